@@ -1,0 +1,64 @@
+/** Where a command runs. Paths are the host's; `Sandbox.inside` says what the command sees. */
+export interface Place {
+  /** The checkout: the working directory, writable unless the command says otherwise. */
+  dir: string;
+  /** A private, writable HOME that lasts as long as the place. */
+  home: string;
+  /** Private to the sandbox, for what it keeps between commands. Commands cannot see it. */
+  state: string;
+  /** Folders shown read-only at their own paths, such as git's metadata. */
+  readable: string[];
+  /** Added between commands, never taken away. */
+  layers: Layer[];
+  /** Set for every command, over the allow-listed environment. */
+  env: Record<string, string>;
+}
+
+/** Shows `source` at `at`, a path inside the place's `dir` or `home`. Writes last for the place and never reach `source`. */
+export interface Layer {
+  source: string;
+  at: string;
+}
+
+export interface NetworkGrant {
+  /** Hosts that may be reached whatever they resolve to, as `host` or `host:port`. */
+  hosts: string[];
+  /** Also any host that resolves to public addresses only. */
+  public: boolean;
+}
+
+export interface Command {
+  place: Place;
+  /** Run by `bash -c`, with standard input closed and no terminal. */
+  script: string;
+  timeoutMs: number;
+  /** Keeps `place.dir` read-only. */
+  readOnly?: boolean;
+  /** Without a grant, only the command's own loopback exists. */
+  network?: NetworkGrant;
+  env?: Record<string, string>;
+  /** Ends every process of the command; `run` then rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface CommandResult {
+  /** Null when the command was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  durationMs: number;
+  /** Standard output and error, interleaved. Past the limit, the start and the end are kept. */
+  output: string;
+  truncated: boolean;
+  /** Hosts that the command asked for, split by whether its grant allowed them. */
+  hosts: { reached: string[]; blocked: string[] };
+}
+
+export interface Sandbox {
+  /** False only when the operator turned the sandbox off by name. */
+  readonly confined: boolean;
+  /** The paths at which commands see a place. When confined they are the same for every place. */
+  inside(place: Place): { dir: string; home: string };
+  /** A failing command is a result. This rejects only if the command could not be confined, or was aborted. */
+  run(command: Command): Promise<CommandResult>;
+  close(): Promise<void>;
+}

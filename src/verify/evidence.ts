@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { flag } from '../policy/flag.ts';
+
+export const verdict = z.enum(['failed', 'unverified', 'flagged', 'proven', 'passed']);
+export const state = z.enum(['base', 'before', 'head', 'guard']);
+
+const revision = z.object({ commit: z.string(), tree: z.string() });
+
+/** One command that the runtime ran, or could not run, in one state. */
+const checkRun = z.object({
+  state,
+  name: z.string(),
+  kind: z.enum(['setup', 'build', 'test', 'lint', 'format', 'types', 'other']),
+  command: z.string(),
+  outcome: z.enum(['passed', 'failed', 'timed-out', 'not-run']),
+  exitCode: z.number().nullable(),
+  durationMs: z.number(),
+  /** `sha256:` and the digest of the command's output. */
+  logDigest: z.string(),
+  /** The end of the output, for a command that did not pass. */
+  logTail: z.string().optional(),
+  /** Absent when the command gave no result for each test. */
+  tests: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).optional(),
+  /** Taken from an earlier run on the same tree, commands and dependencies. */
+  cached: z.boolean().optional(),
+  /** A repeat, to tell a changed outcome from a flaky one. */
+  repeat: z.boolean().optional(),
+});
+
+const test = z.object({
+  name: z.string(),
+  /** The check that ran it. */
+  check: z.string(),
+  file: z.string().optional(),
+  /** The start of its failure message, in the state where it failed. */
+  message: z.string().optional(),
+});
+
+export const evidence = z.object({
+  version: z.literal(1),
+  verdict,
+  /** Why the verdict applies, one plain sentence each. */
+  reasons: z.array(z.string()),
+  base: revision,
+  head: revision,
+  changes: z.array(
+    z.object({
+      path: z.string(),
+      status: z.enum(['added', 'modified', 'deleted', 'renamed']),
+      from: z.string().optional(),
+      binary: z.boolean(),
+      added: z.number(),
+      removed: z.number(),
+    }),
+  ),
+  runs: z.array(checkRun),
+  tests: z.object({
+    fixed: z.array(test.extend({ before: z.enum(['assertion', 'did not load']) })),
+    broken: z.array(test),
+    alreadyFailing: z.array(test),
+    flaky: z.array(test),
+    noLongerRun: z.array(test),
+  }),
+  /** Each of these makes the verdict `flagged` at best. */
+  flags: z.array(flag),
+  /** Worth a look, with no effect on the verdict. */
+  notes: z.array(flag),
+  /** Each acceptance criterion, with the tests named for it that ran and passed on head. */
+  criteria: z.array(z.object({ criterion: z.string(), tests: z.array(z.string()) })),
+  /** What this evidence does not show, one plain sentence each. */
+  notVerified: z.array(z.string()),
+  toolchains: z.array(z.object({ name: z.string(), version: z.string(), wanted: z.string().optional() })),
+  sandboxed: z.boolean(),
+});
+
+export type Verdict = z.infer<typeof verdict>;
+export type State = z.infer<typeof state>;
+export type CheckRun = z.infer<typeof checkRun>;
+export type Evidence = z.infer<typeof evidence>;

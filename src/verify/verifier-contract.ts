@@ -1,0 +1,63 @@
+import type { RepositoryConfig } from '../config/repository.ts';
+import type { Flag } from '../policy/flag.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { CheckRun, Evidence, State } from './evidence.ts';
+
+/** What every verification in one process shares. */
+export interface Bench {
+  sandbox: Sandbox;
+  /** Holds dependencies and base results, within `cacheBytes`. */
+  cacheDir: string;
+  cacheBytes: number;
+  /** The operator's `REGISTRIES`: if set, the only hosts that set-up may reach. */
+  registries?: string[];
+  /** Runs a set-up or suite once one of the process's slots is free. */
+  slot<T>(work: () => Promise<T>): Promise<T>;
+}
+
+export interface VerifierOptions {
+  bench: Bench;
+  workspace: Workspace;
+  config: RepositoryConfig;
+  /** Names the repository; caches are never shared between two. */
+  scope: string;
+  /** The merge base. */
+  base: string;
+  signal: AbortSignal;
+  onStart?(command: { state: State; name: string; command: string }): void;
+  /** Called for each command that ran or came from the cache, with its output. */
+  onRun?(run: CheckRun, log: string): void | Promise<void>;
+}
+
+export interface Claim {
+  head: string;
+  /** Existing tests that must end green. */
+  targets?: string[];
+  /** The spec's acceptance criteria, each with the tests that the model says cover it. */
+  criteria?: { criterion: string; tests: string[] }[];
+  /** Raised by the caller, such as gates that nobody approved. */
+  flags?: Flag[];
+  /** Run the changed tests first, and stop with `failed` if they fail. Any other verdict comes from a full run. */
+  failFast?: boolean;
+}
+
+export interface Verifier {
+  /** The commands found on the base, to tell the model. Runs nothing. */
+  readonly commands: { setup: string[]; checks: { name: string; kind: CheckRun['kind']; command: string }[] };
+  /** Runs the base state, once; `verify` waits for the same work. */
+  baseline(): Promise<void>;
+  /**
+   * Makes a checkout fit for a role's commands: its `place` gets the dependencies and environment that checks have.
+   * Returns the set-up command that broke, if one did.
+   */
+  prepare(checkout: Checkout): Promise<CheckRun | undefined>;
+  /** Wraps a script so that the configured services are up while it runs. */
+  withServices(script: string): string;
+  /** Runs the repository's formatter, if it has one, on these files of a prepared checkout. */
+  format(checkout: Checkout, paths: string[]): Promise<void>;
+  verify(claim: Claim): Promise<Evidence>;
+  /** Stops work in the background and waits for it to end. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,132 @@
+import { appendFile, lstat, mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Place } from '../sandbox/sandbox.ts';
+import { Git } from './git.ts';
+import { removeTree } from './remove-tree.ts';
+import { GITLINK_MODE, type Repository } from './repository.ts';
+
+/** What tools leave behind in repositories that forgot to ignore it. Tracked files are not affected. */
+const BY_PRODUCTS = [
+  'node_modules',
+  '.nyc_output/',
+  '/coverage/',
+  '.eslintcache',
+  '*.tsbuildinfo',
+  '/.tap/',
+  '__pycache__/',
+  '*.py[co]',
+  '*.egg-info/',
+  '.pytest_cache/',
+  '.mypy_cache/',
+  '.ruff_cache/',
+  '.hypothesis/',
+  '.tox/',
+  '.venv/',
+  '.coverage',
+  '.coverage.*',
+  '/htmlcov/',
+  '/target/',
+  '.gradle/',
+];
+
+/** A temporary worktree. Commands write to it, so the host's git trusts nothing in it. */
+export class Checkout {
+  readonly commit: string;
+  readonly dir: string;
+  readonly place: Place;
+  readonly #root: string;
+  readonly #excludes: string;
+  readonly #git: Git;
+  readonly #gitDir: string;
+
+  private constructor(root: string, gitDir: string, commit: string, readable: string[]) {
+    this.commit = commit;
+    this.dir = join(root, 'repo');
+    this.place = { dir: this.dir, home: join(root, 'home'), state: join(root, 'state'), readable, layers: [], env: {} };
+    this.#root = root;
+    this.#gitDir = gitDir;
+    this.#excludes = join(root, 'excludes');
+    this.#git = new Git(root, { GIT_DIR: gitDir, GIT_WORK_TREE: this.dir });
+  }
+
+  static async create(repository: Repository, root: string, name: string, commit: string, readable: string[]) {
+    const checkout = new Checkout(root, join(repository.gitDir, 'worktrees', name), commit, readable);
+    const { dir, home, state } = checkout.place;
+    const gitDir = checkout.#gitDir;
+    await Promise.all([dir, home, state, gitDir].map((folder) => mkdir(folder, { recursive: true })));
+    // The files of `git worktree add`, which is not safe to run twice at once in one repository.
+    await Promise.all([
+      writeFile(join(gitDir, 'HEAD'), `${commit}\n`),
+      writeFile(join(gitDir, 'commondir'), '../..\n'),
+      writeFile(join(gitDir, 'gitdir'), `${join(dir, '.git')}\n`),
+      writeFile(join(dir, '.git'), `gitdir: ${gitDir}\n`),
+      writeFile(checkout.#excludes, `${BY_PRODUCTS.join('\n')}\n`),
+    ]);
+    await checkout.restore(commit);
+    return checkout;
+  }
+
+  /** Makes the tracked files those of a commit or tree. Untracked files stay. */
+  async restore(treeish: string): Promise<void> {
+    await this.#git.text(['read-tree', '--reset', '-u', treeish]);
+  }
+
+  /** Keeps the files that are untracked now out of every later snapshot. */
+  async ignoreUntracked(): Promise<void> {
+    const paths = (await this.#untracked()).filter((path) => !path.includes('\n'));
+    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
+    await appendFile(this.#excludes, Buffer.from(patterns.join(''), 'latin1'));
+  }
+
+  /**
+   * The tree of the files as they are now. Submodules and nested repositories are passed over: `git add` would
+   * run git inside them, under a configuration that a command wrote.
+   */
+  async snapshot(): Promise<string> {
+    const [changed, untracked] = await Promise.all([this.#list(['--stage', '--modified']), this.#untracked()]);
+    const tracked = changed
+      .filter((record) => !record.startsWith(GITLINK_MODE))
+      .map((record) => record.slice(record.indexOf('\t') + 1));
+    // `update-index` refuses a path that has become a folder or lies behind a new link, so those go first.
+    const isFile = await Promise.all(tracked.map((path) => this.#isFile(path)));
+    await this.#updateIndex(
+      ['--force-remove'],
+      tracked.filter((_, index) => !isFile[index]),
+    );
+    await this.#updateIndex(
+      ['--add', '--replace'],
+      [...tracked.filter((_, index) => isFile[index]), ...untracked.filter((path) => !path.endsWith('/'))],
+    );
+    return this.#git.text(['write-tree']);
+  }
+
+  async remove(): Promise<void> {
+    await Promise.all([removeTree(this.#root), removeTree(this.#gitDir)]);
+  }
+
+  /** Whether a path is a file or link that is reached through real folders only. */
+  async #isFile(path: string): Promise<boolean> {
+    const parts = path.split('/');
+    for (let depth = 1; ; depth++) {
+      const relative = Buffer.from(parts.slice(0, depth).join('/'), 'latin1');
+      const stats = await lstat(Buffer.concat([Buffer.from(`${this.dir}/`), relative])).catch(() => undefined);
+      if (depth === parts.length) return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
+      if (!stats?.isDirectory()) return false;
+    }
+  }
+
+  #untracked(): Promise<string[]> {
+    return this.#list(['--others', '--exclude-per-directory=.gitignore', `--exclude-from=${this.#excludes}`]);
+  }
+
+  /** Names stay bytes (as Latin-1), since they need not be UTF-8. */
+  async #list(args: string[]): Promise<string[]> {
+    return (await this.#git.bytes(['ls-files', '-z', ...args])).toString('latin1').split('\0').slice(0, -1);
+  }
+
+  async #updateIndex(args: string[], paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    const input = Buffer.from(`${paths.join('\0')}\0`, 'latin1');
+    await this.#git.text(['update-index', ...args, '-z', '--stdin'], { input });
+  }
+}

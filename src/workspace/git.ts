@@ -1,0 +1,116 @@
+import { simpleGit } from 'simple-git';
+
+/** No repository may make the host's git run a program, and no outside setting may change what git reports. */
+const HARDENING = {
+  'core.hooksPath': '/dev/null',
+  'core.fsmonitor': 'false',
+  'core.attributesFile': '/dev/null',
+  'core.excludesFile': '/dev/null',
+  'core.quotePath': 'false',
+  'credential.helper': '',
+  'submodule.recurse': 'false',
+  'gc.autoDetach': 'false',
+  'maintenance.auto': 'false',
+};
+
+const INHERITED = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
+
+const ENVIRONMENT = {
+  LC_ALL: 'C',
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_ATTR_NOSYSTEM: '1',
+  GIT_TERMINAL_PROMPT: '0',
+  GIT_LITERAL_PATHSPECS: '1',
+  GIT_NO_REPLACE_OBJECTS: '1',
+};
+
+const SILENCE_LIMIT_MS = 10 * 60_000;
+
+export interface GitOptions {
+  input?: Buffer | string;
+  env?: Record<string, string>;
+  /** Passed through the environment, so that a credential is in no argument list. */
+  config?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+export class GitFailure extends Error {
+  override name = 'GitFailure';
+  readonly exitCode: number;
+  readonly stderr: string;
+  readonly stdout: string;
+
+  constructor(command: string, exitCode: number, stderr: string, stdout: string) {
+    super(`git ${command} failed: ${stderr.trim() || `exit code ${exitCode}`}`);
+    this.exitCode = exitCode;
+    this.stderr = stderr;
+    this.stdout = stdout;
+  }
+}
+
+/** The host's git, bound to explicit directories so that a checkout's `.git` pointer is never followed. */
+export class Git {
+  readonly #cwd: string;
+  readonly #env: Record<string, string>;
+
+  constructor(cwd: string, env: Record<string, string> = {}) {
+    this.#cwd = cwd;
+    this.#env = env;
+  }
+
+  async bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
+    const config = Object.entries({ ...HARDENING, ...options.config });
+    const env: Record<string, string | undefined> = {
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+      ...ENVIRONMENT,
+      ...this.#env,
+      ...options.env,
+      GIT_CONFIG_COUNT: String(config.length),
+    };
+    for (const [index, [key, value]] of config.entries()) {
+      env[`GIT_CONFIG_KEY_${index}`] = key;
+      env[`GIT_CONFIG_VALUE_${index}`] = value;
+    }
+
+    // simple-git decodes output as UTF-8 and takes a silent non-zero exit for success, so read the raw result.
+    let result = { exitCode: -1, stdout: Buffer.alloc(0), stderr: '' };
+    await simpleGit({
+      baseDir: this.#cwd,
+      allowConfig: config.map(([key]) => key),
+      allowEnvironment: Object.keys(env),
+      completion: { onClose: true, onExit: false },
+      timeout: { block: SILENCE_LIMIT_MS },
+      input: () => options.input,
+      ...(options.signal && { abort: options.signal }),
+      errors: (error, { exitCode, stdOut, stdErr }) => {
+        result = { exitCode, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() };
+        return exitCode > 0 ? undefined : error;
+      },
+    })
+      .env(env)
+      .raw(args);
+    if (result.exitCode === 0) return result.stdout;
+    throw new GitFailure(args[0] ?? '', result.exitCode, result.stderr, result.stdout.toString());
+  }
+
+  /** Output as text, without its last line ending. */
+  async text(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().replace(/\n$/, '');
+  }
+
+  /** The records of a command that was given `-z`. */
+  async records(args: string[], options?: GitOptions): Promise<string[]> {
+    return (await this.bytes(args, options)).toString().split('\0').slice(0, -1);
+  }
+
+  /** For commands that answer "no" by exiting with 1. */
+  async textOrNothing(args: string[], options?: GitOptions): Promise<string | undefined> {
+    try {
+      return await this.text(args, options);
+    } catch (error) {
+      if (error instanceof GitFailure && error.exitCode === 1) return undefined;
+      throw error;
+    }
+  }
+}

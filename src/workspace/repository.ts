@@ -1,0 +1,205 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Git } from './git.ts';
+
+export const GITLINK_MODE = '160000';
+export const SYMLINK_MODE = '120000';
+
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  oid: string;
+}
+
+export interface Change {
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  /** The new path; for a deletion, the old one. */
+  path: string;
+  before?: TreeEntry;
+  after?: TreeEntry;
+  binary: boolean;
+  added: number;
+  removed: number;
+}
+
+export interface Identity {
+  name: string;
+  email: string;
+}
+
+export interface NewCommit {
+  tree: string;
+  parents: string[];
+  message: string;
+  author: Identity;
+  /** ISO 8601. With the date given, the same inputs give the same commit on any machine. */
+  date: string;
+}
+
+export interface LoggedCommit {
+  commit: string;
+  subject: string;
+  authorEmail: string;
+  committerEmail: string;
+}
+
+/** Puts an entry in a tree, or with `remove` takes a path out. */
+export type TreeEdit = TreeEntry | { path: string; remove: true };
+
+const STATUS: Record<string, Change['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+const DIFF = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv'];
+
+/** Reads and writes git objects. Nothing here touches a checkout. */
+export class Repository {
+  readonly gitDir: string;
+  readonly git: Git;
+
+  constructor(gitDir: string) {
+    this.gitDir = gitDir;
+    this.git = new Git(gitDir, { GIT_DIR: gitDir });
+  }
+
+  /** The commit that a revision names, if any. */
+  resolve(revision: string): Promise<string | undefined> {
+    return this.git.textOrNothing(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
+  }
+
+  treeOf(commit: string): Promise<string> {
+    return this.git.text(['rev-parse', '--verify', `${commit}^{tree}`]);
+  }
+
+  mergeBase(one: string, other: string): Promise<string | undefined> {
+    return this.git.textOrNothing(['merge-base', one, other]);
+  }
+
+  /** Every file, symbolic link and submodule of a commit or tree; with `paths`, only those at or under them. */
+  async entries(treeish: string, paths: string[] = []): Promise<TreeEntry[]> {
+    const records = await this.git.records(['ls-tree', '-r', '-z', treeish, '--', ...paths]);
+    return records.map((record) => {
+      const tab = record.indexOf('\t');
+      const [mode = '', , oid = ''] = record.slice(0, tab).split(' ');
+      return { path: record.slice(tab + 1), mode, oid };
+    });
+  }
+
+  /** The content of each object name (an id, or `commit:path`) that is a blob, in one call. */
+  async blobs(names: string[]): Promise<(Buffer | undefined)[]> {
+    const asked = names.filter((name) => !name.includes('\n'));
+    if (asked.length === 0) return names.map(() => undefined);
+    const output = await this.git.bytes(['cat-file', '--batch'], { input: `${asked.join('\n')}\n` });
+    let offset = 0;
+    return names.map((name) => {
+      if (name.includes('\n')) return undefined;
+      const end = output.indexOf('\n', offset);
+      const header = /^[0-9a-f]+ (\w+) (\d+)$/.exec(output.toString('utf8', offset, end));
+      offset = end + 1;
+      if (!header) return undefined;
+      const content = output.subarray(offset, offset + Number(header[2]));
+      offset += content.length + 1;
+      return header[1] === 'blob' ? content : undefined;
+    });
+  }
+
+  async read(treeish: string, path: string): Promise<Buffer | undefined> {
+    return (await this.blobs([`${treeish}:${path}`]))[0];
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    const records = await this.git.records([...DIFF, '-M', '-z', '--raw', '--numstat', from, to]);
+    const changes: Change[] = [];
+    let at = 0;
+    while (records[at]?.startsWith(':')) {
+      const [oldMode = '', newMode = '', oldOid = '', newOid = '', code = ''] = (records[at++] ?? '')
+        .slice(1)
+        .split(' ');
+      const status = STATUS[code.charAt(0)] ?? 'modified';
+      const oldPath = records[at++] ?? '';
+      const path = status === 'renamed' ? (records[at++] ?? '') : oldPath;
+      changes.push({
+        status,
+        path,
+        ...(status !== 'added' && { before: { path: oldPath, mode: oldMode, oid: oldOid } }),
+        ...(status !== 'deleted' && { after: { path, mode: newMode, oid: newOid } }),
+        binary: false,
+        added: 0,
+        removed: 0,
+      });
+    }
+    for (const change of changes) {
+      const [added = '', removed = ''] = (records[at] ?? '').split('\t');
+      at += change.status === 'renamed' ? 3 : 1;
+      Object.assign(change, added === '-' ? { binary: true } : { added: Number(added), removed: Number(removed) });
+    }
+    return changes;
+  }
+
+  /** A unified diff for reading; with `only`, of that change alone. */
+  diff(from: string, to: string, only?: Change): Promise<string> {
+    const paths = only ? [only.before?.path ?? only.path, only.path] : [];
+    return this.git.text([...DIFF, '-M', '--patch', from, to, '--', ...paths]);
+  }
+
+  /** A patch that `applyPatch` turns back into exactly `to`. */
+  exactPatch(from: string, to: string): Promise<Buffer> {
+    return this.git.bytes([...DIFF, '--patch', '--binary', '--full-index', from, to]);
+  }
+
+  applyPatch(treeish: string, patch: Buffer): Promise<string> {
+    return this.#rewrite(treeish, ['apply', '--cached', '--whitespace=nowarn', '-'], patch);
+  }
+
+  writeBlob(content: Buffer | string): Promise<string> {
+    if (content.length === 0) return this.git.text(['hash-object', '-w', '--no-filters', '/dev/null']);
+    return this.git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: content });
+  }
+
+  /** The tree that results from making `edits`, in order, to a commit's or tree's files. */
+  async editTree(treeish: string, edits: TreeEdit[]): Promise<string> {
+    const tree = await this.treeOf(treeish);
+    if (edits.length === 0) return tree;
+    const lines = edits.map((edit) =>
+      'remove' in edit ? `0 ${'0'.repeat(tree.length)}\t${edit.path}\0` : `${edit.mode} ${edit.oid}\t${edit.path}\0`,
+    );
+    return this.#rewrite(tree, ['update-index', '--add', '--replace', '-z', '--index-info'], lines.join(''));
+  }
+
+  commit({ tree, parents, message, author, date }: NewCommit): Promise<string> {
+    const env = Object.fromEntries(
+      ['AUTHOR', 'COMMITTER'].flatMap((role) => [
+        [`GIT_${role}_NAME`, author.name],
+        [`GIT_${role}_EMAIL`, author.email],
+        [`GIT_${role}_DATE`, date],
+      ]),
+    );
+    const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
+    return this.git.text(args, { env, input: `${message.trimEnd()}\n` });
+  }
+
+  /** Newest first. `range` is a commit or `from..to`. */
+  async log(range: string, limit?: number): Promise<LoggedCommit[]> {
+    const records = await this.git.records([
+      'log',
+      '-z',
+      '--format=%H%n%ae%n%ce%n%s',
+      ...(limit ? [`--max-count=${limit}`] : []),
+      range,
+      '--',
+    ]);
+    return records.map((record) => {
+      const [commit = '', authorEmail = '', committerEmail = '', subject = ''] = record.split('\n');
+      return { commit, authorEmail, committerEmail, subject };
+    });
+  }
+
+  async #rewrite(treeish: string, args: string[], input: Buffer | string): Promise<string> {
+    const env = { GIT_INDEX_FILE: join(this.gitDir, `index-${randomUUID()}`) };
+    try {
+      await this.git.text(['read-tree', treeish], { env });
+      await this.git.text(args, { env, input });
+      return await this.git.text(['write-tree'], { env });
+    } finally {
+      await rm(env.GIT_INDEX_FILE, { force: true });
+    }
+  }
+}

@@ -1,0 +1,66 @@
+import { copyFile, mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Checkout } from './checkout.ts';
+import { Git } from './git.ts';
+import { removeTree } from './remove-tree.ts';
+import { Repository } from './repository.ts';
+
+/**
+ * One run's private repository and its checkouts. It borrows the objects of a mirror or of the user's repository
+ * and writes only its own, so a run alters neither, and commands see no remote, credential or other run.
+ */
+export class Workspace {
+  readonly repository: Repository;
+  readonly #dir: string;
+  readonly #readable: string[];
+  #checkouts = 0;
+
+  private constructor(dir: string, borrowed: string[]) {
+    this.#dir = dir;
+    this.repository = new Repository(join(dir, 'git'));
+    this.#readable = [this.repository.gitDir, ...borrowed];
+  }
+
+  /** Makes a workspace in a new folder under `parent`. */
+  static async open(parent: string, source: Repository): Promise<Workspace> {
+    await mkdir(parent, { recursive: true, mode: 0o700 });
+    const [objects, format, counts, tags] = await Promise.all([
+      realpath(join(source.gitDir, 'objects')),
+      source.git.text(['rev-parse', '--show-object-format']),
+      source.git.text(['count-objects', '-v']),
+      source.git.text(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']),
+    ]);
+    const alternates = [...counts.matchAll(/^alternate: (.+)$/gm)].flatMap((match) => match[1] ?? []);
+    const dir = await realpath(await mkdtemp(join(parent, 'run-')));
+    const workspace = new Workspace(dir, [objects, ...alternates]);
+    const { gitDir } = workspace.repository;
+    try {
+      await new Git(dir).text(['init', '--bare', '--quiet', `--object-format=${format}`, gitDir]);
+      await Promise.all([
+        writeFile(join(gitDir, 'objects/info/alternates'), `${objects}\n`),
+        // Builds derive their version from tags.
+        tags && writeFile(join(gitDir, 'packed-refs'), `${tags}\n`),
+        copyFile(join(source.gitDir, 'shallow'), join(gitDir, 'shallow')).catch(unlessMissing),
+      ]);
+    } catch (error) {
+      await workspace.close();
+      throw error;
+    }
+    return workspace;
+  }
+
+  /** A new, clean checkout of a commit. */
+  checkout(commit: string): Promise<Checkout> {
+    const name = `w${++this.#checkouts}`;
+    return Checkout.create(this.repository, join(this.#dir, name), name, commit, this.#readable);
+  }
+
+  /** Removes the repository and every checkout. */
+  close(): Promise<void> {
+    return removeTree(this.#dir);
+  }
+}
+
+function unlessMissing(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'ENOENT') throw error;
+}
