@@ -1,0 +1,56 @@
+import type { ChangedFile } from './changed-file.ts';
+import { changedDependencies } from './dependencies.ts';
+import type { Flag } from './flag.ts';
+import { isGenerated, isLockfile } from './generated.ts';
+import { addedLines, linesOf } from './lines.ts';
+import { isProtected } from './protected.ts';
+import { findSecrets } from './secrets.ts';
+
+const STRAY = [
+  /(\.(orig|rej|bak|tmp|swp|log|pyc|pid)|~)$/,
+  /(^|\/)(\.DS_Store|Thumbs\.db|nohup\.out|\.coverage|\.env(\.local)?)$/,
+  /(^|\/)(__pycache__|\.pytest_cache|\.nyc_output|\.venv|\.idea)\//,
+  /^(coverage|tmp)\//,
+  /^(scratch|debug|repro|reproduce|tmp|temp)([-_\d][\w-]*)?\.\w+$/,
+];
+
+const COMMENT = /^(\/\/|#|\/\*|\{\/\*|<!--|--|\.\.\.|…)/;
+const ELISION =
+  /\b(rest|remainder) of\b|\b(existing|remaining|previous|other|original) (code|methods|functions|content|implementation|tests)\b|\b(unchanged|same as before|(stays?|remains?) the same|omitted for brevity)\b/i;
+
+/** What a maintainer should know about a change, apart from its tests. */
+export async function noteChanges(files: ChangedFile[], protectedGlobs: string[]): Promise<Flag[]> {
+  return [
+    ...(await findSecrets(files)),
+    ...files.flatMap((file) => noteProtected(file, protectedGlobs)),
+    ...changedDependencies(files),
+    ...files.flatMap((file) => (file.status === 'deleted' ? [] : (noteKind(file) ?? noteLazyEdit(file) ?? []))),
+  ];
+}
+
+function noteProtected({ path, from, status }: ChangedFile, globs: string[]): Flag | [] {
+  const touched = [path, from].find((candidate) => candidate !== undefined && isProtected(candidate, globs));
+  return touched ? { kind: 'protected-path', message: `A protected file was ${status}.`, path: touched } : [];
+}
+
+function noteKind({ path, status, type, before, after }: ChangedFile): Flag | undefined {
+  if (status !== 'modified' && STRAY.some((pattern) => pattern.test(path))) {
+    return { kind: 'stray-file', message: 'This looks like a scratch file or a by-product.', path };
+  }
+  if (isLockfile(path)) return { kind: 'generated-file', message: `A lockfile was ${status}.`, path };
+  if (type === 'binary') return { kind: 'binary-file', message: `A binary file was ${status}.`, path };
+  if (type === 'symlink') return { kind: 'symlink', message: `A symbolic link was ${status}.`, path };
+  if (before !== after && isGenerated(path, after)) {
+    return { kind: 'generated-file', message: `A generated file was ${status}.`, path };
+  }
+  return undefined;
+}
+
+/** A file rewritten as an excerpt of itself, with a remark in place of the rest. */
+function noteLazyEdit(file: ChangedFile): Flag | undefined {
+  const [before, after] = [linesOf(file.before).length, linesOf(file.after).length];
+  if (before - after < 20 || after > before * 0.7) return undefined;
+  const remark = addedLines(file).find(({ text }) => COMMENT.test(text) && ELISION.test(text));
+  const message = `The file shrank from ${before} to ${after} lines, and a new remark stands in for what is gone.`;
+  return remark && { kind: 'lazy-edit', message, path: file.path, line: remark.line };
+}
