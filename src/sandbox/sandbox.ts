@@ -45,6 +45,8 @@ export interface CommandResult {
   /** Null when the command was killed. */
   exitCode: number | null;
   timedOut: boolean;
+  /** The limit, other than time, for which the command was killed. The output's last line says so too. */
+  exceeded?: 'memory' | 'processes';
   durationMs: number;
   /** Standard output and error, interleaved. Past the limit, the start and the end are kept. */
   output: string;

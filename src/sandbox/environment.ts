@@ -1,0 +1,71 @@
+import type { NetworkGrant } from './sandbox.ts';
+
+export type Variables = Record<string, string>;
+
+/** Each names a file or folder of certificate authorities, which commands must also be able to read. */
+export const CA_VARIABLES = [
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NIX_SSL_CERT_FILE',
+  'NODE_EXTRA_CA_CERTS',
+  'CURL_CA_BUNDLE',
+  'REQUESTS_CA_BUNDLE',
+  'PIP_CERT',
+  'GIT_SSL_CAINFO',
+  'GIT_SSL_CAPATH',
+  'CARGO_HTTP_CAINFO',
+];
+
+/** Settings that choose among the host's toolchains, or keep one from fetching another. */
+const TOOLCHAIN_CHOICES = [
+  'PYENV_VERSION',
+  'RBENV_VERSION',
+  'NODENV_VERSION',
+  'RUSTUP_TOOLCHAIN',
+  'RUSTUP_AUTO_INSTALL',
+  'GOTOOLCHAIN',
+];
+
+const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy'];
+const NO_PROXY_VARIABLES = ['NO_PROXY', 'no_proxy'];
+
+export function pick(host: NodeJS.ProcessEnv, names: string[]): Variables {
+  return Object.fromEntries(names.flatMap((name) => (host[name] ? [[name, host[name]]] : [])));
+}
+
+/** All that a command learns of the server's environment, apart from where its toolchains are. */
+export function baseEnvironment(host: NodeJS.ProcessEnv): Variables {
+  return {
+    CI: 'true',
+    // The same everywhere, so that a result does not depend on the operator's language.
+    LANG: process.platform === 'darwin' ? 'en_US.UTF-8' : 'C.UTF-8',
+    ...pick(host, [...CA_VARIABLES, ...TOOLCHAIN_CHOICES]),
+  };
+}
+
+export function hostProxyEnvironment(host: NodeJS.ProcessEnv): Variables {
+  return pick(host, [...PROXY_VARIABLES, ...NO_PROXY_VARIABLES]);
+}
+
+/** Sends package managers to the command's proxy. Java reads properties instead of the usual variables. */
+export function proxyEnvironment(proxy: URL, grant: NetworkGrant, javaOptions = ''): Variables {
+  // A registry on the host's loopback can be reached only through the proxy.
+  const listsLoopback = grant.hosts.some((host) => /^(localhost|127\.[\d.]+|\[::1\])(:\d+)?$/i.test(host));
+  const direct = listsLoopback ? '' : 'localhost,127.0.0.1,::1';
+  const url = proxy.href.replace(/\/$/, '');
+  const java = [
+    ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${proxy.hostname} -D${scheme}.proxyPort=${proxy.port}`),
+    '-Daether.connector.http.useSystemProperties=true',
+    '-Daether.transport.apache.useSystemProperties=true',
+    listsLoopback ? '-Dhttp.nonProxyHosts=' : '',
+    javaOptions,
+  ];
+  return {
+    ...Object.fromEntries(PROXY_VARIABLES.map((name) => [name, url])),
+    ...Object.fromEntries(NO_PROXY_VARIABLES.map((name) => [name, direct])),
+    NODE_USE_ENV_PROXY: '1',
+    YARN_HTTP_PROXY: url,
+    YARN_HTTPS_PROXY: url,
+    JAVA_TOOL_OPTIONS: java.filter(Boolean).join(' '),
+  };
+}

@@ -1,0 +1,69 @@
+import { mkdir, mkdtemp, realpath, rm } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { UserError } from '../config/user-error.ts';
+import { bubblewrap } from './bubblewrap.ts';
+import { baseEnvironment } from './environment.ts';
+import { defaultLimits, type Limits } from './limits.ts';
+import { confinementRemedy, installRemedy, PLATFORM_REMEDY, thisMachine } from './remedy.ts';
+import { Runner } from './runner.ts';
+import type { Sandbox } from './sandbox.ts';
+import { LaunchFailure } from './supervise.ts';
+import { findProgram, findToolchains } from './toolchains.ts';
+import { unconfined } from './unconfined.ts';
+import { viewOf } from './view.ts';
+
+export interface SandboxOptions {
+  /** The operator's `SANDBOX=off`. */
+  off?: boolean;
+  /** Paths that stay invisible even under a toolchain's folder. A place's `readable` folders inside them still show. */
+  hidden?: string[];
+  limits?: Partial<Limits>;
+}
+
+const OWN_FOLDER = resolve(import.meta.dirname, '../..');
+const PROBE_TIMEOUT_MS = 60_000;
+
+/** Throws a `UserError` with the remedy if commands cannot be confined on this machine. */
+export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const hidden = [OWN_FOLDER, ...(options.hidden ?? [])].map((path) => resolve(path));
+  const limits = { ...defaultLimits(), ...options.limits };
+  const toolchains = findToolchains(process.env, homedir(), hidden);
+  const env = { ...baseEnvironment(process.env), ...toolchains.env };
+  const find = (name: string) => findProgram(name, env.PATH);
+  const bash = find('bash') ?? '/bin/bash';
+  if (options.off) return new Runner(unconfined(bash), { ...env, SHELL: bash }, limits);
+
+  const view = viewOf(toolchains, hidden);
+  if (process.platform === 'darwin') {
+    const { seatbelt } = await import('./seatbelt.ts');
+    return probed(new Runner(seatbelt(bash, view), { ...env, SHELL: bash }, limits), () => PLATFORM_REMEDY);
+  }
+  if (process.platform !== 'linux')
+    throw new UserError(`There is no sandbox for ${process.platform}.`, PLATFORM_REMEDY);
+
+  const [bwrap, socat] = [find('bwrap'), find('socat')];
+  if (!bwrap || !socat) {
+    const missing = [...(bwrap ? [] : ['bubblewrap']), ...(socat ? [] : ['socat'])];
+    throw new UserError(`The sandbox needs ${missing.join(' and ')}, not found on PATH.`, installRemedy(missing));
+  }
+  const runner = new Runner(await bubblewrap({ bash, bwrap, socat }, view, limits), { ...env, SHELL: bash }, limits);
+  return probed(runner, () => confinementRemedy(thisMachine(), bwrap));
+}
+
+async function probed(sandbox: Sandbox, remedy: () => string): Promise<Sandbox> {
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'patchproof-probe-')));
+  const folders = { dir: join(root, 'repo'), home: join(root, 'home'), state: join(root, 'state') };
+  try {
+    await Promise.all(Object.values(folders).map((folder) => mkdir(folder)));
+    const place = { ...folders, readable: [], layers: [], env: {} };
+    const { exitCode, output } = await sandbox.run({ place, script: ': >probe', timeoutMs: PROBE_TIMEOUT_MS });
+    if (exitCode !== 0) throw new LaunchFailure(output.trim() || 'a trial command did not finish');
+    return sandbox;
+  } catch (error) {
+    if (!(error instanceof LaunchFailure)) throw error;
+    throw new UserError(`The sandbox does not work on this machine: ${error.output}`, remedy(), { cause: error });
+  } finally {
+    await rm(root, { recursive: true, force: true });
+  }
+}

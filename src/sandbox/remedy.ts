@@ -1,0 +1,53 @@
+import { existsSync, readFileSync } from 'node:fs';
+
+const LAST_RESORT = 'To run commands unconfined instead, set SANDBOX=off; the evidence will say so.';
+
+/** What decides whether this machine lets bubblewrap work. */
+export interface Machine {
+  inContainer: boolean;
+  /** The value of a kernel setting such as `user.max_user_namespaces`, if it exists. */
+  sysctl(name: string): string | undefined;
+}
+
+export function thisMachine(): Machine {
+  return {
+    inContainer: ['/.dockerenv', '/run/.containerenv'].some((mark) => existsSync(mark)),
+    sysctl(name) {
+      const file = `/proc/sys/${name.replaceAll('.', '/')}`;
+      return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
+    },
+  };
+}
+
+export function installRemedy(packages: string[]): string {
+  return `Run \`sudo apt-get install ${packages.join(' ')}\`, or the same with your package manager. ${LAST_RESORT}`;
+}
+
+export const PLATFORM_REMEDY = `Run Patchproof on Linux; on Windows, use WSL 2 or the container image. ${LAST_RESORT}`;
+
+/** What to change on a machine where bubblewrap is installed but fails. */
+export function confinementRemedy(machine: Machine, bwrap: string): string {
+  const steps: string[] = [];
+  const enable = (setting: string) =>
+    `Allow user namespaces: echo ${setting} | sudo tee -a /etc/sysctl.d/60-userns.conf && sudo sysctl --system`;
+  if (machine.sysctl('user.max_user_namespaces') === '0') steps.push(enable('user.max_user_namespaces=15000'));
+  if (machine.sysctl('kernel.unprivileged_userns_clone') === '0')
+    steps.push(enable('kernel.unprivileged_userns_clone=1'));
+  const restricted = machine.sysctl('kernel.apparmor_restrict_unprivileged_userns') === '1';
+  if (machine.inContainer) {
+    steps.push(
+      'Start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined ' +
+        '--security-opt systempaths=unconfined, as compose.yaml does.',
+    );
+    if (restricted) steps.push("The host's AppArmor also restricts user namespaces: see docs/docker.md.");
+  } else if (restricted) {
+    steps.push(
+      'AppArmor restricts user namespaces here. Allow them for bubblewrap: ' +
+        `echo 'abi <abi/4.0>, profile bwrap ${bwrap} flags=(unconfined) { userns, }' | ` +
+        'sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap',
+    );
+  }
+  if (steps.length === 0)
+    steps.push(`Make \`${bwrap} --unshare-all --ro-bind / / --proc /proc true\` succeed for this user.`);
+  return [...steps, LAST_RESORT].join('\n');
+}

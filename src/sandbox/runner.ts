@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { UserError } from '../config/user-error.ts';
+import type { Confinement } from './confinement.ts';
+import type { Variables } from './environment.ts';
+import { applyLayers } from './layers.ts';
+import type { Limits } from './limits.ts';
+import type { Command, CommandResult, Place, Sandbox } from './sandbox.ts';
+import { supervise } from './supervise.ts';
+
+/** Linux allows one argument 128 KiB. */
+const LONGEST_ARGUMENT_BYTES = 100_000;
+
+/** What every kind of confinement shares: a place's folders, layers and environment, and the end of a command. */
+export class Runner implements Sandbox {
+  readonly confined: boolean;
+  readonly #confinement: Confinement;
+  readonly #env: Variables;
+  readonly #limits: Limits;
+  readonly #closing = new AbortController();
+  /** Each command that has not ended, with the state folder of its place. */
+  readonly #running = new Map<Promise<unknown>, string>();
+
+  constructor(confinement: Confinement, env: Variables, limits: Limits) {
+    this.confined = confinement.confined;
+    this.#confinement = confinement;
+    this.#env = env;
+    this.#limits = limits;
+  }
+
+  inside(place: Place): { dir: string; home: string } {
+    return this.#confinement.inside(place);
+  }
+
+  async run(command: Command): Promise<CommandResult> {
+    const signal = AbortSignal.any([this.#closing.signal, ...(command.signal ? [command.signal] : [])]);
+    signal.throwIfAborted();
+    const { state } = command.place;
+    const earlier = [...this.#running].flatMap(([run, folder]) => (folder === state ? [run] : []));
+    // One command at a time in a place: an overlay cannot be mounted twice, and a running command could swap a folder
+    // for a link while the next one's mounts are being made.
+    const result = settledOrAborted(earlier, signal).then(() => this.#run({ ...command, signal }));
+    this.#running.set(result, state);
+    try {
+      return await result;
+    } finally {
+      this.#running.delete(result);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error('The sandbox is closed.'));
+    await Promise.allSettled(this.#running.keys());
+  }
+
+  async #run(command: Command): Promise<CommandResult> {
+    command.signal?.throwIfAborted();
+    const { place } = command;
+    const env = { ...this.#env, HOME: this.inside(place).home, ...place.env, ...command.env };
+    checkVariables(env);
+    const tmp = join(place.state, 'tmp');
+    await mkdir(tmp, { recursive: true });
+    const overlays = await applyLayers(place, this.#confinement.canOverlay);
+
+    const fitsArgument = Buffer.byteLength(command.script) < LONGEST_ARGUMENT_BYTES && !command.script.includes('\0');
+    const file = fitsArgument ? undefined : `.script-${randomUUID()}`;
+    if (file) await writeFile(join(place.home, file), command.script, { flag: 'wx' });
+    const script = file ? `eval "$(<"$HOME/${file}")"` : command.script;
+
+    const { launch, proxy } = await this.#confinement.launch({ ...command, script, env, overlays, tmp });
+    try {
+      const result = await supervise(launch, command, this.#limits);
+      return { ...result, hosts: proxy?.close() ?? { reached: [], blocked: [] } };
+    } catch (error) {
+      proxy?.close();
+      throw error;
+    } finally {
+      if (file) await rm(join(place.home, file), { recursive: true, force: true });
+    }
+  }
+}
+
+/** A repository chooses some of them, and a NUL would start a new argument of bubblewrap's. */
+function checkVariables(env: Variables): void {
+  const [name] = Object.entries(env).find(([name, value]) => !/^[^=\0]+$/.test(name) || value.includes('\0')) ?? [];
+  if (name === undefined) return;
+  throw new UserError(
+    `${JSON.stringify(name)} cannot be set as an environment variable.`,
+    'Give it a name without "=", and keep NUL characters out of its name and value.',
+  );
+}
+
+function settledOrAborted(runs: Promise<unknown>[], signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const done = () => {
+      signal.removeEventListener('abort', done);
+      resolve();
+    };
+    signal.addEventListener('abort', done);
+    void Promise.allSettled(runs).then(done);
+  });
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
+import type { Confinement } from './confinement.ts';
+import { proxyEnvironment } from './environment.ts';
+import { openProxy } from './proxy.ts';
+import { groupLaunch, unconfined } from './unconfined.ts';
+import { exposed, type View } from './view.ts';
+
+const SYSTEM = [
+  ['/System', '/Library/Developer', '/Library/Java', '/Library/Frameworks', '/Applications/Xcode.app', '/dev'],
+  ['/private/etc/ssl', '/private/etc/hosts', '/private/var/db/timezone', '/private/var/select'],
+].flat();
+const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/fd'];
+
+/** macOS, through the sandbox runtime's own profile. It has no mounts, so paths are the host's and layers are copies. */
+export function seatbelt(bash: string, view: View): Confinement {
+  return {
+    ...unconfined(bash),
+    confined: true,
+    async launch(command) {
+      const { place, network, tmp } = command;
+      // Any process on the machine can reach a port, hence the token.
+      const token = randomUUID();
+      const proxy = network && (await openProxy(network, { host: '127.0.0.1', port: 0 }, token));
+      const url = new URL(`http://sandbox:${token}@127.0.0.1:${proxy?.port ?? 0}`);
+      const script = wrapCommandWithSandboxMacOS({
+        // The profile's wrapper points TMPDIR at a folder that all commands would share.
+        command: `export TMPDIR="$PLACE_TMPDIR"; unset PLACE_TMPDIR; ${command.script}`,
+        binShell: bash,
+        needsNetworkRestriction: true,
+        allowLocalBinding: true,
+        allowUnixSockets: [place.dir, place.home, tmp],
+        readConfig: {
+          denyOnly: ['/'],
+          literalDenyOnly: exposed(view).map(({ path }) => path),
+          literalAllowWithinDeny: [...SYSTEM, ...view.shown, ...place.readable, place.dir, place.home, tmp],
+        },
+        writeConfig: {
+          allowOnly: DEVICES,
+          literalAllowOnly: [...(command.readOnly ? [] : [place.dir]), place.home, tmp],
+          denyWithinAllow: [],
+          literalDenyWithinAllow: [join(place.dir, '.git')],
+        },
+      });
+      const env = {
+        ...command.env,
+        PLACE_TMPDIR: tmp,
+        ...(network && proxyEnvironment(url, network, command.env.JAVA_TOOL_OPTIONS)),
+      };
+      return { launch: groupLaunch(bash, { ...command, script, env }), proxy };
+    },
+  };
+}

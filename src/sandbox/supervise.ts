@@ -1,0 +1,133 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { exceededLimit, type Limits, MEBIBYTE } from './limits.ts';
+import { BoundedOutput } from './output.ts';
+import type { Command, CommandResult } from './sandbox.ts';
+
+/** A launcher writes a line here when nothing is left to do but run the command. It closes if the server dies. */
+export const STARTED_FD = 3;
+/** A launcher writes `"child-pid": N` here, as bubblewrap does, to name the leader of the command's process group. */
+export const LEADER_FD = 4;
+export const FIRST_INPUT_FD = 5;
+
+/** Node's pipes are sockets, on which `> /dev/stderr` fails. One real pipe also keeps both streams in order. */
+const REAL_PIPE = `exec > >(exec /bin/cat ${STARTED_FD}>&- ${LEADER_FD}>&-) 2>&1`;
+
+const GRACE_MS = 2000;
+const DRAIN_MS = 1000;
+const SAMPLE_MS = 250;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Launch {
+  bash: string;
+  /** Run on the host, with `args` as its parameters. */
+  launcher: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** Readable by the launcher on descriptors from `FIRST_INPUT_FD` up. */
+  inputs: string[];
+  /** Whether the command has a process namespace, in which its use of memory and processes can be added up. */
+  metered: boolean;
+}
+
+/** The command never ran, so there is no exit code to report. */
+export class LaunchFailure extends Error {
+  override name = 'LaunchFailure';
+  readonly output: string;
+
+  constructor(output: string) {
+    super(`The sandbox could not start a command: ${output}`);
+    this.output = output;
+  }
+}
+
+/** Runs a launcher to its end, and leaves no process of its command behind. */
+export async function supervise(
+  launch: Launch,
+  { timeoutMs, signal }: Pick<Command, 'timeoutMs' | 'signal'>,
+  limits: Limits,
+): Promise<Omit<CommandResult, 'hosts'>> {
+  signal?.throwIfAborted();
+  const begun = performance.now();
+  // `-p` keeps variables such as BASH_ENV from steering the launcher.
+  const child = spawn(launch.bash, ['-pc', `${REAL_PIPE}\n${launch.launcher}`, 'sandbox', ...launch.args], {
+    cwd: launch.cwd,
+    env: launch.env,
+    detached: true,
+    stdio: ['ignore', 'pipe', 'ignore', 'pipe', 'pipe', ...launch.inputs.map(() => 'pipe' as const)],
+  });
+  await once(child, 'spawn');
+  const pipes = child.stdio as unknown as (Duplex | null)[];
+  // A launcher that fails early resets its pipes; the missing start line reports that.
+  for (const pipe of pipes) pipe?.on('error', () => {});
+  for (const [index, input] of launch.inputs.entries()) pipes[FIRST_INPUT_FD + index]?.end(input);
+
+  const output = new BoundedOutput(limits.outputBytes);
+  let started = false;
+  let info = '';
+  let stopped: 'time' | 'abort' | CommandResult['exceeded'];
+  let escalation: NodeJS.Timeout | undefined;
+  const leader = () => Number(/"child-pid": (\d+)\D/.exec(info)?.[1]);
+  const drained = new Promise((resolve) => child.stdout?.on('data', (chunk) => output.add(chunk)).on('close', resolve));
+  pipes[STARTED_FD]?.on('data', () => {
+    started = true;
+  });
+  pipes[LEADER_FD]?.on('data', (chunk) => {
+    info += chunk;
+  });
+
+  const stop = (reason: typeof stopped, graceMs: number) => {
+    if (stopped) return;
+    stopped = reason;
+    signalGroup(leader(), 'SIGTERM');
+    escalation = setTimeout(() => signalGroup(leader(), 'SIGKILL') || child.kill('SIGKILL'), graceMs);
+  };
+  const abort = () => stop('abort', GRACE_MS);
+  const deadline = setTimeout(() => stop('time', GRACE_MS), Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const meter = setInterval(() => {
+    const exceeded = launch.metered && started && exceededLimit(leader(), limits);
+    if (exceeded) stop(exceeded, 0);
+  }, SAMPLE_MS);
+  signal?.addEventListener('abort', abort);
+  if (signal?.aborted) abort();
+
+  const [exitCode] = (await once(child, 'exit')) as [number | null];
+  const durationMs = Math.round(performance.now() - begun);
+  for (const timer of [deadline, meter, escalation]) clearTimeout(timer);
+  signal?.removeEventListener('abort', abort);
+  signalGroup(leader(), 'SIGKILL');
+  // Only a process that left an unconfined command's group can hold the pipe for long.
+  await Promise.race([drained, sleep(launch.metered ? 10 * DRAIN_MS : DRAIN_MS, undefined, { ref: false })]);
+  await sleep(0);
+  for (const pipe of pipes) pipe?.destroy();
+
+  signal?.throwIfAborted();
+  if (!started && !stopped) throw new LaunchFailure(output.text().trim() || `its launcher ended with ${exitCode}`);
+  const exceeded = stopped === 'memory' || stopped === 'processes' ? stopped : undefined;
+  return {
+    exitCode: stopped ? null : exitCode,
+    timedOut: stopped === 'time',
+    ...(exceeded && { exceeded }),
+    durationMs,
+    output: output.text() + (exceeded ? notice(exceeded, limits) : ''),
+    truncated: output.truncated,
+  };
+}
+
+function notice(exceeded: 'memory' | 'processes', limits: Limits): string {
+  const memory = `${Math.round(limits.memoryBytes / MEBIBYTE)} MiB of memory`;
+  const limit = exceeded === 'memory' ? memory : `${limits.processes} processes and threads`;
+  return `\n[The sandbox ended this command: it used more than ${limit}]\n`;
+}
+
+/** False if the group is unknown or gone. */
+function signalGroup(leader: number, signal: NodeJS.Signals): boolean {
+  try {
+    return leader > 1 && process.kill(-leader, signal);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,45 @@
+import type { Confinement, Prepared } from './confinement.ts';
+import { hostProxyEnvironment, pick } from './environment.ts';
+import { type Launch, LEADER_FD, STARTED_FD } from './supervise.ts';
+
+/** Job control gives the command a process group. The second job ends that group if the server dies. */
+const LAUNCHER = `
+exec 2>/dev/null
+set -m
+(
+  echo >&${STARTED_FD} || exit
+  exec -a bash "$BASH" -c "$1" 2>&1 ${STARTED_FD}>&- ${LEADER_FD}>&-
+) &
+job=$!
+echo "\\"child-pid\\": $job" >&${LEADER_FD}
+{ read -r <&${STARTED_FD}; kill -KILL -- "-$job"; } >/dev/null &
+set +m
+wait "$job"`;
+
+/** Runs a command at its place's own paths, in a process group of its own. */
+export function groupLaunch(bash: string, { place, script, env, tmp }: Prepared): Launch {
+  return {
+    bash,
+    launcher: LAUNCHER,
+    args: [script],
+    cwd: place.dir,
+    env: { ...pick(process.env, ['USER', 'LOGNAME']), TMPDIR: tmp, ...env },
+    inputs: [],
+    metered: false,
+  };
+}
+
+/** The operator's `SANDBOX=off`: a command can reach whatever the server can. */
+export function unconfined(bash: string): Confinement {
+  return {
+    confined: false,
+    inside: ({ dir, home }) => ({ dir, home }),
+    canOverlay: async () => false,
+    launch: async (command) => ({
+      launch: groupLaunch(bash, {
+        ...command,
+        env: { ...(command.network && hostProxyEnvironment(process.env)), ...command.env },
+      }),
+    }),
+  };
+}
