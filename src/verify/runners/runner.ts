@@ -1,3 +1,5 @@
+import type { ReportFiles } from './report-files.ts';
+
 export interface TestResult {
   /** Suite names and the test's own, joined by ` > `. Names repeat in real suites. */
   name: string;
@@ -48,4 +50,33 @@ export interface Instrumented {
   narrowed: boolean;
   /** Nothing if there is no per-test result; then `problem` may say why, as for an oversized report. */
   collect(output: string): Promise<{ report?: TestReport; problem?: string }>;
+}
+
+/** A runner's program and its arguments, as found in a command. */
+export interface Invocation {
+  program: string;
+  args: string[];
+}
+
+/** The test runners of one toolchain, and how their results are got. */
+export interface Toolchain {
+  /** Whether the invocation runs tests with one of these runners. */
+  runs(invocation: Invocation): boolean;
+  /** Files that show that a wrapper may start one of these runners. Without the list, any wrapper may. */
+  markers?: string[];
+  /** The folder under `probes/` to copy into the scratch folder. */
+  probes?: string;
+  /** What to put in front of each variable's present value, given where the command sees the probes. */
+  prepend?(probes: string): Prefix[];
+  /** Whether the probes can keep this invocation to some files without changing what else it does. */
+  narrows?(invocation: Invocation): boolean;
+  /** Removes reports that are there before the command runs. */
+  clear?(files: ReportFiles): Promise<void>;
+  read(files: ReportFiles, output: string): Promise<TestReport[]>;
+}
+
+export interface Prefix {
+  variable: string;
+  value: string;
+  separator: string;
 }

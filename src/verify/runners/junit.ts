@@ -1,0 +1,93 @@
+import { XMLParser, XMLValidator } from 'fast-xml-parser';
+import { BadReport } from './report-files.ts';
+import type { TestReport, TestResult } from './runner.ts';
+
+interface Element {
+  tag: string;
+  attributes: Record<string, string | undefined>;
+  children: Element[];
+  text: string;
+}
+
+const parser = new XMLParser({
+  preserveOrder: true,
+  ignoreAttributes: false,
+  attributeNamePrefix: '',
+  parseTagValue: false,
+  processEntities: false,
+  cdataPropName: '#cdata',
+});
+
+/** Any JUnit XML. `locate` makes a test's `file` attribute relative to the checkout. */
+export function parseJUnit(xml: string, locate: (file: string) => string | undefined): TestReport {
+  const report: TestReport = { runner: 'junit', tests: [], loadFailures: [], complete: true };
+  const visit = ({ tag, attributes, children }: Element, suites: string[], suiteFile?: string) => {
+    const { name = '', classname, file: path = suiteFile } = attributes;
+    if (tag !== 'testcase') {
+      const inner = tag === 'testsuite' && name && name !== path ? [...suites, name.slice(0, 200)] : suites;
+      for (const child of children) visit(child, inner, path);
+      return;
+    }
+    const file = path ? locate(path) : undefined;
+    const outcome = outcomeOf(children, attributes.status);
+    // Node's own reporter gives every test the class "test", and Bun's gives the suites in reverse.
+    const scope = classname && classname !== 'test' && suites.length < 2 ? [classname] : suites;
+    if (outcome.message?.startsWith('collection failure')) report.loadFailures.push({ file, message: outcome.message });
+    else report.tests.push({ name: [...scope, name].join(' > '), file, ...outcome });
+  };
+  const roots = readXml(xml).filter(({ tag }) => tag === 'testsuites' || tag === 'testsuite');
+  if (roots.length === 0) throw new BadReport('The test report is XML, but not JUnit XML.');
+  for (const root of roots) visit(root, []);
+  return report;
+}
+
+function outcomeOf(children: Element[], status = ''): Pick<TestResult, 'status' | 'message'> {
+  const failure = children.find(({ tag }) => tag === 'failure' || tag === 'error');
+  const skipped = children.find(({ tag }) => /^(skipped|flakyFailure|flakyError)$/.test(tag));
+  if (failure && skipped?.attributes.type !== 'todo') {
+    const { message = '' } = failure.attributes;
+    return { status: 'failed', message: failure.text.includes(message) ? failure.text : `${message}\n${failure.text}` };
+  }
+  return { status: skipped || /^(notrun|skipped|disabled)$/.test(status) ? 'skipped' : 'passed' };
+}
+
+function readXml(xml: string): Element[] {
+  if (declaresEntities(xml))
+    throw new BadReport('The test report declares a document type or entities, which is refused.');
+  try {
+    if (XMLValidator.validate(xml.trimStart()) === true) return parser.parse(xml).map(toElement);
+  } catch {
+    // Too deeply nested, or using a reserved name: as unreadable as what the validator refuses.
+  }
+  throw new BadReport('The test report is not well-formed XML; it may have been cut short.');
+}
+
+/** A test's captured output, which lies in CDATA, may well hold an HTML page. */
+function declaresEntities(xml: string): boolean {
+  const pattern = /<!(\[CDATA\[|DOCTYPE|ENTITY)/gi;
+  for (let match = pattern.exec(xml); match; match = pattern.exec(xml)) {
+    if (!match[1]?.startsWith('[')) return true;
+    pattern.lastIndex = xml.indexOf(']]>', match.index) + 1 || xml.length;
+  }
+  return false;
+}
+
+function toElement(node: Record<string, unknown>): Element {
+  const tag = Object.keys(node).find((key) => key !== ':@') ?? '';
+  const content = node[tag];
+  if (!Array.isArray(content)) return { tag, attributes: {}, children: [], text: decode(String(content)) };
+  if (tag === '#cdata') return { tag, attributes: {}, children: [], text: String(content[0]?.['#text'] ?? '') };
+  const children = content.map(toElement);
+  const attributes = Object.entries(node[':@'] ?? {}).map(([key, value]) => [key, decode(String(value))]);
+  const text = children.map((child) => (child.tag.startsWith('#') ? child.text : '')).join('');
+  return { tag, attributes: Object.fromEntries(attributes), children, text };
+}
+
+const NAMED: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', apos: "'" };
+
+function decode(text: string): string {
+  return text.replace(
+    /&(lt|gt|amp|quot|apos|#\d{1,6}|#x[\da-fA-F]{1,5});/g,
+    (_, name: string) => NAMED[name] ?? String.fromCodePoint(Number(`0${name.slice(1)}`)),
+  );
+}

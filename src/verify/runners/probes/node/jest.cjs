@@ -1,0 +1,33 @@
+const probe = require('./probe.cjs');
+
+let restoreArguments = () => {};
+
+module.exports = class Reporter {
+  static attach() {
+    probe.begin('jest');
+    const only = probe.only();
+    restoreArguments = probe.addArguments(
+      ...(process.argv.some((arg) => arg.startsWith('--reporters')) ? [] : ['--reporters=default']),
+      `--reporters=${__filename}`,
+      ...(only ? ['--coverage=false', '--passWithNoTests', '--runTestsByPath', ...only] : []),
+    );
+  }
+
+  constructor() {
+    restoreArguments();
+  }
+
+  onTestResult({ context }, { testFilePath: file, testResults, testExecError, failureMessage }) {
+    if (testExecError) probe.loadFailure(file, testExecError.message || failureMessage || '');
+    const project = context.config.displayName?.name;
+    for (const { ancestorTitles, title, status, failing, failureMessages } of testResults) {
+      const name = [...(project ? [project] : []), ...ancestorTitles, title].join(' > ');
+      const passed = status === 'passed' && !failing;
+      probe.test(name, file, status === 'failed' ? 'failed' : passed ? 'passed' : 'skipped', failureMessages[0]);
+    }
+  }
+
+  onRunComplete() {
+    probe.end();
+  }
+};

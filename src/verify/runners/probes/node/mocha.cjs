@@ -1,0 +1,66 @@
+// Listens beside whichever reporter is in use. Mocha may start itself again with Node flags, so the listener is
+// loaded by `--require`, which it passes on.
+const { join } = require('node:path');
+const probe = require('./probe.cjs');
+
+exports.attach = () => {
+  process.argv = process.argv.filter((arg) => arg !== '--watch' && arg !== '-w');
+  process.argv.splice(2, 0, '--require', join(__dirname, 'mocha-listener.cjs'));
+};
+
+exports.listen = (Mocha) => {
+  probe.begin('mocha');
+  watchLoading(Mocha.prototype);
+  const { emit } = Mocha.Runner.prototype;
+  const results = new Map();
+  let first;
+  Mocha.Runner.prototype.emit = function (event, subject, error) {
+    first ??= this;
+    if (this === first) note(results, event, subject, error);
+    // biome-ignore lint/complexity/noArguments: passes on whatever Mocha sends
+    return emit.apply(this, arguments);
+  };
+};
+
+function watchLoading(prototype) {
+  const method = prototype.loadFilesAsync ? 'loadFilesAsync' : 'loadFiles';
+  const load = prototype[method];
+  prototype[method] = function (...args) {
+    prototype[method] = load;
+    let file;
+    this.suite.on('pre-require', (_, path) => {
+      file = path;
+    });
+    const fail = (error) => {
+      probe.loadFailure(file, probe.describeError(error));
+      probe.end();
+      throw error;
+    };
+    try {
+      return load.apply(this, args)?.catch(fail);
+    } catch (error) {
+      return fail(error);
+    }
+  };
+}
+
+const testsUnder = (suite) => [...(suite?.tests ?? []), ...(suite?.suites ?? []).flatMap(testsUnder)];
+
+function note(results, event, subject, error) {
+  const set = (test, status, message) => {
+    const name = test.titlePath?.().join(' > ') ?? test.fullTitle();
+    results.set(test, [name, test.file, status, message]);
+  };
+  if (event === 'pass' && !results.has(subject)) set(subject, 'passed');
+  if (event === 'pending') set(subject, 'skipped');
+  if (event === 'fail') {
+    // A hook that fails keeps the rest of its suite from running.
+    const stopped = subject.type === 'hook' ? testsUnder(subject.parent).filter((test) => !results.has(test)) : [];
+    for (const test of stopped.length > 0 ? stopped : [subject]) set(test, 'failed', probe.describeError(error));
+  }
+  if (event === 'end') {
+    for (const result of results.values()) probe.test(...result);
+    results.clear();
+    probe.end();
+  }
+}

@@ -1,0 +1,60 @@
+// Node reads its reporters before any script runs, so the process is started again with one more.
+const { spawnSync } = require('node:child_process');
+const { readdirSync } = require('node:fs');
+const { basename, dirname, join, resolve } = require('node:path');
+const probe = require('./probe.cjs');
+
+module.exports = async function* reporter(events) {
+  const names = [];
+  const printed = new Map();
+  for await (const { type, data } of events) {
+    if (type === 'test:stderr')
+      printed.set(resolve(data.file), `${printed.get(resolve(data.file)) ?? ''}${data.message}`.slice(0, 4000));
+    if (type === 'test:start') names.splice(data.nesting, names.length, data.name);
+    if (type === 'test:pass' || type === 'test:fail') note(type === 'test:pass', data, names, printed);
+  }
+  const unfinished = readdirSync(dirname(probe.stem)).some((name) => name.startsWith(`running-${process.pid}-`));
+  if (!unfinished) probe.end();
+  yield '';
+};
+
+function note(passed, { name, nesting, file: location, skip, todo, expectFailure, details }, names, printed) {
+  const file = location?.startsWith('file:') ? decodeURIComponent(new URL(location).pathname) : location;
+  const { error } = details;
+  const message = error && probe.describeError(error.cause ?? error);
+  const isFile = nesting === 0 && file !== undefined && basename(name) === basename(file) && resolve(name) === file;
+  if (isFile || details.type === 'suite') {
+    if (!passed && !todo && error.failureType !== 'subtestsFailed')
+      probe.loadFailure(file, (isFile && printed.get(file)) || message);
+    return;
+  }
+  const proves = skip === undefined && todo === undefined && !(passed && expectFailure);
+  probe.test(
+    [...names.slice(0, nesting), name].join(' > '),
+    file,
+    !proves ? 'skipped' : passed ? 'passed' : 'failed',
+    message,
+  );
+}
+
+module.exports.attach = () => {
+  const flags = process.execArgv.filter((flag) => flag !== '--watch');
+  const given = [...flags, ...(process.env.NODE_OPTIONS ?? '').split(' ')];
+  const count = (name) => given.filter((flag) => flag === name || flag.startsWith(`${name}=`)).length;
+  const added = [
+    ...(count('--test-reporter') === 0 ? ['--test-reporter=spec'] : []),
+    ...(count('--test-reporter-destination') === 0 ? ['--test-reporter-destination=stdout'] : []),
+    `--test-reporter=${__filename}`,
+    '--test-reporter-destination=stdout',
+  ];
+  const watcher = `--require ${JSON.stringify(join(__dirname, 'node-test-process.cjs'))}`;
+  const { status } = spawnSync(
+    process.execPath,
+    [...flags.filter((flag) => flag !== '--'), ...added, ...process.argv.slice(1)],
+    {
+      stdio: 'inherit',
+      env: { ...process.env, NODE_OPTIONS: `${watcher} ${process.env.NODE_OPTIONS ?? ''}` },
+    },
+  );
+  process.exit(status ?? 1);
+};

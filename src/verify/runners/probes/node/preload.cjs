@@ -1,0 +1,35 @@
+// Loaded into every Node process of a test command. It acts only in a test runner's own process.
+const { readFileSync, realpathSync } = require('node:fs');
+const { isMainThread } = require('node:worker_threads');
+
+const PROGRAMS = [
+  ['vitest', /\/vitest\/(vitest\.mjs|dist\/cli(-wrapper)?\.m?js)$/],
+  ['jest', /\/(jest(-cli)?\/bin\/jest\.[cm]?js|react-scripts\/scripts\/test\.js)$/],
+  ['mocha', /\/mocha\/bin\/_?mocha(\.[cm]?js)?$/],
+  ['ava', /\/ava\/(entrypoints\/)?cli\.m?js$/],
+  ['tap', /\/(tap\/(bin\/run\.js|dist\/esm\/run\.mjs)|@tapjs\/run\/dist\/esm\/index\.js)$/],
+];
+const RUNS_NO_TEST = /^(--(version|help|listTests|showConfig|clearCache|init)|-[hV])$/;
+
+function detect() {
+  if (process.execArgv.includes('--test')) return { runner: 'node-test' };
+  try {
+    const main = realpathSync(require.resolve(process.argv[1]));
+    const runner = PROGRAMS.find(([, path]) => path.test(main))?.[0];
+    if (runner) return process.argv.some((arg) => RUNS_NO_TEST.test(arg)) ? undefined : { runner, main };
+    if (main.includes('/node_modules/')) return undefined;
+    const source = readFileSync(main, 'utf8');
+    // A script that calls run() is a runner of its own, with its own reporters.
+    return /['"]node:test['"]/.test(source) && !/\brun\(\{/.test(source) ? { runner: 'node-test' } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const found = isMainThread && !process.env.PATCHPROOF_RUNNER && !process.env.NODE_TEST_CONTEXT && detect();
+if (found) {
+  // Whatever the tests start from here on is theirs, even another runner.
+  process.env.PATCHPROOF_RUNNER = found.runner;
+  require('./probe.cjs').stopPreloading(__filename);
+  require(`./${found.runner}.cjs`).attach(found.main);
+}

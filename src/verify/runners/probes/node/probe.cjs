@@ -1,0 +1,66 @@
+// What the probes of all JavaScript runners share.
+const { appendFileSync, existsSync, readFileSync } = require('node:fs');
+const { join } = require('node:path');
+
+// Tests that share the runner's process may replace these.
+const { stringify } = JSON;
+const stem = join(__dirname, 'results', `${Date.now()}-${process.pid}`);
+
+const pending = [];
+let recorded = false;
+
+function flush() {
+  appendFileSync(`${stem}.events`, pending.splice(0).join(''));
+}
+
+/** Held back until the end, as a test may have the file system mocked. */
+function record(event) {
+  recorded ||= event.event !== 'begin';
+  pending.push(`${stringify({ ...event, message: event.message?.slice(0, 4000) })}\n`);
+}
+
+const test = (name, file, status, message) => record({ event: 'test', name, file, status, message });
+const loadFailure = (file, message) => record({ event: 'load', file, message });
+
+function end() {
+  record({ event: 'end' });
+  flush();
+}
+
+function begin(runner) {
+  record({ event: 'begin', runner });
+  flush();
+  process.on('exit', (code) => {
+    if (recorded || !(code || process.exitCode)) return flush();
+    loadFailure(undefined, `${runner} failed before any test ended.`);
+    end();
+  });
+}
+
+/** Gives the runner more arguments and takes it out of watch mode. Returns a function that hides the additions. */
+function addArguments(...added) {
+  const own = process.argv.filter((arg) => !/^--watch(All)?(=true)?$/.test(arg));
+  const at = own.includes('--') ? own.indexOf('--') : own.length;
+  process.argv = [...own.slice(0, at), ...added, ...own.slice(at)];
+  return () => {
+    process.argv = own;
+  };
+}
+
+function stopPreloading(file) {
+  const rest = (process.env.NODE_OPTIONS ?? '').replaceAll(`--require ${stringify(file)}`, '').trim();
+  if (rest) process.env.NODE_OPTIONS = rest;
+  else delete process.env.NODE_OPTIONS;
+}
+
+/** The files to keep to, if any. */
+function only() {
+  const file = join(__dirname, 'only.json');
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+}
+
+function describeError(error) {
+  return String(error?.message || error?.stack || error);
+}
+
+module.exports = { stem, begin, test, loadFailure, end, addArguments, stopPreloading, only, describeError };

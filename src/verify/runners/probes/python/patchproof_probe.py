@@ -1,0 +1,62 @@
+"""What the probes of pytest and unittest share."""
+
+import os
+import re
+import time
+from json import dumps, load
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+
+
+def claim(runner):
+    """The event log, for the outermost runner only: whatever its tests start is theirs."""
+    if "PATCHPROOF_RUNNER" in os.environ:
+        return None
+    os.environ["PATCHPROOF_RUNNER"] = runner
+    paths = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    _restore("PYTHONPATH", os.pathsep.join(path for path in paths if path != HERE))
+    _restore("PYTEST_ADDOPTS", re.sub(r"'--junitxml=.*?/results/pytest\.xml' ?", "", os.environ.get("PYTEST_ADDOPTS", "")))
+    return Events(runner)
+
+
+def _restore(variable, value):
+    if value:
+        os.environ[variable] = value
+    else:
+        os.environ.pop(variable, None)
+
+
+def only():
+    """The files to keep to, if any."""
+    try:
+        with open(os.path.join(HERE, "only.json"), encoding="utf-8") as file:
+            return {os.path.realpath(path) for path in load(file)}
+    except FileNotFoundError:
+        return None
+
+
+class Events:
+    def __init__(self, runner):
+        self.runner = runner
+        self.file = None
+
+    def begin(self):
+        if self.file is None:
+            name = "%d-%d.events" % (time.time() * 1000, os.getpid())
+            self.file = open(os.path.join(HERE, "results", name), "ab", buffering=0)
+            self._write(event="begin", runner=self.runner)
+
+    def test(self, name, file, status, message=""):
+        self._write(event="test", name=name, file=file, status=status, message=message[:4000])
+
+    def load_failure(self, file, message):
+        self._write(event="load", file=file, message=message[-2000:])
+
+    def end(self, complete=True):
+        if complete:
+            self._write(event="end")
+        self.file.close()
+
+    def _write(self, **event):
+        if not self.file.closed:
+            self.file.write((dumps(event) + "\n").encode())

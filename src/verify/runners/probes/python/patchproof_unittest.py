@@ -1,0 +1,100 @@
+import importlib.util
+import os
+import sys
+import traceback
+
+import patchproof_probe as probe
+
+
+def attach(main):
+    runner = sys.modules["unittest.runner"].TextTestRunner
+    parse_arguments, run = main.TestProgram.parseArgs, runner.run
+    claimed = []
+
+    def begin():
+        events = probe.claim("unittest")
+        if events:
+            events.begin()
+            claimed.append(events)
+
+    def parse_and_begin(self, argv):
+        # Loading the tests is part of reading the arguments, and the process may already exit there.
+        begin()
+        try:
+            return parse_arguments(self, argv)
+        except Exception:
+            for events in claimed:
+                events.load_failure(None, traceback.format_exc())
+                events.end()
+            raise
+
+    def run_and_report(self, suite):
+        begin()
+        if not claimed:
+            return run(self, suite)
+        events = claimed.pop()
+        make_result = self._makeResult
+        self._makeResult = lambda: listen(make_result(), events)
+        self.failfast = False
+        result = run(self, suite)
+        events.end(complete=not result.shouldStop)
+        return result
+
+    main.TestProgram.parseArgs, runner.run = parse_and_begin, run_and_report
+
+
+OUTCOMES = {
+    "addSuccess": "passed",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addSubTest": "failed",
+    "addUnexpectedSuccess": "failed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+}
+
+
+def listen(result, events):
+    outcomes = {}
+
+    def note(status, test, *details):
+        error = details[-1] if details else None
+        if status == "failed" and details and error is None:
+            return  # a subtest that passed
+        message = "".join(traceback.format_exception_only(*error[:2])) if isinstance(error, tuple) else ""
+        test = getattr(test, "test_case", test)
+        if type(test).__name__ == "_FailedTest":
+            events.load_failure(file_of(test._testMethodName), message)
+        elif type(test).__name__ == "_ErrorHolder":
+            # A class or module whose set-up failed or was skipped: none of its tests start.
+            if status == "failed":
+                events.load_failure(file_of(test.description.partition("(")[2].rstrip(")")), message)
+        elif outcomes.get(id(test), ("",))[0] != "failed":
+            outcomes[id(test)] = (status, message)
+
+    def stop(test):
+        module = type(test).__module__
+        name = test.id()[len(module) + 1 :] if test.id().startswith(module + ".") else test.id()
+        if id(test) in outcomes:
+            events.test(name.replace(".", " > ", 1), file_of(module), *outcomes.pop(id(test)))
+
+    def follow(method, listener):
+        original = getattr(result, method)
+        setattr(result, method, lambda *args: (listener(*args), original(*args))[1])
+
+    for method, status in OUTCOMES.items():
+        follow(method, lambda *args, status=status: note(status, *args))
+    follow("stopTest", stop)
+    return result
+
+
+def file_of(name):
+    """The file of a module, or of the module that holds a class, whether or not it could be imported."""
+    for module in (name, name.rpartition(".")[0]):
+        path = getattr(sys.modules.get(module), "__file__", None)
+        try:
+            path = path or importlib.util.find_spec(module).origin
+        except Exception:
+            continue
+        return path and os.path.abspath(path)
+    return None

@@ -1,0 +1,118 @@
+import { Parser, type Result } from 'tap-parser';
+import { BadReport } from './report-files.ts';
+import type { TestReport, TestResult } from './runner.ts';
+
+interface Level {
+  points: { result: Result; inner?: Level }[];
+  planned?: number;
+  bailed?: boolean;
+}
+
+const MAX_LINE = 1000;
+const MAX_INDENT = 100;
+const MAX_DIAGNOSTIC_LINES = 200;
+
+/** A version line, or a plan that agrees with the numbered points. A stray `ok` in a log is neither. */
+export function isTap(text: string): boolean {
+  const points = text.match(/^(not )?ok \d+\b/gm)?.length ?? 0;
+  return /^TAP version 1[234]\r?$/m.test(text) || (points > 0 && new RegExp(`^1\\.\\.${points}\\r?$`, 'm').test(text));
+}
+
+/** Any TAP stream: each point without subtests is a test. */
+export function parseTap(text: string): TestReport {
+  const top = readLevels(text);
+  const testsOf = ({ points }: Level, path: string[]): TestResult[] =>
+    points.flatMap(({ result, inner }) => {
+      const names = [...path, nameOf(result)];
+      const tests = inner ? testsOf(inner, names) : [];
+      const explained = tests.length > 0 && (result.ok || tests.some(({ status }) => status === 'failed'));
+      return explained ? tests : [...tests, { name: names.join(' > '), ...outcomeOf([result]) }];
+    });
+  return { runner: 'tap', tests: testsOf(top, []), loadFailures: [], complete: isWhole(top) };
+}
+
+/** What node-tap writes: a point for each file, whose subtests are the tests and whose other points are assertions. */
+export function parseNodeTap(text: string, locate: (file: string) => string | undefined): TestReport {
+  const top = readLevels(text);
+  const report: TestReport = { runner: 'tap', tests: [], loadFailures: [], complete: isWhole(top) };
+  for (const { result: process, inner = { points: [] } } of top.points) {
+    const file = locate(process.name);
+    const visit = ({ result, inner }: Level['points'][number], path: string[]) => {
+      if (result.diag?.test && /^test unfinished/.test(result.name)) report.complete = false;
+      const names = [...path, nameOf(result)];
+      const { subtests = [], assertions = [] } = Object.groupBy(inner?.points ?? [], (point) =>
+        point.inner ? 'subtests' : 'assertions',
+      );
+      const results = assertions.map((point) => point.result);
+      if (results.some(({ name }) => /^test unfinished/.test(name))) report.complete = false;
+      if (results.length > 0 || subtests.length === 0) {
+        const own = subtests.length > 0 ? results : [...results, result];
+        const outcome =
+          isSkipped(result) || (results.length > 0 && results.every(isSkipped))
+            ? { status: 'skipped' as const }
+            : outcomeOf(own);
+        report.tests.push({ name: names.join(' > '), file, ...outcome });
+      }
+      for (const subtest of subtests) visit(subtest, names);
+    };
+    const before = report.tests.length;
+    for (const point of inner.points) visit(point, []);
+    if (inner.points.length > 0 && !isWhole(inner)) report.complete = false;
+    if (!process.ok && !report.tests.slice(before).some(({ status }) => status === 'failed')) {
+      report.loadFailures.push({ file, message: `${process.name} failed outside any test.` });
+    }
+  }
+  return report;
+}
+
+const isWhole = ({ planned, points, bailed }: Level) => planned === points.length && !bailed;
+const isSkipped = ({ skip, todo }: Result) => Boolean(skip || todo);
+const nameOf = ({ name, id }: Result) => name.replace(/ (# time=\S+|in \d+m?s(ec)?)$/, '') || `test ${id}`;
+
+function outcomeOf(results: Result[]): Pick<TestResult, 'status' | 'message'> {
+  const failure = results.find((result) => !result.ok && !isSkipped(result));
+  if (!failure) return { status: results.every(isSkipped) ? 'skipped' : 'passed' };
+  const details = ['message', 'error', 'diff'].map((key) => failure.diag?.[key]);
+  return {
+    status: 'failed',
+    message: [failure.name, ...details.filter((text) => typeof text === 'string')].join('\n'),
+  };
+}
+
+function readLevels(text: string): Level {
+  const parser = new Parser();
+  const top = follow(parser);
+  let sincePoint = 0;
+  try {
+    // The parser's cost grows faster than its input with long lines, deep nesting and long YAML blocks.
+    for (const whole of text.split('\n')) {
+      const line = whole.slice(0, MAX_LINE).replace(/\r$/, '');
+      const content = line.trimStart();
+      sincePoint = /^((not )?ok\b|1\.\.|# Subtest|Bail out|\.\.\.$|\}$)/.test(content) ? 0 : sincePoint + 1;
+      if (line.length - content.length <= MAX_INDENT && sincePoint <= MAX_DIAGNOSTIC_LINES) parser.write(`${line}\n`);
+    }
+    parser.end();
+  } catch {
+    throw new BadReport('The test report is not readable TAP.');
+  }
+  return top;
+}
+
+function follow(parser: Parser): Level {
+  const level: Level = { points: [] };
+  let inner: Level | undefined;
+  parser.on('child', (child: Parser) => {
+    inner = follow(child);
+  });
+  parser.on('assert', (result: Result) => {
+    level.points.push({ result, inner });
+    inner = undefined;
+  });
+  parser.on('plan', ({ start, end }) => {
+    level.planned = end - start + 1;
+  });
+  parser.on('bailout', () => {
+    level.bailed = true;
+  });
+  return level;
+}
