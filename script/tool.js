@@ -1,0 +1,24 @@
+// Runs a development tool, such as `vitest run`, having installed whatever a fresh clone lacks.
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { ROOT } from '../bin/setup/layout.js';
+import { ensureNode } from '../bin/setup/node.js';
+import { ensurePackages } from '../bin/setup/packages.js';
+import { ensurePrograms } from '../bin/setup/programs.js';
+import { orExit, SetupError } from '../bin/setup/setup-error.js';
+
+const TOOLS = ['vitest', 'biome', 'tsc'];
+const [tool, ...args] = process.argv.slice(2);
+
+await orExit(async () => {
+  if (!TOOLS.includes(tool)) throw new SetupError(`Unknown tool: ${tool}.`, `Name one of ${TOOLS.join(', ')}.`);
+  await ensureNode();
+  await ensurePackages({ dev: true });
+  if (tool === 'vitest') await ensurePrograms();
+});
+
+// Loaded into this process, since the tool's own first line would pick the Node on PATH.
+const entry = realpathSync(join(ROOT, 'node_modules/.bin', tool));
+process.argv = [process.execPath, entry, ...args];
+await import(pathToFileURL(entry).href);
