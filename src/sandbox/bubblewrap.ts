@@ -51,7 +51,8 @@ exit`;
 
 export async function bubblewrap(programs: Programs, view: View, limits: Limits): Promise<Confinement> {
   const bwrap = (args: string[]) => promisify(execFile)(programs.bwrap, args, { env: {} });
-  const { stdout: help } = await bwrap(['--help']);
+  // One that cannot even print its help fails the trial command too, which explains more.
+  const { stdout: help } = await bwrap(['--help']).catch(() => ({ stdout: '' }));
   const isolation = [...ISOLATION, ...(help.includes('--disable-userns') ? ['--disable-userns'] : [])];
   const overlayWorks = new Map<string, boolean>();
 
