@@ -1,0 +1,83 @@
+import { commentJson, issueJson, labelJson } from '../json/issues.ts';
+import { pullJson } from '../json/pulls.ts';
+import { type Comment, type Issue, isPull, type Repo } from '../records.ts';
+import { bodyComplaint, found, validationFailed } from '../refusal.ts';
+import type { Delivery } from '../webhooks.ts';
+import { type Act, announce } from './act.ts';
+
+/** Issues and pull requests share one series of numbers. */
+export const conversationsOf = (repo: Repo): Issue[] => [...repo.issues, ...repo.pulls];
+
+export const issueOf = (repo: Repo, number: number) =>
+  found(conversationsOf(repo).find((issue) => issue.number === number));
+
+export function commentOf(repo: Repo, id: number): { issue: Issue; comment: Comment } {
+  const all = conversationsOf(repo).flatMap((issue) => issue.comments.map((comment) => ({ issue, comment })));
+  return found(all.find(({ comment }) => comment.id === id));
+}
+
+export function checkText({ title, body }: { title: string; body: string }): void {
+  if (!title.trim()) throw validationFailed('Issue', { field: 'title', code: 'missing_field' });
+  if ([...title].length > 256) {
+    throw validationFailed('Issue', { field: 'title', message: 'title is too long (maximum is 256 characters)' });
+  }
+  const message = bodyComplaint(body, { required: false });
+  if (message) throw validationFailed('Issue', { field: 'body', message });
+}
+
+export function newIssue({ site, repo, actor }: Act, title: string, body: string): Issue {
+  checkText({ title, body });
+  const number = conversationsOf(repo).length + 1;
+  return { ...site.written(actor, body), number, title, state: 'open', labels: [], comments: [] };
+}
+
+/** Tells the App what just happened to an issue or a pull request. */
+export function announceChange(act: Act, issue: Issue, action: string, fields: object = {}): Delivery {
+  const { site, repo } = act;
+  issue.updatedAt = site.timestamp();
+  return isPull(issue)
+    ? announce(act, 'pull_request', {
+        action,
+        number: issue.number,
+        ...fields,
+        pull_request: pullJson(site, repo, issue),
+      })
+    : announce(act, 'issues', { action, ...fields, issue: issueJson(site, repo, issue) });
+}
+
+export function announceLabel(act: Act, issue: Issue, action: 'labeled' | 'unlabeled', name: string): Delivery {
+  return announceChange(act, issue, action, { label: labelJson(act.site, act.repo, name) });
+}
+
+export function addComment(act: Act, issue: Issue, body: string): { comment: Comment; delivery: Delivery } {
+  checkComment(body);
+  const comment = { ...act.site.written(act.actor, body), history: [body] };
+  issue.comments.push(comment);
+  return { comment, delivery: announceComment(act, issue, comment, { action: 'created' }) };
+}
+
+export function editComment(act: Act, issue: Issue, comment: Comment, body: string): Delivery {
+  checkComment(body);
+  const changes = { body: { from: comment.body } };
+  Object.assign(comment, { body, updatedAt: act.site.timestamp() });
+  comment.history.push(body);
+  return announceComment(act, issue, comment, { action: 'edited', changes });
+}
+
+export function deleteComment(act: Act, issue: Issue, comment: Comment): Delivery {
+  issue.comments.splice(issue.comments.indexOf(comment), 1);
+  return announceComment(act, issue, comment, { action: 'deleted' });
+}
+
+function checkComment(body: string): void {
+  const message = bodyComplaint(body, { required: true });
+  if (message) throw validationFailed('IssueComment', { code: 'unprocessable', field: 'data', message });
+}
+
+function announceComment(act: Act, issue: Issue, comment: Comment, fields: object): Delivery {
+  return announce(act, 'issue_comment', {
+    ...fields,
+    issue: issueJson(act.site, act.repo, issue),
+    comment: commentJson(act.site, act.repo, issue, comment),
+  });
+}

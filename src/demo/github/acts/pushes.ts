@@ -1,0 +1,66 @@
+import picomatch from 'picomatch';
+import { NO_COMMIT } from '../bare-repository.ts';
+import { grants, type Token } from '../credentials.ts';
+import type { RefUpdate, Repo } from '../records.ts';
+import type { Delivery } from '../webhooks.ts';
+import { type Act, announce } from './act.ts';
+import { closePull, synchronize } from './pulls.ts';
+
+export interface Rejection {
+  /** What git shows in brackets after `[remote rejected]`. */
+  reason: string;
+  /** What it shows after `remote:`. */
+  notice?: string;
+}
+
+/** Why the App may not make this update, whose objects must have arrived already. */
+export async function rejectionOf(repo: Repo, token: Token, { ref, after }: RefUpdate): Promise<Rejection | undefined> {
+  if (ref.startsWith('refs/pull/')) return { reason: 'deny updating a hidden ref' };
+  const ruleset = repo.rulesets.find(({ branches }) => picomatch.isMatch(ref, `refs/heads/${branches}`));
+  if (ruleset) {
+    const violation = ruleset.violation ?? 'Commits must have verified signatures.';
+    return {
+      reason: 'push declined due to repository rule violations',
+      notice: `error: GH013: Repository rule violations found for ${ref}.\n\n- ${violation}\n`,
+    };
+  }
+  if (after === NO_COMMIT || grants(token.permissions, { workflows: 'write' })) return undefined;
+  // `-m` compares a merge with each parent, so that changes which were only merged in count too.
+  const log = ['log', '-m', '--full-history', '--format=', '--name-only', '-z', after, '--not', '--branches'];
+  const [workflow] = await repo.git.records([...log, '--', '.github/workflows']);
+  if (!workflow) return undefined;
+  return {
+    reason: `refusing to allow a GitHub App to create or update workflow \`${workflow}\` without \`workflows\` permission`,
+  };
+}
+
+/** Records an update that has been made, and brings along the open pull requests from that branch. */
+export async function recordPush(act: Act, update: RefUpdate): Promise<[Delivery, ...Delivery[]]> {
+  const { site, repo, actor } = act;
+  const { ref, before, after } = update;
+  const [created, deleted] = [before === NO_COMMIT, after === NO_COMMIT];
+  const forced = !created && !deleted && (await repo.git.mergeBase(before, after)) !== before;
+  repo.pushes.push({ ...update, pusher: actor, forced });
+
+  const changes: Delivery[] = [];
+  for (const target of site.repos) {
+    for (const pull of target.pulls) {
+      const { state, head } = pull;
+      if (state !== 'open' || head.repository !== repo.fullName || `refs/heads/${head.ref}` !== ref) continue;
+      const there = { ...act, repo: target };
+      changes.push(deleted ? closePull(there, pull) : await synchronize(there, pull, after));
+    }
+  }
+  const push = announce(act, 'push', {
+    ...update,
+    created,
+    deleted,
+    forced,
+    base_ref: null,
+    compare: `${site.url}/${repo.fullName}/compare/${before}...${after}`,
+    commits: [],
+    head_commit: null,
+    pusher: { name: actor },
+  });
+  return [push, ...changes];
+}

@@ -1,0 +1,126 @@
+import type { BareRepository } from './bare-repository.ts';
+
+export type Permissions = Record<string, 'read' | 'write'>;
+export type CollaboratorRole = 'admin' | 'maintain' | 'write' | 'triage' | 'read';
+export type Side = 'LEFT' | 'RIGHT';
+
+export interface Account {
+  id: number;
+  login: string;
+  type: 'User' | 'Organization' | 'Bot';
+}
+
+export interface Written {
+  id: number;
+  author: string;
+  body: string;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export interface Comment extends Written {
+  /** Every body that it has had, the present one last. */
+  history: string[];
+}
+
+export interface Issue extends Written {
+  number: number;
+  title: string;
+  state: 'open' | 'closed';
+  labels: string[];
+  comments: Comment[];
+}
+
+export interface Pull extends Issue {
+  draft: boolean;
+  /** `repository` is a full name, which differs from the base's for a fork. */
+  head: { repository: string; ref: string; sha: string };
+  base: { ref: string; sha: string };
+  /** Every commit that it has held, even if since replaced by force. */
+  commits: string[];
+  /** Added and deleted lines, and files. */
+  size: { commits: number; additions: number; deletions: number; changed_files: number };
+  reviews: Review[];
+  reviewComments: ReviewComment[];
+}
+
+export interface Review extends Written {
+  state: 'PENDING' | 'COMMENTED' | 'APPROVED' | 'CHANGES_REQUESTED';
+  commit: string;
+}
+
+export interface Anchor {
+  path: string;
+  /** Absent for a comment on the whole file. */
+  line?: number;
+  side?: Side;
+  startLine?: number;
+  startSide?: Side;
+}
+
+export interface ReviewComment extends Written, Anchor {
+  reviewId: number;
+  commit: string;
+  diffHunk: string;
+  /** How far later pushes have moved its lines; null once they changed them. */
+  shift: number | null;
+  /** The comment that started the thread. */
+  inReplyTo?: number;
+  /** Set on the comment that started the thread. */
+  resolvedBy?: string;
+}
+
+export interface CheckRun {
+  id: number;
+  name: string;
+  head_sha: string;
+  status: string;
+  conclusion: string | null;
+  started_at: string;
+  completed_at: string | null;
+  details_url?: string;
+  external_id?: string;
+  output: { title?: string; summary?: string; text?: string };
+  annotations: object[];
+  actions?: object[];
+}
+
+export interface RefUpdate {
+  ref: string;
+  before: string;
+  after: string;
+}
+
+export interface Push extends RefUpdate {
+  pusher: string;
+  forced: boolean;
+}
+
+/** A repository rule that refuses the App's pushes with GH013. */
+export interface Ruleset {
+  /** A glob of branch names. */
+  branches: string;
+  violation?: string;
+}
+
+export interface Repo {
+  id: number;
+  owner: string;
+  name: string;
+  fullName: string;
+  private: boolean;
+  defaultBranch: string;
+  createdAt: string;
+  /** Absent where the App is not installed, which is on forks. */
+  installationId?: number;
+  collaborators: Record<string, CollaboratorRole>;
+  drafts: boolean;
+  rulesets: Ruleset[];
+  git: BareRepository;
+  issues: Issue[];
+  pulls: Pull[];
+  checkRuns: CheckRun[];
+  pushes: Push[];
+}
+
+export const isPull = (issue: Issue): issue is Pull => 'head' in issue;

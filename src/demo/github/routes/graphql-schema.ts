@@ -1,0 +1,52 @@
+/** The part of GitHub's schema that the stand-in serves, under GitHub's names and types. */
+export const GRAPHQL_SCHEMA = `
+  scalar BigInt
+
+  type Query {
+    repository(owner: String!, name: String!): Repository
+    node(id: ID!): Node
+  }
+  interface Node { id: ID! }
+  interface Actor { login: String! }
+  type User implements Actor { login: String! }
+  type Bot implements Actor { login: String! }
+  type PageInfo { hasNextPage: Boolean!, endCursor: String }
+
+  type Repository { pullRequest(number: Int!): PullRequest }
+  type PullRequest implements Node {
+    id: ID!
+    number: Int!
+    isDraft: Boolean!
+    reviewThreads(first: Int, after: String): PullRequestReviewThreadConnection!
+  }
+  type PullRequestReviewThreadConnection { nodes: [PullRequestReviewThread], pageInfo: PageInfo!, totalCount: Int! }
+  type PullRequestReviewThread implements Node {
+    id: ID!
+    path: String!
+    line: Int
+    isOutdated: Boolean!
+    isResolved: Boolean!
+    resolvedBy: User
+    comments(first: Int, after: String): PullRequestReviewCommentConnection!
+  }
+  type PullRequestReviewCommentConnection { nodes: [PullRequestReviewComment], pageInfo: PageInfo!, totalCount: Int! }
+  type PullRequestReviewComment {
+    id: ID!
+    # GitHub calls this an Int, yet sends values past 32 bits.
+    databaseId: BigInt
+    fullDatabaseId: BigInt
+    body: String!
+    author: Actor
+  }
+
+  type Mutation {
+    markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): PullRequestPayload
+    convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): PullRequestPayload
+    resolveReviewThread(input: ResolveReviewThreadInput!): ResolveReviewThreadPayload
+  }
+  input MarkPullRequestReadyForReviewInput { pullRequestId: ID!, clientMutationId: String }
+  input ConvertPullRequestToDraftInput { pullRequestId: ID!, clientMutationId: String }
+  input ResolveReviewThreadInput { threadId: ID!, clientMutationId: String }
+  type PullRequestPayload { pullRequest: PullRequest, clientMutationId: String }
+  type ResolveReviewThreadPayload { thread: PullRequestReviewThread, clientMutationId: String }
+`;

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { addComment, commentOf, editComment, issueOf } from '../acts/issues.ts';
+import type { GitHubRequest } from '../exchange.ts';
+import { commentJson, issueJson } from '../json/issues.ts';
+import { isPull, type Repo } from '../records.ts';
+import { parse } from '../refusal.ts';
+import { inRepository, paged, type Routes, updatedSince } from './route.ts';
+
+export const commentRequest = z.object({ body: z.string() });
+
+const named = (repo: Repo, { params }: GitHubRequest) =>
+  params.comment_id ? commentOf(repo, Number(params.comment_id)).issue : issueOf(repo, Number(params.issue_number));
+
+/** These routes also serve a pull request's conversation, under the permission for pull requests. */
+const access = (level: 'read' | 'write') => (repo: Repo, request: GitHubRequest) => ({
+  [isPull(named(repo, request)) ? 'pull_requests' : 'issues']: level,
+});
+
+export const issueRoutes: Routes = {
+  'GET /repos/{owner}/{repo}/issues/{issue_number}': inRepository(access('read'), ({ site, repo }, request) => ({
+    body: issueJson(site, repo, named(repo, request)),
+  })),
+
+  'GET /repos/{owner}/{repo}/issues/{issue_number}/comments': inRepository(
+    access('read'),
+    ({ site, repo }, request) => {
+      const issue = named(repo, request);
+      return paged(site, request, updatedSince(request, issue.comments), (each) =>
+        commentJson(site, repo, issue, each),
+      );
+    },
+  ),
+
+  'POST /repos/{owner}/{repo}/issues/{issue_number}/comments': inRepository(access('write'), (act, request) => {
+    const issue = named(act.repo, request);
+    const { comment } = addComment(act, issue, parse(commentRequest, request.body).body);
+    return { status: 201, body: commentJson(act.site, act.repo, issue, comment) };
+  }),
+
+  'PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}': inRepository(access('write'), (act, request) => {
+    const { issue, comment } = commentOf(act.repo, Number(request.params.comment_id));
+    editComment(act, issue, comment, parse(commentRequest, request.body).body);
+    return { body: commentJson(act.site, act.repo, issue, comment) };
+  }),
+};

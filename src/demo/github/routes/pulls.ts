@@ -1,0 +1,55 @@
+import { z } from 'zod';
+import type { Act } from '../acts/act.ts';
+import { closePull, editPull, openPull, pullOf, reopenPull } from '../acts/pulls.ts';
+import type { Answer, GitHubRequest } from '../exchange.ts';
+import { pullJson, pullSummaryJson } from '../json/pulls.ts';
+import type { Pull } from '../records.ts';
+import { parse } from '../refusal.ts';
+import { type Handler, inRepository, paged, type Routes } from './route.ts';
+
+const editable = z.object({ title: z.string(), base: z.string(), body: z.string().optional() });
+const newPull = editable.extend({ head: z.string(), draft: z.boolean().optional() });
+const pullEdit = editable.partial().extend({ state: z.enum(['open', 'closed']).optional() });
+
+/** A route under `/pulls/{pull_number}`. */
+export function onPull(
+  level: 'read' | 'write',
+  handler: (act: Act, pull: Pull, request: GitHubRequest) => Answer | Promise<Answer>,
+): Handler {
+  return inRepository({ pull_requests: level }, (act, request) =>
+    handler(act, pullOf(act.repo, Number(request.params.pull_number)), request),
+  );
+}
+
+export const pullRoutes: Routes = {
+  'POST /repos/{owner}/{repo}/pulls': inRepository(
+    { pull_requests: 'write', contents: 'read' },
+    async (act, request) => {
+      const { pull } = await openPull(act, parse(newPull, request.body));
+      return { status: 201, body: pullJson(act.site, act.repo, pull) };
+    },
+  ),
+
+  'GET /repos/{owner}/{repo}/pulls': inRepository({ pull_requests: 'read' }, ({ site, repo }, request) => {
+    const { state = 'open', head, base, direction = 'desc' } = request.query;
+    const pulls = repo.pulls
+      .filter((pull) => state === 'all' || pull.state === state)
+      .filter((pull) => !base || pull.base.ref === base)
+      // GitHub silently ignores a `head` that names no owner.
+      .filter((pull) => !head?.includes(':') || head === `${pull.head.repository.split('/')[0]}:${pull.head.ref}`);
+    return paged(site, request, direction === 'desc' ? pulls.reverse() : pulls, (pull) =>
+      pullSummaryJson(site, repo, pull),
+    );
+  }),
+
+  'GET /repos/{owner}/{repo}/pulls/{pull_number}': onPull('read', ({ site, repo }, pull) => ({
+    body: pullJson(site, repo, pull),
+  })),
+
+  'PATCH /repos/{owner}/{repo}/pulls/{pull_number}': onPull('write', async (act, pull, request) => {
+    const { state, ...edit } = parse(pullEdit, request.body);
+    await editPull(act, pull, edit);
+    if (state && state !== pull.state) await (state === 'open' ? reopenPull : closePull)(act, pull);
+    return { body: pullJson(act.site, act.repo, pull) };
+  }),
+};

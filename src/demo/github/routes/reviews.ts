@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import type { Act } from '../acts/act.ts';
+import { addReply, addReview, addReviewComment, firstInThread, type InlineComment } from '../acts/reviews.ts';
+import { reviewCommentJson, reviewJson } from '../json/pulls.ts';
+import type { Pull, ReviewComment } from '../records.ts';
+import { found, invalidRequest, parse, validationFailed } from '../refusal.ts';
+import { commentRequest } from './issues.ts';
+import { onPull } from './pulls.ts';
+import { paged, type Routes, updatedSince } from './route.ts';
+
+const side = z.enum(['LEFT', 'RIGHT']).optional();
+const inline = z.strictObject({
+  path: z.string(),
+  body: z.string(),
+  line: z.int(),
+  side,
+  start_line: z.int().optional(),
+  start_side: side,
+});
+const newReview = z.object({
+  commit_id: z.string().optional(),
+  event: z.enum(['COMMENT', 'APPROVE', 'REQUEST_CHANGES']).optional(),
+  body: z.string().optional(),
+  comments: z.array(inline).default([]),
+});
+const loneComment = inline.partial({ line: true }).extend({
+  commit_id: z.string(),
+  subject_type: z.enum(['line', 'file']).default('line'),
+});
+const reply = commentRequest.extend({ in_reply_to: z.int() });
+
+function toInline({
+  path,
+  body,
+  line,
+  side,
+  start_line,
+  start_side,
+}: Omit<z.infer<typeof inline>, 'line'> & { line?: number }): InlineComment {
+  return { path, body, line, side, startLine: start_line, startSide: start_side };
+}
+
+function created({ site, repo }: Act, pull: Pull, { comments }: { comments: ReviewComment[] }) {
+  return { status: 201, body: reviewCommentJson(site, repo, pull, found(comments[0])) };
+}
+
+export const reviewRoutes: Routes = {
+  'GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews': onPull('read', ({ site, repo, actor }, pull, request) => {
+    const visible = pull.reviews.filter(({ state, author }) => state !== 'PENDING' || author === actor);
+    return paged(site, request, visible, (review) => reviewJson(site, repo, pull, review));
+  }),
+
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews': onPull('write', async (act, pull, request) => {
+    const { commit_id, comments, ...wanted } = parse(newReview, request.body);
+    const { review } = await addReview(act, pull, { ...wanted, commit: commit_id, comments: comments.map(toInline) });
+    return { body: reviewJson(act.site, act.repo, pull, review) };
+  }),
+
+  'GET /repos/{owner}/{repo}/pulls/{pull_number}/comments': onPull('read', ({ site, repo }, pull, request) =>
+    paged(site, request, updatedSince(request, pull.reviewComments), (each) =>
+      reviewCommentJson(site, repo, pull, each),
+    ),
+  ),
+
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments': onPull('write', async (act, pull, request) => {
+    const replying = reply.safeParse(request.body).data;
+    if (replying) return created(act, pull, addReply(act, pull, replying.in_reply_to, replying.body));
+    const wanted = parse(loneComment, request.body);
+    if ((wanted.subject_type === 'file') !== (wanted.line === undefined)) {
+      throw invalidRequest('"line" must be supplied unless, and only unless, "subject_type" is "file".');
+    }
+    return created(act, pull, await addReviewComment(act, pull, wanted.commit_id, toInline(wanted)));
+  }),
+
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies': onPull(
+    'write',
+    (act, pull, request) => {
+      const id = Number(request.params.comment_id);
+      if (firstInThread(pull, id).id !== id) {
+        throw validationFailed('PullRequestReviewComment', { field: 'in_reply_to', code: 'invalid' });
+      }
+      return created(act, pull, addReply(act, pull, id, parse(commentRequest, request.body).body));
+    },
+  ),
+};
