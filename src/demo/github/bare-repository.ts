@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { Git } from '../../workspace/git.ts';
 import type { Pull } from './records.ts';
+import { ServerGit } from './server-git.ts';
 
 export const NO_COMMIT = '0'.repeat(40);
 
@@ -31,14 +31,7 @@ export interface Hunk {
 }
 
 /** The git side of a hosted repository. */
-export class BareRepository extends Git {
-  readonly dir: string;
-
-  constructor(dir: string) {
-    super(dir);
-    this.dir = dir;
-  }
-
+export class BareRepository extends ServerGit {
   /** Creates it, and returns the name of its default branch. */
   async create({ from, commit, defaultBranch }: Source): Promise<string> {
     await mkdir(this.dir, { recursive: true });

@@ -11,13 +11,13 @@ import type { Site } from './site.ts';
 
 export const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
 
-const SETTINGS = {
-  'http.receivepack': 'true',
-  'http.getanyfile': 'false',
-  'uploadpack.allowFilter': 'true',
-  'uploadpack.allowReachableSHA1InWant': 'true',
-  'receive.autogc': 'false',
-};
+const SETTINGS = [
+  'http.receivepack=true',
+  'http.getanyfile=false',
+  'uploadpack.allowFilter=true',
+  'uploadpack.allowReachableSHA1InWant=true',
+  'receive.autogc=false',
+].flatMap((setting) => ['-c', setting]);
 
 /** Serves git's smart HTTP protocol. A fault strikes a fetch at its first request, and a push as its commits arrive. */
 export async function serveGit(site: Site, faults: Faults, request: GitHubRequest, bytes: Buffer): Promise<Answer> {
@@ -70,9 +70,8 @@ function tokenOf(site: Site, { headers }: GitHubRequest): Token | undefined {
 
 async function runBackend(repo: Repo, request: GitHubRequest, endpoint: string, input: Buffer): Promise<Answer> {
   const root = dirname(repo.git.dir);
-  const output = await repo.git.bytes(['http-backend'], {
-    ...(input.length > 0 && { input }),
-    config: SETTINGS,
+  const output = await repo.git.bytes([...SETTINGS, 'http-backend'], {
+    input,
     env: {
       GIT_PROJECT_ROOT: root,
       GIT_HTTP_EXPORT_ALL: '1',

@@ -10,7 +10,7 @@ export interface Turn {
   /** The text of the leading thinking block, empty by default; false for no such block. */
   thinking?: string | false;
   usage?: Partial<Usage>;
-  /** The last block stops halfway. */
+  /** In a stream, the last block stops halfway. */
   cut?: boolean;
   /** What happens in place of the stream's ending. */
   fault?: 'error' | 'drop' | 'close' | 'stall';

@@ -137,6 +137,7 @@ describe('requests', () => {
       const route = name.replace(' ', ' /repos/{owner}/{repo}');
       expect.soft(validateResponse(route, await octokit.request(route, parameters))).toEqual([]);
     }
+    expect(validateResponse('GET /repos/{owner}/{repo}/pulls', { status: 200, data: [{}] })).not.toEqual([]);
   });
 });
 

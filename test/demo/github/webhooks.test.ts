@@ -55,7 +55,11 @@ describe('webhooks', () => {
   it("fit GitHub's description", async () => {
     const { github, repo, rest, commit } = await withPull();
     const { number } = await repo.openIssue({ title: 'Bug', labels: ['agent'] });
+    await repo.unlabel(number, 'agent');
+    await repo.label(1, 'agent');
     await repo.close(number);
+    await repo.reopen(number);
+    await repo.deleteComment((await repo.comment(number, 'Oops')).commentId);
     await repo.editComment((await repo.comment(1, 'Hello')).commentId, 'Hello again');
     await rest.issues.createComment({ ...at, issue_number: number, body: 'Hello' });
     await rest.checks.create({ ...at, name: 'Check', head_sha: commit, conclusion: 'success' });
@@ -66,6 +70,9 @@ describe('webhooks', () => {
     await repo.ready(1);
     await repo.close(1);
     await repo.reopen(1);
+    const closing = await repo.deleteBranch('topic');
+    expect(closing.payload.action).toBe('closed');
+    expect(validateWebhook({ ...closing, payload: { ...closing.payload, number: 'one' } })).toHaveLength(1);
     expect(github.deliveries.length).toBeGreaterThan(20);
     expect(github.deliveries.flatMap(validateWebhook)).toEqual([]);
   });
