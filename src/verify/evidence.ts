@@ -7,7 +7,7 @@ export const state = z.enum(['base', 'before', 'head', 'guard']);
 const revision = z.object({ commit: z.string(), tree: z.string() });
 
 /** One command that the runtime ran, or could not run, in one state. */
-const checkRun = z.object({
+export const checkRun = z.object({
   state,
   name: z.string(),
   kind: z.enum(['setup', 'build', 'test', 'lint', 'format', 'types', 'other']),
@@ -55,7 +55,7 @@ export const evidence = z.object({
   ),
   runs: z.array(checkRun),
   tests: z.object({
-    fixed: z.array(test.extend({ before: z.enum(['assertion', 'did not load']) })),
+    fixed: z.array(test.extend({ before: z.enum(['assertion', 'did not load', 'exit code']) })),
     broken: z.array(test),
     alreadyFailing: z.array(test),
     flaky: z.array(test),

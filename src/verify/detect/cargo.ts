@@ -1,0 +1,44 @@
+import type { Ecosystem } from './ecosystem.ts';
+import type { Project } from './project.ts';
+
+/** Compiles everything once, then drops whatever was built from the checkout. If that fails, nothing built is kept. */
+const PRECOMPILE = `{
+  cargo test --workspace --no-run --quiet >/dev/null 2>&1
+  own=$(cargo tree --workspace --edges all --prefix none | awk '/ \\(\\// { print "-p", $1 }' | sort -u)
+  cargo clean --quiet $own || rm -rf target
+}`;
+
+export function detectCargo(project: Project): Ecosystem | undefined {
+  if (!project.has('Cargo.toml')) return undefined;
+  const manifest = project.text('Cargo.toml');
+  const pinned = /\d+\.\d+(\.\d+)?/.exec(project.text('rust-toolchain.toml') || project.text('rust-toolchain'))?.[0];
+  const least = /^rust-version\s*=\s*"([\d.]+)"/m.exec(manifest)?.[1];
+  const edition = /^edition\s*=\s*"(\d+)"/m.exec(manifest)?.[1] ?? '2015';
+  const hasDependencies = /dependencies[\].]|^\[workspace/m.test(manifest);
+  const formatted = project.has('rustfmt.toml', '.rustfmt.toml');
+  return {
+    name: 'cargo',
+    toolchains: [{ name: 'cargo', probe: 'cargo --version', wanted: pinned ?? (least && `>=${least}`) }],
+    install: hasDependencies
+      ? {
+          command: 'cargo fetch',
+          script: `cargo fetch && ${PRECOMPILE}`,
+          inputs: project.fingerprint((path) => /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/.test(path)),
+          outputs: ['~/.cargo', 'target'],
+        }
+      : undefined,
+    link: [],
+    path: [],
+    env: { CARGO_HOME: '~/.cargo' },
+    offline: { CARGO_NET_OFFLINE: 'true' },
+    checks: [
+      { name: 'test', kind: 'test', run: 'cargo test --workspace' },
+      ...(project.has('clippy.toml', '.clippy.toml') || /lints\.clippy\]/.test(manifest)
+        ? [{ name: 'lint', kind: 'lint' as const, run: 'cargo clippy --workspace' }]
+        : []),
+      ...(formatted ? [{ name: 'format', kind: 'format' as const, run: 'cargo fmt --all --check' }] : []),
+    ],
+    formatter: { command: `rustfmt --edition ${edition}`, files: /\.rs$/ },
+    registryProbe: `cargo init --vcs none --name probe && echo 'libc = "0.2"' >> Cargo.toml; CARGO_NET_RETRY=0 cargo fetch`,
+  };
+}

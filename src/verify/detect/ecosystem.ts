@@ -1,0 +1,66 @@
+import type { CheckRun } from '../evidence.ts';
+import type { Project } from './project.ts';
+
+export type Kind = Exclude<CheckRun['kind'], 'setup'>;
+
+/** A command with the context that its package script or chain gave it. */
+export interface Link {
+  command: string;
+  /** Where `prelude` ends up, relative to the root of the checkout; empty for the root. */
+  cwd: string;
+  /** Shell statements that run first, starting at the root: changes of folder and exports. */
+  prelude: string[];
+}
+
+export interface SetupStep extends Link {
+  /** What runs, if `command` is only its gist. */
+  script?: string;
+  network: boolean;
+}
+
+export interface Toolchain {
+  name: string;
+  /** Prints its version. */
+  probe: string;
+  /** What the repository asks for, as a semver range where it is one. */
+  wanted?: string | undefined;
+}
+
+/** Fetches third-party code. Its outputs are cached, so they must hold nothing of the project itself. */
+export interface Install {
+  command: string;
+  script: string;
+  /** Changes whenever the outputs could. */
+  inputs: string;
+  /** Folders in the checkout, or under `~/`. */
+  outputs: string[];
+  /** Files that the install sees in place of the committed ones. */
+  replaced?: Record<string, string>;
+}
+
+/** What one language's tooling makes of a tree. */
+export interface Ecosystem {
+  name: 'node' | 'python' | 'go' | 'cargo' | 'maven' | 'gradle' | 'make';
+  toolchains: Toolchain[];
+  install?: Install | undefined;
+  /** What a repository's own `setup:` relies on, such as its package manager. It then takes the place of `install`. */
+  bootstrap?: Install | undefined;
+  /** Links or builds the project itself, anew in each state. */
+  link: SetupStep[];
+  /** Folders for the front of PATH, in the checkout or under `~/`. */
+  path: string[];
+  /** A value may start with `~/`. */
+  env: Record<string, string>;
+  /** Set once set-up is over, so that tools do not wait for a network. */
+  offline: Record<string, string>;
+  checks: { name: string; run: string; kind: Kind }[];
+  /** Takes the paths to format as further arguments. */
+  formatter?: { command: string; files: RegExp } | undefined;
+  /** Fetches some small package in an empty folder, for tools that have no setting to tell their default registry. */
+  registryProbe?: string;
+}
+
+export type Detector = (project: Project) => Ecosystem | undefined;
+
+/** Where set-up puts package managers. */
+export const TOOLS = '~/.patchproof-tools';

@@ -1,0 +1,34 @@
+import type { Ecosystem } from './ecosystem.ts';
+import type { Project } from './project.ts';
+import { quote } from './shell.ts';
+
+const THIRD_PARTY = `'{{if not (and .Module (or .Module.Main .Module.Replace))}}{{.ImportPath}}{{end}}'`;
+
+export function detectGo(project: Project): Ecosystem | undefined {
+  if (!project.has('go.mod', 'go.work')) return undefined;
+  const modules = project.text('go.work').match(/(?<=^\s*(use\s+)?)\.[^\s)]*/gm) ?? ['.'];
+  const packages = modules.map((folder) => quote(`${folder}/...`)).join(' ');
+  const wanted = /^go (\d\S*)/m.exec(project.text('go.work') || project.text('go.mod'))?.[1];
+  // Without this, every state would compile the standard library and the dependencies again.
+  const precompile = `{ go list -e -deps -test -f ${THIRD_PARTY} ${packages} | grep -vE ' |[.]test$|(^|/)(internal|vendor)(/|$)' | xargs go vet >/dev/null 2>&1; go build testing/internal/testdeps; true; }`;
+  const download = project.has('vendor/modules.txt') ? 'go list -mod=vendor' : 'go mod download';
+  return {
+    name: 'go',
+    toolchains: [{ name: 'go', probe: 'go version', wanted: wanted && `>=${wanted}` }],
+    install: {
+      command: download,
+      script: `${download.startsWith('go mod') ? download : `${download} ${packages}`} && ${precompile}`,
+      inputs: project.fingerprint((path) => /(^|\/)(go\.(mod|sum|work|work\.sum)|vendor\/modules\.txt)$/.test(path)),
+      outputs: ['~/go', '~/.cache/go-build'],
+    },
+    link: [],
+    path: ['~/go/bin'],
+    env: { GOPATH: '~/go', GOCACHE: '~/.cache/go-build', GOFLAGS: '-modcacherw -buildvcs=false' },
+    offline: { GOPROXY: 'off' },
+    checks: [
+      { name: 'test', kind: 'test', run: `go test ${packages}` },
+      { name: 'vet', kind: 'lint', run: `go vet ${packages}` },
+    ],
+    formatter: { command: 'gofmt -w', files: /\.go$/ },
+  };
+}

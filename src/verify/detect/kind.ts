@@ -1,0 +1,53 @@
+import { isTestCommand } from '../runners/instrument.ts';
+import type { Kind } from './ecosystem.ts';
+import { ASSIGNMENT, isSimple, unquote, wordsOf } from './shell.ts';
+
+const LAUNCHER = /^(npx|bunx|pnpm|yarn|npm|bun|exec|run|uv|poetry|cross-env|env|python3?|-.*)$/;
+
+const BY_PROGRAM: [Kind, RegExp][] = [
+  ['types', /^(tsd|flow|mypy|pyright|attw|svelte-check|(vue-)?tsc .*--noEmit|cargo check)(\s|$)/],
+  ['format', /^(prettier|black|isort|gofmt|dprint|oxfmt|(ruff|biome) format|cargo fmt)(\s|$)/],
+  [
+    'lint',
+    /^([\w-]*lint[\w-]*|xo|(semi|ts-)?standard|jshint|biome|ruff|flake8|knip|go vet|cargo clippy|node (--check|-c))(\s|$)/,
+  ],
+  ['build', /^(tsc|tsup|tsdown|unbuild|rollup|webpack|esbuild|babel|swc|(vite|go|cargo|next) build)(\s|$)/],
+  ['other', /^(echo|printf|rm|rimraf|del|mkdir|mkdirp|cp|mv|ln|touch|chmod|cat|sleep|shx|template-oss-check)(\s|$)/],
+];
+
+const BY_NAME: [Kind, RegExp][] = [
+  ['types', /type/i],
+  ['lint', /lint|vet|clippy/i],
+  ['format', /format|fmt/i],
+  ['test', /test|spec|unit|e2e/i],
+  ['build', /build|compile/i],
+];
+
+/** A command's program and arguments, without what merely launches it. */
+export function gist(command: string): string[] {
+  const words = wordsOf(command).map(unquote);
+  const start = words.findIndex((word) => !ASSIGNMENT.test(word) && !LAUNCHER.test(word));
+  const [program = '', ...args] = words.slice(Math.max(start, 0));
+  return [program.replace(/^.*\//, ''), ...args];
+}
+
+function knownKind(command: string): Kind | undefined {
+  if (isTestCommand(command)) return 'test';
+  return isSimple(command) ? BY_PROGRAM.find(([, pattern]) => pattern.test(gist(command).join(' ')))?.[0] : undefined;
+}
+
+/**
+ * The kind of each link of a check. `declared` is the kind of the whole. A test script's links are often lint or
+ * housekeeping, and those must not pass for tests.
+ */
+export function kindsOf(name: string, declared: Kind | undefined, commands: string[]): Kind[] {
+  const known = commands.map(knownKind);
+  const whole = declared ?? BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
+  if (declared && declared !== 'test') return commands.map(() => declared);
+  const hasRunner = known.includes('test');
+  return commands.map((command, index) => {
+    const looksLikeTest = /test|spec/.test(command);
+    if (whole === 'test' && hasRunner) return known[index] ?? (looksLikeTest ? 'test' : 'other');
+    return known[index] ?? whole ?? (looksLikeTest ? 'test' : 'other');
+  });
+}

@@ -1,0 +1,123 @@
+import type { CheckConfig, RepositoryConfig } from '../../config/repository.ts';
+import { detectCargo } from './cargo.ts';
+import { expand } from './chain.ts';
+import type { Detector, Ecosystem, Kind, Link, SetupStep } from './ecosystem.ts';
+import { detectGo } from './go.ts';
+import { detectGradle } from './gradle.ts';
+import { gist, kindsOf } from './kind.ts';
+import { detectMake } from './make.ts';
+import { detectMaven } from './maven.ts';
+import { detectNode, isPlainInstall } from './node.ts';
+import { Packages } from './node-packages.ts';
+import type { Project } from './project.ts';
+import { detectPython } from './python.ts';
+
+const DEFAULT_TIMEOUT_SECONDS = 20 * 60;
+
+export interface Check extends Link {
+  /** Unique among a recipe's checks. */
+  name: string;
+  kind: Kind;
+  timeoutMs: number;
+  required: boolean;
+  report?: string;
+}
+
+/** How to set up and check one tree. */
+export interface Recipe {
+  /** With `install` as the configuration has it. */
+  ecosystems: Ecosystem[];
+  /** Runs in every state, after the dependencies are in place. */
+  link: SetupStep[];
+  checks: Check[];
+  /** Whether the checks are the repository's own choice. */
+  configured: boolean;
+}
+
+export function recipeFor(project: Project, config: RepositoryConfig): Recipe {
+  const packages = Packages.of(project);
+  const plainInstall = packages && config.setup && isPlainInstall(config.setup) ? config.setup : undefined;
+  const detected = detect(project, config, plainInstall);
+  const declared = config.checks ?? detectedChecks(detected);
+  const checks = uniquelyNamed(linksOf(declared, packages, config.checks !== undefined));
+  const recipe = { checks, configured: config.checks !== undefined };
+  if (config.setup === undefined || plainInstall) {
+    return { ...recipe, ecosystems: detected, link: detected.flatMap(({ link }) => link) };
+  }
+  if (config.setup === false) {
+    const bare = detected.map((one) => ({ ...one, install: undefined, offline: {} }));
+    return { ...recipe, ecosystems: bare, link: [] };
+  }
+  return {
+    ...recipe,
+    ecosystems: detected.map((one) => ({ ...one, install: one.bootstrap })),
+    link: [{ command: config.setup, cwd: '', prelude: [], network: true }],
+  };
+}
+
+function detect(project: Project, config: RepositoryConfig, plainInstall?: string): Ecosystem[] {
+  const detectors: Detector[] = [
+    (tree) => detectNode(tree, plainInstall),
+    detectPython,
+    detectGo,
+    detectCargo,
+    (tree) => detectMaven(tree) ?? detectGradle(tree),
+  ];
+  const found = detectors.flatMap((detector) => detector(project) ?? []);
+  if (config.checks) return found;
+  // A manifest beside the main one often serves only the docs or git hooks.
+  const tested = found.filter(({ checks }) => checks.some(({ kind }) => kind === 'test'));
+  return tested.length > 0 ? tested : [...found, ...[detectMake(project)].flatMap((make) => make ?? [])];
+}
+
+function detectedChecks(ecosystems: Ecosystem[]): CheckConfig[] {
+  return ecosystems.flatMap(({ name: ecosystem, checks }) =>
+    checks.map((check) => ({
+      ...check,
+      name: ecosystems.length > 1 ? `${ecosystem} ${check.name}` : check.name,
+      required: false,
+    })),
+  );
+}
+
+function linksOf(declared: CheckConfig[], packages: Packages | undefined, configured: boolean): Check[] {
+  const groups = declared.map(({ name, run, kind, timeout, required, report }) => {
+    const links = expand(run, packages);
+    const commands = links.map(({ command }) => command);
+    const kinds = kindsOf(name, kind, commands);
+    if (configured && kind === 'test' && !kinds.includes('test')) kinds[kinds.length - 1] = 'test';
+    const checks = links.map((link, index) => ({
+      ...link,
+      name: links.length === 1 ? name : `${name}: ${labelOf(link)}`,
+      kind: kinds[index] ?? 'other',
+      timeoutMs: (timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
+      required,
+      ...(report && index === kinds.lastIndexOf('test') && { report }),
+    }));
+    return { kind, checks, isBuild: kind === 'build' || kinds.every((one) => one === 'build') };
+  });
+  // A test script often runs the build or the linter itself.
+  const key = ({ cwd, command }: Link) => `${cwd}\0${command}`;
+  const inTests = new Set(
+    groups.flatMap(({ kind, checks }) => (kind === 'test' && !configured ? checks.map(key) : [])),
+  );
+  return [...groups.filter(({ isBuild }) => isBuild), ...groups.filter(({ isBuild }) => !isBuild)].flatMap(
+    ({ kind, checks }) => checks.filter((check) => kind === 'test' || !inTests.has(key(check))),
+  );
+}
+
+function labelOf({ cwd, command }: Link): string {
+  const [program = '', next] = gist(command);
+  const saysLittle = /^(node|sh|bash|go|cargo|make)$/.test(program);
+  return [cwd, program, saysLittle && next].filter(Boolean).join(' ');
+}
+
+function uniquelyNamed(checks: Check[]): Check[] {
+  const taken = new Set<string>();
+  return checks.map((check) => {
+    let name = check.name;
+    for (let count = 2; taken.has(name); count++) name = `${check.name} #${count}`;
+    taken.add(name);
+    return { ...check, name };
+  });
+}

@@ -1,0 +1,120 @@
+import type { ChangedFile } from '../policy/changed-file.ts';
+import { noteChanges } from '../policy/notes.ts';
+import { type Change, GITLINK_MODE } from '../workspace/repository.ts';
+import type { Project } from './detect/project.ts';
+import type { Recipe } from './detect/recipe.ts';
+import type { CheckRun, Evidence } from './evidence.ts';
+import { mapCriteria } from './judge/claims.ts';
+import { type Findings, gather, some } from './judge/findings.ts';
+import type { Outcomes } from './judge/outcome.ts';
+import { verdictOf } from './judge/verdict.ts';
+import type { Session } from './session.ts';
+import { type Machine, versionWarnings } from './setup/toolchains.ts';
+import type { Attempt } from './states/result.ts';
+import { findTampering } from './tampering/find.ts';
+import type { Claim } from './verifier-contract.ts';
+
+const STATE_ORDER = ['base', 'before', 'head', 'guard'];
+
+/** What is known of a change without running it. */
+interface Background {
+  claim: Claim;
+  revisions: Pick<Evidence, 'base' | 'head'>;
+  recipe: Recipe;
+  /** The head's tree. */
+  project: Project;
+  machine: Machine;
+  changes: Change[];
+  files: ChangedFile[];
+}
+
+export interface Results {
+  findings: Findings;
+  head: Outcomes;
+  attempts: Attempt[];
+}
+
+/** Why nothing can be run at all. */
+export function obstacles({ checks, configured, ecosystems }: Recipe, { missing }: Machine): string[] {
+  if (checks.length === 0) return ['No checks were found on the base. Name them under "checks:" in .github/agent.yml.'];
+  // Configured checks may have no use for a toolchain that detection would, unless set-up needs it.
+  const needed = ecosystems.flatMap(({ install, toolchains }) => (install || !configured ? toolchains : []));
+  return [...new Set(missing)]
+    .filter((name) => needed.some((toolchain) => toolchain.name === name))
+    .map((name) => `The toolchain ${name} is not installed where the checks run.`);
+}
+
+export async function assemble(session: Session, background: Background, results: Results): Promise<Evidence> {
+  const { claim, recipe, machine, files } = background;
+  const { confined } = session.bench.sandbox;
+  const criteria = mapCriteria(claim.criteria, results.head);
+  const findings = gather(
+    { flags: findTampering(files) },
+    results.findings,
+    { flags: claim.flags ?? [] },
+    withoutTests(recipe),
+    {
+      notVerified: [
+        ...criteria.flatMap(({ criterion, tests }) => (tests.length > 0 ? [] : `No passing test covers: ${criterion}`)),
+        ...versionWarnings(machine.found),
+        ...absentContent(background.project),
+        ...(confined
+          ? []
+          : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
+      ],
+    },
+  );
+  const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified } = findings;
+  return {
+    version: 1,
+    ...verdictOf(findings),
+    ...background.revisions,
+    changes: background.changes.map(({ path, status, before, binary, added, removed }) => ({
+      path,
+      status,
+      ...(status === 'renamed' && before && { from: before.path }),
+      binary,
+      added,
+      removed,
+    })),
+    runs: runsOf(results.attempts),
+    tests: { fixed, broken, alreadyFailing, flaky, noLongerRun },
+    flags,
+    notes: await noteChanges(files, session.config.protected),
+    criteria,
+    notVerified,
+    toolchains: machine.found,
+    sandboxed: confined,
+  };
+}
+
+/** A maintainer may choose to check without tests; detection may not choose it for them. */
+function withoutTests({ checks, configured }: Recipe): Partial<Findings> {
+  if (checks.length === 0 || checks.some(({ kind }) => kind === 'test')) return {};
+  return configured
+    ? { notVerified: ['None of the configured checks runs tests.'] }
+    : { gaps: ['No test command was found on the base. Name one under "checks:" in .github/agent.yml.'] };
+}
+
+function absentContent(project: Project): string[] {
+  const submodules = project.withMode(GITLINK_MODE);
+  const usesLfs = project.paths.some(
+    (path) => /^[^#\n]*filter=lfs/m.test(project.text(path)) && path.endsWith('.gitattributes'),
+  );
+  return [
+    ...(submodules.length > 0 ? [`Submodules were not checked out: ${some(submodules)}.`] : []),
+    ...(usesLfs ? ['Files kept in Git LFS were not fetched; the checks saw their pointers.'] : []),
+  ];
+}
+
+/** States share an install, which is listed once. */
+function runsOf(attempts: Attempt[]): CheckRun[] {
+  const seen = new Set<string>();
+  return attempts
+    .flatMap(({ setup, checks }) => [...setup, ...checks].map(({ run }) => run))
+    .filter((run) => {
+      const key = JSON.stringify([run.state, run.command, run.durationMs, run.logDigest]);
+      return run.kind !== 'setup' || (!seen.has(key) && seen.add(key));
+    })
+    .sort((one, other) => STATE_ORDER.indexOf(one.state) - STATE_ORDER.indexOf(other.state));
+}

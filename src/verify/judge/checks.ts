@@ -1,0 +1,85 @@
+import { type Comparison, type Findings, gather } from './findings.ts';
+import { type Condition, isEnvironmental, isGreen, isHealthy, type Outcome } from './outcome.ts';
+
+type Subject = Comparison['checks'][number];
+
+/** Judges each check as a whole: its exit code, and whether its report can be believed. */
+export function judgeChecks({ checks, base, head }: Comparison): Findings {
+  const anyTestRan = [...head.values()].some(ranTests);
+  return gather(
+    ...checks.flatMap((check) => {
+      const [before, after] = [base.get(check.name), head.get(check.name)];
+      if (!after || after.condition === 'not-run') return [];
+      const isRed = before !== undefined && before.condition !== 'not-run' && before.result.run.outcome !== 'passed';
+      return [
+        check.kind === 'test' ? judgeSuite(check, before, after, anyTestRan) : judgeOther(check, before, after),
+        check.required && isRed ? { gaps: [`The required check "${check.name}" is red on the base.`] } : {},
+        after.flaky ? { notVerified: [`The check "${check.name}" broke once on head and not on a repeat.`] } : {},
+      ];
+    }),
+  );
+}
+
+function judgeOther({ name }: Subject, base: Outcome | undefined, head: Outcome): Partial<Findings> {
+  if (isHealthy(head)) return {};
+  if (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head)) {
+    return { failures: [`The check "${name}" ${trouble(head)} on head, and did not on the base.`] };
+  }
+  return {
+    notVerified: [`The check "${name}" is red on the base too, so it cannot show a new problem.${cause(head)}`],
+  };
+}
+
+function judgeSuite(check: Subject, base: Outcome | undefined, head: Outcome, anyTestRan: boolean): Partial<Findings> {
+  const subject = `The check "${check.name}"`;
+  const hadTests = base !== undefined && ranTests(base);
+  const isEmpty = head.result.report?.complete && !ranTests(head) && head.condition !== 'timed-out';
+  if (isEmpty && !(isGreen(base) && head.result.run.outcome === 'failed')) {
+    // One workspace without tests says nothing about the others.
+    const isBystander = check.cwd !== '' && anyTestRan && !hadTests && head.loadFailures.length === 0;
+    return { [isBystander ? 'notVerified' : 'gaps']: [`${subject} ran no test.`] };
+  }
+  if (head.condition === 'sound') return {};
+  if (head.condition === 'passed') {
+    const why = head.result.problem ? ` ${head.result.problem}` : '';
+    if (base?.result.report) return { gaps: [`${subject} reported each test on the base and none on head.${why}`] };
+    if (head.result.problem) return { gaps: [`${subject} gave no usable report.${why}`] };
+    return { notVerified: [`${subject} gives no result for each test, so only its exit code was used.`] };
+  }
+  // With failing tests gone, an exit code that stays red may have another, older cause.
+  const wasHidden = head.condition === 'disagrees' && !isGreen(base);
+  if (!wasHidden && (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head))) {
+    return { failures: [`${subject} ${trouble(head)} on head, and did not on the base.`] };
+  }
+  if (head.condition === 'failed') {
+    return { gaps: [`${subject} is red on both sides and gives no result for each test.${cause(head)}`] };
+  }
+  return { gaps: [`${subject} ${trouble(head)} on head, and is not green on the base either.`] };
+}
+
+function ranTests({ cases }: Outcome): boolean {
+  return cases.some(({ status }) => status !== 'skipped');
+}
+
+function newlyTimesOut(base: Outcome, head: Outcome): boolean {
+  return head.condition === 'timed-out' && base.condition !== 'timed-out';
+}
+
+export function trouble({ condition, result }: Outcome): string {
+  const phrases: Partial<Record<Condition, string>> = {
+    'timed-out': 'times out',
+    incomplete: 'stops before the end of its tests',
+    disagrees:
+      result.run.exitCode === 0
+        ? 'exits with 0 although tests fail'
+        : `exits with ${result.run.exitCode} although no test fails`,
+  };
+  return phrases[condition] ?? 'fails';
+}
+
+function cause({ result }: Outcome): string {
+  if (!isEnvironmental(result)) return '';
+  const program = /([^\s:]{1,100}): (?:command )?not found/.exec(result.log.slice(-4000))?.[1];
+  const service = /^Service .{1,100} did not become ready\./m.exec(result.log)?.[0];
+  return program ? ` The program ${program} is not installed.` : service ? ` ${service}` : '';
+}

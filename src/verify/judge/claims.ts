@@ -1,0 +1,60 @@
+import type { Evidence } from '../evidence.ts';
+import type { Claim } from '../verifier-contract.ts';
+import { type Findings, gather } from './findings.ts';
+import { type Case, casesOf, isGreen, type Outcomes } from './outcome.ts';
+
+/** A target that does not pass, or names nothing that ran, fails the change. */
+export function judgeTargets(targets: string[], head: Outcomes): Findings {
+  const outcomes = [...head.values()].filter(({ result }) => result.run.kind === 'test');
+  const isKnowable = outcomes.length > 0 && outcomes.every(({ result }) => result.report);
+  return gather(
+    ...targets.map((target) => {
+      const tests = named(target, casesOf(head));
+      const check = tests.length === 0 ? head.get(target) : undefined;
+      if (check ? isGreen(check) : allPass(tests)) return {};
+      if (tests.length > 0 || (check && check.condition !== 'not-run')) {
+        return { failures: [`The target "${target}" does not pass on head.`] };
+      }
+      return isKnowable
+        ? { failures: [`The target "${target}" names no test that ran on head.`] }
+        : { gaps: [`The target "${target}" could not be looked up, since there is no result for each test.`] };
+    }),
+  );
+}
+
+/** Keeps, of the tests that are said to cover each criterion, those that ran and passed on head. */
+export function mapCriteria(claimed: Claim['criteria'] = [], head: Outcomes): Evidence['criteria'] {
+  return claimed.map(({ criterion, tests }) => {
+    const passing = tests.map((name) => named(name, casesOf(head))).filter(allPass);
+    const names = passing.flat().flatMap(({ name, status }) => (status === 'passed' ? name : []));
+    return { criterion, tests: [...new Set(names)] };
+  });
+}
+
+function allPass(tests: Case[]): boolean {
+  const ran = tests.filter(({ status }) => status !== 'skipped');
+  return ran.length > 0 && ran.every(({ status }) => status === 'passed');
+}
+
+/** The tests that a name means: whole parts of `file > suite > test` in a row, however the runner joins them. */
+function named(name: string, tests: Case[]): Case[] {
+  const spaced = (text: string) =>
+    ` > ${text
+      .trim()
+      .split(/ [>›] |::|#(?=\w)/)
+      .join(' > ')} > `;
+  const wanted = spaced(name.replace(/^\.\//, ''));
+  return tests.filter(({ file, name: own }) => {
+    const whole = file ? `${file} > ${own}` : own;
+    const forms = [
+      whole,
+      whole.replace(/\[.*\]$/, ''),
+      own.replaceAll(' > ', ' '),
+      // As Go, unittest and Surefire write them.
+      own.replaceAll(' > ', '/'),
+      ...(/\s/.test(name) ? [] : [own.replace(/[./]/g, ' > ')]),
+      own.replaceAll(' > ', '.'),
+    ];
+    return forms.some((form) => spaced(form).includes(wanted));
+  });
+}

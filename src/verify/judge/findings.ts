@@ -1,0 +1,51 @@
+import type { ChangedFile } from '../../policy/changed-file.ts';
+import type { Flag } from '../../policy/flag.ts';
+import type { Check } from '../detect/recipe.ts';
+import type { Evidence } from '../evidence.ts';
+import type { Case, Outcomes } from './outcome.ts';
+
+/** The base and head side by side. */
+export interface Comparison {
+  checks: Pick<Check, 'name' | 'kind' | 'required' | 'cwd'>[];
+  files: ChangedFile[];
+  base: Outcomes;
+  head: Outcomes;
+  /** What each test of the base became on head. */
+  heirs: Map<Case, Case>;
+}
+
+/** What the runs showed, before it is weighed. */
+export interface Findings extends Readonly<Evidence['tests']> {
+  /** Each makes the verdict `failed`. */
+  failures: string[];
+  /** Each makes the verdict `unverified` at best. */
+  gaps: string[];
+  flags: Flag[];
+  notVerified: string[];
+}
+
+export function gather(...parts: Partial<Findings>[]): Findings {
+  const all = <K extends keyof Findings>(key: K) => parts.flatMap((part): unknown[] => part[key] ?? []) as Findings[K];
+  return {
+    failures: all('failures'),
+    gaps: all('gaps'),
+    flags: all('flags'),
+    notVerified: all('notVerified'),
+    fixed: all('fixed'),
+    broken: all('broken'),
+    alreadyFailing: all('alreadyFailing'),
+    flaky: all('flaky'),
+    noLongerRun: all('noLongerRun'),
+  };
+}
+
+/** As in "1 test fails" and "2 tests fail". */
+export function counted(count: number, one: string, many: string): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+/** The first few, and how many more there are. */
+export function some(names: string[], shown = 3): string {
+  const more = names.length - shown;
+  return names.slice(0, shown).join(', ') + (more > 0 ? ` and ${more} more` : '');
+}

@@ -1,0 +1,69 @@
+import type { ChangedFile } from '../../policy/changed-file.ts';
+import type { Attempt } from '../states/result.ts';
+import { judgeChecks } from './checks.ts';
+import { type Comparison, counted, type Findings, gather } from './findings.ts';
+import { judgeGuard } from './guard.ts';
+import { lineage } from './lineage.ts';
+import { casesOf, settle } from './outcome.ts';
+import { failToPass, judgeProof } from './proof.ts';
+import { judgeFailures, judgeVanished } from './regressions.ts';
+import { judgeRewrites, judgeSetup, judgeShadowing, judgeUnrun } from './surroundings.ts';
+
+/** An attempt, and its repeat if something in it had to be confirmed. */
+export type Attempts = [first: Attempt, repeat?: Attempt | undefined];
+
+/** Everything that was run for one change. */
+export interface Observations {
+  checks: Comparison['checks'];
+  files: ChangedFile[];
+  base: Attempts;
+  head: Attempts;
+  before?: Attempts | undefined;
+  /** Head once more, over the same tests as `before`. */
+  proof?: Attempt | undefined;
+  guard?: Attempts | undefined;
+}
+
+export function compare({ checks, files, ...attempts }: Observations): Comparison {
+  const [base, head] = [settle(...attempts.base), settle(...attempts.head)];
+  return { checks, files, base, head, heirs: lineage(casesOf(base), casesOf(head), files) };
+}
+
+export function judge(seen: Observations): Findings {
+  const comparison = compare(seen);
+  const [before, beforeAgain] = seen.before ?? [];
+  const findings = gather(
+    judgeSetup(seen.base[0], seen.head[0]),
+    judgeChecks(comparison),
+    judgeFailures(comparison),
+    judgeVanished(comparison),
+    judgeProof(
+      comparison,
+      failToPass(comparison, settle(before), comparison.head),
+      failToPass(comparison, settle(beforeAgain), settle(seen.proof)),
+    ),
+    { flags: seen.guard ? judgeGuard(comparison, settle(...seen.guard)) : [] },
+    judgeRewrites(seen.base[0], seen.head[0]),
+    judgeShadowing(seen.files),
+    judgeUnrun(comparison),
+  );
+  const { flaky, alreadyFailing, fixed } = findings;
+  const isCutShort = before?.checks.some(
+    ({ run, report }) => run.outcome === 'timed-out' || report?.complete === false,
+  );
+  const remarks: [boolean | undefined, string][] = [
+    [
+      alreadyFailing.length > 0,
+      `${counted(alreadyFailing.length, 'test fails', 'tests fail')} on the base and on head alike.`,
+    ],
+    [
+      flaky.length > 0,
+      `${counted(flaky.length, 'test', 'tests')} gave different results on the same code, which proves nothing.`,
+    ],
+    [
+      isCutShort && fixed.length === 0,
+      'Without the change the tests do not run to their end, and a missing result proves nothing.',
+    ],
+  ];
+  return gather(findings, { notVerified: remarks.flatMap(([applies, remark]) => (applies ? remark : [])) });
+}

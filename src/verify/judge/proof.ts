@@ -1,0 +1,83 @@
+import { isLockfile } from '../../policy/generated.ts';
+import type { Evidence } from '../evidence.ts';
+import { roleOf } from '../tampering/roles.ts';
+import type { Comparison, Findings } from './findings.ts';
+import {
+  type Case,
+  casesOf,
+  covers,
+  identity,
+  isEnvironmental,
+  listed,
+  type Outcome,
+  type Outcomes,
+  pair,
+} from './outcome.ts';
+import { findSource } from './test-source.ts';
+
+type Fixed = Evidence['tests']['fixed'][number];
+
+const NOT_CODE =
+  /(^|\/)(package\.json|go\.mod|Cargo\.toml|pom\.xml|pyproject\.toml|[^/]*\.(md|rst|txt|gradle(\.kts)?))$/;
+
+/** The tests that fail in one pass over `before` and pass in one over head. */
+export function failToPass(comparison: Comparison, before: Outcomes, head: Outcomes): Fixed[] {
+  const buildFailure = [...before.values()].find(
+    ({ result: { run }, condition }) =>
+      run.kind === 'build' && condition === 'failed' && head.get(run.name)?.condition === 'passed',
+  );
+  const changesCode = comparison.files.some(
+    ({ path }) => roleOf(path) === 'source' && !NOT_CODE.test(path) && !isLockfile(path),
+  );
+  const isNew = newness(comparison);
+  return comparison.checks.flatMap(({ name, kind }): Fixed[] => {
+    const [without, withIt] = [before.get(name), head.get(name)];
+    if (kind !== 'test' || !without || !withIt) return [];
+    if (withIt.condition === 'passed') {
+      const isRed = without.condition === 'failed' && !isEnvironmental(without.result) && changesCode;
+      return isRed ? [{ name, check: name, before: 'exit code' }] : [];
+    }
+    const earlier = pair(withIt.cases, without.cases);
+    return withIt.cases.flatMap((test): Fixed[] => {
+      const was = earlier.get(test);
+      if (test.status !== 'passed') return [];
+      if (was) return was.status === 'failed' ? [{ ...listed(was), before: 'assertion' }] : [];
+      // Tests that fail to load only for want of a new dependency say nothing about the code.
+      const message = changesCode ? whyUnloaded(test, without, buildFailure) : undefined;
+      return message !== undefined && isNew(test) ? [{ ...listed({ ...test, message }), before: 'did not load' }] : [];
+    });
+  });
+}
+
+/** Believes only what both passes show. */
+export function judgeProof({ base, head }: Comparison, first: Fixed[], second: Fixed[]): Partial<Findings> {
+  const asCases = (tests: Fixed[]) => tests.map((test) => ({ ...test, status: 'passed' as const }));
+  const claimed = asCases(first);
+  const confirmed = pair(claimed, asCases(second));
+  const flaky = new Set([...casesOf(base), ...casesOf(head)].filter(({ status }) => status === 'flaky').map(identity));
+  const holds = (test: Case) => confirmed.has(test) && !flaky.has(identity(test));
+  return {
+    fixed: claimed.filter(holds).map(({ status, ...test }) => test),
+    flaky: claimed.filter((test) => !holds(test) && !flaky.has(identity(test))).map(listed),
+  };
+}
+
+function whyUnloaded(test: Case, before: Outcome, buildFailure: Outcome | undefined): string | undefined {
+  // Some runners give up altogether at the first file that does not load.
+  const failure = before.loadFailures.find((one) => covers(one, test) || before.cases.length === 0);
+  if (failure) return failure.message;
+  return before.cases.length === 0 ? buildFailure?.result.log.trim().slice(-500) : undefined;
+}
+
+/** Tells whether the change added or altered a test. One that merely shares a file with such a test proves nothing. */
+function newness({ base, heirs, files }: Comparison): (test: Case) => boolean {
+  const origins = new Map([...heirs].map(([from, to]) => [identity(to), from]));
+  return (test) => {
+    const origin = origins.get(identity(test));
+    const now = findSource(test, files, 'after');
+    if (now) return now.body !== findSource(origin ?? test, files, 'before')?.body;
+    const onBase = base.get(test.check);
+    const wouldBeKnown = onBase?.condition === 'sound' && !onBase.loadFailures.some((one) => covers(one, test));
+    return !origin && (wouldBeKnown || files.some(({ status, path }) => status === 'added' && path === test.file));
+  };
+}

@@ -1,0 +1,54 @@
+import type { Flag } from '../../policy/flag.ts';
+import { type Comparison, counted, type Findings, gather, some } from './findings.ts';
+import { type Case, casesOf, isHealthy, listed } from './outcome.ts';
+import { findSource } from './test-source.ts';
+
+/** Sorts the tests that do not pass on head by what they did on the base. */
+export function judgeFailures({ base, head, heirs, files }: Comparison): Findings {
+  const origins = new Map([...heirs].map(([from, to]) => [to, from]));
+  const findings = gather();
+  for (const test of casesOf(head)) {
+    const was = origins.get(test)?.status;
+    if (test.status === 'flaky' || (was === 'flaky' && test.status !== 'skipped')) findings.flaky.push(listed(test));
+    else if (test.status === 'failed') findings[was === 'failed' ? 'alreadyFailing' : 'broken'].push(listed(test));
+  }
+  for (const [check, { loadFailures }] of head) {
+    for (const { file, message } of loadFailures) {
+      // What a change does to a file that does not load has never run, however the base fared.
+      const isOld =
+        base.get(check)?.loadFailures.some((old) => old.file === file) && !files.some(({ path }) => path === file);
+      const entry = listed({ check, file, message, name: `${file ?? check} (did not load)` });
+      findings[isOld ? 'alreadyFailing' : 'broken'].push(entry);
+    }
+  }
+  return findings;
+}
+
+/** Tests that ran on the base and, with no failure to show for it, do not on head. */
+export function judgeVanished({ base, head, heirs, files }: Comparison): Partial<Findings> {
+  const vanished = casesOf(base).filter((test) => {
+    const now = head.get(test.check);
+    const isExplained =
+      !now?.result.report ||
+      !isHealthy(now) ||
+      now.loadFailures.length > (base.get(test.check)?.loadFailures.length ?? 0);
+    const heir = heirs.get(test);
+    return test.status !== 'skipped' && (heir ? heir.status === 'skipped' : !isExplained);
+  });
+  const flags = [...Map.groupBy(vanished, ({ file, check }) => file ?? check).values()].map((tests): Flag => {
+    const names = some(tests.map(({ name }) => `"${name}"`));
+    return {
+      kind: 'test-no-longer-run',
+      message: `${counted(tests.length, 'test that ran on the base does', 'tests that ran on the base do')} not run on head: ${names}.`,
+      ...placeOf(tests, files),
+    };
+  });
+  return { flags, noLongerRun: vanished.map(({ message, ...test }) => listed(test)) };
+}
+
+/** Where the first of some tests of the base was written. */
+export function placeOf([test]: Case[], files: Comparison['files']): Pick<Flag, 'path' | 'line'> {
+  const source = test && (findSource(test, files, 'after') ?? findSource(test, files, 'before'));
+  if (source) return { path: source.path, line: source.line };
+  return test?.file ? { path: test.file } : {};
+}

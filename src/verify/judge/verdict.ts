@@ -1,0 +1,24 @@
+import type { Verdict } from '../evidence.ts';
+import { counted, type Findings } from './findings.ts';
+
+/** The first verdict that applies, and why. */
+export function verdictOf({ failures, gaps, flags, fixed, broken }: Findings): { verdict: Verdict; reasons: string[] } {
+  if (failures.length > 0 || broken.length > 0) {
+    const tests = `${counted(broken.length, 'test fails', 'tests fail')} on head and did not fail on the base.`;
+    return { verdict: 'failed', reasons: [...(broken.length > 0 ? [tests] : []), ...failures] };
+  }
+  if (gaps.length > 0) return { verdict: 'unverified', reasons: gaps };
+  if (flags.length > 0) {
+    const reason = `Nothing newly fails, but ${counted(flags.length, 'flag needs', 'flags need')} a maintainer's eye.`;
+    return { verdict: 'flagged', reasons: [reason] };
+  }
+  if (fixed.length > 0) {
+    const tests = counted(
+      fixed.length,
+      'test fails without the change and passes',
+      'tests fail without the change and pass',
+    );
+    return { verdict: 'proven', reasons: [`${tests} with it.`] };
+  }
+  return { verdict: 'passed', reasons: ['Nothing newly fails, and no test was shown to fail without the change.'] };
+}

@@ -1,0 +1,128 @@
+import { createHash } from 'node:crypto';
+import type { RepositoryConfig } from '../config/repository.ts';
+import { redact } from '../policy/redact.ts';
+import type { Command, CommandResult } from '../sandbox/sandbox.ts';
+import { Cache } from '../workspace/cache.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import type { Repository } from '../workspace/repository.ts';
+import { digest } from './detect/project.ts';
+import type { CheckRun } from './evidence.ts';
+import type { Bench, VerifierOptions } from './verifier-contract.ts';
+
+const LOG_TAIL = 4000;
+/** Raise it when what is cached changes shape or meaning. */
+const CACHE_FORMAT = 1;
+
+/** Names a command in the evidence. */
+export type Label = Pick<CheckRun, 'state' | 'name' | 'kind' | 'command' | 'repeat'>;
+
+/** A run with its whole output. */
+export interface Logged {
+  run: CheckRun;
+  log: string;
+}
+
+/** What the parts of one verifier share: where commands run, who is told of them, and when to stop. */
+export class Session {
+  readonly bench: Bench;
+  readonly config: RepositoryConfig;
+  readonly repository: Repository;
+  readonly cache: Cache;
+  readonly signal: AbortSignal;
+  /** Kept out of every log. */
+  readonly secrets = new Set<string>();
+  readonly #options: VerifierOptions;
+  readonly #closing = new AbortController();
+  readonly #working = new Set<Promise<unknown>>();
+
+  constructor(options: VerifierOptions) {
+    this.#options = options;
+    this.bench = options.bench;
+    this.config = options.config;
+    this.repository = options.workspace.repository;
+    this.cache = new Cache(options.bench.cacheDir, options.bench.cacheBytes);
+    this.signal = AbortSignal.any([options.signal, this.#closing.signal]);
+  }
+
+  cacheKey(...parts: unknown[]): string {
+    return digest([CACHE_FORMAT, this.#options.scope, this.bench.sandbox.confined, process.arch, ...parts]);
+  }
+
+  /** Makes `close` wait for the work. */
+  track<T>(work: Promise<T>): Promise<T> {
+    const forget = () => this.#working.delete(work);
+    this.#working.add(work);
+    work.then(forget, forget);
+    return work;
+  }
+
+  inCheckout<T>(commit: string, work: (checkout: Checkout) => Promise<T>): Promise<T> {
+    const use = async () => {
+      this.signal.throwIfAborted();
+      const checkout = await this.#options.workspace.checkout(commit);
+      try {
+        return await work(checkout);
+      } finally {
+        await checkout.remove();
+      }
+    };
+    return this.track(use());
+  }
+
+  /** For our own commands, which no repository's files may influence. */
+  async inEmptyCheckout<T>(work: (checkout: Checkout) => Promise<T>): Promise<T> {
+    const tree = await this.repository.git.text(['hash-object', '-w', '-t', 'tree', '/dev/null']);
+    return this.inCheckout(await this.commitOf(tree), work);
+  }
+
+  /** A commit for a tree that exists only to be checked out. */
+  commitOf(tree: string, parent?: string): Promise<string> {
+    const author = { name: 'Patchproof', email: 'patchproof@localhost' };
+    const parents = parent ? [parent] : [];
+    return this.repository.commit({ tree, parents, author, message: 'Verify', date: '2000-01-01T00:00:00Z' });
+  }
+
+  /** Runs a command once a slot is free. */
+  async execute(label: Label, command: Command): Promise<Logged & { hosts: CommandResult['hosts'] }> {
+    const result = await this.bench.slot(() => {
+      this.signal.throwIfAborted();
+      this.#options.onStart?.({ state: label.state, name: label.name, command: label.command });
+      return this.bench.sandbox.run({ ...command, signal: this.signal });
+    });
+    const log = redact(result.output, [...this.secrets]);
+    const outcome = result.timedOut ? 'timed-out' : result.exitCode === 0 ? 'passed' : 'failed';
+    const run: CheckRun = {
+      ...label,
+      outcome,
+      exitCode: result.exitCode,
+      durationMs: result.durationMs,
+      logDigest: digestOf(log),
+      ...(outcome !== 'passed' && { logTail: log.slice(-LOG_TAIL) }),
+    };
+    return { run, log, hosts: result.hosts };
+  }
+
+  async announce({ run, log }: Logged): Promise<void> {
+    await this.#options.onRun?.(run, log);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort(new Error('The verifier was closed.'));
+    while (this.#working.size > 0) await Promise.allSettled(this.#working);
+    await this.cache.release();
+  }
+}
+
+export function notRun(label: Label): CheckRun {
+  return { ...label, outcome: 'not-run', exitCode: null, durationMs: 0, logDigest: digestOf('') };
+}
+
+/** Like `Promise.all`, but nothing is still running when it rejects. */
+export async function together<T extends readonly unknown[]>(work: [...T]) {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
+function digestOf(log: string): string {
+  return `sha256:${createHash('sha256').update(log).digest('hex')}`;
+}

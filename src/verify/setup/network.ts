@@ -1,0 +1,120 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { dirname, join } from 'node:path';
+import type { Command, NetworkGrant } from '../../sandbox/sandbox.ts';
+import { removeTree } from '../../workspace/remove-tree.ts';
+import type { Ecosystem } from '../detect/ecosystem.ts';
+import { quote } from '../detect/shell.ts';
+import { type Session, together } from '../session.ts';
+import type { Bench } from '../verifier-contract.ts';
+import { type Access, hostsOf, readAccess } from './access.ts';
+
+const PROBE_TIMEOUT_MS = 120_000;
+/** An index names a download host, which may redirect once more. */
+const PROBE_ROUNDS = 4;
+
+const probed = new WeakMap<Bench, Map<string, string[]>>();
+
+/** Whose code a set-up command runs: what writers have merged, or a change, with the hosts that its base used. */
+export type Trust = { merged: true } | { merged: false; baseHosts: () => Promise<string[]> };
+
+export function grantFor(only: string[] | undefined, registries: string[], baseHosts?: string[]): NetworkGrant {
+  if (only) return { hosts: only, public: false };
+  return { hosts: [...new Set([...registries, ...(baseHosts ?? [])])], public: baseHosts === undefined };
+}
+
+/** Gives set-up commands their network, and the operator's settings for as long as they run. */
+export class Network {
+  readonly #session: Session;
+  readonly #known = new Map<string, Promise<{ access: Access; hosts: string[] }>>();
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  async connect<T>(ecosystems: Ecosystem[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
+    const { registries } = this.#session.bench;
+    const known = await together(ecosystems.map((ecosystem) => this.#learn(ecosystem)));
+    const baseHosts = trust.merged || registries ? undefined : await trust.baseHosts();
+    const network = grantFor(
+      registries,
+      known.flatMap(({ hosts }) => hosts),
+      baseHosts,
+    );
+    return withAccess(
+      known.map(({ access }) => access),
+      { ...command, network },
+      run,
+    );
+  }
+
+  #learn(ecosystem: Ecosystem) {
+    const learn = async () => {
+      const access = await readAccess(ecosystem.name);
+      for (const secret of access.secrets) this.#session.secrets.add(secret);
+      return { access, hosts: await this.#registries(ecosystem, access) };
+    };
+    const known = this.#known.get(ecosystem.name) ?? learn();
+    this.#known.set(ecosystem.name, known);
+    return known;
+  }
+
+  /**
+   * Lets the package manager show which hosts it is set to use: with no repository in sight it is asked for one
+   * package, and each host that it wants is noted, until it has the package or wants no more.
+   */
+  async #registries({ registryProbe }: Ecosystem, access: Access): Promise<string[]> {
+    const { bench, signal } = this.#session;
+    const hosts = hostsOf(access);
+    if (!registryProbe || bench.registries) return hosts;
+    const answers = probed.get(bench) ?? new Map<string, string[]>();
+    probed.set(bench, answers);
+    const key = [registryProbe, ...hosts].join(' ');
+    return (
+      answers.get(key) ??
+      this.#session.inEmptyCheckout(async ({ place }) => {
+        for (let round = 0; round < PROBE_ROUNDS; round++) {
+          const network = { hosts, public: false };
+          const command = { place, script: registryProbe, timeoutMs: PROBE_TIMEOUT_MS, network, signal };
+          const result = await withAccess([access], command, (online) => bench.sandbox.run(online));
+          const wanted = result.hosts.blocked.filter((host) => !hosts.includes(host) && !isAddress(host));
+          hosts.push(...wanted);
+          if (result.exitCode === 0) answers.set(key, hosts);
+          if (result.exitCode === 0 || wanted.length === 0) break;
+        }
+        return hosts;
+      })
+    );
+  }
+}
+
+function isAddress(host: string): boolean {
+  return host.startsWith('[') || isIP(host) !== 0 || isIP(host.replace(/:\d+$/, '')) !== 0;
+}
+
+/** Settings lie outside HOME, linked from it, so that the host never writes where a command has been. */
+async function withAccess<T>(all: Access[], command: Command, run: (online: Command) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(dirname(command.place.state), 'access-'));
+  try {
+    const files = all.flatMap(({ files, lasting }) => [
+      ...Object.entries(files).map(([path, content]) => ({ path, content, put: 'ln -sf' })),
+      ...Object.entries(lasting).map(([path, content]) => ({ path, content, put: 'cp' })),
+    ]);
+    await Promise.all(files.map(({ content }, index) => writeFile(join(folder, String(index)), content)));
+    const inHome = (path: string) => `~/${quote(path)}`;
+    const script = [
+      ...files.map(
+        ({ path, put }, index) =>
+          `mkdir -p ${inHome(dirname(path))} && ${put} ${quote(join(folder, String(index)))} ${inHome(path)}`,
+      ),
+      `trap ${quote(`rm -f ${all.flatMap(({ files }) => Object.keys(files).map(inHome)).join(' ')}`)} EXIT`,
+      `(\n${command.script}\n)`,
+    ].join('\n');
+    const readable = [...command.place.readable, folder, ...all.flatMap(({ readable }) => readable.filter(existsSync))];
+    const env = Object.assign({}, ...all.map(({ env }) => env), command.env);
+    return await run({ ...command, script, env, place: { ...command.place, readable } });
+  } finally {
+    await removeTree(folder);
+  }
+}

@@ -1,0 +1,212 @@
+import { cp, lstat, realpath, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Place } from '../../sandbox/sandbox.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+import type { Ecosystem, Install, Link, SetupStep } from '../detect/ecosystem.ts';
+import type { Recipe } from '../detect/recipe.ts';
+import { checkRun, type State } from '../evidence.ts';
+import type { Session } from '../session.ts';
+import { Network, type Trust } from './network.ts';
+import type { Machine } from './toolchains.ts';
+
+const SETUP_TIMEOUT_MS = 30 * 60_000;
+
+export const setupRun = z.object({
+  run: checkRun,
+  log: z.string(),
+  hosts: z.object({ reached: z.array(z.string()), blocked: z.array(z.string()) }),
+});
+export type SetupRun = z.infer<typeof setupRun>;
+
+const installed = setupRun.extend({ outputs: z.array(z.string()) });
+
+/** The tree whose manifests say what to install. */
+export interface Source {
+  state: State;
+  commit: string;
+  recipe: Recipe;
+  trust: Trust;
+}
+
+/** The outcome of one install. */
+export interface Dependencies extends SetupRun {
+  id: string;
+  layers: { source: string; output: string }[];
+}
+
+export function scriptOf({ prelude }: Link, script: string): string {
+  return [...prelude.map((statement) => `${statement} || exit`), script].join('\n');
+}
+
+/** Gives checkouts their third-party code from the cache, then links each one's own code. */
+export class Provisioner {
+  readonly #session: Session;
+  readonly #machine: Machine;
+  readonly #base: Source;
+  readonly #network: Network;
+  readonly #installs = new Map<string, Promise<Dependencies>>();
+
+  constructor(session: Session, machine: Machine, base: Source) {
+    this.#session = session;
+    this.#machine = machine;
+    this.#base = base;
+    this.#network = new Network(session);
+  }
+
+  /** Installs what is not cached, up to the first install that breaks. Without fixed paths nothing can be shared. */
+  async dependencies(source: Source): Promise<Dependencies[]> {
+    const all: Dependencies[] = [];
+    if (!this.#session.bench.sandbox.confined) return all;
+    for (const ecosystem of source.recipe.ecosystems) {
+      if (ecosystem.install && !all.some(isBroken)) all.push(await this.#once(source, ecosystem, ecosystem.install));
+    }
+    return all;
+  }
+
+  /** Returns the commands that it took, up to the first that broke. */
+  async provision(
+    checkout: Checkout,
+    source: Source,
+    state: State,
+    trust: Trust,
+    link: SetupStep[],
+  ): Promise<SetupRun[]> {
+    const { ecosystems } = source.recipe;
+    const { place } = checkout;
+    const dependencies = await this.dependencies(source);
+    const runs: SetupRun[] = dependencies.map(({ run, log, hosts }) => ({ run, log, hosts }));
+    for (const { source, output } of dependencies.flatMap(({ layers }) => layers)) {
+      const at = locate(output, place);
+      if (!place.layers.some((layer) => layer.at === at)) place.layers.push({ source, at });
+    }
+    Object.assign(place.env, this.#environment(place, ecosystems));
+
+    const pending = this.#session.bench.sandbox.confined ? [] : ecosystems;
+    for (const ecosystem of pending) {
+      if (!ecosystem.install || runs.some(isBroken)) continue;
+      runs.push(await this.#install(checkout, { ...source, state, trust }, ecosystem, ecosystem.install));
+    }
+    for (const step of link) {
+      if (!runs.some(isBroken)) runs.push(await this.#step(place, step, state, trust, ecosystems));
+    }
+    Object.assign(place.env, ...ecosystems.map(({ offline }) => offline), this.#session.config.env);
+    return runs;
+  }
+
+  /**
+   * A change shares the base's install if their manifests agree. Otherwise its install runs beside unmerged code, and
+   * is kept for that very tree alone.
+   */
+  async #once(source: Source, ecosystem: Ecosystem, install: Install): Promise<Dependencies> {
+    const { repository, config, bench } = this.#session;
+    const identity = (one?: Install) => JSON.stringify(one && [one.script, one.inputs]);
+    const onBase = this.#base.recipe.ecosystems.find(({ name }) => name === ecosystem.name);
+    if (source !== this.#base && onBase?.install && identity(onBase.install) === identity(install)) {
+      return this.#once(this.#base, onBase, onBase.install);
+    }
+    const owner = source === this.#base ? 'merged' : await repository.treeOf(source.commit);
+    const versions = this.#machine.found.map(({ name, version }) => [name, version]);
+    const key = this.#session.cacheKey(
+      'dependencies',
+      owner,
+      identity(install),
+      versions,
+      config.env,
+      bench.registries,
+    );
+    const work = this.#installs.get(key) ?? this.#session.track(this.#fetch(key, source, ecosystem, install));
+    this.#installs.set(key, work);
+    return work;
+  }
+
+  async #fetch(key: string, source: Source, ecosystem: Ecosystem, install: Install): Promise<Dependencies> {
+    const { cache } = this.#session;
+    const withLayers = ({ outputs, ...rest }: z.infer<typeof installed>, id: string, dir: string) => ({
+      ...rest,
+      id,
+      layers: outputs.map((output, index) => ({ output, source: join(dir, String(index)) })),
+    });
+    const hit = await cache.get(key, installed);
+    if (hit) {
+      const value = { ...hit.value, run: { ...hit.value.run, cached: true } };
+      await this.#session.announce(value);
+      return withLayers(value, hit.id, hit.dir);
+    }
+    return this.#session.inCheckout(source.commit, async (checkout) => {
+      const { place } = checkout;
+      Object.assign(place.env, this.#environment(place, source.recipe.ecosystems));
+      const result = await this.#install(checkout, source, ecosystem, install);
+      if (isBroken(result)) return { ...result, id: '', layers: [] };
+      const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, place))));
+      const outputs = install.outputs.filter((_, index) => made[index]);
+      const entry = await cache.put(key, { ...result, outputs }, async (dir) => {
+        for (const [index, output] of outputs.entries()) await move(locate(output, place), join(dir, String(index)));
+      });
+      return withLayers(entry.value, entry.id, entry.dir);
+    });
+  }
+
+  async #install(checkout: Checkout, { state, trust }: Source, ecosystem: Ecosystem, install: Install) {
+    const { repository } = this.#session;
+    const edits = await Promise.all(
+      Object.entries(install.replaced ?? {}).map(async ([path, content]) => ({
+        path,
+        mode: '100644',
+        oid: await repository.writeBlob(content),
+      })),
+    );
+    const tree = await checkout.snapshot();
+    await checkout.restore(await repository.editTree(tree, edits));
+    const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
+    const result = await this.#step(checkout.place, step, state, trust, [ecosystem]);
+    await checkout.restore(tree);
+    return result;
+  }
+
+  async #step(place: Place, step: SetupStep, state: State, trust: Trust, ecosystems: Ecosystem[]): Promise<SetupRun> {
+    const label = { state, name: 'setup', kind: 'setup', command: step.command } as const;
+    const command = { place, script: scriptOf(step, step.script ?? step.command), timeoutMs: SETUP_TIMEOUT_MS };
+    const result = step.network
+      ? await this.#network.connect(ecosystems, trust, command, (online) => this.#session.execute(label, online))
+      : await this.#session.execute(label, command);
+    await this.#session.announce(result);
+    return result;
+  }
+
+  #environment(place: Place, ecosystems: Ecosystem[]): Record<string, string> {
+    const inside = this.#session.bench.sandbox.inside(place);
+    const variables = ecosystems.flatMap(({ env }) => Object.entries(env));
+    const path = ecosystems.flatMap(({ path }) => path.map((folder) => locate(folder, inside)));
+    return {
+      ...Object.fromEntries(
+        variables.map(([name, value]) => [name, value.startsWith('~/') ? locate(value, inside) : value]),
+      ),
+      PATH: [...path, this.#machine.path].join(':'),
+      ...this.#session.config.env,
+    };
+  }
+}
+
+export function isBroken({ run }: SetupRun): boolean {
+  return run.outcome !== 'passed';
+}
+
+function locate(path: string, { dir, home }: { dir: string; home: string }): string {
+  return path.startsWith('~/') ? join(home, path.slice(2)) : join(dir, path);
+}
+
+/** An install may have left a link here, or on the way here, that leads to the host's own files. */
+async function isRealFolder(path: string): Promise<boolean> {
+  const real = await realpath(path).catch(() => undefined);
+  return real === path && (await lstat(path)).isDirectory();
+}
+
+async function move(from: string, to: string): Promise<void> {
+  try {
+    await rename(from, to);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
+    await cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+  }
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import type { Check } from '../detect/recipe.ts';
+import type { Attempts } from '../judge/judge.ts';
+import { isEnvironmental, isGreen, settle } from '../judge/outcome.ts';
+import type { Session } from '../session.ts';
+import { isBroken, type Provisioner, type Source } from '../setup/provisioner.ts';
+import type { Machine } from '../setup/toolchains.ts';
+import { leadingTo, runAttempt } from './attempt.ts';
+import { type Attempt, attempt } from './result.ts';
+
+const stored = z.object({ first: attempt, repeat: attempt.optional() });
+
+/**
+ * The base's results. What is red is run twice: a chance failure here would excuse a real one on head, for as long as
+ * it stayed in the cache.
+ */
+export async function runBaseline(
+  session: Session,
+  provisioner: Provisioner,
+  machine: Machine,
+  source: Source,
+): Promise<Attempts> {
+  const { commit, recipe, trust } = source;
+  const { env, services } = session.config;
+  const dependencies = await provisioner.dependencies(source);
+  const tree = await session.repository.treeOf(commit);
+  const key = session.cacheKey(
+    'base',
+    tree,
+    recipe,
+    env,
+    services,
+    machine,
+    dependencies.map(({ id }) => id),
+  );
+  const hit = await session.cache.get(key, stored);
+  if (hit) {
+    const { first, repeat } = hit.value;
+    const attempts: Attempts = [fromCache(first), repeat && fromCache(repeat)];
+    // The installs have been announced already.
+    const results = attempts.flatMap((one) => (one ? [...one.setup.slice(dependencies.length), ...one.checks] : []));
+    for (const result of results) await session.announce(result);
+    return attempts;
+  }
+
+  const run = (checks: Check[], repeat: boolean) =>
+    runAttempt(session, provisioner, { state: 'base', commit, source, trust, link: recipe.link, checks, repeat });
+  const first = await run(recipe.checks, false);
+  const red = [...settle(first)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
+  const repeat =
+    red.length > 0
+      ? await run(
+          leadingTo(
+            recipe.checks,
+            red.map(([name]) => name),
+          ),
+          true,
+        )
+      : undefined;
+  if (isLasting(first) && (!repeat || isLasting(repeat))) await session.cache.put(key, { first, repeat });
+  return [first, repeat];
+}
+
+/** Whether the tree alone decided these results, so that another day would give the same. */
+function isLasting({ setup, checks }: Attempt): boolean {
+  const isMute = ({ run, report }: Attempt['checks'][number]) =>
+    run.kind === 'test' && run.outcome === 'failed' && !report?.complete;
+  return !setup.some(isBroken) && !checks.some((result) => isEnvironmental(result) || isMute(result));
+}
+
+function fromCache({ setup, checks, rewrote }: Attempt): Attempt {
+  const mark = <T extends Pick<Attempt['checks'][number], 'run'>>(one: T) => ({
+    ...one,
+    run: { ...one.run, cached: true },
+  });
+  return { rewrote, setup: setup.map(mark), checks: checks.map(mark) };
+}

@@ -1,0 +1,178 @@
+import type { ChangedFile } from '../../policy/changed-file.ts';
+import type { Check } from '../detect/recipe.ts';
+import { judgeChecks } from '../judge/checks.ts';
+import type { Comparison } from '../judge/findings.ts';
+import { judgeGuard } from '../judge/guard.ts';
+import { type Attempts, compare, type Observations } from '../judge/judge.ts';
+import { casesOf, isGreen, isHealthy, type Outcomes, settle } from '../judge/outcome.ts';
+import { failToPass } from '../judge/proof.ts';
+import { judgeFailures } from '../judge/regressions.ts';
+import { type Session, together } from '../session.ts';
+import { isBroken, type Provisioner, type Source } from '../setup/provisioner.ts';
+import { roleOf } from '../tampering/roles.ts';
+import { leadingTo, type Plan, runAttempt } from './attempt.ts';
+import type { Attempt } from './result.ts';
+import type { MixedTrees } from './trees.ts';
+
+/** A test that hangs without the fix should not cost the check's whole timeout. */
+const BEFORE_PATIENCE = { leastMs: 120_000, timesHead: 10 };
+
+export interface Subject {
+  base: Source;
+  head: Source;
+  trees: MixedTrees & { base: string; head: string };
+  files: ChangedFile[];
+  baseline: Promise<Attempts>;
+}
+
+/** Runs the states of one change, and repeats whatever outcome differs before it is believed. */
+export class Observer {
+  /** Every attempt but the base's, in the order that they ended. */
+  readonly attempts: Attempt[] = [];
+  readonly #session: Session;
+  readonly #provisioner: Provisioner;
+  readonly #subject: Subject;
+  readonly #checks: Check[];
+  readonly #suites: string[];
+  #early: { only: string[]; attempt: Attempt } | undefined;
+
+  constructor(session: Session, provisioner: Provisioner, subject: Subject) {
+    this.#session = session;
+    this.#provisioner = provisioner;
+    this.#subject = subject;
+    this.#checks = subject.base.recipe.checks;
+    this.#suites = this.#checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
+  }
+
+  /** Runs only the changed test files on head. Returns a comparison if that already shows a new failure. */
+  async changedTests(): Promise<Comparison | undefined> {
+    const { files, baseline } = this.#subject;
+    const only = files.flatMap(({ path, status }) => (status !== 'deleted' && roleOf(path) === 'test' ? path : []));
+    if (only.length === 0) return undefined;
+    const plan = { checks: leadingTo(this.#checks, this.#suites), only, narrowOnly: true };
+    const [base, first] = await together([baseline, this.#run('head', plan)]);
+    const against = (...head: Attempts) => compare({ checks: this.#checks, files, base, head });
+    const breaks = (comparison: Comparison) => judgeFailures(comparison).broken.length > 0;
+    this.#early = { only, attempt: first };
+    if (!breaks(against(first))) return undefined;
+    const confirmed = against(first, await this.#run('head', { ...plan, repeat: true }));
+    return breaks(confirmed) ? confirmed : undefined;
+  }
+
+  async everything(): Promise<Observations> {
+    const { files, baseline } = this.#subject;
+    const [base, first] = await together([baseline, this.#run('head', { checks: this.#checks })]);
+    const seen: Observations = { checks: this.#checks, files, base, head: [first] };
+    if (first.setup.some(isBroken)) return seen;
+
+    // In full, as before: a failure that needs another test's side effect is real, and would vanish in a narrower run.
+    seen.head = await this.#confirm('head', first, worsened(compare(seen)));
+    const comparison = compare(seen);
+    const [proof, guard] = await together([this.#prove(comparison, base), this.#guard(comparison, base)]);
+    return { ...seen, ...proof, guard };
+  }
+
+  async #prove(comparison: Comparison, base: Attempts): Promise<Pick<Observations, 'before' | 'proof'>> {
+    const { trees } = this.#subject;
+    if (trees.before === trees.head || this.#suites.length === 0) return {};
+    const isBase = trees.before === trees.base;
+    const only = isBase ? undefined : this.#affected(comparison);
+    const patient = (check: Check) => {
+      const onHead = comparison.head.get(check.name)?.result.run.durationMs ?? check.timeoutMs;
+      const enough = Math.max(BEFORE_PATIENCE.leastMs, BEFORE_PATIENCE.timesHead * onHead);
+      return { ...check, timeoutMs: Math.min(check.timeoutMs, enough) };
+    };
+    const first = isBase
+      ? base[0]
+      : await this.#run('before', { checks: leadingTo(this.#checks, this.#suites).map(patient), only });
+    const names = failToPass(comparison, settle(first), comparison.head).map(({ check }) => check);
+    if (names.length === 0) return { before: [first] };
+
+    // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing.
+    const checks = leadingTo(this.#checks, names);
+    const early = this.#early;
+    const isDone =
+      early?.only.join() === only?.join() &&
+      names.every((name) => early?.attempt.checks.some(({ run }) => run.name === name));
+    const [again, proof] = await together([
+      isBase ? base[1] : this.#run('before', { checks: checks.map(patient), only, repeat: true }),
+      isDone ? early?.attempt : this.#run('head', { checks, only, repeat: true }),
+    ]);
+    return { before: [first, again], proof };
+  }
+
+  /** The test files that could go from red to green, if head's reports account for each. */
+  #affected(comparison: Comparison): string[] | undefined {
+    const { testFiles } = this.#subject.trees;
+    if (!testFiles) return undefined;
+    const reported = new Set(casesOf(comparison.head).map(({ file }) => file));
+    const files = [...new Set([...testFiles, ...mended(comparison).map(({ file }) => file ?? '')])];
+    return files.every((file) => reported.has(file)) ? files : undefined;
+  }
+
+  /** Always over whole suites, since one test file can patch the code that another tests. */
+  async #guard(comparison: Comparison, base: Attempts): Promise<Attempts | undefined> {
+    const { trees } = this.#subject;
+    // So even a file that was only added may be what turned a red test green.
+    const turnsGreen =
+      mended(comparison).length > 0 ||
+      this.#suites.some((name) => !isGreen(comparison.base.get(name)) && isGreen(comparison.head.get(name)));
+    if (trees.guard === trees.head || this.#suites.length === 0 || !(trees.altersTests || turnsGreen)) return undefined;
+    if (trees.guard === trees.base) return base;
+    const first = await this.#run('guard', { checks: leadingTo(this.#checks, this.#suites) });
+    const outcomes = settle(first);
+    const objects = (one: Outcomes) => judgeGuard(comparison, one).length > 0;
+    return this.#confirm(
+      'guard',
+      first,
+      [...outcomes].flatMap((entry) => (objects(new Map([entry])) ? entry[0] : [])),
+    );
+  }
+
+  async #confirm(state: 'head' | 'guard', first: Attempt, names: string[]): Promise<Attempts> {
+    // Waiting out a timeout twice would only double the wait.
+    const worthIt = first.checks.filter(({ run }) => names.includes(run.name) && run.exitCode !== null);
+    const checks = leadingTo(
+      this.#checks,
+      worthIt.map(({ run }) => run.name),
+    );
+    return checks.length > 0 ? [first, await this.#run(state, { checks, repeat: true })] : [first];
+  }
+
+  async #run(state: 'before' | 'head' | 'guard', plan: Pick<Plan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
+    const { base, head, trees } = this.#subject;
+    const source = state === 'before' ? base : head;
+    const commit = state === 'head' ? head.commit : await this.#session.commitOf(trees[state], source.commit);
+    const link = linkFor(base, source);
+    const attempt = await runAttempt(this.#session, this.#provisioner, {
+      ...plan,
+      state,
+      commit,
+      source,
+      link,
+      trust: head.trust,
+    });
+    this.attempts.push(attempt);
+    return attempt;
+  }
+}
+
+/** A project's own install scripts are commands like any other, and come from the base. */
+export function linkFor(base: Source, source: Source): Plan['link'] {
+  const isOurs = ({ script }: Plan['link'][number]) => script !== undefined;
+  return [...source.recipe.link.filter(isOurs), ...base.recipe.link.filter((step) => !isOurs(step))];
+}
+
+function mended({ heirs }: Comparison) {
+  return [...heirs].flatMap(([from, to]) => (from.status === 'failed' && to.status === 'passed' ? to : []));
+}
+
+/** The checks whose result on head would fail the change. */
+function worsened(comparison: Comparison): string[] {
+  const unhealthy = comparison.checks.filter(
+    (check) =>
+      !isHealthy(comparison.head.get(check.name)) &&
+      judgeChecks({ ...comparison, checks: [check] }).failures.length > 0,
+  );
+  return [...judgeFailures(comparison).broken.map(({ check }) => check), ...unhealthy.map(({ name }) => name)];
+}

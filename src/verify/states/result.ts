@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { checkRun } from '../evidence.ts';
+import { setupRun } from '../setup/provisioner.ts';
+
+const file = z.string().optional();
+
+const checkResult = z.object({
+  run: checkRun,
+  log: z.string(),
+  /** Absent if the command gave no result for each test; then `problem` may say why. */
+  report: z
+    .object({
+      tests: z.array(
+        z.object({
+          name: z.string(),
+          file,
+          status: z.enum(['passed', 'failed', 'skipped']),
+          message: z.string().optional(),
+        }),
+      ),
+      loadFailures: z.array(z.object({ file, message: z.string() })),
+      complete: z.boolean(),
+    })
+    .optional(),
+  problem: z.string().optional(),
+  /** Tracked files that it changed. They were put back before the next command. */
+  rewrote: z.array(z.string()),
+});
+
+/** One pass over a clean checkout. */
+export const attempt = z.object({
+  setup: z.array(setupRun),
+  /** Tracked files that set-up changed. They were put back. */
+  rewrote: z.array(z.string()),
+  checks: z.array(checkResult),
+});
+
+export type CheckResult = z.infer<typeof checkResult>;
+export type Attempt = z.infer<typeof attempt>;

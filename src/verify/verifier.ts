@@ -1,0 +1,124 @@
+import { readChangedFiles } from '../workspace/changed-files.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import { Project } from './detect/project.ts';
+import { recipeFor } from './detect/recipe.ts';
+import { assemble, obstacles, type Results } from './dossier.ts';
+import type { Evidence } from './evidence.ts';
+import { formatFiles } from './format.ts';
+import { judgeTargets } from './judge/claims.ts';
+import { gather } from './judge/findings.ts';
+import { type Attempts, judge } from './judge/judge.ts';
+import { settle } from './judge/outcome.ts';
+import { judgeFailures } from './judge/regressions.ts';
+import { Session } from './session.ts';
+import { isBroken, Provisioner, type Source } from './setup/provisioner.ts';
+import { withServices } from './setup/services.ts';
+import { type Machine, probeMachine } from './setup/toolchains.ts';
+import { runBaseline } from './states/baseline.ts';
+import { linkFor, Observer, type Subject } from './states/observe.ts';
+import { mixTrees } from './states/trees.ts';
+import type { Claim, Verifier, VerifierOptions } from './verifier-contract.ts';
+
+const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.';
+
+/** Reads the base's manifests and runs nothing. */
+export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
+  const { config } = options;
+  const { repository } = options.workspace;
+  const recipe = recipeFor(await Project.read(repository, options.base), config);
+  const base: Source = { state: 'base', commit: options.base, recipe, trust: { merged: true } };
+  const session = new Session(options);
+
+  const equipment = once(async () => {
+    const toolchains = recipe.ecosystems.flatMap(({ toolchains }) => toolchains);
+    const machine = await probeMachine(session, toolchains);
+    return { machine, provisioner: new Provisioner(session, machine, base) };
+  });
+  const canRun = (machine: Machine) => obstacles(recipe, machine).length === 0;
+  const baseline = once(async (): Promise<Attempts> => {
+    const { machine, provisioner } = await equipment();
+    if (!canRun(machine)) return [{ setup: [], rewrote: [], checks: [] }];
+    return runBaseline(session, provisioner, machine, base);
+  });
+  const baseHosts = async () => (await baseline())[0].setup.flatMap(({ hosts }) => hosts.reached);
+
+  function sourceAt(commit: string, project: Project): Source {
+    if (commit === base.commit) return base;
+    return { state: 'head', commit, recipe: recipeFor(project, config), trust: { merged: false, baseHosts } };
+  }
+
+  async function prepare(checkout: Checkout) {
+    const { machine, provisioner } = await equipment();
+    const source = sourceAt(checkout.commit, await Project.read(repository, checkout.commit));
+    // `verify` names what is missing; a role can still read and edit.
+    if (machine.missing.length > 0 && !recipe.configured) return undefined;
+    const link = linkFor(base, source);
+    const tree = link.length > 0 ? await checkout.snapshot() : undefined;
+    const runs = await provisioner.provision(checkout, source, source.state, source.trust, link);
+    if (tree) await checkout.restore(tree);
+    if (runs.length > 0) await checkout.ignoreUntracked();
+    return runs.find(isBroken)?.run;
+  }
+
+  async function observe(claim: Claim, subject: Subject, provisioner: Provisioner): Promise<Results> {
+    const observer = new Observer(session, provisioner, subject);
+    const early = claim.failFast ? await observer.changedTests() : undefined;
+    const attempts = async () => [...(await subject.baseline).flatMap((one) => one ?? []), ...observer.attempts];
+    if (early) {
+      const findings = gather(judgeFailures(early), { notVerified: [STOPPED_EARLY] });
+      return { findings, head: early.head, attempts: await attempts() };
+    }
+    const seen = await observer.everything();
+    const head = settle(...seen.head);
+    return { findings: gather(judge(seen), judgeTargets(claim.targets ?? [], head)), head, attempts: await attempts() };
+  }
+
+  async function verify(claim: Claim): Promise<Evidence> {
+    const [{ machine, provisioner }, project, changes, baseTree, headTree] = await Promise.all([
+      equipment(),
+      Project.read(repository, claim.head),
+      repository.changes(base.commit, claim.head),
+      repository.treeOf(base.commit),
+      repository.treeOf(claim.head),
+    ]);
+    const files = await readChangedFiles(repository, changes);
+    let results: Results = { findings: gather({ gaps: obstacles(recipe, machine) }), head: new Map(), attempts: [] };
+    if (canRun(machine)) {
+      const ends = { base: baseTree, head: headTree };
+      const trees = { ...ends, ...(await mixTrees(repository, ends, changes, files)) };
+      const head = sourceAt(claim.head, project);
+      results = await observe(claim, { base, head, trees, files, baseline: baseline() }, provisioner);
+    }
+    session.signal.throwIfAborted();
+    const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
+    return assemble(session, { claim, revisions, recipe, project, machine, changes, files }, results);
+  }
+
+  /** Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. */
+  function once<T>(work: () => Promise<T>): () => Promise<T> {
+    let started: Promise<T> | undefined;
+    return () => {
+      started ??= session.track(work());
+      return started;
+    };
+  }
+
+  return {
+    commands: {
+      setup: [...recipe.ecosystems.flatMap(({ install }) => install ?? []), ...recipe.link].map(
+        ({ command }) => command,
+      ),
+      checks: recipe.checks.map(({ name, kind, cwd, command }) => ({
+        name,
+        kind,
+        command: cwd ? `cd ${cwd} && ${command}` : command,
+      })),
+    },
+    baseline: () => session.track(baseline().then(() => undefined)),
+    prepare: (checkout) => session.track(prepare(checkout)),
+    withServices: (script) => withServices(config.services, script),
+    format: (checkout, paths) => session.track(formatFiles(session, recipe, checkout, paths)),
+    verify: (claim) => session.track(verify(claim)),
+    close: () => session.close(),
+  };
+}
