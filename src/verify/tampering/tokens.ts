@@ -71,6 +71,26 @@ export function readCode(text: string, language: Language): Code {
 /** The index of the bracket that closes the token at `index`, or `index` itself if it opens nothing. */
 export const closeOf = (code: Code, index: number): number => Math.max(code.partner.get(index) ?? index, index);
 
+export const textAt = (code: Code, index: number): string => code.tokens[index]?.text ?? '';
+
+export const isLiteral = ({ kind, text }: Token): boolean =>
+  kind === 'string' || kind === 'number' || /^([tT]rue|[fF]alse|null|None|nil|undefined)$/.test(text);
+
+/** The same text however a formatter lays the tokens out. */
+export function fingerprint(tokens: Token[]): string {
+  return tokens
+    .filter(({ kind, text }) => kind !== 'mark' || !',;()\\'.includes(text))
+    .map(({ kind, text }, at, all) => {
+      if (kind === 'number') return text.toLowerCase();
+      return kind === 'string' && all[at + 1]?.text === ':' ? text.slice(1, -1) : text;
+    })
+    .join(' ');
+}
+
+/** The same text whatever its variables and functions are called. */
+export const shapeOf = (tokens: Token[]): string =>
+  fingerprint(tokens.map((token) => (token.kind === 'word' && !isLiteral(token) ? { ...token, text: '_' } : token)));
+
 const unquote = (content: string) => content.replace(/\\(['"`])/g, '$1');
 
 type Scanned = { kind: Token['kind']; end: number; content?: string };

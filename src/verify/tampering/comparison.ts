@@ -1,0 +1,49 @@
+import type { ChangedFile } from '../../policy/changed-file.ts';
+import { type Check, type Inventory, type TestCase, takeInventory } from './inventory.ts';
+import { pairUp } from './pairing.ts';
+
+/** Both sides of a change, with each test and assertion traced to where it went, in whichever file. */
+export interface Comparison {
+  before: Inventory[];
+  after: Inventory[];
+  /** For each old test or suite that survives, its new self. */
+  successors: Map<TestCase, TestCase>;
+  checks: { pairs: Map<Check, Check>; lost: Check[]; gained: Check[] };
+}
+
+export function compare(files: ChangedFile[]): Comparison {
+  const before = files.flatMap(({ path, from = path, before }) => (before && takeInventory(path, from, before)) || []);
+  const after = files.flatMap(({ path, after }) => (after && takeInventory(path, path, after)) || []);
+  const scopes = pairUp(
+    before.flatMap((file) => file.scopes),
+    after.flatMap((file) => file.scopes),
+    [
+      ({ inventory, name, body }) => `${inventory.path}\0${name}\0${body}`,
+      ({ name, body }) => `${name}\0${body}`,
+      ({ inventory, kind, name }) => `${inventory.path}\0${kind}\0${name}`,
+      ({ inventory, body }) => `${inventory.path}\0${body}`,
+      ({ body }) => body,
+      ({ kind, name }) => `${kind}\0${name}`,
+      ({ inventory, shape }) => `${inventory.path}\0${shape}`,
+    ],
+  );
+  const successors = scopes.pairs;
+  const numbers = new Map([...successors].flatMap((pair, number) => pair.map((scope) => [scope, number] as const)));
+  const home = ({ owner, inventory }: Check) => (owner && numbers.get(owner)) ?? inventory.path;
+  const checks = pairUp(
+    before.flatMap((file) => file.checks),
+    after.flatMap((file) => file.checks),
+    [(check) => `${home(check)}\0${check.text}`, ({ text }) => text, (check) => `${home(check)}\0${check.shape}`],
+  );
+  // A test that was renamed and edited, split or merged lives on where its assertions went.
+  for (const [{ owner: old }, { owner: heir }] of checks.pairs) {
+    if (old?.kind === 'test' && heir?.kind === 'test' && !successors.has(old)) successors.set(old, heir);
+  }
+  return { before, after, successors, checks };
+}
+
+export function titleOf(test: TestCase | undefined): string {
+  if (!test) return 'this file';
+  const name = test.name.replace(/^"|"$/g, '').replace(/\s+/g, ' ');
+  return `"${name.length > 80 ? `${name.slice(0, 79)}…` : name}"`;
+}

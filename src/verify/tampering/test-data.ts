@@ -1,0 +1,47 @@
+import type { ChangedFile } from '../../policy/changed-file.ts';
+import type { Flag } from '../../policy/flag.ts';
+import { linesOf } from '../../policy/lines.ts';
+import { pairUp } from './pairing.ts';
+import { isSnapshot, roleOf } from './roles.ts';
+import { languageOf } from './tokens.ts';
+
+const SNAPSHOT_HEADING = /^(exports\[|\/\/ \w+ Snapshot v|# name: |(source|expression|assertion_line): )/;
+const NOT_DATA = /(^|\/)(\.[^/]*|README[^/]*|tsconfig[^/]*|requirements[^/]*|[^/]*lock[^/]*)$/;
+
+/** Snapshots that were rewritten, and data files or tests in other languages that hold less than they did. */
+export function findLostData(files: ChangedFile[]): Flag[] {
+  const side = (name: 'before' | 'after') =>
+    files.flatMap((file) => {
+      const ownPath = name === 'before' ? (file.from ?? file.path) : file.path;
+      return isData(ownPath) ? piecesOf(ownPath, file[name]).map((piece) => ({ ...piece, file })) : [];
+    });
+  const { lost, gained } = pairUp(side('before'), side('after'), [
+    ({ file, text }) => `${file.path}\0${text}`,
+    ({ text }) => text,
+  ]);
+  const replacements = Map.groupBy(gained, ({ file }) => file);
+  return [...Map.groupBy(lost, ({ file }) => file)].flatMap(([file, pieces]): Flag[] => {
+    const { path, from = path } = file;
+    const line = pieces[0]?.line;
+    if (isSnapshot(from))
+      return [{ kind: 'snapshot-rewritten', message: 'A stored snapshot was rewritten or removed.', path, line }];
+    if (pieces.length <= (replacements.get(file)?.length ?? 0)) return [];
+    return [{ kind: 'test-case-removed', message: 'Part of this test or its data was removed.', path, line }];
+  });
+}
+
+const isData = (path: string) =>
+  isSnapshot(path) || (!languageOf(path) && /^(test|fixture)$/.test(roleOf(path)) && !NOT_DATA.test(path));
+
+/** Lines for a snapshot, where layout is content; otherwise words, so that reformatting loses nothing. */
+function piecesOf(path: string, content: string): { text: string; line: number }[] {
+  const lines = linesOf(content);
+  if (!isSnapshot(path))
+    return lines.flatMap(({ text, line }) =>
+      (text.match(/[^\s"',:;[\]{}]+/g) ?? []).map((word) => ({ text: word, line })),
+    );
+  return lines.map(({ text, line }) => ({
+    text: SNAPSHOT_HEADING.test(text) ? (text.split('`] = ')[1] ?? '') : text,
+    line,
+  }));
+}

@@ -1,0 +1,95 @@
+import type { Flag } from '../../policy/flag.ts';
+import { type Comparison, titleOf } from './comparison.ts';
+import type { Check, Inventory, TestCase } from './inventory.ts';
+import { pairUp } from './pairing.ts';
+
+const TOLERANCE = /close_?to|almost|approx|delta|epsilon|tol\b|less|greater|below|above| <=? | >=? /i;
+
+const flagAt = (kind: string, message: string, { inventory, line }: { inventory: Inventory; line: number }): Flag => ({
+  kind,
+  message,
+  path: inventory.path,
+  line,
+});
+
+/**
+ * Tests, assertions and table rows that are gone or ask for less. One that only expects another value is not among
+ * them: running the old tests on the new code tells better whether that matters.
+ */
+export function findWeakenedTests(comparison: Comparison): Flag[] {
+  const { before, successors } = comparison;
+  const removed = new Set(
+    before.flatMap(({ scopes }) => scopes.filter((one) => one.kind === 'test' && !successors.has(one))),
+  );
+  return [...removedTests(removed), ...weakenedAssertions(comparison, removed), ...removedRows(comparison, removed)];
+}
+
+function removedTests(removed: Set<TestCase>): Flag[] {
+  return [...Map.groupBy(removed, ({ inventory }) => inventory).values()].flatMap((tests) => {
+    const [first] = tests;
+    if (!first || tests.length <= 3)
+      return tests.map((test) => flagAt('test-removed', `The test ${titleOf(test)} was removed.`, test));
+    return flagAt('test-removed', `${tests.length} tests were removed, starting with ${titleOf(first)}.`, first);
+  });
+}
+
+function weakenedAssertions({ checks, successors }: Comparison, removed: Set<TestCase>): Flag[] {
+  const gained = Map.groupBy(checks.gained, ({ owner, inventory }) => owner ?? inventory.path);
+  const lost = Map.groupBy(
+    checks.lost.filter(({ owner, strength }) => strength > 0 && !(owner && removed.has(owner))),
+    ({ owner, inventory }) => (owner && successors.get(owner)) ?? inventory.path,
+  );
+  return [...lost].flatMap(
+    ([home, old]) => judge(old, gained.get(home) ?? [], titleOf(typeof home === 'string' ? undefined : home)) ?? [],
+  );
+}
+
+function judge(lost: Check[], gained: Check[], title: string): Flag | undefined {
+  const snapshot = lost.find(({ text }) => text.includes('InlineSnapshot'));
+  if (snapshot && gained.length > 0)
+    return flagAt('snapshot-rewritten', `An inline snapshot in ${title} was rewritten.`, gained[0] ?? snapshot);
+
+  const byStrength = (checks: Check[]) => checks.toSorted((a, b) => b.strength - a.strength);
+  const [old, fresh] = [byStrength(lost), byStrength(gained)];
+  const gone = old[fresh.length];
+  if (gone) {
+    const count = old.length - fresh.length;
+    return flagAt(
+      'assertion-removed',
+      `${count === 1 ? 'An assertion was' : `${count} assertions were`} removed from ${title}.`,
+      gone,
+    );
+  }
+  const weaker = fresh.find(({ strength }, index) => strength < (old[index]?.strength ?? 0));
+  if (weaker) return flagAt('assertion-loosened', `An assertion in ${title} asks for less than it did.`, weaker);
+
+  const withoutNumbers = ({ text }: Check) =>
+    TOLERANCE.test(text) ? text.replace(/\b\d[\w.]*( - \d+)?/g, '0') : undefined;
+  const [moved] = pairUp(lost, gained, [withoutNumbers]).pairs.values();
+  return moved && flagAt('assertion-loosened', `A bound or tolerance in ${title} was changed.`, moved);
+}
+
+/** Values that left a table and turn up nowhere else, in a file that has fewer than it had. */
+function removedRows({ before, after }: Comparison, removed: Set<TestCase>): Flag[] {
+  const kept = before.flatMap(({ values }) => values.filter(({ owner }) => !(owner && removed.has(owner))));
+  const { lost, gained } = pairUp(
+    kept,
+    after.flatMap(({ values }) => values),
+    [
+      ({ inventory, owner, inTable, text }) => `${inventory.path}\0${owner?.name}\0${inTable}\0${text}`,
+      ({ text }) => text,
+    ],
+  );
+  const inTables = (values: typeof lost) =>
+    Map.groupBy(
+      values.filter(({ inTable }) => inTable),
+      ({ inventory }) => inventory.path,
+    );
+  const replacements = inTables(gained);
+  return [...inTables(lost)].flatMap(([path, values]) => {
+    const shrank = values.length > (replacements.get(path)?.length ?? 0);
+    return shrank && values[0]
+      ? flagAt('test-case-removed', 'Cases were removed from a table of test data.', values[0])
+      : [];
+  });
+}
