@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 // This file and those in setup/ run before anything is installed, on Node 20: plain JavaScript and built-in modules only.
+import { existsSync, readFileSync } from 'node:fs';
 import module from 'node:module';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import util from 'node:util';
 import { isCheckout, ROOT } from './setup/layout.js';
 import { ensureNode } from './setup/node.js';
 import { ensurePackages } from './setup/packages.js';
@@ -16,9 +18,10 @@ await orExit(async () => {
   await ensureNode();
   if (isCheckout) await ensurePackages({ dev: false });
   if (onlyAsks) return;
+  const settings = args[0] === 'serve' && existsSync('.env') ? util.parseEnv(readFileSync('.env', 'utf8')) : {};
+  const programs = ensurePrograms(process.env.SANDBOX || settings.SANDBOX);
   // `doctor` is for installations that lack something.
-  if (args[0] === 'doctor') await ensurePrograms().catch(explain);
-  else await ensurePrograms();
+  await (args[0] === 'doctor' ? programs.catch(explain) : programs);
 });
 
 module.enableCompileCache();

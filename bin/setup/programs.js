@@ -12,15 +12,15 @@ const MANAGERS = {
   brew: ['brew install'],
 };
 
-function missingPackages() {
-  const confines = process.platform === 'linux' && process.env.SANDBOX !== 'off';
+function missingPackages(sandbox) {
+  const confines = process.platform === 'linux' && sandbox !== 'off';
   const needed = { ...(confines && { bwrap: 'bubblewrap', socat: 'socat' }), rg: 'ripgrep' };
   return Object.entries(needed).flatMap(([program, name]) => (which(program) ? [] : [name]));
 }
 
 /** Installs what the sandbox and the search tool need, if that takes no password. */
-export async function ensurePrograms() {
-  const missing = missingPackages();
+export async function ensurePrograms(sandbox = process.env.SANDBOX) {
+  const missing = missingPackages(sandbox);
   if (missing.length === 0) return;
   const names = missing.join(', ');
   const manager = Object.keys(MANAGERS).find(which);
@@ -36,6 +36,6 @@ export async function ensurePrograms() {
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
   // An update fails when any one source is down, so only the outcome counts.
   const failures = steps.flatMap((step) => failureOf([...(needsSudo ? ['sudo', '-n'] : []), ...step], { env }) ?? []);
-  if (missingPackages().length > 0)
+  if (missingPackages(sandbox).length > 0)
     throw new SetupError([`Could not install ${names}.`, ...failures].join('\n'), byHand);
 }

@@ -126,6 +126,11 @@ describe('programs', () => {
     expect(calls()).not.toContainEqual(expect.stringMatching(/^dnf/));
   });
 
+  test("SANDBOX=off in a .env file counts for the server, and never for a repository's checks", async () => {
+    const { run } = machine({ files: { '.env': 'SANDBOX=off\n' }, programs: { bwrap: null } });
+    expect([(await run(['serve'])).code, (await run(['verify'])).code]).toEqual([5, 2]);
+  });
+
   test.each(['--version', 'verify --help'])('%s needs none', async (line) => {
     const { run, calls } = machine({ programs: { ...none, 'apt-get': installs } });
     expect([(await run(line.split(' '))).code, calls()]).toEqual([5, []]);
