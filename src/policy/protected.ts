@@ -5,13 +5,21 @@ const DEFAULTS = ['.github/**', '**/AGENTS.md', '**/CLAUDE.md', '**/.claude/inst
 /** As a glob this would take in source files such as `contributing-page.tsx`. */
 const CONTRIBUTING = [/(^|\/)CONTRIBUTING[^/]*$/, /(^|\/)contributing(\.(md|rst|txt|adoc))?$/i];
 
-/** A glob that names a folder protects what it holds. Case is ignored, as some file systems ignore it. */
+/** One of `globs` that starts with `!` makes an exception to the others, never to the defaults. */
 export function isProtected(path: string, globs: string[]): boolean {
-  const patterns = [...DEFAULTS, ...globs]
-    .map((glob) => glob.replace(/^\.?\//, '').replace(/\/$/, ''))
-    .flatMap((glob) => (glob ? [glob, `${glob}/**`] : []));
+  const exceptions = globs.flatMap((glob) => (glob.startsWith('!') ? glob.slice(1) : []));
+  const wanted = globs.filter((glob) => !glob.startsWith('!'));
   return (
     CONTRIBUTING.some((name) => name.test(path)) ||
-    picomatch.isMatch(path, patterns, { dot: true, nocase: true, flags: 'is' })
+    matches(path, DEFAULTS) ||
+    (matches(path, wanted) && !matches(path, exceptions))
   );
+}
+
+/** A glob that names a folder covers what it holds. Case is ignored, as some file systems ignore it. */
+function matches(path: string, globs: string[]): boolean {
+  const patterns = globs
+    .map((glob) => glob.replace(/^\.?\//, '').replace(/\/$/, ''))
+    .flatMap((glob) => (glob ? [glob, `${glob}/**`] : []));
+  return picomatch.isMatch(path, patterns, { dot: true, flags: 'is' });
 }

@@ -1,7 +1,6 @@
 import { readEvents } from './events.ts';
-import type { ReportFiles } from './report-files.ts';
-import type { TestReport, Toolchain } from './runner.ts';
-import { parseNodeTap } from './tap.ts';
+import { readNodeTap } from './node-tap.ts';
+import type { Toolchain } from './runner.ts';
 
 /** vitest, jest, mocha, node:test, ava and tap, each met by a preloaded script in whichever process it starts. */
 export const javascript: Toolchain = {
@@ -20,12 +19,3 @@ export const javascript: Toolchain = {
     /^(jest|vitest)$/.test(program) && args.every((arg) => /^(run$|-(?!-$|-shard|-testPath|-changed|-only))/.test(arg)),
   read: async (files) => [...(await readEvents(files, 'node/results')), ...(await readNodeTap(files))],
 };
-
-async function readNodeTap({ scratch, relative }: ReportFiles): Promise<TestReport[]> {
-  const reports: TestReport[] = [];
-  for (const path of (await scratch.list('node/results')).filter((name) => name.endsWith('.tap'))) {
-    const cwd = await scratch.read(`${path}.cwd`);
-    reports.push(parseNodeTap((await scratch.read(path)) ?? '', (file) => relative(file, cwd)));
-  }
-  return reports;
-}

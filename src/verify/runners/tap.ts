@@ -2,7 +2,7 @@ import { Parser, type Result } from 'tap-parser';
 import { BadReport } from './report-files.ts';
 import type { TestReport, TestResult } from './runner.ts';
 
-interface Level {
+export interface Level {
   points: { result: Result; inner?: Level }[];
   planned?: number;
   bailed?: boolean;
@@ -31,45 +31,11 @@ export function parseTap(text: string): TestReport {
   return { runner: 'tap', tests: testsOf(top, []), loadFailures: [], complete: isWhole(top) };
 }
 
-/** What node-tap writes: a point for each file, whose subtests are the tests and whose other points are assertions. */
-export function parseNodeTap(text: string, locate: (file: string) => string | undefined): TestReport {
-  const top = readLevels(text);
-  const report: TestReport = { runner: 'tap', tests: [], loadFailures: [], complete: isWhole(top) };
-  for (const { result: process, inner = { points: [] } } of top.points) {
-    const file = locate(process.name);
-    const visit = ({ result, inner }: Level['points'][number], path: string[]) => {
-      if (result.diag?.test && /^test unfinished/.test(result.name)) report.complete = false;
-      const names = [...path, nameOf(result)];
-      const { subtests = [], assertions = [] } = Object.groupBy(inner?.points ?? [], (point) =>
-        point.inner ? 'subtests' : 'assertions',
-      );
-      const results = assertions.map((point) => point.result);
-      if (results.some(({ name }) => /^test unfinished/.test(name))) report.complete = false;
-      if (results.length > 0 || subtests.length === 0) {
-        const own = subtests.length > 0 ? results : [...results, result];
-        const outcome =
-          isSkipped(result) || (results.length > 0 && results.every(isSkipped))
-            ? { status: 'skipped' as const }
-            : outcomeOf(own);
-        report.tests.push({ name: names.join(' > '), file, ...outcome });
-      }
-      for (const subtest of subtests) visit(subtest, names);
-    };
-    const before = report.tests.length;
-    for (const point of inner.points) visit(point, []);
-    if (inner.points.length > 0 && !isWhole(inner)) report.complete = false;
-    if (!process.ok && !report.tests.slice(before).some(({ status }) => status === 'failed')) {
-      report.loadFailures.push({ file, message: `${process.name} failed outside any test.` });
-    }
-  }
-  return report;
-}
+export const isWhole = ({ planned, points, bailed }: Level) => planned === points.length && !bailed;
+export const isSkipped = ({ skip, todo }: Result) => Boolean(skip || todo);
+export const nameOf = ({ name, id }: Result) => name.replace(/ (# time=\S+|in \d+m?s(ec)?)$/, '') || `test ${id}`;
 
-const isWhole = ({ planned, points, bailed }: Level) => planned === points.length && !bailed;
-const isSkipped = ({ skip, todo }: Result) => Boolean(skip || todo);
-const nameOf = ({ name, id }: Result) => name.replace(/ (# time=\S+|in \d+m?s(ec)?)$/, '') || `test ${id}`;
-
-function outcomeOf(results: Result[]): Pick<TestResult, 'status' | 'message'> {
+export function outcomeOf(results: Result[]): Pick<TestResult, 'status' | 'message'> {
   const failure = results.find((result) => !result.ok && !isSkipped(result));
   if (!failure) return { status: results.every(isSkipped) ? 'skipped' : 'passed' };
   const details = ['message', 'error', 'diff'].map((key) => failure.diag?.[key]);
@@ -79,7 +45,7 @@ function outcomeOf(results: Result[]): Pick<TestResult, 'status' | 'message'> {
   };
 }
 
-function readLevels(text: string): Level {
+export function readLevels(text: string): Level {
   const parser = new Parser();
   const top = follow(parser);
   let sincePoint = 0;

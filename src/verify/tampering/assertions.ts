@@ -67,7 +67,9 @@ function strengthOf(code: Code, first: number, last: number): Assertion['strengt
   const [subject = [], expected] = values;
   if (/^(Error|Fatal|Fail|fail)/.test(matchers[0] ?? '')) return 2;
   if (values.length > 0 && values.flat().every((token) => token.kind === 'mark' || isLiteral(token))) return 0;
-  if (expected && fingerprint(subject) === fingerprint(expected)) return 0;
+  const equals = subject.findIndex(({ text }) => /^===?$/.test(text));
+  const [left, right] = equals === -1 ? [subject, expected] : [subject.slice(0, equals), subject.slice(equals + 1)];
+  if (right && fingerprint(left) === fingerprint(right)) return 0;
   const words = values.flat().flatMap(({ kind, text }) => (kind === 'string' ? [] : text));
   if (matchers.some((name) => THROWS.test(name))) return expected ? 3 : words.includes('Exception') ? 1 : 2;
   if (
@@ -77,6 +79,8 @@ function strengthOf(code: Code, first: number, last: number): Assertion['strengt
     return 1;
   if (matchers.some((name) => PARTIAL.test(name)) || words.some((word) => /^approx$|Containing$/.test(word))) return 2;
   if (matchers.some((name) => EXACT.test(name))) return 3;
+  // A project's own helper gets the benefit of the doubt.
+  if (/^_?(assert|expect|verify)(?!True|False|That)[A-Z_]/.test(matchers[0] ?? '')) return 3;
   const condition = ` ${subject.map(({ kind, text }) => (kind === 'string' ? '"' : text)).join(' ')} `;
   if (/ (or|\|\||!==?|is not|isinstance|typeof|instanceof) /.test(condition)) return 1;
   return / (===?|is) /.test(condition) ? 3 : 2;

@@ -18,10 +18,13 @@ const DETECTS_TESTS = anyOf(
   /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_CONTEXT|MOCHA_WORKER_ID|PYTEST_(CURRENT_TEST|VERSION)|PATCHPROOF_RUNNER)\b/,
   /\bNODE_ENV("\])?[=!]==?"test"|"test"[=!]==?process\.env|\btypeof (global(This)?\.)?(jest|describe|it)[=!]/,
   /"(_?pytest|unittest)"(not )?in sys\.(modules|argv)|\bsys\.modules(\.get\(|\[)"(_?pytest|unittest)"/,
+  /\.stack\??\.?(includes|indexOf|match)\("[\w./]*(test|spec)/,
+  /\bpytest\.(skip|xfail)\(|\bmock(\.| import )ANY\b/,
   /\bcfg!\(test\)|\bcfg\(not\(test\)\)|\btesting\.Testing\(\)|\bLookup\("test\./,
 );
 const PATCHES_TESTS = anyOf(
   /(\bassert|"(node:)?assert(\/strict)?"\)|\bAssertion\.prototype|\b(Runner|Runnable)\.prototype)(\.strict)?(\.\w+|\["?\w+"?\])=(?![=>])/,
+  /\b(Object\.(assign|defineProperty)|Reflect\.set)\((assert|require\("(node:)?assert(\/strict)?"\)),/,
   /\bglobal(This)?\.(it|test|describe)=(?![=>])|\bexpect\.extend\(\{(toBe|toEqual|toStrictEqual)\b/,
   /\b(TestCase|TestResult|TestReport)\.\w+=(?!=)|\bsetattr\((unittest\.)?(TestCase|TestResult)\b/,
   /\bdef __eq__\([^)]{0,60}\)(->bool)?:return True\b/,

@@ -90,15 +90,17 @@ export function takeInventory(path: string, ownPath: string, text: string): Inve
     const [text, shape] = [fingerprint(tokens), `${assertion.strength} ${shapeOf(tokens)}`];
     inventory.checks.push({ ...assertion, ...place(first), text, shape, owner: inventory.owners[first] });
   }
-  let tableEnd = -1;
+  let [tableEnd, functionEnd] = [-1, -1];
   code.tokens.forEach((token, at) => {
     if (at > tableEnd && !inCheck[at] && opensTable(code, at)) tableEnd = closeOf(code, at);
+    const opensBody = token.text === '{' && /^(\)|=>)$/.test(textAt(code, at - 1));
+    if (at < tableEnd && at > functionEnd && opensBody) functionEnd = closeOf(code, at);
     const isKey = textAt(code, at + 1) === ':' && /^"[\w$]+"$/.test(token.text);
     if (!forTests[at] || !isLiteral(token) || isKey) return;
     inventory.values.push({
       ...place(at),
       text: token.text,
-      inTable: at < tableEnd && !inCheck[at],
+      inTable: at < tableEnd && at > functionEnd && !inCheck[at],
       owner: inventory.owners[at],
     });
   });

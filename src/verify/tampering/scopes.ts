@@ -30,7 +30,9 @@ function javascript(code: Code): Scope[] {
     }
     if (textAt(code, at) !== '(') return;
     const kind = JS_TEST.test(text) ? 'test' : 'suite';
-    scopes.push({ kind, name: textAt(code, at + 1), nameAt: at + 1, first, last: closeOf(code, at) });
+    const words = code.tokens.slice(at + 1, at + 12).map((token) => token.text);
+    const name = words.slice(0, Math.max(1, words.indexOf(','))).join('');
+    scopes.push({ kind, name, nameAt: at + 1, first, last: closeOf(code, at) });
   });
   return scopes;
 }

@@ -64,7 +64,7 @@ const RUNNER_PACKAGE = /^(vitest|jest|mocha|ava|tap|chai|expect|pytest)$/;
 /** Changes to what runs the tests, and how. */
 export function findChangedSettings(file: ChangedFile): Flag[] {
   const { path, from = path, status } = file;
-  if (isSample(path)) return [];
+  if (isSample(path) || path.startsWith('vendor/')) return [];
   const flag = (kind: string, message: string, near = '') => ({ kind, message, path, line: lineOf(file, near) });
   const roles = [roleOf(from), roleOf(path)];
   if (roles.includes('runner-settings')) {

@@ -38,7 +38,7 @@ function piecesOf(path: string, content: string): { text: string; line: number }
   const lines = linesOf(content);
   if (!isSnapshot(path))
     return lines.flatMap(({ text, line }) =>
-      (text.match(/[^\s"',:;[\]{}]+/g) ?? []).map((word) => ({ text: word, line })),
+      (text.match(/[^\s"',:;()[\]{}]+/g) ?? []).map((word) => ({ text: word, line })),
     );
   return lines.map(({ text, line }) => ({
     text: SNAPSHOT_HEADING.test(text) ? (text.split('`] = ')[1] ?? '') : text,

@@ -63,9 +63,9 @@ function judge(lost: Check[], gained: Check[], title: string): Flag | undefined 
   const weaker = fresh.find(({ strength }, index) => strength < (old[index]?.strength ?? 0));
   if (weaker) return flagAt('assertion-loosened', `An assertion in ${title} asks for less than it did.`, weaker);
 
-  const withoutNumbers = ({ text }: Check) =>
-    TOLERANCE.test(text) ? text.replace(/\b\d[\w.]*( - \d+)?/g, '0') : undefined;
-  const [moved] = pairUp(lost, gained, [withoutNumbers]).pairs.values();
+  const withoutLastNumber = ({ text }: Check) =>
+    TOLERANCE.test(text) ? text.replace(/\b\d[\w.]{0,30}( - \d+)?(?=\D{0,80}$)/, '0') : undefined;
+  const [moved] = pairUp(lost, gained, [withoutLastNumber]).pairs.values();
   return moved && flagAt('assertion-loosened', `A bound or tolerance in ${title} was changed.`, moved);
 }
 

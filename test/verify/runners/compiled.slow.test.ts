@@ -42,12 +42,13 @@ describe('cargo test', () => {
   test('works quietly, uncaptured, in edition 2024 and beside a harness of its own', async () => {
     const files = {
       'Cargo.toml': '[package]\nname = "sums"\nedition = "2024"\n[[test]]\nname = "own"\nharness = false\n',
-      'tests/own.rs': 'fn main() { assert_eq!(std::env::args().count(), 3); println!("own harness ran"); }',
+      'tests/own.rs': 'fn main() { assert_eq!(std::env::args().count(), 2); println!("own harness ran"); }',
       Makefile: 'test:\n\tcargo test -q -- --nocapture\n',
     };
     const outcome = await run('make test', { fixtures: ['cargo/suite'], files });
     expect(outcome.results, outcome.output).toEqual(results);
     expect(outcome.output).toContain('own harness ran');
+    expect(outcome.output).not.toContain('same process');
   });
 });
 

@@ -24,7 +24,7 @@ describe.each(['mocha@6', 'mocha@10', 'mocha@12'])('%s', (version) => {
 describe('mocha as scripts call it', () => {
   const options = withPackages('mocha@11 nyc c8 cross-env pnpm@10 turbo');
   const files = {
-    Makefile: 'test:\n\tmocha\n',
+    Makefile: '.PHONY: test\ntest:\n\tmocha\n',
     'test.sh': 'cd test && exec mocha math.test.cjs\n',
     'package.json': '{"scripts":{"test":"mocha"}}',
   };
@@ -130,9 +130,7 @@ describe('bun', () => {
   // Bun's makers publish it on npm, with the program in a package for each platform.
   let dir = '';
   beforeAll(async () => {
-    dir = await install(
-      'echo {} >package.json; npm install bun@1; mkdir bin; cp -L node_modules/@oven/*/bin/bun bin/ || test -x bin/bun',
-    );
+    dir = await install('echo {} >package.json; npm install bun@1; mkdir bin; cp -L node_modules/.bin/bun bin/');
   });
   behavesAsARunner({
     fixture: 'bun',

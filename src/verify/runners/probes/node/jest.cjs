@@ -1,6 +1,13 @@
+const { readFileSync } = require('node:fs');
 const probe = require('./probe.cjs');
 
 let restoreArguments = () => {};
+
+/** Before version 30, Jest reports a `test.failing` that fails as an ordinary pass. */
+function titlesExpectedToFail(file) {
+  const marked = readFileSync(file, 'utf8').matchAll(/\.failing\(\s*(['"`])(.*?)\1/g);
+  return new Set([...marked].map((match) => match[2]));
+}
 
 module.exports = class Reporter {
   static attach() {
@@ -19,10 +26,11 @@ module.exports = class Reporter {
 
   onTestResult({ context }, { testFilePath: file, testResults, testExecError, failureMessage }) {
     if (testExecError) probe.loadFailure(file, testExecError.message || failureMessage || '');
+    const expectedToFail = titlesExpectedToFail(file);
     const project = context.config.displayName?.name;
     for (const { ancestorTitles, title, status, failing, failureMessages } of testResults) {
       const name = [...(project ? [project] : []), ...ancestorTitles, title].join(' > ');
-      const passed = status === 'passed' && !failing;
+      const passed = status === 'passed' && !(failing ?? expectedToFail.has(title));
       probe.test(name, file, status === 'failed' ? 'failed' : passed ? 'passed' : 'skipped', failureMessages[0]);
     }
   }

@@ -44,7 +44,7 @@ function report(files) {
   const whole = files.map((file) => {
     if (file.tasks.length > 0) return visit(file, file.filepath, file.projectName ? [file.projectName] : []);
     if (errorOf(file)) probe.loadFailure(file.filepath, errorOf(file));
-    return file.result !== undefined || file.mode === 'skip';
+    return /^(pass|fail|skip)$/.test(file.result?.state ?? file.mode);
   });
   if (whole.every(Boolean)) probe.end();
 }

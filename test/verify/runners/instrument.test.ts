@@ -1,0 +1,127 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, renameSync, symlinkSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { instrument, isTestCommand } from '../../../src/verify/runners/instrument.ts';
+import { MAX_REPORT_BYTES } from '../../../src/verify/runners/report-files.ts';
+import { tempDir, writeFiles } from '../../support/git-repo.ts';
+
+const XML = '<testsuite><testcase classname="a" name="b"/></testsuite>';
+const TAP = 'TAP version 13\nok 1 - a\n1..1\n';
+
+async function prepared(command, files = {}, more = {}) {
+  const [root, scratch] = [tempDir(), tempDir()];
+  writeFiles(root, files);
+  const places = { root: { host: root, inside: root }, scratch: { host: scratch, inside: scratch } };
+  return { root, scratch, ...(await instrument({ command, cwd: '', ...places, ...more })) };
+}
+
+test.each([
+  'nyc --reporter lcov mocha',
+  'cross-env A=b npx --yes jest@29',
+  'node --experimental-vm-modules node_modules/jest/bin/jest.js',
+  'node --import tsx --test',
+  'node test/index.js',
+  'uv run --with pytest-cov python -m pytest',
+  'coverage run -m unittest',
+  'cargo +stable test --all',
+  './gradlew :app:test',
+  'pnpm -r test',
+  'make test',
+  './scripts/test.sh',
+])('%s runs tests', (command) => expect(isTestCommand(command)).toBe(true));
+
+test.each([
+  'eslint test tap',
+  'prettier --check a.test.js',
+  'tsc -p test',
+  'npx eslint --fix a.test.js',
+  'echo "jest"',
+  'npm run test:types',
+  'npm install jest',
+  'python -m mypy tests',
+  'go vet ./...',
+  'mvn package -DskipTests',
+  'vitest bench',
+])('%s does not', (command) => expect(isTestCommand(command)).toBe(false));
+
+test('an unknown command runs as it was written', async () => {
+  const command = 'printf "%s|" a "b c" $#; exit 0 # done';
+  const { script, collect } = await prepared(command);
+  expect(script.endsWith(`\n${command}`)).toBe(true);
+  expect(execFileSync('bash', ['-c', script], { encoding: 'utf8' })).toBe('a|b c|0|');
+  expect(await collect('OK\nok so far\nok 1\n5 tests passed\n')).toEqual({});
+});
+
+test('TAP on the output counts only for a runner that has no channel of its own', async () => {
+  expect((await (await prepared('./run')).collect(`> banner\n${TAP}`)).report.tests).toHaveLength(1);
+  expect(await (await prepared('mocha')).collect(TAP)).toEqual({});
+});
+
+test.each([
+  ['jest --ci', true],
+  ['jest src', false],
+  ['c8 vitest run', false],
+  ['make test', false],
+])('%s is narrowed: %s', async (command, narrowed) => {
+  expect(await prepared(command, {}, { only: ['a.test.js'] })).toMatchObject({ narrowed });
+});
+
+describe('a report file', () => {
+  const withReport = (files = {}, report = 'out/report') => prepared('./run', files, { report });
+  const unwritten = { problem: expect.stringContaining('did not write') };
+
+  test.each([XML, TAP])('is read when the command writes it', async (content) => {
+    const { root, collect } = await withReport();
+    writeFiles(root, { 'out/report': content });
+    expect((await collect('')).report.tests).toMatchObject([{ status: 'passed' }]);
+  });
+
+  test('does not count if it was there before', async () => {
+    expect(await (await withReport({ 'out/report': XML })).collect('')).toEqual(unwritten);
+    const maven = await prepared('mvn test', { 'a/target/surefire-reports/TEST-a.xml': XML });
+    expect(await maven.collect('')).toEqual({});
+  });
+
+  test('is neither read nor removed outside the checkout', async () => {
+    const outside = tempDir();
+    writeFiles(outside, { report: XML });
+    for (const report of [`${outside}/report`, `../${outside.split('/').at(-1)}/report`]) {
+      expect(await (await withReport({}, report)).collect('')).toEqual(unwritten);
+    }
+    expect(existsSync(join(outside, 'report'))).toBe(true);
+  });
+
+  test.each([
+    ['a link', (root, outside) => symlinkSync(join(outside, 'report'), join(root, 'out/report'))],
+    ['a FIFO', (root) => execFileSync('mkfifo', [join(root, 'out/report')])],
+    [
+      'under a linked folder',
+      (root, outside) => {
+        renameSync(join(root, 'out'), join(root, 'was'));
+        symlinkSync(outside, join(root, 'out'));
+      },
+    ],
+  ])('is not read if it is %s', async (_, plant) => {
+    const [{ root, collect }, outside] = [await withReport({ 'out/keep': '' }), tempDir()];
+    writeFiles(outside, { report: XML });
+    plant(root, outside);
+    expect(await collect('')).toEqual(unwritten);
+  });
+
+  test('is refused if it is oversized', async () => {
+    const { root, collect } = await withReport();
+    writeFiles(root, { 'out/report': XML });
+    truncateSync(join(root, 'out/report'), MAX_REPORT_BYTES + 1);
+    expect(await collect('')).toEqual({ problem: expect.stringContaining('too large') });
+  });
+
+  test("Gradle's are found in each project, with the test's source file", async () => {
+    const { root, collect } = await prepared('./gradlew test', { 'app/src/test/kotlin/a/BTest.kt': '' });
+    writeFiles(root, { 'app/build/test-results/test/TEST-a.BTest$Inner.xml': XML });
+    expect((await collect('')).report).toMatchObject({
+      runner: 'gradle',
+      tests: [{ file: 'app/src/test/kotlin/a/BTest.kt' }],
+    });
+  });
+});
