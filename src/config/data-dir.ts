@@ -1,0 +1,38 @@
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { type Environment, machineSettings, withoutBlanks } from './environment.ts';
+import { messageOf, UserError } from './user-error.ts';
+
+const FILE = 'credentials.env';
+
+/** The environment, over whatever first-run set-up kept in the data folder. */
+export function withKeptCredentials(env: Environment): Environment {
+  const given = withoutBlanks(env);
+  const kept = readEnvFile(join(machineSettings(env).dataDir, FILE));
+  // A key given by path must not lose to a kept one given as text.
+  if (given.PRIVATE_KEY_PATH) delete kept.PRIVATE_KEY;
+  return { ...kept, ...given };
+}
+
+export function readEnvFile(path: string): Environment {
+  return existsSync(path) ? parseEnv(readFileSync(path, 'utf8')) : {};
+}
+
+/** Returns the file's path. GitHub shows an App's key only once, so the write is flushed and atomic. */
+export function keepCredentials(dataDir: string, variables: Environment): string {
+  const path = join(dataDir, FILE);
+  const lines = Object.entries(withoutBlanks(variables)).map(([name, value]) => `${name}='${value}'\n`);
+  writeFileSync(`${path}.new`, lines.join(''), { mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
+  return path;
+}
+
+export function makeDataDir(dataDir: string): void {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    accessSync(dataDir, constants.W_OK);
+  } catch (error) {
+    throw new UserError(`The data folder cannot be used: ${messageOf(error)}`, 'Set DATA_DIR to a writable folder.');
+  }
+}

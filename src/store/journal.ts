@@ -1,0 +1,97 @@
+import type { z } from 'zod';
+import type { Database } from './database.ts';
+
+/** What is stored in one transaction with a message. */
+export interface Attachments {
+  /** The files that its turn changed. */
+  patch?: Buffer;
+  charge?: unknown;
+}
+
+/** Everything that one run has finished, from which it carries on after a crash. */
+export class Journal {
+  readonly runId: string;
+  readonly #db: Database;
+
+  constructor(db: Database, runId: string) {
+    this.#db = db;
+    this.runId = runId;
+  }
+
+  /** Does `work` unless its result is already stored. */
+  async step<T>(name: string, schema: z.ZodType<T>, work: () => Promise<T>): Promise<T> {
+    const stored = await this.result(name, schema);
+    if (stored !== undefined) return stored;
+    const result = await work();
+    await this.#db
+      .insertInto('steps')
+      .values({ run_id: this.runId, name, result: JSON.stringify(result) })
+      .execute();
+    return result;
+  }
+
+  async result<T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    const row = await this.#db
+      .selectFrom('steps')
+      .select('result')
+      .where('run_id', '=', this.runId)
+      .where('name', '=', name)
+      .executeTakeFirst();
+    return row && schema.parse(JSON.parse(row.result));
+  }
+
+  async messages<T>(conversation: string, schema: z.ZodType<T>): Promise<T[]> {
+    const rows = await this.#db
+      .selectFrom('messages')
+      .select('entry')
+      .where('run_id', '=', this.runId)
+      .where('conversation', '=', conversation)
+      .orderBy('position')
+      .execute();
+    return rows.map(({ entry }) => schema.parse(JSON.parse(entry)));
+  }
+
+  /** A position can be written once only, so a transcript only grows. */
+  async append(conversation: string, position: number, entry: unknown, { patch, charge }: Attachments): Promise<void> {
+    const run_id = this.runId;
+    await this.#db.transaction().execute(async (transaction) => {
+      await transaction
+        .insertInto('messages')
+        .values({ run_id, conversation, position, entry: JSON.stringify(entry) })
+        .execute();
+      if (patch) await transaction.insertInto('patches').values({ run_id, conversation, patch }).execute();
+      if (charge) await this.charge(charge, transaction);
+    });
+  }
+
+  async patches(conversation: string): Promise<Buffer[]> {
+    const rows = await this.#db
+      .selectFrom('patches')
+      .select('patch')
+      .where('run_id', '=', this.runId)
+      .where('conversation', '=', conversation)
+      .orderBy('id')
+      .execute();
+    return rows.map(({ patch }) => patch);
+  }
+
+  async charge(charge: unknown, db = this.#db): Promise<void> {
+    await db
+      .insertInto('charges')
+      .values({ run_id: this.runId, charge: JSON.stringify(charge) })
+      .execute();
+  }
+
+  async charges<T>(schema: z.ZodType<T>): Promise<T[]> {
+    const rows = await this.#db.selectFrom('charges').select('charge').where('run_id', '=', this.runId).execute();
+    return rows.map(({ charge }) => schema.parse(JSON.parse(charge)));
+  }
+
+  async keepLog(digest: string, log: string): Promise<void> {
+    await this.#db
+      .insertInto('logs')
+      .values({ run_id: this.runId, digest, log })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}

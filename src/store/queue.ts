@@ -1,0 +1,76 @@
+import type { Database } from './database.ts';
+
+/** How often to look for runs that have become due, or that a fault left behind. */
+const POLL_MS = 5000;
+
+/** Hands out run ids: in order, one at a time for a lane, and again after a crash until the handler has returned. */
+export class Queue {
+  readonly #db: Database;
+  readonly #busy = new Map<string, Promise<void>>();
+  #worker: { concurrency: number; handle(runId: string): Promise<void>; onError(error: unknown): void } | undefined;
+  #dispatching = Promise.resolve();
+  #poll: NodeJS.Timeout | undefined;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  /** Commits with the caller's own rows. Call `wake` after the commit. */
+  async send(transaction: Database, runId: string, lane: string, delayMs = 0): Promise<void> {
+    const due_at = new Date(Date.now() + delayMs).toISOString();
+    await transaction.insertInto('queue').values({ run_id: runId, lane, due_at }).execute();
+  }
+
+  /** A handler that rejects leaves its run in the queue. */
+  work(concurrency: number, handle: (runId: string) => Promise<void>, onError: (error: unknown) => void): void {
+    this.#worker = { concurrency, handle, onError };
+    this.#poll = setInterval(() => this.wake(), POLL_MS).unref();
+    this.wake();
+  }
+
+  wake(): void {
+    this.#dispatching = this.#dispatching.then(() => this.#dispatch()).catch((error) => this.#worker?.onError(error));
+  }
+
+  /** Resolves when no handler is running and none is about to. */
+  async idle(): Promise<void> {
+    do {
+      await Promise.all(this.#busy.values());
+      await this.#dispatching;
+    } while (this.#busy.size > 0);
+  }
+
+  /** Hands out no more runs, and waits for the handlers that are running. */
+  stop(): Promise<void> {
+    this.#worker = undefined;
+    clearInterval(this.#poll);
+    return this.idle();
+  }
+
+  async #dispatch(): Promise<void> {
+    while (this.#worker && this.#busy.size < this.#worker.concurrency) {
+      const next = await this.#db
+        .selectFrom('queue')
+        .selectAll()
+        .where('due_at', '<=', new Date().toISOString())
+        .$if(this.#busy.size > 0, (query) => query.where('lane', 'not in', [...this.#busy.keys()]))
+        .orderBy('position')
+        .limit(1)
+        .executeTakeFirst();
+      if (!next || !this.#worker) return;
+      this.#busy.set(next.lane, this.#see(this.#worker.handle(next.run_id), next.position, next.lane));
+    }
+  }
+
+  async #see(handled: Promise<void>, position: number, lane: string): Promise<void> {
+    try {
+      await handled;
+      await this.#db.deleteFrom('queue').where('position', '=', position).execute();
+      this.#busy.delete(lane);
+      this.wake();
+    } catch (error) {
+      this.#busy.delete(lane);
+      this.#worker?.onError(error);
+    }
+  }
+}

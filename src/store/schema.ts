@@ -1,0 +1,35 @@
+import type { Generated } from 'kysely';
+
+export type Ending =
+  | 'done'
+  | 'partial'
+  | 'parked'
+  | 'blocked'
+  | 'failed'
+  | 'cancelled'
+  | 'out-of-budget'
+  /** Nothing was started: the job was a repeat, or not the sender's to ask. */
+  | 'ignored';
+
+/** Times are ISO 8601 text and structured values are JSON text. */
+export interface Tables {
+  deliveries: { id: string; received_at: string };
+  runs: {
+    id: string;
+    /** Runs of one lane never overlap. A lane is a repository's head branch. */
+    lane: string;
+    job: string;
+    state: 'queued' | 'running' | Ending;
+    reason: string | null;
+    /** How often it was started and neither ended nor was put back in good order. */
+    attempts: Generated<number>;
+    created_at: string;
+    ended_at: string | null;
+  };
+  queue: { position: Generated<number>; run_id: string; lane: string; due_at: string };
+  steps: { run_id: string; name: string; result: string };
+  messages: { run_id: string; conversation: string; position: number; entry: string };
+  patches: { id: Generated<number>; run_id: string; conversation: string; patch: Buffer };
+  charges: { id: Generated<number>; run_id: string; charge: string };
+  logs: { run_id: string; digest: string; log: string };
+}
