@@ -89,6 +89,8 @@ export class Git {
       },
     })
       .env(env)
+      // simple-git sleeps for 50 ms after a command that printed nothing. An empty chunk counts as output.
+      .outputHandler((_, stdout) => stdout.once('end', () => stdout.emit('data', Buffer.alloc(0))))
       .raw(args);
     if (result.exitCode === 0) return result.stdout;
     throw new GitFailure(args[0] ?? '', result.exitCode, result.stderr, result.stdout.toString());

@@ -69,6 +69,12 @@ export class Repository {
     return this.git.text(['rev-parse', '--verify', `${commit}^{tree}`]);
   }
 
+  /** Each branch's name and head. */
+  async branches(): Promise<Map<string, string>> {
+    const refs = await this.git.text(['for-each-ref', '--format=%(refname:lstrip=2) %(objectname)', 'refs/heads']);
+    return new Map([...refs.matchAll(/^(.+) (\w+)$/gm)].map(([, name = '', commit = '']) => [name, commit]));
+  }
+
   mergeBase(one: string, other: string): Promise<string | undefined> {
     return this.git.textOrNothing(['merge-base', one, other]);
   }
