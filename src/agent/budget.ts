@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import type { Price } from '../config/environment.ts';
+import type { BudgetLimits } from '../config/repository.ts';
+import { Halt } from './halt.ts';
+import { costOf, type Tokens } from './prices.ts';
+
+/** What one call or tool turn used, or the sum of many. */
+export const spend = z.object({
+  turns: z.number(),
+  ms: z.number(),
+  usd: z.number(),
+  /** Some of `usd` rests on an assumed price. */
+  estimated: z.boolean(),
+  input: z.number(),
+  cacheWrite: z.number(),
+  cacheRead: z.number(),
+  output: z.number(),
+});
+export type Spend = z.infer<typeof spend>;
+
+const NO_TOKENS: Tokens = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
+export const NOTHING_SPENT: Spend = { turns: 0, ms: 0, usd: 0, estimated: false, ...NO_TOKENS };
+
+/** A reply shorter than this cannot hold a thought and a tool call. */
+const SMALLEST_REPLY_TOKENS = 1024;
+/** Code takes about 3.5 bytes a token; fewer errs on the safe side. */
+const BYTES_PER_TOKEN = 3;
+
+export function addSpend(sum: Spend, more: Spend): Spend {
+  return {
+    turns: sum.turns + more.turns,
+    ms: sum.ms + more.ms,
+    usd: sum.usd + more.usd,
+    estimated: sum.estimated || more.estimated,
+    input: sum.input + more.input,
+    cacheWrite: sum.cacheWrite + more.cacheWrite,
+    cacheRead: sum.cacheRead + more.cacheRead,
+    output: sum.output + more.output,
+  };
+}
+
+/** One run's limits, shared by all its roles. */
+export class Budget {
+  readonly #limits: BudgetLimits;
+  readonly #prices: Record<string, Price>;
+  readonly #onSpend: (spent: Spend) => void;
+  #spent: Spend;
+
+  constructor(limits: BudgetLimits, prices: Record<string, Price>, earlier: Spend[], onSpend: (spent: Spend) => void) {
+    this.#limits = limits;
+    this.#prices = prices;
+    this.#onSpend = onSpend;
+    this.#spent = earlier.reduce(addSpend, NOTHING_SPENT);
+  }
+
+  get spent(): Spend {
+    return this.#spent;
+  }
+
+  get msLeft(): number {
+    return Math.max(0, Math.floor(this.#limits.minutes * 60_000 - this.#spent.ms));
+  }
+
+  /** How many tokens the next reply may have, such that the limit holds even if the whole prompt misses the cache. */
+  allow(model: string, requestBytes: number, wanted: number): number {
+    if (this.#spent.turns >= this.#limits.turns) throw this.exhausted('turns');
+    if (this.msLeft === 0) throw this.exhausted('minutes');
+    const prompt = { ...NO_TOKENS, cacheWrite: requestBytes / BYTES_PER_TOKEN };
+    const promptUsd = costOf(model, prompt, this.#prices).usd;
+    const tokenUsd = costOf(model, { ...prompt, output: 1 }, this.#prices).usd - promptUsd;
+    const affordable = Math.floor((this.#limits.usd - this.#spent.usd - promptUsd) / tokenUsd);
+    if (!(affordable >= SMALLEST_REPLY_TOKENS)) throw this.exhausted('usd');
+    return Math.min(wanted, affordable);
+  }
+
+  /** Counts a model call, and returns the charge to store. */
+  chargeCall(model: string, tokens: Tokens, ms: number): Spend {
+    return this.#add({ turns: 1, ms, ...tokens, ...costOf(model, tokens, this.#prices) });
+  }
+
+  chargeTools(ms: number): Spend {
+    return this.#add({ ...NOTHING_SPENT, ms });
+  }
+
+  exhausted(limit: keyof BudgetLimits): Halt {
+    const amount = limit === 'usd' ? `$${this.#limits.usd}` : `${this.#limits[limit]} ${limit}`;
+    return new Halt(
+      'out-of-budget',
+      `The budget of ${amount} does not cover another model call.`,
+      `Raise \`budget.${limit}\` in \`.github/agent.yml\`, or narrow the task.`,
+    );
+  }
+
+  #add(charge: Spend): Spend {
+    this.#spent = addSpend(this.#spent, charge);
+    this.#onSpend(this.#spent);
+    return charge;
+  }
+}

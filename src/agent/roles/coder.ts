@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { defineRole, resultTool } from './role.ts';
+
+export const finish = z.object({
+  summary: z.string().describe('For the maintainer: what was wrong, what you changed, and what to look at'),
+  title: z.string().optional().describe('The commit subject, in the style of the recent ones'),
+  blocked: z
+    .union([z.string(), z.boolean()])
+    .optional()
+    .describe('Only if the work cannot be finished: why, and what is needed'),
+  covers: z
+    .array(z.object({ criterion: z.string(), tests: z.array(z.string()) }))
+    .optional()
+    .describe('Each acceptance criterion, word for word, with the names of the tests that check it'),
+  description: z
+    .string()
+    .optional()
+    .describe('If you were given a pull request template: that template, filled in. Tick only what you did'),
+});
+export type Finish = z.infer<typeof finish>;
+
+export const coder = defineRole('coder', resultTool('finish', 'Hand in the change for verification.', finish));

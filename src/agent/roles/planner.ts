@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { gate } from '../../policy/gates.ts';
+import { defineRole, resultTool } from './role.ts';
+
+const sentences = z.array(z.string());
+
+export const plan = z.object({
+  goal: z.string().min(1).describe('What will be true afterwards, and for a bug its cause'),
+  keep: sentences.describe('Behaviour that must not change'),
+  forbid: sentences.describe('Tempting changes that must not be made'),
+  acceptance: sentences,
+  risks: sentences,
+  subtasks: z
+    .array(
+      z.object({
+        id: z.string(),
+        title: z.string().describe('What to change, and where'),
+        files: z.array(z.string()).describe('Every file to change or add, tests too; globs are allowed'),
+        dependsOn: z.array(z.string()).describe('Ids of subtasks that must come first'),
+      }),
+    )
+    .min(1),
+  targets: sentences.optional().describe('Names of existing, failing tests that must end green'),
+  gates: z.array(gate).optional().describe("What the change alters that needs a maintainer's approval"),
+  changesBehaviour: z.boolean().optional().describe('False only for documentation, refactoring or tests alone'),
+});
+export type Plan = z.infer<typeof plan>;
+
+export const question = z.object({ question: z.string().min(1) });
+
+export const planner = defineRole<Plan | z.infer<typeof question>>(
+  'planner',
+  resultTool('submit_plan', 'Hand in the spec and plan.', plan),
+  resultTool('ask', 'Stop, and ask the maintainers one question that a sentence can answer.', question),
+);

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { Files } from './files.ts';
+import { TextFile } from './text-file.ts';
+import { parseInput, type Tool, ToolError } from './tool.ts';
+import type { Worktree } from './worktree.ts';
+
+const VIEW_CHARACTERS = 30_000;
+const LINE_CHARACTERS = 2000;
+const FOLDER_ENTRIES = 300;
+const CONTEXT_LINES = 3;
+
+const target = z.object({ path: z.string() });
+const input = z.discriminatedUnion('command', [
+  target.extend({ command: z.literal('view'), view_range: z.tuple([z.int().min(1), z.int()]).optional() }),
+  target.extend({ command: z.literal('create'), file_text: z.string() }),
+  target.extend({ command: z.literal('str_replace'), old_str: z.string(), new_str: z.string().default('') }),
+  target.extend({ command: z.literal('insert'), insert_line: z.int().min(0), insert_text: z.string() }),
+]);
+type Input = z.infer<typeof input>;
+
+export function editorTool(worktree: Worktree): Tool {
+  const { checkout, sandbox, writable } = worktree;
+  const files = new Files(checkout.dir, sandbox.inside(checkout.place).dir);
+  return {
+    definition: { type: 'text_editor_20250728', name: 'str_replace_based_edit_tool' },
+    prepare(given) {
+      const call = parseInput(input, given);
+      const writes = call.command !== 'view';
+      if (writes && !writable) throw new ToolError('The repository is read-only in this role.');
+      return {
+        description: `${call.command === 'view' || call.command === 'create' ? call.command : 'edit'} ${call.path}`,
+        writes,
+        ...(writes && { ready: worktree.installed() }),
+        async run() {
+          const path = await files.locate(call.path);
+          const result = await perform(files, path, call).catch((error) => {
+            // The system's own message would show the host's path.
+            throw typeof error?.errno === 'number' ? new ToolError(`${path} cannot be used: ${error.code}.`) : error;
+          });
+          return [result, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
+        },
+      };
+    },
+  };
+}
+
+async function perform(files: Files, path: string, call: Input): Promise<string> {
+  const kind = await files.kindOf(path);
+  if (kind === 'folder') {
+    if (call.command !== 'view') throw new ToolError(`${path} is a folder.`);
+    const names = await files.list(path);
+    const more = names.length > FOLDER_ENTRIES ? [`[${names.length - FOLDER_ENTRIES} more]`] : [];
+    return [...names.slice(0, FOLDER_ENTRIES), ...more].join('\n') || '[empty folder]';
+  }
+  if (!kind) {
+    if (call.command !== 'create') throw new ToolError(`${path} does not exist.`);
+    await files.write(path, Buffer.from(call.file_text));
+    return `Created ${path}.`;
+  }
+
+  const file = new TextFile(await files.read(path));
+  const saved = async (bytes: Buffer, line: number, added: string) => {
+    await files.write(path, bytes);
+    const last = line + added.split('\n').length - 1 + CONTEXT_LINES;
+    return `Edited ${path}:\n${numbered(new TextFile(bytes).lines, Math.max(1, line - CONTEXT_LINES), last)}`;
+  };
+  if (Object.values(call).some((value) => String(value).includes('\0'))) {
+    throw new ToolError('Text cannot hold a NUL character. Write it as an escape.');
+  }
+  switch (call.command) {
+    case 'view': {
+      const [first, last] = call.view_range ?? [1, -1];
+      const { lines } = file;
+      if (first > Math.max(1, lines.length) || (last >= 0 && last < first)) {
+        throw new ToolError(`view_range does not fit: ${path} has ${lines.length} lines.`);
+      }
+      return numbered(lines, first, last < 0 ? lines.length : last);
+    }
+    case 'create':
+      await files.write(path, file.rewrite(call.file_text));
+      return `Replaced all of ${path}.`;
+    case 'str_replace': {
+      const { bytes, line } = file.replace(call.old_str, call.new_str);
+      return saved(bytes, line, call.new_str);
+    }
+    case 'insert':
+      return saved(file.insert(call.insert_line, call.insert_text), call.insert_line + 1, call.insert_text.trimEnd());
+  }
+}
+
+function numbered(lines: string[], first: number, last: number): string {
+  const shown: string[] = [];
+  let size = 0;
+  for (const [index, line] of lines.slice(first - 1, last).entries()) {
+    const number = first + index;
+    if (size > VIEW_CHARACTERS) {
+      shown.push(`[Cut here; the file has ${lines.length} lines. Go on with view_range [${number}, -1].]`);
+      break;
+    }
+    const rest = line.length > LINE_CHARACTERS ? ` [${line.length - LINE_CHARACTERS} more characters; use bash]` : '';
+    const text = `${number}\t${line.slice(0, LINE_CHARACTERS)}${rest}`;
+    shown.push(text);
+    size += text.length + 1;
+  }
+  return shown.join('\n') || '[empty file]';
+}

@@ -1,0 +1,63 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import { oneLine } from '../../policy/text.ts';
+import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
+import type { Worktree } from './worktree.ts';
+
+const MAX_MATCHES = 100;
+const TIME_LIMIT_MS = 30_000;
+
+const argument = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
+const input = z.object({
+  pattern: argument.min(1).max(4000).describe('A ripgrep regular expression'),
+  glob: argument.max(1000).optional().describe('Only files that match, such as src/**/*.ts'),
+});
+
+/** ripgrep runs on the host: it follows no link, reads no settings, and quotes no ignore file in its errors. */
+const RIPGREP = [
+  ...['--no-config', '--no-follow', '--no-messages', '--no-ignore-messages', '--no-require-git'],
+  ...['--no-ignore-parent', '--no-ignore-global', '--no-ignore-exclude', '--hidden', '--glob=!node_modules'],
+  ...['--line-number', '--no-heading', '--color=never', '--max-columns=300', '--max-columns-preview'],
+];
+
+export function searchTool({ checkout, signal }: Worktree): Tool {
+  return {
+    definition: defineTool('search', "Search the repository's files. Returns path:line:text.", input),
+    prepare(given) {
+      const { pattern, glob } = parseInput(input, given);
+      return {
+        description: `search ${oneLine(pattern, 80)}`,
+        writes: false,
+        async run() {
+          const args = [...RIPGREP, ...(glob ? [`--glob=${glob}`] : []), '--glob=!.git', `--regexp=${pattern}`];
+          const child = spawn('rg', args, {
+            cwd: checkout.dir,
+            env: { PATH: process.env.PATH },
+            stdio: ['ignore', 'pipe', 'pipe'],
+            timeout: TIME_LIMIT_MS,
+            signal,
+          });
+          const matches: string[] = [];
+          createInterface({ input: child.stdout }).on('line', (line) => {
+            if (matches.length > MAX_MATCHES) child.kill();
+            else matches.push(line);
+          });
+          const [complaint] = await Promise.all([text(child.stderr), once(child, 'close')]);
+          if (matches.length > 0) return listOf(matches);
+          if (child.killed) throw new ToolError('The search took too long. Narrow it with a glob.');
+          if (complaint) throw new ToolError(complaint.trim());
+          return 'No matches.';
+        },
+      };
+    },
+  };
+}
+
+function listOf(matches: string[]): string {
+  const shown = matches.slice(0, MAX_MATCHES).sort(new Intl.Collator('en', { numeric: true }).compare);
+  if (matches.length > MAX_MATCHES) shown.push(`[More than ${MAX_MATCHES} matches. Narrow the pattern or add a glob.]`);
+  return shown.join('\n');
+}

@@ -1,0 +1,113 @@
+import { isUtf8 } from 'node:buffer';
+import { ToolError } from './tool.ts';
+
+const BOM = Buffer.from([0xef, 0xbb, 0xbf]);
+const LAZY_REMARK = /(rest|remainder|remaining|existing)\b.{0,40}\b(unchanged|same|as before|here|omitted|stays)/i;
+
+/**
+ * A file's text as the model sees it: no byte-order mark, and every line ending a plain `\n`. Edits are spliced into
+ * the original, so every byte outside them stays as it was.
+ */
+export class TextFile {
+  readonly text: string;
+  readonly #bom: Buffer;
+  readonly #raw: string;
+  /** Bytes that are not UTF-8 are read as Latin-1, which gives each one back unchanged. */
+  readonly #encoding: 'utf8' | 'latin1';
+
+  constructor(bytes: Buffer) {
+    if (bytes.includes(0)) throw new ToolError('This is not a text file.');
+    this.#bom = bytes.subarray(0, bytes.subarray(0, 3).equals(BOM) ? 3 : 0);
+    this.#encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+    this.#raw = bytes.toString(this.#encoding, this.#bom.length);
+    this.text = this.#raw.replaceAll('\r\n', '\n');
+  }
+
+  get lines(): string[] {
+    return this.text === '' ? [] : this.text.replace(/\n$/, '').split('\n');
+  }
+
+  replace(oldText: string, newText: string): { bytes: Buffer; line: number } {
+    const [needle, replacement] = [plain(oldText), plain(newText)];
+    if (needle === '') throw new ToolError('old_str is empty. To add text, use insert.');
+    if (needle === replacement) throw new ToolError('old_str and new_str are the same, so nothing would change.');
+    const places: number[] = [];
+    for (let at = this.text.indexOf(needle); at >= 0; at = this.text.indexOf(needle, at + 1)) places.push(at);
+    const [start] = places;
+    if (start === undefined) throw new ToolError(`old_str was not found. ${this.#nearMiss(needle)}`);
+    if (places.length > 1) {
+      const lines = places.slice(0, 10).map((at) => this.#lineAt(at));
+      throw new ToolError(
+        `old_str occurs ${places.length} times (lines ${lines.join(', ')}). Include more of the text around it.`,
+      );
+    }
+    return { bytes: this.#splice(start, needle, replacement), line: this.#lineAt(start) };
+  }
+
+  /** Adds whole lines after line `after`; 0 is the top. */
+  insert(after: number, newText: string): Buffer {
+    const { lines } = this;
+    if (after > lines.length) throw new ToolError(`insert_line is past the end: the file has ${lines.length} lines.`);
+    if (newText === '') throw new ToolError('insert_text is empty, so nothing would change.');
+    const added = plain(newText).replace(/\n?$/, (ending) => ending || '\n');
+    const at = lines.slice(0, after).reduce((sum, line) => sum + line.length + 1, 0);
+    return at > this.text.length ? this.#splice(at - 1, '', `\n${added}`) : this.#splice(at, '', added);
+  }
+
+  rewrite(newText: string): Buffer {
+    const replacement = plain(newText);
+    if (replacement.length < this.text.length / 2 && LAZY_REMARK.test(replacement) && !LAZY_REMARK.test(this.text)) {
+      throw new ToolError('This would replace most of the file with a remark that it stays. Use str_replace.');
+    }
+    return this.#splice(0, this.text, replacement);
+  }
+
+  #splice(at: number, oldText: string, newText: string): Buffer {
+    const shortest = Math.min(oldText.length, newText.length);
+    let head = 0;
+    while (head < shortest && oldText[head] === newText[head]) head++;
+    let tail = 0;
+    while (head + tail < shortest && oldText.at(-1 - tail) === newText.at(-1 - tail)) tail++;
+    const start = this.#rawOffset(at + head);
+    const end = this.#rawOffset(at + oldText.length - tail);
+    const added = newText.slice(head, newText.length - tail);
+    if (this.#encoding === 'latin1' && /[\u0100-\uffff]/.test(added)) {
+      throw new ToolError('This file is not UTF-8, and the new text has characters that its encoding may lack.');
+    }
+
+    // A line that the edit carries over keeps its own ending; a new one takes that of the place it goes to.
+    const carried = new Map<string, string[]>();
+    for (const [, line = '', ending = ''] of this.#raw.slice(start, end).matchAll(/(?<=^|\n)([^\n]*?)(\r?\n)/g)) {
+      carried
+        .set(line, carried.get(line) ?? [])
+        .get(line)
+        ?.push(ending);
+    }
+    const following = this.#raw.indexOf('\n', start);
+    const local = this.#raw[(following < 0 ? this.#raw.lastIndexOf('\n') : following) - 1] === '\r' ? '\r\n' : '\n';
+    const ended = added.replace(/(?<=^|\n)([^\n]*)\n/g, (_, line) => line + (carried.get(line)?.shift() ?? local));
+    const result = this.#raw.slice(0, start) + ended + this.#raw.slice(end);
+    return Buffer.concat([this.#bom, Buffer.from(result, this.#encoding)]);
+  }
+
+  #rawOffset(offset: number): number {
+    let raw = offset;
+    for (let at = this.#raw.indexOf('\r\n'); at >= 0 && at < raw; at = this.#raw.indexOf('\r\n', at + 2)) raw++;
+    return raw;
+  }
+
+  #lineAt(offset: number): number {
+    return this.text.slice(0, offset).split('\n').length;
+  }
+
+  #nearMiss(needle: string): string {
+    const squeezed = (text: string) => text.replace(/\s+/g, '');
+    return squeezed(this.text).includes(squeezed(needle))
+      ? 'The file has that text with other white space. View it and copy it exactly.'
+      : 'View the file and copy the text exactly.';
+  }
+}
+
+function plain(text: string): string {
+  return text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+}

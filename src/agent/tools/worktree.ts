@@ -1,0 +1,16 @@
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import type { Checkout } from '../../workspace/checkout.ts';
+
+/** The checkout that a role's tools work on. */
+export interface Worktree {
+  checkout: Checkout;
+  sandbox: Sandbox;
+  writable: boolean;
+  signal: AbortSignal;
+  /** Resolves when dependencies are installed. Reading files does not wait for it. */
+  installed(): Promise<unknown>;
+  /** Wraps a command with what the repository's checks have around them. */
+  withServices(script: string): string;
+  /** The instruction files of the folders above a path, if this role has not been given them yet. */
+  instructionsFor(path: string): Promise<string>;
+}

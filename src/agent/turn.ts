@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type Anthropic from '@anthropic-ai/sdk';
+import type { Journal } from '../store/journal.ts';
+import type { Budget } from './budget.ts';
+import { Halt } from './halt.ts';
+import { contextFull, type Model } from './model.ts';
+import type { Transcript } from './transcript.ts';
+
+/** What every conversation of one run shares. */
+export interface AgentContext {
+  model: Model;
+  budget: Budget;
+  journal: Journal;
+  signal: AbortSignal;
+}
+
+export interface Prompt {
+  model: string;
+  system: string;
+  tools: Anthropic.ToolUnion[];
+}
+
+const REPLY_TOKENS = 32_000;
+const LONG_REPLY_TOKENS = 64_000;
+const ATTEMPTS = 4;
+const BACKOFF_MS = 500;
+const CUT_OFF = 'Your last reply ran past the output limit, so none of it was run. Go on in smaller steps and edits.';
+
+/** Gets the model's next whole reply and stores it. Anything less is paid for and thrown away. */
+export function turnTaker({ model, budget, journal, signal }: AgentContext, prompt: Prompt, transcript: Transcript) {
+  const promptBytes = Buffer.byteLength(JSON.stringify(prompt));
+  let thinking = true;
+
+  return async function takeTurn(round: number): Promise<'replied' | 'silent'> {
+    let wanted = REPLY_TOKENS;
+    let problem = '';
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      signal.throwIfAborted();
+      const request = {
+        model: prompt.model,
+        max_tokens: budget.allow(prompt.model, promptBytes + transcript.bytes, wanted),
+        system: [{ type: 'text', text: prompt.system, cache_control: { type: 'ephemeral' } } as const],
+        tools: prompt.tools,
+        messages: transcript.messages({ thinking }),
+      };
+      const started = Date.now();
+      const result = await model.attempt(request, AbortSignal.any([signal, AbortSignal.timeout(budget.msLeft)]));
+      const charge = budget.chargeCall(prompt.model, result.tokens, Date.now() - started);
+      if (result.kind === 'replied' && isWhole(result.message) && result.message.content.length > 0) {
+        const { content, stop_reason } = result.message;
+        const paused = stop_reason === 'pause_turn';
+        await transcript.append({ round, role: 'assistant', content, ...(paused && { paused }) }, { charge });
+        return 'replied';
+      }
+
+      await journal.charge(charge);
+      signal.throwIfAborted();
+      if (result.kind === 'aborted') throw budget.exhausted('minutes');
+      if (result.kind === 'failed') throw result.halt;
+      if (result.kind === 'thinking-refused') {
+        problem = 'the API refused the history';
+        thinking = false;
+      } else if (result.kind === 'interrupted') {
+        problem = `its stream broke (${result.cause})`;
+        await sleep(BACKOFF_MS * 2 ** attempt, undefined, { signal });
+      } else if (isWhole(result.message)) {
+        return 'silent';
+      } else if (result.message.stop_reason === 'max_tokens') {
+        if (request.max_tokens < wanted) throw budget.exhausted('usd');
+        problem = 'it ran past the output limit';
+        if (wanted === REPLY_TOKENS) {
+          await transcript.append({ round, role: 'user', content: [{ type: 'text', text: CUT_OFF }] });
+        }
+        wanted = LONG_REPLY_TOKENS;
+      } else problem = whyDiscarded(result.message);
+    }
+    throw new Halt(
+      'blocked',
+      `The model gave no usable reply in ${ATTEMPTS} tries: ${problem}.`,
+      'Wait a few minutes.',
+    );
+  };
+}
+
+function isWhole({ stop_reason }: Anthropic.Message): boolean {
+  return ['end_turn', 'stop_sequence', 'tool_use', 'pause_turn'].includes(stop_reason ?? '');
+}
+
+/** Throws for the stop reasons that another try cannot mend. */
+function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string {
+  if (stop_reason === 'model_context_window_exceeded') throw contextFull();
+  if (stop_reason === 'refusal') {
+    const category = stop_details?.category ? ` (category: ${stop_details.category})` : '';
+    const next = 'Reword the task, or choose another `model` in `.github/agent.yml`.';
+    throw new Halt('blocked', `The model refused this task${category}.`, next);
+  }
+  return `it stopped with ${stop_reason}`;
+}
