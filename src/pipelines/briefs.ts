@@ -1,0 +1,49 @@
+import { stripVTControlCharacters } from 'node:util';
+import { brief, tagged } from '../agent/brief.ts';
+import type { Plan } from '../agent/roles/planner.ts';
+import { evidenceText } from '../report/terminal.ts';
+import { failingRuns } from '../report/wording.ts';
+import type { Evidence } from '../verify/evidence.ts';
+import type { Verifier } from '../verify/verifier-contract.ts';
+
+const bullets = (title: string, items: string[] = []) =>
+  items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join('\n')}`;
+
+export function checksBrief({ checks }: Verifier['commands']): string {
+  const lines = checks.map(({ kind, command }) => `${kind}: ${command}`);
+  return tagged('checks', lines.join('\n') || 'None were found, so the runtime cannot verify a change.');
+}
+
+export function planBrief(plan: Plan): string {
+  const steps = plan.subtasks.map(({ id, title, files, dependsOn }) => {
+    const after = dependsOn.length > 0 ? `; after ${dependsOn.join(', ')}` : '';
+    return `${id}: ${title} (${files.join(', ')}${after})`;
+  });
+  return tagged(
+    'plan',
+    brief(
+      `Goal: ${plan.goal}`,
+      bullets('Keep', plan.keep),
+      bullets('Forbid', plan.forbid),
+      bullets('Acceptance', plan.acceptance),
+      bullets('Existing tests that must end green', plan.targets),
+      bullets('Risks', plan.risks),
+      bullets('Steps', steps),
+    ),
+  );
+}
+
+/** The evidence as a maintainer would read it; with `logs`, and the end of each failing command's output. */
+export function evidenceBrief(evidence: Evidence, { logs }: { logs: boolean }): string {
+  const outputs = (logs ? failingRuns(evidence).slice(0, 3) : []).map(({ command, state, logTail = '' }) =>
+    tagged('output', stripVTControlCharacters(logTail).slice(-8000), { command, state }),
+  );
+  const withoutLogs = { ...evidence, runs: evidence.runs.map(({ logTail: _, ...run }) => run) };
+  return tagged(
+    'evidence',
+    brief(
+      evidenceText((_, text) => text, withoutLogs),
+      ...outputs,
+    ),
+  );
+}

@@ -1,0 +1,46 @@
+import type { CheckRun } from '../verify/evidence.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import type { Workshop } from './workshop.ts';
+
+/** The change in the making: a checkout, and the patches from which the store can rebuild it. */
+export class Draft {
+  readonly checkout: Checkout;
+  /** Resolves, with the set-up command that broke if one did, when the checkout is fit for commands. */
+  readonly installed: Promise<CheckRun | undefined>;
+  readonly #shop: Workshop;
+  /** The tree that the stored patches lead to. */
+  #stored: string;
+
+  private constructor(shop: Workshop, checkout: Checkout, stored: string) {
+    this.#shop = shop;
+    this.checkout = checkout;
+    this.#stored = stored;
+    this.installed = shop.meanwhile(this.#install());
+  }
+
+  /** Starts set-up and returns without waiting for it. `name` is the conversation whose patches these are. */
+  static async open(shop: Workshop, name: string, start: string): Promise<Draft> {
+    const { repository, workspace, journal } = shop;
+    let [checkout, tree] = await Promise.all([workspace.checkout(start), repository.treeOf(start)]);
+    for (const patch of await journal.patches(name)) tree = await repository.applyPatch(tree, patch);
+    return new Draft(shop, checkout, tree);
+  }
+
+  get tree(): string {
+    return this.#stored;
+  }
+
+  async takePatch(): Promise<Buffer | undefined> {
+    const [from, to] = [this.#stored, await this.checkout.snapshot()];
+    this.#stored = to;
+    return from === to ? undefined : this.#shop.repository.exactPatch(from, to);
+  }
+
+  async #install(): Promise<CheckRun | undefined> {
+    const broken = await this.#shop.verifier.prepare(this.checkout);
+    // Whatever set-up wrote, such as a new lockfile, is no part of the change.
+    await this.checkout.ignoreUntracked();
+    await this.checkout.restore(this.#stored);
+    return broken;
+  }
+}

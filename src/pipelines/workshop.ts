@@ -1,0 +1,105 @@
+import { Budget, spend } from '../agent/budget.ts';
+import { Conversation, type ConversationOptions } from '../agent/conversation.ts';
+import { Instructions } from '../agent/instructions.ts';
+import type { Model } from '../agent/model.ts';
+import { toolsFor } from '../agent/tools/toolbox.ts';
+import type { Worktree } from '../agent/tools/worktree.ts';
+import type { Price } from '../config/environment.ts';
+import type { RepositoryConfig } from '../config/repository.ts';
+import type { Progress } from '../report/progress.ts';
+import type { Journal } from '../store/journal.ts';
+import { createVerifier } from '../verify/verifier.ts';
+import type { Bench, Verifier } from '../verify/verifier-contract.ts';
+import type { Repository, TreeEntry } from '../workspace/repository.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** What a pipeline is given. It knows no GitHub, so the App and the command line share it. */
+export interface RunContext {
+  journal: Journal;
+  report(progress: Progress): void;
+  workspace: Workspace;
+  bench: Bench;
+  config: RepositoryConfig;
+  /** Names the repository, for its caches. */
+  scope: string;
+  /** A commit that writers merged: instruction files come from it, never from a change under test. */
+  trusted: string;
+  model: Model;
+  prices: Record<string, Price>;
+  signal: AbortSignal;
+}
+
+/** The parts that the steps of one pipeline share. */
+export interface Workshop extends RunContext {
+  repository: Repository;
+  base: string;
+  verifier: Verifier;
+  budget: Budget;
+  trustedFiles: TreeEntry[];
+  /** Lets work run beside the steps. It is stopped and waited for when the pipeline ends. */
+  meanwhile<T>(work: Promise<T>): Promise<T>;
+}
+
+export async function inWorkshop<T>(
+  context: RunContext,
+  base: string,
+  work: (shop: Workshop) => Promise<T>,
+): Promise<T> {
+  const { journal, report, workspace, config, bench, scope } = context;
+  const ended = new AbortController();
+  const signal = AbortSignal.any([context.signal, ended.signal]);
+  const [charges, trustedFiles] = await Promise.all([
+    journal.charges(spend),
+    workspace.repository.entries(context.trusted),
+  ]);
+  const verifier = await createVerifier({
+    ...{ bench, workspace, config, scope, base, signal },
+    onStart: ({ state, command }) => report({ kind: 'started', state, command }),
+    onRun: async (run, log) => {
+      await journal.keepLog(run.logDigest, log);
+      report({ kind: 'ran', run });
+    },
+  });
+  const budget = new Budget(config.budget, context.prices, charges, (spent) => report({ kind: 'spend', spent }));
+  report({ kind: 'spend', spent: budget.spent });
+
+  const background: Promise<unknown>[] = [];
+  const meanwhile = <R>(running: Promise<R>) => {
+    // Whoever needs the result awaits it and gets the error then.
+    background.push(running.catch(() => undefined));
+    return running;
+  };
+  try {
+    return await work({
+      ...context,
+      signal,
+      repository: workspace.repository,
+      base,
+      verifier,
+      budget,
+      trustedFiles,
+      meanwhile,
+    });
+  } finally {
+    ended.abort();
+    await Promise.all([verifier.close(), ...background]);
+  }
+}
+
+/** A role in a fresh context, with its tools on a checkout. */
+export function hire<Result>(
+  shop: Workshop,
+  place: Pick<Worktree, 'checkout' | 'writable' | 'installed'>,
+  options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall'>,
+): { conversation: Conversation<Result>; instructions: Instructions } {
+  const instructions = new Instructions(shop.repository, shop.trustedFiles);
+  const tools = toolsFor({
+    ...place,
+    sandbox: shop.bench.sandbox,
+    signal: shop.signal,
+    withServices: (script) => shop.verifier.withServices(script),
+    instructionsFor: (path) => instructions.covering([path]),
+  });
+  const onToolCall = (description: string) => shop.report({ kind: 'tool', description });
+  return { conversation: new Conversation(shop, { ...options, tools, onToolCall }), instructions };
+}

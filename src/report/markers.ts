@@ -1,0 +1,15 @@
+import type { Verdict } from '../verify/evidence.ts';
+
+/** Each of the App's posts starts with a marker, by which it finds the post again. */
+export const STATUS_MARKER = '<!-- patchproof:status -->';
+export const EVIDENCE_PREFIX = '<!-- patchproof:evidence ';
+
+export const evidenceMarker = (verdict: Verdict, commit: string) =>
+  `${EVIDENCE_PREFIX}verdict=${verdict} commit=${commit} -->`;
+export const reviewPrefix = (commit: string) => `<!-- patchproof:review commit=${commit} `;
+export const reviewMarker = (commit: string, runId: string) => `${reviewPrefix(commit)}run=${runId} -->`;
+export const noticeMarker = (key: string) => `<!-- patchproof:notice ${key} -->`;
+
+/** The part of a pull request's description that the App keeps current. People may edit the rest. */
+export const READINESS_START = '<!-- patchproof:readiness -->';
+export const READINESS_END = '<!-- /patchproof:readiness -->';

@@ -1,0 +1,23 @@
+import type { Spend } from '../agent/budget.ts';
+import type { Plan } from '../agent/roles/planner.ts';
+import type { CheckRun, State } from '../verify/evidence.ts';
+
+export const PHASES = {
+  preparing: 'Getting the code',
+  planning: 'Planning',
+  coding: 'Writing the change',
+  verifying: 'Running the checks',
+  fixing: 'Fixing what the checks found',
+  reviewing: 'Reviewing the change',
+  publishing: 'Publishing',
+};
+export type Phase = keyof typeof PHASES;
+
+/** What a pipeline tells whoever is watching. */
+export type Progress =
+  | { kind: 'phase'; phase: Phase }
+  | { kind: 'plan'; plan: Plan }
+  | { kind: 'tool'; description: string }
+  | { kind: 'started'; state: State; command: string }
+  | { kind: 'ran'; run: CheckRun }
+  | { kind: 'spend'; spent: Spend };

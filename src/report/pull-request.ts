@@ -1,0 +1,69 @@
+import type { Evidence } from '../verify/evidence.ts';
+import { VERDICT_ICONS } from './evidence-comment.ts';
+import { inline, list, paragraphs, prose } from './markdown.ts';
+import { READINESS_END, READINESS_START } from './markers.ts';
+import { headline, short } from './wording.ts';
+
+const DESCRIPTION_CHARACTERS = 12_000;
+
+export interface Readiness {
+  evidence: Evidence;
+  /** Empty when the pull request is ready. */
+  missing: string[];
+}
+
+function whatIsMissing(missing: string[]): string {
+  return list(
+    missing.map((line) => inline(line, 800)),
+    10,
+  );
+}
+
+function readiness({ evidence, missing }: Readiness): string {
+  const verdict = `${VERDICT_ICONS[evidence.verdict]} **${headline(evidence)}** (at ${short(evidence.head.commit)}; see the evidence comment).`;
+  const draft = missing.length > 0 && `**This is not ready to merge.**\n\n${whatIsMissing(missing)}`;
+  return paragraphs(READINESS_START, verdict, draft, READINESS_END);
+}
+
+export function pullDescription(
+  issue: number,
+  state: Readiness,
+  words: { summary: string; description?: string; template?: string },
+): string {
+  const { summary, description, template } = words;
+  const text = template ? (description ?? underFirstHeading(template, summary)) : summary;
+  return paragraphs(
+    `Closes #${issue}.`,
+    readiness(state),
+    text && '_The model wrote the description below; it is not evidence._',
+    prose(text, DESCRIPTION_CHARACTERS),
+  );
+}
+
+/** An existing description with its verdict brought up to date, and everything that people wrote kept. */
+export function withReadiness(description: string, state: Readiness): string {
+  const start = description.indexOf(READINESS_START);
+  const end = description.indexOf(READINESS_END, start);
+  if (start < 0 || end < 0) return description;
+  return description.slice(0, start) + readiness(state) + description.slice(end + READINESS_END.length);
+}
+
+/** For when the model did not fill the template in. Its boxes stay unticked: nobody has vouched for them. */
+function underFirstHeading(template: string, summary: string): string {
+  const headings = [...template.matchAll(/^#{1,6} .*$/gm)];
+  const heading = headings.find(([text]) => /what|summary|descri|change|overview/i.test(text)) ?? headings[0];
+  const at = heading ? heading.index + heading[0].length : 0;
+  return `${template.slice(0, at)}\n\n${prose(summary)}\n\n${template.slice(at)}`;
+}
+
+/** How a run that ended in a pull request reads on its issue. */
+export function pullNotice(pull: number, { evidence, missing }: Readiness): string {
+  return paragraphs(
+    `### ${VERDICT_ICONS[evidence.verdict]} #${pull} is ${missing.length > 0 ? 'a draft' : 'ready for review'}`,
+    `${headline(evidence)}.`,
+    whatIsMissing(missing),
+    missing.length > 0
+      ? `**Next:** read the evidence on #${pull}. To send the agent back to work, comment \`/agent retry\` there, with guidance after it.`
+      : `**Next:** read the evidence on #${pull}, and merge if you agree.`,
+  );
+}

@@ -1,0 +1,154 @@
+import { stripVTControlCharacters, type styleText } from 'node:util';
+import type { Plan } from '../agent/roles/planner.ts';
+import type { Flag } from '../policy/flag.ts';
+import { redact } from '../policy/redact.ts';
+import { oneLine } from '../policy/text.ts';
+import type { Review } from '../review/finding.ts';
+import type { CheckRun, Evidence } from '../verify/evidence.ts';
+import { PHASES, type Progress } from './progress.ts';
+import { coverageOf, rangeOf } from './review-comments.ts';
+import * as say from './wording.ts';
+
+/** Colours text, or not, as the stream that it is for allows. */
+export type Paint = (style: Parameters<typeof styleText>[0], text: string) => string;
+
+const COLOURS = { proven: 'green', passed: 'green', flagged: 'yellow', unverified: 'yellow', failed: 'red' } as const;
+const MOST = 25;
+const LOG_LINES = 25;
+
+/** Text from a repository or the model, with nothing left in it that a terminal would obey. */
+export function printable(text: string): string {
+  return redact(stripVTControlCharacters(text)).replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '');
+}
+
+const line = (text: string, limit = 300) => oneLine(printable(text), limit);
+const indent = (text: string) => text.replace(/^(?=.)/gm, '  ');
+
+export function section(paint: Paint, title: string, lines: string[], most = MOST): string {
+  const more = lines.length > most ? [`… and ${lines.length - most} more`] : [];
+  return lines.length === 0 ? '' : `${paint('bold', title)}\n${indent([...lines.slice(0, most), ...more].join('\n'))}`;
+}
+
+export function blocks(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function runLine(paint: Paint, run: CheckRun): string {
+  const mark = run.outcome === 'passed' ? paint('green', '✓') : run.outcome === 'not-run' ? '-' : paint('red', '✗');
+  const exit = say.exitOf(run);
+  const facts = [/^\d/.test(exit) ? `exit ${exit}` : exit, say.tallyOf(run), say.duration(run.durationMs)].filter(
+    Boolean,
+  );
+  return `${mark} ${say.stateOf(run).padEnd(6)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
+}
+
+function planText(paint: Paint, plan: Plan): string {
+  return [
+    `${paint('bold', 'Goal')} ${line(plan.goal, 1000)}`,
+    ...plan.acceptance.map((criterion) => `${paint('bold', 'Accept')} ${line(criterion)}`),
+    ...plan.subtasks.map(
+      ({ title, files }) => `${paint('bold', 'Step')} ${line(title)} ${paint('dim', line(files.join(' ')))}`,
+    ),
+  ].join('\n');
+}
+
+/** A lasting line for an event, if it deserves one. */
+export function progressText(paint: Paint, progress: Progress): string | undefined {
+  switch (progress.kind) {
+    case 'phase':
+      return paint(['bold', 'cyan'], PHASES[progress.phase]);
+    case 'plan':
+      return indent(planText(paint, progress.plan));
+    case 'tool':
+      return indent(paint('dim', line(progress.description)));
+    case 'ran':
+      return indent(runLine(paint, progress.run));
+    default:
+      return undefined;
+  }
+}
+
+export function evidenceText(paint: Paint, evidence: Evidence): string {
+  const { verdict, tests } = evidence;
+  const named = ({ name, file }: { name: string; file?: string }) =>
+    `${line(name)}${file && !name.includes(file) ? `  ${paint('dim', line(file))}` : ''}`;
+  const flagged = (flag: Flag) => line([say.placeOf(flag), flag.message].filter(Boolean).join(': '));
+  const logs = say
+    .failingRuns(evidence)
+    .slice(0, 3)
+    .map((run) =>
+      section(
+        paint,
+        `End of ${line(run.command, 80)} on ${run.state}`,
+        printable(run.logTail ?? '')
+          .trimEnd()
+          .split('\n')
+          .slice(-LOG_LINES),
+      ),
+    );
+  const green = verdict === 'proven' || verdict === 'passed';
+  return blocks(
+    section(
+      paint,
+      'What changed',
+      evidence.changes.map((change) => `${change.status} ${line(change.path)} ${paint('dim', say.sizeOf(change))}`),
+    ),
+    section(
+      paint,
+      'Commands',
+      evidence.runs.map((run) => runLine(paint, run)),
+      100,
+    ),
+    ...(green ? [] : logs),
+    section(
+      paint,
+      'Failing with this change',
+      tests.broken.map((test) => `${named(test)}${test.message ? `\n  ${line(test.message)}` : ''}`),
+    ),
+    section(
+      paint,
+      'From fail to pass',
+      tests.fixed.map((test) => `${named(test)} (${say.HOW_IT_FAILED[test.before]})`),
+    ),
+    section(paint, 'Failing with or without this change', tests.alreadyFailing.map(named), 10),
+    section(paint, 'Flaky, so they prove nothing', tests.flaky.map(named)),
+    section(paint, 'No longer run', tests.noLongerRun.map(named), 10),
+    section(paint, 'Flags', evidence.flags.map(flagged)),
+    section(paint, 'Worth a look', evidence.notes.map(flagged)),
+    section(
+      paint,
+      'Not verified',
+      evidence.notVerified.map((text) => line(text, 600)),
+    ),
+    [
+      paint(['bold', COLOURS[verdict]], say.headline(evidence)),
+      ...(green ? [] : evidence.reasons.slice(0, MOST).map((reason) => indent(line(reason, 600)))),
+      paint(
+        'dim',
+        `Commit ${say.short(evidence.head.commit)}, tree ${say.short(evidence.head.tree)}, against ${say.short(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsOf(evidence))}` : ''}`,
+      ),
+    ].join('\n'),
+  );
+}
+
+export function reviewText(paint: Paint, review: Review): string {
+  const findings = review.findings.map((finding) => {
+    const title = `${paint(finding.severity === 'minor' ? 'yellow' : 'red', finding.severity)} ${line(rangeOf(finding))} ${line(finding.title)} (unconfirmed)`;
+    const suggestion = finding.suggestion !== undefined && `Suggestion:\n${indent(printable(finding.suggestion))}`;
+    return `${title}\n${indent([printable(finding.body), suggestion].filter(Boolean).join('\n'))}`;
+  });
+  const total = findings.length === 0 ? 'no findings' : say.count(findings.length, 'finding');
+  return blocks(
+    section(
+      paint,
+      `Review: ${total} in ${coverageOf(review)}`,
+      [printable(review.summary), ...findings],
+      Number.POSITIVE_INFINITY,
+    ),
+    section(
+      paint,
+      'Not reviewed',
+      review.unread.map(({ path, why }) => `${line(path)}: ${why}`),
+    ),
+  );
+}

@@ -1,0 +1,97 @@
+import type { Spend } from '../agent/budget.ts';
+import type { Flag } from '../policy/flag.ts';
+import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
+
+export const VERDICT_NAMES: Record<Verdict, string> = {
+  proven: 'Proven',
+  passed: 'Passed',
+  flagged: 'Flagged',
+  unverified: 'Unverified',
+  failed: 'Failed',
+};
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
+}
+
+export const short = (oid: string) => oid.slice(0, 12);
+
+export function duration(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  return ms < 59_500 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
+export function cost(spent: Spend): string {
+  const prompt = spent.input + spent.cacheWrite + spent.cacheRead;
+  const usd = `$${spent.usd.toFixed(spent.usd < 0.1 ? 3 : 2)}`;
+  const tokens = `${count(prompt, 'token')} in (${spent.cacheRead.toLocaleString('en')} from cache), ${spent.output.toLocaleString('en')} out`;
+  return `${usd}${spent.estimated ? ' (at an assumed price)' : ''} for ${count(spent.turns, 'model call')}: ${tokens}`;
+}
+
+/** The verdict in one line. It holds no text from the repository. */
+export function headline({ verdict, tests, flags }: Evidence): string {
+  const failing = (amount: number) => count(amount, 'test fails', 'tests fail');
+  const claim = {
+    proven: `${failing(tests.fixed.length)} without this change and ${tests.fixed.length === 1 ? 'passes' : 'pass'} with it`,
+    passed: 'nothing broke, but no test shows what this change does',
+    flagged: `nothing broke, but ${flags.length > 1 ? `${flags.length} things need` : 'something needs'} a maintainer's look`,
+    unverified: 'the checks could not judge this change',
+    failed:
+      tests.broken.length > 0 ? `${failing(tests.broken.length)} with this change` : 'the checks fail with this change',
+  }[verdict];
+  const old = tests.alreadyFailing.length > 0 ? `; ${failing(tests.alreadyFailing.length)} with or without it` : '';
+  return `${VERDICT_NAMES[verdict]}: ${claim}${old}`;
+}
+
+export function exitOf({ outcome, exitCode }: CheckRun): string {
+  return { 'timed-out': 'timed out', 'not-run': 'not run', passed: `${exitCode}`, failed: `${exitCode ?? 'killed'}` }[
+    outcome
+  ];
+}
+
+export function tallyOf({ tests }: CheckRun): string {
+  if (!tests) return '';
+  const parts = [
+    `${tests.passed} passed`,
+    tests.failed && `${tests.failed} failed`,
+    tests.skipped && `${tests.skipped} skipped`,
+  ];
+  return parts.filter(Boolean).join(', ');
+}
+
+export function stateOf({ state, cached, repeat }: CheckRun): string {
+  return `${state}${cached ? ' (cached)' : ''}${repeat ? ' (repeat)' : ''}`;
+}
+
+export function placeOf({ path, line }: Pick<Flag, 'path' | 'line'>): string | undefined {
+  return path && (line ? `${path}:${line}` : path);
+}
+
+export function sizeOf({ binary, added, removed }: Evidence['changes'][number]): string {
+  return binary ? 'binary' : `+${added} −${removed}`;
+}
+
+/** The commands whose output explains the verdict: the last failing run of each on the changed code. */
+export function failingRuns({ runs }: Evidence): CheckRun[] {
+  const failing = runs.filter(({ logTail, outcome }) => outcome !== 'passed' && logTail?.trim());
+  const onHead = failing.filter(({ state }) => state === 'head' || state === 'guard');
+  return [...new Map(onHead.map((run) => [`${run.state} ${run.name}`, run])).values()];
+}
+
+export function replayCommand({ base, head }: Evidence, targets: string[] = []): string {
+  const named = targets.map((target) => ` --target '${target.replaceAll("'", "'\\''")}'`).join('');
+  return `patchproof verify --base ${short(base.commit)} --head ${short(head.commit)}${named}`;
+}
+
+export function toolchainsOf({ toolchains }: Evidence): string {
+  return toolchains.map(({ name, version }) => `${name} ${version}`).join(', ');
+}
+
+export const STATES_EXPLAINED =
+  "base is the code without this change; before adds only the change's tests; head is the change; guard is the change with the old tests.";
+
+export const HOW_IT_FAILED: Record<Evidence['tests']['fixed'][number]['before'], string> = {
+  assertion: 'it ran and failed before',
+  'did not load': 'it did not load before',
+  'exit code': 'known by its exit code alone',
+};
