@@ -1,0 +1,16 @@
+# The GitHub App's manifest. First-run set-up adds the name and URLs, and registers it.
+description: Turns labelled issues into pull requests, with evidence that it gathered itself.
+public: false
+
+default_events:
+  - issues
+  - issue_comment
+  - pull_request
+
+# There is no `workflows` permission, so the App cannot change what your CI runs.
+default_permissions:
+  metadata: read # who has write access
+  contents: write # fetch, and push its own branch
+  issues: write # the status comment
+  pull_requests: write # open pull requests, post evidence and reviews
+  checks: write # the Patchproof check run

@@ -1,0 +1,67 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Logger, Probot } from 'probot';
+import { z } from 'zod';
+import { messageOf } from '../config/user-error.ts';
+import type { Runs } from '../store/runs.ts';
+import { decide } from './decide.ts';
+import { readBody, reply } from './http.ts';
+
+export const WEBHOOK_PATH = '/api/github/webhooks';
+
+/** GitHub sends nothing larger. */
+const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
+
+const headers = z.object({
+  'x-github-delivery': z.string(),
+  'x-github-event': z.string(),
+  'x-hub-signature-256': z.string(),
+});
+
+/**
+ * Answers a delivery only once its job is stored. Probot's own middleware does not fit: it has no limit on a body's
+ * size, and after nine seconds it answers 202 whether or not the handler goes on to fail.
+ */
+export function webhookHandler(probot: Probot, runs: Runs, log: Logger) {
+  return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    const refuse = (status: number, error: string) => {
+      log.warn({ delivery: request.headers['x-github-delivery'] }, `A delivery was refused. ${error}`);
+      reply(response, status, { error });
+    };
+    const given = headers.safeParse(request.headers);
+    if (!given.success) {
+      const missing = given.error.issues.map(({ path }) => String(path[0])).join(', ');
+      return refuse(
+        400,
+        `Headers are missing: ${missing}. Only GitHub should post here, and the App's settings need a webhook secret.`,
+      );
+    }
+    const { 'x-github-delivery': delivery, 'x-github-event': event, 'x-hub-signature-256': signature } = given.data;
+    const body = await readBody(request, MAX_PAYLOAD_BYTES);
+    if (body === undefined) return refuse(413, 'The payload is over 25 MB, which GitHub never sends.');
+    if (body === '' || !(await probot.webhooks.verify(body, signature).catch(() => false))) {
+      return refuse(
+        400,
+        "The signature does not match. Set WEBHOOK_SECRET to the webhook secret in the App's settings, then redeliver.",
+      );
+    }
+
+    let decision: ReturnType<typeof decide>;
+    try {
+      decision = decide(event, JSON.parse(body));
+    } catch (error) {
+      const cause =
+        error instanceof z.ZodError
+          ? `lacks what is needed (${error.issues.map(({ path }) => path.join('.') || 'an object').join(', ')})`
+          : 'is not JSON';
+      return refuse(400, `The ${event} payload ${cause}. Send it from the App's own webhook, as application/json.`);
+    }
+    if ('ignore' in decision) return reply(response, 200, { ignored: decision.ignore });
+
+    try {
+      const run = await runs.accept(delivery, decision.job, decision.lane);
+      reply(response, 200, run ? { run } : { ignored: 'this delivery was seen before' });
+    } catch (error) {
+      refuse(503, `The job could not be stored (${messageOf(error)}). Check DATA_DIR's disk, then redeliver.`);
+    }
+  };
+}

@@ -1,0 +1,26 @@
+import { Model } from '../agent/model.ts';
+import { withKeptCredentials } from '../config/data-dir.ts';
+import { modelSettings } from '../config/environment.ts';
+import { withinCeilings } from '../config/repository-file.ts';
+import type { RunContext } from '../pipelines/workshop.ts';
+import { openDatabase } from '../store/database.ts';
+import { localJournal } from '../store/runs.ts';
+import type { LocalRepository } from '../workspace/local-repository.ts';
+import { localConfig, locally } from './local.ts';
+
+/** Runs a pipeline on a local repository. Its journal is in memory: only the server carries on after a crash. */
+export async function withLocalAgent<T>(
+  local: LocalRepository,
+  { trusted, configFile, signal }: { trusted: string; configFile?: string; signal: AbortSignal },
+  work: (context: RunContext) => Promise<T>,
+): Promise<T> {
+  const settings = modelSettings(withKeptCredentials(process.env));
+  const config = withinCeilings(await localConfig(local, trusted, configFile), settings.ceilings);
+  const db = await openDatabase(':memory:');
+  try {
+    const agent = { journal: await localJournal(db), model: new Model(settings), prices: settings.prices };
+    return await locally(local, (context) => work({ ...context, ...agent, config, trusted, signal }));
+  } finally {
+    await db.destroy();
+  }
+}

@@ -1,0 +1,78 @@
+import { readFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { Command, CommanderError } from 'commander';
+import { UserError } from '../config/user-error.ts';
+import { redact } from '../policy/redact.ts';
+
+const MISUSE = 2;
+const FAULT = 3;
+
+/** Each command loads its own code, so that `verify` starts without the model's or GitHub's libraries. */
+function commands(signal: AbortSignal, done: (exitCode: number) => void): Command {
+  const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+  const program = new Command('patchproof')
+    .description('Turns issues into pull requests, with evidence that it gathered itself.')
+    .version(version)
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+  const configOption = ['--config <file>', "use this file instead of the base's .github/agent.yml"] as const;
+  const onRange = (name: string) =>
+    program
+      .command(name)
+      .requiredOption('--base <ref>', 'what the change is to be merged into')
+      .option('--head <ref>', 'the change', 'HEAD')
+      .option(...configOption);
+
+  program
+    .command('serve')
+    .description('run the GitHub App; the first start leads through registering one')
+    .action(async () => done(await (await import('./serve.ts')).serveCommand(signal)));
+  program
+    .command('run')
+    .description('solve a task from HEAD onto a new branch')
+    .argument('<task>', 'what should change, in quotes')
+    .option(...configOption)
+    .action(async (task, options) => done(await (await import('./run.ts')).runCommand(task, options, signal)));
+  onRange('review')
+    .description('run the checks on a range of commits and review it')
+    .action(async (options) => done(await (await import('./review.ts')).reviewCommand(options, signal)));
+  onRange('verify')
+    .description('gather the evidence for a range of commits; needs no model')
+    .option('--target <test>', 'a test that must pass; may be repeated', (test, all: string[] = []) => [...all, test])
+    .option('--json', 'print the evidence as JSON')
+    .action(async (options) => done(await (await import('./verify.ts')).verifyCommand(options, signal)));
+  program
+    .command('demo')
+    .description('watch the App work against local stand-ins; needs no account')
+    .action(async () => done(await (await import('./demo.ts')).demoCommand(signal)));
+  return program;
+}
+
+export async function main(argv: string[]): Promise<number> {
+  const interrupted = new AbortController();
+  let exitCode = 0;
+  let signalCode = 0;
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    // Not `once`: npm passes on a Ctrl-C that the terminal has already sent, and the second must not cut clean-up short.
+    process.on(name, () => {
+      signalCode = 128 + constants.signals[name];
+      interrupted.abort();
+    });
+  }
+  try {
+    const done = (code: number) => {
+      exitCode = code;
+    };
+    await commands(interrupted.signal, done).parseAsync(argv, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
+    if (interrupted.signal.aborted) return signalCode;
+    if (error instanceof UserError) {
+      console.error(redact(`${error.message}\n${error.remedy}`));
+      return MISUSE;
+    }
+    console.error(redact(`Patchproof met a fault of its own:\n${error instanceof Error ? error.stack : error}`));
+    return FAULT;
+  }
+}

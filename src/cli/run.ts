@@ -1,0 +1,61 @@
+import { UserError } from '../config/user-error.ts';
+import { type Solution, solve } from '../pipelines/solve.ts';
+import { blocks, evidenceText, printable, reviewText, section } from '../report/terminal.ts';
+import { cost } from '../report/wording.ts';
+import { LocalRepository } from '../workspace/local-repository.ts';
+import { withLocalAgent } from './local-agent.ts';
+import { paintFor } from './screen.ts';
+
+const NOBODY = { name: 'Patchproof', email: 'patchproof@localhost' };
+
+export async function runCommand(text: string, options: { config?: string }, signal: AbortSignal): Promise<number> {
+  const [title = '', ...rest] = text.trim().split('\n');
+  if (!title) throw new UserError('The task is empty.', 'Say what should change: patchproof run "Fix …"');
+  const local = await LocalRepository.find(process.cwd());
+  const base = await local.commitOf('HEAD', 'The revision');
+  const task = {
+    title,
+    body: rest.join('\n'),
+    discussion: [],
+    base,
+    start: base,
+    author: (await local.identity()) ?? NOBODY,
+  };
+
+  const ending = await withLocalAgent(local, { trusted: base, configFile: options.config, signal }, async (context) => {
+    const solved = await solve(context, task);
+    if (!('solution' in solved)) return solved;
+    const { commit, subject } = solved.solution;
+    return { ...solved, branch: await local.addBranch(context.workspace.repository, commit, stemOf(subject)) };
+  });
+
+  if ('solution' in ending) {
+    console.log(`\n${solutionText(ending.solution, ending.branch)}`);
+    return ending.solution.missing.length === 0 ? 0 : 1;
+  }
+  const said =
+    'stop' in ending
+      ? `${ending.stop.reason}\n\nNo branch was made. ${ending.stop.next}`
+      : `The planner asks: ${ending.question}\n\nRun this again with the answer in the task.`;
+  console.log(`\n${printable(said)}`);
+  return 1;
+}
+
+function stemOf(subject: string): string {
+  const words = subject
+    .replace(/^\w+(\(.*?\))?!?: /, '')
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu);
+  return [...(words?.slice(0, 6).join('-') ?? 'task')].slice(0, 50).join('');
+}
+
+function solutionText({ summary, evidence, reviewed, missing, spent }: Solution, branch: string): string {
+  const paint = paintFor(process.stdout);
+  return blocks(
+    section(paint, "The model's summary, which is not evidence", printable(summary).split('\n').filter(Boolean)),
+    !('stop' in reviewed) && reviewText(paint, reviewed),
+    evidenceText(paint, evidence),
+    section(paint, 'Not ready to merge', missing.map(printable)),
+    `The change is on the branch ${paint('bold', branch)}; your files and HEAD are as they were.\nCost: ${cost(spent)}`,
+  );
+}

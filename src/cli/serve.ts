@@ -1,0 +1,33 @@
+import { once } from 'node:events';
+import { listen } from '../app/http.ts';
+import { registration } from '../app/setup/registration.ts';
+import { keepCredentials, makeDataDir, readEnvFile, withKeptCredentials } from '../config/data-dir.ts';
+import { type Environment, hasApp, machineSettings, serverSettings, withoutBlanks } from '../config/environment.ts';
+import { createLogger } from './logger.ts';
+import { startServer } from './server.ts';
+
+export async function serveCommand(signal: AbortSignal): Promise<number> {
+  const given = { ...readEnvFile('.env'), ...withoutBlanks(process.env) };
+  const stopped = once(signal, 'abort');
+  if (!hasApp(withKeptCredentials(given))) await register(given, stopped);
+  if (signal.aborted) return 0;
+  const server = await startServer(withKeptCredentials(given));
+  await stopped;
+  await server.stop();
+  return 0;
+}
+
+/** Serves first-run set-up until an App is registered or the operator gives up. */
+async function register(env: Environment, stopped: Promise<unknown>): Promise<void> {
+  const settings = serverSettings(env);
+  const { dataDir } = machineSettings(env);
+  makeDataDir(dataDir);
+  const keep = (variables: Environment) => keepCredentials(dataDir, variables);
+  const setup = registration({ settings, apiKey: env.ANTHROPIC_API_KEY, keep });
+  const http = await listen(settings, setup.routes, createLogger(settings.logLevel, []));
+  console.log(
+    `No GitHub App is set up yet. To register one, open this link; it works once:\n\n  ${http.url}${setup.path}\n`,
+  );
+  await Promise.race([setup.finished, stopped]);
+  await http.close();
+}

@@ -1,0 +1,32 @@
+import { evidenceText } from '../report/terminal.ts';
+import { createVerifier } from '../verify/verifier.ts';
+import { LocalRepository } from '../workspace/local-repository.ts';
+import { exitCodeOf, localConfig, locally } from './local.ts';
+import { paintFor } from './screen.ts';
+
+export interface VerifyOptions {
+  base: string;
+  head: string;
+  target?: string[];
+  config?: string;
+  json?: boolean;
+}
+
+export async function verifyCommand(options: VerifyOptions, signal: AbortSignal): Promise<number> {
+  const local = await LocalRepository.find(process.cwd());
+  const { base, head, target } = await local.range(options);
+  const config = await localConfig(local, target, options.config);
+  const evidence = await locally(local, async ({ report, ...context }) => {
+    report({ kind: 'phase', phase: 'verifying' });
+    const verifier = await createVerifier({
+      ...{ ...context, config, base, signal },
+      onStart: ({ state, command }) => report({ kind: 'started', state, command }),
+      onRun: (run) => report({ kind: 'ran', run }),
+    });
+    return verifier.verify({ head, targets: options.target }).finally(() => verifier.close());
+  });
+  console.log(
+    options.json ? JSON.stringify(evidence, null, 2) : `\n${evidenceText(paintFor(process.stdout), evidence)}`,
+  );
+  return exitCodeOf(evidence.verdict);
+}

@@ -1,0 +1,41 @@
+import type { CheckResult } from '../report/check-run.ts';
+import type { Repo } from './client.ts';
+import { ensure, ONCE } from './repeatable.ts';
+
+const NAME = 'Patchproof';
+
+/** One run's check run on a commit. Without a result it shows as in progress. */
+export async function setCheckRun({ octokit, at }: Repo, runId: string, commit: string, result?: CheckResult) {
+  const state = result
+    ? ({
+        status: 'completed',
+        conclusion: result.conclusion,
+        output: { title: result.title, summary: result.summary },
+      } as const)
+    : ({ status: 'in_progress' } as const);
+  const { id, fresh } = await ensure(
+    async () => {
+      const { data } = await octokit.rest.checks.listForRef({
+        ...at,
+        ref: commit,
+        check_name: NAME,
+        filter: 'all',
+        per_page: 100,
+      });
+      const found = data.check_runs.find(({ external_id }) => external_id === runId);
+      return found && { id: found.id, fresh: false };
+    },
+    async () => {
+      const { data } = await octokit.rest.checks.create({
+        ...at,
+        name: NAME,
+        head_sha: commit,
+        external_id: runId,
+        ...state,
+        ...ONCE,
+      });
+      return { id: data.id, fresh: true };
+    },
+  );
+  if (result && !fresh) await octokit.rest.checks.update({ ...at, check_run_id: id, ...state });
+}

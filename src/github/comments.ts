@@ -1,0 +1,50 @@
+import type { Repo } from './client.ts';
+import { ensure, ONCE, statusOf } from './repeatable.ts';
+
+/** One of the App's comments on an issue or pull request, known by how it starts and edited in place. */
+export class Comment {
+  readonly #repo: Repo;
+  readonly #number: number;
+  readonly #marker: string;
+  #known: { id: number; body?: string } | undefined;
+
+  constructor(repo: Repo, number: number, marker: string) {
+    this.#repo = repo;
+    this.#number = number;
+    this.#marker = marker;
+  }
+
+  async read(): Promise<string | undefined> {
+    return (await this.#find())?.body;
+  }
+
+  /** `body` must start with the marker. */
+  async write(body: string): Promise<void> {
+    const { octokit, at } = this.#repo;
+    this.#known ??= await ensure(
+      () => this.#find(),
+      async () => (await octokit.rest.issues.createComment({ ...at, issue_number: this.#number, body, ...ONCE })).data,
+    );
+    if (this.#known.body === body) return;
+    try {
+      await octokit.rest.issues.updateComment({ ...at, comment_id: this.#known.id, body });
+      this.#known.body = body;
+    } catch (error) {
+      const deleted = statusOf(error) === 404 && !(await this.#find());
+      if (!deleted) throw error;
+      this.#known = undefined;
+      await this.write(body);
+    }
+  }
+
+  async #find(): Promise<{ id: number; body?: string } | undefined> {
+    const { octokit, at, bot } = this.#repo;
+    const all = await octokit.paginate(octokit.rest.issues.listComments, {
+      ...at,
+      issue_number: this.#number,
+      per_page: 100,
+    });
+    // Anyone can write a marker, so the author counts too.
+    return all.find(({ user, body }) => user?.login === bot && body?.startsWith(this.#marker));
+  }
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { messageOf } from '../config/user-error.ts';
+import type { Repo } from './client.ts';
+import { ensure, ONCE, refusedAs } from './repeatable.ts';
+
+const NO_DRAFTS = /draft pull requests are not supported/i;
+const NOT_READY = '[Not ready] ';
+
+const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullable() });
+
+export const pullFacts = z.object({
+  number: z.number(),
+  nodeId: z.string(),
+  open: z.boolean(),
+  draft: z.boolean(),
+  title: z.string(),
+  body: z.string(),
+  author: z.string(),
+  head: z.string(),
+  branch: z.string(),
+  baseBranch: z.string(),
+  fromFork: z.boolean(),
+});
+export type Pull = z.infer<typeof pullFacts>;
+
+/** Reads a pull request out of a webhook's payload or an API response. */
+export const pull = z
+  .object({
+    number: z.number(),
+    node_id: z.string(),
+    state: z.string(),
+    draft: z.boolean().default(false),
+    title: z.string(),
+    body: z.string().nullable(),
+    user: z.object({ login: z.string() }).nullable(),
+    head: side,
+    base: side,
+  })
+  .transform(
+    ({ node_id, state, body, user, head, base, ...rest }): Pull => ({
+      ...rest,
+      nodeId: node_id,
+      open: state === 'open',
+      body: body ?? '',
+      author: user?.login ?? 'ghost',
+      head: head.sha,
+      branch: head.ref,
+      baseBranch: base.ref,
+      fromFork: head.repo?.id !== base.repo?.id,
+    }),
+  );
+
+export async function readPull({ octokit, at }: Repo, number: number): Promise<Pull> {
+  return pull.parse((await octokit.rest.pulls.get({ ...at, pull_number: number })).data);
+}
+
+export async function findOpenPull({ octokit, at }: Repo, branch: string): Promise<Pull | undefined> {
+  const { data } = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${branch}`, state: 'open' });
+  return data[0] && pull.parse(data[0]);
+}
+
+export interface NewPull {
+  branch: string;
+  baseBranch: string;
+  title: string;
+  body: string;
+  draft: boolean;
+}
+
+/** Where the repository's plan has no drafts, the title says "not ready" instead. */
+export function ensurePull(repo: Repo, { branch, baseBranch, title, body, draft }: NewPull): Promise<Pull> {
+  const create = async (fields: { title: string; draft: boolean }) => {
+    const request = { ...repo.at, head: branch, base: baseBranch, body, ...fields, ...ONCE };
+    return pull.parse((await repo.octokit.rest.pulls.create(request)).data);
+  };
+  return ensure(
+    () => findOpenPull(repo, branch),
+    () =>
+      create({ title, draft }).catch((error) => {
+        if (!refusedAs(error, NO_DRAFTS)) throw error;
+        return create({ title: NOT_READY + title, draft: false });
+      }),
+  );
+}
+
+/** Brings an open pull request to what is wanted, touching nothing that is not named or already is so. */
+export async function updatePull(repo: Repo, current: Pull, wanted: { title?: string; body: string; draft?: boolean }) {
+  const wasMarked = current.title.startsWith(NOT_READY);
+  const draft = wanted.draft ?? current.draft;
+  let marked = wasMarked && wanted.draft !== false;
+  if (current.draft !== draft && !marked) {
+    const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
+    const query = `mutation($id: ID!) { ${mutation}(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`;
+    await repo.octokit.graphql(query, { id: current.nodeId }).catch((error) => {
+      if (!NO_DRAFTS.test(messageOf(error))) throw error;
+      marked = true;
+    });
+  }
+  const title = (marked ? NOT_READY : '') + (wanted.title ?? current.title.slice(wasMarked ? NOT_READY.length : 0));
+  if (title === current.title && wanted.body === current.body) return;
+  await repo.octokit.rest.pulls.update({ ...repo.at, pull_number: current.number, title, body: wanted.body });
+}

@@ -1,0 +1,38 @@
+import type { Repo } from './client.ts';
+import { ensure, ONCE } from './repeatable.ts';
+
+export interface InlineComment {
+  path: string;
+  line: number;
+  endLine?: number;
+  body: string;
+}
+
+/** The id of the App's review whose body starts with `marker`. */
+export async function findReview({ octokit, at, bot }: Repo, number: number, marker: string) {
+  const reviews = await octokit.paginate(octokit.rest.pulls.listReviews, { ...at, pull_number: number, per_page: 100 });
+  return reviews.find(({ user, body }) => user?.login === bot && body?.startsWith(marker))?.id;
+}
+
+/** Always a comment: GitHub refuses any other event on the App's own pull request, and the App never approves. */
+export async function ensureReview(
+  repo: Repo,
+  number: number,
+  review: { marker: string; commit: string; body: string; comments: InlineComment[] },
+): Promise<void> {
+  const comments = review.comments.map(({ path, line, endLine, body }) => ({
+    ...{ path, body, side: 'RIGHT', line: endLine ?? line },
+    ...(endLine && { start_line: line, start_side: 'RIGHT' }),
+  }));
+  const request = {
+    ...repo.at,
+    pull_number: number,
+    commit_id: review.commit,
+    body: `${review.marker}\n${review.body}`,
+  };
+  await ensure(
+    () => findReview(repo, number, review.marker),
+    async () =>
+      (await repo.octokit.rest.pulls.createReview({ ...request, event: 'COMMENT', comments, ...ONCE })).data.id,
+  );
+}

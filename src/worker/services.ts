@@ -1,0 +1,37 @@
+import type { Logger } from 'probot';
+import type { Model } from '../agent/model.ts';
+import type { ModelSettings } from '../config/environment.ts';
+import type { GitHubApp, Repo } from '../github/client.ts';
+import type { Run, Runs } from '../store/runs.ts';
+import type { Ending } from '../store/schema.ts';
+import type { Bench } from '../verify/verifier-contract.ts';
+import type { Mirrors } from '../workspace/mirrors.ts';
+
+/** What every run of one server shares. */
+export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
+  github: GitHubApp;
+  runs: Runs;
+  mirrors: Mirrors;
+  /** Where workspaces are made. */
+  workDir: string;
+  bench: Bench;
+  model: Model;
+  log: Logger;
+  /** The server's own secrets, to keep out of whatever is posted. */
+  secrets: string[];
+  /** Aborts when the server stops. Runs that it interrupts carry on at the next start. */
+  signal: AbortSignal;
+}
+
+/** One run, with its way to GitHub. */
+export interface Errand extends Services {
+  run: Run;
+  repo: Repo;
+}
+
+export interface Outcome {
+  ending: Ending;
+  reason: string;
+}
+
+export const ignored = (reason: string): Outcome => ({ ending: 'ignored', reason });

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import type { RepositoryConfig } from '../config/repository.ts';
+import { withinCeilings } from '../config/repository-file.ts';
+import { UserError } from '../config/user-error.ts';
+import { readRepository } from '../github/reads.ts';
+import type { RunContext } from '../pipelines/workshop.ts';
+import { GitFailure } from '../workspace/git.ts';
+import type { Mirror } from '../workspace/mirrors.ts';
+import { readConfig } from '../workspace/read-config.ts';
+import type { Remote } from '../workspace/remote.ts';
+import type { Repository } from '../workspace/repository.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import type { Errand } from './services.ts';
+
+/** A repository as it is on GitHub now, and what its default branch says. */
+export interface Source extends Mirror {
+  remote: Remote;
+  defaultBranch: string;
+  trusted: string;
+  config: RepositoryConfig;
+}
+
+export async function fetchSource({ repo, run, mirrors, ceilings, signal }: Errand): Promise<Source> {
+  const { defaultBranch, cloneUrl } = await readRepository(repo);
+  const remote = repo.remote(cloneUrl);
+  const mirror = await mirrors.sync(String(run.job.repository.id), remote, signal).catch((error) => {
+    if (!(error instanceof GitFailure)) throw error;
+    const remedy = 'The operator should check that the server can reach GitHub, and that its disk has space.';
+    throw new UserError(`The repository could not be fetched: ${error.stderr.trim()}`, remedy);
+  });
+  // A run that carries on after a restart keeps the configuration that it began with.
+  const trusted = await run.journal.step('trusted', z.string(), async () => {
+    const head = mirror.branches.get(defaultBranch);
+    if (head) return head;
+    throw new UserError(`This repository has no commits on \`${defaultBranch}\` yet.`, 'Push a first commit.');
+  });
+  const config = withinCeilings(await readConfig(mirror.repository, trusted), ceilings);
+  return { ...mirror, remote, defaultBranch, trusted, config };
+}
+
+export function headOf({ branches }: Source, branch: string, remedy: string): string {
+  const head = branches.get(branch);
+  if (!head) throw new UserError(`The branch \`${branch}\` does not exist.`, remedy);
+  return head;
+}
+
+/** Where `head` left the branch that it is to be merged into. */
+export async function mergeBaseWith(source: Source, repository: Repository, branch: string, head: string) {
+  const base = await repository.mergeBase(headOf(source, branch, 'Choose another base for the pull request.'), head);
+  if (base) return base;
+  throw new UserError(`This change shares no history with \`${branch}\`.`, `Rebase it onto \`${branch}\`.`);
+}
+
+/** Gives `work` a workspace, and removes it however the work ends. */
+export async function inWorkspace<T>(
+  errand: Errand,
+  source: Source,
+  report: RunContext['report'],
+  work: (context: RunContext) => Promise<T>,
+): Promise<T> {
+  const { run, bench, model, prices, signal } = errand;
+  const { config, trusted } = source;
+  const workspace = await Workspace.open(errand.workDir, source.repository);
+  try {
+    const scope = `github-${run.job.repository.id}`;
+    return await work({
+      journal: run.journal,
+      report,
+      workspace,
+      bench,
+      config,
+      scope,
+      trusted,
+      model,
+      prices,
+      signal,
+    });
+  } finally {
+    await workspace.close();
+  }
+}
