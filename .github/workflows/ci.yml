@@ -24,6 +24,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      # For the linters, and for the tests that try several versions of Node.
+      - uses: mamba-org/setup-micromamba@v2
       - name: Allow the sandbox's user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run

@@ -16,7 +16,7 @@ export const FIRST_INPUT_FD = 5;
 const REAL_PIPE = `exec > >(exec /bin/cat ${STARTED_FD}>&- ${LEADER_FD}>&-) 2>&1`;
 
 const GRACE_MS = 2000;
-const DRAIN_MS = 1000;
+const DRAIN_MS = 5000;
 const SAMPLE_MS = 250;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -100,7 +100,7 @@ export async function supervise(
   signal?.removeEventListener('abort', abort);
   signalGroup(leader(), 'SIGKILL');
   // Only a process that left an unconfined command's group can hold the pipe for long.
-  await Promise.race([drained, sleep(launch.metered ? 10 * DRAIN_MS : DRAIN_MS, undefined, { ref: false })]);
+  await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
   await sleep(0);
   for (const pipe of pipes) pipe?.destroy();
 

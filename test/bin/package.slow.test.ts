@@ -46,12 +46,12 @@ function fixedRepository() {
 }
 
 test.each(Object.keys(SOURCES))('the package from %s runs demo and verify outside the checkout', async (source) => {
-  const project = tempDir();
+  const [project, clone] = [tempDir(), await freshClone()];
   writeFiles(project, { 'package.json': '{}' });
-  await run(project, 'npm', ['install', '--no-audit', await SOURCES[source](await freshClone())]);
+  await run(project, 'npm', ['install', '--no-audit', await SOURCES[source](clone)]);
 
   const filesIn = (cwd) => globSync('**/*.*', { cwd }).sort();
-  const compiled = filesIn(join(ROOT, 'src')).map((path) => path.replace(/\.ts$/, '.js'));
+  const compiled = filesIn(join(clone, 'src')).map((path) => path.replace(/\.ts$/, '.js'));
   expect(filesIn(join(project, 'node_modules/patchproof/dist'))).toEqual(compiled.sort());
 
   const patchproof = (cwd, ...args) =>

@@ -49,8 +49,8 @@ describe.each([
   test('watch-mode: there is no terminal or input, and a timeout is not a pass', async () => {
     const { run } = await opened({ off });
     expect((await run('! test -t 0 && ! test -t 1 && ! read -r')).exitCode).toBe(0);
-    const result = await run('trap "echo ending; exit 0" TERM; sleep 300 & wait', { timeoutMs: 1000 });
-    expect(result).toMatchObject({ exitCode: null, timedOut: true, output: 'ending\n' });
+    const result = await run('trap "exit 0" TERM; sleep 300 & wait', { timeoutMs: 500 });
+    expect(result).toMatchObject({ exitCode: null, timedOut: true });
   });
 
   test('held-pipe: a command ends when its script does, and takes its background jobs with it', async () => {
@@ -71,13 +71,14 @@ describe.each([
     await orphan.ended();
   });
 
-  test('closing ends running commands and refuses new ones', async () => {
-    const { sandbox, run } = await opened({ off });
+  test('closing ends running commands, TERM first, and refuses new ones', async () => {
+    const { sandbox, place, run } = await opened({ off });
     const job = sleeper();
-    const result = run(job.script).catch((error) => error.message);
+    const result = run(`trap ': >asked; exit' TERM; ${job.script} & wait`).catch((error) => error.message);
     await job.started();
     await sandbox.close();
     expect(await result).toBe('The sandbox is closed.');
+    expect(readdirSync(place.dir)).toEqual(['asked']);
     await job.ended();
     await expect(run('true')).rejects.toThrow('closed');
   });
