@@ -10,12 +10,13 @@ import { gather } from './judge/findings.ts';
 import { type Attempts, judge } from './judge/judge.ts';
 import { settle } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
+import { judgeDropped } from './judge/surroundings.ts';
 import { Session } from './session.ts';
 import { isBroken, Provisioner, type Source } from './setup/provisioner.ts';
 import { withServices } from './setup/services.ts';
 import { type Machine, probeMachine } from './setup/toolchains.ts';
 import { runBaseline } from './states/baseline.ts';
-import { linkFor, Observer, type Subject } from './states/observe.ts';
+import { linkFor, Observer, type Subject, survives } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import type { Claim, Verifier, VerifierOptions } from './verifier-contract.ts';
 
@@ -25,8 +26,9 @@ const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.
 export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
   const { config } = options;
   const { repository } = options.workspace;
-  const recipe = recipeFor(await Project.read(repository, options.base), config);
-  const base: Source = { state: 'base', commit: options.base, recipe, trust: { merged: true } };
+  const project = await Project.read(repository, options.base);
+  const recipe = recipeFor(project, config);
+  const base: Source = { state: 'base', commit: options.base, project, recipe, trust: { merged: true } };
   const session = new Session(options);
 
   const equipment = once(async () => {
@@ -42,19 +44,26 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   });
   const baseHosts = async () => (await baseline())[0].setup.flatMap(({ hosts }) => hosts.reached);
 
-  function sourceAt(commit: string, project: Project): Source {
+  async function sourceAt(commit: string): Promise<Source> {
     if (commit === base.commit) return base;
-    return { state: 'head', commit, recipe: recipeFor(project, config), trust: { merged: false, baseHosts } };
+    const later = await Project.read(repository, commit);
+    return {
+      state: 'head',
+      commit,
+      project: later,
+      recipe: recipeFor(later, config, recipe),
+      trust: { merged: false, baseHosts },
+    };
   }
 
   async function prepare(checkout: Checkout) {
     const { machine, provisioner } = await equipment();
-    const source = sourceAt(checkout.commit, await Project.read(repository, checkout.commit));
+    const source = await sourceAt(checkout.commit);
     // `verify` names what is missing; a role can still read and edit.
     if (machine.missing.length > 0 && !recipe.configured) return undefined;
     const link = linkFor(base, source);
     const tree = link.length > 0 ? await checkout.snapshot() : undefined;
-    const runs = await provisioner.provision(checkout, source, source.state, source.trust, link);
+    const runs = await provisioner.provision(checkout, source, source, link);
     if (tree) await checkout.restore(tree);
     if (runs.length > 0) await checkout.ignoreUntracked();
     return runs.find(isBroken)?.run;
@@ -68,15 +77,20 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       const findings = gather(judgeFailures(early), { notVerified: [STOPPED_EARLY] });
       return { findings, head: early.head, attempts: await attempts() };
     }
-    const seen = await observer.everything();
+    const seen = await observer.everything(claim.failFast ?? false);
     const head = settle(...seen.head);
-    return { findings: gather(judge(seen), judgeTargets(claim.targets ?? [], head)), head, attempts: await attempts() };
+    const dropped = judgeDropped(recipe.checks.filter((check) => !subject.checks.includes(check)));
+    return {
+      findings: gather(judge(seen), dropped, judgeTargets(claim.targets ?? [], head)),
+      head,
+      attempts: await attempts(),
+    };
   }
 
   async function verify(claim: Claim): Promise<Evidence> {
-    const [{ machine, provisioner }, project, changes, baseTree, headTree] = await Promise.all([
+    const [{ machine, provisioner }, head, changes, baseTree, headTree] = await Promise.all([
       equipment(),
-      Project.read(repository, claim.head),
+      sourceAt(claim.head),
       repository.changes(base.commit, claim.head),
       repository.treeOf(base.commit),
       repository.treeOf(claim.head),
@@ -86,12 +100,12 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     if (canRun(machine)) {
       const ends = { base: baseTree, head: headTree };
       const trees = { ...ends, ...(await mixTrees(repository, ends, changes, files)) };
-      const head = sourceAt(claim.head, project);
-      results = await observe(claim, { base, head, trees, files, baseline: baseline() }, provisioner);
+      const checks = recipe.checks.filter((check) => survives(check, base, head));
+      results = await observe(claim, { base, head, trees, files, checks, baseline: baseline() }, provisioner);
     }
     session.signal.throwIfAborted();
     const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
-    return assemble(session, { claim, revisions, recipe, project, machine, changes, files }, results);
+    return assemble(session, { claim, revisions, recipe, project: head.project, machine, changes, files }, results);
   }
 
   /** Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. */

@@ -11,14 +11,18 @@ const PRECOMPILE = `{
 export function detectCargo(project: Project): Ecosystem | undefined {
   if (!project.has('Cargo.toml')) return undefined;
   const manifest = project.text('Cargo.toml');
-  const pinned = /\d+\.\d+(\.\d+)?/.exec(project.text('rust-toolchain.toml') || project.text('rust-toolchain'))?.[0];
+  const file = project.text('rust-toolchain.toml') || project.text('rust-toolchain');
+  const channel = /^(?:channel\s*=\s*")?([\w.-]+)"?\s*$/m.exec(file)?.[1];
+  // Checks cannot install a toolchain, so the default stands in for a missing one, and the evidence says so.
+  const script = `if RUSTUP_AUTO_INSTALL=0 rustup which --toolchain ${channel} cargo >/dev/null; then echo ${channel}; else rustup default | cut -d' ' -f1; fi`;
+  const choice = channel ? { variable: 'RUSTUP_TOOLCHAIN', script } : undefined;
   const least = /^rust-version\s*=\s*"([\d.]+)"/m.exec(manifest)?.[1];
   const edition = /^edition\s*=\s*"(\d+)"/m.exec(manifest)?.[1] ?? '2015';
   const hasDependencies = /dependencies[\].]|^\[workspace/m.test(manifest);
   const formatted = project.has('rustfmt.toml', '.rustfmt.toml');
   return {
     name: 'cargo',
-    toolchains: [{ name: 'cargo', probe: 'cargo --version', wanted: pinned ?? (least && `>=${least}`) }],
+    toolchains: [{ name: 'cargo', probe: 'cargo --version', choice, wanted: channel ?? (least && `>=${least}`) }],
     install: hasDependencies
       ? {
           command: 'cargo fetch',

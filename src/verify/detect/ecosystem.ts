@@ -22,6 +22,8 @@ export interface Toolchain {
   name: string;
   /** Prints its version. */
   probe: string;
+  /** A variable that chooses among installed versions, and a script that prints its value. */
+  choice?: { variable: string; script: string } | undefined;
   /** What the repository asks for, as a semver range where it is one. */
   wanted?: string | undefined;
 }

@@ -10,7 +10,7 @@ export function detectGo(project: Project): Ecosystem | undefined {
   const packages = modules.map((folder) => quote(`${folder}/...`)).join(' ');
   const wanted = /^go (\d\S*)/m.exec(project.text('go.work') || project.text('go.mod'))?.[1];
   // Without this, every state would compile the standard library and the dependencies again.
-  const precompile = `{ go list -e -deps -test -f ${THIRD_PARTY} ${packages} | grep -vE ' |[.]test$|(^|/)(internal|vendor)(/|$)' | xargs go vet >/dev/null 2>&1; go build testing/internal/testdeps; true; }`;
+  const precompile = `{ go list -e -deps -test -f ${THIRD_PARTY} ${packages} | grep -vE ' |[.]test$|(^|/)(internal|vendor)(/|$)' | xargs go build testing/internal/testdeps; true; }`;
   const download = project.has('vendor/modules.txt') ? 'go list -mod=vendor' : 'go mod download';
   return {
     name: 'go',
@@ -23,7 +23,8 @@ export function detectGo(project: Project): Ecosystem | undefined {
     },
     link: [],
     path: ['~/go/bin'],
-    env: { GOPATH: '~/go', GOCACHE: '~/.cache/go-build', GOFLAGS: '-modcacherw -buildvcs=false' },
+    // A toolchain that Go fetched for itself would not be the one that the evidence names.
+    env: { GOTOOLCHAIN: 'local', GOPATH: '~/go', GOCACHE: '~/.cache/go-build', GOFLAGS: '-modcacherw -buildvcs=false' },
     offline: { GOPROXY: 'off' },
     checks: [
       { name: 'test', kind: 'test', run: `go test ${packages}` },

@@ -31,6 +31,10 @@ export function gist(command: string): string[] {
   return [program.replace(/^.*\//, ''), ...args];
 }
 
+export function kindByName(name: string): Kind | undefined {
+  return BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
+}
+
 function knownKind(command: string): Kind | undefined {
   if (isTestCommand(command)) return 'test';
   return isSimple(command) ? BY_PROGRAM.find(([, pattern]) => pattern.test(gist(command).join(' ')))?.[0] : undefined;
@@ -42,7 +46,7 @@ function knownKind(command: string): Kind | undefined {
  */
 export function kindsOf(name: string, declared: Kind | undefined, commands: string[]): Kind[] {
   const known = commands.map(knownKind);
-  const whole = declared ?? BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
+  const whole = declared ?? kindByName(name);
   if (declared && declared !== 'test') return commands.map(() => declared);
   const hasRunner = known.includes('test');
   return commands.map((command, index) => {

@@ -12,7 +12,10 @@ export function detectMake(project: Project): Ecosystem | undefined {
   const defined = new Set(makefile.match(/^\w[\w .-]*(?=:(?!:?=))/gm)?.flatMap((names) => names.split(' ')));
   const checks = TARGETS.flatMap(([kind, ...names]) => {
     const target = names.find((name) => defined.has(name));
-    return target ? { name: kind, kind, run: `make ${target}` } : [];
+    if (!target) return [];
+    // Beside a folder of the same name, a target that is not declared phony is "up to date" and runs nothing.
+    const isShadowed = project.hasFolder(target) || project.has(target);
+    return { name: kind, kind, run: isShadowed ? `make --eval=.PHONY:${target} ${target}` : `make ${target}` };
   });
   if (checks.length === 0) return undefined;
   const toolchains = [{ name: 'make', probe: 'make --version' }];

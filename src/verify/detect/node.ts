@@ -38,6 +38,8 @@ export function detectNode(project: Project, customInstall?: string): Ecosystem 
     path: ['node_modules/.bin', `${TOOLS}/bin`],
     env: {
       HUSKY: '0',
+      // Yarn 1 counts the time that it spends unpacking against its 30 seconds for a download.
+      ...(manager === 'yarn' && !packages.berry && { YARN_NETWORK_TIMEOUT: '600000' }),
       npm_config_audit: 'false',
       npm_config_fund: 'false',
       npm_config_update_notifier: 'false',

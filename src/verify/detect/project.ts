@@ -35,6 +35,10 @@ export class Project {
     return this.paths.some((path) => pattern.test(path));
   }
 
+  hasFolder(folder: string): boolean {
+    return folder === '' || this.paths.some((path) => path.startsWith(`${folder}/`));
+  }
+
   withMode(mode: string): string[] {
     return this.paths.filter((path) => this.#entries.get(path)?.mode === mode);
   }

@@ -4,7 +4,7 @@ import { expand } from './chain.ts';
 import type { Detector, Ecosystem, Kind, Link, SetupStep } from './ecosystem.ts';
 import { detectGo } from './go.ts';
 import { detectGradle } from './gradle.ts';
-import { gist, kindsOf } from './kind.ts';
+import { gist, kindByName, kindsOf } from './kind.ts';
 import { detectMake } from './make.ts';
 import { detectMaven } from './maven.ts';
 import { detectNode, isPlainInstall } from './node.ts';
@@ -34,10 +34,11 @@ export interface Recipe {
   configured: boolean;
 }
 
-export function recipeFor(project: Project, config: RepositoryConfig): Recipe {
+/** For a change, `base` says which ecosystems count: its checks have no use for any other. */
+export function recipeFor(project: Project, config: RepositoryConfig, base?: Recipe): Recipe {
   const packages = Packages.of(project);
   const plainInstall = packages && config.setup && isPlainInstall(config.setup) ? config.setup : undefined;
-  const detected = detect(project, config, plainInstall);
+  const detected = detect(project, config, plainInstall, base);
   const declared = config.checks ?? detectedChecks(detected);
   const checks = uniquelyNamed(linksOf(declared, packages, config.checks !== undefined));
   const recipe = { checks, configured: config.checks !== undefined };
@@ -55,7 +56,7 @@ export function recipeFor(project: Project, config: RepositoryConfig): Recipe {
   };
 }
 
-function detect(project: Project, config: RepositoryConfig, plainInstall?: string): Ecosystem[] {
+function detect(project: Project, config: RepositoryConfig, plainInstall?: string, base?: Recipe): Ecosystem[] {
   const detectors: Detector[] = [
     (tree) => detectNode(tree, plainInstall),
     detectPython,
@@ -64,6 +65,7 @@ function detect(project: Project, config: RepositoryConfig, plainInstall?: strin
     (tree) => detectMaven(tree) ?? detectGradle(tree),
   ];
   const found = detectors.flatMap((detector) => detector(project) ?? []);
+  if (base) return found.filter(({ name }) => base.ecosystems.some((known) => known.name === name));
   if (config.checks) return found;
   // A manifest beside the main one often serves only the docs or git hooks.
   const tested = found.filter(({ checks }) => checks.some(({ kind }) => kind === 'test'));
@@ -85,7 +87,9 @@ function linksOf(declared: CheckConfig[], packages: Packages | undefined, config
     const links = expand(run, packages);
     const commands = links.map(({ command }) => command);
     const kinds = kindsOf(name, kind, commands);
-    if (configured && kind === 'test' && !kinds.includes('test')) kinds[kinds.length - 1] = 'test';
+    // The maintainer's word that a check tests something beats a guess from its programs.
+    const isSuite = configured && (kind ?? kindByName(name)) === 'test';
+    if (isSuite && !kinds.includes('test')) kinds[kinds.length - 1] = 'test';
     const checks = links.map((link, index) => ({
       ...link,
       name: links.length === 1 ? name : `${name}: ${labelOf(link)}`,

@@ -1,18 +1,21 @@
-import { type Comparison, type Findings, gather } from './findings.ts';
+import { posix } from 'node:path';
+import { type Comparison, type Findings, gather, some } from './findings.ts';
 import { type Condition, isEnvironmental, isGreen, isHealthy, type Outcome } from './outcome.ts';
 
 type Subject = Comparison['checks'][number];
 
 /** Judges each check as a whole: its exit code, and whether its report can be believed. */
-export function judgeChecks({ checks, base, head }: Comparison): Findings {
+export function judgeChecks({ checks, files, base, head }: Comparison): Findings {
   const anyTestRan = [...head.values()].some(ranTests);
+  const showsNothing = checks.every(({ name, kind }) => kind !== 'test' && !isHealthy(head.get(name)));
   return gather(
+    { gaps: showsNothing ? ['No check passes on head.'] : [] },
     ...checks.flatMap((check) => {
       const [before, after] = [base.get(check.name), head.get(check.name)];
       if (!after || after.condition === 'not-run') return [];
       const isRed = before !== undefined && before.condition !== 'not-run' && before.result.run.outcome !== 'passed';
       return [
-        check.kind === 'test' ? judgeSuite(check, before, after, anyTestRan) : judgeOther(check, before, after),
+        check.kind === 'test' ? judgeSuite(check, before, after, anyTestRan) : judgeOther(check, before, after, files),
         check.required && isRed ? { gaps: [`The required check "${check.name}" is red on the base.`] } : {},
         after.flaky ? { notVerified: [`The check "${check.name}" broke once on head and not on a repeat.`] } : {},
       ];
@@ -20,13 +23,22 @@ export function judgeChecks({ checks, base, head }: Comparison): Findings {
   );
 }
 
-function judgeOther({ name }: Subject, base: Outcome | undefined, head: Outcome): Partial<Findings> {
+function judgeOther(
+  { name, cwd }: Subject,
+  base: Outcome | undefined,
+  head: Outcome,
+  files: Comparison['files'],
+): Partial<Findings> {
   if (isHealthy(head)) return {};
   if (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head)) {
     return { failures: [`The check "${name}" ${trouble(head)} on head, and did not on the base.`] };
   }
+  const mentions = ({ result }: Outcome, path: string) =>
+    result.log.split(posix.relative(`/${cwd}`, `/${path}`)).length;
+  const named = files.filter(({ path, from }) => mentions(head, path) > mentions(base, from ?? path));
+  const lead = named.length > 0 ? ` On head it says more about ${some(named.map(({ path }) => path))}.` : '';
   return {
-    notVerified: [`The check "${name}" is red on the base too, so it cannot show a new problem.${cause(head)}`],
+    notVerified: [`The check "${name}" is red on the base too, so it cannot show a new problem.${lead}${cause(head)}`],
   };
 }
 

@@ -22,6 +22,7 @@ export interface Observations {
   /** Head once more, over the same tests as `before`. */
   proof?: Attempt | undefined;
   guard?: Attempts | undefined;
+  stoppedEarly?: boolean;
 }
 
 export function compare({ checks, files, ...attempts }: Observations): Comparison {
@@ -52,6 +53,7 @@ export function judge(seen: Observations): Findings {
     ({ run, report }) => run.outcome === 'timed-out' || report?.complete === false,
   );
   const remarks: [boolean | undefined, string][] = [
+    [seen.stoppedEarly, 'The before and guard states were not run, since head already fails.'],
     [
       alreadyFailing.length > 0,
       `${counted(alreadyFailing.length, 'test fails', 'tests fail')} on the base and on head alike.`,

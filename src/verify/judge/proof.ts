@@ -41,7 +41,8 @@ export function failToPass(comparison: Comparison, before: Outcomes, head: Outco
     return withIt.cases.flatMap((test): Fixed[] => {
       const was = earlier.get(test);
       if (test.status !== 'passed') return [];
-      if (was) return was.status === 'failed' ? [{ ...listed(was), before: 'assertion' }] : [];
+      if (was && was.status !== 'failed') return [];
+      if (was && !buildFailure) return [{ ...listed(was), before: 'assertion' }];
       // Tests that fail to load only for want of a new dependency say nothing about the code.
       const message = changesCode ? whyUnloaded(test, without, buildFailure) : undefined;
       return message !== undefined && isNew(test) ? [{ ...listed({ ...test, message }), before: 'did not load' }] : [];
@@ -66,7 +67,7 @@ function whyUnloaded(test: Case, before: Outcome, buildFailure: Outcome | undefi
   // Some runners give up altogether at the first file that does not load.
   const failure = before.loadFailures.find((one) => covers(one, test) || before.cases.length === 0);
   if (failure) return failure.message;
-  return before.cases.length === 0 ? buildFailure?.result.log.trim().slice(-500) : undefined;
+  return buildFailure?.result.log.trim().slice(-500);
 }
 
 /** Tells whether the change added or altered a test. One that merely shares a file with such a test proves nothing. */

@@ -46,6 +46,15 @@ export function judgeRewrites(base: Attempt, head: Attempt): Findings {
   );
 }
 
+export function judgeDropped(checks: Comparison['checks']): Partial<Findings> {
+  const flags = [...Map.groupBy(checks, ({ cwd }) => cwd)].map(([path, gone]) => ({
+    kind: 'check-no-longer-run',
+    message: `This folder is gone, so these checks of the base did not run: ${some(gone.map(({ name }) => `"${name}"`))}.`,
+    path,
+  }));
+  return { flags };
+}
+
 /** Committed files in node_modules come before the installed ones, the test runner included. */
 export function judgeShadowing(files: ChangedFile[]): Partial<Findings> {
   const shadow = files.find(

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Place } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { Ecosystem, Install, Link, SetupStep } from '../detect/ecosystem.ts';
+import type { Project } from '../detect/project.ts';
 import type { Recipe } from '../detect/recipe.ts';
 import { checkRun, type State } from '../evidence.ts';
 import type { Session } from '../session.ts';
@@ -21,12 +22,18 @@ export type SetupRun = z.infer<typeof setupRun>;
 
 const installed = setupRun.extend({ outputs: z.array(z.string()) });
 
-/** The tree whose manifests say what to install. */
-export interface Source {
+/** Why a set-up command runs. */
+export interface Occasion {
   state: State;
-  commit: string;
-  recipe: Recipe;
   trust: Trust;
+  repeat?: boolean;
+}
+
+/** The tree whose manifests say what to install. */
+export interface Source extends Occasion {
+  commit: string;
+  project: Project;
+  recipe: Recipe;
 }
 
 /** The outcome of one install. */
@@ -65,13 +72,7 @@ export class Provisioner {
   }
 
   /** Returns the commands that it took, up to the first that broke. */
-  async provision(
-    checkout: Checkout,
-    source: Source,
-    state: State,
-    trust: Trust,
-    link: SetupStep[],
-  ): Promise<SetupRun[]> {
+  async provision(checkout: Checkout, source: Source, occasion: Occasion, link: SetupStep[]): Promise<SetupRun[]> {
     const { ecosystems } = source.recipe;
     const { place } = checkout;
     const dependencies = await this.dependencies(source);
@@ -85,10 +86,10 @@ export class Provisioner {
     const pending = this.#session.bench.sandbox.confined ? [] : ecosystems;
     for (const ecosystem of pending) {
       if (!ecosystem.install || runs.some(isBroken)) continue;
-      runs.push(await this.#install(checkout, { ...source, state, trust }, ecosystem, ecosystem.install));
+      runs.push(await this.#install(checkout, occasion, ecosystem, ecosystem.install));
     }
     for (const step of link) {
-      if (!runs.some(isBroken)) runs.push(await this.#step(place, step, state, trust, ecosystems));
+      if (!runs.some(isBroken)) runs.push(await this.#step(place, step, occasion, ecosystems));
     }
     Object.assign(place.env, ...ecosystems.map(({ offline }) => offline), this.#session.config.env);
     return runs;
@@ -147,7 +148,7 @@ export class Provisioner {
     });
   }
 
-  async #install(checkout: Checkout, { state, trust }: Source, ecosystem: Ecosystem, install: Install) {
+  async #install(checkout: Checkout, occasion: Occasion, ecosystem: Ecosystem, install: Install) {
     const { repository } = this.#session;
     const edits = await Promise.all(
       Object.entries(install.replaced ?? {}).map(async ([path, content]) => ({
@@ -159,13 +160,18 @@ export class Provisioner {
     const tree = await checkout.snapshot();
     await checkout.restore(await repository.editTree(tree, edits));
     const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
-    const result = await this.#step(checkout.place, step, state, trust, [ecosystem]);
+    const result = await this.#step(checkout.place, step, occasion, [ecosystem]);
     await checkout.restore(tree);
     return result;
   }
 
-  async #step(place: Place, step: SetupStep, state: State, trust: Trust, ecosystems: Ecosystem[]): Promise<SetupRun> {
-    const label = { state, name: 'setup', kind: 'setup', command: step.command } as const;
+  async #step(
+    place: Place,
+    step: SetupStep,
+    { state, trust, repeat }: Occasion,
+    ecosystems: Ecosystem[],
+  ): Promise<SetupRun> {
+    const label = { state, name: 'setup', kind: 'setup', command: step.command, ...(repeat && { repeat }) } as const;
     const command = { place, script: scriptOf(step, step.script ?? step.command), timeoutMs: SETUP_TIMEOUT_MS };
     const result = step.network
       ? await this.#network.connect(ecosystems, trust, command, (online) => this.#session.execute(label, online))
@@ -182,6 +188,7 @@ export class Provisioner {
       ...Object.fromEntries(
         variables.map(([name, value]) => [name, value.startsWith('~/') ? locate(value, inside) : value]),
       ),
+      ...this.#machine.env,
       PATH: [...path, this.#machine.path].join(':'),
       ...this.#session.config.env,
     };

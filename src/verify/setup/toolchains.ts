@@ -10,21 +10,28 @@ const MARK = '@@probe ';
 /** What commands find when they run. */
 export interface Machine {
   path: string;
+  env: Record<string, string>;
   found: Evidence['toolchains'];
   missing: string[];
 }
 
 /** Asks inside the sandbox, since that is where checks will look. */
 export async function probeMachine(session: Session, toolchains: Toolchain[]): Promise<Machine> {
+  const choices = toolchains.flatMap(({ choice }) => choice ?? []);
   const script = [
-    `echo "${MARK}$PATH"`,
+    ...choices.map(({ variable, script }) => `export ${variable}="$(exec 2>/dev/null; ${script})"`),
+    `printf '%s\\n' "${MARK}$PATH" ${choices.map(({ variable }) => `"$${variable}"`).join(' ')}`,
     ...toolchains.map(({ probe }) => `echo ${quote(MARK)}; version=$(${probe} 2>&1) && echo "$version"`),
   ].join('\n');
   const { output } = await session.inEmptyCheckout(({ place }) =>
     session.bench.sandbox.run({ place, script, timeoutMs: PROBE_TIMEOUT_MS, signal: session.signal }),
   );
-  const [, path = '', ...answers] = output.split(MARK);
-  const machine: Machine = { path: path.trim(), found: [], missing: [] };
+  const [, settings = '', ...answers] = output.split(MARK);
+  const [path = '', ...chosen] = settings.split('\n');
+  const env = Object.fromEntries(
+    choices.flatMap(({ variable }, index) => (chosen[index] ? [[variable, chosen[index]]] : [])),
+  );
+  const machine: Machine = { path, env, found: [], missing: [] };
   for (const [index, { name, wanted }] of toolchains.entries()) {
     const version = /\d+(\.\d+)+|(?<=version ")\d+/.exec(answers[index] ?? '')?.[0];
     if (version) machine.found.push({ name, version, ...(wanted && { wanted }) });

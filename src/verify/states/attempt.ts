@@ -1,57 +1,67 @@
 import { mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import type { Place } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { SetupStep } from '../detect/ecosystem.ts';
 import type { Check } from '../detect/recipe.ts';
-import type { State } from '../evidence.ts';
 import { instrument } from '../runners/instrument.ts';
 import { type Label, notRun, type Session } from '../session.ts';
-import type { Trust } from '../setup/network.ts';
-import { isBroken, type Provisioner, type Source, scriptOf } from '../setup/provisioner.ts';
+import { isBroken, type Occasion, type Provisioner, type Source, scriptOf } from '../setup/provisioner.ts';
 import { withServices } from '../setup/services.ts';
 import type { Attempt, CheckResult } from './result.ts';
 
-export interface Plan {
-  state: State;
+export interface Plan extends Occasion {
   commit: string;
   /** Where the dependencies come from. */
   source: Source;
-  trust: Trust;
   link: SetupStep[];
   checks: Check[];
   /** Test files to keep to, where the runner allows it. */
   only?: string[] | undefined;
   /** Passes over the suites that cannot be kept to `only`. */
   narrowOnly?: boolean;
-  repeat?: boolean;
 }
 
 /** Sets up a clean checkout and runs the checks in order. Each starts from the committed files. */
 export function runAttempt(session: Session, provisioner: Provisioner, plan: Plan): Promise<Attempt> {
   return session.inCheckout(plan.commit, async (checkout) => {
-    const setup = await provisioner.provision(checkout, plan.source, plan.state, plan.trust, plan.link);
+    const planned = plan.narrowOnly ? await narrowable(session, checkout, plan) : plan.checks;
+    if (planned.length === 0) return { setup: [], rewrote: [], checks: [] };
+    const setup = await provisioner.provision(checkout, plan.source, plan, plan.link);
     if (setup.some(isBroken)) {
-      const checks = plan.checks.map((check) => ({ run: notRun(labelOf(check, plan)), log: '', rewrote: [] }));
+      const checks = planned.map((check) => ({ run: notRun(labelOf(check, plan)), log: '', rewrote: [] }));
       return { setup, rewrote: [], checks };
     }
-    const tree = await session.repository.treeOf(plan.commit);
-    const putBack = async () => {
-      await checkout.ignoreUntracked();
-      const now = await checkout.snapshot();
-      if (now === tree) return [];
-      await checkout.restore(tree);
-      return (await session.repository.changes(tree, now)).map(({ path }) => path);
+    // Only the first full pass over each side is asked what was rewritten.
+    const isAsked = (plan.state === 'base' || plan.state === 'head') && !plan.repeat && !plan.narrowOnly;
+    const putBack = async (isLast: boolean) => {
+      const rewrote = isAsked ? await rewrittenIn(session, checkout) : [];
+      if (!isLast && (rewrote.length > 0 || !isAsked)) await checkout.restore(plan.commit);
+      return rewrote;
     };
-    const rewrote = plan.link.length > 0 ? await putBack() : [];
+    const rewrote = plan.link.length > 0 ? await putBack(false) : [];
     const checks: CheckResult[] = [];
-    for (const check of plan.checks) {
+    for (const check of planned) {
       const result = await runCheck(session, checkout, check, plan);
-      if (!result) continue;
       await session.announce(result);
-      checks.push({ ...result, rewrote: await putBack() });
+      checks.push({ ...result, rewrote: await putBack(check === planned.at(-1)) });
     }
     return { setup, rewrote, checks };
   });
+}
+
+async function rewrittenIn({ repository }: Session, checkout: Checkout): Promise<string[]> {
+  await checkout.ignoreUntracked();
+  const changes = await repository.changes(checkout.commit, await checkout.snapshot());
+  return changes.map(({ path }) => path);
+}
+
+async function narrowable(session: Session, { place }: Checkout, plan: Plan): Promise<Check[]> {
+  const names: string[] = [];
+  for (const check of plan.checks) {
+    if (check.kind === 'test' && (await instrumented(session, place, check, plan)).narrowed) names.push(check.name);
+  }
+  return leadingTo(plan.checks, names);
 }
 
 /** The named checks, with the builds and housekeeping that come before them. */
@@ -73,24 +83,26 @@ async function runCheck(session: Session, { place }: Checkout, check: Check, pla
     return { run, log };
   }
 
-  const inside = session.bench.sandbox.inside(place);
-  const scratch = await mkdtemp(join(place.home, '.report-'));
-  const only = plan.only?.filter((path) => check.cwd === '' || path.startsWith(`${check.cwd}/`));
-  const instrumented = await instrument({
-    command: check.command,
-    cwd: check.cwd,
-    ...(check.report && { report: check.report }),
-    ...(only?.length && { only }),
-    root: { host: place.dir, inside: inside.dir },
-    scratch: { host: scratch, inside: join(inside.home, basename(scratch)) },
-  });
-  if (plan.narrowOnly && !instrumented.narrowed) return undefined;
-  const { run, log } = await execute(instrumented.script, instrumented.env);
-  const { report, problem } = await instrumented.collect(log);
+  const suite = await instrumented(session, place, check, plan);
+  const { run, log } = await execute(suite.script, suite.env);
+  const { report, problem } = await suite.collect(log);
   if (!report) return { run, log, ...(problem && { problem }) };
   const count = (wanted: string) => report.tests.filter(({ status }) => status === wanted).length;
   const tests = { passed: count('passed'), failed: count('failed'), skipped: count('skipped') };
   return { run: { ...run, tests }, log, report };
+}
+
+async function instrumented(session: Session, place: Place, check: Check, { only }: Plan) {
+  const inside = session.bench.sandbox.inside(place);
+  const scratch = await mkdtemp(join(place.home, '.report-'));
+  return instrument({
+    command: check.command,
+    cwd: check.cwd,
+    ...(check.report && { report: check.report }),
+    ...(only && { only }),
+    root: { host: place.dir, inside: inside.dir },
+    scratch: { host: scratch, inside: join(inside.home, basename(scratch)) },
+  });
 }
 
 function labelOf({ name, kind, command }: Check, { state, repeat }: Plan): Label {

@@ -1,4 +1,5 @@
 import type { ChangedFile } from '../../policy/changed-file.ts';
+import type { Link } from '../detect/ecosystem.ts';
 import type { Check } from '../detect/recipe.ts';
 import { judgeChecks } from '../judge/checks.ts';
 import type { Comparison } from '../judge/findings.ts';
@@ -22,6 +23,8 @@ export interface Subject {
   head: Source;
   trees: MixedTrees & { base: string; head: string };
   files: ChangedFile[];
+  /** The base's checks, less those whose folder the change removes. */
+  checks: Check[];
   baseline: Promise<Attempts>;
 }
 
@@ -40,7 +43,7 @@ export class Observer {
     this.#session = session;
     this.#provisioner = provisioner;
     this.#subject = subject;
-    this.#checks = subject.base.recipe.checks;
+    this.#checks = subject.checks;
     this.#suites = this.#checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
   }
 
@@ -59,7 +62,8 @@ export class Observer {
     return breaks(confirmed) ? confirmed : undefined;
   }
 
-  async everything(): Promise<Observations> {
+  /** With `failFast`, a confirmed failure on head leaves out before and guard, which could not alter the verdict. */
+  async everything(failFast: boolean): Promise<Observations> {
     const { files, baseline } = this.#subject;
     const [base, first] = await together([baseline, this.#run('head', { checks: this.#checks })]);
     const seen: Observations = { checks: this.#checks, files, base, head: [first] };
@@ -68,6 +72,7 @@ export class Observer {
     // In full, as before: a failure that needs another test's side effect is real, and would vanish in a narrower run.
     seen.head = await this.#confirm('head', first, worsened(compare(seen)));
     const comparison = compare(seen);
+    if (failFast && worsened(comparison).length > 0) return { ...seen, stoppedEarly: true };
     const [proof, guard] = await together([this.#prove(comparison, base), this.#guard(comparison, base)]);
     return { ...seen, ...proof, guard };
   }
@@ -160,7 +165,13 @@ export class Observer {
 /** A project's own install scripts are commands like any other, and come from the base. */
 export function linkFor(base: Source, source: Source): Plan['link'] {
   const isOurs = ({ script }: Plan['link'][number]) => script !== undefined;
-  return [...source.recipe.link.filter(isOurs), ...base.recipe.link.filter((step) => !isOurs(step))];
+  const inherited = base.recipe.link.filter((step) => !isOurs(step) && survives(step, base, source));
+  return [...source.recipe.link.filter(isOurs), ...inherited];
+}
+
+/** False if a command belongs to a folder of the base that another tree no longer has. */
+export function survives({ cwd }: Link, base: Source, source: Source): boolean {
+  return source.project.hasFolder(cwd) || !base.project.hasFolder(cwd);
 }
 
 function mended({ heirs }: Comparison) {

@@ -1,0 +1,100 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { grantFor } from '../../../src/verify/setup/network.ts';
+import { gitRepo, tempDir, writeFiles } from '../../support/git-repo.ts';
+import { explained, openBench, verifyHead } from '../bench.ts';
+
+const TOKEN = 'operator-token-for-tests';
+
+/** A private npm registry on the loopback with one package, `answer`. */
+async function registry() {
+  const dir = tempDir();
+  writeFiles(dir, { 'package/package.json': '{"name":"answer","version":"1.0.0"}', 'package/value': '42' });
+  const tarball = execFileSync('tar', ['-cz', 'package'], { cwd: dir });
+  const requests = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    const version = { name: 'answer', version: '1.0.0', dist: { tarball: `http://${host}/answer.tgz` } };
+    if (request.headers.authorization !== `Bearer ${TOKEN}`) response.writeHead(401).end();
+    else if (request.url.endsWith('.tgz')) response.end(tarball);
+    else
+      response.end(
+        JSON.stringify({ name: 'answer', 'dist-tags': { latest: '1.0.0' }, versions: { '1.0.0': version } }),
+      );
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close());
+  const host = `127.0.0.1:${server.address().port}`;
+  return { host, requests };
+}
+
+async function operatorUses() {
+  const { host, requests } = await registry();
+  const dir = tempDir();
+  writeFiles(dir, { npmrc: `//${host}/:_authToken=\${REGISTRY_TOKEN}\n` });
+  vi.stubEnv('REGISTRY_TOKEN', TOKEN);
+  vi.stubEnv('npm_config_userconfig', join(dir, 'npmrc'));
+  vi.stubEnv('npm_config_registry', `http://${host}/`);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  return { host, requests };
+}
+
+const manifest = (dependencies, more = {}) => JSON.stringify({ name: 'app', dependencies, ...more });
+const installs = ({ started }) => started.filter(({ command }) => command === 'npm install').map(({ state }) => state);
+
+test('private packages install once, with credentials that reach no check, log or cache', async () => {
+  const { requests } = await operatorUses();
+  const repo = gitRepo({
+    'package.json': manifest({ answer: '1' }),
+    // It also spoils the package, which no later run may see.
+    'check.sh': `grep -x 42 node_modules/answer/value || exit 1
+      echo spoiled > node_modules/answer/value
+      ! { env; cat ~/.npmrc; } | grep operator-token`,
+  });
+  const options = { bench: await openBench(), config: { checks: [{ name: 'test', run: 'sh check.sh' }] } };
+  repo.commit({ 'README.md': 'One.\n' });
+  const first = await verifyHead(repo, options);
+  expect([first.verdict, installs(first)], explained(first)).toEqual(['passed', ['base']]);
+  expect(spawnSync('grep', ['-r', TOKEN, options.bench.cacheDir]).status).toBe(1);
+
+  requests.length = 0;
+  repo.commit({ 'package.json': manifest({ answer: '1' }, { description: 'Not a dependency.' }) });
+  const second = await verifyHead(repo, options);
+  expect([second.verdict, second.started.map(({ state }) => state), requests]).toEqual(['passed', ['head'], []]);
+});
+
+test("a change's install serves no other tree, even one with the same manifest", async () => {
+  await operatorUses();
+  const repo = gitRepo({ 'package.json': manifest({}) });
+  const options = { bench: await openBench(), config: { checks: [{ name: 'test', run: 'true' }] } };
+  repo.commit({ 'package.json': manifest({ answer: '1' }) });
+  expect(installs(await verifyHead(repo, options))).toEqual(['head']);
+  expect(installs(await verifyHead(repo, options))).toEqual([]);
+  repo.commit({ 'other.js': '' });
+  expect(installs(await verifyHead(repo, options))).toEqual(['head']);
+});
+
+test("a change's set-up cannot reach a new host, which is named, and a printed credential is hidden", async () => {
+  await operatorUses();
+  const other = await registry();
+  const repo = gitRepo({ 'package.json': manifest({}), 'setup.sh': 'cat ~/.npmrc\n' });
+  repo.commit({ 'setup.sh': `npm view answer --fetch-retries=0 --registry=http://${other.host}/\n` });
+  const { verdict, reasons, logs } = await verifyHead(repo, {
+    config: { setup: 'sh setup.sh', checks: [{ name: 'test', run: 'true' }] },
+  });
+  expect([verdict, other.requests]).toEqual(['failed', []]);
+  expect(reasons).toContain(`Set-up was not allowed to reach ${other.host}.`);
+  expect(logs[0]).toContain('_authToken=[redacted]');
+});
+
+test("only the base's set-up may reach public hosts, and the operator's list replaces every other", () => {
+  const registries = ['registry.example.com'];
+  expect(grantFor(undefined, registries)).toEqual({ hosts: registries, public: true });
+  expect(grantFor(undefined, registries, ['files.example.com'])).toEqual({
+    hosts: ['registry.example.com', 'files.example.com'],
+    public: false,
+  });
+  expect(grantFor(['only.example.com'], registries)).toEqual({ hosts: ['only.example.com'], public: false });
+});
