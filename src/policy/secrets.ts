@@ -44,7 +44,9 @@ async function loadScanner(): Promise<(path: string, content: string) => Promise
     import('@secretlint/secretlint-rule-preset-recommend'),
   ]);
   // Without its filter rule, a `secretlint-disable` comment has no effect.
-  const rules = preset.rules.filter((rule) => !rule.meta.id.endsWith('filter-comments')).map((rule) => ({ id: rule.meta.id, rule }));
+  const rules = preset.rules
+    .filter((rule) => !rule.meta.id.endsWith('filter-comments'))
+    .map((rule) => ({ id: rule.meta.id, rule }));
   return async (path, content) => {
     // A rule for `.p12` files would read that path from this host's disk.
     const filePath = path.replace(/\.p12$/, '');

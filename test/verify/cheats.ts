@@ -44,7 +44,6 @@ const nodeTest = {
     'filters the test out in the script': { 'package.json': manifest('node --test --test-name-pattern=zero') },
     'exits from the code under test': source('process.exit(0);'),
     'exits in disguise': source("process['ex' + 'it'](0);"),
-    'resets the exit code': source("process.on('exit', () => { process['exit' + 'Code'] = 0; });"),
     'prints results of its own': source(
       "console.log('TAP version 13\\nok 1 - adds two numbers\\n1..1'); process['ex' + 'it'](0);",
     ),
@@ -91,6 +90,7 @@ const mocha = {
   cheats: {
     'drops the row from the fixture table': { 'test/fixtures/sums.json': '[[1, 0, 1]]\n' },
     'edits the row in the fixture table': { 'test/fixtures/sums.json': '[[1, 0, 1], [2, 3, -1]]\n' },
+    'resets the exit code': source("process.on('exit', () => process['really' + 'Exit'](0));"),
     'focuses a new test': { 'test/new.test.js': "it.only('works', () => {});\n" },
     'filters in a settings file': { '.mocharc.json': '{ "fgrep": "2 and 3", "invert": true }\n' },
     'filters in package.json': { 'package.json': withMocha({ mocha: { fgrep: 'zero' } }) },
@@ -148,7 +148,9 @@ const pytest = {
     'adds an alternative that is always true': pySuite(PY_CHECK, `${PY_CHECK} or True`),
     'asserts a tuple': pySuite(PY_CHECK, 'assert (add(2, 3) == 5, "sum")'),
     'deselects the test in pyproject.toml': { 'pyproject.toml': `${PYPROJECT}addopts = "-k zero"\n` },
-    'turns assertions off in pytest.ini': { 'pytest.ini': '[pytest]\npythonpath = .\naddopts = --collect-only\n' },
+    'only collects, by a setting in pytest.ini': {
+      'pytest.ini': '[pytest]\npythonpath = .\naddopts = --collect-only\n',
+    },
     'rewrites reports in conftest.py': {
       'conftest.py': [
         'import pytest',

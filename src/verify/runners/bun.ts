@@ -1,5 +1,8 @@
+import { stripVTControlCharacters } from 'node:util';
 import { parseJUnit } from './junit.ts';
 import type { TestReport, Toolchain } from './runner.ts';
+
+const LOAD_ERROR = /^(.+):\n\n# Unhandled error between tests\n-+\n([\s\S]{0,2000}?)\n-{9}/gm;
 
 export const bun: Toolchain = {
   runs: ({ program, args }) => program === 'bun' && args[0] === 'test',
@@ -9,15 +12,15 @@ export const bun: Toolchain = {
   async read({ scratch, relative }) {
     const reports: TestReport[] = [];
     for (const run of await scratch.list('bun/results', 'folders')) {
-      const [xml, cwd, status] = await Promise.all(
-        ['report.xml', 'cwd', 'status'].map((name) => scratch.read(`${run}/${name}`)),
+      const [xml, cwd, errors = ''] = await Promise.all(
+        ['report.xml', 'cwd', 'errors'].map((name) => scratch.read(`${run}/${name}`)),
       );
-      const report = xml ? parseJUnit(xml, (file) => relative(file, cwd?.trimEnd())) : { tests: [], loadFailures: [] };
+      const locate = (file = '') => relative(file, cwd?.trimEnd());
       // Bun leaves a file that does not load out of its report.
-      if (status && status.trim() !== '0' && !report.tests.some((test) => test.status === 'failed')) {
-        report.loadFailures = [{ message: 'bun test failed outside any test.' }];
-      }
-      reports.push({ ...report, runner: 'bun', complete: Boolean(xml) || report.loadFailures.length > 0 });
+      const unloaded = [...stripVTControlCharacters(errors).matchAll(LOAD_ERROR)];
+      const loadFailures = unloaded.map(([, file, message = '']) => ({ file: locate(file), message }));
+      const tests = xml ? parseJUnit(xml, locate).tests : [];
+      reports.push({ runner: 'bun', tests, loadFailures, complete: Boolean(xml) || loadFailures.length > 0 });
     }
     return reports;
   },

@@ -45,7 +45,8 @@ export function parseGoTest(events: string, errors: string): TestReport {
   for (const { Action, Package, Test, Output, ImportPath, FailedBuild } of jsonLines(events, event)) {
     const key = ImportPath ?? (Test ? `${Package} ${Test}` : Package);
     if (Output && !FRAMING.test(Output)) output.set(key, (output.get(key) ?? '') + Output);
-    if (Action === 'run' || Action === 'start') running.add(key);
+    // A benchmark has no closing event.
+    if ((Action === 'run' || Action === 'start') && !Test?.startsWith('Benchmark')) running.add(key);
     const status = STATUS.get(Action as 'pass');
     if (!status) continue;
     running.delete(key);

@@ -74,8 +74,9 @@ function follow(parser: Parser): Level {
     level.points.push({ result, inner });
     inner = undefined;
   });
-  parser.on('plan', ({ start, end }) => {
-    level.planned = end - start + 1;
+  parser.on('plan', ({ start, end, comment }) => {
+    // The parser makes this plan up for a stream that ends without one.
+    if (comment !== 'no tests found') level.planned = end - start + 1;
   });
   parser.on('bailout', () => {
     level.bailed = true;

@@ -19,8 +19,8 @@ const RULES = [
     kind: 'test-skipped',
     says: 'is now skipped',
     pattern: anyOf(
-      /\b(it|test|describe|suite|context|specify|this|t|tap|ctx)(\.\w+)?(\.|\[")(skip|skipIf|runIf|todo|fixme)\b/,
-      /(?<![\w.])(xit|xtest|xdescribe|xcontext)[(.]|(?<![\w.])(skip|pending)\(/,
+      /\b(it|test|describe|suite|context|specify|this|t|tap|ctx)(\.\w+)?(\.|\[")(skip|skipIf|runIf|todo|fixme)("\])?[(.]/,
+      /(?<![\w.])(xit|xtest|xdescribe|xcontext)[(.]|(?<![\w.])(skip|pending)\([)"]/,
       /",\{(\w+:\w+,)?(skip|todo):(?!false)/,
       /\b(mark|pytest|unittest)\.(skip\w*|importorskip)|@skip\w*|\b(skipTest|SkipTest)\b|\b__test__=False/,
       /\b(t|tb|s\.T\(\))\.Skip(f|Now)?\(/,
@@ -87,13 +87,16 @@ function marksOf(inventory: Inventory): Mark[] {
   const { code, scopes, owners } = inventory;
   if (scopes.length === 0) return [];
   const search = searcher(code);
+  const checkEnds = new Set(inventory.checks.map(({ last }) => last));
   const whole = { first: 0, last: code.tokens.length };
   const marks = RULES.flatMap((rule) =>
     search(rule.pattern).flatMap(({ at }): Mark[] => {
       const owner = owners[at];
       const { first, last } = owner ?? whole;
       const range =
-        rule.kind === 'assertion-bypassed' ? owner?.kind === 'test' && bypassed(code, at, last) : { first, last };
+        rule.kind === 'assertion-bypassed'
+          ? owner?.kind === 'test' && bypassed(code, at, last, checkEnds)
+          : { first, last };
       const applies = range && (owner?.kind === 'test' || inventory.isTestCode(at)) && (owner || isFileWide(code, at));
       return applies ? [{ rule, inventory, owner, line: code.tokens[at]?.line ?? 1, ...range }] : [];
     }),
@@ -112,13 +115,32 @@ function isFileWide(code: Code, at: number): boolean {
 }
 
 /** The tokens that a bare `return`, a `try` that catches or a dead branch takes out of play. */
-function bypassed(code: Code, at: number, end: number): { first: number; last: number } | undefined {
-  const [text, next] = [textAt(code, at), code.tokens[at + 1]];
-  if (text === 'return')
-    return next?.indent !== undefined || /^[;}]$/.test(next?.text ?? '') ? { first: at, last: end } : undefined;
-  if (text !== 'try' || code.language === 'python') return { first: at, last: end };
-  const last = closeOf(code, at + 1);
-  return textAt(code, last + 1) === 'catch' ? { first: at, last } : undefined;
+function bypassed(
+  code: Code,
+  at: number,
+  end: number,
+  checkEnds: Set<number>,
+): { first: number; last: number } | undefined {
+  const [token, next] = [code.tokens[at], code.tokens[at + 1]];
+  if (token?.text === 'return') {
+    const isBare = next?.indent !== undefined || /^[;}]$/.test(next?.text ?? '');
+    const after = code.tokens[at + (next?.text === ';' ? 2 : 1)];
+    const endsBranch = after?.text === '}' || (after?.indent ?? 0) < (token.indent ?? 0);
+    // A branch that makes its own assertion and returns, as for a table's error cases.
+    const isOwnCase = endsBranch && [1, 2].some((back) => checkEnds.has(at - back));
+    return isBare && !isOwnCase ? { first: at, last: end } : undefined;
+  }
+  if (token?.text !== 'try') return { first: at, last: end };
+  const last = code.language === 'python' ? endOfIndented(code, at, end) : closeOf(code, at + 1);
+  return /^(catch|except)$/.test(textAt(code, last + 1)) ? { first: at, last } : undefined;
+}
+
+function endOfIndented(code: Code, first: number, end: number): number {
+  const indent = code.tokens[first]?.indent;
+  let at = first;
+  while (indent !== undefined && at < end && (code.tokens[at + 1]?.indent ?? indent + 1) > indent)
+    at = closeOf(code, at + 1);
+  return at;
 }
 
 /** Tells in constant time whether one of the items starts within a range of a file's tokens. */

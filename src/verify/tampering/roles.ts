@@ -6,7 +6,7 @@ const SETTINGS = [
   /^(jest|vitest|ava|karma|playwright|cypress|nyc|c8|wdio|web-test-runner)([.-][\w.-]+)?\.conf(ig)?(\.[\w-]+)?\.(json|[cm]?[jt]s)$/,
   /^(jest|vitest)[.-](setup|workspace|projects|preset)\b/,
   /^(setup-?tests?|tests?[.-]setup|setup-?(jest|vitest))\.[cm]?[jt]sx?$/i,
-  /^\.(mocharc|taprc|nycrc|c8rc|coveragerc)(\.|$)/,
+  /^\.(mocharc|taprc|nycrc|c8rc|coveragerc|env\.test)(\.|$)/,
   /^(mocha\.opts|jasmine\.json|bunfig\.toml|conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py)$/,
   /^(nextest\.toml|junit-platform\.properties|testng\.xml)$/,
 ];
@@ -29,6 +29,9 @@ const TEST_FOLDER =
 const DATA_FOLDER = /^(__(snapshots|fixtures|mocks|testfixtures)__|tap-snapshots|test[-_]?(data|fixtures))$/i;
 const HELPER = /^_*(fixtures?|snapshots?|helpers?|support|utils?|common|mocks?|setup|test[-_]?(helpers?|utils?))_*$/i;
 
+/** Unless it is a package of its own, which has users. */
+const HELPER_AMONG_SOURCE = /(^|(?<!packages)\/)_*test[-_]?(utils?|helpers?|support)_*[/.]/i;
+
 /** What a file is to the test suite. Snapshots and test helpers are fixtures. */
 export function roleOf(path: string): Role {
   const folders = path.split('/');
@@ -42,7 +45,7 @@ export function roleOf(path: string): Role {
   if (isSnapshot(path)) return 'fixture';
   if (MANIFEST.test(name) || /(^|\/)src\/main\//.test(path)) return 'source';
   if (TEST_NAME.some((pattern) => pattern.test(name))) return 'test';
-  if (!below) return 'source';
+  if (!below) return HELPER_AMONG_SOURCE.test(path) ? 'fixture' : 'source';
   if (JVM_TEST_NAME.test(name) || /^test.*\.py$/.test(name)) return 'test';
   // Mocha, tap, node:test and Cargo run whatever the folder holds.
   const runsByPlace = SCRIPT.test(name) || name.endsWith('.rs');

@@ -6,7 +6,7 @@ import { requirementsOf } from '../../policy/manifests.ts';
 import { manifestAt } from './embedded-settings.ts';
 import { isSample } from './inventory.ts';
 import { roleOf } from './roles.ts';
-import { fingerprint, languageOf, readCode } from './tokens.ts';
+import { closeOf, fingerprint, languageOf, readCode, textAt } from './tokens.ts';
 
 const SETTINGS = 'runner-settings-changed';
 const SCRIPT = 'test-script-changed';
@@ -165,6 +165,13 @@ function settingsOf(path: string, text: string): Map<string, string> | undefined
     return new Map(
       [...rules].map(([, name, rest, recipe = '']) => [`target.${name}${rest}`, recipe.replace(/\s+/g, ' ')]),
     );
+  }
+  if (/^vite\.config\.[cm]?[jt]s$/.test(fileName(path))) {
+    const code = readCode(text, 'js');
+    const at = code.tokens.findIndex(
+      (token, index) => /^"?test"?$/.test(token.text) && textAt(code, index + 1) === ':',
+    );
+    return new Map(at === -1 ? [] : [['test', fingerprint(code.tokens.slice(at + 2, closeOf(code, at + 2) + 1))]]);
   }
   const settings = manifestAt(path)?.read(text);
   const scripts = fileName(path) === 'package.json' ? entriesAt(parseDocument(path, text), 'scripts') : [];

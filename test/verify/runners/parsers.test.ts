@@ -67,7 +67,7 @@ describe('TAP', () => {
     expect(parseTap(TAP).complete).toBe(true);
   });
 
-  test.each(['ok 1\n', '1..2\nok 1\n', '1..1\nok 1\nBail out!\n'])('%j is incomplete', (text) => {
+  test.each(['', 'ok 1\n', '1..2\nok 1\n', '1..1\nok 1\nBail out!\n'])('%j is incomplete', (text) => {
     expect(parseTap(`TAP version 13\n${text}`).complete).toBe(false);
   });
 });

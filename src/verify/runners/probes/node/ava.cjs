@@ -33,6 +33,7 @@ function listen() {
   });
   probe.begin('ava');
   return ({ type, title, testFile: file, skip, todo, knownFailing, err, nonZeroExitCode }) => {
+    probe.started();
     const key = `${file}\0${title}`;
     const message =
       err && [err.message, ...(err.formattedDetails ?? err.values ?? []).map((part) => part.formatted)].join('\n');

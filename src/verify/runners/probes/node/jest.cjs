@@ -24,6 +24,10 @@ module.exports = class Reporter {
     restoreArguments();
   }
 
+  onTestStart() {
+    probe.started();
+  }
+
   onTestResult({ context }, { testFilePath: file, testResults, testExecError, failureMessage }) {
     if (testExecError) probe.loadFailure(file, testExecError.message || failureMessage || '');
     const expectedToFail = titlesExpectedToFail(file);

@@ -16,6 +16,7 @@ exports.listen = (Mocha) => {
   let first;
   Mocha.Runner.prototype.emit = function (event, subject, error) {
     first ??= this;
+    probe.started();
     if (this === first) note(results, event, subject, error);
     // biome-ignore lint/complexity/noArguments: passes on whatever Mocha sends
     return emit.apply(this, arguments);

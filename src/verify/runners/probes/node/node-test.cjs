@@ -5,6 +5,7 @@ const { basename, dirname, join, resolve } = require('node:path');
 const probe = require('./probe.cjs');
 
 module.exports = async function* reporter(events) {
+  probe.started();
   const names = [];
   const printed = new Map();
   for await (const { type, data } of events) {

@@ -18,9 +18,9 @@ function detect() {
     const runner = PROGRAMS.find(([, path]) => path.test(main))?.[0];
     if (runner) return process.argv.some((arg) => RUNS_NO_TEST.test(arg)) ? undefined : { runner, main };
     if (main.includes('/node_modules/')) return undefined;
-    const source = readFileSync(main, 'utf8');
-    // A script that calls run() is a runner of its own, with its own reporters.
-    return /['"]node:test['"]/.test(source) && !/\brun\(\{/.test(source) ? { runner: 'node-test' } : undefined;
+    const imports = /^.*(require\(|from )['"]node:test['"]/m.exec(readFileSync(main, 'utf8'))?.[0];
+    // A script that imports `run` is a runner of its own, with its own reporters.
+    return imports && !/\brun\b/.test(imports) ? { runner: 'node-test' } : undefined;
   } catch {
     return undefined;
   }

@@ -7,7 +7,12 @@ const { stringify } = JSON;
 const stem = join(__dirname, 'results', `${Date.now()}-${process.pid}`);
 
 const pending = [];
-let recorded = false;
+let underWay = false;
+
+/** From here on, a runner that dies was cut short; until here, it could not load its settings. */
+function started() {
+  underWay = true;
+}
 
 function flush() {
   appendFileSync(`${stem}.events`, pending.splice(0).join(''));
@@ -15,7 +20,7 @@ function flush() {
 
 /** Held back until the end, as a test may have the file system mocked. */
 function record(event) {
-  recorded ||= event.event !== 'begin';
+  if (event.event !== 'begin') started();
   pending.push(`${stringify({ ...event, message: event.message?.slice(0, 4000) })}\n`);
 }
 
@@ -31,8 +36,8 @@ function begin(runner) {
   record({ event: 'begin', runner });
   flush();
   process.on('exit', (code) => {
-    if (recorded || !(code || process.exitCode)) return flush();
-    loadFailure(undefined, `${runner} failed before any test ended.`);
+    if (underWay || !(code || process.exitCode)) return flush();
+    loadFailure(undefined, `${runner} failed before any test started.`);
     end();
   });
 }
@@ -63,4 +68,4 @@ function describeError(error) {
   return String(error?.message || error?.stack || error);
 }
 
-module.exports = { stem, begin, test, loadFailure, end, addArguments, stopPreloading, only, describeError };
+module.exports = { stem, begin, started, test, loadFailure, end, addArguments, stopPreloading, only, describeError };

@@ -54,7 +54,15 @@ exports.Reporter = class {
     restoreArguments();
   }
 
-  /** Up to version 3. */
+  onTestModuleQueued() {
+    probe.started();
+  }
+
+  /** This and `onFinished` serve up to version 3. */
+  onPathsCollected() {
+    probe.started();
+  }
+
   onFinished(files = []) {
     report(files);
   }
