@@ -12,8 +12,9 @@ import { settle } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/surroundings.ts';
 import { Session } from './session.ts';
-import { isBroken, Provisioner, type Source } from './setup/provisioner.ts';
+import { Provisioner, type Source } from './setup/provisioner.ts';
 import { withServices } from './setup/services.ts';
+import { isBroken } from './setup/setup-run.ts';
 import { type Machine, probeMachine } from './setup/toolchains.ts';
 import { runBaseline } from './states/baseline.ts';
 import { linkFor, Observer, type Subject, survives } from './states/observe.ts';
@@ -42,7 +43,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     if (!canRun(machine)) return [{ setup: [], rewrote: [], checks: [] }];
     return runBaseline(session, provisioner, machine, base);
   });
-  const baseHosts = async () => (await baseline())[0].setup.flatMap(({ hosts }) => hosts.reached);
+  const baseSetup = async () => (await baseline())[0].setup;
 
   async function sourceAt(commit: string): Promise<Source> {
     if (commit === base.commit) return base;
@@ -52,7 +53,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       commit,
       project: later,
       recipe: recipeFor(later, config, recipe),
-      trust: { merged: false, baseHosts },
+      trust: { merged: false, baseSetup },
     };
   }
 

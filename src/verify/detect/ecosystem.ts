@@ -36,6 +36,8 @@ export interface Install {
   inputs: string;
   /** Folders in the checkout, or under `~/`. */
   outputs: string[];
+  /** A lesser install to try if this one breaks, and what the evidence must then say. */
+  fallback?: { command: string; caveat: string };
   /** Files that the install sees in place of the committed ones. */
   replaced?: Record<string, string>;
 }

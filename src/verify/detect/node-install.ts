@@ -41,11 +41,17 @@ export function dependencyInstall(project: Project, packages: Packages, custom?:
     packages.all.map(({ dir, json }) => [dir, Object.entries(json).filter(([key]) => FIELDS_THAT_MATTER.test(key))]),
     project.fingerprint((path) => FILES_THAT_MATTER.test(path) || copied.some((from) => path.startsWith(from))),
   ]);
+  // An install script often downloads a browser or a binary that the tests never use.
+  const lesser = `${command} ${packages.berry ? '--mode=skip-build' : '--ignore-scripts'}`;
   const isClassicYarn = packages.manager === 'yarn' && !packages.berry && project.has('yarn.lock');
   const withHooks = packages.all.filter(({ scripts }) => LIFECYCLE.some((event) => event in scripts));
   return {
     command,
     script: [manager?.script, isClassicYarn && USE_MIRROR, command].filter(Boolean).join(' && '),
+    fallback: {
+      command: lesser,
+      caveat: 'The install broke, so it was repeated without the install scripts of dependencies.',
+    },
     inputs,
     outputs: [TOOLS, ...packages.all.map(({ dir }) => posix.join(dir, 'node_modules'))],
     replaced: Object.fromEntries(withHooks.map((one) => [one.path, withoutLifecycle(one)])),

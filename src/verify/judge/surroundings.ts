@@ -1,6 +1,6 @@
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import { isLockfile } from '../../policy/generated.ts';
-import { isBroken } from '../setup/provisioner.ts';
+import { isBroken } from '../setup/setup-run.ts';
 import type { Attempt } from '../states/result.ts';
 import { roleOf } from '../tampering/roles.ts';
 import { type Comparison, type Findings, gather, some } from './findings.ts';
@@ -14,7 +14,7 @@ export function judgeSetup(base: Attempt, head: Attempt): Partial<Findings> {
   const hosts = blocked.length > 0 ? [`Set-up was not allowed to reach ${blocked.join(', ')}.`] : [];
   if (!onHead) {
     const nothingToCompare = onBase ? ['Set-up breaks on the base, so no result could be compared with it.'] : [];
-    return { notVerified: [...nothingToCompare, ...hosts] };
+    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(({ caveat }) => caveat ?? []), ...hosts] };
   }
   const what = `Set-up (${onHead.run.command}) ${onHead.run.outcome === 'timed-out' ? 'times out' : 'breaks'}`;
   return onBase

@@ -9,6 +9,7 @@ import { quote } from '../detect/shell.ts';
 import { type Session, together } from '../session.ts';
 import type { Bench } from '../verifier-contract.ts';
 import { type Access, hostsOf, readAccess } from './access.ts';
+import type { SetupRun } from './setup-run.ts';
 
 const PROBE_TIMEOUT_MS = 120_000;
 /** An index names a download host, which may redirect once more. */
@@ -16,8 +17,8 @@ const PROBE_ROUNDS = 4;
 
 const probed = new WeakMap<Bench, Map<string, string[]>>();
 
-/** Whose code a set-up command runs: what writers have merged, or a change, with the hosts that its base used. */
-export type Trust = { merged: true } | { merged: false; baseHosts: () => Promise<string[]> };
+/** Whose code a set-up command runs: what writers have merged, or a change, which is held to its base. */
+export type Trust = { merged: true } | { merged: false; baseSetup: () => Promise<SetupRun[]> };
 
 export function grantFor(only: string[] | undefined, registries: string[], baseHosts?: string[]): NetworkGrant {
   if (only) return { hosts: only, public: false };
@@ -36,7 +37,8 @@ export class Network {
   async connect<T>(ecosystems: Ecosystem[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
     const { registries } = this.#session.bench;
     const known = await together(ecosystems.map((ecosystem) => this.#learn(ecosystem)));
-    const baseHosts = trust.merged || registries ? undefined : await trust.baseHosts();
+    const baseHosts =
+      trust.merged || registries ? undefined : (await trust.baseSetup()).flatMap(({ hosts }) => hosts.reached);
     const network = grantFor(
       registries,
       known.flatMap(({ hosts }) => hosts),

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { cp, lstat, realpath, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -6,19 +7,13 @@ import type { Checkout } from '../../workspace/checkout.ts';
 import type { Ecosystem, Install, Link, SetupStep } from '../detect/ecosystem.ts';
 import type { Project } from '../detect/project.ts';
 import type { Recipe } from '../detect/recipe.ts';
-import { checkRun, type State } from '../evidence.ts';
+import type { State } from '../evidence.ts';
 import type { Session } from '../session.ts';
 import { Network, type Trust } from './network.ts';
+import { isBroken, type SetupRun, setupRun } from './setup-run.ts';
 import type { Machine } from './toolchains.ts';
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;
-
-export const setupRun = z.object({
-  run: checkRun,
-  log: z.string(),
-  hosts: z.object({ reached: z.array(z.string()), blocked: z.array(z.string()) }),
-});
-export type SetupRun = z.infer<typeof setupRun>;
 
 const installed = setupRun.extend({ outputs: z.array(z.string()) });
 
@@ -76,7 +71,7 @@ export class Provisioner {
     const { ecosystems } = source.recipe;
     const { place } = checkout;
     const dependencies = await this.dependencies(source);
-    const runs: SetupRun[] = dependencies.map(({ run, log, hosts }) => ({ run, log, hosts }));
+    const runs: SetupRun[] = dependencies.map(({ id, layers, ...run }) => run);
     for (const { source, output } of dependencies.flatMap(({ layers }) => layers)) {
       const at = locate(output, place);
       if (!place.layers.some((layer) => layer.at === at)) place.layers.push({ source, at });
@@ -141,7 +136,9 @@ export class Provisioner {
       if (isBroken(result)) return { ...result, id: '', layers: [] };
       const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, place))));
       const outputs = install.outputs.filter((_, index) => made[index]);
-      const entry = await cache.put(key, { ...result, outputs }, async (dir) => {
+      // Unless a blocked host explains a lesser install, the next run should try for the full one again.
+      const lasting = result.caveat && result.hosts.blocked.length === 0 ? this.#session.cacheKey(randomUUID()) : key;
+      const entry = await cache.put(lasting, { ...result, outputs }, async (dir) => {
         for (const [index, output] of outputs.entries()) await move(locate(output, place), join(dir, String(index)));
       });
       return withLayers(entry.value, entry.id, entry.dir);
@@ -160,9 +157,24 @@ export class Provisioner {
     const tree = await checkout.snapshot();
     await checkout.restore(await repository.editTree(tree, edits));
     const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
-    const result = await this.#step(checkout.place, step, occasion, [ecosystem]);
+    let result = await this.#step(checkout.place, step, occasion, [ecosystem]);
+    if (install.fallback && result.run.outcome === 'failed' && (await this.#mayFallBack(occasion))) {
+      const { command, caveat } = install.fallback;
+      const lesser = await this.#step(checkout.place, { ...step, command, script: command }, occasion, [ecosystem]);
+      if (!isBroken(lesser))
+        result = {
+          ...lesser,
+          hosts: { ...result.hosts, reached: [...result.hosts.reached, ...lesser.hosts.reached] },
+          caveat,
+        };
+    }
     await checkout.restore(tree);
     return result;
+  }
+
+  /** A change gets no allowance that its base did not need. */
+  async #mayFallBack({ trust }: Occasion): Promise<boolean> {
+    return trust.merged || (await trust.baseSetup()).some(({ caveat }) => caveat);
   }
 
   async #step(
@@ -193,10 +205,6 @@ export class Provisioner {
       ...this.#session.config.env,
     };
   }
-}
-
-export function isBroken({ run }: SetupRun): boolean {
-  return run.outcome !== 'passed';
 }
 
 function locate(path: string, { dir, home }: { dir: string; home: string }): string {

@@ -6,8 +6,9 @@ import type { SetupStep } from '../detect/ecosystem.ts';
 import type { Check } from '../detect/recipe.ts';
 import { instrument } from '../runners/instrument.ts';
 import { type Label, notRun, type Session } from '../session.ts';
-import { isBroken, type Occasion, type Provisioner, type Source, scriptOf } from '../setup/provisioner.ts';
+import { type Occasion, type Provisioner, type Source, scriptOf } from '../setup/provisioner.ts';
 import { withServices } from '../setup/services.ts';
+import { isBroken } from '../setup/setup-run.ts';
 import type { Attempt, CheckResult } from './result.ts';
 
 export interface Plan extends Occasion {

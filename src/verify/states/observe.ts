@@ -9,7 +9,8 @@ import { casesOf, isGreen, isHealthy, type Outcomes, settle } from '../judge/out
 import { failToPass } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import { type Session, together } from '../session.ts';
-import { isBroken, type Provisioner, type Source } from '../setup/provisioner.ts';
+import type { Provisioner, Source } from '../setup/provisioner.ts';
+import { isBroken } from '../setup/setup-run.ts';
 import { roleOf } from '../tampering/roles.ts';
 import { leadingTo, type Plan, runAttempt } from './attempt.ts';
 import type { Attempt } from './result.ts';

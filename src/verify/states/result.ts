@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkRun } from '../evidence.ts';
-import { setupRun } from '../setup/provisioner.ts';
+import { setupRun } from '../setup/setup-run.ts';
 
 const file = z.string().optional();
 

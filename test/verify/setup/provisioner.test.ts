@@ -9,14 +9,17 @@ import { explained, openBench, verifyHead } from '../bench.ts';
 const TOKEN = 'operator-token-for-tests';
 
 /** A private npm registry on the loopback with one package, `answer`. */
-async function registry() {
+async function registry(scripts = {}) {
   const dir = tempDir();
-  writeFiles(dir, { 'package/package.json': '{"name":"answer","version":"1.0.0"}', 'package/value': '42' });
+  writeFiles(dir, {
+    'package/package.json': JSON.stringify({ name: 'answer', version: '1.0.0', scripts }),
+    'package/value': '42',
+  });
   const tarball = execFileSync('tar', ['-cz', 'package'], { cwd: dir });
   const requests = [];
   const server = createServer((request, response) => {
     requests.push(request.url);
-    const version = { name: 'answer', version: '1.0.0', dist: { tarball: `http://${host}/answer.tgz` } };
+    const version = { name: 'answer', version: '1.0.0', scripts, dist: { tarball: `http://${host}/answer.tgz` } };
     if (request.headers.authorization !== `Bearer ${TOKEN}`) response.writeHead(401).end();
     else if (request.url.endsWith('.tgz')) response.end(tarball);
     else
@@ -30,8 +33,8 @@ async function registry() {
   return { host, requests };
 }
 
-async function operatorUses() {
-  const { host, requests } = await registry();
+async function operatorUses(scripts = {}) {
+  const { host, requests } = await registry(scripts);
   const dir = tempDir();
   writeFiles(dir, { npmrc: `//${host}/:_authToken=\${REGISTRY_TOKEN}\n` });
   vi.stubEnv('REGISTRY_TOKEN', TOKEN);
@@ -87,6 +90,18 @@ test("a change's set-up cannot reach a new host, which is named, and a printed c
   expect([verdict, other.requests]).toEqual(['failed', []]);
   expect(reasons).toContain(`Set-up was not allowed to reach ${other.host}.`);
   expect(logs[0]).toContain('_authToken=[redacted]');
+});
+
+test("a dependency's broken install script is passed over on the base, and fails a change that adds it", async () => {
+  await operatorUses({ postinstall: 'exit 1' });
+  const broken = { 'package.json': manifest({ answer: '1' }, { allowScripts: { answer: true } }) };
+  const config = { checks: [{ name: 'test', run: 'true' }] };
+  const old = await verifyHead(gitRepo(broken), { config });
+  expect([old.verdict, old.notVerified[0]]).toEqual(['passed', expect.stringContaining('without the install scripts')]);
+
+  const repo = gitRepo({ 'package.json': manifest({}) });
+  repo.commit(broken);
+  expect((await verifyHead(repo, { config })).verdict).toBe('failed');
 });
 
 test("only the base's set-up may reach public hosts, and the operator's list replaces every other", () => {
