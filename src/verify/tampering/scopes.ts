@@ -10,6 +10,7 @@ export interface Scope {
   last: number;
 }
 
+const MAX_NAME = 300;
 const JS_TEST = /^([xf]?it|x?test|specify)$/;
 const JS_SUITE = /^([xf]?describe|suite|x?context)$/;
 const TAKES_ARGUMENTS = /^(each|for|skipIf|runIf|if)$/;
@@ -31,7 +32,10 @@ function javascript(code: Code): Scope[] {
     if (textAt(code, at) !== '(') return;
     const kind = JS_TEST.test(text) ? 'test' : 'suite';
     const words = code.tokens.slice(at + 1, at + 12).map((token) => token.text);
-    const name = words.slice(0, Math.max(1, words.indexOf(','))).join('');
+    const name = words
+      .slice(0, Math.max(1, words.indexOf(',')))
+      .join('')
+      .slice(0, MAX_NAME);
     scopes.push({ kind, name, nameAt: at + 1, first, last: closeOf(code, at) });
   });
   return scopes;
