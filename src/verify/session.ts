@@ -17,7 +17,7 @@ const CACHE_FORMAT = 1;
 export type Label = Pick<CheckRun, 'state' | 'name' | 'kind' | 'command' | 'repeat'>;
 
 /** A run with its whole output. */
-export interface Logged {
+interface Logged {
   run: CheckRun;
   log: string;
 }
@@ -84,8 +84,7 @@ export class Session {
 
   /** Runs a command once a slot is free. */
   async execute(label: Label, command: Command): Promise<Logged & { hosts: CommandResult['hosts'] }> {
-    const result = await this.bench.slot(() => {
-      this.signal.throwIfAborted();
+    const result = await this.#inSlot(() => {
       this.#options.onStart?.({ state: label.state, name: label.name, command: label.command });
       return this.bench.sandbox.run({ ...command, signal: this.signal });
     });
@@ -100,6 +99,21 @@ export class Session {
       ...(outcome !== 'passed' && { logTail: log.slice(-LOG_TAIL) }),
     };
     return { run, log, hosts: result.hosts };
+  }
+
+  /** The signal also ends the wait, which another run's suite could otherwise draw out. */
+  #inSlot<T>(work: () => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.signal.throwIfAborted();
+      const giveUp = () => reject(this.signal.reason);
+      this.signal.addEventListener('abort', giveUp);
+      const start = async () => {
+        this.signal.removeEventListener('abort', giveUp);
+        this.signal.throwIfAborted();
+        return work();
+      };
+      this.bench.slot(start).then(resolve, reject);
+    });
   }
 
   async announce({ run, log }: Logged): Promise<void> {

@@ -13,7 +13,7 @@ const MAX_AGE_MS = 7 * 24 * 3_600_000;
 const ENTRY = /^([0-9a-f]+)\.[\w-]{36}$/;
 const label = z.object({ created: z.number(), bytes: z.number(), value: z.unknown() });
 
-export interface CacheEntry<T> {
+interface CacheEntry<T> {
   /** Differs between two entries even if their keys are equal. */
   id: string;
   /** Its files. Nothing may write here. */

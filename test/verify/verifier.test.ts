@@ -213,6 +213,17 @@ test('closing ends a baseline that nobody waits for', async () => {
   expect(checkouts()).toEqual([]);
 });
 
+test('closing does not wait for a slot that other runs hold', async () => {
+  const waiting = Promise.withResolvers();
+  const slot = () => new Promise(() => waiting.resolve());
+  const bench = { ...(await openBench()), slot };
+  const { verifier, checkouts } = await verifierFor(gitRepo({ a: '' }), { bench, config: shell('true') });
+  verifier.baseline();
+  await waiting.promise;
+  await verifier.close();
+  expect(checkouts()).toEqual([]);
+});
+
 test('every command waits for a slot', async () => {
   let slots = 0;
   const slot = (work) => {

@@ -24,6 +24,7 @@ export function expand(script: string, packages: Packages | undefined): Link[] {
         const cwd = simple && rest.length === 1 ? folderFrom(context.cwd, rest[0] ?? '') : undefined;
         if (cwd === undefined) return [{ ...outer, command: text.trim() }];
         context = {
+          ...context,
           cwd,
           prelude: [...context.prelude, `cd ${quote(posix.relative(`/${context.cwd}`, `/${cwd}`) || '.')}`],
         };
@@ -44,7 +45,11 @@ export function expand(script: string, packages: Packages | undefined): Link[] {
         const body = owner.scripts[event];
         if (!body?.trim()) return [];
         const prelude = [...context.prelude, ...exports, ...packages.enter(context.cwd, owner, event)];
-        return chain([body, ...(event === name ? args : [])].join(' '), { cwd: owner.dir, prelude }, depth + 1);
+        return chain(
+          [body, ...(event === name ? args : [])].join(' '),
+          { cwd: owner.dir, prelude, origin: event },
+          depth + 1,
+        );
       }),
     );
   }

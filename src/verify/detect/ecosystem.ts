@@ -10,6 +10,8 @@ export interface Link {
   cwd: string;
   /** Shell statements that run first, starting at the root: changes of folder and exports. */
   prelude: string[];
+  /** The package script that it was written in. */
+  origin?: string;
 }
 
 export interface SetupStep extends Link {

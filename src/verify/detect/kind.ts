@@ -1,5 +1,5 @@
 import { isTestCommand } from '../runners/instrument.ts';
-import type { Kind } from './ecosystem.ts';
+import type { Kind, Link } from './ecosystem.ts';
 import { ASSIGNMENT, isSimple, unquote, wordsOf } from './shell.ts';
 
 const LAUNCHER = /^(npx|bunx|pnpm|yarn|npm|bun|exec|run|uv|poetry|cross-env|env|python3?|-.*)$/;
@@ -35,21 +35,24 @@ export function kindByName(name: string): Kind | undefined {
   return BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
 }
 
-function knownKind(command: string): Kind | undefined {
+function knownKind({ command, origin = '' }: Link): Kind | undefined {
   if (isTestCommand(command)) return 'test';
-  return isSimple(command) ? BY_PROGRAM.find(([, pattern]) => pattern.test(gist(command).join(' ')))?.[0] : undefined;
+  const program = isSimple(command) ? gist(command).join(' ') : '';
+  const byProgram = BY_PROGRAM.find(([, pattern]) => pattern.test(program))?.[0];
+  const byScript = /^(pre|post)test/.test(origin) ? 'other' : kindByName(origin);
+  return byProgram ?? (byScript === 'test' ? undefined : byScript);
 }
 
 /**
  * The kind of each link of a check. `declared` is the kind of the whole. A test script's links are often lint or
  * housekeeping, and those must not pass for tests.
  */
-export function kindsOf(name: string, declared: Kind | undefined, commands: string[]): Kind[] {
-  const known = commands.map(knownKind);
+export function kindsOf(name: string, declared: Kind | undefined, links: Link[]): Kind[] {
+  const known = links.map(knownKind);
   const whole = declared ?? kindByName(name);
-  if (declared && declared !== 'test') return commands.map(() => declared);
+  if (declared && declared !== 'test') return links.map(() => declared);
   const hasRunner = known.includes('test');
-  return commands.map((command, index) => {
+  return links.map(({ command }, index) => {
     const looksLikeTest = /test|spec/.test(command);
     if (whole === 'test' && hasRunner) return known[index] ?? (looksLikeTest ? 'test' : 'other');
     return known[index] ?? whole ?? (looksLikeTest ? 'test' : 'other');

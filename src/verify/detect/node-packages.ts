@@ -33,7 +33,7 @@ export interface Package extends z.infer<typeof manifest> {
   needs: Record<string, string>;
 }
 
-export type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
+type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
 
 const LOCKFILES: [Manager, ...string[]][] = [
   ['pnpm', 'pnpm-lock.yaml', 'pnpm-workspace.yaml'],

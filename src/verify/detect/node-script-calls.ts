@@ -16,7 +16,7 @@ const SEQUENCER_OPTION = /^(-[spcln]|--(serial|sequential|parallel|silent|print-
 
 /** Options that change only logging or scheduling. */
 const IDLE_OPTION =
-  /^(-s|--(silent|quiet|if-present|stream|parallel|sequential|no-bail|continue|aggregate-output|verbose|topological(-dev)?|(loglevel|reporter|concurrency|workspace-concurrency)=.*))$/;
+  /^(-s|--(silent|quiet|color|no-color|if-present|stream|parallel|sequential|no-bail|continue|aggregate-output|verbose|topological(-dev)?|(loglevel|reporter|concurrency|workspace-concurrency)=.*))$/;
 const EVERY_WORKSPACE = /^(-r|-ws|--recursive|--workspaces|--all|-[Aptvi]+)$/;
 const SOME_WORKSPACES = /^(--workspace|--filter|--scope|-F|--prefix|--dir|--cwd|-C)(?:=(.*))?$/;
 

@@ -85,8 +85,7 @@ function detectedChecks(ecosystems: Ecosystem[]): CheckConfig[] {
 function linksOf(declared: CheckConfig[], packages: Packages | undefined, configured: boolean): Check[] {
   const groups = declared.map(({ name, run, kind, timeout, required, report }) => {
     const links = expand(run, packages);
-    const commands = links.map(({ command }) => command);
-    const kinds = kindsOf(name, kind, commands);
+    const kinds = kindsOf(name, kind, links);
     // The maintainer's word that a check tests something beats a guess from its programs.
     const isSuite = configured && (kind ?? kindByName(name)) === 'test';
     if (isSuite && !kinds.includes('test')) kinds[kinds.length - 1] = 'test';

@@ -30,7 +30,7 @@ export interface Outcome {
 }
 
 export type Outcomes = Map<string, Outcome>;
-export type ListedTest = Evidence['tests']['broken'][number];
+type ListedTest = Evidence['tests']['broken'][number];
 
 /** Each check's outcome. A result that the repeat contradicts is flaky. */
 export function settle(first: Attempt | undefined, repeat?: Attempt): Outcomes {

@@ -19,9 +19,9 @@ export function ownName({ name }: Pick<Case, 'name'>): string {
 /** Finds a test on one side of the change. Nothing if its file is unchanged or its name is computed. */
 export function findSource(test: Case, files: ChangedFile[], side: 'before' | 'after'): TestSource | undefined {
   const pathOf = (file: ChangedFile) => (side === 'before' ? (file.from ?? file.path) : file.path);
-  // Go and Cargo name a package or a crate's root, and Surefire no file at all.
+  // Cargo may name only the root of a crate, and some runners name no file.
   const candidates = files.filter((file) =>
-    /\.([cm]?[jt]sx?|py)$/.test(test.file ?? '') ? pathOf(file) === test.file : file.type === 'text',
+    /\.([cm]?[jt]sx?|py|go|java)$/.test(test.file ?? '') ? pathOf(file) === test.file : file.type === 'text',
   );
   for (const pattern of declarations(test)) {
     for (const file of candidates) {
@@ -34,11 +34,8 @@ export function findSource(test: Case, files: ChangedFile[], side: 'before' | 'a
 
 function declarations(test: Case): RegExp[] {
   const literally = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/['"`]/g, '\\\\?$&');
-  const goTest = /^(Test|Example|Fuzz)\w*/.exec(test.name)?.[0];
   const identifier = /(\w+)(\[.*|\(.*)?$/.exec(ownName(test).slice(0, 500))?.[1];
-  const functions = [identifier, goTest].flatMap((name) =>
-    name ? new RegExp(`(?<=\\b(?:def|fn|func|fun|void) +)${name}(?=\\s*[(<])`) : [],
-  );
+  const functions = identifier ? [new RegExp(`(?<=\\b(?:def|fn|func|fun|void) +)${identifier}(?=\\s*[(<])`)] : [];
   return [new RegExp(`(?<=\\(\\s*['"\`])${literally(ownName(test))}(?=['"\`]\\s*,)`), ...functions];
 }
 

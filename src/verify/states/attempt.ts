@@ -1,5 +1,6 @@
 import { mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { redact } from '../../policy/redact.ts';
 import type { Place } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { SetupStep } from '../detect/ecosystem.ts';
@@ -87,6 +88,9 @@ async function runCheck(session: Session, { place }: Checkout, check: Check, pla
   const suite = await instrumented(session, place, check, plan);
   const { run, log } = await execute(suite.script, suite.env);
   const { report, problem } = await suite.collect(log);
+  for (const failure of [...(report?.tests ?? []), ...(report?.loadFailures ?? [])]) {
+    if (failure.message) failure.message = redact(failure.message, [...session.secrets]);
+  }
   if (!report) return { run, log, ...(problem && { problem }) };
   const count = (wanted: string) => report.tests.filter(({ status }) => status === wanted).length;
   const tests = { passed: count('passed'), failed: count('failed'), skipped: count('skipped') };

@@ -86,6 +86,13 @@ describe('package scripts', () => {
     ]);
   });
 
+  test('an unknown program takes its kind from the script that holds it', async () => {
+    const { listed } = await detect(
+      scripts({ pretest: './seed', test: 'npm run build && ./verify', build: './bundle' }),
+    );
+    expect(listed).toEqual(['other: ./seed', 'build: ./bundle', 'test: ./verify']);
+  });
+
   test('a call with an unknown option, or in a circle, runs as written', async () => {
     expect((await detect(scripts({ test: 'npm run unit --ignore-scripts', unit: 'jest' }))).listed).toEqual([
       'test: npm run unit --ignore-scripts',
