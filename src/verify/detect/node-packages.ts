@@ -99,6 +99,7 @@ export class Packages {
       'export INIT_CWD="$PWD"',
       ...(from === owner.dir ? [] : [`cd ${quote(`./${posix.relative(`/${from}`, `/${owner.dir}`)}`)}`]),
       `export ${assignments.join(' ')} npm_package_json="$PWD/package.json" PATH="$PWD/node_modules/.bin:$PATH"`,
+      `export npm_config_local_prefix="$(cd ./${posix.relative(`/${owner.dir}`, '/')} && pwd)"`,
       `export npm_node_execpath="$(command -v node)" npm_execpath="$(readlink -f "$(command -v ${this.manager})")"`,
     ];
   }
