@@ -9,15 +9,13 @@ export function detectGo(project: Project): Ecosystem | undefined {
   const modules = project.text('go.work').match(/(?<=^\s*(use\s+)?)\.[^\s)]*/gm) ?? ['.'];
   const packages = modules.map((folder) => quote(`${folder}/...`)).join(' ');
   const wanted = /^go (\d\S*)/m.exec(project.text('go.work') || project.text('go.mod'))?.[1];
-  // Without this, every state would compile the standard library and the dependencies again.
-  const precompile = `{ go list -e -deps -test -f ${THIRD_PARTY} ${packages} | grep -vE ' |[.]test$|(^|/)(internal|vendor)(/|$)' | xargs go build testing/internal/testdeps; true; }`;
   const download = project.has('vendor/modules.txt') ? 'go list -mod=vendor' : 'go mod download';
   return {
     name: 'go',
     toolchains: [{ name: 'go', probe: 'go version', wanted: wanted && `>=${wanted}` }],
     install: {
       command: download,
-      script: `${download.startsWith('go mod') ? download : `${download} ${packages}`} && ${precompile}`,
+      script: `${download.startsWith('go mod') ? download : `${download} ${packages}`} && ${precompile(modules[0] ?? '.', packages)}`,
       inputs: project.fingerprint((path) => /(^|\/)(go\.(mod|sum|work|work\.sum)|vendor\/modules\.txt)$/.test(path)),
       outputs: ['~/go', '~/.cache/go-build'],
     },
@@ -32,4 +30,19 @@ export function detectGo(project: Project): Ecosystem | undefined {
     ],
     formatter: { command: 'gofmt -w', files: /\.go$/ },
   };
+}
+
+/**
+ * Tests and vets an empty package that imports what the project does. Otherwise every state would compile and analyse
+ * the standard library and the dependencies again.
+ */
+function precompile(module: string, packages: string): string {
+  const stub = quote(`${module}/_imports`);
+  return `{
+  mkdir ${stub} && {
+    echo 'package imports'
+    go list -e -deps -test -f ${THIRD_PARTY} ${packages} | grep -vE ' |[.]test$|(^|/)(internal|vendor)(/|$)' | sed 's/.*/import _ "&"/'
+  } > ${stub}/imports_test.go && { go test ${stub}; go vet ${stub}; rm -r ${stub}; }
+  true
+}`;
 }
