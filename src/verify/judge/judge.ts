@@ -48,7 +48,8 @@ export function judge(seen: Observations): Findings {
     judgeShadowing(seen.files),
     judgeUnrun(comparison),
   );
-  const { flaky, alreadyFailing, fixed } = findings;
+  const { flaky } = findings;
+  const [fixed, alreadyFailing] = [oncePerTest(findings.fixed), oncePerTest(findings.alreadyFailing)];
   const isCutShort = before?.checks.some(
     ({ run, report }) => run.outcome === 'timed-out' || report?.complete === false,
   );
@@ -67,5 +68,14 @@ export function judge(seen: Observations): Findings {
       'Without the change the tests do not run to their end, and a missing result proves nothing.',
     ],
   ];
-  return gather(findings, { notVerified: remarks.flatMap(([applies, remark]) => (applies ? remark : [])) });
+  return gather(
+    { ...findings, fixed, alreadyFailing },
+    { notVerified: remarks.flatMap(([applies, remark]) => (applies ? remark : [])) },
+  );
+}
+
+/** A suite that runs against both the source and the build would count each of its tests twice. */
+function oncePerTest<T extends Findings['broken'][number]>(tests: T[]): T[] {
+  const groups = Map.groupBy(tests, ({ file, check, name }) => `${file ?? check}\0${name}`);
+  return [...groups.values()].flatMap((group) => group.filter(({ check }) => check === group[0]?.check));
 }

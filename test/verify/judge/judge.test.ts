@@ -112,6 +112,15 @@ test('a check that is not a suite fails the change only if the base passes it', 
   });
 });
 
+test('a test that two checks run is listed once', () => {
+  const twice = (results) => {
+    const { checks, ...rest } = ran(results);
+    return { ...rest, checks: [...checks, { ...checks[0], run: { ...checks[0].run, name: 'built' } }] };
+  };
+  const { alreadyFailing } = judged({ base: twice('-a -a'), head: twice('-a -a') });
+  expect(alreadyFailing.map(({ check }) => check)).toEqual(['test', 'test']);
+});
+
 describe('renames', () => {
   test('a renamed test keeps its history, red or green', () => {
     const files = edited({ a: 'one();', b: 'two();' }, { c: 'one()', d: 'two();' });
