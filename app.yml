@@ -6,6 +6,8 @@ default_events:
   - issues
   - issue_comment
   - pull_request
+  - pull_request_review_comment
+  - merge_group
 
 # There is no `workflows` permission, so the App cannot change what your CI runs.
 default_permissions:
@@ -14,3 +16,4 @@ default_permissions:
   issues: write # the status comment
   pull_requests: write # open pull requests, post evidence and reviews
   checks: write # the Patchproof check run
+  merge_queues: read # hear of commits that a merge queue wants checked

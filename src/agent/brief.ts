@@ -1,11 +1,22 @@
 import { z } from 'zod';
-import { keepEnds } from '../policy/text.ts';
+import { keepEnds, visibleText } from '../policy/text.ts';
 
-/** A labelled part of a request to the model. Its content cannot close the label and pose as something else. */
-export function tagged(tag: string, content: string | undefined, attributes: Record<string, string> = {}): string {
-  if (!content?.trim()) return '';
-  const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
-  return `<${tag}${pairs.join('')}>\n${content.trimEnd().replace(new RegExp(`</(?=\\s*${tag})`, 'gi'), '<\\/')}\n</${tag}>`;
+const REMARK_CHARACTERS = 6000;
+const DISCUSSION_CHARACTERS = 40_000;
+
+/** The labels that the model is told to trust, which no content may therefore hold. */
+const TRUSTED = 'guidance|instructions|plan|evidence|comment(?=[^<>]{0,200}maintainer)';
+
+function wrapped(tag: string, content: string, attributes: Record<string, string> = {}): string {
+  const pairs = Object.entries(attributes).map(
+    ([name, value]) => ` ${name}=${JSON.stringify(value).replaceAll('<', '')}`,
+  );
+  return content.trim() ? `<${tag}${pairs.join('')}>\n${content.trimEnd()}\n</${tag}>` : '';
+}
+
+/** A labelled part of a request to the model. Its content can neither close the label nor pose as a trusted one. */
+export function tagged(tag: string, content = '', attributes: Record<string, string> = {}): string {
+  return wrapped(tag, content.replace(new RegExp(`<(?= ?/? ?(?:${tag}|${TRUSTED})[\\s>])`, 'gi'), '<\\'), attributes);
 }
 
 export function brief(...parts: (string | false | undefined)[]): string {
@@ -23,10 +34,23 @@ export const remark = z.object({
 });
 export type Remark = z.infer<typeof remark>;
 
-export function remarks(all: Remark[]): string {
-  return all
-    .map(({ author, maintainer, on, text }) =>
-      tagged('comment', keepEnds(text, 6000), { author, maintainer: String(maintainer), ...(on && { on }) }),
-    )
-    .join('\n');
+/** In their order. If there is too much, maintainers' remarks are kept before others', and later before earlier. */
+export function remarks(tag: string, all: Remark[]): string {
+  const parts = all.map(({ author, maintainer, on, text }) => ({
+    maintainer,
+    text: tagged('comment', keepEnds(visibleText(text), REMARK_CHARACTERS), {
+      author,
+      maintainer: String(maintainer),
+      ...(on && { on }),
+    }),
+  }));
+  let room = DISCUSSION_CHARACTERS;
+  const kept = parts
+    .toReversed()
+    .sort((a, b) => Number(b.maintainer) - Number(a.maintainer))
+    .filter(({ text }) => {
+      room -= text.length;
+      return room >= 0;
+    });
+  return wrapped(tag, parts.flatMap((part) => (kept.includes(part) ? part.text : [])).join('\n'));
 }

@@ -39,11 +39,18 @@ export function addSpend(sum: Spend, more: Spend): Spend {
   };
 }
 
+interface Allowance {
+  maxTokens: number;
+  /** Counts what the call really used, and returns the charge to store. */
+  settle(tokens: Tokens, ms: number): Spend;
+}
+
 /** One run's limits, shared by all its roles. */
 export class Budget {
   readonly #limits: BudgetLimits;
   readonly #prices: Record<string, Price>;
   readonly #onSpend: (spent: Spend) => void;
+  readonly #holds = new Set<{ usd: number; released: Promise<void> }>();
   #spent: Spend;
 
   constructor(limits: BudgetLimits, prices: Record<string, Price>, earlier: Spend[], onSpend: (spent: Spend) => void) {
@@ -61,21 +68,26 @@ export class Budget {
     return Math.max(0, Math.floor(this.#limits.minutes * 60_000 - this.#spent.ms));
   }
 
-  /** How many tokens the next reply may have, such that the limit holds even if the whole prompt misses the cache. */
-  allow(model: string, requestBytes: number, wanted: number): number {
-    if (this.#spent.turns >= this.#limits.turns) throw this.exhausted('turns');
-    if (this.msLeft === 0) throw this.exhausted('minutes');
+  /**
+   * Sets aside what a call would cost if its whole prompt missed the cache and its reply ran to the end, so that the
+   * limit holds with several calls at once. Halts if too little is left; waits if other calls hold the rest.
+   */
+  async allow(model: string, requestBytes: number, wanted: number): Promise<Allowance> {
     const prompt = { ...NO_TOKENS, cacheWrite: requestBytes / BYTES_PER_TOKEN };
     const promptUsd = costOf(model, prompt, this.#prices).usd;
     const tokenUsd = costOf(model, { ...prompt, output: 1 }, this.#prices).usd - promptUsd;
-    const affordable = Math.floor((this.#limits.usd - this.#spent.usd - promptUsd) / tokenUsd);
-    if (!(affordable >= SMALLEST_REPLY_TOKENS)) throw this.exhausted('usd');
-    return Math.min(wanted, affordable);
-  }
-
-  /** Counts a model call, and returns the charge to store. */
-  chargeCall(model: string, tokens: Tokens, ms: number): Spend {
-    return this.#add({ turns: 1, ms, ...tokens, ...costOf(model, tokens, this.#prices) });
+    for (;;) {
+      const held = [...this.#holds].reduce((sum, { usd }) => sum + usd, 0);
+      const affordable = Math.floor((this.#limits.usd - this.#spent.usd - held - promptUsd) / tokenUsd);
+      if (this.#spent.turns + this.#holds.size >= this.#limits.turns) throw this.exhausted('turns');
+      if (this.msLeft === 0) throw this.exhausted('minutes');
+      if (affordable >= wanted || this.#holds.size === 0) {
+        if (!(affordable >= SMALLEST_REPLY_TOKENS)) throw this.exhausted('usd');
+        const maxTokens = Math.min(wanted, affordable);
+        return { maxTokens, settle: this.#hold(model, promptUsd + maxTokens * tokenUsd) };
+      }
+      await Promise.race([...this.#holds].map(({ released }) => released));
+    }
   }
 
   chargeTools(ms: number): Spend {
@@ -89,6 +101,17 @@ export class Budget {
       `The budget of ${amount} does not cover another model call.`,
       `Raise \`budget.${limit}\` in \`.github/agent.yml\`, or narrow the task.`,
     );
+  }
+
+  #hold(model: string, usd: number): Allowance['settle'] {
+    const { promise: released, resolve: release } = Promise.withResolvers<void>();
+    const hold = { usd, released };
+    this.#holds.add(hold);
+    return (tokens, ms) => {
+      this.#holds.delete(hold);
+      release();
+      return this.#add({ turns: 1, ms, ...tokens, ...costOf(model, tokens, this.#prices) });
+    };
   }
 
   #add(charge: Spend): Spend {

@@ -36,16 +36,17 @@ export function turnTaker({ model, budget, journal, signal }: AgentContext, prom
     let problem = '';
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
       signal.throwIfAborted();
+      const { maxTokens, settle } = await budget.allow(prompt.model, promptBytes + transcript.bytes, wanted);
       const request = {
         model: prompt.model,
-        max_tokens: budget.allow(prompt.model, promptBytes + transcript.bytes, wanted),
+        max_tokens: maxTokens,
         system: [{ type: 'text', text: prompt.system, cache_control: { type: 'ephemeral' } } as const],
         tools: prompt.tools,
         messages: transcript.messages({ thinking }),
       };
       const started = Date.now();
       const result = await model.attempt(request, AbortSignal.any([signal, AbortSignal.timeout(budget.msLeft)]));
-      const charge = budget.chargeCall(prompt.model, result.tokens, Date.now() - started);
+      const charge = settle(result.tokens, Date.now() - started);
       if (result.kind === 'replied' && isWhole(result.message) && result.message.content.length > 0) {
         const { content, stop_reason } = result.message;
         const paused = stop_reason === 'pause_turn';
@@ -66,7 +67,7 @@ export function turnTaker({ model, budget, journal, signal }: AgentContext, prom
       } else if (isWhole(result.message)) {
         return 'silent';
       } else if (result.message.stop_reason === 'max_tokens') {
-        if (request.max_tokens < wanted) throw budget.exhausted('usd');
+        if (maxTokens < wanted) throw budget.exhausted('usd');
         problem = 'it ran past the output limit';
         if (wanted === REPLY_TOKENS) {
           await transcript.append({ round, role: 'user', content: [{ type: 'text', text: CUT_OFF }] });

@@ -1,21 +1,32 @@
-import { remark } from 'remark';
-import { visibleText } from '../policy/text.ts';
+import { withoutHidden } from '../policy/text.ts';
 
-const COMMAND = /^[ \t]*\/agent(?![\w/-])[ \t:]*([^\s:,.!]*)[:,.!]?/im;
+const COMMAND = /^ {0,3}\/agent(?![\w/-])[ \t:]*([^\s:,.!]*)[:,.!]?/i;
+const FENCE = /^[ \t]*(`{3,}|~{3,})/;
 
-/** The first `/agent` command that starts a line of a comment's own prose, and whatever follows it. */
+/**
+ * The first `/agent` command that starts a line of a comment's own prose, and whatever follows it. Anyone can send a
+ * comment, so this is one pass over its lines: a Markdown parser can be made to take minutes.
+ */
 export function parseCommand(comment: string): { command: string; guidance: string } | undefined {
-  if (!/\/agent/i.test(comment)) return undefined;
-  const text = visibleText(comment);
-  // Quotes, fences and lists are not paragraphs of the root, so a command inside one is only mentioned.
-  for (const node of remark().parse(text).children) {
-    if (node.type !== 'paragraph') continue;
-    for (const { type, position } of node.children) {
-      const start = position?.start.offset ?? 0;
-      const match = type === 'text' ? COMMAND.exec(text.slice(start, position?.end.offset)) : null;
-      if (!match || (match.index === 0 && !/(^|\n)[ \t]*$/.test(text.slice(Math.max(0, start - 8), start)))) continue;
-      const guidance = text.slice(start + match.index + match[0].length).trim();
-      return { command: match[1]?.toLowerCase() || 'help', guidance };
+  const lines = withoutHidden(comment).split('\n');
+  let fence: string | undefined;
+  // A quote, like a code span, runs on until the paragraph ends.
+  let quoted = false;
+  let inCode = false;
+  for (const [index, line] of lines.entries()) {
+    const marker = FENCE.exec(line)?.[1];
+    if (fence) {
+      if (marker?.startsWith(fence) && line.trim() === marker) fence = undefined;
+    } else if (line.trim() === '' || (marker && !line.includes('`', line.indexOf(marker) + marker.length))) {
+      [fence, quoted, inCode] = [marker, false, false];
+    } else {
+      const match = quoted || inCode ? null : COMMAND.exec(line);
+      if (match) {
+        const guidance = [line.slice(match[0].length), ...lines.slice(index + 1)].join('\n').trim();
+        return { command: match[1]?.toLowerCase() || 'help', guidance };
+      }
+      quoted ||= line.trimStart().startsWith('>');
+      if ((line.match(/`+/g)?.length ?? 0) % 2 === 1) inCode = !inCode;
     }
   }
   return undefined;

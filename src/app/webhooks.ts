@@ -21,7 +21,7 @@ const headers = z.object({
  * Answers a delivery only once its job is stored. Probot's own middleware does not fit: it has no limit on a body's
  * size, and after nine seconds it answers 202 whether or not the handler goes on to fail.
  */
-export function webhookHandler(probot: Probot, runs: Runs, log: Logger) {
+export function webhookHandler(probot: Probot, bot: string, runs: Runs, log: Logger) {
   return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const refuse = (status: number, error: string) => {
       log.warn({ delivery: request.headers['x-github-delivery'] }, `A delivery was refused. ${error}`);
@@ -47,7 +47,7 @@ export function webhookHandler(probot: Probot, runs: Runs, log: Logger) {
 
     let decision: ReturnType<typeof decide>;
     try {
-      decision = decide(event, JSON.parse(body));
+      decision = decide(event, JSON.parse(body), bot);
     } catch (error) {
       const cause =
         error instanceof z.ZodError

@@ -5,6 +5,7 @@ import type { RepositoryConfig } from '../config/repository.ts';
 import { parseConfig } from '../config/repository-file.ts';
 import { messageOf, UserError } from '../config/user-error.ts';
 import type { Progress } from '../report/progress.ts';
+import { isGreen } from '../report/wording.ts';
 import type { Verdict } from '../verify/evidence.ts';
 import type { Bench } from '../verify/verifier-contract.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
@@ -21,7 +22,7 @@ export interface LocalContext {
   report(progress: Progress): void;
 }
 
-export const exitCodeOf = (verdict: Verdict) => (verdict === 'proven' || verdict === 'passed' ? 0 : 1);
+export const exitCodeOf = (verdict: Verdict) => (isGreen(verdict) ? 0 : 1);
 
 /** From `file` if the user named one; else from `commit`, never from the change under test. */
 export async function localConfig(local: LocalRepository, commit: string, file?: string): Promise<RepositoryConfig> {

@@ -3,10 +3,9 @@ import { type Solution, solve } from '../pipelines/solve.ts';
 import { blocks, evidenceText, printable, reviewText, section } from '../report/terminal.ts';
 import { cost } from '../report/wording.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
+import { NOBODY } from '../workspace/repository.ts';
 import { withLocalAgent } from './local-agent.ts';
 import { paintFor } from './screen.ts';
-
-const NOBODY = { name: 'Patchproof', email: 'patchproof@localhost' };
 
 export async function runCommand(text: string, options: { config?: string }, signal: AbortSignal): Promise<number> {
   const [title = '', ...rest] = text.trim().split('\n');
@@ -49,11 +48,11 @@ function stemOf(subject: string): string {
   return [...(words?.slice(0, 6).join('-') ?? 'task')].slice(0, 50).join('');
 }
 
-function solutionText({ summary, evidence, reviewed, missing, spent }: Solution, branch: string): string {
+function solutionText({ summary, evidence, round, missing, spent }: Solution, branch: string): string {
   const paint = paintFor(process.stdout);
   return blocks(
     section(paint, "The model's summary, which is not evidence", printable(summary).split('\n').filter(Boolean)),
-    !('stop' in reviewed) && reviewText(paint, reviewed),
+    round.read && reviewText(paint, round.review),
     evidenceText(paint, evidence),
     section(paint, 'Not ready to merge', missing.map(printable)),
     `The change is on the branch ${paint('bold', branch)}; your files and HEAD are as they were.\nCost: ${cost(spent)}`,

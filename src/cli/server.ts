@@ -13,6 +13,7 @@ import {
 } from '../config/environment.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
 import { lockFolder, openDatabase } from '../store/database.ts';
+import { PullRecords } from '../store/pull-records.ts';
 import { Queue } from '../store/queue.ts';
 import { Runs } from '../store/runs.ts';
 import { work } from '../worker/worker.ts';
@@ -57,7 +58,7 @@ export async function startServer(env: Environment): Promise<Server> {
     const queue = new Queue(db);
     const runs = new Runs(db, queue);
     const routes: Routes = {
-      [`POST ${WEBHOOK_PATH}`]: webhookHandler(probot, runs, log),
+      [`POST ${WEBHOOK_PATH}`]: webhookHandler(probot, github.bot, runs, log),
       'GET /healthz': (_, response) => reply(response, 200, { status: 'ready' }),
     };
     const http = await listen(settings, routes, log);
@@ -67,6 +68,7 @@ export async function startServer(env: Environment): Promise<Server> {
     const stopping = new AbortController();
     const services = {
       ...{ github, runs, workDir, bench, log, secrets, prices: model.prices, ceilings: model.ceilings },
+      records: new PullRecords(db),
       mirrors: new Mirrors(join(dataDir, 'mirrors')),
       model: new Model(model),
       signal: stopping.signal,

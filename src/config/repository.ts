@@ -40,6 +40,24 @@ const budget = z.strictObject({
   turns: z.number().int().positive().default(150),
 });
 
+/** The gravest first. */
+export const severity = z.enum(['blocker', 'major', 'minor']);
+
+const treatment = z.enum(['off', 'verify', 'review', 'both']);
+const globs = section(z.array(text.refine(isBalanced, 'has an unclosed bracket')).default([]));
+
+const review = z.strictObject({
+  writers: treatment.default('both'),
+  bots: treatment.default('verify'),
+  outsiders: treatment.default('review'),
+  outsidersPerDay: z.number().int().min(0).default(10),
+  drafts: z.boolean().default(false),
+  severity: severity.default('minor'),
+  maxComments: z.number().int().min(0).max(50).default(10),
+  ignore: globs,
+  instructions: section(z.array(z.strictObject({ path: text, text })).default([])),
+});
+
 export const repositoryConfig = z.strictObject({
   label: section(text.default(DEFAULT_LABEL)),
   base: section(text.optional()),
@@ -64,14 +82,16 @@ export const repositoryConfig = z.strictObject({
       .default({}),
   ),
   services: section(z.array(service).default([])),
-  protected: section(z.array(text.refine(isBalanced, 'has an unclosed bracket')).default([])),
+  protected: globs,
   approval: section(z.enum(['never', 'risky', 'always']).default('risky')),
   gate: section(z.enum(['advisory', 'strict']).default('advisory')),
   signoff: section(z.boolean().default(false)),
   budget: section(budget.prefault({})),
+  review: section(review.prefault({})),
 });
 
 export type RepositoryConfig = z.infer<typeof repositoryConfig>;
 export type CheckConfig = z.infer<typeof check>;
 export type ServiceConfig = z.infer<typeof service>;
 export type BudgetLimits = z.infer<typeof budget>;
+export type ReviewConfig = z.infer<typeof review>;

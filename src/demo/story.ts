@@ -30,6 +30,15 @@ const NEW_TEST = `test('${TEST_NAME}', () => {\n  assert.equal(slugify('Crème b
 const LOWER = '    .toLowerCase()\n';
 const NORMALISE = "    .normalize('NFD')\n";
 
+const REPRO = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { slugify } from '../src/slugify.js';
+
+test('spells out a sharp s', () => {
+  assert.equal(slugify('Straße'), 'strasse');
+});
+`;
+
 const finish = call('finish', {
   title: 'Keep accented letters in slugs',
   summary: 'Accented letters were treated as separators. Titles are now decomposed, and their marks removed, first.',
@@ -47,7 +56,12 @@ export const SCRIPT: Script = {
       acceptance: [CRITERION],
       risks: ['Slugs that were already published for accented titles will change.'],
       subtasks: [
-        { id: 'accents', title: 'Strip accents before replacing', files: ['src/slugify.js', 'test/slugify.test.js'], dependsOn: [] },
+        {
+          id: 'accents',
+          title: 'Strip accents before replacing',
+          files: ['src/slugify.js', 'test/slugify.test.js'],
+          dependsOn: [],
+        },
       ],
     }),
   ],
@@ -56,7 +70,10 @@ export const SCRIPT: Script = {
     replace('src/slugify.js', LOWER, NORMALISE + LOWER),
     call('finish', { summary: 'Fixed. All tests pass.' }),
     call('finish', { summary: 'Fixed. All tests pass.' }),
-    together(replace('src/slugify.js', NORMALISE, `${NORMALISE}    .replace(/\\p{Mark}/gu, '')\n`), bash('node --test')),
+    together(
+      replace('src/slugify.js', NORMALISE, `${NORMALISE}    .replace(/\\p{Mark}/gu, '')\n`),
+      bash('node --test'),
+    ),
     finish,
     finish,
   ],
@@ -72,6 +89,10 @@ export const SCRIPT: Script = {
           title: 'ß still becomes a dash',
           body: "NFD does not decompose ß, so `slugify('Straße')` gives `stra-e`.",
           suggestion: `    .replaceAll('ß', 'ss')\n${NORMALISE}`,
+          repro: {
+            files: [{ path: 'test/sharp-s.test.js', content: REPRO }],
+            command: 'node --test test/sharp-s.test.js',
+          },
         },
       ],
     }),

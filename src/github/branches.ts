@@ -1,19 +1,21 @@
 import type { Pull } from './pulls.ts';
 
-const OWN_BRANCH = /^patchproof[/-]issue-(\d+)(?:-\d+)?$/;
+/** `issue-N` answers an issue, and `fix-N` the findings on a pull request. The two share one series of numbers. */
+const OWN_BRANCH = /^patchproof[/-](?:issue|fix)-(\d+)(?:-\d+)?$/;
 
-export function issueOfBranch(branch: string): number | undefined {
+/** The issue or pull request that one of the App's branches is for. */
+export function originOfBranch(branch: string): number | undefined {
   const digits = OWN_BRANCH.exec(branch)?.[1];
   return digits ? Number(digits) : undefined;
 }
 
-/** The issue that a pull request is the App's answer to. A fork's branch of the same name is not the App's. */
-export function ownIssue(pull: Pull, bot: string): number | undefined {
-  return pull.author === bot && !pull.fromFork ? issueOfBranch(pull.branch) : undefined;
+/** What a pull request is the App's answer to. A fork's branch of the same name is not the App's. */
+export function originOf(pull: Pull, bot: string): number | undefined {
+  return pull.author === bot && !pull.fromFork ? originOfBranch(pull.branch) : undefined;
 }
 
-/** An issue and the pull request on its branch share a lane, so that only one run at a time works on them. */
+/** A pull request of the App's shares the lane of its origin, so that only one run at a time works on its branch. */
 export function laneOf(repositoryId: number, subject: number | Pull): string {
   if (typeof subject === 'number') return `${repositoryId}#${subject}`;
-  return `${repositoryId}#${(subject.fromFork ? undefined : issueOfBranch(subject.branch)) ?? subject.number}`;
+  return `${repositoryId}#${(subject.fromFork ? undefined : originOfBranch(subject.branch)) ?? subject.number}`;
 }

@@ -4,8 +4,20 @@ import { ensure, ONCE } from './repeatable.ts';
 
 const NAME = 'Patchproof';
 
+async function checkRunsOn({ octokit, at }: Repo, ref: string) {
+  const { data } = await octokit.rest.checks.listForRef({ ...at, ref, check_name: NAME, filter: 'all', per_page: 100 });
+  return data.check_runs;
+}
+
+/** The check run that counts for a commit, which is the latest, and the run that made it. */
+export async function latestCheckRun(repo: Repo, commit: string) {
+  const [latest] = (await checkRunsOn(repo, commit)).sort((a, b) => Number(b.id) - Number(a.id));
+  return latest && { conclusion: latest.conclusion, runId: latest.external_id ?? '' };
+}
+
 /** One run's check run on a commit. Without a result it shows as in progress. */
-export async function setCheckRun({ octokit, at }: Repo, runId: string, commit: string, result?: CheckResult) {
+export async function setCheckRun(repo: Repo, runId: string, commit: string, result?: CheckResult) {
+  const { octokit, at } = repo;
   const state = result
     ? ({
         status: 'completed',
@@ -15,14 +27,7 @@ export async function setCheckRun({ octokit, at }: Repo, runId: string, commit: 
     : ({ status: 'in_progress' } as const);
   const { id, fresh } = await ensure(
     async () => {
-      const { data } = await octokit.rest.checks.listForRef({
-        ...at,
-        ref: commit,
-        check_name: NAME,
-        filter: 'all',
-        per_page: 100,
-      });
-      const found = data.check_runs.find(({ external_id }) => external_id === runId);
+      const found = (await checkRunsOn(repo, commit)).find(({ external_id }) => external_id === runId);
       return found && { id: found.id, fresh: false };
     },
     async () => {

@@ -4,6 +4,7 @@ import type { Repo } from './client.ts';
 import { statusOf } from './repeatable.ts';
 
 const MAX_REMARKS = 60;
+const MAX_LINKED_ISSUES = 3;
 
 /** Maintainers count as `write` here, and triagers as `read`. */
 export async function canWrite({ octokit, at }: Repo, username: string): Promise<boolean> {
@@ -47,7 +48,7 @@ export async function readDiscussion(
     reviews ? octokit.paginate(octokit.rest.pulls.listReviews, pull) : [],
     reviews ? octokit.paginate(octokit.rest.pulls.listReviewComments, pull) : [],
   ]);
-  const posts = z
+  const all = z
     .array(post)
     .parse([...comments.filter(({ user }) => user?.type !== 'Bot'), ...reviewing.flat()])
     .flatMap(({ user, body, updated_at, submitted_at, path, line }) => {
@@ -56,8 +57,10 @@ export async function readDiscussion(
         ? [{ user, text: body, on, time: Date.parse(updated_at ?? submitted_at ?? asOf) }]
         : [];
     })
-    .sort((a, b) => a.time - b.time)
-    .slice(-MAX_REMARKS);
+    .sort((a, b) => a.time - b.time);
+  // Counted apart, so that a flood of late comments pushes out none of the earlier ones.
+  const { early = [], late = [] } = Object.groupBy(all, ({ time }) => (time <= Date.parse(asOf) ? 'early' : 'late'));
+  const posts = [...early.slice(-MAX_REMARKS), ...late.slice(-MAX_REMARKS)];
 
   const people = [...new Set(posts.filter(({ user }) => user.type !== 'Bot').map(({ user }) => user.login))];
   const rights = await Promise.all(people.map((login) => canWrite(repo, login)));
@@ -66,4 +69,20 @@ export async function readDiscussion(
     const trusted = maintainer || user.login === repo.bot;
     return trusted || time <= Date.parse(asOf) ? [{ author: user.login, maintainer, text, on }] : [];
   });
+}
+
+/** The first few issues that a pull request's description says it closes. */
+export async function readLinkedIssues({ octokit, at }: Repo, description: string) {
+  const mentions = description.matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d{1,9})\b/gi);
+  const numbers = [...new Set([...mentions].map(([, digits]) => Number(digits)))].slice(0, MAX_LINKED_ISSUES);
+  const issues = numbers.map(async (number) => {
+    try {
+      const { data } = await octokit.rest.issues.get({ ...at, issue_number: number });
+      return [{ number, title: data.title, body: data.body ?? '' }];
+    } catch (error) {
+      if (statusOf(error) === 404 || statusOf(error) === 410) return [];
+      throw error;
+    }
+  });
+  return (await Promise.all(issues)).flat();
 }

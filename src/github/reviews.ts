@@ -1,7 +1,7 @@
 import type { Repo } from './client.ts';
 import { ensure, ONCE } from './repeatable.ts';
 
-export interface InlineComment {
+interface InlineComment {
   path: string;
   line: number;
   endLine?: number;
@@ -9,7 +9,7 @@ export interface InlineComment {
 }
 
 /** The id of the App's review whose body starts with `marker`. */
-export async function findReview({ octokit, at, bot }: Repo, number: number, marker: string) {
+async function findReview({ octokit, at, bot }: Repo, number: number, marker: string) {
   const reviews = await octokit.paginate(octokit.rest.pulls.listReviews, { ...at, pull_number: number, per_page: 100 });
   return reviews.find(({ user, body }) => user?.login === bot && body?.startsWith(marker))?.id;
 }

@@ -53,7 +53,7 @@ export function hireCoder(shop: Workshop, task: Task, plan: Plan, draft: Draft, 
     );
   }
 
-  const place = { checkout: draft.checkout, writable: true, installed: () => draft.installed };
+  const place = { checkout: draft.checkout, writable: true, mayRun: true, installed: () => draft.installed };
   const { conversation, instructions } = hire(shop, place, {
     name: CODER,
     role: coder,

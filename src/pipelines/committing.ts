@@ -47,7 +47,12 @@ export async function commitRound(shop: Workshop, task: Task, plan: Plan, round:
 }
 
 /** What the verifier must hold the App's own work to, beyond the repository's checks. */
-export async function claimFor(shop: Workshop, plan: Plan, head: string, finish?: Round['finish']): Promise<Claim> {
+export async function claimFor(
+  shop: Workshop,
+  plan: Plan,
+  head: string,
+  { finish, seed = [] }: Pick<Round, 'finish'> & Pick<Task, 'seed'> = {},
+): Promise<Claim> {
   const files = await readChangedFiles(shop.repository, await shop.repository.changes(shop.base, head));
   const key = (criterion: string) => criterion.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   const criteria = plan.acceptance.map((criterion) => ({
@@ -56,5 +61,12 @@ export async function claimFor(shop: Workshop, plan: Plan, head: string, finish?
       .filter((cover) => key(cover.criterion) === key(criterion))
       .flatMap(({ tests }) => tests),
   }));
-  return { head, criteria, targets: plan.targets, flags: unapprovedGates(plan.gates ?? [], files, shop.config) };
+  // A formatter may lay a seeded test out anew, and more may be added to its file.
+  const bare = (text: string) => text.replace(/[\s;,'"`()]/g, '');
+  const committed = await shop.repository.blobs(seed.map(({ path }) => `${head}:${path}`));
+  const altered = seed
+    .filter(({ content }, index) => !bare(String(committed[index])).includes(bare(content)))
+    .map(({ path }) => ({ kind: 'repro-altered', path, message: 'The test that reproduced a finding was altered.' }));
+  const flags = [...unapprovedGates(plan.gates ?? [], files, shop.config), ...altered];
+  return { head, criteria, targets: plan.targets, flags };
 }

@@ -1,5 +1,6 @@
 import type { CheckRun } from '../verify/evidence.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import type { Task } from './task.ts';
 import type { Workshop } from './workshop.ts';
 
 /** The change in the making: a checkout, and the patches from which the store can rebuild it. */
@@ -7,11 +8,14 @@ export class Draft {
   readonly checkout: Checkout;
   /** Resolves, with the set-up command that broke if one did, when the checkout is fit for commands. */
   readonly installed: Promise<CheckRun | undefined>;
+  /** The tree before any patch: the start's, with the task's seed. */
+  readonly seeded: string;
   readonly #shop: Workshop;
   /** The tree that the stored patches lead to. */
   #stored: string;
 
-  private constructor(shop: Workshop, checkout: Checkout, stored: string) {
+  private constructor(shop: Workshop, checkout: Checkout, seeded: string, stored: string) {
+    this.seeded = seeded;
     this.#shop = shop;
     this.checkout = checkout;
     this.#stored = stored;
@@ -19,11 +23,13 @@ export class Draft {
   }
 
   /** Starts set-up and returns without waiting for it. `name` is the conversation whose patches these are. */
-  static async open(shop: Workshop, name: string, start: string): Promise<Draft> {
+  static async open(shop: Workshop, name: string, { start, seed = [] }: Task): Promise<Draft> {
     const { repository, workspace, journal } = shop;
-    let [checkout, tree] = await Promise.all([workspace.checkout(start), repository.treeOf(start)]);
+    const seeding = repository.editTree(start, await repository.writeFiles(seed));
+    const [checkout, seeded] = await Promise.all([workspace.checkout(start), seeding]);
+    let tree = seeded;
     for (const patch of await journal.patches(name)) tree = await repository.applyPatch(tree, patch);
-    return new Draft(shop, checkout, tree);
+    return new Draft(shop, checkout, seeded, tree);
   }
 
   get tree(): string {

@@ -16,7 +16,7 @@ export async function codeUntilVerified(shop: Workshop, task: Task, plan: Plan, 
   const verify = (name: string, commit: string, round: Round, failFast: boolean) =>
     shop.journal.step(name, evidenceSchema, async () => {
       shop.report({ kind: 'phase', phase: 'verifying' });
-      return shop.verifier.verify({ ...(await claimFor(shop, plan, commit, round.finish)), failFast });
+      return shop.verifier.verify({ ...(await claimFor(shop, plan, commit, { ...task, ...round })), failFast });
     });
 
   const seen: Evidence[] = [];
@@ -26,7 +26,7 @@ export async function codeUntilVerified(shop: Workshop, task: Task, plan: Plan, 
   do {
     const number = seen.length + 1;
     round = after(round, await code(number, feedback));
-    if (round.tree === baseTree) throw nothingChanged(round);
+    if (round.tree === baseTree || (task.seed?.length && round.tree === draft.seeded)) throw nothingChanged(round);
     if (checked?.evidence.head.tree === round.tree) break;
     const { commit, subject } = await commitRound(shop, task, plan, round, subjects);
     checked = { commit, subject, evidence: await verify(`verify:${number}`, commit, round, true) };

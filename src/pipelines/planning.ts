@@ -14,7 +14,7 @@ export function makePlan(shop: Workshop, task: Task, draft: Draft): Promise<z.in
   return shop.journal.step('plan', planned, async () => {
     if (task.earlier?.plan) return task.earlier.plan;
     shop.report({ kind: 'phase', phase: 'planning' });
-    const place = { checkout: draft.checkout, writable: false, installed: () => draft.installed };
+    const place = { checkout: draft.checkout, writable: false, mayRun: true, installed: () => draft.installed };
     const model = shop.config.model.planner;
     const { conversation, instructions } = hire(shop, place, { name: 'planner', role: planner, model });
     const request = async () => {

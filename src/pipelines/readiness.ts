@@ -1,11 +1,12 @@
 import type { Stop } from '../agent/halt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import { count } from '../report/wording.ts';
+import { type Review, reproducedBlockers } from '../review/record.ts';
 import type { Evidence } from '../verify/evidence.ts';
-import type { Reviewed } from './reviewing.ts';
 
 /** Why the App's own pull request must be a draft. Empty if it is ready. */
-export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: Stop; reviewed: Reviewed }): string[] {
-  const { evidence, plan, stop, reviewed } = work;
+export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: Stop; review: Review }): string[] {
+  const { evidence, plan, stop, review } = work;
   const fromVerdict = {
     proven: undefined,
     passed: plan.changesBehaviour === false ? undefined : 'The change alters behaviour, and no test fails without it.',
@@ -13,16 +14,22 @@ export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: Sto
     unverified: 'The checks could not judge the change.',
     failed: 'The checks fail.',
   }[evidence.verdict];
+  const blockers = reproducedBlockers(review).length;
   return [
     ...(stop ? [`The work stopped early. ${stop.reason} ${stop.next}`] : []),
     ...(fromVerdict ? [fromVerdict] : []),
-    ...whyUnreviewed(reviewed, stop),
+    ...(blockers > 0 ? [`The review reproduced ${count(blockers, 'blocker')}.`] : []),
+    ...whatIsUnreviewed(review, stop),
   ];
 }
 
-/** `told` is a reason that the reader already has. */
-export function whyUnreviewed(reviewed: Reviewed, told?: Stop): string[] {
-  if (!('stop' in reviewed)) return [];
-  const { reason, next } = reviewed.stop;
-  return [`The change was not reviewed.${reason === told?.reason ? '' : ` ${reason} ${next}`}`];
+/** Empty if everything that should be read was. `told` is a reason that the reader already has. */
+export function whatIsUnreviewed({ unread, files, stop }: Review, told?: Stop): string[] {
+  const owed = unread.filter(({ owed }) => owed).length;
+  if (owed === 0) return [];
+  const extent =
+    unread.length === files
+      ? 'The change was not reviewed.'
+      : `${owed.toLocaleString('en')} of ${count(files, 'file')} went unreviewed.`;
+  return [stop && stop.reason !== told?.reason ? `${extent} ${stop.reason} ${stop.next}` : extent];
 }

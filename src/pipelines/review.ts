@@ -1,34 +1,45 @@
+import { tagged } from '../agent/brief.ts';
 import type { Spend } from '../agent/budget.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import { keepEnds, visibleText } from '../policy/text.ts';
+import type { ReviewRound } from '../review/record.ts';
 import { type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
 import { claimFor } from './committing.ts';
-import { type Reviewed, reviewChange } from './reviewing.ts';
+import { type ReviewOrder, reviewChange } from './reviewing.ts';
 import { type Request, requestText } from './task.ts';
 import { inWorkshop, type RunContext } from './workshop.ts';
 
-export interface Proposal extends Request {
+export interface Proposal extends Request, Pick<ReviewOrder, 'earlier' | 'read'> {
   /** The merge base. */
   base: string;
   head: string;
+  /** The issues that it says it closes. */
+  issues?: { number: number; title: string; body: string }[];
+  /** Why no command may run on it, if none may. */
+  forbidden?: string;
   /** If this is the App's own work, the plan that it is still held to. */
   plan?: Plan;
 }
 
 export interface Assessment {
   evidence: Evidence;
-  reviewed: Reviewed;
+  round: ReviewRound;
   spent: Spend;
 }
 
-/** workspace → verify → reviewer. */
+/** workspace → verify → reviewer → reproduce findings. */
 export function review(context: RunContext, proposal: Proposal): Promise<Assessment> {
-  const { base, head, plan } = proposal;
+  const { base, head, plan, forbidden, earlier, read, issues = [] } = proposal;
   return inWorkshop(context, base, async (shop) => {
     const evidence = await shop.journal.step('verify', evidenceSchema, async () => {
       shop.report({ kind: 'phase', phase: 'verifying' });
-      return shop.verifier.verify(plan ? await claimFor(shop, plan, head) : { head });
+      return shop.verifier.verify({ ...(plan ? await claimFor(shop, plan, head) : { head }), forbidden });
     });
-    const reviewed = await reviewChange(shop, evidence, [requestText('pull_request', proposal)]);
-    return { evidence, reviewed, spent: shop.budget.spent };
+    const linked = issues.map(({ number, title, body }) =>
+      tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
+    );
+    const intent = [requestText('pull_request', proposal), ...linked];
+    const round = await reviewChange(shop, evidence, { intent, earlier, read, mayRun: !forbidden });
+    return { evidence, round, spent: shop.budget.spent };
   });
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Spend } from '../agent/budget.ts';
 import { Halt, type Stop, unlessHalted } from '../agent/halt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import type { ReviewRound } from '../review/record.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { planBrief } from './briefs.ts';
 import { CODER, outsideScope } from './coding.ts';
@@ -9,7 +10,7 @@ import { Draft } from './draft.ts';
 import { codeUntilVerified } from './fix-loop.ts';
 import { makePlan } from './planning.ts';
 import { whatIsMissing } from './readiness.ts';
-import { type Reviewed, reviewChange } from './reviewing.ts';
+import { reviewChange } from './reviewing.ts';
 import { requestText, type Task } from './task.ts';
 import { inWorkshop, type RunContext, type Workshop } from './workshop.ts';
 
@@ -21,7 +22,7 @@ export interface Solution {
   description?: string;
   plan: Plan;
   evidence: Evidence;
-  reviewed: Reviewed;
+  round: ReviewRound;
   /** Set if the coder did not get to the end. */
   stop?: Stop;
   /** Why this is only a draft. Empty if it is ready. */
@@ -35,7 +36,7 @@ export type Solved = { solution: Solution } | { question: string } | { stop: Sto
 export function solve(context: RunContext, task: Task): Promise<Solved> {
   return unlessHalted(
     inWorkshop(context, task.base, async (shop): Promise<Solved> => {
-      const draft = await Draft.open(shop, CODER, task.start);
+      const draft = await Draft.open(shop, CODER, task);
       shop.meanwhile(shop.verifier.baseline());
 
       const plan = await makePlan(shop, task, draft);
@@ -45,10 +46,16 @@ export function solve(context: RunContext, task: Task): Promise<Solved> {
 
       const work = await codeUntilVerified(shop, task, plan, draft);
       const evidence = withScopeNotes(work.evidence, plan);
-      const reviewed = await reviewChange(shop, evidence, [requestText('task', task), planBrief(plan)]);
+      const intent = [requestText('task', task), planBrief(plan)];
+      const round = await reviewChange(shop, evidence, {
+        intent,
+        earlier: task.earlier?.review,
+        read: 'new',
+        mayRun: true,
+      });
 
-      const missing = whatIsMissing({ ...work, plan, reviewed });
-      return { solution: { ...work, plan, evidence, reviewed, missing, spent: shop.budget.spent } };
+      const missing = whatIsMissing({ ...work, plan, review: round.review });
+      return { solution: { ...work, plan, evidence, round, missing, spent: shop.budget.spent } };
     }),
   );
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { brief, remark, remarks, tagged } from '../agent/brief.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { keepEnds, visibleText } from '../policy/text.ts';
+import { review } from '../review/record.ts';
 
 /** What people asked for, in their words. */
 export const request = z.object({
@@ -21,7 +22,9 @@ export const task = request.extend({
   /** The new commit's parents, if not just `start`. An attempt that is replaced stays one, so the push needs no force. */
   parents: z.array(z.string()).optional(),
   /** What is known of the work that `start` holds. With a plan, none is made anew. */
-  earlier: z.object({ plan: plan.optional(), evidence: z.string().optional() }).optional(),
+  earlier: z.object({ plan: plan.optional(), evidence: z.string().optional(), review: review.optional() }).optional(),
+  /** Files that are part of the change from the outset, such as the tests that reproduce findings. */
+  seed: z.array(z.object({ path: z.string(), content: z.string() })).optional(),
   author: z.object({ name: z.string(), email: z.string() }),
   issue: z.number().optional(),
   pullTemplate: z.string().optional(),
@@ -29,10 +32,9 @@ export const task = request.extend({
 export type Task = z.infer<typeof task>;
 
 export function requestText(tag: string, { title, body, discussion, guidance }: Request): string {
-  const said = discussion.map((remark) => ({ ...remark, text: visibleText(remark.text) }));
   return brief(
     tagged(tag, keepEnds(brief(visibleText(title), visibleText(body)), 30_000)),
-    tagged('discussion', keepEnds(remarks(said), 40_000)),
+    remarks('discussion', discussion),
     tagged('guidance', guidance && visibleText(guidance)),
   );
 }

@@ -22,6 +22,8 @@ export interface RunContext {
   config: RepositoryConfig;
   /** Names the repository, for its caches. */
   scope: string;
+  /** Set when even the base comes from a fork. */
+  foreignBase?: boolean;
   /** A commit that writers merged: instruction files come from it, never from a change under test. */
   trusted: string;
   model: Model;
@@ -53,7 +55,7 @@ export async function inWorkshop<T>(
     workspace.repository.entries(context.trusted),
   ]);
   const verifier = await createVerifier({
-    ...{ bench, workspace, config, scope, base, signal },
+    ...{ bench, workspace, config, scope, base, signal, foreignBase: context.foreignBase },
     onStart: ({ state, command }) => report({ kind: 'started', state, command }),
     onRun: async (run, log) => {
       await journal.keepLog(run.logDigest, log);
@@ -86,10 +88,21 @@ export async function inWorkshop<T>(
   }
 }
 
+/** A checkout for a role whose edits go nowhere. Dependencies are installed only if it turns out to need them. */
+export async function throwaway(shop: Workshop, commit: string, mayRun: boolean) {
+  const checkout = await shop.workspace.checkout(commit);
+  let preparing: Promise<unknown> | undefined;
+  const installed = () => {
+    preparing ??= shop.meanwhile(shop.verifier.prepare(checkout));
+    return preparing;
+  };
+  return { checkout, writable: mayRun, mayRun, installed, release: () => checkout.remove() };
+}
+
 /** A role in a fresh context, with its tools on a checkout. */
 export function hire<Result>(
   shop: Workshop,
-  place: Pick<Worktree, 'checkout' | 'writable' | 'installed'>,
+  place: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed'>,
   options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall'>,
 ): { conversation: Conversation<Result>; instructions: Instructions } {
   const instructions = new Instructions(shop.repository, shop.trustedFiles);

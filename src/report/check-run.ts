@@ -1,10 +1,10 @@
 import type { RepositoryConfig } from '../config/repository.ts';
-import type { Verdict } from '../verify/evidence.ts';
+import { reproducedBlockers } from '../review/record.ts';
 import { type EvidenceView, evidenceDetails } from './evidence-comment.ts';
-import { headline } from './wording.ts';
+import { count, headline, isGreen } from './wording.ts';
 
 export interface CheckResult {
-  conclusion: 'success' | 'failure' | 'neutral' | 'action_required';
+  conclusion: 'success' | 'failure' | 'neutral' | 'action_required' | 'skipped' | 'cancelled';
   title: string;
   summary: string;
 }
@@ -16,17 +16,16 @@ export function undecided(gate: RepositoryConfig['gate']): CheckResult['conclusi
 
 /** `complete` is false when work that should have been done on this commit was not; that is never green. */
 export function checkResult(view: EvidenceView, gate: RepositoryConfig['gate'], complete: boolean): CheckResult {
-  const green = complete ? 'success' : undecided(gate);
-  const conclusions: Record<Verdict, CheckResult['conclusion']> = {
-    proven: green,
-    passed: green,
-    flagged: undecided(gate),
-    unverified: undecided(gate),
-    failed: 'failure',
-  };
+  const { verdict } = view.evidence;
+  const blockers = view.review ? reproducedBlockers(view.review).length : 0;
+  const fails = verdict === 'failed' || (blockers > 0 && gate === 'strict');
+  const remarks = [
+    blockers > 0 && `the review reproduced ${count(blockers, 'blocker')}`,
+    !complete && 'the run is unfinished',
+  ];
   return {
-    conclusion: conclusions[view.evidence.verdict],
-    title: `${headline(view.evidence)}${complete ? '' : ' (unfinished)'}`,
+    conclusion: fails ? 'failure' : isGreen(verdict) && complete ? 'success' : undecided(gate),
+    title: [headline(view.evidence), ...remarks].filter(Boolean).join('; '),
     summary: evidenceDetails(view),
   };
 }

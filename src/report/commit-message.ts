@@ -7,12 +7,12 @@ const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|styl
 /** A commit message acts too: it can close issues, ping people and switch off the repository's CI. */
 function harmless(text: string): string {
   return redact(text)
-    .replace(/\[(?:skip[ -]\w+|\w+[ -]skip|no[ -]ci)\]|skip-checks:/gi, '')
+    .replace(/\[(?:skip[ -]\w+|\w+[ -]skip|no[ -]ci)\]|skip-checks:/gi, (order) => order.replace(/[[\]:]/g, '_'))
     .replace(
       /\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?=(?:[\w./-]*#|GH-|https?:\S+\/(?:issues|pull)\/)\d)/gi,
       '$1 issue ',
     )
-    .replace(/(?<![\w`])@(?=[\w-]+(?![\w/-]))/g, '');
+    .replace(/(?<![\w`])@[\w-]+(?:\/[\w-]+)?/g, '`$&`');
 }
 
 /** `title` in the manner of the repository's recent subjects: Conventional Commits or not, capitalised or not. */

@@ -1,9 +1,10 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Nodes, Parents } from 'mdast';
 import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
 import { redact } from '../policy/redact.ts';
-import { keepEnds, oneLine, visibleText } from '../policy/text.ts';
+import { isCheapToParse, keepEnds, oneLine, visibleText } from '../policy/text.ts';
 
 /** GitHub takes 65,536 characters in a comment and 65,535, perhaps bytes, in a check run. */
 const BODY_BYTES = 60_000;
@@ -24,7 +25,9 @@ export function defuse(text: string): string {
  * holds no HTML and leaves no fence open. Code stays exact.
  */
 export function prose(text: string, limit = 4000): string {
-  const tree = markdown.parse(keepEnds(visibleText(redact(text)), limit));
+  const source = keepEnds(visibleText(redact(text)), limit);
+  if (!isCheapToParse(source)) return fenced(source);
+  const tree = markdown.parse(source);
   visit(tree, (node: Nodes, index: number | undefined, parent: Parents | undefined) => {
     const become = (value: string) => {
       const plain = { type: 'text', value: defuse(value) } as const;
@@ -67,6 +70,18 @@ export function fenced(text: string, language = ''): string {
   return `${ticks}${language}\n${text === '' ? '' : `${redact(text).replace(/\n$/, '')}\n`}${ticks}`;
 }
 
+/** Text with something redacted is no longer the text that was tried, so it gets no button. */
+export function suggested(text: string): string {
+  return fenced(text, redact(text) === text ? 'suggestion' : '');
+}
+
+/** Failures come last in a log, so its end is what is kept. */
+export function logEnd(output: string, limit: number): string {
+  const log = redact(stripVTControlCharacters(output)).trimEnd();
+  const cut = `[… earlier output left out …]\n${log.slice(-Math.ceil(limit)).toWellFormed()}`;
+  return fenced(log.length > limit ? cut : log);
+}
+
 export function quoted(text: string): string {
   return text === '' ? '' : text.replace(/^/gm, '> ');
 }
@@ -80,9 +95,10 @@ export function titled(title: string, content: string): string {
   return content && `**${title}**\n\n${content}`;
 }
 
-export function list(items: string[], most = Number.POSITIVE_INFINITY): string {
-  const more = items.length > most ? [`… and ${items.length - most} more`] : [];
-  return [...items.slice(0, most), ...more].map((item) => `- ${item}`).join('\n');
+/** Renders only the items that it shows. */
+export function list<T>(items: T[], most: number, render: (item: T) => string): string {
+  const more = items.length > most ? [`… and ${(items.length - most).toLocaleString('en')} more`] : [];
+  return [...items.slice(0, most).map((item) => render(item)), ...more].map((line) => `- ${line}`).join('\n');
 }
 
 export function table(header: string[], rows: string[][]): string {
@@ -96,10 +112,10 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 }
 
 /** Renders with less and less detail until GitHub will take the result. `share` runs from 1 down. */
-export function fitted(render: (share: number) => string): string {
+export function fitted(render: (share: number) => string, bytes = BODY_BYTES): string {
   let share = 1;
   let body = render(share);
-  while (Buffer.byteLength(body) > BODY_BYTES && share > 0.001) {
+  while (Buffer.byteLength(body) > bytes && share > 0.001) {
     share /= 2;
     body = render(share);
   }

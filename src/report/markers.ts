@@ -6,8 +6,9 @@ export const EVIDENCE_PREFIX = '<!-- patchproof:evidence ';
 
 export const evidenceMarker = (verdict: Verdict, commit: string) =>
   `${EVIDENCE_PREFIX}verdict=${verdict} commit=${commit} -->`;
-export const reviewPrefix = (commit: string) => `<!-- patchproof:review commit=${commit} `;
-export const reviewMarker = (commit: string, runId: string) => `${reviewPrefix(commit)}run=${runId} -->`;
+export const reviewMarker = (commit: string, runId: string) =>
+  `<!-- patchproof:review commit=${commit} run=${runId} -->`;
+export const findingMarker = (id: string) => `<!-- patchproof:finding id=${id} -->`;
 export const noticeMarker = (key: string) => `<!-- patchproof:notice ${key} -->`;
 
 /** The part of a pull request's description that the App keeps current. People may edit the rest. */

@@ -9,7 +9,6 @@ export const PHASES = {
   verifying: 'Running the checks',
   fixing: 'Fixing what the checks found',
   reviewing: 'Reviewing the change',
-  publishing: 'Publishing',
 };
 export type Phase = keyof typeof PHASES;
 

@@ -13,10 +13,7 @@ export interface Readiness {
 }
 
 function whatIsMissing(missing: string[]): string {
-  return list(
-    missing.map((line) => inline(line, 800)),
-    10,
-  );
+  return list(missing, 10, (line) => inline(line, 800));
 }
 
 function readiness({ evidence, missing }: Readiness): string {
@@ -26,14 +23,14 @@ function readiness({ evidence, missing }: Readiness): string {
 }
 
 export function pullDescription(
-  issue: number,
+  origin: { number: number; closes: boolean },
   state: Readiness,
   words: { summary: string; description?: string; template?: string },
 ): string {
   const { summary, description, template } = words;
   const text = template ? (description ?? underFirstHeading(template, summary)) : summary;
   return paragraphs(
-    `Closes #${issue}.`,
+    origin.closes ? `Closes #${origin.number}.` : `This addresses the review findings on #${origin.number}.`,
     readiness(state),
     text && '_The model wrote the description below; it is not evidence._',
     prose(text, DESCRIPTION_CHARACTERS),

@@ -1,52 +1,99 @@
-import type { Finding, Review } from '../review/finding.ts';
-import { code, fenced, fitted, folded, inline, list, paragraphs, prose, quoted, titled } from './markdown.ts';
-import { count, short } from './wording.ts';
+import { rangeOf } from '../review/finding.ts';
+import { openFindings, type Recorded, type Review } from '../review/record.ts';
+import {
+  code,
+  fenced,
+  fitted,
+  folded,
+  inline,
+  list,
+  logEnd,
+  paragraphs,
+  prose,
+  quoted,
+  suggested,
+  titled,
+} from './markdown.ts';
+import { findingMarker } from './markers.ts';
+import { count, coverageOf, leftOut, SUGGESTION_STANDING, short, standingOf } from './wording.ts';
 
 const SEVERITIES = { blocker: '🔴 Blocker', major: '🟠 Major', minor: '🟡 Minor' };
 const SUGGESTION_CHARACTERS = 10_000;
 
-export function rangeOf({ path, line, endLine }: Finding): string {
-  return `${path}:${line}${endLine ? `-${endLine}` : ''}`;
+function titleOf(finding: Recorded): string {
+  return `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (${standingOf(finding)})`;
 }
 
-export function findingComment(finding: Finding, inDiff: boolean, share = 1): string {
-  const { suggestion, repro } = finding;
-  const test = repro?.files
-    .slice(0, 3)
-    .map(({ path, content }) => paragraphs(code(path), fenced(content.slice(0, 5000 * share))));
-  return paragraphs(
-    `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (unconfirmed)${inDiff ? '' : ` at ${code(rangeOf(finding))}`}`,
-    prose(finding.body, 4000 * share),
-    suggestion !== undefined &&
-      suggestion.length <= SUGGESTION_CHARACTERS * share &&
-      fenced(suggestion, inDiff ? 'suggestion' : ''),
-    repro && folded("The reviewer's test, which was not run", paragraphs(...(test ?? []), code(repro.command))),
+/** Only on the diff, and unless the checks are known to fail with it, is a suggestion one click from a commit. */
+function suggestionOf({ suggestion, suggestionPasses }: Recorded, onDiff: boolean, share: number): string {
+  if (suggestion === undefined || suggestion.length > SUGGESTION_CHARACTERS * share) return '';
+  const shown = onDiff && suggestionPasses !== false ? suggested(suggestion) : fenced(suggestion);
+  return paragraphs(shown, SUGGESTION_STANDING[`${suggestionPasses}`]);
+}
+
+function testOf({ repro, proof, doubt }: Recorded, share: number): string {
+  const files = (repro?.files ?? []).slice(0, 3).map(({ path, content }) => {
+    const limit = Math.ceil(6000 * share);
+    return paragraphs(code(path), fenced(content.length > limit ? `${content.slice(0, limit)}\n[… cut …]` : content));
+  });
+  if (!proof) return doubt ? folded("The reviewer's test proved nothing", paragraphs(inline(doubt), ...files)) : '';
+  return folded(
+    `The test fails here and passes ${proof.passes}`,
+    paragraphs(list(proof.tests, 5, code), ...files, code(proof.command), logEnd(proof.output, 3000 * share)),
   );
 }
 
-export function coverageOf({ files, unread }: Review): string {
-  return unread.length === 0
-    ? count(files, 'changed file')
-    : `${files - unread.length} of ${count(files, 'changed file')}`;
+function details(finding: Recorded, onDiff: boolean, share: number): string {
+  return paragraphs(prose(finding.body, 4000 * share), suggestionOf(finding, onDiff, share), testOf(finding, share));
 }
 
-export function reviewBody(review: Review, commit: string): string {
-  const { summary, findings, unread } = review;
+export function findingComment(finding: Recorded): string {
+  return fitted(
+    (share) => `${findingMarker(finding.id)}\n${paragraphs(titleOf(finding), details(finding, true, share))}`,
+  );
+}
+
+/** Findings that have no thread on the diff, in full. */
+function elsewhere(findings: Recorded[], share: number): string {
+  const shown = findings.filter(({ inline }) => !inline).slice(0, Math.ceil(400 * share));
+  const blocks = shown.map((finding) =>
+    paragraphs(`${titleOf(finding)} at ${code(rangeOf(finding))}`, details(finding, false, share)),
+  );
+  return paragraphs(...blocks);
+}
+
+/** The body of one commit's review. `fresh` is what it adds to earlier ones. */
+export function reviewBody(review: Review, fresh: Recorded[], commit: string): string {
+  const again = review.findings.length > fresh.length ? 'new finding' : 'finding';
+  const total = fresh.length === 0 ? `No ${again}s` : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
-      `**${findings.length === 0 ? 'No findings' : count(findings.length, 'finding')}** in ${coverageOf(review)} at ${short(commit)}.`,
-      quoted(prose(summary)),
-      titled(
-        'Not placed on the diff',
-        paragraphs(...findings.filter(({ inline }) => !inline).map((finding) => findingComment(finding, false, share))),
-      ),
-      folded(
-        `Not reviewed (${unread.length})`,
-        list(
-          unread.map(({ path, why }) => `${code(path)}: ${why}`),
-          Math.ceil(50 * share),
-        ),
-      ),
+      `**${total}** at ${short(commit)}. ${coverageOf(review)}`,
+      quoted(prose(review.summary)),
+      titled('Not placed on the diff', elsewhere(fresh, share)),
+    ),
+  );
+}
+
+/** Where all reviews of a pull request stand, for the comment that is kept current. */
+export function reviewSummary(review: Review, share: number): string {
+  if (!review.commit) return '';
+  const open = openFindings(review);
+  const line = (finding: Recorded) => `${titleOf(finding)} at ${code(rangeOf(finding))}`;
+  const closed = review.findings.filter(({ state }) => state !== 'open');
+  const most = Math.ceil(200 * share);
+  return paragraphs(
+    `### Review: ${open.length === 0 ? 'no open findings' : count(open.length, 'open finding')}`,
+    [`At ${short(review.commit)}.`, coverageOf(review), ...leftOut(review)].join(' '),
+    list(open, most, line),
+    folded('The findings that have no thread on the diff', elsewhere(open, share)),
+    folded(
+      `No longer open (${closed.length})`,
+      list(closed, most, (finding) => `${finding.state}: ${inline(finding.title, 200)}`),
+    ),
+    folded(
+      `Not read (${review.unread.length})`,
+      list(review.unread, Math.ceil(50 * share), ({ path, why }) => `${code(path)}: ${why}`),
     ),
   );
 }

@@ -28,11 +28,7 @@ export function statusComment({ phase, plan, planDone, spent, ending }: StatusVi
 }
 
 function spec(plan: Plan, most: number): string {
-  const lines = (items: string[]) =>
-    list(
-      items.map((item) => inline(item)),
-      most,
-    );
+  const lines = (items: string[]) => list(items, most, inline);
   return paragraphs(
     `**Goal** ${inline(plan.goal, 1500)}`,
     titled('Acceptance', lines(plan.acceptance)),
@@ -48,21 +44,23 @@ function spec(plan: Plan, most: number): string {
 }
 
 function checklist({ subtasks }: Plan, done: boolean | undefined, most: number): string {
-  const items = subtasks.map(({ title, files }) => {
+  return list(subtasks, most, ({ title, files }) => {
     const named = files.slice(0, 6).map((file) => code(file));
     return `[${done ? 'x' : ' '}] ${inline(title)}${named.length > 0 ? ` (${named.join(', ')}${files.length > 6 ? ', …' : ''})` : ''}`;
   });
-  return list(items, most);
 }
 
 const STOP_TITLES = { blocked: '🛑 Blocked', 'out-of-budget': '💸 Out of budget', failed: '💥 Patchproof failed' };
 
-/** An ending with nothing to show but its reason and the next step. */
-export function stopNotice(stop: { ending: keyof typeof STOP_TITLES; reason: string; next: string }): string {
+/** An ending with nothing to show but its reason and the next step. `command` is the one that tries again. */
+export function stopNotice(
+  stop: { ending: keyof typeof STOP_TITLES; reason: string; next: string },
+  command: string,
+): string {
   return paragraphs(
     `### ${STOP_TITLES[stop.ending]}`,
     prose(stop.reason),
-    `**Next:** ${inline(stop.next, 800)} To try again, comment \`/agent retry\`, with guidance after it if you like.`,
+    `**Next:** ${inline(stop.next, 800)} To try again, comment \`/agent ${command}\`.`,
   );
 }
 

@@ -3,10 +3,10 @@ import type { Plan } from '../agent/roles/planner.ts';
 import type { Flag } from '../policy/flag.ts';
 import { redact } from '../policy/redact.ts';
 import { oneLine } from '../policy/text.ts';
-import type { Review } from '../review/finding.ts';
+import { rangeOf } from '../review/finding.ts';
+import { openFindings, type Recorded, type Review } from '../review/record.ts';
 import type { CheckRun, Evidence } from '../verify/evidence.ts';
 import { PHASES, type Progress } from './progress.ts';
-import { coverageOf, rangeOf } from './review-comments.ts';
 import * as say from './wording.ts';
 
 /** Colours text, or not, as the stream that it is for allows. */
@@ -86,7 +86,7 @@ export function evidenceText(paint: Paint, evidence: Evidence): string {
           .slice(-LOG_LINES),
       ),
     );
-  const green = verdict === 'proven' || verdict === 'passed';
+  const green = say.isGreen(verdict);
   return blocks(
     section(
       paint,
@@ -131,24 +131,31 @@ export function evidenceText(paint: Paint, evidence: Evidence): string {
   );
 }
 
+function findingText(paint: Paint, finding: Recorded): string {
+  const { severity, title, body, suggestion, suggestionPasses, proof, repro, doubt } = finding;
+  const parts = [
+    printable(body),
+    suggestion !== undefined &&
+      `${say.SUGGESTION_STANDING[`${suggestionPasses}`]}\n${indent(printable(suggestion).trimEnd())}`,
+    proof && `This test fails here and passes ${proof.passes}: ${line(proof.tests.join(', '))}`,
+    ...((proof && repro?.files) || []).map(
+      ({ path, content }) => `${line(path)}\n${indent(paint('dim', printable(content).trimEnd()))}`,
+    ),
+    doubt && line(doubt),
+  ];
+  const heading = `${paint(severity === 'minor' ? 'yellow' : 'red', severity)} ${line(rangeOf(finding))} ${line(title)}`;
+  return `${heading} (${say.standingOf(finding)})\n${indent(parts.filter(Boolean).join('\n'))}`;
+}
+
 export function reviewText(paint: Paint, review: Review): string {
-  const findings = review.findings.map((finding) => {
-    const title = `${paint(finding.severity === 'minor' ? 'yellow' : 'red', finding.severity)} ${line(rangeOf(finding))} ${line(finding.title)} (unconfirmed)`;
-    const suggestion = finding.suggestion !== undefined && `Suggestion:\n${indent(printable(finding.suggestion))}`;
-    return `${title}\n${indent([printable(finding.body), suggestion].filter(Boolean).join('\n'))}`;
-  });
+  const findings = openFindings(review).map((finding) => findingText(paint, finding));
+  const overview = [[say.coverageOf(review), ...say.leftOut(review)].join(' '), printable(review.summary)].filter(
+    Boolean,
+  );
   const total = findings.length === 0 ? 'no findings' : say.count(findings.length, 'finding');
+  const unread = review.unread.map(({ path, why }) => `${line(path)}: ${why}`);
   return blocks(
-    section(
-      paint,
-      `Review: ${total} in ${coverageOf(review)}`,
-      [printable(review.summary), ...findings],
-      Number.POSITIVE_INFINITY,
-    ),
-    section(
-      paint,
-      'Not reviewed',
-      review.unread.map(({ path, why }) => `${line(path)}: ${why}`),
-    ),
+    section(paint, `Review: ${total}`, [...overview, ...findings], Number.POSITIVE_INFINITY),
+    section(paint, 'Not read', unread),
   );
 }

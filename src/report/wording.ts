@@ -1,8 +1,9 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Flag } from '../policy/flag.ts';
+import type { Recorded, Review } from '../review/record.ts';
 import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
 
-export const VERDICT_NAMES: Record<Verdict, string> = {
+const VERDICT_NAMES: Record<Verdict, string> = {
   proven: 'Proven',
   passed: 'Passed',
   flagged: 'Flagged',
@@ -95,3 +96,28 @@ export const HOW_IT_FAILED: Record<Evidence['tests']['fixed'][number]['before'],
   'did not load': 'it did not load before',
   'exit code': 'known by its exit code alone',
 };
+
+export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict === 'passed';
+
+export const standingOf = ({ proof }: Recorded) => (proof ? 'reproduced' : 'unconfirmed');
+
+export const SUGGESTION_STANDING = {
+  true: 'Suggestion verified: the checks pass with it.',
+  false: 'The checks fail with this suggestion.',
+  undefined: 'The checks were not run with this suggestion.',
+};
+
+export function coverageOf({ files, unchanged, unread }: Review): string {
+  const read = files - unchanged - unread.length;
+  const part = read === files ? '' : `${read.toLocaleString('en')} of `;
+  const earlier = unchanged > 0 ? ` ${count(unchanged, 'file is', 'files are')} as already reviewed.` : '';
+  return `Read ${part}${count(files, 'changed file')}.${earlier}`;
+}
+
+/** A sentence for each kind of finding that was raised and is not shown. */
+export function leftOut({ refuted, belowFloor }: Review): string[] {
+  return [
+    refuted > 0 && `${count(refuted, 'finding was', 'findings were')} dropped, refuted by the reviewer's own test.`,
+    belowFloor > 0 && `${count(belowFloor, 'finding is', 'findings are')} below the severity floor.`,
+  ].flatMap((sentence) => sentence || []);
+}

@@ -1,38 +1,49 @@
-import { isGenerated } from '../policy/generated.ts';
-import { type Change, GITLINK_MODE, type Repository } from '../workspace/repository.ts';
-import type { Review } from './finding.ts';
+import { createHash } from 'node:crypto';
+import { type Hunk, parseHunks } from '../workspace/patch.ts';
+import type { Change, Repository } from '../workspace/repository.ts';
 
-const DIFF_CHARACTERS = 150_000;
-const FILE_CHARACTERS = 60_000;
-
-function whyUnreadable({ path, binary, before, after }: Change): string | undefined {
-  if ((after ?? before)?.mode === GITLINK_MODE) return 'a submodule';
-  if (binary) return 'binary';
-  return isGenerated(path) ? 'generated' : undefined;
+export interface FileDiff {
+  change: Change;
+  header: string;
+  hunks: Hunk[];
+  /** Each hunk's text, or the header alone for a change that has none, such as a plain rename. */
+  pieces: { text: string; fingerprint: string }[];
 }
 
-/** Puts the new file's line number before each line, so that the reviewer need not count. */
-function numbered(patch: string): string {
-  let next: number | undefined;
-  const lines = patch.split('\n').map((line) => {
-    const header = /^@@ -\S+ \+(\d+)/.exec(line);
-    if (header) next = Number(header[1]);
-    if (header || next === undefined) return line;
-    return /^[ +]/.test(line) ? `${next++}\t${line}` : `\t${line}`;
-  });
-  return lines.join('\n');
-}
-
-/** As much of a change as one reviewer can read, and the files that were left out. */
-export async function readableDiff(repository: Repository, base: string, head: string, changes: Change[]) {
-  const unread: Review['unread'] = [];
-  let diff = '';
-  for (const change of changes) {
-    let why = whyUnreadable(change) ?? (diff.length > DIFF_CHARACTERS ? 'beyond what one review reads' : undefined);
-    const patch = why ? '' : numbered(await repository.diff(base, head, change));
-    if (patch.length > FILE_CHARACTERS) why = 'too large';
-    if (why) unread.push({ path: change.path, why });
-    else diff += `${patch}\n`;
+/** A change, file by file, from one call to git. */
+export async function readDiff(repository: Repository, base: string, head: string): Promise<FileDiff[]> {
+  const [changes, patch] = await Promise.all([repository.changes(base, head), repository.diff(base, head)]);
+  const sections: string[] = [];
+  for (const section of patch ? patch.split(/\n(?=diff --git )/) : []) {
+    // A file that becomes a link is shown as a removal and an addition under the same title.
+    const title = section.slice(0, section.indexOf('\n') + 1);
+    if (sections.at(-1)?.startsWith(title)) sections[sections.length - 1] += `\n${section}`;
+    else sections.push(section);
   }
-  return { diff, unread };
+  return changes.map((change, index) => {
+    const section = sections[index] ?? '';
+    const [top = '', ...hunks] = section.split(/\n(?=@@ )/);
+    const header = top.replace(/\nindex .*/, '');
+    const pieces = hunks.length > 0 ? fingerprinted(hunks) : [{ text: '', fingerprint: digest(header) }];
+    return { change, header, hunks: parseHunks(section), pieces };
+  });
+}
+
+const digest = (text: string) => createHash('sha256').update(text).digest('base64url').slice(0, 16);
+
+/** Line numbers are left out, so that a rebase or an edit further up does not make a hunk new. */
+function fingerprinted(hunks: string[]): FileDiff['pieces'] {
+  const counts = new Map<string, number>();
+  return hunks.map((text) => {
+    const content = digest(text.slice(text.indexOf('\n')));
+    counts.set(content, (counts.get(content) ?? 0) + 1);
+    return { text, fingerprint: `${content}.${counts.get(content)}` };
+  });
+}
+
+/** Puts the new file's line number before each line of a hunk, so that the reviewer need not count. */
+export function numbered(hunk: string): string {
+  const [header = '', ...lines] = hunk.split('\n');
+  let next = Number(/\+(\d+)/.exec(header)?.[1]);
+  return [header, ...lines.map((line) => `${/^[ +]/.test(line) ? next++ : ''}\t${line}`)].join('\n');
 }

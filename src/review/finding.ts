@@ -1,7 +1,5 @@
 import { z } from 'zod';
-
-/** The gravest first. */
-export const severity = z.enum(['blocker', 'major', 'minor']);
+import { severity } from '../config/repository.ts';
 
 /** A fault as the reviewer reports it. */
 export const finding = z.object({
@@ -15,19 +13,20 @@ export const finding = z.object({
   repro: z
     .object({ files: z.array(z.object({ path: z.string(), content: z.string() })), command: z.string() })
     .optional()
-    .describe("A new test for the repository's own runner that fails because of this fault, and how to run it"),
+    .describe("Test files for the repository's own runner that fail because of this fault, and how to run them"),
 });
 export type Finding = z.infer<typeof finding>;
 
-const placedFinding = finding.extend({ inline: z.boolean() });
-export type PlacedFinding = z.infer<typeof placedFinding>;
+/** 0 is the gravest. */
+export const gravity = (of: Pick<Finding, 'severity'>) => severity.options.indexOf(of.severity);
 
-export const review = z.object({
-  /** The model's words. */
-  summary: z.string(),
-  findings: z.array(placedFinding),
-  /** Changed files that the reviewer was not given, and why. */
-  unread: z.array(z.object({ path: z.string(), why: z.string() })),
-  files: z.number(),
-});
-export type Review = z.infer<typeof review>;
+/** The finding with its range in order, and `endLine` only if it spans several lines. */
+export function inOrder(given: Finding): Finding {
+  const { line, endLine = line } = given;
+  const [first, last] = [Math.min(line, endLine), Math.max(line, endLine)];
+  return { ...given, path: given.path.replace(/^\.\//, ''), line: first, endLine: first === last ? undefined : last };
+}
+
+export function rangeOf({ path, line, endLine }: Finding): string {
+  return `${path}:${line}${endLine ? `-${endLine}` : ''}`;
+}

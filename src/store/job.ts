@@ -10,13 +10,26 @@ const origin = z.object({
 });
 
 /** The issue as the sender saw it; later edits do not reach the model. */
-const issue = z.object({ title: z.string(), body: z.string(), author: z.string() });
+const issue = z.object({ title: z.string(), body: z.string() });
 
 /** What a webhook asked for. */
 export const job = z.discriminatedUnion('kind', [
   origin.extend({ kind: z.literal('label'), label: z.string(), issue }),
-  origin.extend({ kind: z.literal('command'), command: z.string(), guidance: z.string(), onPull: z.boolean(), issue }),
-  origin.extend({ kind: z.literal('pull'), head: z.string() }),
+  origin.extend({
+    kind: z.literal('command'),
+    command: z.string(),
+    guidance: z.string(),
+    writtenAt: z.string().optional(),
+    onPull: z.boolean(),
+    issue,
+  }),
+  origin.extend({ kind: z.literal('pull'), head: z.string(), before: z.string().optional(), retargeted: z.boolean() }),
+  /** `thread` is the id of the comment that started it. */
+  origin.extend({ kind: z.literal('reply'), thread: z.number(), comment: z.number() }),
+  origin.extend({ kind: z.literal('queue'), head: z.string(), baseBranch: z.string() }),
 ]);
 
 export type Job = z.infer<typeof job>;
+export type JobOf<Kind> = Extract<Job, { kind: Kind }>;
+
+export const isAboutPull = (asked: Job) => asked.kind !== 'label' && (asked.kind !== 'command' || asked.onPull);

@@ -51,6 +51,17 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
       .addColumn('digest', 'text', (column) => column.notNull())
       .addColumn('log', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('logs_key', ['run_id', 'digest']),
+    tableOfRun(db, 'allowances')
+      .addColumn('repository_id', 'bigint', (column) => column.notNull())
+      .addColumn('taken_at', 'text', (column) => column.notNull())
+      .addPrimaryKeyConstraint('allowances_key', ['run_id']),
+    db.schema
+      .createTable('pull_records')
+      .addColumn('repository_id', 'bigint', (column) => column.notNull())
+      .addColumn('number', 'integer', (column) => column.notNull())
+      .addColumn('kind', 'text', (column) => column.notNull())
+      .addColumn('record', 'text', (column) => column.notNull())
+      .addPrimaryKeyConstraint('pull_records_key', ['repository_id', 'number', 'kind']),
   ];
   for (const statement of tables) await statement.execute();
 }

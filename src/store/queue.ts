@@ -1,7 +1,11 @@
+import type { Selectable } from 'kysely';
 import type { Database } from './database.ts';
+import type { Tables } from './schema.ts';
 
 /** How often to look for runs that have become due, or that a fault left behind. */
 const POLL_MS = 5000;
+
+const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
 
 /** Hands out run ids: in order, one at a time for a lane, and again after a crash until the handler has returned. */
 export class Queue {
@@ -16,9 +20,20 @@ export class Queue {
   }
 
   /** Commits with the caller's own rows. Call `wake` after the commit. */
-  async send(transaction: Database, runId: string, lane: string, delayMs = 0): Promise<void> {
-    const due_at = new Date(Date.now() + delayMs).toISOString();
-    await transaction.insertInto('queue').values({ run_id: runId, lane, due_at }).execute();
+  async send(transaction: Database, runId: string, lane: string): Promise<void> {
+    await transaction
+      .insertInto('queue')
+      .values({ run_id: runId, lane, due_at: inMs(0) })
+      .execute();
+  }
+
+  /** Called by a handler: its run stays at the front of its lane, and is handed out again later. */
+  async delay(runId: string, ms: number): Promise<void> {
+    await this.#db
+      .updateTable('queue')
+      .set({ due_at: inMs(ms) })
+      .where('run_id', '=', runId)
+      .execute();
   }
 
   /** A handler that rejects leaves its run in the queue. */
@@ -52,20 +67,26 @@ export class Queue {
       const next = await this.#db
         .selectFrom('queue')
         .selectAll()
-        .where('due_at', '<=', new Date().toISOString())
+        .where('due_at', '<=', inMs(0))
+        .where('position', 'in', (query) =>
+          query
+            .selectFrom('queue')
+            .select(({ fn }) => fn.min('position').as('first'))
+            .groupBy('lane'),
+        )
         .$if(this.#busy.size > 0, (query) => query.where('lane', 'not in', [...this.#busy.keys()]))
         .orderBy('position')
         .limit(1)
         .executeTakeFirst();
       if (!next || !this.#worker) return;
-      this.#busy.set(next.lane, this.#see(this.#worker.handle(next.run_id), next.position, next.lane));
+      this.#busy.set(next.lane, this.#see(this.#worker.handle(next.run_id), next));
     }
   }
 
-  async #see(handled: Promise<void>, position: number, lane: string): Promise<void> {
+  async #see(handled: Promise<void>, { position, lane, due_at }: Selectable<Tables['queue']>): Promise<void> {
     try {
       await handled;
-      await this.#db.deleteFrom('queue').where('position', '=', position).execute();
+      await this.#db.deleteFrom('queue').where('position', '=', position).where('due_at', '=', due_at).execute();
       this.#busy.delete(lane);
       this.wake();
     } catch (error) {

@@ -12,9 +12,10 @@ export interface Run {
   job: Job;
   attempts: number;
   createdAt: string;
-  endedAt: string | undefined;
   journal: Journal;
 }
+
+const DAY_MS = 24 * 60 * 60_000;
 
 const now = () => new Date().toISOString();
 
@@ -57,16 +58,22 @@ export class Runs {
     return row && this.#toRun(row);
   }
 
-  /** Queues a run again: in the lane where it turned out to belong, or for when a fault may have passed. */
-  async requeue(id: string, lane: string, delayMs = 0): Promise<void> {
+  /** Queues a run again, in the lane where it turned out to belong. */
+  async move(id: string, lane: string): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
       await transaction.updateTable('runs').set({ lane, state: 'queued' }).where('id', '=', id).execute();
       await transaction.deleteFrom('queue').where('run_id', '=', id).execute();
-      await this.#queue.send(transaction, id, lane, delayMs);
+      await this.#queue.send(transaction, id, lane);
     });
   }
 
-  /** Notes that the server, not the run, stopped this attempt. */
+  /** Frees the worker until a fault may have passed. The run keeps its lane, so no later one overtakes it. */
+  async postpone(id: string, delayMs: number): Promise<void> {
+    await this.interrupt(id);
+    await this.#queue.delay(id, delayMs);
+  }
+
+  /** Notes that this attempt was stopped in good order, so that it does not count against the run. */
   async interrupt(id: string): Promise<void> {
     await this.#db.updateTable('runs').set({ state: 'queued', attempts: 0 }).where('id', '=', id).execute();
   }
@@ -75,17 +82,59 @@ export class Runs {
     await this.#db.updateTable('runs').set({ state: ending, reason, ended_at: now() }).where('id', '=', id).execute();
   }
 
-  /** The runs of a lane that did something and have ended, the latest first. */
-  async history(lane: string): Promise<Run[]> {
+  /** Whether another run of its lane, one that did something, had not ended when this one was asked for. */
+  async overlapsEarlier({ lane, createdAt }: Run): Promise<boolean> {
+    const row = await this.#db
+      .selectFrom('runs')
+      .select('id')
+      .where('lane', '=', lane)
+      .where('ended_at', '>=', createdAt)
+      .where('state', '!=', 'ignored')
+      .executeTakeFirst();
+    return row !== undefined;
+  }
+
+  /** The heads that other deliveries have announced for a run's pull request, and when each arrived. */
+  async pushes(run: Run): Promise<{ head: string; at: string }[]> {
     const rows = await this.#db
       .selectFrom('runs')
-      .selectAll()
-      .where('lane', '=', lane)
-      .where('ended_at', 'is not', null)
-      .where('state', '!=', 'ignored')
-      .orderBy('ended_at', 'desc')
+      .select(['job', 'created_at'])
+      .where('lane', '=', run.lane)
+      .where('id', '!=', run.id)
       .execute();
-    return rows.map((row) => this.#toRun(row));
+    return rows.flatMap((row) => {
+      const other = job.parse(JSON.parse(row.job));
+      return other.kind === 'pull' && other.number === run.job.number ? { head: other.head, at: row.created_at } : [];
+    });
+  }
+
+  async pushesAfter(run: Run): Promise<string[]> {
+    return (await this.pushes(run)).flatMap(({ head, at }) => (at >= run.createdAt ? head : []));
+  }
+
+  async jobOf(id: string): Promise<Job | undefined> {
+    const row = await this.#db.selectFrom('runs').select('job').where('id', '=', id).executeTakeFirst();
+    return row && job.parse(JSON.parse(row.job));
+  }
+
+  /** Counts a run against its repository's cap for the last 24 hours. False if the cap is reached. */
+  takeAllowance({ id, job: { repository } }: Run, perDay: number): Promise<boolean> {
+    return this.#db.transaction().execute(async (transaction) => {
+      const taken = await transaction
+        .selectFrom('allowances')
+        .select('run_id')
+        .where('repository_id', '=', repository.id)
+        .where('taken_at', '>', new Date(Date.now() - DAY_MS).toISOString())
+        .execute();
+      if (taken.some(({ run_id }) => run_id === id)) return true;
+      if (taken.length >= perDay) return false;
+      await transaction
+        .insertInto('allowances')
+        .values({ run_id: id, repository_id: repository.id, taken_at: now() })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+      return true;
+    });
   }
 
   #toRun(row: Selectable<Tables['runs']>): Run {
@@ -95,7 +144,6 @@ export class Runs {
       job: job.parse(JSON.parse(row.job)),
       attempts: row.attempts,
       createdAt: row.created_at,
-      endedAt: row.ended_at ?? undefined,
       journal: new Journal(this.#db, row.id),
     };
   }

@@ -31,5 +31,8 @@ export interface Tables {
   messages: { run_id: string; conversation: string; position: number; entry: string };
   patches: { id: Generated<number>; run_id: string; conversation: string; patch: Buffer };
   charges: { id: Generated<number>; run_id: string; charge: string };
+  /** One row for each run that counts against a repository's daily cap. */
+  allowances: { run_id: string; repository_id: number; taken_at: string };
+  pull_records: { repository_id: number; number: number; kind: string; record: string };
   logs: { run_id: string; digest: string; log: string };
 }

@@ -23,7 +23,7 @@ interface Background {
   recipe: Recipe;
   /** The head's tree. */
   project: Project;
-  machine: Machine;
+  toolchains: Machine['found'];
   changes: Change[];
   files: ChangedFile[];
 }
@@ -45,7 +45,7 @@ export function obstacles({ checks, configured, ecosystems }: Recipe, { missing 
 }
 
 export async function assemble(session: Session, background: Background, results: Results): Promise<Evidence> {
-  const { claim, recipe, machine, files } = background;
+  const { claim, recipe, toolchains, files } = background;
   const { confined } = session.bench.sandbox;
   const criteria = mapCriteria(claim.criteria, results.head);
   const findings = gather(
@@ -56,7 +56,7 @@ export async function assemble(session: Session, background: Background, results
     {
       notVerified: [
         ...criteria.flatMap(({ criterion, tests }) => (tests.length > 0 ? [] : `No passing test covers: ${criterion}`)),
-        ...versionWarnings(machine.found),
+        ...versionWarnings(toolchains),
         ...absentContent(background.project),
         ...(confined
           ? []
@@ -83,7 +83,7 @@ export async function assemble(session: Session, background: Background, results
     notes: await noteChanges(files, session.config.protected),
     criteria,
     notVerified,
-    toolchains: machine.found,
+    toolchains,
     sandboxed: confined,
   };
 }

@@ -72,14 +72,7 @@ export class Session {
   /** For our own commands, which no repository's files may influence. */
   async inEmptyCheckout<T>(work: (checkout: Checkout) => Promise<T>): Promise<T> {
     const tree = await this.repository.git.text(['hash-object', '-w', '-t', 'tree', '/dev/null']);
-    return this.inCheckout(await this.commitOf(tree), work);
-  }
-
-  /** A commit for a tree that exists only to be checked out. */
-  commitOf(tree: string, parent?: string): Promise<string> {
-    const author = { name: 'Patchproof', email: 'patchproof@localhost' };
-    const parents = parent ? [parent] : [];
-    return this.repository.commit({ tree, parents, author, message: 'Verify', date: '2000-01-01T00:00:00Z' });
+    return this.inCheckout(await this.repository.scratchCommit(tree), work);
   }
 
   /** Runs a command once a slot is free. */

@@ -4,6 +4,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { CheckRun, Evidence, State } from './evidence.ts';
+import type { TestResult } from './runners/runner.ts';
 
 /** What every verification in one process shares. */
 export interface Bench {
@@ -25,6 +26,8 @@ export interface VerifierOptions {
   scope: string;
   /** The merge base. */
   base: string;
+  /** The base itself comes from a fork, so its set-up gets no more network than a change's. */
+  foreignBase?: boolean;
   signal: AbortSignal;
   onStart?(command: { state: State; name: string; command: string }): void;
   /** Called for each command that ran or came from the cache, with its output. */
@@ -41,6 +44,27 @@ export interface Claim {
   flags?: Flag[];
   /** Run the changed tests first, and stop with `failed` if they fail. Any other verdict comes from a full run. */
   failFast?: boolean;
+  /** Why no command may run. The verdict is then `unverified`, with what the diff alone shows. */
+  forbidden?: string;
+}
+
+export interface TrialRequest {
+  /** The base or a head, whose dependencies are used. */
+  commit: string;
+  /** That commit's files, with the tests to try and any other edits. */
+  tree: string;
+  /** The test files. A runner that cannot be kept to them runs its whole suite. */
+  only: string[];
+  /** How their author would run them. */
+  command: string;
+}
+
+export interface Trial {
+  /** What really ran, and its output. */
+  command: string;
+  output: string;
+  /** Only from suites that ran to their end. */
+  tests: TestResult[];
 }
 
 export interface Verifier {
@@ -58,6 +82,8 @@ export interface Verifier {
   /** Runs the repository's formatter, if it has one, on these files of a prepared checkout. */
   format(checkout: Checkout, paths: string[]): Promise<void>;
   verify(claim: Claim): Promise<Evidence>;
+  /** Runs some tests in a fresh checkout, and judges nothing. */
+  trial(request: TrialRequest): Promise<Trial>;
   /** Stops work in the background and waits for it to end. */
   close(): Promise<void>;
 }

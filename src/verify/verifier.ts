@@ -12,6 +12,7 @@ import { settle } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/surroundings.ts';
 import { Session } from './session.ts';
+import type { Trust } from './setup/network.ts';
 import { Provisioner, type Source } from './setup/provisioner.ts';
 import { withServices } from './setup/services.ts';
 import { isBroken } from './setup/setup-run.ts';
@@ -19,7 +20,8 @@ import { type Machine, probeMachine } from './setup/toolchains.ts';
 import { runBaseline } from './states/baseline.ts';
 import { linkFor, Observer, type Subject, survives } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
-import type { Claim, Verifier, VerifierOptions } from './verifier-contract.ts';
+import { runTrial } from './states/trial.ts';
+import type { Claim, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
 
 const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.';
 
@@ -29,7 +31,8 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   const { repository } = options.workspace;
   const project = await Project.read(repository, options.base);
   const recipe = recipeFor(project, config);
-  const base: Source = { state: 'base', commit: options.base, project, recipe, trust: { merged: true } };
+  const trust: Trust = options.foreignBase ? { merged: false, baseSetup: async () => [] } : { merged: true };
+  const base: Source = { state: 'base', commit: options.base, project, recipe, trust };
   const session = new Session(options);
 
   const equipment = once(async () => {
@@ -89,24 +92,36 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   }
 
   async function verify(claim: Claim): Promise<Evidence> {
-    const [{ machine, provisioner }, head, changes, baseTree, headTree] = await Promise.all([
-      equipment(),
+    const [equipped, head, changes, baseTree, headTree] = await Promise.all([
+      claim.forbidden ? undefined : equipment(),
       sourceAt(claim.head),
       repository.changes(base.commit, claim.head),
       repository.treeOf(base.commit),
       repository.treeOf(claim.head),
     ]);
     const files = await readChangedFiles(repository, changes);
-    let results: Results = { findings: gather({ gaps: obstacles(recipe, machine) }), head: new Map(), attempts: [] };
-    if (canRun(machine)) {
+    const machine = equipped?.machine;
+    const gaps = machine ? obstacles(recipe, machine) : [claim.forbidden ?? ''];
+    let results: Results = { findings: gather({ gaps }), head: new Map(), attempts: [] };
+    if (equipped && gaps.length === 0) {
       const ends = { base: baseTree, head: headTree };
       const trees = { ...ends, ...(await mixTrees(repository, ends, changes, files)) };
       const checks = recipe.checks.filter((check) => survives(check, base, head));
-      results = await observe(claim, { base, head, trees, files, checks, baseline: baseline() }, provisioner);
+      results = await observe(claim, { base, head, trees, files, checks, baseline: baseline() }, equipped.provisioner);
     }
     session.signal.throwIfAborted();
     const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
-    return assemble(session, { claim, revisions, recipe, project: head.project, machine, changes, files }, results);
+    return assemble(
+      session,
+      { claim, revisions, recipe, project: head.project, toolchains: machine?.found ?? [], changes, files },
+      results,
+    );
+  }
+
+  async function trial(request: TrialRequest): Promise<Trial> {
+    const [{ machine, provisioner }, source] = await Promise.all([equipment(), sourceAt(request.commit)]);
+    if (!canRun(machine)) return { command: '', output: '', tests: [] };
+    return runTrial(session, provisioner, { base, source }, request);
   }
 
   /** Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. */
@@ -134,6 +149,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     withServices: (script) => withServices(config.services, script),
     format: (checkout, paths) => session.track(formatFiles(session, recipe, checkout, paths)),
     verify: (claim) => session.track(verify(claim)),
+    trial: (request) => session.track(trial(request)),
     close: () => session.close(),
   };
 }

@@ -1,46 +1,48 @@
 import { z } from 'zod';
-import { plan } from '../agent/roles/planner.ts';
-import { issueOfBranch } from '../github/branches.ts';
+import { UserError } from '../config/user-error.ts';
+import { originOfBranch } from '../github/branches.ts';
 import { Comment } from '../github/comments.ts';
-import { findOpenPull, type Pull } from '../github/pulls.ts';
+import { findOpenPull, type Pull, pullFacts } from '../github/pulls.ts';
 import { readDiscussion } from '../github/reads.ts';
+import { fixTask } from '../pipelines/fix-task.ts';
 import { type Task, task } from '../pipelines/task.ts';
+import { whyUnwritable } from '../policy/paths.ts';
 import { EVIDENCE_PREFIX } from '../report/markers.ts';
+import { openFindings } from '../review/record.ts';
 import { branchNames } from '../workspace/branch-names.ts';
 import { readPullTemplate } from '../workspace/pull-template.ts';
+import { earlierReview, recall } from './records.ts';
 import type { Errand } from './services.ts';
 import { headOf, mergeBaseWith, type Source } from './source.ts';
 
-/** A task, and where on GitHub its result goes. */
-export const assignment = z.object({ issue: z.number(), branch: z.string(), baseBranch: z.string(), task });
+/** A branch of the App's, and what its pull request is against. `closes` is false for fixes; `pull` is the open one. */
+const target = z.object({
+  branch: z.string(),
+  baseBranch: z.string(),
+  closes: z.boolean(),
+  pull: z.number().optional(),
+});
+export type Target = z.infer<typeof target>;
+
+/** A task, and where on GitHub its result goes: to a branch or, as the App cannot push to a fork, into its review. */
+export const assignment = z.object({ task, to: z.union([target, z.object({ fork: pullFacts })]) });
 export type Assignment = z.infer<typeof assignment>;
 
-const PUBLISHED_STEP = 'published';
-const published = z.object({ pull: z.number(), commit: z.string(), title: z.string(), body: z.string(), plan });
-type Published = z.infer<typeof published>;
+type Start = Pick<Task, 'base' | 'start' | 'parents'> & { branch: string };
 
-export async function recordPublished({ run }: Errand, work: Published): Promise<void> {
-  await run.journal.step(PUBLISHED_STEP, published, async () => work);
-}
-
-/** The App's latest work on a pull request, with the issue as it was when a writer asked for it. */
-export async function lastPublished({ runs, run }: Errand, pull: number): Promise<Published | undefined> {
-  for (const { journal } of await runs.history(run.lane)) {
-    const work = await journal.result(PUBLISHED_STEP, published);
-    if (work?.pull === pull) return work;
-  }
-  return undefined;
-}
-
-/** The App's open pull request for an issue. */
-export async function openPullFor({ repo }: Errand, source: Source, issue: number): Promise<Pull | undefined> {
-  const branches = [...source.branches.keys()].filter((branch) => issueOfBranch(branch) === issue);
+/** The App's open pull request for an issue, or for the findings on another pull request. */
+export async function openPullFor({ repo }: Errand, source: Source, origin: number): Promise<Pull | undefined> {
+  const branches = [...source.branches.keys()].filter((branch) => originOfBranch(branch) === origin);
   const pulls = await Promise.all(branches.map((branch) => findOpenPull(repo, branch)));
   return pulls.find((pull) => pull?.author === repo.bot);
 }
 
 /** Work on an issue from the beginning. */
-export async function startIssue(errand: Errand, source: Source, words: Pick<Task, 'title' | 'body' | 'guidance'>) {
+export async function startIssue(
+  errand: Errand,
+  source: Source,
+  words: Pick<Task, 'title' | 'body' | 'guidance'>,
+): Promise<Assignment> {
   const { repo, run } = errand;
   const issue = run.job.number;
   const [pull, author, discussion, pullTemplate] = await Promise.all([
@@ -51,50 +53,85 @@ export async function startIssue(errand: Errand, source: Source, words: Pick<Tas
   ]);
   const baseBranch = pull?.baseBranch ?? source.config.base ?? source.defaultBranch;
   const tip = headOf(source, baseBranch, 'Create it, or correct `base` in `.github/agent.yml`.');
-  const assign = (branch: string, from: Pick<Task, 'base' | 'start' | 'parents'>): Assignment => ({
-    ...{ issue, branch, baseBranch },
-    task: { ...words, ...from, discussion, author, issue, pullTemplate },
-  });
-
-  const names = branchNames(`issue-${issue}`, [...source.branches.keys()]);
-  for (;;) {
-    const branch = pull?.branch ?? names.next().value;
-    const head = source.branches.get(branch);
-    if (!head) return assign(branch, { base: tip, start: tip });
-    const unmerged = await source.repository.log(`${tip}..${head}`);
-    const allOurs = unmerged.every(
-      ({ authorEmail, committerEmail }) => isBot(authorEmail, repo.bot) && isBot(committerEmail, repo.bot),
-    );
-    if (allOurs && (pull || !(await findOpenPull(repo, branch)))) {
-      const behind = (await source.repository.mergeBase(tip, head)) !== tip;
-      const parents = unmerged.length === 0 ? [tip] : behind ? [head, tip] : [head];
-      return assign(branch, { base: tip, start: tip, parents });
-    }
-    // People's commits are never replaced: the open pull request is built upon, and any other branch is left alone.
-    if (pull)
-      return assign(branch, { base: await mergeBaseWith(source, source.repository, baseBranch, head), start: head });
-  }
+  const { branch, ...from } = await chooseStart(errand, source, `issue-${issue}`, tip, pull);
+  const earlier = { review: pull && (await earlierReview(errand, pull.number)) };
+  return {
+    to: { branch, baseBranch, closes: true, pull: pull?.number },
+    task: { ...words, ...from, discussion, author, issue, pullTemplate, earlier },
+  };
 }
 
 /** More work on the App's pull request, from its branch's present head. */
-export async function continuePull(errand: Errand, source: Source, pull: Pull, issue: number, guidance: string) {
+export async function continuePull(
+  errand: Errand,
+  source: Source,
+  pull: Pull,
+  issue: number,
+  guidance: string,
+): Promise<Assignment> {
   const { repo, run } = errand;
   const { branch, baseBranch } = pull;
   const start = headOf(source, branch, `Restore it, or start again on #${issue}.`);
-  const [earlier, evidence, author, onIssue, onPull, base] = await Promise.all([
-    lastPublished(errand, pull.number),
+  const [work, review, evidence, author, onIssue, onPull, base] = await Promise.all([
+    recall(errand, pull.number, 'work'),
+    earlierReview(errand, pull.number),
     new Comment(repo, pull.number, EVIDENCE_PREFIX).read(),
     errand.github.author(repo),
     readDiscussion(repo, issue, { asOf: run.createdAt, reviews: false }),
     readDiscussion(repo, pull.number, { asOf: run.createdAt, reviews: true }),
     mergeBaseWith(source, source.repository, baseBranch, start),
   ]);
-  const { title, body } = earlier ?? pull;
+  const { title, body } = work ?? pull;
   const words = { title, body, guidance, discussion: [...onIssue, ...onPull] };
-  const work: Task = { ...words, base, start, author, issue, earlier: { plan: earlier?.plan, evidence } };
-  return { issue, branch, baseBranch, task: work };
+  const earlier = { plan: work?.plan, evidence, review };
+  return {
+    to: { branch, baseBranch, closes: false, pull: pull.number },
+    task: { ...words, base, start, author, issue, earlier },
+  };
 }
 
-function isBot(email: string, bot: string): boolean {
-  return email.replace(/^\d+\+/, '').startsWith(`${bot}@`);
+/** The open findings on a pull request, to be fixed on top of its head. */
+export async function fixFindings(errand: Errand, source: Source, pull: Pull, guidance: string): Promise<Assignment> {
+  const [review, author] = await Promise.all([earlierReview(errand, pull.number), errand.github.author(errand.repo)]);
+  const findings = review ? openFindings(review) : [];
+  if (findings.length === 0)
+    throw new UserError('This pull request has no open findings to fix.', 'Get a review with `/agent review` first.');
+  const words = { ...fixTask(findings), guidance, discussion: [], author, issue: pull.number };
+  if (pull.fromFork) return { to: { fork: pull }, task: { ...words, base: pull.head, start: pull.head } };
+  const existing = await openPullFor(errand, source, pull.number);
+  const { branch, ...from } = await chooseStart(errand, source, `fix-${pull.number}`, pull.head, existing);
+  const earlier = { ...words.earlier, review: existing && (await earlierReview(errand, existing.number)) };
+  return {
+    to: { branch, baseBranch: pull.branch, closes: false, pull: existing?.number },
+    task: { ...words, ...from, earlier },
+  };
+}
+
+/** Where new work on `tip` goes, such that nothing needs a force-push and nobody's commits are replaced. */
+async function chooseStart(
+  { repo }: Errand,
+  source: Source,
+  stem: string,
+  tip: string,
+  pull: Pull | undefined,
+): Promise<Start> {
+  const { repository, branches } = source;
+  const isOurs = (email: string) => email.replace(/^\d+\+/, '').startsWith(`${repo.bot}@`);
+  const names = branchNames(stem, [...branches.keys()]);
+  for (;;) {
+    const branch = pull?.branch ?? names.next().value;
+    const head = branches.get(branch);
+    if (!head) return { branch, base: tip, start: tip };
+    const [unmerged, fork] = await Promise.all([repository.log(`${tip}..${head}`), repository.mergeBase(tip, head)]);
+    const allOurs = unmerged.every(({ authorEmail, committerEmail }) => isOurs(authorEmail) && isOurs(committerEmail));
+    if (allOurs && (pull || !(await findOpenPull(repo, branch)))) {
+      if (unmerged.length === 0) return { branch, base: tip, start: tip };
+      // GitHub refuses the App a merge that brings in changes to workflows, so the branch then keeps its old base.
+      const mayMerge = !(await repository.changes(head, tip)).some(({ path }) => whyUnwritable(path));
+      if (mayMerge) return { branch, base: tip, start: tip, parents: fork === tip ? [head] : [head, tip] };
+      if (pull && fork) return { branch, base: fork, start: fork, parents: [head] };
+    }
+    // An open pull request with people's commits is built upon; any other such branch is left alone.
+    if (pull) return { branch, base: fork ?? tip, start: head };
+  }
 }

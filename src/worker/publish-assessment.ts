@@ -1,66 +1,97 @@
 import type { RepositoryConfig } from '../config/repository.ts';
+import { messageOf } from '../config/user-error.ts';
 import { setCheckRun } from '../github/checks.ts';
 import { Comment } from '../github/comments.ts';
 import { refusedAs } from '../github/repeatable.ts';
-import { ensureReview, findReview } from '../github/reviews.ts';
+import { ensureReview } from '../github/reviews.ts';
+import { readOwnThreads, resolveThread } from '../github/threads.ts';
 import { checkResult } from '../report/check-run.ts';
 import { type EvidenceView, evidenceComment } from '../report/evidence-comment.ts';
-import { EVIDENCE_PREFIX, reviewMarker, reviewPrefix } from '../report/markers.ts';
+import { EVIDENCE_PREFIX, reviewMarker } from '../report/markers.ts';
 import { findingComment, reviewBody } from '../report/review-comments.ts';
-import type { Review } from '../review/finding.ts';
+import type { Review, ReviewRound } from '../review/record.ts';
+import { keep, recall, threadOf } from './records.ts';
 import type { Errand } from './services.ts';
-import { troubleOf } from './trouble.ts';
 
-export interface Findings {
-  view: EvidenceView;
-  review: Review | undefined;
-  /** Post the review even if the commit has one. */
-  again?: boolean;
+export interface Publication {
+  view: Omit<EvidenceView, 'review'>;
+  round: ReviewRound;
+  /** False if work that should have been done on this commit was not. */
   complete: boolean;
 }
 
-/** Posts the evidence, the review and, last, the check run: it is green only if the others are there. */
+/**
+ * Posts the review, the evidence and, last, the check run: it is green only if the others are there.
+ * Returns what is missing in the end.
+ */
 export async function publishAssessment(
   errand: Errand,
   pull: number,
   gate: RepositoryConfig['gate'],
-  findings: Findings,
+  publication: Publication,
 ) {
   const { repo, run } = errand;
-  let { view, complete } = findings;
+  const { view, round } = publication;
   const commit = view.evidence.head.commit;
-  const comment = new Comment(repo, pull, EVIDENCE_PREFIX);
-  await comment.write(evidenceComment(view));
+  const missing = [...(view.missing ?? [])];
+  let { review } = round;
+  let { complete } = publication;
   try {
-    if (findings.review && (findings.again || !(await findReview(repo, pull, reviewPrefix(commit))))) {
-      await postReview(errand, pull, commit, findings.review);
-    }
+    if (round.read) review = await postReview(errand, pull, commit, round);
   } catch (error) {
-    const { reason, next } = troubleOf(error, errand);
-    view = { ...view, missing: [...(view.missing ?? []), `The review could not be posted: ${reason} ${next}`] };
+    // If GitHub is down altogether, the next write fails too and the whole publication is tried again later.
+    errand.log.warn({ err: error }, 'A review could not be posted.');
+    missing.push(`The review could not be posted, so its findings are only in this comment: ${messageOf(error)}`);
+    review = withoutThreads(round);
     complete = false;
-    await comment.write(evidenceComment(view));
   }
-  await setCheckRun(repo, run.id, commit, checkResult(view, gate, complete));
+  await resolveFixed(errand, pull, review).catch((error) =>
+    errand.log.warn({ err: error }, 'A thread could not be resolved.'),
+  );
+  await keep(errand, pull, 'review', review);
+
+  const shown = { ...view, review, missing };
+  await new Comment(repo, pull, EVIDENCE_PREFIX).write(evidenceComment(shown));
+  await setCheckRun(repo, run.id, commit, checkResult(shown, gate, complete));
+  return missing;
 }
 
-async function postReview({ repo, run }: Errand, pull: number, commit: string, review: Review): Promise<void> {
-  const post = (shown: Review) => {
-    const comments = shown.findings
+function withoutThreads({ review, fresh }: ReviewRound): Review {
+  const findings = review.findings.map((finding) =>
+    fresh.includes(finding.id) ? { ...finding, inline: false } : finding,
+  );
+  return { ...review, findings };
+}
+
+/** Returns the review as it was posted. */
+async function postReview({ repo, run }: Errand, pull: number, commit: string, round: ReviewRound): Promise<Review> {
+  const post = async (review: Review) => {
+    const fresh = review.findings.filter(({ id }) => round.fresh.includes(id));
+    const comments = fresh
       .filter(({ inline }) => inline)
-      .map((finding) => ({ ...finding, body: findingComment(finding, true) }));
-    return ensureReview(repo, pull, {
+      .map((finding) => ({ ...finding, body: findingComment(finding) }));
+    await ensureReview(repo, pull, {
       marker: reviewMarker(commit, run.id),
       commit,
-      body: reviewBody(shown, commit),
+      body: reviewBody(review, fresh, commit),
       comments,
     });
+    return review;
   };
-  try {
-    await post(review);
-  } catch (error) {
+  return post(round.review).catch((error) => {
     // GitHub's diff can differ from git's, and it does not say which comment it refused. No finding is lost over that.
     if (!refusedAs(error, /could not be resolved|part of the diff|same hunk|diff.*too large/i)) throw error;
-    await post({ ...review, findings: review.findings.map((finding) => ({ ...finding, inline: false })) });
+    return post(withoutThreads(round));
+  });
+}
+
+/** Only those that this run saw fixed, so that a thread which someone opened again stays open. */
+async function resolveFixed(errand: Errand, pull: number, { findings }: Review): Promise<void> {
+  const earlier = (await recall(errand, pull, 'review'))?.findings ?? [];
+  const wasFixed = (id: string) => earlier.some((old) => old.id === id && old.state === 'fixed');
+  const fixed = findings.filter(({ id, state, inline }) => inline && state === 'fixed' && !wasFixed(id));
+  const threads = fixed.length > 0 ? await readOwnThreads(errand.repo, pull) : [];
+  for (const thread of fixed.map((finding) => threadOf(finding, threads))) {
+    if (thread && !thread.resolved) await resolveThread(errand.repo, thread.id);
   }
 }

@@ -1,46 +1,63 @@
 import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
-import { ensurePull, updatePull } from '../github/pulls.ts';
+import { ensurePull, readPull, updatePull } from '../github/pulls.ts';
+import { whatIsUnreviewed } from '../pipelines/readiness.ts';
 import type { Solution } from '../pipelines/solve.ts';
+import type { Task } from '../pipelines/task.ts';
 import { pullDescription, withReadiness } from '../report/pull-request.ts';
+import { GitFailure } from '../workspace/git.ts';
 import { type PushResult, pushBranch } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
-import { type Assignment, recordPublished } from './assignment.ts';
+import type { Target } from './assignment.ts';
 import { publishAssessment } from './publish-assessment.ts';
+import { keep } from './records.ts';
 import type { Errand } from './services.ts';
 import type { Source } from './source.ts';
+import { Outage } from './trouble.ts';
 
-/** Pushes the commit that was verified and shows it in a pull request, whose number it returns. Safe to repeat. */
+export const PUSHED_STEP = 'pushed';
+
+/** Pushes the commit that was verified and shows it in a pull request. Safe to repeat. */
 export async function publishSolution(
   errand: Errand,
   source: Source,
   repository: Repository,
-  { issue, branch, baseBranch, task }: Assignment,
+  { origin, task, to }: { origin: number; task: Task; to: Target },
   solution: Solution,
-): Promise<number> {
-  const { commit, subject, plan, evidence, reviewed, missing, summary, spent } = solution;
-  await errand.run.journal.step('pushed', z.string(), async () => {
-    const result = await pushBranch(repository, source.remote, commit, branch);
+): Promise<{ pull: number; missing: string[] }> {
+  const { repo, run } = errand;
+  const { branch, baseBranch, closes } = to;
+  const { commit, subject, plan, evidence, round, stop, summary, spent } = solution;
+  await run.journal.step(PUSHED_STEP, z.string(), async () => {
+    if (to.pull && !(await readPull(repo, to.pull)).open) {
+      throw new UserError(
+        'The pull request was closed during this run, so nothing was pushed.',
+        'Reopen it if you want the work done.',
+      );
+    }
+    const result = await pushBranch(repository, source.remote, commit, branch).catch((error) => {
+      throw error instanceof GitFailure && !/error: 4\d\d/.test(error.stderr) ? new Outage(error.message) : error;
+    });
     if (!result.pushed) throw refusedPush(result, branch);
     return commit;
   });
 
-  const draft = missing.length > 0;
-  const body = pullDescription(issue, solution, { ...solution, template: task.pullTemplate });
-  const pull = await ensurePull(errand.repo, { branch, baseBranch, title: subject, body, draft });
-  await recordPublished(errand, { pull: pull.number, commit, title: task.title, body: task.body, plan });
-  // Work that began again gets new words. Work that carries on keeps those that people may have edited.
-  const words = task.start === task.base ? { title: subject, body } : { body: withReadiness(pull.body, solution) };
-  await updatePull(errand.repo, pull, { ...words, draft });
+  const describe = (missing: string[]) =>
+    pullDescription({ number: origin, closes }, { evidence, missing }, { ...solution, template: task.pullTemplate });
+  const draft = solution.missing.length > 0;
+  const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(solution.missing), draft });
+  await keep(errand, pull.number, 'work', { title: task.title, body: task.body, plan, commit, stop });
 
-  const review = 'stop' in reviewed ? undefined : reviewed;
-  const view = { evidence, spent, summary, missing, targets: plan.targets };
-  await publishAssessment(errand, pull.number, source.config.gate, {
-    view,
-    review,
-    complete: Boolean(review) && !solution.stop,
-  });
-  return pull.number;
+  const complete = !stop && whatIsUnreviewed(round.review).length === 0;
+  const view = { evidence, spent, summary, missing: solution.missing, targets: plan.targets };
+  const missing = await publishAssessment(errand, pull.number, source.config.gate, { view, round, complete });
+  // Work that began again gets new words. Work that carries on keeps those that people may have edited.
+  const words =
+    task.start === task.base
+      ? { title: subject, body: describe(missing) }
+      : { body: withReadiness(pull.body, { evidence, missing }) };
+  await updatePull(repo, pull, { ...words, draft: missing.length > 0 });
+  return { pull: pull.number, missing };
 }
 
 function refusedPush({ moved, said }: Extract<PushResult, { pushed: false }>, branch: string): UserError {

@@ -1,63 +1,73 @@
 import { z } from 'zod';
-import { UserError } from '../config/user-error.ts';
-import { ownIssue } from '../github/branches.ts';
+import { originOf } from '../github/branches.ts';
 import { setCheckRun } from '../github/checks.ts';
 import { type Pull, readPull, updatePull } from '../github/pulls.ts';
-import { whatIsMissing, whyUnreviewed } from '../pipelines/readiness.ts';
-import { review } from '../pipelines/review.ts';
+import { readLinkedIssues } from '../github/reads.ts';
+import { whatIsMissing, whatIsUnreviewed } from '../pipelines/readiness.ts';
+import { type Proposal, review } from '../pipelines/review.ts';
 import { withReadiness } from '../report/pull-request.ts';
-import { fetchRefs } from '../workspace/remote.ts';
-import type { Repository } from '../workspace/repository.ts';
-import { lastPublished } from './assignment.ts';
+import { review as reviewSchema } from '../review/record.ts';
 import { publishAssessment } from './publish-assessment.ts';
+import { earlierReview, keep, recall } from './records.ts';
 import type { Errand, Outcome } from './services.ts';
-import { inWorkspace, mergeBaseWith, type Source } from './source.ts';
+import { fetchHead, inWorkspace, mergeBaseWith, type Source, scoped } from './source.ts';
+import { untilSuperseded } from './supersede.ts';
+
+export type Scrutiny = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
 
 /** Verifies and reviews one commit of a pull request, and publishes the result pinned to that commit. */
-export async function reviewJob(errand: Errand, source: Source, pull: Pull, guidance?: string): Promise<Outcome> {
+export async function reviewJob(errand: Errand, source: Source, pull: Pull, scrutiny: Scrutiny): Promise<Outcome> {
   const { repo, run } = errand;
   const { number, title, body, head } = pull;
   await setCheckRun(repo, run.id, head);
-  const plan = ownIssue(pull, repo.bot) ? (await lastPublished(errand, number))?.plan : undefined;
+  if (scrutiny.read !== 'nothing') await keep(errand, number, 'begun', head);
+  const [work, earlier, issues] = await Promise.all([
+    originOf(pull, repo.bot) ? recall(errand, number, 'work') : undefined,
+    run.journal.step('earlier', reviewSchema.nullable(), async () => (await earlierReview(errand, number)) ?? null),
+    scrutiny.read === 'nothing' ? [] : readLinkedIssues(repo, body),
+  ]);
+  const plan = work?.plan;
 
-  const { evidence, reviewed, spent } = await inWorkspace(
-    errand,
-    source,
-    () => undefined,
-    async (context) => {
-      const { repository } = context.workspace;
-      await fetchHead(errand, source, repository, pull);
-      const base = await run.journal.step('base', z.string(), () =>
-        mergeBaseWith(source, repository, pull.baseBranch, head),
-      );
-      return review(context, { title, body, discussion: [], guidance, base, head, plan });
-    },
+  const { evidence, round, spent } = await untilSuperseded(errand, pull, (signal) =>
+    inWorkspace(
+      { ...errand, signal },
+      source,
+      () => undefined,
+      async (context) => {
+        const { repository } = context.workspace;
+        await fetchHead(errand, source, repository, pull);
+        const base = await run.journal.step('base', z.string(), () =>
+          mergeBaseWith(source, repository, pull.baseBranch, head),
+        );
+        const proposal = {
+          ...scrutiny,
+          title,
+          body,
+          discussion: [],
+          issues,
+          base,
+          head,
+          plan,
+          earlier: earlier ?? undefined,
+        };
+        return review(await scoped(context, source, base), proposal);
+      },
+    ),
   );
 
-  const missing = plan ? whatIsMissing({ evidence, plan, reviewed }) : whyUnreviewed(reviewed);
-  const findings = 'stop' in reviewed ? undefined : reviewed;
-  const view = { evidence, spent, missing, targets: plan?.targets };
-  const again = run.job.kind === 'command';
-  await publishAssessment(errand, number, source.config.gate, {
-    view,
-    review: findings,
-    again,
-    complete: Boolean(findings),
-  });
+  // Checking a commit again does not finish what an earlier run left undone on it.
+  const brokeOff =
+    (await recall(errand, number, 'begun')) === head ? ['The review of this commit did not finish.'] : [];
+  const unreviewed = round.review.commit === head ? whatIsUnreviewed(round.review) : brokeOff;
+  const stop = work?.commit === head ? work.stop : undefined;
+  const short = plan ? whatIsMissing({ evidence, plan, stop, review: round.review }) : [];
+  const view = { evidence, spent, missing: [...new Set([...short, ...unreviewed])], targets: plan?.targets };
+  const complete = unreviewed.length === 0 && !stop;
+  const missing = await publishAssessment(errand, number, source.config.gate, { view, round, complete });
   if (plan) {
     const current = await readPull(repo, number);
     await updatePull(repo, current, { body: withReadiness(current.body, { evidence, missing }) });
   }
-  return 'stop' in reviewed ? reviewed.stop : { ending: 'done', reason: `#${number} is ${evidence.verdict}` };
-}
-
-/** Through the pull request's own ref: a fork's branch may share its name with one of this repository's. */
-async function fetchHead({ signal }: Errand, source: Source, repository: Repository, { number, head }: Pull) {
-  if (await repository.resolve(head)) return;
-  await fetchRefs(repository, source.remote, [`+refs/pull/${number}/head:refs/pull/head`], signal);
-  if (await repository.resolve(head)) return;
-  throw new UserError(
-    `The commit ${head} is no longer part of this pull request.`,
-    'Its new head gets a review of its own.',
-  );
+  const halted = unreviewed.length > 0 ? round.review.stop : undefined;
+  return halted ?? { ending: 'done', reason: `#${number} is ${evidence.verdict}` };
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'probot';
 import type { Model } from '../agent/model.ts';
 import type { ModelSettings } from '../config/environment.ts';
 import type { GitHubApp, Repo } from '../github/client.ts';
+import type { PullRecords } from '../store/pull-records.ts';
 import type { Run, Runs } from '../store/runs.ts';
 import type { Ending } from '../store/schema.ts';
 import type { Bench } from '../verify/verifier-contract.ts';
@@ -11,6 +12,7 @@ import type { Mirrors } from '../workspace/mirrors.ts';
 export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
   github: GitHubApp;
   runs: Runs;
+  records: PullRecords;
   mirrors: Mirrors;
   /** Where workspaces are made. */
   workDir: string;

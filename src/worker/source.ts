@@ -2,12 +2,13 @@ import { z } from 'zod';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { withinCeilings } from '../config/repository-file.ts';
 import { UserError } from '../config/user-error.ts';
+import type { Pull } from '../github/pulls.ts';
 import { readRepository } from '../github/reads.ts';
 import type { RunContext } from '../pipelines/workshop.ts';
 import { GitFailure } from '../workspace/git.ts';
 import type { Mirror } from '../workspace/mirrors.ts';
 import { readConfig } from '../workspace/read-config.ts';
-import type { Remote } from '../workspace/remote.ts';
+import { fetchRefs, type Remote } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { Errand } from './services.ts';
@@ -49,6 +50,29 @@ export async function mergeBaseWith(source: Source, repository: Repository, bran
   const base = await repository.mergeBase(headOf(source, branch, 'Choose another base for the pull request.'), head);
   if (base) return base;
   throw new UserError(`This change shares no history with \`${branch}\`.`, `Rebase it onto \`${branch}\`.`);
+}
+
+/** Through the pull request's own ref: a fork's branch may share its name with one of this repository's. */
+export async function fetchHead({ signal }: Errand, source: Source, repository: Repository, { number, head }: Pull) {
+  if (await repository.resolve(head)) return;
+  await fetchRefs(repository, source.remote, [`+refs/pull/${number}/head:refs/pull/head`], signal);
+  if (await repository.resolve(head)) return;
+  throw new UserError(
+    `The commit ${head} is no longer part of this pull request.`,
+    'Its new head gets a review of its own.',
+  );
+}
+
+/** A base that is not merged itself, as in a stack of pull requests, gets caches of its own. */
+export async function scoped(
+  context: RunContext,
+  { trusted, branches, config }: Source,
+  base: string,
+): Promise<RunContext> {
+  for (const tip of [trusted, branches.get(config.base ?? '')]) {
+    if (tip === base || (tip && (await context.workspace.repository.mergeBase(tip, base)) === base)) return context;
+  }
+  return { ...context, scope: `${context.scope}@${base}` };
 }
 
 /** Gives `work` a workspace, and removes it however the work ends. */

@@ -1,13 +1,25 @@
 import { Halt } from '../agent/halt.ts';
 import { messageOf, UserError } from '../config/user-error.ts';
+import { setCheckRun } from '../github/checks.ts';
 import { Comment } from '../github/comments.ts';
 import { statusOf } from '../github/repeatable.ts';
 import { redact } from '../policy/redact.ts';
+import { undecided } from '../report/check-run.ts';
 import { noticeMarker } from '../report/markers.ts';
+import { stopNotice } from '../report/status-comment.ts';
+import { isAboutPull } from '../store/job.ts';
+import type { Run } from '../store/runs.ts';
 import type { Errand } from './services.ts';
+import type { Source } from './source.ts';
+import { Status } from './status.ts';
 
-/** A run that has been started this often without ending is given up. */
-export const MAX_ATTEMPTS = 6;
+/** How long a run waits for GitHub to come back. */
+const PATIENCE_MS = 6 * 60 * 60_000;
+
+/** GitHub is not as it should be, in a way that is likely to pass. */
+export class Outage extends Error {
+  override name = 'Outage';
+}
 
 export interface Trouble {
   ending: 'blocked' | 'out-of-budget' | 'failed';
@@ -17,7 +29,7 @@ export interface Trouble {
 
 /** What to tell people about an error. Rethrows one that a later attempt at the run may not meet. */
 export function troubleOf(error: unknown, { run, log, secrets, signal }: Errand): Trouble {
-  if (signal.aborted || (isOutage(error) && run.attempts < MAX_ATTEMPTS)) throw error;
+  if (signal.aborted || isWorthWaitingOut(error, run)) throw error;
   const reason = redact(messageOf(error), secrets);
   if (error instanceof Halt) return { ...error.stop, reason };
   if (error instanceof UserError) return { ending: 'blocked', reason, next: error.remedy };
@@ -29,8 +41,35 @@ export function troubleOf(error: unknown, { run, log, secrets, signal }: Errand)
   return { ending: 'failed', reason, next };
 }
 
-export function isOutage(error: unknown): boolean {
-  return (statusOf(error) ?? 0) >= 500;
+export const ageOf = ({ createdAt }: Run) => Date.now() - Date.parse(createdAt);
+
+export function isWorthWaitingOut(error: unknown, run: Run): boolean {
+  const status = statusOf(error) ?? 0;
+  const limited = status === 429 || (status === 403 && /rate limit/i.test(messageOf(error)));
+  return (error instanceof Outage || status >= 500 || limited) && ageOf(run) < PATIENCE_MS;
+}
+
+export function failCheck(
+  { repo, run }: Errand,
+  commit: string,
+  source: Source | undefined,
+  summary: string,
+): Promise<void> {
+  // With no configuration to go by, assume that the check is required.
+  const conclusion = undecided(source?.config.gate ?? 'strict');
+  return setCheckRun(repo, run.id, commit, { conclusion, title: 'Patchproof could not finish', summary });
+}
+
+export function noticeOf(trouble: Trouble, { run: { job } }: Errand): string {
+  return stopNotice(trouble, job.kind === 'command' ? job.command : job.kind === 'label' ? 'retry' : 'review');
+}
+
+/** For trouble before any work began: an issue hears of it in its status comment. */
+export async function reportTrouble(errand: Errand, trouble: Trouble): Promise<Trouble> {
+  const { job } = errand.run;
+  const notice = noticeOf(trouble, errand);
+  await (isAboutPull(job) ? notify(errand, notice) : new Status(errand.repo, job.number, errand.log).end(notice));
+  return trouble;
 }
 
 /** Each command gets an answer of its own; notices that pushes cause share one comment. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { Git } from './git.ts';
 
 export const GITLINK_MODE = '160000';
@@ -27,6 +27,8 @@ export interface Identity {
   name: string;
   email: string;
 }
+
+export const NOBODY: Identity = { name: 'Patchproof', email: 'patchproof@localhost' };
 
 export interface NewCommit {
   tree: string;
@@ -141,9 +143,9 @@ export class Repository {
   }
 
   /** A unified diff for reading; with `only`, of that change alone. */
-  diff(from: string, to: string, only?: Change): Promise<string> {
+  diff(from: string, to: string, only?: Change, context = 3): Promise<string> {
     const paths = only ? [only.before?.path ?? only.path, only.path] : [];
-    return this.git.text([...DIFF, '-M', '--patch', from, to, '--', ...paths]);
+    return this.git.text([...DIFF, '-M', '--patch', `--unified=${context}`, from, to, '--', ...paths]);
   }
 
   /** A patch that `applyPatch` turns back into exactly `to`. */
@@ -158,6 +160,16 @@ export class Repository {
   writeBlob(content: Buffer | string): Promise<string> {
     if (content.length === 0) return this.git.text(['hash-object', '-w', '--no-filters', '/dev/null']);
     return this.git.text(['hash-object', '-w', '--no-filters', '--stdin'], { input: content });
+  }
+
+  /** Stores text files, and returns the edits that put them in a tree. */
+  writeFiles(files: { path: string; content: string }[]): Promise<TreeEntry[]> {
+    const write = async ({ path, content }: (typeof files)[number]) => ({
+      path: posix.normalize(path),
+      mode: '100644',
+      oid: await this.writeBlob(content),
+    });
+    return Promise.all(files.map(write));
   }
 
   /** The tree that results from making `edits`, in order, to a commit's or tree's files. */
@@ -180,6 +192,12 @@ export class Repository {
     );
     const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
     return this.git.text(args, { env, input: `${message.trimEnd()}\n` });
+  }
+
+  /** A commit for a tree that exists only to be checked out. */
+  scratchCommit(tree: string, parent?: string): Promise<string> {
+    const parents = parent ? [parent] : [];
+    return this.commit({ tree, parents, author: NOBODY, message: 'Verify', date: '2000-01-01T00:00:00Z' });
   }
 
   /** Newest first. `range` is a commit or `from..to`. */

@@ -5,5 +5,5 @@ import type { Tool } from './tool.ts';
 import type { Worktree } from './worktree.ts';
 
 export function toolsFor(worktree: Worktree): Tool[] {
-  return [bashTool(worktree), editorTool(worktree), searchTool(worktree)];
+  return [...(worktree.mayRun ? [bashTool(worktree)] : []), editorTool(worktree), searchTool(worktree)];
 }

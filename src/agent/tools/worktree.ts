@@ -6,6 +6,8 @@ export interface Worktree {
   checkout: Checkout;
   sandbox: Sandbox;
   writable: boolean;
+  /** False for code that nobody has allowed to run: the role then has no shell. */
+  mayRun: boolean;
   signal: AbortSignal;
   /** Resolves when dependencies are installed. Reading files does not wait for it. */
   installed(): Promise<unknown>;

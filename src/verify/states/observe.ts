@@ -148,7 +148,8 @@ export class Observer {
   async #run(state: 'before' | 'head' | 'guard', plan: Pick<Plan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
     const { base, head, trees } = this.#subject;
     const source = state === 'before' ? base : head;
-    const commit = state === 'head' ? head.commit : await this.#session.commitOf(trees[state], source.commit);
+    const commit =
+      state === 'head' ? head.commit : await this.#session.repository.scratchCommit(trees[state], source.commit);
     const link = linkFor(base, source);
     const attempt = await runAttempt(this.#session, this.#provisioner, {
       ...plan,

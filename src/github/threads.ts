@@ -1,0 +1,96 @@
+import { z } from 'zod';
+import type { Remark } from '../agent/brief.ts';
+import type { Repo } from './client.ts';
+import { canWrite } from './reads.ts';
+import { ensure, ONCE } from './repeatable.ts';
+
+const THREADS = `query($owner: String!, $repo: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { id isResolved resolvedBy { login } comments(first: 1) { nodes { body author { __typename login } } } }
+  } } }
+}`;
+
+const actor = z.object({ login: z.string(), __typename: z.string().optional() }).nullable();
+const node = z.object({
+  id: z.string(),
+  isResolved: z.boolean(),
+  resolvedBy: actor,
+  comments: z.object({ nodes: z.array(z.object({ body: z.string(), author: actor })) }),
+});
+const page = z.object({
+  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  nodes: z.array(node),
+});
+const answer = z.object({ repository: z.object({ pullRequest: z.object({ reviewThreads: page }) }) });
+
+export interface OwnThread {
+  id: string;
+  /** Of its first comment. */
+  body: string;
+  resolved: boolean;
+  resolvedBy: string | undefined;
+}
+
+/** The review threads that the App started. */
+export async function readOwnThreads({ octokit, at, bot }: Repo, number: number): Promise<OwnThread[]> {
+  const threads: OwnThread[] = [];
+  let after: string | null = null;
+  do {
+    const { nodes, pageInfo }: z.infer<typeof page> = answer.parse(
+      await octokit.graphql(THREADS, { ...at, number, after }),
+    ).repository.pullRequest.reviewThreads;
+    for (const { id, isResolved, resolvedBy, comments } of nodes) {
+      const [first] = comments.nodes;
+      // GraphQL gives a bot's login without its suffix.
+      if (first?.author?.__typename !== 'Bot' || `${first.author.login.replace(/\[bot\]$/, '')}[bot]` !== bot) continue;
+      threads.push({ id, body: first.body, resolved: isResolved, resolvedBy: resolvedBy?.login });
+    }
+    after = pageInfo.hasNextPage ? pageInfo.endCursor : null;
+  } while (after);
+  return threads;
+}
+
+export async function resolveThread({ octokit }: Repo, id: string): Promise<void> {
+  await octokit.graphql('mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }', { id });
+}
+
+async function commentsOf({ octokit, at }: Repo, number: number, firstId: number) {
+  const all = await octokit.paginate(octokit.rest.pulls.listReviewComments, {
+    ...at,
+    pull_number: number,
+    per_page: 100,
+  });
+  return all.filter(({ id, in_reply_to_id }) => id === firstId || in_reply_to_id === firstId);
+}
+
+/** A thread up to one of its comments, if the App started it. */
+export async function readOwnThread(repo: Repo, number: number, firstId: number, lastId: number) {
+  const comments = (await commentsOf(repo, number, firstId))
+    .filter(({ id }) => id <= lastId)
+    .sort((a, b) => a.id - b.id);
+  const [first] = comments;
+  if (first?.id !== firstId || first.user?.login !== repo.bot) return undefined;
+  const remarks = comments.map(async ({ user, body }): Promise<Remark> => {
+    const author = user?.login ?? 'ghost';
+    return { author, text: body, maintainer: author !== repo.bot && (await canWrite(repo, author)) };
+  });
+  return { path: first.path, remarks: await Promise.all(remarks) };
+}
+
+export async function ensureReply(
+  repo: Repo,
+  number: number,
+  firstId: number,
+  marker: string,
+  text: string,
+): Promise<void> {
+  const request = { ...repo.at, pull_number: number, comment_id: firstId, body: `${marker}\n${text}`, ...ONCE };
+  await ensure(
+    async () =>
+      (await commentsOf(repo, number, firstId)).find(
+        ({ user, body }) => user?.login === repo.bot && body.startsWith(marker),
+      )?.id,
+    async () => (await repo.octokit.rest.pulls.createReplyForReviewComment(request)).data.id,
+  );
+}

@@ -1,0 +1,44 @@
+import type { Evidence } from '../verify/evidence.ts';
+import { VERDICT_ICONS } from './evidence-comment.ts';
+import { code, fenced, fitted, folded, inline, list, paragraphs, prose, quoted, suggested } from './markdown.ts';
+import { headline, short } from './wording.ts';
+
+const PATCH_CHARACTERS = 45_000;
+
+export function fixSuggestion(replacement: string[]): string {
+  return paragraphs(
+    'Part of the fix; it was checked together with the other parts.',
+    suggested(replacement.map((line) => `${line}\n`).join('')),
+  );
+}
+
+/** A fix for a fork's pull request, to which the App cannot push. `complete` if the suggestions hold all of it. */
+export function fixReviewBody(fix: {
+  evidence: Evidence;
+  summary: string;
+  missing: string[];
+  patch: string;
+  complete: boolean;
+}): string {
+  const { evidence, summary, missing, patch, complete } = fix;
+  const offered = complete
+    ? 'The fix comes as suggestions.'
+    : 'What lies on the diff comes as suggestions; for all of it, tests included, use `git apply` on this patch.';
+  return fitted((share) =>
+    paragraphs(
+      `### ${VERDICT_ICONS[evidence.verdict]} A fix for the open findings`,
+      `${headline(evidence)} (on top of ${short(evidence.base.commit)}).`,
+      list(missing, 10, (line) => inline(line, 800)),
+      list(evidence.tests.fixed, 10, ({ name }) => `From fail to pass: ${code(name)}`),
+      quoted(prose(summary)),
+      `The App cannot push to a fork. ${missing.length > 0 ? 'This fix is not ready, so it is only shown.' : offered}`,
+      patch.length > PATCH_CHARACTERS * share
+        ? 'The whole patch is too large for a comment.'
+        : folded('The whole patch', fenced(patch, 'diff')),
+    ),
+  );
+}
+
+export function suggestionsNotice(evidence: Evidence): string {
+  return paragraphs(`### ${VERDICT_ICONS[evidence.verdict]} The fix is in a review below`, `${headline(evidence)}.`);
+}

@@ -1,0 +1,156 @@
+import { posix } from 'node:path';
+import type { Flag } from '../policy/flag.ts';
+import { whyUnwritable } from '../policy/paths.ts';
+import { roleOf } from '../verify/tampering/roles.ts';
+import type { Trial, Verifier } from '../verify/verifier-contract.ts';
+import type { Repository, TreeEdit } from '../workspace/repository.ts';
+import { withSuggestion } from './anchors.ts';
+import type { Finding } from './finding.ts';
+import type { Proof } from './record.ts';
+
+const OUTPUT_CHARACTERS = 3000;
+
+type Repro = NonNullable<Finding['repro']>;
+type Test = Trial['tests'][number];
+
+/** Where findings about one commit are put to the test. */
+export interface Laboratory {
+  repository: Repository;
+  verifier: Verifier;
+  base: string;
+  head: string;
+  /** What the head's own evidence flags. */
+  flags: Flag[];
+}
+
+/** `refuted` holds what to show the reviewer. A `doubt` leaves the finding unconfirmed. */
+export type Judgement = { proof: Proof } | { refuted: string } | { doubt: string };
+
+const idOf = ({ file, name }: Test) => `${file ?? ''}\0${name}`;
+const pathsOf = ({ files }: Repro) => files.map(({ path }) => posix.normalize(path));
+
+/** A repro may only add tests: one that changed the code or the runner's settings could make anything fail. */
+function whyUnusable(repro: Repro): string | undefined {
+  const paths = pathsOf(repro);
+  const stray = paths.find(
+    (path) => /^(\.\.|\/)|\0|\/$/.test(path) || whyUnwritable(path) || !['test', 'fixture'].includes(roleOf(path)),
+  );
+  if (stray) return `Its file ${stray} is not a test file of this repository, so it was not run.`;
+  return paths.some((path) => roleOf(path) === 'test') ? undefined : 'It came with no test file, so nothing was run.';
+}
+
+async function suggestionEdit({ repository, head }: Laboratory, finding: Finding): Promise<TreeEdit | undefined> {
+  const [entry] = await repository.entries(head, [finding.path]).catch(() => []);
+  const file =
+    entry?.path === finding.path && entry.mode.startsWith('100') && (await repository.read(head, finding.path));
+  const changed = file && withSuggestion(finding, file);
+  return entry && changed ? { ...entry, oid: await repository.writeBlob(changed) } : undefined;
+}
+
+/** Runs a repro's test files in a fresh sandbox, on `commit` with `edits`. */
+async function run(lab: Laboratory, repro: Repro, commit: string, edits: TreeEdit[]): Promise<Trial> {
+  const only = pathsOf(repro).filter((path) => roleOf(path) === 'test');
+  return lab.verifier.trial({
+    commit,
+    tree: await lab.repository.editTree(commit, edits),
+    only,
+    command: repro.command,
+  });
+}
+
+/** Runs a repro on the head, and picks out the results that are its own. */
+async function runOnHead(lab: Laboratory, repro: Repro, edits: TreeEdit[]) {
+  const paths = pathsOf(repro);
+  const [trial, existing] = await Promise.all([
+    run(lab, repro, lab.head, edits),
+    lab.repository.entries(lab.head, paths),
+  ]);
+  const named = ({ file }: Test) => file !== undefined && paths.includes(file);
+  const candidates = trial.tests.filter(
+    (test) => named(test) || !test.file || paths.some((path) => path.startsWith(`${test.file}/`)),
+  );
+  if (existing.length === 0 && candidates.every(named)) return { trial, own: candidates };
+  // The repro extends a test file, or the runner names no files: what was there without it is not its doing.
+  const without = new Map((await run(lab, repro, lab.head, [])).tests.map((test) => [idOf(test), test.status]));
+  const changed = candidates.filter((test) => without.get(idOf(test)) !== test.status);
+  return { trial, own: changed.length > 0 ? changed : candidates.filter(named) };
+}
+
+/** Those of `tests` whose every result in `trial` is `status`. */
+function ending(status: Test['status'], tests: Test[], trial: Trial): Test[] {
+  const results = Map.groupBy(trial.tests, idOf);
+  return tests.filter((test) => results.get(idOf(test))?.every((result) => result.status === status));
+}
+
+/**
+ * A finding is reproduced only if its test runs and fails on the head, twice, and passes on the base or with its
+ * suggestion. A test that fails everywhere, like `exit 1`, shows nothing about the change.
+ */
+export async function judgeRepro(lab: Laboratory, finding: Finding, repro: Repro): Promise<Judgement> {
+  const unusable = whyUnusable(repro);
+  if (unusable) return { doubt: unusable };
+  const edits = await lab.repository.writeFiles(repro.files);
+  const { trial, own } = await runOnHead(lab, repro, edits);
+  const output = trial.output.slice(-OUTPUT_CHARACTERS);
+  let failing = own.filter(({ status }) => status === 'failed');
+  if (failing.length === 0) {
+    return own.some(({ status }) => status === 'passed')
+      ? { refuted: output }
+      : { doubt: 'Its test did not load or run.' };
+  }
+
+  const fix = await suggestionEdit(lab, finding);
+  const controls: { passes: Proof['passes']; commit: string; edits: TreeEdit[] }[] = [
+    { passes: 'on the base', commit: lab.base, edits },
+  ];
+  // A suggestion that edits a test would make it pass trivially.
+  if (fix && roleOf(finding.path) === 'source')
+    controls.push({ passes: 'with the suggestion', commit: lab.head, edits: [...edits, fix] });
+  for (const control of controls) {
+    const passing = ending('passed', failing, await run(lab, repro, control.commit, control.edits));
+    if (passing.length === 0) continue;
+    failing = ending('failed', passing, await run(lab, repro, lab.head, edits));
+    if (failing.length === 0) return { doubt: 'Its test failed once and then passed, so it is flaky.' };
+    return {
+      proof: { tests: failing.map(({ name }) => name), command: trial.command, output, passes: control.passes },
+    };
+  }
+  return {
+    doubt: `Its test fails on the base too${controls.length > 1 ? ', and with the suggestion' : ''}, so it does not show that this change is at fault.`,
+  };
+}
+
+/** Whether the tests that reproduced a finding pass on the head now; nothing if they no longer run. */
+export async function passesNow(
+  lab: Laboratory,
+  repro: Repro,
+  proof: Proof,
+  extra: TreeEdit[] = [],
+): Promise<boolean | undefined> {
+  const trial = await run(lab, repro, lab.head, [...(await lab.repository.writeFiles(repro.files)), ...extra]);
+  const results = trial.tests.filter(({ name }) => proof.tests.includes(name));
+  if (results.some(({ status }) => status === 'failed')) return false;
+  return (
+    proof.tests.every((name) => results.some((test) => test.name === name && test.status === 'passed')) || undefined
+  );
+}
+
+/** Whether the repository's checks, and the finding's own test if it has one, pass with its suggestion. */
+export async function suggestionPasses(
+  lab: Laboratory,
+  finding: Finding,
+  proof: Proof | undefined,
+): Promise<boolean | undefined> {
+  const fix = await suggestionEdit(lab, finding);
+  if (!fix) return undefined;
+  if (proof?.passes === 'on the base' && finding.repro && !(await passesNow(lab, finding.repro, proof, [fix])))
+    return false;
+  const { repository, verifier, head } = lab;
+  const commit = await repository.scratchCommit(await repository.editTree(head, [fix]), head);
+  const { verdict, flags } = await verifier.verify({ head: commit, failFast: true });
+  if (verdict === 'unverified') return undefined;
+  // Skipping a test is a way to make the checks pass, too.
+  const like = (all: Flag[], { kind, path }: Flag) =>
+    all.filter((other) => other.kind === kind && other.path === path).length;
+  return verdict !== 'failed' && flags.every((flag) => like(flags, flag) <= like(lab.flags, flag));
+}

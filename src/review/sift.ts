@@ -1,0 +1,47 @@
+import type { ReviewConfig } from '../config/repository.ts';
+import { pathMatcher } from '../policy/paths.ts';
+import { type Anchor, anchorOf, withSuggestion } from './anchors.ts';
+import { type Finding, gravity, inOrder } from './finding.ts';
+import type { Recorded } from './record.ts';
+import { duplicates, repeats } from './repeats.ts';
+
+const COMPLIMENT =
+  /^(nice|good|great|excellent|well done|looks good|lgtm)\b(?!.*\b(but|however|not|fails?|breaks?)\b)/is;
+
+export interface Candidate extends Finding {
+  anchor: Anchor;
+  /** The earlier finding that this says again. */
+  repeatOf?: Recorded;
+}
+
+function asksNothing(finding: Finding, file: Buffer): boolean {
+  if (finding.suggestion !== undefined) return withSuggestion(finding, file)?.equals(file) ?? false;
+  return !finding.repro && finding.severity === 'minor' && COMPLIMENT.test(`${finding.title} ${finding.body}`);
+}
+
+/** Puts a reviewer's findings in order of gravity, drops noise, and marks what was said before. */
+export function sift(
+  raised: Finding[],
+  files: Map<string, Buffer | undefined>,
+  earlier: { finding: Recorded; located: boolean }[],
+  config: ReviewConfig,
+): { candidates: Candidate[]; belowFloor: number } {
+  const ignored = pathMatcher(config.ignore);
+  const candidates: Candidate[] = [];
+  let belowFloor = 0;
+  for (const finding of raised.map(inOrder).sort((a, b) => gravity(a) - gravity(b))) {
+    const file = files.get(finding.path) ?? Buffer.alloc(0);
+    if (ignored(finding.path) || asksNothing(finding, file) || candidates.some((other) => duplicates(finding, other)))
+      continue;
+    if (gravity(finding) > gravity(config)) {
+      belowFloor++;
+      continue;
+    }
+    const anchored = { ...finding, anchor: anchorOf(finding, file.toString()) };
+    candidates.push({
+      ...anchored,
+      repeatOf: earlier.find((old) => repeats(anchored, old.finding, old.located))?.finding,
+    });
+  }
+  return { candidates, belowFloor };
+}

@@ -1,0 +1,34 @@
+import type { z } from 'zod';
+import type { Database } from './database.ts';
+
+export interface PullKey {
+  repositoryId: number;
+  number: number;
+}
+
+/** What is kept about a pull request from one run to the next, one record of each kind. */
+export class PullRecords {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  async get<T>({ repositoryId, number }: PullKey, kind: string, schema: z.ZodType<T>): Promise<T | undefined> {
+    const row = await this.#db
+      .selectFrom('pull_records')
+      .select('record')
+      .where((where) => where.and({ repository_id: repositoryId, number, kind }))
+      .executeTakeFirst();
+    return row && schema.parse(JSON.parse(row.record));
+  }
+
+  async put({ repositoryId, number }: PullKey, kind: string, value: unknown): Promise<void> {
+    const record = JSON.stringify(value);
+    await this.#db
+      .insertInto('pull_records')
+      .values({ repository_id: repositoryId, number, kind, record })
+      .onConflict((conflict) => conflict.columns(['repository_id', 'number', 'kind']).doUpdateSet({ record }))
+      .execute();
+  }
+}

@@ -1,0 +1,49 @@
+import { type Check, recipeFor } from '../detect/recipe.ts';
+import { isTestCommand } from '../runners/instrument.ts';
+import type { Session } from '../session.ts';
+import type { Provisioner, Source } from '../setup/provisioner.ts';
+import type { Trial, TrialRequest } from '../verifier-contract.ts';
+import { leadingTo, runAttempt } from './attempt.ts';
+import { linkFor, survives } from './observe.ts';
+import type { Attempt } from './result.ts';
+
+/** Anything that would let a command do more than start one test runner. */
+const SHELL_SYNTAX = /[;|&$`<>()\n]/;
+
+/**
+ * Runs some test files with the repository's own suites. Only if none of those reaches the files is the caller's
+ * command used, and only if it is a plain call of a test runner.
+ */
+export async function runTrial(
+  session: Session,
+  provisioner: Provisioner,
+  { base, source }: { base: Source; source: Source },
+  { tree, only, command }: TrialRequest,
+): Promise<Trial> {
+  const commit = await session.repository.scratchCommit(tree, source.commit);
+  const { state, trust } = source;
+  // As a repeat, since nobody asks what a trial rewrote.
+  const plan = { state, trust, commit, source, only, link: linkFor(base, source), repeat: true };
+  const run = async (checks: Check[]) => trialOf(await runAttempt(session, provisioner, { ...plan, checks }), only);
+
+  const own = base.recipe.checks.filter((check) => survives(check, base, source));
+  const suites = own.filter(({ kind }) => kind === 'test').map(({ name }) => name);
+  const first = await run(leadingTo(own, suites));
+  const mayHaveRun = first.tests.some(({ file }) => !file || only.some((path) => `${path}/`.startsWith(`${file}/`)));
+  if (mayHaveRun || SHELL_SYNTAX.test(command) || !isTestCommand(command)) return first;
+  const asked = { name: 'repro', run: command, kind: 'test', required: false } as const;
+  const { checks } = recipeFor(base.project, { ...session.config, checks: [asked] });
+  return run([...own.filter(({ kind }) => kind === 'build'), ...checks.filter(({ kind }) => kind === 'test')]);
+}
+
+function trialOf({ checks }: Attempt, only: string[]): Trial {
+  const suites = checks.filter(({ run }) => run.kind === 'test');
+  const failing = suites.filter(({ run }) => run.outcome !== 'passed');
+  const reaches = ({ report }: (typeof suites)[number]) => report?.tests.some(({ file = '' }) => only.includes(file));
+  const telling = failing.find(reaches) ?? suites.find(reaches) ?? failing[0] ?? suites[0];
+  return {
+    command: telling?.run.command ?? '',
+    output: telling?.log ?? '',
+    tests: suites.flatMap(({ report }) => (report?.complete ? report.tests : [])),
+  };
+}

@@ -1,0 +1,44 @@
+import { generateKeyPairSync } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { keepCredentials, withKeptCredentials } from '../../src/config/data-dir.ts';
+import { appCredentials, machineSettings, modelSettings, serverSettings } from '../../src/config/environment.ts';
+import { tempDir } from '../support/git-repo.ts';
+
+const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+const pem = privateKey.export({ type: 'pkcs1', format: 'pem' });
+const app = { APP_ID: '1', WEBHOOK_SECRET: 'secret' };
+
+test('a private key may be multi-line, escaped, on one line, in base64 or a path', () => {
+  const path = join(tempDir(), 'key.pem');
+  writeFileSync(path, pem.replaceAll('\n', '\r\n'));
+  const forms = [pem, pem.replaceAll('\n', '\\n'), pem.replaceAll('\n', ' '), btoa(pem)].map((PRIVATE_KEY) => ({
+    PRIVATE_KEY,
+  }));
+  for (const form of [...forms, { PRIVATE_KEY_PATH: path }]) {
+    expect(appCredentials({ ...app, ...form }).privateKey).toBe(privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  }
+});
+
+test.each([
+  [appCredentials, { ...app, PRIVATE_KEY: pem.slice(0, 200) }, 'does not hold an RSA private key'],
+  [appCredentials, { ...app, PRIVATE_KEY_PATH: '/missing.pem' }, 'PRIVATE_KEY_PATH cannot be read'],
+  [appCredentials, app, 'Neither PRIVATE_KEY nor PRIVATE_KEY_PATH'],
+  [serverSettings, { PORT: 'eighty' }, 'PORT must be a port number'],
+  [serverSettings, { GHE_HOST: 'https://example.com' }, 'GHE_HOST must be a host name'],
+  [machineSettings, { SANDBOX: 'false' }, 'SANDBOX must be on or off'],
+  [modelSettings, { ANTHROPIC_API_KEY: 'k', MODEL_PRICES: '{"m": 3}' }, 'MODEL_PRICES must be JSON such as'],
+])('a bad variable is named (%#)', (read, env, message) => {
+  expect(() => read(env)).toThrow(message);
+});
+
+test('kept credentials fill in what the environment leaves unset or empty', () => {
+  const DATA_DIR = tempDir();
+  keepCredentials(DATA_DIR, { APP_ID: '1', WEBHOOK_SECRET: 'kept#with=signs', PUBLIC_URL: undefined });
+  expect(withKeptCredentials({ DATA_DIR, APP_ID: '2', WEBHOOK_SECRET: '' })).toEqual({
+    DATA_DIR,
+    APP_ID: '2',
+    WEBHOOK_SECRET: 'kept#with=signs',
+  });
+});
