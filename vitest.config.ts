@@ -1,22 +1,17 @@
 import { defineConfig } from 'vitest/config';
 
+const offline = { setupFiles: ['test/support/setup.ts'], testTimeout: 180_000, hookTimeout: 180_000 };
+
 export default defineConfig({
   test: {
     projects: [
       {
-        test: {
-          name: 'quick',
-          include: ['test/**/*.test.ts'],
-          exclude: ['test/**/*.slow.test.ts'],
-          setupFiles: ['test/support/setup.ts'],
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
-        },
+        test: { ...offline, name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/**/*.{long,slow}.test.ts'] },
       },
-      {
-        // These install real test runners and toolchains' packages from the package registries.
-        test: { name: 'slow', include: ['test/**/*.slow.test.ts'], testTimeout: 600_000, hookTimeout: 600_000 },
-      },
+      // End-to-end tests that would take `npm test` past five minutes.
+      { test: { ...offline, name: 'long', include: ['test/**/*.long.test.ts'] } },
+      // These install real test runners and toolchains' packages from the package registries.
+      { test: { name: 'slow', include: ['test/**/*.slow.test.ts'], testTimeout: 600_000, hookTimeout: 600_000 } },
     ],
     maxWorkers: 2,
   },
