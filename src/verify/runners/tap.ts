@@ -3,7 +3,8 @@ import { BadReport } from './report-files.ts';
 import type { TestReport, TestResult } from './runner.ts';
 
 export interface Level {
-  points: { result: Result; inner?: Level }[];
+  /** `heading` is the last comment above the point. */
+  points: { result: Result; inner?: Level; heading?: string }[];
   planned?: number;
   bailed?: boolean;
 }
@@ -11,6 +12,8 @@ export interface Level {
 const MAX_LINE = 1000;
 const MAX_INDENT = 100;
 const MAX_DIAGNOSTIC_LINES = 200;
+/** tape opens with a comment, since it names each test in one. Other producers comment only on failures, or not at all. */
+const HAS_HEADINGS = /^TAP version 13\r?\n# (?!Subtest)/m;
 
 /** A version line, or a plan that agrees with the numbered points. A stray `ok` in a log is neither. */
 export function isTap(text: string): boolean {
@@ -21,9 +24,11 @@ export function isTap(text: string): boolean {
 /** Any TAP stream: each point without subtests is a test. */
 export function parseTap(text: string): TestReport {
   const top = readLevels(text);
+  const hasHeadings = HAS_HEADINGS.test(text);
   const testsOf = ({ points }: Level, path: string[]): TestResult[] =>
-    points.flatMap(({ result, inner }) => {
-      const names = [...path, nameOf(result)];
+    points.flatMap(({ result, inner, heading }) => {
+      const own = nameOf(result);
+      const names = hasHeadings && heading && heading !== own ? [...path, heading, own] : [...path, own];
       const tests = inner ? testsOf(inner, names) : [];
       const explained = tests.length > 0 && (result.ok || tests.some(({ status }) => status === 'failed'));
       return explained ? tests : [...tests, { name: names.join(' > '), ...outcomeOf([result]) }];
@@ -67,11 +72,15 @@ export function readLevels(text: string): Level {
 function follow(parser: Parser): Level {
   const level: Level = { points: [] };
   let inner: Level | undefined;
+  let heading: string | undefined;
+  parser.on('comment', (comment: string) => {
+    heading = comment.slice(1).trim();
+  });
   parser.on('child', (child: Parser) => {
     inner = follow(child);
   });
   parser.on('assert', (result: Result) => {
-    level.points.push({ result, inner });
+    level.points.push({ result, inner, heading });
     inner = undefined;
   });
   parser.on('plan', ({ start, end, comment }) => {

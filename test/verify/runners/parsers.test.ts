@@ -57,6 +57,13 @@ describe('JUnit XML', () => {
 });
 
 describe('TAP', () => {
+  test("tape's points are named after their test, and another producer's comments name nothing", () => {
+    const points = 'not ok 1 is equal\n  ---\n    operator: equal\n  ...\n# subtracts\nok 2 is equal\n1..2\n';
+    const named = (text) => parseTap(text).tests.map(({ name }) => name);
+    expect(named(`TAP version 13\n# adds\n${points}`)).toEqual(['adds > is equal', 'subtracts > is equal']);
+    expect(named(`TAP version 13\n${points}`)).toEqual(['is equal', 'is equal']);
+  });
+
   test('gives each innermost point', () => {
     expect(results(parseTap(TAP))).toEqual([
       'passed sum > adds',
