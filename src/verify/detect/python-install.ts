@@ -1,5 +1,6 @@
 import { type Ecosystem, TOOLS } from './ecosystem.ts';
 import type { Project } from './project.ts';
+import { testNeeds } from './python-test-needs.ts';
 import { quote } from './shell.ts';
 
 export const VENV = '~/.venv';
@@ -64,6 +65,7 @@ export function pythonSetup(
   const outputs = [VENV, `${TOOLS}/python`];
   const extras = forTests(extrasOf(project, settings));
   const groups = forTests(Object.keys(settings['dependency-groups']));
+  const needs = extras.length + groups.length > 0 ? [] : testNeeds(project, settings.tool);
   const isPackage =
     project.has('setup.py') || 'name' in settings.project || /^\[(metadata|options)\]/m.test(project.text('setup.cfg'));
   const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${quote(value)}`).join('');
@@ -79,6 +81,8 @@ export function pythonSetup(
         project.paths.filter((path) => REQUIREMENTS.test(path)),
       ),
       options('--group', groups),
+      // Apart, since these may disagree with a pinned requirements file.
+      needs.length > 0 ? ` && pip install ${needs.map(quote).join(' ')}` : '',
     ].join(''),
   }[manager ?? 'pip'];
   const script = [

@@ -152,6 +152,20 @@ test.each([
     "pip install pytest -e '.[test]' -r requirements.txt",
     'python3 -m pytest',
   ],
+  [
+    {
+      ...pytest,
+      'tox.ini':
+        '[testenv:docs]\ndeps = sphinx\n[testenv]\ndeps =\n  mock>=4 # why\n  py27: six\n  -e .\n  {[base]deps}\n\n  pytz\ncommands =\n  pytest\n',
+    },
+    "pip install pytest && pip install 'mock>=4' pytz",
+    'python3 -m pytest',
+  ],
+  [
+    { ...pytest, 'pyproject.toml': '[tool.hatch.envs]\ndefault.dependencies=["mypy"]\ntest.dependencies=["pytz"]' },
+    'pip install pytest && pip install pytz',
+    'python3 -m pytest',
+  ],
   [{ ...pytest, 'pyproject.toml': '[tool.poetry]' }, 'poetry install --no-interaction', 'python3 -m pytest'],
   [{ 'go.work': 'use (\n\t./a\n\t./b\n)\n' }, 'go mod download', 'go test ./a/... ./b/...'],
   [
