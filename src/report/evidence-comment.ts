@@ -56,12 +56,12 @@ export function evidenceDetails(view: EvidenceView): string {
 }
 
 function essentials({ evidence, summary, missing = [] }: EvidenceView, share: number): string {
-  const { verdict, reasons, tests, flags, notes, notVerified, changes } = evidence;
+  const { tests, flags, notes, notVerified, changes } = evidence;
   const most = Math.ceil(20 * share);
   const section = <T>(title: string, items: T[], render: (item: T) => string) =>
     titled(title, list(items, most, render));
   return paragraphs(
-    !say.isGreen(verdict) && list(reasons, most, inline),
+    list(say.causesOf(evidence), most, inline),
     section('Still missing', missing, (line) => inline(line, 800)),
     section(
       'Failing with this change',

@@ -31,11 +31,20 @@ function suggestionOf({ suggestion, suggestionPasses }: Recorded, onDiff: boolea
   return paragraphs(shown, SUGGESTION_STANDING[`${suggestionPasses}`]);
 }
 
+/** A repro may be a few lines added to a long test file, so a file that must be cut is shown from that test on. */
+function excerpt(content: string, test: string | undefined, limit: number): string {
+  if (content.length <= limit) return content;
+  const at = content.indexOf(test?.split(' > ').at(-1) ?? '');
+  const start = at > 0 ? content.lastIndexOf('\n', at) + 1 : 0;
+  const end = start + Math.ceil(limit / 3);
+  return `${start > 0 ? '[…]\n' : ''}${content.slice(start, end).toWellFormed()}${end < content.length ? '\n[…]' : ''}`;
+}
+
 function testOf({ repro, proof, doubt }: Recorded, share: number): string {
-  const files = (repro?.files ?? []).slice(0, 3).map(({ path, content }) => {
-    const limit = Math.ceil(6000 * share);
-    return paragraphs(code(path), fenced(content.length > limit ? `${content.slice(0, limit)}\n[… cut …]` : content));
-  });
+  const shown = (repro?.files ?? []).slice(0, 3);
+  const files = shown.map(({ path, content }) =>
+    paragraphs(code(path), fenced(excerpt(content, proof?.tests[0], 6000 * share))),
+  );
   if (!proof) return doubt ? folded("The reviewer's test proved nothing", paragraphs(inline(doubt), ...files)) : '';
   return folded(
     `The test fails here and passes ${proof.passes}`,

@@ -122,7 +122,10 @@ export function evidenceText(paint: Paint, evidence: Evidence): string {
     ),
     [
       paint(['bold', COLOURS[verdict]], say.headline(evidence)),
-      ...(green ? [] : evidence.reasons.slice(0, MOST).map((reason) => indent(line(reason, 600)))),
+      ...say
+        .causesOf(evidence)
+        .slice(0, MOST)
+        .map((reason) => indent(line(reason, 600))),
       paint(
         'dim',
         `Commit ${say.short(evidence.head.commit)}, tree ${say.short(evidence.head.tree)}, against ${say.short(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsOf(evidence))}` : ''}`,

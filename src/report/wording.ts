@@ -35,7 +35,7 @@ export function headline({ verdict, tests, flags }: Evidence): string {
   const claim = {
     proven: `${failing(tests.fixed.length)} without this change and ${tests.fixed.length === 1 ? 'passes' : 'pass'} with it`,
     passed: 'nothing broke, but no test shows what this change does',
-    flagged: `nothing broke, but ${flags.length > 1 ? `${flags.length} things need` : 'something needs'} a maintainer's look`,
+    flagged: `${count(flags.length, 'flag needs', 'flags need')} a maintainer's look`,
     unverified: 'the checks could not judge this change',
     failed:
       tests.broken.length > 0 ? `${failing(tests.broken.length)} with this change` : 'the checks fail with this change',
@@ -120,4 +120,9 @@ export function leftOut({ refuted, belowFloor }: Review): string[] {
     refuted > 0 && `${count(refuted, 'finding was', 'findings were')} dropped, refuted by the reviewer's own test.`,
     belowFloor > 0 && `${count(belowFloor, 'finding is', 'findings are')} below the severity floor.`,
   ].flatMap((sentence) => sentence || []);
+}
+
+/** The reasons for a verdict, where they say more than the headline and the flags do. */
+export function causesOf({ verdict, reasons }: Evidence): string[] {
+  return verdict === 'failed' || verdict === 'unverified' ? reasons : [];
 }

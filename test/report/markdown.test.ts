@@ -3,6 +3,8 @@ import { NOTHING_SPENT } from '../../src/agent/budget.ts';
 import { redact } from '../../src/policy/redact.ts';
 import { evidenceComment } from '../../src/report/evidence-comment.ts';
 import { code, fenced, inline, prose, table } from '../../src/report/markdown.ts';
+import { findingComment } from '../../src/report/review-comments.ts';
+import { finding } from '../support/scripts.ts';
 
 const ZWSP = '\u200b';
 
@@ -63,4 +65,15 @@ test("the evidence for a huge failure fits GitHub's limit, with its marker, verd
     /^<!-- patchproof:evidence verdict=failed commit=a{40} -->\n## ❌ Failed: 3,000 tests fail with this change; 3,000 tests fail with or without/,
   );
   expect(body).toMatch(/`````\n\[… earlier output left out …\][^a-z]*the real error\n`````/);
+});
+
+test('a repro that was added to a long test file is shown from its own test on', () => {
+  const content = `${'old();\n'.repeat(2000)}it('shows the fault', check);\n`;
+  const proof = { tests: ['suite > shows the fault'], command: 'mocha', output: '', passes: 'on the base' };
+  const comment = findingComment({
+    ...finding({ repro: { files: [{ path: 'test/a.js', content }] } }),
+    id: '1',
+    proof,
+  });
+  expect(comment).toContain("```\n[…]\nit('shows the fault', check);\n```");
 });
