@@ -26,7 +26,7 @@ const SMALLEST_REPLY_TOKENS = 1024;
 /** Code takes about 3.5 bytes a token; fewer errs on the safe side. */
 const BYTES_PER_TOKEN = 3;
 
-export function addSpend(sum: Spend, more: Spend): Spend {
+function addSpend(sum: Spend, more: Spend): Spend {
   return {
     turns: sum.turns + more.turns,
     ms: sum.ms + more.ms,

@@ -67,7 +67,14 @@ export async function startServer(env: Environment): Promise<Server> {
 
     const stopping = new AbortController();
     const services = {
-      ...{ github, runs, workDir, bench, log, secrets, prices: model.prices, ceilings: model.ceilings },
+      github,
+      runs,
+      workDir,
+      bench,
+      log,
+      secrets,
+      prices: model.prices,
+      ceilings: model.ceilings,
       records: new PullRecords(db),
       mirrors: new Mirrors(join(dataDir, 'mirrors')),
       model: new Model(model),

@@ -19,7 +19,10 @@ export async function verifyCommand(options: VerifyOptions, signal: AbortSignal)
   const evidence = await locally(local, async ({ report, ...context }) => {
     report({ kind: 'phase', phase: 'verifying' });
     const verifier = await createVerifier({
-      ...{ ...context, config, base, signal },
+      ...context,
+      config,
+      base,
+      signal,
       onStart: ({ state, command }) => report({ kind: 'started', state, command }),
       onRun: (run) => report({ kind: 'ran', run }),
     });

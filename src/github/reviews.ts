@@ -21,7 +21,10 @@ export async function ensureReview(
   review: { marker: string; commit: string; body: string; comments: InlineComment[] },
 ): Promise<void> {
   const comments = review.comments.map(({ path, line, endLine, body }) => ({
-    ...{ path, body, side: 'RIGHT', line: endLine ?? line },
+    path,
+    body,
+    side: 'RIGHT',
+    line: endLine ?? line,
     ...(endLine && { start_line: line, start_side: 'RIGHT' }),
   }));
   const request = {

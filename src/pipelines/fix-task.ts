@@ -27,7 +27,9 @@ export function fixTask(findings: Recorded[]): Pick<Task, 'title' | 'body' | 'se
     acceptance: findings.map(({ title }) => `Fixed: ${title}`),
     risks: [],
     subtasks: findings.map(({ id, title, path, repro }) => ({
-      ...{ id, title, dependsOn: [] },
+      id,
+      title,
+      dependsOn: [],
       files: [path, ...(repro?.files.map((file) => file.path) ?? [])],
     })),
     targets: findings.flatMap(({ proof }) => proof?.tests ?? []),

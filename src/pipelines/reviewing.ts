@@ -69,7 +69,12 @@ export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOr
     const skipped = new Set(notRead.map(({ path }) => path));
     const sum = (key: 'refuted' | 'belowFloor') => readings.reduce((total, reading) => total + reading[key], 0);
     const review: Review = {
-      ...{ commit: lab.head, findings, files: files.length, unchanged, unread: notRead, stop },
+      commit: lab.head,
+      findings,
+      files: files.length,
+      unchanged,
+      unread: notRead,
+      stop,
       summary: [...new Set(readings.map(({ summary }) => summary))].slice(0, 3).join('\n\n'),
       seen: files.map(({ change: { path }, pieces }) => [
         path,
@@ -118,7 +123,11 @@ async function record(shop: Workshop, { lab, mayRun }: Desk, earlier: Recorded[]
     const room = fresh.filter(({ inline }) => inline).length < shop.config.review.maxComments;
     const mayTry = mayRun && fresh.filter(({ suggestion }) => suggestion !== undefined).length < MOST_SUGGESTIONS_TRIED;
     fresh.push({
-      ...{ ...finding, proof, commit: lab.head, state: 'open', inline: room && fitsHunks(finding, hunks) },
+      ...finding,
+      proof,
+      commit: lab.head,
+      state: 'open',
+      inline: room && fitsHunks(finding, hunks),
       id: createHash('sha256').update(`${shop.journal.runId} ${fresh.length}`).digest('hex').slice(0, 12),
       doubt: judgement && 'doubt' in judgement ? judgement.doubt : undefined,
       suggestionPasses: mayTry ? await suggestionPasses(lab, finding, proof) : undefined,

@@ -55,7 +55,13 @@ export async function inWorkshop<T>(
     workspace.repository.entries(context.trusted),
   ]);
   const verifier = await createVerifier({
-    ...{ bench, workspace, config, scope, base, signal, foreignBase: context.foreignBase },
+    bench,
+    workspace,
+    config,
+    scope,
+    base,
+    signal,
+    foreignBase: context.foreignBase,
     onStart: ({ state, command }) => report({ kind: 'started', state, command }),
     onRun: async (run, log) => {
       await journal.keepLog(run.logDigest, log);

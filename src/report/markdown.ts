@@ -14,7 +14,7 @@ const ISSUE_URL = /\/(?:issues|pull)\/(?=\d)/g;
 const markdown = remark().use(remarkGfm).data('settings', { bullet: '-', rule: '-' });
 
 /** Keeps GitHub from reading a mention or an issue reference, without changing how the text looks. */
-export function defuse(text: string): string {
+function defuse(text: string): string {
   return text
     .replace(/@(?=[\w-])|#(?=\d)|\bGH-(?=\d)/gi, `$&${ZERO_WIDTH_SPACE}`)
     .replace(ISSUE_URL, `$&${ZERO_WIDTH_SPACE}`);

@@ -23,11 +23,8 @@ export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue
       mergeBaseWith(fetched, fetched.repository, baseBranch, head),
     );
     const proposal = { title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
-    const view = await inWorkspace(
-      errand,
-      fetched,
-      () => undefined,
-      async (context) => review(await scoped(context, fetched, base), proposal),
+    const view = await inWorkspace(errand, fetched, async (context) =>
+      review(await scoped(context, fetched, base), proposal),
     );
     await setCheckRun(repo, run.id, head, checkResult(view, fetched.config.gate, true));
     return { ending: 'done', reason: `the queued commit is ${view.evidence.verdict}` };

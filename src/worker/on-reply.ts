@@ -6,7 +6,7 @@ import { noticeMarker } from '../report/markers.ts';
 import type { JobOf } from '../store/job.ts';
 import { authorClass } from './on-pull.ts';
 import { type Errand, ignored, type Outcome } from './services.ts';
-import { fetchHead, fetchSource, inWorkspace, mergeBaseWith, scoped } from './source.ts';
+import { atPullHead, fetchSource } from './source.ts';
 import { type Trouble, troubleOf } from './trouble.ts';
 
 /** A writer replied in a review thread. If the App started it, the reply gets an answer. */
@@ -24,21 +24,8 @@ export async function onReply(errand: Errand, job: JobOf<'reply'>, pull: Pull): 
     const source = await fetchSource(errand);
     // A reply is no permission to run a fork's code.
     const mayRun = !pull.fromFork && ['verify', 'both'].includes(source.config.review[await authorClass(errand, pull)]);
-    const result = await inWorkspace(
-      errand,
-      source,
-      () => undefined,
-      async (context) => {
-        const { repository } = context.workspace;
-        await fetchHead(errand, source, repository, pull);
-        const base = await mergeBaseWith(source, repository, pull.baseBranch, pull.head);
-        return answer(await scoped(context, source, base), {
-          base,
-          head: pull.head,
-          ...thread,
-          mayRun,
-        });
-      },
+    const result = await atPullHead(errand, source, pull, (context, base) =>
+      answer(context, { ...thread, base, head: pull.head, mayRun }),
     );
     if ('stop' in result) return await apologise(result.stop);
     await say(result.answer);

@@ -1,4 +1,3 @@
-import { z } from 'zod';
 import { originOf } from '../github/branches.ts';
 import { setCheckRun } from '../github/checks.ts';
 import { type Pull, readPull, updatePull } from '../github/pulls.ts';
@@ -10,7 +9,7 @@ import { review as reviewSchema } from '../review/record.ts';
 import { publishAssessment } from './publish-assessment.ts';
 import { earlierReview, keep, recall } from './records.ts';
 import type { Errand, Outcome } from './services.ts';
-import { fetchHead, inWorkspace, mergeBaseWith, type Source, scoped } from './source.ts';
+import { atPullHead, type Source } from './source.ts';
 import { untilSuperseded } from './supersede.ts';
 
 export type Scrutiny = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
@@ -28,31 +27,9 @@ export async function reviewJob(errand: Errand, source: Source, pull: Pull, scru
   ]);
   const plan = work?.plan;
 
+  const proposal = { ...scrutiny, title, body, discussion: [], issues, head, plan, earlier: earlier ?? undefined };
   const { evidence, round, spent } = await untilSuperseded(errand, pull, (signal) =>
-    inWorkspace(
-      { ...errand, signal },
-      source,
-      () => undefined,
-      async (context) => {
-        const { repository } = context.workspace;
-        await fetchHead(errand, source, repository, pull);
-        const base = await run.journal.step('base', z.string(), () =>
-          mergeBaseWith(source, repository, pull.baseBranch, head),
-        );
-        const proposal = {
-          ...scrutiny,
-          title,
-          body,
-          discussion: [],
-          issues,
-          base,
-          head,
-          plan,
-          earlier: earlier ?? undefined,
-        };
-        return review(await scoped(context, source, base), proposal);
-      },
-    ),
+    atPullHead({ ...errand, signal }, source, pull, (context, base) => review(context, { ...proposal, base })),
   );
 
   // Checking a commit again does not finish what an earlier run left undone on it.

@@ -27,10 +27,13 @@ export async function solveJob(errand: Errand, source: Source, origin: number, a
 
   try {
     const { task, to } = await errand.run.journal.step('assignment', assignment, assign);
-    return await inWorkspace(errand, source, status.report, async (context): Promise<Outcome> => {
+    return await inWorkspace(errand, source, async (context): Promise<Outcome> => {
       const { repository } = context.workspace;
       if ('fork' in to) await fetchHead(errand, source, repository, to.fork);
-      const solved = await solve({ ...(await scoped(context, source, task.base)), foreignBase: 'fork' in to }, task);
+      const solved = await solve(
+        { ...(await scoped(context, source, task.base)), report: status.report, foreignBase: 'fork' in to },
+        task,
+      );
       if ('stop' in solved) return stopped(solved.stop);
       if ('question' in solved)
         return endWith(questionNotice(solved.question), { ending: 'parked', reason: solved.question });

@@ -79,13 +79,13 @@ export async function scoped(
 export async function inWorkspace<T>(
   errand: Errand,
   source: Source,
-  report: RunContext['report'],
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
   const { run, bench, model, prices, signal } = errand;
   const { config, trusted } = source;
   const workspace = await Workspace.open(errand.workDir, source.repository);
   try {
+    const report = () => undefined;
     const scope = `github-${run.job.repository.id}`;
     return await work({
       journal: run.journal,
@@ -102,4 +102,21 @@ export async function inWorkspace<T>(
   } finally {
     await workspace.close();
   }
+}
+
+/** A workspace that holds a pull request's head. `work` also gets the merge base. */
+export function atPullHead<T>(
+  errand: Errand,
+  source: Source,
+  pull: Pull,
+  work: (context: RunContext, base: string) => Promise<T>,
+): Promise<T> {
+  return inWorkspace(errand, source, async (context) => {
+    const { repository } = context.workspace;
+    await fetchHead(errand, source, repository, pull);
+    const base = await errand.run.journal.step('base', z.string(), () =>
+      mergeBaseWith(source, repository, pull.baseBranch, pull.head),
+    );
+    return work(await scoped(context, source, base), base);
+  });
 }

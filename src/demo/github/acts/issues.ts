@@ -6,7 +6,7 @@ import type { Delivery } from '../webhooks.ts';
 import { type Act, announce } from './act.ts';
 
 /** Issues and pull requests share one series of numbers. */
-export const conversationsOf = (repo: Repo): Issue[] => [...repo.issues, ...repo.pulls];
+const conversationsOf = (repo: Repo): Issue[] => [...repo.issues, ...repo.pulls];
 
 export const issueOf = (repo: Repo, number: number) =>
   found(conversationsOf(repo).find((issue) => issue.number === number));

@@ -8,7 +8,7 @@ import type { Site } from '../site.ts';
 export type Handler = (site: Site, request: GitHubRequest) => Answer | Promise<Answer>;
 export type Routes = Record<string, Handler>;
 
-export function credentialOf({ headers }: GitHubRequest): string {
+function credentialOf({ headers }: GitHubRequest): string {
   const credential = headers.authorization?.match(/^(?:bearer|token) (.+)/i)?.[1];
   if (!credential) throw new Refusal(401, 'Requires authentication');
   return credential;
