@@ -95,6 +95,12 @@ test('uv is fetched and installs the dependencies', () =>
 [build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n`,
   }));
 
+test('a project is built with a newer setuptools than a virtual environment comes with', () =>
+  expectRuns({
+    ...pythonPackage,
+    'pyproject.toml': '[project]\nname = "a"\nversion = "1"\nlicense = "MIT"\ndependencies = ["six"]\n',
+  }));
+
 test('Poetry is fetched and installs the dependencies', () =>
   expectRuns({
     ...pythonPackage,

@@ -6,6 +6,8 @@ import { quote } from './shell.ts';
 export const VENV = '~/.venv';
 
 const LOCAL_PROJECTS = `${VENV}/local-projects.txt`;
+/** As in an isolated build: the environment's own setuptools may be too old, and its locked versions must stay. */
+const BUILD_TOOLS = `${VENV}/build-tools`;
 const CREATE = `(cd && python3 -m venv ${VENV})`;
 const TEST_GROUP = /^(tests?|testing)$/;
 const DEV_GROUP = /^(dev|develop|development)$/;
@@ -35,8 +37,8 @@ for folder in local.values():
     needs.update(system.get('requires', []))
     backend = system.get('build-backend', 'setuptools')
     if 'setuptools' in backend: needs.update(['setuptools>=64', 'wheel'])
-    if 'hatchling' in backend or 'pdm' in backend: needs.add('editables')
-if needs: pip('install', *sorted(needs))
+    if 'hatchling' in backend or 'pdm' in backend: pip('install', 'editables')
+if needs: pip('install', '--target', sys.argv[2], *sorted(needs))
 if local: pip('uninstall', '--yes', *local)
 open(sys.argv[1], 'w').write(''.join('-e "./%s"\\n' % folder for folder in local.values()))
 `;
@@ -90,17 +92,18 @@ export function pythonSetup(
     ...(!manager && groups.length > 0 ? [`pip install --quiet 'pip>=25.1'`] : []),
     command,
     `pip install --quiet ${tools.join(' ')}`,
-    `python -I -c ${quote(UNLINK)} ${LOCAL_PROJECTS}`,
+    `python -I -c ${quote(UNLINK)} ${LOCAL_PROJECTS} ${BUILD_TOOLS}`,
   ].join(' && ');
 
   const link = 'pip install --no-deps --no-build-isolation';
+  const withBuildTools = `PYTHONPATH=${BUILD_TOOLS} PATH=${BUILD_TOOLS}/bin:"$PATH"`;
   return {
     install: { command, script, outputs, inputs: project.fingerprint((path) => INPUTS.test(path)) },
     bootstrap: { command: 'python3 -m venv', script: prepare, outputs, inputs: '' },
     link: [
       {
         command: `${link} -e .`,
-        script: `[ ! -s ${LOCAL_PROJECTS} ] || ${link} --no-index -r ${LOCAL_PROJECTS}`,
+        script: `[ ! -s ${LOCAL_PROJECTS} ] || ${withBuildTools} ${link} --no-index -r ${LOCAL_PROJECTS}`,
         cwd: '',
         prelude: [],
         network: false,
