@@ -85,7 +85,7 @@ export async function readPortion(
   }
 }
 
-async function test({ repository, config }: Workshop, { lab, mayRun, earlier }: Desk, raised: Finding[]) {
+async function test({ repository, config, report }: Workshop, { lab, mayRun, earlier }: Desk, raised: Finding[]) {
   const paths = raised.map(({ path }) => path.replace(/^\.\//, ''));
   const contents = await repository.blobs(paths.map((path) => `${lab.head}:${path}`));
   const { candidates, belowFloor } = sift(
@@ -104,6 +104,7 @@ async function test({ repository, config }: Workshop, { lab, mayRun, earlier }: 
     const why = mayRun
       ? tried >= MOST_REPROS && `one reviewer gets ${MOST_REPROS} tests run`
       : 'no command may run on this change';
+    if (repro && !why) report({ kind: 'tool', description: `with the reviewer's test for "${candidate.title}":` });
     const judgement =
       repro && (why ? { doubt: `Its test was not run, as ${why}.` } : await judgeRepro(lab, candidate, repro));
     findings.push({ ...candidate, judgement });

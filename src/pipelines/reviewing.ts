@@ -121,7 +121,9 @@ async function record(shop: Workshop, { lab, mayRun }: Desk, earlier: Recorded[]
     if (fresh.some((other) => duplicates(finding, other))) continue;
     const hunks = files.find(({ change }) => change.path === finding.path)?.hunks ?? [];
     const room = fresh.filter(({ inline }) => inline).length < shop.config.review.maxComments;
-    const mayTry = mayRun && fresh.filter(({ suggestion }) => suggestion !== undefined).length < MOST_SUGGESTIONS_TRIED;
+    const suggests = ({ suggestion }: Candidate) => suggestion !== undefined;
+    const mayTry = mayRun && suggests(finding) && fresh.filter(suggests).length < MOST_SUGGESTIONS_TRIED;
+    if (mayTry) shop.report({ kind: 'tool', description: `with the suggestion for "${finding.title}":` });
     fresh.push({
       ...finding,
       proof,

@@ -39,7 +39,7 @@ function runLine(paint: Paint, run: CheckRun): string {
   const facts = [/^\d/.test(exit) ? `exit ${exit}` : exit, say.tallyOf(run), say.duration(run.durationMs)].filter(
     Boolean,
   );
-  return `${mark} ${say.stateOf(run).padEnd(6)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
+  return `${mark} ${say.stateOf(run).padEnd('before (repeat)'.length)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
 }
 
 function planText(paint: Paint, plan: Plan): string {
