@@ -32,8 +32,9 @@ export function cost(spent: Spend): string {
 /** The verdict in one line. It holds no text from the repository. */
 export function headline({ verdict, tests, flags }: Evidence): string {
   const failing = (amount: number) => count(amount, 'test fails', 'tests fail');
+  const unit = tests.fixed.every(({ before }) => before === 'exit code') ? 'test command' : 'test';
   const claim = {
-    proven: `${failing(tests.fixed.length)} without this change and ${tests.fixed.length === 1 ? 'passes' : 'pass'} with it`,
+    proven: `${count(tests.fixed.length, `${unit} fails`, `${unit}s fail`)} without this change and ${tests.fixed.length === 1 ? 'passes' : 'pass'} with it`,
     passed: 'nothing broke, but no test shows what this change does',
     flagged: `${count(flags.length, 'flag needs', 'flags need')} a maintainer's look`,
     unverified: 'the checks could not judge this change',
@@ -75,7 +76,10 @@ export function sizeOf({ binary, added, removed }: Evidence['changes'][number]):
 /** The commands whose output explains the verdict: the last failing run of each on the changed code. */
 export function failingRuns({ runs }: Evidence): CheckRun[] {
   const failing = runs.filter(({ logTail, outcome }) => outcome !== 'passed' && logTail?.trim());
-  const onHead = failing.filter(({ state }) => state === 'head' || state === 'guard');
+  // A linter that is red on the base too decides nothing.
+  const isOld = ({ name, kind }: CheckRun) =>
+    ['lint', 'format', 'types'].includes(kind) && failing.some((run) => run.state === 'base' && run.name === name);
+  const onHead = failing.filter((run) => (run.state === 'head' || run.state === 'guard') && !isOld(run));
   return [...new Map(onHead.map((run) => [`${run.state} ${run.name}`, run])).values()];
 }
 
