@@ -176,3 +176,29 @@ test('3,500 files are split among parallel reviewers, riskiest first, within the
     { conclusion: 'neutral', output: { title: expect.stringContaining('unfinished') } },
   ]);
 });
+
+test('when GitHub refuses an anchor the findings move to the text, and drafts are reviewed if asked', async () => {
+  const app = await startApp({ files: { '.github/agent.yml': `${NO_CHECKS}review: { drafts: true }` } });
+  const refusal = { status: 422, message: 'Line could not be resolved' };
+  app.github.fault('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', refusal);
+  await app.repo.push('topic', BREAKING);
+  app.model.script({ reviewer: [submitReview(finding())] });
+  await app.repo.openPull({ head: 'topic', draft: true });
+  await app.settled();
+  expect(app.repo.pull(1)).toMatchObject({
+    reviewComments: [],
+    reviews: [{ body: expect.stringMatching(/Not placed on the diff[\s\S]*gives 4/) }],
+  });
+});
+
+test('`/agent verify` does not turn a review that broke off green', async () => {
+  const app = await startApp({ files: { '.github/agent.yml': NO_CHECKS } });
+  await app.repo.openIssue(ISSUE);
+  app.github.fault('GET /repos/{owner}/{repo}/issues/{issue_number}', { status: 403, message: 'Forbidden' });
+  await app.repo.push('topic', BREAKING);
+  await app.repo.openPull({ head: 'topic', body: 'Fixes #1' });
+  await app.settled();
+  await app.say(2, '/agent verify');
+  expect(app.evidence()).toMatch(/verdict=passed[\s\S]*The review of this commit did not finish/);
+  expect(app.repo.checkRuns.map(({ conclusion }) => conclusion)).toEqual(['neutral', 'neutral']);
+});
