@@ -6,16 +6,18 @@ const SRC = join(import.meta.dirname, '../src');
 /** Only the command line may use the stand-ins, and they may use only the base. */
 const LAYERS = [
   ['cli'],
-  ['app', 'demo'],
+  ['app', 'dashboard', 'eval', 'demo'],
   ['worker'],
   ['pipelines'],
-  ['agent', 'verify', 'review', 'github', 'report'],
+  ['agent', 'verify', 'review', 'memory', 'github', 'report'],
   ['workspace', 'sandbox', 'policy', 'store', 'config'],
 ];
 const FORBIDDEN = {
   pipelines: ['github'],
   verify: ['agent', 'github', 'review', 'report'],
   app: ['demo'],
+  dashboard: ['demo'],
+  eval: ['demo', 'github', 'worker'],
   demo: LAYERS.slice(2, -1).flat(),
 };
 

@@ -10,7 +10,7 @@ const user = z.object({ login: z.string(), type: z.string().optional() });
 
 const envelope = z.object({
   installation: z.object({ id: z.number() }),
-  repository: z.object({ id: z.number(), name: z.string(), owner: user }),
+  repository: z.object({ id: z.number(), name: z.string(), owner: user, private: z.boolean().default(false) }),
   sender: user,
 });
 
@@ -46,7 +46,7 @@ function origin({ installation, repository, sender }: z.infer<typeof envelope>, 
   const { id, name, owner } = repository;
   return {
     installationId: installation.id,
-    repository: { id, name, owner: owner.login },
+    repository: { id, name, owner: owner.login, private: repository.private },
     sender: sender.login,
     number,
   };

@@ -13,6 +13,7 @@ import {
 } from '../config/environment.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
 import { lockFolder, openDatabase } from '../store/database.ts';
+import { Memories } from '../store/memories.ts';
 import { PullRecords } from '../store/pull-records.ts';
 import { Queue } from '../store/queue.ts';
 import { Runs } from '../store/runs.ts';
@@ -76,6 +77,7 @@ export async function startServer(env: Environment): Promise<Server> {
       prices: model.prices,
       ceilings: model.ceilings,
       records: new PullRecords(db),
+      memories: new Memories(db),
       mirrors: new Mirrors(join(dataDir, 'mirrors')),
       model: new Model(model),
       signal: stopping.signal,

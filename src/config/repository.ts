@@ -58,6 +58,13 @@ const review = z.strictObject({
   instructions: section(z.array(z.strictObject({ path: text, text })).default([])),
 });
 
+const follow = z.strictObject({
+  ci: z.boolean().default(true),
+  reviews: z.boolean().default(true),
+  conflicts: z.boolean().default(true),
+  attempts: z.number().int().min(0).max(20).default(3),
+});
+
 export const repositoryConfig = z.strictObject({
   label: section(text.default(DEFAULT_LABEL)),
   base: section(text.optional()),
@@ -86,6 +93,9 @@ export const repositoryConfig = z.strictObject({
   approval: section(z.enum(['never', 'risky', 'always']).default('risky')),
   gate: section(z.enum(['advisory', 'strict']).default('advisory')),
   signoff: section(z.boolean().default(false)),
+  qaRounds: section(z.number().int().min(0).max(5).default(2)),
+  follow: section(follow.prefault({})),
+  memory: section(z.boolean().default(true)),
   budget: section(budget.prefault({})),
   review: section(review.prefault({})),
 });

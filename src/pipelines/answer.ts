@@ -3,7 +3,8 @@ import { brief, type Remark, remarks, tagged } from '../agent/brief.ts';
 import { stop, unlessHalted } from '../agent/halt.ts';
 import { reply, responder } from '../agent/roles/responder.ts';
 import { keepEnds } from '../policy/text.ts';
-import { hire, inWorkshop, type RunContext, throwaway } from './workshop.ts';
+import { hire, throwaway } from './hiring.ts';
+import { inWorkshop, type RunContext } from './workshop.ts';
 
 const answered = z.union([reply, z.object({ stop })]);
 

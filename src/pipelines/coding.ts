@@ -8,8 +8,9 @@ import { keepEnds } from '../policy/text.ts';
 import type { Change } from '../workspace/repository.ts';
 import { checksBrief, planBrief } from './briefs.ts';
 import type { Draft } from './draft.ts';
+import { hire } from './hiring.ts';
 import { requestText, type Task } from './task.ts';
-import { hire, type Workshop } from './workshop.ts';
+import type { Workshop } from './workshop.ts';
 
 export const CODER = 'coder';
 const DIFF_CHARACTERS = 30_000;

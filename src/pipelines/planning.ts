@@ -5,8 +5,9 @@ import { repositoryMap } from '../agent/repository-map.ts';
 import { plan, planner, question } from '../agent/roles/planner.ts';
 import { checksBrief } from './briefs.ts';
 import type { Draft } from './draft.ts';
+import { hire } from './hiring.ts';
 import { requestText, type Task } from './task.ts';
-import { hire, type Workshop } from './workshop.ts';
+import type { Workshop } from './workshop.ts';
 
 const planned = z.union([plan, question, z.object({ stop })]);
 

@@ -7,7 +7,8 @@ import type { Portion } from '../review/portions.ts';
 import type { Recorded } from '../review/record.ts';
 import { type Judgement, judgeRepro, type Laboratory } from '../review/repro.ts';
 import { type Candidate, sift } from '../review/sift.ts';
-import { hire, throwaway, type Workshop } from './workshop.ts';
+import { hire, throwaway } from './hiring.ts';
+import type { Workshop } from './workshop.ts';
 
 /** What all the reviewers of one commit share. */
 export interface Desk {

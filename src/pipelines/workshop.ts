@@ -1,9 +1,6 @@
 import { Budget, spend } from '../agent/budget.ts';
-import { Conversation, type ConversationOptions } from '../agent/conversation.ts';
-import { Instructions } from '../agent/instructions.ts';
 import type { Model } from '../agent/model.ts';
-import { toolsFor } from '../agent/tools/toolbox.ts';
-import type { Worktree } from '../agent/tools/worktree.ts';
+import type { OperatorTools } from '../agent/tools/tool.ts';
 import type { Price } from '../config/environment.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import type { Progress } from '../report/progress.ts';
@@ -28,6 +25,7 @@ export interface RunContext {
   trusted: string;
   model: Model;
   prices: Record<string, Price>;
+  operatorTools?: OperatorTools;
   signal: AbortSignal;
 }
 
@@ -92,33 +90,4 @@ export async function inWorkshop<T>(
     ended.abort();
     await Promise.all([verifier.close(), ...background]);
   }
-}
-
-/** A checkout for a role whose edits go nowhere. Dependencies are installed only if it turns out to need them. */
-export async function throwaway(shop: Workshop, commit: string, mayRun: boolean) {
-  const checkout = await shop.workspace.checkout(commit);
-  let preparing: Promise<unknown> | undefined;
-  const installed = () => {
-    preparing ??= shop.meanwhile(shop.verifier.prepare(checkout));
-    return preparing;
-  };
-  return { checkout, writable: mayRun, mayRun, installed, release: () => checkout.remove() };
-}
-
-/** A role in a fresh context, with its tools on a checkout. */
-export function hire<Result>(
-  shop: Workshop,
-  place: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed'>,
-  options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall'>,
-): { conversation: Conversation<Result>; instructions: Instructions } {
-  const instructions = new Instructions(shop.repository, shop.trustedFiles);
-  const tools = toolsFor({
-    ...place,
-    sandbox: shop.bench.sandbox,
-    signal: shop.signal,
-    withServices: (script) => shop.verifier.withServices(script),
-    instructionsFor: (path) => instructions.covering([path]),
-  });
-  const onToolCall = (description: string) => shop.report({ kind: 'tool', description });
-  return { conversation: new Conversation(shop, { ...options, tools, onToolCall }), instructions };
 }

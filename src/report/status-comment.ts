@@ -50,7 +50,12 @@ function checklist({ subtasks }: Plan, done: boolean | undefined, most: number):
   });
 }
 
-const STOP_TITLES = { blocked: '🛑 Blocked', 'out-of-budget': '💸 Out of budget', failed: '💥 Patchproof failed' };
+const STOP_TITLES = {
+  blocked: '🛑 Blocked',
+  'out-of-budget': '💸 Out of budget',
+  failed: '💥 Patchproof failed',
+  cancelled: '⏹️ Cancelled',
+};
 
 /** An ending with nothing to show but its reason and the next step. `command` is the one that tries again. */
 export function stopNotice(

@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 const origin = z.object({
   installationId: z.number(),
-  repository: z.object({ id: z.number(), owner: z.string(), name: z.string() }),
+  repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), private: z.boolean().default(false) }),
   /** The issue or pull request. */
   number: z.number(),
   /** Whose act this is. Whether they may ask for it is settled when the job is taken. */
@@ -33,3 +33,8 @@ export type Job = z.infer<typeof job>;
 export type JobOf<Kind> = Extract<Job, { kind: Kind }>;
 
 export const isAboutPull = (asked: Job) => asked.kind !== 'label' && (asked.kind !== 'command' || asked.onPull);
+
+const QUICK_COMMANDS = ['cancel', 'remember', 'forget'];
+
+/** Whether a job needs no model and runs no command. It then has a lane of its own, and waits for no other work. */
+export const isQuick = (asked: Job) => asked.kind === 'command' && QUICK_COMMANDS.includes(asked.command);

@@ -1,11 +1,12 @@
 import type { z } from 'zod';
 import type { Database } from './database.ts';
+import { now } from './schema.ts';
 
 /** What is stored in one transaction with a message. */
 export interface Attachments {
   /** The files that its turn changed. */
   patch?: Buffer;
-  charge?: unknown;
+  charge?: { usd: number };
 }
 
 /** Everything that one run has finished, from which it carries on after a crash. */
@@ -25,7 +26,7 @@ export class Journal {
     const result = await work();
     await this.#db
       .insertInto('steps')
-      .values({ run_id: this.runId, name, result: JSON.stringify(result) })
+      .values({ run_id: this.runId, name, result: JSON.stringify(result), at: now() })
       .execute();
     return result;
   }
@@ -57,7 +58,7 @@ export class Journal {
     await this.#db.transaction().execute(async (transaction) => {
       await transaction
         .insertInto('messages')
-        .values({ run_id, conversation, position, entry: JSON.stringify(entry) })
+        .values({ run_id, conversation, position, entry: JSON.stringify(entry), at: now() })
         .execute();
       if (patch) await transaction.insertInto('patches').values({ run_id, conversation, patch }).execute();
       if (charge) await this.charge(charge, transaction);
@@ -75,10 +76,10 @@ export class Journal {
     return rows.map(({ patch }) => patch);
   }
 
-  async charge(charge: unknown, db = this.#db): Promise<void> {
+  async charge(charge: { usd: number }, db = this.#db): Promise<void> {
     await db
       .insertInto('charges')
-      .values({ run_id: this.runId, charge: JSON.stringify(charge) })
+      .values({ run_id: this.runId, charge: JSON.stringify(charge), usd: charge.usd, at: now() })
       .execute();
   }
 
@@ -87,10 +88,20 @@ export class Journal {
     return rows.map(({ charge }) => schema.parse(JSON.parse(charge)));
   }
 
+  async log(digest: string): Promise<string | undefined> {
+    const row = await this.#db
+      .selectFrom('logs')
+      .select('log')
+      .where('run_id', '=', this.runId)
+      .where('digest', '=', digest)
+      .executeTakeFirst();
+    return row?.log;
+  }
+
   async keepLog(digest: string, log: string): Promise<void> {
     await this.#db
       .insertInto('logs')
-      .values({ run_id: this.runId, digest, log })
+      .values({ run_id: this.runId, digest, log, at: now() })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }

@@ -19,6 +19,11 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
       .addColumn('id', 'text', (column) => column.primaryKey())
       .addColumn('lane', 'text', (column) => column.notNull())
       .addColumn('job', 'text', (column) => column.notNull())
+      .addColumn('installation_id', 'bigint', (column) => column.notNull())
+      .addColumn('repository_id', 'bigint', (column) => column.notNull())
+      .addColumn('cancel_reason', 'text')
+      .addColumn('verdict', 'text')
+      .addColumn('pull', 'integer')
       .addColumn('state', 'text', (column) => column.notNull())
       .addColumn('reason', 'text')
       .addColumn('attempts', 'integer', (column) => column.notNull().defaultTo(0))
@@ -28,15 +33,18 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
     tableOfRun(db, 'queue')
       .addColumn('position', 'integer', (column) => column.primaryKey().autoIncrement())
       .addColumn('lane', 'text', (column) => column.notNull())
+      .addColumn('quick', 'integer', (column) => column.notNull())
       .addColumn('due_at', 'text', (column) => column.notNull()),
     tableOfRun(db, 'steps')
       .addColumn('name', 'text', (column) => column.notNull())
       .addColumn('result', 'text', (column) => column.notNull())
+      .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('steps_key', ['run_id', 'name']),
     tableOfRun(db, 'messages')
       .addColumn('conversation', 'text', (column) => column.notNull())
       .addColumn('position', 'integer', (column) => column.notNull())
       .addColumn('entry', 'text', (column) => column.notNull())
+      .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('messages_key', ['run_id', 'conversation', 'position']),
     tableOfRun(db, 'patches')
       .addColumn('id', 'integer', (column) => column.primaryKey().autoIncrement())
@@ -45,11 +53,14 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
     db.schema.createIndex('patches_by_run').on('patches').column('run_id'),
     tableOfRun(db, 'charges')
       .addColumn('id', 'integer', (column) => column.primaryKey().autoIncrement())
+      .addColumn('at', 'text', (column) => column.notNull())
+      .addColumn('usd', 'double precision', (column) => column.notNull())
       .addColumn('charge', 'text', (column) => column.notNull()),
     db.schema.createIndex('charges_by_run').on('charges').column('run_id'),
     tableOfRun(db, 'logs')
       .addColumn('digest', 'text', (column) => column.notNull())
       .addColumn('log', 'text', (column) => column.notNull())
+      .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('logs_key', ['run_id', 'digest']),
     tableOfRun(db, 'allowances')
       .addColumn('repository_id', 'bigint', (column) => column.notNull())
@@ -62,6 +73,13 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
       .addColumn('kind', 'text', (column) => column.notNull())
       .addColumn('record', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('pull_records_key', ['repository_id', 'number', 'kind']),
+    db.schema
+      .createTable('memories')
+      .addColumn('repository_id', 'bigint', (column) => column.notNull())
+      .addColumn('id', 'text', (column) => column.notNull())
+      .addColumn('entry', 'text', (column) => column.notNull())
+      .addColumn('at', 'text', (column) => column.notNull())
+      .addPrimaryKeyConstraint('memories_key', ['repository_id', 'id']),
   ];
   for (const statement of tables) await statement.execute();
 }

@@ -5,12 +5,16 @@ import type { Tables } from './schema.ts';
 /** How often to look for runs that have become due, or that a fault left behind. */
 const POLL_MS = 5000;
 
+/** Quick runs have places of their own, so that a cancel never waits for the work that it is to stop. */
+const QUICK_PLACES = 4;
+
 const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
 
 /** Hands out run ids: in order, one at a time for a lane, and again after a crash until the handler has returned. */
 export class Queue {
   readonly #db: Database;
   readonly #busy = new Map<string, Promise<void>>();
+  readonly #quick = new Set<string>();
   #worker: { concurrency: number; handle(runId: string): Promise<void>; onError(error: unknown): void } | undefined;
   #dispatching = Promise.resolve();
   #poll: NodeJS.Timeout | undefined;
@@ -20,10 +24,10 @@ export class Queue {
   }
 
   /** Commits with the caller's own rows. Call `wake` after the commit. */
-  async send(transaction: Database, runId: string, lane: string): Promise<void> {
+  async send(transaction: Database, runId: string, lane: string, quick: boolean): Promise<void> {
     await transaction
       .insertInto('queue')
-      .values({ run_id: runId, lane, due_at: inMs(0) })
+      .values({ run_id: runId, lane, quick: Number(quick), due_at: inMs(0) })
       .execute();
   }
 
@@ -63,10 +67,17 @@ export class Queue {
   }
 
   async #dispatch(): Promise<void> {
-    while (this.#worker && this.#busy.size < this.#worker.concurrency) {
+    while (this.#worker) {
+      const room = [this.#busy.size - this.#quick.size < this.#worker.concurrency, this.#quick.size < QUICK_PLACES];
+      if (!room.includes(true)) return;
       const next = await this.#db
         .selectFrom('queue')
         .selectAll()
+        .where(
+          'quick',
+          'in',
+          room.flatMap((free, quick) => (free ? quick : [])),
+        )
         .where('due_at', '<=', inMs(0))
         .where('position', 'in', (query) =>
           query
@@ -79,6 +90,7 @@ export class Queue {
         .limit(1)
         .executeTakeFirst();
       if (!next || !this.#worker) return;
+      if (next.quick) this.#quick.add(next.lane);
       this.#busy.set(next.lane, this.#see(this.#worker.handle(next.run_id), next));
     }
   }
@@ -88,9 +100,11 @@ export class Queue {
       await handled;
       await this.#db.deleteFrom('queue').where('position', '=', position).where('due_at', '=', due_at).execute();
       this.#busy.delete(lane);
+      this.#quick.delete(lane);
       this.wake();
     } catch (error) {
       this.#busy.delete(lane);
+      this.#quick.delete(lane);
       this.#worker?.onError(error);
     }
   }

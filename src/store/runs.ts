@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
 import type { Database } from './database.ts';
-import { type Job, job } from './job.ts';
+import { isQuick, type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
 import type { Queue } from './queue.ts';
-import type { Ending, Tables } from './schema.ts';
+import { type Ending, now, type Tables } from './schema.ts';
 
 export interface Run {
   id: string;
@@ -15,9 +15,15 @@ export interface Run {
   journal: Journal;
 }
 
-const DAY_MS = 24 * 60 * 60_000;
+export interface Outcome {
+  ending: Ending;
+  reason: string;
+  verdict?: string;
+  /** The pull request that the run opened, pushed to or reviewed. */
+  pull?: number;
+}
 
-const now = () => new Date().toISOString();
+const DAY_MS = 24 * 60 * 60_000;
 
 export class Runs {
   readonly #db: Database;
@@ -37,9 +43,17 @@ export class Runs {
         .onConflict((conflict) => conflict.doNothing())
         .executeTakeFirstOrThrow();
       if (!fresh) return undefined;
-      const run = { id: randomUUID(), lane, job: JSON.stringify(asked), state: 'queued', created_at: now() } as const;
+      const run = {
+        id: randomUUID(),
+        lane,
+        job: JSON.stringify(asked),
+        installation_id: asked.installationId,
+        repository_id: asked.repository.id,
+        state: 'queued',
+        created_at: now(),
+      } as const;
       await transaction.insertInto('runs').values(run).execute();
-      await this.#queue.send(transaction, run.id, lane);
+      await this.#queue.send(transaction, run.id, lane, isQuick(asked));
       return run.id;
     });
     this.#queue.wake();
@@ -63,7 +77,7 @@ export class Runs {
     await this.#db.transaction().execute(async (transaction) => {
       await transaction.updateTable('runs').set({ lane, state: 'queued' }).where('id', '=', id).execute();
       await transaction.deleteFrom('queue').where('run_id', '=', id).execute();
-      await this.#queue.send(transaction, id, lane);
+      await this.#queue.send(transaction, id, lane, false);
     });
   }
 
@@ -78,8 +92,43 @@ export class Runs {
     await this.#db.updateTable('runs').set({ state: 'queued', attempts: 0 }).where('id', '=', id).execute();
   }
 
-  async end(id: string, ending: Ending, reason: string): Promise<void> {
-    await this.#db.updateTable('runs').set({ state: ending, reason, ended_at: now() }).where('id', '=', id).execute();
+  async end(id: string, { ending, reason, verdict, pull }: Outcome): Promise<void> {
+    await this.#db
+      .updateTable('runs')
+      .set({ state: ending, reason, verdict, pull, ended_at: now() })
+      .where('id', '=', id)
+      .execute();
+  }
+
+  /** The runs of a lane that are waiting or under way, oldest first. */
+  async unfinished(lane: string): Promise<Run[]> {
+    const rows = await this.#db
+      .selectFrom('runs')
+      .selectAll()
+      .where('lane', '=', lane)
+      .where('ended_at', 'is', null)
+      .orderBy('created_at')
+      .execute();
+    return rows.map((row) => this.#toRun(row));
+  }
+
+  /** Asks a run to stop. One that is waiting out a pause is handed out at once, so that it can say so. */
+  async cancel(id: string, reason: string): Promise<void> {
+    const row = await this.#db
+      .updateTable('runs')
+      .set({ cancel_reason: reason })
+      .where('id', '=', id)
+      .where('ended_at', 'is', null)
+      .where('cancel_reason', 'is', null)
+      .returning('state')
+      .executeTakeFirst();
+    if (row?.state === 'queued') await this.#queue.delay(id, 0);
+    this.#queue.wake();
+  }
+
+  async cancelReason(id: string): Promise<string | undefined> {
+    const row = await this.#db.selectFrom('runs').select('cancel_reason').where('id', '=', id).executeTakeFirst();
+    return row?.cancel_reason ?? undefined;
   }
 
   /** Whether another run of its lane, one that did something, had not ended when this one was asked for. */
@@ -151,7 +200,15 @@ export class Runs {
 
 /** The journal of a run that no webhook started. */
 export async function localJournal(db: Database): Promise<Journal> {
-  const run = { id: randomUUID(), lane: 'local', job: 'null', state: 'running', created_at: now() } as const;
+  const run = {
+    id: randomUUID(),
+    lane: 'local',
+    job: 'null',
+    installation_id: 0,
+    repository_id: 0,
+    state: 'running',
+    created_at: now(),
+  } as const;
   await db.insertInto('runs').values(run).execute();
   return new Journal(db, run.id);
 }

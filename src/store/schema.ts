@@ -19,6 +19,13 @@ export interface Tables {
     /** Runs of one lane never overlap. A lane is a repository's head branch. */
     lane: string;
     job: string;
+    installation_id: number;
+    repository_id: number;
+    /** Set once someone has asked for the run to stop. The worker that has it watches for this. */
+    cancel_reason: string | null;
+    verdict: string | null;
+    /** The pull request that the run opened, pushed to or reviewed. */
+    pull: number | null;
     state: 'queued' | 'running' | Ending;
     reason: string | null;
     /** How often it was started and neither ended nor was put back in good order. */
@@ -26,13 +33,16 @@ export interface Tables {
     created_at: string;
     ended_at: string | null;
   };
-  queue: { position: Generated<number>; run_id: string; lane: string; due_at: string };
-  steps: { run_id: string; name: string; result: string };
-  messages: { run_id: string; conversation: string; position: number; entry: string };
+  queue: { position: Generated<number>; run_id: string; lane: string; quick: number; due_at: string };
+  steps: { run_id: string; name: string; result: string; at: string };
+  messages: { run_id: string; conversation: string; position: number; entry: string; at: string };
   patches: { id: Generated<number>; run_id: string; conversation: string; patch: Buffer };
-  charges: { id: Generated<number>; run_id: string; charge: string };
+  charges: { id: Generated<number>; run_id: string; charge: string; usd: number; at: string };
   /** One row for each run that counts against a repository's daily cap. */
   allowances: { run_id: string; repository_id: number; taken_at: string };
   pull_records: { repository_id: number; number: number; kind: string; record: string };
-  logs: { run_id: string; digest: string; log: string };
+  logs: { run_id: string; digest: string; log: string; at: string };
+  memories: { repository_id: number; id: string; entry: string; at: string };
 }
+
+export const now = () => new Date().toISOString();

@@ -1,10 +1,11 @@
 import type { Logger } from 'probot';
 import type { Model } from '../agent/model.ts';
+import type { OperatorTools } from '../agent/tools/tool.ts';
 import type { ModelSettings } from '../config/environment.ts';
 import type { GitHubApp, Repo } from '../github/client.ts';
+import type { Memories } from '../store/memories.ts';
 import type { PullRecords } from '../store/pull-records.ts';
-import type { Run, Runs } from '../store/runs.ts';
-import type { Ending } from '../store/schema.ts';
+import type { Outcome, Run, Runs } from '../store/runs.ts';
 import type { Bench } from '../verify/verifier-contract.ts';
 import type { Mirrors } from '../workspace/mirrors.ts';
 
@@ -13,6 +14,10 @@ export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
   github: GitHubApp;
   runs: Runs;
   records: PullRecords;
+  memories: Memories;
+  operatorTools?: OperatorTools;
+  /** A run's page on the dashboard, if it may be shown in its repository. */
+  linkTo?(run: Run): string | undefined;
   mirrors: Mirrors;
   /** Where workspaces are made. */
   workDir: string;
@@ -31,9 +36,6 @@ export interface Errand extends Services {
   repo: Repo;
 }
 
-export interface Outcome {
-  ending: Ending;
-  reason: string;
-}
+export type { Outcome };
 
 export const ignored = (reason: string): Outcome => ({ ending: 'ignored', reason });

@@ -81,7 +81,7 @@ export async function inWorkspace<T>(
   source: Source,
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
-  const { run, bench, model, prices, signal } = errand;
+  const { run, bench, model, prices, operatorTools, signal } = errand;
   const { config, trusted } = source;
   const workspace = await Workspace.open(errand.workDir, source.repository);
   try {
@@ -97,6 +97,7 @@ export async function inWorkspace<T>(
       trusted,
       model,
       prices,
+      operatorTools,
       signal,
     });
   } finally {

@@ -1,4 +1,5 @@
 import { Halt } from '../agent/halt.ts';
+import { Pause } from '../agent/pause.ts';
 import { messageOf, UserError } from '../config/user-error.ts';
 import { setCheckRun } from '../github/checks.ts';
 import { Comment } from '../github/comments.ts';
@@ -9,6 +10,7 @@ import { noticeMarker } from '../report/markers.ts';
 import { stopNotice } from '../report/status-comment.ts';
 import { isAboutPull } from '../store/job.ts';
 import type { Run } from '../store/runs.ts';
+import { Cancelled } from './cancel.ts';
 import type { Errand } from './services.ts';
 import type { Source } from './source.ts';
 import { Status } from './status.ts';
@@ -22,14 +24,17 @@ export class Outage extends Error {
 }
 
 export interface Trouble {
-  ending: 'blocked' | 'out-of-budget' | 'failed';
+  ending: 'blocked' | 'out-of-budget' | 'failed' | 'cancelled';
   reason: string;
   next: string;
 }
 
 /** What to tell people about an error. Rethrows one that a later attempt at the run may not meet. */
 export function troubleOf(error: unknown, { run, log, secrets, signal }: Errand): Trouble {
-  if (signal.aborted || isWorthWaitingOut(error, run)) throw error;
+  if (signal.reason instanceof Cancelled) {
+    return { ending: 'cancelled', reason: signal.reason.message, next: 'Nothing more will be done.' };
+  }
+  if (signal.aborted || error instanceof Pause || isWorthWaitingOut(error, run)) throw error;
   const reason = redact(messageOf(error), secrets);
   if (error instanceof Halt) return { ...error.stop, reason };
   if (error instanceof UserError) return { ending: 'blocked', reason, next: error.remedy };

@@ -44,7 +44,9 @@ test("the operator's ceilings only lower a budget, and no run shares its configu
 });
 
 test('every setting and variable is documented', () => {
-  const page = readFileSync(new URL('../../docs/configuration.md', import.meta.url), 'utf8');
+  const page = ['configuration', 'environment']
+    .map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), 'utf8'))
+    .join('\n');
   const undocumented = [...Object.keys(repositoryConfig.shape), ...VARIABLE_NAMES].filter(
     (name) => !new RegExp(`\`${name}[\`.]`).test(page),
   );

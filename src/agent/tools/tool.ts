@@ -22,6 +22,9 @@ export interface Tool {
   prepare(input: unknown): ToolCall;
 }
 
+/** The tools that the operator has given a role, by the role's name. */
+export type OperatorTools = (role: string) => Tool[];
+
 export function defineTool(name: string, description: string, schema: z.ZodType): Anthropic.Tool {
   const { $schema: _, ...shape } = z.toJSONSchema(schema, {
     io: 'input',

@@ -1,0 +1,34 @@
+import { Conversation, type ConversationOptions } from '../agent/conversation.ts';
+import { Instructions } from '../agent/instructions.ts';
+import { toolsFor } from '../agent/tools/toolbox.ts';
+import type { Worktree } from '../agent/tools/worktree.ts';
+import type { Workshop } from './workshop.ts';
+
+/** A checkout for a role whose edits go nowhere. Dependencies are installed only if it turns out to need them. */
+export async function throwaway(shop: Workshop, commit: string, mayRun: boolean) {
+  const checkout = await shop.workspace.checkout(commit);
+  let preparing: Promise<unknown> | undefined;
+  const installed = () => {
+    preparing ??= shop.meanwhile(shop.verifier.prepare(checkout));
+    return preparing;
+  };
+  return { checkout, writable: mayRun, mayRun, installed, release: () => checkout.remove() };
+}
+
+/** A role in a fresh context, with its tools on a checkout. */
+export function hire<Result>(
+  shop: Workshop,
+  place: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed'>,
+  options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall'>,
+): { conversation: Conversation<Result>; instructions: Instructions } {
+  const instructions = new Instructions(shop.repository, shop.trustedFiles);
+  const tools = toolsFor({
+    ...place,
+    sandbox: shop.bench.sandbox,
+    signal: shop.signal,
+    withServices: (script) => shop.verifier.withServices(script),
+    instructionsFor: (path) => instructions.covering([path]),
+  });
+  const onToolCall = (description: string) => shop.report({ kind: 'tool', description });
+  return { conversation: new Conversation(shop, { ...options, tools, onToolCall }), instructions };
+}
