@@ -3,10 +3,33 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Logger } from 'probot';
 import { messageOf, UserError } from '../config/user-error.ts';
 
-export type Handler = (request: IncomingMessage, response: ServerResponse, url: URL) => Promise<void> | void;
+export type Handler = (
+  request: IncomingMessage,
+  response: ServerResponse,
+  url: URL,
+  params: Record<string, string | undefined>,
+) => Promise<void> | void;
 
-/** Keyed by method and path, as in `GET /healthz`. */
+/** Keyed by method and path, as in `GET /healthz`. A segment such as `:id` stands for any word, given in `params`. */
 export type Routes = Record<string, Handler>;
+
+function router(routes: Routes) {
+  const table = Object.entries(routes).map(([route, handler]) => {
+    const pattern = route.replaceAll('.', '\\.').replace(/:(\w+)/g, '(?<$1>[\\w-]+)');
+    return { pattern: new RegExp(`^${pattern}/?$`), handler };
+  });
+  return async (request: IncomingMessage, response: ServerResponse) => {
+    const url = URL.parse(request.url ?? '/', 'http://localhost');
+    if (!url) return reply(response, 400, { error: 'The path is not part of a URL.' });
+    // Node leaves the body out of an answer to HEAD.
+    const asked = `${request.method === 'HEAD' ? 'GET' : request.method} ${url.pathname}`;
+    for (const { pattern, handler } of table) {
+      const match = pattern.exec(asked);
+      if (match) return handler(request, response, url, { ...match.groups });
+    }
+    reply(response, 404, { error: `There is nothing at ${asked}.` });
+  };
+}
 
 export function reply(response: ServerResponse, status: number, body: object): void {
   response.writeHead(status, { 'content-type': 'application/json' }).end(`${JSON.stringify(body)}\n`);
@@ -24,12 +47,10 @@ export async function readBody(request: IncomingMessage, limit: number): Promise
 }
 
 export async function listen({ host, port }: { host: string; port: number }, routes: Routes, log: Logger) {
+  const route = router(routes);
   const server = createServer(async (request, response) => {
     try {
-      const url = new URL(request.url ?? '/', 'http://localhost');
-      const handler = routes[`${request.method} ${url.pathname.replace(/(?<=.)\/$/, '')}`];
-      if (handler) await handler(request, response, url);
-      else reply(response, 404, { error: `There is nothing at ${request.method} ${url.pathname}.` });
+      await route(request, response);
     } catch (error) {
       log.error({ err: error }, 'A request failed.');
       if (!response.headersSent) reply(response, 500, { error: "The request failed. See the server's log." });

@@ -58,10 +58,10 @@ export function registration({ settings, apiKey, keep }: RegistrationOptions) {
 
   const guarded =
     (name: keyof typeof secrets, handler: Handler): Handler =>
-    (request, response, url) => {
+    (request, response, url, params) => {
       const [offered, wanted] = [Buffer.from(url.searchParams.get(name) ?? ''), Buffer.from(secrets[name])];
       if (!used && offered.length === wanted.length && timingSafeEqual(offered, wanted))
-        return handler(request, response, url);
+        return handler(request, response, url, params);
       send(
         response,
         403,

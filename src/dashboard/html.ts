@@ -1,0 +1,34 @@
+/** Markup that is safe to send. Only the `html` tag makes it, so any other text on a page has been escaped. */
+class Html {
+  readonly #markup: string;
+
+  constructor(markup: string) {
+    this.#markup = markup;
+  }
+
+  toString(): string {
+    return this.#markup;
+  }
+}
+
+export type { Html };
+
+/** `false`, null and undefined stand for nothing, so that `condition && html`…`` works. */
+export type Content = Html | string | number | false | null | undefined | readonly Content[];
+
+/** Escapes every value, for text and for attributes in double quotes. A link's scheme is the caller's to fix. */
+export function html(markup: TemplateStringsArray, ...values: Content[]): Html {
+  return new Html(markup.reduce((all, part, index) => all + render(values[index - 1]) + part));
+}
+
+function render(content: Content): string {
+  if (content instanceof Html) return content.toString();
+  if (Array.isArray(content)) return content.map(render).join('');
+  if (content === false || content === null || content === undefined) return '';
+  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A style element for a page that must stand alone. With no `<` left in it, the sheet cannot end its element. */
+export function styleElement(css: string): Html {
+  return new Html(`<style>${css.replaceAll('<', '\\3c ')}</style>`);
+}
