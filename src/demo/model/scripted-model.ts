@@ -36,7 +36,7 @@ export class ScriptedModel {
 
   readonly #server = createServer((request, response) => void this.#serve(request, response));
   readonly #key = newId('scripted');
-  readonly #queues = new Map<string, Reply[]>();
+  readonly #queues: { role: string; when: string; replies: Reply[] }[] = [];
   readonly #cache = new PromptCache();
   /** Only a conversation that was paused may be sent again with the model's own turn last. */
   readonly #paused = new Set<string>();
@@ -62,13 +62,20 @@ export class ScriptedModel {
 
   /** The replies still waiting, for the roles that have any. */
   get unused(): Script {
-    return Object.fromEntries([...this.#queues].filter(([, replies]) => replies.length > 0));
+    const waiting = Map.groupBy(
+      this.#queues.filter(({ replies }) => replies.length > 0),
+      ({ role }) => role,
+    );
+    return Object.fromEntries([...waiting].map(([role, queues]) => [role, queues.flatMap(({ replies }) => replies)]));
   }
 
-  /** Appends replies to each role's queue. */
-  script(script: Script): this {
+  /**
+   * Appends replies to each role's queue. With `when`, they are only for a conversation whose first message holds that
+   * text, which takes them before any others: that is how conversations that run side by side are told apart.
+   */
+  script(script: Script, { when = '' }: { when?: string } = {}): this {
     for (const [role, replies] of Object.entries(script)) {
-      this.#queues.set(role, [...(this.#queues.get(role) ?? []), ...replies]);
+      this.#queues.push({ role, when, replies: [...replies] });
     }
     return this;
   }
@@ -87,6 +94,8 @@ export class ScriptedModel {
     const over = new AbortController();
     response.setHeader('request-id', newId('req')).on('close', () => over.abort());
     try {
+      const asked = incoming.method === 'GET' && /^\/v1\/models\/([^/?]+)/.exec(incoming.url ?? '')?.[1];
+      if (asked) return this.#describe(asked, incoming, response);
       const body = this.#admit(incoming, await buffer(incoming));
       const traits = traitsOf(body.model);
       const parts = partsOf(body);
@@ -119,14 +128,25 @@ export class ScriptedModel {
     if (method !== 'POST' || url.split('?')[0] !== '/v1/messages') {
       throw new ApiError(`Not found: ${method} ${url}`, 404);
     }
+    this.#authenticate(headers);
+    if (bytes.length > MAX_REQUEST_BYTES) throw new ApiError('Request exceeds the maximum size', 413);
+    return parseRequestBody(bytes.toString());
+  }
+
+  #authenticate(headers: IncomingMessage['headers']): void {
     if (headers.authorization !== `Bearer ${this.#key}` && headers['x-api-key'] !== this.#key) {
       throw new ApiError('invalid API key', 401);
     }
     if (!VERSIONS.includes(String(headers['anthropic-version']))) {
       throw new ApiError('anthropic-version: a valid version is required');
     }
-    if (bytes.length > MAX_REQUEST_BYTES) throw new ApiError('Request exceeds the maximum size', 413);
-    return parseRequestBody(bytes.toString());
+  }
+
+  #describe(id: string, { headers }: IncomingMessage, response: ServerResponse): void {
+    this.#authenticate(headers);
+    traitsOf(id);
+    const model = { type: 'model', id, display_name: `${id} (scripted)`, created_at: new Date(0).toISOString() };
+    response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(model));
   }
 
   #checkPrompt(body: RequestBody, parts: Part[], traits: ModelTraits): void {
@@ -143,7 +163,10 @@ export class ScriptedModel {
   }
 
   async #nextReply(request: ModelRequest): Promise<Turn | HttpError> {
-    let reply = this.#queues.get(request.role)?.shift();
+    const fitting = this.#queues.filter(
+      ({ role, when, replies }) => role === request.role && replies.length > 0 && request.task.includes(when),
+    );
+    let reply = (fitting.find(({ when }) => when) ?? fitting[0])?.replies.shift();
     if (!reply) {
       throw new ApiError(
         `The script has no reply left for the ${request.role}, who was told: ${request.latest.slice(0, 500)}`,
