@@ -1,0 +1,30 @@
+import { z } from 'zod';
+
+/** The roles that can be given tools. */
+export const toolRole = z.enum(['planner', 'coder', 'reviewer', 'responder']);
+
+const text = z.string().trim().min(1, 'must not be empty');
+const name = text.regex(/^[A-Za-z][\w-]{0,47}$/, 'must be a letter, then up to 47 letters, digits, - or _');
+
+/** The environment variable in which a command finds an input. */
+export const inputVariable = (input: string) => `INPUT_${input.toUpperCase().replaceAll('-', '_')}`;
+
+const distinct = (all: { name: string }[]) => new Set(all.map((one) => inputVariable(one.name))).size === all.length;
+
+const input = z.strictObject({ name, description: text.max(1000), required: z.boolean().default(true) });
+
+const commandTool = z.strictObject({
+  name,
+  description: text.max(2000),
+  run: text.refine(
+    (script) => !/\{\{\s*inputs?\./.test(script),
+    'cannot hold a {{ template }}: an input named file arrives as "$INPUT_FILE"',
+  ),
+  inputs: z.array(input).max(20).refine(distinct, 'must each have their own name').default([]),
+  roles: z.array(toolRole).default([...toolRole.options]),
+  timeout: z.number().positive().max(3600).default(600),
+});
+export type CommandToolConfig = z.infer<typeof commandTool>;
+
+/** The repository file's `tools`. */
+export const commandTools = z.array(commandTool).max(30).refine(distinct, 'must each have their own name').default([]);
