@@ -24,7 +24,8 @@ export const NOTHING_SPENT: Spend = { turns: 0, ms: 0, usd: 0, estimated: false,
 /** A reply shorter than this cannot hold a thought and a tool call. */
 const SMALLEST_REPLY_TOKENS = 1024;
 /** Code takes about 3.5 bytes a token; fewer errs on the safe side. */
-const BYTES_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 function addSpend(sum: Spend, more: Spend): Spend {
   return {
@@ -42,7 +43,9 @@ function addSpend(sum: Spend, more: Spend): Spend {
 interface Allowance {
   maxTokens: number;
   /** Counts what the call really used, and returns the charge to store. */
-  settle(tokens: Tokens, ms: number): Spend;
+  settle(tokens: Tokens | undefined, ms: number): Spend;
+  /** Gives back what was set aside, for a call that cost nothing. It does nothing after `settle`. */
+  release(): void;
 }
 
 /** One run's limits, shared by all its roles. */
@@ -65,7 +68,7 @@ export class Budget {
   }
 
   get msLeft(): number {
-    return Math.max(0, Math.floor(this.#limits.minutes * 60_000 - this.#spent.ms));
+    return Math.min(LONGEST_TIMER_MS, Math.max(0, Math.floor(this.#limits.minutes * 60_000 - this.#spent.ms)));
   }
 
   /**
@@ -79,12 +82,13 @@ export class Budget {
     for (;;) {
       const held = [...this.#holds].reduce((sum, { usd }) => sum + usd, 0);
       const affordable = Math.floor((this.#limits.usd - this.#spent.usd - held - promptUsd) / tokenUsd);
-      if (this.#spent.turns + this.#holds.size >= this.#limits.turns) throw this.exhausted('turns');
+      const turnsLeft = this.#limits.turns - this.#spent.turns;
+      if (turnsLeft <= 0) throw this.exhausted('turns');
       if (this.msLeft === 0) throw this.exhausted('minutes');
-      if (affordable >= wanted || this.#holds.size === 0) {
+      if ((affordable >= wanted && turnsLeft > this.#holds.size) || this.#holds.size === 0) {
         if (!(affordable >= SMALLEST_REPLY_TOKENS)) throw this.exhausted('usd');
         const maxTokens = Math.min(wanted, affordable);
-        return { maxTokens, settle: this.#hold(model, promptUsd + maxTokens * tokenUsd) };
+        return { maxTokens, ...this.#hold(model, promptUsd + maxTokens * tokenUsd) };
       }
       await Promise.race([...this.#holds].map(({ released }) => released));
     }
@@ -103,14 +107,20 @@ export class Budget {
     );
   }
 
-  #hold(model: string, usd: number): Allowance['settle'] {
-    const { promise: released, resolve: release } = Promise.withResolvers<void>();
+  #hold(model: string, usd: number): Omit<Allowance, 'maxTokens'> {
+    const { promise: released, resolve } = Promise.withResolvers<void>();
     const hold = { usd, released };
     this.#holds.add(hold);
-    return (tokens, ms) => {
+    const release = () => {
       this.#holds.delete(hold);
-      release();
-      return this.#add({ turns: 1, ms, ...tokens, ...costOf(model, tokens, this.#prices) });
+      resolve();
+    };
+    return {
+      release,
+      settle: (tokens = NO_TOKENS, ms) => {
+        release();
+        return this.#add({ turns: 1, ms, ...tokens, ...costOf(model, tokens, this.#prices) });
+      },
     };
   }
 

@@ -1,106 +1,102 @@
-import Anthropic, { APIConnectionError, APIError } from '@anthropic-ai/sdk';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Anthropic from '@anthropic-ai/sdk';
 import type { ModelSettings } from '../config/environment.ts';
-import { messageOf } from '../config/user-error.ts';
+import { type Fault, faultOf, type Outage } from './api-faults.ts';
 import { Halt } from './halt.ts';
+import { Pause } from './pause.ts';
 import type { Tokens } from './prices.ts';
 
 export type ModelRequest = Anthropic.MessageStreamParams;
 
-/** One attempt at a call. An attempt that failed still used tokens. */
-export type Attempt = { tokens: Tokens } & (
+/** One attempt at a call. `tokens` is absent if the API never began to answer; a reply that broke off is paid for. */
+export type Attempt = { tokens: Tokens | undefined } & (
   | { kind: 'replied'; message: Anthropic.Message }
-  | { kind: 'interrupted'; cause: string }
-  /** The API no longer accepts the history's thinking blocks, as after an upgrade changed a prompt. */
-  | { kind: 'thinking-refused' }
-  | { kind: 'failed'; halt: Halt }
   | { kind: 'aborted' }
+  | Fault
 );
 
-const SILENCE_LIMIT_MS = 3 * 60_000;
-const PASSING_FAULTS = ['overloaded_error', 'api_error', 'rate_limit_error', 'timeout_error'];
+export interface ModelOptions {
+  /** Whether a run can be put aside and carried on later. If so, an outage throws a `Pause`, and otherwise a `Halt`. */
+  pauses?: boolean;
+  /** Runs before every call, and refuses it by throwing. */
+  beforeCall?(): Promise<void>;
+  silenceLimitMs?: number;
+}
 
-/** The Messages API, streamed. The SDK retries a request until its stream starts; after that it is the caller's turn. */
+type Access = Pick<ModelSettings, 'apiKey' | 'baseUrl'>;
+
+const SILENCE_LIMIT_MS = 3 * 60_000;
+const RETRIES = 4;
+const BACKOFF_MS = 500;
+/** A run that can pause holds a worker while it waits. One that cannot would lose its place by giving up. */
+const LONGEST_WAIT_MS = { pausing: 5000, halting: 2 * 60_000 };
+/** Asking again costs nothing, and a limit may be raised long before it would have lapsed. */
+const LONGEST_PAUSE_MS = 60 * 60_000;
+
+/** The Messages API, streamed. */
 export class Model {
+  readonly #access: Access;
+  readonly #options: ModelOptions;
   readonly #client: Anthropic;
 
-  constructor({ apiKey, baseUrl }: Pick<ModelSettings, 'apiKey' | 'baseUrl'>, silenceLimitMs = SILENCE_LIMIT_MS) {
+  constructor(access: Access, options: ModelOptions = {}) {
+    const { silenceLimitMs = SILENCE_LIMIT_MS } = options;
+    this.#access = access;
+    this.#options = options;
     this.#client = new Anthropic({
-      apiKey,
+      apiKey: access.apiKey,
       authToken: null,
-      baseURL: baseUrl ?? null,
-      maxRetries: 4,
+      baseURL: access.baseUrl ?? null,
+      // The SDK would sleep out a `retry-after` of any length, and never retries a stream that has started.
+      maxRetries: 0,
+      timeout: silenceLimitMs,
       streamIdleTimeout: silenceLimitMs,
     });
   }
 
+  /** The same model for one run, with a check of that run's own before every call. */
+  guardedBy(beforeCall: () => Promise<void>): Model {
+    return new Model(this.#access, { ...this.#options, beforeCall });
+  }
+
+  async admit(): Promise<void> {
+    await this.#options.beforeCall?.();
+  }
+
   async attempt(request: ModelRequest, signal: AbortSignal): Promise<Attempt> {
-    let connected = false;
     let usage: Anthropic.Usage | undefined;
     try {
       const stream = this.#client.messages.stream(request, { signal });
-      stream.on('connect', () => {
-        connected = true;
-      });
       stream.on('streamEvent', (_, snapshot) => {
         usage = snapshot.usage;
       });
       const message = await stream.finalMessage();
       return { kind: 'replied', message, tokens: tokensOf(message.usage) };
     } catch (error) {
-      const tokens = tokensOf(usage);
-      if (signal.aborted) return { kind: 'aborted', tokens };
-      const type = error instanceof APIError ? error.type : null;
-      if (connected && (type === null || PASSING_FAULTS.includes(type))) {
-        return { kind: 'interrupted', cause: apiMessageOf(error), tokens };
-      }
-      if (/bound to a different conversation/.test(apiMessageOf(error))) return { kind: 'thinking-refused', tokens };
-      return { kind: 'failed', halt: explain(error, request.model), tokens };
+      const tokens = usage && tokensOf(usage);
+      return signal.aborted ? { kind: 'aborted', tokens } : { ...faultOf(error, request.model), tokens };
     }
   }
+
+  /** Resolves when it is time for another try, or throws if the outage is not one to sit through. */
+  async waitOut(outage: Outage, retries: number, signal: AbortSignal): Promise<void> {
+    const { reason, remedy, brief, askedMs, retryMs } = outage;
+    const { pauses } = this.#options;
+    const waitMs = askedMs ?? BACKOFF_MS * 2 ** retries * (1 - Math.random() / 4);
+    const tooLong = waitMs > LONGEST_WAIT_MS[pauses ? 'pausing' : 'halting'];
+    if (brief && retries < RETRIES && !tooLong) {
+      return sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+    }
+    if (!pauses) throw new Halt('blocked', reason, remedy);
+    throw new Pause(reason, remedy, tooLong ? Math.min(waitMs, LONGEST_PAUSE_MS) : retryMs);
+  }
 }
 
-function tokensOf(usage: Anthropic.Usage | undefined): Tokens {
+function tokensOf(usage: Anthropic.Usage): Tokens {
   return {
-    input: usage?.input_tokens ?? 0,
-    cacheWrite: usage?.cache_creation_input_tokens ?? 0,
-    cacheRead: usage?.cache_read_input_tokens ?? 0,
-    output: usage?.output_tokens ?? 0,
+    input: usage.input_tokens ?? 0,
+    cacheWrite: usage.cache_creation_input_tokens ?? 0,
+    cacheRead: usage.cache_read_input_tokens ?? 0,
+    output: usage.output_tokens ?? 0,
   };
-}
-
-function apiMessageOf(error: unknown): string {
-  return (error instanceof APIError && error.apiMessage) || messageOf(error);
-}
-
-function explain(error: unknown, model: string): Halt {
-  const said = apiMessageOf(error);
-  const blocked = (reason: string, next: string) => new Halt('blocked', `${reason}: ${said}`, next);
-  if (error instanceof APIConnectionError || !(error instanceof APIError)) {
-    return blocked(
-      "Anthropic's API cannot be reached",
-      'The operator should check the network and ANTHROPIC_BASE_URL.',
-    );
-  }
-  if (error.errorCode?.endsWith('spend_limit_reached') || error.status === 402) {
-    return blocked('The Anthropic account cannot spend more', 'The operator should raise its limit or add credit.');
-  }
-  if (error.status === 401 || error.status === 403) {
-    return blocked("Anthropic's API refused the key", 'The operator should set ANTHROPIC_API_KEY to a valid key.');
-  }
-  if (error.status === 404) {
-    return blocked(`The model ${model} was not found`, 'Correct `model` in `.github/agent.yml`.');
-  }
-  if (error.status === 413 || /prompt is too long/i.test(said)) return contextFull();
-  if (error.status === 429 || (error.status ?? 0) >= 500) {
-    return blocked("Anthropic's API is busy", 'Wait a few minutes.');
-  }
-  return blocked("Anthropic's API refused the request", 'Check `model` in `.github/agent.yml`.');
-}
-
-export function contextFull(): Halt {
-  return new Halt(
-    'blocked',
-    "The conversation outgrew the model's context window.",
-    'Split the task into smaller ones.',
-  );
 }

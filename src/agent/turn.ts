@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Journal } from '../store/journal.ts';
 import type { Budget } from './budget.ts';
 import { Halt } from './halt.ts';
-import { contextFull, type Model } from './model.ts';
+import type { Model } from './model.ts';
 import type { Transcript } from './transcript.ts';
 
 /** What every conversation of one run shares. */
@@ -23,7 +22,6 @@ export interface Prompt {
 const REPLY_TOKENS = 32_000;
 const LONG_REPLY_TOKENS = 64_000;
 const ATTEMPTS = 4;
-const BACKOFF_MS = 500;
 const CUT_OFF = 'Your last reply ran past the output limit, so none of it was run. Go on in smaller steps and edits.';
 
 /** Gets the model's next whole reply and stores it. Anything less is paid for and thrown away. */
@@ -31,12 +29,13 @@ export function turnTaker({ model, budget, journal, signal }: AgentContext, prom
   const promptBytes = Buffer.byteLength(JSON.stringify(prompt));
   let thinking = true;
 
-  return async function takeTurn(round: number): Promise<'replied' | 'silent'> {
-    let wanted = REPLY_TOKENS;
-    let problem = '';
-    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+  /** One call. What it sets aside of the budget is given back however it ends. */
+  async function call(wanted: number) {
+    signal.throwIfAborted();
+    await model.admit();
+    const { maxTokens, settle, release } = await budget.allow(prompt.model, promptBytes + transcript.bytes, wanted);
+    try {
       signal.throwIfAborted();
-      const { maxTokens, settle } = await budget.allow(prompt.model, promptBytes + transcript.bytes, wanted);
       const request = {
         model: prompt.model,
         max_tokens: maxTokens,
@@ -46,7 +45,19 @@ export function turnTaker({ model, budget, journal, signal }: AgentContext, prom
       };
       const started = Date.now();
       const result = await model.attempt(request, AbortSignal.any([signal, AbortSignal.timeout(budget.msLeft)]));
-      const charge = settle(result.tokens, Date.now() - started);
+      // A call that was turned away is no turn, or a long outage would use up the budget.
+      const counts = result.tokens || (result.kind === 'aborted' && !signal.aborted);
+      return { result, maxTokens, charge: counts ? settle(result.tokens, Date.now() - started) : undefined };
+    } finally {
+      release();
+    }
+  }
+
+  return async function takeTurn(round: number): Promise<'replied' | 'silent'> {
+    let wanted = REPLY_TOKENS;
+    let problem = '';
+    for (let attempt = 0, outages = 0; attempt - outages < ATTEMPTS; attempt++) {
+      const { result, maxTokens, charge } = await call(wanted);
       if (result.kind === 'replied' && isWhole(result.message) && result.message.content.length > 0) {
         const { content, stop_reason } = result.message;
         const paused = stop_reason === 'pause_turn';
@@ -54,16 +65,16 @@ export function turnTaker({ model, budget, journal, signal }: AgentContext, prom
         return 'replied';
       }
 
-      await journal.charge(charge);
+      if (charge) await journal.charge(charge);
       signal.throwIfAborted();
       if (result.kind === 'aborted') throw budget.exhausted('minutes');
       if (result.kind === 'failed') throw result.halt;
+      if (result.kind === 'overflow') throw contextFull();
       if (result.kind === 'thinking-refused') {
         problem = 'the API refused the history';
         thinking = false;
-      } else if (result.kind === 'interrupted') {
-        problem = `its stream broke (${result.cause})`;
-        await sleep(BACKOFF_MS * 2 ** attempt, undefined, { signal });
+      } else if (result.kind === 'outage') {
+        await model.waitOut(result, outages++, signal);
       } else if (isWhole(result.message)) {
         return 'silent';
       } else if (result.message.stop_reason === 'max_tokens') {
@@ -96,4 +107,12 @@ function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string 
     throw new Halt('blocked', `The model refused this task${category}.`, next);
   }
   return `it stopped with ${stop_reason}`;
+}
+
+function contextFull(): Halt {
+  return new Halt(
+    'blocked',
+    "The conversation outgrew the model's context window.",
+    'Split the task into smaller ones.',
+  );
 }

@@ -1,44 +1,11 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { Budget, spend } from '../../src/agent/budget.ts';
-import { Conversation } from '../../src/agent/conversation.ts';
-import { Model } from '../../src/agent/model.ts';
+import { expect, test } from 'vitest';
+import { spend } from '../../src/agent/budget.ts';
 import { reviewer } from '../../src/agent/roles/reviewer.ts';
-import { ToolError } from '../../src/agent/tools/tool.ts';
 import { bash, broken, call, cutOff, httpError, refuse, say, together } from '../../src/demo/model/replies.ts';
-import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
-import { openDatabase } from '../../src/store/database.ts';
-import { localJournal } from '../../src/store/runs.ts';
 import { finding, submitReview } from '../support/scripts.ts';
+import { talk } from './talk.ts';
 
 const done = submitReview();
-
-/** A reviewer with one tool, which notes its commands and fails on `false`. */
-async function talk(replies, { limits = {}, modelName = 'claude-opus-5-5', contextWindow = 1e6 } = {}) {
-  const scripted = (await ScriptedModel.start({ contextWindow })).script({ reviewer: replies });
-  const db = await openDatabase(':memory:');
-  onTestFinished(() => Promise.all([scripted.close(), db.destroy()]).then(() => undefined));
-  const journal = await localJournal(db);
-  const budget = new Budget({ usd: 5, minutes: 1, turns: 20, ...limits }, {}, [], () => undefined);
-  const model = new Model({ apiKey: scripted.env.ANTHROPIC_API_KEY, baseUrl: scripted.env.ANTHROPIC_BASE_URL }, 400);
-  const ran = [];
-  const shell = {
-    definition: { type: 'bash_20250124', name: 'bash' },
-    prepare: ({ command }) => ({
-      run: async () => {
-        ran.push(command);
-        if (command === 'false') throw new ToolError('It failed.');
-        return command === 'flood' ? 'x'.repeat(5e6) : 'ok';
-      },
-    }),
-  };
-  const context = { model, budget, journal, signal: new AbortController().signal };
-  const ask = (role = reviewer, round = 1) =>
-    new Conversation(context, { name: 'one', role, model: modelName, tools: [shell], onToolCall() {} }).ask(
-      round,
-      () => 'Review.',
-    );
-  return { scripted, budget, journal, ran, ask };
-}
 
 test('every call of a turn is answered in order, errors too, and the history only grows and is cached', async () => {
   const { scripted, ask } = await talk([
@@ -65,7 +32,9 @@ test('every call of a turn is answered in order, errors too, and the history onl
 test.each(['error', 'drop', 'close', 'stall'])(
   'a stream that ends in "%s" is paid for, thrown away and tried again',
   async (fault) => {
-    const { scripted, ask, ran, journal } = await talk([broken(fault, bash('never')), done]);
+    const { scripted, ask, ran, journal } = await talk([broken(fault, bash('never')), done], {
+      silenceLimitMs: fault === 'stall' ? 700 : undefined,
+    });
     expect(await ask()).toMatchObject({ findings: [] });
     expect(ran).toEqual([]);
     expect(scripted.requests[1].body.messages).toHaveLength(1);

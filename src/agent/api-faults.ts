@@ -1,0 +1,88 @@
+import { APIError } from '@anthropic-ai/sdk';
+import { messageOf } from '../config/user-error.ts';
+import { Halt } from './halt.ts';
+
+/** The API will not serve this request now, but would serve the same one later. */
+export interface Outage {
+  kind: 'outage';
+  reason: string;
+  remedy: string;
+  /** Whether it may be over within seconds. */
+  brief: boolean;
+  /** The wait that the API asked for. */
+  askedMs?: number | undefined;
+  /** When to come back if it lasts. */
+  retryMs: number;
+}
+
+export type Fault =
+  | Outage
+  /** The API no longer accepts the history's thinking blocks, as after an upgrade changed a prompt. */
+  | { kind: 'thinking-refused' }
+  /** `window` is the model's limit in tokens, if the API named it. */
+  | { kind: 'overflow'; window?: number | undefined }
+  | { kind: 'failed'; halt: Halt };
+
+const MINUTE_MS = 60_000;
+/** An error in a stream that has started has a type and no status. */
+const STATUS_OF_TYPE: Record<string, number> = {
+  invalid_request_error: 400,
+  authentication_error: 401,
+  billing_error: 402,
+  permission_error: 403,
+  not_found_error: 404,
+  request_too_large: 413,
+  rate_limit_error: 429,
+};
+
+/** What an error of the SDK's means for the conversation. */
+export function faultOf(error: unknown, model: string): Fault {
+  const api = error instanceof APIError ? error : undefined;
+  const said = api?.apiMessage || messageOf(error);
+  const status = api?.status ?? (api?.type ? (STATUS_OF_TYPE[api.type] ?? 500) : undefined);
+  const outage = (what: string, remedy: string, brief: boolean, minutes: number): Outage => ({
+    kind: 'outage',
+    reason: `${what}: ${said}`,
+    remedy,
+    brief: brief && api?.headers?.get('x-should-retry') !== 'false',
+    askedMs: askedWait(api?.headers),
+    retryMs: minutes * MINUTE_MS,
+  });
+  const failed = (what: string, next: string): Fault => ({
+    kind: 'failed',
+    halt: new Halt('blocked', `${what}: ${said}`, next),
+  });
+
+  if (status === undefined) {
+    const remedy = 'If it lasts, the operator should check the network and ANTHROPIC_BASE_URL.';
+    return outage("Anthropic's API cannot be reached", remedy, true, 1);
+  }
+  // Spend caps come as 400 or 429, and an empty balance has no code.
+  if (status === 402 || api?.errorCode?.endsWith('spend_limit_reached') || /credit balance|usage limits/i.test(said)) {
+    const remedy = 'The operator should raise its limit or add credit.';
+    return outage('The Anthropic account cannot spend more', remedy, false, 15);
+  }
+  if (status === 401 || status === 403) {
+    const remedy = 'The operator should set ANTHROPIC_API_KEY to a valid key.';
+    return outage("Anthropic's API refused the key", remedy, false, 5);
+  }
+  if (status === 429) {
+    const remedy = "Wait a few minutes. If it happens often, the operator should raise the account's rate limits.";
+    return outage("Anthropic's rate limit was reached", remedy, true, 1);
+  }
+  if (status >= 500 || status === 408 || status === 409) {
+    return outage("Anthropic's API is busy", 'Wait a few minutes.', true, 1);
+  }
+  if (status === 404) return failed(`The model ${model} was not found`, 'Correct `model` in `.github/agent.yml`.');
+  if (status === 413 || /prompt is too long|exceeds? (the )?context/i.test(said)) {
+    return { kind: 'overflow', window: Number(/> (\d+)/.exec(said)?.[1]) || undefined };
+  }
+  if (/bound to a different conversation|invalid `signature`/i.test(said)) return { kind: 'thinking-refused' };
+  return failed("Anthropic's API refused the request", 'Check `model` in `.github/agent.yml`.');
+}
+
+function askedWait(headers: Headers | undefined): number | undefined {
+  const after = headers?.get('retry-after') ?? '';
+  const ms = Number(headers?.get('retry-after-ms')) || Number(after) * 1000 || Date.parse(after) - Date.now();
+  return ms > 0 ? Math.ceil(ms) : undefined;
+}

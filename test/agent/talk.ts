@@ -1,0 +1,41 @@
+import { onTestFinished } from 'vitest';
+import { Budget } from '../../src/agent/budget.ts';
+import { Conversation } from '../../src/agent/conversation.ts';
+import { Model } from '../../src/agent/model.ts';
+import { reviewer } from '../../src/agent/roles/reviewer.ts';
+import { ToolError } from '../../src/agent/tools/tool.ts';
+import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { openDatabase } from '../../src/store/database.ts';
+import { localJournal } from '../../src/store/runs.ts';
+
+/** A reviewer with one tool, which notes its commands, fails on `false` and prints N characters on `print N`. */
+export async function talk(replies, options = {}) {
+  const { limits = {}, modelName = 'claude-opus-5-5', contextWindow = 1e6, tools = [], ...modelOptions } = options;
+  const scripted = (await ScriptedModel.start({ contextWindow })).script({ reviewer: replies });
+  const db = await openDatabase(':memory:');
+  onTestFinished(() => Promise.all([scripted.close(), db.destroy()]).then(() => undefined));
+  const journal = await localJournal(db);
+  const budget = new Budget({ usd: 5, minutes: 1, turns: 20, ...limits }, {}, [], () => undefined);
+  const access = { apiKey: scripted.env.ANTHROPIC_API_KEY, baseUrl: scripted.env.ANTHROPIC_BASE_URL };
+  const ran = [];
+  const shell = {
+    definition: { type: 'bash_20250124', name: 'bash' },
+    prepare: ({ command }) => ({
+      run: async () => {
+        ran.push(command);
+        if (command === 'false') throw new ToolError('It failed.');
+        if (command === 'crash') throw new RangeError('Invalid string length');
+        const size = command === 'flood' ? 5e6 : /^print (\d+)/.exec(command)?.[1];
+        return size ? 'x'.repeat(size) : 'ok';
+      },
+    }),
+  };
+  const stopping = new AbortController();
+  const context = { model: new Model(access, modelOptions), budget, journal, signal: stopping.signal };
+  const ask = (role = reviewer, round = 1, { name = 'one', request = 'Review.' } = {}) =>
+    new Conversation(context, { name, role, model: modelName, tools: [shell, ...tools], onToolCall() {} }).ask(
+      round,
+      () => request,
+    );
+  return { scripted, budget, journal, ran, ask, context, stopping };
+}
