@@ -1,52 +1,64 @@
-import { distance } from 'fastest-levenshtein';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { asMeant, nearest } from './as-meant.ts';
 import { type BudgetLimits, type RepositoryConfig, repositoryConfig } from './repository.ts';
-import { messageOf, UserError } from './user-error.ts';
+import { UserError } from './user-error.ts';
+import { type Problem, readYaml } from './yaml-document.ts';
+import { repairsOf, textOf } from './yaml-text.ts';
 
-export const CONFIG_PATHS = ['.github/agent.yml', '.github/agent.yaml'];
+export const MAX_CONFIG_BYTES = 256 * 1024;
+const MOST_PROBLEMS = 20;
 
-const MAX_BYTES = 256 * 1024;
+/** Where the file may be, in any letter case. */
+export const isConfigPath = (path: string) => /^\.github\/agent\.ya?ml$/i.test(path);
 
 export class ConfigError extends UserError {
+  readonly file: string;
+  /** A sentence each, with a line if the fault has one. */
+  readonly problems: (Partial<Problem> & Pick<Problem, 'message'>)[];
   /** The label that the broken file seems to name, so that using it still gets an answer. */
   readonly label: string | undefined;
 
-  constructor(file: string, problems: string[], label?: string) {
-    super(problems.join('\n'), `Correct ${file}. Nothing runs until it is valid.`);
+  constructor(file: string, problems: ConfigError['problems'], label?: string) {
+    const sentences = problems.map(({ line, message }) => ({ line, message: message.replace(/(?<![.?])$/, '.') }));
+    super(
+      sentences.map(({ line, message }) => `${file}${line ? `:${line}` : ''}: ${message}`).join('\n'),
+      `Correct ${file}. Nothing runs until it is valid.`,
+    );
+    this.file = file;
+    this.problems = sentences;
     this.label = label;
   }
 }
 
+type Reading = { config: RepositoryConfig } | { problems: Problem[]; wellFormed: boolean };
+
 /** Reads a repository's configuration. No file, or an empty one, means the defaults. */
 export function parseConfig(file: string, content: Buffer | undefined): RepositoryConfig {
-  if (content && content.length > MAX_BYTES) {
-    throw new ConfigError(file, [`${file} is larger than ${MAX_BYTES / 1024} KB.`]);
+  checkConfigSize(file, content?.length ?? 0);
+  const text = content ? textOf(content) : '';
+  const label = /^ *label *[:：][ \t]*["'“‘]?([^"'”’#\n]+)/im.exec(text)?.[1]?.trim();
+  let closest = readText(text);
+  if ('config' in closest) return closest.config;
+  for (const round of repairsOf(text)) {
+    const readings = round.filter((repaired) => repaired !== text).map(readText);
+    const [config, ...others] = readings.flatMap((reading) => ('config' in reading ? reading.config : []));
+    if (config && others.every((other) => isDeepStrictEqual(other, config))) return config;
+    if (config) {
+      const line = text.split('\n').findIndex((one) => /^ *\t/.test(one)) + 1;
+      const message = 'the meaning depends on how wide a tab is. Indent with spaces alone';
+      throw new ConfigError(file, [{ line, message }], label);
+    }
+    // What is wrong besides the tabs or colons is what needs telling.
+    closest = readings.flatMap((one) => ('problems' in one && one.wellFormed ? one : []))[0] ?? closest;
   }
-  const text = content ? decode(content) : '';
-  const label = /^label:[ \t]*["']?([^"'#\r\n]+)/m.exec(text)?.[1]?.trim();
-  const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
-  const at = (offset: number) => `${file}:${lines.linePos(offset).line}`;
-  const [syntax] = document.errors;
-  if (syntax) throw new ConfigError(file, [`${at(syntax.pos[0])}: ${syntax.message}.`], label);
+  throw new ConfigError(file, closest.problems, label);
+}
 
-  let value: unknown;
-  try {
-    value = document.toJS();
-  } catch (error) {
-    throw new ConfigError(file, [`${file}: ${messageOf(error)}.`], label);
-  }
-  const parsed = repositoryConfig.safeParse(value ?? {}, { error: (issue) => describe(issue) });
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.flatMap((issue) => {
-    const faults =
-      issue.code === 'unrecognized_keys'
-        ? issue.keys.map((key) => ({ path: [...issue.path, key], message: unknownKey(issue.path, key) }))
-        : [issue];
-    return faults.map(({ path, message }) => `${at(offsetOf(document, path))}: ${nameOf(path)} ${message}`);
-  });
-  throw new ConfigError(file, problems, label);
+export function checkConfigSize(file: string, bytes: number): void {
+  if (bytes <= MAX_CONFIG_BYTES) return;
+  const message = `the file is over the limit of ${MAX_CONFIG_BYTES / 1024} KB. Move long commands into scripts, and long instructions into AGENTS.md`;
+  throw new ConfigError(file, [{ message }]);
 }
 
 /** The operator's ceilings beat the repository's file. */
@@ -55,9 +67,27 @@ export function withinCeilings(config: RepositoryConfig, ceilings: Partial<Budge
   return { ...config, budget: { usd: capped('usd'), minutes: capped('minutes'), turns: capped('turns') } };
 }
 
-function decode(content: Buffer): string {
-  const mark = content.toString('hex', 0, 2);
-  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(content);
+function readText(text: string): Reading {
+  const written = readYaml(text);
+  if ('message' in written) return { problems: [written], wellFormed: false };
+  const { value, faults } = asMeant(written.value, MOST_PROBLEMS);
+  const parsed = repositoryConfig.safeParse(value, { error: describe });
+  if (parsed.success && faults.length === 0) return { config: parsed.data };
+  const problems = [...faults, ...(parsed.error?.issues.flatMap(causesOf) ?? [])]
+    .slice(0, MOST_PROBLEMS)
+    .map(({ path, message }) => ({
+      line: written.lineOf(path),
+      message: `${path.length === 0 ? 'the file' : z.core.toDotPath(path).slice(0, 100)} ${message}`,
+    }));
+  return { problems: problems.sort((a, b) => a.line - b.line), wellFormed: true };
+}
+
+/** Of a union's forms, the one that was begun says what is wrong. */
+function causesOf(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
+  const isBegun = (issues: z.core.$ZodIssue[]) =>
+    issues.every(({ path, code }) => path.length > 0 || code === 'too_small');
+  const begun = issue.code === 'invalid_union' ? issue.errors.find(isBegun) : undefined;
+  return begun?.flatMap(causesOf).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }
 
 const SHAPES: Record<string, string> = {
@@ -71,11 +101,18 @@ const SHAPES: Record<string, string> = {
 };
 
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
+  const { input } = issue;
+  const given = typeof input === 'string' && input.length <= 40 ? `, not ${JSON.stringify(input)}` : '';
+  if (input === undefined) return 'is missing';
   switch (issue.code) {
     case 'invalid_type':
-      return issue.input === undefined ? 'is missing' : `must be ${SHAPES[issue.expected] ?? issue.expected}`;
-    case 'invalid_value':
-      return `must be one of ${issue.values.join(', ')}`;
+      return `must be ${SHAPES[issue.expected] ?? issue.expected}${given}`;
+    case 'invalid_value': {
+      const meant = typeof input === 'string' && nearest(input, issue.values.map(String));
+      return `must be one of ${issue.values.join(', ')}${meant ? `. Did you mean ${meant}?` : given}`;
+    }
+    case 'invalid_union':
+      return [...new Set(issue.errors.map(([first]) => first?.message))].join(' or ').replaceAll(' or must be', ' or');
     case 'too_small':
       return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
     case 'too_big':
@@ -85,32 +122,4 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
     default:
       return undefined;
   }
-}
-
-function unknownKey(path: PropertyKey[], key: string): string {
-  let schema: z.core.JSONSchema._JSONSchema | undefined = z.toJSONSchema(repositoryConfig, { unrepresentable: 'any' });
-  for (const part of path) {
-    if (typeof schema !== 'object') break;
-    schema = typeof part === 'number' ? [schema.items].flat()[0] : schema.properties?.[String(part)];
-  }
-  const known = typeof schema === 'object' ? Object.keys(schema.properties ?? {}) : [];
-  const gap = (name: string) => distance(name.toLowerCase(), key.toLowerCase());
-  const [nearest] = known.filter((name) => gap(name) <= 2).sort((a, b) => gap(a) - gap(b));
-  return nearest
-    ? `is not a setting. Did you mean ${nearest}?`
-    : `is not a setting. Here they are: ${known.join(', ')}`;
-}
-
-function nameOf(path: PropertyKey[]): string {
-  return path.length === 0 ? 'the file' : z.core.toDotPath(path);
-}
-
-/** Where the deepest part of `path` that exists is written. */
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  if (path.length === 0) return 0;
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : document.getIn(path, true);
-  return isNode(node) && node.range ? node.range[0] : offsetOf(document, path.slice(0, -1));
 }

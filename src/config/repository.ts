@@ -6,16 +6,23 @@ const DEFAULT_MODEL = 'claude-opus-5-5';
 const text = z.string().trim().min(1, 'must not be empty');
 const seconds = z.number().positive().max(86_400);
 
-/** YAML reads a key with nothing after it as null; that means "use the default". */
-function section<T extends z.ZodType>(schema: T) {
-  return z.preprocess((value) => value ?? undefined, schema);
-}
-
 function isBalanced(pattern: string): boolean {
   const plain = pattern.replace(/\\./g, '');
   const count = (character: string) => plain.split(character).length;
   return count('[') === count(']') && count('{') === count('}') && count('(') === count(')');
 }
+
+/** A glob that matches nothing protects nothing, so the usual ways of writing one wrongly are refused. */
+const glob = text
+  .refine(isBalanced, 'has an unclosed bracket')
+  .refine((pattern) => !/\\[^()[\]{}!]/.test(pattern), 'has a backslash. Write / between folders')
+  .refine(
+    (pattern) => !/[,;]\s|[\n，、；]|\*[,;]|\* +\S*[*/]/.test(pattern.replace(/\{[^{}]*\}/g, '')),
+    'looks like several patterns. Write each on a line of its own, after "- "',
+  );
+const globs = z.array(glob).default([]);
+
+const commandOrNone = z.union([text, z.literal(false)], 'must be one command, or false for none').optional();
 
 const check = z.strictObject({
   name: text,
@@ -25,6 +32,8 @@ const check = z.strictObject({
   required: z.boolean().default(false),
   report: text.optional(),
 });
+
+const bareCheck = text.transform((run): CheckConfig => ({ name: run, run, required: false }));
 
 const service = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
 
@@ -44,7 +53,6 @@ const budget = z.strictObject({
 export const severity = z.enum(['blocker', 'major', 'minor']);
 
 const treatment = z.enum(['off', 'verify', 'review', 'both']);
-const globs = section(z.array(text.refine(isBalanced, 'has an unclosed bracket')).default([]));
 
 const review = z.strictObject({
   writers: treatment.default('both'),
@@ -55,7 +63,7 @@ const review = z.strictObject({
   severity: severity.default('minor'),
   maxComments: z.number().int().min(0).max(50).default(10),
   ignore: globs,
-  instructions: section(z.array(z.strictObject({ path: text, text })).default([])),
+  instructions: z.array(z.strictObject({ path: glob, text })).default([]),
 });
 
 const follow = z.strictObject({
@@ -65,39 +73,30 @@ const follow = z.strictObject({
   attempts: z.number().int().min(0).max(20).default(3),
 });
 
+/** The clean form of the file. `as-meant.ts` reads the other forms by this schema, so a new key needs nothing there. */
 export const repositoryConfig = z.strictObject({
-  label: section(text.default(DEFAULT_LABEL)),
-  base: section(text.optional()),
-  model: z.preprocess(
-    (value) => (typeof value === 'string' ? { planner: value, coder: value, reviewer: value } : (value ?? {})),
-    models,
-  ),
-  setup: section(z.union([text, z.literal(false)], 'must be a command, or false for none').optional()),
-  checks: section(
-    z
-      .array(check)
-      .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'each check needs its own name')
-      .optional(),
-  ),
-  format: section(z.union([text, z.literal(false)], 'must be a command, or false for none').optional()),
-  env: section(
-    z
-      .record(
-        z.string().regex(/^[A-Za-z_]\w*$/, 'is not a variable name'),
-        z.union([z.string(), z.number(), z.boolean()]).transform(String),
-      )
-      .default({}),
-  ),
-  services: section(z.array(service).default([])),
+  label: text.default(DEFAULT_LABEL),
+  base: text.optional(),
+  model: z.union([models, text.transform((name) => ({ planner: name, coder: name, reviewer: name }))]).prefault({}),
+  setup: commandOrNone,
+  checks: z
+    .array(z.union([check, bareCheck]))
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'must each have a name of their own')
+    .optional(),
+  format: commandOrNone,
+  env: z
+    .record(z.string().regex(/^[A-Za-z_]\w*$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+    .default({}),
+  services: z.array(service).default([]),
   protected: globs,
-  approval: section(z.enum(['never', 'risky', 'always']).default('risky')),
-  gate: section(z.enum(['advisory', 'strict']).default('advisory')),
-  signoff: section(z.boolean().default(false)),
-  qaRounds: section(z.number().int().min(0).max(5).default(2)),
-  follow: section(follow.prefault({})),
-  memory: section(z.boolean().default(true)),
-  budget: section(budget.prefault({})),
-  review: section(review.prefault({})),
+  approval: z.enum(['never', 'risky', 'always']).default('risky'),
+  gate: z.enum(['advisory', 'strict']).default('advisory'),
+  signoff: z.boolean().default(false),
+  qaRounds: z.number().int().min(0).max(5).default(2),
+  follow: follow.prefault({}),
+  memory: z.boolean().default(true),
+  budget: budget.prefault({}),
+  review: review.prefault({}),
 });
 
 export type RepositoryConfig = z.infer<typeof repositoryConfig>;

@@ -38,6 +38,17 @@ export async function findSecrets(files: ChangedFile[]): Promise<Flag[]> {
   return [...new Map(fresh.map(({ flag }) => [`${flag.line}:${flag.path}`, flag])).values()];
 }
 
+/** `text` with everything that looks like a secret taken out, for showing it to people. */
+export async function maskSecrets(text: string): Promise<string> {
+  const scan = await loadScanner();
+  let [masked, at] = ['', 0];
+  for (const { start, end } of (await scan('text.txt', text)).sort((a, b) => a.start - b.start)) {
+    if (start >= at) masked += `${text.slice(at, start)}[redacted]`;
+    at = Math.max(at, end);
+  }
+  return masked + text.slice(at);
+}
+
 async function loadScanner(): Promise<(path: string, content: string) => Promise<Found[]>> {
   const [{ lintSource }, preset] = await Promise.all([
     import('@secretlint/core'),

@@ -1,6 +1,7 @@
 import type { ChangedFile } from '../policy/changed-file.ts';
 import { noteChanges } from '../policy/notes.ts';
 import { type Change, GITLINK_MODE } from '../workspace/repository.ts';
+import { flagBrokenConfig } from './broken-config.ts';
 import type { Project } from './detect/project.ts';
 import type { Recipe } from './detect/recipe.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
@@ -50,6 +51,7 @@ export async function assemble(session: Session, background: Background, results
   const criteria = mapCriteria(claim.criteria, results.head);
   const findings = gather(
     { flags: findTampering(files) },
+    { flags: await flagBrokenConfig(session.repository, claim.head, files) },
     results.findings,
     { flags: claim.flags ?? [] },
     withoutTests(recipe),

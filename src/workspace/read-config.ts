@@ -1,10 +1,41 @@
 import type { RepositoryConfig } from '../config/repository.ts';
-import { CONFIG_PATHS, parseConfig } from '../config/repository-file.ts';
-import type { Repository } from './repository.ts';
+import { ConfigError, checkConfigSize, isConfigPath, parseConfig } from '../config/repository-file.ts';
+import { type Repository, SYMLINK_MODE } from './repository.ts';
 
-/** The configuration as a commit holds it. Callers pass a commit that writers merged, never the change under test. */
+/** How far back a valid version of a broken file is looked for. */
+const MOST_VERSIONS = 20;
+
+/** The configuration as a commit holds it. What a run obeys comes from a merged commit, never from the change under test. */
 export async function readConfig(repository: Repository, commit: string): Promise<RepositoryConfig> {
-  const contents = await repository.blobs(CONFIG_PATHS.map((path) => `${commit}:${path}`));
-  const found = contents.findIndex(Boolean);
-  return parseConfig(CONFIG_PATHS[found] ?? '', contents[found]);
+  const [file, ...others] = (await repository.entries(commit, ['.github'])).filter(({ path }) => isConfigPath(path));
+  if (!file) return parseConfig('', undefined);
+  const rival = others.find(({ oid }) => oid !== file.oid);
+  if (rival)
+    throw new ConfigError(file.path, [{ message: `${rival.path} is there too, and differs. Keep one of them` }]);
+  if (file.mode === SYMLINK_MODE)
+    throw new ConfigError(file.path, [{ message: 'this is a link. Put the file itself here' }]);
+  const [size = 0] = await repository.sizes([file.oid]);
+  checkConfigSize(file.path, size);
+  return parseConfig(file.path, (await repository.blobs([file.oid]))[0]);
+}
+
+/** As `readConfig`, but a fault in the file is the result. */
+export function tryConfig(repository: Repository, commit: string): Promise<RepositoryConfig | ConfigError> {
+  return readConfig(repository, commit).catch((error) => {
+    if (error instanceof ConfigError) return error;
+    throw error;
+  });
+}
+
+/** The configuration that held on a branch before its file broke. */
+export async function lastValidConfig(repository: Repository, tip: string): Promise<RepositoryConfig | undefined> {
+  const args = ['log', '--first-parent', '--format=%P', `--max-count=${MOST_VERSIONS}`, tip, '--'];
+  const edits = await repository.git.text([...args, ':(icase).github/agent.y*ml'], {
+    env: { GIT_LITERAL_PATHSPECS: '0' },
+  });
+  for (const [before] of edits.split('\n').map((parents) => parents.split(' '))) {
+    const config = before ? await tryConfig(repository, before) : parseConfig('', undefined);
+    if (!(config instanceof ConfigError)) return config;
+  }
+  return undefined;
 }

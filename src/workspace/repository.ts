@@ -109,6 +109,13 @@ export class Repository {
     });
   }
 
+  /** The size in bytes of each object, without reading any. */
+  async sizes(oids: string[]): Promise<number[]> {
+    if (oids.length === 0) return [];
+    const sizes = await this.git.text(['cat-file', '--batch-check=%(objectsize)'], { input: `${oids.join('\n')}\n` });
+    return sizes.split('\n').map((size) => Number(size) || 0);
+  }
+
   async read(treeish: string, path: string): Promise<Buffer | undefined> {
     return (await this.blobs([`${treeish}:${path}`]))[0];
   }

@@ -1,6 +1,6 @@
 import { createHash, generateKeyPairSync } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { findSecrets } from '../../src/policy/secrets.ts';
+import { findSecrets, maskSecrets } from '../../src/policy/secrets.ts';
 import { change } from '../verify/tampering/change.ts';
 
 // Put together here, so that no scanner finds one in this file.
@@ -41,4 +41,10 @@ test('a placeholder is no secret', async () => {
   expect(await findSecrets(change({ 'a.md': ['', 'ANTHROPIC_API_KEY=sk-ant-api03-...\nghs_APPID_JWT\n'] }))).toEqual(
     [],
   );
+});
+
+test.each(Object.entries(SECRETS))('%s is masked, and the text around it is kept', async (_, secret) => {
+  const masked = await maskSecrets(`before 名\n${secret}\nbetween\n${secret}\nafter`);
+  expect(masked).toMatch(/^before 名\n.*\[redacted\].*\nbetween\n.*\[redacted\].*\nafter$/s);
+  expect(await findSecrets([{ path: 'a.js', before: '', after: masked }])).toEqual([]);
 });

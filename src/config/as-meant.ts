@@ -1,0 +1,103 @@
+import { distance } from 'fastest-levenshtein';
+import { FILE_SHAPE, formsOf, optionsOf, type Shape } from './options.ts';
+
+type Path = (string | number)[];
+
+interface Fault {
+  path: Path;
+  message: string;
+}
+
+const TRUTHS = new Map([
+  ...['true', 'yes', 'on'].map((word) => [word, true] as const),
+  ...['false', 'no', 'off', 'none'].map((word) => [word, false] as const),
+]);
+/** Not `1,000` or `1,5`: a comma means different things in different countries. */
+const NUMBER = /^[-+]?(?:\d+(?:_\d{3})*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/;
+
+/** A key or a fixed word without what does not matter in it: `max_comments` is `maxComments`. */
+export const folded = (word: string) =>
+  word
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
+
+const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/**
+ * Turns what was written, in which every scalar is still text, into what the schema expects at each place. Whatever
+ * has no single reading is left as it is, for the schema to refuse. Keys that are not settings become faults.
+ */
+export function asMeant(written: unknown, mostFaults: number): { value: unknown; faults: Fault[] } {
+  const faults: Fault[] = [];
+
+  function read(value: unknown, shape: unknown, path: Path): unknown {
+    const forms = formsOf(shape);
+    const [list, mapping] = ['array', 'object'].map((type) => forms.find((form) => form.type === type));
+    if (list && (Array.isArray(value) || forms.length === 1)) {
+      const items = [value].flat().filter((item) => item !== null);
+      // `checks: []` says that there are none; a list whose items were all commented out says nothing.
+      if (items.length === 0 && [value].flat().length > 0) return undefined;
+      return items.map((item, index) => read(item, list.items, [...path, index]));
+    }
+    if (isMapping(value)) return mapping ? readMapping(value, mapping, path) : value;
+    return typeof value === 'string' ? readScalar(value, forms) : value;
+  }
+
+  function readMapping(entries: Record<string, unknown>, { properties, additionalProperties }: Shape, path: Path) {
+    const known = Object.keys(properties ?? {});
+    const result = new Map<string, unknown>();
+    for (const [given, value] of Object.entries(entries)) {
+      if (faults.length >= mostFaults) break;
+      const key = properties ? known.find((name) => folded(name) === folded(given)) : given;
+      if (key === undefined) faults.push({ path: [...path, given], message: unknownKey(given, known) });
+      else if (result.has(key)) faults.push({ path: [...path, given], message: `is given twice. Keep one ${key}` });
+      // A key with nothing after it means the default.
+      else
+        result.set(
+          key,
+          value === null ? undefined : read(value, properties?.[key] ?? additionalProperties, [...path, key]),
+        );
+    }
+    return Object.fromEntries([...result].filter(([, value]) => value !== undefined));
+  }
+
+  return { value: read(written ?? {}, FILE_SHAPE, []), faults };
+}
+
+function readScalar(text: string, forms: Shape[]): unknown {
+  const takes = (...types: string[]) => forms.some(({ type }) => types.includes(String(type)));
+  const word = text.normalize('NFKC').trim().toLowerCase();
+  const truth = TRUTHS.get(word);
+  const choices = forms.flatMap((form) => form.enum ?? []).map(String);
+  // Tools that follow YAML 1.1 rewrite `off` as `false`.
+  const choice = choices.find((name) => folded(name) === folded(text) || (name === 'off' && truth === false));
+  if (choice) return choice;
+  // Where anything goes, as in a variable, `3.10` and `NO` stay as they were written.
+  if (takes('string') && takes('number')) return text;
+  if (takes('boolean') && truth !== undefined) return truth;
+  return takes('number', 'integer') && NUMBER.test(word) ? Number(word.replaceAll('_', '')) : text;
+}
+
+/** The one of `names` that `word` is most likely a slip for. */
+export function nearest(word: string, names: string[]): string | undefined {
+  const gap = (name: string) => distance(folded(name), folded(word).slice(0, 100));
+  return names.filter((name) => gap(name) <= Math.min(2, name.length - 1)).sort((a, b) => gap(a) - gap(b))[0];
+}
+
+function unknownKey(key: string, known: string[]): string {
+  const homes = optionsOf(FILE_SHAPE)
+    .map(({ name }) => name.replaceAll('[]', '').split('.'))
+    .filter((parts) => [parts.join('.'), parts.at(-1) ?? ''].some((name) => folded(name) === folded(key)));
+  const [home] = homes;
+  if (home) {
+    const parents = homes.map((parts) => parts.slice(0, -1).join('.'));
+    return home.length === 1
+      ? 'is not a setting here. Take away its indent'
+      : `is not a setting here. Write ${home.at(-1)} on an indented line under ${parents.join(' or ')}`;
+  }
+  if (/[:：=]/.test(key)) return 'is not a setting. Write a colon and a space after the key';
+  const meant = nearest(key, known);
+  return meant ? `is not a setting. Did you mean ${meant}?` : `is not a setting. Here they are: ${known.join(', ')}`;
+}

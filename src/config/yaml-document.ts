@@ -1,0 +1,90 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { folded } from './as-meant.ts';
+import { messageOf } from './user-error.ts';
+
+export interface Problem {
+  line: number;
+  message: string;
+}
+
+export interface Written {
+  /** Lists, mappings, nulls and text. A number stays text, or `3.10` would become `3.1`. */
+  value: unknown;
+  /** The line of the deepest part of `path` that is written. */
+  lineOf(path: PropertyKey[]): number;
+}
+
+const QUOTE_IT = 'Put the value in quotes';
+const ADVICE: Record<string, string> = {
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indents here, and put a value that holds ": " in quotes',
+  BAD_SCALAR_START: QUOTE_IT,
+  BAD_ALIAS: QUOTE_IT,
+  TAG_RESOLVE_FAILED: QUOTE_IT,
+  BAD_DQ_ESCAPE: 'Between single quotes a backslash is only a backslash',
+  TAB_AS_INDENT: 'Indent with spaces alone',
+};
+/** What word processors and phones make of quotes. */
+const CURLY = /^“([^“”]*)”$|^‘([^‘’]*)’$|^„([^“”]*)“$/;
+
+export function readYaml(text: string): Written | Problem {
+  const lines = new LineCounter();
+  const lineAt = (offset = 0) => Math.max(1, lines.linePos(offset).line);
+  // The library's own search for repeated keys takes the square of their number.
+  const all = parseAllDocuments(text, { lineCounter: lines, prettyErrors: false, merge: true, uniqueKeys: false });
+  // An unknown tag is only a warning, yet it would turn `!vendor/**` into nothing.
+  const [fault] = all.flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => ADVICE[code])]);
+  if (fault)
+    return { line: lineAt(fault.pos[0]), message: [fault.message, ADVICE[fault.code] ?? []].flat().join('. ') };
+
+  const [document, second] = all.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
+  if (second) return { line: lineAt(second.range[0]), message: 'a second document starts here. Take out the ---' };
+  if (!document) return { value: null, lineOf: () => 1 };
+  const flaw = keepAsWritten(document);
+  if (flaw) return { line: lineAt(flaw.offset), message: flaw.message };
+  try {
+    return { value: document.toJS(), lineOf: (path) => lineAt(offsetOf(document.contents, path)) };
+  } catch (error) {
+    return { line: 1, message: messageOf(error) };
+  }
+}
+
+/** Gives each scalar its source text back, and finds what the parser lets pass. */
+function keepAsWritten(document: Document) {
+  const anchors = new Set<string | undefined>();
+  const flaws: { offset?: number; message: string }[] = [];
+  visit(document, (_, node) => {
+    if (!isNode(node)) return;
+    const flaw = (message: string, at: { range?: number[] | null } = node) =>
+      flaws.push({ offset: at.range?.[0], message });
+    anchors.add(node.anchor);
+    if (isScalar(node)) {
+      if (node.value !== null && typeof node.value !== 'symbol') {
+        node.value = node.type === 'PLAIN' ? node.source?.replace(CURLY, '$1$2$3') : node.source;
+      }
+      if (/[\0\ufffd]/.test(node.source ?? '')) flaw('this line is not UTF-8 text. Save the file as UTF-8');
+    } else if (isMap(node)) {
+      const seen = new Set<unknown>();
+      for (const { key } of node.items) {
+        if (!isScalar(key)) flaw(`a key must be a word. ${QUOTE_IT} if it starts with { or [`);
+        else if (seen.has(key.value)) flaw(`${key.source} is given twice. Keep one ${key.source}`, key);
+        else seen.add(key.value);
+      }
+    } else if (!isSeq(node) && !anchors.has(node.source)) {
+      flaw(`YAML takes *${node.source} for a reference. ${QUOTE_IT}`);
+    }
+  });
+  return flaws[0];
+}
+
+function offsetOf(node: unknown, [step, ...rest]: PropertyKey[]): number | undefined {
+  if (!isNode(node)) return undefined;
+  if (step === undefined) return node.range?.[0];
+  if (typeof step === 'number') {
+    // One value may stand for a list of one, and empty items do not count.
+    const item = isSeq(node) ? node.items.filter((one) => !isScalar(one) || one.value !== null)[step] : node;
+    return offsetOf(item, rest);
+  }
+  const pairs = isMap(node) ? node.items.filter(({ key }) => folded(String(key)) === folded(String(step))) : [];
+  const pair = pairs.find(({ key }) => String(key) === step) ?? pairs[0];
+  return (rest.length > 0 ? offsetOf(pair?.value, rest) : undefined) ?? offsetOf(pair?.key ?? node, []);
+}

@@ -1,0 +1,17 @@
+import { ConfigError, isConfigPath } from '../config/repository-file.ts';
+import type { ChangedFile } from '../policy/changed-file.ts';
+import type { Flag } from '../policy/flag.ts';
+import { tryConfig } from '../workspace/read-config.ts';
+import type { Repository } from '../workspace/repository.ts';
+
+/** A change is judged by the merged configuration, so no check would show that it leaves an invalid one behind. */
+export async function flagBrokenConfig(repository: Repository, head: string, files: ChangedFile[]): Promise<Flag[]> {
+  const error = files.some(({ path }) => isConfigPath(path)) && (await tryConfig(repository, head));
+  if (!(error instanceof ConfigError)) return [];
+  return error.problems.map(({ line, message }) => ({
+    kind: 'configuration-invalid',
+    message: `Once merged, this would stop Patchproof here: ${message}`,
+    path: error.file,
+    ...(line && { line }),
+  }));
+}
