@@ -116,7 +116,9 @@ function describe(issue: z.core.$ZodRawIssue): string | undefined {
     case 'too_small':
       return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
     case 'too_big':
-      return `must be at most ${issue.maximum}`;
+      return issue.origin === 'number'
+        ? `must be at most ${issue.maximum}`
+        : `must have at most ${issue.maximum} ${issue.origin === 'array' ? 'items' : 'characters'}`;
     case 'invalid_key':
       return 'is not a valid name';
     default:

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { commandTools } from './extensions.ts';
 
 export const DEFAULT_LABEL = 'agent';
 const DEFAULT_MODEL = 'claude-opus-5-5';
@@ -88,6 +89,8 @@ export const repositoryConfig = z.strictObject({
     .record(z.string().regex(/^[A-Za-z_]\w*$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
     .default({}),
   services: z.array(service).default([]),
+  tools: commandTools,
+  context: globs,
   protected: globs,
   approval: z.enum(['never', 'risky', 'always']).default('risky'),
   gate: z.enum(['advisory', 'strict']).default('advisory'),
