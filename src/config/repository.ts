@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { commandTools } from './extensions.ts';
 
 export const DEFAULT_LABEL = 'agent';
-const DEFAULT_MODEL = 'claude-opus-5-5';
+export const DEFAULT_MODEL = 'claude-opus-5-5';
 
 const text = z.string().trim().min(1, 'must not be empty');
 const seconds = z.number().positive().max(86_400);
