@@ -1,4 +1,4 @@
-// Runs a development tool, such as `vitest run`, having installed whatever a fresh clone lacks.
+// Runs a development tool, such as `vitest run`, or one of the project's TypeScript scripts, having installed whatever a fresh clone lacks.
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -10,15 +10,17 @@ import { orExit, SetupError } from '../bin/setup/setup-error.js';
 
 const TOOLS = ['vitest', 'biome', 'tsc'];
 const [tool, ...args] = process.argv.slice(2);
+const isScript = tool?.endsWith('.ts');
 
 await orExit(async () => {
-  if (!TOOLS.includes(tool)) throw new SetupError(`Unknown tool: ${tool}.`, `Name one of ${TOOLS.join(', ')}.`);
+  if (!isScript && !TOOLS.includes(tool))
+    throw new SetupError(`Unknown tool: ${tool}.`, `Name one of ${TOOLS.join(', ')}.`);
   await ensureNode();
   await ensurePackages({ dev: true });
-  if (tool === 'vitest') await ensurePrograms();
+  if (isScript || tool === 'vitest') await ensurePrograms();
 });
 
 // Loaded into this process, since the tool's own first line would pick the Node on PATH.
-const entry = realpathSync(join(ROOT, 'node_modules/.bin', tool));
+const entry = realpathSync(join(ROOT, isScript ? '' : 'node_modules/.bin', tool));
 process.argv = [process.execPath, entry, ...args];
 await import(pathToFileURL(entry).href);

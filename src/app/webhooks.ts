@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger, Probot } from 'probot';
 import { z } from 'zod';
 import { messageOf } from '../config/user-error.ts';
+import { storeFault } from '../store/fault.ts';
 import type { Runs } from '../store/runs.ts';
 import { decide } from './decide.ts';
 import { readBody, reply } from './http.ts';
@@ -17,11 +18,20 @@ const headers = z.object({
   'x-hub-signature-256': z.string(),
 });
 
+interface Reception {
+  probot: Probot;
+  bot: string;
+  runs: Runs;
+  /** In lower case. Absent: everyone. */
+  owners?: string[];
+  log: Logger;
+}
+
 /**
  * Answers a delivery only once its job is stored. Probot's own middleware does not fit: it has no limit on a body's
  * size, and after nine seconds it answers 202 whether or not the handler goes on to fail.
  */
-export function webhookHandler(probot: Probot, bot: string, runs: Runs, log: Logger) {
+export function webhookHandler({ probot, bot, runs, owners, log }: Reception) {
   return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const refuse = (status: number, error: string) => {
       log.warn({ delivery: request.headers['x-github-delivery'] }, `A delivery was refused. ${error}`);
@@ -56,12 +66,20 @@ export function webhookHandler(probot: Probot, bot: string, runs: Runs, log: Log
       return refuse(400, `The ${event} payload ${cause}. Send it from the App's own webhook, as application/json.`);
     }
     if ('ignore' in decision) return reply(response, 200, { ignored: decision.ignore });
+    const { owner } = decision.job.repository;
+    if (owners && !owners.includes(owner.toLowerCase())) {
+      log.info({ delivery }, `A delivery was ignored: ${owner} is not in ALLOWED_OWNERS.`);
+      return reply(response, 200, { ignored: `${owner} is not in ALLOWED_OWNERS` });
+    }
 
     try {
       const run = await runs.accept(delivery, decision.job, decision.lane);
+      log.debug({ delivery, run }, run ? 'A delivery was stored.' : 'A delivery came again.');
       reply(response, 200, run ? { run } : { ignored: 'this delivery was seen before' });
     } catch (error) {
-      refuse(503, `The job could not be stored (${messageOf(error)}). Check DATA_DIR's disk, then redeliver.`);
+      const fault = storeFault(error);
+      const why = fault ? `${fault.message} ${fault.remedy}` : messageOf(error);
+      refuse(503, `The job could not be stored, so it will be asked for again. ${why}`);
     }
   };
 }

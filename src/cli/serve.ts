@@ -4,16 +4,22 @@ import { registration } from '../app/setup/registration.ts';
 import { keepCredentials, makeDataDir, readEnvFile, withKeptCredentials } from '../config/data-dir.ts';
 import { type Environment, hasApp, machineSettings, serverSettings, withoutBlanks } from '../config/environment.ts';
 import { createLogger } from './logger.ts';
-import { startServer } from './server.ts';
+import { type Role, startServer } from './server.ts';
 
-export async function serveCommand(signal: AbortSignal): Promise<number> {
+export async function serveCommand(signal: AbortSignal, { role }: { role?: Role } = {}): Promise<number> {
   const given = { ...readEnvFile('.env'), ...withoutBlanks(process.env) };
   const stopped = once(signal, 'abort');
-  if (!hasApp(withKeptCredentials(given))) await register(given, stopped);
+  // An orchestrator's SIGTERM can wait for the runs. Someone at a terminal wants their prompt back.
+  let drain = false;
+  process.prependOnceListener('SIGTERM', () => {
+    drain = true;
+  });
+  // What set-up keeps stays on one disk, so each process of a fleet needs the App in its environment.
+  if (!role && !hasApp(withKeptCredentials(given))) await register(given, stopped);
   if (signal.aborted) return 0;
-  const server = await startServer(withKeptCredentials(given));
+  const server = await startServer(withKeptCredentials(given), role);
   await stopped;
-  await server.stop();
+  await server.stop({ drain });
   return 0;
 }
 

@@ -1,102 +1,127 @@
 import { join } from 'node:path';
-import { Model } from '../agent/model.ts';
 import { listen, type Routes, reply } from '../app/http.ts';
+import { redeliverMissed } from '../app/redelivery.ts';
 import { startRelay } from '../app/relay.ts';
 import { WEBHOOK_PATH, webhookHandler } from '../app/webhooks.ts';
 import { makeDataDir } from '../config/data-dir.ts';
 import {
   appCredentials,
   type Environment,
-  machineSettings,
   modelSettings,
+  secretsOf,
   serverSettings,
+  storeSettings,
 } from '../config/environment.ts';
+import { UserError } from '../config/user-error.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
-import { lockFolder, openDatabase } from '../store/database.ts';
-import { Memories } from '../store/memories.ts';
-import { PullRecords } from '../store/pull-records.ts';
-import { Queue } from '../store/queue.ts';
-import { Runs } from '../store/runs.ts';
-import { work } from '../worker/worker.ts';
-import { Mirrors } from '../workspace/mirrors.ts';
-import { removeTree } from '../workspace/remove-tree.ts';
-import { openBench } from './bench.ts';
-import { createLogger } from './logger.ts';
+import { lockFolder } from '../store/database.ts';
+import { clearOld } from '../store/retention.ts';
+import { openStore, type Store } from '../store/store.ts';
+import { every } from './chores.ts';
+import { createLogger, faultLogger } from './logger.ts';
+import { prepareWork } from './working.ts';
+
+const REDELIVERY_MS = 5 * 60_000;
+const RETENTION_MS = 60 * 60_000;
+
+/** A server with no role has both. */
+export type Role = 'web' | 'worker';
 
 export interface Server {
   url: string;
-  /** Resolves when no run is under way. */
+  /** Resolves when no run is under way in this process. */
   idle(): Promise<void>;
-  /** Interrupts the runs under way. They carry on at the next start. */
-  stop(): Promise<void>;
+  /** Interrupts the runs under way, at once or after DRAIN_SECONDS. They carry on at the next start, or on another worker. */
+  stop(options?: { drain: boolean }): Promise<void>;
 }
 
 /** Wires the App together and starts it. */
-export async function startServer(env: Environment): Promise<Server> {
+export async function startServer(env: Environment, role?: Role): Promise<Server> {
+  const [receives, works] = [role !== 'worker', role !== 'web'];
+  const [settings, storage] = [serverSettings(env), storeSettings(env)];
+  if (role && !storage.databaseUrl) {
+    throw new UserError(
+      `--role ${role} needs DATABASE_URL, since processes share their work through PostgreSQL.`,
+      'Set DATABASE_URL, or leave --role out to run everything in one process.',
+    );
+  }
   const credentials = appCredentials(env);
-  const [machine, settings, model] = [machineSettings(env), serverSettings(env), modelSettings(env)];
-  const secrets = [credentials.webhookSecret, model.apiKey];
+  // A missing key is reported before anything is opened.
+  if (works) modelSettings(env);
+  const secrets = secretsOf(env);
   const log = createLogger(settings.logLevel, secrets);
-  const { dataDir } = machine;
 
   const closers: (() => unknown)[] = [];
-  const stop = async () => {
-    for (const close of closers.splice(0).reverse()) await close();
+  let graceMs = 0;
+  const close = async () => {
+    for (const closer of closers.splice(0).reverse()) await closer();
   };
   try {
-    makeDataDir(dataDir);
-    closers.push(lockFolder(join(dataDir, 'server.lock')));
-    const db = await openDatabase(join(dataDir, 'patchproof.db'));
-    closers.push(() => db.destroy());
-    const workDir = join(dataDir, 'work');
-    // This server holds the lock, so whatever is here belongs to one that died.
-    await removeTree(workDir);
-    const bench = await openBench(machine, [process.cwd(), ...(env.PRIVATE_KEY_PATH ? [env.PRIVATE_KEY_PATH] : [])]);
-    closers.push(() => bench.sandbox.close());
+    if (works) {
+      makeDataDir(storage.dataDir);
+      closers.push(lockFolder(join(storage.dataDir, 'server.lock')));
+    }
+    const store = await openStore(storage, faultLogger(log, "The queue's upkeep met a fault."));
+    closers.push(store.close);
+    const { db, runs } = store;
     const probot = createProbot(credentials, settings, log);
     const github = await GitHubApp.connect(probot);
 
-    const queue = new Queue(db);
-    const runs = new Runs(db, queue);
+    const receive = webhookHandler({ probot, bot: github.bot, runs, owners: settings.owners, log });
     const routes: Routes = {
-      [`POST ${WEBHOOK_PATH}`]: webhookHandler(probot, github.bot, runs, log),
-      'GET /healthz': (_, response) => reply(response, 200, { status: 'ready' }),
+      ...(receives && { [`POST ${WEBHOOK_PATH}`]: receive }),
+      'GET /healthz': async (_, response) =>
+        (await answers(store))
+          ? reply(response, 200, { status: 'ready' })
+          : reply(response, 503, { status: 'the database does not answer' }),
     };
     const http = await listen(settings, routes, log);
     closers.push(http.close);
-    if (settings.relayUrl) closers.push((await startRelay(settings.relayUrl, http.url + WEBHOOK_PATH, log)).stop);
+    if (receives && settings.relayUrl)
+      closers.push((await startRelay(settings.relayUrl, http.url + WEBHOOK_PATH, log)).stop);
 
-    const stopping = new AbortController();
-    const services = {
-      github,
-      runs,
-      workDir,
-      bench,
-      log,
-      secrets,
-      prices: model.prices,
-      ceilings: model.ceilings,
-      records: new PullRecords(db),
-      memories: new Memories(db),
-      mirrors: new Mirrors(join(dataDir, 'mirrors')),
-      model: new Model(model),
-      signal: stopping.signal,
-    };
-    queue.work(
-      settings.concurrency,
-      (runId) => work(services, runId),
-      (error) => log.error({ err: error }, 'The queue met a fault.'),
+    // Stopped before the port is, so that deliveries are still stored while runs drain.
+    if (works) {
+      const working = await prepareWork(env, store, { github, log, secrets });
+      closers.push(() => working.stop(graceMs));
+      await working.begin();
+    }
+    if (receives) {
+      const unasked = faultLogger(log, 'GitHub could not be asked for missed deliveries.');
+      closers.push(
+        every(REDELIVERY_MS, (signal) => redeliverMissed(github.app, store, log, signal), unasked),
+        every(
+          RETENTION_MS,
+          (signal) => clearOld(db, settings.retentionDays, signal),
+          faultLogger(log, 'Old runs could not be cleared.'),
+        ),
+      );
+    }
+
+    const place = receives ? `Webhooks: ${http.url}${WEBHOOK_PATH}` : `Worker: ${http.url}`;
+    log.info(
+      `${github.bot} is ready. ${place}; data: ${[storage.databaseUrl && 'PostgreSQL', works && storage.dataDir].filter(Boolean).join(' and ')}`,
     );
-    closers.push(() => {
-      stopping.abort();
-      return queue.stop();
-    });
-
-    if (!bench.sandbox.confined) log.warn("SANDBOX is off: repositories' and the model's commands run unconfined.");
-    log.info(`${github.bot} is ready. Webhooks: ${http.url}${WEBHOOK_PATH}; data: ${dataDir}`);
-    return { url: http.url, idle: () => queue.idle(), stop };
+    const stop = ({ drain } = { drain: false }) => {
+      graceMs = drain ? settings.drainMs : 0;
+      if (drain && works) log.info(`Stopping: runs under way have ${graceMs / 1000} s to store their turn.`);
+      return close();
+    };
+    return { url: http.url, idle: () => store.dispatcher.idle(), stop };
   } catch (error) {
-    await stop();
+    await close();
     throw error;
   }
+}
+
+function answers({ db }: Store): Promise<boolean> {
+  return db
+    .selectFrom('marks')
+    .select('name')
+    .limit(1)
+    .execute()
+    .then(
+      () => true,
+      () => false,
+    );
 }

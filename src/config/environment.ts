@@ -1,5 +1,6 @@
 import { availableParallelism, homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { unescape as unescapeUrl } from 'node:querystring';
 import { z } from 'zod';
 import { readPrivateKey } from './private-key.ts';
 import { UserError } from './user-error.ts';
@@ -10,6 +11,11 @@ const amount = z.coerce.number('must be a number').positive('must be more than 0
 const count = amount.int('must be a whole number');
 const onOff = z.stringbool('must be on or off');
 const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+
+const token = z
+  .string()
+  .trim()
+  .regex(/^[!-~]{24,}$/, 'must be at least 24 characters with no spaces; make one with `openssl rand -hex 24`');
 
 const price = z.object({ input: z.number(), output: z.number(), cacheRead: z.number() });
 export type Price = z.infer<typeof price>;
@@ -58,7 +64,32 @@ const serverVariables = z.object({
   WEBHOOK_PROXY_URL: url.optional(),
   CONCURRENCY: count.default(2),
   GITHUB_WRITE_SPACING: onOff.default(true),
-  DATABASE_URL: z.undefined('is set, but this version stores everything in SQLite under DATA_DIR; unset it').optional(),
+  ALLOWED_OWNERS: z
+    .string()
+    .regex(/^[\w\s,-]*\w[\w\s,-]*$/, 'must be logins of users or organisations, separated by commas')
+    .optional(),
+  MAX_DAILY_USD: amount.optional(),
+  MAX_DAILY_USD_PER_REPOSITORY: amount.optional(),
+  RETENTION_DAYS: count.max(36_500, 'must be at most 36500').default(30),
+  DRAIN_SECONDS: z.coerce
+    .number('must be a number')
+    .min(0, 'must not be negative')
+    .max(86_400, 'must be at most 86400')
+    .default(10),
+  DASHBOARD_TOKEN: token.optional(),
+  DASHBOARD_LINKS: z.enum(['private', 'all', 'off'], 'must be private, all or off').default('private'),
+  METRICS_TOKEN: token.optional(),
+});
+
+const storeVariables = z.object({
+  DATABASE_URL: z
+    .url({
+      protocol: /^postgres(ql)?$/,
+      error:
+        'must be a URL such as postgres://USER:PASSWORD@HOST/DATABASE, with any / ? # in the password percent-encoded',
+    })
+    .optional(),
+  LEASE_SECONDS: count.min(10, 'must be at least 10').max(3600, 'must be at most 3600').default(30),
 });
 
 const appVariables = z.object({
@@ -70,8 +101,8 @@ const appVariables = z.object({
   ),
 });
 
-export const VARIABLE_NAMES = [machineVariables, modelVariables, serverVariables, appVariables].flatMap(({ shape }) =>
-  Object.keys(shape),
+export const VARIABLE_NAMES = [machineVariables, modelVariables, serverVariables, storeVariables, appVariables].flatMap(
+  ({ shape }) => Object.keys(shape),
 );
 
 /** An empty variable counts as unset, which is how Compose passes one that is missing. */
@@ -116,12 +147,46 @@ export function serverSettings(env: Environment) {
     port: variables.PORT,
     logLevel: variables.LOG_LEVEL,
     githubUrl: enterprise ?? 'https://github.com',
-    apiUrl: enterprise ? `${enterprise}/api/v3` : 'https://api.github.com',
+    apiUrl: apiUrlOf(enterprise ?? 'https://github.com'),
     publicUrl: variables.PUBLIC_URL,
     relayUrl: variables.WEBHOOK_PROXY_URL,
     concurrency: variables.CONCURRENCY,
     spaceWrites: variables.GITHUB_WRITE_SPACING,
+    owners: variables.ALLOWED_OWNERS?.toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
+    dailyCaps: { overall: variables.MAX_DAILY_USD, repository: variables.MAX_DAILY_USD_PER_REPOSITORY },
+    retentionDays: variables.RETENTION_DAYS,
+    drainMs: variables.DRAIN_SECONDS * 1000,
+    dashboard: {
+      token: variables.DASHBOARD_TOKEN,
+      metricsToken: variables.METRICS_TOKEN,
+      links: variables.DASHBOARD_LINKS,
+    },
   };
+}
+
+/** GitHub's own clouds serve the API from a host of its own, and an Enterprise Server under a path. */
+function apiUrlOf(site: string): string {
+  return /(\/github|\.ghe)\.com$/i.test(site) ? site.replace('://', '://api.') : `${site}/api/v3`;
+}
+
+export function storeSettings(env: Environment) {
+  const variables = read(storeVariables, env);
+  return {
+    dataDir: machineSettings(env).dataDir,
+    databaseUrl: variables.DATABASE_URL,
+    leaseSeconds: variables.LEASE_SECONDS,
+  };
+}
+
+/** What must never be logged or posted. Keys and GitHub's tokens are known by their shape. */
+export function secretsOf(env: Environment): string[] {
+  const database = URL.parse(env.DATABASE_URL ?? '');
+  const password = database?.password ?? '';
+  const passwords = [password, unescapeUrl(password), database?.searchParams.get('password'), env.PGPASSWORD];
+  const others = [env.WEBHOOK_SECRET, env.ANTHROPIC_API_KEY, env.DASHBOARD_TOKEN, env.METRICS_TOKEN, env.DATABASE_URL];
+  return [...others, ...passwords].flatMap((secret) => secret?.trim() || []);
 }
 
 /** Whether any part of an App is configured. One that is configured only in part is an error, not a first run. */
@@ -141,4 +206,5 @@ export function appCredentials(env: Environment) {
 export type MachineSettings = ReturnType<typeof machineSettings>;
 export type ModelSettings = ReturnType<typeof modelSettings>;
 export type ServerSettings = ReturnType<typeof serverSettings>;
+export type StoreSettings = ReturnType<typeof storeSettings>;
 export type AppCredentials = ReturnType<typeof appCredentials>;

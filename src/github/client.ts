@@ -5,6 +5,7 @@ import { messageOf, UserError } from '../config/user-error.ts';
 import type { Job } from '../store/job.ts';
 import type { Remote } from '../workspace/remote.ts';
 import type { Identity } from '../workspace/repository.ts';
+import { RateLimits } from './rate-limits.ts';
 import { statusOf } from './repeatable.ts';
 
 export type Octokit = InstanceType<typeof ProbotOctokit>;
@@ -19,20 +20,17 @@ export interface Repo {
   remote(cloneUrl: string): Remote;
 }
 
-const RATE_LIMIT_RETRIES = 3;
+/** The retry plugin's own list, and 429, which it would repeat sooner than GitHub allows. */
+const NOT_RETRIED = [400, 401, 403, 404, 410, 422, 429, 451];
 /** Well inside a token's hour, so that none expires in use. */
 const TOKEN_REUSE_MS = 10 * 60_000;
 
 export function createProbot(credentials: AppCredentials, settings: ServerSettings, log: Logger): Probot {
-  // A rate-limited request was not carried out, so sending it again is safe even for a write.
-  const waitAndRetry = (seconds: number, _options: unknown, _octokit: unknown, retries: number) => {
-    log.warn(`GitHub's rate limit was hit; it asks for a wait of ${seconds} s.`);
-    return retries < RATE_LIMIT_RETRIES;
-  };
   const unspaced = { key: () => ({ schedule: async () => undefined }) };
   const throttle = {
-    onRateLimit: waitAndRetry,
-    onSecondaryRateLimit: waitAndRetry,
+    // The plugin would wait for up to an hour, holding a worker. `RateLimits` decides instead.
+    onRateLimit: () => false,
+    onSecondaryRateLimit: () => false,
     ...(!settings.spaceWrites && { write: unspaced, notifications: unspaced }),
   };
   return new Probot({
@@ -44,19 +42,26 @@ export function createProbot(credentials: AppCredentials, settings: ServerSettin
     Octokit: ProbotOctokit.defaults((options: { throttle?: object }) => ({
       ...options,
       throttle: { ...options.throttle, ...throttle },
+      retry: { doNotRetry: NOT_RETRIED },
     })),
   });
 }
 
 export class GitHubApp {
   readonly bot: string;
-  readonly #app: Octokit;
+  /** Acts as the App itself, not in any repository. */
+  readonly app: Octokit;
   readonly #probot: Probot;
+  readonly #mailDomain: string;
+  readonly #limits = new RateLimits();
+  /** By installation and repository. Runs share them, so that one with nothing to do costs no new token. */
+  readonly #tokens = new Map<string, Promise<string>>();
   #author: Identity | undefined;
 
-  private constructor(probot: Probot, app: Octokit, bot: string) {
+  private constructor(probot: Probot, app: Octokit, bot: string, githubUrl: string) {
+    this.#mailDomain = `users.noreply.${new URL(githubUrl).hostname}`;
     this.#probot = probot;
-    this.#app = app;
+    this.app = app;
     this.bot = bot;
   }
 
@@ -65,7 +70,10 @@ export class GitHubApp {
     const app = await probot.auth();
     try {
       const { data } = await app.rest.apps.getAuthenticated({ request: { retries: 1 } });
-      return new GitHubApp(probot, app, `${z.object({ slug: z.string() }).parse(data).slug}[bot]`);
+      const { slug, html_url } = z
+        .object({ slug: z.string(), html_url: z.url().catch('https://github.com') })
+        .parse(data);
+      return new GitHubApp(probot, app, `${slug}[bot]`, html_url);
     } catch (error) {
       const refused = statusOf(error) === 401 || statusOf(error) === 404;
       throw new UserError(
@@ -77,56 +85,70 @@ export class GitHubApp {
     }
   }
 
-  repo({ installationId, repository }: Pick<Job, 'installationId' | 'repository'>): Repo {
+  /** `mayWrite` is asked before each write, and stops it by rejecting. */
+  repo(
+    { installationId, repository }: Pick<Job, 'installationId' | 'repository'>,
+    mayWrite?: () => Promise<void>,
+  ): Repo {
     // Probot's own `auth({type: 'installation'})` ignores GHE_HOST and would send the App's JWT to github.com.
     const mint = async (permissions?: { contents: 'read' | 'write' }) => {
       const scope = { installation_id: installationId, repository_ids: [repository.id], permissions };
-      return (await this.#app.rest.apps.createInstallationAccessToken(scope)).data.token;
+      return (await this.app.rest.apps.createInstallationAccessToken(scope)).data.token;
     };
-    const Client = this.#app.constructor as typeof ProbotOctokit;
+    const key = `${installationId}/${repository.id}`;
+    const send = async (request: Request, endpoint: Endpoint) => {
+      const token = await this.#token(key, mint);
+      if (endpoint.method !== 'GET') await mayWrite?.();
+      endpoint.headers.authorization = `token ${token}`;
+      return request(endpoint);
+    };
+    const hook = (request: Request, endpoint: Endpoint) =>
+      send(request, endpoint).catch((error) => {
+        if (statusOf(error) !== 401) throw error;
+        this.#tokens.delete(key);
+        return send(request, endpoint);
+      });
+    const Client = this.app.constructor as typeof ProbotOctokit;
     const octokit = new Client({
-      authStrategy: () => scopedAuth(mint),
+      authStrategy: () => ({ hook }),
       log: this.#probot.log,
       throttle: { id: String(installationId) } as never,
     });
+    octokit.hook.wrap('request', (request, options) =>
+      this.#limits.within(installationId, async () => request(options)),
+    );
+    const token = async (contents: 'read' | 'write') => {
+      if (contents === 'write') await mayWrite?.();
+      return this.#limits.within(installationId, () => mint({ contents }));
+    };
     return {
       octokit,
       at: { owner: repository.owner, repo: repository.name },
       bot: this.bot,
-      remote: (url) => ({ url, token: (contents) => mint({ contents }) }),
+      remote: (url) => ({ url, token }),
     };
   }
 
   /** The identity under which GitHub shows the App's commits as its own. */
   async author({ octokit }: Repo): Promise<Identity> {
+    const address = `${this.bot}@${this.#mailDomain}`;
     this.#author ??= await octokit.rest.users.getByUsername({ username: this.bot }).then(
-      ({ data }) => ({ name: this.bot, email: `${data.id}+${this.bot}@users.noreply.github.com` }),
+      ({ data }) => ({ name: this.bot, email: `${data.id}+${address}` }),
       () => undefined,
     );
-    return this.#author ?? { name: this.bot, email: `${this.bot}@users.noreply.github.com` };
+    return this.#author ?? { name: this.bot, email: address };
+  }
+
+  #token(key: string, mint: () => Promise<string>): Promise<string> {
+    const known = this.#tokens.get(key);
+    if (known) return known;
+    const token = mint();
+    const forget = () => this.#tokens.get(key) === token && this.#tokens.delete(key);
+    token.then(() => setTimeout(forget, TOKEN_REUSE_MS).unref(), forget);
+    this.#tokens.set(key, token);
+    return token;
   }
 }
 
 type Request = Octokit['request'];
-type Endpoint = { url: string; headers: Record<string, string> };
-
-function scopedAuth(mint: () => Promise<string>) {
-  let current: { token: Promise<string>; at: number } | undefined;
-  const send = async (request: Request, endpoint: Endpoint) => {
-    if (!current || Date.now() - current.at > TOKEN_REUSE_MS) current = { token: mint(), at: Date.now() };
-    try {
-      endpoint.headers.authorization = `token ${await current.token}`;
-    } catch (error) {
-      current = undefined;
-      throw error;
-    }
-    return request(endpoint);
-  };
-  const hook = (request: Request, endpoint: Endpoint) =>
-    send(request, endpoint).catch((error) => {
-      if (statusOf(error) !== 401) throw error;
-      current = undefined;
-      return send(request, endpoint);
-    });
-  return { hook };
-}
+type Endpoint = { method: string; url: string; headers: Record<string, string> };

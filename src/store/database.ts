@@ -1,8 +1,8 @@
+import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { Kysely, SqliteDialect } from 'kysely';
-import { Migrator } from 'kysely/migration';
 import { messageOf, UserError } from '../config/user-error.ts';
-import { MIGRATIONS } from './migrations.ts';
+import { migrate, pendingMigrations } from './migrations.ts';
 import type { Tables } from './schema.ts';
 
 export type Database = Kysely<Tables>;
@@ -18,18 +18,37 @@ export async function openDatabase(file: string): Promise<Database> {
     sqlite.pragma('foreign_keys = ON');
     // Kysely runs SQLite migrations outside a transaction, where a crash would leave half of one behind.
     sqlite.exec('BEGIN IMMEDIATE');
-    const provider = { getMigrations: async () => MIGRATIONS };
-    const { error } = await new Migrator({ db, provider }).migrateToLatest();
-    if (error) throw error;
+    await migrate(db, 'sqlite');
     sqlite.exec('COMMIT');
     return db;
   } catch (error) {
     await db?.destroy();
-    throw new UserError(
-      `The database ${file} cannot be opened: ${messageOf(error)}`,
-      'Check that DATA_DIR is writable and has space, and that no newer version of Patchproof wrote this file. It was left as it is.',
-    );
+    throw unopened(file, error);
   }
+}
+
+/** The migrations that a SQLite file lacks, or nothing if there is no file. Changes nothing. */
+export async function inspectSqlite(file: string): Promise<string[] | undefined> {
+  if (!existsSync(file)) return undefined;
+  let sqlite: Sqlite.Database | undefined;
+  try {
+    sqlite = new Sqlite(file, { readonly: true });
+    const health = sqlite.pragma('quick_check(1)', { simple: true });
+    if (health !== 'ok') throw new Error(String(health));
+    return await pendingMigrations(new Kysely<Tables>({ dialect: new SqliteDialect({ database: sqlite }) }));
+  } catch (error) {
+    throw unopened(file, error);
+  } finally {
+    sqlite?.close();
+  }
+}
+
+function unopened(file: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  return new UserError(
+    `The database ${file} cannot be opened: ${messageOf(error)}`,
+    'Check that DATA_DIR is writable and has space. If the file is damaged, restore a backup; it was left as it is.',
+  );
 }
 
 /** Keeps a second server off a data folder. The system frees the lock however the process ends. */

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Database } from './database.ts';
+import type { Lease, RunChanges } from './lease.ts';
 import { now } from './schema.ts';
 
 /** What is stored in one transaction with a message. */
@@ -9,13 +10,19 @@ export interface Attachments {
   charge?: { usd: number };
 }
 
+/** A run that gets further each time is neither killing its workers nor stuck. */
+const PROGRESS = { attempts: 1, waiting_since: null };
+
 /** Everything that one run has finished, from which it carries on after a crash. */
 export class Journal {
   readonly runId: string;
   readonly #db: Database;
+  readonly #lease: Lease | undefined;
 
-  constructor(db: Database, runId: string) {
+  /** With a lease, a write fails once another worker has taken the run over. */
+  constructor(db: Database, runId: string, lease?: Lease) {
     this.#db = db;
+    this.#lease = lease;
     this.runId = runId;
   }
 
@@ -24,10 +31,12 @@ export class Journal {
     const stored = await this.result(name, schema);
     if (stored !== undefined) return stored;
     const result = await work();
-    await this.#db
-      .insertInto('steps')
-      .values({ run_id: this.runId, name, result: JSON.stringify(result), at: now() })
-      .execute();
+    await this.#write(PROGRESS, (db) =>
+      db
+        .insertInto('steps')
+        .values({ run_id: this.runId, name, result: JSON.stringify(result), at: now() })
+        .execute(),
+    );
     return result;
   }
 
@@ -55,7 +64,7 @@ export class Journal {
   /** A position can be written once only, so a transcript only grows. */
   async append(conversation: string, position: number, entry: unknown, { patch, charge }: Attachments): Promise<void> {
     const run_id = this.runId;
-    await this.#db.transaction().execute(async (transaction) => {
+    await this.#write(PROGRESS, async (transaction) => {
       await transaction
         .insertInto('messages')
         .values({ run_id, conversation, position, entry: JSON.stringify(entry), at: now() })
@@ -76,6 +85,7 @@ export class Journal {
     return rows.map(({ patch }) => patch);
   }
 
+  /** Needs no lease: what was spent counts, whoever has the run now. */
   async charge(charge: { usd: number }, db = this.#db): Promise<void> {
     await db
       .insertInto('charges')
@@ -84,7 +94,12 @@ export class Journal {
   }
 
   async charges<T>(schema: z.ZodType<T>): Promise<T[]> {
-    const rows = await this.#db.selectFrom('charges').select('charge').where('run_id', '=', this.runId).execute();
+    const rows = await this.#db
+      .selectFrom('charges')
+      .select('charge')
+      .where('run_id', '=', this.runId)
+      .orderBy('id')
+      .execute();
     return rows.map(({ charge }) => schema.parse(JSON.parse(charge)));
   }
 
@@ -99,10 +114,19 @@ export class Journal {
   }
 
   async keepLog(digest: string, log: string): Promise<void> {
-    await this.#db
-      .insertInto('logs')
-      .values({ run_id: this.runId, digest, log, at: now() })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await this.#write({}, (db) =>
+      db
+        .insertInto('logs')
+        .values({ run_id: this.runId, digest, log, at: now() })
+        .onConflict((conflict) => conflict.doNothing())
+        .execute(),
+    );
+  }
+
+  #write(changes: RunChanges, work: (transaction: Database) => Promise<unknown>): Promise<void> {
+    return this.#db.transaction().execute(async (transaction) => {
+      await this.#lease?.update(transaction, changes);
+      await work(transaction);
+    });
   }
 }

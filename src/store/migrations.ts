@@ -1,5 +1,9 @@
-import type { Kysely } from 'kysely';
-import type { Migration } from 'kysely/migration';
+import type { ColumnDefinitionBuilder, Kysely } from 'kysely';
+import { type Migration, Migrator } from 'kysely/migration';
+import { UserError } from '../config/user-error.ts';
+import type { Database } from './database.ts';
+
+type Dialect = 'sqlite' | 'postgres';
 
 /** A table whose rows belong to a run, and go when it does. */
 function tableOfRun(db: Kysely<unknown>, name: string) {
@@ -8,7 +12,19 @@ function tableOfRun(db: Kysely<unknown>, name: string) {
     .addColumn('run_id', 'text', (column) => column.notNull().references('runs.id').onDelete('cascade'));
 }
 
-async function createTables(db: Kysely<unknown>): Promise<void> {
+async function createTables(db: Kysely<unknown>, dialect: Dialect): Promise<void> {
+  const sqlite = dialect === 'sqlite';
+  const serial = [
+    sqlite ? 'integer' : 'bigserial',
+    (column: ColumnDefinitionBuilder) => (sqlite ? column.primaryKey().autoIncrement() : column.primaryKey()),
+  ] as const;
+  const queue = tableOfRun(db, 'queue')
+    .addColumn('position', ...serial)
+    .addColumn('lane', 'text', (column) => column.notNull())
+    .addColumn('quick', 'integer', (column) => column.notNull())
+    .addColumn('due_at', 'text', (column) => column.notNull());
+  const index = (table: string, name: string, columns: string[]) =>
+    db.schema.createIndex(`${table}_by_${name}`).on(table).columns(columns);
   const tables = [
     db.schema
       .createTable('deliveries')
@@ -27,14 +43,20 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
       .addColumn('state', 'text', (column) => column.notNull())
       .addColumn('reason', 'text')
       .addColumn('attempts', 'integer', (column) => column.notNull().defaultTo(0))
+      .addColumn('quick', 'integer', (column) => column.notNull().defaultTo(0))
+      .addColumn('lease', 'text')
+      .addColumn('started_at', 'text')
+      .addColumn('due_at', 'text')
+      .addColumn('waiting_since', 'text')
       .addColumn('created_at', 'text', (column) => column.notNull())
       .addColumn('ended_at', 'text'),
-    db.schema.createIndex('runs_by_lane').on('runs').columns(['lane', 'created_at']),
-    tableOfRun(db, 'queue')
-      .addColumn('position', 'integer', (column) => column.primaryKey().autoIncrement())
-      .addColumn('lane', 'text', (column) => column.notNull())
-      .addColumn('quick', 'integer', (column) => column.notNull())
-      .addColumn('due_at', 'text', (column) => column.notNull()),
+    index('runs', 'lane', ['lane', 'created_at']),
+    index('runs', 'age', ['created_at']),
+    index('runs', 'state', ['state', 'lane']),
+    index('runs', 'repository', ['repository_id', 'created_at']),
+    index('runs', 'repository_turn', ['repository_id', 'quick', 'started_at']),
+    index('runs', 'installation_turn', ['installation_id', 'quick', 'started_at']),
+    ...(sqlite ? [queue, index('queue', 'run', ['run_id']), index('queue', 'lane', ['lane', 'position'])] : []),
     tableOfRun(db, 'steps')
       .addColumn('name', 'text', (column) => column.notNull())
       .addColumn('result', 'text', (column) => column.notNull())
@@ -47,16 +69,17 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
       .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('messages_key', ['run_id', 'conversation', 'position']),
     tableOfRun(db, 'patches')
-      .addColumn('id', 'integer', (column) => column.primaryKey().autoIncrement())
+      .addColumn('id', ...serial)
       .addColumn('conversation', 'text', (column) => column.notNull())
-      .addColumn('patch', 'blob', (column) => column.notNull()),
-    db.schema.createIndex('patches_by_run').on('patches').column('run_id'),
+      .addColumn('patch', sqlite ? 'blob' : 'bytea', (column) => column.notNull()),
+    index('patches', 'run', ['run_id']),
     tableOfRun(db, 'charges')
-      .addColumn('id', 'integer', (column) => column.primaryKey().autoIncrement())
+      .addColumn('id', ...serial)
       .addColumn('at', 'text', (column) => column.notNull())
       .addColumn('usd', 'double precision', (column) => column.notNull())
       .addColumn('charge', 'text', (column) => column.notNull()),
-    db.schema.createIndex('charges_by_run').on('charges').column('run_id'),
+    index('charges', 'run', ['run_id']),
+    index('charges', 'time', ['at']),
     tableOfRun(db, 'logs')
       .addColumn('digest', 'text', (column) => column.notNull())
       .addColumn('log', 'text', (column) => column.notNull())
@@ -80,11 +103,42 @@ async function createTables(db: Kysely<unknown>): Promise<void> {
       .addColumn('entry', 'text', (column) => column.notNull())
       .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('memories_key', ['repository_id', 'id']),
+    db.schema
+      .createTable('marks')
+      .addColumn('name', 'text', (column) => column.primaryKey())
+      .addColumn('at', 'text', (column) => column.notNull()),
   ];
   for (const statement of tables) await statement.execute();
 }
 
 /** Applied in the order of their names. Once released, a migration never changes: add another. */
-export const MIGRATIONS: Record<string, Migration> = {
-  '001-runs': { up: createTables },
-};
+const migrations = (dialect: Dialect): Record<string, Migration> => ({
+  '001-runs': { up: (db) => createTables(db, dialect) },
+});
+
+export const MIGRATION_NAMES = Object.keys(migrations('sqlite'));
+
+export async function migrate(db: Database, dialect: Dialect): Promise<void> {
+  await pendingMigrations(db);
+  const provider = { getMigrations: async () => migrations(dialect) };
+  const { error } = await new Migrator({ db, provider }).migrateToLatest();
+  if (error) throw error;
+}
+
+/** Changes nothing. Throws if the database has a migration that this version lacks. */
+export async function pendingMigrations(db: Database): Promise<string[]> {
+  const ledger = db.withTables<{ kysely_migration: { name: string } }>();
+  const exists = (await db.introspection.getTables({ withInternalKyselyTables: true })).some(
+    ({ name }) => name === 'kysely_migration',
+  );
+  const rows = exists ? await ledger.selectFrom('kysely_migration').select('name').execute() : [];
+  const applied = rows.map(({ name }) => name);
+  const unknown = applied.find((name) => !MIGRATION_NAMES.includes(name));
+  if (unknown) {
+    throw new UserError(
+      `The database has the migration ${unknown}, which this version of Patchproof does not know.`,
+      'Run the newer version that wrote it, or restore a backup. It was left as it is.',
+    );
+  }
+  return MIGRATION_NAMES.filter((name) => !applied.includes(name));
+}

@@ -3,8 +3,10 @@ import type { Selectable } from 'kysely';
 import type { Database } from './database.ts';
 import { isQuick, type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
+import { Lease } from './lease.ts';
+import { setMark } from './marks.ts';
 import type { Queue } from './queue.ts';
-import { type Ending, now, type Tables } from './schema.ts';
+import { DAY_MS, type Ending, inMs, now, type Tables } from './schema.ts';
 
 export interface Run {
   id: string;
@@ -12,7 +14,14 @@ export interface Run {
   job: Job;
   attempts: number;
   createdAt: string;
+  /** When it was first postponed, unless it has got further since. */
+  waitingSince?: string;
   journal: Journal;
+}
+
+/** A run as the worker that started it has it. */
+export interface HeldRun extends Run {
+  lease: Lease;
 }
 
 export interface Outcome {
@@ -23,13 +32,16 @@ export interface Outcome {
   pull?: number;
 }
 
-const DAY_MS = 24 * 60 * 60_000;
+const PUT_BACK = { state: 'queued', attempts: 0, lease: null } as const;
 
 export class Runs {
   readonly #db: Database;
   readonly #queue: Queue;
+  readonly #wake: () => void;
 
-  constructor(db: Database, queue: Queue) {
+  /** `wake` is called when a run has become ready. */
+  constructor(db: Database, queue: Queue, wake: () => void) {
+    this.#wake = wake;
     this.#db = db;
     this.#queue = queue;
   }
@@ -50,54 +62,88 @@ export class Runs {
         installation_id: asked.installationId,
         repository_id: asked.repository.id,
         state: 'queued',
+        quick: Number(isQuick(asked)),
         created_at: now(),
       } as const;
       await transaction.insertInto('runs').values(run).execute();
-      await this.#queue.send(transaction, run.id, lane, isQuick(asked));
+      await this.#queue.send(transaction, run);
       return run.id;
     });
-    this.#queue.wake();
+    this.#wake();
     return id;
   }
 
-  /** Marks a run as running and returns it, unless it has ended. */
-  async start(id: string): Promise<Run | undefined> {
+  async hasDelivery(id: string): Promise<boolean> {
+    return Boolean(await this.#db.selectFrom('deliveries').select('id').where('id', '=', id).executeTakeFirst());
+  }
+
+  /** Marks a run as running and returns it, unless it has ended. Whoever had it before can write to it no more. */
+  async start(id: string): Promise<HeldRun | undefined> {
+    const lease = new Lease(this.#db, id);
     const row = await this.#db
       .updateTable('runs')
-      .set((sql) => ({ state: 'running', attempts: sql('attempts', '+', 1) }))
+      .set({ state: 'running', lease: lease.token, started_at: now(), due_at: null, reason: null })
+      .set((sql) => ({ attempts: sql('attempts', '+', 1) }))
       .where('id', '=', id)
       .where('ended_at', 'is', null)
       .returningAll()
       .executeTakeFirst();
-    return row && this.#toRun(row);
+    if (row) return { ...this.#toRun(row, lease), lease };
+    await this.#queue.remove(this.#db, id);
+    return undefined;
   }
 
   /** Queues a run again, in the lane where it turned out to belong. */
-  async move(id: string, lane: string): Promise<void> {
+  async move({ id, lease }: HeldRun, lane: string): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
-      await transaction.updateTable('runs').set({ lane, state: 'queued' }).where('id', '=', id).execute();
-      await transaction.deleteFrom('queue').where('run_id', '=', id).execute();
-      await this.#queue.send(transaction, id, lane, false);
+      const moved = await lease.update(transaction, { ...PUT_BACK, lane });
+      await this.#queue.remove(transaction, id);
+      await this.#queue.send(transaction, moved);
     });
   }
 
   /** Frees the worker until a fault may have passed. The run keeps its lane, so no later one overtakes it. */
-  async postpone(id: string, delayMs: number): Promise<void> {
-    await this.interrupt(id);
-    await this.#queue.delay(id, delayMs);
+  async postpone({ id, lease }: HeldRun, delayMs: number, reason: string): Promise<void> {
+    await this.#db.transaction().execute(async (transaction) => {
+      const { cancel_reason, waiting_since } = await lease.update(transaction, {});
+      const ms = cancel_reason ? 0 : delayMs;
+      await lease.update(transaction, { ...PUT_BACK, reason, due_at: inMs(ms), waiting_since: waiting_since ?? now() });
+      await this.#queue.release(transaction, id, ms);
+    });
   }
 
-  /** Notes that this attempt was stopped in good order, so that it does not count against the run. */
-  async interrupt(id: string): Promise<void> {
-    await this.#db.updateTable('runs').set({ state: 'queued', attempts: 0 }).where('id', '=', id).execute();
+  /** Puts back a run that was stopped in good order, so that this attempt does not count against it. */
+  async interrupt({ id, lease }: HeldRun): Promise<void> {
+    await this.#db.transaction().execute(async (transaction) => {
+      await lease.update(transaction, PUT_BACK);
+      await this.#queue.release(transaction, id, 0);
+    });
   }
 
-  async end(id: string, { ending, reason, verdict, pull }: Outcome): Promise<void> {
-    await this.#db
-      .updateTable('runs')
-      .set({ state: ending, reason, verdict, pull, ended_at: now() })
-      .where('id', '=', id)
-      .execute();
+  async end(id: string, { ending, reason, verdict, pull }: Outcome, lease?: Lease): Promise<void> {
+    await this.#db.transaction().execute(async (transaction) => {
+      await lease?.update(transaction, {});
+      await transaction
+        .updateTable('runs')
+        .set({ state: ending, reason, verdict, pull, ended_at: now(), lease: null, due_at: null })
+        .where('id', '=', id)
+        .execute();
+      await this.#queue.remove(transaction, id);
+    });
+  }
+
+  /** Ends the wait of one postponed run, or of all. */
+  async resume(id?: string): Promise<void> {
+    await this.#db.transaction().execute(async (transaction) => {
+      const waiting = transaction
+        .updateTable('runs')
+        .set({ due_at: now() })
+        .where('state', '=', 'queued')
+        .where('due_at', 'is not', null);
+      const resumed = await (id ? waiting.where('id', '=', id) : waiting).returning('id').execute();
+      for (const run of resumed) await this.#queue.hasten(transaction, run.id);
+    });
+    this.#wake();
   }
 
   /** The runs of a lane that are waiting or under way, oldest first. */
@@ -114,16 +160,14 @@ export class Runs {
 
   /** Asks a run to stop. One that is waiting out a pause is handed out at once, so that it can say so. */
   async cancel(id: string, reason: string): Promise<void> {
-    const row = await this.#db
+    await this.#db
       .updateTable('runs')
       .set({ cancel_reason: reason })
       .where('id', '=', id)
       .where('ended_at', 'is', null)
       .where('cancel_reason', 'is', null)
-      .returning('state')
-      .executeTakeFirst();
-    if (row?.state === 'queued') await this.#queue.delay(id, 0);
-    this.#queue.wake();
+      .execute();
+    await this.resume(id);
   }
 
   async cancelReason(id: string): Promise<string | undefined> {
@@ -169,11 +213,13 @@ export class Runs {
   /** Counts a run against its repository's cap for the last 24 hours. False if the cap is reached. */
   takeAllowance({ id, job: { repository } }: Run, perDay: number): Promise<boolean> {
     return this.#db.transaction().execute(async (transaction) => {
+      // The mark's row lock makes workers count one after the other.
+      await setMark(transaction, `allowance:${repository.id}`, now());
       const taken = await transaction
         .selectFrom('allowances')
         .select('run_id')
         .where('repository_id', '=', repository.id)
-        .where('taken_at', '>', new Date(Date.now() - DAY_MS).toISOString())
+        .where('taken_at', '>', inMs(-DAY_MS))
         .execute();
       if (taken.some(({ run_id }) => run_id === id)) return true;
       if (taken.length >= perDay) return false;
@@ -186,22 +232,23 @@ export class Runs {
     });
   }
 
-  #toRun(row: Selectable<Tables['runs']>): Run {
+  #toRun(row: Selectable<Tables['runs']>, lease?: Lease): Run {
     return {
       id: row.id,
       lane: row.lane,
       job: job.parse(JSON.parse(row.job)),
       attempts: row.attempts,
       createdAt: row.created_at,
-      journal: new Journal(this.#db, row.id),
+      waitingSince: row.waiting_since ?? undefined,
+      journal: new Journal(this.#db, row.id, lease),
     };
   }
 }
 
-/** The journal of a run that no webhook started. */
-export async function localJournal(db: Database): Promise<Journal> {
+/** The journal of a run that no webhook started. Given an id that it has seen, it carries on. */
+export async function localJournal(db: Database, id: string = randomUUID()): Promise<Journal> {
   const run = {
-    id: randomUUID(),
+    id,
     lane: 'local',
     job: 'null',
     installation_id: 0,
@@ -209,6 +256,10 @@ export async function localJournal(db: Database): Promise<Journal> {
     state: 'running',
     created_at: now(),
   } as const;
-  await db.insertInto('runs').values(run).execute();
+  await db
+    .insertInto('runs')
+    .values(run)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
   return new Journal(db, run.id);
 }

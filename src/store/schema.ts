@@ -28,11 +28,22 @@ export interface Tables {
     pull: number | null;
     state: 'queued' | 'running' | Ending;
     reason: string | null;
-    /** How often it was started and neither ended nor was put back in good order. */
+    /** 1 for a run that needs no model and runs no command. */
+    quick: Generated<number>;
+    /** How often it was started since it last stored a step or a turn, or was put back in good order. */
     attempts: Generated<number>;
+    /** Names the latest start. Only its holder may write to the run. */
+    lease: string | null;
+    /** The latest start. */
+    started_at: string | null;
+    /** While it is postponed, when it goes on. `reason` then says what it waits for. */
+    due_at: string | null;
+    /** When it was first postponed, unless it has stored a step or a turn since. */
+    waiting_since: string | null;
     created_at: string;
     ended_at: string | null;
   };
+  /** Only in SQLite. In PostgreSQL, pg-boss holds the queue. */
   queue: { position: Generated<number>; run_id: string; lane: string; quick: number; due_at: string };
   steps: { run_id: string; name: string; result: string; at: string };
   messages: { run_id: string; conversation: string; position: number; entry: string; at: string };
@@ -43,6 +54,10 @@ export interface Tables {
   pull_records: { repository_id: number; number: number; kind: string; record: string };
   logs: { run_id: string; digest: string; log: string; at: string };
   memories: { repository_id: number; id: string; entry: string; at: string };
+  /** How far the server's chores have come. */
+  marks: { name: string; at: string };
 }
 
 export const now = () => new Date().toISOString();
+export const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
+export const DAY_MS = 24 * 60 * 60_000;

@@ -1,16 +1,23 @@
 import { pullFacts } from '../github/pulls.ts';
+import type { Run } from '../store/runs.ts';
 import type { Errand, Outcome } from './services.ts';
 import { failCheck, noticeOf, reportTrouble } from './trouble.ts';
 
-/** A run during which the server has died this often is given up. */
+/** A run during which the server has died this often, with no step or turn stored in between, is given up. */
 export const MAX_ATTEMPTS = 6;
+
+const REASON = `The server stopped ${MAX_ATTEMPTS} times while working on this, so it was given up.`;
+
+/** Even saying so may be what ends the server. The run then ends with only the store and the log to show it. */
+export function beyondReporting({ attempts }: Run): Outcome | undefined {
+  return attempts > MAX_ATTEMPTS + 3 ? { ending: 'failed', reason: REASON } : undefined;
+}
 
 export async function giveUp(errand: Errand): Promise<Outcome> {
   const { job, journal } = errand.run;
-  const reason = `The server stopped ${MAX_ATTEMPTS} times while working on this, so it was given up.`;
   const trouble = {
     ending: 'failed',
-    reason,
+    reason: REASON,
     next: "The operator should check the server's memory and disk.",
   } as const;
   const isCheck = job.kind === 'command' && ['review', 'verify'].includes(job.command);

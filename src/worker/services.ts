@@ -26,6 +26,10 @@ export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
   log: Logger;
   /** The server's own secrets, to keep out of whatever is posted. */
   secrets: string[];
+  /** Throws a `Pause` if a daily spending cap is reached. */
+  checkCaps(repositoryId: number): Promise<void>;
+  /** Aborts when the server is about to stop. */
+  draining: AbortSignal;
   /** Aborts when the server stops. Runs that it interrupts carry on at the next start. */
   signal: AbortSignal;
 }

@@ -3,12 +3,15 @@ import { Pause } from '../agent/pause.ts';
 import { messageOf, UserError } from '../config/user-error.ts';
 import { setCheckRun } from '../github/checks.ts';
 import { Comment } from '../github/comments.ts';
+import { RateLimited } from '../github/rate-limits.ts';
 import { statusOf } from '../github/repeatable.ts';
 import { redact } from '../policy/redact.ts';
 import { undecided } from '../report/check-run.ts';
 import { noticeMarker } from '../report/markers.ts';
 import { stopNotice } from '../report/status-comment.ts';
+import { lackOfSpace, storeFault } from '../store/fault.ts';
 import { isAboutPull } from '../store/job.ts';
+import { LeaseLost } from '../store/lease.ts';
 import type { Run } from '../store/runs.ts';
 import { Cancelled } from './cancel.ts';
 import type { Errand } from './services.ts';
@@ -17,6 +20,7 @@ import { Status } from './status.ts';
 
 /** How long a run waits for GitHub to come back. */
 const PATIENCE_MS = 6 * 60 * 60_000;
+const WAIT_MS = { least: 5000, most: 15 * 60_000 };
 
 /** GitHub is not as it should be, in a way that is likely to pass. */
 export class Outage extends Error {
@@ -30,11 +34,12 @@ export interface Trouble {
 }
 
 /** What to tell people about an error. Rethrows one that a later attempt at the run may not meet. */
-export function troubleOf(error: unknown, { run, log, secrets, signal }: Errand): Trouble {
+export function troubleOf(error: unknown, errand: Errand): Trouble {
+  const { run, log, secrets, signal } = errand;
   if (signal.reason instanceof Cancelled) {
     return { ending: 'cancelled', reason: signal.reason.message, next: 'Nothing more will be done.' };
   }
-  if (signal.aborted || error instanceof Pause || isWorthWaitingOut(error, run)) throw error;
+  if (signal.aborted || error instanceof LeaseLost || waitFor(error, errand)) throw error;
   const reason = redact(messageOf(error), secrets);
   if (error instanceof Halt) return { ...error.stop, reason };
   if (error instanceof UserError) return { ending: 'blocked', reason, next: error.remedy };
@@ -48,10 +53,20 @@ export function troubleOf(error: unknown, { run, log, secrets, signal }: Errand)
 
 export const ageOf = ({ createdAt }: Run) => Date.now() - Date.parse(createdAt);
 
-export function isWorthWaitingOut(error: unknown, run: Run): boolean {
-  const status = statusOf(error) ?? 0;
-  const limited = status === 429 || (status === 403 && /rate limit/i.test(messageOf(error)));
-  return (error instanceof Outage || status >= 500 || limited) && ageOf(run) < PATIENCE_MS;
+/** How long to put a run off over an error, and why. Nothing if waiting will not help, or has not. */
+export function waitFor(error: unknown, { run, workDir }: Errand): { ms: number; reason: string } | undefined {
+  if (error instanceof Pause) return { ms: error.retryMs, reason: `${error.message} ${error.remedy}` };
+  const fault = storeFault(error) ?? lackOfSpace(workDir);
+  if (fault) return { ms: WAIT_MS.least, reason: `${fault.message} ${fault.remedy}` };
+
+  const waited = run.waitingSince ? Date.now() - Date.parse(run.waitingSince) : 0;
+  if (waited > PATIENCE_MS) return undefined;
+  const ms = Math.min(WAIT_MS.most, Math.max(WAIT_MS.least, waited / 4));
+  if (error instanceof RateLimited) return { ms: Math.max(ms, error.waitMs), reason: error.message };
+  if (error instanceof Outage || (statusOf(error) ?? 0) >= 500) {
+    return { ms, reason: `GitHub is not answering as it should: ${messageOf(error)}` };
+  }
+  return undefined;
 }
 
 export function failCheck(

@@ -1,37 +1,86 @@
+import { Pause } from '../agent/pause.ts';
 import { messageOf } from '../config/user-error.ts';
 import { redact } from '../policy/redact.ts';
+import { lackOfSpace } from '../store/fault.ts';
+import { isQuick } from '../store/job.ts';
+import { LeaseLost } from '../store/lease.ts';
+import type { HeldRun } from '../store/runs.ts';
 import { untilCancelled } from './cancel.ts';
+import { beyondReporting } from './give-up.ts';
+import { tellPause, tellPauseOver } from './pause-notice.ts';
 import { perform } from './perform.ts';
-import type { Outcome, Services } from './services.ts';
-import { ageOf, isWorthWaitingOut } from './trouble.ts';
+import type { Errand, Outcome, Services } from './services.ts';
+import { waitFor } from './trouble.ts';
 
-const WAIT_MS = { least: 5000, most: 15 * 60_000 };
-
-/** Takes a run to its ending, or puts it back in the queue. Rejects only if it must stay there as it is. */
-export async function work(services: Services, runId: string): Promise<void> {
-  const { runs, github, signal } = services;
-  const run = await runs.start(runId);
+/** Takes a run to its ending, or puts it back in the queue. Rejects only if the store cannot be told which. */
+export async function work(services: Services, runId: string, lost: AbortSignal): Promise<void> {
+  const run = await services.runs.start(runId);
   if (!run) return;
-  const { repository, number } = run.job;
-  const log = services.log.child({ run: run.id });
-  const subject = `${repository.owner}/${repository.name}#${number}`;
+  const errand = errandOf(services, run, lost);
+  errand.log.debug({ attempt: run.attempts, kind: run.job.kind }, `${subjectOf(run)}: started.`);
+  try {
+    await carryOut(errand, run);
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error;
+    errand.log.warn(`${subjectOf(run)}: another worker has taken this run over.`);
+  }
+}
 
+const subjectOf = ({ job: { repository, number } }: HeldRun) => `${repository.owner}/${repository.name}#${number}`;
+
+function errandOf(services: Services, run: HeldRun, lost: AbortSignal): Errand {
+  const { repository } = run.job;
+  const drained = new AbortController();
+  const signal = AbortSignal.any([services.signal, lost, drained.signal]);
+  const mayWrite = async () => {
+    lost.throwIfAborted();
+    await run.lease.check();
+  };
+  const mayCall = async () => {
+    // A call that the server will not be there to finish would be paid for twice.
+    if (services.draining.aborted) drained.abort();
+    signal.throwIfAborted();
+    await run.lease.check();
+    await services.checkCaps(repository.id);
+  };
+  return {
+    ...services,
+    run,
+    signal,
+    log: services.log.child({ run: run.id, repository: `${repository.owner}/${repository.name}` }),
+    repo: services.github.repo(run.job, mayWrite),
+    model: services.model.guardedBy(mayCall),
+  };
+}
+
+async function carryOut(errand: Errand, run: HeldRun): Promise<void> {
+  const { runs, log, signal, secrets } = errand;
   let outcome: Outcome | { lane: string };
   try {
-    outcome = await untilCancelled({ ...services, log, run, repo: github.repo(run.job) }, perform);
+    outcome = beyondReporting(run) ?? (await untilCancelled(errand, withRoom));
   } catch (error) {
-    if (signal.aborted) {
-      await runs.interrupt(run.id);
-      throw error;
+    if (error instanceof LeaseLost || signal.aborted) {
+      await runs.interrupt(run);
+      return log.info(`${subjectOf(run)}: interrupted; it will carry on from its last stored turn.`);
     }
-    if (isWorthWaitingOut(error, run)) {
-      log.warn({ err: error }, `${subject}: GitHub is not answering as it should; the run will carry on later.`);
-      return runs.postpone(run.id, Math.min(WAIT_MS.most, Math.max(WAIT_MS.least, ageOf(run) / 4)));
+    const wait = waitFor(error, errand);
+    if (wait) {
+      const reason = redact(wait.reason, secrets);
+      log.warn({ waitMs: wait.ms }, `${subjectOf(run)}: put off for ${Math.ceil(wait.ms / 1000)} s. ${reason}`);
+      if (error instanceof Pause) await tellPause(errand, error);
+      return runs.postpone(run, wait.ms, reason);
     }
-    log.error({ err: error }, `${subject}: the run failed, and that could not be said on GitHub.`);
-    outcome = { ending: 'failed', reason: redact(messageOf(error), services.secrets) };
+    log.error({ err: error }, `${subjectOf(run)}: the run failed, and that could not be said on GitHub.`);
+    outcome = { ending: 'failed', reason: redact(messageOf(error), secrets) };
   }
-  if ('lane' in outcome) return runs.move(run.id, outcome.lane);
-  await runs.end(run.id, outcome);
-  log.info(`${subject}: ${outcome.ending}: ${outcome.reason}`);
+  if ('lane' in outcome) return runs.move(run, outcome.lane);
+  if (!beyondReporting(run)) await tellPauseOver(errand);
+  await runs.end(run.id, outcome, run.lease);
+  log.info({ ending: outcome.ending }, `${subjectOf(run)}: ${outcome.ending}: ${outcome.reason}`);
+}
+
+function withRoom(errand: Errand): ReturnType<typeof perform> {
+  const lack = !isQuick(errand.run.job) && !errand.signal.aborted && lackOfSpace(errand.workDir);
+  if (lack) throw lack;
+  return perform(errand);
 }

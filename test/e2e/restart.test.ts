@@ -10,7 +10,7 @@ import { addTest, finishing, fix, held, ISSUE, PROJECT, plan, submitReview } fro
 test('a run outlives kill -9 and SIGTERM: its edits are rebuilt, and only the calls in flight are repeated', async () => {
   const { github, model, dataDir, env } = await standIns();
   const serve = async () => {
-    const server = startCli(['serve'], { env: { ...env, LOG_LEVEL: 'info' } });
+    const server = startCli(['serve'], { env: { ...env, LOG_LEVEL: 'info', DRAIN_SECONDS: '0.2' } });
     [, github.webhookUrl] = await server.printed(/Webhooks: (\S+);/);
     return server;
   };

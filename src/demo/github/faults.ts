@@ -9,6 +9,8 @@ export interface Fault {
   /** The request takes effect even so. */
   stored?: boolean;
   before?: (request: GitHubRequest) => unknown;
+  /** Changes the usual answer's body. */
+  rewrite?: (body: unknown) => object;
   /** Narrows the fault to some of the route's requests. */
   when?: (request: GitHubRequest) => boolean;
   /** Default: once. */
@@ -43,7 +45,10 @@ export class Faults {
     fault.times -= 1;
     await fault.before?.(request);
     const { status, headers, message = 'Server Error' } = fault;
-    if (status === undefined) return answer();
+    if (status === undefined) {
+      const usual = await answer();
+      return fault.rewrite ? { ...usual, body: fault.rewrite(usual.body) } : usual;
+    }
     const refusal = fault.stored ? (await answer()).refusal : undefined;
     return { status, headers, refusal, body: new Refusal(status, message).body };
   }

@@ -14,6 +14,8 @@ export interface Delivery {
 export class Webhooks {
   readonly secret = randomBytes(20).toString('hex');
   readonly deliveries: Delivery[] = [];
+  /** The deliveries that went to a URL and have had their answer, or failed. */
+  readonly attempts: (Delivery & { sentAt: number })[] = [];
   url: string | undefined;
   readonly #pending = new Map<Delivery, Promise<void>>();
   readonly #closing = new AbortController();
@@ -49,7 +51,7 @@ export class Webhooks {
   }
 
   async #post(url: string, delivery: Delivery, secret: string): Promise<void> {
-    const body = JSON.stringify(delivery.payload);
+    const [body, sentAt] = [JSON.stringify(delivery.payload), Date.now()];
     try {
       const response = await fetch(url, {
         method: 'POST',
@@ -68,5 +70,6 @@ export class Webhooks {
     } catch (error) {
       delivery.response = String(error);
     }
+    this.attempts.push({ ...delivery, sentAt });
   }
 }

@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { grants, mintToken } from '../credentials.ts';
 import { appJson, repositoryJson } from '../json/accounts.ts';
 import { found, parse, Refusal } from '../refusal.ts';
+import { hookRoutes } from './hook.ts';
+import { installationRoutes } from './installations.ts';
 import { asApp, type Handler, type Routes, tokenOf } from './route.ts';
 
 const CODE_LIFETIME_MS = 60 * 60_000;
@@ -56,6 +58,9 @@ export const appRoutes: Routes = {
     const installations = new Set(site.repos.flatMap((repo) => repo.installationId ?? []));
     return { body: { ...appJson(site), installations_count: installations.size } };
   }),
+
+  ...hookRoutes,
+  ...installationRoutes,
 
   'POST /app/installations/{installation_id}/access_tokens': asApp((site, request) => {
     const installationId = Number(request.params.installation_id);

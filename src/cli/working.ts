@@ -1,0 +1,69 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Model } from '../agent/model.ts';
+import { type Environment, machineSettings, modelSettings, serverSettings } from '../config/environment.ts';
+import type { Store } from '../store/store.ts';
+import { checkDailyCaps } from '../worker/daily-caps.ts';
+import type { Services } from '../worker/services.ts';
+import { work } from '../worker/worker.ts';
+import { Mirrors } from '../workspace/mirrors.ts';
+import { removeTree } from '../workspace/remove-tree.ts';
+import { openBench } from './bench.ts';
+import { faultLogger } from './logger.ts';
+
+export interface Working {
+  begin(): Promise<void>;
+  /** Takes no more runs. Those under way stop before their next model call, or when `graceMs` is up. */
+  stop(graceMs: number): Promise<void>;
+}
+
+/** The part of a server that does runs. The caller holds the lock on the data folder. */
+export async function prepareWork(
+  env: Environment,
+  { db, dispatcher, runs, records, memories }: Store,
+  shared: Pick<Services, 'github' | 'log' | 'secrets' | 'linkTo'>,
+): Promise<Working> {
+  const [machine, settings, model] = [machineSettings(env), serverSettings(env), modelSettings(env)];
+  const { log } = shared;
+  const workDir = join(machine.dataDir, 'work');
+  // Whatever is here belongs to a server that died.
+  await removeTree(workDir);
+  await mkdir(workDir, { mode: 0o700 });
+  const bench = await openBench(machine, [process.cwd(), ...(env.PRIVATE_KEY_PATH ? [env.PRIVATE_KEY_PATH] : [])]);
+  if (!bench.sandbox.confined) log.warn("SANDBOX is off: repositories' and the model's commands run unconfined.");
+
+  const [draining, stopping] = [new AbortController(), new AbortController()];
+  const services: Services = {
+    ...shared,
+    runs,
+    records,
+    memories,
+    workDir,
+    bench,
+    prices: model.prices,
+    ceilings: model.ceilings,
+    mirrors: new Mirrors(join(machine.dataDir, 'mirrors')),
+    model: new Model(model, { pauses: true }),
+    checkCaps: (repositoryId) => checkDailyCaps(db, settings.dailyCaps, repositoryId),
+    draining: draining.signal,
+    signal: stopping.signal,
+  };
+  return {
+    async begin() {
+      // A new key or a higher cap comes with a restart.
+      await runs.resume();
+      dispatcher.work({
+        concurrency: settings.concurrency,
+        handle: (runId, lost) => work(services, runId, lost),
+        onError: faultLogger(log, 'The queue met a fault.'),
+      });
+    },
+    async stop(graceMs) {
+      draining.abort();
+      const impatience = setTimeout(() => stopping.abort(), graceMs);
+      await dispatcher.stop();
+      clearTimeout(impatience);
+      await bench.sandbox.close();
+    },
+  };
+}

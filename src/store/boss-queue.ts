@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fromKysely, type JobAttempt, type PgBoss } from 'pg-boss';
+import type { Database } from './database.ts';
+import { LeaseLost } from './lease.ts';
+import type { Claim, Entry, Queue, Wanted } from './queue.ts';
+
+const NAME = 'runs';
+const DAY_S = 24 * 60 * 60;
+
+/** pg-boss is to hand a run out for as long as it is there. Whether to give it up is the worker's decision. */
+const OPTIONS = {
+  policy: 'key_strict_fifo',
+  retryLimit: 2 ** 30,
+  expireInSeconds: 14 * DAY_S,
+  retentionSeconds: 3650 * DAY_S,
+};
+
+/** A run is the job of the same id. Its lane is the job's key, its repository the group, and a quick one has priority 1. */
+export class BossQueue implements Queue {
+  readonly pollMs = 500;
+  readonly #boss: PgBoss;
+  readonly #leaseSeconds: number;
+
+  private constructor(boss: PgBoss, leaseSeconds: number) {
+    this.#boss = boss;
+    this.#leaseSeconds = leaseSeconds;
+  }
+
+  static async open(boss: PgBoss, leaseSeconds: number): Promise<BossQueue> {
+    await boss.createQueue(NAME, OPTIONS);
+    // This fills pg-boss's cache of queues, which it would otherwise do in the middle of a delivery's transaction.
+    await boss.findJobs(NAME, { key: 'none' });
+    return new BossQueue(boss, leaseSeconds);
+  }
+
+  async send(transaction: Database, { id, lane, repository_id, quick }: Entry): Promise<void> {
+    const job = { id, singletonKey: lane, group: { id: String(repository_id) }, priority: quick };
+    const options = { ...job, heartbeatSeconds: this.#leaseSeconds, db: fromKysely(transaction) };
+    if (!(await this.#boss.send(NAME, null, options))) throw new Error(`pg-boss did not take the run ${id}.`);
+  }
+
+  async remove(transaction: Database, runId: string): Promise<void> {
+    await this.#boss.deleteJob(NAME, runId, { db: fromKysely(transaction) });
+  }
+
+  /** Only a job that waits for a retry holds up those behind it, so this is a failure to pg-boss. */
+  async release(transaction: Database, runId: string, delayMs: number): Promise<void> {
+    await this.#boss.fail(NAME, runId, undefined, { db: fromKysely(transaction) });
+    if (delayMs > 0) await this.#makeDue(transaction, runId, delayMs);
+  }
+
+  hasten(transaction: Database, runId: string): Promise<void> {
+    return this.#makeDue(transaction, runId, 0);
+  }
+
+  async take({ quick, passOver }: Wanted): Promise<Claim | undefined> {
+    const priority = Number(quick);
+    const wanted = { minPriority: priority, maxPriority: priority, ignoreGroups: passOver.map(String) };
+    const [job] = await this.#boss.fetch(NAME, wanted);
+    if (!job) return undefined;
+    const attempt = { id: job.id, retryCount: job.retryCount };
+    const [lost, dropped] = [new AbortController(), new AbortController()];
+    this.#renew(attempt, (job.heartbeatSeconds ?? this.#leaseSeconds) * 1000, lost, dropped.signal);
+    const drop = async ({ handBack }: { handBack: boolean }) => {
+      dropped.abort();
+      // If the database is away, the lease runs out to the same effect.
+      if (handBack) await this.#boss.fail(NAME, attempt).catch(() => undefined);
+    };
+    return { runId: job.id, lost: lost.signal, drop };
+  }
+
+  /** A worker that cannot renew its lease lets go a little before the others may think it dead. */
+  async #renew(attempt: JobAttempt, leaseMs: number, lost: AbortController, dropped: AbortSignal): Promise<void> {
+    const deadline = setTimeout(() => lost.abort(new LeaseLost()), leaseMs * 0.9);
+    dropped.addEventListener('abort', () => clearTimeout(deadline));
+    const over = AbortSignal.any([lost.signal, dropped]);
+    while (await sleep(leaseMs / 5, true, { signal: over }).catch(() => false)) {
+      const touched = await this.#boss.touch(NAME, attempt).catch(() => undefined);
+      if (touched?.affected === 0) lost.abort(new LeaseLost());
+      else if (touched && !over.aborted) deadline.refresh();
+    }
+  }
+
+  async #makeDue(transaction: Database, id: string, delayMs: number): Promise<void> {
+    // An interval, since the database's clock is the one that counts.
+    const startAfter = `${Math.ceil(delayMs)} milliseconds`;
+    await this.#boss.update(NAME, undefined, { id, startAfter, db: fromKysely(transaction) });
+  }
+}

@@ -1,0 +1,41 @@
+import { statfsSync } from 'node:fs';
+import { messageOf, UserError } from '../config/user-error.ts';
+
+const FAILING_DISK = /^(ENOSPC|EDQUOT|SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|CORRUPT|NOTADB))/;
+const LEAST_FREE_MB = 100;
+
+/** The database or the disk fails. No run is to blame, so none ends over it. */
+export class StoreFault extends UserError {}
+
+export function postgresFault(error: unknown): StoreFault {
+  // When every address of a host refuses, Node's error has no message of its own.
+  const cause = error instanceof AggregateError ? error.errors[0] : error;
+  return new StoreFault(
+    `PostgreSQL cannot be used: ${messageOf(cause)}.`,
+    'Check DATABASE_URL, and that the database server is running and has disk space.',
+  );
+}
+
+function diskFault(what: string): StoreFault {
+  return new StoreFault(
+    `The data folder cannot be written: ${what}.`,
+    'Check the disk of DATA_DIR, and free space on it.',
+  );
+}
+
+/** What an error says about the store, if it is the store's. */
+export function storeFault(error: unknown): StoreFault | undefined {
+  if (error instanceof StoreFault) return error;
+  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  return FAILING_DISK.test(code) ? diskFault(messageOf(error)) : undefined;
+}
+
+/** On a disk this full, git and a repository's checks fail in ways that say nothing about the change. */
+export function lackOfSpace(dir: string): StoreFault | undefined {
+  const { bavail, bsize, blocks } = statfsSync(dir);
+  const freeMb = Math.floor((bavail * bsize) / 2 ** 20);
+  // Some network file systems report no size at all.
+  return blocks > 0 && freeMb < LEAST_FREE_MB
+    ? diskFault(`its disk has ${freeMb} MB free, and a run needs ${LEAST_FREE_MB}`)
+    : undefined;
+}

@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import type { StoreSettings } from '../config/environment.ts';
+import { type Database, inspectSqlite, openDatabase } from './database.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Memories } from './memories.ts';
+import { PullRecords } from './pull-records.ts';
+import { Runs } from './runs.ts';
+import { SqliteQueue } from './sqlite-queue.ts';
+
+export interface Store {
+  db: Database;
+  dispatcher: Dispatcher;
+  runs: Runs;
+  records: PullRecords;
+  memories: Memories;
+  close(): Promise<void>;
+}
+
+const sqliteFile = (dataDir: string) => join(dataDir, 'patchproof.db');
+
+/** PostgreSQL with pg-boss if there is a URL, else SQLite. `onError` hears of faults in the queue's own upkeep. */
+export async function openStore(settings: StoreSettings, onError: (error: unknown) => void): Promise<Store> {
+  const { dataDir, databaseUrl, leaseSeconds } = settings;
+  const { db, queue, close } = databaseUrl
+    ? await (await import('./postgres.ts')).openPostgres(databaseUrl, leaseSeconds, onError)
+    : await openSqlite(sqliteFile(dataDir));
+  const dispatcher = new Dispatcher(db, queue);
+  return {
+    db,
+    dispatcher,
+    runs: new Runs(db, queue, () => dispatcher.wake()),
+    records: new PullRecords(db),
+    memories: new Memories(db),
+    close: () => dispatcher.stop().then(close),
+  };
+}
+
+async function openSqlite(file: string) {
+  const db = await openDatabase(file);
+  return { db, queue: new SqliteQueue(db), close: () => db.destroy() };
+}
+
+/** Describes the database, or throws why it cannot be used. Changes nothing, so it may run beside a server. */
+export async function inspectDatabase({ dataDir, databaseUrl }: StoreSettings): Promise<string> {
+  const state = ({ length }: string[]) =>
+    length === 0 ? 'up to date' : `${length} migration${length > 1 ? 's' : ''} to apply at the next start`;
+  if (databaseUrl) {
+    const { version, pending } = await (await import('./postgres.ts')).inspectPostgres(databaseUrl);
+    return `PostgreSQL ${version}, ${state(pending)}`;
+  }
+  const file = sqliteFile(dataDir);
+  const pending = await inspectSqlite(file);
+  return pending ? `SQLite at ${file}, ${state(pending)}` : `none yet; the first start makes ${file}`;
+}

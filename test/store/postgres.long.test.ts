@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
+import { freePort } from '../support/cluster.ts';
+import { usePostgres } from '../support/postgres.ts';
+import { jobIn, openTestStore, settingsOf, workWith } from '../support/stores.ts';
+import { storeContract } from './contract.ts';
+
+const postgres = usePostgres();
+
+storeContract(postgres.settings);
+
+test('workers that start together on an empty database share its runs: each once, and a lane in order', async () => {
+  const settings = await postgres.settings();
+  const workers = await Promise.all([1, 2, 3, 4].map(() => openTestStore(settings)));
+  const asked = [];
+  for (let n = 0; n < 60; n++) {
+    const lane = `lane ${n % 10}`;
+    asked.push({ lane, id: await workers[0].runs.accept(`${n}`, jobIn(n % 5, n % 5), lane) });
+  }
+  const [done, busy, used] = [[], new Set(), new Set()];
+  const work = (store) =>
+    workWith(store, 2, async ({ id, lane }) => {
+      expect(busy).not.toContain(lane);
+      busy.add(lane);
+      used.add(store);
+      await sleep(20);
+      busy.delete(lane);
+      done.push({ lane, id });
+    });
+  await Promise.all(workers.map(work));
+  await vi.waitFor(() => expect(done).toHaveLength(60), { timeout: 30_000 });
+  const byLane = (runs) => Object.groupBy(runs, ({ lane }) => lane);
+  expect(byLane(done)).toEqual(byLane(asked));
+  expect(used.size).toBeGreaterThan(1);
+});
+
+test('a server that is not there, a wrong password and a missing database are named, and the password is not', async () => {
+  const url = new URL(await postgres.url());
+  const cases = [
+    [{ port: String(await freePort()) }, 'ECONNREFUSED'],
+    [{ password: 'not-the-password' }, 'password authentication failed'],
+    [{ pathname: '/missing' }, 'database "missing" does not exist'],
+  ];
+  for (const [change, cause] of cases) {
+    const wrong = Object.assign(new URL(url), change);
+    const error = await openTestStore(settingsOf({ DATABASE_URL: wrong.href })).catch((refusal) => refusal);
+    expect(error).toMatchObject({
+      message: expect.stringContaining(cause),
+      remedy: expect.stringContaining('DATABASE_URL'),
+    });
+    expect(error.stack).not.toContain(wrong.password);
+  }
+});
