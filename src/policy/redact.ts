@@ -3,7 +3,7 @@ const TOKEN_SHAPES = [
   /\bgh[pousr]_[\w.-]{20,}/g,
   /\bgithub_pat_\w{20,}/g,
   /\bsk-ant-[\w-]{20,}/g,
-  /\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}/g,
+  /(?<![\w-])eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}/g,
   // "x-access-token:" in base64, which is how git sends a token.
   /eC1hY2Nlc3MtdG9rZW46[\w+/=]+/g,
   /-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*PRIVATE KEY-----)?/g,

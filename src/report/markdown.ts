@@ -1,57 +1,120 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Nodes, Parents } from 'mdast';
+import type { Nodes, Parents, PhrasingContent } from 'mdast';
 import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
+import { endOf } from '../policy/cuts.ts';
+import { isCheapToParse, spelt, withoutComments, withoutInvisible } from '../policy/hidden.ts';
 import { redact } from '../policy/redact.ts';
-import { isCheapToParse, keepEnds, oneLine, visibleText } from '../policy/text.ts';
+import { keepEnds, oneLine } from '../policy/text.ts';
 
 /** GitHub takes 65,536 characters in a comment and 65,535, perhaps bytes, in a check run. */
 const BODY_BYTES = 60_000;
 const ZERO_WIDTH_SPACE = '\u200b';
-const ISSUE_URL = /\/(?:issues|pull)\/(?=\d)/g;
+const ISSUE_URL = /\/(?:issues|pulls?|discussions)\/+(?=[\d%])/gi;
+const VERDICT = '(?:proven|passed|flagged|unverified|failed)\\b';
+const VERDICT_LINE = new RegExp(`^[^\\p{L}\\p{N}]*(?:verdict\\W*)?${VERDICT}(?:[^\\p{L}\\p{N}]*$|\\s*[:：])`, 'iu');
+const VERDICT_ICON = new RegExp(`[✅☑✔⚠❔❌]\\ufe0f?(?=[\\s*_]{0,9}${VERDICT})`, 'giu');
+/** Fences that GitHub does more with than colour them. Only the runtime may offer a change that one click commits. */
+const ACTIVE_FENCE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
+/** What a terminal obeys, or what turns text round, when a comment is read there. */
+const CONTROL = /[^\P{Cc}\n\t\r]|\r(?!\n)|[\u202a-\u202e\u2066-\u2069]/gu;
 
 const markdown = remark().use(remarkGfm).data('settings', { bullet: '-', rule: '-' });
 
+/** Scripts look for the App's markers in a comment's source, where code hides nothing. */
+const unmarked = (text: string) => text.replace(/(?<=<!--\s{0,9}\/?patchproof)(?=:)/gi, ZERO_WIDTH_SPACE);
+
+const plain = (text: string) => redact(withoutInvisible(stripVTControlCharacters(text)));
+
+/** Code as it was written, but for secrets, markers and control codes, which are spelt out. */
+function exact(text: string): string {
+  return unmarked(redact(text.toWellFormed())).replace(CONTROL, spelt);
+}
+
 /** Keeps GitHub from reading a mention or an issue reference, without changing how the text looks. */
 function defuse(text: string): string {
-  return text
-    .replace(/@(?=[\w-])|#(?=\d)|\bGH-(?=\d)/gi, `$&${ZERO_WIDTH_SPACE}`)
+  return unmarked(text)
+    .replace(/@(?=[\w-]|$)|#(?=\d|$)|\bGH-(?=\d|$)/gi, `$&${ZERO_WIDTH_SPACE}`)
     .replace(ISSUE_URL, `$&${ZERO_WIDTH_SPACE}`);
+}
+
+const wordsOf = (node: Nodes): string =>
+  'children' in node ? node.children.map(wordsOf).join('') : 'value' in node ? node.value : '';
+
+/** The plain text that stands in for a node which may not stay what it is. */
+function standIn(node: Nodes): string | undefined {
+  switch (node.type) {
+    case 'html':
+      return withoutComments(node.value);
+    case 'image':
+    case 'imageReference':
+      return `[image: ${node.alt ?? ''}]`;
+    // GitHub would show a footnote at the very end, among the App's own words.
+    case 'footnoteReference':
+      return `[${node.identifier}]`;
+    case 'footnoteDefinition':
+      return `[${node.identifier}] ${wordsOf(node)}`;
+    case 'link':
+    case 'definition':
+      return node.url.search(ISSUE_URL) >= 0 ? node.url : undefined;
+    case 'heading':
+    case 'strong':
+      return VERDICT_LINE.test(wordsOf(node)) ? `“${wordsOf(node)}”` : undefined;
+    default:
+      return undefined;
+  }
 }
 
 /**
  * Markdown that a person or the model wrote, made safe to post: it pings nobody, closes nothing, loads no image,
- * holds no HTML and leaves no fence open. Code stays exact.
+ * holds no HTML, does not look like a verdict and leaves no fence open. Code stays exact.
  */
 export function prose(text: string, limit = 4000): string {
-  const source = keepEnds(visibleText(redact(text)), limit);
+  const source = keepEnds(plain(text), limit).replace(VERDICT_ICON, '');
   if (!isCheapToParse(source)) return fenced(source);
   const tree = markdown.parse(source);
   visit(tree, (node: Nodes, index: number | undefined, parent: Parents | undefined) => {
-    const become = (value: string) => {
-      const plain = { type: 'text', value: defuse(value) } as const;
-      const inFlow = ['root', 'blockquote', 'listItem', 'footnoteDefinition'].includes(parent?.type ?? '');
-      if (index !== undefined)
-        parent?.children.splice(index, 1, inFlow ? { type: 'paragraph', children: [plain] } : plain);
-      return 'skip' as const;
-    };
-    if (node.type === 'html' || node.type === 'text') return become(node.value);
-    if (node.type === 'image' || node.type === 'imageReference') return become(`[image: ${node.alt ?? ''}]`);
-    if ((node.type === 'link' || node.type === 'definition') && node.url.search(ISSUE_URL) >= 0)
-      return become(node.url);
-    // Only the runtime may offer a change that one click commits.
-    if (node.type === 'code' && node.lang?.toLowerCase().startsWith('suggestion')) node.lang = null;
-    return undefined;
+    const value = standIn(node);
+    if (value === undefined || index === undefined) return undefined;
+    const words = { type: 'text', value } as const;
+    const inFlow = ['root', 'blockquote', 'listItem'].includes(parent?.type ?? '');
+    parent?.children.splice(index, 1, inFlow ? { type: 'paragraph', children: [words] } : words);
+    return 'skip';
   });
-  return markdown.stringify(tree).trim();
+  visit(tree, (node: Nodes) => {
+    if ('children' in node) joinTexts(node);
+    // References such as `&#27;` are decoded by now.
+    if (node.type === 'text') node.value = defuse(plain(node.value));
+    if (node.type === 'code' || node.type === 'inlineCode') node.value = exact(node.value);
+    if (node.type === 'link' || node.type === 'definition') Object.assign(node, { url: exact(node.url), title: null });
+    if (node.type === 'code') [node.lang, node.meta] = [languageOf(node.lang), null];
+  });
+  return unmarked(markdown.stringify(tree)).trim();
+}
+
+const languageOf = (lang?: string | null) =>
+  lang && /^[\w#+.-]+$/.test(lang) && !ACTIVE_FENCE.test(lang) ? lang : null;
+
+/** Neighbours are defused and escaped as one, as that is how they will be read. */
+function joinTexts(parent: Parents): void {
+  const children = parent.children as PhrasingContent[];
+  for (let at = children.length - 1; at > 0; at--) {
+    const [left, right] = [children[at - 1], children[at]];
+    if (left?.type === 'text' && right?.type === 'text')
+      children.splice(at - 1, 2, { ...left, value: left.value + right.value });
+  }
 }
 
 /** Text for use inside a line of ours. Code spans are kept; nothing else in it is markup. */
 export function inline(text: string, limit = 400): string {
-  return oneLine(visibleText(redact(text)), limit)
+  // A bare address would be made a link, and take in the backslash or backtick that keeps the next character harmless.
+  const markup = /[\\`*_[\]<>|~&$]|^[#+-]|:(?=\/\/)|(?<=www)\./gi;
+  return oneLine(plain(text), limit)
     .split(/(?<!`)`([^`]+)`(?!`)/)
-    .map((part, index) => (index % 2 ? code(part, limit) : defuse(part).replace(/[\\`*_[\]<>|~&$]|^[#+-]/g, '\\$&')))
+    .map((part, index) =>
+      index % 2 ? code(part, limit) : defuse(part.replace(VERDICT_ICON, '')).replace(markup, '\\$&'),
+    )
     .join('');
 }
 
@@ -60,30 +123,29 @@ function longestRun(text: string): number {
 }
 
 export function code(text: string, limit = 200): string {
-  const line = oneLine(redact(text), limit) || ' ';
+  const line = exact(oneLine(redact(stripVTControlCharacters(text)), limit)) || ' ';
   const ticks = '`'.repeat(longestRun(line) + 1);
   return line.includes('`') ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
 export function fenced(text: string, language = ''): string {
   const ticks = '`'.repeat(Math.max(3, longestRun(text) + 1));
-  return `${ticks}${language}\n${text === '' ? '' : `${redact(text).replace(/\n$/, '')}\n`}${ticks}`;
+  return `${ticks}${language}\n${text === '' ? '' : `${exact(text).replace(/\n$/, '')}\n`}${ticks}`;
 }
 
-/** Text with something redacted is no longer the text that was tried, so it gets no button. */
+/** Text that had to be altered is no longer the text that was tried, so it gets no button. */
 export function suggested(text: string): string {
-  return fenced(text, redact(text) === text ? 'suggestion' : '');
+  return fenced(text, exact(text) === text ? 'suggestion' : '');
 }
 
 /** Failures come last in a log, so its end is what is kept. */
 export function logEnd(output: string, limit: number): string {
-  const log = redact(stripVTControlCharacters(output)).trimEnd();
-  const cut = `[… earlier output left out …]\n${log.slice(-Math.ceil(limit)).toWellFormed()}`;
-  return fenced(log.length > limit ? cut : log);
+  const log = plain(output).trimEnd();
+  return fenced(log.length > limit ? `[… earlier output left out …]\n${endOf(log, limit)}` : log);
 }
 
 export function quoted(text: string): string {
-  return text === '' ? '' : text.replace(/^/gm, '> ');
+  return text === '' ? '' : `> ${text.replaceAll('\n', '\n> ')}`;
 }
 
 /** `title` is ours, never a stranger's text. */

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters, type styleText } from 'node:util';
 import type { Plan } from '../agent/roles/planner.ts';
 import type { Flag } from '../policy/flag.ts';
+import { spelt, withoutInvisible } from '../policy/hidden.ts';
 import { redact } from '../policy/redact.ts';
 import { oneLine } from '../policy/text.ts';
 import { rangeOf } from '../review/finding.ts';
@@ -18,7 +19,12 @@ const LOG_LINES = 25;
 
 /** Text from a repository or the model, with nothing left in it that a terminal would obey. */
 export function printable(text: string): string {
-  return redact(stripVTControlCharacters(text)).replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '');
+  return redact(withoutInvisible(stripVTControlCharacters(text)));
+}
+
+/** JSON escapes only the first 32 control codes. A terminal obeys some of the others too. */
+export function jsonText(value: unknown): string {
+  return JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, spelt);
 }
 
 const line = (text: string, limit = 300) => oneLine(printable(text), limit);

@@ -9,6 +9,19 @@ test.each([
   ['Thanks!\n/agent retry: keep the API', 'retry', 'keep the API'],
   ['> /agent help\n\n/agent retry', 'retry', ''],
   ['/agent', 'help', ''],
+  ['/agent?', 'help', ''],
+  ['／ａｇｅｎｔ　ＲＥＴＲＹ：保留（接口）', 'retry', '保留（接口）'],
+  ['/agent retry请保留接口。', 'retry', '请保留接口。'],
+  ['\ufeff/agent\u00a0retry。', 'retry', ''],
+  ['Hello\r/ agent\treview!!', 'review', ''],
+  ['/agent remember .env is never committed', 'remember', '.env is never committed'],
+  ['Wrap it in `<pre>`.\n/agent fix', 'fix', ''],
+  ['<pre>log</pre>\n\n/agent fix', 'fix', ''],
+  ['/agent 重试', '重试', ''],
+  ['/agent re-try', 're-try', ''],
+  ['/agnet retry', 'help', ''],
+  ['/agentretry', 'help', ''],
+  ['/agnet retry\n/agent retry', 'retry', ''],
 ])('%j is a command', (text, command, guidance) => {
   expect(parseCommand(text)).toEqual({ command, guidance });
 });
@@ -24,6 +37,12 @@ test.each([
   'You can say /agent retry',
   '<!--\n/agent retry\n-->',
   '/agents retry',
+  '/agent.yml is the file',
+  '- ~~~\n  /agent retry\n  ~~~',
+  '~~~ `js`\n/agent retry\n~~~',
+  '<pre>\n\n/agent retry\n</pre>',
+  '<blockquote>\n/agent retry\n</blockquote>',
+  '> /agnet retry',
   '/agent/src/index.ts is the file',
 ])('%j is not', (text) => {
   expect(parseCommand(text)).toBeUndefined();

@@ -146,7 +146,7 @@ test('any damage to a file gives a configuration or a fault with its place', () 
       expect(error.message).toMatch(/^agent\.yml:\d+: /);
     }
   });
-  fc.assert(damaged, { seed: 1, numRuns: 300 });
+  return fc.assert(damaged, { seed: 1, numRuns: 300 });
 });
 
 test('every option, at any depth, is documented, and `node script/config-schema.js` has been run since', () => {
