@@ -24,7 +24,7 @@ const attempt = z.object({
 type Attempt = z.infer<typeof attempt>;
 
 /** The first attempt of each delivery that never got through, oldest first. `attempts` come newest first. */
-export function missed(attempts: Attempt[]): Attempt[] {
+function missed(attempts: Attempt[]): Attempt[] {
   return [...Map.groupBy(attempts.toReversed(), ({ guid }) => guid).values()].flatMap((tries) => {
     const answers = (hundreds: number) => tries.filter(({ status_code }) => Math.floor(status_code / 100) === hundreds);
     return answers(2).length > 0 || answers(4).length >= REFUSALS ? [] : tries.slice(0, 1);
@@ -42,7 +42,7 @@ export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Lo
     if (await runs.hasDelivery(first.guid)) continue;
     try {
       const route: string = 'POST /app/hook/deliveries/{delivery_id}/attempts';
-      await app.request(route, { delivery_id: String(first.id), request: { ...ONCE.request, signal } });
+      await app.request(route, { delivery_id: String(first.id), request: once(signal) });
       asked.push(first);
     } catch (error) {
       if (![400, 404, 422].includes(statusOf(error) ?? 0)) throw error;
@@ -55,14 +55,24 @@ export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Lo
   await setMark(db, MARK, new Date(Math.min(started - LAG_MS, asked[0]?.delivered_at ?? started)).toISOString());
 }
 
+/** Octokit's own paging cannot be aborted, and would hold up a server that is stopping. */
 async function attemptsSince(app: Octokit, since: number, signal: AbortSignal): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
-  for await (const { data } of app.paginate.iterator('GET /app/hook/deliveries', { per_page: 100 })) {
+  let cursor: string | undefined;
+  do {
+    const { data, headers } = await app.rest.apps.listWebhookDeliveries({
+      per_page: 100,
+      cursor,
+      request: once(signal),
+    });
     const page = z.array(attempt).parse(data);
     const recent = page.filter(({ delivered_at }) => delivered_at >= since);
     attempts.push(...recent);
-    signal.throwIfAborted();
-    if (recent.length < page.length) break;
-  }
+    const next = recent.length === page.length && /<([^>]+)>;\s*rel="next"/.exec(headers.link ?? '')?.[1];
+    cursor = (next && new URL(next).searchParams.get('cursor')) || undefined;
+  } while (cursor);
   return attempts;
 }
+
+/** The next look is the retry. */
+const once = (signal: AbortSignal) => ({ ...ONCE.request, signal });

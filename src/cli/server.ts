@@ -21,7 +21,7 @@ import { every } from './chores.ts';
 import { createLogger, faultLogger } from './logger.ts';
 import { prepareWork } from './working.ts';
 
-const REDELIVERY_MS = 5 * 60_000;
+const REDELIVERY_MS = 2 * 60_000;
 const RETENTION_MS = 60 * 60_000;
 
 /** A server with no role has both. */

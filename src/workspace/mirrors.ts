@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Git } from './git.ts';
+import { UserError } from '../config/user-error.ts';
+import { Git, GitFailure } from './git.ts';
 import { fetchRefs, type Remote } from './remote.ts';
 import { Repository } from './repository.ts';
 
@@ -30,6 +31,20 @@ export class Mirrors {
       synced.catch(() => prepare(gitDir)).catch(() => undefined),
     );
     return synced;
+  }
+}
+
+/**
+ * Fetches those of a run's stored commits that no branch leads to any more, as after a force-push. The worker that
+ * began the run has them, but not one that carries it on.
+ */
+export async function recoverCommits(repository: Repository, remote: Remote, commits: string[], signal: AbortSignal) {
+  for (const commit of new Set(commits)) {
+    if (await repository.resolve(commit)) continue;
+    await fetchRefs(repository, remote, [commit], signal).catch((error) => {
+      if (!(error instanceof GitFailure) || !/not our ref|unadvertised object/.test(error.stderr)) throw error;
+      throw new UserError(`This run began on the commit ${commit}, which GitHub no longer has.`, 'Start a new run.');
+    });
   }
 }
 

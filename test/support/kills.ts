@@ -1,0 +1,111 @@
+import assert from 'node:assert/strict';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bash, together } from '../../src/demo/model/replies.ts';
+import { removeTree } from '../../src/workspace/remove-tree.ts';
+import { scriptByTurn, startFleet, turnOf, until } from './fleet.ts';
+import { addTest, finding, finishing, fix, ISSUE, plan, submitReview } from './scripts.ts';
+
+const SWITCH = `--import=${new URL('kill-switch.ts', import.meta.url)}`;
+
+/** The first round's test fails, so there is a second. One edit is a command's, and one would fail if made twice. */
+const STORY = {
+  planner: [plan()],
+  coder: [addTest, ...finishing(), together(bash("echo '// Signs count.' >> double.js"), fix), ...finishing()],
+  reviewer: [submitReview(finding({ severity: 'minor' }))],
+};
+
+/** Gives `act` a fleet in which the scripted model is ready to solve issue 1. */
+export async function withStory(env, act) {
+  const fleet = await startFleet(env);
+  try {
+    scriptByTurn(fleet.model, STORY);
+    const repo = await fleet.addProject();
+    return await act(fleet, repo, () => repo.openIssue({ ...ISSUE, labels: ['agent'] }));
+  } finally {
+    await fleet.close();
+  }
+}
+
+/** All that people can see of a run, and all that it paid for, without what differs from one run to the next. */
+async function outcomeOf(fleet, repo) {
+  const runs = await fleet.ended();
+  const kinds = ({ comments }) => comments.map(({ body }) => /^<!-- (\S+)/.exec(body)?.[1]);
+  return {
+    runs: runs.filter(({ state }) => state !== 'ignored').map(({ state, reason }) => `${state}: ${reason}`),
+    branches: await repo.git('for-each-ref', '--format=%(refname) %(tree)', 'refs/heads'),
+    commits: await repo.git('rev-list', '--count', '--all'),
+    status: repo.issue(1).comments.map(({ body }) => body.split('\n')[1]),
+    pulls: repo.pulls.map((pull) => [pull.draft, kinds(pull), pull.reviews.length, pull.reviewComments.length]),
+    checks: repo.checkRuns.map(({ conclusion }) => conclusion),
+    messages: (await fleet.rows('messages')).map(({ conversation, position }) => `${conversation} ${position}`).sort(),
+    refusals: [...fleet.github.refusals, ...fleet.model.refusals],
+  };
+}
+
+/** Runs the story undisturbed. Its stored steps and messages, and its writes to GitHub, are the moments to kill at. */
+export function rehearse(env = {}) {
+  return withStory(env, async (fleet, repo, begin) => {
+    await fleet.serve();
+    const began = Date.now();
+    await begin();
+    const outcome = await outcomeOf(fleet, repo);
+    const ms = Date.now() - began;
+    assert.deepEqual(outcome.runs, ['done: #2 is proven']);
+
+    const [steps, messages] = await Promise.all([fleet.rows('steps'), fleet.rows('messages')]);
+    const stored = [
+      ...steps.flatMap(({ name }) => [`before step ${name} is stored`, `after step ${name} is stored`]),
+      ...messages.map(({ conversation, position }) => `after message ${position} of ${conversation} is stored`),
+    ];
+    const writes = fleet.github.requests.filter(
+      ({ method, route }) => method !== 'GET' && !/access_tokens|fetch/.test(route),
+    );
+    // How often a comment is edited depends on timing, so only the first edit counts.
+    const sent = [...Map.groupBy(writes, ({ route }) => route)].flatMap(([route, { length }]) =>
+      Array.from({ length: route.startsWith('POST') ? length : 1 }, (_, nth) => ({ route, nth })),
+    );
+    const boundaries = [
+      ...stored.map((name) => ({ name, stored: true })),
+      ...sent.map(({ route, nth }) => ({ name: `as ${route} arrives, time ${nth + 1}`, route, nth })),
+    ];
+    return { outcome, ms, boundaries };
+  });
+}
+
+/**
+ * Kills a server at `moment`, has another finish the run, and throws unless all is as in the rehearsal. With
+ * `bare`, the second has no mirror and no cache. Resolves with how many model calls were made twice, or with
+ * nothing if the run had ended before the kill.
+ */
+export function killAt(moment, { outcome }, { env = {}, bare = false } = {}) {
+  return withStory(env, async (fleet, repo, begin) => {
+    const first = await fleet.serve(moment.stored ? { flags: [SWITCH], env: { KILL_AT: moment.name } } : {});
+    if (moment.route) {
+      let seen = 0;
+      // The write takes effect, and the server never hears so.
+      fleet.github.fault(moment.route, { when: () => seen++ === moment.nth, before: () => first.stop('SIGKILL') });
+    }
+    const timed = moment.ms === undefined ? undefined : sleep(moment.ms).then(() => first.stop('SIGKILL'));
+    await Promise.all([begin(), timed]);
+    const isOver = async () =>
+      (await fleet.rows('runs')).some(({ state, ended_at }) => ended_at && state !== 'ignored');
+    await until('the kill', async () => !first.alive() || isOver());
+    if (await isOver()) return undefined;
+    assert.equal(await first.exited, 'SIGKILL', first.output);
+
+    if (bare) await Promise.all(['mirrors', 'cache'].map((name) => removeTree(join(first.dataDir, name))));
+    const second = await fleet.serve();
+    assert.deepEqual(await outcomeOf(fleet, repo), outcome);
+    assert.deepEqual(readdirSync(join(second.dataDir, 'work')), []);
+
+    const conversations = Map.groupBy(fleet.model.requests, ({ role, task }) => `${role} ${task}`);
+    const repeats = [...conversations.values()].map((requests) => requests.length - new Set(requests.map(turnOf)).size);
+    assert.ok(Math.max(...repeats) <= 1, 'More than the call in flight was repeated.');
+    const replies = (await fleet.rows('messages')).filter(({ entry }) => JSON.parse(entry).role === 'assistant');
+    const repeated = repeats.reduce((sum, count) => sum + count);
+    assert.equal(fleet.model.requests.length, replies.length + repeated, 'A conversation was begun again.');
+    return repeated;
+  });
+}
