@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { oneLine } from '../policy/text.ts';
+import { withinColumns } from '../report/columns.ts';
 import type { Progress } from '../report/progress.ts';
 import { type Paint, printable, progressText } from '../report/terminal.ts';
 
@@ -21,7 +22,7 @@ export function liveProgress(): { report(progress: Progress): void; close(): voi
   let frame = 0;
   const draw = () => {
     const status = `${SPINNER[frame++ % SPINNER.length]} ${Math.round((Date.now() - started) / 1000)} s${cost} ${activity}`;
-    stderr.write(CLEAR_LINE + paint('dim', oneLine(printable(status), (stderr.columns || 80) - 2)));
+    stderr.write(CLEAR_LINE + paint('dim', withinColumns(oneLine(printable(status), 500), (stderr.columns || 80) - 2)));
   };
   const timer = stderr.isTTY ? setInterval(draw, 100) : undefined;
   const clear = timer ? CLEAR_LINE : '';

@@ -26,6 +26,7 @@ export async function readRepository({ octokit, at }: Repo) {
 const post = z.object({
   user: z.object({ login: z.string(), type: z.string().optional() }).nullable(),
   body: z.string().nullish(),
+  created_at: z.string().optional(),
   updated_at: z.string().optional(),
   submitted_at: z.string().nullish(),
   path: z.string().optional(),
@@ -34,12 +35,12 @@ const post = z.object({
 
 /**
  * What people said on an issue, oldest first; with `reviews`, also in a pull request's reviews, the App's own
- * findings among them. What someone without write access wrote or edited after `asOf` is left out.
+ * findings among them. What someone without write access wrote after `asOf`, or edited after `editedBy`, is left out.
  */
 export async function readDiscussion(
   repo: Repo,
   number: number,
-  { asOf, reviews }: { asOf: string; reviews: boolean },
+  { asOf, editedBy = asOf, reviews }: { asOf: string; editedBy?: string; reviews: boolean },
 ) {
   const { octokit, at } = repo;
   const pull = { ...at, pull_number: number, per_page: 100 };
@@ -51,23 +52,25 @@ export async function readDiscussion(
   const all = z
     .array(post)
     .parse([...comments.filter(({ user }) => user?.type !== 'Bot'), ...reviewing.flat()])
-    .flatMap(({ user, body, updated_at, submitted_at, path, line }) => {
+    .flatMap(({ user, body, created_at, updated_at, submitted_at, path, line }) => {
       const on = path && `${path}${line ? `:${line}` : ''}`;
-      return user && body?.trim()
-        ? [{ user, text: body, on, time: Date.parse(updated_at ?? submitted_at ?? asOf) }]
-        : [];
+      const time = Date.parse(created_at ?? submitted_at ?? asOf);
+      const changed = updated_at ? Date.parse(updated_at) : time;
+      // GitHub's times are whole seconds, so an edit in the label's own second may have come after it.
+      const seen = time <= Date.parse(asOf) && (changed === time || changed + 1000 <= Date.parse(editedBy));
+      return user && body?.trim() ? [{ user, text: body, on, time, seen }] : [];
     })
     .sort((a, b) => a.time - b.time);
   // Counted apart, so that a flood of late comments pushes out none of the earlier ones.
-  const { early = [], late = [] } = Object.groupBy(all, ({ time }) => (time <= Date.parse(asOf) ? 'early' : 'late'));
-  const posts = [...early.slice(-MAX_REMARKS), ...late.slice(-MAX_REMARKS)];
+  const { early = [], late = [] } = Object.groupBy(all, ({ seen }) => (seen ? 'early' : 'late'));
+  const posts = [...early.slice(-MAX_REMARKS), ...late.slice(-MAX_REMARKS)].sort((a, b) => a.time - b.time);
 
   const people = [...new Set(posts.filter(({ user }) => user.type !== 'Bot').map(({ user }) => user.login))];
   const rights = await Promise.all(people.map((login) => canWrite(repo, login)));
-  return posts.flatMap(({ user, text, on, time }): Remark[] => {
+  return posts.flatMap(({ user, text, on, seen }): Remark[] => {
     const maintainer = rights[people.indexOf(user.login)] ?? false;
     const trusted = maintainer || user.login === repo.bot;
-    return trusted || time <= Date.parse(asOf) ? [{ author: user.login, maintainer, text, on }] : [];
+    return trusted || seen ? [{ author: user.login, maintainer, text, on }] : [];
   });
 }
 
@@ -85,4 +88,35 @@ export async function readLinkedIssues({ octokit, at }: Repo, description: strin
     }
   });
   return (await Promise.all(issues)).flat();
+}
+
+const EDITORS = `query($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) { issue(number: $number) {
+    title body editor { __typename login }
+    timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) { nodes { ... on RenamedTitleEvent { actor { __typename login } } } }
+  } }
+}`;
+
+/** GraphQL gives a bot's login without its suffix, and that may be some person's. */
+const person = z
+  .object({ __typename: z.string(), login: z.string() })
+  .nullable()
+  .transform((actor) => (actor?.__typename === 'User' ? actor.login : undefined));
+const editedIssue = z.object({
+  title: z.string(),
+  body: z.string(),
+  editor: person,
+  timelineItems: z.object({ nodes: z.array(z.object({ actor: person })) }),
+});
+
+/** An issue's title and body, each with who last edited it; `writers` if nobody else can have. */
+export async function readLastEditors(repo: Repo, number: number) {
+  const { octokit, at } = repo;
+  const { user } = (await octokit.rest.issues.get({ ...at, issue_number: number })).data;
+  // Besides writers, only its author can edit an issue.
+  if (user && (await canWrite(repo, user.login))) return 'writers';
+  const { title, body, editor, timelineItems } = z
+    .object({ repository: z.object({ issue: editedIssue }) })
+    .parse(await octokit.graphql(EDITORS, { ...at, number })).repository.issue;
+  return { title: { text: title, by: timelineItems.nodes[0]?.actor }, body: { text: body, by: editor } };
 }

@@ -1,25 +1,33 @@
-import { redact } from '../policy/redact.ts';
 import { oneLine } from '../policy/text.ts';
 import type { Identity } from '../workspace/repository.ts';
+import { withinColumns, wrapped } from './columns.ts';
+import { printable } from './terminal.ts';
 
-const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^)]*\))?!?: +/i;
+const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^)]*\))?!?(?:: +|： *)/i;
+const SUBJECT_COLUMNS = 100;
+const BODY_COLUMNS = 72;
 
-/** A commit message acts too: it can close issues, ping people and switch off the repository's CI. */
+/** A commit message acts too: it can close issues, ping people, credit them and switch off the repository's CI. */
 function harmless(text: string): string {
-  return redact(text)
-    .replace(/\[(?:skip[ -]\w+|\w+[ -]skip|no[ -]ci)\]|skip-checks:/gi, (order) => order.replace(/[[\]:]/g, '_'))
-    .replace(
-      /\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?=(?:[\w./-]*#|GH-|https?:\S+\/(?:issues|pull)\/)\d)/gi,
-      '$1 issue ',
+  return text
+    .replace(/\[(?:skip[ -]\w+|\w+[ -]skip|no[ -]ci)\]|skip-checks:|\*{3}NO_CI\*{3}/gi, (order) =>
+      order.replace(/[[\]:*]/g, '_'),
     )
-    .replace(/(?<![\w`])@[\w-]+(?:\/[\w-]+)?/g, '`$&`');
+    .replace(
+      /(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(:?)\s*(?=(?:[\w./-]*#|GH-|https?:\S+\/(?:issues|pull)\/)\d)/gi,
+      '$1$2 issue ',
+    )
+    .replace(/(?<=-by|on-behalf-of):/gi, '')
+    .replace(/`?(?<!\w)@[\w-]+(?:\/[\w-]+)?`?/g, (name) => `\`${name.replaceAll('`', '')}\``);
 }
+
+const cleanLine = (text: string, limit: number) => oneLine(printable(text), limit);
 
 /** `title` in the manner of the repository's recent subjects: Conventional Commits or not, capitalised or not. */
 export function subjectInStyle(title: string, recent: string[], changesBehaviour: boolean): string {
   const subjects = recent.filter((subject) => !/^(Merge |Revert |v?\d+\.\d+)/.test(subject));
   const share = (pattern: RegExp, of = subjects) => of.filter((subject) => pattern.test(subject)).length / of.length;
-  const given = oneLine(harmless(oneLine(title, 300)), 100).replace(/\.$/, '');
+  const given = cleanLine(title, 300).replace(/[.。]$/, '') || 'Update files';
   const bare = given.replace(CONVENTIONAL, '');
   const own = given.slice(0, given.length - bare.length);
   const conventional = share(CONVENTIONAL);
@@ -27,20 +35,24 @@ export function subjectInStyle(title: string, recent: string[], changesBehaviour
   const alike = subjects.filter((subject) => CONVENTIONAL.test(subject) === Boolean(prefix));
   const capitalised = share(
     /^\p{Lu}/u,
-    alike.map((subject) => subject.replace(CONVENTIONAL, '')),
+    // A script with no capitals says nothing about them.
+    alike.map((subject) => subject.replace(CONVENTIONAL, '')).filter((subject) => !/^\p{Lo}/u.test(subject)),
   );
   // Only a plain word changes case: `parseURL` and `HTTP` are names.
   const cased = bare.replace(/^\p{L}(?=\p{Ll}* )/u, (first) =>
     capitalised >= 0.75 ? first.toUpperCase() : capitalised <= 0.25 ? first.toLowerCase() : first,
   );
-  return prefix + cased;
+  // Last, since the prefix `fix:` closes an issue as well as any word.
+  return withinColumns(harmless(prefix.replace(/： */, ': ') + cased), SUBJECT_COLUMNS);
 }
 
 export function commitMessage(parts: { subject: string; why: string; issue?: number; signedOffBy?: Identity }): string {
   const { subject, why, issue, signedOffBy } = parts;
-  const body = harmless(oneLine(why, 1000))
-    .replace(/(.{1,72}|\S+)(?: |$)/g, '$1\n')
-    .trim();
+  // The subject's last word may be a keyword.
+  const body = wrapped(
+    harmless(cleanLine(why, 1000)).replace(/^(?=(?:\S*#|GH-|\S+\/(?:issues|pull)\/)\d)/i, 'Issue '),
+    BODY_COLUMNS,
+  );
   const trailers = [
     issue && `Refs: #${issue}`,
     signedOffBy && `Signed-off-by: ${signedOffBy.name} <${signedOffBy.email}>`,

@@ -49,6 +49,18 @@ export function announceLabel(act: Act, issue: Issue, action: 'labeled' | 'unlab
   return announceChange(act, issue, action, { label: labelJson(act.site, act.repo, name) });
 }
 
+/** Who last edited each issue's title and body. */
+export const lastEditors = new WeakMap<Issue, { title?: string; body?: string }>();
+
+export function editIssue(act: Act, issue: Issue, words: Partial<Pick<Issue, 'title' | 'body'>>): Delivery {
+  checkText({ ...issue, ...words });
+  const parts = (['title', 'body'] as const).filter((part) => part in words);
+  const changes = Object.fromEntries(parts.map((part) => [part, { from: issue[part] }]));
+  lastEditors.set(issue, { ...lastEditors.get(issue), ...Object.fromEntries(parts.map((part) => [part, act.actor])) });
+  Object.assign(issue, words);
+  return announceChange(act, issue, 'edited', { changes });
+}
+
 export function addComment(act: Act, issue: Issue, body: string): { comment: Comment; delivery: Delivery } {
   checkComment(body);
   const comment = { ...act.site.written(act.actor, body), history: [body] };

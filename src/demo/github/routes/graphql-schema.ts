@@ -12,7 +12,17 @@ export const GRAPHQL_SCHEMA = `
   type Bot implements Actor { login: String! }
   type PageInfo { hasNextPage: Boolean!, endCursor: String }
 
-  type Repository { pullRequest(number: Int!): PullRequest }
+  type Repository { issue(number: Int!): Issue, pullRequest(number: Int!): PullRequest }
+  type Issue {
+    title: String!
+    body: String!
+    editor: Actor
+    timelineItems(last: Int, itemTypes: [IssueTimelineItemsItemType!]): IssueTimelineItemsConnection!
+  }
+  enum IssueTimelineItemsItemType { RENAMED_TITLE_EVENT }
+  type IssueTimelineItemsConnection { nodes: [IssueTimelineItems] }
+  union IssueTimelineItems = RenamedTitleEvent
+  type RenamedTitleEvent { actor: Actor, currentTitle: String! }
   type PullRequest implements Node {
     id: ID!
     number: Int!

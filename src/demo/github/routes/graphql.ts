@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { lastEditors } from '../acts/issues.ts';
 import { pullOf, setDraft } from '../acts/pulls.ts';
 import { resolveThread, threadId, threadOf } from '../acts/reviews.ts';
 import type { Token } from '../credentials.ts';
 import { nodeId } from '../json/accounts.ts';
-import type { Permissions, Pull, ReviewComment } from '../records.ts';
+import type { Issue, Permissions, Pull, ReviewComment } from '../records.ts';
 import { found, parse, Refusal } from '../refusal.ts';
 import type { Site } from '../site.ts';
 import { GRAPHQL_SCHEMA } from './graphql-schema.ts';
@@ -54,7 +55,13 @@ function resolvers(site: Site, token: Token) {
   return {
     repository({ owner, name }: { owner: string; name: string }) {
       const { repo } = authorize(site, token, site.repo(`${owner}/${name}`), READ);
-      return { pullRequest: ({ number }: { number: number }) => pullNode(pullOf(repo, number)) };
+      return {
+        pullRequest: ({ number }: { number: number }) => pullNode(pullOf(repo, number)),
+        issue({ number }: { number: number }) {
+          authorize(site, token, repo, { issues: 'read' });
+          return issueNode(found(repo.issues.find((issue) => issue.number === number)));
+        },
+      };
     },
     node({ id }: { id: string }) {
       const thread = threadById(id);
@@ -99,10 +106,22 @@ function threadNode(pull: Pull, first: ReviewComment) {
 }
 
 function commentNode({ id, body, author }: ReviewComment) {
-  // As an author in GraphQL, unlike in REST, a bot has no suffix.
-  const login = author.replace(/\[bot\]$/, '');
-  const __typename = login === author ? 'User' : 'Bot';
-  return { id: nodeId('PRRC', id), databaseId: id, fullDatabaseId: String(id), body, author: { __typename, login } };
+  return { id: nodeId('PRRC', id), databaseId: id, fullDatabaseId: String(id), body, author: actorNode(author) };
+}
+
+function issueNode(issue: Issue) {
+  const { title, body } = issue;
+  const by = lastEditors.get(issue);
+  const renames = by?.title
+    ? [{ __typename: 'RenamedTitleEvent', actor: actorNode(by.title), currentTitle: title }]
+    : [];
+  return { title, body, editor: by?.body && actorNode(by.body), timelineItems: { nodes: renames } };
+}
+
+function actorNode(name: string) {
+  // In GraphQL, unlike in REST, a bot has no suffix.
+  const login = name.replace(/\[bot\]$/, '');
+  return { __typename: login === name ? 'User' : 'Bot', login };
 }
 
 function connection(nodes: object[]) {

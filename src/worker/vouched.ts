@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { canWrite, readDiscussion, readLastEditors, readLinkedIssues } from '../github/reads.ts';
+import type { Errand } from './services.ts';
+import { notify } from './trouble.ts';
+
+/** An issue as a writer saw it when they set the App to work, and when that was. */
+const vouched = z.object({ title: z.string(), body: z.string(), at: z.string() });
+type Words = Omit<z.infer<typeof vouched>, 'at'>;
+
+const WITHHELD =
+  'Someone without write access edited this issue after it was handed to the agent, so this run does not use that edit. To use it, remove the label and add it again.';
+
+const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repository.id, number });
+const recall = (errand: Errand, issue: number) => errand.records.get(keyOf(errand, issue), 'vouched', vouched);
+
+/** When the writer acted. A delivery can come much later. */
+function actedAt({ run: { job, createdAt } }: Errand): string {
+  const written = 'writtenAt' in job ? job.writtenAt : undefined;
+  return written && Date.parse(written) < Date.parse(createdAt) ? written : createdAt;
+}
+
+/** A writer's label vouches for the issue's words as they are at that moment. */
+export function vouch(errand: Errand, { title, body }: Words): Promise<void> {
+  return errand.records.put(keyOf(errand, errand.run.job.number), 'vouched', { title, body, at: actedAt(errand) });
+}
+
+/**
+ * What the model may read of the job's issue. A later command carries the present text, but GitHub tells nobody of an
+ * edit, so its writer may not have seen that. On an issue that was never labelled, the first command counts as the label.
+ */
+export async function vouchedWords(errand: Errand, present: Words): Promise<Words> {
+  const { number } = errand.run.job;
+  if (!(await recall(errand, number))) await vouch(errand, present);
+  const { withheld, ...words } = await withoutOutsidersEdits(errand, number, present);
+  if (withheld) await notify(errand, WITHHELD);
+  return words;
+}
+
+async function withoutOutsidersEdits(errand: Errand, issue: number, { title, body }: Words) {
+  const { repo } = errand;
+  const known = await recall(errand, issue);
+  if (!known || (known.title === title && known.body === body)) return { title, body, withheld: false };
+  const edited = await readLastEditors(repo, issue);
+  if (edited === 'writers') return { title, body, withheld: false };
+  const latest = async (part: keyof Words) => {
+    const { text, by } = edited[part];
+    return text !== known[part] && by && (await canWrite(repo, by)) ? text : known[part];
+  };
+  const words = { title: await latest('title'), body: await latest('body') };
+  await errand.records.put(keyOf(errand, issue), 'vouched', { ...known, ...words });
+  return { ...words, withheld: words.title !== edited.title.text || words.body !== edited.body.text };
+}
+
+/** What was said on an issue or, if `number` is another, on the App's pull request for it. */
+export async function vouchedDiscussion(errand: Errand, issue: number, number = issue) {
+  const asOf = actedAt(errand);
+  const editedBy = (await recall(errand, issue))?.at ?? asOf;
+  return readDiscussion(errand.repo, number, { asOf, editedBy, reviews: number !== issue });
+}
+
+/** The issues that a pull request says it closes. The App's own names the issue that it was made from. */
+export async function vouchedLinkedIssues(errand: Errand, description: string) {
+  const issues = (await readLinkedIssues(errand.repo, description)).map(async ({ number, ...present }) => {
+    const { title, body } = await withoutOutsidersEdits(errand, number, present);
+    return { number, title, body };
+  });
+  return Promise.all(issues);
+}
