@@ -1,8 +1,6 @@
-import { isUtf8 } from 'node:buffer';
+import { type Decoded, decode } from './encoding.ts';
+import { isLazy } from './lazy-edit.ts';
 import { ToolError } from './tool.ts';
-
-const BOM = Buffer.from([0xef, 0xbb, 0xbf]);
-const LAZY_REMARK = /(rest|remainder|remaining|existing)\b.{0,40}\b(unchanged|same|as before|here|omitted|stays)/i;
 
 /**
  * A file's text as the model sees it: no byte-order mark, and every line ending a plain `\n`. Edits are spliced into
@@ -10,16 +8,12 @@ const LAZY_REMARK = /(rest|remainder|remaining|existing)\b.{0,40}\b(unchanged|sa
  */
 export class TextFile {
   readonly text: string;
-  readonly #bom: Buffer;
   readonly #raw: string;
-  /** Bytes that are not UTF-8 are read as Latin-1, which gives each one back unchanged. */
-  readonly #encoding: 'utf8' | 'latin1';
+  readonly #decoded: Decoded;
 
   constructor(bytes: Buffer) {
-    if (bytes.includes(0)) throw new ToolError('This is not a text file.');
-    this.#bom = bytes.subarray(0, bytes.subarray(0, 3).equals(BOM) ? 3 : 0);
-    this.#encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-    this.#raw = bytes.toString(this.#encoding, this.#bom.length);
+    this.#decoded = decode(bytes);
+    this.#raw = this.#decoded.text;
     this.text = this.#raw.replaceAll('\r\n', '\n');
   }
 
@@ -55,14 +49,13 @@ export class TextFile {
   }
 
   rewrite(newText: string): Buffer {
-    const replacement = plain(newText);
-    if (replacement.length < this.text.length / 2 && LAZY_REMARK.test(replacement) && !LAZY_REMARK.test(this.text)) {
-      throw new ToolError('This would replace most of the file with a remark that it stays. Use str_replace.');
-    }
-    return this.#splice(0, this.text, replacement);
+    return this.#splice(0, this.text, plain(newText));
   }
 
   #splice(at: number, oldText: string, newText: string): Buffer {
+    if (isLazy(oldText, newText)) {
+      throw new ToolError('This would replace text with a remark that it stays. Use str_replace on just what changes.');
+    }
     const shortest = Math.min(oldText.length, newText.length);
     let head = 0;
     while (head < shortest && oldText[head] === newText[head]) head++;
@@ -71,7 +64,7 @@ export class TextFile {
     const start = this.#rawOffset(at + head);
     const end = this.#rawOffset(at + oldText.length - tail);
     const added = newText.slice(head, newText.length - tail);
-    if (this.#encoding === 'latin1' && /[\u0100-\uffff]/.test(added)) {
+    if (!this.#decoded.canWrite(added, oldText)) {
       throw new ToolError('This file is not UTF-8, and the new text has characters that its encoding may lack.');
     }
 
@@ -87,7 +80,7 @@ export class TextFile {
     const local = this.#raw[(following < 0 ? this.#raw.lastIndexOf('\n') : following) - 1] === '\r' ? '\r\n' : '\n';
     const ended = added.replace(/(?<=^|\n)([^\n]*)\n/g, (_, line) => line + (carried.get(line)?.shift() ?? local));
     const result = this.#raw.slice(0, start) + ended + this.#raw.slice(end);
-    return Buffer.concat([this.#bom, Buffer.from(result, this.#encoding)]);
+    return this.#decoded.encode(result);
   }
 
   #rawOffset(offset: number): number {

@@ -51,6 +51,55 @@ test('refuses to replace a long file with a remark that the rest stays', () => {
   expect(file.rewrite('short on purpose\n').toString()).toBe('short on purpose\n');
 });
 
+test.each([
+  '// ... existing code ...',
+  '# ... (unchanged)',
+  '<!-- rest of the file here -->',
+  '/* other methods omitted for brevity */',
+  '  // ...',
+  '# unchanged',
+  '[Everything else stays the same]',
+  '// 其余代码保持不变',
+])('refuses %j in the place of many lines, in a rewrite or a replacement', (remark) => {
+  const body = Array.from({ length: 300 }, (_, line) => `line ${line}\n`).join('');
+  const file = new TextFile(Buffer.from(`// The rest is unchanged since 1999.\n${body}`));
+  expect(() => file.rewrite(`first\n${remark}\n`)).toThrow('remark that it stays');
+  expect(() => file.replace(body, `first\n${remark}\n`)).toThrow('remark that it stays');
+});
+
+test.each([
+  '  ...rest,',
+  'const { a, ...other } = b;',
+  '// Keep the sign.',
+  'def stub(): ...',
+  '    ...',
+  '// Loading...',
+])('allows %j in a file that is made much shorter', (line) => {
+  expect(new TextFile(bytes('line\n'.repeat(300))).rewrite(line).toString()).toBe(line);
+});
+
+test.each(['little', 'big'])('a %s-endian UTF-16 file keeps its mark, encoding and line endings', (order) => {
+  const encoded = (text) => {
+    const units = Buffer.from(`\ufeff${text}`, 'utf16le');
+    return order === 'big' ? units.swap16() : units;
+  };
+  expect(new TextFile(encoded('a\r\nb\r\n')).replace('a\n', '中\n😀\n').bytes).toEqual(encoded('中\r\n😀\r\nb\r\n'));
+});
+
+test.each([
+  ['Shift JIS', '\x93\xfa\x96\x7b\x8c\xea'],
+  ['UTF-8 with one bad byte', 'caf\xc3\xa9 \xff'],
+])('in %s, ASCII can be edited and no letter is written in the wrong encoding', (_, line) => {
+  expect(replaced(`a\n${line}\nb\n`, `a\n${line}\nb`, `A\n${line}\nB`)).toBe(`A\n${line}\nB\n`);
+  expect(() => replaced(`${line}\nb\n`, 'b', 'é')).toThrow('not UTF-8');
+});
+
+test('a rewrite keeps the mark and the line endings, even if the model writes its own', () => {
+  expect(new TextFile(bytes(`${BOM}a\r\nb\r\n`)).rewrite('\ufeffx\ny\r\nz\n').toString('latin1')).toBe(
+    `${BOM}x\r\ny\r\nz\r\n`,
+  );
+});
+
 test('whatever the file, an edit gives the text asked for and leaves every other byte alone', () => {
   const piece = fc.constantFrom('a', 'b', ' ', '\t', '\n', '\r\n', 'é', '中', '😀', '😁', '$&');
   const text = fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join(''));

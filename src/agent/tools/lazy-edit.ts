@@ -1,0 +1,33 @@
+/** Fewer lines than this cannot be worth a model's skipping. */
+const FEWEST_LOST_LINES = 5;
+const LONGEST_REMARK = 200;
+
+const COMMENT = /(?:^|\s)(?:\/\/|\/\*|\{\/\*|#|<!--|--|;|%)|^\s*(?:\*|\[|\(|\.{3}|…)/;
+const DOTS = /\.{3}|…/;
+const OTHERS = /\b(rest|remainder|remaining|existing|previous|original|other|everything else|keep)\b|其余|其他|原有/i;
+const STAYS = /\b(unchanged|omitted|as before|same as|the same|stays?|as is|as-is|for brevity|no changes)\b|不变|省略/i;
+const CONTENT = /\b(code|file|content|implementation|methods|functions|tests|lines)\b/i;
+
+/** Whether an edit puts a remark such as `// ... rest unchanged` in the place of most of what it replaces. */
+export function isLazy(oldText: string, newText: string): boolean {
+  const [before, after] = [oldText.split('\n'), newText.split('\n')];
+  if (newText.length > oldText.length * 0.75 || before.length - after.length < FEWEST_LOST_LINES) return false;
+  const known = new Set(before.map((line) => line.trim()));
+  return after.some((line) => line.length <= LONGEST_REMARK && !known.has(line.trim()) && standsIn(line));
+}
+
+function standsIn(line: string): boolean {
+  const [others, stays] = [OTHERS.test(line), STAYS.test(line)];
+  if (others && stays) return true;
+  // Dots alone are code in Python and YAML.
+  if (!COMMENT.test(line) || line.trim() === '...') return false;
+  const remark = line.slice(line.search(COMMENT));
+  const isBare = remark.replace(STAYS, '').match(/\p{L}/u) === null;
+  // `...rest` is code.
+  const trailsOff = DOTS.test(remark.replace(/\.{3}\w+\s*(?:[,)}\]:]|$)/g, ''));
+  return (
+    (trailsOff && (others || stays || isBare)) ||
+    (stays && isBare) ||
+    (others && CONTENT.test(remark) && /\b(here|rest of)\b/i.test(remark))
+  );
+}
