@@ -27,7 +27,7 @@ const SMALLEST_REPLY_TOKENS = 1024;
 export const BYTES_PER_TOKEN = 3;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-function addSpend(sum: Spend, more: Spend): Spend {
+export function addSpend(sum: Spend, more: Spend): Spend {
   return {
     turns: sum.turns + more.turns,
     ms: sum.ms + more.ms,

@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
+import { pathMatcher } from '../policy/paths.ts';
 import { keepEnds, visibleText } from '../policy/text.ts';
 import { type Repository, SYMLINK_MODE, type TreeEntry } from '../workspace/repository.ts';
 import { brief, tagged } from './brief.ts';
 
 const FILE_CHARACTERS = 12_000;
+const CONTEXT = { files: 20, fileCharacters: 24_000, characters: 60_000 };
 const CONTRIBUTING = String.raw`contributing(?:\.(?:md|rst|txt|adoc))?`;
 const AT_ROOT = new RegExp(String.raw`^(?:\.github/copilot-instructions\.md|(?:\.github|docs)/${CONTRIBUTING})$`, 'i');
 const ANYWHERE = new RegExp(
@@ -11,42 +13,97 @@ const ANYWHERE = new RegExp(
   'i',
 );
 
-/** The instruction files of a commit that writers merged, each handed to one conversation at most once. */
+/** `folder` is empty or ends in a slash. */
+type InstructionFile = TreeEntry & { folder: string };
+
+/** The instruction and context files of a commit that writers merged, each handed to one conversation at most once. */
 export class Instructions {
   readonly #repository: Repository;
-  readonly #given = new Set<string>();
-  /** `folder` is empty or ends in a slash. */
-  readonly #files: { path: string; folder: string; oid: string; link: boolean }[];
   readonly #entries: TreeEntry[];
+  readonly #files: InstructionFile[];
+  /** By folder, the paths and contents that the conversation has. */
+  readonly #given = new Map<string, Set<string>>();
+  /** The repository's `context` patterns, until their files have been given. */
+  readonly #context: string[];
 
-  constructor(repository: Repository, entries: TreeEntry[]) {
+  constructor(repository: Repository, entries: TreeEntry[], context: string[] = []) {
     this.#repository = repository;
-    this.#files = entries.flatMap(({ path, mode, oid }) => {
-      const folder = AT_ROOT.test(path) ? '' : ANYWHERE.exec(path)?.[1];
-      return folder === undefined ? [] : [{ path, folder, oid, link: mode === SYMLINK_MODE }];
-    });
     this.#entries = entries;
+    this.#context = [...context];
+    this.#files = entries.flatMap((entry) => {
+      const folder = AT_ROOT.test(entry.path) ? '' : ANYWHERE.exec(entry.path)?.[1];
+      return folder === undefined ? [] : [{ ...entry, folder }];
+    });
   }
 
-  /** The root's files, and those of every folder that holds one of `paths`. */
+  /** For a conversation's first request: the root's files, the context files, and those of the folders of `paths`. */
   async covering(paths: string[]): Promise<string> {
-    const applies = (folder: string) => folder === '' || paths.some((path) => `${path}/`.startsWith(folder));
+    const atRoot = await this.#give(this.#files.filter(({ folder }) => folder === ''));
+    return brief(atRoot, await this.#contextFiles(), await this.above(paths));
+  }
+
+  /** Those of every folder below the root that holds one of `paths`. */
+  above(paths: string[]): Promise<string> {
+    return this.#give(
+      this.#files.filter(({ folder }) => folder && paths.some((path) => `${path}/`.startsWith(folder))),
+    );
+  }
+
+  /** After a compaction, which keeps the first request and may clear what came with a tool's result. */
+  forgetNested(): void {
+    for (const folder of this.#given.keys()) if (folder) this.#given.delete(folder);
+  }
+
+  async #give(files: InstructionFile[]): Promise<string> {
     const parts: string[] = [];
-    for (const file of this.#files.filter(({ folder, path }) => !this.#given.has(path) && applies(folder))) {
-      this.#given.add(file.path);
-      const oid = file.link ? await this.#follow(file) : file.oid;
-      // CLAUDE.md is often a link to AGENTS.md, or a copy of it.
-      if (!oid || this.#given.has(`${file.folder}\0${oid}`)) continue;
-      this.#given.add(`${file.folder}\0${oid}`);
-      const [content] = await this.#repository.blobs([oid]);
-      parts.push(tagged('instructions', visibleText(keepEnds(String(content), FILE_CHARACTERS)), { file: file.path }));
+    for (const file of files) {
+      const text = await this.#unseen(file, file.folder);
+      parts.push(tagged('instructions', visibleText(keepEnds(text, FILE_CHARACTERS)), { file: file.path }));
     }
     return brief(...parts);
   }
 
-  async #follow(link: { path: string; oid: string }): Promise<string | undefined> {
+  /** In the order of the patterns, while there is room. The model is told of the others, and can view them. */
+  async #contextFiles(): Promise<string> {
+    const parts: string[] = [];
+    const leftOut = new Set<string>();
+    let room = CONTEXT.characters;
+    let reads = CONTEXT.files;
+    for (const pattern of this.#context.splice(0)) {
+      const matches = pathMatcher([pattern]);
+      const files = this.#entries.filter(({ path }) => matches(path));
+      if (files.length === 0)
+        parts.push(
+          `The repository's \`context\` setting names ${pattern}, which matches no file. Say so in your result.`,
+        );
+      for (const file of files.filter(({ path }) => !this.#given.get('')?.has(path))) {
+        const text = reads-- > 0 ? keepEnds(await this.#unseen(file, ''), CONTEXT.fileCharacters) : undefined;
+        if (text === undefined || text.length > room) leftOut.add(file.path);
+        else {
+          room -= text.length;
+          parts.push(tagged('context', visibleText(text), { file: file.path }));
+        }
+      }
+    }
+    return brief(...parts, tagged('more_context_files', keepEnds([...leftOut].join('\n'), 2000)));
+  }
+
+  /** A file's text, or nothing if it is not text or the conversation has it already. */
+  async #unseen(file: TreeEntry, folder: string): Promise<string> {
+    const given = this.#given.get(folder) ?? new Set();
+    if (given.has(file.path)) return '';
+    this.#given.set(folder, given.add(file.path));
+    const target = file.mode === SYMLINK_MODE ? await this.#follow(file) : file;
+    // CLAUDE.md is often a link to AGENTS.md, or a copy of it.
+    if (!target?.mode.startsWith('100') || given.has(target.oid)) return '';
+    given.add(target.oid);
+    const [content] = await this.#repository.blobs([target.oid]);
+    return !content || content.includes(0) ? '' : String(content);
+  }
+
+  async #follow(link: TreeEntry): Promise<TreeEntry | undefined> {
     const [target] = await this.#repository.blobs([link.oid]);
     const path = posix.join(posix.dirname(link.path), String(target));
-    return this.#entries.find((entry) => entry.path === path && entry.mode.startsWith('100'))?.oid;
+    return this.#entries.find((entry) => entry.path === path);
   }
 }

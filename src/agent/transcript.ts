@@ -3,59 +3,96 @@ import { z } from 'zod';
 import type { Attachments, Journal } from '../store/journal.ts';
 
 /** Blocks go back to the API exactly as they came, so only their outline is checked. */
-const block = z.custom<Anthropic.ContentBlockParam>((value) => z.object({ type: z.string() }).safeParse(value).success);
+const block = z.custom<Anthropic.ContentBlockParam>((value) => typeof Object(value).type === 'string');
+
+/** Marks the entry with which the model's context starts afresh. What came before it stays in the store. */
+const compaction = z.object({
+  /** The positions of the earlier entries that follow it in the new context. */
+  kept: z.array(z.number()),
+  /** Whether the API had refused the old context as too long. */
+  overflow: z.boolean(),
+  /** The rest is what the next compaction inherits. The model's limit in tokens, once an overflow has shown it. */
+  window: z.number().optional(),
+  notes: z.string(),
+  edited: z.array(z.string()),
+});
 
 const entry = z.object({
   /** A conversation has a round for each thing that it is asked to do. */
   round: z.number(),
   role: z.enum(['user', 'assistant']),
   content: z.array(block),
+  /** The size of the context with this reply, as the API counted it. */
+  tokens: z.number().optional(),
   /** The API paused this turn, and carries on when it is sent back. */
   paused: z.boolean().optional(),
   /** The result tool's call that ended the round. */
   accepted: z.object({ tool: z.string(), input: z.unknown() }).optional(),
+  /** Asks the model for notes, ahead of a compaction. */
+  wantsNotes: z.boolean().optional(),
+  compaction: compaction.optional(),
 });
 export type Entry = z.infer<typeof entry>;
 
-/** A conversation's messages. They are only ever added to: the prompt cache and thinking signatures depend on it. */
+export interface Placed extends Entry {
+  position: number;
+  bytes: number;
+}
+
+const withoutThinking = (content: Entry['content']) => content.filter(({ type }) => !type.endsWith('thinking'));
+
+/**
+ * A conversation's messages. They are only ever added to: the prompt cache and thinking signatures depend on it. Memory
+ * holds the present context and the two ends of each round, however long the conversation grows.
+ */
 export class Transcript {
   readonly #journal: Journal;
   readonly #name: string;
-  readonly #entries: Entry[];
-  #bytes: number;
+  readonly #rounds = new Map<number, { request: Placed; last: Placed }>();
+  #context: Placed[] = [];
+  #length = 0;
 
-  private constructor(journal: Journal, name: string, entries: Entry[]) {
+  private constructor(journal: Journal, name: string) {
     this.#journal = journal;
     this.#name = name;
-    this.#entries = entries;
-    this.#bytes = Buffer.byteLength(JSON.stringify(entries));
   }
 
   static async load(journal: Journal, name: string): Promise<Transcript> {
-    return new Transcript(journal, name, await journal.messages(name, entry));
+    const transcript = new Transcript(journal, name);
+    for (const stored of await journal.messages(name, entry)) transcript.#take(stored);
+    return transcript;
+  }
+
+  /** What the model sees: the latest compaction, the turns that it kept, and everything since. */
+  get context(): readonly Placed[] {
+    return this.#context;
   }
 
   get bytes(): number {
-    return this.#bytes;
+    return bytesOf(this.#context);
+  }
+
+  /** The entry that opened each round, oldest first. */
+  get requests(): Placed[] {
+    return [...this.#rounds.values()].map(({ request }) => request);
   }
 
   lastOf(round: number): Entry | undefined {
-    return this.#entries.findLast((stored) => stored.round === round);
+    return this.#rounds.get(round)?.last;
   }
 
   async append(added: Entry, attachments: Attachments = {}): Promise<void> {
-    await this.#journal.append(this.#name, this.#entries.length, added, attachments);
-    this.#entries.push(added);
-    this.#bytes += Buffer.byteLength(JSON.stringify(added));
+    await this.#journal.append(this.#name, this.#length, added, attachments);
+    this.#take(added);
   }
 
-  /** The history as the API takes it, with a cache breakpoint at the end of the last user message. */
+  /** The context as the API takes it, with a cache breakpoint at the end of the last user message. */
   messages({ thinking }: { thinking: boolean }): Anthropic.MessageParam[] {
     const messages: Pick<Entry, 'role' | 'content'>[] = [];
-    for (const [index, { role, content }] of this.#entries.entries()) {
-      const kept = thinking ? content : content.filter(({ type }) => !type.endsWith('thinking'));
+    for (const [index, { role, content }] of this.#context.entries()) {
+      const kept = thinking ? content : withoutThinking(content);
       // The answer that ended a round was never sent, so the next round's request can join it.
-      const before = this.#entries[index - 1]?.accepted ? messages.pop()?.content : undefined;
+      const before = this.#context[index - 1]?.accepted ? messages.pop()?.content : undefined;
       if (kept.length > 0) messages.push({ role, content: before ? [...before, ...kept] : kept });
     }
     const last = messages.findLast(({ role }) => role === 'user');
@@ -65,4 +102,32 @@ export class Transcript {
     }
     return messages;
   }
+
+  #take(added: Entry): void {
+    const placed = place(added, this.#length++);
+    this.#rounds.set(added.round, { request: this.#rounds.get(added.round)?.request ?? placed, last: placed });
+    const kept = added.compaction?.kept;
+    if (!kept) {
+      this.#context.push(placed);
+      return;
+    }
+    // Thinking and token counts belong to the context in which they were made.
+    const carried = this.#context
+      .filter(({ position }) => kept.includes(position))
+      .map(({ round, role, content, position }) => place({ round, role, content: withoutThinking(content) }, position));
+    this.#context = [placed, ...carried];
+  }
+}
+
+function place(added: Entry, position: number): Placed {
+  const { role, content } = added;
+  return { ...added, position, bytes: Buffer.byteLength(JSON.stringify({ role, content })) };
+}
+
+export function bytesOf(entries: readonly Placed[]): number {
+  return entries.reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
+export function callsOf(turn: Entry | undefined): Anthropic.ToolUseBlockParam[] {
+  return turn?.content.filter((part) => part.type === 'tool_use') ?? [];
 }

@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Journal } from '../store/journal.ts';
+import type { Fault } from './api-faults.ts';
 import type { Budget } from './budget.ts';
 import { Halt } from './halt.ts';
 import type { Model } from './model.ts';
@@ -19,14 +20,20 @@ export interface Prompt {
   tools: Anthropic.ToolUnion[];
 }
 
+type Turn = { kind: 'replied' | 'silent' } | Extract<Fault, { kind: 'overflow' }>;
+
 const REPLY_TOKENS = 32_000;
 const LONG_REPLY_TOKENS = 64_000;
 const ATTEMPTS = 4;
 const CUT_OFF = 'Your last reply ran past the output limit, so none of it was run. Go on in smaller steps and edits.';
 
 /** Gets the model's next whole reply and stores it. Anything less is paid for and thrown away. */
-export function turnTaker({ model, budget, journal, signal }: AgentContext, prompt: Prompt, transcript: Transcript) {
-  const promptBytes = Buffer.byteLength(JSON.stringify(prompt));
+export function turnTaker(
+  { model, budget, journal, signal }: AgentContext,
+  prompt: Prompt,
+  promptBytes: number,
+  transcript: Transcript,
+) {
   let thinking = true;
 
   /** One call. What it sets aside of the budget is given back however it ends. */
@@ -53,30 +60,33 @@ export function turnTaker({ model, budget, journal, signal }: AgentContext, prom
     }
   }
 
-  return async function takeTurn(round: number): Promise<'replied' | 'silent'> {
+  return async function takeTurn(round: number): Promise<Turn> {
     let wanted = REPLY_TOKENS;
     let problem = '';
     for (let attempt = 0, outages = 0; attempt - outages < ATTEMPTS; attempt++) {
       const { result, maxTokens, charge } = await call(wanted);
-      if (result.kind === 'replied' && isWhole(result.message) && result.message.content.length > 0) {
-        const { content, stop_reason } = result.message;
-        const paused = stop_reason === 'pause_turn';
-        await transcript.append({ round, role: 'assistant', content, ...(paused && { paused }) }, { charge });
-        return 'replied';
+      const content = result.kind === 'replied' && isWhole(result.message) ? sendable(result.message.content) : [];
+      if (result.kind === 'replied' && content.length > 0) {
+        const tokens = charge && charge.input + charge.cacheWrite + charge.cacheRead + charge.output;
+        const paused = result.message.stop_reason === 'pause_turn';
+        await transcript.append({ round, role: 'assistant', content, tokens, ...(paused && { paused }) }, { charge });
+        return { kind: 'replied' };
       }
 
       if (charge) await journal.charge(charge);
       signal.throwIfAborted();
       if (result.kind === 'aborted') throw budget.exhausted('minutes');
       if (result.kind === 'failed') throw result.halt;
-      if (result.kind === 'overflow') throw contextFull();
+      if (result.kind === 'overflow') return result;
       if (result.kind === 'thinking-refused') {
         problem = 'the API refused the history';
         thinking = false;
       } else if (result.kind === 'outage') {
         await model.waitOut(result, outages++, signal);
       } else if (isWhole(result.message)) {
-        return 'silent';
+        return { kind: 'silent' };
+      } else if (result.message.stop_reason === 'model_context_window_exceeded') {
+        return { kind: 'overflow' };
       } else if (result.message.stop_reason === 'max_tokens') {
         if (maxTokens < wanted) throw budget.exhausted('usd');
         problem = 'it ran past the output limit';
@@ -98,9 +108,8 @@ function isWhole({ stop_reason }: Anthropic.Message): boolean {
   return ['end_turn', 'stop_sequence', 'tool_use', 'pause_turn'].includes(stop_reason ?? '');
 }
 
-/** Throws for the stop reasons that another try cannot mend. */
+/** Throws for the stop reason that another try cannot mend. */
 function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string {
-  if (stop_reason === 'model_context_window_exceeded') throw contextFull();
   if (stop_reason === 'refusal') {
     const category = stop_details?.category ? ` (category: ${stop_details.category})` : '';
     const next = 'Reword the task, or choose another `model` in `.github/agent.yml`.';
@@ -109,10 +118,10 @@ function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string 
   return `it stopped with ${stop_reason}`;
 }
 
-function contextFull(): Halt {
-  return new Halt(
-    'blocked',
-    "The conversation outgrew the model's context window.",
-    'Split the task into smaller ones.',
-  );
+/** The API can write what it then refuses to be sent: a blank text block, or half a surrogate pair in a tool's input. */
+function sendable(content: Anthropic.ContentBlock[]): Anthropic.ContentBlock[] {
+  const wellFormed = (_: string, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value);
+  return content
+    .filter((block) => block.type !== 'text' || block.text.trim())
+    .map((block) => (block.type === 'tool_use' ? JSON.parse(JSON.stringify(block), wellFormed) : block));
 }

@@ -1,6 +1,8 @@
+import { openOperatorTools } from '../agent/mcp/operator-tools.ts';
 import { Model } from '../agent/model.ts';
 import { withKeptCredentials } from '../config/data-dir.ts';
 import { modelSettings } from '../config/environment.ts';
+import { mcpServers } from '../config/mcp.ts';
 import { withinCeilings } from '../config/repository-file.ts';
 import type { RunContext } from '../pipelines/workshop.ts';
 import { openDatabase } from '../store/database.ts';
@@ -16,11 +18,18 @@ export async function withLocalAgent<T>(
 ): Promise<T> {
   const settings = modelSettings(withKeptCredentials(process.env));
   const config = withinCeilings(await localConfig(local, trusted, configFile), settings.ceilings);
+  const servers = mcpServers(process.env);
   const db = await openDatabase(':memory:');
+  const operator = await openOperatorTools(servers, console.error);
   try {
-    const agent = { journal: await localJournal(db), model: new Model(settings), prices: settings.prices };
+    const agent = {
+      journal: await localJournal(db),
+      model: new Model(settings),
+      prices: settings.prices,
+      operatorTools: operator.toolsFor,
+    };
     return await locally(local, (context) => work({ ...context, ...agent, config, trusted, signal }));
   } finally {
-    await db.destroy();
+    await Promise.all([db.destroy(), operator.close()]);
   }
 }

@@ -1,5 +1,6 @@
 import { Conversation, type ConversationOptions } from '../agent/conversation.ts';
 import { Instructions } from '../agent/instructions.ts';
+import { Outputs } from '../agent/outputs.ts';
 import { toolsFor } from '../agent/tools/toolbox.ts';
 import type { Worktree } from '../agent/tools/worktree.ts';
 import type { Workshop } from './workshop.ts';
@@ -19,16 +20,22 @@ export async function throwaway(shop: Workshop, commit: string, mayRun: boolean)
 export function hire<Result>(
   shop: Workshop,
   place: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed'>,
-  options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall'>,
+  options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall' | 'onCompaction'>,
 ): { conversation: Conversation<Result>; instructions: Instructions } {
-  const instructions = new Instructions(shop.repository, shop.trustedFiles);
-  const tools = toolsFor({
+  const instructions = new Instructions(shop.repository, shop.trustedFiles, shop.config.context);
+  const worktree: Worktree = {
     ...place,
     sandbox: shop.bench.sandbox,
     signal: shop.signal,
+    outputs: new Outputs(shop.journal),
     withServices: (script) => shop.verifier.withServices(script),
-    instructionsFor: (path) => instructions.covering([path]),
+    instructionsFor: (path) => instructions.above([path]),
+  };
+  const tools = toolsFor(options.role.name, worktree, {
+    commands: shop.config.tools,
+    operatorTools: shop.operatorTools,
   });
+  const onCompaction = () => instructions.forgetNested();
   const onToolCall = (description: string) => shop.report({ kind: 'tool', description });
-  return { conversation: new Conversation(shop, { ...options, tools, onToolCall }), instructions };
+  return { conversation: new Conversation(shop, { ...options, tools, onToolCall, onCompaction }), instructions };
 }

@@ -86,6 +86,51 @@ test.each([
   expect([scripted.unused, scripted.refusals]).toEqual([{}, []]);
 });
 
+test('a tool that breaks down gets an error result like any other, but not for ever', async () => {
+  const { scripted, ask, ran } = await talk([together(bash('one'), bash('crash'), bash('two')), done]);
+  await ask();
+  expect(scripted.requests[1].results.map(({ isError }) => isError)).toEqual([false, true, false]);
+  expect(ran).toEqual(['one', 'crash', 'two']);
+  await expect((await talk(Array(4).fill(bash('crash')))).ask()).rejects.toBeInstanceOf(RangeError);
+});
+
+test('a reply is never sent back in a form that the API refuses', async () => {
+  const { scripted, ask } = await talk([together(say('\n\n'), bash('echo \ud83d')), done]);
+  await ask();
+  expect(scripted.refusals).toEqual([]);
+});
+
+test('reminders add up only while the model does nothing else', async () => {
+  const { scripted, ask } = await talk([
+    ...Array(5)
+      .fill([say('Next.'), bash('work')])
+      .flat(),
+    done,
+  ]);
+  await ask();
+  expect(scripted.unused).toEqual({});
+});
+
+test('an API that never begins its answer is tried again', async () => {
+  const { ask } = await talk([() => new Promise(() => undefined), done], { silenceLimitMs: 700 });
+  expect(await ask()).toMatchObject({ findings: [] });
+});
+
+test('every request is streamed, and sets no sampling, thinking or tool choice that a model could refuse', async () => {
+  const { scripted, ask } = await talk([done]);
+  await ask();
+  const [{ body }] = scripted.requests;
+  expect(Object.keys(body).sort()).toEqual(['max_tokens', 'messages', 'model', 'stream', 'system', 'tools']);
+  expect(body).toMatchObject({ stream: true, max_tokens: 32_000 });
+});
+
+test('a review with its findings missing, null or cut short is sent back, not taken for none', async () => {
+  const wrong = [undefined, null, '[{"path": "a"'].map((findings) => call('submit_review', { summary: '', findings }));
+  const { scripted, ask } = await talk([...wrong, submitReview(finding())]);
+  expect((await ask()).findings).toHaveLength(1);
+  expect(scripted.requests.slice(1).map(({ results }) => results[0].isError)).toEqual([true, true, true]);
+});
+
 test('findings sent as JSON text are read, not taken for none', async () => {
   const { ask } = await talk([call('submit_review', { summary: '', findings: JSON.stringify([finding()]) })]);
   expect((await ask()).findings).toEqual([finding()]);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isOutputName } from '../outputs.ts';
 import { Files } from './files.ts';
 import { TextFile } from './text-file.ts';
 import { parseInput, type Tool, ToolError } from './tool.ts';
@@ -27,11 +28,15 @@ export function editorTool(worktree: Worktree): Tool {
       const call = parseInput(input, given);
       const writes = call.command !== 'view';
       if (writes && !writable) throw new ToolError('The repository is read-only in this role.');
+      if (writes && isOutputName(call.path)) throw new ToolError(`${call.path} can only be read.`);
       return {
         description: `${call.command === 'view' || call.command === 'create' ? call.command : 'edit'} ${call.path}`,
         writes,
         ...(writes && { ready: worktree.installed() }),
         async run() {
+          if (call.command === 'view' && isOutputName(call.path)) {
+            return viewed(await worktree.outputs.lines(call.path), call.path, call.view_range);
+          }
           const path = await files.locate(call.path);
           const result = await perform(files, path, call).catch((error) => {
             // The system's own message would show the host's path.
@@ -68,14 +73,8 @@ async function perform(files: Files, path: string, call: Input): Promise<string>
     throw new ToolError('Text cannot hold a NUL character. Write it as an escape.');
   }
   switch (call.command) {
-    case 'view': {
-      const [first, last] = call.view_range ?? [1, -1];
-      const { lines } = file;
-      if (first > Math.max(1, lines.length) || (last >= 0 && last < first)) {
-        throw new ToolError(`view_range does not fit: ${path} has ${lines.length} lines.`);
-      }
-      return numbered(lines, first, last < 0 ? lines.length : last);
-    }
+    case 'view':
+      return viewed(file.lines, path, call.view_range);
     case 'create':
       await files.write(path, file.rewrite(call.file_text));
       return `Replaced all of ${path}.`;
@@ -88,6 +87,15 @@ async function perform(files: Files, path: string, call: Input): Promise<string>
   }
 }
 
+function viewed(lines: string[], path: string, [first, last]: [number, number] = [1, -1]): string {
+  if (first > Math.max(1, lines.length) || (last >= 0 && last < first)) {
+    throw new ToolError(`view_range does not fit: ${path} has ${lines.length} lines.`);
+  }
+  // A line that is asked for alone is given whole. Like any long result, it is then stored and can be read in parts.
+  if (first === last && lines.length > 0) return `${first}\t${lines[first - 1]}`;
+  return numbered(lines, first, last < 0 ? lines.length : last);
+}
+
 function numbered(lines: string[], first: number, last: number): string {
   const shown: string[] = [];
   let size = 0;
@@ -97,7 +105,10 @@ function numbered(lines: string[], first: number, last: number): string {
       shown.push(`[Cut here; the file has ${lines.length} lines. Go on with view_range [${number}, -1].]`);
       break;
     }
-    const rest = line.length > LINE_CHARACTERS ? ` [${line.length - LINE_CHARACTERS} more characters; use bash]` : '';
+    const rest =
+      line.length > LINE_CHARACTERS
+        ? ` [${line.length - LINE_CHARACTERS} more characters: view_range [${number}, ${number}]]`
+        : '';
     const text = `${number}\t${line.slice(0, LINE_CHARACTERS)}${rest}`;
     shown.push(text);
     size += text.length + 1;

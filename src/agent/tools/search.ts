@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { oneLine } from '../../policy/text.ts';
+import { isOutputName } from '../outputs.ts';
 import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -23,7 +24,7 @@ const RIPGREP = [
   ...['--line-number', '--no-heading', '--color=never', '--max-columns=300', '--max-columns-preview'],
 ];
 
-export function searchTool({ checkout, signal }: Worktree): Tool {
+export function searchTool({ checkout, outputs, signal }: Worktree): Tool {
   return {
     definition: defineTool('search', "Search the repository's files. Returns path:line:text.", input),
     prepare(given) {
@@ -32,18 +33,20 @@ export function searchTool({ checkout, signal }: Worktree): Tool {
         description: `search ${oneLine(pattern, 80)}`,
         writes: false,
         async run() {
-          const args = [...RIPGREP, ...(glob ? [`--glob=${glob}`] : []), '--glob=!.git', `--regexp=${pattern}`];
-          const child = spawn('rg', args, {
+          const stored = glob && isOutputName(glob) ? await outputs.lines(glob) : undefined;
+          const where = stored ? ['-'] : [...(glob ? [`--glob=${glob}`] : []), '--glob=!.git', '.'];
+          const child = spawn('rg', [...RIPGREP, `--regexp=${pattern}`, ...where], {
             cwd: checkout.dir,
             env: { PATH: process.env.PATH },
-            stdio: ['ignore', 'pipe', 'pipe'],
             timeout: TIME_LIMIT_MS,
             signal,
           });
+          // ripgrep may be ended before it has read everything.
+          child.stdin.on('error', () => undefined).end(stored?.join('\n'));
           const matches: string[] = [];
           createInterface({ input: child.stdout }).on('line', (line) => {
             if (matches.length > MAX_MATCHES) child.kill();
-            else matches.push(line);
+            else matches.push(line.replace(/^\.\//, ''));
           });
           const [complaint] = await Promise.all([text(child.stderr), once(child, 'close')]);
           if (matches.length > 0) return listOf(matches);

@@ -13,11 +13,13 @@ export interface ToolCall {
   writes: boolean;
   /** What it must wait for. The wait is not counted as the model's time. */
   ready?: Promise<unknown>;
-  run(msLeft: number): Promise<string>;
+  run(msLeft: number, signal: AbortSignal): Promise<string>;
 }
 
 export interface Tool {
   definition: Anthropic.Tool | Anthropic.ToolBash20250124 | Anthropic.ToolTextEditor20250728;
+  /** How much of a result is worth showing, if less than usual. The rest is stored. */
+  shownCharacters?: number;
   /** Checks the input, and throws a `ToolError` if it does not fit. */
   prepare(input: unknown): ToolCall;
 }

@@ -1,5 +1,6 @@
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import type { Outputs } from '../outputs.ts';
 
 /** The checkout that a role's tools work on. */
 export interface Worktree {
@@ -9,6 +10,8 @@ export interface Worktree {
   /** False for code that nobody has allowed to run: the role then has no shell. */
   mayRun: boolean;
   signal: AbortSignal;
+  /** The run's long outputs, which the file tools can read too. */
+  outputs: Outputs;
   /** Resolves when dependencies are installed. Reading files does not wait for it. */
   installed(): Promise<unknown>;
   /** Wraps a command with what the repository's checks have around them. */

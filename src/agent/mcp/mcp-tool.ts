@@ -1,0 +1,51 @@
+import type { CallToolResult, Tool as Offered } from '@modelcontextprotocol/client';
+import { z } from 'zod';
+import type { McpServerConfig } from '../../config/mcp.ts';
+import { redact } from '../../policy/redact.ts';
+import { keepEnds, oneLine } from '../../policy/text.ts';
+import { parseInput, type Tool, ToolError } from '../tools/tool.ts';
+import type { McpConnection } from './connection.ts';
+
+const DESCRIPTION_CHARACTERS = 4000;
+
+/** One of a server's tools as the model is offered it. The server checks the input against its own schema. */
+export function mcpTool(connection: McpConnection, server: McpServerConfig, offered: Offered): Tool {
+  // The API refuses every request that offers a schema with one of these at its top.
+  const { $schema, oneOf, anyOf, allOf, ...shape } = offered.inputSchema;
+  const alternatives =
+    oneOf || anyOf || allOf ? `\nThe input must also fit ${JSON.stringify({ oneOf, anyOf, allOf })}` : '';
+  return {
+    definition: {
+      name: `mcp__${server.name}__${offered.name.replace(/[^\w-]/g, '_')}`.slice(0, 128),
+      description: keepEnds((offered.description ?? offered.name) + alternatives, DESCRIPTION_CHARACTERS),
+      input_schema: { ...shape, type: 'object' },
+    },
+    prepare(given) {
+      const input = parseInput(z.record(z.string(), z.unknown()), given);
+      const json = JSON.stringify(input);
+      if (redact(json) !== json)
+        throw new ToolError('The input holds a token or key, so it may not leave the sandbox.');
+      return {
+        description: `${server.name}: ${offered.name} ${oneLine(json, 80)}`,
+        writes: false,
+        async run(msLeft, signal) {
+          const timeout = Math.min(server.timeout * 1000, Math.max(1000, msLeft));
+          const result = await connection.call(offered.name, input, timeout, signal);
+          const text = redact(textOf(result), server.secrets);
+          if (result.isError) throw new ToolError(text);
+          return text;
+        },
+      };
+    },
+  };
+}
+
+function textOf({ content, structuredContent }: CallToolResult): string {
+  const parts = content.map((part) => {
+    if (part.type === 'text') return part.text;
+    if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;
+    if (part.type === 'resource' && 'text' in part.resource) return `${part.resource.uri}:\n${part.resource.text}`;
+    return `[${part.type} left out: only text is passed on]`;
+  });
+  return parts.join('\n') || (JSON.stringify(structuredContent) ?? '');
+}

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { keepEnds } from '../policy/text.ts';
+import type { Journal } from '../store/journal.ts';
+import { ToolError } from './tools/tool.ts';
+
+const PREFIX = 'output:';
+/** A little more than the sandbox keeps of a command's output. */
+const KEPT_CHARACTERS = 9_000_000;
+/** Long lines are wrapped, so that every part of an output has a line number by which to ask for it. */
+const LINE = /[^\n]{1,1000}\n?|\n/gu;
+
+export const isOutputName = (name: string) => name.startsWith(PREFIX);
+
+/**
+ * Text that is too long to show, kept in the run's journal. The model reads it with the tools that it reads files with,
+ * and learns how from the cut itself, so a run that never needs this pays nothing for it.
+ */
+export class Outputs {
+  readonly #journal: Journal;
+
+  constructor(journal: Journal) {
+    this.#journal = journal;
+  }
+
+  /** Returns the name by which the model can read it. */
+  async keep(text: string): Promise<string> {
+    // PostgreSQL's text cannot hold a NUL.
+    const kept = keepEnds(text, KEPT_CHARACTERS).replaceAll('\0', '␀').toWellFormed();
+    const digest = createHash('sha256').update(kept).digest('hex').slice(0, 16);
+    await this.#journal.keepLog(digest, kept);
+    return PREFIX + digest;
+  }
+
+  /** The text, or about `limit` characters from its two ends and the way to the rest. */
+  async shown(text: string, limit: number): Promise<string> {
+    if (text.length <= limit) return text.toWellFormed();
+    const head = text.slice(0, Math.floor(limit / 3));
+    const line = text.slice(0, head.length + 1).match(LINE)?.length;
+    const note = `[… ${text.length - limit} characters left out, from line ${line}. ${howToRead(await this.keep(text))} …]`;
+    // A slice would keep the whole of the long text in memory for as long as the conversation lasts.
+    return Buffer.from(`${head}\n${note}\n${text.slice(head.length - limit)}`).toString();
+  }
+
+  async lines(name: string): Promise<string[]> {
+    const digest = name.slice(PREFIX.length);
+    const text = /^[\da-f]+$/.test(digest) ? await this.#journal.log(digest) : undefined;
+    if (text === undefined) throw new ToolError(`There is no ${name}. Copy its name exactly.`);
+    return text.match(LINE)?.map((line) => line.replace(/\r?\n$/, '')) ?? [];
+  }
+}
+
+export function howToRead(name: string): string {
+  return `All of it is kept as ${name}: view that path with a view_range, or search with it as the glob.`;
+}

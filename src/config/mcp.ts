@@ -1,0 +1,92 @@
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { type Environment, VARIABLE_NAMES } from './environment.ts';
+import { toolRole } from './extensions.ts';
+import { messageOf, UserError } from './user-error.ts';
+
+const REFERENCE = /\$\{(\w+)\}/g;
+const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
+/** Variables that say where things are. Any other that the file names is taken for a secret. */
+const PLACES = ['HOME', 'PATH', 'PWD', 'TMPDIR'];
+
+function serverSchema(env: Environment) {
+  const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform((value, context) =>
+    String(value).replace(REFERENCE, (reference, name: string) => {
+      if (VARIABLE_NAMES.includes(name) || name.startsWith('ANTHROPIC_')) {
+        context.addIssue(`uses ${reference}, which is Patchproof's own and is not passed on`);
+      } else if (!env[name]) context.addIssue(`uses ${reference}, which is not set`);
+      return env[name] ?? '';
+    }),
+  );
+  const list = <T extends z.ZodType>(item: T, error: string) =>
+    z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(item, error).min(1, error));
+  return z
+    .strictObject({
+      // Other programs' files name the transport, so an entry can be copied from them.
+      type: z.enum(['stdio', 'http', 'streamable-http'], 'must be stdio or http').optional(),
+      command: text.optional(),
+      args: z.array(text, 'must be a list').default([]),
+      env: z.record(z.string(), text).default({}),
+      url: text.pipe(z.url({ protocol: /^https?$/, error: 'must be an http or https URL' })).optional(),
+      headers: z.record(z.string(), text).default({}),
+      roles: list(
+        z.enum(toolRole.options, `must be one of ${toolRole.options.join(', ')}`),
+        'must list the roles that get its tools',
+      ),
+      tools: list(z.string().min(1), 'must list the tools that may be used'),
+      timeout: z.number('must be a number of seconds').positive().max(3600).default(60),
+    })
+    .refine(({ command, url }) => !command !== !url, 'needs either a command or a url');
+}
+
+export type McpServerConfig = z.infer<ReturnType<typeof serverSchema>> & {
+  name: string;
+  /** Where a command is started: the file's folder. */
+  folder: string;
+  /** To keep out of what the server's answers and errors show. */
+  secrets: string[];
+};
+
+/** The MCP servers in the file that `MCP_CONFIG` names, which is JSON or YAML. */
+export function mcpServers(env: Environment): McpServerConfig[] {
+  if (!env.MCP_CONFIG?.trim()) return [];
+  const file = resolve(env.MCP_CONFIG.trim());
+  const remedy = `Correct ${file}, or unset MCP_CONFIG.`;
+  let written: { mcpServers: Record<string, unknown> };
+  try {
+    // A pretty error would quote the line, which may hold a key.
+    written = parse(readFileSync(file, 'utf8'), { prettyErrors: false });
+  } catch (error) {
+    throw new UserError(`MCP_CONFIG cannot be read: ${messageOf(error)}`, remedy);
+  }
+  const name = z
+    .string()
+    .regex(/^[A-Za-z\d]+(?:[-_][A-Za-z\d]+)*$/)
+    .max(32);
+  const servers = z.record(name, serverSchema(env), {
+    error: ({ code }) =>
+      code === 'invalid_key' ? 'needs a name of up to 32 letters, digits, - or _' : 'must hold the servers by name',
+  });
+  const parsed = z.object({ mcpServers: servers }, 'must hold mcpServers').safeParse(written);
+  if (!parsed.success) {
+    const problems = parsed.error.issues.map((issue) => {
+      const message = issue.code === 'unrecognized_keys' ? `has no setting ${issue.keys.join(', ')}` : issue.message;
+      return `MCP_CONFIG: ${z.core.toDotPath(issue.path) || 'the file'} ${message}.`;
+    });
+    throw new UserError(problems.join('\n'), remedy);
+  }
+  return Object.entries(parsed.data.mcpServers).map(([name, server]) => {
+    const named = [...JSON.stringify(written.mcpServers[name]).matchAll(REFERENCE)].map(
+      ([, variable = '']) => variable,
+    );
+    const secrets = [
+      ...named.flatMap((variable) => (PLACES.includes(variable) ? [] : (env[variable] ?? []))),
+      ...Object.entries({ ...server.env, ...server.headers }).flatMap(([key, value]) =>
+        SECRET_NAME.test(key) ? value.replace(/^(Bearer|Basic|Token) +/i, '') : [],
+      ),
+    ];
+    return { ...server, name, folder: dirname(file), secrets };
+  });
+}
