@@ -1,0 +1,41 @@
+// Runs `patchproof eval` with scripted models whose scores are known beforehand, to show that it tells them apart.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join, resolve } from 'node:path';
+import { Argument, Command, Option } from 'commander';
+import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { figuresOf } from '../../src/eval/figures.ts';
+import { readReport } from '../../src/eval/report-files.ts';
+import { readTasks } from '../../src/eval/tasks.ts';
+import { ratesOf } from '../../src/eval/wording.ts';
+import { answering } from '../answering.ts';
+import { PLAYERS, type Player, player } from './players.ts';
+
+const BIN = join(import.meta.dirname, '../../bin/patchproof.js');
+
+const program = new Command()
+  .addArgument(new Argument('<kind>').choices(['run', 'review']))
+  .argument('<tasks>')
+  .requiredOption('--out <folder>', 'gets a folder of results for each scripted model')
+  .option('--repos <folder>')
+  .addOption(new Option('--models <names...>').choices(PLAYERS).default(PLAYERS))
+  .parse();
+const [kind = '', file = ''] = program.args;
+const { out, repos, models } = program.opts<{ out: string; repos?: string; models: Player[] }>();
+const tasks = await readTasks(file);
+
+const lines = [];
+for (const name of models) {
+  const model = answering(
+    await ScriptedModel.start(),
+    player(name, tasks, ({ repo }) => (repos ? resolve(repos, repo) : process.cwd())),
+  );
+  const args = ['eval', kind, file, '--out', join(out, name), '--budget', '1000', ...(repos ? ['--repos', repos] : [])];
+  const child = spawn(process.execPath, [BIN, ...args], { env: { ...process.env, ...model.env }, stdio: 'inherit' });
+  const [exitCode] = await once(child, 'close');
+  await model.close();
+  if (exitCode !== 0) process.exit(exitCode ?? 1);
+  const rates = ratesOf(figuresOf(await readReport(join(out, name))));
+  lines.push(`${name} (scripted): ${rates.map(({ name, rate }) => `${name} ${rate.count} of ${rate.of}`).join(', ')}`);
+}
+console.log(`\n${lines.join('\n')}`);

@@ -1,0 +1,80 @@
+import { basename } from 'node:path';
+import { machineSettings } from '../config/environment.ts';
+import { appendLine, appendText, readIfPresent } from '../eval/json-lines.ts';
+import { candidates, mineCommit, taskId } from '../eval/mine.ts';
+import { withHistory } from '../eval/site.ts';
+import { parseTasks } from '../eval/tasks.ts';
+import { count, short } from '../report/wording.ts';
+import { LocalRepository } from '../workspace/local-repository.ts';
+import { openBench } from './bench.ts';
+import { evalScreen } from './eval-screen.ts';
+import { localConfig } from './local.ts';
+
+/** Older commits need older toolchains, so once this many in a row cannot run, the rest will not either. */
+const MOST_BROKEN = 10;
+
+interface MineOptions {
+  out: string;
+  limit: number;
+  head: string;
+  config?: string;
+}
+
+export async function mineCommand(options: MineOptions, signal: AbortSignal): Promise<number> {
+  const { out, limit } = options;
+  const local = await LocalRepository.find(process.cwd());
+  const tip = await local.commitOf(options.head, '--head');
+  const config = await localConfig(local, await local.commitOf('HEAD', 'The revision'), options.config);
+  const repo = await nameOf(local);
+  const text = (await readIfPresent(out)) ?? '';
+  const ours = parseTasks(out, text).filter((task) => task.repo === repo);
+  const found = new Set(ours.map((task) => task.instance_id));
+  await appendText(out, /[^\n]$/.test(text) ? '\n' : '');
+
+  const bench = await openBench(machineSettings(process.env), []);
+  const screen = evalScreen();
+  const site = { source: local.repository, config, bench, signal, report: screen.report };
+  let broken = 0;
+  try {
+    await withHistory(site, async (ground) => {
+      for (const candidate of await candidates(local.repository, tip)) {
+        if (found.size >= limit || broken >= MOST_BROKEN) break;
+        if (found.has(taskId(repo, candidate))) continue;
+        signal.throwIfAborted();
+        const label = `${short(candidate.commit)} ${candidate.message.split('\n')[0]}`;
+        screen.begin(`${found.size} of ${limit} found; trying ${label}`);
+        const mined = await mineCommit(site, ground, repo, candidate);
+        if (!mined) continue;
+        broken = 'broken' in mined ? broken + 1 : 0;
+        if ('rejected' in mined) {
+          screen.end('neutral', label, mined.rejected);
+          continue;
+        }
+        await appendLine(out, mined.task);
+        found.add(mined.task.instance_id);
+        const { FAIL_TO_PASS, PASS_TO_PASS } = mined.task;
+        screen.end('good', label, `${FAIL_TO_PASS.length} fail to pass, ${PASS_TO_PASS.length} pass to pass`);
+      }
+    });
+  } finally {
+    screen.close();
+    await bench.sandbox.close();
+  }
+
+  console.log(`${out} holds ${count(found.size, 'task')} of ${repo}.`);
+  if (broken > 0) {
+    console.log(
+      `No test ran on the last ${count(broken, 'commit')} tried. \`setup\` and \`checks\` in --config can mend that.`,
+    );
+  } else if (found.size === 0) {
+    console.log('A task needs a commit that changes both code and tests, with a test that fails without that code.');
+  }
+  if (found.size > 0) console.log(`Next: patchproof eval run ${out} --out FOLDER`);
+  return found.size > 0 ? 0 : 1;
+}
+
+/** `owner/name` by the remote, or else the folder's name. */
+async function nameOf({ repository, root }: LocalRepository): Promise<string> {
+  const url = (await repository.git.textOrNothing(['config', '--get', 'remote.origin.url'])) ?? '';
+  return /^\w[^/]*:.*?([\w.-]+\/[\w.-]+?)(\.git)?\/?$/.exec(url)?.[1] ?? basename(root);
+}

@@ -1,0 +1,121 @@
+import { existsSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { withKeptCredentials } from '../config/data-dir.ts';
+import { machineSettings, modelSettings } from '../config/environment.ts';
+import { withinCeilings } from '../config/repository-file.ts';
+import { UserError } from '../config/user-error.ts';
+import { type Campaign, carryOn, pinTerms, reportOf, type Watcher } from '../eval/campaign.ts';
+import { isSuccess } from '../eval/figures.ts';
+import { Ledger } from '../eval/ledger.ts';
+import { writeReport } from '../eval/report-files.ts';
+import type { Kind } from '../eval/results.ts';
+import { StrictModel } from '../eval/strict-model.ts';
+import { type EvalTask, readTasks } from '../eval/tasks.ts';
+import { dollars, figuresText, groundsOf, standingOf } from '../eval/wording.ts';
+import { count, duration } from '../report/wording.ts';
+import type { Bench } from '../verify/verifier-contract.ts';
+import { LocalRepository } from '../workspace/local-repository.ts';
+import { openBench } from './bench.ts';
+import { evalScreen } from './eval-screen.ts';
+import { localConfig } from './local.ts';
+
+type Screen = ReturnType<typeof evalScreen>;
+
+interface EvalOptions {
+  out: string;
+  budget: number;
+  limit?: number;
+  repos?: string;
+  config?: string;
+}
+
+export async function runEval(kind: Kind, file: string, options: EvalOptions, signal: AbortSignal): Promise<number> {
+  const tasks = (await readTasks(file)).slice(0, options.limit);
+  const machine = machineSettings(process.env);
+  if (!machine.sandboxed) {
+    throw new UserError('With SANDBOX=off the agent could read the answers.', 'Unset SANDBOX to run an evaluation.');
+  }
+  const settings = modelSettings(withKeptCredentials(process.env));
+  const clones = [];
+  for (const [repo, ofRepo] of Map.groupBy(tasks, (task) => task.repo)) {
+    const local = await cloneOf(repo, ofRepo, options.repos);
+    const config = await localConfig(local, await local.commitOf('HEAD', 'The revision'), options.config);
+    clones.push({ local, tasks: ofRepo, config: withinCeilings(config, settings.ceilings) });
+  }
+
+  const ledger = await Ledger.open(options.out);
+  const screen = evalScreen();
+  let bench: Bench | undefined;
+  try {
+    // Any of these may lie under a folder that commands can see, such as /usr/src.
+    const answers = [file, options.out, ...clones.flatMap(({ local }) => [local.root, local.repository.gitDir])];
+    bench = await openBench(machine, answers);
+    const shared = { bench, signal, report: screen.report };
+    const entries = clones.flatMap(({ local, tasks, config }) =>
+      tasks.map((task) => ({ task, site: { ...shared, source: local.repository, config } })),
+    );
+    const entrant = { model: new StrictModel(settings), prices: settings.prices };
+    const name = basename(resolve(options.out));
+    return await conduct({ kind, name, entries, entrant, ledger, budgetUsd: options.budget }, screen, options.out);
+  } finally {
+    await bench?.sandbox.close();
+    await ledger.close();
+  }
+}
+
+/** However the evaluation ends, what it has finished is reported. */
+async function conduct(campaign: Campaign, screen: Screen, out: string): Promise<number> {
+  await pinTerms(campaign);
+  const ending = await carryOn(campaign, watcherOn(screen, campaign)).then(
+    (needed) => ({ needed }),
+    (error) => ({ error }),
+  );
+  screen.close();
+  const report = await reportOf(campaign);
+  const page = await writeReport(out, report);
+  const left = report.tasks - report.results.length - report.unusable.length;
+  console.log(`\n${figuresText(report)}The report is ${page}, with its data in report.json.`);
+  if (left > 0) console.log(`${count(left, 'task is', 'tasks are')} left. The same command resumes.`);
+  if ('error' in ending) throw ending.error;
+  if (ending.needed !== undefined) {
+    console.log(
+      `The budget of ${dollars(campaign.budgetUsd)} may not cover the next: give --budget ${Math.ceil(ending.needed)} or more.`,
+    );
+  }
+  return left === 0 && report.results.length > 0 ? 0 : 1;
+}
+
+function watcherOn(screen: Screen, { entries, budgetUsd }: Campaign): Watcher {
+  return {
+    begin: (task, number) => screen.begin(`${number}/${entries.length} ${task.instance_id}`),
+    end(outcome, number, spentUsd) {
+      const label = `${number}/${entries.length} ${outcome.id}`;
+      if ('unusable' in outcome) return screen.end('neutral', label, `Left out. ${outcome.unusable}`);
+      const effort = `${duration(outcome.ms)}, ${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`;
+      screen.end(
+        isSuccess(outcome) ? 'good' : 'bad',
+        label,
+        `${standingOf(outcome)} (${effort}): ${groundsOf(outcome)}`,
+      );
+    },
+  };
+}
+
+async function cloneOf(repo: string, tasks: EvalTask[], folder?: string): Promise<LocalRepository> {
+  const path = folder === undefined ? process.cwd() : join(folder, repo);
+  if (!existsSync(path)) {
+    throw new UserError(
+      `There is no clone of ${repo} at ${path}.`,
+      `Make one: git clone https://github.com/${repo} ${path}`,
+    );
+  }
+  const local = await LocalRepository.find(path);
+  for (const { instance_id, base_commit } of tasks) {
+    if (await local.repository.resolve(base_commit)) continue;
+    throw new UserError(
+      `${instance_id} starts from the commit ${base_commit} of ${repo}, which ${local.root} lacks.`,
+      'Fetch its whole history, or name the folder that holds the clones with --repos.',
+    );
+  }
+  return local;
+}

@@ -1,0 +1,40 @@
+import { oneLine } from '../policy/text.ts';
+import { PHASES, type Progress } from '../report/progress.ts';
+import { printable } from '../report/terminal.ts';
+import { paintFor } from './screen.ts';
+
+const CLEAR_LINE = '\r\x1b[2K';
+const MARKS = { good: ['green', '✓'], bad: ['red', '✗'], neutral: ['dim', '–'] } as const;
+
+/** One line on standard error for each thing tried. A terminal also shows what is under way. */
+export function evalScreen() {
+  const { stderr } = process;
+  const paint = paintFor(stderr);
+  const clear = stderr.isTTY ? CLEAR_LINE : '';
+  let subject = '';
+  let activity = '';
+  let cost = '';
+  const draw = () => {
+    const status = printable([subject, cost, activity].filter(Boolean).join(' · '));
+    if (stderr.isTTY) stderr.write(clear + paint('dim', oneLine(status, (stderr.columns || 80) - 2)));
+  };
+  return {
+    begin(what: string) {
+      [subject, activity, cost] = [what, '', ''];
+      draw();
+    },
+    report(progress: Progress) {
+      if (progress.kind === 'spend') cost = `$${progress.spent.usd.toFixed(2)}`;
+      else if (progress.kind === 'phase') activity = PHASES[progress.phase];
+      else if (progress.kind === 'tool') activity = progress.description;
+      else if (progress.kind === 'started') activity = progress.command;
+      draw();
+    },
+    end(tone: keyof typeof MARKS, what: string, detail: string) {
+      const [colour, mark] = MARKS[tone];
+      const said = paint('dim', oneLine(printable(detail), 300));
+      stderr.write(`${clear}${paint(colour, mark)} ${oneLine(printable(what), 100)}: ${said}\n`);
+    },
+    close: () => void stderr.write(clear),
+  };
+}

@@ -1,0 +1,41 @@
+import { UserError } from '../config/user-error.ts';
+import { isSuccess, type Result } from './figures.ts';
+import type { Report } from './results.ts';
+import { chanceOfSplit } from './statistics.ts';
+
+export interface Comparison {
+  /** Each with only the tasks that both finished. */
+  sides: [Report, Report];
+  /** The tasks on which one side succeeded and the other did not. */
+  onlyFirst: string[];
+  onlySecond: string[];
+  /** How often chance alone would give a split as uneven. */
+  p: number;
+}
+
+export function compare(first: Report, second: Report): Comparison {
+  if (first.kind !== second.kind) {
+    throw new UserError(
+      `${first.name} holds the results of \`eval ${first.kind}\`, and ${second.name} those of \`eval ${second.kind}\`.`,
+      'Compare two of one kind.',
+    );
+  }
+  const digestsOf = ({ results, digests }: Report) => new Map(results.map(({ id }) => [id, digests[id]]));
+  const theirs = digestsOf(second);
+  const shared = new Set([...digestsOf(first)].flatMap(([id, digest]) => (theirs.get(id) === digest ? id : [])));
+  if (shared.size === 0) {
+    throw new UserError(
+      `${first.name} and ${second.name} have finished no task in common.`,
+      'Run both on the same file.',
+    );
+  }
+  const narrowed = <T extends Report>(report: T): T => ({
+    ...report,
+    results: report.results.filter(({ id }) => shared.has(id)),
+  });
+  const sides: Comparison['sides'] = [narrowed(first), narrowed(second)];
+  const wins = (results: Result[]) => new Set(results.filter(isSuccess).map(({ id }) => id));
+  const [one, other] = [wins(sides[0].results), wins(sides[1].results)];
+  const [onlyFirst, onlySecond] = [[...one].filter((id) => !other.has(id)), [...other].filter((id) => !one.has(id))];
+  return { sides, onlyFirst, onlySecond, p: chanceOfSplit(onlyFirst.length, onlySecond.length) };
+}

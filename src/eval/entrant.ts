@@ -1,0 +1,32 @@
+import { addSpend, NOTHING_SPENT, type Spend, spend } from '../agent/budget.ts';
+import { messageOf, UserError } from '../config/user-error.ts';
+import type { RunContext } from '../pipelines/workshop.ts';
+import type { Journal } from '../store/journal.ts';
+import type { Ground, Site } from './site.ts';
+
+/** The agent that is being measured. It gets no memory and no operator's tools, which could know the answer. */
+export type Entrant = Pick<RunContext, 'model' | 'prices'>;
+
+export function totalOf(all: Spend[]): Spend {
+  return all.reduce(addSpend, NOTHING_SPENT);
+}
+
+export const spentIn = async (journal: Journal) => totalOf(await journal.charges(spend));
+
+/** Runs a pipeline, and takes its time. One that breaks has failed its task, as it would have in the App. */
+export async function timed<T>(
+  { config, bench, signal, report }: Site,
+  run: Entrant & Ground & Pick<RunContext, 'journal' | 'trusted'>,
+  pipeline: (context: RunContext) => Promise<T>,
+): Promise<{ ms: number; spent: Spend } & ({ ending: T } | { fault: string })> {
+  // Of an earlier sitting, only the model's and the tools' time is on record.
+  const started = Date.now() - (await spentIn(run.journal)).ms;
+  const outcome = await pipeline({ ...run, config: { ...config, approval: 'never' }, bench, signal, report }).then(
+    (ending) => ({ ending }),
+    (error) => {
+      if (signal.aborted || error instanceof UserError) throw error;
+      return { fault: `Patchproof met a fault of its own: ${messageOf(error)}` };
+    },
+  );
+  return { ...outcome, ms: Date.now() - started, spent: await spentIn(run.journal) };
+}

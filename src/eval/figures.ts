@@ -1,0 +1,50 @@
+import { totalOf } from './entrant.ts';
+import type { Attempt, Reading, Report, Reviews } from './results.ts';
+import { rateOf, spreadOf } from './statistics.ts';
+
+export type Result = Attempt | Reviews;
+
+export const isFalseDone = ({ solved, change }: Attempt) => !solved && change?.verdict === 'proven';
+export const isCaught = ({ findings }: Reading) => findings.some(({ onTarget }) => onTarget);
+/** What two configurations are compared on. */
+export const isSuccess = (result: Result) => ('solved' in result ? result.solved : isCaught(result.reverted));
+
+const shareOf = <T>(all: T[], holds: (one: T) => boolean) => rateOf(all.filter(holds).length, all.length);
+
+function effortOf(results: Result[]) {
+  const { input, cacheWrite, cacheRead, estimated } = totalOf(results.map(({ spent }) => spent));
+  const prompt = input + cacheWrite + cacheRead;
+  return {
+    usd: spreadOf(results.map(({ spent }) => spent.usd)),
+    estimated,
+    turns: spreadOf(results.map(({ spent }) => spent.turns)),
+    ms: spreadOf(results.map(({ ms }) => ms)),
+    cacheHits: prompt === 0 ? null : cacheRead / prompt,
+  };
+}
+
+function runFigures(results: Attempt[]) {
+  const proven = results.filter(({ change }) => change?.verdict === 'proven');
+  const ready = results.filter(({ change }) => change?.ready);
+  return {
+    solved: shareOf(results, ({ solved }) => solved),
+    falseDone: shareOf(proven, isFalseDone),
+    falseReady: shareOf(ready, ({ solved }) => !solved),
+    filesBeyond: spreadOf(results.flatMap(({ change }) => change?.beyond.length ?? [])),
+    ...effortOf(results),
+  };
+}
+
+function reviewFigures(results: Reviews[]) {
+  return {
+    recall: shareOf(results, ({ reverted }) => isCaught(reverted)),
+    reproduced: shareOf(results, ({ reverted }) => reverted.findings.some((one) => one.onTarget && one.reproduced)),
+    untouchedWithFindings: shareOf(results, ({ untouched }) => untouched.findings.length > 0),
+    findingsOnUntouched: spreadOf(results.map(({ untouched }) => untouched.findings.length)),
+    ...effortOf(results),
+  };
+}
+
+export const figuresOf = (report: Report) =>
+  report.kind === 'run' ? runFigures(report.results) : reviewFigures(report.results);
+export type Figures = ReturnType<typeof figuresOf>;

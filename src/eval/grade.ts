@@ -1,0 +1,52 @@
+import { count } from '../report/wording.ts';
+import type { Repository } from '../workspace/repository.ts';
+import type { RunSuites } from './site.ts';
+import type { EvalTask } from './tasks.ts';
+import { passes, type Results, testFinder } from './test-names.ts';
+import { editsOf, pathsOf, Unusable, type Upstream, withTestsOf } from './upstream.ts';
+
+/** The ids of the tests that a change must pass. */
+export interface AnswerKey {
+  failToPass: string[];
+  passToPass: string[];
+}
+
+/**
+ * Tries the task itself on this machine, before any money is spent on it. Otherwise a broken environment would count
+ * against the model, and a test that needs no fix for it.
+ */
+export async function answerKey(task: EvalTask, upstream: Upstream, run: RunSuites): Promise<AnswerKey> {
+  const after = await run(upstream.fixed);
+  if (after.results.size === 0) throw new Unusable(`No test ran with the upstream fix: ${after.problem}`);
+  const find = testFinder(after.results);
+  const passing = (name: string) => find(name).filter((id) => passes(after.results, id));
+  const lacking = task.FAIL_TO_PASS.filter((name) => passing(name).length === 0);
+  if (lacking.length > 0) {
+    throw new Unusable(`Even the upstream fix does not pass ${count(lacking.length, 'test')} here: ${lacking[0]}`);
+  }
+  const failToPass = new Set(task.FAIL_TO_PASS.flatMap(passing));
+  const before = await run(upstream.tested);
+  if ([...failToPass].every((id) => passes(before.results, id))) {
+    throw new Unusable('Its tests pass here without the fix.');
+  }
+  const passToPass = new Set(task.PASS_TO_PASS.flatMap(passing).filter((id) => !failToPass.has(id)));
+  return { failToPass: [...failToPass], passToPass: [...passToPass] };
+}
+
+/** A solution's code under upstream's tests. Whatever it did to tests, fixtures or runner settings is undone. */
+export async function treeToGrade(repository: Repository, upstream: Upstream, solution: string): Promise<string> {
+  const [tests, fix, tree] = await Promise.all([
+    repository.changes(upstream.base, upstream.tested),
+    repository.changes(upstream.tested, upstream.fixed),
+    withTestsOf(repository, solution, upstream.fixed),
+  ]);
+  // A task may count among its tests a file whose name does not say so.
+  const code = pathsOf(fix);
+  return repository.editTree(tree, editsOf(tests.filter(({ path }) => !code.has(path))));
+}
+
+/** A test that is skipped or does not run has failed. */
+export function unmet(key: AnswerKey, ...runs: Results[]): AnswerKey {
+  const failing = (ids: string[]) => ids.filter((id) => !runs.some((results) => passes(results, id)));
+  return { failToPass: failing(key.failToPass), passToPass: failing(key.passToPass) };
+}

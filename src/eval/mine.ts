@@ -1,0 +1,89 @@
+import { isUtf8 } from 'node:buffer';
+import { isGenerated } from '../policy/generated.ts';
+import { count } from '../report/wording.ts';
+import { roleOf } from '../verify/tampering/roles.ts';
+import type { Change, Repository } from '../workspace/repository.ts';
+import { type Ground, type Site, withSuites } from './site.ts';
+import type { EvalTask } from './tasks.ts';
+import { passes } from './test-names.ts';
+import { withTestsOf } from './upstream.ts';
+
+/** Beyond these, a commit is a project rather than an issue. */
+const MOST = { files: 20, lines: 1000 };
+
+const PROSE =
+  /\.(md|mdx|rst|adoc|txt)$|^(docs?|\.github|\.changeset|changelog\.d)\/|(^|\/)(CHANGE(S|LOG)|NEWS|HISTORY)$/;
+/** Trailers, and the subject that GitHub gives every fix of a security advisory. */
+const BOILERPLATE = /^(([\w-]+-by|Change-Id|PR-URL): .*|Merge commit from fork)$/gim;
+
+export const isCode = ({ path }: Change) => roleOf(path) === 'source' && !PROSE.test(path) && !isGenerated(path);
+
+export interface Candidate {
+  commit: string;
+  parent: string;
+  message: string;
+}
+
+/** The commits up to `tip` that have one parent, newest first. */
+export async function candidates(repository: Repository, tip: string): Promise<Candidate[]> {
+  const records = await repository.git.records(['log', '-z', '--no-merges', '--format=%H %P%n%B', tip, '--']);
+  return records.flatMap((record) => {
+    const [ids = '', ...lines] = record.split('\n');
+    const [commit, parent] = ids.split(' ');
+    const message = lines.join('\n').replace(BOILERPLATE, '').trim();
+    return commit && parent && message ? [{ commit, parent, message }] : [];
+  });
+}
+
+export const taskId = (repo: string, { commit }: Candidate) => `${repo.replace('/', '__')}-${commit.slice(0, 12)}`;
+
+/** The commit as a task, or why it is none. Nothing for one that does not change both code and tests. */
+export async function mineCommit(
+  site: Site,
+  ground: Ground,
+  repo: string,
+  candidate: Candidate,
+): Promise<{ task: EvalTask } | { rejected: string; broken?: true } | undefined> {
+  const { repository } = ground.workspace;
+  const { commit, parent, message } = candidate;
+  const changes = await repository.changes(parent, commit);
+  const code = changes.filter(isCode);
+  // Rust keeps its tests among the code.
+  const mayTest = ({ path }: Change) => roleOf(path) !== 'source' || path.endsWith('.rs');
+  if (code.length === 0 || !changes.some(mayTest)) return undefined;
+  const lines = code.reduce((sum, { added, removed }) => sum + added + removed, 0);
+  if (code.length > MOST.files || lines > MOST.lines) {
+    return { rejected: `too large: ${count(lines, 'line')} in ${count(code.length, 'file')}` };
+  }
+
+  const [tested, fixed] = await Promise.all([withTestsOf(repository, parent, commit), repository.treeOf(commit)]);
+  const [tests, fix] = await Promise.all([repository.exactPatch(parent, tested), repository.exactPatch(tested, fixed)]);
+  if (tests.length === 0) return undefined;
+  if (!isUtf8(tests) || !isUtf8(fix)) return { rejected: 'its diff is not UTF-8' };
+
+  // Both sides get the parent's dependencies, as the agent will.
+  return withSuites(site, ground, parent, async (run) => {
+    const after = await run(fixed);
+    if (after.results.size === 0) return { rejected: after.problem, broken: true };
+    const before = await run(tested);
+    const green = [...after.results.keys()].filter((id) => passes(after.results, id));
+    const none = { rejected: 'no test goes from fail to pass' };
+    if (green.every((id) => passes(before.results, id))) return none;
+
+    // Only what two runs agree on is kept, which leaves out flaky tests and names that hold a time or a random value.
+    const [afterAgain, beforeAgain] = [await run(fixed), await run(tested)];
+    const steady = green.filter((id) => passes(afterAgain.results, id));
+    const passedBefore = (id: string) => [before, beforeAgain].filter(({ results }) => passes(results, id)).length;
+    const task = {
+      instance_id: taskId(repo, candidate),
+      repo,
+      base_commit: parent,
+      problem_statement: message,
+      patch: fix.toString(),
+      test_patch: tests.toString(),
+      FAIL_TO_PASS: steady.filter((id) => passedBefore(id) === 0),
+      PASS_TO_PASS: steady.filter((id) => passedBefore(id) === 2),
+    };
+    return task.FAIL_TO_PASS.length > 0 ? { task } : none;
+  });
+}

@@ -1,0 +1,115 @@
+import { readFileSync } from 'node:fs';
+import { BASE_STYLE } from '../dashboard/assets.ts';
+import { type Content, type Html, html, styleElement } from '../dashboard/html.ts';
+import { count } from '../report/wording.ts';
+import { verdict } from '../verify/evidence.ts';
+import { barChart, intervalChart, PERCENT_AXIS } from './charts.ts';
+import type { Comparison } from './compare.ts';
+import { figuresOf } from './figures.ts';
+import type { Attempt, Report } from './results.ts';
+import { comparedTasks, taskTable } from './task-table.ts';
+import { amountsOf, conclusionOf, percent, ratesOf, rateText, STANDINGS, standingOf } from './wording.ts';
+
+const STYLE = BASE_STYLE + readFileSync(new URL('page.css', import.meta.url), 'utf8');
+const SIDE_TONES = ['blue', 'purple'];
+const SUBJECTS = { run: 'Solving tasks', review: 'Reviewing changes' };
+
+export function reportPage(report: Report): string {
+  const finished = report.results.length + report.unusable.length;
+  const unusable = report.unusable.map(({ id, unusable }) => html`<li><code>${id}</code>: ${unusable}</li>`);
+  return page(
+    `${SUBJECTS[report.kind]}: ${report.name}`,
+    `${count(report.results.length, 'task')} · ${report.models.join(', ')}`,
+    finished < report.tasks &&
+      html`<p class="notice amber">Only ${finished} of ${count(report.tasks, 'task')} have finished. Run the command again to resume.</p>`,
+    rates([report]),
+    amounts([report]),
+    report.kind === 'run' && verdicts(report.results),
+    taskTable(report.results),
+    unusable.length > 0 && card('Left out, since they cannot be graded here', html`<ul>${unusable}</ul>`),
+  );
+}
+
+export function comparisonPage(comparison: Comparison): string {
+  const { sides } = comparison;
+  const legend = sides.map(
+    ({ name, models }, side) => html`<span class="badge ${SIDE_TONES[side]}">${name}</span> ${models.join(', ')} `,
+  );
+  return page(
+    `${SUBJECTS[sides[0].kind]}: ${sides[0].name} and ${sides[1].name}`,
+    legend,
+    html`<p class="notice ${comparison.p < 0.05 ? 'green' : 'grey'}">${conclusionOf(comparison)}</p>`,
+    rates(sides),
+    amounts(sides),
+    comparedTasks(comparison),
+  );
+}
+
+function page(title: string, about: Content, ...parts: Content[]): string {
+  return String(html`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${title} · Patchproof</title>
+${styleElement(STYLE)}
+<main class="stack">
+  <header class="stack tight"><h3>Patchproof evaluation</h3><h1>${title}</h1><p class="muted">${about}</p></header>
+  ${parts}
+</main>
+</html>
+`);
+}
+
+const card = (title: string, ...content: Content[]) =>
+  html`<section class="card padded stack"><h2>${title}</h2>${content}</section>`;
+
+/** The same figure of each side, together. */
+function byName<T extends { name: string }>(sides: T[][]): [string, T[]][] {
+  return [...Map.groupBy(sides.flat(), ({ name }) => name)];
+}
+
+function rates(sides: Report[]): Html {
+  const rows = byName(sides.map((side) => ratesOf(figuresOf(side)))).map(([name, all]) => {
+    const plots = all.map(({ rate, good }, side) => {
+      const tone = sides.length > 1 ? (SIDE_TONES[side] ?? '') : good ? 'green' : 'red';
+      return html`<p class="row"><span class="figure toned ${rate.count > 0 || sides.length > 1 ? tone : 'grey'}">${percent(rate.rate)}</span>
+        <small>${rateText(rate)}</small></p>${intervalChart(rate, tone)}`;
+    });
+    return html`<div><p><b>${name}</b> <small>${all[0]?.meaning}</small></p><div class="plot">${plots}</div></div>`;
+  });
+  return html`<section class="card padded stack">${rows}<div class="plot"><span></span>${PERCENT_AXIS}</div></section>`;
+}
+
+function amounts(sides: Report[]): Html {
+  const tiles = byName(sides.map((side) => amountsOf(figuresOf(side)))).map(([name, all]) => {
+    const values = all.map(
+      ({ value, detail }, side) =>
+        html`<p class="figure ${sides.length > 1 && `toned ${SIDE_TONES[side]}`}">${value}</p><small>${detail}</small>`,
+    );
+    return html`<div class="card padded"><p class="muted">${name}</p>${values}</div>`;
+  });
+  return html`<section class="tiles">${tiles}</section>`;
+}
+
+/** How far each verdict could be trusted. */
+function verdicts(results: Attempt[]): Content {
+  if (results.length === 0) return false;
+  const groups = Map.groupBy(results, ({ change }) => change?.verdict ?? 'no change');
+  const scale = Math.max(...[...groups.values()].map(({ length }) => length));
+  const rows = [...verdict.options.toReversed(), 'no change' as const].map((name) => {
+    const group = groups.get(name);
+    const parts = Object.entries(STANDINGS).map(([standing, tone]) => {
+      const value = group?.filter((result) => standingOf(result) === standing).length ?? 0;
+      return { value, tone, label: `${standing}: ${value}` };
+    });
+    return group && html`<p>${name} <span class="muted">${group.length}</span></p>${barChart(parts, scale)}`;
+  });
+  const legend = [...Map.groupBy(results, standingOf)].map(
+    ([standing, { length }]) => html`<span class="badge ${STANDINGS[standing]}">${standing}: ${length}</span>`,
+  );
+  return card(
+    "Patchproof's verdicts, by what the upstream tests said",
+    html`<div class="plot narrow">${rows}</div><p class="row">${legend}</p>`,
+  );
+}

@@ -1,0 +1,86 @@
+import { whatIsUnreviewed } from '../pipelines/readiness.ts';
+import { review } from '../pipelines/review.ts';
+import { openFindings } from '../review/record.ts';
+import type { Journal } from '../store/journal.ts';
+import { parseHunks } from '../workspace/patch.ts';
+import type { Repository } from '../workspace/repository.ts';
+import { withCutOff } from './cut-off.ts';
+import { type Entrant, timed, totalOf } from './entrant.ts';
+import { isCode } from './mine.ts';
+import type { Reading, Reviews } from './results.ts';
+import { type Site, withHistory } from './site.ts';
+import { type EvalTask, issueOf } from './tasks.ts';
+import { editsOf, Unusable, upstreamOf } from './upstream.ts';
+
+/** The same for both changes, so that the words cannot tell which is which. */
+const WORDS = { title: 'Update the code', body: '', discussion: [] };
+/** How far from a changed line a finding may point and still be about it. */
+const NEAR_LINES = 3;
+
+/** Has the reviewer read a change that brings a task's bug back, and the fix as upstream wrote it. */
+export function replayReview(
+  site: Site,
+  entrant: Entrant,
+  task: EvalTask,
+  journals: { reverted: Journal; untouched: Journal },
+): Promise<Reviews> {
+  return withHistory(site, async ({ workspace: { repository } }) => {
+    const { base, tested, fixed } = await upstreamOf(repository, task);
+    const code = (await repository.changes(tested, fixed)).filter(isCode);
+    if (code.length === 0) throw new Unusable('Its patch changes no code.');
+    // The fix without its tests and notes: taking those away again, or failing them, would give the bug away.
+    const silentlyFixed = await repository.editTree(base, editsOf(code));
+
+    const read = (from: string, to: string, journal: Journal) =>
+      readChange(site, entrant, repository, from, to, journal);
+    const reverted = await read(silentlyFixed, base, journals.reverted);
+    const untouched = await read(base, fixed, journals.untouched);
+    return {
+      id: task.instance_id,
+      title: issueOf(task).title,
+      ms: reverted.ms + untouched.ms,
+      spent: totalOf([reverted.spent, untouched.spent]),
+      reverted: reverted.reading,
+      untouched: untouched.reading,
+    };
+  });
+}
+
+async function readChange(
+  site: Site,
+  entrant: Entrant,
+  repository: Repository,
+  from: string,
+  to: string,
+  journal: Journal,
+) {
+  // With no history behind them, since the log would show that one change undoes the other.
+  const base = await repository.scratchCommit(await repository.treeOf(from));
+  const head = await repository.scratchCommit(await repository.treeOf(to), base);
+  const { ms, spent, ...outcome } = await withCutOff(repository, head, (ground) =>
+    timed(site, { ...entrant, ...ground, journal, trusted: base }, (context) =>
+      review(context, { ...WORDS, base, head, read: 'all' }),
+    ),
+  );
+  if ('fault' in outcome) return { ms, spent, reading: { findings: [], reason: outcome.fault } };
+
+  const changes = (await repository.changes(base, head)).filter(isCode);
+  const hunks = new Map(
+    await Promise.all(
+      changes.map(async (one) => [one.path, parseHunks(await repository.diff(base, head, one, NEAR_LINES))] as const),
+    ),
+  );
+  const { review: record } = outcome.ending.round;
+  const reading: Reading = {
+    findings: openFindings(record).map(({ path, line, endLine = line, severity, title, proof }) => ({
+      path,
+      line,
+      severity,
+      title,
+      reproduced: proof !== undefined,
+      onTarget: hunks.get(path)?.some(({ start, count }) => endLine >= start && line < start + count) ?? false,
+    })),
+    reason: whatIsUnreviewed(record)[0],
+  };
+  return { ms, spent, reading };
+}

@@ -1,0 +1,49 @@
+import { mixTrees } from '../verify/states/trees.ts';
+import { readChangedFiles } from '../workspace/changed-files.ts';
+import { GitFailure } from '../workspace/git.ts';
+import type { Change, Repository, TreeEdit } from '../workspace/repository.ts';
+import type { EvalTask } from './tasks.ts';
+
+/** A task that cannot tell a good change from a bad one here. It counts for neither. */
+export class Unusable extends Error {}
+
+/** What upstream did, as objects of one repository. */
+export interface Upstream {
+  base: string;
+  /** The base's tree with the upstream tests. */
+  tested: string;
+  /** The same with the fix as well. */
+  fixed: string;
+}
+
+export async function upstreamOf(repository: Repository, task: EvalTask): Promise<Upstream> {
+  const base = await repository.git.text(['rev-parse', '--verify', `${task.base_commit}^{commit}`]);
+  const apply = (treeish: string, field: 'patch' | 'test_patch') =>
+    patched(repository, treeish, Buffer.from(task[field].replace(/(?<=[^\n])$/, '\n'))).catch((error) => {
+      throw error instanceof GitFailure ? new Unusable(`Its ${field} does not apply: ${error.stderr.trim()}`) : error;
+    });
+  const tested = await apply(base, 'test_patch');
+  return { base, tested, fixed: await apply(tested, 'patch') };
+}
+
+export function patched(repository: Repository, treeish: string, patch: Buffer): Promise<string> {
+  return patch.length === 0 ? repository.treeOf(treeish) : repository.applyPatch(treeish, patch);
+}
+
+/** The code of one tree with the tests, fixtures and runner settings of another, and none of its own. */
+export async function withTestsOf(repository: Repository, code: string, tests: string): Promise<string> {
+  const changes = await repository.changes(code, tests);
+  const files = await readChangedFiles(repository, changes);
+  return (await mixTrees(repository, { base: code, head: tests }, changes, files)).before;
+}
+
+export const pathsOf = (changes: Change[]) =>
+  new Set(changes.flatMap(({ path, before }) => [path, before?.path ?? path]));
+
+/** The edits that make these changes. */
+export function editsOf(changes: Change[]): TreeEdit[] {
+  return [
+    ...changes.flatMap(({ before }) => (before ? { path: before.path, remove: true as const } : [])),
+    ...changes.flatMap(({ after }) => after ?? []),
+  ];
+}

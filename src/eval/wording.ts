@@ -1,0 +1,104 @@
+import { count, duration } from '../report/wording.ts';
+import type { Comparison } from './compare.ts';
+import { type Figures, figuresOf, isCaught, isFalseDone, type Result } from './figures.ts';
+import type { Report } from './results.ts';
+import type { Rate } from './statistics.ts';
+
+export const percent = (share: number | null) => (share === null ? '–' : `${Math.round(share * 100)}%`);
+export const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 3 : 2)}`;
+const decimal = (value: number) => value.toLocaleString('en', { maximumFractionDigits: 1 });
+
+export function rateText({ count, of, low, high }: Rate): string {
+  return of === 0 ? 'nothing to count' : `${count} of ${of}; 95% interval ${percent(low)} to ${percent(high)}`;
+}
+
+/** The rates, each with what it means and whether more of it is good. */
+export function ratesOf(figures: Figures): { name: string; meaning: string; good: boolean; rate: Rate }[] {
+  const row = (name: string, meaning: string, good: boolean, rate: Rate) => ({ name, meaning, good, rate });
+  return 'solved' in figures
+    ? [
+        row('Solved', 'The upstream tests pass', true, figures.solved),
+        row('False "done"', 'Of proven changes, those that fail them', false, figures.falseDone),
+        row('False "ready"', 'Of changes that are no draft, those that fail them', false, figures.falseReady),
+      ]
+    : [
+        row('Recall', 'A finding points at the bug that was brought back', true, figures.recall),
+        row('Reproduced', 'Such a finding came with a test that shows it', true, figures.reproduced),
+        row('Findings on untouched', 'Upstream fixes that got any finding', false, figures.untouchedWithFindings),
+      ];
+}
+
+export function amountsOf(figures: Figures): { name: string; value: string; detail: string }[] {
+  const { usd, estimated, turns, ms, cacheHits } = figures;
+  const [name, spread] =
+    'solved' in figures
+      ? ['Files beyond the upstream fix', figures.filesBeyond]
+      : ['Findings an untouched fix', figures.findingsOnUntouched];
+  return [
+    {
+      name: 'Cost a task',
+      value: dollars(usd.mean),
+      detail: `mean; ${dollars(usd.total)} in all${estimated ? ', at an assumed price' : ''}`,
+    },
+    { name: 'Turns a task', value: decimal(turns.median), detail: `median; at most ${turns.max}` },
+    { name: 'Time a task', value: duration(ms.median), detail: `median; at most ${duration(ms.max)}` },
+    { name: 'Cache hits', value: percent(cacheHits), detail: 'of input tokens' },
+    { name, value: decimal(spread.mean), detail: `mean; at most ${spread.max}` },
+  ];
+}
+
+export const STANDINGS = {
+  Solved: 'green',
+  'False "done"': 'red',
+  'Not solved': 'amber',
+  'No change': 'grey',
+  Caught: 'green',
+  Missed: 'amber',
+} as const;
+
+export function standingOf(result: Result): keyof typeof STANDINGS {
+  if (!('solved' in result)) return isCaught(result.reverted) ? 'Caught' : 'Missed';
+  if (result.solved) return 'Solved';
+  if (isFalseDone(result)) return 'False "done"';
+  return result.change ? 'Not solved' : 'No change';
+}
+
+/** What a result's standing rests on. */
+export function groundsOf(result: Result): string {
+  if (!('solved' in result)) {
+    const { reverted, untouched } = result;
+    const found = `${count(reverted.findings.length, 'finding')} on the bug, ${untouched.findings.length} on the fix`;
+    return [found, reverted.reason ?? untouched.reason].filter(Boolean).join('. ');
+  }
+  const { change, reason } = result;
+  if (!change) return reason ?? '';
+  const met = ({ total, failing }: typeof change.failToPass) => `${total - failing.length}/${total}`;
+  const tests = `${change.verdict}; fail to pass ${met(change.failToPass)}, pass to pass ${met(change.passToPass)}`;
+  return [tests, reason].filter(Boolean).join('. ');
+}
+
+export function conclusionOf({ sides: [first, second], onlyFirst, onlySecond, p }: Comparison): string {
+  const verb = first.kind === 'run' ? 'solved' : 'caught';
+  const split = `Of ${count(first.results.length, 'task')}, ${first.name} alone ${verb} ${onlyFirst.length} and ${second.name} alone ${onlySecond.length}.`;
+  const chance = p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(3)}`;
+  if (p >= 0.05) return `${split} Chance could explain that (${chance}).`;
+  return `${split} ${(onlyFirst.length > onlySecond.length ? first : second).name} is better by more than chance (${chance}).`;
+}
+
+/** The figures as a paragraph for a terminal. */
+export function figuresText(report: Report): string {
+  const figures = figuresOf(report);
+  const rows = [
+    ...ratesOf(figures).map(({ name, rate }) => ({ name, value: percent(rate.rate), detail: rateText(rate) })),
+    ...amountsOf(figures),
+  ];
+  const width = (key: 'name' | 'value') => Math.max(...rows.map((row) => row[key].length));
+  const table = rows.map(
+    ({ name, value, detail }) => `  ${name.padEnd(width('name'))}  ${value.padStart(width('value'))}  ${detail}\n`,
+  );
+  const unusable =
+    report.unusable.length > 0
+      ? `Left out: ${count(report.unusable.length, 'task')} that cannot be graded here.\n`
+      : '';
+  return `${report.results.length > 0 ? `${table.join('')}\n` : ''}${unusable}`;
+}
