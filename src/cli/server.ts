@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { openOperatorTools } from '../agent/mcp/operator-tools.ts';
 import { listen, type Routes, reply } from '../app/http.ts';
 import { redeliverMissed } from '../app/redelivery.ts';
 import { startRelay } from '../app/relay.ts';
@@ -12,6 +13,7 @@ import {
   serverSettings,
   storeSettings,
 } from '../config/environment.ts';
+import { mcpServers } from '../config/mcp.ts';
 import { UserError } from '../config/user-error.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
 import { lockFolder } from '../store/database.ts';
@@ -48,7 +50,8 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
   const credentials = appCredentials(env);
   // A missing key is reported before anything is opened.
   if (works) modelSettings(env);
-  const secrets = secretsOf(env);
+  const mcp = works ? mcpServers(env) : [];
+  const secrets = [...secretsOf(env), ...mcp.flatMap((server) => server.secrets)];
   const log = createLogger(settings.logLevel, secrets);
 
   const closers: (() => unknown)[] = [];
@@ -82,7 +85,9 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
 
     // Stopped before the port is, so that deliveries are still stored while runs drain.
     if (works) {
-      const working = await prepareWork(env, store, { github, log, secrets });
+      const operator = await openOperatorTools(mcp, (message) => log.warn(message));
+      closers.push(operator.close);
+      const working = await prepareWork(env, store, { github, log, secrets, operatorTools: operator.toolsFor });
       closers.push(() => working.stop(graceMs));
       await working.begin();
     }

@@ -21,7 +21,7 @@ export interface Working {
 export async function prepareWork(
   env: Environment,
   { db, dispatcher, runs, records, memories }: Store,
-  shared: Pick<Services, 'github' | 'log' | 'secrets' | 'linkTo'>,
+  shared: Pick<Services, 'github' | 'log' | 'secrets' | 'linkTo' | 'operatorTools'>,
 ): Promise<Working> {
   const [machine, settings, model] = [machineSettings(env), serverSettings(env), modelSettings(env)];
   const { log } = shared;
@@ -29,7 +29,10 @@ export async function prepareWork(
   // Whatever is here belongs to a server that died.
   await removeTree(workDir);
   await mkdir(workDir, { mode: 0o700 });
-  const bench = await openBench(machine, [process.cwd(), ...(env.PRIVATE_KEY_PATH ? [env.PRIVATE_KEY_PATH] : [])]);
+  const bench = await openBench(machine, [
+    process.cwd(),
+    ...[env.PRIVATE_KEY_PATH, env.MCP_CONFIG].flatMap((path) => path || []),
+  ]);
   if (!bench.sandbox.confined) log.warn("SANDBOX is off: repositories' and the model's commands run unconfined.");
 
   const [draining, stopping] = [new AbortController(), new AbortController()];

@@ -44,6 +44,7 @@ const modelVariables = z.object({
   MAX_RUN_USD: amount.optional(),
   MAX_RUN_MINUTES: amount.optional(),
   MAX_RUN_TURNS: count.optional(),
+  MCP_CONFIG: z.string().optional(),
 });
 
 const serverVariables = z.object({

@@ -3,7 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { keepCredentials, withKeptCredentials } from '../../src/config/data-dir.ts';
-import { appCredentials, machineSettings, modelSettings, serverSettings } from '../../src/config/environment.ts';
+import {
+  appCredentials,
+  machineSettings,
+  modelSettings,
+  serverSettings,
+  storeSettings,
+} from '../../src/config/environment.ts';
 import { tempDir } from '../support/git-repo.ts';
 
 const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
@@ -27,6 +33,10 @@ test.each([
   [appCredentials, app, 'Neither PRIVATE_KEY nor PRIVATE_KEY_PATH'],
   [serverSettings, { PORT: 'eighty' }, 'PORT must be a port number'],
   [serverSettings, { GHE_HOST: 'https://example.com' }, 'GHE_HOST must be a host name'],
+  [serverSettings, { ALLOWED_OWNERS: ' , ' }, 'ALLOWED_OWNERS must be logins'],
+  [serverSettings, { MAX_DAILY_USD: '$5' }, 'MAX_DAILY_USD must be a number'],
+  [storeSettings, { DATABASE_URL: 'mysql://db/patchproof' }, 'DATABASE_URL must be a URL such as postgres://'],
+  [storeSettings, { DATABASE_URL: 'postgres://user:a/b@db/patchproof' }, 'in the password percent-encoded'],
   [machineSettings, { SANDBOX: 'false' }, 'SANDBOX must be on or off'],
   [modelSettings, { ANTHROPIC_API_KEY: 'k', MODEL_PRICES: '{"m": 3}' }, 'MODEL_PRICES must be JSON such as'],
 ])('a bad variable is named (%#)', (read, env, message) => {
@@ -41,4 +51,12 @@ test('kept credentials fill in what the environment leaves unset or empty', () =
     APP_ID: '2',
     WEBHOOK_SECRET: 'kept#with=signs',
   });
+});
+
+test.each([
+  [undefined, 'https://api.github.com'],
+  ['github.example.com:8443', 'https://github.example.com:8443/api/v3'],
+  ['example.ghe.com', 'https://api.example.ghe.com'],
+])('GHE_HOST=%s has its API at %s', (GHE_HOST, apiUrl) => {
+  expect(serverSettings({ GHE_HOST }).apiUrl).toBe(apiUrl);
 });
