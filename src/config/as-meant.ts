@@ -35,7 +35,8 @@ export function asMeant(written: unknown, mostFaults: number): { value: unknown;
   function read(value: unknown, shape: unknown, path: Path): unknown {
     const forms = formsOf(shape);
     const [list, mapping] = ['array', 'object'].map((type) => forms.find((form) => form.type === type));
-    if (list && (Array.isArray(value) || forms.length === 1)) {
+    const isItem = formsOf(list?.items).some(({ type }) => (type === 'object') === isMapping(value));
+    if (list && (Array.isArray(value) || (isItem && forms.length === 1))) {
       const items = [value].flat().filter((item) => item !== null);
       // `checks: []` says that there are none; a list whose items were all commented out says nothing.
       if (items.length === 0 && [value].flat().length > 0) return undefined;

@@ -25,16 +25,20 @@ const globs = z.array(glob).default([]);
 
 const commandOrNone = z.union([text, z.literal(false)], 'must be one command, or false for none').optional();
 
-const check = z.strictObject({
-  name: text,
-  run: text,
-  kind: z.enum(['build', 'test', 'lint', 'format', 'types', 'other']).optional(),
-  timeout: seconds.optional(),
-  required: z.boolean().default(false),
-  report: text.optional(),
-});
+/** A bare word could be a check's name as well as its command, so it gets an example instead of a guess. */
+const A_CHECK = '{ name: test, run: npm test }';
 
-const bareCheck = text.transform((run): CheckConfig => ({ name: run, run, required: false }));
+const check = z.strictObject(
+  {
+    name: text,
+    run: text,
+    kind: z.enum(['build', 'test', 'lint', 'format', 'types', 'other']).optional(),
+    timeout: seconds.optional(),
+    required: z.boolean().default(false),
+    report: text.optional(),
+  },
+  `must have a name and a command, as in ${A_CHECK}`,
+);
 
 const service = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
 
@@ -81,7 +85,7 @@ export const repositoryConfig = z.strictObject({
   model: z.union([models, text.transform((name) => ({ planner: name, coder: name, reviewer: name }))]).prefault({}),
   setup: commandOrNone,
   checks: z
-    .array(z.union([check, bareCheck]))
+    .array(check, `must be a list, such as [${A_CHECK}]`)
     .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'must each have a name of their own')
     .optional(),
   format: commandOrNone,

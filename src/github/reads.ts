@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Remark } from '../agent/brief.ts';
+import { requireWithin } from '../workspace/limits.ts';
 import type { Repo } from './client.ts';
 import { statusOf } from './repeatable.ts';
 
@@ -19,7 +20,10 @@ export async function canWrite({ octokit, at }: Repo, username: string): Promise
 
 export async function readRepository({ octokit, at }: Repo) {
   const { data } = await octokit.rest.repos.get(at);
-  const facts = z.object({ default_branch: z.string(), clone_url: z.url({ protocol: /^https?$/ }) }).parse(data);
+  const facts = z
+    .object({ default_branch: z.string(), clone_url: z.url({ protocol: /^https?$/ }), size: z.number().default(0) })
+    .parse(data);
+  requireWithin('repositoryBytes', facts.size * 1024, 'This repository takes', 'Move its large files to Git LFS.');
   return { defaultBranch: facts.default_branch, cloneUrl: facts.clone_url };
 }
 

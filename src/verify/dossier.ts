@@ -1,12 +1,13 @@
 import type { ChangedFile } from '../policy/changed-file.ts';
 import { noteChanges } from '../policy/notes.ts';
-import { type Change, GITLINK_MODE } from '../workspace/repository.ts';
+import type { Change } from '../workspace/repository.ts';
+import { judgeAbsentContent, noteLfsBypassed } from './absent-content.ts';
 import { flagBrokenConfig } from './broken-config.ts';
 import type { Project } from './detect/project.ts';
 import type { Recipe } from './detect/recipe.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
 import { mapCriteria } from './judge/claims.ts';
-import { type Findings, gather, some } from './judge/findings.ts';
+import { type Findings, gather } from './judge/findings.ts';
 import type { Outcomes } from './judge/outcome.ts';
 import { verdictOf } from './judge/verdict.ts';
 import type { Session } from './session.ts';
@@ -59,12 +60,12 @@ export async function assemble(session: Session, background: Background, results
       notVerified: [
         ...criteria.flatMap(({ criterion, tests }) => (tests.length > 0 ? [] : `No passing test covers: ${criterion}`)),
         ...versionWarnings(toolchains),
-        ...absentContent(background.project),
         ...(confined
           ? []
           : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
       ],
     },
+    judgeAbsentContent(background.project, files),
   );
   const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified } = findings;
   return {
@@ -82,7 +83,7 @@ export async function assemble(session: Session, background: Background, results
     runs: runsOf(results.attempts),
     tests: { fixed, broken, alreadyFailing, flaky, noLongerRun },
     flags,
-    notes: await noteChanges(files, session.config.protected),
+    notes: [...(await noteChanges(files, session.config.protected)), ...noteLfsBypassed(background.project, files)],
     criteria,
     notVerified,
     toolchains,
@@ -96,17 +97,6 @@ function withoutTests({ checks, configured }: Recipe): Partial<Findings> {
   return configured
     ? { notVerified: ['None of the configured checks runs tests.'] }
     : { gaps: ['No test command was found on the base. Name one under "checks:" in .github/agent.yml.'] };
-}
-
-function absentContent(project: Project): string[] {
-  const submodules = project.withMode(GITLINK_MODE);
-  const usesLfs = project.paths.some(
-    (path) => /^[^#\n]*filter=lfs/m.test(project.text(path)) && path.endsWith('.gitattributes'),
-  );
-  return [
-    ...(submodules.length > 0 ? [`Submodules were not checked out: ${some(submodules)}.`] : []),
-    ...(usesLfs ? ['Files kept in Git LFS were not fetched; the checks saw their pointers.'] : []),
-  ];
 }
 
 /** States share an install, which is listed once. */

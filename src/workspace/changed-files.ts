@@ -1,29 +1,57 @@
+import { isUtf8 } from 'node:buffer';
 import type { ChangedFile } from '../policy/changed-file.ts';
+import { LIMITS, requireWithin } from './limits.ts';
 import { type Change, GITLINK_MODE, type Repository, SYMLINK_MODE } from './repository.ts';
 
-/** Both sides of each change, for the rules that judge a diff. */
+const BATCH_BYTES = 16 * 2 ** 20;
+const SPLIT_IT = 'Split it into smaller changes, or leave generated and vendored files out.';
+
+/** Both sides of each change, for the rules that judge a diff. A change past the limits is refused unread. */
 export async function readChangedFiles(repository: Repository, changes: Change[]): Promise<ChangedFile[]> {
-  const oids = changes
-    .flatMap(({ before, after }) => [before, after])
-    .flatMap((entry) => (entry && entry.mode !== GITLINK_MODE ? entry.oid : []));
-  const blobs = await repository.blobs(oids);
-  const contents = new Map(oids.map((oid, index) => [oid, blobs[index]]));
-  return changes.map((change) => {
-    const type = typeOf(change);
-    // A NUL byte makes git call source code binary; the rules must still see it.
-    const textOf = (oid = '') => {
-      const text = contents.get(oid)?.toString() ?? '';
-      return type === 'binary' && text.includes('\uFFFD') ? '' : text;
-    };
-    return {
-      status: change.status,
-      path: change.path,
-      ...(change.status === 'renamed' && change.before && { from: change.before.path }),
-      type,
-      before: textOf(change.before?.oid),
-      after: textOf(change.after?.oid),
-    };
-  });
+  requireWithin('changedFiles', changes.length, 'This change touches', SPLIT_IT);
+  const sides = changes.flatMap(({ before, after, binary }) =>
+    [before, after].flatMap((entry) => (entry && entry.mode !== GITLINK_MODE ? { ...entry, binary } : [])),
+  );
+  const sizes = await repository.sizes(sides.map(({ oid }) => oid));
+  const sized = sides.map((side, index) => ({ ...side, size: sizes[index] ?? 0 }));
+  const kept = new Set(changes.flatMap(({ before, after }) => (after && after.oid !== before?.oid ? after.path : [])));
+  // A file that is too large may still be deleted or moved.
+  const wanted = sized.filter(({ path, size, binary }) => size <= LIMITS.fileBytes || (!binary && kept.has(path)));
+  let total = 0;
+  for (const { path, size } of wanted.filter(({ binary }) => !binary)) {
+    requireWithin('fileBytes', size, `The text file \`${path}\` has`, 'Keep it in Git LFS, or make it at build time.');
+    total += size;
+  }
+  requireWithin('changeBytes', total, 'The text files of this change have, on both sides together,', SPLIT_IT);
+
+  const texts = new Map<string, string>();
+  for (const batch of batches(wanted)) {
+    const blobs = await repository.blobs(batch.map(({ oid }) => oid));
+    for (const [index, { oid, binary }] of batch.entries()) {
+      const blob = blobs[index];
+      // A NUL byte makes git call source code binary; the rules must still see it.
+      if (blob && (!binary || isUtf8(blob))) texts.set(oid, blob.toString());
+    }
+  }
+  return changes.map((change) => ({
+    status: change.status,
+    path: change.path,
+    ...(change.status === 'renamed' && change.before && { from: change.before.path }),
+    type: typeOf(change),
+    before: texts.get(change.before?.oid ?? '') ?? '',
+    after: texts.get(change.after?.oid ?? '') ?? '',
+  }));
+}
+
+/** So that a thousand images are never in memory at once. */
+function* batches<T extends { size: number }>(items: T[]): Generator<T[]> {
+  let [start, bytes] = [0, 0];
+  for (const [index, { size }] of items.entries()) {
+    bytes += size;
+    if (bytes < BATCH_BYTES && index < items.length - 1) continue;
+    yield items.slice(start, index + 1);
+    [start, bytes] = [index + 1, 0];
+  }
 }
 
 function typeOf({ before, after, binary }: Change): ChangedFile['type'] {

@@ -1,48 +1,27 @@
-import { appendFile, lstat, mkdir, writeFile } from 'node:fs/promises';
+import { appendFile, lstat, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Place } from '../sandbox/sandbox.ts';
+import { usualByProducts } from './by-products.ts';
 import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
-
-/** What tools leave behind in repositories that forgot to ignore it. Tracked files are not affected. */
-const BY_PRODUCTS = [
-  'node_modules',
-  '.nyc_output/',
-  '/coverage/',
-  '.eslintcache',
-  '*.tsbuildinfo',
-  '/.tap/',
-  '__pycache__/',
-  '*.py[co]',
-  '*.egg-info/',
-  '.pytest_cache/',
-  '.mypy_cache/',
-  '.ruff_cache/',
-  '.hypothesis/',
-  '.tox/',
-  '.venv/',
-  '.coverage',
-  '.coverage.*',
-  '/htmlcov/',
-  '/target/',
-  '.gradle/',
-];
 
 /** A temporary worktree. Commands write to it, so the host's git trusts nothing in it. */
 export class Checkout {
   readonly commit: string;
   readonly dir: string;
   readonly place: Place;
+  readonly #repository: Repository;
   readonly #root: string;
   readonly #excludes: string;
   readonly #git: Git;
   readonly #gitDir: string;
 
-  private constructor(root: string, gitDir: string, commit: string, readable: string[]) {
+  private constructor(repository: Repository, root: string, gitDir: string, commit: string, readable: string[]) {
     this.commit = commit;
     this.dir = join(root, 'repo');
     this.place = { dir: this.dir, home: join(root, 'home'), state: join(root, 'state'), readable, layers: [], env: {} };
+    this.#repository = repository;
     this.#root = root;
     this.#gitDir = gitDir;
     this.#excludes = join(root, 'excludes');
@@ -50,7 +29,7 @@ export class Checkout {
   }
 
   static async create(repository: Repository, root: string, name: string, commit: string, readable: string[]) {
-    const checkout = new Checkout(root, join(repository.gitDir, 'worktrees', name), commit, readable);
+    const checkout = new Checkout(repository, root, join(repository.gitDir, 'worktrees', name), commit, readable);
     const { dir, home, state } = checkout.place;
     const gitDir = checkout.#gitDir;
     await Promise.all([dir, home, state, gitDir].map((folder) => mkdir(folder, { recursive: true })));
@@ -60,7 +39,7 @@ export class Checkout {
       writeFile(join(gitDir, 'commondir'), '../..\n'),
       writeFile(join(gitDir, 'gitdir'), `${join(dir, '.git')}\n`),
       writeFile(join(dir, '.git'), `gitdir: ${gitDir}\n`),
-      writeFile(checkout.#excludes, `${BY_PRODUCTS.join('\n')}\n`),
+      usualByProducts(repository, commit).then((lines) => writeFile(checkout.#excludes, `${lines.join('\n')}\n`)),
     ]);
     await checkout.restore(commit);
     return checkout;
@@ -71,11 +50,12 @@ export class Checkout {
     await this.#git.text(['read-tree', '--reset', '-u', treeish]);
   }
 
-  /** Keeps the files that are untracked now out of every later snapshot. */
-  async ignoreUntracked(): Promise<void> {
+  /** Keeps the files that are untracked now out of every later snapshot, and names them. */
+  async ignoreUntracked(): Promise<string[]> {
     const paths = (await this.#untracked()).filter((path) => !path.includes('\n'));
     const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
     await appendFile(this.#excludes, Buffer.from(patterns.join(''), 'latin1'));
+    return paths.map((path) => Buffer.from(path, 'latin1').toString());
   }
 
   /**
@@ -83,10 +63,7 @@ export class Checkout {
    * run git inside them, under a configuration that a command wrote.
    */
   async snapshot(): Promise<string> {
-    const [changed, untracked] = await Promise.all([this.#list(['--stage', '--modified']), this.#untracked()]);
-    const tracked = changed
-      .filter((record) => !record.startsWith(GITLINK_MODE))
-      .map((record) => record.slice(record.indexOf('\t') + 1));
+    const [tracked, untracked] = await Promise.all([this.#modified(), this.#untracked()]);
     // `update-index` refuses a path that has become a folder or lies behind a new link, so those go first.
     const isFile = await Promise.all(tracked.map((path) => this.#isFile(path)));
     await this.#updateIndex(
@@ -104,12 +81,41 @@ export class Checkout {
     await Promise.all([removeTree(this.#root), removeTree(this.#gitDir)]);
   }
 
+  /**
+   * Git calls a file modified for ever if it was committed with CRLF and its attributes say to store LF, as many a
+   * `gradlew.bat` was. While its bytes are those that were checked out, it is no part of any change.
+   */
+  async #modified(): Promise<string[]> {
+    const entries = (await this.#list(['--stage', '--eol', '--modified']))
+      .map((record) => {
+        const [stage = '', endings = '', ...path] = record.split('\t');
+        const [mode, oid = ''] = stage.split(' ');
+        return { mode, oid, path: path.join('\t'), suspect: /^i\/(crlf|mixed) .*attr\/(text|eol)/.test(endings) };
+      })
+      .filter(({ mode }) => mode !== GITLINK_MODE);
+    const suspects = entries.filter(({ suspect }) => suspect);
+    const blobs = await this.#repository.blobs(suspects.map(({ oid }) => oid));
+    const untouched = new Set<string>();
+    for (const [index, { path, mode }] of suspects.entries()) {
+      const stored = blobs[index]?.toString('latin1') ?? '';
+      const stats = (await this.#isFile(path)) && (await lstat(this.#onDisk(path)));
+      if (!stats || !stats.isFile() || stats.size > 2 * stored.length) continue;
+      const now = await readFile(this.#onDisk(path), 'latin1');
+      const sameMode = (mode === '100755') === Boolean(stats.mode & 0o100);
+      if (sameMode && (now === stored || now === stored.replace(/\r?\n/g, '\r\n'))) untouched.add(path);
+    }
+    return entries.map(({ path }) => path).filter((path) => !untouched.has(path));
+  }
+
+  #onDisk(path: string): Buffer {
+    return Buffer.concat([Buffer.from(`${this.dir}/`), Buffer.from(path, 'latin1')]);
+  }
+
   /** Whether a path is a file or link that is reached through real folders only. */
   async #isFile(path: string): Promise<boolean> {
     const parts = path.split('/');
     for (let depth = 1; ; depth++) {
-      const relative = Buffer.from(parts.slice(0, depth).join('/'), 'latin1');
-      const stats = await lstat(Buffer.concat([Buffer.from(`${this.dir}/`), relative])).catch(() => undefined);
+      const stats = await lstat(this.#onDisk(parts.slice(0, depth).join('/'))).catch(() => undefined);
       if (depth === parts.length) return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
       if (!stats?.isDirectory()) return false;
     }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { Git } from './git.ts';
+import { requireWithin } from './limits.ts';
 
 export const GITLINK_MODE = '160000';
 export const SYMLINK_MODE = '120000';
@@ -84,6 +85,7 @@ export class Repository {
   /** Every file, symbolic link and submodule of a commit or tree; with `paths`, only those at or under them. */
   async entries(treeish: string, paths: string[] = []): Promise<TreeEntry[]> {
     const records = await this.git.records(['ls-tree', '-r', '-z', treeish, '--', ...paths]);
+    requireWithin('treeFiles', records.length, 'This repository has', 'Use Patchproof on a smaller repository.');
     return records.map((record) => {
       const tab = record.indexOf('\t');
       const [mode = '', , oid = ''] = record.slice(0, tab).split(' ');

@@ -82,8 +82,7 @@ test('text stays as it was written, though YAML would make a number of it', () =
   expect(parse('setup: |\n  cat <<EOF\n  \tname:tab\n  EOF').setup).toBe('cat <<EOF\n\tname:tab\nEOF');
 });
 
-test('a bare command is a check, an empty list is none, and anchors work', () => {
-  expect(parse('checks: npm test').checks).toEqual([{ name: 'npm test', run: 'npm test', required: false }]);
+test('an empty list of checks is none, and anchors work', () => {
   expect(parse('checks: []').checks).toEqual([]);
   const { checks } = parse('checks:\n  - &a { name: a, run: b, timeout: 5 }\n  - { <<: *a, name: c }');
   expect(checks[1]).toMatchObject({ name: 'c', run: 'b', timeout: 5 });
@@ -108,6 +107,8 @@ test.each([
   ['```yaml\nlable: a\n```', 'agent.yml:2: lable is not a setting. Did you mean label?'],
   ['model: { codr: a }', 'model.codr is not a setting. Did you mean coder?'],
   ['model: [a]', 'agent.yml:1: model must be a set of `key: value` lines or text'],
+  ['checks: npm test', 'agent.yml:1: checks must be a list, such as [{ name: test, run: npm test }]'],
+  ['checks: [lint]', 'agent.yml:1: checks[0] must have a name and a command'],
   ['setup: true', 'agent.yml:1: setup must be one command, or false for none'],
   ['protected: a/**, b/**', 'agent.yml:1: protected[0] looks like several patterns'],
   ['protected:\n  a/**\n  b/**', 'agent.yml:2: protected[0] looks like several patterns'],

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';
@@ -26,6 +26,28 @@ test('ignored files, by-products and what set-up left stay out of a snapshot', a
   await checkout.ignoreUntracked();
   writeFiles(checkout.dir, { 'dist/a.js': '', 'coverage/lcov.info': '', 'pkg/__pycache__/a.pyc': '', 'kept.js': '' });
   expect(await changes()).toEqual(['added kept.js']);
+});
+
+test('a folder of source is not taken for a by-product because of its name', async () => {
+  const { checkout, changes } = await checkedOut({ 'coverage/report.py': '' });
+  writeFiles(checkout.dir, { 'coverage/html.py': 'a', 'target/debug/a': 'b', 'pkg/coverage/lcov.info': 'c' });
+  expect(await changes()).toEqual(['added coverage/html.py']);
+});
+
+test('files that were committed against their attributes are not changed by a snapshot', async () => {
+  const repo = gitRepo({ 'gradlew.bat': 'a\r\n', 'crlf.txt': 'a\r\n', 'mixed.cmd': 'a\r\nb\n', 'clean.bat': 'a\n' });
+  writeFiles(repo.dir, { '.gitattributes': '*.bat text eol=crlf\n*.cmd text eol=crlf\n*.txt text\n' });
+  repo.git('add', '.gitattributes');
+  repo.git('commit', '--quiet', '--message', 'Add attributes');
+  const workspace = await repo.workspace();
+  const head = repo.git('rev-parse', 'HEAD');
+  const checkout = await workspace.checkout(head);
+  // As after a formatter that changed nothing.
+  for (const name of ['gradlew.bat', 'crlf.txt', 'mixed.cmd']) utimesSync(join(checkout.dir, name), 1, 1);
+  writeFiles(checkout.dir, { 'clean.bat': 'b\r\n' });
+  const tree = await checkout.snapshot();
+  expect((await workspace.repository.changes(head, tree)).map(({ path }) => path)).toEqual(['clean.bat']);
+  expect(String(await workspace.repository.read(tree, 'clean.bat'))).toBe('b\n');
 });
 
 test('a file may become a folder, and a folder a link that is not followed', async () => {

@@ -12,6 +12,8 @@ import { withServices } from '../setup/services.ts';
 import { isBroken } from '../setup/setup-run.ts';
 import type { Attempt, CheckResult } from './result.ts';
 
+const MOST_LEFT = 5000;
+
 export interface Plan extends Occasion {
   commit: string;
   /** Where the dependencies come from. */
@@ -46,7 +48,9 @@ export function runAttempt(session: Session, provisioner: Provisioner, plan: Pla
     for (const check of planned) {
       const result = await runCheck(session, checkout, check, plan);
       await session.announce(result);
-      checks.push({ ...result, rewrote: await putBack(check === planned.at(-1)) });
+      const left =
+        isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MOST_LEFT) : undefined;
+      checks.push({ ...result, left, rewrote: await putBack(check === planned.at(-1)) });
     }
     return { setup, rewrote, checks };
   });

@@ -25,6 +25,8 @@ const checkResult = z.object({
   problem: z.string().optional(),
   /** Tracked files that it changed. They were put back before the next command. */
   rewrote: z.array(z.string()),
+  /** Files that it made and that nothing ignores. Asked on the base only. */
+  left: z.array(z.string()).optional(),
 });
 
 /** One pass over a clean checkout. */

@@ -1,0 +1,62 @@
+import { posix } from 'node:path';
+import { pathMatcher } from '../policy/paths.ts';
+import type { Repository } from './repository.ts';
+
+/** What tools leave behind in repositories that forgot to ignore it. Tracked files are not affected. */
+const ANYWHERE = [
+  'node_modules',
+  '.nyc_output/',
+  'lcov.info',
+  'lcov-report/',
+  'coverage-final.json',
+  '.eslintcache',
+  '*.tsbuildinfo',
+  '.tap/',
+  '.turbo/',
+  '__pycache__/',
+  '*.py[co]',
+  '*.egg-info/',
+  '.pytest_cache/',
+  '.mypy_cache/',
+  '.ruff_cache/',
+  '.hypothesis/',
+  '.tox/',
+  '.venv/',
+  '.coverage',
+  '.coverage.*',
+  '.gradle/',
+];
+/** Names that some projects give to their source. */
+const AT_THE_ROOT = ['coverage', 'coverage.xml', 'coverage.out', 'htmlcov', 'target'];
+
+/** The usual by-products, as lines of a `.gitignore` for a commit. */
+export async function usualByProducts(repository: Repository, commit: string): Promise<string[]> {
+  const tracked = await repository.git.records(['ls-tree', '-z', '--name-only', commit, '--', ...AT_THE_ROOT]);
+  return [...ANYWHERE, ...AT_THE_ROOT.flatMap((name) => (tracked.includes(name) ? [] : `/${name}`))];
+}
+
+/**
+ * `tree` without the new files that running the checks would make anyway. `left` is what they left on the base, and
+ * `planned` the plan's files, which may claim one.
+ */
+export async function withoutByProducts(
+  repository: Repository,
+  { start, tree, left, planned }: { start: string; tree: string; left: string[]; planned: string[] },
+): Promise<string> {
+  if (left.length === 0) return tree;
+  const [changes, trackedFolders] = await Promise.all([
+    repository.changes(start, tree),
+    repository.git.records(['ls-tree', '-r', '-d', '-z', '--name-only', start]),
+  ]);
+  // A report's name often holds a time or a process id, so a folder that only the checks make counts as a whole.
+  const folders = new Set(left.map((path) => posix.dirname(path)));
+  for (const folder of ['.', ...trackedFolders]) folders.delete(folder);
+  const [files, inScope] = [new Set(left), pathMatcher(planned)];
+  const isByProduct = (path: string) =>
+    files.has(path) ? !planned.includes(path) : folders.has(posix.dirname(path)) && !inScope(path);
+  const junk = changes.filter(({ status, path }) => status === 'added' && isByProduct(path));
+  return repository.editTree(
+    tree,
+    junk.map(({ path }) => ({ path, remove: true })),
+  );
+}

@@ -1,0 +1,26 @@
+import { UserError } from '../config/user-error.ts';
+
+const MB = 2 ** 20;
+
+/** The sizes past which a repository or a change is refused. docs/limits.md gives the reasons. */
+export const LIMITS = {
+  repositoryBytes: 10 * 1024 * MB,
+  treeFiles: 500_000,
+  changedFiles: 20_000,
+  fileBytes: 32 * MB,
+  /** Both sides of every changed text file. */
+  changeBytes: 256 * MB,
+};
+
+const bytesText = (bytes: number) =>
+  bytes >= 1024 * MB ? `${+(bytes / 1024 / MB).toFixed(1)} GB` : `${+(bytes / MB).toFixed(1)} MB`;
+
+/** `subject` reads on with the amount: "This change touches". */
+export function requireWithin(limit: keyof typeof LIMITS, amount: number, subject: string, remedy: string): void {
+  if (amount <= LIMITS[limit]) return;
+  const text = (size: number) => (limit.endsWith('Bytes') ? bytesText(size) : `${size.toLocaleString('en')} files`);
+  throw new UserError(
+    `${subject} ${text(amount)}, which is over Patchproof's limit of ${text(LIMITS[limit])}.`,
+    remedy,
+  );
+}

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { readRepository } from '../../src/github/reads.ts';
+import { readChangedFiles } from '../../src/workspace/changed-files.ts';
+import { LIMITS } from '../../src/workspace/limits.ts';
+import { gitRepo } from '../support/git-repo.ts';
+
+test('a change past a limit is refused by name, while a large file may be binary, moved or deleted', async () => {
+  const { repository } = await gitRepo({}).workspace();
+  const entry = async (path, bytes) => ({
+    path,
+    mode: '100644',
+    oid: await repository.writeBlob(Buffer.alloc(bytes, 'a')),
+  });
+  const [huge, large] = [await entry('dump.sql', LIMITS.fileBytes + 2 ** 20), await entry('part.sql', 2 ** 20)];
+  const added = (after, binary = false) => ({ status: 'added', path: after.path, after, binary });
+  const read = (changes) => readChangedFiles(repository, changes);
+
+  await expect(read([added(huge)])).rejects.toThrow("`dump.sql` has 33 MB, which is over Patchproof's limit of 32 MB");
+  await expect(read(Array(257).fill(added(large)))).rejects.toThrow(/257 MB, .* limit of 256 MB/);
+  await expect(read(Array(20_001).fill(added(large)))).rejects.toThrow(/20,001 files, .* limit of 20,000 files/);
+
+  const moved = { status: 'renamed', path: 'new.sql', before: huge, after: { ...huge, path: 'new.sql' } };
+  const files = await read([
+    added(huge, true),
+    moved,
+    { status: 'deleted', path: huge.path, before: huge },
+    added(large),
+  ]);
+  expect(files.map(({ before, after }) => before.length + after.length)).toEqual([0, 0, 0, 2 ** 20]);
+});
+
+test('a repository past the limit is refused before it is fetched', async () => {
+  const data = { default_branch: 'main', clone_url: 'http://127.0.0.1/a.git', size: 12 * 2 ** 20 };
+  const repo = { at: {}, octokit: { rest: { repos: { get: async () => ({ data }) } } } };
+  await expect(readRepository(repo)).rejects.toThrow("takes 12 GB, which is over Patchproof's limit of 10 GB");
+});
