@@ -1,0 +1,98 @@
+import { z } from 'zod';
+import { type Manifest, readManifest } from '../../app/setup/manifest.ts';
+import { WEBHOOK_PATH } from '../../app/webhooks.ts';
+import { appCredentials, hasApp, type ServerSettings, serverSettings } from '../../config/environment.ts';
+import { createProbot, GitHubApp, type Octokit } from '../../github/client.ts';
+import { statusOf } from '../../github/repeatable.ts';
+import { count } from '../../report/wording.ts';
+import { createLogger } from '../logger.ts';
+import { type Check, type Finding, failed, failureOf, ok, warning } from './check.ts';
+
+const LEVELS = ['read', 'write', 'admin'];
+
+const granted = z.object({
+  permissions: z.record(z.string(), z.string()),
+  events: z.array(z.string()),
+  html_url: z.string(),
+});
+type Granted = z.infer<typeof granted>;
+
+const installation = granted.extend({
+  id: z.number(),
+  account: z.object({ login: z.string().optional(), slug: z.string().optional() }).nullable(),
+  suspended_at: z.string().nullish(),
+});
+
+const rank = (level: string | undefined) => LEVELS.indexOf(level ?? '');
+
+function beyond(permissions: Granted['permissions'], bound: Granted['permissions']): string[] {
+  return Object.entries(permissions).flatMap(([name, level]) =>
+    rank(level) > rank(bound[name]) ? `${name}: ${level}` : [],
+  );
+}
+
+/** What `has` lacks of what is needed, in words; empty if nothing. */
+function lacking(has: Granted, needs: Manifest): string {
+  const permissions = beyond(needs.default_permissions, has.permissions).map((name) => `the permission ${name}`);
+  const events = needs.default_events.filter((event) => !has.events.includes(event)).map((name) => `the event ${name}`);
+  return [...permissions, ...events].join(', ');
+}
+
+export const github: Check = async (env, signal) => {
+  if (!hasApp(env)) return [failed('No App is set up.', 'Run `patchproof serve`, and open the link that it prints.')];
+  const settings = serverSettings(env);
+  const probot = createProbot(appCredentials(env), settings, createLogger('silent', []));
+  const { bot, app: octokit } = await GitHubApp.connect(probot);
+  const request = { signal, retries: 1 };
+  const app = granted.parse((await octokit.rest.apps.getAuthenticated({ request })).data);
+  const needs = readManifest();
+
+  const [missing, spare] = [lacking(app, needs), beyond(app.permissions, needs.default_permissions)];
+  const where = `under "Permissions & events" in the settings of ${app.html_url}`;
+  const others = [webhook(octokit, settings, request), installations(octokit, app, needs, request)];
+  return [
+    missing
+      ? failed(`${bot} lacks ${missing}.`, `Add that ${where}, then accept it on each installation.`)
+      : ok(`${bot} has the permissions and events that it needs`),
+    ...(spare.length > 0
+      ? [warning(`It has more than it needs: ${spare.join(', ')}.`, `Take that away ${where}.`)]
+      : []),
+    ...(await Promise.all(others.map((part) => part.catch(failureOf)))).flat(),
+  ];
+};
+
+async function webhook(octokit: Octokit, { relayUrl, publicUrl }: ServerSettings, request: object): Promise<Finding> {
+  const config = await octokit.rest.apps.getWebhookConfigForApp({ request }).catch((error) => {
+    if (statusOf(error) !== 404) throw error;
+  });
+  const { url, content_type } = config?.data ?? {};
+  // A relay's channel is as good as a password, so it is never printed.
+  const wanted = relayUrl ?? (publicUrl && publicUrl.replace(/\/+$/, '') + WEBHOOK_PATH);
+  const name = relayUrl ? 'the channel in WEBHOOK_PROXY_URL' : (wanted ?? `this server's ${WEBHOOK_PATH}`);
+  const remedy = `In the App's settings, make the webhook active and set its URL to ${name}.`;
+  if (!url) return failed('The App has no webhook.', remedy);
+  if (content_type !== 'json')
+    return failed('The webhook is not sent as JSON.', 'Set its content_type to json with `PATCH /app/hook/config`.');
+  const fits = wanted ? url === wanted : url.endsWith(WEBHOOK_PATH);
+  return fits
+    ? ok(`webhooks go to ${relayUrl ? name : url}`)
+    : warning(`Webhooks go to ${URL.parse(url)?.host}, not to ${name}.`, remedy);
+}
+
+/** An installation keeps its old permissions until its owner accepts the App's new ones. */
+async function installations(octokit: Octokit, app: Granted, needs: Manifest, request: object): Promise<Finding[]> {
+  const listed = await octokit.paginate(octokit.rest.apps.listInstallations, { per_page: 100, request });
+  const all = z.array(installation).parse(listed);
+  if (all.length === 0)
+    return [warning('The App is not installed anywhere.', `Install it at ${app.html_url}/installations/new.`)];
+  const problems = all.flatMap((one) => {
+    const name = `The installation on ${one.account?.login ?? one.account?.slug ?? one.id}`;
+    if (one.suspended_at) return warning(`${name} is suspended.`, `Its owner can end that at ${one.html_url}.`);
+    const missing = lacking(one, needs);
+    return missing
+      ? failed(`${name} lacks ${missing}.`, `Its owner must accept the App's new permissions at ${one.html_url}.`)
+      : [];
+  });
+  const sound = all.length - problems.length;
+  return [...(sound > 0 ? [ok(`${count(sound, 'installation')} in order`)] : []), ...problems];
+}

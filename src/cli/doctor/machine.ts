@@ -1,0 +1,119 @@
+import { execFile } from 'node:child_process';
+import { constants, existsSync } from 'node:fs';
+import { access, mkdir, mkdtemp, realpath, stat, statfs } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import semver from 'semver';
+import { type Environment, machineSettings } from '../../config/environment.ts';
+import { messageOf } from '../../config/user-error.ts';
+import { openSandbox } from '../../sandbox/open.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
+import { findProgram } from '../../sandbox/toolchains.ts';
+import { removeTree } from '../../workspace/remove-tree.ts';
+import { type Check, failed, ok, warning } from './check.ts';
+
+/** The first with `merge-tree --write-tree`. */
+const LEAST_GIT = '2.38.0';
+const LEAST_FREE_GB = 2;
+
+const TOOLCHAINS = {
+  node: '--version',
+  npm: '--version',
+  bun: '--version',
+  python3: '--version',
+  go: 'version',
+  cargo: '--version',
+  java: '-version',
+  mvn: '--version',
+  gradle: '--version',
+  make: '--version',
+};
+const TOOLCHAIN_TIMEOUT_MS = 60_000;
+
+const versionIn = (text: string) => /\d+(\.\d+)+|(?<=version ")\d+/.exec(text)?.[0];
+
+async function versionOf(program: string, signal: AbortSignal): Promise<string | undefined> {
+  const ran = await promisify(execFile)(program, ['--version'], { signal }).catch(() => undefined);
+  return ran && versionIn(ran.stdout);
+}
+
+export const git: Check = async (_, signal) => {
+  const version = await versionOf('git', signal);
+  const remedy = `Install git ${LEAST_GIT} or later with your package manager, as in \`sudo apt-get install git\`.`;
+  if (!version) return [failed('No working git is on PATH.', remedy)];
+  return [
+    semver.gte(semver.coerce(version) ?? '0.0.0', LEAST_GIT) ? ok(version) : failed(`${version} is too old.`, remedy),
+  ];
+};
+
+export const ripgrep: Check = async (_, signal) => {
+  const version = await versionOf('rg', signal);
+  const remedy = 'Run `sudo apt-get install ripgrep`, or the same with your package manager.';
+  return [version ? ok(version) : failed('No working rg is on PATH, so the model cannot search.', remedy)];
+};
+
+export const dataFolder: Check = async (env) => {
+  const { dataDir } = machineSettings(env);
+  // The server makes the folder, so what matters until then is the nearest one that exists.
+  let folder = dataDir;
+  while (!existsSync(folder)) folder = dirname(folder);
+  try {
+    if (!(await stat(folder)).isDirectory()) throw new Error(`${folder} is not a folder`);
+    await access(folder, constants.W_OK);
+  } catch (error) {
+    return [failed(`${dataDir} cannot be used: ${messageOf(error)}`, 'Set DATA_DIR to a writable folder.')];
+  }
+  const { bavail, bsize } = await statfs(folder);
+  const free = (bavail * bsize) / 1e9;
+  const detail = `${dataDir}, with ${free.toFixed(1)} GB free`;
+  return [free < LEAST_FREE_GB ? warning(detail, 'Free some space, lower CACHE_MB, or move DATA_DIR.') : ok(detail)];
+};
+
+function sandboxFor(env: Environment): Promise<Sandbox> {
+  const { sandboxed, dataDir } = machineSettings(env);
+  return openSandbox({ off: !sandboxed, hidden: [dataDir, process.cwd()] });
+}
+
+export const sandbox: Check = async (env) => {
+  const opened = await sandboxFor(env);
+  await opened.close();
+  if (opened.confined) return [ok('a trial command ran confined')];
+  return [warning("SANDBOX is off: repositories' and the model's commands run unconfined.", 'Unset SANDBOX.')];
+};
+
+/** Asks inside the sandbox, where checks will look. If there is none, which is another check's news, it asks outside. */
+export const toolchains: Check = async (env, signal) => {
+  const runner = await sandboxFor(env).catch(() => openSandbox({ off: true }));
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'patchproof-doctor-')));
+  const probe = async ([name, flag]: [string, string]) => {
+    const folders = { dir: join(root, name, 'repo'), home: join(root, name, 'home'), state: join(root, name, 'state') };
+    await Promise.all(Object.values(folders).map((folder) => mkdir(folder, { recursive: true })));
+    const place = { ...folders, readable: [], layers: [], env: {} };
+    const ran = await runner.run({ place, script: `${name} ${flag}`, timeoutMs: TOOLCHAIN_TIMEOUT_MS, signal });
+    return { name, version: ran.exitCode === 0 && versionIn(ran.output), said: ran.output.trim().split('\n')[0] };
+  };
+  const onPath = Object.entries(TOOLCHAINS).filter(([name]) => findProgram(name, process.env.PATH));
+  const probed = [];
+  try {
+    for (const toolchain of onPath) probed.push(await probe(toolchain));
+  } finally {
+    await runner.close();
+    await removeTree(root);
+  }
+
+  const working = probed.flatMap(({ name, version }) => (version ? `${name} ${version}` : []));
+  const absent = Object.keys(TOOLCHAINS).filter((name) => !onPath.some(([found]) => found === name));
+  const summary = `${working.join(', ')}${absent.length > 0 ? `; not on PATH: ${absent.join(', ')}` : ''}`;
+  const remedy = "Install it outside DATA_DIR and the server's own folder, and put its `bin` on the server's PATH.";
+  return [
+    working.length > 0
+      ? ok(summary)
+      : failed('None works, so no check can run.', "Put those that your repositories need on the server's PATH."),
+    ...probed.flatMap(({ name, version, said }) =>
+      version
+        ? []
+        : warning(`${name} is on PATH, but does not work where checks run: ${said || 'it printed nothing'}`, remedy),
+    ),
+  ];
+};
