@@ -1,16 +1,14 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { Octokit } from '@octokit/rest';
-import { parse } from 'yaml';
 import { z } from 'zod';
 import type { Environment, ServerSettings } from '../../config/environment.ts';
 import { messageOf } from '../../config/user-error.ts';
+import type { Html } from '../../dashboard/html.ts';
 import { type Handler, type Routes, readBody, reply } from '../http.ts';
 import { WEBHOOK_PATH } from '../webhooks.ts';
-import { donePage, formPage, handoverPage, problemPage } from './pages.ts';
-
-const manifestFile = z.looseObject({ default_permissions: z.record(z.string(), z.string()) });
+import { readManifest } from './manifest.ts';
+import { donePage, formPage, handoverPage, POLICY, problemPage } from './pages.ts';
 
 const answers = z.object({
   name: z.string().trim().min(1, 'Give the App a name.').max(34, "GitHub allows 34 characters in an App's name."),
@@ -39,14 +37,14 @@ export interface RegistrationOptions {
   keep(variables: Environment): string;
 }
 
-function send(response: ServerResponse, status: number, html: string): void {
+function send(response: ServerResponse, status: number, page: Html): void {
   response.writeHead(status, {
     'content-type': 'text/html; charset=utf-8',
-    'content-security-policy': "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+    'content-security-policy': POLICY,
     'referrer-policy': 'no-referrer',
     'cache-control': 'no-store',
   });
-  response.end(html);
+  response.end(String(page));
 }
 
 /** GitHub's App-manifest flow, for whoever holds the token that the terminal shows. It works once. */
@@ -87,7 +85,7 @@ export function registration({ settings, apiKey, keep }: RegistrationOptions) {
     }
     given = parsed.data;
     const manifest = {
-      ...manifestFile.parse(parse(readFileSync(new URL('../../../app.yml', import.meta.url), 'utf8'))),
+      ...readManifest(),
       name: given.name,
       // The home page is public, so it must not give a relay's channel away.
       url: given.delivery === 'relay' ? `${settings.githubUrl}/${given.organisation}` : given.url,
@@ -122,6 +120,7 @@ export function registration({ settings, apiKey, keep }: RegistrationOptions) {
       PRIVATE_KEY: Buffer.from(app.pem).toString('base64'),
       WEBHOOK_SECRET: app.webhook_secret,
       [given?.delivery === 'relay' ? 'WEBHOOK_PROXY_URL' : 'PUBLIC_URL']: given?.url,
+      ...(!settings.dashboard.token && { DASHBOARD_TOKEN: randomBytes(24).toString('hex') }),
       ...(!apiKey && { ANTHROPIC_API_KEY: given?.apiKey }),
     });
     used = true;

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import { redact } from '../policy/redact.ts';
+import type { RunRow } from '../store/overview.ts';
+
+const words = z.object({ title: z.string(), body: z.string().default('') });
+const optionalText = z.string().optional().catch(undefined);
+
+/** What every job has, and what some have. Looser than the store's schema, so that any version's job can be shown. */
+export const shownJob = z.object({
+  kind: z.string(),
+  repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), private: z.boolean().default(false) }),
+  number: z.number(),
+  sender: z.string(),
+  issue: words.optional().catch(undefined),
+  label: optionalText,
+  command: optionalText,
+  guidance: optionalText,
+});
+export type ShownJob = z.infer<typeof shownJob>;
+export type Repository = ShownJob['repository'];
+
+export const nameOf = ({ owner, name }: Repository) => `${owner}/${name}`;
+
+const CAUSES: Record<string, string> = {
+  pull: 'Pull request',
+  reply: 'Reply in a review',
+  queue: 'Merge queue',
+};
+
+/** Parses stored JSON with the secrets taken out of every text in it, before anything can cut one in half. */
+export function parseRedacted(json: string, secrets: string[]): unknown {
+  return JSON.parse(json, (_, value) => (typeof value === 'string' ? redact(value, secrets) : value));
+}
+
+export type ListedRun = ReturnType<typeof listedRun>;
+
+export function listedRun(row: RunRow, secrets: string[]) {
+  const job = shownJob.parse(parseRedacted(row.job, secrets));
+  const asked = job.issue ?? words.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
+  const cause = job.command
+    ? `/agent ${job.command}`
+    : job.label
+      ? `Label ${job.label}`
+      : (CAUSES[job.kind] ?? job.kind);
+  const place = `${nameOf(job.repository)}#${job.number}`;
+  return {
+    id: row.id,
+    job,
+    cause,
+    place,
+    title: asked?.title ?? place,
+    body: asked?.body ?? '',
+    state: row.state,
+    paused: row.state === 'queued' && row.due_at !== null,
+    verdict: row.verdict,
+    pull: row.pull,
+    usd: row.usd ?? 0,
+    reason: row.reason && redact(row.reason, secrets),
+    stopping: row.cancel_reason !== null && row.ended_at === null,
+    createdAt: row.created_at,
+    dueAt: row.due_at,
+    endedAt: row.ended_at,
+  };
+}

@@ -1,0 +1,96 @@
+import { spend } from '../agent/budget.ts';
+import { memoryEntry } from '../memory/entry.ts';
+import { redact } from '../policy/redact.ts';
+import type { Database } from '../store/database.ts';
+import { Journal } from '../store/journal.ts';
+import { Memories } from '../store/memories.ts';
+import { Overview, type RunRow } from '../store/overview.ts';
+import { Totals } from '../store/overview-totals.ts';
+import type { Runs } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
+import type { Viewer } from './access.ts';
+import type { Html } from './html.ts';
+import { listedRun, nameOf, parseRedacted, type Repository, shownJob } from './listed-run.ts';
+import { PIECES } from './pieces.ts';
+import { retryDelivery, retryOf } from './retry.ts';
+import { Transcripts } from './transcripts.ts';
+import { memoryPage } from './views/memory-page.ts';
+import { addressesOf } from './views/parts.ts';
+import { piecePage, runPage } from './views/run-page.ts';
+import { DEFAULT_DAYS, LISTS, runsPage, runsQuery } from './views/runs-page.ts';
+import { trends } from './views/trends.ts';
+
+const RUNS_A_PAGE = 50;
+
+/** Reads what each page shows. It all comes from the store, since this process may have no worker and no mirror. */
+export class Pages {
+  readonly #db: Database;
+  readonly #runs: Runs;
+  readonly #overview: Overview;
+  readonly #transcripts: Transcripts;
+  readonly #githubUrl: string;
+  readonly #secrets: string[];
+
+  constructor({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl: string, secrets: string[]) {
+    this.#db = db;
+    this.#runs = runs;
+    this.#overview = new Overview(db);
+    this.#transcripts = new Transcripts(this.#overview, secrets);
+    this.#githubUrl = githubUrl;
+    this.#secrets = secrets;
+  }
+
+  /** With `listOnly`, for a live update, the sums over many runs are not worked out again. */
+  async runs(viewer: Viewer, search: URLSearchParams, listOnly: boolean): Promise<Html> {
+    const query = runsQuery.parse(Object.fromEntries(search));
+    const before = query.before ? await this.#overview.run(query.before) : undefined;
+    const filter = { states: LISTS[query.show ?? 'all'], repositoryId: query.repository, before };
+    const [rows, repositories, charts] = await Promise.all([
+      this.#overview.runs(filter, RUNS_A_PAGE + 1),
+      this.#repositories(),
+      !listOnly && trends(new Totals(this.#db, query.repository), query.days ?? DEFAULT_DAYS),
+    ]);
+    const runs = rows.slice(0, RUNS_A_PAGE).map((row) => listedRun(row, this.#secrets));
+    return runsPage({ viewer, query, repositories, runs, hasOlder: rows.length > RUNS_A_PAGE, charts });
+  }
+
+  async run(viewer: Viewer, row: RunRow): Promise<Html> {
+    const [stored, rounds, logs, editors, charges, retried] = await Promise.all([
+      this.#overview.steps(row.id),
+      this.#transcripts.rounds(row.id),
+      this.#overview.logs(row.id),
+      this.#overview.editors(row.id),
+      new Journal(this.#db, row.id).charges(spend.partial()),
+      this.#runs.hasDelivery(retryDelivery(row.id)),
+    ]);
+    const steps = stored.map((step) => ({ ...step, result: parseRedacted(step.result, this.#secrets) }));
+    const retry = retried ? 'done' : (await retryOf(this.#overview, row)) ? 'offered' : 'none';
+    const run = listedRun(row, this.#secrets);
+    return runPage({ viewer, githubUrl: this.#githubUrl, run, steps, rounds, logs, editors, charges, retry });
+  }
+
+  async piece(viewer: Viewer, row: RunRow, kind: string, search: URLSearchParams): Promise<Html | undefined> {
+    // PostgreSQL refuses a NUL even as something to look for.
+    if (String(search).includes('%00')) return undefined;
+    const journal = new Journal(this.#db, row.id);
+    const sources = { overview: this.#overview, journal, secrets: this.#secrets, to: addressesOf(row.id, viewer) };
+    const piece = await PIECES[kind]?.(sources, search);
+    return piece && piecePage(listedRun(row, this.#secrets), viewer, piece.title, piece.content);
+  }
+
+  async memory(viewer: Viewer): Promise<Html> {
+    const memories = new Memories(this.#db);
+    const shown = memoryEntry.transform((entry) => ({ ...entry, text: redact(entry.text, this.#secrets) }));
+    const taught = [];
+    for (const repository of await this.#repositories()) {
+      const entries = await memories.all(repository.id, shown);
+      if (entries.length > 0) taught.push({ repository, entries });
+    }
+    return memoryPage(viewer, this.#githubUrl, taught);
+  }
+
+  async #repositories(): Promise<Repository[]> {
+    const jobs = (await this.#overview.latestJobs()).flatMap((job) => shownJob.safeParse(JSON.parse(job)).data ?? []);
+    return jobs.map(({ repository }) => repository).sort((one, other) => nameOf(one).localeCompare(nameOf(other)));
+  }
+}

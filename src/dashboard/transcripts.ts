@@ -1,0 +1,79 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import type { Overview } from '../store/overview.ts';
+import { type Line, linesOf, type Message, readMessage } from './message.ts';
+
+/** One thing that a conversation was asked to do. */
+export interface Round {
+  conversation: string;
+  number: number;
+  at: string;
+  lines: Line[];
+}
+
+interface Read {
+  messages: number;
+  rounds: Round[];
+}
+
+const KEPT_CONVERSATIONS = 200;
+const BATCH = 40;
+
+/**
+ * Conversations as lines. A long one holds many megabytes and its page asks again every few seconds, so what has been
+ * read is kept: a transcript only grows.
+ */
+export class Transcripts {
+  readonly #overview: Overview;
+  readonly #secrets: string[];
+  /** Least recently used first. */
+  readonly #kept = new Map<string, Read>();
+
+  constructor(overview: Overview, secrets: string[]) {
+    this.#overview = overview;
+    this.#secrets = secrets;
+  }
+
+  async rounds(runId: string): Promise<Round[]> {
+    const rounds: Round[] = [];
+    for (const { conversation, length } of await this.#overview.conversations(runId)) {
+      const read = this.#take(`${runId} ${conversation}`, length);
+      while (read.messages < length) {
+        const rows = await this.#overview.messages(runId, conversation, read.messages, BATCH);
+        if (rows.length === 0) break;
+        for (const { position, entry, at } of rows) {
+          const message = readMessage(entry);
+          const lines = await linesOf(message, position, this.#secrets);
+          // Another request may have read this one meanwhile.
+          if (position < read.messages) continue;
+          add(read.rounds, message, { conversation, at, lines });
+          read.messages = position + 1;
+        }
+        // SQLite is read on this thread, where a webhook may be waiting for its answer.
+        await yieldToOthers();
+      }
+      rounds.push(...read.rounds);
+    }
+    return rounds;
+  }
+
+  #take(key: string, length: number): Read {
+    const kept = this.#kept.get(key);
+    const read = kept && kept.messages <= length ? kept : { messages: 0, rounds: [] };
+    this.#kept.delete(key);
+    this.#kept.set(key, read);
+    const [oldest = ''] = this.#kept.keys();
+    if (this.#kept.size > KEPT_CONVERSATIONS) this.#kept.delete(oldest);
+    return read;
+  }
+}
+
+function add(rounds: Round[], { round: number, blocks }: Message, added: Omit<Round, 'number'>): void {
+  const last = rounds.at(-1);
+  for (const block of blocks) {
+    if (block.type !== 'tool_result') continue;
+    const call = last?.lines.findLast(({ callId }) => callId === block.tool_use_id);
+    if (call) call.result = block.is_error ? 'error' : 'answered';
+  }
+  if (last && (number ?? last.number) === last.number) last.lines.push(...added.lines);
+  else rounds.push({ ...added, number: number ?? 1 });
+}

@@ -1,0 +1,54 @@
+import { count } from '../../report/wording.ts';
+import { type Content, html } from '../html.ts';
+import type { Block, Call, Line, Result } from '../message.ts';
+import type { Round } from '../transcripts.ts';
+import { replacementView } from './diff.ts';
+import { type Addresses, line, output, titleCase } from './parts.ts';
+import type { Card } from './steps.ts';
+
+/** Lines are folded in groups of a fixed size, so that none moves while a run is being watched. */
+const GROUP = 40;
+
+export function roundCard({ conversation, number, lines }: Round, to: Addresses, running: boolean): Card {
+  const calls = lines.filter(({ callId }) => callId);
+  const errors = calls.filter(({ result }) => result === 'error').length;
+  const groups = Object.values(Object.groupBy(lines, (_, index) => Math.floor(index / GROUP)));
+  const lineView = ({ position, index, label, subject, callId, result }: Line) => {
+    const note = result === 'error' ? 'error' : callId && !result && (running ? 'running' : 'no result');
+    const summary = html`<b>${label}</b>${callId ? html`<code>${subject}</code>` : html`<span class="words muted">${subject}</span>`}${note && html`<small class="toned">${note}</small>`}`;
+    const tone = result === 'error' ? 'red' : callId ? 'blue' : label === 'compacted' ? 'purple' : 'grey';
+    return line(summary, to('message', { conversation, position, index }), { tone, state: result });
+  };
+  return {
+    title: titleCase(conversation.replaceAll(':', ' ')),
+    gist: [number > 1 && `round ${number}`, count(calls.length, 'tool call'), errors > 0 && count(errors, 'error')]
+      .filter(Boolean)
+      .join(' · '),
+    tone: 'blue',
+    body: groups.map(
+      (group = [], index) =>
+        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP + 1} to ${index * GROUP + group.length}</summary>${group.map(lineView)}</details>`,
+    ),
+  };
+}
+
+const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? '', null, 2));
+
+/** The whole of one line of a conversation. */
+export function blockView(block: Block, result: Result | undefined, to: Addresses): Content {
+  if (block.type === 'text' || block.type === 'recap') return output(block.text);
+  if (block.type === 'thinking') return output(block.thinking);
+  if (block.type !== 'tool_use') return output(asText(block.type === 'other' ? block.value : block));
+  if (!result) return [inputView(block), html`<small>No result is stored.</small>`];
+  const text = asText(result.content);
+  const whole = /\boutput:([0-9a-f]{16})\b/.exec(text)?.[1];
+  return html`${inputView(block)}<h3>${result.is_error ? 'Error' : 'Result'}</h3>${output(text)}
+${whole && html`<p>The model was shown a part. <a href="${to('log', { name: whole })}">The whole output</a></p>`}`;
+}
+
+function inputView({ name, input }: Call): Content {
+  const { command, path, old_str: before = '', new_str, file_text, insert_text } = input;
+  if (name === 'bash' && typeof command === 'string') return output(command);
+  if (name !== 'str_replace_based_edit_tool' || command === 'view') return output(asText(input));
+  return replacementView(asText(path), asText(before), asText(new_str ?? file_text ?? insert_text ?? ''));
+}

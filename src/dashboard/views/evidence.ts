@@ -1,0 +1,68 @@
+import type { Flag } from '../../policy/flag.ts';
+import * as say from '../../report/wording.ts';
+import type { CheckRun, Evidence } from '../../verify/evidence.ts';
+import { type Content, type Html, html } from '../html.ts';
+import { type Addresses, line, prose, section, VERDICTS } from './parts.ts';
+
+type Test = Evidence['tests']['broken'][number];
+
+const MOST = 100;
+
+/** The key under which a verified change's diff is kept among a run's logs. */
+export const diffKey = ({ base, head }: Evidence) => `diff:${base.commit}..${head.commit}`;
+
+/** `logs` are the keys that the store still has. A cached result's output belongs to the run that made it. */
+export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresses, latest: boolean): Html {
+  const { verdict, tests, flags, notes, criteria, notVerified, changes, runs, base, head } = evidence;
+  const total = (key: 'added' | 'removed') => changes.reduce((sum, change) => sum + change[key], 0);
+  const size = html`<b>diff</b><span class="words">${say.count(changes.length, 'file')}</span><small>+${total('added')} −${total('removed')}</small>`;
+  const diff = logs.has(diffKey(evidence))
+    ? html`<div class="lines">${line(size, to('log', { name: diffKey(evidence) }), { open: latest && total('added') + total('removed') <= 200 })}</div>`
+    : some(
+        'What changed',
+        changes,
+        (change) => html`${change.status} <code>${change.path}</code> (${say.sizeOf(change)})`,
+      );
+  const commands = runs.map((run) =>
+    commandLine(run, logs.has(run.logDigest) ? to('log', { name: run.logDigest }) : undefined),
+  );
+  const toolchains = say.toolchainsOf(evidence);
+
+  return html`<p class="notice ${VERDICTS[verdict]}"><strong>${say.headline(evidence)}</strong></p>
+${some('Why', say.causesOf(evidence), prose)}
+${some('Failing with this change', tests.broken, (test) => [testName(test), test.message && html`: ${test.message}`])}
+${some('From fail to pass', tests.fixed, (test) => html`${testName(test)} <small>${say.HOW_IT_FAILED[test.before]}</small>`)}
+${some('Flags', flags, flagLine)}
+${some('Not verified', notVerified, prose)}
+${some('Worth a look', notes, flagLine)}
+${some('Acceptance criteria', criteria, ({ criterion, tests }) => html`${prose(criterion)} <small>${tests.join(', ') || 'no passing test'}</small>`)}
+${some('Failing with or without this change', tests.alreadyFailing, testName)}
+${some('Flaky, so they prove nothing', tests.flaky, testName)}
+${some('No longer run', tests.noLongerRun, testName)}
+${runs.length > 0 && html`<section class="stack tight"><h3>Commands that Patchproof ran</h3><div class="lines">${commands}</div><small>Each state is a clean checkout: ${say.STATES_EXPLAINED}</small></section>`}
+${diff}
+<small>Commit <code>${say.short(head.commit)}</code> against <code>${say.short(base.commit)}</code>${toolchains && `, with ${toolchains}`}.</small>`;
+}
+
+/** A suite can have thousands of failing tests. The stored result has them all. */
+function some<T>(title: string, items: T[], render: (item: T) => Content): Content {
+  return section(items.length > MOST ? `${title} (${MOST} of ${items.length})` : title, items.slice(0, MOST), render);
+}
+
+function commandLine(run: CheckRun, log: string | undefined): Html {
+  const exit = say.exitOf(run);
+  const tone = run.outcome === 'passed' ? 'green' : run.outcome === 'not-run' ? 'grey' : 'red';
+  const facts = [say.tallyOf(run), say.duration(run.durationMs)].filter(Boolean).join(' · ');
+  const summary = html`<b>${say.stateOf(run)}</b><code title="${run.command}">${run.command}</code><small class="extra">${facts}</small><small class="toned">${/^\d/.test(exit) ? `exit ${exit}` : exit}</small>`;
+  if (log) return line(summary, log, { tone });
+  return html`<details class="line ${tone}"><summary>${summary}</summary><div class="muted">Its output is not stored with this run.</div></details>`;
+}
+
+function testName({ name, file }: Test): Html {
+  return html`<code>${name}</code>${file && !name.includes(file) && html` in <code>${file}</code>`}`;
+}
+
+function flagLine(flag: Flag): Html {
+  const place = say.placeOf(flag);
+  return html`${place && html`<code class="path">${place}</code> `}${prose(flag.message)}`;
+}

@@ -1,0 +1,41 @@
+import type { MemoryEntry } from '../../memory/entry.ts';
+import { count } from '../../report/wording.ts';
+import type { Viewer } from '../access.ts';
+import { type Html, html } from '../html.ts';
+import { nameOf, type Repository } from '../listed-run.ts';
+import { layout } from './layout.ts';
+import { badge, prose, type Tone, titleCase } from './parts.ts';
+
+const TONES: Record<string, Tone> = { note: 'blue', pitfall: 'amber', pattern: 'purple', file: 'teal' };
+
+interface Taught {
+  repository: Repository;
+  entries: MemoryEntry[];
+}
+
+export function memoryPage(viewer: Viewer, githubUrl: string, taught: Taught[]): Html {
+  const cards = taught.map(({ repository, entries }) => {
+    const issues = `${githubUrl}/${nameOf(repository)}/issues`;
+    return html`<section class="card">
+  <h2 class="padded">${nameOf(repository)} <small>${count(entries.length, 'entry', 'entries')}</small></h2>
+  <ul class="entries">${entries.map((entry) => entryItem(entry, issues))}</ul>
+</section>`;
+  });
+  return layout(
+    { title: 'Memory', viewer, section: 'Memory' },
+    html`<main class="stack">
+<h1>Memory</h1>
+<p class="muted">What merged work and writers' words have taught. An entry lapses when a file that it rests on changes.
+To remove one, comment <code>/agent forget ID</code> in its repository.</p>
+${cards.length > 0 ? cards : html`<p class="card empty">Nothing yet. Comment <code>/agent remember TEXT</code>, or merge one of the App's pull requests.</p>`}
+</main>`,
+  );
+}
+
+function entryItem({ id, kind, text, source, files }: MemoryEntry, issues: string): Html {
+  const paths = files.map(({ path }) => html` <code class="path">${path}</code>`);
+  return html`<li>${badge(TONES[kind] ?? 'grey', titleCase(kind))}<div class="stack tight">
+  <p>${prose(text)}</p>
+  <small><code>${id}</code> · from <a href="${issues}/${source.number}">#${source.number}</a>${source.by && ` by ${source.by}`}${files.length > 0 && html` · rests on${paths}`}</small>
+</div></li>`;
+}

@@ -1,0 +1,94 @@
+import type { RunState } from '../../store/overview.ts';
+import type { Verdict } from '../../verify/evidence.ts';
+import type { Viewer } from '../access.ts';
+import { type Content, type Html, html } from '../html.ts';
+import type { ListedRun } from '../listed-run.ts';
+
+export type Tone = 'green' | 'teal' | 'blue' | 'purple' | 'amber' | 'red' | 'grey';
+
+/** No state is green. That is kept for verdicts, since a run can be done and its change have failed. */
+export const STATES: Record<RunState, Tone> = {
+  queued: 'grey',
+  running: 'blue',
+  done: 'grey',
+  partial: 'amber',
+  parked: 'purple',
+  blocked: 'amber',
+  failed: 'red',
+  cancelled: 'grey',
+  'out-of-budget': 'amber',
+  ignored: 'grey',
+};
+
+export const VERDICTS: Record<Verdict, Tone> = {
+  proven: 'green',
+  passed: 'teal',
+  flagged: 'amber',
+  unverified: 'grey',
+  failed: 'red',
+};
+
+export const titleCase = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('-', ' ');
+
+export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
+
+export function verdictBadge(verdict: string | null): Content {
+  return verdict && badge(VERDICTS[verdict as Verdict] ?? 'grey', titleCase(verdict));
+}
+
+export function stateBadge({ state, stopping, paused }: ListedRun): Html {
+  const [name, tone] = stopping ? ['stopping', 'amber'] : paused ? ['paused', 'amber'] : [state, STATES[state]];
+  return html`<span class="badge dot ${tone} ${state === 'running' && 'busy'}">${titleCase(name)}</span>`;
+}
+
+export function dollars(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : usd.toLocaleString('en', { style: 'currency', currency: 'USD' });
+}
+
+/** In UTC, until the page's script puts it in the reader's terms. */
+export function time(iso: string, as: 'clock' | 'date' | 'ago'): Html {
+  const text = as === 'clock' ? iso.slice(11, 19) : iso.slice(0, 16).replace('T', ' ');
+  return html`<time datetime="${iso}" title="${iso}" data-as="${as}">${text} UTC</time>`;
+}
+
+/** People's and the model's text, as written. Of Markdown only code spans are shown, so it can forge no link. */
+export function prose(text: string): Html {
+  const parts = text.trim().split(/(?<!`)`([^`\n]+)`(?!`)/);
+  return html`<span class="prose">${parts.map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))}</span>`;
+}
+
+export const output = (text: string) => html`<pre class="output" tabindex="0">
+${text.trimEnd() || '(nothing)'}</pre>`;
+
+/** A titled list, or nothing if it is empty. */
+export function section<T>(title: string, items: readonly T[], render: (item: T) => Content): Content {
+  const list = items.map((item) => html`<li>${render(item)}</li>`);
+  return items.length > 0 && html`<section class="stack tight"><h3>${title}</h3><ul>${list}</ul></section>`;
+}
+
+export type Query = Record<string, string | number | undefined>;
+
+export function address(path: string, query: Query = {}): string {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query)) if (value !== undefined) search.set(name, String(value));
+  return search.size > 0 ? `${path}?${search}` : path;
+}
+
+/** Makes the addresses of one run's pages. A guest's carry the key on. */
+export type Addresses = (part?: string, query?: Query) => string;
+
+export function addressesOf(runId: string, viewer: Viewer): Addresses {
+  const key = viewer.kind === 'guest' ? viewer.key : undefined;
+  return (part, query) => address(`/dashboard/runs/${runId}${part ? `/${part}` : ''}`, { ...query, key });
+}
+
+/** A line that loads its piece when it is opened. It loads it again when `state` changes. */
+export function line(summary: Content, url: string, { tone = 'grey' as Tone, state = '', open = false } = {}): Html {
+  return html`<details class="line ${tone}" data-piece="${url}" data-state="${state}" ${open && 'open'}><summary>${summary}</summary><div class="stack tight"><a href="${url}">Open</a></div></details>`;
+}
+
+/** A button that changes something. */
+export function action(url: string, label: string, viewer: Viewer): Content {
+  if (viewer.kind !== 'operator') return undefined;
+  return html`<form method="post" action="${url}"><input type="hidden" name="proof" value="${viewer.proof}"><button>${label}</button></form>`;
+}

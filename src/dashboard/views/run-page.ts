@@ -1,0 +1,89 @@
+import type { Spend } from '../../agent/budget.ts';
+import { count, duration } from '../../report/wording.ts';
+import type { Viewer } from '../access.ts';
+import { type Content, type Html, html } from '../html.ts';
+import { type ListedRun, nameOf } from '../listed-run.ts';
+import { layout } from './layout.ts';
+import { action, addressesOf, dollars, prose, STATES, stateBadge, time, verdictBadge } from './parts.ts';
+import { eventsOf, type History, timeline } from './timeline.ts';
+
+interface RunView extends History {
+  viewer: Viewer;
+  githubUrl: string;
+  charges: Partial<Spend>[];
+  retry: 'offered' | 'done' | 'none';
+}
+
+export function runPage(view: RunView): Html {
+  const { run, viewer, githubUrl, retry, rounds } = view;
+  const to = addressesOf(run.id, viewer);
+  const events = eventsOf(view, to);
+  const repository = `${githubUrl}/${nameOf(run.job.repository)}`;
+  const outline = events.map(({ id, title, tone }) => html`<li><a class="dot ${tone}" href="#${id}">${title}</a></li>`);
+  const pruned = run.endedAt && run.usd > 0 && rounds.length === 0;
+
+  return layout(
+    { title: run.title, viewer, section: 'Runs' },
+    html`<main id="run" class="stack" ${!run.endedAt && 'data-live'}>
+<div class="row spread">
+  <div class="stack tight">
+    <h1>${run.title}</h1>
+    <p class="row">${stateBadge(run)}${verdictBadge(run.verdict)}
+      <a href="${repository}/issues/${run.job.number}">${run.place}</a>
+      ${run.pull && run.pull !== run.job.number && html`<span>→ <a href="${repository}/pull/${run.pull}">pull request #${run.pull}</a></span>`}
+    </p>
+  </div>
+  <div>${[
+    !run.endedAt && !run.stopping && action(to('cancel'), 'Cancel run', viewer),
+    retry === 'offered' && action(to('retry'), 'Retry', viewer),
+    retry === 'done' && html`<small>Retried as a new run</small>`,
+  ]}</div>
+</div>
+${standing(run)}
+<div id="history" class="run">
+  <aside class="stack">
+    <dl class="card padded facts">${facts(view)}</dl>
+    ${pruned && html`<small>No transcript is stored. Those of old runs are deleted.</small>`}
+    <nav class="card padded" aria-label="On this page"><ol class="outline">${outline}</ol></nav>
+  </aside>
+  ${timeline(events)}
+</div>
+</main>`,
+  );
+}
+
+/** Why a run is not going on, where that is not plain from its state. */
+function standing({ state, reason, paused, dueAt, endedAt }: ListedRun): Content {
+  if (paused && dueAt)
+    return html`<p class="notice amber">${prose(reason ?? '')} It is tried again at ${time(dueAt, 'clock')}.</p>`;
+  return endedAt && reason && state !== 'done' && html`<p class="notice ${STATES[state]}">${prose(reason)}</p>`;
+}
+
+function facts({ run, charges }: RunView): Content {
+  const total = (key: Exclude<keyof Spend, 'estimated'>) =>
+    charges.reduce((sum, charge) => sum + (charge[key] ?? 0), 0);
+  const prompt = total('input') + total('cacheWrite') + total('cacheRead');
+  const rows: Record<string, Content> = {
+    Asked: time(run.createdAt, 'date'),
+    Took: run.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.createdAt)),
+    Cost: `${dollars(run.usd)}${charges.some(({ estimated }) => estimated) ? ', at an assumed price' : ''}`,
+    Model: total('turns') > 0 && count(total('turns'), 'call'),
+    'Tokens in': prompt > 0 && prompt.toLocaleString('en'),
+    'From cache': prompt > 0 && `${Math.round((100 * total('cacheRead')) / prompt)}%`,
+    'Tokens out': prompt > 0 && total('output').toLocaleString('en'),
+    Run: html`<code title="${run.id}">${run.id.slice(0, 8)}</code>`,
+  };
+  return Object.entries(rows).map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`);
+}
+
+/** One piece of a run on a page of its own. The run's page takes `#piece` from it. */
+export function piecePage(run: ListedRun, viewer: Viewer, title: string, piece: Content): Html {
+  return layout(
+    { title, viewer, section: 'Runs' },
+    html`<main class="stack whole">
+<p><a href="${addressesOf(run.id, viewer)()}">← ${run.title}</a></p>
+<h1>${title}</h1>
+<div id="piece" class="card padded stack tight">${piece}</div>
+</main>`,
+  );
+}

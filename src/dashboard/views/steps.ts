@@ -1,0 +1,114 @@
+import type { Plan } from '../../agent/roles/planner.ts';
+import * as say from '../../report/wording.ts';
+import { rangeOf } from '../../review/finding.ts';
+import { openFindings, type Recorded, type Review } from '../../review/record.ts';
+import { type Content, type Html, html } from '../html.ts';
+import type { StepContent } from '../step.ts';
+import { evidenceView } from './evidence.ts';
+import { type Addresses, badge, output, prose, section, type Tone, titleCase, VERDICTS } from './parts.ts';
+
+/** One card of a timeline. */
+export interface Card {
+  title: string;
+  /** Shown beside the title, also when the card is folded. */
+  gist: string;
+  tone: Tone;
+  body: Content;
+  folded?: boolean;
+}
+
+export interface StepContext {
+  logs: Set<string>;
+  to: Addresses;
+  /** Whether no later step holds the same kind of thing. */
+  latest: boolean;
+}
+
+export function stepCard({ kind, value }: StepContent, { logs, to, latest }: StepContext): Card {
+  switch (kind) {
+    case 'plan':
+      return {
+        title: 'Spec and plan',
+        gist: say.count(value.subtasks.length, 'subtask'),
+        tone: 'purple',
+        body: planView(value),
+        folded: !latest,
+      };
+    case 'evidence': {
+      const gist = `${titleCase(value.verdict)} at ${say.short(value.head.commit)}`;
+      return {
+        title: 'Evidence',
+        gist,
+        tone: VERDICTS[value.verdict],
+        body: evidenceView(value, logs, to, latest),
+        folded: !latest,
+      };
+    }
+    case 'review': {
+      const open = openFindings(value.review).length;
+      const gist = value.read || open > 0 ? say.count(open, 'open finding') : 'nothing was read';
+      return {
+        title: 'Review',
+        gist,
+        tone: open > 0 ? 'amber' : 'grey',
+        body: reviewView(value.review),
+        folded: !latest || !(value.read || open),
+      };
+    }
+    case 'finish':
+      return {
+        title: 'Summary',
+        gist: "the model's words, which are not evidence",
+        tone: 'grey',
+        body: prose(value.finish.summary),
+      };
+    case 'question':
+      return { title: 'Question', gist: 'for the maintainers', tone: 'purple', body: prose(value.question) };
+    case 'answer':
+      return { title: 'Answer', gist: "the model's words", tone: 'grey', body: prose(value.answer) };
+    case 'stop':
+      return {
+        title: 'Stopped',
+        gist: titleCase(value.ending),
+        tone: 'amber',
+        body: [prose(value.reason), prose(value.next)],
+      };
+  }
+}
+
+function planView({ goal, acceptance, keep, forbid, risks, subtasks, targets = [], gates = [] }: Plan): Html {
+  const subtask = ({ id, title, files, dependsOn }: Plan['subtasks'][number]) =>
+    html`<code>${id}</code>: ${prose(title)}${files.map((file) => html` <code class="path">${file}</code>`)}${dependsOn.length > 0 && html` <small>after ${dependsOn.join(', ')}</small>`}`;
+  return html`<p>${prose(goal)}</p>
+<div class="columns">${[
+    section('Acceptance', acceptance, prose),
+    section('Must not change', keep, prose),
+    section('Must not be done', forbid, prose),
+    section('Risks', risks, prose),
+    section('Tests that must pass', targets, prose),
+    section('Needs approval', gates, prose),
+  ]}</div>
+${section('Subtasks', subtasks, subtask)}`;
+}
+
+function reviewView(review: Review): Html {
+  return html`${review.summary && html`<p>${prose(review.summary)}</p>`}
+${review.stop && html`<p class="notice amber">${prose(review.stop.reason)}</p>`}
+${review.findings.length > 0 && html`<div class="lines">${review.findings.map(findingView)}</div>`}
+<small>${[say.coverageOf(review), ...say.leftOut(review)].join(' ')}</small>`;
+}
+
+function findingView(finding: Recorded): Html {
+  const { severity, title, body, state, proof, doubt, suggestion, suggestionPasses } = finding;
+  const tone = state !== 'open' ? 'grey' : severity === 'blocker' ? 'red' : 'amber';
+  return html`<details class="line ${tone}">
+<summary><b>${severity}</b><span class="words">${title}</span>${badge(proof ? tone : 'grey', state === 'open' ? say.standingOf(finding) : state)}</summary>
+<div class="stack tight">
+  <p><code class="path">${rangeOf(finding)}</code> <strong>${title}</strong></p>
+  <p>${prose(body)}</p>
+  ${doubt && html`<small>${doubt}</small>`}
+  ${proof && html`<small><code>${proof.command}</code> fails here and passes ${proof.passes}.</small>${output(proof.output)}`}
+  ${suggestion !== undefined && html`<small>${say.SUGGESTION_STANDING[`${suggestionPasses}`]}</small>${output(suggestion)}`}
+</div>
+</details>`;
+}

@@ -1,0 +1,129 @@
+import { count } from '../../report/wording.ts';
+import { type Content, type Html, html } from '../html.ts';
+import type { ListedRun } from '../listed-run.ts';
+import { contentsOf } from '../step.ts';
+import type { Round } from '../transcripts.ts';
+import { roundCard } from './conversation.ts';
+import { diffKey } from './evidence.ts';
+import { type Addresses, line, prose, STATES, time, titleCase } from './parts.ts';
+import { type Card, stepCard } from './steps.ts';
+
+/** What the store has of a run, with secrets taken out. */
+export interface History {
+  run: ListedRun;
+  steps: { name: string; result: unknown; at: string }[];
+  rounds: Round[];
+  logs: { digest: string; at: string }[];
+  /** The conversations that changed files. */
+  editors: string[];
+}
+
+/** `id` stays the same while a run goes on, so that a live page can match what it shows with what is new. */
+export type Event = Card & { id: string; at?: string; flush?: boolean };
+
+const idOf = (...parts: (string | number)[]) => encodeURIComponent(parts.join('-')).replaceAll('%', '_');
+
+export function eventsOf(history: History, to: Addresses): Event[] {
+  const { run, steps, rounds } = history;
+  const logs = new Set(history.logs.map(({ digest }) => digest));
+  const contents = steps.flatMap(({ name, at, result }) =>
+    contentsOf(result).map((content, index) => ({ id: idOf('step', name, index), name, at, content })),
+  );
+  const fromSteps = contents.map(({ id, name, at, content }): Event => {
+    const latest = contents.findLast((other) => other.content.kind === content.kind)?.id === id;
+    const card = stepCard(content, { logs, to, latest });
+    // With subtasks, only the step's name tells the evidence for a part from that for the whole.
+    return { ...card, id, at, gist: content.kind === 'evidence' ? `${card.gist} · ${name}` : card.gist };
+  });
+  const fromRounds = rounds.map((round): Event => {
+    const id = idOf('round', round.conversation, round.lines[0]?.position ?? 0);
+    return { ...roundCard(round, to, run.state === 'running'), id, at: round.at, flush: true };
+  });
+  const shown = contents.flatMap(({ content: { kind, value } }) =>
+    kind === 'evidence' ? [diffKey(value), ...value.runs.map(({ logDigest }) => logDigest)] : [],
+  );
+  const middle = [...fromSteps, ...fromRounds].sort((one, other) => String(one.at).localeCompare(String(other.at)));
+  return [request(run), ...middle, ...ending(run), ...records(history, new Set(shown), to)];
+}
+
+function request({ cause, job, body, createdAt }: ListedRun): Event {
+  const words = [body.trim() && prose(body), job.guidance && html`<p class="notice blue">${prose(job.guidance)}</p>`];
+  const card = { title: 'Request', gist: `${cause} · ${job.sender}`, tone: 'grey' } as const;
+  return {
+    ...card,
+    id: 'request',
+    at: createdAt,
+    body: words.some(Boolean) ? words : 'It has no text.',
+    folded: !words.some(Boolean) || body.length > 1500,
+  };
+}
+
+function ending({ state, reason, endedAt }: ListedRun): Event[] {
+  if (!endedAt) return [];
+  return [
+    {
+      id: 'ending',
+      at: endedAt,
+      title: 'Ended',
+      gist: titleCase(state),
+      tone: STATES[state],
+      body: prose(reason ?? ''),
+    },
+  ];
+}
+
+/** Whatever else is stored, so that nothing is out of reach for want of a view. */
+function records({ steps, logs, editors, rounds }: History, shown: Set<string>, to: Addresses): Event[] {
+  const named = (label: string, name: Content) => html`<b>${label}</b><code>${name}</code>`;
+  // A conversation's edits are loaded again when it has gone on.
+  const lengthOf = (name: string) =>
+    rounds.flatMap(({ conversation, lines }) => (conversation === name ? lines : [])).filter(({ result }) => result)
+      .length;
+  const loose = logs.filter(({ digest }) => !shown.has(digest));
+  const groups = [
+    {
+      title: 'Edits',
+      gist: 'every change to a file, turn by turn',
+      body: editors.map((name) =>
+        line(named('edits', name), to('edits', { conversation: name }), { state: String(lengthOf(name)) }),
+      ),
+    },
+    {
+      title: 'Other output',
+      gist: `${count(loose.length, 'log')} that no evidence names`,
+      body: loose.map(({ digest, at }) =>
+        line(
+          html`${named('log', digest.slice(0, 19))}<small>${time(at, 'clock')}</small>`,
+          to('log', { name: digest }),
+        ),
+      ),
+    },
+    {
+      title: 'Stored steps',
+      gist: `${count(steps.length, 'result')}, as JSON`,
+      body: steps.map(({ name, at }) =>
+        line(html`${named('step', name)}<small>${time(at, 'clock')}</small>`, to('step', { name })),
+      ),
+    },
+  ];
+  return groups
+    .filter(({ body }) => body.length > 0)
+    .map((group) => ({
+      ...group,
+      id: idOf(group.title.toLowerCase().replace(' ', '-')),
+      tone: 'grey',
+      folded: true,
+      flush: true,
+    }));
+}
+
+export function timeline(events: Event[]): Html {
+  const items = events.map(
+    ({ id, at, title, gist, tone, body, folded, flush }) =>
+      html`<li id="${id}" class="${tone} ${!at && 'undated'}"><details class="card event" ${!folded && 'open'}>
+<summary><h2>${title}</h2><small>${gist}</small>${at && time(at, 'clock')}</summary>
+<div class="${flush ? 'flush' : 'padded stack'}">${body}</div>
+</details></li>`,
+  );
+  return html`<ol class="timeline" aria-label="Timeline">${items}</ol>`;
+}

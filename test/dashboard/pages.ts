@@ -1,0 +1,249 @@
+import { expect, test } from 'vitest';
+import {
+  addRunSaying,
+  addTurn,
+  daysAgo,
+  evidenceOf,
+  jobOf,
+  OPERATOR,
+  piecesOf,
+  SECRET,
+  startBoard,
+  words,
+} from './board.ts';
+
+const OTHER = { id: 2 ** 40, owner: 'example', name: 'triple', private: false };
+const titled = (title, changes = {}) => jobOf({ issue: { title, body: '' }, ...changes });
+const keep = ({ journal }, name, result) => journal.step(name, { parse: (value) => value }, async () => result);
+
+/** Whatever reads the store, for either database. */
+export function testPages(settings) {
+  const start = async () => startBoard({ settings: await settings() });
+
+  async function everyPage(board, run) {
+    const paths = ['/dashboard', '/dashboard/memory', run.path, ...piecesOf((await board.get(run.path)).text)];
+    const pages = await Promise.all(paths.map(async (path) => ({ path, ...(await board.get(path)) })));
+    expect(pages.filter(({ status }) => status !== 200)).toEqual([]);
+    return pages;
+  }
+
+  test('runs are listed with state, verdict and cost; ignored ones only on request', async () => {
+    const board = await start();
+    expect(words((await board.get('/dashboard')).text)).toContain('No runs yet');
+    await board.addRun(titled('First'), { ending: 'done', verdict: 'proven', usd: 1.25, at: daysAgo(2) });
+    await board.addRun(titled('Second'), { ending: 'ignored' });
+    const review = await board.addRun(
+      jobOf({ kind: 'pull', head: 'abc', retargeted: false, issue: undefined, label: undefined, repository: OTHER }),
+    );
+    await keep(review, 'pull', { title: 'Third', body: '' });
+    const titles = async (query) => words((await board.get(`/dashboard${query}`)).text).match(/First|Second|Third/g);
+
+    expect(words((await board.get('/dashboard')).text)).toMatch(
+      /Third example\/triple#1 · Pull request .* Running .* First .* Done Proven \$1\.25/,
+    );
+    expect(await titles('')).toEqual(['Third', 'First']);
+    expect(await titles('?show=ignored')).toEqual(['Second']);
+    expect(await titles('?show=active')).toEqual(['Third']);
+    expect(await titles(`?repository=${OTHER.id}`)).toEqual(['Third']);
+    expect(await titles('?show=%00&repository=1e99&days=-1&before=%00')).toEqual(['Third', 'First']);
+  });
+
+  test('paging loses and repeats no run, even among those of one instant', async () => {
+    const board = await start();
+    const at = daysAgo(1);
+    for (let number = 1; number <= 53; number++) await board.addRun(jobOf({ number }), { at });
+    const first = (await board.get('/dashboard')).text;
+    const second = (await board.get(/href="([^"]*)">Older runs/.exec(first)[1])).text;
+    const listed = [first, second].map((page) => page.match(/double#\d+/g));
+    expect([listed[0].length, listed[1].length, new Set(listed.flat()).size]).toEqual([50, 3, 53]);
+    expect(second).not.toContain('Older runs');
+  });
+
+  test('charts and metrics add up spend, verdicts and merges', async () => {
+    const board = await start();
+    await board.addRun(jobOf(), { ending: 'done', verdict: 'proven', usd: 1.5 });
+    await board.addRun(jobOf(), { ending: 'partial', verdict: 'failed', usd: 0.25 });
+    await board.addRun(jobOf({ repository: OTHER }), { ending: 'done', verdict: 'proven', usd: 2, at: daysAgo(10) });
+    await board.addRun(jobOf(), { ending: 'done', verdict: 'flagged', usd: 100, at: daysAgo(40) });
+    for (const [number, merged, days] of [
+      [1, true, 0],
+      [2, true, 10],
+      [3, false, 0],
+      [4, false, 40],
+    ]) {
+      await board.records.put({ repositoryId: 7, number }, 'fate', { merged, at: daysAgo(days) });
+    }
+    const paused = await board.addRun();
+    await board.runs.postpone(paused, 60_000, 'The model is busy.');
+    const waiting = await board.addRun(jobOf({ number: 2 }), { at: daysAgo(1) });
+    await board.runs.interrupt(waiting);
+    const charts = async (query) => words((await board.get(`/dashboard${query}`)).text);
+
+    expect(await charts('')).toMatch(
+      /Spend \$3\.75 \$1\.75 today .* 67% proven, of 3 verdicts .* 67% 2 of the App's 3 closed/,
+    );
+    expect(await charts('?days=7')).toMatch(
+      /Spend \$1\.75 .* 50% proven, of 2 verdicts .* 50% 1 of the App's 2 closed/,
+    );
+    expect(await charts(`?repository=${OTHER.id}`)).toMatch(
+      /Spend \$2\.00 .* 100% proven, of 1 verdict .* Merge rate –/,
+    );
+    expect(words((await board.get(paused.path)).text)).toMatch(/Paused .* The model is busy\. It is tried again at/);
+
+    const { text } = await board.get('/metrics');
+    expect(text.split('\n')).toEqual(
+      expect.arrayContaining([
+        'patchproof_runs{state="done"} 3',
+        'patchproof_runs{state="failed"} 0',
+        'patchproof_verdicts{verdict="proven"} 2',
+        'patchproof_pull_requests{fate="merged"} 2',
+        'patchproof_spend_last_day_usd 1.75',
+        'patchproof_runs_paused 1',
+        expect.stringMatching(/^patchproof_queue_wait_seconds 864\d\d/),
+        'patchproof_http_request_duration_seconds_count{route="GET /dashboard/runs/:id",status="200"} 1',
+        expect.stringMatching(/^process_resident_memory_bytes \d+/),
+      ]),
+    );
+    expect(text).not.toMatch(/double|maintainer/);
+  });
+
+  test('every text is escaped, on every page', async () => {
+    const board = await start();
+    const text = `"'></pre></title><img src=x onerror=alert(1)>&amp;`;
+    for (const page of await everyPage(board, await addRunSaying(board, text))) {
+      expect(page.text, page.path).not.toMatch(/<img src=x|"'>|&amp;/);
+      expect(words(page.text), page.path).toContain('<img src=x onerror=alert(1)>&amp;');
+      expect(page.headers.get('content-security-policy')).toMatch(
+        /^default-src 'none'; script-src 'self';(?!.*unsafe)/,
+      );
+    }
+  });
+
+  test("the server's secrets are on no page, and a repository's are in no tool call", async () => {
+    const board = await start();
+    const slack = ['xoxb', '1234567890123', '1234567890123', 'abcdefghijklmnopqrstuvwx'].join('-');
+    const run = await addRunSaying(board, `${'x'.repeat(185)} ${SECRET} ghs_${'a'.repeat(36)}`);
+    for (const page of await everyPage(board, run)) expect(page.text, page.path).not.toMatch(/a-secret|ghs_/);
+
+    const leaky = await board.addRun();
+    await addTurn(leaky, 'coder', 0, {
+      input: { command: `grep ${slack} .env` },
+      result: `\x1b[31mSLACK\x1b[0m=${slack}`,
+    });
+    const page = (await board.get(leaky.path)).text;
+    expect(words(page)).toContain('grep [redacted] .env');
+    const [call] = piecesOf(page);
+    expect(words((await board.get(call)).text)).toContain('grep [redacted] .env Result SLACK=[redacted]');
+  });
+
+  test("steps are known by shape, and a part's evidence is not the run's verdict", async () => {
+    const board = await start();
+    const run = await board.addRun();
+    await keep(run, 'any:name', { commit: 'abc', evidence: evidenceOf('x', { verdict: 'proven' }) });
+    await keep(run, 'other:name', { question: 'Which sign?' });
+    const page = (await board.get(run.path)).text;
+    expect(words(page)).toMatch(/Evidence Proven at c+ · any:name .* Question .* Which sign\?/);
+    expect(page).not.toContain('badge green');
+    for (const piece of [
+      'log?name=%00',
+      'step',
+      'edits?conversation=x',
+      'message?conversation=x&position=1e99&index=0',
+    ]) {
+      expect((await board.get(`${run.path}/${piece}`)).status, piece).toBe(404);
+    }
+  });
+
+  test('a compaction is one line, and output that was cut leads to the whole', async () => {
+    const board = await start();
+    const run = await board.addRun();
+    await addTurn(run, 'coder', 0, {
+      input: { command: 'make' },
+      result: 'All of it is kept as output:0123456789abcdef',
+    });
+    await run.journal.keepLog('0123456789abcdef', 'every line of it');
+    const content = ['The request again', 'The notes'].map((text) => ({ type: 'text', text }));
+    await run.journal.append('coder', 2, { round: 1, role: 'user', content, compaction: { kept: [] } }, {});
+    const page = (await board.get(board.linkTo(run), {})).text;
+    expect(words(page)).toContain('bash make Open compacted Earlier turns');
+    const [call, recap] = await Promise.all(piecesOf(page).map(async (piece) => (await board.get(piece, {})).text));
+    expect(words(recap)).toContain('The notes');
+    const whole = /href="([^"]*)">The whole output/.exec(call)[1].replace('&#38;', '&');
+    expect(words((await board.get(whole, {})).text)).toContain('every line of it');
+  });
+
+  test('a run of 300 turns has a small page with every call, which follows the store', async () => {
+    const board = await start();
+    const run = await board.addRun();
+    await board.db.transaction().execute(async (transaction) => {
+      const append = (conversation, position, entry) =>
+        transaction
+          .insertInto('messages')
+          .values({ run_id: run.id, conversation, position, entry: JSON.stringify(entry), at: daysAgo(0) })
+          .execute();
+      for (let turn = 0; turn < 299; turn++) {
+        await addTurn({ journal: { append } }, 'coder', turn, {
+          input: { command: `step ${turn}` },
+          result: `${turn} `.repeat(2000),
+        });
+      }
+    });
+    const answer = await addTurn(run, 'coder', 299, { input: { command: 'step 299' }, error: true });
+
+    const [page, twin] = await Promise.all([board.get(run.path), board.get(run.path)]);
+    expect(twin.text).toBe(page.text);
+    expect(page.text.length).toBeLessThan(200_000);
+    expect(words(page.text).match(/(?<=bash step )\d+/g)).toEqual(Array.from({ length: 300 }, (_, turn) => `${turn}`));
+    expect(words(page.text)).toContain('step 299 running');
+    expect(words((await board.get(piecesOf(page.text)[150])).text)).toContain('150 '.repeat(2000));
+
+    const known = { ...OPERATOR, 'if-none-match': page.headers.get('etag') };
+    expect((await board.get(run.path, known)).status).toBe(304);
+    await answer('No.');
+    expect(words((await board.get(run.path, known)).text)).toMatch(/300 tool calls · 1 error .* step 299 error/);
+  });
+
+  test('a retry queues the work once more, and only where that is safe', async () => {
+    const board = await start();
+    const retry = async (run) => {
+      const offered = (await board.get(run.path)).text.includes('>Retry<');
+      const { status, headers } = await board.post(`${run.path}/retry`);
+      expect(status).toBe(offered ? 303 : 409);
+      return offered ? board.runs.jobOf(headers.get('location').split('/').at(-1)) : undefined;
+    };
+    const command = (name) =>
+      jobOf({ kind: 'command', label: undefined, command: name, guidance: 'Go.', onPull: true });
+    const pull = (head) => jobOf({ kind: 'pull', number: 5, head, retargeted: false });
+
+    const begun = await board.addRun();
+    await keep(begun, 'assignment', {});
+    expect(await retry(begun)).toBeUndefined();
+    await board.runs.end(begun.id, { ending: 'blocked', reason: 'Blocked.' });
+    expect(await retry(begun)).toMatchObject({
+      kind: 'command',
+      command: 'retry',
+      sender: 'maintainer',
+      onPull: false,
+    });
+    expect((await board.post(`${begun.path}/retry`)).headers.get('location')).toBe(begun.path);
+    expect(await board.runs.unfinished(begun.lane)).toHaveLength(1);
+
+    const bug = jobOf({ label: 'bug' });
+    expect(await retry(await board.addRun(bug, { ending: 'cancelled' }))).toEqual(bug);
+    const at = daysAgo(3);
+    expect(await retry(await board.addRun(command('review'), { ending: 'failed', at }))).toMatchObject({
+      guidance: 'Go.',
+      writtenAt: at,
+    });
+    expect(await retry(await board.addRun(command('approve'), { ending: 'failed' }))).toBeUndefined();
+    for (const ending of ['done', 'ignored', 'parked'])
+      expect(await retry(await board.addRun(jobOf(), { ending }))).toBeUndefined();
+
+    const [older, newer] = [
+      await board.addRun(pull('a'), { ending: 'failed', at }),
+      await board.addRun(pull('b'), { ending: 'failed' }),
+    ];
+    expect(await retry(older)).toBeUndefined();
+    expect(await retry(newer)).toMatchObject({ kind: 'pull', head: 'b' });
+  });
+}
