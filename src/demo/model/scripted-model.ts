@@ -25,6 +25,8 @@ export interface ScriptedModelOptions {
   contextWindow?: number;
   /** The clock by which cached prefixes expire. */
   now?: () => number;
+  /** Rewrites each request's JSON before it is read, for a client that sends beta fields which are not modelled here. */
+  adapt?: (json: string) => string;
 }
 
 /** Speaks the Messages API on loopback, refuses what it refuses, and answers from a script. */
@@ -44,7 +46,7 @@ export class ScriptedModel {
   #url = '';
 
   private constructor(options: ScriptedModelOptions) {
-    this.#options = { contextWindow: 1_000_000, now: Date.now, ...options };
+    this.#options = { contextWindow: 1_000_000, now: Date.now, adapt: String, ...options };
   }
 
   static async start(options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
@@ -130,7 +132,7 @@ export class ScriptedModel {
     }
     this.#authenticate(headers);
     if (bytes.length > MAX_REQUEST_BYTES) throw new ApiError('Request exceeds the maximum size', 413);
-    return parseRequestBody(bytes.toString());
+    return parseRequestBody(this.#options.adapt(bytes.toString()));
   }
 
   #authenticate(headers: IncomingMessage['headers']): void {

@@ -1,0 +1,60 @@
+import { OTHER_TURNS, solveOne, solving, withApp } from '../app.ts';
+import { median } from '../clock.ts';
+import { type Exchange, gapsOf } from '../recorder.ts';
+import { inScratch } from '../scratch.ts';
+import { bytes, ms, type Row, versus } from '../table.ts';
+import { FILES, makeRepository, SIX_CALLS, type Step } from '../task.ts';
+
+const WINDOW = 20;
+
+const pathOf = (index: number) => `src/part-${index}.js`;
+const sourceOf = (index: number) =>
+  Array.from({ length: 20 }, (_, line) => `export const limit${line} = (n) => Math.min(n, ${index + line});\n`).join(
+    '',
+  );
+
+/** The requests of a run whose coder views and edits one file after another, and ends with the six calls. */
+function longRun(turns: number): Promise<{ calls: Exchange[]; coding: Exchange[] }> {
+  const files = Array.from({ length: (turns - SIX_CALLS.length) / 2 }, (_, index) => index);
+  const steps = files.flatMap((index): Step[] => [
+    { tool: 'view', path: pathOf(index) },
+    { tool: 'edit', path: pathOf(index), old: 'limit0 ', replacement: 'lowest ' },
+  ]);
+  return inScratch(async (dir) => {
+    await makeRepository(dir, {
+      ...FILES,
+      ...Object.fromEntries(files.map((index) => [pathOf(index), sourceOf(index)])),
+      '.github/agent.yml': 'budget: { usd: 1000, turns: 1000 }\n',
+    });
+    return withApp(dir, solving([...steps, ...SIX_CALLS]), solveOne);
+  });
+}
+
+export async function cache(): Promise<Row[]> {
+  const { calls } = await longRun(30 - OTHER_TURNS);
+  const sum = (key: 'input_tokens' | 'cache_creation_input_tokens' | 'cache_read_input_tokens') =>
+    calls.reduce((total, { call }) => total + (call?.usage?.[key] ?? 0), 0);
+  const read = sum('cache_read_input_tokens');
+  const share = read / (read + sum('input_tokens') + sum('cache_creation_input_tokens'));
+  return [
+    {
+      figure: `Input tokens served from the cache, ${calls.length}-turn run`,
+      ours: `${(share * 100).toFixed(1)}%`,
+      target: { text: 'at least 90%', met: share >= 0.9 },
+    },
+  ];
+}
+
+export async function growth(): Promise<Row[]> {
+  const { coding } = await longRun(300 + WINDOW / 2 + SIX_CALLS.length);
+  const around = (turn: number) => {
+    const calls = coding.slice(turn - WINDOW / 2, turn + WINDOW / 2 + 1);
+    const everyOther = (rest: number) => median(gapsOf(calls).filter((_, index) => index % 2 === rest));
+    return { ms: (everyOther(0) + everyOther(1)) / 2, bytes: median(calls.map(({ bytes }) => bytes)) };
+  };
+  const [early, late] = [around(30), around(300)];
+  return [
+    versus('A turn at 300 turns, against one at 30', late.ms, early.ms, ms, late.bytes / early.bytes),
+    versus('… its request', late.bytes, early.bytes, bytes),
+  ];
+}

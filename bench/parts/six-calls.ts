@@ -1,0 +1,70 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { type App, solveOne, solving, withApp } from '../app.ts';
+import type { Spawn } from '../app-process.ts';
+import { covered, median, repeat, timeOf } from '../clock.ts';
+import { measurePeer } from '../peer/peer.ts';
+import { inScratch } from '../scratch.ts';
+import { MANY_RUNS, measureMemory, measureTimings, type Side, type Timings } from '../side.ts';
+import { bytes, mebibytes, ms, type Options, type Row, versus } from '../table.ts';
+import { FILES, makeRepository, SIX_CALLS, TEST_COMMAND } from '../task.ts';
+
+const isSandbox = ({ args }: Spawn) => args.some((arg) => arg.endsWith('/bwrap'));
+
+function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Promise<T> {
+  return inScratch(async (dir) => {
+    await makeRepository(dir, FILES);
+    const bare = () => promisify(execFile)('bash', ['-c', TEST_COMMAND], { cwd: dir });
+    const testMs = median(await repeat(5, () => timeOf(bare)));
+    const spawned: Spawn[][] = [];
+    const sideOf = (app: App): Side => ({
+      pid: app.pid,
+      recorder: app.recorder,
+      async run() {
+        const { opened, spawns, ...run } = await solveOne(app);
+        spawned.push(spawns);
+        // Of each test run, only what it takes with no sandbox and no reporter is the repository's own.
+        const own = spawns
+          .filter((spawn) => isSandbox(spawn) && spawn.args.some((arg) => arg.includes(TEST_COMMAND)))
+          .map(({ from, to }) => ({ from: Math.max(from, to - testMs), to: Math.min(to, opened) }));
+        return { ...run, wholeMs: opened - run.started - covered(own) };
+      },
+      runMany: async (count) => void (await app.label(count)),
+    });
+    return withApp(dir, solving(SIX_CALLS), (app) => work(sideOf(app), spawned));
+  });
+}
+
+export async function latency({ rounds, peer }: Options): Promise<Row[]> {
+  const theirs = await measurePeer<Timings>(peer, 'timings', rounds);
+  const { ours, last } = await withSide(async (side, spawned) => ({
+    ours: await measureTimings(side, rounds),
+    last: spawned.at(-1) ?? [],
+  }));
+  const row = (figure: string, key: keyof Timings, most?: number) =>
+    versus(figure, ours[key], theirs[key], key === 'firstBytes' ? bytes : ms, most);
+  const gits = last.filter(({ args }) => args[0]?.endsWith('git')).length;
+  return [
+    row('Webhook to first model request', 'first', 0.33),
+    row('Reply to next request, view and edit', 'viewAndEdit', 0.25),
+    row('… view', 'view'),
+    row('… edit', 'edit'),
+    row('… search', 'search'),
+    row(`… bash, running \`${TEST_COMMAND}\``, 'bash'),
+    row("The coder's first request", 'firstBytes', 0.2),
+    row("Label to pull request, less the repository's commands", 'whole', 1),
+    { figure: '… processes that it starts', ours: `${gits} git, ${last.filter(isSandbox).length} sandboxes` },
+  ];
+}
+
+export async function memory({ rounds, peer }: Options): Promise<Row[]> {
+  type Memory = Awaited<ReturnType<typeof measureMemory>>;
+  const theirs = await measurePeer<Memory>(peer, 'memory', rounds);
+  const ours = await withSide(measureMemory);
+  const further = ({ one, many }: Memory) => (many - one) / (MANY_RUNS - 1);
+  return [
+    versus('Memory for each further concurrent run', further(ours), further(theirs), mebibytes, 0.15),
+    versus('… in all, with one run', ours.one, theirs.one, mebibytes),
+    versus(`… in all, with ${MANY_RUNS}`, ours.many, theirs.many, mebibytes),
+  ];
+}

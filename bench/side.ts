@@ -1,0 +1,89 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import type { Responder } from './answering.ts';
+import { median, repeat } from './clock.ts';
+import { type Exchange, found, gapsOf, type Recorder } from './recorder.ts';
+import { SIX_CALLS, type Step } from './task.ts';
+
+/** One run of the six calls. */
+export interface Run {
+  started: number;
+  /** Every request to the model that offered it tools. */
+  calls: Exchange[];
+  /** Those of the conversation that did the work. */
+  coding: Exchange[];
+  wholeMs: number;
+}
+
+/** An agent in a process that is already up. */
+export interface Side {
+  pid: number;
+  recorder: Recorder;
+  run(): Promise<Run>;
+  /** Starts runs side by side, and resolves when all have ended. */
+  runMany(count: number): Promise<void>;
+}
+
+export type Timings = Record<'first' | Step['tool'] | 'viewAndEdit' | 'firstBytes' | 'whole', number>;
+
+/** Medians over `rounds` runs, after one that warms everything up. */
+export async function measureTimings(side: Side, rounds: number): Promise<Timings> {
+  await side.run();
+  const runs = await repeat(rounds, () => side.run());
+  const over = (figure: (run: Run) => number | number[]) => median(runs.flatMap(figure));
+  const turn = (tool: Step['tool']) =>
+    over(({ coding }) => gapsOf(coding).filter((_, index) => SIX_CALLS[index]?.tool === tool));
+  return {
+    first: over(({ started, calls }) => found(calls[0], 'the model').arrived - started),
+    search: turn('search'),
+    view: turn('view'),
+    edit: turn('edit'),
+    // The median of both together would be one or the other.
+    viewAndEdit: (turn('view') + turn('edit')) / 2,
+    bash: turn('bash'),
+    firstBytes: over(({ coding }) => found(coding[0], 'its work').bytes),
+    whole: over(({ wholeMs }) => wholeMs),
+  };
+}
+
+/** Enough that the collector's timing does not decide the figure. */
+export const MANY_RUNS = 8;
+
+/** MiB of a side's processes while one run, and then many, wait for the model after their six calls. */
+export async function measureMemory(side: Side): Promise<{ one: number; many: number }> {
+  const { recorder } = side;
+  const plain = recorder.respond;
+  const whileHeld = async (count: number) => {
+    const all = Promise.withResolvers<number>();
+    let waiting = 0;
+    const holding: Responder = async (request, turn) => {
+      if (turn === SIX_CALLS.length) {
+        if (++waiting === count) all.resolve(proportionalMiB(side.pid));
+        await all.promise;
+      }
+      return plain(request, turn);
+    };
+    recorder.respond = holding;
+    await side.runMany(count);
+    recorder.take();
+    return found(waiting === count ? await all.promise : undefined, 'its last call');
+  };
+  await side.run();
+  return { one: await whileHeld(1), many: await whileHeld(MANY_RUNS) };
+}
+
+/** PSS, which shares out the pages that processes have in common, of a process and all below it. */
+function proportionalMiB(pid: number): number {
+  const read = (file: string) => {
+    try {
+      return readFileSync(`/proc/${file}`, 'utf8');
+    } catch {
+      return '';
+    }
+  };
+  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name));
+  const children = Map.groupBy(pids, (one) => /^PPid:\s+(\d+)/m.exec(read(`${one}/status`))?.[1]);
+  const sum = (one: string): number =>
+    Number(/^Pss:\s+(\d+)/m.exec(read(`${one}/smaps_rollup`))?.[1] ?? 0) +
+    (children.get(one) ?? []).reduce((total, child) => total + sum(child), 0);
+  return sum(String(pid)) / 1024;
+}

@@ -1,0 +1,67 @@
+import { execFileSync } from 'node:child_process';
+import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'node:os';
+import { PEER } from './peer/peer.ts';
+
+export interface Row {
+  figure: string;
+  ours: string;
+  theirs?: string;
+  ratio?: string;
+  target?: { text: string; met: boolean };
+}
+
+export interface Options {
+  rounds: number;
+  /** The large repository's size, as a share of the full one. */
+  scale: number;
+  /** Where the peer is installed. */
+  peer: string;
+}
+
+const number = (value: number, digits: number) =>
+  value.toLocaleString('en', { minimumFractionDigits: digits, maximumFractionDigits: digits });
+export const ms = (value: number) => `${number(value, value < 100 ? 1 : 0)} ms`;
+export const mebibytes = (value: number) => `${number(value, 1)} MiB`;
+export const bytes = (value: number) => `${number(value, 0)} bytes`;
+
+export function versus(
+  figure: string,
+  ours: number,
+  theirs: number,
+  unit: (value: number) => string,
+  most?: number,
+): Row {
+  const target = most === undefined ? undefined : { text: `at most ${number(most, 2)}`, met: ours <= most * theirs };
+  return { figure, ours: unit(ours), theirs: unit(theirs), ratio: number(ours / theirs, 2), target };
+}
+
+export function markdown(rows: Row[]): string {
+  const cells = [
+    ['Figure', 'Patchproof', 'Against', 'Ratio', 'Target'],
+    ...rows.map(({ figure, ours, theirs = '', ratio = '', target }) => [
+      figure,
+      ours,
+      theirs,
+      ratio,
+      target ? `${target.text}: ${target.met ? 'met' : '**missed**'}` : '',
+    ]),
+  ];
+  const width = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  const line = (row: string[], fill = ' ') => `| ${row.map((cell, at) => cell.padEnd(width(at), fill)).join(' | ')} |`;
+  const [head = [], ...body] = cells;
+  return [
+    line(head),
+    line(
+      head.map(() => ''),
+      '-',
+    ),
+    ...body.map((row) => line(row)),
+  ].join('\n');
+}
+
+export function machine({ rounds }: Options): string {
+  const git = execFileSync('git', ['--version'], { encoding: 'utf8' }).trim().replace(' version', '');
+  const hardware = `${availableParallelism()} cores (${cpus()[0]?.model}), ${number(totalmem() / 2 ** 30, 0)} GiB`;
+  return `Measured on ${new Date().toISOString().slice(0, 10)} on ${hardware}, ${type()} ${release().split('-')[0]}, Node ${process.versions.node}, ${git}.
+The load average at the start was ${number(loadavg()[0] ?? 0, 2)}. Times are medians of ${rounds}. The peer is \`${PEER}\`.`;
+}
