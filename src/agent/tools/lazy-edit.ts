@@ -3,8 +3,9 @@ const FEWEST_LOST_LINES = 5;
 const LONGEST_REMARK = 200;
 
 const COMMENT = /(?:^|\s)(?:\/\/|\/\*|\{\/\*|#|<!--|--|;|%)|^\s*(?:\*|\[|\(|\.{3}|…)/;
+const CODE = /['"`=]/;
 const DOTS = /\.{3}|…/;
-const OTHERS = /\b(rest|remainder|remaining|existing|previous|original|other|everything else|keep)\b|其余|其他|原有/i;
+const OTHERS = /\b(rest|remainder|remaining|existing|previous|original|other|everything else)\b|其余|其他|原有/i;
 const STAYS = /\b(unchanged|omitted|as before|same as|the same|stays?|as is|as-is|for brevity|no changes)\b|不变|省略/i;
 const CONTENT = /\b(code|file|content|implementation|methods|functions|tests|lines)\b/i;
 
@@ -18,7 +19,7 @@ export function isLazy(oldText: string, newText: string): boolean {
 
 function standsIn(line: string): boolean {
   const [others, stays] = [OTHERS.test(line), STAYS.test(line)];
-  if (others && stays) return true;
+  if (others && stays && !CODE.test(line)) return true;
   // Dots alone are code in Python and YAML.
   if (!COMMENT.test(line) || line.trim() === '...') return false;
   const remark = line.slice(line.search(COMMENT));

@@ -34,6 +34,17 @@ test('an edit through a link inside the worktree keeps the link and the mode, an
   expect(readdirSync(join(dir, 'docs'))).toEqual(['guide.md']);
 });
 
+test('a rewrite through a chain of links, and a new file in a linked folder, leave the links as they are', async () => {
+  const { dir, edit } = toolsOn({ 'docs/guide.md': 'old\n' });
+  const links = { manual: 'docs', 'GUIDE.md': 'manual/guide.md', 'README.md': 'GUIDE.md' };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(dir, name));
+  await edit({ command: 'create', path: 'README.md', file_text: 'new\n' });
+  await edit({ command: 'create', path: 'manual/more/added.md', file_text: 'added\n' });
+  expect(Object.keys(links).filter((name) => !lstatSync(join(dir, name)).isSymbolicLink())).toEqual([]);
+  expect(readFileSync(join(dir, 'docs/guide.md'), 'utf8')).toBe('new\n');
+  expect(readFileSync(join(dir, 'docs/more/added.md'), 'utf8')).toBe('added\n');
+});
+
 test('paths that leave the worktree, dangle, or lead to metadata or a pipe are refused', async () => {
   const { dir, edit } = toolsOn({
     '.git': 'gitdir: elsewhere',
@@ -90,6 +101,7 @@ test('search keeps to the repository, honours its ignore file, and caps its answ
   symlinkSync(outside, join(dir, 'out'));
   expect(await search({ pattern: '--x' })).toBe('.ci/b.ts:1:--x\na.js:1:--x');
   expect(await search({ pattern: '--x', glob: '*.ts' })).toBe('.ci/b.ts:1:--x');
+  expect(await search({ pattern: '--x', glob: '.ci/**/*.ts' })).toBe('.ci/b.ts:1:--x');
   expect(await search({ pattern: 'absent' })).toBe('No matches.');
   expect((await search({ pattern: '^y' })).split('\n')).toHaveLength(101);
   await expect(search({ pattern: '(' })).rejects.toThrow('unclosed group');

@@ -74,6 +74,7 @@ test.each([
   'def stub(): ...',
   '    ...',
   '// Loading...',
+  "test('the other keys stay the same', check);",
 ])('allows %j in a file that is made much shorter', (line) => {
   expect(new TextFile(bytes('line\n'.repeat(300))).rewrite(line).toString()).toBe(line);
 });
