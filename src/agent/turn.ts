@@ -41,6 +41,8 @@ export function turnTaker(
     signal.throwIfAborted();
     await model.admit();
     const { maxTokens, settle, release } = await budget.allow(prompt.model, promptBytes + transcript.bytes, wanted);
+    const outOfTime = new AbortController();
+    const deadline = setTimeout(() => outOfTime.abort(), budget.msLeft);
     try {
       signal.throwIfAborted();
       const request = {
@@ -51,11 +53,12 @@ export function turnTaker(
         messages: transcript.messages({ thinking }),
       };
       const started = Date.now();
-      const result = await model.attempt(request, AbortSignal.any([signal, AbortSignal.timeout(budget.msLeft)]));
+      const result = await model.attempt(request, AbortSignal.any([signal, outOfTime.signal]));
       // A call that was turned away is no turn, or a long outage would use up the budget.
       const counts = result.tokens || (result.kind === 'aborted' && !signal.aborted);
       return { result, maxTokens, charge: counts ? settle(result.tokens, Date.now() - started) : undefined };
     } finally {
+      clearTimeout(deadline);
       release();
     }
   }
