@@ -9,14 +9,16 @@ const SPLIT_IT = 'Split it into smaller changes, or leave generated and vendored
 /** Both sides of each change, for the rules that judge a diff. A change past the limits is refused unread. */
 export async function readChangedFiles(repository: Repository, changes: Change[]): Promise<ChangedFile[]> {
   requireWithin('changedFiles', changes.length, 'This change touches', SPLIT_IT);
-  const sides = changes.flatMap(({ before, after, binary }) =>
-    [before, after].flatMap((entry) => (entry && entry.mode !== GITLINK_MODE ? { ...entry, binary } : [])),
-  );
+  const sides = changes.flatMap(({ before, after, binary }) => {
+    // A file that is too large may still be binary, deleted or moved.
+    const needed = !binary && after !== undefined && after.oid !== before?.oid;
+    return [before, after].flatMap((entry) =>
+      entry && entry.mode !== GITLINK_MODE ? { ...entry, binary, needed } : [],
+    );
+  });
   const sizes = await repository.sizes(sides.map(({ oid }) => oid));
   const sized = sides.map((side, index) => ({ ...side, size: sizes[index] ?? 0 }));
-  const kept = new Set(changes.flatMap(({ before, after }) => (after && after.oid !== before?.oid ? after.path : [])));
-  // A file that is too large may still be deleted or moved.
-  const wanted = sized.filter(({ path, size, binary }) => size <= LIMITS.fileBytes || (!binary && kept.has(path)));
+  const wanted = sized.filter(({ size, needed }) => needed || size <= LIMITS.fileBytes);
   let total = 0;
   for (const { path, size } of wanted.filter(({ binary }) => !binary)) {
     requireWithin('fileBytes', size, `The text file \`${path}\` has`, 'Keep it in Git LFS, or make it at build time.');

@@ -98,8 +98,8 @@ export class Checkout {
     const untouched = new Set<string>();
     for (const [index, { path, mode }] of suspects.entries()) {
       const stored = blobs[index]?.toString('latin1') ?? '';
-      const stats = (await this.#isFile(path)) && (await lstat(this.#onDisk(path)));
-      if (!stats || !stats.isFile() || stats.size > 2 * stored.length) continue;
+      const stats = (await this.#isFile(path)) ? await lstat(this.#onDisk(path)) : undefined;
+      if (!stats?.isFile() || stats.size > 2 * stored.length) continue;
       const now = await readFile(this.#onDisk(path), 'latin1');
       const sameMode = (mode === '100755') === Boolean(stats.mode & 0o100);
       if (sameMode && (now === stored || now === stored.replace(/\r?\n/g, '\r\n'))) untouched.add(path);
