@@ -15,6 +15,7 @@ import {
 } from '../config/environment.ts';
 import { mcpServers } from '../config/mcp.ts';
 import { UserError } from '../config/user-error.ts';
+import { createDashboard } from '../dashboard/dashboard.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
 import { lockFolder } from '../store/database.ts';
 import { clearOld } from '../store/retention.ts';
@@ -78,7 +79,8 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
           ? reply(response, 200, { status: 'ready' })
           : reply(response, 503, { status: 'the database does not answer' }),
     };
-    const http = await listen(settings, routes, log);
+    const { around, linkTo } = createDashboard({ db, runs, settings, secrets });
+    const http = await listen(settings, around(routes), log);
     closers.push(http.close);
     if (receives && settings.relayUrl)
       closers.push((await startRelay(settings.relayUrl, http.url + WEBHOOK_PATH, log)).stop);
@@ -87,7 +89,7 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
     if (works) {
       const operator = await openOperatorTools(mcp, (message) => log.warn(message));
       closers.push(operator.close);
-      const working = await prepareWork(env, store, { github, log, secrets, operatorTools: operator.toolsFor });
+      const working = await prepareWork(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
       closers.push(() => working.stop(graceMs));
       await working.begin();
     }
@@ -103,10 +105,13 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
       );
     }
 
-    const place = receives ? `Webhooks: ${http.url}${WEBHOOK_PATH}` : `Worker: ${http.url}`;
-    log.info(
-      `${github.bot} is ready. ${place}; data: ${[storage.databaseUrl && 'PostgreSQL', works && storage.dataDir].filter(Boolean).join(' and ')}`,
-    );
+    const places = [
+      receives ? `Webhooks: ${http.url}${WEBHOOK_PATH}` : `Worker: ${http.url}`,
+      receives && settings.dashboard.token && `dashboard: ${http.url}/dashboard`,
+      storage.databaseUrl && 'store: PostgreSQL',
+      works && `data: ${storage.dataDir}`,
+    ];
+    log.info(`${github.bot} is ready. ${places.filter(Boolean).join('; ')}`);
     const stop = ({ drain } = { drain: false }) => {
       graceMs = drain ? settings.drainMs : 0;
       if (drain && works) log.info(`Stopping: runs under way have ${graceMs / 1000} s to store their turn.`);
