@@ -29,6 +29,9 @@ jobs:
       - name: Allow the sandbox's user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
+        env:
+          # Ubuntu packages Chromium only as a snap.
+          CHROMIUM: /usr/bin/google-chrome
 
   image:
     runs-on: ubuntu-24.04

@@ -33,10 +33,16 @@ export class BossQueue implements Queue {
     return new BossQueue(boss, leaseSeconds);
   }
 
-  async send(transaction: Database, { id, lane, repository_id, quick }: Entry): Promise<void> {
-    const job = { id, singletonKey: lane, group: { id: String(repository_id) }, priority: quick };
-    const options = { ...job, heartbeatSeconds: this.#leaseSeconds, db: fromKysely(transaction) };
-    if (!(await this.#boss.send(NAME, null, options))) throw new Error(`pg-boss did not take the run ${id}.`);
+  async send(transaction: Database, entries: Entry[]): Promise<void> {
+    const jobs = entries.map(({ id, lane, repository_id, quick }) => ({
+      id,
+      singletonKey: lane,
+      group: { id: String(repository_id) },
+      priority: quick,
+      heartbeatSeconds: this.#leaseSeconds,
+    }));
+    const taken = await this.#boss.insert(NAME, jobs, { db: fromKysely(transaction), returnId: true });
+    if (taken?.length !== jobs.length) throw new Error('pg-boss did not take every run.');
   }
 
   async remove(transaction: Database, runId: string): Promise<void> {

@@ -29,7 +29,7 @@ export interface Wanted {
 export interface Queue {
   /** How often to look for runs that nothing in this process has announced. */
   readonly pollMs: number;
-  send(transaction: Database, entry: Entry): Promise<void>;
+  send(transaction: Database, entries: Entry[]): Promise<void>;
   remove(transaction: Database, runId: string): Promise<void>;
   /** Puts back a run that was handed out. It stays at the front of its lane. */
   release(transaction: Database, runId: string, delayMs: number): Promise<void>;

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Selectable } from 'kysely';
 import type { Database } from './database.ts';
-import { isQuick, type Job, job } from './job.ts';
+import { Intake } from './intake.ts';
+import { type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import { setMark } from './marks.ts';
@@ -37,38 +38,20 @@ const PUT_BACK = { state: 'queued', attempts: 0, lease: null } as const;
 export class Runs {
   readonly #db: Database;
   readonly #queue: Queue;
+  readonly #intake: Intake;
   readonly #wake: () => void;
 
   /** `wake` is called when a run has become ready. */
   constructor(db: Database, queue: Queue, wake: () => void) {
-    this.#wake = wake;
     this.#db = db;
     this.#queue = queue;
+    this.#intake = new Intake(db, queue);
+    this.#wake = wake;
   }
 
   /** Stores a delivery and queues its job, together. Returns the run's id, or nothing for a delivery seen before. */
   async accept(deliveryId: string, asked: Job, lane: string): Promise<string | undefined> {
-    const id = await this.#db.transaction().execute(async (transaction) => {
-      const { numInsertedOrUpdatedRows: fresh } = await transaction
-        .insertInto('deliveries')
-        .values({ id: deliveryId, received_at: now() })
-        .onConflict((conflict) => conflict.doNothing())
-        .executeTakeFirstOrThrow();
-      if (!fresh) return undefined;
-      const run = {
-        id: randomUUID(),
-        lane,
-        job: JSON.stringify(asked),
-        installation_id: asked.installationId,
-        repository_id: asked.repository.id,
-        state: 'queued',
-        quick: Number(isQuick(asked)),
-        created_at: now(),
-      } as const;
-      await transaction.insertInto('runs').values(run).execute();
-      await this.#queue.send(transaction, run);
-      return run.id;
-    });
+    const id = await this.#intake.add(deliveryId, asked, lane);
     this.#wake();
     return id;
   }
@@ -98,7 +81,7 @@ export class Runs {
     await this.#db.transaction().execute(async (transaction) => {
       const moved = await lease.update(transaction, { ...PUT_BACK, lane });
       await this.#queue.remove(transaction, id);
-      await this.#queue.send(transaction, moved);
+      await this.#queue.send(transaction, [moved]);
     });
   }
 

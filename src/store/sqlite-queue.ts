@@ -12,8 +12,9 @@ export class SqliteQueue implements Queue {
     this.#db = db;
   }
 
-  async send(transaction: Database, { id, lane, quick }: Entry): Promise<void> {
-    await transaction.insertInto('queue').values({ run_id: id, lane, quick, due_at: now() }).execute();
+  async send(transaction: Database, entries: Entry[]): Promise<void> {
+    const rows = entries.map(({ id, lane, quick }) => ({ run_id: id, lane, quick, due_at: now() }));
+    await transaction.insertInto('queue').values(rows).execute();
   }
 
   async remove(transaction: Database, runId: string): Promise<void> {

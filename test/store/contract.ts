@@ -46,6 +46,14 @@ export function storeContract(fresh) {
     expect(events).toEqual(['start 0', 'start 2', 'end 2', 'end 0', 'start 1', 'end 1']);
   });
 
+  test('deliveries that are stored together keep their order in a lane', async () => {
+    const store = await open();
+    const ids = await Promise.all(Array.from({ length: 12 }, (_, n) => store.runs.accept(`${n}`, job, 'a')));
+    const order = [];
+    await workWith(store, 2, ({ id }) => void order.push(id));
+    expect(order).toEqual(ids);
+  });
+
   test('installations take turns, and so do the repositories of each, however much one has asked for', async () => {
     const store = await open();
     const asked = [11, 11, 11, 11, 12, 12, 13, 21, 21, 31];

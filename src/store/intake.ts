@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from './database.ts';
+import { isQuick, type Job } from './job.ts';
+import type { Queue } from './queue.ts';
+import { now } from './schema.ts';
+
+/** Node accepts one connection for each turn of its loop. This wait lets it catch up with a burst. */
+const GATHER_MS = 5;
+const MOST = 200;
+
+interface Arrival extends PromiseWithResolvers<string | undefined> {
+  deliveryId: string;
+  job: Job;
+  lane: string;
+  at: string;
+}
+
+/** Stores deliveries with their runs. Those that arrive together share a transaction, and so one wait for the disk. */
+export class Intake {
+  readonly #db: Database;
+  readonly #queue: Queue;
+  readonly #waiting: Arrival[] = [];
+  #storing = false;
+
+  constructor(db: Database, queue: Queue) {
+    this.#db = db;
+    this.#queue = queue;
+  }
+
+  /** Resolves after the commit: with the run's id, or with nothing for a delivery seen before. */
+  add(deliveryId: string, job: Job, lane: string): Promise<string | undefined> {
+    const arrival = { deliveryId, job, lane, at: now(), ...Promise.withResolvers<string | undefined>() };
+    this.#waiting.push(arrival);
+    if (!this.#storing) this.#storeAll();
+    return arrival.promise;
+  }
+
+  async #storeAll(): Promise<void> {
+    this.#storing = true;
+    while (this.#waiting.length > 0) {
+      await sleep(GATHER_MS);
+      const batch = this.#waiting.splice(0, MOST);
+      try {
+        const ids = await this.#db.transaction().execute((transaction) => this.#store(transaction, batch));
+        for (const arrival of batch) arrival.resolve(ids.get(arrival));
+      } catch (error) {
+        // Those behind would each wait for the same fault in turn, long after GitHub has given up.
+        for (const { reject } of [...batch, ...this.#waiting.splice(0)]) reject(error);
+      }
+    }
+    this.#storing = false;
+  }
+
+  async #store(transaction: Database, batch: Arrival[]): Promise<Map<Arrival, string>> {
+    // In one order, so that two servers that were sent the same deliveries cannot deadlock.
+    const deliveries = [...new Set(batch.map(({ deliveryId }) => deliveryId))].sort();
+    const inserted = await transaction
+      .insertInto('deliveries')
+      .values(deliveries.map((id) => ({ id, received_at: now() })))
+      .onConflict((conflict) => conflict.doNothing())
+      .returning('id')
+      .execute();
+    const unseen = new Set(inserted.map(({ id }) => id));
+    const fresh = batch.filter(({ deliveryId }) => unseen.delete(deliveryId));
+    // pg-boss orders the jobs of one transaction by their ids.
+    const sorted = fresh.map(() => randomUUID()).sort();
+    const ids = new Map(fresh.map((arrival, index) => [arrival, String(sorted[index])]));
+    const runs = [...ids].map(([{ job, lane, at }, id]) => ({
+      id,
+      lane,
+      job: JSON.stringify(job),
+      installation_id: job.installationId,
+      repository_id: job.repository.id,
+      state: 'queued' as const,
+      quick: Number(isQuick(job)),
+      created_at: at,
+    }));
+    if (runs.length > 0) {
+      await transaction.insertInto('runs').values(runs).execute();
+      await this.#queue.send(transaction, runs);
+    }
+    return ids;
+  }
+}
