@@ -6,7 +6,9 @@ default_events:
   - issues
   - issue_comment
   - pull_request
+  - pull_request_review
   - pull_request_review_comment
+  - push
   - merge_group
 
 # There is no `workflows` permission, so the App cannot change what your CI runs.
@@ -15,5 +17,6 @@ default_permissions:
   contents: write # fetch, and push its own branch
   issues: write # the status comment
   pull_requests: write # open pull requests, post evidence and reviews
-  checks: write # the Patchproof check run
+  checks: write # the Patchproof check run, and hear of failed CI
+  actions: read # a failed job's log
   merge_queues: read # hear of commits that a merge queue wants checked

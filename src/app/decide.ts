@@ -1,48 +1,19 @@
-import { z } from 'zod';
-import { laneOf } from '../github/branches.ts';
-import { pull } from '../github/pulls.ts';
-import type { Job } from '../store/job.ts';
+import type { z } from 'zod';
+import { laneOf, originOf, originOfBranch } from '../github/branches.ts';
+import { hasFailed } from '../github/ci.ts';
+import type { Pull } from '../github/pulls.ts';
+import { isQuick, type Job } from '../store/job.ts';
 import { parseCommand } from './command.ts';
+import { type envelope, type Payload, payloads } from './payloads.ts';
 
 export type Decision = { job: Job; lane: string } | { ignore: string };
 
-const user = z.object({ login: z.string(), type: z.string().optional() });
-
-const envelope = z.object({
-  installation: z.object({ id: z.number() }),
-  repository: z.object({ id: z.number(), name: z.string(), owner: user, private: z.boolean().default(false) }),
-  sender: user,
-});
-
-const issue = z.object({
-  number: z.number(),
-  title: z.string(),
-  body: z.string().nullish(),
-  state: z.string().default('open'),
-  pull_request: z.unknown().optional(),
-});
-
-const comment = z.object({ body: z.string(), created_at: z.iso.datetime({ offset: true }).optional() });
-
-const labelled = envelope.extend({ issue, label: z.object({ name: z.string() }) });
-const commented = envelope.extend({ issue, comment });
-const pullChanged = envelope.extend({
-  pull_request: pull,
-  action: z.string(),
-  before: z.string().optional(),
-  changes: z.object({ base: z.unknown().optional() }).optional(),
-});
-const commentedOnDiff = envelope.extend({
-  pull_request: pull,
-  comment: comment.extend({ id: z.number(), in_reply_to_id: z.number().nullish() }),
-});
-const queued = envelope.extend({
-  merge_group: z.object({ head_sha: z.string(), base_ref: z.string(), head_ref: z.string() }),
-});
+type Envelope = z.infer<typeof envelope>;
+type Subject = { number: number; title: string; body?: string | null };
 
 const FROM_A_BOT = { ignore: 'a bot sent it' };
 
-function origin({ installation, repository, sender }: z.infer<typeof envelope>, number: number) {
+function origin({ installation, repository, sender }: Envelope, number: number) {
   const { id, name, owner } = repository;
   return {
     installationId: installation.id,
@@ -52,58 +23,92 @@ function origin({ installation, repository, sender }: z.infer<typeof envelope>, 
   };
 }
 
-const wordsOf = ({ title, body }: Pick<z.infer<typeof issue>, 'title' | 'body'>) => ({ title, body: body ?? '' });
+/** A quick job waits only for other quick ones about the same thing. */
+function queued(job: Job, subject: number | Pull): Decision {
+  const { id } = job.repository;
+  return { job, lane: isQuick(job) ? `${id}!${job.number}` : laneOf(id, subject) };
+}
 
-function onLabel(event: z.infer<typeof labelled>): Decision {
-  const { issue, label, repository, sender } = event;
+const wordsOf = ({ title, body }: Subject) => ({ title, body: body ?? '' });
+
+function commandIn(event: Envelope, subject: Subject, onPull: boolean, text: string, writtenAt?: string) {
+  const command = parseCommand(text);
+  const from = origin(event, subject.number);
+  return command && ({ ...from, kind: 'command', ...command, writtenAt, onPull, issue: wordsOf(subject) } as const);
+}
+
+function onLabel(event: Payload<'labelled'>): Decision {
+  const { issue, label, sender } = event;
   if (sender.type === 'Bot') return FROM_A_BOT;
   if (issue.state !== 'open') return { ignore: 'the issue is closed' };
   // Which label starts a run is in the repository's configuration, which the worker reads.
-  const job = { ...origin(event, issue.number), kind: 'label', label: label.name, issue: wordsOf(issue) } as const;
-  return { job, lane: laneOf(repository.id, issue.number) };
+  return queued(
+    {
+      ...origin(event, issue.number),
+      kind: 'label',
+      label: label.name,
+      issue: wordsOf(issue),
+      writtenAt: issue.updated_at,
+    },
+    issue.number,
+  );
 }
 
-function onComment(event: z.infer<typeof commented>): Decision {
-  const { issue, comment, repository, sender } = event;
-  if (sender.type === 'Bot') return FROM_A_BOT;
-  const command = parseCommand(comment.body);
-  if (!command) return { ignore: 'the comment holds no command' };
-  const subject = { writtenAt: comment.created_at, onPull: Boolean(issue.pull_request), issue: wordsOf(issue) };
-  const job = { ...origin(event, issue.number), kind: 'command', ...command, ...subject } as const;
-  return { job, lane: laneOf(repository.id, issue.number) };
+function onIssueWithdrawn(event: Payload<'issueWithdrawn'>): Decision {
+  const { issue, label, action, repository } = event;
+  if (action === 'unlabeled' && !label) return { ignore: 'no label is named' };
+  const lane = laneOf(repository.id, issue.number);
+  return queued({ ...origin(event, issue.number), kind: 'withdrawn', lane, label: label?.name }, issue.number);
 }
 
-function onDiffComment(event: z.infer<typeof commentedOnDiff>): Decision {
-  const { pull_request: subject, comment, repository, sender } = event;
+function onComment(event: Payload<'commented'>): Decision {
+  const { issue, comment, sender } = event;
   if (sender.type === 'Bot') return FROM_A_BOT;
-  const [from, lane] = [origin(event, subject.number), laneOf(repository.id, subject)];
-  const command = parseCommand(comment.body);
-  if (command)
-    return {
-      job: {
-        ...from,
-        kind: 'command',
-        ...command,
-        writtenAt: comment.created_at,
-        onPull: true,
-        issue: wordsOf(subject),
-      },
-      lane,
-    };
+  const command = commandIn(event, issue, Boolean(issue.pull_request), comment.body, comment.created_at);
+  if (command) return queued(command, issue.number);
+  if (issue.pull_request || issue.state !== 'open') return { ignore: 'the comment holds no command' };
+  const remark = { text: comment.body, writtenAt: comment.created_at, byAuthor: issue.user?.login === sender.login };
+  return queued({ ...origin(event, issue.number), kind: 'remark', ...remark }, issue.number);
+}
+
+function onDiffComment(event: Payload<'commentedOnDiff'>): Decision {
+  const { pull_request: pull, comment, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  const command = commandIn(event, pull, true, comment.body, comment.created_at);
+  if (command) return queued(command, pull);
   if (!comment.in_reply_to_id) return { ignore: "the comment is in no thread of the App's" };
-  return { job: { ...from, kind: 'reply', thread: comment.in_reply_to_id, comment: comment.id }, lane };
+  return queued(
+    { ...origin(event, pull.number), kind: 'reply', thread: comment.in_reply_to_id, comment: comment.id },
+    pull,
+  );
 }
 
-function onPull(event: z.infer<typeof pullChanged>): Decision {
-  const { pull_request: changed, repository, action, before, changes } = event;
+function onReview(event: Payload<'reviewed'>, bot: string): Decision {
+  const { pull_request: pull, review, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  const guidance = review.body ?? '';
+  const command = commandIn(event, pull, true, guidance, review.submitted_at ?? undefined);
+  if (command) return queued(command, pull);
+  if (review.state.toLowerCase() !== 'changes_requested' || !originOf(pull, bot)) {
+    return { ignore: "the review asks for no change to the App's work" };
+  }
+  return queued({ ...origin(event, pull.number), kind: 'changes', guidance }, pull);
+}
+
+function onPull(event: Payload<'pullChanged'>): Decision {
+  const { pull_request: pull, repository, action, before, changes } = event;
+  const from = origin(event, pull.number);
+  if (action === 'closed') {
+    const fate = { merged: pull.merged ?? false, head: pull.head };
+    return queued({ ...from, kind: 'withdrawn', lane: laneOf(repository.id, pull), pull: fate }, pull);
+  }
   // Against another base, the same commit is another change.
   const retargeted = changes?.base !== undefined;
   if (action === 'edited' && !retargeted) return { ignore: 'only its words changed' };
-  const job = { ...origin(event, changed.number), kind: 'pull', head: changed.head, before, retargeted } as const;
-  return { job, lane: laneOf(repository.id, changed) };
+  return queued({ ...from, kind: 'pull', head: pull.head, before, retargeted }, pull);
 }
 
-function onMergeGroup(event: z.infer<typeof queued>): Decision {
+function onMergeGroup(event: Payload<'queued'>): Decision {
   const { head_sha: head, base_ref, head_ref: ref } = event.merge_group;
   // Not `base_sha`: that may be an earlier entry of the queue, whose faults would then count as old ones.
   const baseBranch = base_ref.replace(/^refs\/heads\//, '');
@@ -111,24 +116,52 @@ function onMergeGroup(event: z.infer<typeof queued>): Decision {
   return { job, lane: `${event.repository.id}@${head}` };
 }
 
-const HANDLERS: Record<string, (payload: unknown) => Decision> = {
-  'issues.labeled': (payload) => onLabel(labelled.parse(payload)),
-  'issue_comment.created': (payload) => onComment(commented.parse(payload)),
-  'pull_request_review_comment.created': (payload) => onDiffComment(commentedOnDiff.parse(payload)),
-  'merge_group.checks_requested': (payload) => onMergeGroup(queued.parse(payload)),
-  ...Object.fromEntries(
-    ['opened', 'reopened', 'synchronize', 'ready_for_review', 'edited'].map((action) => [
-      `pull_request.${action}`,
-      (payload: unknown) => onPull(pullChanged.parse(payload)),
-    ]),
+function onPush(event: Payload<'pushed'>): Decision {
+  const branch = /^refs\/heads\/(.+)/.exec(event.ref)?.[1];
+  if (!branch || event.created || event.deleted) return { ignore: 'no branch moved' };
+  return queued({ ...origin(event, 0), kind: 'push', branch }, 0);
+}
+
+function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
+  const { id, head_sha: commit, conclusion, app, check_suite, pull_requests } = event.check_run;
+  if (!hasFailed(conclusion) || `${app?.slug}[bot]` === bot)
+    return { ignore: "it is no failure of another app's check" };
+  for (const branch of [check_suite?.head_branch ?? '', ...pull_requests.map(({ head }) => head.ref)]) {
+    const number = originOfBranch(branch);
+    if (number) return queued({ ...origin(event, number), kind: 'ci', branch, commit, check: id }, number);
+  }
+  return { ignore: "the branch is not the App's" };
+}
+
+type Handler = (payload: unknown, bot: string) => Decision;
+
+function on<T>(events: string[], schema: z.ZodType<T>, handle: (event: T, bot: string) => Decision) {
+  return events.map((event): [string, Handler] => [event, (payload, bot) => handle(schema.parse(payload), bot)]);
+}
+
+const PULL_ACTIONS = ['opened', 'reopened', 'synchronize', 'ready_for_review', 'edited', 'closed'];
+
+const HANDLERS = new Map([
+  ...on(['issues.labeled'], payloads.labelled, onLabel),
+  ...on(['issues.unlabeled', 'issues.closed'], payloads.issueWithdrawn, onIssueWithdrawn),
+  ...on(['issue_comment.created'], payloads.commented, onComment),
+  ...on(['pull_request_review_comment.created'], payloads.commentedOnDiff, onDiffComment),
+  ...on(['pull_request_review.submitted'], payloads.reviewed, onReview),
+  ...on(
+    PULL_ACTIONS.map((action) => `pull_request.${action}`),
+    payloads.pullChanged,
+    onPull,
   ),
-};
+  ...on(['merge_group.checks_requested'], payloads.queued, onMergeGroup),
+  ...on(['push'], payloads.pushed, onPush),
+  ...on(['check_run.completed'], payloads.checked, onCheckRun),
+]);
 
 /** Turns an event into a job, or a reason to ignore it. Throws a `ZodError` if the payload lacks what is needed. */
 export function decide(event: string, payload: unknown, bot: string): Decision {
-  const { action, sender } = z.object({ action: z.string().optional(), sender: user.nullish() }).parse(payload);
-  const handler = HANDLERS[`${event}.${action}`];
+  const { action, sender } = payloads.any.parse(payload);
+  const handler = HANDLERS.get(action ? `${event}.${action}` : event);
   if (!handler) return { ignore: 'nothing is done on this event' };
-  // The run that pushed or opened it has verified and reviewed that commit already.
-  return sender?.login === bot ? { ignore: 'the App itself sent it' } : handler(payload);
+  // The run that pushed or opened it has verified and reviewed that commit already. CI's events name whoever pushed.
+  return sender?.login === bot && event !== 'check_run' ? { ignore: 'the App itself sent it' } : handler(payload, bot);
 }

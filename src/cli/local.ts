@@ -39,7 +39,7 @@ export async function localConfig(local: LocalRepository, commit: string, file?:
 export async function locally<T>(local: LocalRepository, work: (context: LocalContext) => Promise<T>): Promise<T> {
   if (await local.hasUncommittedChanges())
     console.error('Uncommitted changes are left out: Patchproof works on commits.');
-  const bench = await openBench(machineSettings(process.env), []);
+  const bench = await openBench(machineSettings(process.env), process.env.MCP_CONFIG ? [process.env.MCP_CONFIG] : []);
   const progress = liveProgress();
   let workspace: Workspace | undefined;
   try {

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { UserError } from '../config/user-error.ts';
-import { redact } from '../policy/redact.ts';
+import { printable } from '../report/terminal.ts';
+import { addEvalCommands } from './eval-commands.ts';
 
 const MISUSE = 2;
 const FAULT = 3;
@@ -26,7 +27,13 @@ function commands(signal: AbortSignal, done: (exitCode: number) => void): Comman
   program
     .command('serve')
     .description('run the GitHub App; the first start leads through registering one')
-    .action(async () => done(await (await import('./serve.ts')).serveCommand(signal)));
+    .addOption(
+      new Option('--role <role>', 'take only webhooks and the dashboard, or only runs; needs DATABASE_URL').choices([
+        'web',
+        'worker',
+      ]),
+    )
+    .action(async (options) => done(await (await import('./serve.ts')).serveCommand(signal, options)));
   program
     .command('run')
     .description('solve a task from HEAD onto a new branch')
@@ -45,6 +52,12 @@ function commands(signal: AbortSignal, done: (exitCode: number) => void): Comman
     .command('demo')
     .description('watch the App work against local stand-ins; needs no account')
     .action(async () => done(await (await import('./demo.ts')).demoCommand(signal)));
+  program
+    .command('doctor')
+    .description('check this installation, and say how to mend what is wrong')
+    .option('--json', 'print the results as JSON')
+    .action(async (options) => done(await (await import('./doctor.ts')).doctorCommand(options, signal)));
+  addEvalCommands(program, signal, done);
   return program;
 }
 
@@ -69,10 +82,10 @@ export async function main(argv: string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
     if (interrupted.signal.aborted) return signalCode;
     if (error instanceof UserError) {
-      console.error(redact(`${error.message}\n${error.remedy}`));
+      console.error(printable(`${error.message}\n${error.remedy}`));
       return MISUSE;
     }
-    console.error(redact(`Patchproof met a fault of its own:\n${error instanceof Error ? error.stack : error}`));
+    console.error(printable(`Patchproof met a fault of its own:\n${error instanceof Error ? error.stack : error}`));
     return FAULT;
   }
 }

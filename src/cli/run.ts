@@ -23,6 +23,7 @@ export async function runCommand(text: string, options: { config?: string }, sig
 
   const ending = await withLocalAgent(local, { trusted: base, configFile: options.config, signal }, async (context) => {
     const solved = await solve(context, task);
+    if ('unapproved' in solved) throw new Error('A task that cannot wait for approval did.');
     if (!('solution' in solved)) return solved;
     const { commit, subject } = solved.solution;
     return { ...solved, branch: await local.addBranch(context.workspace.repository, commit, stemOf(subject)) };

@@ -1,4 +1,4 @@
-import { evidenceText } from '../report/terminal.ts';
+import { evidenceText, jsonText } from '../report/terminal.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { exitCodeOf, localConfig, locally } from './local.ts';
@@ -28,8 +28,6 @@ export async function verifyCommand(options: VerifyOptions, signal: AbortSignal)
     });
     return verifier.verify({ head, targets: options.target }).finally(() => verifier.close());
   });
-  console.log(
-    options.json ? JSON.stringify(evidence, null, 2) : `\n${evidenceText(paintFor(process.stdout), evidence)}`,
-  );
+  console.log(options.json ? jsonText(evidence) : `\n${evidenceText(paintFor(process.stdout), evidence)}`);
   return exitCodeOf(evidence.verdict);
 }

@@ -45,7 +45,15 @@ const finish = call('finish', {
   covers: [{ criterion: CRITERION, tests: [TEST_NAME] }],
 });
 
-/** The coder's first fix is wrong and it claims success, so that the demo shows the runtime deciding. */
+const mended = call('finish', {
+  title: 'Spell out a sharp s',
+  summary: 'ß has no decomposition, so it is replaced by ss first.',
+});
+
+/**
+ * The coder's first fix is wrong and it claims success, so that the demo shows the runtime deciding. The
+ * reviewer then proves one more fault, which a fixer mends before anything is published.
+ */
 export const SCRIPT: Script = {
   planner: [
     together(search('slugify'), view('src/slugify.js')),
@@ -76,6 +84,9 @@ export const SCRIPT: Script = {
     ),
     finish,
     finish,
+    replace('src/slugify.js', NORMALISE, `    .replaceAll('ß', 'ss')\n${NORMALISE}`),
+    mended,
+    mended,
   ],
   reviewer: [
     bash(`node -e "import('./src/slugify.js').then((m) => console.log(m.slugify('Straße')))"`),
@@ -93,6 +104,18 @@ export const SCRIPT: Script = {
             files: [{ path: 'test/sharp-s.test.js', content: REPRO }],
             command: 'node --test test/sharp-s.test.js',
           },
+        },
+      ],
+    }),
+    call('submit_review', {
+      summary: 'ß is mended. Letters with a stroke are left, which the issue does not ask about.',
+      findings: [
+        {
+          path: 'src/slugify.js',
+          line: 5,
+          severity: 'minor',
+          title: 'ø and ł still become dashes',
+          body: 'NFD does not decompose them either. A table of such letters would cover them all.',
         },
       ],
     }),

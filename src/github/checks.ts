@@ -16,7 +16,7 @@ export async function latestCheckRun(repo: Repo, commit: string) {
 }
 
 /** One run's check run on a commit. Without a result it shows as in progress. */
-export async function setCheckRun(repo: Repo, runId: string, commit: string, result?: CheckResult) {
+export async function setCheckRun(repo: Repo, runId: string, commit: string, result?: CheckResult, link?: string) {
   const { octokit, at } = repo;
   const state = result
     ? ({
@@ -36,6 +36,7 @@ export async function setCheckRun(repo: Repo, runId: string, commit: string, res
         name: NAME,
         head_sha: commit,
         external_id: runId,
+        details_url: link,
         ...state,
         ...ONCE,
       });

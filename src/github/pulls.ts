@@ -12,6 +12,7 @@ export const pullFacts = z.object({
   number: z.number(),
   nodeId: z.string(),
   open: z.boolean(),
+  merged: z.boolean().optional(),
   draft: z.boolean(),
   title: z.string(),
   body: z.string(),
@@ -20,6 +21,8 @@ export const pullFacts = z.object({
   head: z.string(),
   branch: z.string(),
   baseBranch: z.string(),
+  /** The base branch's head when GitHub last compared the two. */
+  baseHead: z.string(),
   fromFork: z.boolean(),
 });
 export type Pull = z.infer<typeof pullFacts>;
@@ -30,6 +33,7 @@ export const pull = z
     number: z.number(),
     node_id: z.string(),
     state: z.string(),
+    merged: z.boolean().nullish(),
     draft: z.boolean().default(false),
     title: z.string(),
     body: z.string().nullable(),
@@ -38,16 +42,18 @@ export const pull = z
     base: side,
   })
   .transform(
-    ({ node_id, state, body, user, head, base, ...rest }): Pull => ({
+    ({ node_id, state, merged, body, user, head, base, ...rest }): Pull => ({
       ...rest,
       nodeId: node_id,
       open: state === 'open',
+      merged: merged ?? undefined,
       body: body ?? '',
       author: user?.login ?? 'ghost',
       authorIsBot: user?.type === 'Bot',
       head: head.sha,
       branch: head.ref,
       baseBranch: base.ref,
+      baseHead: base.sha,
       fromFork: head.repo?.id !== base.repo?.id,
     }),
   );
@@ -59,6 +65,12 @@ export async function readPull({ octokit, at }: Repo, number: number): Promise<P
 export async function findOpenPull({ octokit, at }: Repo, branch: string): Promise<Pull | undefined> {
   const { data } = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${branch}`, state: 'open' });
   return data[0] && pull.parse(data[0]);
+}
+
+export async function openPullsAgainst({ octokit, at }: Repo, base: string): Promise<Pull[]> {
+  return z
+    .array(pull)
+    .parse(await octokit.paginate(octokit.rest.pulls.list, { ...at, base, state: 'open', per_page: 100 }));
 }
 
 export interface NewPull {

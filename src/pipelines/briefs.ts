@@ -1,10 +1,13 @@
 import { stripVTControlCharacters } from 'node:util';
 import { brief, tagged } from '../agent/brief.ts';
+import { howToRead } from '../agent/outputs.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import { recollect } from '../memory/recollect.ts';
 import { evidenceText } from '../report/terminal.ts';
 import { failingRuns } from '../report/wording.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import type { Verifier } from '../verify/verifier-contract.ts';
+import type { Workshop } from './workshop.ts';
 
 const bullets = (title: string, items: string[] = []) =>
   items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join('\n')}`;
@@ -27,6 +30,7 @@ export function planBrief(plan: Plan): string {
       bullets('Forbid', plan.forbid),
       bullets('Acceptance', plan.acceptance),
       bullets('Existing tests that must end green', plan.targets),
+      bullets('Packages to add or upgrade', plan.packages),
       bullets('Risks', plan.risks),
       bullets('Steps', steps),
     ),
@@ -35,8 +39,11 @@ export function planBrief(plan: Plan): string {
 
 /** The evidence as a maintainer would read it; with `logs`, and the end of each failing command's output. */
 export function evidenceBrief(evidence: Evidence, { logs }: { logs: boolean }): string {
-  const outputs = (logs ? failingRuns(evidence).slice(0, 3) : []).map(({ command, state, logTail = '' }) =>
-    tagged('output', stripVTControlCharacters(logTail).slice(-8000), { command, state }),
+  const outputs = (logs ? failingRuns(evidence).slice(0, 3) : []).map(({ command, state, logDigest, logTail = '' }) =>
+    brief(
+      tagged('output', stripVTControlCharacters(logTail).slice(-8000), { command, state }),
+      howToRead(`output:${logDigest}`),
+    ),
   );
   const withoutLogs = { ...evidence, runs: evidence.runs.map(({ logTail: _, ...run }) => run) };
   return tagged(
@@ -46,4 +53,11 @@ export function evidenceBrief(evidence: Evidence, { logs }: { logs: boolean }): 
       ...outputs,
     ),
   );
+}
+
+/** What the repository has taught, with what bears on `subject` first. */
+export function memoryBrief({ memory }: Workshop, subject: string): string {
+  const lines = recollect(memory, subject);
+  const intro = "From merged work and maintainers' words on this repository. The code and the task come first.";
+  return tagged('memory', lines && `${intro}\n${lines}`);
 }

@@ -22,10 +22,18 @@ export class Draft {
     this.installed = shop.meanwhile(this.#install());
   }
 
-  /** Starts set-up and returns without waiting for it. `name` is the conversation whose patches these are. */
-  static async open(shop: Workshop, name: string, { start, seed = [] }: Task): Promise<Draft> {
+  /**
+   * Starts set-up and returns without waiting for it. `name` is the conversation whose patches these are. `files` is
+   * the tree to begin with, if it is not the start's own.
+   */
+  static async open(
+    shop: Workshop,
+    name: string,
+    { start, seed = [] }: Pick<Task, 'start' | 'seed'>,
+    files = start,
+  ): Promise<Draft> {
     const { repository, workspace, journal } = shop;
-    const seeding = repository.editTree(start, await repository.writeFiles(seed));
+    const seeding = repository.editTree(files, await repository.writeFiles(seed));
     const [checkout, seeded] = await Promise.all([workspace.checkout(start), seeding]);
     let tree = seeded;
     for (const patch of await journal.patches(name)) tree = await repository.applyPatch(tree, patch);
@@ -40,6 +48,12 @@ export class Draft {
     const [from, to] = [this.#stored, await this.checkout.snapshot()];
     this.#stored = to;
     return from === to ? undefined : this.#shop.repository.exactPatch(from, to);
+  }
+
+  /** Frees the checkout. Its trees stay in the repository. */
+  async close(): Promise<void> {
+    await this.installed;
+    await this.checkout.remove();
   }
 
   async #install(): Promise<CheckRun | undefined> {

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { Plan } from '../agent/roles/planner.ts';
+import { fenced } from '../report/markdown.ts';
 import { rangeOf } from '../review/finding.ts';
 import type { Recorded } from '../review/record.ts';
 import type { Task } from './task.ts';
@@ -12,11 +13,12 @@ export function fixTask(findings: Recorded[]): Pick<Task, 'title' | 'body' | 'se
     const clash = files.some(({ path }) => seed.has(posix.normalize(path)));
     if (!clash) for (const { path, content } of files) seed.set(posix.normalize(path), content);
     const test = clash
-      ? `Add this test too; its file's name is taken:\n${files.map(({ content }) => content).join('\n')}`
+      ? `Add this test too; its file's name is taken:\n${files.map(({ content }) => fenced(content)).join('\n')}`
       : files.length > 0
         ? `Its test is in the checkout (${files.map(({ path }) => path).join(', ')}) and must pass unaltered; put other tests in other files.`
         : 'It is unconfirmed: write a failing test first, and leave the code alone if there is no fault.';
-    const suggestion = finding.suggestion === undefined ? [] : [`The reviewer suggested:\n${finding.suggestion}`];
+    const suggestion =
+      finding.suggestion === undefined ? [] : [`The reviewer suggested:\n${fenced(finding.suggestion)}`];
     return [`## ${finding.title} (${rangeOf(finding)})`, finding.body, ...suggestion, test].join('\n\n');
   });
 
@@ -36,7 +38,7 @@ export function fixTask(findings: Recorded[]): Pick<Task, 'title' | 'body' | 'se
   };
   return {
     title: 'Fix the review findings',
-    body: accounts.join('\n\n'),
+    body: [...accounts, 'Write for people in the language of these findings.'].join('\n\n'),
     seed: [...seed].map(([path, content]) => ({ path, content })),
     earlier: { plan },
   };

@@ -7,11 +7,13 @@ import type { Portion } from '../review/portions.ts';
 import type { Recorded } from '../review/record.ts';
 import { type Judgement, judgeRepro, type Laboratory } from '../review/repro.ts';
 import { type Candidate, sift } from '../review/sift.ts';
+import { memoryBrief } from './briefs.ts';
 import { hire, throwaway } from './hiring.ts';
 import type { Workshop } from './workshop.ts';
 
 /** What all the reviewers of one commit share. */
 export interface Desk {
+  name: string;
   lab: Laboratory;
   mayRun: boolean;
   /** Parts of the request: what the change is for, and the evidence. */
@@ -48,6 +50,7 @@ export async function readPortion(
       ...shop.config.review.instructions
         .filter(({ path }) => portion.paths.some(pathMatcher([path])))
         .map(({ path, text }) => tagged('instructions', text, { for: path })),
+      memoryBrief(shop, portion.paths.join('\n')),
       ...desk.background,
       tagged(
         'earlier_findings',

@@ -3,13 +3,16 @@ import type { Spend } from '../agent/budget.ts';
 import type { Plan } from '../agent/roles/planner.ts';
 import { keepEnds, visibleText } from '../policy/text.ts';
 import type { ReviewRound } from '../review/record.ts';
-import { type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
-import { claimFor } from './committing.ts';
+import type { Evidence } from '../verify/evidence.ts';
 import { type ReviewOrder, reviewChange } from './reviewing.ts';
 import { type Request, requestText } from './task.ts';
+import { type Terms, verifyWork } from './verifying.ts';
 import { inWorkshop, type RunContext } from './workshop.ts';
 
-export interface Proposal extends Request, Pick<ReviewOrder, 'earlier' | 'read'> {
+export interface Proposal
+  extends Request,
+    Pick<ReviewOrder, 'earlier' | 'read'>,
+    Pick<Terms, 'approval' | 'accepted' | 'covers'> {
   /** The merge base. */
   base: string;
   head: string;
@@ -29,17 +32,14 @@ export interface Assessment {
 
 /** workspace → verify → reviewer → reproduce findings. */
 export function review(context: RunContext, proposal: Proposal): Promise<Assessment> {
-  const { base, head, plan, forbidden, earlier, read, issues = [] } = proposal;
+  const { base, head, forbidden, earlier, read, issues = [] } = proposal;
   return inWorkshop(context, base, async (shop) => {
-    const evidence = await shop.journal.step('verify', evidenceSchema, async () => {
-      shop.report({ kind: 'phase', phase: 'verifying' });
-      return shop.verifier.verify({ ...(plan ? await claimFor(shop, plan, head) : { head }), forbidden });
-    });
+    const evidence = await verifyWork(shop, 'verify', head, proposal);
     const linked = issues.map(({ number, title, body }) =>
       tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
     );
     const intent = [requestText('pull_request', proposal), ...linked];
-    const round = await reviewChange(shop, evidence, { intent, earlier, read, mayRun: !forbidden });
+    const round = await reviewChange(shop, evidence, { name: 'review', intent, earlier, read, mayRun: !forbidden });
     return { evidence, round, spent: shop.budget.spent };
   });
 }

@@ -13,24 +13,28 @@ import type { Candidate } from '../review/sift.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { evidenceBrief } from './briefs.ts';
 import { type Desk, type Reading, readPortion, type Tested } from './reading.ts';
-import type { Workshop } from './workshop.ts';
+import { sideBySide, type Workshop } from './workshop.ts';
 
 const PARALLEL_REVIEWERS = 3;
 /** Each costs a run of all the checks. */
 const MOST_SUGGESTIONS_TRIED = 5;
 
 export interface ReviewOrder {
+  /** Unique in its run. */
+  name: string;
   /** Parts of the request that say what the change is for. */
   intent: string[];
   earlier?: Review;
   /** `new` passes over what earlier reviews read. With `nothing`, earlier findings are only followed up. */
   read: 'all' | 'new' | 'nothing';
   mayRun: boolean;
+  /** Earlier findings that nobody has seen. Once fixed, they do not silence a new one on the same lines. */
+  unposted?: string[];
 }
 
 /** Follows up earlier findings, has what is new read, and keeps the findings that were neither refuted nor said before. */
 export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOrder): Promise<ReviewRound> {
-  return shop.journal.step('review', reviewRound, async () => {
+  return shop.journal.step(order.name, reviewRound, async () => {
     const { repository, verifier, base, config } = shop;
     const { earlier: last = NO_REVIEW, mayRun } = order;
     const lab = { repository, verifier, base, head: evidence.head.commit, flags: evidence.flags };
@@ -51,9 +55,10 @@ export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOr
       (portions.length > 1 || seen.size > 0) &&
       'Your diff is one part of the change; the rest is, or was, reviewed separately. Report only on yours.';
     const desk = {
+      name: order.name,
       lab,
       mayRun,
-      earlier,
+      earlier: earlier.filter(({ finding }) => finding.state !== 'fixed' || !order.unposted?.includes(finding.id)),
       background: [...order.intent, evidenceBrief(evidence, { logs: false }), partial || ''],
     };
     const { readings, missed, stop } = await readAll(shop, desk, portions);
@@ -94,19 +99,25 @@ async function readAll(shop: Workshop, desk: Desk, portions: Portion[]) {
   const work = portions.map((part, index) =>
     limit(async (): Promise<Reading | undefined> => {
       shop.signal.throwIfAborted();
-      const result = stop ? { stop } : await readPortion(shop, desk, part, `reviewer:${index + 1}`);
+      const result = stop ? { stop } : await readPortion(shop, desk, part, `${desk.name}:reviewer:${index + 1}`);
       if (!('stop' in result)) return result;
       stop = result.stop;
       return undefined;
     }),
   );
-  const results = await Promise.all(work.map(shop.meanwhile));
+  const results = await sideBySide(shop, work);
   const missed = portions.flatMap(({ paths }, index) => (results[index] ? [] : paths));
   return { readings: results.flatMap((reading) => reading ?? []), missed, stop };
 }
 
 /** Adds new findings to the earlier ones: the gravest and the reproduced get the inline places. */
-async function record(shop: Workshop, { lab, mayRun }: Desk, earlier: Recorded[], tested: Tested[], files: FileDiff[]) {
+async function record(
+  shop: Workshop,
+  { name, lab, mayRun }: Desk,
+  earlier: Recorded[],
+  tested: Tested[],
+  files: FileDiff[],
+) {
   const proofOf = ({ judgement }: Tested) => (judgement && 'proof' in judgement ? judgement.proof : undefined);
   const findings = [...earlier];
   const fresh: Recorded[] = [];
@@ -130,7 +141,7 @@ async function record(shop: Workshop, { lab, mayRun }: Desk, earlier: Recorded[]
       commit: lab.head,
       state: 'open',
       inline: room && fitsHunks(finding, hunks),
-      id: createHash('sha256').update(`${shop.journal.runId} ${fresh.length}`).digest('hex').slice(0, 12),
+      id: createHash('sha256').update(`${shop.journal.runId} ${name} ${fresh.length}`).digest('hex').slice(0, 12),
       doubt: judgement && 'doubt' in judgement ? judgement.doubt : undefined,
       suggestionPasses: mayTry ? await suggestionPasses(lab, finding, proof) : undefined,
     });

@@ -1,61 +1,64 @@
 import { z } from 'zod';
 import type { Spend } from '../agent/budget.ts';
 import { Halt, type Stop, unlessHalted } from '../agent/halt.ts';
+import type { Finish } from '../agent/roles/coder.ts';
 import type { Plan } from '../agent/roles/planner.ts';
-import type { ReviewRound } from '../review/record.ts';
+import type { MemoryEntry } from '../memory/entry.ts';
+import { needsApproval } from '../policy/gates.ts';
 import type { Evidence } from '../verify/evidence.ts';
-import { planBrief } from './briefs.ts';
-import { CODER, outsideScope } from './coding.ts';
+import { build, CODER, withBaseMerged } from './building.ts';
+import { filesOf, outsideScope } from './coding.ts';
 import { Draft } from './draft.ts';
-import { codeUntilVerified } from './fix-loop.ts';
+import { lessonsOf } from './lessons.ts';
 import { makePlan } from './planning.ts';
+import { type QaRound, reviewAndFix } from './qa.ts';
 import { whatIsMissing } from './readiness.ts';
-import { reviewChange } from './reviewing.ts';
-import { requestText, type Task } from './task.ts';
+import type { Task } from './task.ts';
 import { inWorkshop, type RunContext, type Workshop } from './workshop.ts';
 
-export interface Solution {
+/** `summary`, `description` and `covers` are the model's words. */
+export interface Solution extends Pick<Finish, 'summary' | 'description' | 'covers'> {
   commit: string;
   subject: string;
-  /** The model's words. */
-  summary: string;
-  description?: string;
   plan: Plan;
   evidence: Evidence;
-  round: ReviewRound;
-  /** Set if the coder did not get to the end. */
+  round: QaRound;
+  /** Set if the coders did not get to the end. */
   stop?: Stop;
   /** Why this is only a draft. Empty if it is ready. */
   missing: string[];
+  /** What the repository's memory gains if this is merged. */
+  lessons: MemoryEntry[];
   spent: Spend;
 }
 
-export type Solved = { solution: Solution } | { question: string } | { stop: Stop };
+/** `unapproved` is a plan that waits for a writer. */
+export type Solved = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: Stop };
 
-/** workspace → spec and plan → code ⇄ verify → review, with set-up and the baseline running meanwhile. */
-export function solve(context: RunContext, task: Task): Promise<Solved> {
+/** workspace → spec and plan → (question | approval) → code ⇄ verify → review ⇄ fix, with set-up running meanwhile. */
+export function solve(context: RunContext, given: Task): Promise<Solved> {
   return unlessHalted(
-    inWorkshop(context, task.base, async (shop): Promise<Solved> => {
+    inWorkshop(context, given.base, async (shop): Promise<Solved> => {
+      const task = await withBaseMerged(shop, given);
       const draft = await Draft.open(shop, CODER, task);
       shop.meanwhile(shop.verifier.baseline());
 
       const plan = await makePlan(shop, task, draft);
       if (!('goal' in plan)) return plan;
       shop.report({ kind: 'plan', plan });
+      if (task.canWait && !task.earlier?.plan && !task.approval && needsApproval(plan, shop.config))
+        return { unapproved: plan };
       await requireWorkingSetup(shop, task, draft);
 
-      const work = await codeUntilVerified(shop, task, plan, draft);
-      const evidence = withScopeNotes(work.evidence, plan);
-      const intent = [requestText('task', task), planBrief(plan)];
-      const round = await reviewChange(shop, evidence, {
-        intent,
-        earlier: task.earlier?.review,
-        read: 'new',
-        mayRun: true,
-      });
-
-      const missing = whatIsMissing({ ...work, plan, review: round.review });
-      return { solution: { ...work, plan, evidence, round, missing, spent: shop.budget.spent } };
+      const { work, round, adopted } = await reviewAndFix(shop, task, plan, await build(shop, task, plan, draft));
+      const { commit, subject, stop, finish: { summary = '', description, covers } = {} } = work;
+      const evidence = withScopeNotes(work.evidence, [...filesOf(plan), ...adopted]);
+      const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
+      const lessons = await lessonsOf(shop, task, plan, work);
+      const words = { subject, summary, description, covers };
+      return {
+        solution: { ...words, commit, plan, evidence, round, stop, missing, lessons, spent: shop.budget.spent },
+      };
     }),
   );
 }
@@ -72,8 +75,10 @@ async function requireWorkingSetup(shop: Workshop, task: Task, draft: Draft): Pr
     throw new Halt('blocked', problem, 'Mend the set-up, or name another with `setup` in `.github/agent.yml`.');
 }
 
-function withScopeNotes(evidence: Evidence, plan: Plan): Evidence {
+function withScopeNotes(evidence: Evidence, scope: string[]): Evidence {
   const message = 'The plan did not name this file.';
-  const strays = outsideScope(plan, evidence.changes).map((path) => ({ kind: 'outside-plan', path, message }));
+  const strays = outsideScope(scope, evidence.changes)
+    .filter((path) => !evidence.flags.some((flag) => flag.kind === 'unapproved-gate' && flag.path === path))
+    .map((path) => ({ kind: 'outside-plan', path, message }));
   return { ...evidence, notes: [...evidence.notes, ...strays] };
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { brief, remark, remarks, tagged } from '../agent/brief.ts';
+import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
-import { keepEnds, visibleText } from '../policy/text.ts';
+import { keepEnds, visibleText, withoutHidden } from '../policy/text.ts';
 import { review } from '../review/record.ts';
 
 /** What people asked for, in their words. */
@@ -14,7 +15,28 @@ export const request = z.object({
 });
 export type Request = z.infer<typeof request>;
 
+/** A writer's approval of one plan. */
+export const approval = z.object({ by: z.string(), plan });
+export type Approval = z.infer<typeof approval>;
+
+/** A writer's acceptance of one flag, known by the digest of its hunks. */
+export const acceptance = z.object({ by: z.string(), hunks: z.string() });
+export type Acceptance = z.infer<typeof acceptance>;
+
 export const task = request.extend({
+  /** The planner's earlier questions, each with its answer. */
+  answers: z.array(z.object({ question: z.string(), answer: remark })).optional(),
+  /** Whether a writer can be asked for approval. If not, work that needs it is done all the same, and flagged. */
+  canWait: z.boolean().optional(),
+  /** A plan that a writer answered with guidance instead of approval. */
+  declined: plan.optional(),
+  /** Without `earlier.plan`, the approved plan is carried out from the beginning. */
+  approval: approval.optional(),
+  accepted: z.array(acceptance).optional(),
+  /** The branch whose head `base` is, if `start` does not hold it yet and must have it merged in first. */
+  merge: z.string().optional(),
+  /** What started this work, if no person asked for it: a conflict needs the merge alone, and failed CI comes with its log. */
+  cause: z.union([z.literal('conflict'), z.object({ check: z.string(), log: z.string() })]).optional(),
   /** The merge base with the branch that the change is for. */
   base: z.string(),
   /** The commit to build on: the base, or the head of earlier work. */
@@ -22,7 +44,14 @@ export const task = request.extend({
   /** The new commit's parents, if not just `start`. An attempt that is replaced stays one, so the push needs no force. */
   parents: z.array(z.string()).optional(),
   /** What is known of the work that `start` holds. With a plan, none is made anew. */
-  earlier: z.object({ plan: plan.optional(), evidence: z.string().optional(), review: review.optional() }).optional(),
+  earlier: z
+    .object({
+      plan: plan.optional(),
+      evidence: z.string().optional(),
+      review: review.optional(),
+      covers: finish.shape.covers,
+    })
+    .optional(),
   /** Files that are part of the change from the outset, such as the tests that reproduce findings. */
   seed: z.array(z.object({ path: z.string(), content: z.string() })).optional(),
   author: z.object({ name: z.string(), email: z.string() }),
@@ -31,10 +60,12 @@ export const task = request.extend({
 });
 export type Task = z.infer<typeof task>;
 
-export function requestText(tag: string, { title, body, discussion, guidance }: Request): string {
+export function requestText(tag: string, request: Request & Pick<Task, 'answers'>): string {
+  const { title, body, discussion, guidance, answers = [] } = request;
   return brief(
-    tagged(tag, keepEnds(brief(visibleText(title), visibleText(body)), 30_000)),
+    tagged(tag, keepEnds(brief(withoutHidden(title), visibleText(body)), 30_000)),
     remarks('discussion', discussion),
-    tagged('guidance', guidance && visibleText(guidance)),
+    ...answers.map(({ question, answer }) => brief(tagged('planners_question', question), remarks('answer', [answer]))),
+    tagged('guidance', guidance && withoutHidden(guidance)),
   );
 }

@@ -1,8 +1,11 @@
 import { Budget, spend } from '../agent/budget.ts';
 import type { Model } from '../agent/model.ts';
+import { Pause } from '../agent/pause.ts';
 import type { OperatorTools } from '../agent/tools/tool.ts';
 import type { Price } from '../config/environment.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
+import type { MemoryEntry } from '../memory/entry.ts';
+import { inForce } from '../memory/recollect.ts';
 import type { Progress } from '../report/progress.ts';
 import type { Journal } from '../store/journal.ts';
 import { createVerifier } from '../verify/verifier.ts';
@@ -23,6 +26,8 @@ export interface RunContext {
   foreignBase?: boolean;
   /** A commit that writers merged: instruction files come from it, never from a change under test. */
   trusted: string;
+  /** All that the repository has taught. In a workshop, only what still holds on its base. */
+  memory?: MemoryEntry[];
   model: Model;
   prices: Record<string, Price>;
   operatorTools?: OperatorTools;
@@ -36,6 +41,7 @@ export interface Workshop extends RunContext {
   verifier: Verifier;
   budget: Budget;
   trustedFiles: TreeEntry[];
+  memory: MemoryEntry[];
   /** Lets work run beside the steps. It is stopped and waited for when the pipeline ends. */
   meanwhile<T>(work: Promise<T>): Promise<T>;
 }
@@ -52,6 +58,9 @@ export async function inWorkshop<T>(
     journal.charges(spend),
     workspace.repository.entries(context.trusted),
   ]);
+  const taught = context.memory ?? [];
+  const baseFiles =
+    base === context.trusted || taught.length === 0 ? trustedFiles : await workspace.repository.entries(base);
   const verifier = await createVerifier({
     bench,
     workspace,
@@ -84,10 +93,19 @@ export async function inWorkshop<T>(
       verifier,
       budget,
       trustedFiles,
+      memory: inForce(taught, baseFiles),
       meanwhile,
     });
   } finally {
     ended.abort();
     await Promise.all([verifier.close(), ...background]);
   }
+}
+
+/** When one of these throws, the pipeline ends, and that stops the rest. Only a pause lets them store what they paid for. */
+export function sideBySide<T>(shop: Workshop, work: Promise<T>[]): Promise<T[]> {
+  return Promise.all(work.map(shop.meanwhile)).catch(async (error) => {
+    if (error instanceof Pause) await Promise.allSettled(work);
+    throw error;
+  });
 }

@@ -3,31 +3,56 @@ import type { Flag } from './flag.ts';
 import { addedLines } from './lines.ts';
 import { type Requirement, requirementsOf } from './manifests.ts';
 
+export interface ChangedDependency {
+  name: string;
+  /** Its version or source, as the manifest now has it. */
+  spec: string;
+  flag: Flag;
+}
+
 /** Dependencies that a change adds, or whose version or source it changes. Removing one needs nobody's attention. */
-export function changedDependencies(files: ChangedFile[]): Flag[] {
-  return files.flatMap((file) => {
+export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
+  return files.flatMap((file): ChangedDependency[] => {
+    const { path } = file;
     if (file.status === 'deleted') return [];
     if (file.type === 'submodule') {
       const added = file.status === 'added';
-      const message = `The submodule ${file.path} ${added ? 'was added' : 'points to another commit'}.`;
-      return { kind: added ? 'dependency-added' : 'dependency-changed', message, path: file.path };
+      const message = `The submodule ${path} ${added ? 'was added' : 'points to another commit'}.`;
+      return [
+        { name: path, spec: '', flag: { kind: added ? 'dependency-added' : 'dependency-changed', message, path } },
+      ];
     }
-    const known = specsByName(requirementsOf(file.from ?? file.path, file.before));
-    const wanted = specsByName(requirementsOf(file.path, file.after));
+    const known = specsByName(requirementsOf(file.from ?? path, file.before));
+    const wanted = specsByName(requirementsOf(path, file.after));
     const lines = wanted.size > 0 ? linesByWord(file) : undefined;
-    return [...wanted].flatMap(([name, specs]): Flag[] => {
+    return [...wanted].flatMap(([name, specs]) => {
       const old = known.get(name);
-      const spec = [...specs].find((candidate) => !old?.has(candidate));
+      const fresh = [...specs].filter((candidate) => !old?.has(candidate));
+      const spec = fresh.find(isFromElsewhere) ?? fresh[0];
       if (spec === undefined) return [];
       const line = lines?.get(normal(name.split(':').at(-1) ?? '')) ?? lines?.get(normal(spec));
       const message = old
         ? `The dependency ${show(name)} changed from ${show([...old][0])} to ${show(spec)}.`
         : `The dependency ${show(name)} was added${spec && ` (${show(spec)})`}.`;
-      return [
-        { kind: old ? 'dependency-changed' : 'dependency-added', message, path: file.path, ...(line && { line }) },
-      ];
+      const flag = { kind: old ? 'dependency-changed' : 'dependency-added', message, path, ...(line && { line }) };
+      return { name, spec, flag };
     });
   });
+}
+
+export const changedDependencies = (files: ChangedFile[]): Flag[] => dependencyChanges(files).map(({ flag }) => flag);
+
+/** Whether a name stands for something other than the registry's package of that name: an address, a folder, an alias. */
+function isFromElsewhere(spec: string): boolean {
+  const plain = spec.replace(/^"|"$/g, '');
+  return /\/|^(?!workspace:|catalog:)[a-z+]+:|^[@.]|"(git|path|url|package|registry|source|index)"/.test(plain);
+}
+
+/** Whether `text` names this dependency, and its source too if that is not the registry. */
+export function isNamedIn(text: string, { name, spec }: ChangedDependency): boolean {
+  const words = new Set((text.match(/@?\w[\w./-]*/g) ?? []).map((word) => normal(word.replace(/[./-]+$/, ''))));
+  const named = name.split(':').every((part) => words.has(normal(part)));
+  return named && (!isFromElsewhere(spec) || text.includes(spec.replace(/^"|"$/g, '')));
 }
 
 function specsByName(requirements: Requirement[]): Map<string, Set<string>> {

@@ -1,14 +1,16 @@
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { RepositoryConfig } from '../config/repository.ts';
 import type { ChangedFile } from './changed-file.ts';
-import { changedDependencies } from './dependencies.ts';
+import { type ChangedDependency, dependencyChanges, isNamedIn } from './dependencies.ts';
 import type { Flag } from './flag.ts';
+import { pathMatcher } from './paths.ts';
 import { isProtected } from './protected.ts';
 
 export const gate = z.enum(['interface', 'data', 'dependencies', 'auth', 'protected']);
 export type Gate = z.infer<typeof gate>;
 
-const SUBJECTS: Record<Gate, string> = {
+export const GATE_SUBJECTS: Record<Gate, string> = {
   interface: 'a public interface',
   data: 'stored data',
   dependencies: 'dependencies',
@@ -16,22 +18,74 @@ const SUBJECTS: Record<Gate, string> = {
   protected: 'a protected path',
 };
 
-/** What in the App's own work needs a writer's approval: what the plan declared, and what the diff shows. */
-export function unapprovedGates(declared: Gate[], files: ChangedFile[], config: RepositoryConfig): Flag[] {
+const DATA_PATH = /(^|\/)(migrations|db\/migrate|alembic\/versions)\/|(^|\/)schema\.(prisma|sql)$/i;
+const TEST_PATH = /(^|\/)(tests?|__tests__|spec|fixtures?|testdata)\//i;
+
+/** The parts of a plan that say what it touches. */
+interface Planned {
+  gates?: Gate[];
+  packages?: string[];
+  subtasks: { files: string[] }[];
+}
+
+const filesOf = ({ subtasks }: Planned) => subtasks.flatMap(({ files }) => files);
+/** Context files steer every later run, as instruction files do. */
+const isGuarded = (path: string, config: RepositoryConfig) =>
+  isProtected(path, config.protected) || isProtected(path, config.context);
+const isData = (path: string) => DATA_PATH.test(path) && !TEST_PATH.test(path);
+
+/** What a writer approves. Any change to the plan gives another. */
+export const hashOf = (plan: Planned) => createHash('sha256').update(JSON.stringify(plan)).digest('hex').slice(0, 12);
+
+/** What a plan declares, and what its files and packages show although it does not say so. */
+export function gatesOf(plan: Planned, config: RepositoryConfig): Gate[] {
+  const shown: Partial<Record<Gate, boolean>> = {
+    protected: filesOf(plan).some((path) => isGuarded(path, config)),
+    data: filesOf(plan).some(isData),
+    dependencies: Boolean(plan.packages?.length),
+  };
+  return gate.options.filter((name) => shown[name] || plan.gates?.includes(name));
+}
+
+export function needsApproval(plan: Planned, config: RepositoryConfig): boolean {
+  return config.approval === 'always' || (config.approval === 'risky' && gatesOf(plan, config).length > 0);
+}
+
+/** Whether a plan that may be carried out allows this dependency. One that lists no packages may name it in its text. */
+export function allowsDependency(plan: Planned, dependency: ChangedDependency): boolean {
+  if (plan.packages?.length) return isNamedIn(plan.packages.join(' '), dependency);
+  return Boolean(plan.gates?.includes('dependencies')) && isNamedIn(JSON.stringify(plan), dependency);
+}
+
+/** What in the App's own work needs an approval that nobody gave: by what the plan declared, and what the diff shows. */
+export function unapprovedGates(
+  { plan, approved }: { plan: Planned; approved: Planned | undefined },
+  files: ChangedFile[],
+  config: RepositoryConfig,
+): Flag[] {
   if (config.approval === 'never') return [];
-  const guarded = files
-    .flatMap(({ path, from }) => (from ? [from, path] : [path]))
-    .filter((path) => isProtected(path, config.protected));
+  const granted = approved ? gatesOf(approved, config) : [];
+  const isPlanned = pathMatcher(approved ? filesOf(approved) : []);
+  const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path]));
+  const beyond = (name: Gate, touched: string[]) =>
+    touched.filter((path) => !granted.includes(name) || !isPlanned(path)).map((path) => ({ path }));
   const shown: Partial<Record<Gate, Pick<Flag, 'path' | 'line'>[]>> = {
-    protected: guarded.map((path) => ({ path })),
-    dependencies: changedDependencies(files),
+    protected: beyond(
+      'protected',
+      paths.filter((path) => isGuarded(path, config)),
+    ),
+    data: beyond('data', paths.filter(isData)),
+    dependencies: dependencyChanges(files)
+      .filter((dependency) => !approved || !allowsDependency(approved, dependency))
+      .map(({ flag: { path, line } }) => ({ path, line })),
   };
   const flags = gate.options.flatMap((name) => {
-    const places = shown[name]?.length ? shown[name] : declared.includes(name) ? [{}] : [];
-    const message = `This changes ${SUBJECTS[name]}, which needs a maintainer's approval.`;
+    const isOwed = plan.gates?.includes(name) && !granted.includes(name);
+    const places = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
+    const message = `This changes ${GATE_SUBJECTS[name]}${approved ? ' beyond the plan that was approved' : ", which needs a maintainer's approval"}.`;
     return places.map((place) => ({ ...place, kind: 'unapproved-gate', message }));
   });
-  if (config.approval === 'risky') return flags;
+  if (config.approval === 'risky' || approved) return flags;
   return [
     { kind: 'unapproved-gate', message: "This repository wants a maintainer's approval of every plan." },
     ...flags,

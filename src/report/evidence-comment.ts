@@ -10,6 +10,7 @@ import * as say from './wording.ts';
 /** The evidence and the review's summary share one comment. */
 const EVIDENCE_BYTES = 34_000;
 const REVIEW_BYTES = 26_000;
+const FLAGS_SHOWN = 100;
 const NOTHING_KNOWN = 'Nothing that the runtime knows of; a test shows only what it checks.';
 
 export const VERDICT_ICONS: Record<Verdict, string> = {
@@ -29,26 +30,33 @@ export interface EvidenceView {
   targets?: string[];
   /** What keeps this from being the last word, such as why the App's own pull request is a draft. */
   missing?: string[];
+  /** What the repository's memory gains if the change is merged. */
+  lessons?: { text: string }[];
+  /** The pull request's head, if that is no longer the commit that this is about. */
+  supersededBy?: string;
 }
 
 type Test = Evidence['tests']['broken'][number];
 
 export function evidenceComment(view: EvidenceView): string {
   const { verdict, head } = view.evidence;
-  const title = `## ${VERDICT_ICONS[verdict]} ${say.headline(view.evidence)}`;
+  const title = view.supersededBy
+    ? `## ⏳ ${say.staleness(view.evidence, view.supersededBy)}\n\nWhat follows was true of the earlier commit. ${say.headline(view.evidence)}.`
+    : `## ${VERDICT_ICONS[verdict]} ${say.headline(view.evidence)}`;
   return `${evidenceMarker(verdict, head.commit)}\n${paragraphs(title, evidenceDetails(view))}`;
 }
 
 export function evidenceDetails(view: EvidenceView): string {
   const { evidence, spent, review, targets } = view;
-  const { head, base } = evidence;
+  const { head, base, approval } = evidence;
   const footer = [
     `Commit ${say.short(head.commit)}, tree ${code(head.tree)}, against ${say.short(base.commit)}.`,
+    approval && `Plan ${code(approval.plan)} was approved by ${code(approval.by)}.`,
     spent.turns > 0 && `Cost: ${say.cost(spent)}.`,
     `To replay: ${code(say.replayCommand(evidence, targets), 500)}`,
   ];
   return paragraphs(
-    fitted((share) => paragraphs(essentials(view, share), background(evidence, share)), EVIDENCE_BYTES),
+    fitted((share) => paragraphs(essentials(view, share), background(view, share)), EVIDENCE_BYTES),
     review && fitted((share) => reviewSummary(review, share), REVIEW_BYTES),
     '---',
     footer.filter(Boolean).join(' '),
@@ -69,7 +77,11 @@ function essentials({ evidence, summary, missing = [] }: EvidenceView, share: nu
       (test) => `${testLine(test)}${test.message ? `: ${code(test.message)}` : ''}`,
     ),
     section('From fail to pass', tests.fixed, (test) => `${testLine(test)}: ${say.HOW_IT_FAILED[test.before]}`),
-    section('Flags', flags, flagLine),
+    titled('Flags', list(flags, Math.ceil(FLAGS_SHOWN * share), flagLine)),
+    flags.length > 0 &&
+      evidence.verdict === 'flagged' &&
+      'If these are as they should be, someone with write access can comment `/agent accept`.',
+    section('Accepted flags', evidence.accepted ?? [], (flag) => `${flagLine(flag)} Accepted by ${code(flag.by)}.`),
     titled('Not verified', list(notVerified, most, inline) || NOTHING_KNOWN),
     section('Worth a look', notes, flagLine),
     section('What changed', changes, changeLine),
@@ -77,7 +89,7 @@ function essentials({ evidence, summary, missing = [] }: EvidenceView, share: nu
   );
 }
 
-function background(evidence: Evidence, share: number): string {
+function background({ evidence, lessons = [] }: EvidenceView, share: number): string {
   const { tests, criteria, runs } = evidence;
   const most = Math.ceil(20 * share);
   const named = (title: string, all: Test[]) => folded(`${title} (${all.length})`, list(all, most, testLine));
@@ -97,6 +109,10 @@ function background(evidence: Evidence, share: number): string {
     named('Failing with or without this change', tests.alreadyFailing),
     named('Flaky, so they prove nothing', tests.flaky),
     named('No longer run', tests.noLongerRun),
+    folded(
+      `What Patchproof will remember if this is merged (${lessons.length})`,
+      list(lessons, most, ({ text }) => inline(text, 600)),
+    ),
     runs.length > 0 && folded(`Commands that Patchproof ran (${runs.length})`, commands(evidence, most * 5)),
   );
 }
@@ -105,7 +121,7 @@ function testLine({ name, file }: Test): string {
   return file && !name.includes(file) ? `${code(name)} in ${code(file)}` : code(name);
 }
 
-function flagLine(flag: Flag): string {
+export function flagLine(flag: Flag): string {
   const place = say.placeOf(flag);
   return `${place ? `${code(place)}: ` : ''}${inline(flag.message)}`;
 }

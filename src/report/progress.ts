@@ -8,14 +8,19 @@ export const PHASES = {
   coding: 'Writing the change',
   verifying: 'Running the checks',
   fixing: 'Fixing what the checks found',
+  merging: 'Resolving a conflict',
   reviewing: 'Reviewing the change',
+  mending: 'Fixing what the review found',
 };
 export type Phase = keyof typeof PHASES;
+
+export type SubtaskState = 'working' | 'done' | 'failed' | 'skipped';
 
 /** What a pipeline tells whoever is watching. */
 export type Progress =
   | { kind: 'phase'; phase: Phase }
   | { kind: 'plan'; plan: Plan }
+  | { kind: 'subtask'; id: string; title: string; state: SubtaskState }
   | { kind: 'tool'; description: string }
   | { kind: 'started'; state: State; command: string }
   | { kind: 'ran'; run: CheckRun }

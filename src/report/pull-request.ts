@@ -1,8 +1,9 @@
+import { withoutHidden } from '../policy/text.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { VERDICT_ICONS } from './evidence-comment.ts';
 import { inline, list, paragraphs, prose } from './markdown.ts';
 import { READINESS_END, READINESS_START } from './markers.ts';
-import { headline, short } from './wording.ts';
+import { headline, short, staleness } from './wording.ts';
 
 const DESCRIPTION_CHARACTERS = 12_000;
 
@@ -10,13 +11,15 @@ export interface Readiness {
   evidence: Evidence;
   /** Empty when the pull request is ready. */
   missing: string[];
+  supersededBy?: string;
 }
 
 function whatIsMissing(missing: string[]): string {
   return list(missing, 10, (line) => inline(line, 800));
 }
 
-function readiness({ evidence, missing }: Readiness): string {
+function readiness({ evidence, missing, supersededBy }: Readiness): string {
+  if (supersededBy) return paragraphs(READINESS_START, `⏳ **${staleness(evidence, supersededBy)}.**`, READINESS_END);
   const verdict = `${VERDICT_ICONS[evidence.verdict]} **${headline(evidence)}** (at ${short(evidence.head.commit)}; see the evidence comment).`;
   const draft = missing.length > 0 && `**This is not ready to merge.**\n\n${whatIsMissing(missing)}`;
   return paragraphs(READINESS_START, verdict, draft, READINESS_END);
@@ -50,7 +53,7 @@ function underFirstHeading(template: string, summary: string): string {
   const headings = [...template.matchAll(/^#{1,6} .*$/gm)];
   const heading = headings.find(([text]) => /what|summary|descri|change|overview/i.test(text)) ?? headings[0];
   const at = heading ? heading.index + heading[0].length : 0;
-  return `${template.slice(0, at)}\n\n${prose(summary)}\n\n${template.slice(at)}`;
+  return paragraphs(template.slice(0, at), prose(summary), withoutHidden(template.slice(at)).trim());
 }
 
 /** How a run that ended in a pull request reads on its issue. */

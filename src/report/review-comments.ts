@@ -72,12 +72,14 @@ function elsewhere(findings: Recorded[], share: number): string {
 }
 
 /** The body of one commit's review. `fresh` is what it adds to earlier ones. */
-export function reviewBody(review: Review, fresh: Recorded[], commit: string): string {
-  const again = review.findings.length > fresh.length ? 'new finding' : 'finding';
+export function reviewBody(review: Review, fresh: Recorded[], commit: string, mended = 0): string {
+  const again = review.findings.length > fresh.length + mended ? 'new finding' : 'finding';
   const total = fresh.length === 0 ? `No ${again}s` : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
       `**${total}** at ${short(commit)}. ${coverageOf(review)}`,
+      mended > 0 &&
+        `Before this was published, a fixer dealt with ${count(mended, 'finding')}, and the checks ran again.`,
       quoted(prose(review.summary)),
       titled('Not placed on the diff', elsewhere(fresh, share)),
     ),

@@ -1,28 +1,40 @@
 import type { Spend } from '../agent/budget.ts';
-import type { Plan } from '../agent/roles/planner.ts';
+import type { Plan, Subtask } from '../agent/roles/planner.ts';
+import { GATE_SUBJECTS, type Gate } from '../policy/gates.ts';
 import { code, fitted, folded, inline, list, paragraphs, prose, titled } from './markdown.ts';
 import { STATUS_MARKER } from './markers.ts';
-import { PHASES, type Phase } from './progress.ts';
+import { PHASES, type Phase, type SubtaskState } from './progress.ts';
 import { cost } from './wording.ts';
 
 export interface StatusView {
   phase: Phase;
   plan?: Plan;
+  /** By id, for subtasks that have a coder of their own. */
+  subtasks?: Map<string, SubtaskState>;
   /** Whether the plan was carried out and the checks agreed. */
   planDone?: boolean;
   spent?: Spend;
+  /** The run's page on the dashboard. */
+  link?: string;
   /** Markdown that says how the run ended. */
   ending?: string;
 }
 
-export function statusComment({ phase, plan, planDone, spent, ending }: StatusView): string {
+const STATE_MARKS = { working: ' ⏳', done: '', failed: ' ❌ not done', skipped: ' ⏭️ not started' };
+
+export function statusComment(view: StatusView): string {
+  const { phase, plan, spent, link, ending } = view;
+  const footer = [
+    spent && spent.turns > 0 && `${ending ? 'Cost' : 'Cost so far'}: ${cost(spent)}.`,
+    link && `[See the run](${link}).`,
+  ];
   return fitted(
     (share) =>
       `${STATUS_MARKER}\n${paragraphs(
         ending ?? `### ⏳ ${PHASES[phase]}`,
-        plan && spec(plan, Math.ceil(20 * share)),
-        plan && titled('Plan', checklist(plan, planDone, Math.ceil(30 * share))),
-        spent && spent.turns > 0 && `${ending ? 'Cost' : 'Cost so far'}: ${cost(spent)}.`,
+        plan && spec(plan, Math.ceil(40 * share)),
+        plan && titled('Plan', checklist(view, plan, Math.ceil(40 * share))),
+        footer.filter(Boolean).join(' '),
       )}`,
   );
 }
@@ -32,6 +44,7 @@ function spec(plan: Plan, most: number): string {
   return paragraphs(
     `**Goal** ${inline(plan.goal, 1500)}`,
     titled('Acceptance', lines(plan.acceptance)),
+    titled('Packages to add or upgrade', list(plan.packages ?? [], most, code)),
     folded(
       'What to keep, what to avoid, and risks',
       paragraphs(
@@ -43,10 +56,13 @@ function spec(plan: Plan, most: number): string {
   );
 }
 
-function checklist({ subtasks }: Plan, done: boolean | undefined, most: number): string {
-  return list(subtasks, most, ({ title, files }) => {
-    const named = files.slice(0, 6).map((file) => code(file));
-    return `[${done ? 'x' : ' '}] ${inline(title)}${named.length > 0 ? ` (${named.join(', ')}${files.length > 6 ? ', …' : ''})` : ''}`;
+function checklist({ subtasks, planDone, ending }: StatusView, plan: Plan, most: number): string {
+  return list(plan.subtasks, most, ({ id, title, files }: Subtask) => {
+    const known = subtasks?.get(id);
+    const state = ending && known === 'working' ? undefined : known;
+    const named = [...files.slice(0, most).map((file) => code(file)), ...(files.length > most ? ['…'] : [])];
+    const box = planDone || state === 'done' ? 'x' : ' ';
+    return `[${box}] ${inline(title)}${named.length > 0 ? ` (${named.join(', ')})` : ''}${state ? STATE_MARKS[state] : ''}`;
   });
 }
 
@@ -65,7 +81,17 @@ export function stopNotice(
   return paragraphs(
     `### ${STOP_TITLES[stop.ending]}`,
     prose(stop.reason),
-    `**Next:** ${inline(stop.next, 800)} To try again, comment \`/agent ${command}\`.`,
+    stop.ending === 'cancelled'
+      ? `To start again, comment \`/agent ${command}\`.`
+      : `**Next:** ${inline(stop.next, 800)} To try again, comment \`/agent ${command}\`.`,
+  );
+}
+
+export function pauseNotice({ message, remedy }: { message: string; remedy: string }): string {
+  return paragraphs(
+    '### ⏸️ Paused',
+    prose(message),
+    `**Next:** ${inline(remedy, 800)} The run then carries on by itself.`,
   );
 }
 
@@ -73,6 +99,15 @@ export function questionNotice(question: string): string {
   return paragraphs(
     '### ❓ A question before starting',
     prose(question),
-    '**Next:** someone with write access answers with `/agent retry`, followed by the answer.',
+    "**Next:** the issue's author, or someone with write access, answers in a comment. The work then goes on.",
+  );
+}
+
+export function approvalNotice(hash: string, gates: Gate[]): string {
+  const subjects = new Intl.ListFormat('en-GB').format(gates.map((gate) => GATE_SUBJECTS[gate]));
+  return paragraphs(
+    `### ✋ Plan \`${hash}\` waits for approval`,
+    gates.length > 0 ? `It changes ${subjects}.` : "This repository wants a maintainer's approval of every plan.",
+    '**Next:** someone with write access reads the plan in the status comment, then comments `/agent approve`, or `/agent retry` with guidance for a new plan.',
   );
 }

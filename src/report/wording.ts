@@ -30,7 +30,7 @@ export function cost(spent: Spend): string {
 }
 
 /** The verdict in one line. It holds no text from the repository. */
-export function headline({ verdict, tests, flags }: Evidence): string {
+export function headline({ verdict, tests, flags, accepted = [] }: Evidence): string {
   const failing = (amount: number) => count(amount, 'test fails', 'tests fail');
   const unit = tests.fixed.every(({ before }) => before === 'exit code') ? 'test command' : 'test';
   const claim = {
@@ -42,7 +42,12 @@ export function headline({ verdict, tests, flags }: Evidence): string {
       tests.broken.length > 0 ? `${failing(tests.broken.length)} with this change` : 'the checks fail with this change',
   }[verdict];
   const old = tests.alreadyFailing.length > 0 ? `; ${failing(tests.alreadyFailing.length)} with or without it` : '';
-  return `${VERDICT_NAMES[verdict]}: ${claim}${old}`;
+  const waived = accepted.length > 0 ? `; ${count(accepted.length, 'flag was', 'flags were')} accepted` : '';
+  return `${VERDICT_NAMES[verdict]}: ${claim}${old}${waived}`;
+}
+
+export function staleness({ head }: Evidence, present: string): string {
+  return `Stale: the evidence is about ${short(head.commit)}, and ${short(present)} has not been verified yet`;
 }
 
 export function exitOf({ outcome, exitCode }: CheckRun): string {

@@ -14,7 +14,7 @@ const issue = z.object({ title: z.string(), body: z.string() });
 
 /** What a webhook asked for. */
 export const job = z.discriminatedUnion('kind', [
-  origin.extend({ kind: z.literal('label'), label: z.string(), issue }),
+  origin.extend({ kind: z.literal('label'), label: z.string(), issue, writtenAt: z.string().optional() }),
   origin.extend({
     kind: z.literal('command'),
     command: z.string(),
@@ -27,14 +27,44 @@ export const job = z.discriminatedUnion('kind', [
   /** `thread` is the id of the comment that started it. */
   origin.extend({ kind: z.literal('reply'), thread: z.number(), comment: z.number() }),
   origin.extend({ kind: z.literal('queue'), head: z.string(), baseBranch: z.string() }),
+  /** A comment on an issue that holds no command. It may answer the planner's question. */
+  origin.extend({
+    kind: z.literal('remark'),
+    text: z.string(),
+    writtenAt: z.string().optional(),
+    byAuthor: z.boolean(),
+  }),
+  /** An issue was closed or lost `label`, or a pull request was closed. `lane` holds the work that is no longer wanted. */
+  origin.extend({
+    kind: z.literal('withdrawn'),
+    lane: z.string(),
+    label: z.string().optional(),
+    pull: z.object({ merged: z.boolean(), head: z.string() }).optional(),
+  }),
+  /** A branch moved. Its `number` is 0, and it becomes a `base` job for each of the App's pull requests against it. */
+  origin.extend({ kind: z.literal('push'), branch: z.string() }),
+  origin.extend({ kind: z.literal('base') }),
+  /** Another app's check run failed on one of the App's branches. Its `number` is that branch's origin. */
+  origin.extend({ kind: z.literal('ci'), branch: z.string(), commit: z.string(), check: z.number() }),
+  /** A review asked for changes. */
+  origin.extend({ kind: z.literal('changes'), guidance: z.string() }),
 ]);
 
 export type Job = z.infer<typeof job>;
 export type JobOf<Kind> = Extract<Job, { kind: Kind }>;
 
-export const isAboutPull = (asked: Job) => asked.kind !== 'label' && (asked.kind !== 'command' || asked.onPull);
-
+const ABOUT_PULLS: Job['kind'][] = ['pull', 'reply', 'queue', 'base', 'changes'];
 const QUICK_COMMANDS = ['cancel', 'remember', 'forget'];
 
+export const isAboutPull = (asked: Job) => (asked.kind === 'command' ? asked.onPull : ABOUT_PULLS.includes(asked.kind));
+
 /** Whether a job needs no model and runs no command. It then has a lane of its own, and waits for no other work. */
-export const isQuick = (asked: Job) => asked.kind === 'command' && QUICK_COMMANDS.includes(asked.command);
+export function isQuick(asked: Job): boolean {
+  return asked.kind === 'command' ? QUICK_COMMANDS.includes(asked.command) : ['withdrawn', 'push'].includes(asked.kind);
+}
+
+/** The command that tries a job's work again. */
+export function commandToRepeat(asked: Job): string {
+  if (asked.kind === 'command') return asked.command === 'approve' ? 'retry' : asked.command;
+  return ['pull', 'reply', 'queue'].includes(asked.kind) ? 'review' : 'retry';
+}

@@ -6,7 +6,7 @@ export interface PullKey {
   number: number;
 }
 
-/** What is kept about a pull request from one run to the next, one record of each kind. */
+/** What is kept about a pull request or an issue from one run to the next, one record of each kind. */
 export class PullRecords {
   readonly #db: Database;
 
@@ -21,6 +21,25 @@ export class PullRecords {
       .where((where) => where.and({ repository_id: repositoryId, number, kind }))
       .executeTakeFirst();
     return row && schema.parse(JSON.parse(row.record));
+  }
+
+  /** The pull requests that have a record of one kind and none of another. */
+  async numbers(repositoryId: number, kind: string, without: string): Promise<number[]> {
+    const having = (wanted: string) =>
+      this.#db
+        .selectFrom('pull_records')
+        .select('number')
+        .where('repository_id', '=', repositoryId)
+        .where('kind', '=', wanted);
+    const rows = await having(kind).where('number', 'not in', having(without)).execute();
+    return rows.map(({ number }) => number);
+  }
+
+  async remove({ repositoryId, number }: PullKey, kind: string): Promise<void> {
+    await this.#db
+      .deleteFrom('pull_records')
+      .where((where) => where.and({ repository_id: repositoryId, number, kind }))
+      .execute();
   }
 
   async put({ repositoryId, number }: PullKey, kind: string, value: unknown): Promise<void> {

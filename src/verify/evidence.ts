@@ -36,6 +36,9 @@ const test = z.object({
   message: z.string().optional(),
 });
 
+/** With `hunks`, a digest of the flag and the changed lines that it is about, by which a writer can accept it. */
+const raised = flag.extend({ hunks: z.string().optional() });
+
 export const evidence = z.object({
   version: z.literal(1),
   verdict,
@@ -62,7 +65,11 @@ export const evidence = z.object({
     noLongerRun: z.array(test),
   }),
   /** Each of these makes the verdict `flagged` at best. */
-  flags: z.array(flag),
+  flags: z.array(raised),
+  /** Flags that a writer accepted, which no longer count against the verdict. */
+  accepted: z.array(raised.extend({ by: z.string() })).optional(),
+  /** For the App's own work: who approved which plan, by its hash. */
+  approval: z.object({ by: z.string(), plan: z.string() }).optional(),
   /** Worth a look, with no effect on the verdict. */
   notes: z.array(flag),
   /** Each acceptance criterion, with the tests named for it that ran and passed on head. */

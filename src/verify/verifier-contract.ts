@@ -1,7 +1,9 @@
 import type { RepositoryConfig } from '../config/repository.ts';
+import type { ChangedDependency } from '../policy/dependencies.ts';
 import type { Flag } from '../policy/flag.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import type { TreeEntry } from '../workspace/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { CheckRun, Evidence, State } from './evidence.ts';
 import type { TestResult } from './runners/runner.ts';
@@ -67,16 +69,27 @@ export interface Trial {
   tests: TestResult[];
 }
 
+export interface Relocked {
+  /** Those that changed. */
+  lockfiles: TreeEntry[];
+  broken?: CheckRun;
+}
+
 export interface Verifier {
   /** The commands found on the base, to tell the model. Runs nothing. */
   readonly commands: { setup: string[]; checks: { name: string; kind: CheckRun['kind']; command: string }[] };
   /** Runs the base state, once; `verify` waits for the same work. */
   baseline(): Promise<void>;
+  /** What the checks leave behind on the base that nothing ignores. */
+  byProducts(): Promise<string[]>;
   /**
    * Makes a checkout fit for a role's commands: its `place` gets the dependencies and environment that checks have.
+   * They are those of `commit`, by default the checkout's own, and replace any that it had.
    * Returns the set-up command that broke, if one did.
    */
-  prepare(checkout: Checkout): Promise<CheckRun | undefined>;
+  prepare(checkout: Checkout, commit?: string): Promise<CheckRun | undefined>;
+  /** Has the package managers update a commit's lockfiles, with no more network than a change's set-up gets. */
+  relock(commit: string, changed: ChangedDependency[]): Promise<Relocked>;
   /** Wraps a script so that the configured services are up while it runs. */
   withServices(script: string): string;
   /** Runs the repository's formatter, if it has one, on these files of a prepared checkout. */

@@ -1,3 +1,5 @@
+import type { ChangedDependency } from '../policy/dependencies.ts';
+import { isLockfile } from '../policy/generated.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { Project } from './detect/project.ts';
@@ -12,6 +14,7 @@ import { settle } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/surroundings.ts';
 import { Session } from './session.ts';
+import { relockSteps } from './setup/lockfiles.ts';
 import type { Trust } from './setup/network.ts';
 import { Provisioner, type Source } from './setup/provisioner.ts';
 import { withServices } from './setup/services.ts';
@@ -21,7 +24,7 @@ import { runBaseline } from './states/baseline.ts';
 import { linkFor, Observer, type Subject, survives } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import { runTrial } from './states/trial.ts';
-import type { Claim, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
+import type { Claim, Relocked, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
 
 const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.';
 
@@ -60,9 +63,10 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     };
   }
 
-  async function prepare(checkout: Checkout) {
+  async function prepare(checkout: Checkout, commit = checkout.commit) {
     const { machine, provisioner } = await equipment();
-    const source = await sourceAt(checkout.commit);
+    const source = await sourceAt(commit);
+    await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
     if (machine.missing.length > 0 && !recipe.configured) return undefined;
     const link = linkFor(base, source);
@@ -71,6 +75,22 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     if (tree) await checkout.restore(tree);
     if (runs.length > 0) await checkout.ignoreUntracked();
     return runs.find(isBroken)?.run;
+  }
+
+  async function relock(commit: string, changed: ChangedDependency[]): Promise<Relocked> {
+    const [{ provisioner }, source] = await Promise.all([equipment(), sourceAt(commit)]);
+    const steps = relockSteps(source.project, changed);
+    if (steps.length === 0) return { lockfiles: [] };
+    return session.inCheckout(commit, async (checkout) => {
+      // The base's install holds the package managers.
+      const broken = (await provisioner.provision(checkout, base, source, steps)).find(isBroken);
+      if (broken) return { lockfiles: [], broken: broken.run };
+      const written = await repository.changes(commit, await checkout.snapshot());
+      const isKept = (path: string) => isLockfile(path) || path === 'go.mod';
+      return {
+        lockfiles: written.flatMap(({ after }) => (after?.mode === '100644' && isKept(after.path) ? after : [])),
+      };
+    });
   }
 
   async function observe(claim: Claim, subject: Subject, provisioner: Provisioner): Promise<Results> {
@@ -145,7 +165,9 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       })),
     },
     baseline: () => session.track(baseline().then(() => undefined)),
-    prepare: (checkout) => session.track(prepare(checkout)),
+    byProducts: async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []),
+    prepare: (checkout, commit) => session.track(prepare(checkout, commit)),
+    relock: (commit, changed) => session.track(relock(commit, changed)),
     withServices: (script) => withServices(config.services, script),
     format: (checkout, paths) => session.track(formatFiles(session, recipe, checkout, paths)),
     verify: (claim) => session.track(verify(claim)),

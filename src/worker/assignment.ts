@@ -3,17 +3,17 @@ import { UserError } from '../config/user-error.ts';
 import { originOfBranch } from '../github/branches.ts';
 import { Comment } from '../github/comments.ts';
 import { findOpenPull, type Pull, pullFacts } from '../github/pulls.ts';
-import { readDiscussion } from '../github/reads.ts';
 import { fixTask } from '../pipelines/fix-task.ts';
 import { type Task, task } from '../pipelines/task.ts';
-import { whyUnwritable } from '../policy/paths.ts';
 import { EVIDENCE_PREFIX } from '../report/markers.ts';
 import { openFindings } from '../review/record.ts';
 import { branchNames } from '../workspace/branch-names.ts';
 import { readPullTemplate } from '../workspace/pull-template.ts';
-import { earlierReview, recall } from './records.ts';
+import { conflictWithBase, mayMerge } from './conflicts.ts';
+import { drop, earlierReview, recall } from './records.ts';
 import type { Errand } from './services.ts';
 import { headOf, mergeBaseWith, type Source } from './source.ts';
+import { actedAt, vouchedDiscussion, vouchedWords } from './vouched.ts';
 
 /** A branch of the App's, and what its pull request is against. `closes` is false for fixes; `pull` is the open one. */
 const target = z.object({
@@ -25,7 +25,12 @@ const target = z.object({
 export type Target = z.infer<typeof target>;
 
 /** A task, and where on GitHub its result goes: to a branch or, as the App cannot push to a fork, into its review. */
-export const assignment = z.object({ task, to: z.union([target, z.object({ fork: pullFacts })]) });
+export const assignment = z.object({
+  task,
+  to: z.union([target, z.object({ fork: pullFacts })]),
+  /** When a writer last let the App work from what people had said. */
+  asOf: z.string().optional(),
+});
 export type Assignment = z.infer<typeof assignment>;
 
 type Start = Pick<Task, 'base' | 'start' | 'parents'> & { branch: string };
@@ -37,56 +42,69 @@ export async function openPullFor({ repo }: Errand, source: Source, origin: numb
   return pulls.find((pull) => pull?.author === repo.bot);
 }
 
-/** Work on an issue from the beginning. */
+/** Work on an issue from the beginning. It takes the place of any run that was parked there. */
 export async function startIssue(
   errand: Errand,
   source: Source,
-  words: Pick<Task, 'title' | 'body' | 'guidance'>,
+  given: Pick<Task, 'title' | 'body' | 'guidance' | 'answers' | 'approval' | 'declined'>,
+  parkedAsOf?: string,
 ): Promise<Assignment> {
   const { repo, run } = errand;
   const issue = run.job.number;
+  // A parked run's words were vouched for when it began.
+  const words = { ...given, ...(!parkedAsOf && (await vouchedWords(errand, given))) };
+  const asOf = parkedAsOf ?? actedAt(errand);
   const [pull, author, discussion, pullTemplate] = await Promise.all([
     openPullFor(errand, source, issue),
     errand.github.author(repo),
-    readDiscussion(repo, issue, { asOf: run.createdAt, reviews: false }),
+    vouchedDiscussion(errand, issue, asOf),
     readPullTemplate(source.repository, source.trusted),
+    drop(errand, issue, 'waiting'),
   ]);
   const baseBranch = pull?.baseBranch ?? source.config.base ?? source.defaultBranch;
   const tip = headOf(source, baseBranch, 'Create it, or correct `base` in `.github/agent.yml`.');
   const { branch, ...from } = await chooseStart(errand, source, `issue-${issue}`, tip, pull);
   const earlier = { review: pull && (await earlierReview(errand, pull.number)) };
+  const accepted = pull && (await recall(errand, pull.number, 'accepted'));
   return {
     to: { branch, baseBranch, closes: true, pull: pull?.number },
-    task: { ...words, ...from, discussion, author, issue, pullTemplate, earlier },
+    task: { ...words, ...from, discussion, author, issue, pullTemplate, earlier, accepted, canWait: true },
+    asOf,
   };
 }
 
-/** More work on the App's pull request, from its branch's present head. */
+/** More work on the App's pull request, from its branch's present head. If that conflicts with its base, they are merged first. */
 export async function continuePull(
   errand: Errand,
   source: Source,
   pull: Pull,
   issue: number,
-  guidance: string,
+  { guidance, cause }: Pick<Task, 'guidance' | 'cause'>,
 ): Promise<Assignment> {
-  const { repo, run } = errand;
+  const { repo } = errand;
   const { branch, baseBranch } = pull;
   const start = headOf(source, branch, `Restore it, or start again on #${issue}.`);
-  const [work, review, evidence, author, onIssue, onPull, base] = await Promise.all([
-    recall(errand, pull.number, 'work'),
+  // With no writer's word behind this run, what others have said since the last one stays out of it.
+  const work = await recall(errand, pull.number, 'work');
+  const asOf = cause ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(errand);
+  const [accepted, review, evidence, author, onIssue, onPull, base, conflict] = await Promise.all([
+    recall(errand, pull.number, 'accepted'),
     earlierReview(errand, pull.number),
     new Comment(repo, pull.number, EVIDENCE_PREFIX).read(),
     errand.github.author(repo),
-    readDiscussion(repo, issue, { asOf: run.createdAt, reviews: false }),
-    readDiscussion(repo, pull.number, { asOf: run.createdAt, reviews: true }),
+    vouchedDiscussion(errand, issue, asOf),
+    vouchedDiscussion(errand, issue, asOf, pull.number),
     mergeBaseWith(source, source.repository, baseBranch, start),
+    typeof cause === 'object' ? undefined : conflictWithBase(errand, source, pull),
   ]);
   const { title, body } = work ?? pull;
   const words = { title, body, guidance, discussion: [...onIssue, ...onPull] };
-  const earlier = { plan: work?.plan, evidence, review };
+  const earlier = { plan: work?.plan, evidence, review, covers: work?.covers };
+  const merging = conflict?.mayMerge && { base: conflict.tip, merge: baseBranch };
   return {
     to: { branch, baseBranch, closes: false, pull: pull.number },
-    task: { ...words, base, start, author, issue, earlier },
+    task: { ...words, base, start, author, issue, earlier, cause, accepted, approval: work?.approval, ...merging },
+    asOf,
   };
 }
 
@@ -126,9 +144,8 @@ async function chooseStart(
     const allOurs = unmerged.every(({ authorEmail, committerEmail }) => isOurs(authorEmail) && isOurs(committerEmail));
     if (allOurs && (pull || !(await findOpenPull(repo, branch)))) {
       if (unmerged.length === 0) return { branch, base: tip, start: tip };
-      // GitHub refuses the App a merge that brings in changes to workflows, so the branch then keeps its old base.
-      const mayMerge = !(await repository.changes(head, tip)).some(({ path }) => whyUnwritable(path));
-      if (mayMerge) return { branch, base: tip, start: tip, parents: fork === tip ? [head] : [head, tip] };
+      if (await mayMerge(repository, head, tip))
+        return { branch, base: tip, start: tip, parents: fork === tip ? [head] : [head, tip] };
       if (pull && fork) return { branch, base: fork, start: fork, parents: [head] };
     }
     // An open pull request with people's commits is built upon; any other such branch is left alone.

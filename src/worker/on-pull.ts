@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { originOf } from '../github/branches.ts';
-import { latestCheckRun, setCheckRun } from '../github/checks.ts';
+import { latestCheckRun } from '../github/checks.ts';
 import type { Pull } from '../github/pulls.ts';
 import { canWrite } from '../github/reads.ts';
 import { type AuthorClass, classOf } from '../policy/authors.ts';
 import { type CheckResult, undecided } from '../report/check-run.ts';
 import type { JobOf } from '../store/job.ts';
-import { recall } from './records.ts';
+import { drop, recall } from './records.ts';
+import { showCheck } from './replies.ts';
 import { reviewJob, type Scrutiny } from './review-job.ts';
 import { type Errand, ignored, type Outcome } from './services.ts';
 import { fetchSource, type Source } from './source.ts';
+import { showStaleness } from './staleness.ts';
 import { Superseded } from './supersede.ts';
 import { failCheck, noticeOf, notify, troubleOf } from './trouble.ts';
 
@@ -29,8 +31,8 @@ export async function authorClass({ repo, run }: Errand, pull: Pull): Promise<Au
 }
 
 /** A commit that gets neither checks nor review still gets a completed check run that says why. */
-async function skip({ repo, run }: Errand, commit: string, result: CheckResult): Promise<Outcome> {
-  await setCheckRun(repo, run.id, commit, result);
+async function skip(errand: Errand, commit: string, result: CheckResult): Promise<Outcome> {
+  await showCheck(errand, commit, result);
   return { ending: result.conclusion === 'cancelled' ? 'cancelled' : 'ignored', reason: result.title };
 }
 
@@ -47,6 +49,9 @@ export async function onPull(errand: Errand, job: JobOf<'pull'>, pull: Pull): Pr
       ? ignored('this commit has a verdict')
       : skip(errand, job.head, pull.open ? SUPERSEDED : closed);
   }
+  // It may have been reopened.
+  await drop(errand, pull.number, 'fate');
+  await showStaleness(errand, pull);
   const reviewed = await run.journal.step('reviewed', z.boolean(), async () => {
     const last = await recall(errand, pull.number, 'review');
     return last?.commit === pull.head && !last.stop && !job.retargeted;
@@ -101,6 +106,14 @@ async function assess(errand: Errand, pull: Pull, work: (source: Source) => Prom
   } catch (error) {
     if (error instanceof Superseded) return skip(errand, pull.head, SUPERSEDED);
     const trouble = troubleOf(error, errand);
+    if (trouble.ending === 'cancelled') {
+      const result = {
+        conclusion: 'cancelled',
+        title: 'The run was cancelled',
+        summary: noticeOf(trouble, errand),
+      } as const;
+      return (await latestCheckRun(errand.repo, pull.head))?.conclusion ? trouble : skip(errand, pull.head, result);
+    }
     await failCheck(errand, pull.head, source, noticeOf(trouble, errand));
     await notify(errand, noticeOf(trouble, errand));
     return trouble;

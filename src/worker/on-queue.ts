@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
-import { setCheckRun } from '../github/checks.ts';
 import { review } from '../pipelines/review.ts';
 import { checkResult } from '../report/check-run.ts';
 import type { JobOf } from '../store/job.ts';
+import { showCheck } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { fetchSource, inWorkspace, mergeBaseWith, type Source, scoped } from './source.ts';
 import { failCheck, noticeOf, troubleOf } from './trouble.ts';
 
 /** A merge queue's commit gets the checks alone: a writer put it there, and its pull request has had its review. */
 export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue'>): Promise<Outcome> {
-  const { repo, run } = errand;
+  const { run } = errand;
   let source: Source | undefined;
   try {
-    await setCheckRun(repo, run.id, head);
+    await showCheck(errand, head);
     const fetched = await fetchSource(errand);
     source = fetched;
     if (!(await fetched.repository.resolve(head))) {
@@ -26,8 +26,9 @@ export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue
     const view = await inWorkspace(errand, fetched, async (context) =>
       review(await scoped(context, fetched, base), proposal),
     );
-    await setCheckRun(repo, run.id, head, checkResult(view, fetched.config.gate, true));
-    return { ending: 'done', reason: `the queued commit is ${view.evidence.verdict}` };
+    await showCheck(errand, head, checkResult(view, fetched.config.gate, true));
+    const { verdict } = view.evidence;
+    return { ending: 'done', reason: `the queued commit is ${verdict}`, verdict };
   } catch (error) {
     const trouble = troubleOf(error, errand);
     await failCheck(errand, head, source, noticeOf(trouble, errand));

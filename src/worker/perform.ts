@@ -2,48 +2,82 @@ import { z } from 'zod';
 import { laneOf } from '../github/branches.ts';
 import { type Pull, pullFacts, readPull } from '../github/pulls.ts';
 import { canWrite } from '../github/reads.ts';
+import type { Job, JobOf } from '../store/job.ts';
+import { onBaseMoved, onChangesRequested, onFailedCi, onPush } from './follow-through.ts';
 import { giveUp, MAX_ATTEMPTS } from './give-up.ts';
+import { onForget, onRemember } from './learning.ts';
 import { onCommand } from './on-command.ts';
 import { onLabel } from './on-label.ts';
 import { onPull } from './on-pull.ts';
 import { onQueue } from './on-queue.ts';
 import { onReply } from './on-reply.ts';
+import { onRemark } from './parking.ts';
 import { type Errand, ignored, type Outcome } from './services.ts';
 import { ageOf, Outage } from './trouble.ts';
+import { onCancel, onWithdrawn } from './withdrawing.ts';
 
 const LAG_MS = 2 * 60_000;
+
+/** The other kinds are events that anyone may cause. What they lead to was allowed by a writer before, or runs nothing. */
+const WRITERS_ONLY: Job['kind'][] = ['label', 'command', 'reply', 'changes'];
 
 /** Does what a job asks, if its sender may ask it. Returns a lane instead if the run belongs in that one. */
 export async function perform(errand: Errand): Promise<Outcome | { lane: string }> {
   const { run, repo } = errand;
   const { job, journal } = run;
-  // Anyone may open a pull request; what it then gets depends on its author.
-  const needsWriter = job.kind !== 'pull' && job.kind !== 'queue';
-  if (needsWriter && !(await journal.step('allowed', z.boolean(), () => canWrite(repo, job.sender)))) {
+  if (
+    WRITERS_ONLY.includes(job.kind) &&
+    !(await journal.step('allowed', z.boolean(), () => canWrite(repo, job.sender)))
+  ) {
     return ignored(`${job.sender} has no write access`);
   }
   if (run.attempts > MAX_ATTEMPTS) return giveUp(errand);
-  if (job.kind === 'label') return onLabel(errand, job);
-  if (job.kind === 'queue') return onQueue(errand, job);
-  if (job.kind === 'command' && !job.onPull) return onCommand(errand, job, undefined);
-
-  // A comment's payload does not name the pull request's branch, so its lane is known only now.
-  if (job.kind === 'command') {
-    const lane = await journal.step('lane', z.string(), async () =>
-      laneOf(job.repository.id, await readPull(repo, job.number)),
-    );
-    if (lane !== run.lane) return { lane };
+  switch (job.kind) {
+    case 'label':
+      return onLabel(errand, job);
+    case 'command':
+      return performCommand(errand, job);
+    case 'remark':
+      return onRemark(errand, job);
+    case 'withdrawn':
+      return onWithdrawn(errand, job);
+    case 'pull':
+      return onPull(errand, job, await pullOf(errand));
+    case 'reply':
+      return onReply(errand, job, await pullOf(errand));
+    case 'queue':
+      return onQueue(errand, job);
+    case 'push':
+      return onPush(errand, job);
+    case 'base':
+      return onBaseMoved(errand, await pullOf(errand));
+    case 'changes':
+      return onChangesRequested(errand, job, await pullOf(errand));
+    case 'ci':
+      return onFailedCi(errand, job);
   }
-  const pull = await journal.step('pull', pullFacts, () => currentPull(errand));
-  if (job.kind === 'pull') return onPull(errand, job, pull);
-  return job.kind === 'reply' ? onReply(errand, job, pull) : onCommand(errand, job, pull);
+}
+
+async function performCommand(errand: Errand, job: JobOf<'command'>): Promise<Outcome | { lane: string }> {
+  const { run, repo } = errand;
+  if (job.command === 'cancel') return onCancel(errand, job);
+  if (job.command === 'remember') return onRemember(errand, job);
+  if (job.command === 'forget') return onForget(errand, job);
+  if (!job.onPull) return onCommand(errand, job, undefined);
+  // A comment's payload does not name the pull request's branch, so its lane is known only now.
+  const lane = await run.journal.step('lane', z.string(), async () =>
+    laneOf(job.repository.id, await readPull(repo, job.number)),
+  );
+  return lane === run.lane ? onCommand(errand, job, await pullOf(errand)) : { lane };
 }
 
 /** The API can still show the old head for a moment after the webhook has announced the new one. */
-async function currentPull({ repo, run, runs }: Errand): Promise<Pull> {
+function pullOf({ repo, run, runs }: Errand): Promise<Pull> {
   const { job } = run;
-  const pull = await readPull(repo, job.number);
-  const lags = job.kind === 'pull' && pull.open && pull.head === job.before && ageOf(run) < LAG_MS;
-  if (lags && (await runs.pushesAfter(run)).length === 0) throw new Outage('The API does not show the new head yet.');
-  return pull;
+  return run.journal.step('pull', pullFacts, async () => {
+    const pull = await readPull(repo, job.number);
+    const lags = job.kind === 'pull' && pull.open && pull.head === job.before && ageOf(run) < LAG_MS;
+    if (lags && (await runs.pushesAfter(run)).length === 0) throw new Outage('The API does not show the new head yet.');
+    return pull;
+  });
 }

@@ -1,21 +1,22 @@
 import type { RepositoryConfig } from '../config/repository.ts';
 import { messageOf } from '../config/user-error.ts';
-import { setCheckRun } from '../github/checks.ts';
 import { Comment } from '../github/comments.ts';
 import { refusedAs } from '../github/repeatable.ts';
 import { ensureReview } from '../github/reviews.ts';
 import { readOwnThreads, resolveThread } from '../github/threads.ts';
+import type { QaRound } from '../pipelines/qa.ts';
 import { checkResult } from '../report/check-run.ts';
-import { type EvidenceView, evidenceComment } from '../report/evidence-comment.ts';
+import { evidenceComment } from '../report/evidence-comment.ts';
 import { EVIDENCE_PREFIX, reviewMarker } from '../report/markers.ts';
 import { findingComment, reviewBody } from '../report/review-comments.ts';
 import type { Review, ReviewRound } from '../review/record.ts';
-import { keep, recall, threadOf } from './records.ts';
+import { keep, type Records, recall, threadOf } from './records.ts';
+import { showCheck } from './replies.ts';
 import type { Errand } from './services.ts';
 
 export interface Publication {
-  view: Omit<EvidenceView, 'review'>;
-  round: ReviewRound;
+  view: Omit<Records['assessment'], 'at' | 'supersededBy'>;
+  round: QaRound;
   /** False if work that should have been done on this commit was not. */
   complete: boolean;
 }
@@ -30,10 +31,9 @@ export async function publishAssessment(
   gate: RepositoryConfig['gate'],
   publication: Publication,
 ) {
-  const { repo, run } = errand;
   const { view, round } = publication;
   const commit = view.evidence.head.commit;
-  const missing = [...(view.missing ?? [])];
+  const missing = [...view.missing];
   let { review } = round;
   let { complete } = publication;
   try {
@@ -51,8 +51,10 @@ export async function publishAssessment(
   await keep(errand, pull, 'review', review);
 
   const shown = { ...view, review, missing };
-  await new Comment(repo, pull, EVIDENCE_PREFIX).write(evidenceComment(shown));
-  await setCheckRun(repo, run.id, commit, checkResult(shown, gate, complete));
+  const at = new Date().toISOString();
+  await new Comment(errand.repo, pull, EVIDENCE_PREFIX).write(evidenceComment(shown));
+  await keep(errand, pull, 'assessment', { ...view, missing, at });
+  await showCheck(errand, commit, checkResult(shown, gate, complete));
   return missing;
 }
 
@@ -64,7 +66,7 @@ function withoutThreads({ review, fresh }: ReviewRound): Review {
 }
 
 /** Returns the review as it was posted. */
-async function postReview({ repo, run }: Errand, pull: number, commit: string, round: ReviewRound): Promise<Review> {
+async function postReview({ repo, run }: Errand, pull: number, commit: string, round: QaRound): Promise<Review> {
   const post = async (review: Review) => {
     const fresh = review.findings.filter(({ id }) => round.fresh.includes(id));
     const comments = fresh
@@ -73,7 +75,7 @@ async function postReview({ repo, run }: Errand, pull: number, commit: string, r
     await ensureReview(repo, pull, {
       marker: reviewMarker(commit, run.id),
       commit,
-      body: reviewBody(review, fresh, commit),
+      body: reviewBody(review, fresh, commit, round.mended),
       comments,
     });
     return review;

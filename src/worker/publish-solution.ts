@@ -3,14 +3,14 @@ import { UserError } from '../config/user-error.ts';
 import { ensurePull, readPull, updatePull } from '../github/pulls.ts';
 import { whatIsUnreviewed } from '../pipelines/readiness.ts';
 import type { Solution } from '../pipelines/solve.ts';
-import type { Task } from '../pipelines/task.ts';
 import { pullDescription, withReadiness } from '../report/pull-request.ts';
 import { GitFailure } from '../workspace/git.ts';
 import { type PushResult, pushBranch } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
-import type { Target } from './assignment.ts';
+import type { Assignment, Target } from './assignment.ts';
+import { lookAtBase } from './conflicts.ts';
 import { publishAssessment } from './publish-assessment.ts';
-import { keep } from './records.ts';
+import { keep, recall } from './records.ts';
 import type { Errand } from './services.ts';
 import type { Source } from './source.ts';
 import { Outage } from './trouble.ts';
@@ -22,13 +22,14 @@ export async function publishSolution(
   errand: Errand,
   source: Source,
   repository: Repository,
-  { origin, task, to }: { origin: number; task: Task; to: Target },
+  { origin, task, to, asOf }: Assignment & { origin: number; to: Target },
   solution: Solution,
 ): Promise<{ pull: number; missing: string[] }> {
   const { repo, run } = errand;
   const { branch, baseBranch, closes } = to;
-  const { commit, subject, plan, evidence, round, stop, summary, spent } = solution;
+  const { commit, subject, plan, evidence, round, stop, summary, covers, spent } = solution;
   await run.journal.step(PUSHED_STEP, z.string(), async () => {
+    errand.signal.throwIfAborted();
     if (to.pull && !(await readPull(repo, to.pull)).open) {
       throw new UserError(
         'The pull request was closed during this run, so nothing was pushed.',
@@ -46,10 +47,18 @@ export async function publishSolution(
     pullDescription({ number: origin, closes }, { evidence, missing }, { ...solution, template: task.pullTemplate });
   const draft = solution.missing.length > 0;
   const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(solution.missing), draft });
-  await keep(errand, pull.number, 'work', { title: task.title, body: task.body, plan, commit, stop });
+  const { title, body, approval, earlier } = task;
+  // Work that carries on adds to what the pull request had taught.
+  const before = earlier?.plan && to.pull ? await recall(errand, pull.number, 'work') : undefined;
+  const taught = [...solution.lessons, ...(before?.lessons ?? [])];
+  const lessons =
+    closes || before?.lessons.length
+      ? taught.filter(({ id }, at) => taught.findIndex((one) => one.id === id) === at)
+      : [];
+  await keep(errand, pull.number, 'work', { title, body, plan, approval, asOf, commit, stop, covers, lessons });
 
   const complete = !stop && whatIsUnreviewed(round.review).length === 0;
-  const view = { evidence, spent, summary, missing: solution.missing, targets: plan.targets };
+  const view = { evidence, spent, summary, missing: solution.missing, targets: plan.targets, lessons };
   const missing = await publishAssessment(errand, pull.number, source.config.gate, { view, round, complete });
   // Work that began again gets new words. Work that carries on keeps those that people may have edited.
   const words =
@@ -57,6 +66,8 @@ export async function publishSolution(
       ? { title: subject, body: describe(missing) }
       : { body: withReadiness(pull.body, { evidence, missing }) };
   await updatePull(repo, pull, { ...words, draft: missing.length > 0 });
+  // The push event of a base that moved meanwhile came before there was a pull request to look at.
+  if (!to.pull && pull.baseHead !== task.base) await lookAtBase(errand, pull);
   return { pull: pull.number, missing };
 }
 

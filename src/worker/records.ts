@@ -1,22 +1,61 @@
 import { z } from 'zod';
+import { spend } from '../agent/budget.ts';
 import { stop } from '../agent/halt.ts';
+import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { canWrite } from '../github/reads.ts';
 import { type OwnThread, readOwnThreads } from '../github/threads.ts';
+import { memoryEntry } from '../memory/entry.ts';
+import { acceptance, approval, task } from '../pipelines/task.ts';
 import { findingMarker } from '../report/markers.ts';
 import { type Recorded, type Review, review } from '../review/record.ts';
+import { evidence } from '../verify/evidence.ts';
 import type { Errand } from './services.ts';
 
 const RECORDS = {
   /** What the App's own pull request was made from, and why the work on its last commit stopped early, if it did. */
-  work: z.object({ title: z.string(), body: z.string(), plan, commit: z.string(), stop: stop.optional() }),
+  work: z.object({
+    title: z.string(),
+    body: z.string(),
+    plan,
+    approval: approval.optional(),
+    asOf: z.string().optional(),
+    commit: z.string(),
+    stop: stop.optional(),
+    covers: finish.shape.covers,
+    /** What it teaches if it is merged. */
+    lessons: z.array(memoryEntry),
+  }),
+  /** On an issue whose run is parked: the words that a writer let it work from, as of `asOf`, and what it has waited for since `at`. */
+  waiting: z.object({
+    words: task.pick({ title: true, body: true, guidance: true, answers: true }),
+    asOf: z.string(),
+    at: z.string(),
+    question: z.string().optional(),
+    plan: plan.optional(),
+  }),
+  /** What the evidence comment has said since `at`. */
+  assessment: z.object({
+    at: z.string(),
+    evidence,
+    spent: spend,
+    summary: z.string().optional(),
+    targets: z.array(z.string()).optional(),
+    lessons: z.array(memoryEntry).optional(),
+    missing: z.array(z.string()),
+    supersededBy: z.string().optional(),
+  }),
+  accepted: z.array(acceptance),
+  /** The fixes that the App began by itself. `about` keeps it from taking up the same thing twice. */
+  attempts: z.array(z.object({ run: z.string(), cause: z.enum(['ci', 'reviews', 'conflicts']), about: z.string() })),
+  fate: z.object({ merged: z.boolean(), at: z.string() }),
   review,
   /** The last commit on which a review was begun. */
   begun: z.string(),
   /** A fork's head that a maintainer was told of, and when. */
   shown: z.object({ head: z.string(), at: z.string() }),
 };
-type Records = { [Kind in keyof typeof RECORDS]: z.infer<(typeof RECORDS)[Kind]> };
+export type Records = { [Kind in keyof typeof RECORDS]: z.infer<(typeof RECORDS)[Kind]> };
 const SCHEMAS: { [Kind in keyof Records]: z.ZodType<Records[Kind]> } = RECORDS;
 
 const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repository.id, number });
@@ -36,6 +75,15 @@ export function keep<Kind extends keyof Records>(
   value: Records[Kind],
 ): Promise<void> {
   return errand.records.put(keyOf(errand, pull), kind, value);
+}
+
+export const drop = (errand: Errand, number: number, kind: keyof Records) =>
+  errand.records.remove(keyOf(errand, number), kind);
+
+/** A record as it was when this run first looked, although the run itself goes on to change it. */
+export async function recallOnce<Kind extends keyof Records>(errand: Errand, number: number, kind: Kind) {
+  const look = async () => (await recall(errand, number, kind)) ?? null;
+  return (await errand.run.journal.step(kind, SCHEMAS[kind].nullable(), look)) ?? undefined;
 }
 
 export const threadOf = ({ id }: Recorded, threads: OwnThread[]) =>

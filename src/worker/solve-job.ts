@@ -1,64 +1,114 @@
 import { z } from 'zod';
+import { Pause } from '../agent/pause.ts';
+import type { Plan } from '../agent/roles/planner.ts';
 import { solve } from '../pipelines/solve.ts';
+import { gatesOf, hashOf } from '../policy/gates.ts';
 import { suggestionsNotice } from '../report/fix-suggestions.ts';
 import { pullNotice } from '../report/pull-request.ts';
-import { questionNotice } from '../report/status-comment.ts';
+import { approvalNotice, pauseNotice, questionNotice, stopNotice } from '../report/status-comment.ts';
 import { isGreen } from '../report/wording.ts';
+import { commandToRepeat } from '../store/job.ts';
+import { recoverCommits } from '../workspace/mirrors.ts';
 import { type Assignment, assignment } from './assignment.ts';
 import { PUSHED_STEP, publishSolution } from './publish-solution.ts';
 import { publishSuggestions } from './publish-suggestions.ts';
+import { keep } from './records.ts';
+import { tell } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
-import { fetchHead, inWorkspace, type Source, scoped } from './source.ts';
+import { fetchHead, fetchSource, inWorkspace, type Source, scoped } from './source.ts';
 import { Status } from './status.ts';
-import { failCheck, noticeOf, notify, type Trouble, troubleOf } from './trouble.ts';
+import { failCheck, reportTrouble, type Trouble, troubleOf } from './trouble.ts';
 
-/** Runs the solve pipeline and publishes however it ends. `origin` is the issue or pull request that shows its status. */
-export async function solveJob(errand: Errand, source: Source, origin: number, assign: () => Promise<Assignment>) {
-  const status = new Status(errand.repo, origin, errand.log);
+export async function fetchAndSolve(errand: Errand, origin: number, assign: (source: Source) => Promise<Assignment>) {
+  const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
+  return 'ending' in source ? reportTrouble(errand, source) : solveJob(errand, source, origin, () => assign(source));
+}
+
+/**
+ * Runs the solve pipeline and publishes however it ends. `origin` is the issue or pull request that shows its status,
+ * and `watched` the one where people are waiting for it.
+ */
+export async function solveJob(
+  errand: Errand,
+  source: Source,
+  origin: number,
+  assign: () => Promise<Assignment>,
+  watched = errand.run.job.number,
+): Promise<Outcome> {
+  const { run } = errand;
+  const status = new Status(errand.repo, origin, errand.log, errand.linkTo?.(run));
   status.report({ kind: 'phase', phase: 'preparing' });
+  const noticeOf = (trouble: Trouble) => stopNotice(trouble, commandToRepeat(run.job));
 
-  // An ending with no new evidence must also reach the pull request, if that is where the command was given.
-  const endWith = async (notice: string, outcome: Outcome) => {
-    await status.end(notice);
-    if (errand.run.job.number !== origin) await notify(errand, notice);
-    return outcome;
+  // An ending with no new evidence must also reach the pull request, if that is what the run was about.
+  const stopped = async (trouble: Trouble) => {
+    await status.end(noticeOf(trouble));
+    if (watched !== origin) await tell(errand, watched, noticeOf(trouble));
+    return trouble;
   };
-  const stopped = (trouble: Trouble) => endWith(noticeOf(trouble, errand), trouble);
+
+  const park = async ({ task, asOf = run.createdAt }: Assignment, on: { question: string } | { plan: Plan }) => {
+    errand.signal.throwIfAborted();
+    const { title, body, guidance, answers } = task;
+    const notice =
+      'plan' in on ? approvalNotice(hashOf(on.plan), gatesOf(on.plan, source.config)) : questionNotice(on.question);
+    await status.settle();
+    await keep(errand, origin, 'waiting', {
+      ...on,
+      words: { title, body, guidance, answers },
+      asOf,
+      at: new Date().toISOString(),
+    });
+    await status.end(notice);
+    await tell(errand, watched, notice);
+    return {
+      ending: 'parked',
+      reason: 'plan' in on ? `plan ${hashOf(on.plan)} waits for approval` : on.question,
+    } as const;
+  };
 
   try {
-    const { task, to } = await errand.run.journal.step('assignment', assignment, assign);
+    const assigned = await run.journal.step('assignment', assignment, assign);
+    const { task, to } = assigned;
     return await inWorkspace(errand, source, async (context): Promise<Outcome> => {
       const { repository } = context.workspace;
       if ('fork' in to) await fetchHead(errand, source, repository, to.fork);
+      await recoverCommits(repository, source.remote, [task.base, task.start, ...(task.parents ?? [])], errand.signal);
       const solved = await solve(
         { ...(await scoped(context, source, task.base)), report: status.report, foreignBase: 'fork' in to },
         task,
       );
       if ('stop' in solved) return stopped(solved.stop);
-      if ('question' in solved)
-        return endWith(questionNotice(solved.question), { ending: 'parked', reason: solved.question });
+      if ('question' in solved) return park(assigned, solved);
+      if ('unapproved' in solved) return park(assigned, { plan: solved.unapproved });
 
       const { solution } = solved;
       const { evidence, stop } = solution;
-      const finish = async (notice: string, missing: string[], what: string): Promise<Outcome> => {
-        await status.end(notice, isGreen(evidence.verdict) && !stop);
-        return {
-          ending: stop?.ending ?? (missing.length > 0 ? 'partial' : 'done'),
-          reason: `${what} is ${evidence.verdict}`,
-        };
+      const { verdict } = evidence;
+      const finish = async (notice: string, missing: string[], pull: number, what = `#${pull}`): Promise<Outcome> => {
+        await status.end(notice, isGreen(verdict) && !stop);
+        const ending = stop?.ending === 'out-of-budget' ? stop.ending : missing.length > 0 ? 'partial' : 'done';
+        return { ending, reason: `${what} is ${verdict}`, verdict, pull };
       };
       if ('fork' in to) {
         await publishSuggestions(errand, source, repository, to.fork, solution);
-        return finish(suggestionsNotice(evidence), solution.missing, 'the suggested fix');
+        return finish(suggestionsNotice(evidence), solution.missing, to.fork.number, 'the suggested fix');
       }
-      const { pull, missing } = await publishSolution(errand, source, repository, { origin, task, to }, solution);
-      return finish(pullNotice(pull, { evidence, missing }), missing, `#${pull}`);
+      const { pull, missing } = await publishSolution(
+        errand,
+        source,
+        repository,
+        { ...assigned, origin, to },
+        solution,
+      );
+      return finish(pullNotice(pull, { evidence, missing }), missing, pull);
     });
   } catch (error) {
+    if (error instanceof Pause && !errand.signal.aborted) await status.end(pauseNotice(error));
     const trouble = troubleOf(error, errand);
-    const pushed = await errand.run.journal.result(PUSHED_STEP, z.string());
+    const pushed = await run.journal.result(PUSHED_STEP, z.string());
     // The commit would otherwise have no check, as the App ignores its own pushes. Telling the issue matters more.
-    if (pushed) await failCheck(errand, pushed, source, noticeOf(trouble, errand)).catch(() => undefined);
+    if (pushed) await failCheck(errand, pushed, source, noticeOf(trouble)).catch(() => undefined);
     return await stopped(trouble);
   } finally {
     await status.settle();

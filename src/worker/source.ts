@@ -4,14 +4,16 @@ import { withinCeilings } from '../config/repository-file.ts';
 import { UserError } from '../config/user-error.ts';
 import type { Pull } from '../github/pulls.ts';
 import { readRepository } from '../github/reads.ts';
+import { memoryEntry } from '../memory/entry.ts';
 import type { RunContext } from '../pipelines/workshop.ts';
 import { GitFailure } from '../workspace/git.ts';
-import type { Mirror } from '../workspace/mirrors.ts';
-import { readConfig } from '../workspace/read-config.ts';
+import { type Mirror, recoverCommits } from '../workspace/mirrors.ts';
 import { fetchRefs, type Remote } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
+import { configFor } from './configuring.ts';
 import type { Errand } from './services.ts';
+import { Outage } from './trouble.ts';
 
 /** A repository as it is on GitHub now, and what its default branch says. */
 export interface Source extends Mirror {
@@ -21,11 +23,13 @@ export interface Source extends Mirror {
   config: RepositoryConfig;
 }
 
-export async function fetchSource({ repo, run, mirrors, ceilings, signal }: Errand): Promise<Source> {
+export async function fetchSource(errand: Errand): Promise<Source> {
+  const { repo, run, mirrors, ceilings, signal } = errand;
   const { defaultBranch, cloneUrl } = await readRepository(repo);
   const remote = repo.remote(cloneUrl);
   const mirror = await mirrors.sync(String(run.job.repository.id), remote, signal).catch((error) => {
     if (!(error instanceof GitFailure)) throw error;
+    if (/error: 50[234]/.test(error.stderr)) throw new Outage(error.message);
     const remedy = 'The operator should check that the server can reach GitHub, and that its disk has space.';
     throw new UserError(`The repository could not be fetched: ${error.stderr.trim()}`, remedy);
   });
@@ -35,7 +39,8 @@ export async function fetchSource({ repo, run, mirrors, ceilings, signal }: Erra
     if (head) return head;
     throw new UserError(`This repository has no commits on \`${defaultBranch}\` yet.`, 'Push a first commit.');
   });
-  const config = withinCeilings(await readConfig(mirror.repository, trusted), ceilings);
+  await recoverCommits(mirror.repository, remote, [trusted], signal);
+  const config = withinCeilings(await configFor(errand, mirror.repository, remote, trusted), ceilings);
   return { ...mirror, remote, defaultBranch, trusted, config };
 }
 
@@ -87,7 +92,9 @@ export async function inWorkspace<T>(
   try {
     const report = () => undefined;
     const scope = `github-${run.job.repository.id}`;
+    const memory = config.memory ? await errand.memories.all(run.job.repository.id, memoryEntry) : [];
     return await work({
+      memory,
       journal: run.journal,
       report,
       workspace,
@@ -118,6 +125,7 @@ export function atPullHead<T>(
     const base = await errand.run.journal.step('base', z.string(), () =>
       mergeBaseWith(source, repository, pull.baseBranch, pull.head),
     );
+    await recoverCommits(repository, source.remote, [base], errand.signal);
     return work(await scoped(context, source, base), base);
   });
 }

@@ -12,19 +12,23 @@ const COST_INTERVAL_MS = 20_000;
 export class Status {
   readonly #comment: Comment;
   readonly #log: Logger;
-  #view: StatusView = { phase: 'preparing' };
+  #view: StatusView;
   #writing: Promise<void> = Promise.resolve();
   #queued = false;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(repo: Repo, issue: number, log: Logger) {
+  constructor(repo: Repo, issue: number, log: Logger, link?: string) {
+    this.#view = { phase: 'preparing', link };
     this.#comment = new Comment(repo, issue, STATUS_MARKER);
     this.#log = log;
   }
 
   readonly report = (progress: Progress): void => {
-    if (progress.kind === 'phase') this.#show({ phase: progress.phase });
+    if (progress.kind === 'phase' && (progress.phase !== this.#view.phase || progress.phase === 'preparing'))
+      this.#show({ phase: progress.phase });
     if (progress.kind === 'plan') this.#show({ plan: progress.plan });
+    if (progress.kind === 'subtask')
+      this.#show({ subtasks: new Map(this.#view.subtasks).set(progress.id, progress.state) });
     if (progress.kind === 'spend') {
       this.#view = { ...this.#view, spent: progress.spent };
       this.#timer ??= setTimeout(() => this.#show({}), COST_INTERVAL_MS);

@@ -14,7 +14,7 @@ const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repo
 const recall = (errand: Errand, issue: number) => errand.records.get(keyOf(errand, issue), 'vouched', vouched);
 
 /** When the writer acted. A delivery can come much later. */
-function actedAt({ run: { job, createdAt } }: Errand): string {
+export function actedAt({ run: { job, createdAt } }: Errand): string {
   const written = 'writtenAt' in job ? job.writtenAt : undefined;
   return written && Date.parse(written) < Date.parse(createdAt) ? written : createdAt;
 }
@@ -51,9 +51,8 @@ async function withoutOutsidersEdits(errand: Errand, issue: number, { title, bod
   return { ...words, withheld: words.title !== edited.title.text || words.body !== edited.body.text };
 }
 
-/** What was said on an issue or, if `number` is another, on the App's pull request for it. */
-export async function vouchedDiscussion(errand: Errand, issue: number, number = issue) {
-  const asOf = actedAt(errand);
+/** What was said on an issue or, if `number` is another, on the App's pull request for it, as a writer saw it at `asOf`. */
+export async function vouchedDiscussion(errand: Errand, issue: number, asOf: string, number = issue) {
   const editedBy = (await recall(errand, issue))?.at ?? asOf;
   return readDiscussion(errand.repo, number, { asOf, editedBy, reviews: number !== issue });
 }

@@ -125,10 +125,10 @@ test('a review that could not run, or could not be posted, leaves no green check
   const app = await startApp({ files: { '.github/agent.yml': NO_CHECKS } });
   const { repo, model, github } = app;
   await repo.push('topic', BREAKING);
-  model.script({ reviewer: [httpError(401), submitReview(finding()), submitReview()] });
+  model.script({ reviewer: [httpError(400), submitReview(finding()), submitReview()] });
   await repo.openPull({ head: 'topic' });
   await app.settled();
-  expect(app.evidence(1)).toMatch(/was not reviewed\. Anthropic's API refused the key/);
+  expect(app.evidence(1)).toMatch(/was not reviewed\. Anthropic's API refused the request/);
 
   github.fault('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', {
     status: 403,

@@ -37,7 +37,7 @@ test('a labelled issue becomes a proven pull request, with evidence, a review an
   model.script({
     planner: [together(search('Math\\.abs'), view('test/positive.test.js'), bash('touch scratch')), plan()],
     coder: [together(addTest, bash('node --test')), fix, ...finishing()],
-    reviewer: [submitReview(finding())],
+    reviewer: [submitReview(finding({ severity: 'minor' }))],
   });
   await repo.label(1, 'agent');
   await app.settled();
@@ -172,7 +172,8 @@ test('a change of behaviour with no test is asked for one, and stays a draft wit
 
 test('a protected path that nobody approved flags the work, even though a test proves it', async () => {
   const app = await startApp({ files: { '.github/agent.yml': 'protected: [double.js]\ngate: strict' } });
-  await app.solve(solution());
+  const subtasks = [{ id: 'sign', title: 'Drop Math.abs', files: ['*.js', 'test/**'], dependsOn: [] }];
+  await app.solve(solution({ planner: [plan({ subtasks })] }));
   expect(app.evidence()).toMatch(/verdict=flagged[\s\S]*`double\.js`: This changes a protected path/);
   expect(app.repo.pulls).toMatchObject([{ draft: true }]);
   expect(app.repo.checkRuns).toMatchObject([{ conclusion: 'action_required' }]);
@@ -221,6 +222,6 @@ test("the planner's question is posted, and the answer starts the issue again", 
   });
   await app.say(1, '/agent retry It should be -4.');
   expect(app.model.requestsOf('planner')[1].task).toContain('<guidance>\nIt should be -4.');
-  expect(app.posts(1)).toHaveLength(1);
+  expect(app.posts(1, 'status')).toHaveLength(1);
   expect(app.status()).toContain('blocked: The spec needs a package.');
 });

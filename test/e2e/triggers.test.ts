@@ -38,7 +38,7 @@ test('two labels at once, or the same label again during the run, give one run',
       .sort(),
   ).toEqual(['ignored', 'ignored', 'parked']);
   expect(app.model.requests).toHaveLength(1);
-  expect(app.posts(1)).toHaveLength(1);
+  expect([app.posts(1, 'status').length, app.posts(1, 'notice').length]).toEqual([1, 1]);
 });
 
 test('a label or command from someone without write access starts nothing and costs nothing', async () => {
@@ -52,7 +52,7 @@ test('a label or command from someone without write access starts nothing and co
   expect(app.model.requests).toEqual([]);
   expect(app.posts(1)).toEqual([]);
   const routes = new Set(app.github.requests.map(({ route }) => route.split('/').at(-1)));
-  expect([...routes].sort()).toEqual(['access_tokens', 'app', 'permission']);
+  expect([...routes].sort()).toEqual(['access_tokens', 'app', 'deliveries', 'permission']);
 });
 
 test("a quoted command or a bot's starts nothing, and a mistyped one gets the help", async () => {

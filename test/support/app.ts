@@ -65,7 +65,11 @@ export async function startApp({ files = {}, env: extra = {}, repository = {}, r
     dataDir,
     env,
     url: () => server.url,
-    runs: () => storedRuns(dataDir),
+    /** Without the looks at pushes, comments and closings that came to nothing. */
+    runs: () =>
+      storedRuns(dataDir).filter(
+        ({ state, job }) => state !== 'ignored' || !['push', 'remark', 'withdrawn'].includes(JSON.parse(job).kind),
+      ),
     /** Waits for all work to end, which must leave no workspace behind. */
     async settled() {
       await github.settled();

@@ -1,6 +1,12 @@
 import { z } from 'zod';
 import { defineRole, resultTool } from './role.ts';
 
+export const lesson = z.object({
+  kind: z.enum(['file', 'pattern', 'pitfall']),
+  text: z.string(),
+  files: z.array(z.string()).describe('The files that it is true of'),
+});
+
 export const finish = z.object({
   summary: z.string().describe('For the maintainer: what was wrong, what you changed, and what to look at'),
   title: z.string().optional().describe('The commit subject, in the style of the recent ones'),
@@ -16,6 +22,10 @@ export const finish = z.object({
     .string()
     .optional()
     .describe('If you were given a pull request template: that template, filled in. Tick only what you did'),
+  lessons: z
+    .array(lesson)
+    .optional()
+    .describe('Up to three facts about this repository that would have saved you time'),
 });
 export type Finish = z.infer<typeof finish>;
 

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Pull } from './records.ts';
+import type { Pull, RefUpdate } from './records.ts';
 import { ServerGit } from './server-git.ts';
 
 export const NO_COMMIT = '0'.repeat(40);
@@ -89,6 +89,29 @@ export class BareRepository extends ServerGit {
       }));
     }
     return undefined;
+  }
+
+  /** Merges a commit into a branch. */
+  async merge(branch: string, commit: string, author: string): Promise<RefUpdate> {
+    const ref = `refs/heads/${branch}`;
+    const [before, tree] = await Promise.all([
+      this.text(['rev-parse', ref]),
+      this.text(['merge-tree', '--write-tree', ref, commit]),
+    ]);
+    const identity = ['-c', `user.name=${author}`, '-c', `user.email=${author}@example.com`];
+    const after = await this.text([
+      ...identity,
+      'commit-tree',
+      tree,
+      '-p',
+      before,
+      '-p',
+      commit,
+      '-m',
+      'Merge a pull request',
+    ]);
+    await this.text(['update-ref', ref, after, before]);
+    return { ref, before, after };
   }
 
   /** Commits files by path (null removes one) and moves the branch there. */

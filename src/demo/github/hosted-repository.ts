@@ -1,4 +1,5 @@
 import type { Act } from './acts/act.ts';
+import { type CiJob, finishJob } from './acts/ci.ts';
 import {
   addComment,
   announceChange,
@@ -6,6 +7,7 @@ import {
   commentOf,
   deleteComment,
   editComment,
+  editIssue,
   issueOf,
   newIssue,
 } from './acts/issues.ts';
@@ -88,6 +90,10 @@ export class HostedRepository {
     return { ...(await this.#answered(opened, ...labelled)), number: issue.number };
   }
 
+  editIssue(number: number, { by, ...words }: By & { title?: string; body?: string }) {
+    return this.#answered(editIssue(this.#act(by), this.issue(number), words));
+  }
+
   label(number: number, name: string, { by }: By = {}) {
     const issue = this.issue(number);
     if (!issue.labels.includes(name)) issue.labels.push(name);
@@ -146,6 +152,21 @@ export class HostedRepository {
     const defaults = { title: `Merge ${wanted.head}`, base: this.state.defaultBranch };
     const { pull, delivery } = await openPull(this.#act(by), { ...defaults, ...wanted });
     return { ...(await this.#answered(delivery)), number: pull.number };
+  }
+
+  /** With a merge commit. Throws if git cannot merge it. */
+  async merge(number: number, { by }: By = {}) {
+    const act = this.#act(by);
+    const pull = this.pull(number);
+    const update = await this.state.git.merge(pull.base.ref, pull.head.sha, act.actor);
+    pull.merged = { by: act.actor, at: this.#site.timestamp(), commit: update.after };
+    return this.#answered(...(await recordPush(act, update)), closePull(act, pull));
+  }
+
+  /** A CI job ends. As on GitHub, its event comes from whoever pushed last. */
+  async finishJob(branch: string, job: CiJob) {
+    const pusher = this.pushes.findLast(({ ref }) => ref === `refs/heads/${branch}`)?.pusher;
+    return this.#answered(await finishJob(this.#act(pusher), branch, job));
   }
 
   close(number: number, { by }: By = {}) {

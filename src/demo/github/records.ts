@@ -33,6 +33,7 @@ export interface Issue extends Written {
 
 export interface Pull extends Issue {
   draft: boolean;
+  merged?: { by: string; at: string; commit: string };
   /** `repository` is a full name, which differs from the base's for a fork. */
   head: { repository: string; ref: string; sha: string };
   base: { ref: string; sha: string };
@@ -83,6 +84,8 @@ export interface CheckRun {
   output: { title?: string; summary?: string; text?: string };
   annotations: object[];
   actions?: object[];
+  /** Set for another app's. An Actions job has the id of its check run, and a log. */
+  ci?: { app: string; suite: number; branch: string; log: string };
 }
 
 export interface RefUpdate {

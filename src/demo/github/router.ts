@@ -1,4 +1,5 @@
 import { accountRoutes } from './routes/accounts.ts';
+import { actionRoutes, logRoutes } from './routes/actions.ts';
 import { appRoutes, pageRoutes } from './routes/apps.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { graphqlRoutes } from './routes/graphql.ts';
@@ -17,9 +18,10 @@ const ROUTES = [
     ...pullRoutes,
     ...reviewRoutes,
     ...checkRoutes,
+    ...actionRoutes,
   }),
   ...under('/api', graphqlRoutes),
-  ...under('', pageRoutes),
+  ...under('', { ...pageRoutes, ...logRoutes }),
 ];
 
 export const ROUTE_NAMES = [...ROUTES.map(({ route }) => route), 'git fetch', 'git push'];

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { cp, lstat, realpath, rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { z } from 'zod';
 import type { Place } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import { removeTree } from '../../workspace/remove-tree.ts';
 import type { Ecosystem, Install, Link, SetupStep } from '../detect/ecosystem.ts';
 import type { Project } from '../detect/project.ts';
 import type { Recipe } from '../detect/recipe.ts';
+import { quote } from '../detect/shell.ts';
 import type { State } from '../evidence.ts';
 import type { Session } from '../session.ts';
 import { Network, type Trust } from './network.ts';
@@ -88,6 +90,21 @@ export class Provisioner {
     }
     Object.assign(place.env, ...ecosystems.map(({ offline }) => offline), this.#session.config.env);
     return runs;
+  }
+
+  /** Takes back what `provision` gave a checkout. Copies are removed from inside the sandbox, where no link leads out. */
+  async withdraw({ place }: Checkout): Promise<void> {
+    const { bench, signal } = this.#session;
+    const inside = bench.sandbox.inside(place);
+    const folders = place.layers
+      .splice(0)
+      .map(({ at }) =>
+        quote(at.startsWith(place.home) ? inside.home + at.slice(place.home.length) : relative(place.dir, at)),
+      );
+    for (const name of Object.keys(place.env)) delete place.env[name];
+    if (folders.length === 0) return;
+    await bench.sandbox.run({ place, script: `rm -rf -- ${folders.join(' ')}`, timeoutMs: SETUP_TIMEOUT_MS, signal });
+    await removeTree(join(place.state, 'layers'));
   }
 
   /**

@@ -42,8 +42,8 @@ export function pullSummaryJson(site: Site, repo: Repo, pull: Pull) {
     requested_reviewers: [],
     requested_teams: [],
     auto_merge: null,
-    merged_at: null,
-    merge_commit_sha: null,
+    merged_at: pull.merged?.at ?? null,
+    merge_commit_sha: pull.merged?.commit ?? null,
   };
 }
 
@@ -54,8 +54,8 @@ export function pullJson(site: Site, repo: Repo, pull: Pull) {
     comments: pull.comments.length,
     review_comments: pull.reviewComments.length,
     maintainer_can_modify: false,
-    merged: false,
-    merged_by: null,
+    merged: pull.merged !== undefined,
+    merged_by: pull.merged ? userJson(site, pull.merged.by) : null,
     mergeable: null,
     mergeable_state: 'unknown',
   };
@@ -108,7 +108,7 @@ export function reviewCommentJson(site: Site, repo: Repo, pull: Pull, comment: R
   };
 }
 
-export function checkRunJson(site: Site, repo: Repo, { annotations, actions: _, ...run }: CheckRun) {
+export function checkRunJson(site: Site, repo: Repo, { annotations, actions: _, ci, ...run }: CheckRun) {
   const url = `${site.api}/repos/${repo.fullName}/check-runs/${run.id}`;
   const counted = { annotations_count: annotations.length, annotations_url: `${url}/annotations` };
   return {
@@ -119,8 +119,8 @@ export function checkRunJson(site: Site, repo: Repo, { annotations, actions: _, 
     url,
     html_url: `${site.url}/${repo.fullName}/runs/${run.id}`,
     output: { title: null, summary: null, text: null, ...run.output, ...counted },
-    check_suite: { id: repo.id, head_sha: run.head_sha },
-    app: appJson(site),
+    check_suite: { id: ci?.suite ?? repo.id, head_sha: run.head_sha, head_branch: ci?.branch },
+    app: { ...appJson(site), ...(ci && { id: site.app.id + 1, slug: ci.app, name: ci.app }) },
     pull_requests: [],
   };
 }

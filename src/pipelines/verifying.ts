@@ -1,0 +1,62 @@
+import type { Finish } from '../agent/roles/coder.ts';
+import type { Plan } from '../agent/roles/planner.ts';
+import type { Flag } from '../policy/flag.ts';
+import { hashOf, unapprovedGates } from '../policy/gates.ts';
+import { keepEnds } from '../policy/text.ts';
+import { type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
+import { roleOf } from '../verify/tampering/roles.ts';
+import type { Claim } from '../verify/verifier-contract.ts';
+import { readChangedFiles } from '../workspace/changed-files.ts';
+import { bindFlags, withAccepted } from './accepting.ts';
+import { filesOf, outsideScope } from './coding.ts';
+import type { Task } from './task.ts';
+import type { Workshop } from './workshop.ts';
+
+const KEPT_DIFF_CHARACTERS = 1_000_000;
+
+/** What a commit is held to besides the repository's checks. Only the App's own work has a plan. */
+export interface Terms extends Pick<Task, 'approval' | 'accepted' | 'seed'>, Pick<Claim, 'failFast' | 'forbidden'> {
+  plan?: Plan;
+  covers?: Finish['covers'];
+}
+
+/** Gathers a commit's evidence, as a stored step. Its diff is stored too, for readers who have no mirror. */
+export function verifyWork(shop: Workshop, step: string, head: string, terms: Terms): Promise<Evidence> {
+  const { repository, journal, verifier, base } = shop;
+  const { plan, approval, failFast, forbidden } = terms;
+  return journal.step(step, evidenceSchema, async () => {
+    shop.report({ kind: 'phase', phase: 'verifying' });
+    const claim = plan && (await claimFor(shop, plan, head, terms));
+    const found = await verifier.verify({ ...claim, head, failFast, forbidden });
+    await journal.keepLog(`diff:${base}..${head}`, keepEnds(await repository.diff(base, head), KEPT_DIFF_CHARACTERS));
+    const evidence = withAccepted(await bindFlags(repository, found), terms.accepted ?? []);
+    return approval ? { ...evidence, approval: { by: approval.by, plan: hashOf(approval.plan) } } : evidence;
+  });
+}
+
+async function claimFor(shop: Workshop, plan: Plan, head: string, { covers = [], seed = [], approval }: Terms) {
+  const files = await readChangedFiles(shop.repository, await shop.repository.changes(shop.base, head));
+  const key = (criterion: string) => criterion.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const criteria = plan.acceptance.map((criterion) => ({
+    criterion,
+    tests: covers.filter((cover) => key(cover.criterion) === key(criterion)).flatMap(({ tests }) => tests),
+  }));
+  // A formatter may lay a seeded test out anew, and more may be added to its file.
+  const bare = (text: string) => text.replace(/[\s;,'"`()]/g, '');
+  const committed = await shop.repository.blobs(seed.map(({ path }) => `${head}:${path}`));
+  const altered = seed
+    .filter(({ content }, index) => !bare(String(committed[index])).includes(bare(content)))
+    .map(({ path }) => ({ kind: 'repro-altered', path, message: 'The test that reproduced a finding was altered.' }));
+  const gates = unapprovedGates({ plan, approved: approval?.plan }, files, shop.config);
+  // More tests are always welcome. Anything else that the approver did not see is theirs to look at.
+  const strays = (approval ? outsideScope(filesOf(approval.plan), files) : [])
+    .filter((path) => !['test', 'fixture'].includes(roleOf(path)) && !gates.some((flag) => flag.path === path))
+    .map(
+      (path): Flag => ({
+        kind: 'unapproved-gate',
+        path,
+        message: 'The plan that was approved does not name this file.',
+      }),
+    );
+  return { criteria, targets: plan.targets, flags: [...gates, ...strays, ...altered] };
+}

@@ -1,0 +1,26 @@
+import type { ChangedDependency } from '../../policy/dependencies.ts';
+import type { SetupStep } from '../detect/ecosystem.ts';
+import type { Project } from '../detect/project.ts';
+import { quote } from '../detect/shell.ts';
+
+/** The commands that bring a tree's lockfiles in line with its manifests. None runs an install script. */
+export function relockSteps(project: Project, changed: ChangedDependency[]): SetupStep[] {
+  const isBerry = /^__metadata:/m.test(project.text('yarn.lock'));
+  const modules = changed
+    .filter(({ flag }) => flag.path === 'go.mod')
+    .map(({ name, spec }) => quote(`${name}@${spec}`));
+  const commands = [
+    project.has('package-lock.json', 'npm-shrinkwrap.json') && 'npm install --package-lock-only --ignore-scripts',
+    project.has('pnpm-lock.yaml') && 'pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts',
+    project.has('yarn.lock') &&
+      (isBerry
+        ? 'yarn install --no-immutable --mode=update-lockfile'
+        : 'yarn install --ignore-scripts --ignore-engines --non-interactive'),
+    project.has('bun.lock', 'bun.lockb') && 'bun install --lockfile-only --ignore-scripts',
+    project.has('uv.lock') && 'uv lock',
+    project.has('poetry.lock') && 'poetry lock --no-interaction',
+    project.has('Cargo.lock') && 'cargo fetch',
+    modules.length > 0 && `go get -- ${modules.join(' ')}`,
+  ];
+  return commands.flatMap((command) => (command ? { command, cwd: '', prelude: [], network: true } : []));
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { laneOf } from '../github/branches.ts';
+import { readPull } from '../github/pulls.ts';
+import { stopNotice } from '../report/status-comment.ts';
+import type { JobOf } from '../store/job.ts';
+import { learnFrom } from './learning.ts';
+import { isTriggerLabel } from './on-label.ts';
+import { drop, keep, recall } from './records.ts';
+import { decline, tell } from './replies.ts';
+import { type Errand, ignored, type Outcome } from './services.ts';
+import { Status } from './status.ts';
+
+/** Anyone who can close an issue or take its label off may stop the work on it: stopping spends and pushes nothing. */
+export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Promise<Outcome> {
+  const { lane, label, pull, number, sender } = job;
+  if (label !== undefined) {
+    const isBusy = (await errand.runs.unfinished(lane)).length > 0 || (await recall(errand, number, 'waiting'));
+    if (!isBusy || !(await isTriggerLabel(errand, label))) return ignored('no work rests on this label');
+  }
+  const what =
+    label !== undefined
+      ? 'removed the label'
+      : pull
+        ? `${pull.merged ? 'merged' : 'closed'} the pull request`
+        : 'closed the issue';
+  const stopped = await stopWork(errand, [lane], `${sender} ${what}.`);
+  if (pull && (await recall(errand, number, 'work'))) {
+    await keep(errand, number, 'fate', { merged: pull.merged, at: errand.run.createdAt });
+  }
+  const learned = pull?.merged ? await learnFrom(errand, pull.head) : 0;
+  if (learned > 0) return { ending: 'done', reason: `#${number} taught ${learned} entries`, pull: number };
+  return stopped ? { ending: 'done', reason: `the work on #${number} was stopped` } : ignored('nothing was under way');
+}
+
+export async function onCancel(errand: Errand, job: JobOf<'command'>): Promise<Outcome> {
+  const { id } = job.repository;
+  // A command on a pull request waits in the lane of its number until its branch is known.
+  const lanes = [laneOf(id, job.number), ...(job.onPull ? [laneOf(id, await readPull(errand.repo, job.number))] : [])];
+  if (!(await stopWork(errand, lanes, `${job.sender} cancelled it.`))) {
+    return decline(errand, 'Nothing is under way here, so there was nothing to cancel.', 'nothing was under way');
+  }
+  if (job.onPull) await tell(errand, job.number, 'The work on this pull request was stopped.');
+  return { ending: 'done', reason: `the work on #${job.number} was stopped` };
+}
+
+/** Cancels what was asked for before this job was, parked work included. Tells whether there was any. */
+function stopWork(errand: Errand, lanes: string[], reason: string): Promise<boolean> {
+  const { repo, run, runs, log } = errand;
+  const { number } = run.job;
+  return run.journal.step('stopped', z.boolean(), async () => {
+    const unfinished = (await Promise.all([...new Set(lanes)].map((lane) => runs.unfinished(lane)))).flat();
+    const earlier = unfinished.filter(({ createdAt }) => createdAt <= run.createdAt);
+    for (const { id } of earlier) await runs.cancel(id, reason);
+    const waiting = await recall(errand, number, 'waiting');
+    if (waiting && waiting.asOf <= run.createdAt) {
+      await new Status(repo, number, log).end(stopNotice({ ending: 'cancelled', reason, next: '' }, 'retry'));
+      await drop(errand, number, 'waiting');
+    }
+    return earlier.length > 0 || waiting !== undefined;
+  });
+}
