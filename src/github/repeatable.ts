@@ -7,8 +7,10 @@ const BACKOFF_MS = 1000;
 /** For a request that creates something. Octokit would send it again after a 502, though GitHub may have stored it. */
 export const ONCE = { request: { retries: 0 } };
 
+const withStatus = z.object({ status: z.number() });
+
 export function statusOf(error: unknown): number | undefined {
-  return z.object({ status: z.number() }).safeParse(error).data?.status;
+  return withStatus.safeParse(error).data?.status;
 }
 
 /** Whether GitHub refused a request as invalid, for a reason that `pattern` matches. */

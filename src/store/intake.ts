@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database } from './database.ts';
 import { isQuick, type Job } from './job.ts';
 import type { Queue } from './queue.ts';
 import { now } from './schema.ts';
 
-/** Node accepts one connection for each turn of its loop. This wait lets it catch up with a burst. */
-const GATHER_MS = 5;
+const QUIET_TURNS = 3;
 const MOST = 200;
 
 interface Arrival extends PromiseWithResolvers<string | undefined> {
@@ -39,7 +38,7 @@ export class Intake {
   async #storeAll(): Promise<void> {
     this.#storing = true;
     while (this.#waiting.length > 0) {
-      await sleep(GATHER_MS);
+      await this.#gather();
       const batch = this.#waiting.splice(0, MOST);
       try {
         const ids = await this.#db.transaction().execute((transaction) => this.#store(transaction, batch));
@@ -50,6 +49,15 @@ export class Intake {
       }
     }
     this.#storing = false;
+  }
+
+  /** Node accepts one connection in each turn of its loop. If every turn held a commit, the last of a burst would starve. */
+  async #gather(): Promise<void> {
+    for (let quiet = 0; quiet < QUIET_TURNS && this.#waiting.length < MOST; ) {
+      const before = this.#waiting.length;
+      await nextTurn();
+      quiet = this.#waiting.length > before ? 0 : quiet + 1;
+    }
   }
 
   async #store(transaction: Database, batch: Arrival[]): Promise<Map<Arrival, string>> {

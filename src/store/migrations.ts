@@ -56,7 +56,14 @@ async function createTables(db: Kysely<unknown>, dialect: Dialect): Promise<void
     index('runs', 'repository', ['repository_id', 'created_at']),
     index('runs', 'repository_turn', ['repository_id', 'quick', 'started_at']),
     index('runs', 'installation_turn', ['installation_id', 'quick', 'started_at']),
-    ...(sqlite ? [queue, index('queue', 'run', ['run_id']), index('queue', 'lane', ['lane', 'position'])] : []),
+    ...(sqlite
+      ? [
+          queue,
+          index('queue', 'run', ['run_id']),
+          index('queue', 'kind', ['quick']),
+          index('queue', 'lane', ['lane', 'position']),
+        ]
+      : []),
     tableOfRun(db, 'steps')
       .addColumn('name', 'text', (column) => column.notNull())
       .addColumn('result', 'text', (column) => column.notNull())
