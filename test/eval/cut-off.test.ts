@@ -1,0 +1,44 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { withCutOff } from '../../src/eval/cut-off.ts';
+import { treeToGrade } from '../../src/eval/grade.ts';
+import { Repository } from '../../src/workspace/repository.ts';
+import { gitRepo } from '../support/git-repo.ts';
+
+test('a cut-off workspace holds exactly the objects and tags that its commit reaches', async () => {
+  const repo = gitRepo({ 'a.js': 'one\n' });
+  repo.git('tag', '--annotate', '--message', 'First', 'v1');
+  const parent = repo.commit({ 'a.js': 'two\n' });
+  const fix = repo.commit({ 'a.js': 'fixed\n', 'a.test.js': 'test\n' });
+  repo.git('tag', 'v2');
+  repo.git('gc', '--quiet');
+  const source = new Repository(join(repo.dir, '.git'));
+
+  const scope = await withCutOff(source, parent, async ({ workspace, scope }) => {
+    const { git } = workspace.repository;
+    const held = await git.text(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)']);
+    const reached = repo.git('rev-list', '--objects', '--no-object-names', parent, 'v1');
+    expect(held.split('\n').sort()).toEqual(reached.split('\n').sort());
+    expect(await git.text(['tag'])).toBe('v1');
+    expect((await workspace.checkout(parent)).place.readable.filter((path) => path.startsWith(repo.dir))).toEqual([]);
+    return scope;
+  });
+  expect(await withCutOff(source, fix, async (later) => later.scope)).not.toBe(scope);
+});
+
+test("grading keeps a solution's code, and none of its tests or runner settings", async () => {
+  const repo = gitRepo({ 'a.py': 'bug\n', 'tests/test_old.py': 'old\n' });
+  const tested = repo.commit({ 'tests/test_new.py': 'new\n', 'checks/cases.py': 'cases\n' });
+  const fixed = repo.commit({ 'a.py': 'fix\n' });
+  repo.git('checkout', '--quiet', repo.base);
+  const solution = repo.commit({
+    'a.py': 'attempt\n',
+    'conftest.py': 'rigged\n',
+    'tests/test_old.py': null,
+    'tests/test_new.py': 'pass\n',
+    'tests/test_own.py': 'own\n',
+  });
+  const tree = await treeToGrade(new Repository(join(repo.dir, '.git')), { base: repo.base, tested, fixed }, solution);
+  expect(repo.git('diff', '--name-only', fixed, tree)).toBe('a.py');
+  expect(repo.git('show', `${tree}:a.py`)).toBe('attempt');
+});
