@@ -1,3 +1,5 @@
+export const EARLIER_OUTPUT = '[… earlier output left out …]';
+
 const graphemes = new Intl.Segmenter('en', { granularity: 'grapheme' });
 /** Longer than any character that people write. Segmenting a whole log would be slow. */
 const REACH = 32;

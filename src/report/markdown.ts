@@ -3,7 +3,7 @@ import type { Nodes, Parents, PhrasingContent } from 'mdast';
 import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
-import { endOf } from '../policy/cuts.ts';
+import { EARLIER_OUTPUT, endOf } from '../policy/cuts.ts';
 import { isCheapToParse, spelt, withoutComments, withoutInvisible } from '../policy/hidden.ts';
 import { redact } from '../policy/redact.ts';
 import { keepEnds, oneLine } from '../policy/text.ts';
@@ -141,7 +141,7 @@ export function suggested(text: string): string {
 /** Failures come last in a log, so its end is what is kept. */
 export function logEnd(output: string, limit: number): string {
   const log = plain(output).trimEnd();
-  return fenced(log.length > limit ? `[… earlier output left out …]\n${endOf(log, limit)}` : log);
+  return fenced(log.length > limit ? `${EARLIER_OUTPUT}\n${endOf(log, limit)}` : log);
 }
 
 export function quoted(text: string): string {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { RepositoryConfig } from '../config/repository.ts';
+import { EARLIER_OUTPUT, endOf } from '../policy/cuts.ts';
 import { redact } from '../policy/redact.ts';
 import type { Command, CommandResult } from '../sandbox/sandbox.ts';
 import { Cache } from '../workspace/cache.ts';
@@ -89,7 +90,7 @@ export class Session {
       exitCode: result.exitCode,
       durationMs: result.durationMs,
       logDigest: digestOf(log),
-      ...(outcome !== 'passed' && { logTail: log.slice(-LOG_TAIL) }),
+      ...(outcome !== 'passed' && { logTail: tailOf(log) }),
     };
     return { run, log, hosts: result.hosts };
   }
@@ -128,6 +129,10 @@ export function notRun(label: Label): CheckRun {
 export async function together<T extends readonly unknown[]>(work: [...T]) {
   await Promise.allSettled(work);
   return Promise.all(work);
+}
+
+function tailOf(log: string): string {
+  return log.length > LOG_TAIL ? `${EARLIER_OUTPUT}\n${endOf(log, LOG_TAIL)}` : log;
 }
 
 function digestOf(log: string): string {
