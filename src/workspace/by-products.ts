@@ -31,7 +31,9 @@ const AT_THE_ROOT = ['coverage', 'coverage.xml', 'coverage.out', 'htmlcov', 'tar
 
 /** The usual by-products, as lines of a `.gitignore` for a commit. */
 export async function usualByProducts(repository: Repository, commit: string): Promise<string[]> {
-  const tracked = await repository.git.records(['ls-tree', '-z', '--name-only', commit, '--', ...AT_THE_ROOT]);
+  const tracked = await repository.git.records(['ls-tree', '-z', '--name-only', commit, '--', ...AT_THE_ROOT], {
+    about: [commit],
+  });
   return [...ANYWHERE, ...AT_THE_ROOT.flatMap((name) => (tracked.includes(name) ? [] : `/${name}`))];
 }
 

@@ -6,6 +6,8 @@ import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
 
+const pathIn = (record: string) => record.slice(record.indexOf('\t') + 1);
+
 /** A temporary worktree. Commands write to it, so the host's git trusts nothing in it. */
 export class Checkout {
   readonly commit: string;
@@ -16,6 +18,8 @@ export class Checkout {
   readonly #excludes: string;
   readonly #git: Git;
   readonly #gitDir: string;
+  /** The index's tree, while it is known. Only this class writes to the index. */
+  #tree: string | undefined;
 
   private constructor(repository: Repository, root: string, gitDir: string, commit: string, readable: string[]) {
     this.commit = commit;
@@ -47,12 +51,13 @@ export class Checkout {
 
   /** Makes the tracked files those of a commit or tree. Untracked files stay. */
   async restore(treeish: string): Promise<void> {
+    this.#tree = undefined;
     await this.#git.text(['read-tree', '--reset', '-u', treeish]);
   }
 
   /** Keeps the files that are untracked now out of every later snapshot, and names them. */
   async ignoreUntracked(): Promise<string[]> {
-    const paths = (await this.#untracked()).filter((path) => !path.includes('\n'));
+    const paths = (await this.#list(this.#others)).filter((path) => !path.includes('\n'));
     const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
     await appendFile(this.#excludes, Buffer.from(patterns.join(''), 'latin1'));
     return paths.map((path) => Buffer.from(path, 'latin1').toString());
@@ -63,7 +68,9 @@ export class Checkout {
    * run git inside them, under a configuration that a command wrote.
    */
   async snapshot(): Promise<string> {
-    const [tracked, untracked] = await Promise.all([this.#modified(), this.#untracked()]);
+    const records = await this.#list(['-t', '--eol', '--modified', ...this.#others]);
+    const listed = (tag: string) => records.filter((record) => record.startsWith(tag));
+    const [tracked, untracked] = [await this.#modified(listed('C')), listed('?').map(pathIn)];
     // `update-index` refuses a path that has become a folder or lies behind a new link, so those go first.
     const isFile = await Promise.all(tracked.map((path) => this.#isFile(path)));
     await this.#updateIndex(
@@ -74,7 +81,8 @@ export class Checkout {
       ['--add', '--replace'],
       [...tracked.filter((_, index) => isFile[index]), ...untracked.filter((path) => !path.endsWith('/'))],
     );
-    return this.#git.text(['write-tree']);
+    this.#tree ??= await this.#git.text(['write-tree']);
+    return this.#tree;
   }
 
   async remove(): Promise<void> {
@@ -85,12 +93,15 @@ export class Checkout {
    * Git calls a file modified for ever if it was committed with CRLF and its attributes say to store LF, as many a
    * `gradlew.bat` was. While its bytes are those that were checked out, it is no part of any change.
    */
-  async #modified(): Promise<string[]> {
-    const entries = (await this.#list(['--stage', '--eol', '--modified']))
+  async #modified(records: string[]): Promise<string[]> {
+    const isSuspect = (record: string) => /^C i\/(crlf|mixed) [^\t]*attr\/(text|eol)/.test(record);
+    // A link or a submodule has no line endings. `--stage` lists every file, so it is asked for only when it matters.
+    if (!records.some((record) => isSuspect(record) || record.startsWith('C i/ '))) return records.map(pathIn);
+    const staged = new Map((await this.#list(['--stage'])).map((record) => [pathIn(record), record.split(' ')]));
+    const entries = records
       .map((record) => {
-        const [stage = '', endings = '', ...path] = record.split('\t');
-        const [mode, oid = ''] = stage.split(' ');
-        return { mode, oid, path: path.join('\t'), suspect: /^i\/(crlf|mixed) .*attr\/(text|eol)/.test(endings) };
+        const [mode, oid = ''] = staged.get(pathIn(record)) ?? [];
+        return { mode, oid, path: pathIn(record), suspect: isSuspect(record) };
       })
       .filter(({ mode }) => mode !== GITLINK_MODE);
     const suspects = entries.filter(({ suspect }) => suspect);
@@ -121,8 +132,8 @@ export class Checkout {
     }
   }
 
-  #untracked(): Promise<string[]> {
-    return this.#list(['--others', '--exclude-per-directory=.gitignore', `--exclude-from=${this.#excludes}`]);
+  get #others(): string[] {
+    return ['--others', '--exclude-per-directory=.gitignore', `--exclude-from=${this.#excludes}`];
   }
 
   /** Names stay bytes (as Latin-1), since they need not be UTF-8. */
@@ -132,6 +143,7 @@ export class Checkout {
 
   async #updateIndex(args: string[], paths: string[]): Promise<void> {
     if (paths.length === 0) return;
+    this.#tree = undefined;
     const input = Buffer.from(`${paths.join('\0')}\0`, 'latin1');
     await this.#git.text(['update-index', ...args, '-z', '--stdin'], { input });
   }

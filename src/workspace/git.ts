@@ -26,6 +26,8 @@ const ENVIRONMENT = {
 };
 
 const SILENCE_LIMIT_MS = 10 * 60_000;
+const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
+const MOST_REMEMBERED_BYTES = 8 * 2 ** 20;
 
 export interface GitOptions {
   input?: Buffer | string;
@@ -33,6 +35,8 @@ export interface GitOptions {
   /** Passed through the environment, so that a credential is in no argument list. */
   config?: Record<string, string>;
   signal?: AbortSignal;
+  /** The objects that alone decide the output. If each is named by its id, git is asked only once. */
+  about?: string[];
 }
 
 export class GitFailure extends Error {
@@ -53,13 +57,30 @@ export class GitFailure extends Error {
 export class Git {
   readonly #cwd: string;
   readonly #env: Record<string, string>;
+  readonly #answers = new Map<string, Promise<Buffer>>();
+  #rememberedBytes = 0;
 
   constructor(cwd: string, env: Record<string, string> = {}) {
     this.#cwd = cwd;
     this.#env = env;
   }
 
-  async bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
+  bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
+    if (!options.about?.every((name) => OBJECT_ID.test(name))) return this.#run(args, options);
+    const key = JSON.stringify([args, options.input, options.env]);
+    const known = this.#answers.get(key);
+    if (known) return known;
+    const answer = this.#run(args, options);
+    this.#answers.set(key, answer);
+    const keep = ({ length }: Buffer) => {
+      if (this.#rememberedBytes + key.length + length > MOST_REMEMBERED_BYTES) this.#answers.delete(key);
+      else this.#rememberedBytes += key.length + length;
+    };
+    answer.then(keep, () => this.#answers.delete(key));
+    return answer;
+  }
+
+  async #run(args: string[], options: GitOptions): Promise<Buffer> {
     const config = Object.entries({ ...HARDENING, ...options.config });
     const env: Record<string, string | undefined> = {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),

@@ -69,7 +69,7 @@ export class Repository {
   }
 
   treeOf(commit: string): Promise<string> {
-    return this.git.text(['rev-parse', '--verify', `${commit}^{tree}`]);
+    return this.git.text(['rev-parse', '--verify', `${commit}^{tree}`], { about: [commit] });
   }
 
   /** Each branch's name and head. */
@@ -84,7 +84,7 @@ export class Repository {
 
   /** Every file, symbolic link and submodule of a commit or tree; with `paths`, only those at or under them. */
   async entries(treeish: string, paths: string[] = []): Promise<TreeEntry[]> {
-    const records = await this.git.records(['ls-tree', '-r', '-z', treeish, '--', ...paths]);
+    const records = await this.git.records(['ls-tree', '-r', '-z', treeish, '--', ...paths], { about: [treeish] });
     requireWithin('treeFiles', records.length, 'This repository has', 'Use Patchproof on a smaller repository.');
     return records.map((record) => {
       const tab = record.indexOf('\t');
@@ -97,7 +97,7 @@ export class Repository {
   async blobs(names: string[]): Promise<(Buffer | undefined)[]> {
     const asked = names.filter((name) => !name.includes('\n'));
     if (asked.length === 0) return names.map(() => undefined);
-    const output = await this.git.bytes(['cat-file', '--batch'], { input: `${asked.join('\n')}\n` });
+    const output = await this.git.bytes(['cat-file', '--batch'], { input: `${asked.join('\n')}\n`, about: asked });
     let offset = 0;
     return names.map((name) => {
       if (name.includes('\n')) return undefined;
@@ -114,7 +114,10 @@ export class Repository {
   /** The size in bytes of each object, without reading any. */
   async sizes(oids: string[]): Promise<number[]> {
     if (oids.length === 0) return [];
-    const sizes = await this.git.text(['cat-file', '--batch-check=%(objectsize)'], { input: `${oids.join('\n')}\n` });
+    const sizes = await this.git.text(['cat-file', '--batch-check=%(objectsize)'], {
+      input: `${oids.join('\n')}\n`,
+      about: oids,
+    });
     return sizes.split('\n').map((size) => Number(size) || 0);
   }
 
@@ -123,7 +126,9 @@ export class Repository {
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
-    const records = await this.git.records([...DIFF, '-M', '-z', '--raw', '--numstat', from, to]);
+    const records = await this.git.records([...DIFF, '-M', '-z', '--raw', '--numstat', from, to], {
+      about: [from, to],
+    });
     const changes: Change[] = [];
     let at = 0;
     while (records[at]?.startsWith(':')) {
@@ -200,7 +205,7 @@ export class Repository {
       ]),
     );
     const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
-    return this.git.text(args, { env, input: `${message.trimEnd()}\n` });
+    return this.git.text(args, { env, input: `${message.trimEnd()}\n`, about: [tree, ...parents] });
   }
 
   /** A commit for a tree that exists only to be checked out. */

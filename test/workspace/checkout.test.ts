@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Git } from '../../src/workspace/git.ts';
+import { Repository } from '../../src/workspace/repository.ts';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';
 
 async function checkedOut(files) {
@@ -115,4 +117,32 @@ test('git works inside a checkout, and closing the workspace leaves the source a
   await workspace.close();
   expect(existsSync(checkout.dir)).toBe(false);
   expect(repo.git('count-objects')).toBe(before);
+});
+
+test('a snapshot hands git only the files that changed, and sees an edit of the same size', async () => {
+  const repo = gitRepo({ 'a.txt': 'one\n', 'b.txt': 'two\n' });
+  const workspace = await repo.workspace();
+  const checkout = await workspace.checkout(repo.base);
+  const run = vi.spyOn(Git.prototype, 'bytes');
+  onTestFinished(() => run.mockRestore());
+  const clean = await checkout.snapshot();
+  expect(await checkout.snapshot()).toBe(clean);
+  expect(run.mock.calls.map(([[command]]) => command)).toEqual(['ls-files', 'write-tree', 'ls-files']);
+
+  writeFiles(checkout.dir, { 'a.txt': 'uno\n' });
+  const edited = await checkout.snapshot();
+  const updates = run.mock.calls.filter(([[command]]) => command === 'update-index');
+  expect(updates.map(([, options]) => String(options.input))).toEqual(['a.txt\0']);
+  expect(String(await workspace.repository.read(edited, 'a.txt'))).toBe('uno\n');
+  await checkout.restore(repo.base);
+  expect(await checkout.snapshot()).toBe(clean);
+});
+
+test('what a branch points at is never remembered', async () => {
+  const repo = gitRepo({ 'a.txt': 'one\n' });
+  const repository = new Repository(join(repo.dir, '.git'));
+  const first = await repository.treeOf('main');
+  repo.commit({ 'a.txt': 'two\n' });
+  expect(await repository.treeOf('main')).not.toBe(first);
+  expect(await repository.treeOf(repo.base)).toBe(first);
 });
