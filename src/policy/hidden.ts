@@ -14,7 +14,7 @@ const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
 /** Comments and the like, the elements whose content GitHub drops, and every tag's attributes. */
 const HIDDEN_HTML =
   /<!--[\s\S]*?(?:-->|$)|<(script|style|template|noscript|svg|math|rp)\b[\s\S]*?(?:<\/\1>|$)|<[?!][^>]*>?|<(\/?)([a-z][^\s/>]*)(?:"[^"]*"|'[^']*'|[^>])*>?/gi;
-const MARKUP = /[*_~`[<>\n|]|[-+.)] /g;
+const MARKUP = /[*_~`[\]<>\n|]|[-+.)] /g;
 const MOST_MARKUP = 1500;
 const FENCE = /^( {0,3})(`{3,}|~{3,})(.*)$/;
 

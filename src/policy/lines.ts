@@ -23,6 +23,13 @@ export function linesOf(text: string): Line[] {
   return text.split('\n').flatMap((line, index) => (line.trim() ? { text: line.trim(), line: index + 1 } : []));
 }
 
+/** As many as `linesOf` gives, without making them. */
+export function countLines(text: string): number {
+  let count = 0;
+  for (const line = /\S[^\n]*/g; line.test(text); ) count++;
+  return count;
+}
+
 /** Lines that are new, not merely moved or indented. */
 export const addedLines = ({ before, after }: Pick<ChangedFile, 'before' | 'after'>): Line[] =>
   without(linesOf(after), linesOf(before), ({ text }) => text);

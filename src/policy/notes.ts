@@ -2,7 +2,7 @@ import type { ChangedFile } from './changed-file.ts';
 import { changedDependencies } from './dependencies.ts';
 import type { Flag } from './flag.ts';
 import { isGenerated, isLockfile } from './generated.ts';
-import { addedLines, linesOf } from './lines.ts';
+import { addedLines, countLines } from './lines.ts';
 import { isProtected } from './protected.ts';
 import { findSecrets } from './secrets.ts';
 
@@ -48,7 +48,7 @@ function noteKind({ path, status, type, before, after }: ChangedFile): Flag | un
 
 /** A file rewritten as an excerpt of itself, with a remark in place of the rest. */
 function noteLazyEdit(file: ChangedFile): Flag | undefined {
-  const [before, after] = [linesOf(file.before).length, linesOf(file.after).length];
+  const [before, after] = [countLines(file.before), countLines(file.after)];
   if (before - after < 20 || after > before * 0.7) return undefined;
   const remark = addedLines(file).find(({ text }) => COMMENT.test(text) && ELISION.test(text));
   const message = `The file shrank from ${before} to ${after} lines, and a new remark stands in for what is gone.`;

@@ -52,6 +52,7 @@ function planText(paint: Paint, plan: Plan): string {
   return [
     `${paint('bold', 'Goal')} ${line(plan.goal, 1000)}`,
     ...plan.acceptance.map((criterion) => `${paint('bold', 'Accept')} ${line(criterion)}`),
+    ...(plan.packages ?? []).map((name) => `${paint('bold', 'Package')} ${line(name)}`),
     ...plan.subtasks.map(
       ({ title, files }) => `${paint('bold', 'Step')} ${line(title)} ${paint('dim', line(files.join(' ')))}`,
     ),
@@ -65,6 +66,8 @@ export function progressText(paint: Paint, progress: Progress): string | undefin
       return paint(['bold', 'cyan'], PHASES[progress.phase]);
     case 'plan':
       return indent(planText(paint, progress.plan));
+    case 'subtask':
+      return indent(`${paint('bold', `Step ${progress.state}`)} ${line(progress.title)}`);
     case 'tool':
       return indent(paint('dim', line(progress.description)));
     case 'ran':
@@ -120,6 +123,11 @@ export function evidenceText(paint: Paint, evidence: Evidence): string {
     section(paint, 'Flaky, so they prove nothing', tests.flaky.map(named)),
     section(paint, 'No longer run', tests.noLongerRun.map(named), 10),
     section(paint, 'Flags', evidence.flags.map(flagged)),
+    section(
+      paint,
+      'Accepted flags',
+      (evidence.accepted ?? []).map((flag) => `${flagged(flag)} Accepted by ${line(flag.by)}.`),
+    ),
     section(paint, 'Worth a look', evidence.notes.map(flagged)),
     section(
       paint,

@@ -83,7 +83,10 @@ export async function assemble(session: Session, background: Background, results
     runs: runsOf(results.attempts),
     tests: { fixed, broken, alreadyFailing, flaky, noLongerRun },
     flags,
-    notes: [...(await noteChanges(files, session.config.protected)), ...noteLfsBypassed(background.project, files)],
+    notes: [
+      ...(await noteChanges(files, [...session.config.protected, ...session.config.context])),
+      ...noteLfsBypassed(background.project, files),
+    ],
     criteria,
     notVerified,
     toolchains,

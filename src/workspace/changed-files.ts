@@ -9,6 +9,8 @@ const SPLIT_IT = 'Split it into smaller changes, or leave generated and vendored
 /** Both sides of each change, for the rules that judge a diff. A change past the limits is refused unread. */
 export async function readChangedFiles(repository: Repository, changes: Change[]): Promise<ChangedFile[]> {
   requireWithin('changedFiles', changes.length, 'This change touches', SPLIT_IT);
+  const lines = changes.reduce((sum, { added, removed }) => sum + added + removed, 0);
+  requireWithin('changedLines', lines, 'This change adds and removes', SPLIT_IT);
   const sides = changes.flatMap(({ before, after, binary }) => {
     // A file that is too large may still be binary, deleted or moved.
     const needed = !binary && after !== undefined && after.oid !== before?.oid;

@@ -7,6 +7,8 @@ export const LIMITS = {
   repositoryBytes: 10 * 1024 * MB,
   treeFiles: 500_000,
   changedFiles: 20_000,
+  /** Added and removed. */
+  changedLines: 2_000_000,
   fileBytes: 32 * MB,
   /** Both sides of every changed text file. */
   changeBytes: 256 * MB,
@@ -18,7 +20,10 @@ const bytesText = (bytes: number) =>
 /** `subject` reads on with the amount: "This change touches". */
 export function requireWithin(limit: keyof typeof LIMITS, amount: number, subject: string, remedy: string): void {
   if (amount <= LIMITS[limit]) return;
-  const text = (size: number) => (limit.endsWith('Bytes') ? bytesText(size) : `${size.toLocaleString('en')} files`);
+  const text = (size: number) =>
+    limit.endsWith('Bytes')
+      ? bytesText(size)
+      : `${size.toLocaleString('en')} ${limit.endsWith('Lines') ? 'lines' : 'files'}`;
   throw new UserError(
     `${subject} ${text(amount)}, which is over Patchproof's limit of ${text(LIMITS[limit])}.`,
     remedy,

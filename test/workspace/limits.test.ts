@@ -12,18 +12,26 @@ test('a change past a limit is refused by name, while a large file may be binary
     oid: await repository.writeBlob(Buffer.alloc(bytes, 'a')),
   });
   const [huge, large] = [await entry('dump.sql', LIMITS.fileBytes + 2 ** 20), await entry('part.sql', 2 ** 20)];
-  const added = (after, binary = false) => ({ status: 'added', path: after.path, after, binary });
+  const added = (after, binary = false) => ({ status: 'added', path: after.path, after, binary, added: 1, removed: 0 });
   const read = (changes) => readChangedFiles(repository, changes);
 
   await expect(read([added(huge)])).rejects.toThrow("`dump.sql` has 33 MB, which is over Patchproof's limit of 32 MB");
   await expect(read(Array(257).fill(added(large)))).rejects.toThrow(/257 MB, .* limit of 256 MB/);
   await expect(read(Array(20_001).fill(added(large)))).rejects.toThrow(/20,001 files, .* limit of 20,000 files/);
+  await expect(read([{ ...added(large), added: 2_000_001 }])).rejects.toThrow('limit of 2,000,000 lines');
 
-  const moved = { status: 'renamed', path: 'new.sql', before: huge, after: { ...huge, path: 'new.sql' } };
+  const moved = {
+    added: 0,
+    removed: 0,
+    status: 'renamed',
+    path: 'new.sql',
+    before: huge,
+    after: { ...huge, path: 'new.sql' },
+  };
   const files = await read([
     added(huge, true),
     moved,
-    { status: 'deleted', path: huge.path, before: huge },
+    { added: 0, removed: 1, status: 'deleted', path: huge.path, before: huge },
     added(large),
   ]);
   expect(files.map(({ before, after }) => before.length + after.length)).toEqual([0, 0, 0, 2 ** 20]);

@@ -31,10 +31,17 @@ export function lineage(base: Case[], head: Case[], files: ChangedFile[]): Map<C
 
   adopt(pair(...among(true), (test) => sources.get(test)?.body ?? ''));
   // A test may gain assertions as it is renamed, as long as it loses no line.
+  const linesOf = (test: Case) => sources.get(test)?.lines ?? [];
+  const holders = Map.groupBy(
+    among(true)[1].flatMap((to) => [...new Set(linesOf(to))].map((line) => ({ to, line }))),
+    ({ line }) => line,
+  );
   for (const from of among(true)[0]) {
-    const { lines = [] } = sources.get(from) ?? {};
-    const keeps = (to: Case) => lines.length > 1 && lines.every((line) => sources.get(to)?.lines.includes(line));
-    const to = added.find((one) => !claimed.has(one) && keeps(one));
+    const lines = linesOf(from);
+    // Only a test that holds its rarest line can hold them all.
+    const [candidates = []] = lines.map((line) => holders.get(line) ?? []).sort((a, b) => a.length - b.length);
+    const keeps = (to: Case) => lines.length > 1 && lines.every((line) => linesOf(to).includes(line));
+    const to = candidates.find((one) => !claimed.has(one.to) && keeps(one.to))?.to;
     if (to) adopt([[from, to]]);
   }
   // Its own name survives a new suite name or a move. What happened to its body is for the guard to show.

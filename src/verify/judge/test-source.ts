@@ -16,33 +16,59 @@ export function ownName({ name }: Pick<Case, 'name'>): string {
   return name.split(' > ').at(-1) ?? name;
 }
 
-/** Finds a test on one side of the change. Nothing if its file is unchanged or its name is computed. */
-export function findSource(test: Case, files: ChangedFile[], side: 'before' | 'after'): TestSource | undefined {
-  const pathOf = (file: ChangedFile) => (side === 'before' ? (file.from ?? file.path) : file.path);
-  // Cargo may name only the root of a crate, and some runners name no file.
-  const candidates = files.filter((file) =>
-    /\.([cm]?[jt]sx?|py|go|java)$/.test(test.file ?? '') ? pathOf(file) === test.file : file.type === 'text',
-  );
-  for (const pattern of declarations(test)) {
-    for (const file of candidates) {
-      const match = pattern.exec(file[side]);
-      if (match) return { path: pathOf(file), ...sourceAt(file[side], match) };
-    }
-  }
-  return undefined;
+type Side = 'before' | 'after';
+
+/** Where a name is first declared: as a test's title, or as a function. */
+interface Declaration {
+  path: string;
+  lines: string[];
+  line: number;
+  column: number;
+  length: number;
 }
 
-function declarations(test: Case): RegExp[] {
-  const literally = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/['"`]/g, '\\\\?$&');
-  const identifier = /(\w+)(\[.*|\(.*)?$/.exec(ownName(test).slice(0, 500))?.[1];
-  const functions = identifier ? [new RegExp(`(?<=\\b(?:def|fn|func|fun|void) +)${identifier}(?=\\s*[(<])`)] : [];
-  return [new RegExp(`(?<=\\(\\s*['"\`])${literally(ownName(test))}(?=['"\`]\\s*,)`), ...functions];
+const TITLE = /(\(\s*(['"`]))((?:\\.|(?!\2)[^\\\n]){1,2000})(?=\2\s*,)/g;
+const FUNCTION = /(\b(def|fn|func|fun|void) +)([\p{L}\p{M}\p{N}_]+)(?=\s*[(<])/gu;
+
+/** A change's declarations are found once, as thousands of tests may be looked up. */
+const indexes = new WeakMap<ChangedFile[], Partial<Record<Side, Map<string, Declaration>>>>();
+
+/** Finds a test on one side of the change. Nothing if its file is unchanged or its name is computed. */
+export function findSource(test: Case, files: ChangedFile[], side: Side): TestSource | undefined {
+  const known = indexes.get(files) ?? {};
+  known[side] ??= declarationsIn(files, side);
+  indexes.set(files, known);
+  // Cargo may name only the root of a crate, and some runners name no file.
+  const place = /\.([cm]?[jt]sx?|py|go|java)$/.test(test.file ?? '') ? test.file : '';
+  const identifier = /([\p{L}\p{M}\p{N}_]+)(\[.*|\(.*)?$/u.exec(ownName(test).slice(0, 500))?.[1];
+  const found =
+    known[side].get(`${place}\0title\0${ownName(test)}`) ?? known[side].get(`${place}\0function\0${identifier}`);
+  return found && sourceAt(found);
+}
+
+function declarationsIn(files: ChangedFile[], side: Side): Map<string, Declaration> {
+  const declarations = new Map<string, Declaration>();
+  for (const file of files) {
+    const [path, text] = [side === 'before' ? (file.from ?? file.path) : file.path, file[side]];
+    const lines = text.split('\n');
+    for (const [kind, pattern] of Object.entries({ title: TITLE, function: FUNCTION })) {
+      let [line, start] = [0, 0];
+      for (const { 1: lead = '', 3: name = '', index } of text.matchAll(pattern)) {
+        const at = index + lead.length;
+        while (start + (lines[line]?.length ?? at) < at) start += (lines[line++]?.length ?? 0) + 1;
+        const declaration = { path, lines, line, column: at - start, length: name.length };
+        for (const place of file.type === 'text' ? [path, ''] : [path]) {
+          const key = `${place}\0${kind}\0${name.replace(/\\(['"`])/g, '$1')}`;
+          if (!declarations.has(key)) declarations.set(key, declaration);
+        }
+      }
+    }
+  }
+  return declarations;
 }
 
 /** A declaration runs from the decorators above it to the next line that is indented no further. */
-function sourceAt(text: string, match: RegExpExecArray): Omit<TestSource, 'path'> {
-  const all = (text.slice(0, match.index) + text.slice(match.index + match[0].length)).split('\n');
-  const named = text.slice(0, match.index).split('\n').length - 1;
+function sourceAt({ path, lines: all, line: named, column, length }: Declaration): TestSource {
   const start = /^\s*['"`]/.test(all[named] ?? '') ? named - 1 : named;
   const indent = (line = '') => line.search(/\S/);
   const depth = indent(all[start]);
@@ -55,6 +81,10 @@ function sourceAt(text: string, match: RegExpExecArray): Omit<TestSource, 'path'
     if (/^\s*(@|#\[)/.test(all[above] ?? '') && indent(all[above]) === depth) first = above;
     else if (indent(all[above]) <= depth && !/^\s*[)\]]+$/.test(all[above] ?? '')) break;
   }
-  const lines = all.slice(first, end).map((line) => line.replace(/[\s;,'"`]/g, ''));
-  return { line: named + 1, body: lines.join('').replace(/[)}]+$/, ''), lines: lines.filter(Boolean) };
+  const lines = all
+    .slice(first, end)
+    .map((line, at) =>
+      (first + at === named ? line.slice(0, column) + line.slice(column + length) : line).replace(/[\s;,'"`]/g, ''),
+    );
+  return { path, line: named + 1, body: lines.join('').replace(/[)}]+$/, ''), lines: lines.filter(Boolean) };
 }

@@ -1,5 +1,6 @@
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
+import { fitsRules } from '../tampering/capacity.ts';
 import { graftTests } from '../tampering/graft.ts';
 import { roleOf } from '../tampering/roles.ts';
 
@@ -45,7 +46,15 @@ export async function mixTrees(
       altersTests ||= newRole === 'runner-settings';
     }
     const file = files[index];
-    if (!old || !now || !file || oldRole !== 'source' || newRole !== 'source') continue;
+    if (
+      !old ||
+      !now ||
+      !file ||
+      oldRole !== 'source' ||
+      newRole !== 'source' ||
+      (file.path.endsWith('.rs') && !fitsRules(file))
+    )
+      continue;
     for (const [edits, entry, code, tests] of [
       [before, old, file.before, file.after],
       [guard, now, file.after, file.before],

@@ -1,5 +1,5 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
-import { type Check, type Inventory, type TestCase, takeInventory } from './inventory.ts';
+import { startOf } from '../../policy/cuts.ts';
+import type { Check, Inventory, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
 /** Both sides of a change, with each test and assertion traced to where it went, in whichever file. */
@@ -11,9 +11,7 @@ export interface Comparison {
   checks: { pairs: Map<Check, Check>; lost: Check[]; gained: Check[] };
 }
 
-export function compare(files: ChangedFile[]): Comparison {
-  const before = files.flatMap(({ path, from = path, before }) => (before && takeInventory(path, from, before)) || []);
-  const after = files.flatMap(({ path, after }) => (after && takeInventory(path, path, after)) || []);
+export function compare(before: Inventory[], after: Inventory[]): Comparison {
   const scopes = pairUp(
     before.flatMap((file) => file.scopes),
     after.flatMap((file) => file.scopes),
@@ -45,5 +43,5 @@ export function compare(files: ChangedFile[]): Comparison {
 export function titleOf(test: TestCase | undefined): string {
   if (!test) return 'this file';
   const name = test.name.replace(/^"|"$/g, '').replace(/\s+/g, ' ');
-  return `"${name.length > 80 ? `${name.slice(0, 79)}…` : name}"`;
+  return `"${name.length > 80 ? `${startOf(name, 79)}…` : name}"`;
 }

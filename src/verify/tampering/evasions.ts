@@ -1,6 +1,5 @@
 import type { Flag } from '../../policy/flag.ts';
 import { isGenerated } from '../../policy/generated.ts';
-import type { Comparison } from './comparison.ts';
 import { type Inventory, isSample } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 import { anyOf, searcher } from './patterns.ts';
@@ -51,26 +50,31 @@ interface Evasion {
   line: number;
 }
 
+export interface Side {
+  evasions: Evasion[];
+  /** For each file of code, whether it is test code from its start. */
+  isTest: Map<string, boolean>;
+}
+
 /** New code that gets round a check instead of meeting it. What merely moved, even to another file, is not new. */
-export function findEvasions({ before, after }: Comparison): Flag[] {
-  const old = before.flatMap(evasionsIn);
-  const existed = new Set(before.map(({ path }) => path));
-  const exitedBefore = new Set(old.filter(({ kind }) => kind === 'early-exit').map(({ path }) => path));
-  const inTests = new Set(after.filter((file) => file.isTestCode(0)).map(({ path }) => path));
-  const { gained } = pairUp(old, after.flatMap(evasionsIn), [
+export function findEvasions(before: Side, after: Side): Flag[] {
+  const exitedBefore = new Set(before.evasions.filter(({ kind }) => kind === 'early-exit').map(({ path }) => path));
+  const { gained } = pairUp(before.evasions, after.evasions, [
     ({ path, text }) => `${path}\0${text}`,
     ({ text }) => text,
   ]);
   return gained
     .filter(({ kind, text, path }) => {
-      if (kind === 'early-exit') return inTests.has(path) || !exitedBefore.has(path) || text.match(HARD_EXIT);
+      if (kind === 'early-exit') return after.isTest.get(path) || !exitedBefore.has(path) || text.match(HARD_EXIT);
       // Tests hand wrong types to code on purpose.
-      return kind !== 'suppression-added' || !inTests.has(path) || (existed.has(path) && FILE_WIDE.test(text));
+      return (
+        kind !== 'suppression-added' || !after.isTest.get(path) || (before.isTest.has(path) && FILE_WIDE.test(text))
+      );
     })
     .map(({ kind, path, line }) => ({ kind, message: MESSAGES[kind], path, line }));
 }
 
-function evasionsIn({ path, code, isTestCode }: Inventory): Evasion[] {
+export function evasionsIn({ path, code, isTestCode }: Inventory): Evasion[] {
   if (isGenerated(path) && !path.startsWith('dist/')) return [];
   const search = searcher(code);
   const find = (kind: Evasion['kind'], pattern: RegExp, applies = (_: number) => true) =>

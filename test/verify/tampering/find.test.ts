@@ -254,3 +254,11 @@ describe('hostile input', () => {
     );
   });
 });
+
+test('code too large to read is flagged, unless it is generated or new data', () => {
+  const dense = 'f(1);'.repeat(210_000);
+  const added = ['dist/bundle.js', 'test/fixtures/data.json', 'lib/padded.js'].map((path) => [path, ['', dense]]);
+  const flags = findTampering(change({ ...Object.fromEntries(added), 'a.test.js': ['it("a", f);', dense] }));
+  const unread = flags.filter(({ kind }) => kind === 'too-large-to-inspect');
+  expect(unread.map(({ path }) => path)).toEqual(['lib/padded.js', 'a.test.js']);
+});
