@@ -165,7 +165,7 @@ export class Runs {
       .select('id')
       .where('lane', '=', lane)
       .where('ended_at', '>=', createdAt)
-      .where('state', '!=', 'ignored')
+      .where('state', 'not in', ['ignored', 'cancelled'])
       .executeTakeFirst();
     return row !== undefined;
   }

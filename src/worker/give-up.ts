@@ -1,10 +1,15 @@
 import { pullFacts } from '../github/pulls.ts';
+import type { Job } from '../store/job.ts';
 import type { Run } from '../store/runs.ts';
+import { assignment } from './assignment.ts';
 import type { Errand, Outcome } from './services.ts';
 import { failCheck, noticeOf, reportTrouble } from './trouble.ts';
 
 /** A run during which the server has died this often, with no step or turn stored in between, is given up. */
 export const MAX_ATTEMPTS = 6;
+
+/** Nobody is waiting for an answer to these. */
+const UNASKED: Job['kind'][] = ['push', 'withdrawn', 'remark'];
 
 const REASON = `The server stopped ${MAX_ATTEMPTS} times while working on this, so it was given up.`;
 
@@ -20,6 +25,8 @@ export async function giveUp(errand: Errand): Promise<Outcome> {
     reason: REASON,
     next: "The operator should check the server's memory and disk.",
   } as const;
+  // A remark that answered a question has become work, and has a status to end.
+  if (UNASKED.includes(job.kind) && !(await journal.result('assignment', assignment))) return trouble;
   const isCheck = job.kind === 'command' && ['review', 'verify'].includes(job.command);
   const commit = 'head' in job ? job.head : isCheck ? (await journal.result('pull', pullFacts))?.head : undefined;
   if (commit) await failCheck(errand, commit, undefined, noticeOf(trouble, errand));

@@ -1,20 +1,18 @@
 import { z } from 'zod';
 import type { Pause } from '../agent/pause.ts';
-import { Comment } from '../github/comments.ts';
 import { redact } from '../policy/redact.ts';
-import { prose } from '../report/markdown.ts';
-import { noticeMarker } from '../report/markers.ts';
+import { pauseNotice } from '../report/status-comment.ts';
 import { isAboutPull } from '../store/job.ts';
+import { post } from './replies.ts';
 import type { Errand } from './services.ts';
 
 const STEP = 'paused';
-const MARKER = noticeMarker('pause');
 
 /** A pull request has one such comment, however often its runs pause. An issue's status comment shows a pause itself. */
 export async function tellPause(errand: Errand, pause: Pause): Promise<void> {
   if (!isAboutPull(errand.run.job)) return;
   await errand.run.journal.step(STEP, z.boolean(), async () => true);
-  await tell(errand, redact(prose(`Paused. ${pause.message} ${pause.remedy}`), errand.secrets));
+  await tell(errand, redact(pauseNotice(pause), errand.secrets));
 }
 
 export async function tellPauseOver(errand: Errand): Promise<void> {
@@ -23,8 +21,8 @@ export async function tellPauseOver(errand: Errand): Promise<void> {
 }
 
 /** The run's fate does not hang on this comment. */
-function tell({ repo, run, log }: Errand, text: string): Promise<void> {
-  return new Comment(repo, run.job.number, MARKER)
-    .write(`${MARKER}\n${text}`)
-    .catch((error) => log.warn({ err: error }, 'The notice of a pause could not be written.'));
+function tell(errand: Errand, text: string): Promise<void> {
+  return post(errand, errand.run.job.number, 'pause', text).catch((error) =>
+    errand.log.warn({ err: error }, 'The notice of a pause could not be written.'),
+  );
 }

@@ -1,19 +1,17 @@
 import { Halt } from '../agent/halt.ts';
 import { Pause } from '../agent/pause.ts';
 import { messageOf, UserError } from '../config/user-error.ts';
-import { setCheckRun } from '../github/checks.ts';
-import { Comment } from '../github/comments.ts';
 import { RateLimited } from '../github/rate-limits.ts';
 import { statusOf } from '../github/repeatable.ts';
 import { redact } from '../policy/redact.ts';
 import { undecided } from '../report/check-run.ts';
-import { noticeMarker } from '../report/markers.ts';
 import { stopNotice } from '../report/status-comment.ts';
 import { lackOfSpace, storeFault } from '../store/fault.ts';
-import { isAboutPull } from '../store/job.ts';
+import { commandToRepeat, isAboutPull } from '../store/job.ts';
 import { LeaseLost } from '../store/lease.ts';
 import type { Run } from '../store/runs.ts';
 import { Cancelled } from './cancel.ts';
+import { post, showCheck, tell } from './replies.ts';
 import type { Errand } from './services.ts';
 import type { Source } from './source.ts';
 import { Status } from './status.ts';
@@ -55,13 +53,14 @@ export const ageOf = ({ createdAt }: Run) => Date.now() - Date.parse(createdAt);
 
 /** How long to put a run off over an error, and why. Nothing if waiting will not help, or has not. */
 export function waitFor(error: unknown, { run, workDir }: Errand): { ms: number; reason: string } | undefined {
-  if (error instanceof Pause) return { ms: error.retryMs, reason: `${error.message} ${error.remedy}` };
-  const fault = storeFault(error) ?? lackOfSpace(workDir);
-  if (fault) return { ms: WAIT_MS.least, reason: `${fault.message} ${fault.remedy}` };
-
   const waited = run.waitingSince ? Date.now() - Date.parse(run.waitingSince) : 0;
-  if (waited > PATIENCE_MS) return undefined;
+  // Each try costs requests to GitHub, so the longer a fault has lasted, the fewer there are.
   const ms = Math.min(WAIT_MS.most, Math.max(WAIT_MS.least, waited / 4));
+  const fault = error instanceof Pause ? error : (storeFault(error) ?? lackOfSpace(workDir));
+  if (fault) {
+    return { ms: Math.max(ms, fault instanceof Pause ? fault.retryMs : 0), reason: `${fault.message} ${fault.remedy}` };
+  }
+  if (waited > PATIENCE_MS) return undefined;
   if (error instanceof RateLimited) return { ms: Math.max(ms, error.waitMs), reason: error.message };
   if (error instanceof Outage || (statusOf(error) ?? 0) >= 500) {
     return { ms, reason: `GitHub is not answering as it should: ${messageOf(error)}` };
@@ -69,31 +68,28 @@ export function waitFor(error: unknown, { run, workDir }: Errand): { ms: number;
   return undefined;
 }
 
-export function failCheck(
-  { repo, run }: Errand,
-  commit: string,
-  source: Source | undefined,
-  summary: string,
-): Promise<void> {
+export function failCheck(errand: Errand, commit: string, source: Source | undefined, summary: string): Promise<void> {
   // With no configuration to go by, assume that the check is required.
   const conclusion = undecided(source?.config.gate ?? 'strict');
-  return setCheckRun(repo, run.id, commit, { conclusion, title: 'Patchproof could not finish', summary });
+  return showCheck(errand, commit, { conclusion, title: 'Patchproof could not finish', summary });
 }
 
 export function noticeOf(trouble: Trouble, { run: { job } }: Errand): string {
-  return stopNotice(trouble, job.kind === 'command' ? job.command : job.kind === 'label' ? 'retry' : 'review');
+  return stopNotice(trouble, commandToRepeat(job));
 }
 
 /** For trouble before any work began: an issue hears of it in its status comment. */
 export async function reportTrouble(errand: Errand, trouble: Trouble): Promise<Trouble> {
   const { job } = errand.run;
   const notice = noticeOf(trouble, errand);
-  await (isAboutPull(job) ? notify(errand, notice) : new Status(errand.repo, job.number, errand.log).end(notice));
+  await (isAboutPull(job)
+    ? notify(errand, notice)
+    : new Status(errand.repo, job.number, errand.log, errand.linkTo?.(errand.run)).end(notice));
   return trouble;
 }
 
 /** Each command gets an answer of its own; notices that pushes cause share one comment. */
-export function notify({ repo, run }: Errand, text: string): Promise<void> {
-  const marker = noticeMarker(run.job.kind === 'command' ? `run=${run.id}` : 'latest');
-  return new Comment(repo, run.job.number, marker).write(`${marker}\n${text}`);
+export function notify(errand: Errand, text: string): Promise<void> {
+  const { kind, number } = errand.run.job;
+  return kind === 'command' ? tell(errand, number, text) : post(errand, number, 'latest', text);
 }
