@@ -93,7 +93,7 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
     role: coder,
     model: shop.config.model.coder,
     object: showDiff,
-    takePatch: () => draft.takePatch(),
+    takePatch: (edits) => draft.takePatch(edits),
   });
 
   const opening = async () =>
@@ -113,6 +113,10 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
       shop.report({ kind: 'phase', phase: feedback ? 'fixing' : (order.phase ?? 'coding') });
       await draft.installed;
       const result = await unlessHalted(conversation.ask(number, () => feedback ?? opening()));
-      return { tree: draft.tree, date: new Date().toISOString(), ...('stop' in result ? result : { finish: result }) };
+      return {
+        tree: await draft.tree(),
+        date: new Date().toISOString(),
+        ...('stop' in result ? result : { finish: result }),
+      };
     });
 }

@@ -1,5 +1,7 @@
 import type { CheckRun } from '../verify/evidence.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { type Edit, patchOfEdit } from '../workspace/edit-patch.ts';
+import type { TreeEntry } from '../workspace/repository.ts';
 import type { Task } from './task.ts';
 import type { Workshop } from './workshop.ts';
 
@@ -11,8 +13,14 @@ export class Draft {
   /** The tree before any patch: the start's, with the task's seed. */
   readonly seeded: string;
   readonly #shop: Workshop;
-  /** The tree that the stored patches lead to. */
+  /** The tree that the stored patches lead to, but for those in `#unapplied`. */
   #stored: string;
+  /** A turn of plain edits starts no git: their patches are applied once the tree is needed. */
+  #unapplied: Buffer[] = [];
+  /** The files as all the stored patches leave them, once an edit has asked. */
+  #files: Map<string, TreeEntry> | undefined;
+  /** Whether the runtime itself has changed the checkout since the last patch. */
+  #restored = false;
 
   private constructor(shop: Workshop, checkout: Checkout, seeded: string, stored: string) {
     this.seeded = seeded;
@@ -40,20 +48,55 @@ export class Draft {
     return new Draft(shop, checkout, seeded, tree);
   }
 
-  get tree(): string {
+  async tree(): Promise<string> {
+    const patches = this.#unapplied.splice(0);
+    if (patches.length > 0) this.#stored = await this.#shop.repository.applyPatch(this.#stored, Buffer.concat(patches));
     return this.#stored;
   }
 
-  async takePatch(): Promise<Buffer | undefined> {
-    const [from, to] = [this.#stored, await this.checkout.snapshot()];
+  /** `edits`, if given, are all that the tools have changed since the last patch. */
+  async takePatch(edits?: Edit[]): Promise<Buffer | undefined> {
+    const known = edits && !this.#restored && (await this.#patchOf(edits));
+    if (known) return known;
+    const [from, to] = await Promise.all([this.tree(), this.checkout.snapshot()]);
     this.#stored = to;
-    return from === to ? undefined : this.#shop.repository.exactPatch(from, to);
+    this.#restored = false;
+    if (from === to) return undefined;
+    this.#files = undefined;
+    return this.#shop.repository.exactPatch(from, to);
+  }
+
+  /** Puts a tree in the checkout, as part of the next patch. */
+  restore(tree: string): Promise<void> {
+    this.#restored = true;
+    return this.checkout.restore(tree);
   }
 
   /** Frees the checkout. Its trees stay in the repository. */
   async close(): Promise<void> {
     await this.installed;
     await this.checkout.remove();
+  }
+
+  async #patchOf(edits: Edit[]): Promise<Buffer | undefined> {
+    const { repository, trusted, trustedFiles } = this.#shop;
+    if (!this.#files) {
+      const isUntouched = this.#stored === (await repository.treeOf(trusted));
+      const entries = isUntouched ? trustedFiles : await repository.entries(this.#stored);
+      this.#files = new Map(entries.map((entry) => [entry.path, entry]));
+    }
+    const edited = new Map<string, TreeEntry>();
+    const patches: Buffer[] = [];
+    for (const edit of edits) {
+      const entry = edited.get(edit.path) ?? this.#files.get(edit.path);
+      const made = entry && patchOfEdit(entry, edit);
+      if (!made) return undefined;
+      edited.set(edit.path, made.entry);
+      patches.push(made.patch);
+    }
+    for (const [path, entry] of edited) this.#files.set(path, entry);
+    this.#unapplied.push(...patches);
+    return Buffer.concat(patches);
   }
 
   async #install(): Promise<CheckRun | undefined> {

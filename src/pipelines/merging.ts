@@ -67,7 +67,7 @@ async function resolve(shop: Workshop, name: string, merged: Merge, ours: Side, 
     name,
     role: coder,
     model: shop.config.model.coder,
-    takePatch: () => draft.takePatch(),
+    takePatch: (edits) => draft.takePatch(edits),
     async object({ blocked }) {
       const left = blocked ? [] : await marked(await draft.checkout.snapshot());
       if (left.length === 0 || ++refusals > MOST_REFUSALS) return undefined;
@@ -93,7 +93,7 @@ async function resolve(shop: Workshop, name: string, merged: Merge, ours: Side, 
     shop.report({ kind: 'phase', phase: 'merging' });
     await draft.installed;
     const said = await unlessHalted(conversation.ask(1, request));
-    return { tree: draft.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
+    return { tree: await draft.tree(), date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
   });
   shop.meanwhile(draft.close());
   const stop = stopOf(result);

@@ -40,7 +40,7 @@ export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft):
     shop.report({ kind: 'tool', description: `the runtime installs ${changed.map(({ name }) => name).join(', ')}` });
     const { lockfiles, broken } = await verifier.relock(await repository.scratchCommit(tree, task.start), changed);
     const locked = await repository.editTree(tree, lockfiles);
-    await checkout.restore(locked);
+    await draft.restore(locked);
     const failed = broken ?? (await verifier.prepare(checkout, await repository.scratchCommit(locked, task.start)));
     // Go writes what a module needs into the manifest too.
     tried = installed = (await wanted()).keys;

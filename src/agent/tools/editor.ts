@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Edit } from '../../workspace/edit-patch.ts';
 import { isOutputName } from '../outputs.ts';
 import { Files } from './files.ts';
 import { TextFile } from './text-file.ts';
-import { parseInput, type Tool, ToolError } from './tool.ts';
+import { parseInput, type Tool, type ToolCall, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';
 
 const VIEW_CHARACTERS = 30_000;
@@ -29,7 +30,7 @@ export function editorTool(worktree: Worktree): Tool {
       const writes = call.command !== 'view';
       if (writes && !writable) throw new ToolError('The repository is read-only in this role.');
       if (writes && isOutputName(call.path)) throw new ToolError(`${call.path} can only be read.`);
-      return {
+      const prepared: ToolCall = {
         description: `${call.command === 'view' || call.command === 'create' ? call.command : 'edit'} ${call.path}`,
         writes,
         ...(writes && { ready: worktree.installed() }),
@@ -38,18 +39,22 @@ export function editorTool(worktree: Worktree): Tool {
             return viewed(await worktree.outputs.lines(call.path), call.path, call.view_range);
           }
           const path = await files.locate(call.path);
-          const result = await perform(files, path, call).catch((error) => {
+          const result = await perform(files, path, call, onEdit).catch((error) => {
             // The system's own message would show the host's path.
             throw typeof error?.errno === 'number' ? new ToolError(`${path} cannot be used: ${error.code}.`) : error;
           });
           return [result, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
         },
       };
+      const onEdit = (edit: Edit) => {
+        prepared.edit = edit;
+      };
+      return prepared;
     },
   };
 }
 
-async function perform(files: Files, path: string, call: Input): Promise<string> {
+async function perform(files: Files, path: string, call: Input, onEdit: (edit: Edit) => void): Promise<string> {
   const kind = await files.kindOf(path);
   if (kind === 'folder') {
     if (call.command !== 'view') throw new ToolError(`${path} is a folder.`);
@@ -63,9 +68,14 @@ async function perform(files: Files, path: string, call: Input): Promise<string>
     return `Created ${path}.`;
   }
 
-  const file = new TextFile(await files.read(path));
+  const before = await files.read(path);
+  const file = new TextFile(before);
+  const write = async (after: Buffer) => {
+    await files.write(path, after);
+    onEdit({ path, before, after });
+  };
   const saved = async (bytes: Buffer, line: number, added: string) => {
-    await files.write(path, bytes);
+    await write(bytes);
     const last = line + added.split('\n').length - 1 + CONTEXT_LINES;
     return `Edited ${path}:\n${numbered(new TextFile(bytes).lines, Math.max(1, line - CONTEXT_LINES), last)}`;
   };
@@ -76,7 +86,7 @@ async function perform(files: Files, path: string, call: Input): Promise<string>
     case 'view':
       return viewed(file.lines, path, call.view_range);
     case 'create':
-      await files.write(path, file.rewrite(call.file_text));
+      await write(file.rewrite(call.file_text));
       return `Replaced all of ${path}.`;
     case 'str_replace': {
       const { bytes, line } = file.replace(call.old_str, call.new_str);

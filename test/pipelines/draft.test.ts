@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Draft } from '../../src/pipelines/draft.ts';
+import { gitRepo, writeFiles } from '../support/git-repo.ts';
+
+test('the patches of edits and of commands, in any order, rebuild the checkout', async () => {
+  const repo = gitRepo({ 'a.txt': 'one\n', 'b.txt': 'one\n', '.gitignore': 'ignored.txt\n' });
+  const patches = [];
+  const open = async () => {
+    const workspace = await repo.workspace();
+    const { repository } = workspace;
+    const shop = {
+      workspace,
+      repository,
+      trusted: repo.base,
+      trustedFiles: await repository.entries(repo.base),
+      journal: { patches: async () => patches },
+      verifier: { prepare: async () => undefined },
+      meanwhile: (work) => work,
+    };
+    const draft = await Draft.open(shop, 'coder', { start: repo.base });
+    await draft.installed;
+    return { draft, repository };
+  };
+  const { draft, repository } = await open();
+  const { checkout } = draft;
+  const snapshot = vi.spyOn(checkout, 'snapshot');
+  onTestFinished(() => snapshot.mockRestore());
+  const keep = (patch) => patch && patches.push(patch);
+  const edit = async (path, text) => {
+    const before = readFileSync(join(checkout.dir, path));
+    writeFiles(checkout.dir, { [path]: text });
+    keep(await draft.takePatch([{ path, before, after: Buffer.from(text) }]));
+  };
+
+  await edit('a.txt', 'two\n');
+  await edit('a.txt', 'three\n');
+  expect(snapshot).not.toHaveBeenCalled();
+  writeFiles(checkout.dir, { 'a.txt': 'one\n', 'c.txt': 'one\n', 'ignored.txt': 'one\n' });
+  keep(await draft.takePatch());
+  await edit('ignored.txt', 'two\n');
+  await draft.restore(await repository.editTree(await draft.tree(), [{ path: 'b.txt', remove: true }]));
+  await edit('a.txt', 'four\n');
+  await edit('c.txt', 'two\n');
+
+  const tree = await checkout.snapshot();
+  expect(await draft.tree()).toBe(tree);
+  expect(await (await open()).draft.checkout.snapshot()).toBe(tree);
+});
