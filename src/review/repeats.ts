@@ -8,8 +8,11 @@ const NEARBY_LINES = 3;
 /** The share of two titles' letter triples that they have in common, which needs no knowledge of their language. */
 function likeness(one: Finding, other: Finding): number {
   const triples = ({ title }: Finding) => {
-    const text = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, ' ');
-    return new Set([...text].map((_, at) => text.slice(at, at + 3)));
+    const letters = [...title.toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, ' ')];
+    // A Chinese character says as much as three letters.
+    return new Set(
+      letters.map((letter, at) => (/\p{sc=Han}/u.test(letter) ? letter : letters.slice(at, at + 3).join(''))),
+    );
   };
   const [ours, theirs] = [triples(one), triples(other)];
   const shared = [...ours].filter((triple) => theirs.has(triple)).length;

@@ -5,8 +5,11 @@ import { type Finding, gravity, inOrder } from './finding.ts';
 import type { Recorded } from './record.ts';
 import { duplicates, repeats } from './repeats.ts';
 
-const COMPLIMENT =
-  /^(nice|good|great|excellent|well done|looks good|lgtm)\b(?!.*\b(but|however|not|fails?|breaks?)\b)/is;
+const PRAISE =
+  /^(?:(?:very )?(?:nice(?:ly)?|good|great|excellent|neat|elegant|well done|looks good|lgtm|thanks)(?![\w-])|👍|[做写改]得[很真]?(?:好|不错)|很好|不错|很棒)/i;
+/** "Good input is rejected" is no compliment, nor is praise that goes on with "but". */
+const FAULT =
+  /\b(?:but|however|though|not|never|no longer|should|consider|instead|wrong|missing|(?:fail|break|crash|throw|reject|leak|los[est]|ignor|hang|overflow|drop)\w*)\b|n['’]t\b|但|不过|然而|应该|建议|错误|失败|崩溃/i;
 
 export interface Candidate extends Finding {
   anchor: Anchor;
@@ -16,7 +19,8 @@ export interface Candidate extends Finding {
 
 function asksNothing(finding: Finding, file: Buffer): boolean {
   if (finding.suggestion !== undefined) return withSuggestion(finding, file)?.equals(file) ?? false;
-  return !finding.repro && finding.severity === 'minor' && COMPLIMENT.test(`${finding.title} ${finding.body}`);
+  const { repro, severity, title, body } = finding;
+  return !repro && severity === 'minor' && PRAISE.test(title) && !FAULT.test(`${title} ${body}`);
 }
 
 /** Puts a reviewer's findings in order of gravity, drops noise, and marks what was said before. */

@@ -5,6 +5,7 @@ import { anchorOf, relocate, withSuggestion } from '../../src/review/anchors.ts'
 import { readDiff } from '../../src/review/diff.ts';
 import { portion } from '../../src/review/portions.ts';
 import { repeats } from '../../src/review/repeats.ts';
+import { sift } from '../../src/review/sift.ts';
 import { asSuggestions } from '../../src/review/suggestions.ts';
 import { gitRepo, writeFiles } from '../support/git-repo.ts';
 import { finding } from '../support/scripts.ts';
@@ -32,6 +33,22 @@ test('the source decides what is a repeat: the same lines are, and the same word
   expect(repeats(raised({ line: 50, title: 'The index can be negative' }), earlier, true)).toBe(false);
   expect(repeats(raised({ path: 'other.js', line: 3, title: earlier.title }), earlier, false)).toBe(false);
   expect(repeats(raised({ path: 'copy.js', line: 10, title: 'Out of bounds' }), earlier, true)).toBe(false);
+});
+
+test('a reworded Chinese finding nearby is a repeat, and another is not', () => {
+  const at = (line, title) => anchored(lines(), { line, title });
+  expect(repeats(at(11, '负的索引会越界'), at(10, '索引可能为负数'), true)).toBe(true);
+  expect(repeats(at(11, '文件句柄没有关闭'), at(10, '索引可能为负数'), true)).toBe(false);
+});
+
+test('a compliment is dropped, and a fault that starts like one is kept', () => {
+  const praise = ['Nice refactor', 'Very neat', '👍', '写得很好'];
+  const faults = ['Good input is rejected', 'Great-circle distance is off', 'Nice, but slow', '不错，但会漏掉空值'];
+  const raised = [...praise, ...faults].map((title, at) =>
+    finding({ title, body: '', severity: 'minor', line: at + 1 }),
+  );
+  const { candidates } = sift(raised, new Map(), [], { ignore: [], severity: 'minor' });
+  expect(candidates.map(({ title }) => title)).toEqual(faults);
 });
 
 test("a suggestion is applied with the file's own endings, and an empty one removes its lines", () => {
