@@ -11,6 +11,12 @@ export async function clean(text: string, secrets: string[]): Promise<string> {
   return redacted.length < SHORTEST_SCANNED ? redacted : maskSecrets(redacted);
 }
 
+/** A scan costs more to start than to run, so many short texts are first scanned as one. */
+export async function cleanEach(texts: string[], secrets: string[]): Promise<string[]> {
+  const joined = texts.join('\n');
+  return (await clean(joined, secrets)) === joined ? texts : Promise.all(texts.map((text) => clean(text, secrets)));
+}
+
 /** Cleans every text in a JSON value. */
 export async function cleanAll<T>(value: T, secrets: string[]): Promise<T> {
   if (typeof value === 'string') return (await clean(value, secrets)) as T;

@@ -3,6 +3,7 @@ import { redact } from '../policy/redact.ts';
 import type { RunRow } from '../store/overview.ts';
 
 const words = z.object({ title: z.string(), body: z.string().default('') });
+const facts = z.union([words, z.object({ task: words }).transform(({ task }) => task)]);
 const optionalText = z.string().optional().catch(undefined);
 
 /** What every job has, and what some have. Looser than the store's schema, so that any version's job can be shown. */
@@ -15,6 +16,7 @@ export const shownJob = z.object({
   label: optionalText,
   command: optionalText,
   guidance: optionalText,
+  text: optionalText,
 });
 export type ShownJob = z.infer<typeof shownJob>;
 export type Repository = ShownJob['repository'];
@@ -25,6 +27,12 @@ const CAUSES: Record<string, string> = {
   pull: 'Pull request',
   reply: 'Reply in a review',
   queue: 'Merge queue',
+  remark: 'Comment',
+  withdrawn: 'Closed or unlabelled',
+  push: 'Push',
+  base: 'Base moved',
+  ci: 'Failed CI',
+  changes: 'Changes requested',
 };
 
 /** Parses stored JSON with the secrets taken out of every text in it, before anything can cut one in half. */
@@ -36,19 +44,16 @@ export type ListedRun = ReturnType<typeof listedRun>;
 
 export function listedRun(row: RunRow, secrets: string[]) {
   const job = shownJob.parse(parseRedacted(row.job, secrets));
-  const asked = job.issue ?? words.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
-  const cause = job.command
-    ? `/agent ${job.command}`
-    : job.label
-      ? `Label ${job.label}`
-      : (CAUSES[job.kind] ?? job.kind);
-  const place = `${nameOf(job.repository)}#${job.number}`;
+  const asked = job.issue ?? facts.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
+  const cause =
+    CAUSES[job.kind] ?? (job.command ? `/agent ${job.command}` : job.label ? `Label ${job.label}` : job.kind);
+  const place = nameOf(job.repository) + (job.number ? `#${job.number}` : '');
   return {
     id: row.id,
     job,
     cause,
     place,
-    title: asked?.title ?? place,
+    title: asked?.title || `${cause} in ${place}`,
     body: asked?.body ?? '',
     state: row.state,
     paused: row.state === 'queued' && row.due_at !== null,

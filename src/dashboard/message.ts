@@ -1,6 +1,7 @@
+import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { oneLine } from '../policy/text.ts';
-import { clean } from './clean.ts';
+import { cleanEach } from './clean.ts';
 
 const call = z.object({
   type: z.literal('tool_use'),
@@ -65,16 +66,21 @@ export function readMessage(json: string): Message {
   return { round, role, blocks: compaction && last?.type === 'text' ? [{ type: 'recap', text: last.text }] : content };
 }
 
-export async function linesOf({ role, blocks }: Message, position: number, secrets: string[]): Promise<Line[]> {
-  const lines: Line[] = [];
-  for (const [index, block] of blocks.entries()) {
-    const [label, words] = describe(block, role) ?? [];
-    if (label === undefined || words === undefined) continue;
-    // The first cut is far enough on for a secret that it halves to be lost in the second.
-    const subject = oneLine(await clean(oneLine(words, 20 * SUBJECT_LENGTH), secrets), SUBJECT_LENGTH);
-    lines.push({ position, index, label, subject, callId: block.type === 'tool_use' ? block.id : undefined });
-  }
-  return lines;
+export async function linesOf(messages: (Message & { position: number })[], secrets: string[]): Promise<Line[]> {
+  const lines = messages.flatMap(({ role, blocks, position }) =>
+    blocks.flatMap((block, index) => {
+      const [label, words] = describe(block, role) ?? [];
+      if (label === undefined || words === undefined) return [];
+      // This cut is far enough on for a secret that it halves to be lost in the next.
+      const subject = oneLine(stripVTControlCharacters(words), 20 * SUBJECT_LENGTH);
+      return { position, index, label, subject, callId: block.type === 'tool_use' ? block.id : undefined };
+    }),
+  );
+  const subjects = await cleanEach(
+    lines.map(({ subject }) => subject),
+    secrets,
+  );
+  return lines.map((line, index) => ({ ...line, subject: oneLine(subjects[index] ?? '', SUBJECT_LENGTH) }));
 }
 
 function describe(block: Block, role: string | undefined): [label: string, subject: string] | undefined {

@@ -48,7 +48,7 @@ async function fromStore(totals: Totals): Promise<Registry> {
   const [states, verdicts, spend, fates, queued] = await Promise.all([
     totals.states(),
     totals.verdictsByDay(),
-    totals.spendByDay(new Date(now - DAY_MS).toISOString()),
+    totals.spendInDay(new Date(now - DAY_MS).toISOString()),
     totals.fates(),
     totals.queued(),
   ]);
@@ -71,8 +71,7 @@ async function fromStore(totals: Totals): Promise<Registry> {
   for (const row of verdicts) judged.labels(String(row.verdict)).inc(row.runs);
   const pulls = gauge('pull_requests', "The App's own closed pull requests.", 'fate', ['merged', 'closed']);
   for (const { merged } of fates) pulls.labels(merged ? 'merged' : 'closed').inc();
-  const spent = gauge('spend_last_day_usd', 'What the model cost in the last 24 hours.');
-  for (const { usd } of spend) spent.inc(usd);
+  gauge('spend_last_day_usd', 'What the model cost in the last 24 hours.').set(spend);
 
   const waits = queued.map(({ created_at, due_at }) => now - Date.parse(due_at ?? created_at));
   gauge('runs_paused', 'Queued runs that are put off until a limit or an outage passes.').set(

@@ -6,7 +6,6 @@ const STOPPED_SHORT: RunState[] = ['partial', 'blocked', 'failed', 'cancelled', 
 
 /** Not `approve` or `accept`: given again, they would vouch for something that their writer never saw. */
 const REPEATABLE_COMMANDS = ['retry', 'review', 'verify', 'fix'];
-const REPEATABLE_KINDS = ['label', 'pull', 'reply', 'queue'];
 
 const read = (stored: string) => job.safeParse(JSON.parse(stored)).data;
 
@@ -20,17 +19,18 @@ export async function retryOf(overview: Overview, row: RunRow): Promise<Job | un
   if (asked.kind === 'pull') {
     // A stored job is also the record of a push, so an old head must not be announced after a newer one.
     const later = (await overview.laterJobs(row)).map(read);
-    if (later.some((other) => other?.kind === 'pull' && other.head !== asked.head)) return undefined;
+    return later.some((other) => other?.kind === 'pull' && other.head !== asked.head) ? undefined : asked;
   }
-  if (asked.kind === 'command') {
-    // A command vouches for the commit that a fork had when it was written, not for the one that it has now.
-    const writtenAt = asked.writtenAt ?? row.created_at;
-    return REPEATABLE_COMMANDS.includes(asked.command) ? { ...asked, writtenAt } : undefined;
+  if (asked.kind === 'reply' || asked.kind === 'queue') return asked;
+  if (asked.kind !== 'label' && asked.kind !== 'command') return undefined;
+
+  // A writer vouched for what there was to see then, not for a fork's present head.
+  const again = { ...asked, writtenAt: asked.writtenAt ?? row.created_at };
+  if (again.kind === 'command' && REPEATABLE_COMMANDS.includes(again.command)) return again;
+  // Only an assignment shows that work began, and so that a label was the App's.
+  if (!(await overview.steps(row.id)).some(({ name }) => name === 'assignment')) {
+    return again.kind === 'label' ? again : undefined;
   }
-  // A label is ignored once its issue has a pull request. But only an assignment shows that it was the App's label.
-  if (asked.kind === 'label' && (await overview.steps(row.id)).some(({ name }) => name === 'assignment')) {
-    const { label: _, ...origin } = asked;
-    return { ...origin, kind: 'command', command: 'retry', guidance: '', onPull: false };
-  }
-  return REPEATABLE_KINDS.includes(asked.kind) ? asked : undefined;
+  // A label is ignored once its issue has a pull request, and an approval is used up.
+  return job.parse({ ...again, kind: 'command', command: 'retry', guidance: '', onPull: false });
 }

@@ -14,18 +14,20 @@ const known = z.union([
   as('review', reviewRound),
   as('question', question),
   as('answer', reply),
-  as('stop', stop),
 ]);
-/** A summary is too common a field to be taken for a coder's anywhere else. */
-const finished = as('finish', z.object({ finish }));
+/** Records of earlier runs hold summaries and stops too, so these count only where a role's work leaves them. */
+const ofRound = z.union([
+  as('stop', z.union([z.strictObject({ stop }), z.object({ stop, tree: z.string() })])),
+  as('finish', z.object({ finish, tree: z.string() })),
+]);
 
-export type StepContent = z.infer<typeof known> | z.infer<typeof finished>;
+export type StepContent = z.infer<typeof known> | z.infer<typeof ofRound>;
 
 /** What a step's result holds that has a view. Steps are known by shape, as their names differ between pipelines. */
 export function contentsOf(result: unknown): StepContent[] {
   const whole = known.safeParse(result).data;
   if (whole) return [whole];
   if (typeof result !== 'object' || result === null) return [];
-  const parts = [finished.safeParse(result), ...Object.values(result).map((value) => known.safeParse(value))];
+  const parts = [ofRound.safeParse(result), ...Object.values(result).map((value) => known.safeParse(value))];
   return parts.flatMap(({ data }) => data ?? []);
 }

@@ -40,13 +40,12 @@ export class Transcripts {
       while (read.messages < length) {
         const rows = await this.#overview.messages(runId, conversation, read.messages, BATCH);
         if (rows.length === 0) break;
-        for (const { position, entry, at } of rows) {
-          const message = readMessage(entry);
-          const lines = await linesOf(message, position, this.#secrets);
-          // Another request may have read this one meanwhile.
-          if (position < read.messages) continue;
-          add(read.rounds, message, { conversation, at, lines });
-          read.messages = position + 1;
+        const messages = rows.map(({ entry, ...row }) => ({ ...readMessage(entry), ...row }));
+        const lines = Map.groupBy(await linesOf(messages, this.#secrets), ({ position }) => position);
+        // Another request may have read some of these meanwhile.
+        for (const message of messages.filter(({ position }) => position >= read.messages)) {
+          add(read.rounds, message, { conversation, at: message.at, lines: lines.get(message.position) ?? [] });
+          read.messages = message.position + 1;
         }
         // SQLite is read on this thread, where a webhook may be waiting for its answer.
         await yieldToOthers();

@@ -1,13 +1,11 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Database } from './database.ts';
+import { DAY_MS } from './schema.ts';
 
 const fate = z.object({ merged: z.boolean(), at: z.string() });
 
-/** The day in UTC, as `2026-01-31`. Times are ISO text on both databases. */
-const dayOf = (column: string) => sql<string>`substr(${sql.ref(column)}, 1, 10)`;
-
-/** Sums over the runs of every repository, or of one. `since` is an ISO time or day. */
+/** Sums over the runs of every repository, or of one. */
 export class Totals {
   readonly #db: Database;
   readonly #only: { repository_id?: number };
@@ -24,23 +22,33 @@ export class Totals {
       .execute();
   }
 
-  /** By the day on which each run was asked for. */
+  /** By the day in UTC on which each run was asked for. */
   verdictsByDay(since = '') {
     return this.#runs()
-      .select(({ fn }) => [dayOf('created_at').as('day'), 'verdict', fn.countAll<number>().as('runs')])
+      .select(({ fn }) => [
+        sql<string>`substr(created_at, 1, 10)`.as('day'),
+        'verdict',
+        fn.countAll<number>().as('runs'),
+      ])
       .where('verdict', 'is not', null)
       .where('created_at', '>=', since)
       .groupBy(['day', 'verdict'])
       .execute();
   }
 
-  spendByDay(since: string) {
-    return this.#runs()
-      .innerJoin('charges', 'charges.run_id', 'runs.id')
-      .select(({ fn }) => [dayOf('charges.at').as('day'), fn.sum<number>('charges.usd').as('usd')])
-      .where('charges.at', '>=', since)
-      .groupBy('day')
-      .execute();
+  /** What was charged in the 24 hours from `start`. */
+  async spendInDay(start: string): Promise<number> {
+    const { repository_id: repositoryId } = this.#only;
+    let query = this.#db
+      .selectFrom('charges')
+      .select(({ fn }) => fn.sum<number | null>('usd').as('usd'))
+      .where('at', '>=', start)
+      .where('at', '<', new Date(Date.parse(start) + DAY_MS).toISOString());
+    if (repositoryId !== undefined) {
+      // Not a join, for which SQLite would read every charge that the repository ever had.
+      query = query.where(sql`(select repository_id from runs where runs.id = charges.run_id)`, '=', repositoryId);
+    }
+    return (await query.executeTakeFirst())?.usd ?? 0;
   }
 
   /** How each of the App's own pull requests was closed. */

@@ -98,8 +98,15 @@ export class Overview {
           .select(({ fn }) => fn.sum<number>('usd').as('usd'))
           .whereRef('run_id', '=', 'runs.id')
           .as('usd'),
-        // A pull request's job does not carry its title.
-        selectFrom('steps').select('result').whereRef('run_id', '=', 'runs.id').where('name', '=', 'pull').as('facts'),
+        // Where the title is, for a job that does not carry it.
+        selectFrom('steps')
+          .select('result')
+          .whereRef('run_id', '=', 'runs.id')
+          .where('runs.job', 'not like', '%"issue":{%')
+          .where('name', 'in', ['pull', 'assignment'])
+          .orderBy('name', 'desc')
+          .limit(1)
+          .as('facts'),
       ]);
   }
 

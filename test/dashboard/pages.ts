@@ -139,11 +139,14 @@ export function testPages(settings) {
   test("steps are known by shape, and a part's evidence is not the run's verdict", async () => {
     const board = await start();
     const run = await board.addRun();
-    await keep(run, 'any:name', { commit: 'abc', evidence: evidenceOf('x', { verdict: 'proven' }) });
+    const accepted = [{ kind: 'test-skipped', message: 'A test is skipped.', by: 'maintainer' }];
+    await keep(run, 'any:name', { commit: 'abc', evidence: evidenceOf('x', { verdict: 'proven', accepted }) });
     await keep(run, 'other:name', { question: 'Which sign?' });
     const page = (await board.get(run.path)).text;
-    expect(words(page)).toMatch(/Evidence Proven at c+ · any:name .* Question .* Which sign\?/);
-    expect(page).not.toContain('badge green');
+    expect(words(page)).toMatch(
+      /Evidence Proven: .* · any:name .* A test is skipped\. accepted by maintainer .* Question .* Which sign\?/,
+    );
+    expect(page.slice(0, page.indexOf('id="history"'))).not.toContain('Proven');
     for (const piece of [
       'log?name=%00',
       'step',
@@ -229,13 +232,17 @@ export function testPages(settings) {
     expect(await board.runs.unfinished(begun.lane)).toHaveLength(1);
 
     const bug = jobOf({ label: 'bug' });
-    expect(await retry(await board.addRun(bug, { ending: 'cancelled' }))).toEqual(bug);
+    expect(await retry(await board.addRun(bug, { ending: 'cancelled' }))).toMatchObject(bug);
     const at = daysAgo(3);
     expect(await retry(await board.addRun(command('review'), { ending: 'failed', at }))).toMatchObject({
       guidance: 'Go.',
       writtenAt: at,
     });
     expect(await retry(await board.addRun(command('approve'), { ending: 'failed' }))).toBeUndefined();
+    const approved = await board.addRun({ ...command('approve'), onPull: false });
+    await keep(approved, 'assignment', {});
+    await board.runs.end(approved.id, { ending: 'failed', reason: 'Failed.' });
+    expect(await retry(approved)).toMatchObject({ command: 'retry', guidance: '' });
     for (const ending of ['done', 'ignored', 'parked'])
       expect(await retry(await board.addRun(jobOf(), { ending }))).toBeUndefined();
 

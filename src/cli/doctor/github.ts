@@ -43,7 +43,7 @@ export const github: Check = async (env, signal) => {
   const settings = serverSettings(env);
   const probot = createProbot(appCredentials(env), settings, createLogger('silent', []));
   const { bot, app: octokit } = await GitHubApp.connect(probot);
-  const request = { signal, retries: 1 };
+  const request = { signal };
   const app = granted.parse((await octokit.rest.apps.getAuthenticated({ request })).data);
   const needs = readManifest();
 

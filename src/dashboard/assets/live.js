@@ -3,7 +3,7 @@ const POLL_MS = 2000;
 
 const CLOCKS = {
   clock: new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' }),
-  date: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' }),
+  date: new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' }),
 };
 
 function ago(date) {

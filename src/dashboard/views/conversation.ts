@@ -20,16 +20,24 @@ export function roundCard({ conversation, number, lines }: Round, to: Addresses,
     return line(summary, to('message', { conversation, position, index }), { tone, state: result });
   };
   return {
-    title: titleCase(conversation.replaceAll(':', ' ')),
+    title: titleCase(conversation.replace(/^review(:\d+)?:/, '').replaceAll(':', ' ')),
     gist: [number > 1 && `round ${number}`, count(calls.length, 'tool call'), errors > 0 && count(errors, 'error')]
       .filter(Boolean)
       .join(' · '),
     tone: 'blue',
     body: groups.map(
       (group = [], index) =>
-        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP + 1} to ${index * GROUP + group.length}</summary>${group.map(lineView)}</details>`,
+        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP + 1} to ${index * GROUP + group.length}${gistOf(group)}</summary>${group.map(lineView)}</details>`,
     ),
   };
+}
+
+function gistOf(lines: Line[]): string {
+  const tools = Map.groupBy(
+    lines.filter(({ callId }) => callId),
+    ({ label }) => label,
+  );
+  return [...tools].map(([label, { length }]) => ` · ${length} ${label}`).join('');
 }
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? '', null, 2));
@@ -49,6 +57,9 @@ ${whole && html`<p>The model was shown a part. <a href="${to('log', { name: whol
 function inputView({ name, input }: Call): Content {
   const { command, path, old_str: before = '', new_str, file_text, insert_text } = input;
   if (name === 'bash' && typeof command === 'string') return output(command);
-  if (name !== 'str_replace_based_edit_tool' || command === 'view') return output(asText(input));
+  if (name !== 'str_replace_based_edit_tool' || command === 'view') {
+    const flat = JSON.stringify(input);
+    return output(flat.length <= 100 ? flat : asText(input));
+  }
   return replacementView(asText(path), asText(before), asText(new_str ?? file_text ?? insert_text ?? ''));
 }

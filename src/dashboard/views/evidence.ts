@@ -13,7 +13,20 @@ export const diffKey = ({ base, head }: Evidence) => `diff:${base.commit}..${hea
 
 /** `logs` are the keys that the store still has. A cached result's output belongs to the run that made it. */
 export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresses, latest: boolean): Html {
-  const { verdict, tests, flags, notes, criteria, notVerified, changes, runs, base, head } = evidence;
+  const {
+    verdict,
+    tests,
+    flags,
+    notes,
+    criteria,
+    notVerified,
+    changes,
+    runs,
+    base,
+    head,
+    accepted = [],
+    approval,
+  } = evidence;
   const total = (key: 'added' | 'removed') => changes.reduce((sum, change) => sum + change[key], 0);
   const size = html`<b>diff</b><span class="words">${say.count(changes.length, 'file')}</span><small>+${total('added')} −${total('removed')}</small>`;
   const diff = logs.has(diffKey(evidence))
@@ -33,6 +46,7 @@ ${some('Why', say.causesOf(evidence), prose)}
 ${some('Failing with this change', tests.broken, (test) => [testName(test), test.message && html`: ${test.message}`])}
 ${some('From fail to pass', tests.fixed, (test) => html`${testName(test)} <small>${say.HOW_IT_FAILED[test.before]}</small>`)}
 ${some('Flags', flags, flagLine)}
+${some('Accepted flags', accepted, (flag) => html`${flagLine(flag)} <small>accepted by ${flag.by}</small>`)}
 ${some('Not verified', notVerified, prose)}
 ${some('Worth a look', notes, flagLine)}
 ${some('Acceptance criteria', criteria, ({ criterion, tests }) => html`${prose(criterion)} <small>${tests.join(', ') || 'no passing test'}</small>`)}
@@ -41,7 +55,7 @@ ${some('Flaky, so they prove nothing', tests.flaky, testName)}
 ${some('No longer run', tests.noLongerRun, testName)}
 ${runs.length > 0 && html`<section class="stack tight"><h3>Commands that Patchproof ran</h3><div class="lines">${commands}</div><small>Each state is a clean checkout: ${say.STATES_EXPLAINED}</small></section>`}
 ${diff}
-<small>Commit <code>${say.short(head.commit)}</code> against <code>${say.short(base.commit)}</code>${toolchains && `, with ${toolchains}`}.</small>`;
+<small>Commit <code>${say.short(head.commit)}</code> against <code>${say.short(base.commit)}</code>${toolchains && `, with ${toolchains}`}.${approval && html` ${approval.by} approved plan <code>${approval.plan}</code>.`}</small>`;
 }
 
 /** A suite can have thousands of failing tests. The stored result has them all. */

@@ -19,7 +19,12 @@ export function runPage(view: RunView): Html {
   const to = addressesOf(run.id, viewer);
   const events = eventsOf(view, to);
   const repository = `${githubUrl}/${nameOf(run.job.repository)}`;
-  const outline = events.map(({ id, title, tone }) => html`<li><a class="dot ${tone}" href="#${id}">${title}</a></li>`);
+  const outline = events.map(
+    ({ id, at, title, tone, verdict }) =>
+      at &&
+      html`<li><a class="dot ${tone}" href="#${id}">${title}${verdict && html`<small>${verdict}</small>`}</a></li>`,
+  );
+  const outcome = events.findLast(({ verdict }) => verdict);
   const pruned = run.endedAt && run.usd > 0 && rounds.length === 0;
 
   return layout(
@@ -29,7 +34,7 @@ export function runPage(view: RunView): Html {
   <div class="stack tight">
     <h1>${run.title}</h1>
     <p class="row">${stateBadge(run)}${verdictBadge(run.verdict)}
-      <a href="${repository}/issues/${run.job.number}">${run.place}</a>
+      <a href="${repository}${run.job.number > 0 && `/issues/${run.job.number}`}">${run.place}</a>
       ${run.pull && run.pull !== run.job.number && html`<span>→ <a href="${repository}/pull/${run.pull}">pull request #${run.pull}</a></span>`}
     </p>
   </div>
@@ -40,6 +45,7 @@ export function runPage(view: RunView): Html {
   ]}</div>
 </div>
 ${standing(run)}
+${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice row spread ${outcome.tone}"><strong>${outcome.gist}</strong><a href="#${outcome.id}">Evidence</a></p>`}
 <div id="history" class="run">
   <aside class="stack">
     <dl class="card padded facts">${facts(view)}</dl>

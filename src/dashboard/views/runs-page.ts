@@ -12,7 +12,7 @@ const PERIODS = [7, 30, 90];
 export const LISTS = {
   all: (Object.keys(STATES) as RunState[]).filter((state) => state !== 'ignored'),
   active: ['queued', 'running'],
-  attention: ['parked', 'partial', 'blocked', 'failed', 'out-of-budget'],
+  stopped: ['parked', 'partial', 'blocked', 'failed', 'out-of-budget'],
   ignored: ['ignored'],
 } satisfies Record<string, RunState[]>;
 
@@ -45,7 +45,7 @@ export function runsPage({ viewer, query, repositories, runs, hasOlder, charts }
     html`<option value="${value}" ${value === chosen && 'selected'}>${text}</option>`;
   const tabs = Object.keys(LISTS).map(
     (name) =>
-      html`<a href="${to({ show: name })}" aria-current="${name === show ? 'page' : 'false'}">${name === 'attention' ? 'Needs a person' : titleCase(name)}</a>`,
+      html`<a href="${to({ show: name })}" aria-current="${name === show ? 'page' : 'false'}">${name === 'stopped' ? 'Stopped short' : titleCase(name)}</a>`,
   );
   const nothing =
     repositories.length === 0

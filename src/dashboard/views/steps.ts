@@ -1,4 +1,5 @@
 import type { Plan } from '../../agent/roles/planner.ts';
+import { oneLine } from '../../policy/text.ts';
 import * as say from '../../report/wording.ts';
 import { rangeOf } from '../../review/finding.ts';
 import { openFindings, type Recorded, type Review } from '../../review/record.ts';
@@ -15,6 +16,8 @@ export interface Card {
   tone: Tone;
   body: Content;
   folded?: boolean;
+  /** Set on a card of evidence, whose gist is its headline. */
+  verdict?: string;
 }
 
 export interface StepContext {
@@ -35,9 +38,10 @@ export function stepCard({ kind, value }: StepContent, { logs, to, latest }: Ste
         folded: !latest,
       };
     case 'evidence': {
-      const gist = `${titleCase(value.verdict)} at ${say.short(value.head.commit)}`;
+      const gist = say.headline(value);
       return {
         title: 'Evidence',
+        verdict: value.verdict,
         gist,
         tone: VERDICTS[value.verdict],
         body: evidenceView(value, logs, to, latest),
@@ -57,10 +61,11 @@ export function stepCard({ kind, value }: StepContent, { logs, to, latest }: Ste
     }
     case 'finish':
       return {
-        title: 'Summary',
-        gist: "the model's words, which are not evidence",
+        title: "Model's summary",
+        gist: oneLine(value.finish.summary, 200),
         tone: 'grey',
-        body: prose(value.finish.summary),
+        body: [prose(value.finish.summary), html`<small>These are the model's words, which are not evidence.</small>`],
+        folded: true,
       };
     case 'question':
       return { title: 'Question', gist: 'for the maintainers', tone: 'purple', body: prose(value.question) };
@@ -69,14 +74,24 @@ export function stepCard({ kind, value }: StepContent, { logs, to, latest }: Ste
     case 'stop':
       return {
         title: 'Stopped',
-        gist: titleCase(value.ending),
+        gist: titleCase(value.stop.ending),
         tone: 'amber',
-        body: [prose(value.reason), prose(value.next)],
+        body: [prose(value.stop.reason), prose(value.stop.next)],
       };
   }
 }
 
-function planView({ goal, acceptance, keep, forbid, risks, subtasks, targets = [], gates = [] }: Plan): Html {
+function planView({
+  goal,
+  acceptance,
+  keep,
+  forbid,
+  risks,
+  subtasks,
+  targets = [],
+  gates = [],
+  packages = [],
+}: Plan): Html {
   const subtask = ({ id, title, files, dependsOn }: Plan['subtasks'][number]) =>
     html`<code>${id}</code>: ${prose(title)}${files.map((file) => html` <code class="path">${file}</code>`)}${dependsOn.length > 0 && html` <small>after ${dependsOn.join(', ')}</small>`}`;
   return html`<p>${prose(goal)}</p>
@@ -86,6 +101,7 @@ function planView({ goal, acceptance, keep, forbid, risks, subtasks, targets = [
     section('Must not be done', forbid, prose),
     section('Risks', risks, prose),
     section('Tests that must pass', targets, prose),
+    section('Packages to add or upgrade', packages, prose),
     section('Needs approval', gates, prose),
   ]}</div>
 ${section('Subtasks', subtasks, subtask)}`;

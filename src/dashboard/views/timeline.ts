@@ -19,7 +19,7 @@ export interface History {
 }
 
 /** `id` stays the same while a run goes on, so that a live page can match what it shows with what is new. */
-export type Event = Card & { id: string; at?: string; flush?: boolean };
+export type Event = Card & { id: string; at?: string; step?: string; flush?: boolean };
 
 const idOf = (...parts: (string | number)[]) => encodeURIComponent(parts.join('-')).replaceAll('%', '_');
 
@@ -33,7 +33,7 @@ export function eventsOf(history: History, to: Addresses): Event[] {
     const latest = contents.findLast((other) => other.content.kind === content.kind)?.id === id;
     const card = stepCard(content, { logs, to, latest });
     // With subtasks, only the step's name tells the evidence for a part from that for the whole.
-    return { ...card, id, at, gist: content.kind === 'evidence' ? `${card.gist} · ${name}` : card.gist };
+    return { ...card, id, at, step: card.verdict && name };
   });
   const fromRounds = rounds.map((round): Event => {
     const id = idOf('round', round.conversation, round.lines[0]?.position ?? 0);
@@ -47,7 +47,8 @@ export function eventsOf(history: History, to: Addresses): Event[] {
 }
 
 function request({ cause, job, body, createdAt }: ListedRun): Event {
-  const words = [body.trim() && prose(body), job.guidance && html`<p class="notice blue">${prose(job.guidance)}</p>`];
+  const added = job.guidance ?? job.text;
+  const words = [body.trim() && prose(body), added && html`<p class="notice blue">${prose(added)}</p>`];
   const card = { title: 'Request', gist: `${cause} · ${job.sender}`, tone: 'grey' } as const;
   return {
     ...card,
@@ -119,9 +120,9 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
 
 export function timeline(events: Event[]): Html {
   const items = events.map(
-    ({ id, at, title, gist, tone, body, folded, flush }) =>
+    ({ id, at, step, title, gist, tone, body, folded, flush }) =>
       html`<li id="${id}" class="${tone} ${!at && 'undated'}"><details class="card event" ${!folded && 'open'}>
-<summary><h2>${title}</h2><small>${gist}</small>${at && time(at, 'clock')}</summary>
+<summary><h2>${title}</h2><small>${gist}${step && ` · ${step}`}</small>${at && time(at, 'clock')}</summary>
 <div class="${flush ? 'flush' : 'padded stack'}">${body}</div>
 </details></li>`,
   );

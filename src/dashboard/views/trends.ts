@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { count } from '../../report/wording.ts';
 import type { Totals } from '../../store/overview-totals.ts';
 import { DAY_MS } from '../../store/schema.ts';
@@ -14,11 +15,13 @@ export async function trends(totals: Totals, length: number): Promise<Html> {
     new Date(now - (length - 1 - index) * DAY_MS).toISOString().slice(0, 10),
   );
   const [since = ''] = days;
-  const [spend, verdicts, fates] = await Promise.all([
-    totals.spendByDay(since),
-    totals.verdictsByDay(since),
-    totals.fates(),
-  ]);
+  const [verdicts, fates] = await Promise.all([totals.verdictsByDay(since), totals.fates()]);
+  const spend = [];
+  for (const day of days) {
+    spend.push({ day, usd: await totals.spendInDay(day) });
+    // Charges are many, and SQLite adds them up on this thread, where a webhook may be waiting for its answer.
+    await yieldToOthers();
+  }
   const closings = fates.map(({ merged, at }) => ({ merged, day: at.slice(0, 10) }));
 
   const daily = <Row extends { day: string }>(rows: Row[], amount: (row: Row) => number) => {

@@ -1,0 +1,173 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { expect, test } from 'vitest';
+import { ISSUE, SCRIPT, storyRepository } from '../../src/demo/story.ts';
+import { standIns, startApp } from '../support/app.ts';
+import { expectPresentable, useBrowser } from '../support/browser.ts';
+import { startCli } from '../support/cli.ts';
+import { tempDir } from '../support/git-repo.ts';
+import { held, plan, ISSUE as SMALL_ISSUE, solution } from '../support/scripts.ts';
+import { addRunSaying, addTurn, startBoard, TOKEN } from './board.ts';
+
+const newPage = useBrowser();
+const env = { DASHBOARD_TOKEN: TOKEN, PUBLIC_URL: 'https://patchproof.example.com' };
+
+async function signIn(page, url, token = TOKEN) {
+  await page.goto(url);
+  await page.getByLabel("Operator's token").fill(token);
+  await page.getByRole('button', { name: 'Sign in' }).click();
+  await page.getByRole('button', { name: 'Sign out' }).waitFor();
+}
+
+const card = (page, title) => page.locator('.event', { has: page.getByRole('heading', { name: title, exact: true }) });
+
+test('the operator watches a run from label to verdict, with no reload', async () => {
+  const app = await startApp({ env });
+  const repo = await app.github.addRepository('example/slugify', { from: await storyRepository(tempDir()) });
+  const page = await newPage();
+  await page.goto(app.url());
+  await expectPresentable(page, 'sign-in');
+  await signIn(page, app.url());
+  await page.getByText('No runs yet').waitFor();
+  await expectPresentable(page, 'empty');
+
+  const coding = held(SCRIPT.coder[0]);
+  app.model.script({ ...SCRIPT, coder: SCRIPT.coder.with(0, coding.reply) });
+  await repo.openIssue({ ...ISSUE, labels: ['agent'] });
+  await coding.reached;
+  await page.getByRole('link', { name: ISSUE.title }).click();
+  await card(page, 'Spec and plan').getByText('Adding a transliteration package').waitFor();
+  await page.getByText('src/slugify.js', { exact: true }).first().click();
+  const opened = card(page, 'Planner').getByText('export function slugify');
+  await opened.waitFor();
+  await opened.evaluate((element) => Object.assign(element, { untouched: true }));
+  await expectPresentable(page, 'running');
+
+  coding.release();
+  await app.settled();
+  await card(page, 'Ended').waitFor();
+  expect(await opened.evaluate((element) => element.untouched && element.checkVisibility())).toBe(true);
+  const titles = () => page.locator('.event > summary').allInnerTexts();
+  const live = await titles();
+  await page.reload();
+  expect(await titles()).toEqual(live);
+  expect(await page.locator('h1 + p').innerText()).toMatch(/Done\s+Proven\s+example\/slugify#1\s+→ pull request #2/);
+
+  const evidence = card(page, 'Evidence').last();
+  await evidence.locator('strong').getByText('Proven: 2 tests fail without this change').waitFor();
+  await evidence.locator('tr.green', { hasText: ".normalize('NFD')" }).waitFor();
+  await expectPresentable(page, 'run');
+  await evidence
+    .locator('.line > summary', { hasText: /^before/ })
+    .first()
+    .click();
+  await evidence.getByText('cr-me-br-l-e').waitFor();
+  const review = card(page, 'Review').last();
+  await review.locator('summary', { hasText: 'ß still becomes a dash' }).click();
+  await review.getByText('stra-e', { exact: true }).waitFor();
+  await expectPresentable(page, 'opened');
+
+  await repo.comment(1, '/agent remember Slugs are published, so `slugify` must stay stable for ASCII titles.');
+  await app.settled();
+  await page.getByRole('link', { name: 'Runs' }).click();
+  await page.getByText('proven, of 1 verdict').waitFor();
+  await expectPresentable(page, 'runs');
+  await page.getByRole('link', { name: 'Memory' }).click();
+  await page.getByText('Slugs are published').waitFor();
+  await expectPresentable(page, 'memory');
+  await page.getByRole('button', { name: 'Sign out' }).click();
+  await page.getByRole('heading', { name: 'Sign in' }).waitFor();
+});
+
+test("a run is cancelled and retried from its page, and the status comment's link opens it with no script", async () => {
+  const app = await startApp({ env, repository: { private: true } });
+  const planning = held(plan());
+  app.model.script({ planner: [planning.reply] });
+  await app.repo.openIssue({ ...SMALL_ISSUE, labels: ['agent'] });
+  await planning.reached;
+  const page = await newPage();
+  await signIn(page, `${app.url()}/dashboard/runs/${app.runs()[0].id}`);
+  await page.getByRole('button', { name: 'Cancel run' }).click();
+  await page.getByRole('button', { name: 'Retry' }).waitFor();
+  planning.release();
+  await app.settled();
+  expect(app.status()).toContain('The operator cancelled this run.');
+
+  app.model.script(solution());
+  await page.getByRole('button', { name: 'Retry' }).click();
+  await page.getByRole('link', { name: 'pull request #2' }).waitFor();
+  await app.settled();
+  expect(app.runs().map(({ state }) => state)).toEqual(['cancelled', 'done']);
+
+  const [, link] = /https:\/\/patchproof\.example\.com(\/dashboard\/runs\/[\w-]+\?key=[\w-]+)/.exec(app.status());
+  const guest = await newPage({ javaScriptEnabled: false });
+  await guest.goto(app.url() + link);
+  await guest.getByText('Read-only link').waitFor();
+  expect(await guest.getByRole('button').count()).toBe(0);
+  await card(guest, 'Evidence').getByRole('link', { name: 'Open' }).click();
+  await guest.locator('tr.red', { hasText: 'Math.abs(n)' }).waitFor();
+});
+
+test('markup in any text stays text, and long words break no layout', async () => {
+  const board = await startBoard();
+  const text = `"><img src=x onerror="document.title='ran'">${'w'.repeat(150)}`;
+  const run = await addRunSaying(board, text);
+  const page = await newPage();
+  await signIn(page, board.url);
+  await expectPresentable(page, 'long-list');
+  await page.goto(board.url + run.path);
+  await page.evaluate(() => {
+    for (const details of document.querySelectorAll('details')) details.open = true;
+  });
+  await page.waitForFunction(() => !document.querySelector('[data-piece] > div > a'));
+  expect(await page.locator('main img').count()).toBe(0);
+  expect(await page.title()).toBe(`${text} · Patchproof`);
+  await expectPresentable(page, 'long-run');
+});
+
+test('a call that is open gets its result when there is one, and updates can be paused', async () => {
+  const board = await startBoard();
+  const run = await board.addRun();
+  const answer = await addTurn(run, 'coder', 0, { input: { command: 'npm test' } });
+  const page = await newPage();
+  await page.goto(board.url + board.linkTo(run));
+  await page.getByText('npm test').click();
+  await page.getByText('No result is stored.').waitFor();
+  await page.getByRole('button', { name: 'Live' }).click();
+  await answer('All green.');
+  await page.getByRole('button', { name: 'Paused' }).click();
+  await page.getByText('All green.').waitFor();
+});
+
+test('first-run set-up leads from the printed link to the dashboard', async () => {
+  const { model, dataDir, env } = await standIns();
+  const { GHE_HOST, GHE_PROTOCOL, ANTHROPIC_BASE_URL, HOST, PORT } = env;
+  const server = startCli(['serve'], {
+    env: { GHE_HOST, GHE_PROTOCOL, ANTHROPIC_BASE_URL, HOST, PORT, DATA_DIR: dataDir },
+  });
+  const page = await newPage();
+  await page.goto((await server.printed(/http:\S+\/setup\?token=\w+/))[0]);
+  await expectPresentable(page, 'setup');
+  const submit = async (organisation) => {
+    await page.getByLabel('Organisation').fill(organisation);
+    await page.getByLabel('Anthropic API key').fill(model.env.ANTHROPIC_API_KEY);
+    await page.getByRole('button', { name: 'Continue' }).click();
+  };
+  await page.getByLabel('That URL or channel').fill('https://patchproof.example.com');
+  await submit('Example Ltd.');
+  expect(await page.getByRole('alert').innerText()).toContain("Give the organisation's login");
+  await expectPresentable(page, 'setup-refused');
+  await submit('example');
+  await page.getByRole('row', { name: 'checks write' }).waitFor();
+  await expectPresentable(page, 'setup-handover');
+  await page.getByRole('button', { name: 'Register on GitHub' }).click();
+  await page.getByRole('link', { name: 'Install the App' }).waitFor();
+  await expectPresentable(page, 'setup-done');
+
+  const [, url] = await server.printed(/Webhooks: (\S+?)\/api/);
+  const { DASHBOARD_TOKEN } = parseEnv(readFileSync(join(dataDir, 'credentials.env'), 'utf8'));
+  await signIn(page, url, DASHBOARD_TOKEN);
+  server.child.kill('SIGTERM');
+  expect((await server.ended).stdout).not.toContain(DASHBOARD_TOKEN);
+});
