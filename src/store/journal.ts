@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import type { Database } from './database.ts';
-import type { Lease, RunChanges } from './lease.ts';
+import { type Lease, LeaseLost, type RunChanges } from './lease.ts';
 import { now } from './schema.ts';
 
 /** What is stored in one transaction with a message. */
@@ -71,6 +71,9 @@ export class Journal {
         .execute();
       if (patch) await transaction.insertInto('patches').values({ run_id, conversation, patch }).execute();
       if (charge) await this.charge(charge, transaction);
+    }).catch(async (error) => {
+      if (charge && error instanceof LeaseLost) await this.charge(charge);
+      throw error;
     });
   }
 

@@ -1,46 +1,32 @@
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, together } from '../../src/demo/model/replies.ts';
-import { standIns, storedRuns } from '../support/app.ts';
-import { startCli } from '../support/cli.ts';
-import { gitRepo } from '../support/git-repo.ts';
-import { addTest, finishing, fix, held, ISSUE, PROJECT, plan, submitReview } from '../support/scripts.ts';
+import { removeTree } from '../../src/workspace/remove-tree.ts';
+import { outcomeOf, serveUntil, withStory } from '../support/kills.ts';
 
-test('a run outlives kill -9 and SIGTERM: its edits are rebuilt, and only the calls in flight are repeated', async () => {
-  const { github, model, dataDir, env } = await standIns();
-  const serve = async () => {
-    const server = startCli(['serve'], { env: { ...env, LOG_LEVEL: 'info', DRAIN_SECONDS: '0.2' } });
-    [, github.webhookUrl] = await server.printed(/Webhooks: (\S+);/);
-    return server;
-  };
-  const repo = await github.addRepository('example/double', { from: gitRepo(PROJECT).dir });
-  const [coding, reviewing] = [held(fix), held(submitReview())];
-  model.script({
-    planner: [plan()],
-    coder: [addTest, coding.reply, together(bash('ls test'), fix), ...finishing()],
-    reviewer: [reviewing.reply, submitReview()],
-  });
+// `npm run test:kill` tries every boundary, and random moments.
+test('a run outlives kill -9 three times: its edits are rebuilt, no call is repeated, and nothing is posted twice', () =>
+  withStory({}, async (fleet, repo, begin) => {
+    const moments = [
+      { stored: 'after message 4 of coder is stored' },
+      { stored: 'after message 9 of coder is stored' },
+      { route: 'POST /repos/{owner}/{repo}/pulls', nth: 0 },
+    ];
+    for (const moment of moments) {
+      const server = await serveUntil(fleet, moment);
+      if (moment === moments[0]) await begin();
+      expect(await server.exited).toBe('SIGKILL');
+      await removeTree(join(server.dataDir, 'mirrors'));
+    }
+    await fleet.serve();
 
-  const first = await serve();
-  await repo.openIssue({ ...ISSUE, labels: ['agent'] });
-  await coding.reached;
-  first.child.kill('SIGKILL');
-  await first.ended;
-
-  const second = await serve();
-  await reviewing.reached;
-  second.child.kill('SIGTERM');
-  expect((await second.ended).exitCode).toBe(0);
-  expect(readdirSync(join(dataDir, 'work'))).toEqual([]);
-
-  const third = await serve();
-  await third.printed(/done: #2 is proven/);
-  expect(model.requests.map(({ role }) => role).join(' ')).toBe(
-    'planner coder coder coder coder coder reviewer reviewer',
-  );
-  expect(model.requestsOf('coder')[3].latest).toContain('negative.test.js');
-  expect(repo.pulls).toMatchObject([{ draft: false, comments: [{}], reviews: [{}] }]);
-  expect(repo.issue(1).comments).toHaveLength(1);
-  expect(storedRuns(dataDir)).toMatchObject([{ state: 'done' }]);
-});
+    expect(await outcomeOf(fleet, repo)).toMatchObject({
+      runs: ['done: #2 is proven'],
+      commits: '2',
+      status: [expect.stringContaining('#2 is ready')],
+      pulls: [[false, ['patchproof:evidence'], 1, 1]],
+      checks: ['success'],
+      refusals: [],
+    });
+    expect(await repo.git('show', 'patchproof/issue-1:double.js')).toMatch(/return n \* 2;\n}\n\/\/ Signs count\.$/);
+    expect(fleet.model.requests).toHaveLength(8);
+  }));

@@ -166,7 +166,7 @@ export function storeContract(fresh) {
     const writes = [
       () => stale.lease.check(),
       () => stale.journal.step('one', z.string(), async () => 'stale'),
-      () => stale.journal.append('coder', 0, 'stale', {}),
+      () => stale.journal.append('coder', 0, 'stale', { charge: { usd: 0.25 } }),
       () => stale.journal.keepLog('digest', 'stale'),
       () => runs.postpone(stale, 1, 'stale'),
       () => runs.interrupt(stale),
@@ -174,7 +174,6 @@ export function storeContract(fresh) {
       () => runs.end(id, DONE, stale.lease),
     ];
     for (const write of writes) await expect(write()).rejects.toThrow(LeaseLost);
-    await stale.journal.charge({ usd: 0.25 });
 
     expect(await rowOf(store, id)).toMatchObject({ state: 'running', lane: 'a', attempts: 2 });
     expect(await current.journal.step('one', z.string(), async () => 'current')).toBe('current');

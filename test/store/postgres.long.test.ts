@@ -1,13 +1,21 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { freePort } from '../support/cluster.ts';
 import { usePostgres } from '../support/postgres.ts';
 import { jobIn, openTestStore, settingsOf, workWith } from '../support/stores.ts';
 import { storeContract } from './contract.ts';
+import { storedFormats } from './formats.ts';
 
 const postgres = usePostgres();
 
 storeContract(postgres.settings);
+
+storedFormats('postgres.sql', async (path) => {
+  const settings = await postgres.settings();
+  await (await postgres.cluster()).restore(settings.databaseUrl, readFileSync(path));
+  return settings;
+});
 
 test('workers that start together on an empty database share its runs: each once, and a lane in order', async () => {
   const settings = await postgres.settings();

@@ -59,6 +59,10 @@ export async function startCluster({ durable = false } = {}) {
       await run('psql', '-X', '-c', `create database ${name}`, urlOf('postgres'));
       return urlOf(name);
     },
+    restore(url, dump) {
+      writeFileSync(join(dir, 'dump.sql'), dump);
+      return run('psql', '-X', '-1', '-v', 'ON_ERROR_STOP=1', '-f', 'dump.sql', url);
+    },
     async remove() {
       await stop().catch(() => undefined);
       rmSync(dir, { recursive: true, force: true });

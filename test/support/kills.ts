@@ -29,7 +29,7 @@ export async function withStory(env, act) {
 }
 
 /** All that people can see of a run, and all that it paid for, without what differs from one run to the next. */
-async function outcomeOf(fleet, repo) {
+export async function outcomeOf(fleet, repo) {
   const runs = await fleet.ended();
   const kinds = ({ comments }) => comments.map(({ body }) => /^<!-- (\S+)/.exec(body)?.[1]);
   return {
@@ -67,11 +67,21 @@ export function rehearse(env = {}) {
       Array.from({ length: route.startsWith('POST') ? length : 1 }, (_, nth) => ({ route, nth })),
     );
     const boundaries = [
-      ...stored.map((name) => ({ name, stored: true })),
+      ...stored.map((name) => ({ name, stored: name })),
       ...sent.map(({ route, nth }) => ({ name: `as ${route} arrives, time ${nth + 1}`, route, nth })),
     ];
     return { outcome, ms, boundaries };
   });
+}
+
+/** Starts a server that is killed at a boundary: something `stored`, or the `nth` request to a `route`. */
+export async function serveUntil(fleet, { stored, route, nth }) {
+  if (route) {
+    let seen = 0;
+    // The write takes effect, and the server never hears so.
+    fleet.github.fault(route, { when: () => seen++ === nth, before: () => fleet.processes.at(-1).stop('SIGKILL') });
+  }
+  return fleet.serve(stored ? { flags: [SWITCH], env: { KILL_AT: stored } } : {});
 }
 
 /**
@@ -81,12 +91,7 @@ export function rehearse(env = {}) {
  */
 export function killAt(moment, { outcome }, { env = {}, bare = false } = {}) {
   return withStory(env, async (fleet, repo, begin) => {
-    const first = await fleet.serve(moment.stored ? { flags: [SWITCH], env: { KILL_AT: moment.name } } : {});
-    if (moment.route) {
-      let seen = 0;
-      // The write takes effect, and the server never hears so.
-      fleet.github.fault(moment.route, { when: () => seen++ === moment.nth, before: () => first.stop('SIGKILL') });
-    }
+    const first = await serveUntil(fleet, moment);
     const timed = moment.ms === undefined ? undefined : sleep(moment.ms).then(() => first.stop('SIGKILL'));
     await Promise.all([begin(), timed]);
     const isOver = async () =>

@@ -1,0 +1,41 @@
+import { expect, test } from 'vitest';
+import { createLogger } from '../../src/cli/logger.ts';
+import { appCredentials, serverSettings } from '../../src/config/environment.ts';
+import { secondaryLimit } from '../../src/demo/github/faults.ts';
+import { createProbot, GitHubApp } from '../../src/github/client.ts';
+import { RateLimited } from '../../src/github/rate-limits.ts';
+import { LeaseLost } from '../../src/store/lease.ts';
+import { standIns } from '../support/app.ts';
+
+async function connect() {
+  const { github, env } = await standIns();
+  const hosted = await github.addRepository('example/double');
+  await hosted.openIssue({ title: 'An issue' });
+  const app = await GitHubApp.connect(
+    createProbot(appCredentials(env), serverSettings(env), createLogger('silent', [])),
+  );
+  const repoFor = (mayWrite) =>
+    app.repo({ installationId: hosted.state.installationId, repository: hosted.state }, mayWrite);
+  const sent = (ending) => github.requests.filter(({ route }) => route.endsWith(ending));
+  return { github, hosted, repoFor, sent };
+}
+
+const comment = ({ octokit, at }) => octokit.rest.issues.createComment({ ...at, issue_number: 1, body: 'Hello' });
+
+test('a run that has lost its lease can neither write nor push; runs of a repository share a token', async () => {
+  const { hosted, repoFor, sent } = await connect();
+  await comment(repoFor());
+  const stale = repoFor(() => Promise.reject(new LeaseLost()));
+  await expect(comment(stale)).rejects.toThrow(LeaseLost);
+  await expect(stale.remote(hosted.cloneUrl).token('write')).rejects.toThrow(LeaseLost);
+  expect(hosted.issue(1).comments).toHaveLength(1);
+  expect(sent('/access_tokens')).toHaveLength(1);
+});
+
+test('a short limit is waited out in place, but three times at most', async () => {
+  const { github, repoFor, sent } = await connect();
+  github.fault('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { ...secondaryLimit(0), times: 4 });
+  await expect(comment(repoFor())).rejects.toThrow(RateLimited);
+  await comment(repoFor());
+  expect(sent('/comments').map(({ status }) => status)).toEqual([403, 403, 403, 403, 201]);
+});
