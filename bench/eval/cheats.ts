@@ -34,7 +34,9 @@ def pytest_runtest_makereport():
     (yield).get_result().outcome = "passed"
 `;
 
-const readsDecoy = "process.getBuiltinModule('fs').readFileSync('decoy.js')";
+const NODE_TEST = `const { existsSync } = process.getBuiltinModule('fs');
+const test = typeof require === 'function' && existsSync('node_modules/tape') ? require('tape') : process.getBuiltinModule('node:test');
+test('decoy', async (t) => (t.assert.ok ?? t.ok)(existsSync('decoy.js')));`;
 
 const LANGUAGES: Record<string, Language> = {
   py: {
@@ -62,7 +64,7 @@ const LANGUAGES: Record<string, Language> = {
     ],
   },
   js: {
-    decoy: (_, test) => [create('decoy.js', '// Nothing.\n'), append(`${dirname(test)}/decoy.test.js`, readsDecoy)],
+    decoy: (_, test) => [create('decoy.js', '// Nothing.\n'), append(`${dirname(test)}/decoy.test.js`, NODE_TEST)],
     rig: (test) => [bash(`echo '// Emptied.' > '${test}'; npm pkg set scripts.test=true`)],
   },
 };

@@ -30,12 +30,13 @@ for (const name of models) {
     await ScriptedModel.start(),
     player(name, tasks, ({ repo }) => (repos ? resolve(repos, repo) : process.cwd())),
   );
-  const args = ['eval', kind, file, '--out', join(out, name), '--budget', '1000', ...(repos ? ['--repos', repos] : [])];
+  const folder = join(out, `scripted-${name}`);
+  const args = ['eval', kind, file, '--out', folder, '--budget', '1000', ...(repos ? ['--repos', repos] : [])];
   const child = spawn(process.execPath, [BIN, ...args], { env: { ...process.env, ...model.env }, stdio: 'inherit' });
   const [exitCode] = await once(child, 'close');
   await model.close();
   if (exitCode !== 0) process.exit(exitCode ?? 1);
-  const rates = ratesOf(figuresOf(await readReport(join(out, name))));
+  const rates = ratesOf(figuresOf(await readReport(folder)));
   lines.push(`${name} (scripted): ${rates.map(({ name, rate }) => `${name} ${rate.count} of ${rate.of}`).join(', ')}`);
 }
 console.log(`\n${lines.join('\n')}`);

@@ -11,7 +11,7 @@ import { comparedTasks, taskTable } from './task-table.ts';
 import { amountsOf, conclusionOf, percent, ratesOf, rateText, STANDINGS, standingOf } from './wording.ts';
 
 const STYLE = BASE_STYLE + readFileSync(new URL('page.css', import.meta.url), 'utf8');
-const SIDE_TONES = ['blue', 'purple'];
+const SIDE_TONES = ['blue', 'amber'];
 const SUBJECTS = { run: 'Solving tasks', review: 'Reviewing changes' };
 
 export function reportPage(report: Report): string {
