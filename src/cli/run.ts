@@ -45,7 +45,7 @@ function stemOf(subject: string): string {
   const words = subject
     .replace(/^\w+(\(.*?\))?!?: /, '')
     .toLowerCase()
-    .match(/[\p{L}\p{N}]+/gu);
+    .match(/[\p{L}\p{M}\p{N}]+/gu);
   return [...(words?.slice(0, 6).join('-') ?? 'task')].slice(0, 50).join('');
 }
 

@@ -39,13 +39,7 @@ export async function withBaseMerged(shop: Workshop, task: Task): Promise<Task> 
   const theirs = async (paths: string[]) =>
     brief(`The branch ${branch}, whose work is merged already.`, await commits(`${start}..${base}`, paths));
   const subject = `Merge ${branch}`;
-  const { commit } = await merge(
-    shop,
-    task,
-    subject,
-    { commit: start, intent: ours },
-    { commit: base, intent: theirs },
-  );
+  const commit = await merge(shop, task, subject, { commit: start, intent: ours }, { commit: base, intent: theirs });
   return { ...task, start: commit };
 }
 

@@ -21,19 +21,13 @@ export interface Side {
   intent(paths: string[]): string | Promise<string>;
 }
 
-export interface Merged {
-  commit: string;
-  /** The files that git could not merge by itself. */
-  resolved: string[];
-}
-
 /** A merge commit of two sides. Git goes first, and a coder is asked only about what conflicts. Halts if it cannot say. */
-export async function merge(shop: Workshop, task: Task, subject: string, ours: Side, theirs: Side): Promise<Merged> {
+export async function merge(shop: Workshop, task: Task, subject: string, ours: Side, theirs: Side): Promise<string> {
   const { repository, journal } = shop;
   const parents = [ours.commit, theirs.commit];
   const common = await repository.mergeBase(ours.commit, theirs.commit);
   const ahead = common === ours.commit ? theirs : common === theirs.commit ? ours : undefined;
-  if (ahead) return { commit: ahead.commit, resolved: [] };
+  if (ahead) return ahead.commit;
 
   const name = `merge:${parents.map((commit) => commit.slice(0, 12)).join('+')}`;
   const merged = await mergeCommits(repository, ours.commit, theirs.commit);
@@ -43,7 +37,8 @@ export async function merge(shop: Workshop, task: Task, subject: string, ours: S
       ? await resolve(shop, name, merged, ours, theirs)
       : { tree: merged.tree, date: await journal.step(name, z.string(), async () => new Date().toISOString()) };
   const why = resolved.length > 0 ? `The model resolved conflicts in ${resolved.join(', ')}.` : '';
-  return { commit: await commitAs(shop, task, { tree, parents, date, subject, why }), resolved };
+  for (const path of resolved) shop.resolved.add(path);
+  return commitAs(shop, task, { tree, parents, date, subject, why });
 }
 
 async function resolve(shop: Workshop, name: string, merged: Merge, ours: Side, theirs: Side): Promise<Round> {

@@ -1,4 +1,5 @@
 import { brief, tagged } from '../agent/brief.ts';
+import { unlessHalted } from '../agent/halt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
 import { fitsHunks } from '../review/anchors.ts';
 import { readDiff } from '../review/diff.ts';
@@ -50,20 +51,22 @@ export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first
 
     const { title, body, seed: tests = [], earlier } = fixTask(findings);
     const held = { seed: [...seed, ...tests], targets: [...targets, ...(earlier?.plan?.targets ?? [])] };
-    const fix = await codeUntilVerified(shop, {
-      name: `fixer:${number}`,
-      task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed: tests },
-      plan: { ...plan, targets: held.targets },
-      scope: [...filesOf(plan), ...(earlier?.plan ? filesOf(earlier.plan) : [])],
-      covers: work.finish?.covers,
-      keeps: seed,
-      phase: 'mending',
-      charge: brief(
-        tagged('findings', body),
-        `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
-      ),
-    });
-    if ('idle' in fix || fix.stop || isWorse(fix.evidence, work.evidence)) break;
+    const fix = await unlessHalted(
+      codeUntilVerified(shop, {
+        name: `fixer:${number}`,
+        task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed: tests },
+        plan: { ...plan, targets: held.targets },
+        scope: [...filesOf(plan), ...(earlier?.plan ? filesOf(earlier.plan) : [])],
+        covers: work.finish?.covers,
+        keeps: seed,
+        phase: 'mending',
+        charge: brief(
+          tagged('findings', body),
+          `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
+        ),
+      }),
+    );
+    if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) break;
 
     ({ seed, targets } = held);
     work = { ...fix, subject: work.subject, finish: joined([work.finish, fix.finish]) };

@@ -51,8 +51,10 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
       await requireWorkingSetup(shop, task, draft);
 
       const { work, round, adopted } = await reviewAndFix(shop, task, plan, await build(shop, task, plan, draft));
-      const { commit, subject, stop, finish: { summary = '', description, covers } = {} } = work;
-      const evidence = withScopeNotes(work.evidence, [...filesOf(plan), ...adopted]);
+      // Mending CI or a conflict does not finish a plan that was left unfinished.
+      const stop = work.stop ?? (task.cause && task.earlier?.stop);
+      const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
+      const evidence = withNotes(work.evidence, [...filesOf(plan), ...adopted], shop.resolved);
       const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
       const lessons = await lessonsOf(shop, task, plan, work);
       const words = { subject, summary, description, covers };
@@ -75,10 +77,15 @@ async function requireWorkingSetup(shop: Workshop, task: Task, draft: Draft): Pr
     throw new Halt('blocked', problem, 'Mend the set-up, or name another with `setup` in `.github/agent.yml`.');
 }
 
-function withScopeNotes(evidence: Evidence, scope: string[]): Evidence {
+function withNotes(evidence: Evidence, scope: string[], resolved: Set<string>): Evidence {
   const message = 'The plan did not name this file.';
   const strays = outsideScope(scope, evidence.changes)
     .filter((path) => !evidence.flags.some((flag) => flag.kind === 'unapproved-gate' && flag.path === path))
     .map((path) => ({ kind: 'outside-plan', path, message }));
-  return { ...evidence, notes: [...evidence.notes, ...strays] };
+  const merges = [...resolved].map((path) => ({
+    kind: 'conflict-resolved',
+    path,
+    message: 'The model resolved a merge conflict here.',
+  }));
+  return { ...evidence, notes: [...evidence.notes, ...strays, ...merges] };
 }

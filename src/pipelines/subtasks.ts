@@ -122,7 +122,7 @@ function joiner(shop: Workshop, task: Task) {
       return { commit: line.commit, intent };
     };
     const subject = `Merge the subtask "${other.holds.at(-1)?.subtask.id}"`;
-    const { commit } = await merge(shop, task, subject, side(one, other), side(other, one));
+    const commit = await merge(shop, task, subject, side(one, other), side(other, one));
     shop.report({ kind: 'phase', phase: 'coding' });
     return { commit, holds: [...new Set([...one.holds, ...other.holds])] };
   };

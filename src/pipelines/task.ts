@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { brief, remark, remarks, tagged } from '../agent/brief.ts';
+import { stop } from '../agent/halt.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { keepEnds, visibleText, withoutHidden } from '../policy/text.ts';
@@ -50,6 +51,7 @@ export const task = request.extend({
       evidence: z.string().optional(),
       review: review.optional(),
       covers: finish.shape.covers,
+      stop: stop.optional(),
     })
     .optional(),
   /** Files that are part of the change from the outset, such as the tests that reproduce findings. */

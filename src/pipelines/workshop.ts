@@ -42,6 +42,8 @@ export interface Workshop extends RunContext {
   budget: Budget;
   trustedFiles: TreeEntry[];
   memory: MemoryEntry[];
+  /** The files in which the model has resolved a conflict. */
+  resolved: Set<string>;
   /** Lets work run beside the steps. It is stopped and waited for when the pipeline ends. */
   meanwhile<T>(work: Promise<T>): Promise<T>;
 }
@@ -94,6 +96,7 @@ export async function inWorkshop<T>(
       budget,
       trustedFiles,
       memory: inForce(taught, baseFiles),
+      resolved: new Set(),
       meanwhile,
     });
   } finally {

@@ -11,7 +11,7 @@ const OF_THE_CODE =
   /\b(FAIL(ED|URE)?|not ok|AssertionError|SyntaxError|TypeError|panicked at|error TS\d+|COMPILATION ERROR)\b|error\[E\d+\]|[✖✗×●] |\b[1-9]\d* (failed|failing)\b/;
 const OF_THE_MACHINE = [
   /runner has received a shutdown signal|lost communication with the server|was not acquired by Runner/i,
-  /No space left on device|\bENOSPC\b/,
+  /no space left on device|\bENOSPC\b/i,
   /\b(ETIMEDOUT|ECONNRESET|EAI_AGAIN)\b|Temporary failure (in name resolution|resolving)|TLS handshake timeout/,
   /\b(429 Too Many Requests|50[234] (Bad Gateway|Service Unavailable|Gateway Time-?out))|toomanyrequests|API rate limit exceeded/i,
   /Input required and not supplied|Resource not accessible by integration|Bad credentials/,

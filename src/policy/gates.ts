@@ -6,6 +6,7 @@ import { type ChangedDependency, dependencyChanges, isNamedIn } from './dependen
 import type { Flag } from './flag.ts';
 import { pathMatcher } from './paths.ts';
 import { isProtected } from './protected.ts';
+import { visibleText } from './text.ts';
 
 export const gate = z.enum(['interface', 'data', 'dependencies', 'auth', 'protected']);
 export type Gate = z.infer<typeof gate>;
@@ -23,9 +24,10 @@ const TEST_PATH = /(^|\/)(tests?|__tests__|spec|fixtures?|testdata)\//i;
 
 /** The parts of a plan that say what it touches. */
 interface Planned {
+  goal: string;
   gates?: Gate[];
   packages?: string[];
-  subtasks: { files: string[] }[];
+  subtasks: { title: string; files: string[] }[];
 }
 
 const filesOf = ({ subtasks }: Planned) => subtasks.flatMap(({ files }) => files);
@@ -51,10 +53,11 @@ export function needsApproval(plan: Planned, config: RepositoryConfig): boolean 
   return config.approval === 'always' || (config.approval === 'risky' && gatesOf(plan, config).length > 0);
 }
 
-/** Whether a plan that may be carried out allows this dependency. One that lists no packages may name it in its text. */
+/** Whether a plan that may be carried out allows this dependency. One that lists no packages may name it in its goal or a title. */
 export function allowsDependency(plan: Planned, dependency: ChangedDependency): boolean {
   if (plan.packages?.length) return isNamedIn(plan.packages.join(' '), dependency);
-  return Boolean(plan.gates?.includes('dependencies')) && isNamedIn(JSON.stringify(plan), dependency);
+  const text = [plan.goal, ...plan.subtasks.map(({ title }) => title)].map(visibleText).join('\n');
+  return Boolean(plan.gates?.includes('dependencies')) && isNamedIn(text, dependency);
 }
 
 /** What in the App's own work needs an approval that nobody gave: by what the plan declared, and what the diff shows. */

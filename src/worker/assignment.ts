@@ -99,7 +99,7 @@ export async function continuePull(
   ]);
   const { title, body } = work ?? pull;
   const words = { title, body, guidance, discussion: [...onIssue, ...onPull] };
-  const earlier = { plan: work?.plan, evidence, review, covers: work?.covers };
+  const earlier = { plan: work?.plan, evidence, review, covers: work?.covers, stop: work?.stop };
   const merging = conflict?.mayMerge && { base: conflict.tip, merge: baseBranch };
   return {
     to: { branch, baseBranch, closes: false, pull: pull.number },

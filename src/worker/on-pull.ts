@@ -52,6 +52,8 @@ export async function onPull(errand: Errand, job: JobOf<'pull'>, pull: Pull): Pr
   // It may have been reopened.
   await drop(errand, pull.number, 'fate');
   await showStaleness(errand, pull);
+  // Flags that were shown against another base are not there to be accepted.
+  if (job.retargeted) await drop(errand, pull.number, 'assessment');
   const reviewed = await run.journal.step('reviewed', z.boolean(), async () => {
     const last = await recall(errand, pull.number, 'review');
     return last?.commit === pull.head && !last.stop && !job.retargeted;

@@ -13,7 +13,7 @@ import { evidence } from '../verify/evidence.ts';
 import type { Errand } from './services.ts';
 
 const RECORDS = {
-  /** What the App's own pull request was made from, and why the work on its last commit stopped early, if it did. */
+  /** What the App's own pull request was made from, and why the work on its plan stopped early, if it did. */
   work: z.object({
     title: z.string(),
     body: z.string(),

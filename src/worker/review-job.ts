@@ -57,7 +57,8 @@ export async function publishReview(
   // Checking a commit again does not finish what an earlier run left undone on it.
   const brokeOff = begun === head ? ['The review of this commit did not finish.'] : [];
   const unreviewed = round.review.commit === head ? whatIsUnreviewed(round.review) : brokeOff;
-  const stop = work?.commit === head ? work.stop : undefined;
+  // Nor does a push: only a coder that carries the plan on can finish it.
+  const stop = work?.stop;
   const short = plan ? whatIsMissing({ evidence, plan, stop, review: round.review }) : [];
   const view = {
     evidence,

@@ -43,7 +43,7 @@ export async function solveJob(
   // An ending with no new evidence must also reach the pull request, if that is what the run was about.
   const stopped = async (trouble: Trouble) => {
     await status.end(noticeOf(trouble));
-    if (watched !== origin) await tell(errand, watched, noticeOf(trouble));
+    if (watched !== origin && trouble.ending !== 'cancelled') await tell(errand, watched, noticeOf(trouble));
     return trouble;
   };
 

@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { canWrite, readDiscussion, readLastEditors, readLinkedIssues } from '../github/reads.ts';
+import { post } from './replies.ts';
 import type { Errand } from './services.ts';
-import { notify } from './trouble.ts';
 
 /** An issue as a writer saw it when they set the App to work, and when that was. */
 const vouched = z.object({ title: z.string(), body: z.string(), at: z.string() });
 type Words = Omit<z.infer<typeof vouched>, 'at'>;
 
 const WITHHELD =
-  'Someone without write access edited this issue after it was handed to the agent, so this run does not use that edit. To use it, remove the label and add it again.';
+  'Someone without write access edited this issue after it was handed to the agent, so runs do not use that edit. To use it, remove the label and add it again.';
 
 const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repository.id, number });
 const recall = (errand: Errand, issue: number) => errand.records.get(keyOf(errand, issue), 'vouched', vouched);
@@ -32,7 +32,7 @@ export async function vouchedWords(errand: Errand, present: Words): Promise<Word
   const { number } = errand.run.job;
   if (!(await recall(errand, number))) await vouch(errand, present);
   const { withheld, ...words } = await withoutOutsidersEdits(errand, number, present);
-  if (withheld) await notify(errand, WITHHELD);
+  if (withheld) await post(errand, number, 'withheld', WITHHELD);
   return words;
 }
 

@@ -52,7 +52,7 @@ function stopWork(errand: Errand, lanes: string[], reason: string): Promise<bool
     const earlier = unfinished.filter(({ createdAt }) => createdAt <= run.createdAt);
     for (const { id } of earlier) await runs.cancel(id, reason);
     const waiting = await recall(errand, number, 'waiting');
-    if (waiting && waiting.asOf <= run.createdAt) {
+    if (waiting && Date.parse(waiting.asOf) <= Date.parse(run.createdAt)) {
       await new Status(repo, number, log).end(stopNotice({ ending: 'cancelled', reason, next: '' }, 'retry'));
       await drop(errand, number, 'waiting');
     }

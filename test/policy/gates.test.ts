@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { parseConfig } from '../../src/config/repository-file.ts';
+import { gatesOf, hashOf, needsApproval, unapprovedGates } from '../../src/policy/gates.ts';
+
+const configOf = (text = '') => parseConfig('agent.yml', Buffer.from(text));
+const planOf = (files, more = {}) => ({ goal: '', forbid: ['left'], subtasks: [{ title: '', files }], ...more });
+const added = (path, after = 'x') => ({ status: 'added', type: 'text', path, before: '', after });
+const needing = (dependencies) => [added('package.json', JSON.stringify({ dependencies }))];
+const flagged = (approved, files) =>
+  unapprovedGates({ plan: approved, approved }, files, configOf()).map(({ path }) => path);
+
+test('a plan needs approval for what its files and packages show, whether or not it says so', () => {
+  const plan = planOf(['docs/AGENTS.md', 'db/migrations/2.sql'], { packages: ['left-pad'] });
+  expect(gatesOf(plan, configOf())).toEqual(['data', 'dependencies', 'protected']);
+  expect(gatesOf(planOf(['notes/style.md']), configOf('context: [notes/*.md]'))).toEqual(['protected']);
+  expect(needsApproval(plan, configOf('approval: never'))).toBe(false);
+  expect(needsApproval(planOf(['src/a.js', 'test/migrations/a.test.js']), configOf())).toBe(false);
+  expect(hashOf(plan)).not.toBe(hashOf({ ...plan, packages: ['right-pad'] }));
+});
+
+test('an approval covers the paths of its plan, and only for the gates that the writer was told of', () => {
+  const files = [added('AGENTS.md'), added('.github/agent.yml'), added('migrations/1.sql')];
+  expect(flagged(planOf(['AGENTS.md']), files)).toEqual(['migrations/1.sql', '.github/agent.yml']);
+  expect(flagged(planOf(['**'], { gates: ['interface'] }), files)).toHaveLength(3);
+});
+
+test.each([
+  ['the package that it names', { 'left-pad': '^1.3.0' }, true],
+  ['another package', { left: '1' }, false],
+  ['an alias under that name', { 'left-pad': 'npm:other@1' }, false],
+  ['a repository under that name', { 'left-pad': 'someone/left-pad' }, false],
+  ['a folder under that name', { 'left-pad': '..' }, false],
+])('an approval of a package, given %s', (_, dependencies, covered) => {
+  for (const plan of [
+    planOf([], { packages: ['left-pad@1'] }),
+    planOf([], { gates: ['dependencies'], goal: 'Use left-pad.' }),
+  ]) {
+    expect(flagged(plan, needing(dependencies))).toEqual(covered ? [] : ['package.json']);
+  }
+});
