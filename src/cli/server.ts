@@ -18,6 +18,7 @@ import { UserError } from '../config/user-error.ts';
 import { createDashboard } from '../dashboard/dashboard.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
 import { lockFolder } from '../store/database.ts';
+import { storeFault } from '../store/fault.ts';
 import { clearOld } from '../store/retention.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { every } from './chores.ts';
@@ -120,7 +121,7 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
     return { url: http.url, idle: () => store.dispatcher.idle(), stop };
   } catch (error) {
     await close();
-    throw error;
+    throw storeFault(error) ?? error;
   }
 }
 

@@ -5,6 +5,7 @@ import { type Environment, machineSettings, modelSettings, serverSettings } from
 import type { Store } from '../store/store.ts';
 import { checkDailyCaps } from '../worker/daily-caps.ts';
 import type { Services } from '../worker/services.ts';
+import { Suspects } from '../worker/suspects.ts';
 import { work } from '../worker/worker.ts';
 import { Mirrors } from '../workspace/mirrors.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
@@ -42,6 +43,7 @@ export async function prepareWork(
     records,
     memories,
     workDir,
+    suspects: new Suspects(),
     bench,
     prices: model.prices,
     ceilings: model.ceilings,

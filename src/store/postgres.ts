@@ -16,7 +16,7 @@ export async function openPostgres(url: string, leaseSeconds: number, onError: (
   const limits = { query_timeout: QUERY_LIMIT_MS, idle_in_transaction_session_timeout: leaseSeconds * 1000 };
   const db = overPool(openPool(url, { max: 10, ...limits }));
   // With connections of its own, a burst of deliveries cannot hold up the renewal of a lease.
-  const bossPool = openPool(url, { max: 3 });
+  const bossPool = openPool(url, { max: 3, ...limits });
   const executeSql = (text: string, values?: unknown[]) =>
     bossPool.query(text, values).catch((error) => Promise.reject(error.severity ? error : postgresFault(error)));
   const interval = Math.floor(leaseSeconds / 5);

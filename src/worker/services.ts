@@ -8,6 +8,7 @@ import type { PullRecords } from '../store/pull-records.ts';
 import type { Outcome, Run, Runs } from '../store/runs.ts';
 import type { Bench } from '../verify/verifier-contract.ts';
 import type { Mirrors } from '../workspace/mirrors.ts';
+import type { Suspects } from './suspects.ts';
 
 /** What every run of one server shares. */
 export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
@@ -19,6 +20,7 @@ export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
   /** A run's page on the dashboard, if it may be shown in its repository. */
   linkTo?(run: Run): string | undefined;
   mirrors: Mirrors;
+  suspects: Suspects;
   /** Where workspaces are made. */
   workDir: string;
   bench: Bench;

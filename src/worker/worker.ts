@@ -10,6 +10,7 @@ import { beyondReporting } from './give-up.ts';
 import { tellPause, tellPauseOver } from './pause-notice.ts';
 import { perform } from './perform.ts';
 import type { Errand, Outcome, Services } from './services.ts';
+import { STAND_ASIDE } from './suspects.ts';
 import { waitFor } from './trouble.ts';
 
 /** Takes a run to its ending, or puts it back in the queue. Rejects only if the store cannot be told which. */
@@ -19,10 +20,13 @@ export async function work(services: Services, runId: string, lost: AbortSignal)
   const errand = errandOf(services, run, lost);
   errand.log.debug({ attempt: run.attempts, kind: run.job.kind }, `${subjectOf(run)}: started.`);
   try {
-    await carryOut(errand, run);
+    if (services.suspects.admit(run)) await carryOut(errand, run);
+    else await putOff(errand, run, STAND_ASIDE);
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
     errand.log.warn(`${subjectOf(run)}: another worker has taken this run over.`);
+  } finally {
+    services.suspects.dismiss(run);
   }
 }
 
@@ -65,10 +69,8 @@ async function carryOut(errand: Errand, run: HeldRun): Promise<void> {
     }
     const wait = waitFor(error, errand);
     if (wait) {
-      const reason = redact(wait.reason, secrets);
-      log.warn({ waitMs: wait.ms }, `${subjectOf(run)}: put off for ${Math.ceil(wait.ms / 1000)} s. ${reason}`);
       if (error instanceof Pause) await tellPause(errand, error);
-      return runs.postpone(run, wait.ms, reason);
+      return putOff(errand, run, wait);
     }
     log.error({ err: error }, `${subjectOf(run)}: the run failed, and that could not be said on GitHub.`);
     outcome = { ending: 'failed', reason: redact(messageOf(error), secrets) };
@@ -77,6 +79,11 @@ async function carryOut(errand: Errand, run: HeldRun): Promise<void> {
   if (!beyondReporting(run)) await tellPauseOver(errand);
   await runs.end(run.id, outcome, run.lease);
   log.info({ ending: outcome.ending }, `${subjectOf(run)}: ${outcome.ending}: ${outcome.reason}`);
+}
+
+function putOff({ runs, log, secrets }: Errand, run: HeldRun, { ms, reason }: { ms: number; reason: string }) {
+  log.warn({ waitMs: ms }, `${subjectOf(run)}: put off for ${Math.ceil(ms / 1000)} s. ${reason}`);
+  return runs.postpone(run, ms, redact(reason, secrets));
 }
 
 function withRoom(errand: Errand): ReturnType<typeof perform> {

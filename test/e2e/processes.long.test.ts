@@ -1,7 +1,8 @@
 import { closeSync, openSync, readdirSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { bash, together } from '../../src/demo/model/replies.ts';
+import { bash, call, together } from '../../src/demo/model/replies.ts';
 import { MAX_ATTEMPTS } from '../../src/worker/give-up.ts';
 import { runCli } from '../support/cli.ts';
 import { startFleet, until } from '../support/fleet.ts';
@@ -53,24 +54,39 @@ test('SIGTERM lets the call in flight be stored and starts no other, while deliv
   expectSolved();
 });
 
-test('a run that kills its server every time is given up, and the issue is told', async () => {
+test('a run that kills its server every time is given up, and the issue is told; its neighbour is not', async () => {
   const fleet = await startFleet();
   onTestFinished(() => fleet.close());
-  const repo = await fleet.addProject();
-  const kill = () => fleet.processes.at(-1).stop('SIGKILL').then(plan);
-  fleet.model.script({ planner: [kill] });
-  await fleet.serve();
-  await repo.openIssue({ ...ISSUE, labels: ['agent'] });
-  await fleet.processes[0].exited;
-  // From here on it dies before it can store anything.
-  fleet.github.fault('git fetch', { times: MAX_ATTEMPTS - 1, before: kill });
+  const { github } = fleet;
+  const [deadly, harmless] = [await fleet.addProject('example/deadly'), await fleet.addProject('example/harmless')];
+  // Neither run gets past its first fetch, and the one's ends the server once the other has had its start.
+  const stalled = Promise.withResolvers();
+  const fetchOf = (name) => ({ when: ({ path }) => path.includes(name) });
+  github.fault('git fetch', { ...fetchOf('harmless'), times: Infinity, before: () => stalled.promise });
+  const kill = async () => {
+    const { since } = fleet.processes.at(-1);
+    await until(
+      'both to start',
+      async () => (await fleet.rows('runs')).filter(({ started_at }) => started_at > since).length === 2,
+    );
+    await sleep(200);
+    await fleet.processes.at(-1).stop('SIGKILL');
+  };
+  github.fault('git fetch', { ...fetchOf('deadly'), times: MAX_ATTEMPTS, before: kill });
+
+  const first = await fleet.serve();
+  for (const repo of [deadly, harmless]) await repo.openIssue({ ...ISSUE, labels: ['agent'] });
+  await first.exited;
   for (let deaths = 1; deaths < MAX_ATTEMPTS; deaths++) expect(await (await fleet.serve()).exited).toBe('SIGKILL');
 
+  fleet.model.script({ planner: [call('ask', { question: 'Which sign?' })] });
+  stalled.resolve();
   await fleet.serve();
-  expect(await fleet.ended()).toMatchObject([{ state: 'failed' }]);
-  expect(repo.issue(1).comments).toMatchObject([
+  await fleet.ended(2);
+  expect(deadly.issue(1).comments).toMatchObject([
     { body: expect.stringMatching(/stopped 6 times[\s\S]*memory and disk/) },
   ]);
+  expect(harmless.issue(1).comments[0].body).toContain('Which sign?');
 });
 
 test('a full disk refuses deliveries and puts the run off, with the remedy; with room again, the run ends well', async () => {

@@ -112,6 +112,7 @@ function startProcess([program, ...args], cwd, env) {
     child,
     exited,
     dataDir: env.DATA_DIR,
+    since: new Date().toISOString(),
     output: '',
     alive: () => child.exitCode === null && child.signalCode === null,
     /** The log so far. */
