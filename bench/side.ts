@@ -26,7 +26,7 @@ export interface Side {
 export type Timings = Record<'first' | Step['tool'] | 'viewAndEdit' | 'firstBytes' | 'whole', number>;
 
 /** Medians over `rounds` runs, after one that warms everything up. */
-export async function measureTimings(side: Side, rounds: number): Promise<Timings> {
+export async function measureTimings(side: Pick<Side, 'run'>, rounds: number): Promise<Timings> {
   await side.run();
   const runs = await repeat(rounds, () => side.run());
   const over = (figure: (run: Run) => number | number[]) => median(runs.flatMap(figure));

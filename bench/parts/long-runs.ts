@@ -14,7 +14,7 @@ const sourceOf = (index: number) =>
   );
 
 /** The requests of a run whose coder views and edits one file after another, and ends with the six calls. */
-function longRun(turns: number): Promise<{ calls: Exchange[]; coding: Exchange[] }> {
+function longRun(turns: number, { warm = false } = {}): Promise<{ calls: Exchange[]; coding: Exchange[] }> {
   const files = Array.from({ length: (turns - SIX_CALLS.length) / 2 }, (_, index) => index);
   const steps = files.flatMap((index): Step[] => [
     { tool: 'view', path: pathOf(index) },
@@ -26,7 +26,10 @@ function longRun(turns: number): Promise<{ calls: Exchange[]; coding: Exchange[]
       ...Object.fromEntries(files.map((index) => [pathOf(index), sourceOf(index)])),
       '.github/agent.yml': 'budget: { usd: 1000, turns: 1000 }\n',
     });
-    return withApp(dir, solving([...steps, ...SIX_CALLS]), solveOne);
+    return withApp(dir, solving([...steps, ...SIX_CALLS]), async (app) => {
+      if (warm) await solveOne(app);
+      return solveOne(app);
+    });
   });
 }
 
@@ -46,7 +49,8 @@ export async function cache(): Promise<Row[]> {
 }
 
 export async function growth(): Promise<Row[]> {
-  const { coding } = await longRun(300 + WINDOW / 2 + SIX_CALLS.length);
+  // In a new process the early turns would be slow for want of compiled code, which would hide any growth.
+  const { coding } = await longRun(300 + WINDOW / 2 + SIX_CALLS.length, { warm: true });
   const around = (turn: number) => {
     const calls = coding.slice(turn - WINDOW / 2, turn + WINDOW / 2 + 1);
     const everyOther = (rest: number) => median(gapsOf(calls).filter((_, index) => index % 2 === rest));

@@ -36,16 +36,17 @@ function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Prom
 }
 
 export async function latency({ rounds, peer }: Options): Promise<Row[]> {
-  const theirs = await measurePeer<Timings>(peer, 'timings', rounds);
+  const { anew, loaded } = await measurePeer<Record<'anew' | 'loaded', Timings>>(peer, 'timings', rounds);
   const { ours, last } = await withSide(async (side, spawned) => ({
     ours: await measureTimings(side, rounds),
     last: spawned.at(-1) ?? [],
   }));
   const row = (figure: string, key: keyof Timings, most?: number) =>
-    versus(figure, ours[key], theirs[key], key === 'firstBytes' ? bytes : ms, most);
+    versus(figure, ours[key], anew[key], key === 'firstBytes' ? bytes : ms, most);
   const gits = last.filter(({ args }) => args[0]?.endsWith('git')).length;
   return [
     row('Webhook to first model request', 'first', 0.33),
+    versus('… against the peer with its SDK loaded', ours.first, loaded.first, ms),
     row('Reply to next request, view and edit', 'viewAndEdit', 0.25),
     row('… view', 'view'),
     row('… edit', 'edit'),
@@ -53,6 +54,7 @@ export async function latency({ rounds, peer }: Options): Promise<Row[]> {
     row(`… bash, running \`${TEST_COMMAND}\``, 'bash'),
     row("The coder's first request", 'firstBytes', 0.2),
     row("Label to pull request, less the repository's commands", 'whole', 1),
+    versus('… against the peer with its SDK loaded', ours.whole, loaded.whole, ms),
     { figure: '… processes that it starts', ours: `${gits} git, ${last.filter(isSandbox).length} sandboxes` },
   ];
 }

@@ -1,4 +1,4 @@
-// Holds the peer's SDK in memory, as a server would, and runs one query in each folder that it is given.
+// Loads the peer's SDK, and runs one query in each folder that it is given.
 import { serveParent } from '../child.ts';
 import { now } from '../clock.ts';
 

@@ -1,12 +1,13 @@
 // Runs inside the peer's confinement, beside its scripted model, and prints one part's figures as JSON.
 import { randomUUID } from 'node:crypto';
+import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { call, say, type Turn } from '../../src/demo/model/replies.ts';
 import type { Responder } from '../answering.ts';
 import { startChild } from '../child.ts';
-import { repeat } from '../clock.ts';
+import { now, repeat } from '../clock.ts';
 import { found, Recorder } from '../recorder.ts';
-import { measureMemory, measureTimings, type Side } from '../side.ts';
+import { measureMemory, measureTimings, type Run, type Side } from '../side.ts';
 import { FILES, ISSUE, makeRepository, SIX_CALLS, type Step } from '../task.ts';
 
 const [entry, part, rounds] = process.argv.slice(2);
@@ -37,39 +38,58 @@ function withoutBetas(json: string): string {
 
 const recorder = await Recorder.start(respond, { adapt: withoutBetas });
 
-const { PATH, HOME } = process.env;
-const driver = startChild(new URL('driver.js', import.meta.url), {
-  PATH,
-  HOME,
-  ...recorder.model.env,
-  PEER_ENTRY: entry,
-  // With no network, waiting for these would count against the peer.
-  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-});
-
-async function query(count: number) {
-  const folders = await repeat(count, () => makeRepository(`/tmp/repo-${randomUUID()}`, FILES));
-  return driver.ask<{ started: number; ended: number }[]>({ folders, prompt: `${ISSUE.title}\n\n${ISSUE.body}` });
+/** A process that holds the SDK, with an empty home. */
+function startDriver() {
+  return startChild(new URL('driver.js', import.meta.url), {
+    PATH: process.env.PATH,
+    HOME: mkdtempSync('/tmp/home-'),
+    ...recorder.model.env,
+    PEER_ENTRY: entry,
+    // With no network, waiting for these would count against the peer.
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  });
 }
 
-const side: Side = {
-  pid: driver.pid,
-  recorder,
-  async run() {
-    const { started, ended } = found((await query(1))[0], 'a result');
-    const calls = recorder.take().filter(({ call }) => call?.hasTools);
-    found(calls[SIX_CALLS.length], 'its last call');
-    return { started, calls, coding: calls, wholeMs: ended - started };
-  },
-  runMany: async (count) => void (await query(count)),
-};
+const newFolder = () => makeRepository(`/tmp/repo-${randomUUID()}`, FILES);
+const query = (driver: ReturnType<typeof startDriver>, folders: string[]) =>
+  driver.ask<{ started: number; ended: number }[]>({ folders, prompt: `${ISSUE.title}\n\n${ISSUE.body}` });
 
+function runOf(started: number, ended: number): Run {
+  const calls = recorder.take().filter(({ call }) => call?.hasTools);
+  found(calls[SIX_CALLS.length], 'its last call');
+  return { started, calls, coding: calls, wholeMs: ended - started };
+}
+
+/** As an action runs it: in a new process for each task. */
+async function runAnew(): Promise<Run> {
+  const folder = await newFolder();
+  const started = now();
+  const driver = startDriver();
+  const results = await query(driver, [folder]).finally(driver.close);
+  return runOf(started, found(results[0], 'a result').ended);
+}
+
+/** As a server would run it: from one process that has loaded the SDK already. */
+async function loaded<T>(measure: (side: Side) => Promise<T>): Promise<T> {
+  const driver = startDriver();
+  return measure({
+    pid: driver.pid,
+    recorder,
+    async run() {
+      const { started, ended } = found((await query(driver, [await newFolder()]))[0], 'a result');
+      return runOf(started, ended);
+    },
+    runMany: async (count) => void (await query(driver, await repeat(count, newFolder))),
+  }).finally(driver.close);
+}
+
+const timings = (side: Pick<Side, 'run'>) => measureTimings(side, Number(rounds));
 try {
-  console.log(
-    JSON.stringify(part === 'memory' ? await measureMemory(side) : await measureTimings(side, Number(rounds))),
-  );
+  const figures =
+    part === 'memory'
+      ? await loaded(measureMemory)
+      : { anew: await timings({ run: runAnew }), loaded: await loaded(timings) };
+  console.log(JSON.stringify(figures));
 } finally {
-  if (recorder.model.refusals.length > 0) console.error(recorder.model.refusals.join('\n'));
-  await driver.close();
   await recorder.close();
 }

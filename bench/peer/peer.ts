@@ -35,9 +35,9 @@ export async function measurePeer<T>(folder: string, part: 'timings' | 'memory',
     'bwrap',
     [
       ['--unshare-all', '--die-with-parent', '--new-session', '--clearenv'],
-      ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', '/home/peer', '--chdir', '/tmp'],
+      ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--chdir', '/tmp'],
       [...system, ...code, folder, ...node].flatMap((path) => ['--ro-bind-try', path, path]),
-      ['--setenv', 'HOME', '/home/peer', '--setenv', 'PATH', process.env.PATH ?? ''],
+      ['--setenv', 'PATH', process.env.PATH ?? ''],
       [process.execPath, join(import.meta.dirname, 'measure.ts'), entry, part, String(rounds)],
     ].flat(),
   );
