@@ -171,3 +171,10 @@ test('first-run set-up leads from the printed link to the dashboard', async () =
   server.child.kill('SIGTERM');
   expect((await server.ended).stdout).not.toContain(DASHBOARD_TOKEN);
 });
+
+test('a page that is too wide, too faint or has a nameless control is not presentable', async () => {
+  const page = await newPage();
+  await page.setContent('<p style="width: 2000px; color: #aaa; background: #fff">Faint</p><button></button>');
+  const { actual } = await expectPresentable(page, 'faulty').catch((error) => error);
+  expect(actual).toEqual(['it scrolls sideways', expect.stringMatching(/^faint/), expect.stringMatching(/^no name/)]);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { PUSHED_STEP } from '../../src/worker/publish-solution.ts';
 import {
   addRunSaying,
   addTurn,
@@ -155,6 +156,19 @@ export function testPages(settings) {
     ]) {
       expect((await board.get(`${run.path}/${piece}`)).status, piece).toBe(404);
     }
+  });
+
+  test('the headline is of the commit that was pushed, not of later work that was dropped', async () => {
+    const board = await start();
+    const run = await board.addRun();
+    const kept = evidenceOf('x', { verdict: 'flagged' });
+    await keep(run, 'a', kept);
+    await keep(run, 'b', { ...kept, head: { commit: 'e', tree: 'f' }, flags: [...kept.flags, ...kept.flags] });
+    await keep(run, PUSHED_STEP, kept.head.commit);
+    await board.runs.end(run.id, { ending: 'done', reason: 'Done.', verdict: 'flagged' });
+    expect(words((await board.get(run.path)).text).match(/Flagged: \d/g)).toEqual(
+      [1, 1, 1, 2, 2].map((flags) => `Flagged: ${flags}`),
+    );
   });
 
   test('a compaction is one line, and output that was cut leads to the whole', async () => {

@@ -12,7 +12,7 @@ const MOST = 100;
 export const diffKey = ({ base, head }: Evidence) => `diff:${base.commit}..${head.commit}`;
 
 /** `logs` are the keys that the store still has. A cached result's output belongs to the run that made it. */
-export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresses, latest: boolean): Html {
+export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresses, stands: boolean): Html {
   const {
     verdict,
     tests,
@@ -30,7 +30,7 @@ export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresse
   const total = (key: 'added' | 'removed') => changes.reduce((sum, change) => sum + change[key], 0);
   const size = html`<b>diff</b><span class="words">${say.count(changes.length, 'file')}</span><small>+${total('added')} −${total('removed')}</small>`;
   const diff = logs.has(diffKey(evidence))
-    ? html`<div class="lines">${line(size, to('log', { name: diffKey(evidence) }), { open: latest && total('added') + total('removed') <= 200 })}</div>`
+    ? html`<div class="lines">${line(size, to('log', { name: diffKey(evidence) }), { open: stands && total('added') + total('removed') <= 200 })}</div>`
     : some(
         'What changed',
         changes,
@@ -44,12 +44,12 @@ export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresse
   return html`<p class="notice ${VERDICTS[verdict]}"><strong>${say.headline(evidence)}</strong></p>
 ${some('Why', say.causesOf(evidence), prose)}
 ${some('Failing with this change', tests.broken, (test) => [testName(test), test.message && html`: ${test.message}`])}
-${some('From fail to pass', tests.fixed, (test) => html`${testName(test)} <small>${say.HOW_IT_FAILED[test.before]}</small>`)}
+${some('From fail to pass', tests.fixed, (test) => html`${testName(test)} <small>· ${say.HOW_IT_FAILED[test.before]}</small>`)}
 ${some('Flags', flags, flagLine)}
 ${some('Accepted flags', accepted, (flag) => html`${flagLine(flag)} <small>accepted by ${flag.by}</small>`)}
 ${some('Not verified', notVerified, prose)}
 ${some('Worth a look', notes, flagLine)}
-${some('Acceptance criteria', criteria, ({ criterion, tests }) => html`${prose(criterion)} <small>${tests.join(', ') || 'no passing test'}</small>`)}
+${some('Acceptance criteria', criteria, ({ criterion, tests }) => html`${prose(criterion)} <small>· ${tests.length > 0 ? `tested by: ${tests.join(', ')}` : 'no passing test'}</small>`)}
 ${some('Failing with or without this change', tests.alreadyFailing, testName)}
 ${some('Flaky, so they prove nothing', tests.flaky, testName)}
 ${some('No longer run', tests.noLongerRun, testName)}
@@ -73,7 +73,7 @@ function commandLine(run: CheckRun, log: string | undefined): Html {
 }
 
 function testName({ name, file }: Test): Html {
-  return html`<code>${name}</code>${file && !name.includes(file) && html` in <code>${file}</code>`}`;
+  return html`<code class="path">${name}</code>${file && !name.includes(file) && html` <small>in ${file}</small>`}`;
 }
 
 function flagLine(flag: Flag): Html {

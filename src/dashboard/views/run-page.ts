@@ -24,7 +24,7 @@ export function runPage(view: RunView): Html {
       at &&
       html`<li><a class="dot ${tone}" href="#${id}">${title}${verdict && html`<small>${verdict}</small>`}</a></li>`,
   );
-  const outcome = events.findLast(({ verdict }) => verdict);
+  const outcome = events.find(({ verdict, folded }) => verdict && !folded);
   const pruned = run.endedAt && run.usd > 0 && rounds.length === 0;
 
   return layout(

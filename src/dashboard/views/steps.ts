@@ -23,11 +23,11 @@ export interface Card {
 export interface StepContext {
   logs: Set<string>;
   to: Addresses;
-  /** Whether no later step holds the same kind of thing. */
-  latest: boolean;
+  /** Whether it is the run's last word of its kind. Any other is folded. */
+  stands: boolean;
 }
 
-export function stepCard({ kind, value }: StepContent, { logs, to, latest }: StepContext): Card {
+export function stepCard({ kind, value }: StepContent, { logs, to, stands }: StepContext): Card {
   switch (kind) {
     case 'plan':
       return {
@@ -35,7 +35,7 @@ export function stepCard({ kind, value }: StepContent, { logs, to, latest }: Ste
         gist: say.count(value.subtasks.length, 'subtask'),
         tone: 'purple',
         body: planView(value),
-        folded: !latest,
+        folded: !stands,
       };
     case 'evidence': {
       const gist = say.headline(value);
@@ -44,8 +44,8 @@ export function stepCard({ kind, value }: StepContent, { logs, to, latest }: Ste
         verdict: value.verdict,
         gist,
         tone: VERDICTS[value.verdict],
-        body: evidenceView(value, logs, to, latest),
-        folded: !latest,
+        body: evidenceView(value, logs, to, stands),
+        folded: !stands,
       };
     }
     case 'review': {
@@ -56,7 +56,7 @@ export function stepCard({ kind, value }: StepContent, { logs, to, latest }: Ste
         gist,
         tone: open > 0 ? 'amber' : 'grey',
         body: reviewView(value.review),
-        folded: !latest || !(value.read || open),
+        folded: !stands || !(value.read || open),
       };
     }
     case 'finish':

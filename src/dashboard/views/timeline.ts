@@ -1,4 +1,5 @@
 import { count } from '../../report/wording.ts';
+import { PUSHED_STEP } from '../../worker/publish-solution.ts';
 import { type Content, type Html, html } from '../html.ts';
 import type { ListedRun } from '../listed-run.ts';
 import { contentsOf } from '../step.ts';
@@ -29,9 +30,15 @@ export function eventsOf(history: History, to: Addresses): Event[] {
   const contents = steps.flatMap(({ name, at, result }) =>
     contentsOf(result).map((content, index) => ({ id: idOf('step', name, index), name, at, content })),
   );
+  // Work that made things worse is dropped, so the last evidence need not be that of the commit that was pushed.
+  const pushed = steps.find(({ name }) => name === PUSHED_STEP)?.result;
+  const ofPushed = contents.findLast(
+    ({ content }) => content.kind === 'evidence' && content.value.head.commit === pushed,
+  );
   const fromSteps = contents.map(({ id, name, at, content }): Event => {
-    const latest = contents.findLast((other) => other.content.kind === content.kind)?.id === id;
-    const card = stepCard(content, { logs, to, latest });
+    const last = contents.findLast((other) => other.content.kind === content.kind);
+    const stands = ((content.kind === 'evidence' && ofPushed) || last)?.id === id;
+    const card = stepCard(content, { logs, to, stands });
     // With subtasks, only the step's name tells the evidence for a part from that for the whole.
     return { ...card, id, at, step: card.verdict && name };
   });

@@ -34,6 +34,7 @@ export async function trends(totals: Totals, length: number): Promise<Html> {
   const withVerdict = (name: string) => daily(verdicts, ({ verdict, runs }) => (verdict === name ? runs : 0));
   const merged = daily(closings, (closing) => Number(closing.merged));
   const closed = daily(closings, (closing) => Number(!closing.merged));
+  const fated = merged.total + closed.total;
   const counts = { days, format: String, least: 2 };
 
   return html`<div class="charts">${[
@@ -56,8 +57,11 @@ export async function trends(totals: Totals, length: number): Promise<Html> {
     chart({
       ...counts,
       title: 'Merge rate',
-      figure: share(merged.total, merged.total + closed.total),
-      caption: `${merged.total} of the App's ${count(merged.total + closed.total, 'closed pull request')}`,
+      figure: share(merged.total, fated),
+      caption:
+        fated > 0
+          ? `${merged.total} of the App's ${count(fated, 'closed pull request')}`
+          : 'none closed in this period',
       series: [
         { name: 'Merged', tone: 'purple', ...merged },
         { name: 'Closed unmerged', tone: 'grey', ...closed },
