@@ -44,12 +44,11 @@ export function withoutHidden(text: string): string {
 
 /** What a reader of rendered Markdown sees: nothing hidden in it reaches the model. Code is kept as written. */
 export function visibleText(markdown: string): string {
-  const { outline, blocks } = withoutCodeBlocks(withoutInvisible(markdown));
-  const tree = isCheapToParse(outline) ? parser.parse(outline) : undefined;
-  // What looked like a code block may lie in a comment. Only the parser knows.
-  const starts = new Set(tree?.children.flatMap((node) => (node.type === 'code' ? spanOf(node)[0] : [])));
-  if (!tree || !blocks.every(({ start }) => starts.has(start))) return roughly(withoutHidden(markdown));
+  const text = withoutInvisible(markdown);
+  const reading = parsed(withoutCodeBlocks(text)) ?? parsed({ outline: text, blocks: [] });
+  if (!reading) return roughly(withoutHidden(text));
 
+  const { tree, outline, blocks } = reading;
   const used = new Set<string>();
   visit(tree, ['linkReference', 'footnoteReference'], (node) => void used.add(labelOf(node)));
   const edits: Edit[] = blocks.map(({ at, content }) => [at, at, content]);
@@ -61,6 +60,14 @@ export function visibleText(markdown: string): string {
     from = end;
   }
   return trimmed(visible + outline.slice(from));
+}
+
+function parsed({ outline, blocks }: ReturnType<typeof withoutCodeBlocks>) {
+  if (!isCheapToParse(outline)) return undefined;
+  const tree = parser.parse(outline);
+  // What looked like a code block may lie in a comment. Only the parser knows.
+  const starts = new Set(tree.children.flatMap((node) => (node.type === 'code' ? spanOf(node)[0] : [])));
+  return blocks.every(({ start }) => starts.has(start)) ? { tree, outline, blocks } : undefined;
 }
 
 type Edit = [start: number, end: number, text: string];

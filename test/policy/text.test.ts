@@ -38,8 +38,6 @@ test('whatever is mixed, nothing hidden reaches the model and everything visible
   const mixed = fc.property(fc.array(fc.constantFrom(...HIDDEN, ...VISIBLE), { maxLength: 8 }), (parts) => {
     const seen = visibleText(parts.join('\r\n\r\n'));
     expect(leaks(seen)).toBe(false);
-    // A fence inside a comment makes the text be read roughly, which spares no code.
-    if (parts.includes(HIDDEN[1])) return;
     for (const part of parts.filter((one) => VISIBLE.includes(one))) expect(seen).toContain(part);
   });
   return fc.assert(mixed, { seed: 1, numRuns: 200, examples: [...HIDDEN, ...VISIBLE].map((part) => [[part]]) });

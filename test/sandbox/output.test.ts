@@ -15,7 +15,7 @@ test('keeps everything up to the limit and both ends past it, however the stream
       expect([output.text(), output.truncated]).toEqual(omitted > 0 ? [ends, true] : [whole, false]);
     },
   );
-  fc.assert(property, { seed: 1 });
+  return fc.assert(property, { seed: 1 });
 });
 
 test('a character split between chunks survives', () => {

@@ -111,7 +111,7 @@ describe.each([
   );
 
   test('any input gives results or is refused', () => {
-    fc.assert(
+    return fc.assert(
       fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {
         try {
           const tests = parse(pieces.join(''))?.tests ?? [];

@@ -245,7 +245,7 @@ describe('hostile input', () => {
   const text = fc.array(fc.constantFrom(...PIECES), { maxLength: 60, size: 'max' }).map((pieces) => pieces.join(''));
 
   test('never throws, and finds nothing in a file that did not change', () => {
-    fc.assert(
+    return fc.assert(
       fc.property(fc.constantFrom(...PATHS), text, text, (path, before, after) => {
         for (const flag of findTampering(change({ [path]: [before, after] }))) expect(flag.line).toBeGreaterThan(0);
         expect(found({ [path]: [before, before] })).toEqual([]);
