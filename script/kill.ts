@@ -1,30 +1,35 @@
 // Kills a real server with SIGKILL at every boundary of a run, and at seeded random moments. The model is scripted.
 import { hash } from 'node:crypto';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import pLimit from 'p-limit';
 import { startCluster } from '../test/support/cluster.ts';
 import { killAt, rehearse } from '../test/support/kills.ts';
+import { STORIES } from '../test/support/stories.ts';
 
 const options = new Command('npm run test:kill --')
+  .addOption(new Option('--story <name>', 'the run to interrupt').choices(Object.keys(STORIES)).default('fix'))
   .option('--postgres', 'use PostgreSQL, and no shared disk')
   .option('--random <count>', 'how many random moments', Number, 15)
   .option('--seed <number>', 'the seed for them', Number, 1)
-  .option('--only <text>', 'only the moments whose name holds this', '')
+  .option('--only <pattern>', 'only the moments whose name matches', '')
   .option('--jobs <count>', 'how many at once', Number, 2)
   .parse()
   .opts();
 
 const cluster = options.postgres ? await startCluster() : undefined;
-const freshStore = async () => (cluster ? { DATABASE_URL: await cluster.createDatabase() } : {});
+const setting = async () => ({
+  story: options.story,
+  env: cluster ? { DATABASE_URL: await cluster.createDatabase() } : {},
+});
 try {
-  const rehearsal = await rehearse(await freshStore());
+  const rehearsal = await rehearse(await setting());
   const shareOf = (n) => hash('sha256', `${options.seed} ${n}`, 'buffer').readUInt32BE() % 1000;
   const shares = Array.from({ length: options.random }, (_, n) => shareOf(n));
   const random = shares.map((share) => ({ name: `at random, ${share / 10}% in`, ms: (share / 1000) * rehearsal.ms }));
-  const moments = [...rehearsal.boundaries, ...random].filter(({ name }) => name.includes(options.only));
+  const moments = [...rehearsal.boundaries, ...random].filter(({ name }) => name.match(options.only));
 
   const attempt = async (moment, bare) => {
-    const repeated = await killAt(moment, rehearsal, { env: await freshStore(), bare });
+    const repeated = await killAt(moment, rehearsal, { ...(await setting()), bare });
     if (repeated !== undefined) return repeated;
     if (moment.ms === undefined) throw new Error('The run never came to this moment.');
     // This run was quicker than the rehearsal.

@@ -12,7 +12,7 @@ const DIR = join(import.meta.dirname, '../fixtures/stores', MIGRATION_NAMES.at(-
 
 /** Leaves a finished run, a remembered note, a run whose server was killed, and one that waits in its lane. */
 function sample(file, env, dump) {
-  return withStory(env, async (fleet, repo, begin) => {
+  return withStory({ env }, async (fleet, repo, begin) => {
     const server = await fleet.serve();
     await begin();
     await fleet.ended();

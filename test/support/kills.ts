@@ -2,27 +2,19 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bash, together } from '../../src/demo/model/replies.ts';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
-import { scriptByTurn, startFleet, turnOf, until } from './fleet.ts';
-import { addTest, finding, finishing, fix, ISSUE, plan, submitReview } from './scripts.ts';
+import { startFleet, turnOf, until } from './fleet.ts';
+import { STORIES } from './stories.ts';
 
 const SWITCH = `--import=${new URL('kill-switch.ts', import.meta.url)}`;
 
-/** The first round's test fails, so there is a second. One edit is a command's, and one would fail if made twice. */
-const STORY = {
-  planner: [plan()],
-  coder: [addTest, ...finishing(), together(bash("echo '// Signs count.' >> double.js"), fix), ...finishing()],
-  reviewer: [submitReview(finding({ severity: 'minor' }))],
-};
-
 /** Gives `act` a fleet in which the scripted model is ready to solve issue 1. */
-export async function withStory(env, act) {
+export async function withStory({ env = {}, story = 'fix' }, act) {
   const fleet = await startFleet(env);
   try {
-    scriptByTurn(fleet.model, STORY);
+    const issue = STORIES[story](fleet.model);
     const repo = await fleet.addProject();
-    return await act(fleet, repo, () => repo.openIssue({ ...ISSUE, labels: ['agent'] }));
+    return await act(fleet, repo, () => repo.openIssue({ ...issue, labels: ['agent'] }));
   } finally {
     await fleet.close();
   }
@@ -45,8 +37,8 @@ export async function outcomeOf(fleet, repo) {
 }
 
 /** Runs the story undisturbed. Its stored steps and messages, and its writes to GitHub, are the moments to kill at. */
-export function rehearse(env = {}) {
-  return withStory(env, async (fleet, repo, begin) => {
+export function rehearse(setting) {
+  return withStory(setting, async (fleet, repo, begin) => {
     await fleet.serve();
     const began = Date.now();
     await begin();
@@ -89,8 +81,8 @@ export async function serveUntil(fleet, { stored, route, nth }) {
  * `bare`, the second has no mirror and no cache. Resolves with how many model calls were made twice, or with
  * nothing if the run had ended before the kill.
  */
-export function killAt(moment, { outcome }, { env = {}, bare = false } = {}) {
-  return withStory(env, async (fleet, repo, begin) => {
+export function killAt(moment, { outcome }, { bare, ...setting }) {
+  return withStory(setting, async (fleet, repo, begin) => {
     const first = await serveUntil(fleet, moment);
     const timed = moment.ms === undefined ? undefined : sleep(moment.ms).then(() => first.stop('SIGKILL'));
     await Promise.all([begin(), timed]);
