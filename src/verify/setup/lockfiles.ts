@@ -1,11 +1,12 @@
 import type { ChangedDependency } from '../../policy/dependencies.ts';
 import type { SetupStep } from '../detect/ecosystem.ts';
+import { Packages } from '../detect/node-packages.ts';
 import type { Project } from '../detect/project.ts';
 import { quote } from '../detect/shell.ts';
 
 /** The commands that bring a tree's lockfiles in line with its manifests. None runs an install script. */
 export function relockSteps(project: Project, changed: ChangedDependency[]): SetupStep[] {
-  const isBerry = /^__metadata:/m.test(project.text('yarn.lock'));
+  const isBerry = Packages.of(project)?.berry;
   const modules = changed
     .filter(({ flag }) => flag.path === 'go.mod')
     .map(({ name, spec }) => quote(`${name}@${spec}`));
