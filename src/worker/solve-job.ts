@@ -73,7 +73,8 @@ export async function solveJob(
     return await inWorkspace(errand, source, async (context): Promise<Outcome> => {
       const { repository } = context.workspace;
       if ('fork' in to) await fetchHead(errand, source, repository, to.fork);
-      await recoverCommits(repository, source.remote, [task.base, task.start, ...(task.parents ?? [])], errand.signal);
+      const needed = [task.base, task.start, ...(task.parents ?? [])].filter((commit) => commit !== source.trusted);
+      await recoverCommits(repository, source.remote, needed, errand.signal);
       const solved = await solve(
         { ...(await scoped(context, source, task.base)), report: status.report, foreignBase: 'fork' in to },
         task,

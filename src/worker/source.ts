@@ -39,7 +39,8 @@ export async function fetchSource(errand: Errand): Promise<Source> {
     if (head) return head;
     throw new UserError(`This repository has no commits on \`${defaultBranch}\` yet.`, 'Push a first commit.');
   });
-  await recoverCommits(mirror.repository, remote, [trusted], signal);
+  if (trusted !== mirror.branches.get(defaultBranch))
+    await recoverCommits(mirror.repository, remote, [trusted], signal);
   const config = withinCeilings(await configFor(errand, mirror.repository, remote, trusted), ceilings);
   return { ...mirror, remote, defaultBranch, trusted, config };
 }
