@@ -1,4 +1,4 @@
-// How long the dashboard's pages take over a full SQLite store: node bench/dashboard.ts [RUNS]
+// How long the dashboard's pages take over a full SQLite store: node script/tool.js bench/dashboard.ts [RUNS]
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -18,7 +18,8 @@ const REPEATS = 9;
 
 const env = { DATA_DIR: mkdtempSync(join(tmpdir(), 'patchproof-bench-')), DASHBOARD_TOKEN: randomUUID() };
 const { db, runs, close } = await openStore(storeSettings(env), console.error);
-const ids = Array.from({ length: RUNS }, () => randomUUID());
+const longRun = randomUUID();
+const ids = Array.from({ length: RUNS }, (_, index) => (index === 0 ? longRun : randomUUID()));
 
 await db.transaction().execute(async (transaction) => {
   for (const [index, id] of ids.entries()) {
@@ -42,7 +43,7 @@ await db.transaction().execute(async (transaction) => {
     const entry = JSON.stringify({ round: 1, role, content: [block] });
     await transaction
       .insertInto('messages')
-      .values({ run_id: ids[0], conversation: 'coder', position, entry, at: inMs(0) })
+      .values({ run_id: longRun, conversation: 'coder', position, entry, at: inMs(0) })
       .execute();
   }
 });
@@ -77,7 +78,7 @@ try {
   console.table({
     'runs and charts': await measure('/dashboard'),
     'a live update of the list': await measure('/dashboard', { 'x-live': '1' }),
-    [`a run of ${TURNS} turns`]: await measure(`/dashboard/runs/${ids[0]}`),
+    [`a run of ${TURNS} turns`]: await measure(`/dashboard/runs/${longRun}`),
     metrics: await measure('/metrics'),
   });
 } finally {

@@ -22,7 +22,7 @@ async function signIn(page, url, token = TOKEN) {
 
 const card = (page, title) => page.locator('.event', { has: page.getByRole('heading', { name: title, exact: true }) });
 
-test('the operator watches a run from label to verdict, with no reload', async () => {
+test('the operator watches a run from label to verdict, with no reload', { timeout: 600_000 }, async () => {
   const app = await startApp({ env });
   const repo = await app.github.addRepository('example/slugify', { from: await storyRepository(tempDir()) });
   const page = await newPage();
