@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Checkout } from './checkout.ts';
@@ -27,7 +28,7 @@ export class Workspace {
     const [objects, format, counts, tags] = await Promise.all([
       realpath(join(source.gitDir, 'objects')),
       source.git.text(['rev-parse', '--show-object-format']),
-      source.git.text(['count-objects', '-v']),
+      existsSync(join(source.gitDir, 'objects/info/alternates')) ? source.git.text(['count-objects', '-v']) : '',
       source.git.text(['for-each-ref', '--format=%(objectname) %(refname)', 'refs/tags']),
     ]);
     const alternates = [...counts.matchAll(/^alternate: (.+)$/gm)].flatMap((match) => match[1] ?? []);
