@@ -41,7 +41,7 @@ export function parseConfig(file: string, content: Buffer | undefined): Reposito
   let closest = readText(text);
   if ('config' in closest) return closest.config;
   for (const round of repairsOf(text)) {
-    const readings = round.filter((repaired) => repaired !== text).map(readText);
+    const readings = round.map(readText);
     const [config, ...others] = readings.flatMap((reading) => ('config' in reading ? reading.config : []));
     if (config && others.every((other) => isDeepStrictEqual(other, config))) return config;
     if (config) {

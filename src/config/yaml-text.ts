@@ -32,7 +32,8 @@ export function repairsOf(text: string): string[][] {
     text.replace(/^[ \t\u3000]+(?:-\t)?|^-\t/gm, (indent) => expanded(indent.replaceAll('\u3000', '  '), width)),
   );
   const punctuated = indented.map((reading) => reading.replace(TIGHT_KEY, '$1: '));
-  return [indented, punctuated].map((round) => [...new Set(round)]);
+  const tried = new Set([text]);
+  return [indented, punctuated].map((round) => round.filter((reading) => !tried.has(reading) && tried.add(reading)));
 }
 
 function expanded(indent: string, width: number): string {

@@ -50,10 +50,13 @@ export async function maskSecrets(text: string): Promise<string> {
 }
 
 async function loadScanner(): Promise<(path: string, content: string) => Promise<Found[]>> {
-  const [{ lintSource }, preset] = await Promise.all([
+  const [{ lintSource }, { secretLintProfiler }, preset] = await Promise.all([
     import('@secretlint/core'),
+    import('@secretlint/profiler'),
     import('@secretlint/secretlint-rule-preset-recommend'),
   ]);
+  // It is on by default, and keeps 35 KB for every scan until the process ends.
+  secretLintProfiler.setEnabled(false);
   // Without its filter rule, a `secretlint-disable` comment has no effect.
   const rules = preset.rules
     .filter((rule) => !rule.meta.id.endsWith('filter-comments'))

@@ -26,7 +26,7 @@ const ENVIRONMENT = {
 };
 
 const SILENCE_LIMIT_MS = 10 * 60_000;
-const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
+export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MOST_REMEMBERED_BYTES = 8 * 2 ** 20;
 
 export interface GitOptions {

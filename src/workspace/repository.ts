@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { Git } from './git.ts';
+import { Git, OBJECT_ID } from './git.ts';
 import { requireWithin } from './limits.ts';
 
 export const GITLINK_MODE = '160000';
@@ -159,7 +159,9 @@ export class Repository {
   /** A unified diff for reading; with `only`, of that change alone. */
   diff(from: string, to: string, only?: Change, context = 3): Promise<string> {
     const paths = only ? [only.before?.path ?? only.path, only.path] : [];
-    return this.git.text([...DIFF, '-M', '--patch', `--unified=${context}`, from, to, '--', ...paths]);
+    return this.git.text([...DIFF, '-M', '--patch', `--unified=${context}`, from, to, '--', ...paths], {
+      about: [from, to],
+    });
   }
 
   /** A patch that `applyPatch` turns back into exactly `to`. */
@@ -188,8 +190,8 @@ export class Repository {
 
   /** The tree that results from making `edits`, in order, to a commit's or tree's files. */
   async editTree(treeish: string, edits: TreeEdit[]): Promise<string> {
-    const tree = await this.treeOf(treeish);
-    if (edits.length === 0) return tree;
+    if (edits.length === 0) return this.treeOf(treeish);
+    const tree = OBJECT_ID.test(treeish) ? treeish : await this.treeOf(treeish);
     const lines = edits.map((edit) =>
       'remove' in edit ? `0 ${'0'.repeat(tree.length)}\t${edit.path}\0` : `${edit.mode} ${edit.oid}\t${edit.path}\0`,
     );
