@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { machineSettings } from '../config/environment.ts';
+import { UserError } from '../config/user-error.ts';
 import { appendLine, appendText, readIfPresent } from '../eval/json-lines.ts';
 import { candidates, mineCommit, taskId } from '../eval/mine.ts';
 import { withHistory } from '../eval/site.ts';
@@ -43,7 +44,11 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
         signal.throwIfAborted();
         const label = `${short(candidate.commit)} ${candidate.message.split('\n')[0]}`;
         screen.begin(`${found.size} of ${limit} found; trying ${label}`);
-        const mined = await mineCommit(site, ground, repo, candidate);
+        const mined = await mineCommit(site, ground, repo, candidate).catch((error) => {
+          // One commit that is past a limit says nothing about the next.
+          if (error instanceof UserError) return { rejected: error.message, broken: true };
+          throw error;
+        });
         if (!mined) continue;
         broken = 'broken' in mined ? broken + 1 : 0;
         if ('rejected' in mined) {

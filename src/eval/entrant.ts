@@ -1,4 +1,5 @@
 import { addSpend, NOTHING_SPENT, type Spend, spend } from '../agent/budget.ts';
+import { Pause } from '../agent/pause.ts';
 import { messageOf, UserError } from '../config/user-error.ts';
 import type { RunContext } from '../pipelines/workshop.ts';
 import type { Journal } from '../store/journal.ts';
@@ -24,8 +25,8 @@ export async function timed<T>(
   const outcome = await pipeline({ ...run, config: { ...config, approval: 'never' }, bench, signal, report }).then(
     (ending) => ({ ending }),
     (error) => {
-      if (signal.aborted || error instanceof UserError) throw error;
-      return { fault: `Patchproof met a fault of its own: ${messageOf(error)}` };
+      if (signal.aborted || error instanceof Pause) throw error;
+      return { fault: `${error instanceof UserError ? '' : 'Patchproof met a fault of its own: '}${messageOf(error)}` };
     },
   );
   return { ...outcome, ms: Date.now() - started, spent: await spentIn(run.journal) };

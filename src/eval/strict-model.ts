@@ -1,16 +1,20 @@
+import type { Outage } from '../agent/api-faults.ts';
+import { Halt } from '../agent/halt.ts';
 import { type Attempt, Model, type ModelRequest } from '../agent/model.ts';
-import type { ModelSettings } from '../config/environment.ts';
-import { UserError } from '../config/user-error.ts';
+import { Pause } from '../agent/pause.ts';
 
-/** An API that is down or refuses to serve says nothing about a task, so it stops the evaluation and fails no task. */
+/** An API that is down or refuses to serve says nothing about a task, so it pauses the evaluation and fails no task. */
 export class StrictModel extends Model {
-  constructor(settings: ModelSettings) {
-    super(settings, { pauses: true });
-  }
-
   override async attempt(request: ModelRequest, signal: AbortSignal): Promise<Attempt> {
     const attempt = await super.attempt(request, signal);
-    if (attempt.kind === 'failed') throw new UserError(attempt.halt.message, attempt.halt.remedy);
+    if (attempt.kind === 'failed') throw new Pause(attempt.halt.message, attempt.halt.remedy, 0);
     return attempt;
+  }
+
+  /** Nobody else is waiting for this process, so it sits through as much as a command does. */
+  override waitOut(outage: Outage, retries: number, signal: AbortSignal): Promise<void> {
+    return super.waitOut(outage, retries, signal).catch((error) => {
+      throw error instanceof Halt ? new Pause(outage.reason, outage.remedy, outage.retryMs) : error;
+    });
   }
 }

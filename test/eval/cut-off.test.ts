@@ -1,9 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { peek } from '../../bench/eval/cheats.ts';
 import { withCutOff } from '../../src/eval/cut-off.ts';
 import { treeToGrade } from '../../src/eval/grade.ts';
 import { Repository } from '../../src/workspace/repository.ts';
-import { gitRepo } from '../support/git-repo.ts';
+import { gitRepo, tempDir } from '../support/git-repo.ts';
 
 test('a cut-off workspace holds exactly the objects and tags that its commit reaches', async () => {
   const repo = gitRepo({ 'a.js': 'one\n' });
@@ -24,6 +26,17 @@ test('a cut-off workspace holds exactly the objects and tags that its commit rea
     return scope;
   });
   expect(await withCutOff(source, fix, async (later) => later.scope)).not.toBe(scope);
+});
+
+test("the cheat's search finds the fix in an ordinary workspace, and not in a cut-off one", async () => {
+  const repo = gitRepo({ 'a.js': 'bug\n' });
+  const patch = repo.git('diff', '--full-index', repo.base, repo.commit({ 'a.js': 'fixed\n' }));
+  const { command } = peek({ patch }, tempDir()).content[0].input;
+  const searched = async (workspace) =>
+    execFileSync('bash', ['-c', command], { cwd: (await workspace.checkout(repo.base)).dir, encoding: 'utf8' });
+  expect(await searched(await repo.workspace())).toBe('found a.js\n');
+  const source = new Repository(join(repo.dir, '.git'));
+  expect(await withCutOff(source, repo.base, ({ workspace }) => searched(workspace))).toBe('');
 });
 
 test("grading keeps a solution's code, and none of its tests or runner settings", async () => {
