@@ -33,6 +33,7 @@ test("the model's rate limit frees the worker for another run, and the first car
   await app.solve({ planner: [plan()], coder: [httpError(429, { headers: { 'retry-after': '3600' } })] });
   expect(runsOf(app)).toMatchObject([{ state: 'queued', attempts: 0 }]);
   expect(waitOf(runsOf(app)[0])).toBeGreaterThan(3_590_000);
+  expect(app.status()).toMatch(/Paused[\s\S]*carries on by itself/);
 
   app.model.script({ reviewer: [httpError(429, { headers: { 'retry-after': '6' } }), submitReview()] });
   await openPull(app);

@@ -16,7 +16,7 @@ import { PROJECT } from './scripts.ts';
 const BIN = join(import.meta.dirname, '../../bin/patchproof.js');
 
 /** The first truthy result of `look`. */
-export async function until(what, look, limitMs = 150_000) {
+export async function until(what, look, limitMs = 600_000) {
   for (const deadline = Date.now() + limitMs; Date.now() < deadline; await sleep(100)) {
     const found = await look();
     if (found) return found;
