@@ -59,7 +59,8 @@ export async function readDiscussion(
     .flatMap(({ user, body, created_at, updated_at, submitted_at, path, line }) => {
       const on = path && `${path}${line ? `:${line}` : ''}`;
       const time = Date.parse(created_at ?? submitted_at ?? asOf);
-      const changed = updated_at ? Date.parse(updated_at) : time;
+      // A review's summary has no date for its edits, so it may have been edited at any time.
+      const changed = updated_at ? Date.parse(updated_at) : submitted_at ? Number.POSITIVE_INFINITY : time;
       // GitHub's times are whole seconds, so an edit in the label's own second may have come after it.
       const seen = time <= Date.parse(asOf) && (changed === time || changed + 1000 <= Date.parse(editedBy));
       return user && body?.trim() ? [{ user, text: body, on, time, seen }] : [];
