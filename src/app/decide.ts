@@ -95,11 +95,11 @@ function onReview(event: Payload<'reviewed'>, bot: string): Decision {
   return queued({ ...origin(event, pull.number), kind: 'changes', guidance }, pull);
 }
 
-function onPull(event: Payload<'pullChanged'>): Decision {
+function onPull(event: Payload<'pullChanged'>, bot: string): Decision {
   const { pull_request: pull, repository, action, before, changes } = event;
   const from = origin(event, pull.number);
   if (action === 'closed') {
-    const fate = { merged: pull.merged ?? false, head: pull.head };
+    const fate = { merged: pull.merged ?? false, head: pull.head, own: originOf(pull, bot) !== undefined };
     return queued({ ...from, kind: 'withdrawn', lane: laneOf(repository.id, pull), pull: fate }, pull);
   }
   // Against another base, the same commit is another change.

@@ -62,9 +62,19 @@ export async function readPull({ octokit, at }: Repo, number: number): Promise<P
   return pull.parse((await octokit.rest.pulls.get({ ...at, pull_number: number })).data);
 }
 
-export async function findOpenPull({ octokit, at }: Repo, branch: string): Promise<Pull | undefined> {
-  const { data } = await octokit.rest.pulls.list({ ...at, head: `${at.owner}:${branch}`, state: 'open' });
-  return data[0] && pull.parse(data[0]);
+export async function openPullsFrom({ octokit, at }: Repo, branch: string): Promise<Pull[]> {
+  const { data } = await octokit.rest.pulls.list({
+    ...at,
+    head: `${at.owner}:${branch}`,
+    state: 'open',
+    per_page: 100,
+  });
+  return z.array(pull).parse(data);
+}
+
+/** People may open more from the same branch, such as a backport. Those are theirs. */
+export async function findOwnPull(repo: Repo, branch: string): Promise<Pull | undefined> {
+  return (await openPullsFrom(repo, branch)).find(({ author }) => author === repo.bot);
 }
 
 export async function openPullsAgainst({ octokit, at }: Repo, base: string): Promise<Pull[]> {
@@ -88,7 +98,7 @@ export function ensurePull(repo: Repo, { branch, baseBranch, title, body, draft 
     return pull.parse((await repo.octokit.rest.pulls.create(request)).data);
   };
   return ensure(
-    () => findOpenPull(repo, branch),
+    () => findOwnPull(repo, branch),
     () =>
       create({ title, draft }).catch((error) => {
         if (!refusedAs(error, NO_DRAFTS)) throw error;

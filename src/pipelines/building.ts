@@ -1,6 +1,5 @@
 import { brief, tagged } from '../agent/brief.ts';
 import { Halt, type Stop } from '../agent/halt.ts';
-import type { Finish } from '../agent/roles/coder.ts';
 import type { Plan } from '../agent/roles/planner.ts';
 import { keepEnds, withoutHidden } from '../policy/text.ts';
 import { subjectInStyle } from '../report/commit-message.ts';
@@ -83,13 +82,13 @@ async function verifyWhole(
   shop: Workshop,
   task: Task,
   plan: Plan,
-  { commit, finish, stop }: { commit: string; finish?: Finish; stop?: Stop },
+  { commit, finish, stop, undone }: Omit<Work, 'subject' | 'evidence'>,
 ): Promise<Work> {
   // Targets that a missing subtask was to meet are no failure of the others.
   const held = stop ? { ...plan, targets: [] } : plan;
   const evidence = await verifyWork(shop, 'verify', commit, { ...task, plan: held, covers: finish?.covers });
   const subject = subjectInStyle(task.title, await recentSubjects(shop), plan.changesBehaviour !== false);
-  const whole = { commit, subject, evidence, finish, stop };
+  const whole = { commit, subject, evidence, finish, stop, undone };
   const isOwed = !stop && (task.cause !== 'conflict' || evidence.verdict === 'failed');
   const feedback = isOwed && feedbackFor(evidence, [], plan);
   if (!feedback) return whole;

@@ -31,8 +31,6 @@ export interface Order {
   partial?: boolean;
   /** The tests that earlier coders named for the criteria. */
   covers?: Finish['covers'];
-  /** Tests that earlier pieces were seeded with, which this one must not alter either. */
-  keeps?: Task['seed'];
   /** The start is unfinished work, worth verifying even if the coder adds nothing. */
   resumes?: boolean;
   phase?: Phase;

@@ -17,6 +17,8 @@ export interface Work {
   finish?: Finish;
   /** Set if the coder did not get to the end. */
   stop?: Stop;
+  /** The ids of the subtasks that are missing from it. */
+  undone?: string[];
 }
 
 /** The coder left the files as they were, for the reason given. */
@@ -38,10 +40,6 @@ export async function codeUntilVerified(shop: Workshop, order: Order, opened?: D
     verifyWork(shop, `${name}:verify:${step}`, commit, {
       ...task,
       plan,
-      seed: [
-        ...(order.keeps ?? []).filter(({ path }) => !task.seed?.some((own) => own.path === path)),
-        ...(task.seed ?? []),
-      ],
       covers: [...(order.covers ?? []), ...(finish?.covers ?? [])],
       failFast,
     });

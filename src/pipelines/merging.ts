@@ -9,6 +9,7 @@ import { commitAs, requirePublishable } from './committing.ts';
 import { Draft } from './draft.ts';
 import { stopOf } from './fix-loop.ts';
 import { hire } from './hiring.ts';
+import { relocked, withoutLockfiles } from './merged-lockfiles.ts';
 import type { Task } from './task.ts';
 import type { Workshop } from './workshop.ts';
 
@@ -30,7 +31,10 @@ export async function merge(shop: Workshop, task: Task, subject: string, ours: S
   if (ahead) return ahead.commit;
 
   const name = `merge:${parents.map((commit) => commit.slice(0, 12)).join('+')}`;
-  const merged = await mergeCommits(repository, ours.commit, theirs.commit);
+  const { merged, lockfiles } = await withoutLockfiles(
+    shop,
+    await mergeCommits(repository, ours.commit, theirs.commit),
+  );
   const resolved = merged.conflicts.map(({ path }) => path);
   const { tree, date } =
     merged.conflicts.length > 0 || merged.messages.length > 0
@@ -38,7 +42,8 @@ export async function merge(shop: Workshop, task: Task, subject: string, ours: S
       : { tree: merged.tree, date: await journal.step(name, z.string(), async () => new Date().toISOString()) };
   const why = resolved.length > 0 ? `The model resolved conflicts in ${resolved.join(', ')}.` : '';
   for (const path of resolved) shop.resolved.add(path);
-  return commitAs(shop, task, { tree, parents, date, subject, why });
+  const locked = lockfiles.length > 0 ? await relocked(shop, `${name}:lockfiles`, tree) : tree;
+  return commitAs(shop, task, { tree: locked, parents, date, subject, why });
 }
 
 async function resolve(shop: Workshop, name: string, merged: Merge, ours: Side, theirs: Side): Promise<Round> {

@@ -1,7 +1,9 @@
 import type { Plan } from '../agent/roles/planner.ts';
 import { ToolError } from '../agent/tools/tool.ts';
+import type { ChangedFile } from '../policy/changed-file.ts';
 import { dependencyChanges } from '../policy/dependencies.ts';
 import { allowsDependency, gatesOf } from '../policy/gates.ts';
+import { fileName } from '../policy/lines.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import type { Draft } from './draft.ts';
 import type { Task } from './task.ts';
@@ -17,23 +19,19 @@ export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft):
   const allowed = config.approval === 'never' ? plan : task.approval?.plan;
   if (!allowed || !gatesOf(allowed, config).includes('dependencies')) return () => draft.installed;
 
-  const wanted = async () => {
-    const tree = await checkout.snapshot();
-    const changed = dependencyChanges(await readChangedFiles(repository, await repository.changes(task.start, tree)));
-    return { tree, changed, keys: changed.map(({ name, spec }) => `${name} ${spec}`) };
-  };
-  let tried: string[] = [];
-  let installed: string[] = [];
+  let tried = '';
 
   return async () => {
     await draft.installed;
-    const { tree, changed, keys } = await wanted();
-    if (keys.join() === tried.join()) return;
+    const tree = await checkout.snapshot();
+    const files = await readChangedFiles(repository, await repository.changes(task.start, tree));
+    // Go writes what a module needs into the manifest too.
+    const changed = dependencyChanges(files.map((file) => ({ ...file, after: withoutIndirect(file) })));
+    const wanted = changed.map(({ name, spec }) => `${name} ${spec}`).join();
+    if (wanted === tried) return;
     // A failure is told once, so that the coder can go on to mend it.
-    tried = keys;
-    const strays = changed
-      .filter((one, index) => !allowsDependency(allowed, one) && !installed.includes(keys[index] ?? ''))
-      .map(({ name }) => name);
+    tried = wanted;
+    const strays = changed.filter((one) => !allowsDependency(allowed, one)).map(({ name }) => name);
     if (strays.length > 0) {
       throw new ToolError(`Not run, and nothing was installed: the approved plan does not cover ${strays.join(', ')}.`);
     }
@@ -42,8 +40,9 @@ export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft):
     const locked = await repository.editTree(tree, lockfiles);
     await draft.restore(locked);
     const failed = broken ?? (await verifier.prepare(checkout, await repository.scratchCommit(locked, task.start)));
-    // Go writes what a module needs into the manifest too.
-    tried = installed = (await wanted()).keys;
     if (failed) throw new ToolError(`Not run: the runtime's \`${failed.command}\` failed.\n${failed.logTail ?? ''}`);
   };
 }
+
+const withoutIndirect = ({ path, after }: ChangedFile) =>
+  fileName(path) === 'go.mod' ? after.replace(/^.*\/\/ indirect$/gm, '') : after;

@@ -1,6 +1,7 @@
 import { brief, tagged } from '../agent/brief.ts';
 import { unlessHalted } from '../agent/halt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import { without } from '../policy/lines.ts';
 import { fitsHunks } from '../review/anchors.ts';
 import { readDiff } from '../review/diff.ts';
 import { openFindings, type Recorded, type Review, type ReviewRound } from '../review/record.ts';
@@ -10,7 +11,7 @@ import { filesOf } from './coding.ts';
 import { codeUntilVerified, joined, type Work } from './fix-loop.ts';
 import { fixTask } from './fix-task.ts';
 import { reviewChange } from './reviewing.ts';
-import { requestText, type Task } from './task.ts';
+import { requestText, seedsOf, type Task } from './task.ts';
 import type { Workshop } from './workshop.ts';
 
 /** `mended` counts the findings that were closed before anything was posted. */
@@ -19,8 +20,8 @@ export type QaRound = ReviewRound & { mended?: number };
 export interface Reviewed {
   work: Work;
   round: QaRound;
-  /** The reviewer's tests that became part of the change. */
-  adopted: string[];
+  /** Reviewers' tests that are part of the change. */
+  keeps: NonNullable<Task['keeps']>;
 }
 
 /**
@@ -43,22 +44,21 @@ export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first
   let work = first;
   let last = await read('review', work, task.earlier?.review);
   rounds.push(last);
-  let seed = task.seed ?? [];
+  let keeps = seedsOf(task);
   let targets = plan.targets ?? [];
   for (let number = 1; number <= shop.config.qaRounds; number++) {
     const findings = openFindings(last.review).filter(({ id }) => last.fresh.includes(id));
     if (work.stop || last.review.stop || work.evidence.verdict === 'failed' || !findings.some(isWorthAFixer)) break;
 
     const { title, body, seed: tests = [], earlier } = fixTask(findings);
-    const held = { seed: [...seed, ...tests], targets: [...targets, ...(earlier?.plan?.targets ?? [])] };
+    const held = { keeps: seedsOf({ keeps, seed: tests }), targets: [...targets, ...(earlier?.plan?.targets ?? [])] };
     const fix = await unlessHalted(
       codeUntilVerified(shop, {
         name: `fixer:${number}`,
-        task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed: tests },
+        task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed: tests, keeps },
         plan: { ...plan, targets: held.targets },
         scope: [...filesOf(plan), ...(earlier?.plan ? filesOf(earlier.plan) : [])],
         covers: work.finish?.covers,
-        keeps: seed,
         phase: 'mending',
         charge: brief(
           tagged('findings', body),
@@ -68,7 +68,7 @@ export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first
     );
     if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) break;
 
-    ({ seed, targets } = held);
+    ({ keeps, targets } = held);
     work = { ...fix, subject: work.subject, finish: joined([work.finish, fix.finish]) };
     last = await read(`review:${number + 1}`, work, last.review);
     rounds.push(last);
@@ -76,7 +76,7 @@ export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first
     if (findings.every(({ id }) => open.some((finding) => finding.id === id))) break;
   }
   const round = rounds.length > 1 ? await asOne(shop, rounds, last.review, work.commit) : last;
-  return { work, round, adopted: seed.map(({ path }) => path) };
+  return { work, round, keeps };
 }
 
 /** A minor point that no test shows is not worth another coder and another review. It goes along with those that are. */
@@ -85,7 +85,8 @@ const isWorthAFixer = ({ severity, proof }: Recorded) => severity !== 'minor' ||
 function isWorse(after: Evidence, before: Evidence): boolean {
   const worstFirst: Verdict[] = ['failed', 'unverified', 'flagged', 'passed', 'proven'];
   return (
-    worstFirst.indexOf(after.verdict) < worstFirst.indexOf(before.verdict) || after.flags.length > before.flags.length
+    worstFirst.indexOf(after.verdict) < worstFirst.indexOf(before.verdict) ||
+    without(after.flags, before.flags, ({ kind, path }) => `${kind} ${path}`).length > 0
   );
 }
 

@@ -12,7 +12,7 @@ import { inWorkshop, type RunContext } from './workshop.ts';
 export interface Proposal
   extends Request,
     Pick<ReviewOrder, 'earlier' | 'read'>,
-    Pick<Terms, 'approval' | 'accepted' | 'covers'> {
+    Pick<Terms, 'approval' | 'accepted' | 'covers' | 'keeps'> {
   /** The merge base. */
   base: string;
   head: string;

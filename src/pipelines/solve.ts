@@ -9,15 +9,20 @@ import type { Evidence } from '../verify/evidence.ts';
 import { build, CODER, withBaseMerged } from './building.ts';
 import { filesOf, outsideScope } from './coding.ts';
 import { Draft } from './draft.ts';
+import type { Work } from './fix-loop.ts';
 import { lessonsOf } from './lessons.ts';
 import { makePlan } from './planning.ts';
 import { type QaRound, reviewAndFix } from './qa.ts';
 import { whatIsMissing } from './readiness.ts';
 import type { Task } from './task.ts';
+import { unfinished } from './unfinished.ts';
 import { inWorkshop, type RunContext, type Workshop } from './workshop.ts';
 
 /** `summary`, `description` and `covers` are the model's words. */
-export interface Solution extends Pick<Finish, 'summary' | 'description' | 'covers'> {
+export interface Solution
+  extends Pick<Finish, 'summary' | 'description' | 'covers'>,
+    Pick<Work, 'undone'>,
+    Pick<Task, 'keeps'> {
   commit: string;
   subject: string;
   plan: Plan;
@@ -50,16 +55,27 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
         return { unapproved: plan };
       await requireWorkingSetup(shop, task, draft);
 
-      const { work, round, adopted } = await reviewAndFix(shop, task, plan, await build(shop, task, plan, draft));
-      // Mending CI or a conflict does not finish a plan that was left unfinished.
-      const stop = work.stop ?? (task.cause && task.earlier?.stop);
+      const { work, round, keeps } = await reviewAndFix(shop, task, plan, await build(shop, task, plan, draft));
+      const { stop, undone } = await unfinished(shop, task, plan, work);
       const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
-      const evidence = withNotes(work.evidence, [...filesOf(plan), ...adopted], shop.resolved);
+      const evidence = withNotes(work.evidence, [...filesOf(plan), ...keeps.map(({ path }) => path)], shop.resolved);
       const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
       const lessons = await lessonsOf(shop, task, plan, work);
       const words = { subject, summary, description, covers };
       return {
-        solution: { ...words, commit, plan, evidence, round, stop, missing, lessons, spent: shop.budget.spent },
+        solution: {
+          ...words,
+          commit,
+          plan,
+          evidence,
+          round,
+          stop,
+          undone,
+          keeps,
+          missing,
+          lessons,
+          spent: shop.budget.spent,
+        },
       };
     }),
   );

@@ -34,6 +34,7 @@ export interface Assembly {
   finish: Finish;
   /** Set if a subtask is missing. */
   stop?: Stop;
+  undone: string[];
 }
 
 /** Gives each subtask a coder and a worktree as soon as those that it depends on are done, and merges their commits. */
@@ -87,6 +88,7 @@ export async function carryOutSubtasks(shop: Workshop, task: Task, plan: Plan): 
     commit: whole.holds.length > 0 ? await replacingEarlier(shop, task, whole.commit) : task.start,
     finish: joined(whole.holds.map(({ work }) => work?.finish)),
     stop: shortfall(pieces),
+    undone: pieces.flatMap(({ subtask, stop }) => (stop ? subtask.id : [])),
   };
 }
 

@@ -24,6 +24,8 @@ export type Approval = z.infer<typeof approval>;
 export const acceptance = z.object({ by: z.string(), hunks: z.string() });
 export type Acceptance = z.infer<typeof acceptance>;
 
+const files = z.array(z.object({ path: z.string(), content: z.string() }));
+
 export const task = request.extend({
   /** The planner's earlier questions, each with its answer. */
   answers: z.array(z.object({ question: z.string(), answer: remark })).optional(),
@@ -52,10 +54,13 @@ export const task = request.extend({
       review: review.optional(),
       covers: finish.shape.covers,
       stop: stop.optional(),
+      undone: z.array(z.string()).optional(),
     })
     .optional(),
   /** Files that are part of the change from the outset, such as the tests that reproduce findings. */
-  seed: z.array(z.object({ path: z.string(), content: z.string() })).optional(),
+  seed: files.optional(),
+  /** What earlier work was seeded with, which must stay as it is too. */
+  keeps: files.optional(),
   author: z.object({ name: z.string(), email: z.string() }),
   issue: z.number().optional(),
   pullTemplate: z.string().optional(),
@@ -70,4 +75,9 @@ export function requestText(tag: string, request: Request & Pick<Task, 'answers'
     ...answers.map(({ question, answer }) => brief(tagged('planners_question', question), remarks('answer', [answer]))),
     tagged('guidance', guidance && withoutHidden(guidance)),
   );
+}
+
+/** Every seeded file that a task's result is held to. */
+export function seedsOf({ seed = [], keeps = [] }: Pick<Task, 'seed' | 'keeps'>) {
+  return [...keeps.filter(({ path }) => !seed.some((own) => own.path === path)), ...seed];
 }

@@ -9,13 +9,15 @@ import type { Claim } from '../verify/verifier-contract.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import { bindFlags, withAccepted } from './accepting.ts';
 import { filesOf, outsideScope } from './coding.ts';
-import type { Task } from './task.ts';
+import { seedsOf, type Task } from './task.ts';
 import type { Workshop } from './workshop.ts';
 
 const KEPT_DIFF_CHARACTERS = 1_000_000;
 
 /** What a commit is held to besides the repository's checks. Only the App's own work has a plan. */
-export interface Terms extends Pick<Task, 'approval' | 'accepted' | 'seed'>, Pick<Claim, 'failFast' | 'forbidden'> {
+export interface Terms
+  extends Pick<Task, 'approval' | 'accepted' | 'seed' | 'keeps'>,
+    Pick<Claim, 'failFast' | 'forbidden'> {
   plan?: Plan;
   covers?: Finish['covers'];
 }
@@ -34,7 +36,9 @@ export function verifyWork(shop: Workshop, step: string, head: string, terms: Te
   });
 }
 
-async function claimFor(shop: Workshop, plan: Plan, head: string, { covers = [], seed = [], approval }: Terms) {
+async function claimFor(shop: Workshop, plan: Plan, head: string, terms: Terms) {
+  const { covers = [], approval } = terms;
+  const seed = seedsOf(terms);
   const files = await readChangedFiles(shop.repository, await shop.repository.changes(shop.base, head));
   const key = (criterion: string) => criterion.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   const criteria = plan.acceptance.map((criterion) => ({

@@ -1,7 +1,10 @@
 import type { ChangedFile } from './changed-file.ts';
 import type { Flag } from './flag.ts';
-import { addedLines } from './lines.ts';
+import { isLockfile } from './generated.ts';
+import { addedLines, fileName } from './lines.ts';
 import { type Requirement, requirementsOf } from './manifests.ts';
+
+const PYTHON_MANIFEST = /(pyproject\.toml|Pipfile|setup\.(py|cfg)|\.txt|\.in)$/;
 
 export interface ChangedDependency {
   name: string;
@@ -28,7 +31,7 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
     return [...wanted].flatMap(([name, specs]) => {
       const old = known.get(name);
       const fresh = [...specs].filter((candidate) => !old?.has(candidate));
-      const spec = fresh.find(isFromElsewhere) ?? fresh[0];
+      const spec = fresh.find((candidate) => isFromElsewhere(path, candidate)) ?? fresh[0];
       if (spec === undefined) return [];
       const line = lines?.get(normal(name.split(':').at(-1) ?? '')) ?? lines?.get(normal(spec));
       const message = old
@@ -43,16 +46,27 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
 export const changedDependencies = (files: ChangedFile[]): Flag[] => dependencyChanges(files).map(({ flag }) => flag);
 
 /** Whether a name stands for something other than the registry's package of that name: an address, a folder, an alias. */
-function isFromElsewhere(spec: string): boolean {
+function isFromElsewhere(path: string, spec: string): boolean {
   const plain = spec.replace(/^"|"$/g, '');
-  return /\/|^(?!workspace:|catalog:)[a-z+]+:|^[@.]|"(git|path|url|package|registry|source|index)"/.test(plain);
+  // Of Cargo's tables only the values are kept, so there it is any word that is no part of a version.
+  if (fileName(path) === 'Cargo.toml') return /(^| )[^\d^~=<>* ]/.test(plain);
+  return /\/|^(?!workspace:|catalog:)[a-z+]+:|^[@.]|"(git|path|url|source|index)"/.test(plain);
 }
 
 /** Whether `text` names this dependency, and its source too if that is not the registry. */
-export function isNamedIn(text: string, { name, spec }: ChangedDependency): boolean {
-  const words = new Set((text.match(/@?\w[\w./-]*/g) ?? []).map((word) => normal(word.replace(/[./-]+$/, ''))));
-  const named = name.split(':').every((part) => words.has(normal(part)));
-  return named && (!isFromElsewhere(spec) || text.includes(spec.replace(/^"|"$/g, '')));
+export function isNamedIn(text: string, { name, spec, flag: { path = '' } }: ChangedDependency): boolean {
+  // Only Python takes `a.b`, `a_b` and `a-b` for one name.
+  const fold = PYTHON_MANIFEST.test(path) ? normal : (word: string) => word.toLowerCase();
+  const words = new Set((text.match(/@?\w[\w./-]*/g) ?? []).map((word) => fold(word.replace(/[./-]+$/, ''))));
+  const named = name.split(':').every((part) => words.has(fold(part)));
+  return named && (!isFromElsewhere(path, spec) || text.includes(spec.replace(/^"|"$/g, '')));
+}
+
+/** Lockfiles that changed although what the manifests ask for did not. Such a change decides what is installed too. */
+export function loneLockfiles(files: ChangedFile[]): string[] {
+  const asks = (path: string, text: string) => JSON.stringify(requirementsOf(path, text));
+  if (files.some(({ path, before, after }) => asks(path, before) !== asks(path, after))) return [];
+  return files.filter(({ path }) => isLockfile(path)).map(({ path }) => path);
 }
 
 function specsByName(requirements: Requirement[]): Map<string, Set<string>> {

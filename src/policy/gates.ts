@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { RepositoryConfig } from '../config/repository.ts';
 import type { ChangedFile } from './changed-file.ts';
-import { type ChangedDependency, dependencyChanges, isNamedIn } from './dependencies.ts';
+import { type ChangedDependency, dependencyChanges, isNamedIn, loneLockfiles } from './dependencies.ts';
 import type { Flag } from './flag.ts';
+import { isLockfile } from './generated.ts';
 import { pathMatcher } from './paths.ts';
 import { isProtected } from './protected.ts';
 import { visibleText } from './text.ts';
@@ -25,6 +26,7 @@ const TEST_PATH = /(^|\/)(tests?|__tests__|spec|fixtures?|testdata)\//i;
 /** The parts of a plan that say what it touches. */
 interface Planned {
   goal: string;
+  risks: string[];
   gates?: Gate[];
   packages?: string[];
   subtasks: { title: string; files: string[] }[];
@@ -44,7 +46,7 @@ export function gatesOf(plan: Planned, config: RepositoryConfig): Gate[] {
   const shown: Partial<Record<Gate, boolean>> = {
     protected: filesOf(plan).some((path) => isGuarded(path, config)),
     data: filesOf(plan).some(isData),
-    dependencies: Boolean(plan.packages?.length),
+    dependencies: Boolean(plan.packages?.length) || filesOf(plan).some(isLockfile),
   };
   return gate.options.filter((name) => shown[name] || plan.gates?.includes(name));
 }
@@ -53,10 +55,10 @@ export function needsApproval(plan: Planned, config: RepositoryConfig): boolean 
   return config.approval === 'always' || (config.approval === 'risky' && gatesOf(plan, config).length > 0);
 }
 
-/** Whether a plan that may be carried out allows this dependency. One that lists no packages may name it in its goal or a title. */
+/** Whether a plan that may be carried out allows this dependency. One that lists no packages may name it in its goal, risks or titles. */
 export function allowsDependency(plan: Planned, dependency: ChangedDependency): boolean {
   if (plan.packages?.length) return isNamedIn(plan.packages.join(' '), dependency);
-  const text = [plan.goal, ...plan.subtasks.map(({ title }) => title)].map(visibleText).join('\n');
+  const text = [plan.goal, ...plan.risks, ...plan.subtasks.map(({ title }) => title)].map(visibleText).join('\n');
   return Boolean(plan.gates?.includes('dependencies')) && isNamedIn(text, dependency);
 }
 
@@ -78,9 +80,12 @@ export function unapprovedGates(
       paths.filter((path) => isGuarded(path, config)),
     ),
     data: beyond('data', paths.filter(isData)),
-    dependencies: dependencyChanges(files)
-      .filter((dependency) => !approved || !allowsDependency(approved, dependency))
-      .map(({ flag: { path, line } }) => ({ path, line })),
+    dependencies: [
+      ...dependencyChanges(files)
+        .filter((dependency) => !approved || !allowsDependency(approved, dependency))
+        .map(({ flag: { path, line } }) => ({ path, line })),
+      ...beyond('dependencies', loneLockfiles(files)),
+    ],
   };
   const flags = gate.options.flatMap((name) => {
     const isOwed = plan.gates?.includes(name) && !granted.includes(name);

@@ -39,7 +39,7 @@ export const job = z.discriminatedUnion('kind', [
     kind: z.literal('withdrawn'),
     lane: z.string(),
     label: z.string().optional(),
-    pull: z.object({ merged: z.boolean(), head: z.string() }).optional(),
+    pull: z.object({ merged: z.boolean(), head: z.string(), own: z.boolean() }).optional(),
   }),
   /** A branch moved. Its `number` is 0, and it becomes a `base` job for each of the App's pull requests against it. */
   origin.extend({ kind: z.literal('push'), branch: z.string() }),

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
 import { originOfBranch } from '../github/branches.ts';
 import { Comment } from '../github/comments.ts';
-import { findOpenPull, type Pull, pullFacts } from '../github/pulls.ts';
+import { findOwnPull, openPullsFrom, type Pull, pullFacts } from '../github/pulls.ts';
 import { fixTask } from '../pipelines/fix-task.ts';
 import { type Task, task } from '../pipelines/task.ts';
 import { EVIDENCE_PREFIX } from '../report/markers.ts';
@@ -38,8 +38,8 @@ type Start = Pick<Task, 'base' | 'start' | 'parents'> & { branch: string };
 /** The App's open pull request for an issue, or for the findings on another pull request. */
 export async function openPullFor({ repo }: Errand, source: Source, origin: number): Promise<Pull | undefined> {
   const branches = [...source.branches.keys()].filter((branch) => originOfBranch(branch) === origin);
-  const pulls = await Promise.all(branches.map((branch) => findOpenPull(repo, branch)));
-  return pulls.find((pull) => pull?.author === repo.bot);
+  const pulls = await Promise.all(branches.map((branch) => findOwnPull(repo, branch)));
+  return pulls.find(Boolean);
 }
 
 /** Work on an issue from the beginning. It takes the place of any run that was parked there. */
@@ -99,11 +99,23 @@ export async function continuePull(
   ]);
   const { title, body } = work ?? pull;
   const words = { title, body, guidance, discussion: [...onIssue, ...onPull] };
-  const earlier = { plan: work?.plan, evidence, review, covers: work?.covers, stop: work?.stop };
+  const earlier = { plan: work?.plan, evidence, review, covers: work?.covers, stop: work?.stop, undone: work?.undone };
   const merging = conflict?.mayMerge && { base: conflict.tip, merge: baseBranch };
   return {
     to: { branch, baseBranch, closes: false, pull: pull.number },
-    task: { ...words, base, start, author, issue, earlier, cause, accepted, approval: work?.approval, ...merging },
+    task: {
+      ...words,
+      base,
+      start,
+      author,
+      issue,
+      earlier,
+      cause,
+      accepted,
+      approval: work?.approval,
+      keeps: work?.keeps,
+      ...merging,
+    },
     asOf,
   };
 }
@@ -142,7 +154,7 @@ async function chooseStart(
     if (!head) return { branch, base: tip, start: tip };
     const [unmerged, fork] = await Promise.all([repository.log(`${tip}..${head}`), repository.mergeBase(tip, head)]);
     const allOurs = unmerged.every(({ authorEmail, committerEmail }) => isOurs(authorEmail) && isOurs(committerEmail));
-    if (allOurs && (pull || !(await findOpenPull(repo, branch)))) {
+    if (allOurs && (pull || (await openPullsFrom(repo, branch)).length === 0)) {
       if (unmerged.length === 0) return { branch, base: tip, start: tip };
       if (await mayMerge(repository, head, tip))
         return { branch, base: tip, start: tip, parents: fork === tip ? [head] : [head, tip] };

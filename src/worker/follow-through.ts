@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { originOf } from '../github/branches.ts';
 import { hasFailed, readCiChecks, readCiLog } from '../github/ci.ts';
-import { findOpenPull, openPullsAgainst, type Pull, pullFacts } from '../github/pulls.ts';
+import { findOwnPull, openPullsAgainst, type Pull, pullFacts } from '../github/pulls.ts';
 import { task } from '../pipelines/task.ts';
 import { excuseFor, failureIn } from '../policy/ci-failure.ts';
 import { ciExcusedNotice, conflictByHandNotice, givenUpNotice } from '../report/follow-notices.ts';
@@ -56,7 +56,7 @@ export async function onFailedCi(errand: Errand, job: JobOf<'ci'>): Promise<Outc
   const pull = await run.journal.step(
     'pull',
     pullFacts.nullable(),
-    async () => (await findOpenPull(repo, job.branch)) ?? null,
+    async () => (await findOwnPull(repo, job.branch)) ?? null,
   );
   if (pull?.head !== job.commit) return ignored('the commit is not the head of an open pull request');
 

@@ -3,6 +3,7 @@ import { UserError } from '../config/user-error.ts';
 import { review } from '../pipelines/review.ts';
 import { checkResult } from '../report/check-run.ts';
 import type { JobOf } from '../store/job.ts';
+import { recall } from './records.ts';
 import { showCheck } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { fetchSource, inWorkspace, mergeBaseWith, type Source, scoped } from './source.ts';
@@ -22,7 +23,8 @@ export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue
     const base = await run.journal.step('base', z.string(), () =>
       mergeBaseWith(fetched, fetched.repository, baseBranch, head),
     );
-    const proposal = { title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
+    const accepted = await recall(errand, run.job.number, 'accepted');
+    const proposal = { accepted, title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
     const view = await inWorkspace(errand, fetched, async (context) =>
       review(await scoped(context, fetched, base), proposal),
     );

@@ -13,6 +13,7 @@ import { onQueue } from './on-queue.ts';
 import { onReply } from './on-reply.ts';
 import { onRemark } from './parking.ts';
 import { type Errand, ignored, type Outcome } from './services.ts';
+import { endCancelled } from './solve-job.ts';
 import { ageOf, Outage } from './trouble.ts';
 import { onCancel, onWithdrawn } from './withdrawing.ts';
 
@@ -32,6 +33,8 @@ export async function perform(errand: Errand): Promise<Outcome | { lane: string 
     return ignored(`${job.sender} has no write access`);
   }
   if (run.attempts > MAX_ATTEMPTS) return giveUp(errand);
+  const cancelled = await endCancelled(errand);
+  if (cancelled) return cancelled;
   switch (job.kind) {
     case 'label':
       return onLabel(errand, job);

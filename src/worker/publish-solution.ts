@@ -27,7 +27,7 @@ export async function publishSolution(
 ): Promise<{ pull: number; missing: string[] }> {
   const { repo, run } = errand;
   const { branch, baseBranch, closes } = to;
-  const { commit, subject, plan, evidence, round, stop, summary, covers, spent } = solution;
+  const { commit, subject, plan, evidence, round, stop, undone, keeps, summary, covers, spent } = solution;
   await run.journal.step(PUSHED_STEP, z.string(), async () => {
     errand.signal.throwIfAborted();
     if (to.pull && !(await readPull(repo, to.pull)).open) {
@@ -55,7 +55,19 @@ export async function publishSolution(
     closes || before?.lessons.length
       ? taught.filter(({ id }, at) => taught.findIndex((one) => one.id === id) === at)
       : [];
-  await keep(errand, pull.number, 'work', { title, body, plan, approval, asOf, commit, stop, covers, lessons });
+  await keep(errand, pull.number, 'work', {
+    title,
+    body,
+    plan,
+    approval,
+    asOf,
+    commit,
+    stop,
+    undone,
+    keeps,
+    covers,
+    lessons,
+  });
 
   const complete = !stop && whatIsUnreviewed(round.review).length === 0;
   const view = { evidence, spent, summary, missing: solution.missing, targets: plan.targets, lessons };
@@ -66,6 +78,7 @@ export async function publishSolution(
       ? { title: subject, body: describe(missing) }
       : { body: withReadiness(pull.body, { evidence, missing }) };
   await updatePull(repo, pull, { ...words, draft: missing.length > 0 });
+  await keep(errand, pull.number, 'draft', missing.length > 0);
   // The push event of a base that moved meanwhile came before there was a pull request to look at.
   if (!to.pull && pull.baseHead !== task.base) await lookAtBase(errand, pull);
   return { pull: pull.number, missing };

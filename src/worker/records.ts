@@ -22,6 +22,8 @@ const RECORDS = {
     asOf: z.string().optional(),
     commit: z.string(),
     stop: stop.optional(),
+    undone: z.array(z.string()).optional(),
+    keeps: task.shape.keeps,
     covers: finish.shape.covers,
     /** What it teaches if it is merged. */
     lessons: z.array(memoryEntry),
@@ -45,6 +47,8 @@ const RECORDS = {
     missing: z.array(z.string()),
     supersededBy: z.string().optional(),
   }),
+  /** Whether the App last made its own pull request a draft. */
+  draft: z.boolean(),
   accepted: z.array(acceptance),
   /** The fixes that the App began by itself. `about` keeps it from taking up the same thing twice. */
   attempts: z.array(z.object({ run: z.string(), cause: z.enum(['ci', 'reviews', 'conflicts']), about: z.string() })),

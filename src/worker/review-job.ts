@@ -5,7 +5,7 @@ import { type Assessment, type Proposal, review } from '../pipelines/review.ts';
 import { withReadiness } from '../report/pull-request.ts';
 import { review as reviewSchema } from '../review/record.ts';
 import { publishAssessment } from './publish-assessment.ts';
-import { earlierReview, keep, recall, recallOnce } from './records.ts';
+import { earlierReview, keep, recall } from './records.ts';
 import { showCheck } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { atPullHead, type Source } from './source.ts';
@@ -30,7 +30,7 @@ export async function reviewJob(errand: Errand, source: Source, pull: Pull, scru
     scrutiny.read === 'nothing' ? [] : vouchedLinkedIssues(errand, body),
   ]);
 
-  const terms = { plan: work?.plan, approval: work?.approval, covers: work?.covers, accepted };
+  const terms = { plan: work?.plan, approval: work?.approval, covers: work?.covers, keeps: work?.keeps, accepted };
   const proposal = { ...scrutiny, ...terms, title, body, discussion: [], issues, head, earlier: earlier ?? undefined };
   const assessment = await untilSuperseded(errand, pull, (signal) =>
     atPullHead({ ...errand, signal }, source, pull, (context, base) => review(context, { ...proposal, base })),
@@ -47,10 +47,10 @@ export async function publishReview(
 ): Promise<Outcome> {
   const { repo } = errand;
   const { number, head } = pull;
-  const [work, begun, before] = await Promise.all([
+  const [work, begun, wasDraft] = await Promise.all([
     workOn(errand, pull),
     recall(errand, number, 'begun'),
-    recallOnce(errand, number, 'assessment'),
+    recall(errand, number, 'draft'),
   ]);
   const plan = work?.plan;
 
@@ -73,9 +73,10 @@ export async function publishReview(
   if (plan) {
     const current = await readPull(repo, number);
     // Only a change in what is missing moves it, so that what a maintainer set by hand stays.
-    const moves = current.head === head && before && before.missing.length > 0 !== missing.length > 0;
+    const moves = current.head === head && wasDraft !== missing.length > 0;
     const draft = moves ? missing.length > 0 : undefined;
     await updatePull(repo, current, { body: withReadiness(current.body, { evidence, missing }), draft });
+    if (draft !== undefined) await keep(errand, number, 'draft', draft);
   }
   const halted = unreviewed.length > 0 ? round.review.stop : undefined;
   const { verdict } = evidence;

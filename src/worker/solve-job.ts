@@ -10,9 +10,10 @@ import { isGreen } from '../report/wording.ts';
 import { commandToRepeat } from '../store/job.ts';
 import { recoverCommits } from '../workspace/mirrors.ts';
 import { type Assignment, assignment } from './assignment.ts';
+import { Cancelled } from './cancel.ts';
 import { PUSHED_STEP, publishSolution } from './publish-solution.ts';
 import { publishSuggestions } from './publish-suggestions.ts';
-import { keep } from './records.ts';
+import { drop, keep } from './records.ts';
 import { tell } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { fetchHead, fetchSource, inWorkspace, type Source, scoped } from './source.ts';
@@ -52,13 +53,19 @@ export async function solveJob(
     const { title, body, guidance, answers } = task;
     const notice =
       'plan' in on ? approvalNotice(hashOf(on.plan), gatesOf(on.plan, source.config)) : questionNotice(on.question);
-    await status.settle();
-    await keep(errand, origin, 'waiting', {
-      ...on,
-      words: { title, body, guidance, answers },
-      asOf,
-      at: new Date().toISOString(),
+    const at = await run.journal.step('parked', z.iso.datetime(), async () => {
+      await status.settle();
+      const now = new Date().toISOString();
+      await status.end(notice);
+      return now;
     });
+    await keep(errand, origin, 'waiting', { ...on, words: { title, body, guidance, answers }, asOf, at });
+    // Whoever cancels sets the flag and then looks for this record, so one of the two sees the other.
+    const reason = await errand.runs.cancelReason(run.id);
+    if (reason) {
+      await drop(errand, origin, 'waiting');
+      return stopped({ ending: 'cancelled', reason, next: '' });
+    }
     await status.end(notice);
     await tell(errand, watched, notice);
     return {
@@ -114,4 +121,18 @@ export async function solveJob(
   } finally {
     await status.settle();
   }
+}
+
+/** Tells of a run that was cancelled while it waited to carry on, if it had begun to solve something. */
+export async function endCancelled(errand: Errand): Promise<Outcome | undefined> {
+  const { repo, run, log, signal } = errand;
+  const origin = signal.reason instanceof Cancelled && (await run.journal.result('assignment', assignment))?.task.issue;
+  if (!origin) return undefined;
+  const trouble = troubleOf(signal.reason, errand);
+  const notice = stopNotice(trouble, commandToRepeat(run.job));
+  const pushed = await run.journal.result(PUSHED_STEP, z.string());
+  if (pushed) await failCheck(errand, pushed, undefined, notice);
+  if (await run.journal.result('parked', z.string())) await drop(errand, origin, 'waiting');
+  await new Status(repo, origin, log, errand.linkTo?.(run)).end(notice);
+  return trouble;
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { laneOf } from '../github/branches.ts';
 import { readPull } from '../github/pulls.ts';
 import { stopNotice } from '../report/status-comment.ts';
-import type { JobOf } from '../store/job.ts';
+import { isAboutPull, type Job, type JobOf } from '../store/job.ts';
 import { learnFrom } from './learning.ts';
 import { isTriggerLabel } from './on-label.ts';
 import { drop, keep, recall } from './records.ts';
@@ -23,7 +23,10 @@ export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Prom
       : pull
         ? `${pull.merged ? 'merged' : 'closed'} the pull request`
         : 'closed the issue';
-  const stopped = await stopWork(errand, [lane], `${sender} ${what}.`);
+  // A lane also holds the work on other pull requests, such as the one that a fix was just merged into.
+  const isUnwanted = (other: Job) =>
+    pull ? other.number === number || (pull.own && !isAboutPull(other)) : other.kind !== 'pull';
+  const stopped = await stopWork(errand, [lane], `${sender} ${what}.`, isUnwanted);
   if (pull && (await recall(errand, number, 'work'))) {
     await keep(errand, number, 'fate', { merged: pull.merged, at: errand.run.createdAt });
   }
@@ -44,12 +47,12 @@ export async function onCancel(errand: Errand, job: JobOf<'command'>): Promise<O
 }
 
 /** Cancels what was asked for before this job was, parked work included. Tells whether there was any. */
-function stopWork(errand: Errand, lanes: string[], reason: string): Promise<boolean> {
+function stopWork(errand: Errand, lanes: string[], reason: string, isUnwanted = (_: Job) => true): Promise<boolean> {
   const { repo, run, runs, log } = errand;
   const { number } = run.job;
   return run.journal.step('stopped', z.boolean(), async () => {
     const unfinished = (await Promise.all([...new Set(lanes)].map((lane) => runs.unfinished(lane)))).flat();
-    const earlier = unfinished.filter(({ createdAt }) => createdAt <= run.createdAt);
+    const earlier = unfinished.filter(({ createdAt, job }) => createdAt <= run.createdAt && isUnwanted(job));
     for (const { id } of earlier) await runs.cancel(id, reason);
     const waiting = await recall(errand, number, 'waiting');
     if (waiting && Date.parse(waiting.asOf) <= Date.parse(run.createdAt)) {

@@ -18,7 +18,8 @@ export interface Merge {
 }
 
 const STAGES = { 1: 'base', 2: 'ours', 3: 'theirs' } as const;
-const MARKER = /^(?:[<|>]{7}(?: .*)?|={7})\r?$/gm;
+/** Git makes them longer for a conflict within a conflict, as in a file that both sides renamed. */
+const MARKER = /^(?:(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,})\r?$/gm;
 
 /** Merges two commits without a checkout. The same commits give the same tree on any machine. */
 export async function mergeCommits(repository: Repository, ours: string, theirs: string): Promise<Merge> {
@@ -58,9 +59,8 @@ export function conflictedParts(content: string, context = 4): { line: number; t
   const parts: { line: number; text: string }[] = [];
   let start = 0;
   for (const [index, line] of lines.entries()) {
-    if (line.startsWith('<<<<<<< ')) start = Math.max(0, index - context);
-    if (line.startsWith('>>>>>>> '))
-      parts.push({ line: start + 1, text: lines.slice(start, index + context + 1).join('\n') });
+    if (/^<{7,} /.test(line)) start = Math.max(0, index - context);
+    if (/^>{7,} /.test(line)) parts.push({ line: start + 1, text: lines.slice(start, index + context + 1).join('\n') });
   }
   return parts;
 }

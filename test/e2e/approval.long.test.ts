@@ -43,6 +43,15 @@ test('an approved dependency is installed and locked by the runtime, and the cod
     /verdict=proven[\s\S]*The dependency answer was added[\s\S]*was approved by `maintainer`/,
   );
   expect(app.repo.pull(2).draft).toBe(false);
+
+  // No coder is scripted: a lockfile that conflicts is the package manager's to mend.
+  await app.repo.push('main', { 'package-lock.json': JSON.stringify(lock, undefined, 1) });
+  await app.settled();
+  expect(await app.repo.git('log', '-1', '--format=%s', BRANCH)).toBe('Merge main');
+  expect(JSON.parse(await app.repo.git('show', `${BRANCH}:package-lock.json`)).packages).toHaveProperty([
+    'node_modules/answer',
+  ]);
+  expect(app.evidence()).toContain(`verdict=proven commit=${app.repo.pull(2).head.sha}`);
 });
 
 test('what goes beyond the approved plan is flagged, and `/agent accept` holds for as long as those hunks do', async () => {

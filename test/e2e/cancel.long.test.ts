@@ -1,6 +1,6 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { bash, together } from '../../src/demo/model/replies.ts';
+import { bash, httpError, together } from '../../src/demo/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, fix, held, ISSUE, plan, solution } from '../support/scripts.ts';
 
@@ -53,4 +53,12 @@ test('closing the pull request stops the retry on it, and nothing is pushed', as
   expect(app.repo.pushes).toHaveLength(1);
   await app.say(1, '/agent cancel');
   expect(app.posts(1, 'notice').at(-1).body).toContain('nothing to cancel');
+});
+
+test('a run that is cancelled while it is paused says so, under any label', async () => {
+  const app = await startApp({ files: { '.github/agent.yml': 'checks: []\nlabel: robot' } });
+  await app.solve({ planner: [httpError(401)] }, { labels: ['robot'] });
+  expect(app.status()).toContain('Paused');
+  await app.say(1, '/agent cancel');
+  expect(app.status()).toContain('Cancelled');
 });

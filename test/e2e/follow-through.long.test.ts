@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { call, create, replace, together } from '../../src/demo/model/replies.ts';
-import { startApp } from '../support/app.ts';
+import { startApp, storedRuns } from '../support/app.ts';
 import { FOR_CONFLICT } from '../support/feature.ts';
 import {
   addTest,
@@ -167,4 +167,26 @@ test('a base that moved during the first run is merged too, and a resolution tha
   expect(model.requestsOf('coder').at(-1).task).toMatch(/doubles -2[\s\S]*they fail/);
   expect(await repo.git('log', '-2', '--format=%s', BRANCH)).toBe('Put the fix back\nMerge main');
   expect(app.evidence()).toContain(`verdict=proven commit=${repo.pull(2).head.sha}`);
+});
+
+test("a person's own pull request from the App's branch gets none of the App's results, and closing it stops nothing", async () => {
+  const app = await startApp({ files: { '.github/agent.yml': 'checks: []\nreview: { writers: off }' } });
+  const { repo, model } = app;
+  await repo.push('release', { VERSION: '1' });
+  await app.solve(solution());
+  await repo.openPull({ head: BRANCH, base: 'release' });
+  const coding = held(create('test/more.md', 'More.'));
+  model.script({ coder: [coding.reply, ...finishing()], reviewer: [submitReview()] });
+  await repo.comment(2, '/agent retry');
+  await coding.reached;
+  await repo.close(3);
+  await repo.reopen(3);
+  await expect
+    .poll(() => storedRuns(app.dataDir).find(({ job }) => job.includes('withdrawn')).state, { timeout: 30_000 })
+    .toBe('ignored');
+  coding.release();
+  await app.settled();
+  expect(app.evidence()).toContain(`commit=${repo.pull(2).head.sha}`);
+  expect(repo.pushes.filter(({ ref }) => ref.endsWith(BRANCH))).toHaveLength(2);
+  expect(app.posts(3)).toEqual([]);
 });

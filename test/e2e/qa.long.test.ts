@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { call, create, replace, together } from '../../src/demo/model/replies.ts';
 import { startApp } from '../support/app.ts';
-import { addTest, finding, finishing, reproduced, solution, submitReview } from '../support/scripts.ts';
+import { addTest, finding, finishing, reproduced, solution, submitReview, testOf } from '../support/scripts.ts';
 
 const BRANCH = 'patchproof/issue-1';
 const capping = [together(addTest, replace('double.js', 'Math.abs(n) * 2', 'Math.min(n * 2, 10)')), ...finishing()];
@@ -34,6 +34,11 @@ test("a reproduced finding is fixed before publishing, and the rounds are posted
   );
   expect(app.evidence()).not.toContain('did not name this file');
   expect(app.repo.pushes).toHaveLength(1);
+
+  app.model.script({ reviewer: [submitReview()] });
+  await app.repo.push(BRANCH, { 'test/repro-100.test.js': testOf('doubles 100', 1, 2) });
+  await app.settled();
+  expect(app.evidence()).toMatch(/verdict=flagged[\s\S]*The test that reproduced a finding was altered/);
 });
 
 test("the verifier decides: a fixer's claim that does not hold is dropped, and the finding is posted", async () => {

@@ -95,6 +95,19 @@ test('a subtask that fails is left out with what depends on it, and the rest is 
     Array(3).fill('neutral'),
   );
   expect(app.repo.pull(2)).toMatchObject({ draft: true, body: expect.stringContaining('2 of 4 subtasks') });
+
+  app.model.script({ coder: [call('finish', { summary: 'All is done.' })] });
+  await app.say(2, '/agent retry');
+  expect(app.repo.pull(2)).toMatchObject({
+    draft: true,
+    body: expect.stringMatching(/still not done: "Add halve".*"Apply by name"/),
+  });
+  app.model.script({
+    coder: [together(EDITS.halve, EDITS.apply), ...finishingSubtask('apply')],
+    reviewer: [submitReview()],
+  });
+  await app.say(2, '/agent retry');
+  expect(app.repo.pull(2).draft).toBe(false);
 });
 
 test('parts that pass alone and fail together go to one owner', async () => {

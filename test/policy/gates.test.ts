@@ -3,7 +3,13 @@ import { parseConfig } from '../../src/config/repository-file.ts';
 import { gatesOf, hashOf, needsApproval, unapprovedGates } from '../../src/policy/gates.ts';
 
 const configOf = (text = '') => parseConfig('agent.yml', Buffer.from(text));
-const planOf = (files, more = {}) => ({ goal: '', forbid: ['left'], subtasks: [{ title: '', files }], ...more });
+const planOf = (files, more = {}) => ({
+  goal: '',
+  risks: [],
+  forbid: ['left'],
+  subtasks: [{ title: '', files }],
+  ...more,
+});
 const added = (path, after = 'x') => ({ status: 'added', type: 'text', path, before: '', after });
 const needing = (dependencies) => [added('package.json', JSON.stringify({ dependencies }))];
 const flagged = (approved, files) =>
@@ -27,6 +33,7 @@ test('an approval covers the paths of its plan, and only for the gates that the 
 test.each([
   ['the package that it names', { 'left-pad': '^1.3.0' }, true],
   ['another package', { left: '1' }, false],
+  ['a name that differs in a mark', { 'left.pad': '1' }, false],
   ['an alias under that name', { 'left-pad': 'npm:other@1' }, false],
   ['a repository under that name', { 'left-pad': 'someone/left-pad' }, false],
   ['a folder under that name', { 'left-pad': '..' }, false],
@@ -37,4 +44,21 @@ test.each([
   ]) {
     expect(flagged(plan, needing(dependencies))).toEqual(covered ? [] : ['package.json']);
   }
+});
+
+test.each([
+  ['"1"', []],
+  ['{ version = ">= 1, < 2", features = ["std"] }', []],
+  ['{ version = "1", package = "other" }', ['Cargo.toml']],
+  ['{ path = "mine" }', ['Cargo.toml']],
+])('an approval of a crate, given %s', (spec, paths) => {
+  expect(flagged(planOf([], { packages: ['itoa'] }), [added('Cargo.toml', `[dependencies]\nitoa = ${spec}`)])).toEqual(
+    paths,
+  );
+});
+
+test('a lockfile that changes alone needs approval', () => {
+  const lockfile = added('package-lock.json', '{}');
+  expect(flagged(planOf(['**']), [lockfile])).toEqual(['package-lock.json']);
+  expect(flagged(planOf(['package-lock.json']), [lockfile])).toEqual([]);
 });

@@ -7,7 +7,7 @@ import { tempDir, writeFiles } from './git-repo.ts';
 export const TOKEN = 'operator-token-for-tests';
 
 /** A private npm registry on the loopback with one package, `answer`. */
-async function registry(scripts = {}) {
+export async function registry(scripts = {}) {
   const dir = tempDir();
   writeFiles(dir, {
     'package/package.json': JSON.stringify({ name: 'answer', version: '1.0.0', scripts }),

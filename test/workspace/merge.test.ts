@@ -31,5 +31,6 @@ test("conflicts are listed under their exact names, and a heading's underline is
     withMarkers(repository, await edited(merged.tree, 'größe plan.rst', page(text)), merged.conflicts);
   expect(await withMarkers(repository, merged.tree, merged.conflicts)).toEqual(['größe plan.rst']);
   expect(await marked('ours\n=======\ntheirs')).toEqual(['größe plan.rst']);
+  expect(await marked('<<<<<<<< ours:a.md\nboth')).toEqual(['größe plan.rst']);
   expect(await marked('both')).toEqual([]);
 });

@@ -4,6 +4,19 @@ import { Packages } from '../detect/node-packages.ts';
 import type { Project } from '../detect/project.ts';
 import { quote } from '../detect/shell.ts';
 
+/** The lockfiles that `relockSteps` can complete from the manifests alone. */
+export const RELOCKED = [
+  'package-lock.json',
+  'npm-shrinkwrap.json',
+  'pnpm-lock.yaml',
+  'yarn.lock',
+  'bun.lock',
+  'bun.lockb',
+  'uv.lock',
+  'poetry.lock',
+  'Cargo.lock',
+];
+
 /** The commands that bring a tree's lockfiles in line with its manifests. None runs an install script. */
 export function relockSteps(project: Project, changed: ChangedDependency[]): SetupStep[] {
   const isBerry = Packages.of(project)?.berry;

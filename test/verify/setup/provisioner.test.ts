@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { grantFor } from '../../../src/verify/setup/network.ts';
 import { gitRepo } from '../../support/git-repo.ts';
-import { operatorUses, TOKEN } from '../../support/registry.ts';
+import { operatorUses, registry, TOKEN } from '../../support/registry.ts';
 import { explained, openBench, verifyHead } from '../bench.ts';
 
 const manifest = (dependencies, more = {}) => JSON.stringify({ name: 'app', dependencies, ...more });
