@@ -100,10 +100,10 @@ export class Draft {
   }
 
   async #install(): Promise<CheckRun | undefined> {
-    const broken = await this.#shop.verifier.prepare(this.checkout);
-    // Whatever set-up wrote, such as a new lockfile, is no part of the change.
-    await this.checkout.ignoreUntracked();
-    await this.checkout.restore(this.#stored);
+    const { verifier, repository } = this.#shop;
+    // This leaves the tracked files as they were, and ignores whatever else set-up wrote, such as a new lockfile.
+    const broken = await verifier.prepare(this.checkout);
+    if (this.#stored !== (await repository.treeOf(this.checkout.commit))) await this.checkout.restore(this.#stored);
     return broken;
   }
 }

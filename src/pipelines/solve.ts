@@ -45,8 +45,8 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
   return unlessHalted(
     inWorkshop(context, given.base, async (shop): Promise<Solved> => {
       const task = await withBaseMerged(shop, given);
-      const draft = await Draft.open(shop, CODER, task);
       shop.meanwhile(shop.verifier.baseline());
+      const draft = await Draft.open(shop, CODER, task);
 
       const plan = await makePlan(shop, task, draft);
       if (!('goal' in plan)) return plan;

@@ -52,7 +52,8 @@ export class Checkout {
   /** Makes the tracked files those of a commit or tree. Untracked files stay. */
   async restore(treeish: string): Promise<void> {
     this.#tree = undefined;
-    await this.#git.text(['read-tree', '--reset', '-u', treeish]);
+    // Zero is a writer for each core, once there are many files to write.
+    await this.#git.text(['read-tree', '--reset', '-u', treeish], { config: { 'checkout.workers': '0' } });
   }
 
   /** Keeps the files that are untracked now out of every later snapshot, and names them. */
