@@ -58,7 +58,10 @@ function onIssueWithdrawn(event: Payload<'issueWithdrawn'>): Decision {
   const { issue, label, action, repository } = event;
   if (action === 'unlabeled' && !label) return { ignore: 'no label is named' };
   const lane = laneOf(repository.id, issue.number);
-  return queued({ ...origin(event, issue.number), kind: 'withdrawn', lane, label: label?.name }, issue.number);
+  return queued(
+    { ...origin(event, issue.number), kind: 'withdrawn', lane, label: label?.name, writtenAt: issue.updated_at },
+    issue.number,
+  );
 }
 
 function onComment(event: Payload<'commented'>): Decision {

@@ -7,6 +7,8 @@ const origin = z.object({
   number: z.number(),
   /** Whose act this is. Whether they may ask for it is settled when the job is taken. */
   sender: z.string(),
+  /** The operator asked for it again, so it is no late delivery. */
+  repeated: z.boolean().optional(),
 });
 
 /** The issue as the sender saw it; later edits do not reach the model. */
@@ -38,6 +40,7 @@ export const job = z.discriminatedUnion('kind', [
   origin.extend({
     kind: z.literal('withdrawn'),
     lane: z.string(),
+    writtenAt: z.string().optional(),
     label: z.string().optional(),
     pull: z.object({ merged: z.boolean(), head: z.string(), own: z.boolean() }).optional(),
   }),

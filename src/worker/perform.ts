@@ -15,7 +15,7 @@ import { onRemark } from './parking.ts';
 import { type Errand, ignored, type Outcome } from './services.ts';
 import { endCancelled } from './solve-job.ts';
 import { ageOf, Outage } from './trouble.ts';
-import { onCancel, onWithdrawn } from './withdrawing.ts';
+import { onCancel, onWithdrawn, wasWithdrawn } from './withdrawing.ts';
 
 const LAG_MS = 2 * 60_000;
 
@@ -35,6 +35,8 @@ export async function perform(errand: Errand): Promise<Outcome | { lane: string 
   if (run.attempts > MAX_ATTEMPTS) return giveUp(errand);
   const cancelled = await endCancelled(errand);
   if (cancelled) return cancelled;
+  if (!errand.signal.aborted && (await wasWithdrawn(errand)))
+    return ignored('it was withdrawn before it was delivered');
   switch (job.kind) {
     case 'label':
       return onLabel(errand, job);

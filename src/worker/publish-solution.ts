@@ -4,7 +4,6 @@ import { ensurePull, readPull, updatePull } from '../github/pulls.ts';
 import { whatIsUnreviewed } from '../pipelines/readiness.ts';
 import type { Solution } from '../pipelines/solve.ts';
 import { pullDescription, withReadiness } from '../report/pull-request.ts';
-import { GitFailure } from '../workspace/git.ts';
 import { type PushResult, pushBranch } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Assignment, Target } from './assignment.ts';
@@ -13,7 +12,6 @@ import { publishAssessment } from './publish-assessment.ts';
 import { keep, recall } from './records.ts';
 import type { Errand } from './services.ts';
 import type { Source } from './source.ts';
-import { Outage } from './trouble.ts';
 
 export const PUSHED_STEP = 'pushed';
 
@@ -36,9 +34,7 @@ export async function publishSolution(
         'Reopen it if you want the work done.',
       );
     }
-    const result = await pushBranch(repository, source.remote, commit, branch).catch((error) => {
-      throw error instanceof GitFailure && !/error: 4\d\d/.test(error.stderr) ? new Outage(error.message) : error;
-    });
+    const result = await pushBranch(repository, source.remote, commit, branch);
     if (!result.pushed) throw refusedPush(result, branch);
     return commit;
   });

@@ -112,7 +112,7 @@ export async function solveJob(
       return finish(pullNotice(pull, { evidence, missing }), missing, pull);
     });
   } catch (error) {
-    if (error instanceof Pause && !errand.signal.aborted) await status.end(pauseNotice(error));
+    if (error instanceof Pause && !('quiet' in error) && !errand.signal.aborted) await status.end(pauseNotice(error));
     const trouble = troubleOf(error, errand);
     const pushed = await run.journal.result(PUSHED_STEP, z.string());
     // The commit would otherwise have no check, as the App ignores its own pushes. Telling the issue matters more.

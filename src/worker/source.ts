@@ -13,7 +13,6 @@ import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { configFor } from './configuring.ts';
 import type { Errand } from './services.ts';
-import { Outage } from './trouble.ts';
 
 /** A repository as it is on GitHub now, and what its default branch says. */
 export interface Source extends Mirror {
@@ -29,7 +28,6 @@ export async function fetchSource(errand: Errand): Promise<Source> {
   const remote = repo.remote(cloneUrl);
   const mirror = await mirrors.sync(String(run.job.repository.id), remote, signal).catch((error) => {
     if (!(error instanceof GitFailure)) throw error;
-    if (/error: 50[234]/.test(error.stderr)) throw new Outage(error.message);
     const remedy = 'The operator should check that the server can reach GitHub, and that its disk has space.';
     throw new UserError(`The repository could not be fetched: ${error.stderr.trim()}`, remedy);
   });

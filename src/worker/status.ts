@@ -5,8 +5,8 @@ import { STATUS_MARKER } from '../report/markers.ts';
 import type { Progress } from '../report/progress.ts';
 import { type StatusView, statusComment } from '../report/status-comment.ts';
 
-/** The cost changes with every turn, and GitHub allows 500 writes an hour. */
-const COST_INTERVAL_MS = 20_000;
+/** The cost changes with every turn, and GitHub allows all of an installation's runs 500 writes an hour. */
+const COST_INTERVAL_MS = 3 * 60_000;
 
 /** Keeps an issue's status comment current. Nothing waits for an edit, and edits that pile up become one. */
 export class Status {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { laneOf } from '../github/branches.ts';
 import { readPull } from '../github/pulls.ts';
 import { stopNotice } from '../report/status-comment.ts';
-import { isAboutPull, type Job, type JobOf } from '../store/job.ts';
+import { isAboutPull, isQuick, type Job, type JobOf } from '../store/job.ts';
 import { learnFrom } from './learning.ts';
 import { isTriggerLabel } from './on-label.ts';
 import { drop, keep, recall } from './records.ts';
@@ -13,6 +13,7 @@ import { Status } from './status.ts';
 /** Anyone who can close an issue or take its label off may stop the work on it: stopping spends and pushes nothing. */
 export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Promise<Outcome> {
   const { lane, label, pull, number, sender } = job;
+  await noteWithdrawal(errand, job.writtenAt, label);
   if (label !== undefined) {
     const isBusy = (await errand.runs.unfinished(lane)).length > 0 || (await recall(errand, number, 'waiting'));
     if (!isBusy || !(await isTriggerLabel(errand, label))) return ignored('no work rests on this label');
@@ -37,6 +38,7 @@ export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Prom
 
 export async function onCancel(errand: Errand, job: JobOf<'command'>): Promise<Outcome> {
   const { id } = job.repository;
+  await noteWithdrawal(errand, job.writtenAt);
   // A command on a pull request waits in the lane of its number until its branch is known.
   const lanes = [laneOf(id, job.number), ...(job.onPull ? [laneOf(id, await readPull(errand.repo, job.number))] : [])];
   if (!(await stopWork(errand, lanes, `${job.sender} cancelled it.`))) {
@@ -44,6 +46,26 @@ export async function onCancel(errand: Errand, job: JobOf<'command'>): Promise<O
   }
   if (job.onPull) await tell(errand, job.number, 'The work on this pull request was stopped.');
   return { ending: 'done', reason: `the work on #${job.number} was stopped` };
+}
+
+async function noteWithdrawal(errand: Errand, at: string | undefined, label = ''): Promise<void> {
+  const { number } = errand.run.job;
+  const known = (await recall(errand, number, 'withdrawn')) ?? [];
+  if (!at || known.some((old) => old.label === label && Date.parse(old.at) >= Date.parse(at))) return;
+  await keep(errand, number, 'withdrawn', [...known.filter((old) => old.label !== label), { label, at }]);
+}
+
+/** A delivery that was missed comes late, and can then follow the act that took its request back. */
+export async function wasWithdrawn(errand: Errand): Promise<boolean> {
+  const { job, journal } = errand.run;
+  const written = 'writtenAt' in job && !isQuick(job) && !job.repeated && job.writtenAt;
+  if (!written) return false;
+  const overtaken = ((await recall(errand, job.number, 'withdrawn')) ?? []).some(
+    ({ label, at }) =>
+      Date.parse(written) < Date.parse(at) && (!label || (job.kind === 'label' && job.label === label)),
+  );
+  // One that has begun is stopped by its flag instead, and says so.
+  return overtaken && !(await journal.result('assignment', z.unknown()));
 }
 
 /** Cancels what was asked for before this job was, parked work included. Tells whether there was any. */

@@ -4,6 +4,8 @@ import type { Repository } from './repository.ts';
 
 const TRIES = 3;
 const BACKOFF_MS = 500;
+const PASSING =
+  /(error:|HTTP) (5\d\d|429)|Could not resolve|(Failed to|Couldn't) connect|Connection reset|timed out|early EOF|hung up unexpectedly|Empty reply|(Recv|Send) failure/i;
 const REJECTION = /^!\t\S+\t(.*)$/m;
 
 /** Somewhere to fetch from and push to. */
@@ -14,6 +16,15 @@ export interface Remote {
 }
 
 export type PushResult = { pushed: true } | { pushed: false; moved: boolean; said: string };
+
+/** The remote is down or busy, or the way to it is. Its status makes it count as a failed call to the API does. */
+class Unreachable extends Error {
+  override name = 'Unreachable';
+  readonly status = 503;
+}
+
+const isPassing = ({ stderr }: GitFailure) =>
+  PASSING.test(stderr) && !/not our ref|(error:|HTTP) (?!429)4\d\d/.test(stderr);
 
 /** Runs a git command that talks to a remote. The token goes through the environment, for that URL only. */
 async function reach(
@@ -36,8 +47,8 @@ async function reach(
       return await attempt();
     } catch (error) {
       // Anything but a rejected push may pass, a refused token too: each try has a new one.
-      if (!(error instanceof GitFailure) || REJECTION.test(error.stdout) || !remote.token || tries === TRIES)
-        throw error;
+      if (!(error instanceof GitFailure) || REJECTION.test(error.stdout) || !remote.token) throw error;
+      if (tries === TRIES) throw isPassing(error) ? new Unreachable(error.message) : error;
       await sleep(BACKOFF_MS * tries, undefined, { signal });
     }
   }

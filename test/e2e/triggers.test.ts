@@ -103,10 +103,39 @@ test('a base branch that does not exist is reported before any model call', asyn
 
 test('a failed fetch is reported without its token', async () => {
   const app = await startApp();
-  app.github.fault('git fetch', { status: 500, times: 3 });
+  app.github.fault('git fetch', { status: 403, times: 3 });
   await app.solve({});
   expect(app.status()).toContain('could not be fetched');
   expect(app.status()).not.toMatch(/ghs_|eC1hY2Nlc3M/);
+});
+
+test('a fetch that may work later puts the run off, whatever its label is called', async () => {
+  const app = await startApp({ files: { '.github/agent.yml': 'label: robot' } });
+  app.github.fault('git fetch', { status: 500, times: 3 });
+  await app.solve({}, { labels: ['robot'] });
+  expect(app.runs()).toMatchObject([{ state: 'queued' }]);
+  app.model.script({ planner: [call('ask', { question: 'Which?' })] });
+  await app.restart();
+  await app.settled();
+  expect(app.status()).toContain('Which?');
+});
+
+test.each([
+  ['its label was removed', (repo) => repo.unlabel(1, 'agent')],
+  ['it was closed', (repo) => repo.close(1)],
+  ['it was cancelled', (repo) => repo.comment(1, '/agent cancel')],
+])("an issue's label that is delivered after %s starts nothing", async (_, withdraw) => {
+  const app = await startApp();
+  const { github, repo } = app;
+  github.webhookUrl = undefined;
+  const missed = await repo.openIssue({ title: 'Late', labels: ['agent'] });
+  github.webhookUrl = `${app.url()}/api/github/webhooks`;
+  github.advanceClock(5000);
+  await withdraw(repo);
+  await app.settled();
+  await github.redeliver(missed);
+  await app.settled();
+  expect(app.runs().at(-1)).toMatchObject({ state: 'ignored', reason: expect.stringContaining('withdrawn') });
 });
 
 test('a delivery with a bad signature or payload is refused with its cause, and is taken when sent properly', async () => {

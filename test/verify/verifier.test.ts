@@ -258,3 +258,19 @@ test("preparing leaves no trace in a snapshot, and the formatter's work is kept 
   const read = (path) => readFileSync(join(checkout.dir, path), 'utf8');
   expect([read('a b.txt'), read('other.txt'), read('made')]).toEqual(['-b\n', 'other\n', '']);
 });
+
+test('a test that ran out of disk on the base excuses no failure on head, and its result is not kept', async () => {
+  const suite = (body) => `require('node:test')('writes', () => { ${body} });\n`;
+  const repo = gitRepo({
+    'package.json': '{ "scripts": { "test": "node --test" } }',
+    'a.test.js': suite("require('./write.js')"),
+    'write.js': "throw new Error('ENOSPC: no space left on device, write');\n",
+  });
+  repo.commit({ 'write.js': "throw new Error('broken');\n" });
+  const bench = await openBench();
+  for (const _ of [1, 2]) {
+    const { verdict, reasons, runs } = await verifyHead(repo, { bench });
+    expect([verdict, reasons]).toEqual(['unverified', [expect.stringContaining('ran out of disk space on the base')]]);
+    expect(runs.some(({ cached }) => cached)).toBe(false);
+  }
+});

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { type Comparison, type Findings, gather, some } from './findings.ts';
-import { type Condition, isEnvironmental, isGreen, isHealthy, type Outcome } from './outcome.ts';
+import { type Condition, isEnvironmental, isGreen, isHealthy, type Outcome, ranOutOfDisk } from './outcome.ts';
 
 type Subject = Comparison['checks'][number];
 
@@ -17,6 +17,13 @@ export function judgeChecks({ checks, files, base, head }: Comparison): Findings
       return [
         check.kind === 'test' ? judgeSuite(check, before, after, anyTestRan) : judgeOther(check, before, after, files),
         check.required && isRed ? { gaps: [`The required check "${check.name}" is red on the base.`] } : {},
+        before && ranOutOfDisk(before.result) && after.result.run.outcome !== 'passed'
+          ? {
+              gaps: [
+                `The check "${check.name}" ran out of disk space on the base, so what fails there excuses nothing.`,
+              ],
+            }
+          : {},
         after.flaky ? { notVerified: [`The check "${check.name}" broke once on head and not on a repeat.`] } : {},
       ];
     }),

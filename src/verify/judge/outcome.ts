@@ -49,9 +49,15 @@ export function isGreen(outcome: Outcome | undefined): boolean {
 }
 
 /** Whether the machine, not the code, decided the result. */
-export function isEnvironmental({ run }: CheckResult): boolean {
+export function isEnvironmental(result: CheckResult): boolean {
+  const { exitCode } = result.run;
   // The shell's codes for a program that is missing, cannot be run or was killed.
-  return run.exitCode === null || [SERVICE_FAILED, 126, 127, 137, 143].includes(run.exitCode);
+  return exitCode === null || [SERVICE_FAILED, 126, 127, 137, 143].includes(exitCode) || ranOutOfDisk(result);
+}
+
+export function ranOutOfDisk({ run, log, report }: CheckResult): boolean {
+  const said = [log, ...(report?.tests ?? []).map(({ message }) => message ?? '')];
+  return run.outcome !== 'passed' && said.some((text) => /no space left on device|disk quota exceeded/i.test(text));
 }
 
 export function casesOf(outcomes: Outcomes): Case[] {
