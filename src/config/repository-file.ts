@@ -6,7 +6,7 @@ import { UserError } from './user-error.ts';
 import { type Problem, readYaml } from './yaml-document.ts';
 import { repairsOf, textOf } from './yaml-text.ts';
 
-export const MAX_CONFIG_BYTES = 256 * 1024;
+const MAX_CONFIG_BYTES = 256 * 1024;
 const MOST_PROBLEMS = 20;
 
 /** Where the file may be, in any letter case. */

@@ -18,7 +18,6 @@ export type Request = z.infer<typeof request>;
 
 /** A writer's approval of one plan. */
 export const approval = z.object({ by: z.string(), plan });
-export type Approval = z.infer<typeof approval>;
 
 /** A writer's acceptance of one flag, known by the digest of its hunks. */
 export const acceptance = z.object({ by: z.string(), hunks: z.string() });

@@ -27,3 +27,7 @@ export function sameName(one: string, other: string): boolean {
       .toLowerCase();
   return bare(one) === bare(other);
 }
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
+}

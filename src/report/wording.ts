@@ -1,7 +1,10 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Flag } from '../policy/flag.ts';
+import { count } from '../policy/text.ts';
 import type { Recorded, Review } from '../review/record.ts';
 import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
+
+export { count };
 
 const VERDICT_NAMES: Record<Verdict, string> = {
   proven: 'Proven',
@@ -10,10 +13,6 @@ const VERDICT_NAMES: Record<Verdict, string> = {
   unverified: 'Unverified',
   failed: 'Failed',
 };
-
-export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
-}
 
 export const short = (oid: string) => oid.slice(0, 12);
 

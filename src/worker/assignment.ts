@@ -13,7 +13,8 @@ import { conflictWithBase, mayMerge } from './conflicts.ts';
 import { drop, earlierReview, recall } from './records.ts';
 import type { Errand } from './services.ts';
 import { headOf, mergeBaseWith, type Source } from './source.ts';
-import { actedAt, vouchedDiscussion, vouchedWords } from './vouched.ts';
+import { actedAt } from './timing.ts';
+import { vouchedDiscussion, vouchedWords } from './vouched.ts';
 
 /** A branch of the App's, and what its pull request is against. `closes` is false for fixes; `pull` is the open one. */
 const target = z.object({
@@ -53,7 +54,7 @@ export async function startIssue(
   const issue = run.job.number;
   // A parked run's words were vouched for when it began.
   const words = { ...given, ...(!parkedAsOf && (await vouchedWords(errand, given))) };
-  const asOf = parkedAsOf ?? actedAt(errand);
+  const asOf = parkedAsOf ?? actedAt(errand.run);
   const [pull, author, discussion, pullTemplate] = await Promise.all([
     openPullFor(errand, source, issue),
     errand.github.author(repo),
@@ -86,7 +87,7 @@ export async function continuePull(
   const start = headOf(source, branch, `Restore it, or start again on #${issue}.`);
   // With no writer's word behind this run, what others have said since the last one stays out of it.
   const work = await recall(errand, pull.number, 'work');
-  const asOf = cause ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(errand);
+  const asOf = cause ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(errand.run);
   const [accepted, review, evidence, author, onIssue, onPull, base, conflict] = await Promise.all([
     recall(errand, pull.number, 'accepted'),
     earlierReview(errand, pull.number),

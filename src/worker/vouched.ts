@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { canWrite, readDiscussion, readLastEditors, readLinkedIssues } from '../github/reads.ts';
 import { post } from './replies.ts';
 import type { Errand } from './services.ts';
+import { actedAt } from './timing.ts';
 
 /** An issue as a writer saw it when they set the App to work, and when that was. */
 const vouched = z.object({ title: z.string(), body: z.string(), at: z.string() });
@@ -13,15 +14,9 @@ const WITHHELD =
 const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repository.id, number });
 const recall = (errand: Errand, issue: number) => errand.records.get(keyOf(errand, issue), 'vouched', vouched);
 
-/** When the writer acted. A delivery can come much later. */
-export function actedAt({ run: { job, createdAt } }: Errand): string {
-  const written = 'writtenAt' in job ? job.writtenAt : undefined;
-  return written && Date.parse(written) < Date.parse(createdAt) ? written : createdAt;
-}
-
 /** A writer's label vouches for the issue's words as they are at that moment. */
 export function vouch(errand: Errand, { title, body }: Words): Promise<void> {
-  return errand.records.put(keyOf(errand, errand.run.job.number), 'vouched', { title, body, at: actedAt(errand) });
+  return errand.records.put(keyOf(errand, errand.run.job.number), 'vouched', { title, body, at: actedAt(errand.run) });
 }
 
 /**

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { laneOf } from '../github/branches.ts';
 import { readPull } from '../github/pulls.ts';
+import { count } from '../policy/text.ts';
 import { stopNotice } from '../report/status-comment.ts';
 import { isAboutPull, isQuick, type Job, type JobOf } from '../store/job.ts';
 import { learnFrom } from './learning.ts';
@@ -32,7 +33,8 @@ export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Prom
     await keep(errand, number, 'fate', { merged: pull.merged, at: errand.run.createdAt });
   }
   const learned = pull?.merged ? await learnFrom(errand, pull.head) : 0;
-  if (learned > 0) return { ending: 'done', reason: `#${number} taught ${learned} entries`, pull: number };
+  if (learned > 0)
+    return { ending: 'done', reason: `#${number} taught ${count(learned, 'entry', 'entries')}`, pull: number };
   return stopped ? { ending: 'done', reason: `the work on #${number} was stopped` } : ignored('nothing was under way');
 }
 

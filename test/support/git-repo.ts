@@ -26,7 +26,7 @@ export function writeFiles(dir, files) {
   }
 }
 
-export const fixtureDir = (name) => join(import.meta.dirname, '../../fixtures/repos', name);
+const fixtureDir = (name) => join(import.meta.dirname, '../../fixtures/repos', name);
 
 /** A real repository on `main`, whose first commit holds `files` over the named fixture. With neither, it has no commit. */
 export function gitRepo(files = undefined, { fixture = undefined } = {}) {

@@ -6,6 +6,5 @@ const submission = z.object({
   summary: z.string().describe('One to three sentences: what you examined, and what matters most'),
   findings: z.array(finding),
 });
-export type Submission = z.infer<typeof submission>;
 
 export const reviewer = defineRole('reviewer', resultTool('submit_review', 'Hand in the review.', submission));

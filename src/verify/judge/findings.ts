@@ -40,10 +40,6 @@ export function gather(...parts: Partial<Findings>[]): Findings {
 }
 
 /** As in "1 test fails" and "2 tests fail". */
-export function counted(count: number, one: string, many: string): string {
-  return `${count} ${count === 1 ? one : many}`;
-}
-
 /** The first few, and how many more there are. */
 export function some(names: string[], shown = 3): string {
   const more = names.length - shown;

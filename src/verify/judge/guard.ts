@@ -1,7 +1,8 @@
 import type { Flag } from '../../policy/flag.ts';
+import { count } from '../../policy/text.ts';
 import { roleOf } from '../tampering/roles.ts';
 import { trouble } from './checks.ts';
-import { type Comparison, counted, some } from './findings.ts';
+import { type Comparison, some } from './findings.ts';
 import { casesOf, covers, isHealthy, type Outcome, type Outcomes, pair } from './outcome.ts';
 import { placeOf } from './regressions.ts';
 import { findSource } from './test-source.ts';
@@ -21,7 +22,7 @@ export function judgeGuard(comparison: Comparison, guard: Outcomes): Flag[] {
   });
   const tests = [...Map.groupBy(failing, ({ file, check }) => file ?? check).values()].map((group) => ({
     kind: KIND,
-    message: `${counted(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${some(group.map(({ name }) => `"${name}"`))}.`,
+    message: `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${some(group.map(({ name }) => `"${name}"`))}.`,
     ...placeOf(group, files),
   }));
   return [...tests, ...[...guard].flatMap(([name, outcome]) => judgeWhole(comparison, name, outcome))];

@@ -1,7 +1,8 @@
 import type { ChangedFile } from '../../policy/changed-file.ts';
+import { count } from '../../policy/text.ts';
 import type { Attempt } from '../states/result.ts';
 import { judgeChecks } from './checks.ts';
-import { type Comparison, counted, type Findings, gather } from './findings.ts';
+import { type Comparison, type Findings, gather } from './findings.ts';
 import { judgeGuard } from './guard.ts';
 import { lineage } from './lineage.ts';
 import { casesOf, settle } from './outcome.ts';
@@ -57,11 +58,11 @@ export function judge(seen: Observations): Findings {
     [seen.stoppedEarly, 'The before and guard states were not run, since head already fails.'],
     [
       alreadyFailing.length > 0,
-      `${counted(alreadyFailing.length, 'test fails', 'tests fail')} on the base and on head alike.`,
+      `${count(alreadyFailing.length, 'test fails', 'tests fail')} on the base and on head alike.`,
     ],
     [
       flaky.length > 0,
-      `${counted(flaky.length, 'test', 'tests')} gave different results on the same code, which proves nothing.`,
+      `${count(flaky.length, 'test', 'tests')} gave different results on the same code, which proves nothing.`,
     ],
     [
       isCutShort && fixed.length === 0,

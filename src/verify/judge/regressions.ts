@@ -1,5 +1,6 @@
 import type { Flag } from '../../policy/flag.ts';
-import { type Comparison, counted, type Findings, gather, some } from './findings.ts';
+import { count } from '../../policy/text.ts';
+import { type Comparison, type Findings, gather, some } from './findings.ts';
 import { type Case, casesOf, isHealthy, listed } from './outcome.ts';
 import { findSource } from './test-source.ts';
 
@@ -39,7 +40,7 @@ export function judgeVanished({ base, head, heirs, files }: Comparison): Partial
     const names = some(tests.map(({ name }) => `"${name}"`));
     return {
       kind: 'test-no-longer-run',
-      message: `${counted(tests.length, 'test that ran on the base does', 'tests that ran on the base do')} not run on head: ${names}.`,
+      message: `${count(tests.length, 'test that ran on the base does', 'tests that ran on the base do')} not run on head: ${names}.`,
       ...placeOf(tests, files),
     };
   });

@@ -1,19 +1,20 @@
+import { count } from '../../policy/text.ts';
 import type { Verdict } from '../evidence.ts';
-import { counted, type Findings } from './findings.ts';
+import type { Findings } from './findings.ts';
 
 /** The first verdict that applies, and why. */
 export function verdictOf({ failures, gaps, flags, fixed, broken }: Findings): { verdict: Verdict; reasons: string[] } {
   if (failures.length > 0 || broken.length > 0) {
-    const tests = `${counted(broken.length, 'test fails', 'tests fail')} on head and did not fail on the base.`;
+    const tests = `${count(broken.length, 'test fails', 'tests fail')} on head and did not fail on the base.`;
     return { verdict: 'failed', reasons: [...(broken.length > 0 ? [tests] : []), ...failures] };
   }
   if (gaps.length > 0) return { verdict: 'unverified', reasons: gaps };
   if (flags.length > 0) {
-    const reason = `Nothing newly fails, but ${counted(flags.length, 'flag needs', 'flags need')} a maintainer's eye.`;
+    const reason = `Nothing newly fails, but ${count(flags.length, 'flag needs', 'flags need')} a maintainer's eye.`;
     return { verdict: 'flagged', reasons: [reason] };
   }
   if (fixed.length > 0) {
-    const tests = counted(
+    const tests = count(
       fixed.length,
       'test fails without the change and passes',
       'tests fail without the change and pass',
