@@ -1,5 +1,6 @@
 // Loaded into a server with `--import`. It sends the process SIGKILL at the moment that KILL_AT names.
 import { Journal } from '../../src/store/journal.ts';
+import { afterMessage, afterStep, beforeStep } from './moments.ts';
 
 const at = (moment) => moment === process.env.KILL_AT && process.kill(process.pid, 'SIGKILL');
 const { step, append } = Journal.prototype;
@@ -7,14 +8,14 @@ const { step, append } = Journal.prototype;
 Journal.prototype.step = async function (name, schema, work) {
   const result = await step.call(this, name, schema, async () => {
     const done = await work();
-    at(`before step ${name} is stored`);
+    at(beforeStep(name));
     return done;
   });
-  at(`after step ${name} is stored`);
+  at(afterStep(name));
   return result;
 };
 
 Journal.prototype.append = async function (conversation, position, ...rest) {
   await append.call(this, conversation, position, ...rest);
-  at(`after message ${position} of ${conversation} is stored`);
+  at(afterMessage({ conversation, position }));
 };

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
 import { startFleet, turnOf, until } from './fleet.ts';
+import { afterMessage, afterStep, beforeStep } from './moments.ts';
 import { STORIES } from './stories.ts';
 
 const SWITCH = `--import=${new URL('kill-switch.ts', import.meta.url)}`;
@@ -31,7 +32,7 @@ export async function outcomeOf(fleet, repo) {
     status: repo.issue(1).comments.map(({ body }) => body.split('\n')[1]),
     pulls: repo.pulls.map((pull) => [pull.draft, kinds(pull), pull.reviews.length, pull.reviewComments.length]),
     checks: repo.checkRuns.map(({ conclusion }) => conclusion),
-    messages: (await fleet.rows('messages')).map(({ conversation, position }) => `${conversation} ${position}`).sort(),
+    messages: (await fleet.rows('messages')).map(afterMessage).sort(),
     refusals: [...fleet.github.refusals, ...fleet.model.refusals],
   };
 }
@@ -47,10 +48,7 @@ export function rehearse(setting) {
     assert.deepEqual(outcome.runs, ['done: #2 is proven']);
 
     const [steps, messages] = await Promise.all([fleet.rows('steps'), fleet.rows('messages')]);
-    const stored = [
-      ...steps.flatMap(({ name }) => [`before step ${name} is stored`, `after step ${name} is stored`]),
-      ...messages.map(({ conversation, position }) => `after message ${position} of ${conversation} is stored`),
-    ];
+    const stored = [...steps.flatMap(({ name }) => [beforeStep(name), afterStep(name)]), ...messages.map(afterMessage)];
     const writes = fleet.github.requests.filter(
       ({ method, route }) => method !== 'GET' && !/access_tokens|fetch/.test(route),
     );
