@@ -3,7 +3,7 @@ import { basename, join, resolve } from 'node:path';
 import { withKeptCredentials } from '../config/data-dir.ts';
 import { machineSettings, modelSettings } from '../config/environment.ts';
 import { withinCeilings } from '../config/repository-file.ts';
-import { UserError } from '../config/user-error.ts';
+import { messageOf, UserError } from '../config/user-error.ts';
 import { type Campaign, carryOn, pinTerms, reportOf, type Watcher } from '../eval/campaign.ts';
 import { isSuccess } from '../eval/figures.ts';
 import { Ledger } from '../eval/ledger.ts';
@@ -109,7 +109,12 @@ async function cloneOf(repo: string, tasks: EvalTask[], folder?: string): Promis
       `Make one: git clone https://github.com/${repo} ${path}`,
     );
   }
-  const local = await LocalRepository.find(path);
+  const local = await LocalRepository.find(path).catch((error) => {
+    throw new UserError(
+      messageOf(error),
+      `Run this inside a clone of ${repo}, or name the folder of clones with --repos.`,
+    );
+  });
   for (const { instance_id, base_commit } of tasks) {
     if (await local.repository.resolve(base_commit)) continue;
     throw new UserError(
