@@ -25,7 +25,7 @@ export async function retryOf(overview: Overview, row: RunRow): Promise<Job | un
   if (asked.kind !== 'label' && asked.kind !== 'command') return undefined;
 
   // A writer vouched for what there was to see then, not for a fork's present head.
-  const again = { ...asked, writtenAt: asked.writtenAt ?? row.created_at };
+  const again = { ...asked, writtenAt: asked.writtenAt ?? row.created_at, repeated: true };
   if (again.kind === 'command' && REPEATABLE_COMMANDS.includes(again.command)) return again;
   // Only an assignment shows that work began, and so that a label was the App's.
   if (!(await overview.steps(row.id)).some(({ name }) => name === 'assignment')) {
