@@ -4,11 +4,11 @@ import { removeTree } from '../../src/workspace/remove-tree.ts';
 import { outcomeOf, serveUntil, withStory } from '../support/kills.ts';
 
 // `npm run test:kill` tries every boundary, and random moments.
-test('a run outlives kill -9 three times: its edits are rebuilt, no call is repeated, and nothing is posted twice', () =>
+test('a run outlives kill -9 three times: its edits are rebuilt, only the call in flight is repeated, and nothing is posted twice', () =>
   withStory({}, async (fleet, repo, begin) => {
     const moments = [
       { stored: 'after message 4 of coder is stored' },
-      { stored: 'after message 9 of coder is stored' },
+      { stored: 'before reply 10 of coder is stored' },
       { route: 'POST /repos/{owner}/{repo}/pulls', nth: 0 },
     ];
     for (const moment of moments) {
@@ -28,5 +28,5 @@ test('a run outlives kill -9 three times: its edits are rebuilt, no call is repe
       refusals: [],
     });
     expect(await repo.git('show', 'patchproof/issue-1:double.js')).toMatch(/return n \* 2;\n}\n\/\/ Signs count\.$/);
-    expect(fleet.model.requests).toHaveLength(8);
+    expect(fleet.model.requests).toHaveLength(8 + 1);
   }));

@@ -1,6 +1,6 @@
 // Loaded into a server with `--import`. It sends the process SIGKILL at the moment that KILL_AT names.
 import { Journal } from '../../src/store/journal.ts';
-import { afterMessage, afterStep, beforeStep } from './moments.ts';
+import { afterMessage, afterStep, beforeReply, beforeStep } from './moments.ts';
 
 const at = (moment) => moment === process.env.KILL_AT && process.kill(process.pid, 'SIGKILL');
 const { step, append } = Journal.prototype;
@@ -16,6 +16,7 @@ Journal.prototype.step = async function (name, schema, work) {
 };
 
 Journal.prototype.append = async function (conversation, position, ...rest) {
+  at(beforeReply({ conversation, position }));
   await append.call(this, conversation, position, ...rest);
   at(afterMessage({ conversation, position }));
 };

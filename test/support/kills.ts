@@ -4,10 +4,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
 import { startFleet, turnOf, until } from './fleet.ts';
-import { afterMessage, afterStep, beforeStep } from './moments.ts';
+import { afterMessage, afterStep, beforeReply, beforeStep } from './moments.ts';
 import { STORIES } from './stories.ts';
 
 const SWITCH = `--import=${new URL('kill-switch.ts', import.meta.url)}`;
+
+const isReply = ({ entry }) => JSON.parse(entry).role === 'assistant';
 
 /** Gives `act` a fleet in which the scripted model is ready to solve issue 1. */
 export async function withStory({ env = {}, story = 'fix' }, act) {
@@ -48,7 +50,11 @@ export function rehearse(setting) {
     assert.deepEqual(outcome.runs, ['done: #2 is proven']);
 
     const [steps, messages] = await Promise.all([fleet.rows('steps'), fleet.rows('messages')]);
-    const stored = [...steps.flatMap(({ name }) => [beforeStep(name), afterStep(name)]), ...messages.map(afterMessage)];
+    const stored = [
+      ...steps.flatMap(({ name }) => [beforeStep(name), afterStep(name)]),
+      ...messages.map(afterMessage),
+      ...messages.filter(isReply).map(beforeReply),
+    ];
     const writes = fleet.github.requests.filter(
       ({ method, route }) => method !== 'GET' && !/access_tokens|fetch/.test(route),
     );
@@ -98,7 +104,7 @@ export function killAt(moment, { outcome }, { bare, ...setting }) {
     const conversations = Map.groupBy(fleet.model.requests, ({ role, task }) => `${role} ${task}`);
     const repeats = [...conversations.values()].map((requests) => requests.length - new Set(requests.map(turnOf)).size);
     assert.ok(Math.max(...repeats) <= 1, 'More than the call in flight was repeated.');
-    const replies = (await fleet.rows('messages')).filter(({ entry }) => JSON.parse(entry).role === 'assistant');
+    const replies = (await fleet.rows('messages')).filter(isReply);
     const repeated = repeats.reduce((sum, count) => sum + count);
     assert.equal(fleet.model.requests.length, replies.length + repeated, 'A conversation was begun again.');
     return repeated;

@@ -5,3 +5,6 @@ export const beforeStep = (name) => `before step ${steady(name)} is stored`;
 export const afterStep = (name) => `after step ${steady(name)} is stored`;
 export const afterMessage = ({ conversation, position }) =>
   `after message ${position} of ${steady(conversation)} is stored`;
+/** The reply is paid for, and will be lost. */
+export const beforeReply = ({ conversation, position }) =>
+  `before reply ${position} of ${steady(conversation)} is stored`;
