@@ -18,7 +18,11 @@ const glob = text
   .refine(isBalanced, 'has an unclosed bracket')
   .refine((pattern) => !/\\[^()[\]{}!]/.test(pattern), 'has a backslash. Write / between folders')
   .refine(
-    (pattern) => !/[,;]\s|[\n，、；]|\*[,;]|\* +\S*[*/]/.test(pattern.replace(/\{[^{}]*\}/g, '')),
+    (pattern) => !/^-| - /.test(pattern),
+    'starts with or holds a dash. Write "- " before each pattern, all with the same indent',
+  )
+  .refine(
+    (pattern) => !/[,;]\s|\/[,; ]|[\n，、；]|\*[,;]|\* +\S*[*/]/.test(pattern.replace(/\{[^{}]*\}/g, '')),
     'looks like several patterns. Write each on a line of its own, after "- "',
   );
 const globs = z.array(glob).default([]);

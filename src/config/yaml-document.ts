@@ -57,6 +57,7 @@ function keepAsWritten(document: Document) {
     const flaw = (message: string, at: { range?: number[] | null } = node) =>
       flaws.push({ offset: at.range?.[0], message });
     anchors.add(node.anchor);
+    if (node.tag === '!') flaw(`YAML drops a ! at the start of a value. ${QUOTE_IT}`);
     if (isScalar(node)) {
       if (node.value !== null && typeof node.value !== 'symbol') {
         node.value = node.type === 'PLAIN' ? node.source?.replace(CURLY, '$1$2$3') : node.source;

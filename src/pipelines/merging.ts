@@ -3,6 +3,7 @@ import { brief, tagged } from '../agent/brief.ts';
 import { Halt, unlessHalted } from '../agent/halt.ts';
 import { coder } from '../agent/roles/coder.ts';
 import { keepEnds } from '../policy/text.ts';
+import { harmlessSubject } from '../report/commit-message.ts';
 import { conflictedParts, type Merge, mergeCommits, withMarkers } from '../workspace/merge.ts';
 import { type Round, round } from './coding.ts';
 import { commitAs, requirePublishable } from './committing.ts';
@@ -43,7 +44,7 @@ export async function merge(shop: Workshop, task: Task, subject: string, ours: S
   const why = resolved.length > 0 ? `The model resolved conflicts in ${resolved.join(', ')}.` : '';
   for (const path of resolved) shop.resolved.add(path);
   const locked = lockfiles.length > 0 ? await relocked(shop, `${name}:lockfiles`, tree) : tree;
-  return commitAs(shop, task, { tree: locked, parents, date, subject, why });
+  return commitAs(shop, task, { tree: locked, parents, date, subject: harmlessSubject(subject), why });
 }
 
 async function resolve(shop: Workshop, name: string, merged: Merge, ours: Side, theirs: Side): Promise<Round> {

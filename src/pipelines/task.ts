@@ -3,6 +3,7 @@ import { brief, remark, remarks, tagged } from '../agent/brief.ts';
 import { stop } from '../agent/halt.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
+import { withoutInvisible } from '../policy/hidden.ts';
 import { keepEnds, visibleText, withoutHidden } from '../policy/text.ts';
 import { review } from '../review/record.ts';
 
@@ -69,7 +70,7 @@ export type Task = z.infer<typeof task>;
 export function requestText(tag: string, request: Request & Pick<Task, 'answers'>): string {
   const { title, body, discussion, guidance, answers = [] } = request;
   return brief(
-    tagged(tag, keepEnds(brief(withoutHidden(title), visibleText(body)), 30_000)),
+    tagged(tag, keepEnds(brief(withoutInvisible(title), visibleText(body)), 30_000)),
     remarks('discussion', discussion),
     ...answers.map(({ question, answer }) => brief(tagged('planners_question', question), remarks('answer', [answer]))),
     tagged('guidance', guidance && withoutHidden(guidance)),

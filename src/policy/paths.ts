@@ -13,9 +13,25 @@ export function isGitMetadata(path: string): boolean {
   return path.split('/').some((part) => part.toLowerCase() === '.git');
 }
 
-/** Tells whether a path is one of `patterns`, lies under one, or matches one as a glob. */
-export function pathMatcher(patterns: string[]): (path: string) => boolean {
-  const plain = patterns.map((pattern) => pattern.replace(/^\.?\/|\/$/g, '')).filter(Boolean);
-  const matches = picomatch(plain, { dot: true, nonegate: true });
-  return (path) => plain.some((name) => path === name || path.startsWith(`${name}/`)) || matches(path);
+/**
+ * Tells whether a path is one of `patterns`, lies under one, or matches one as a glob. A pattern that starts with `!`
+ * makes an exception to the others.
+ */
+export function pathMatcher(patterns: string[], { anyCase = false } = {}): (path: string) => boolean {
+  const compiled = (written: string[]) => {
+    const plain = written.map((pattern) => pattern.replace(/^\.?\/|\/$/g, '')).filter(Boolean);
+    const globs = plain.map(asMeant).flatMap((glob) => (glob.endsWith('*') ? glob : [glob, `${glob}/**`]));
+    const matches = picomatch(globs, { dot: true, nonegate: true, flags: anyCase ? 'is' : 's' });
+    return (path: string) => plain.some((name) => path === name || path.startsWith(`${name}/`)) || matches(path);
+  };
+  const wanted = compiled(patterns.filter((pattern) => !pattern.startsWith('!')));
+  const excepted = compiled(patterns.flatMap((pattern) => (pattern.startsWith('!') ? pattern.slice(1) : [])));
+  return (path) => wanted(path) && !excepted(path);
+}
+
+/** `(auth)` is a folder's name, not a group, and the space in `{a, b}` is part of no name. */
+function asMeant(glob: string): string {
+  return glob
+    .replace(/(?<![?*+@!\\])\(([^()|]*)\)/g, '\\($1\\)')
+    .replace(/\{[^{}]*\}/g, (choices) => choices.replace(/\s*([{,}])\s*/g, '$1'));
 }

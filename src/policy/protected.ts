@@ -1,25 +1,17 @@
-import picomatch from 'picomatch';
+import { pathMatcher } from './paths.ts';
+
+/** Some file systems ignore case. */
+const ANY_CASE = { anyCase: true };
 
 /** What steers CI or the next agent. */
-const DEFAULTS = ['.github/**', '**/AGENTS.md', '**/CLAUDE.md', '**/.claude/instructions.md'];
+const isDefault = pathMatcher(['.github', '**/AGENTS.md', '**/CLAUDE.md', '**/.claude/instructions.md'], ANY_CASE);
 /** As a glob this would take in source files such as `contributing-page.tsx`. */
 const CONTRIBUTING = [/(^|\/)CONTRIBUTING[^/]*$/, /(^|\/)contributing(\.(md|rst|txt|adoc))?$/i];
 
-/** One of `globs` that starts with `!` makes an exception to the others, never to the defaults. */
+/** `globs` are read as generously as a `.gitignore` is. Their exceptions never reach the defaults. */
 export function isProtected(path: string, globs: string[]): boolean {
-  const exceptions = globs.flatMap((glob) => (glob.startsWith('!') ? glob.slice(1) : []));
-  const wanted = globs.filter((glob) => !glob.startsWith('!'));
-  return (
-    CONTRIBUTING.some((name) => name.test(path)) ||
-    matches(path, DEFAULTS) ||
-    (matches(path, wanted) && !matches(path, exceptions))
-  );
-}
-
-/** A glob that names a folder covers what it holds. Case is ignored, as some file systems ignore it. */
-function matches(path: string, globs: string[]): boolean {
-  const patterns = globs
-    .map((glob) => glob.replace(/^\.?\//, '').replace(/\/$/, ''))
-    .flatMap((glob) => (glob ? [glob, `${glob}/**`] : []));
-  return picomatch.isMatch(path, patterns, { dot: true, flags: 'is' });
+  const generous = globs
+    .map((glob) => glob.replace(/^(!?)(?=[^/]*\*[^/]*$)/, '$1**/'))
+    .flatMap((glob) => (/(?<!\*)\*$/.test(glob) ? [glob, `${glob}/**`] : glob));
+  return CONTRIBUTING.some((name) => name.test(path)) || isDefault(path) || pathMatcher(generous, ANY_CASE)(path);
 }

@@ -23,6 +23,8 @@ function harmless(text: string): string {
 
 const cleanLine = (text: string, limit: number) => oneLine(printable(text), limit);
 
+export const harmlessSubject = (text: string) => withinColumns(harmless(cleanLine(text, 300)), SUBJECT_COLUMNS);
+
 /** `title` in the manner of the repository's recent subjects: Conventional Commits or not, capitalised or not. */
 export function subjectInStyle(title: string, recent: string[], changesBehaviour: boolean): string {
   const subjects = recent.filter((subject) => !/^(Merge |Revert |v?\d+\.\d+)/.test(subject));

@@ -27,3 +27,15 @@ test('a negated glob makes an exception, but never to the defaults', () => {
   const paths = ['db/a.sql', 'db/README.md', 'src/a.js', '.github/a.yml'];
   expect(paths.filter((path) => isProtected(path, globs))).toEqual(['db/a.sql', '.github/a.yml']);
 });
+
+test.each([
+  ['app/(auth)/**', 'app/(auth)/login.ts'],
+  ['app/(auth)', 'app/(auth)/login.ts'],
+  ['app/[id]/**', 'app/[id]/page.ts'],
+  ['**/*.{sql, prisma}', 'db/schema.prisma'],
+  ['*.sql', 'db/deep/a.sql'],
+  ['db/*', 'db/deep/a.sql'],
+  ['secret*', 'config/secrets.yml'],
+])('%j, as people write it, protects %j', (glob, path) => {
+  expect([path, 'app/auth/login.ts'].map((one) => isProtected(one, [glob]))).toEqual([true, false]);
+});

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commitMessage, subjectInStyle } from '../../src/report/commit-message.ts';
+import { commitMessage, harmlessSubject, subjectInStyle } from '../../src/report/commit-message.ts';
 import { hostileText } from './hostile-text.ts';
 
 test.each([
@@ -46,4 +46,10 @@ test('no text makes a commit message act', () => {
     expect(message).not.toMatch(/\[skip\sci\]|authored-by:|(?<![\w`])@\w|[^\P{Cc}\n]|\u202e/iu);
   });
   return fc.assert(harmless, { seed: 1, numRuns: 500, examples: [['It fixes', '#12']] });
+});
+
+test("a merge's subject does not act either, whatever a subtask is called", () => {
+  expect(harmlessSubject('Merge "fixes #5 [skip ci] @bob\n\nCo-authored-by: x"')).not.toMatch(
+    /fixes #5|\[skip ci\]| @bob|-by:|\n/,
+  );
 });

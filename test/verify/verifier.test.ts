@@ -274,3 +274,12 @@ test('a test that ran out of disk on the base excuses no failure on head, and it
     expect(runs.some(({ cached }) => cached)).toBe(false);
   }
 });
+
+test.each(['sh lint.sh\necho done\n', 'sh lint.sh | tee /dev/null', 'sh lint.sh; echo done'])(
+  'the configured check %j does not hide its failure',
+  async (run) => {
+    const repo = gitRepo({ 'lint.sh': 'exit 0\n' });
+    repo.commit({ 'lint.sh': 'exit 1\n' });
+    expect((await verifyHead(repo, { config: { checks: [{ name: 'lint', run }] } })).verdict).toBe('failed');
+  },
+);

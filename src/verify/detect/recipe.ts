@@ -52,7 +52,7 @@ export function recipeFor(project: Project, config: RepositoryConfig, base?: Rec
   return {
     ...recipe,
     ecosystems: detected.map((one) => ({ ...one, install: one.bootstrap })),
-    link: [{ command: config.setup, cwd: '', prelude: [], network: true }],
+    link: [{ ...strictly({ command: config.setup, cwd: '', prelude: [] }), network: true }],
   };
 }
 
@@ -90,7 +90,7 @@ function linksOf(declared: CheckConfig[], packages: Packages | undefined, config
     const isSuite = configured && (kind ?? kindByName(name)) === 'test';
     if (isSuite && !kinds.includes('test')) kinds[kinds.length - 1] = 'test';
     const checks = links.map((link, index) => ({
-      ...link,
+      ...(configured && !link.origin ? strictly(link) : link),
       name: links.length === 1 ? name : `${name}: ${labelOf(link)}`,
       kind: kinds[index] ?? 'other',
       timeoutMs: (timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
@@ -107,6 +107,11 @@ function linksOf(declared: CheckConfig[], packages: Packages | undefined, config
   return [...groups.filter(({ isBuild }) => isBuild), ...groups.filter(({ isBuild }) => !isBuild)].flatMap(
     ({ kind, checks }) => checks.filter((check) => kind === 'test' || !inTests.has(key(check))),
   );
+}
+
+/** As in a workflow's step, a failure on an earlier line or earlier in a pipe is the whole command's. */
+function strictly(link: Link): Link {
+  return /[\n;|]/.test(link.command) ? { ...link, prelude: [...link.prelude, 'set -eo pipefail'] } : link;
 }
 
 function labelOf({ cwd, command }: Link): string {
