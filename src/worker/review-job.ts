@@ -2,13 +2,14 @@ import { originOf } from '../github/branches.ts';
 import { type Pull, readPull, updatePull } from '../github/pulls.ts';
 import { whatIsMissing, whatIsUnreviewed } from '../pipelines/readiness.ts';
 import { type Assessment, type Proposal, review } from '../pipelines/review.ts';
-import { withReadiness } from '../report/pull-request.ts';
+import { pullNotice, withReadiness } from '../report/pull-request.ts';
 import { review as reviewSchema } from '../review/record.ts';
 import { publishAssessment } from './publish-assessment.ts';
 import { earlierReview, keep, recall } from './records.ts';
 import { showCheck } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { atPullHead, type Source } from './source.ts';
+import { Status } from './status.ts';
 import { untilSuperseded } from './supersede.ts';
 import { vouchedLinkedIssues } from './vouched.ts';
 
@@ -76,7 +77,11 @@ export async function publishReview(
     const moves = current.head === head && wasDraft !== missing.length > 0;
     const draft = moves ? missing.length > 0 : undefined;
     await updatePull(repo, current, { body: withReadiness(current.body, { evidence, missing }), draft });
-    if (draft !== undefined) await keep(errand, number, 'draft', draft);
+    if (draft !== undefined) {
+      const status = new Status(repo, originOf(pull, repo.bot) ?? number, errand.log, errand.linkTo?.(errand.run));
+      await status.restate(plan, pullNotice(number, { evidence, missing }), !draft);
+      await keep(errand, number, 'draft', draft);
+    }
   }
   const halted = unreviewed.length > 0 ? round.review.stop : undefined;
   const { verdict } = evidence;

@@ -1,4 +1,5 @@
 import type { Logger } from 'probot';
+import type { Plan } from '../agent/roles/planner.ts';
 import type { Repo } from '../github/client.ts';
 import { Comment } from '../github/comments.ts';
 import { STATUS_MARKER } from '../report/markers.ts';
@@ -39,6 +40,12 @@ export class Status {
   async end(ending: string, planDone = false): Promise<void> {
     await this.settle();
     await this.#comment.write(statusComment({ ...this.#view, ending, planDone }));
+  }
+
+  /** For a run that did none of the plan's work, but changed how it stands. */
+  restate(plan: Plan, ending: string, planDone: boolean): Promise<void> {
+    this.#view = { ...this.#view, plan };
+    return this.end(ending, planDone);
   }
 
   async settle(): Promise<void> {

@@ -79,6 +79,7 @@ test('what goes beyond the approved plan is flagged, and `/agent accept` holds f
   );
   expect(repo.pull(2)).toMatchObject({ draft: false, body: expect.not.stringContaining('not ready') });
   expect(repo.checkRuns.at(-1).conclusion).toBe('success');
+  expect(app.status()).toMatch(/#2 is ready for review[\s\S]*- \[x\] Drop/);
 
   model.script({ reviewer: [submitReview()] });
   await repo.push(BRANCH, { 'billing/rate.js': 'export const rate = 0;\n' });
