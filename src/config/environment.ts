@@ -187,7 +187,9 @@ export function secretsOf(env: Environment): string[] {
   const password = database?.password ?? '';
   const passwords = [password, unescapeUrl(password), database?.searchParams.get('password'), env.PGPASSWORD];
   const others = [env.WEBHOOK_SECRET, env.ANTHROPIC_API_KEY, env.DASHBOARD_TOKEN, env.METRICS_TOKEN, env.DATABASE_URL];
-  return [...others, ...passwords].flatMap((secret) => secret?.trim() || []);
+  // Whoever knows a relay's channel can read every delivery. Its client logs the URL in normal form, with no last slash.
+  const channel = [env.WEBHOOK_PROXY_URL, URL.parse(env.WEBHOOK_PROXY_URL ?? '')?.href.replace(/\/+$/, '')];
+  return [...others, ...passwords, ...channel].flatMap((secret) => secret?.trim() || []);
 }
 
 /** Whether any part of an App is configured. One that is configured only in part is an error, not a first run. */

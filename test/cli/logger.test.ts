@@ -30,3 +30,10 @@ test('a fault that lasts is logged once, with its remedy', () => {
   for (let poll = 0; poll < 3; poll++) report(postgresFault(new AggregateError([new Error('refused')])));
   expect(entries()).toMatchObject([{ msg: expect.stringMatching(/cannot be used: refused\. Check DATABASE_URL/) }]);
 });
+
+test("a relay's channel is not logged, as given or in normal form", () => {
+  const WEBHOOK_PROXY_URL = 'https://Relay.example.com/a-channel/';
+  const { log, entries } = logWith({ WEBHOOK_PROXY_URL });
+  log.info(`Forwarding ${WEBHOOK_PROXY_URL} and https://relay.example.com/a-channel`);
+  expect(entries()).toMatchObject([{ msg: 'Forwarding [redacted] and [redacted]' }]);
+});
