@@ -46,12 +46,32 @@ export async function openPostgres(url: string, leaseSeconds: number, onError: (
   }
 }
 
-/** The server's version and the migrations that the database lacks. Changes nothing. */
+/** The server's version and the migrations that the database lacks. Throws if a start could not apply them. Changes nothing. */
 export function inspectPostgres(url: string): Promise<{ version: string; pending: string[] }> {
   return briefly(url, async (db) => {
     const { rows } = await sql<{ server_version: string }>`show server_version`.execute(db);
-    return { version: rows[0]?.server_version.split(' ')[0] ?? '', pending: await pendingMigrations(db) };
+    const pending = await pendingMigrations(db);
+    await checkPrivileges(db, pending.length > 0);
+    return { version: rows[0]?.server_version.split(' ')[0] ?? '', pending };
   });
+}
+
+/** Patchproof's tables go into the user's current schema, and pg-boss makes a schema of its own. */
+async function checkPrivileges(db: Database, migrates: boolean): Promise<void> {
+  const { rows } = await sql<{ role: string; target: string }>`
+    select quote_ident(current_user) as role, target from (values
+      ('SCHEMA ' || quote_ident(coalesce(current_schema(), 'public')),
+        ${migrates} and has_schema_privilege(current_schema(), 'CREATE') is not true),
+      ('DATABASE ' || quote_ident(current_database()),
+        not has_database_privilege(current_database(), 'CREATE')
+          and not exists (select from pg_tables where schemaname = 'pgboss'))
+    ) as needs (target, lacking) where lacking`.execute(db);
+  if (!rows[0]) return;
+  const grants = rows.map(({ role, target }) => `GRANT ALL ON ${target} TO ${role};`);
+  throw new UserError(
+    `The PostgreSQL user ${rows[0].role} may not create the tables that the next start needs.`,
+    `Let that user own the database, or have its owner run this in it: ${grants.join(' ')}`,
+  );
 }
 
 /** On connections with no limit on a query's time, which a migration may need. */

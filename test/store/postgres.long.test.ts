@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import pg from 'pg';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { inspectDatabase } from '../../src/store/store.ts';
 import { freePort } from '../support/cluster.ts';
 import { usePostgres } from '../support/postgres.ts';
 import { jobIn, openTestStore, settingsOf, workWith } from '../support/stores.ts';
@@ -58,4 +60,28 @@ test('a server that is not there, a wrong password and a missing database are na
     });
     expect(error.stack).not.toContain(wrong.password);
   }
+});
+
+test('a user who may not create tables is told the grants, after which the store opens', async () => {
+  const url = await postgres.url();
+  const owner = new pg.Client(url);
+  await owner.connect();
+  onTestFinished(() => owner.end());
+  await owner.query(`create role "a-guest" login password 'of-the-guest'; revoke create on schema public from public`);
+  const guest = Object.assign(new URL(url), { username: 'a-guest', password: 'of-the-guest' });
+  const settings = settingsOf({ DATABASE_URL: guest.href });
+  const grants = async () => (await inspectDatabase(settings).catch((refusal) => refusal)).remedy?.match(/GRANT.*?;/g);
+
+  const [schema, database] = await grants();
+  expect(schema).toBe('GRANT ALL ON SCHEMA public TO "a-guest";');
+  await owner.query(schema);
+  expect(await grants()).toEqual([database]);
+  // This start applies the migrations, and then cannot make the queue's schema.
+  await expect(openTestStore(settings)).rejects.toThrow('permission denied');
+  expect(await grants()).toEqual([database]);
+
+  await owner.query(database);
+  await openTestStore(settings);
+  await owner.query(`${schema} ${database}`.replaceAll('GRANT ALL', 'REVOKE CREATE').replaceAll(' TO ', ' FROM '));
+  expect(await inspectDatabase(settings)).toContain('up to date');
 });
