@@ -14,6 +14,8 @@ const RUNS = Number(process.argv[2] ?? 10_000);
 const CHARGES_A_RUN = 40;
 const TURNS = 300;
 const OUTPUT = 'a line of output\n'.repeat(2000);
+const STEPS = 20;
+const TESTS_A_STEP = 1000;
 const REPEATS = 9;
 
 const env = { DATA_DIR: mkdtempSync(join(tmpdir(), 'patchproof-bench-')), DASHBOARD_TOKEN: randomUUID() };
@@ -44,6 +46,16 @@ await db.transaction().execute(async (transaction) => {
     await transaction
       .insertInto('messages')
       .values({ run_id: longRun, conversation: 'coder', position, entry, at: inMs(0) })
+      .execute();
+  }
+  for (let step = 0; step < STEPS; step++) {
+    const tests = Array.from({ length: TESTS_A_STEP }, (_, n) => ({
+      name: `case ${n}`,
+      message: `expected ${n} to be ${step}`,
+    }));
+    await transaction
+      .insertInto('steps')
+      .values({ run_id: longRun, name: `step:${step}`, result: JSON.stringify(tests), at: inMs(0) })
       .execute();
   }
 });

@@ -5,23 +5,39 @@ import { maskSecrets } from '../policy/secrets.ts';
 /** Names and ids are too many to scan one by one, and too short to hold a key. */
 const SHORTEST_SCANNED = 16;
 
+const plain = (text: string, secrets: string[]) => redact(stripVTControlCharacters(text), secrets);
+const mask = async (text: string) => (text.length < SHORTEST_SCANNED ? text : maskSecrets(text));
+
 /** For what was never posted, such as files and commands' output: a repository's secrets go as well as the server's. */
-export async function clean(text: string, secrets: string[]): Promise<string> {
-  const redacted = redact(stripVTControlCharacters(text), secrets);
-  return redacted.length < SHORTEST_SCANNED ? redacted : maskSecrets(redacted);
+export function clean(text: string, secrets: string[]): Promise<string> {
+  return mask(plain(text, secrets));
 }
 
-/** A scan costs more to start than to run, so many short texts are first scanned as one. */
-export async function cleanEach(texts: string[], secrets: string[]): Promise<string[]> {
+export function cleanEach(texts: string[], secrets: string[]): Promise<string[]> {
+  return maskEach(texts.map((text) => plain(text, secrets)));
+}
+
+/** A scan costs more to start than to run, so many texts are scanned as one, and halved only if it finds something. */
+async function maskEach(texts: string[]): Promise<string[]> {
   const joined = texts.join('\n');
-  return (await clean(joined, secrets)) === joined ? texts : Promise.all(texts.map((text) => clean(text, secrets)));
+  const masked = await mask(joined);
+  if (masked === joined) return texts;
+  if (texts.length === 1) return [masked];
+  const half = Math.floor(texts.length / 2);
+  return [...(await maskEach(texts.slice(0, half))), ...(await maskEach(texts.slice(half)))];
 }
 
 /** Cleans every text in a JSON value. */
 export async function cleanAll<T>(value: T, secrets: string[]): Promise<T> {
-  if (typeof value === 'string') return (await clean(value, secrets)) as T;
+  const texts: string[] = [];
+  mapTexts(value, (text) => texts.push(text));
+  const cleaned = (await cleanEach(texts, secrets)).values();
+  return mapTexts(value, () => cleaned.next().value) as T;
+}
+
+function mapTexts(value: unknown, change: (text: string) => unknown): unknown {
+  if (typeof value === 'string') return change(value);
   if (typeof value !== 'object' || value === null) return value;
-  const entries: [string, unknown][] = [];
-  for (const [key, inner] of Object.entries(value)) entries.push([key, await cleanAll(inner, secrets)]);
-  return (Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries)) as T;
+  if (Array.isArray(value)) return value.map((inner) => mapTexts(inner, change));
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapTexts(inner, change)]));
 }

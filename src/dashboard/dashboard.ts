@@ -44,6 +44,7 @@ export function createDashboard({ db, runs, settings, secrets }: DashboardOption
   const pages = access
     ? dashboardRoutes({
         access,
+        db,
         runs,
         overview: new Overview(db),
         pages: new Pages({ db, runs }, settings.githubUrl, secrets),

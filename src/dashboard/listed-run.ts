@@ -36,7 +36,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /** Parses stored JSON with the secrets taken out of every text in it, before anything can cut one in half. */
-export function parseRedacted(json: string, secrets: string[]): unknown {
+function parseRedacted(json: string, secrets: string[]): unknown {
   return JSON.parse(json, (_, value) => (typeof value === 'string' ? redact(value, secrets) : value));
 }
 

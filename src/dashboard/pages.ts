@@ -9,8 +9,9 @@ import { Totals } from '../store/overview-totals.ts';
 import type { Runs } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import type { Viewer } from './access.ts';
+import { CleanSteps } from './clean-steps.ts';
 import type { Html } from './html.ts';
-import { listedRun, nameOf, parseRedacted, type Repository, shownJob } from './listed-run.ts';
+import { listedRun, nameOf, type Repository, shownJob } from './listed-run.ts';
 import { PIECES } from './pieces.ts';
 import { retryDelivery, retryOf } from './retry.ts';
 import { Transcripts } from './transcripts.ts';
@@ -28,6 +29,7 @@ export class Pages {
   readonly #runs: Runs;
   readonly #overview: Overview;
   readonly #transcripts: Transcripts;
+  readonly #steps: CleanSteps;
   readonly #githubUrl: string;
   readonly #secrets: string[];
 
@@ -36,6 +38,7 @@ export class Pages {
     this.#runs = runs;
     this.#overview = new Overview(db);
     this.#transcripts = new Transcripts(this.#overview, secrets);
+    this.#steps = new CleanSteps(this.#overview, secrets);
     this.#githubUrl = githubUrl;
     this.#secrets = secrets;
   }
@@ -55,15 +58,14 @@ export class Pages {
   }
 
   async run(viewer: Viewer, row: RunRow): Promise<Html> {
-    const [stored, rounds, logs, editors, charges, retried] = await Promise.all([
-      this.#overview.steps(row.id),
+    const [steps, rounds, logs, editors, charges, retried] = await Promise.all([
+      this.#steps.of(row.id),
       this.#transcripts.rounds(row.id),
       this.#overview.logs(row.id),
       this.#overview.editors(row.id),
       new Journal(this.#db, row.id).charges(spend.partial()),
       this.#runs.hasDelivery(retryDelivery(row.id)),
     ]);
-    const steps = stored.map((step) => ({ ...step, result: parseRedacted(step.result, this.#secrets) }));
     const retry = retried ? 'done' : (await retryOf(this.#overview, row)) ? 'offered' : 'none';
     const run = listedRun(row, this.#secrets);
     return runPage({ viewer, githubUrl: this.#githubUrl, run, steps, rounds, logs, editors, charges, retry });

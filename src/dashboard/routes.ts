@@ -1,7 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { type Handler, type Routes, readBody } from '../app/http.ts';
+import type { Database } from '../store/database.ts';
 import type { Overview, RunRow } from '../store/overview.ts';
 import type { Runs } from '../store/runs.ts';
+import { now } from '../store/schema.ts';
+import { isPrivateSince } from '../store/visibility.ts';
 import { type Access, LINK_DAYS, type Viewer } from './access.ts';
 import { html } from './html.ts';
 import { shownJob } from './listed-run.ts';
@@ -13,6 +16,7 @@ import { sheet, signInPage } from './views/layout.ts';
 
 interface Parts {
   access: Access;
+  db: Database;
   pages: Pages;
   overview: Overview;
   runs: Runs;
@@ -43,7 +47,7 @@ function signIn(next: string, why?: string): Answer {
 }
 
 /** Every route but signing in goes through one of the three guards here. */
-export function dashboardRoutes({ access, pages, overview, runs }: Parts): Routes {
+export function dashboardRoutes({ access, db, pages, overview, runs }: Parts): Routes {
   const open =
     (answer: (asked: Asked) => Promise<Answer>): Handler =>
     async (request, response, url, { id = '' }) =>
@@ -57,8 +61,10 @@ export function dashboardRoutes({ access, pages, overview, runs }: Parts): Route
 
   const guestOf = async (key: string | null, row: RunRow | undefined) => {
     if (!key || !row) return undefined;
-    const { repository } = shownJob.parse(JSON.parse((await overview.latestJob(row.repository_id)) ?? row.job));
-    return access.guest(key, { id: row.id, createdAt: row.created_at, isPrivate: repository.private });
+    const { repository } = shownJob.parse(JSON.parse(row.job));
+    // Anyone may have copied a link while its repository was public, so going private again does not bring it back.
+    const isPrivate = await isPrivateSince(db, repository, row.created_at);
+    return access.guest(key, { id: row.id, createdAt: row.created_at, isPrivate });
   };
 
   const forReader = (answer: (viewer: Viewer, row: RunRow, asked: Asked) => Promise<Answer>) =>
@@ -104,7 +110,8 @@ export function dashboardRoutes({ access, pages, overview, runs }: Parts): Route
       if (!row) return missing(viewer);
       const job = await retryOf(overview, row);
       if (!job) return problem(409, 'This run cannot be retried', 'Give the command on GitHub instead.', viewer);
-      return { redirect: pageOf((await runs.accept(retryDelivery(id), job, row.lane)) ?? id) };
+      const repository = { ...job.repository, private: await isPrivateSince(db, job.repository, now()) };
+      return { redirect: pageOf((await runs.accept(retryDelivery(id), { ...job, repository }, row.lane)) ?? id) };
     }),
 
     [`GET ${HOME}/sign-in`]: forOperator(async () => ({ redirect: HOME })),

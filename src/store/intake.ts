@@ -4,6 +4,7 @@ import type { Database } from './database.ts';
 import { isQuick, type Job } from './job.ts';
 import type { Queue } from './queue.ts';
 import { now } from './schema.ts';
+import { noteVisibility } from './visibility.ts';
 
 const QUIET_TURNS = 3;
 const MOST = 200;
@@ -14,6 +15,9 @@ interface Arrival extends PromiseWithResolvers<string | undefined> {
   lane: string;
   at: string;
 }
+
+/** GitHub's ids are GUIDs. A job that the App makes has a colon in its id, and only copies an older job's repository. */
+const isWebhook = ({ deliveryId }: Arrival) => !deliveryId.includes(':');
 
 /** Stores deliveries with their runs. Those that arrive together share a transaction, and so one wait for the disk. */
 export class Intake {
@@ -88,6 +92,7 @@ export class Intake {
       await transaction.insertInto('runs').values(runs).execute();
       await this.#queue.send(transaction, runs);
     }
+    await noteVisibility(transaction, fresh.filter(isWebhook));
     return ids;
   }
 }

@@ -11,3 +11,20 @@ export async function setMark(db: Database, name: string, at: string): Promise<v
     .onConflict((conflict) => conflict.column('name').doUpdateSet({ at }))
     .execute();
 }
+
+/** Sets many marks in one statement, and none to an earlier time. */
+export async function advanceMarks(db: Database, marks: Map<string, string>): Promise<void> {
+  if (marks.size === 0) return;
+  // In one order, so that two servers cannot deadlock.
+  const rows = [...marks].map(([name, at]) => ({ name, at })).sort((one, other) => (one.name < other.name ? -1 : 1));
+  await db
+    .insertInto('marks')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict
+        .column('name')
+        .doUpdateSet(({ ref }) => ({ at: ref('excluded.at') }))
+        .whereRef('marks.at', '<', 'excluded.at'),
+    )
+    .execute();
+}

@@ -32,11 +32,7 @@ export class Overview {
     return query.orderBy('created_at', 'desc').orderBy('id', 'desc').limit(limit).execute();
   }
 
-  /** The job that last came from a repository, which has its present name and visibility. */
-  async latestJob(repositoryId: number): Promise<string | undefined> {
-    return (await this.#latestJob(sql.val(repositoryId)).executeTakeFirst())?.job;
-  }
-
+  /** The job that last came from each repository, which has its present name. */
   async latestJobs(): Promise<string[]> {
     const rows = await this.#db
       .selectFrom(this.#db.selectFrom('runs').select('repository_id').distinct().as('known'))

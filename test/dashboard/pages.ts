@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { clearOld } from '../../src/store/retention.ts';
 import { PUSHED_STEP } from '../../src/worker/publish-solution.ts';
 import {
   addRunSaying,
@@ -135,6 +136,59 @@ export function testPages(settings) {
     expect(words(page)).toContain('grep [redacted] .env');
     const [call] = piecesOf(page);
     expect(words((await board.get(call)).text)).toContain('grep [redacted] .env Result SLACK=[redacted]');
+  });
+
+  test("a repository's secrets are in no step, not even in one that comes while the page is open", async () => {
+    const board = await start();
+    const slack = ['xoxb', '1234567890123', '1234567890123', 'abcdefghijklmnopqrstuvwx'].join('-');
+    const run = await board.addRun();
+    await keep(run, 'first', { question: `Is ${slack} in use?` });
+    expect(words((await board.get(run.path)).text)).toContain('Is [redacted] in use?');
+
+    const evidence = evidenceOf('x');
+    const broken = Array.from({ length: 50 }, (_, n) => ({
+      ...evidence.tests.broken[0],
+      message: `expected ${n === 31 ? slack : `the number ${n}`} to be empty`,
+    }));
+    await keep(run, 'second', { ...evidence, tests: { ...evidence.tests, broken } });
+    const { text } = await board.get(run.path);
+    expect(words(text)).toMatch(/the number 30 to .* expected \[redacted\] to be empty .* the number 32 to/);
+    expect(text).not.toContain('xoxb');
+  });
+
+  test('a link stays closed once its repository was public, whatever is cleared, retried or sent again', async () => {
+    const board = await start();
+    const opens = async (run) => (await board.get(board.linkTo(run), {})).status === 200;
+    const retry = async ({ path }) =>
+      board.runs.start((await board.post(`${path}/retry`)).headers.get('location').split('/').pop());
+    const job = jobOf();
+    const first = await board.runs.start(await board.runs.accept('first', job, 'first'));
+    const [failed, other] = [
+      await board.addRun(job, { ending: 'failed' }),
+      await board.addRun(job, { ending: 'failed' }),
+    ];
+    const elsewhere = await board.addRun(jobOf({ repository: { ...OTHER, private: true } }));
+    expect(await opens(failed)).toBe(true);
+
+    const open = jobOf({ repository: { ...job.repository, private: false } });
+    const seen = await board.addRun(open, { ending: 'ignored' });
+    await board.db
+      .updateTable('runs')
+      .set({ ended_at: daysAgo(3) })
+      .where('id', '=', seen.id)
+      .execute();
+    await clearOld(board.db, 30, new AbortController().signal);
+    expect((await board.get(seen.path)).status).toBe(404);
+    expect([await opens(failed), await opens(elsewhere)]).toEqual([false, true]);
+
+    await board.runs.accept('first', job, 'first');
+    const own = await board.runs.start(await board.runs.accept(`${first.id}:2`, job, 'own'));
+    expect(board.linkTo(await retry(failed))).toBeUndefined();
+    expect([await opens(failed), await opens(own)]).toEqual([false, false]);
+
+    // It is private again.
+    const later = await board.addRun(job);
+    expect([await opens(failed), await opens(later), await opens(await retry(other))]).toEqual([false, true, true]);
   });
 
   test("steps are known by shape, and a part's evidence is not the run's verdict", async () => {
