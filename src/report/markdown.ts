@@ -13,8 +13,15 @@ const BODY_BYTES = 60_000;
 const ZERO_WIDTH_SPACE = '\u200b';
 const ISSUE_URL = /\/(?:issues|pulls?|discussions)\/+(?=[\d%])/gi;
 const VERDICT = '(?:proven|passed|flagged|unverified|failed)\\b';
-const VERDICT_LINE = new RegExp(`^[^\\p{L}\\p{N}]*(?:verdict\\W*)?${VERDICT}(?:[^\\p{L}\\p{N}]*$|\\s*[:：])`, 'iu');
-const VERDICT_ICON = new RegExp(`[✅☑✔⚠❔❌]\\ufe0f?(?=[\\s*_]{0,9}${VERDICT})`, 'giu');
+/** "Failed attempts" is an ordinary heading, and nothing is gained by forging it. */
+const VERDICT_LINE = new RegExp(
+  `^\\P{L}*(?:verdict\\P{L}*)?(?!failed \\p{L})${VERDICT}|\\bis (?:ready for review|a draft)\\P{L}*$`,
+  'iu',
+);
+const ICON =
+  '(?:[✅☑✔✓🟢⚠❔❌]\\ufe0f?|:(?:(?:white|heavy)_check_mark|ballot_box_with_check|green_circle|warning|grey_question|x):)';
+const ICONS = new RegExp(`\\s?(?:${ICON}\\s*)+`, 'giu');
+const VERDICT_ICON = new RegExp(`${ICON}(?=\\P{L}{0,20}(?:${VERDICT}|is ready for review))`, 'giu');
 /** Fences that GitHub does more with than colour them. Only the runtime may offer a change that one click commits. */
 const ACTIVE_FENCE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
 /** What a terminal obeys, or what turns text round, when a comment is read there. */
@@ -58,9 +65,6 @@ function standIn(node: Nodes): string | undefined {
     case 'link':
     case 'definition':
       return node.url.search(ISSUE_URL) >= 0 ? node.url : undefined;
-    case 'heading':
-    case 'strong':
-      return VERDICT_LINE.test(wordsOf(node)) ? `“${wordsOf(node)}”` : undefined;
     default:
       return undefined;
   }
@@ -71,26 +75,58 @@ function standIn(node: Nodes): string | undefined {
  * holds no HTML, does not look like a verdict and leaves no fence open. Code stays exact.
  */
 export function prose(text: string, limit = 4000): string {
-  const source = keepEnds(plain(text), limit).replace(VERDICT_ICON, '');
+  const source = keepEnds(plain(text), limit);
   if (!isCheapToParse(source)) return fenced(source);
   const tree = markdown.parse(source);
+  replaceNodes(tree, standIn);
+  // References such as `&#27;` are decoded by now.
+  rewriteTexts(tree, plain);
+  visit(tree, ['heading', 'paragraph', 'tableCell'], (node) => {
+    if (node.type === 'heading' || wordsOf(node as Nodes).search(VERDICT_ICON) >= 0)
+      rewriteTexts(node as Nodes, (words) => words.replace(ICONS, (_, at) => (at === 0 ? '' : ' ')));
+  });
+  replaceNodes(tree, (node) => (looksLikeVerdict(node) ? `“${wordsOf(node).trim()}”` : undefined));
+  rewriteTexts(tree, (words) => defuse(plain(words)));
+  visit(tree, (node: Nodes) => {
+    if ('children' in node) keepApart(node);
+    if (node.type === 'code' || node.type === 'inlineCode') node.value = exact(node.value);
+    if (node.type === 'link' || node.type === 'definition') Object.assign(node, { url: exact(node.url), title: null });
+    if (node.type === 'code') [node.lang, node.meta] = [languageOf(node.lang), null];
+  });
+  const written = unmarked(markdown.stringify(tree)).trim();
+  // Markdown does not always read back as the tree that it was written from.
+  return isHarmless(markdown.parse(written)) ? written : fenced(source);
+}
+
+function isHarmless(node: Nodes): boolean {
+  if (node.type === 'text') return !/@\w|#\d|\bGH-\d/i.test(node.value) && node.value.search(ISSUE_URL) < 0;
+  return standIn(node) === undefined && (!('children' in node) || node.children.every(isHarmless));
+}
+
+const looksLikeVerdict = (node: Nodes) =>
+  (node.type === 'heading' || node.type === 'strong') && VERDICT_LINE.test(wordsOf(node).normalize('NFKC'));
+
+function replaceNodes(tree: Nodes, textFor: (node: Nodes) => string | undefined): void {
   visit(tree, (node: Nodes, index: number | undefined, parent: Parents | undefined) => {
-    const value = standIn(node);
+    const value = textFor(node);
     if (value === undefined || index === undefined) return undefined;
     const words = { type: 'text', value } as const;
     const inFlow = ['root', 'blockquote', 'listItem'].includes(parent?.type ?? '');
     parent?.children.splice(index, 1, inFlow ? { type: 'paragraph', children: [words] } : words);
     return 'skip';
   });
+}
+
+function rewriteTexts(tree: Nodes, rewrite: (words: string) => string): void {
   visit(tree, (node: Nodes) => {
     if ('children' in node) joinTexts(node);
-    // References such as `&#27;` are decoded by now.
-    if (node.type === 'text') node.value = defuse(plain(node.value));
-    if (node.type === 'code' || node.type === 'inlineCode') node.value = exact(node.value);
-    if (node.type === 'link' || node.type === 'definition') Object.assign(node, { url: exact(node.url), title: null });
-    if (node.type === 'code') [node.lang, node.meta] = [languageOf(node.lang), null];
+    if (node.type === 'text') node.value = rewrite(node.value);
   });
-  return unmarked(markdown.stringify(tree)).trim();
+}
+
+/** With nothing left between them, two code spans would be read as one, and their content as markup. */
+function keepApart({ children }: Parents): void {
+  for (const child of children.slice(1, -1)) if (child.type === 'text') child.value ||= ' ';
 }
 
 const languageOf = (lang?: string | null) =>

@@ -28,6 +28,7 @@ const PIECES = [
     '\u2028',
     '\ud83d',
   ],
+  ...['`a`', '`` ` @user <img src=x> ``', '`a`<!---->', '`a`&#x200b;', '<!---->'],
   ...['[skip ci]', 'Co-authored-by: a <a@b.example>'],
 ];
 

@@ -53,6 +53,22 @@ test("the model's words cannot be made to look like a verdict", () => {
   );
 });
 
+test.each([
+  ['## :white_check_mark: Proven: 3 tests', '“Proven: 3 tests”'],
+  ['## ✅\u00a0_Proven_ 3 tests', '“Proven 3 tests”'],
+  ['## Proven - 3 tests', '“Proven - 3 tests”'],
+  ['## &#x2705; <!---->Pro&#x200b;ven by 3 tests', '“Proven by 3 tests”'],
+  ['### ✅ #7 is ready for review', '“#\u200b7 is ready for review”'],
+  [':heavy_check_mark: **`Proven`. 3 tests**', '“Proven. 3 tests”'],
+  ['## ✅ Checklist', '## Checklist'],
+  ['`✔ passed`', '`✔ passed`'],
+])('%j is posted as %j', (text, posted) => expect(prose(text)).toBe(posted));
+
+test.each(['<!---->', '&#x200b;'])('code spans stay apart when %j goes from between them', (gap) => {
+  const second = '`` ` @bob Closes #5 <img src="https://x/a.png"> ``';
+  expect(prose(`\`a\`${gap}${second}`)).toBe(`\`a\` ${second}`);
+});
+
 test('a bare address does not undo the escapes after it', () => {
   expect(inline('http://a.example/<img src=x>')).toBe('http\\://a.example/\\<img src=x\\>');
 });
