@@ -1,4 +1,5 @@
-import { withoutHidden } from '../policy/text.ts';
+import { withoutInvisible } from '../policy/hidden.ts';
+import { codeMasked, commentCuts, edited, stretchesOf } from '../policy/stretches.ts';
 
 /** The command is a Latin word, as Chinese puts no space after it; failing that, whatever stands in its place. */
 const COMMAND =
@@ -6,8 +7,10 @@ const COMMAND =
 /** A slip in the first word: letters swapped, one missing or doubled, or no space after it. */
 const SLIP =
   /^ {0,3}\/(?:a(?:gnet|egnt|getn|ent|gnt|get|gen|ggent|geent|gennt|gentt)|gaent)[ \t]+\w|^ {0,3}\/agent[-_]?(?:retry|review|verify|fix|help|approve|accept|cancel)\s*$/i;
-const FENCE = /^[ \t]*(?:(?:[-+*]|\d{1,9}[.)])[ \t]+){0,9}(`{3,}(?=[^`]*$)|~{3,})/;
-const HTML_QUOTE = /<(\/?)(?:pre|code|blockquote)(?=[\s>])/gi;
+/** A plural, or a mention first, which may as well be telling a person what to type. */
+const NEAR_MISS =
+  /^ {0,3}(?:\/agents[ \t]+(?:retry|review|verify|fix|help|approve|accept|cancel|remember|forget)\b|@[\w-]+(?:\[bot\])?[ \t,:]+\/agent(?![\w/-]|\.\w))/i;
+const HTML_QUOTE = /<(\/?)(pre|code|blockquote)(?=[\s>]|$)/gi;
 
 /** As an input method in full-width mode, or a phone, types it. Each character stays one, so offsets hold. */
 const narrow = (line: string) => line.replace(/[！-～]/g, (wide) => wide.normalize('NFKC')).replace(/\p{Zs}/gu, ' ');
@@ -17,31 +20,34 @@ const narrow = (line: string) => line.replace(/[！-～]/g, (wide) => wide.norma
  * comment, so this is one pass over its lines: a Markdown parser can be made to take minutes.
  */
 export function parseCommand(comment: string): { command: string; guidance: string } | undefined {
-  const lines = withoutHidden(comment).split('\n');
-  let fence: string | undefined;
-  let openTags = 0;
-  // A quote, like a code span, runs on until the paragraph ends.
+  const text = withoutInvisible(comment);
+  const stretches = stretchesOf(text);
+  const linesOf = (version: string) => edited(version, commentCuts(stretches)).split('\n');
+  const [lines, prose] = [linesOf(text), linesOf(codeMasked(text, stretches))];
+  const lastCodeEnd = prose.findLastIndex((line) => /<\/code>/i.test(line));
+  const open = { blocks: 0, code: 0 };
   let quoted = false;
-  let inCode = false;
   let slipped = false;
-  for (const [index, line] of lines.entries()) {
-    const marker = FENCE.exec(line)?.[1];
-    if (fence) {
-      if (marker?.startsWith(fence) && line.trim() === marker) fence = undefined;
-    } else if (line.trim() === '' || marker) {
-      [fence, quoted, inCode] = [marker, false, false];
-    } else {
-      const own = quoted || inCode || openTags > 0 ? '' : narrow(line);
-      const match = COMMAND.exec(own);
-      if (match) {
-        const guidance = [line.slice(match[0].length), ...lines.slice(index + 1)].join('\n').trim();
-        return { command: (match[1] ?? match[2])?.toLowerCase() || 'help', guidance };
-      }
-      slipped ||= SLIP.test(own);
-      quoted ||= line.trimStart().startsWith('>');
-      if ((line.match(/`+/g)?.length ?? 0) % 2 === 1) inCode = !inCode;
-      for (const [, closes] of line.replace(/`[^`]*`/g, '').matchAll(HTML_QUOTE))
-        openTags = Math.max(0, openTags + (closes ? -1 : 1));
+  for (const [index, outsideCode] of prose.entries()) {
+    if (outsideCode.trim() === '') {
+      // A quote, like a `<code>` that nothing closes, runs on until the paragraph ends.
+      quoted = false;
+      if (index > lastCodeEnd) open.code = 0;
+      continue;
+    }
+    const line = lines[index] ?? '';
+    const own = quoted || open.blocks + open.code > 0 || outsideCode.startsWith('\0') ? '' : narrow(line);
+    const match = COMMAND.exec(own);
+    if (match) {
+      const guidance = [line.slice(match[0].length), ...lines.slice(index + 1)].join('\n').trim();
+      return { command: (match[1] ?? match[2])?.toLowerCase() || 'help', guidance };
+    }
+    slipped ||= SLIP.test(own) || NEAR_MISS.test(own);
+    // A fence right under an HTML tag is not drawn as one, but its writer meant to quote.
+    quoted ||= /^\s*(?:>|```[^`]*$|~~~)/.test(outsideCode);
+    for (const [, closes, name] of outsideCode.matchAll(HTML_QUOTE)) {
+      const kind = name?.toLowerCase() === 'code' ? 'code' : 'blocks';
+      open[kind] = Math.max(0, open[kind] + (closes ? -1 : 1));
     }
   }
   return slipped ? { command: 'help', guidance: '' } : undefined;

@@ -1,7 +1,9 @@
-import type { Nodes } from 'mdast';
+import type { Nodes, Root } from 'mdast';
 import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
+import { htmlEdits } from './hidden-html.ts';
+import { codeMasked, commentCuts, type Edit, edited, stretchesOf } from './stretches.ts';
 
 /**
  * What shows as nothing. Persian, Indic scripts, Japanese names and emoji need a joiner or a selector here and there,
@@ -11,11 +13,9 @@ const NEEDED = String.raw`(?<=[^\0-\x7f\p{DI}])(?:\ufe0f\u200d|[\u200c\u200d\ufe
 const INVISIBLE = new RegExp(String.raw`(${NEEDED})|[^\P{Cc}\n\t]|[\p{DI}\ufff9-\ufffb]`, 'gu');
 
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
-/** Comments and the like, the elements whose content GitHub drops, and every tag's attributes. */
-const HIDDEN_HTML =
-  /<!--[\s\S]*?(?:-->|$)|<(script|style|template|noscript|svg|math|rp)\b[\s\S]*?(?:<\/\1>|$)|<[?!][^>]*>?|<(\/?)([a-z][^\s/>]*)(?:"[^"]*"|'[^']*'|[^>])*>?/gi;
 const MARKUP = /[*_~`[\]<>\n|]|[-+.)] /g;
 const MOST_MARKUP = 1500;
+const LONGEST_ADDRESS = 2000;
 const FENCE = /^( {0,3})(`{3,}|~{3,})(.*)$/;
 
 const parser = remark().use(remarkGfm);
@@ -37,29 +37,23 @@ export const spelt = (control: string) => `\\u${control.charCodeAt(0).toString(1
 
 export const withoutComments = (html: string) => html.replace(COMMENT, '');
 
-/** For text that is not rendered as Markdown, or not worth parsing: comments go even if they are in code. */
-export function withoutHidden(text: string): string {
-  return trimmed(withoutComments(withoutInvisible(text)));
+/** For text that is not worth parsing: comments go, unless they are in a code span or a fence. */
+export function withoutHidden(markdown: string): string {
+  const text = withoutInvisible(markdown);
+  return trimmed(edited(text, commentCuts(stretchesOf(text))));
 }
 
 /** What a reader of rendered Markdown sees: nothing hidden in it reaches the model. Code is kept as written. */
 export function visibleText(markdown: string): string {
   const text = withoutInvisible(markdown);
   const reading = parsed(withoutCodeBlocks(text)) ?? parsed({ outline: text, blocks: [] });
-  if (!reading) return roughly(withoutHidden(text));
+  if (!reading) return trimmed(roughly(text));
 
   const { tree, outline, blocks } = reading;
-  const used = new Set<string>();
-  visit(tree, ['linkReference', 'footnoteReference'], (node) => void used.add(labelOf(node)));
-  const edits: Edit[] = blocks.map(({ at, content }) => [at, at, content]);
-  visit(tree, (node) => void edits.push(...editsFor(node, outline, used)));
-  let [visible, from] = ['', 0];
-  for (const [start, end, text] of edits.sort((a, b) => a[0] - b[0] || b[1] - a[1])) {
-    if (start < from) continue;
-    visible += outline.slice(from, start) + text;
-    from = end;
-  }
-  return trimmed(visible + outline.slice(from));
+  const labels = labelsOf(tree);
+  const edits = blocks.map(({ at, content }): Edit => [at, at, content]).concat(htmlEdits(rawHtml(tree, outline)));
+  visit(tree, (node) => void edits.push(...editsFor(node, outline, labels)));
+  return trimmed(edited(outline, edits));
 }
 
 function parsed({ outline, blocks }: ReturnType<typeof withoutCodeBlocks>) {
@@ -70,34 +64,71 @@ function parsed({ outline, blocks }: ReturnType<typeof withoutCodeBlocks>) {
   return blocks.every(({ start }) => starts.has(start)) ? { tree, outline, blocks } : undefined;
 }
 
-type Edit = [start: number, end: number, text: string];
-
 const spanOf = (node?: Nodes): [number, number] => [node?.position?.start.offset ?? 0, node?.position?.end.offset ?? 0];
-const labelOf = (node: object) => ('identifier' in node ? String(node.identifier) : '');
 
-function editsFor(node: Nodes, source: string, used: Set<string>): Edit[] {
+/** A comment, a tag or an element can run on from one piece of HTML to another, so all are read as one, each in its place. */
+function rawHtml(tree: Root, source: string): string {
+  let html = '';
+  const escaped = (end?: number) => source.slice(html.length, end).replace(/[<>"]/g, ' ');
+  visit(tree, 'html', (node) => {
+    const [start, end] = spanOf(node);
+    html += escaped(start);
+    // The source's lines also hold the marks of the quotes that they are in.
+    const lines = source.slice(start, end).split('\n');
+    const own = node.value.split('\n').map((line) => line.trimStart());
+    html += lines.map((line, at) => (own[at] ?? '').padStart(line.length)).join('\n');
+    // The next block's own tag ends one that was left open.
+    const isOpen = node.value.lastIndexOf('<') > node.value.lastIndexOf('>') && !/-!?$/.test(node.value);
+    if (isOpen && end < source.length) html += '>';
+  });
+  return html + escaped();
+}
+
+/** Labels are never shown: a link's gives way to its address, and a footnote's to its number. */
+function labelsOf(tree: Root) {
+  const addresses = new Map<string, string>();
+  const numbers = new Map<string, number>();
+  visit(tree, (node) => {
+    // A label defined twice uses the first.
+    if (node.type === 'definition' && !addresses.has(node.identifier)) addresses.set(node.identifier, node.url);
+    if (node.type === 'footnoteReference' && !numbers.has(node.identifier))
+      numbers.set(node.identifier, numbers.size + 1);
+  });
+  return { addresses, numbers, undefinedYet: new Set(numbers.keys()) };
+}
+
+function shows(node: Nodes): boolean {
+  if ('children' in node) return node.children.some(shows);
+  if (node.type === 'html') return /^<img\s/i.test(node.value);
+  return 'value' in node ? /[^\s\u2800]/.test(withoutInvisible(node.value)) : node.type !== 'break';
+}
+
+function editsFor(node: Nodes, source: string, labels: ReturnType<typeof labelsOf>): Edit[] {
   const [start, end] = spanOf(node);
   const written = source.slice(start, end);
   switch (node.type) {
     case 'html':
-      return [[start, end, withoutEncoded(visibleHtml(written))]];
     case 'text':
-      return [[start, end, withoutEncoded(written)]];
+      return encodedCuts(written, start);
     case 'image':
     case 'imageReference':
       return [[start, end, '[image]']];
     case 'link':
-      if (node.children.length === 0) return [[start, end, '']];
-      return written.startsWith('[') ? [[spanOf(node.children.at(-1))[1], end, `](${addressOf(node.url)})`]] : [];
-    case 'definition':
-      // A label defined twice uses the first.
-      return [[start, end, used.delete(node.identifier) ? `[${node.label}]: ${addressOf(node.url)}` : '']];
-    case 'footnoteDefinition':
-      return used.delete(node.identifier) ? [] : [[start, end, '']];
-    case 'code': {
-      const info = /^([`~]{3,}[ \t]*[\w#+.-]{0,20}).*/.exec(written);
-      return info ? [[start + (info[1]?.length ?? 0), start + info[0].length, '']] : [];
+    case 'linkReference': {
+      if (!shows(node)) return [[start, end, '']];
+      const url = node.type === 'link' ? node.url : (labels.addresses.get(node.identifier) ?? '');
+      return written.startsWith('[') ? [[spanOf(node.children.at(-1))[1], end, `](${addressOf(url)})`]] : [];
     }
+    case 'definition':
+      return [[start, end, '']];
+    case 'footnoteReference':
+      return [[start, end, `[^${labels.numbers.get(node.identifier)}]`]];
+    case 'footnoteDefinition':
+      return labels.undefinedYet.delete(node.identifier)
+        ? [[start, start + written.search(/(?<!\\)\]:/), `[^${labels.numbers.get(node.identifier)}`]]
+        : [[start, end, '']];
+    case 'code':
+      return infoCuts(written, start);
     case 'table':
       return node.children.flatMap((row): Edit[] => {
         const surplus = row.children[node.align?.length ?? 0];
@@ -108,20 +139,20 @@ function editsFor(node: Nodes, source: string, used: Set<string>): Edit[] {
   }
 }
 
-const addressOf = (url: string) => withoutInvisible(url).replace(/\s.*/s, '');
+const addressOf = (url: string) => withoutInvisible(url.slice(0, LONGEST_ADDRESS)).replace(/\s.*/s, '');
 
-/** A tag keeps its name, as people write `List<String>` without backticks. */
-function visibleHtml(html: string): string {
-  return html.replace(HIDDEN_HTML, (whole, element?: string, slash = '', name?: string) =>
-    element && whole.length <= element.length + 2 ? whole : name && /^\w{1,24}$/.test(name) ? `<${slash}${name}>` : '',
-  );
+/** The words after a fence's language. */
+function infoCuts(block: string, start: number): Edit[] {
+  const info = /^([ \t*+.)\d-]*[`~]{3,}[ \t]*[\w#+.-]{0,20})[^\n]*/.exec(block);
+  return info ? [[start + (info[1]?.length ?? 0), start + info[0].length, '']] : [];
 }
 
 /** A reference to an invisible character shows as nothing too, and a model can read its number. */
-function withoutEncoded(text: string): string {
-  return text.replace(/&#(x[\da-f]{1,6}|\d{1,7});/gi, (reference, digits: string) => {
+function encodedCuts(text: string, start: number): Edit[] {
+  return [...text.matchAll(/&#(x[\da-f]{1,6}|\d{1,7});/gi)].flatMap(({ 0: reference, 1: digits, index }): Edit[] => {
     const point = Number(`0${digits}`);
-    return point <= 0x10ffff && withoutInvisible(String.fromCodePoint(point)) === '' ? '' : reference;
+    const isInvisible = point <= 0x10ffff && withoutInvisible(String.fromCodePoint(point)) === '';
+    return isInvisible ? [[start + index, start + index + reference.length, '']] : [];
   });
 }
 
@@ -146,12 +177,26 @@ function withoutCodeBlocks(text: string) {
   return { outline, blocks };
 }
 
-/** With no parser to tell code from prose, whatever could be hidden goes. */
-function roughly(markdown: string): string {
-  return withoutEncoded(markdown.replace(/<(script|style)>[^<]*<\/\1>|<[?!a-z](?:"[^"<]*"|[^<>"])*>/gi, visibleHtml))
-    .replace(/!\[[^[\]]*\](?:\([^()]*\))?/g, '[image]')
-    .replace(/(\]\([^\s()]*)\s[^()]*\)/g, '$1)')
-    .replace(/^ {0,3}\[[^[\]]+\]:.*$/gm, '');
+const ROUGH_CUTS: [pattern: RegExp, text: string][] = [
+  [/!\[[^[\]]*\](?:\([^()]*\))?/g, '[image]'],
+  [/\[\s*\]\([^()]*\)/g, ''],
+  [/(?=\s)(?<=\]\([^\s()]*)\s[^()]*(?=\))/g, ''],
+  [/^[ \t>*+.)\d-]*\[[^[\]]+\]:.*$/gm, ''],
+];
+
+/** With no parser, whatever could be hidden outside code goes. */
+function roughly(text: string): string {
+  const stretches = stretchesOf(text);
+  const prose = codeMasked(text, stretches);
+  return edited(text, [
+    ...commentCuts(stretches),
+    ...stretches.flatMap(({ kind, start, end }) => (kind === 'fence' ? infoCuts(text.slice(start, end), start) : [])),
+    ...htmlEdits(prose.replace(/<(?![^<]*(?:>|=["']))/g, ' ')),
+    ...encodedCuts(prose, 0),
+    ...ROUGH_CUTS.flatMap(([pattern, kept]) =>
+      [...prose.matchAll(pattern)].map(({ 0: cut, index }): Edit => [index, index + cut.length, kept]),
+    ),
+  ]);
 }
 
 /** The first line keeps its indent, which can make it code. */

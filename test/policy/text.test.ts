@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { keepEnds, oneLine, sameName, visibleText } from '../../src/policy/text.ts';
+import { keepEnds, oneLine, sameName, visibleText, withoutHidden } from '../../src/policy/text.ts';
 
 const tags = (text) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.codePointAt(0)));
 /** Ways to write SECRET such that GitHub shows none of it. */
@@ -13,7 +13,13 @@ const HIDDEN = [
   '<img alt="a > SECRET" src="a.png">',
   '<a title=SECRET></a>',
   '<do-SECRET-now>',
-  '<script>SECRET</script>',
+  ...['svg', 'math', 'noscript', 'rp', 'template'].map((name) => `a <${name}>SECRET</${name}> b`),
+  'a <svg><svg></svg>SECRET</svg>',
+  '<div><!--\n\nSECRET\n\n<p>--></div>',
+  '<div>\n```\n<!-- SECRET -->',
+  '[ ](http://x/SECRET)',
+  '> [x]: SECRET',
+  '```js SECRET\n```',
   '![SECRET](a.png)',
   '[a](https://example.com "SECRET")',
   '[//]: # (SECRET)',
@@ -30,6 +36,8 @@ const VISIBLE = [
   'Use `<!-- keep -->` or `![alt](a.png "title")`.',
   '```html\n<input type="text"> <!-- kept -->\n[a]: b\n```',
   'It returns List<String>, and a < b > c. See [the docs](https://example.com/a#b).',
+  '<script setup>\nconst a = 1;\n</script>',
+  'The <style> tag is dropped',
   '> quoted\n\n- a\n- b',
 ];
 const leaks = (text) => /SECRET|&#x|[\u{e0000}-\u{e007f}\u202e]|\u200d\u200d/u.test(text) || text.includes('\x1b');
@@ -48,7 +56,18 @@ test.each([
   ['[](SECRET)', ''],
   ['```js SECRET\ncode\n```', '```js\ncode\n```'],
   ['| a |\n| - |\n| b | SECRET |', '| a |\n| - |\n| b |'],
-  ['[a][b]\n\n[b]: /c "SECRET"\n[b]: SECRET', '[a][b]\n\n[b]: /c'],
+  ['[a][b]\n\n[b]: /c "SECRET"\n[b]: SECRET', '[a](/c)'],
+  ['[a][SECRET words]\n\n[SECRET words]: /c', '[a](/c)'],
+  ['[][r] [&nbsp;](SECRET) [<!-- -->](SECRET)\n\n[r]: /SECRET', ''],
+  ['a[^SECRET]\n\n[^SECRET]: b', 'a[^1]\n\n[^1]: b'],
+  ['<details>\n<!--\nfirst\n\nSECRET\n-->\n</details>', '<details>'],
+  ['<details>\n<!--\nfirst\n\nSECRET\n-->\n</details>\n\n<!-- b -->\nc', '<details>\n\nc'],
+  ['<div title="\n\nSECRET\n\n">', '<div>'],
+  ['> <div a\n> SECRET>b', '> <div>b'],
+  ['<div\n\nrest', '<div>\nrest'],
+  ['<script>\nfoo\n\nrest', '<script>\nfoo\n\nrest'],
+  ['An <svg> SECRET\n\nrest', 'An <svg>[markup outside a code block, which GitHub does not show]\n\nrest'],
+  ['<?php\nSECRET', '[markup outside a code block, which GitHub does not show]'],
   ['a\n\n<!-- SECRET', 'a'],
 ])('%j is seen as %j', (text, seen) => expect(visibleText(text)).toBe(seen));
 
@@ -60,6 +79,20 @@ test('a long log in an issue is kept as written, and hides nothing after it', ()
 test('text with too much markup to parse still loses what is hidden', () => {
   expect(leaks(visibleText(['*_'.repeat(2000), ...HIDDEN].join('\n\n')))).toBe(false);
 });
+
+test('text with too much markup to parse keeps its code', () => {
+  const text = `${'- x\n'.repeat(800)}\n\`\`\`html\n<a b="c"><!-- d --> a[i](x, y)\n\`\`\`\n\`![e](f g)\``;
+  expect(visibleText(text)).toBe(text);
+});
+
+test.each([
+  ['`<!-- a -->` <!-- b -->c', '`<!-- a -->` c'],
+  ['~~~\n<!-- a -->\n~~~\n<!-- b', '~~~\n<!-- a -->\n~~~'],
+  ['<!-- ` -->a<!-- ` -->', 'a'],
+  ['don`t\n\n<!-- a -->`', 'don`t\n\n`'],
+  ['\\`<!-- a -->`', '\\``'],
+  ['the <!-- opener', 'the <!-- opener'],
+])('without its comments, %j is %j', (text, left) => expect(withoutHidden(text)).toBe(left));
 
 test('a cut never parts a character', () => {
   const characters = ['a', '名', '𠮷', 'e\u0301', '👩\u200d👩\u200d👧', 'กำ'];
