@@ -55,7 +55,7 @@ await db.transaction().execute(async (transaction) => {
     }));
     await transaction
       .insertInto('steps')
-      .values({ run_id: longRun, name: `step:${step}`, result: JSON.stringify(tests), at: inMs(0) })
+      .values({ run_id: longRun, name: `step:${step}`, result: JSON.stringify({ tests }), at: inMs(0) })
       .execute();
   }
 });
