@@ -76,7 +76,10 @@ export async function supervise(
     started = true;
   });
   pipes[LEADER_FD]?.on('data', (chunk) => {
+    const isLate = stopped && !leader();
     info += chunk;
+    // A command can be running, and be stopped, before its launcher has said which group it is.
+    if (isLate) signalGroup(leader(), 'SIGTERM');
   });
 
   const stop = (reason: typeof stopped, graceMs: number) => {

@@ -71,6 +71,15 @@ describe.each([
     await orphan.ended();
   });
 
+  test('orphans: a timeout kills a grandchild that ignores TERM, though its parents do not', async () => {
+    const { run } = await opened({ off });
+    const orphan = sleeper();
+    const result = run(`( (trap '' TERM; exec ${orphan.script}) & wait ) & wait`, { timeoutMs: 1500 });
+    await orphan.started();
+    expect(await result).toMatchObject({ exitCode: null, timedOut: true });
+    await orphan.ended();
+  });
+
   test('closing ends running commands, TERM first, and refuses new ones', async () => {
     const { sandbox, place, run } = await opened({ off });
     const job = sleeper();
