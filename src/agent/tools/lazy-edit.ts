@@ -6,8 +6,12 @@ const COMMENT = /(?:^|\s)(?:\/\/|\/\*|\{\/\*|#|<!--|--|;|%)|^\s*(?:\*|\[|\(|\.{3
 const CODE = /['"`=]/;
 const DOTS = /\.{3}|…/;
 const OTHERS = /\b(rest|remainder|remaining|existing|previous|original|other|everything else)\b|其余|其他|原有/i;
-const STAYS = /\b(unchanged|omitted|as before|same as|the same|stays?|as is|as-is|for brevity|no changes)\b|不变|省略/i;
+const STAYS =
+  /\b(unchanged|omitted|as before|same as|the same|stays?|as is|as-is|identical|for brevity|no changes)\b|不变|省略/i;
 const CONTENT = /\b(code|file|content|implementation|methods|functions|tests|lines)\b/i;
+/** Remarks that only name what is missing: `290 more lines`, `existing implementation`, `previous code continues`. */
+const NAMES_A_GAP =
+  /^\W*(?:\d[\d,]* (?:(?:more|other|further|remaining) )?lines(?: \w+)?|(?:\d[\d,]* more|(?:keep )?(?:the )?(?:existing|previous|original|remaining)) (?:code|content|implementation|logic|methods|functions|tests|lines)(?: (?:continues?|follows?|remains?|above|below))?)\W*$/i;
 
 /** Whether an edit puts a remark such as `// ... rest unchanged` in the place of most of what it replaces. */
 export function isLazy(oldText: string, newText: string): boolean {
@@ -29,6 +33,7 @@ function standsIn(line: string): boolean {
   return (
     (trailsOff && (others || stays || isBare)) ||
     (stays && isBare) ||
+    NAMES_A_GAP.test(remark) ||
     (others && CONTENT.test(remark) && /\b(here|rest of)\b/i.test(remark))
   );
 }

@@ -60,6 +60,10 @@ test.each([
   '# unchanged',
   '[Everything else stays the same]',
   '// 其余代码保持不变',
+  '// ... (290 more lines)',
+  '// remaining code is identical',
+  '// existing implementation',
+  '// (previous code continues)',
 ])('refuses %j in the place of many lines, in a rewrite or a replacement', (remark) => {
   const body = Array.from({ length: 300 }, (_, line) => `line ${line}\n`).join('');
   const file = new TextFile(Buffer.from(`// The rest is unchanged since 1999.\n${body}`));
@@ -74,6 +78,8 @@ test.each([
   'def stub(): ...',
   '    ...',
   '// Loading...',
+  '// The previous implementation leaked memory.',
+  '// Reads 2 more lines.',
   "test('the other keys stay the same', check);",
 ])('allows %j in a file that is made much shorter', (line) => {
   expect(new TextFile(bytes('line\n'.repeat(300))).rewrite(line).toString()).toBe(line);
