@@ -61,8 +61,12 @@ test("fork-pr: a fork's branch is read from its own ref, and a retry leaves the 
   model.script({ reviewer: [submitReview(finding()), submitReview()] });
   await repo.openPull({ head: 'outsider:fix-1', by: 'outsider' });
   await app.settled();
+  const refs = () => Promise.all([repo, fork].map((one) => one.git('for-each-ref')));
+  const before = await refs();
   await app.say(1, '/agent retry');
 
+  expect(await refs()).toEqual(before);
+  expect(model.requestsOf('reviewer')).toHaveLength(2);
   for (const { task } of model.requests)
     expect([task.includes('Math.min'), task.includes('namesake')]).toEqual([true, false]);
   expect(app.evidence(1)).toContain(`commit=${commit}`);
