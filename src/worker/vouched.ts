@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { canWrite, readDiscussion, readLastEditors, readLinkedIssues } from '../github/reads.ts';
+import { canWrite, readDiscussion, readEditors, readLinkedIssues } from '../github/reads.ts';
 import { post } from './replies.ts';
 import type { Errand } from './services.ts';
 import { actedAt } from './timing.ts';
@@ -35,11 +35,14 @@ async function withoutOutsidersEdits(errand: Errand, issue: number, { title, bod
   const { repo } = errand;
   const known = await recall(errand, issue);
   if (!known || (known.title === title && known.body === body)) return { title, body, withheld: false };
-  const edited = await readLastEditors(repo, issue);
+  const edited = await readEditors(repo, issue, known.at);
   if (edited === 'writers') return { title, body, withheld: false };
   const latest = async (part: keyof Words) => {
     const { text, by } = edited[part];
-    return text !== known[part] && by && (await canWrite(repo, by)) ? text : known[part];
+    if (text === known[part]) return text;
+    // A writer who ticks a box saves the whole body, with whatever was put in it before.
+    const rights = await Promise.all(by.map((login) => login !== undefined && canWrite(repo, login)));
+    return rights.every(Boolean) ? text : known[part];
   };
   const words = { title: await latest('title'), body: await latest('body') };
   await errand.records.put(keyOf(errand, issue), 'vouched', { ...known, ...words });

@@ -106,16 +106,17 @@ test('what a non-writer edits after the label never reaches the model, until a w
   }
   expect(app.posts(1, 'notice').filter(({ body }) => body.includes('not use that edit'))).toHaveLength(1);
 
-  await repo.editIssue(1, { body: "A maintainer's body" });
-  const corrected = await retry();
-  expect(corrected).toMatch(/double loses the sign\s+A maintainer's body/);
-  expect(corrected).not.toContain('EDITED');
+  await repo.editIssue(1, { title: 'EDITED title.', body: 'EDITED body\n\n- [x] ticked by a maintainer' });
+  expect(await retry()).not.toContain('EDITED');
 
   await repo.unlabel(1, 'agent');
   model.script({ planner: [ask] });
   await repo.label(1, 'agent');
   await app.settled();
   expect(model.requests.at(-1).task).toMatch(/EDITED title[\s\S]*EDITED remark/);
+
+  await repo.editIssue(1, { body: "A maintainer's body" });
+  expect(await retry()).toMatch(/EDITED title\.\s+A maintainer's body/);
 });
 
 test('config-leak: one process gives a second repository nothing of the first', async () => {

@@ -49,15 +49,16 @@ export function announceLabel(act: Act, issue: Issue, action: 'labeled' | 'unlab
   return announceChange(act, issue, action, { label: labelJson(act.site, act.repo, name) });
 }
 
-/** Who last edited each issue's title and body. */
-export const lastEditors = new WeakMap<Issue, { title?: string; body?: string }>();
+/** Each issue's edits, oldest first. */
+export const issueEdits = new WeakMap<Issue, { part: 'title' | 'body'; by: string; at: string; text: string }[]>();
 
 export function editIssue(act: Act, issue: Issue, words: Partial<Pick<Issue, 'title' | 'body'>>): Delivery {
   checkText({ ...issue, ...words });
   const parts = (['title', 'body'] as const).filter((part) => part in words);
   const changes = Object.fromEntries(parts.map((part) => [part, { from: issue[part] }]));
-  lastEditors.set(issue, { ...lastEditors.get(issue), ...Object.fromEntries(parts.map((part) => [part, act.actor])) });
   Object.assign(issue, words);
+  const edits = parts.map((part) => ({ part, by: act.actor, at: act.site.timestamp(), text: issue[part] }));
+  issueEdits.set(issue, [...(issueEdits.get(issue) ?? []), ...edits]);
   return announceChange(act, issue, 'edited', { changes });
 }
 

@@ -1,6 +1,7 @@
 /** The part of GitHub's schema that the stand-in serves, under GitHub's names and types. */
 export const GRAPHQL_SCHEMA = `
   scalar BigInt
+  scalar DateTime
 
   type Query {
     repository(owner: String!, name: String!): Repository
@@ -10,19 +11,23 @@ export const GRAPHQL_SCHEMA = `
   interface Actor { login: String! }
   type User implements Actor { login: String! }
   type Bot implements Actor { login: String! }
-  type PageInfo { hasNextPage: Boolean!, endCursor: String }
+  type PageInfo { hasNextPage: Boolean!, hasPreviousPage: Boolean!, endCursor: String }
 
   type Repository { issue(number: Int!): Issue, pullRequest(number: Int!): PullRequest }
   type Issue {
     title: String!
     body: String!
+    createdAt: DateTime!
     editor: Actor
+    userContentEdits(first: Int, after: String): UserContentEditConnection
     timelineItems(last: Int, itemTypes: [IssueTimelineItemsItemType!]): IssueTimelineItemsConnection!
   }
+  type UserContentEditConnection { nodes: [UserContentEdit], pageInfo: PageInfo! }
+  type UserContentEdit { editedAt: DateTime!, editor: Actor }
   enum IssueTimelineItemsItemType { RENAMED_TITLE_EVENT }
-  type IssueTimelineItemsConnection { nodes: [IssueTimelineItems] }
+  type IssueTimelineItemsConnection { nodes: [IssueTimelineItems], pageInfo: PageInfo! }
   union IssueTimelineItems = RenamedTitleEvent
-  type RenamedTitleEvent { actor: Actor, currentTitle: String! }
+  type RenamedTitleEvent { actor: Actor, createdAt: DateTime!, currentTitle: String! }
   type PullRequest implements Node {
     id: ID!
     number: Int!

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { lastEditors } from '../acts/issues.ts';
+import { issueEdits } from '../acts/issues.ts';
 import { pullOf, setDraft } from '../acts/pulls.ts';
 import { resolveThread, threadId, threadOf } from '../acts/reviews.ts';
 import type { Token } from '../credentials.ts';
@@ -110,12 +110,27 @@ function commentNode({ id, body, author }: ReviewComment) {
 }
 
 function issueNode(issue: Issue) {
-  const { title, body } = issue;
-  const by = lastEditors.get(issue);
-  const renames = by?.title
-    ? [{ __typename: 'RenamedTitleEvent', actor: actorNode(by.title), currentTitle: title }]
-    : [];
-  return { title, body, editor: by?.body && actorNode(by.body), timelineItems: { nodes: renames } };
+  const { title, body, author, createdAt } = issue;
+  const { title: renames = [], body: edits = [] } = Object.groupBy(issueEdits.get(issue) ?? [], ({ part }) => part);
+  // Newest first and, once there is an edit, down to the first version.
+  const versions = edits.length > 0 ? [{ by: author, at: createdAt }, ...edits].reverse() : [];
+  const events = renames.map(({ by, at, text }) => ({
+    __typename: 'RenamedTitleEvent',
+    actor: actorNode(by),
+    createdAt: at,
+    currentTitle: text,
+  }));
+  return {
+    title,
+    body,
+    createdAt,
+    editor: versions[0] && actorNode(versions[0].by),
+    userContentEdits: connection(versions.map(({ by, at }) => ({ editor: actorNode(by), editedAt: at }))),
+    timelineItems: ({ last }: { last: number }) => ({
+      nodes: events.slice(-last),
+      pageInfo: { hasNextPage: false, hasPreviousPage: events.length > last },
+    }),
+  };
 }
 
 function actorNode(name: string) {
@@ -129,7 +144,11 @@ function connection(nodes: object[]) {
     if (!first || first > 100) throw new Error('You must provide a `first` value of at most 100 to paginate.');
     const start = Number(after ?? 0);
     const end = Math.min(start + first, nodes.length);
-    const pageInfo = { hasNextPage: end < nodes.length, endCursor: end > start ? String(end) : null };
+    const pageInfo = {
+      hasNextPage: end < nodes.length,
+      hasPreviousPage: start > 0,
+      endCursor: end > start ? String(end) : null,
+    };
     return { nodes: nodes.slice(start, end), pageInfo, totalCount: nodes.length };
   };
 }
