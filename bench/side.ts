@@ -12,6 +12,8 @@ export interface Run {
   /** Those of the conversation that did the work. */
   coding: Exchange[];
   wholeMs: number;
+  /** With the repository's commands, if `wholeMs` leaves them out. */
+  grossMs?: number;
 }
 
 /** An agent in a process that is already up. */
@@ -23,7 +25,7 @@ export interface Side {
   runMany(count: number): Promise<void>;
 }
 
-export type Timings = Record<'first' | Step['tool'] | 'viewAndEdit' | 'firstBytes' | 'whole', number>;
+export type Timings = Record<'first' | Step['tool'] | 'viewAndEdit' | 'firstBytes' | 'whole' | 'gross', number>;
 
 /** Medians over `rounds` runs, after one that warms everything up. */
 export async function measureTimings(side: Pick<Side, 'run'>, rounds: number): Promise<Timings> {
@@ -42,6 +44,7 @@ export async function measureTimings(side: Pick<Side, 'run'>, rounds: number): P
     bash: turn('bash'),
     firstBytes: over(({ coding }) => found(coding[0], 'its work').bytes),
     whole: over(({ wholeMs }) => wholeMs),
+    gross: over(({ grossMs, wholeMs }) => grossMs ?? wholeMs),
   };
 }
 
@@ -49,7 +52,7 @@ export async function measureTimings(side: Pick<Side, 'run'>, rounds: number): P
 export const MANY_RUNS = 8;
 
 /** MiB of a side's processes while one run, and then many, wait for the model after their six calls. */
-export async function measureMemory(side: Side): Promise<{ one: number; many: number }> {
+export async function measureMemory(side: Side, rounds: number): Promise<{ one: number; many: number }> {
   const { recorder } = side;
   const plain = recorder.respond;
   const whileHeld = async (count: number) => {
@@ -68,10 +71,12 @@ export async function measureMemory(side: Side): Promise<{ one: number; many: nu
     return found(waiting === count ? await all.promise : undefined, 'its last call');
   };
   await side.run();
-  return { one: await whileHeld(1), many: await whileHeld(MANY_RUNS) };
+  // All of the first come first: a process does not give back what many runs made it take.
+  const one = median(await repeat(rounds, () => whileHeld(1)));
+  return { one, many: median(await repeat(rounds, () => whileHeld(MANY_RUNS))) };
 }
 
-/** PSS, which shares out the pages that processes have in common, of a process and all below it. */
+/** PSS, which shares out the pages that processes have in common, of a process and all below it but its sandboxes. */
 function proportionalMiB(pid: number): number {
   const read = (file: string) => {
     try {
@@ -84,6 +89,8 @@ function proportionalMiB(pid: number): number {
   const children = Map.groupBy(pids, (one) => /^PPid:\s+(\d+)/m.exec(read(`${one}/status`))?.[1]);
   const sum = (one: string): number =>
     Number(/^Pss:\s+(\d+)/m.exec(read(`${one}/smaps_rollup`))?.[1] ?? 0) +
-    (children.get(one) ?? []).reduce((total, child) => total + sum(child), 0);
+    (children.get(one) ?? [])
+      .filter((child) => !read(`${child}/cmdline`).includes('/bwrap\0'))
+      .reduce((total, child) => total + sum(child), 0);
   return sum(String(pid)) / 1024;
 }

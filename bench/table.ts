@@ -63,5 +63,5 @@ export function machine({ rounds }: Options): string {
   const git = execFileSync('git', ['--version'], { encoding: 'utf8' }).trim().replace(' version', '');
   const hardware = `${availableParallelism()} cores (${cpus()[0]?.model}), ${number(totalmem() / 2 ** 30, 0)} GiB`;
   return `Measured on ${new Date().toISOString().slice(0, 10)} on ${hardware}, ${type()} ${release().split('-')[0]}, Node ${process.versions.node}, ${git}.
-The load average at the start was ${number(loadavg()[0] ?? 0, 2)}. Times are medians of ${rounds}. The peer is \`${PEER}\`.`;
+The load average at the start was ${number(loadavg()[0] ?? 0, 2)}. Figures are medians of ${rounds}, but for the single long runs. The peer is \`${PEER}\`.`;
 }

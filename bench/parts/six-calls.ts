@@ -27,7 +27,7 @@ function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Prom
         const own = spawns
           .filter((spawn) => isSandbox(spawn) && spawn.args.some((arg) => arg.includes(TEST_COMMAND)))
           .map(({ from, to }) => ({ from: Math.max(from, to - testMs), to: Math.min(to, opened) }));
-        return { ...run, wholeMs: opened - run.started - covered(own) };
+        return { ...run, wholeMs: opened - run.started - covered(own), grossMs: opened - run.started };
       },
       runMany: async (count) => void (await app.label(count)),
     });
@@ -55,6 +55,7 @@ export async function latency({ rounds, peer }: Options): Promise<Row[]> {
     row("The coder's first request", 'firstBytes', 0.2),
     row("Label to pull request, less the repository's commands", 'whole', 1),
     versus('… against the peer with its SDK loaded', ours.whole, loaded.whole, ms),
+    row("… with the repository's commands", 'gross'),
     { figure: '… processes that it starts', ours: `${gits} git, ${last.filter(isSandbox).length} sandboxes` },
   ];
 }
@@ -62,7 +63,7 @@ export async function latency({ rounds, peer }: Options): Promise<Row[]> {
 export async function memory({ rounds, peer }: Options): Promise<Row[]> {
   type Memory = Awaited<ReturnType<typeof measureMemory>>;
   const theirs = await measurePeer<Memory>(peer, 'memory', rounds);
-  const ours = await withSide(measureMemory);
+  const ours = await withSide((side) => measureMemory(side, rounds));
   const further = ({ one, many }: Memory) => (many - one) / (MANY_RUNS - 1);
   return [
     versus('Memory for each further concurrent run', further(ours), further(theirs), mebibytes, 0.15),

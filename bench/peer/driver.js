@@ -1,7 +1,6 @@
 // Loads the peer's SDK, and runs one query in each folder that it is given.
-import { serveParent } from '../child.ts';
-import { now } from '../clock.ts';
-
+// It imports nothing of the benchmark's, since loading TypeScript would count as the peer's start.
+const now = () => Number(process.hrtime.bigint()) / 1e6;
 const loading = import(process.env.PEER_ENTRY);
 
 async function solve(cwd, prompt) {
@@ -22,4 +21,7 @@ async function solve(cwd, prompt) {
   return result;
 }
 
-serveParent(({ folders, prompt }) => Promise.all(folders.map((folder) => solve(folder, prompt))));
+process.on('message', async ({ folders, prompt }) => {
+  process.send(await Promise.all(folders.map((folder) => solve(folder, prompt))));
+});
+process.once('disconnect', () => process.exit());

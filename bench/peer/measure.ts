@@ -87,7 +87,7 @@ const timings = (side: Pick<Side, 'run'>) => measureTimings(side, Number(rounds)
 try {
   const figures =
     part === 'memory'
-      ? await loaded(measureMemory)
+      ? await loaded((side) => measureMemory(side, Number(rounds)))
       : { anew: await timings({ run: runAnew }), loaded: await loaded(timings) };
   console.log(JSON.stringify(figures));
 } finally {

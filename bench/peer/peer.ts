@@ -30,16 +30,29 @@ export async function measurePeer<T>(folder: string, part: 'timings' | 'memory',
   const entry = await installed(folder);
   const code = ['bench', 'src', 'node_modules', 'package.json'].map((name) => join(ROOT, name));
   const node = [process.execPath, resolve(process.execPath, '../../lib')];
-  const system = ['/usr', '/bin', '/lib', '/lib64', '/etc/alternatives', '/etc/ld.so.cache', '/etc/passwd'];
+  const system = [
+    '/usr/bin',
+    '/usr/lib',
+    '/usr/lib64',
+    '/usr/share',
+    '/bin',
+    '/lib',
+    '/lib64',
+    '/etc/alternatives',
+    '/etc/ld.so.cache',
+    '/etc/passwd',
+  ];
   const { stdout } = await run(
     'bwrap',
     [
-      ['--unshare-all', '--die-with-parent', '--new-session', '--clearenv'],
+      ['--unshare-all', '--die-with-parent', '--new-session', '--clearenv', '--cap-drop', 'ALL'],
       ['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--chdir', '/tmp'],
       [...system, ...code, folder, ...node].flatMap((path) => ['--ro-bind-try', path, path]),
       ['--setenv', 'PATH', process.env.PATH ?? ''],
       [process.execPath, join(import.meta.dirname, 'measure.ts'), entry, part, String(rounds)],
     ].flat(),
+    // The environment of bubblewrap itself can be read from inside, through /proc.
+    { env: { PATH: process.env.PATH } },
   );
   return JSON.parse(stdout);
 }

@@ -55,7 +55,7 @@ test('for a fork, `/agent fix` pushes nothing and offers the verified fix as sug
 });
 
 test("a reproduced blocker keeps the App's own pull request a draft, and does not change its verdict", async () => {
-  const app = await startApp();
+  const app = await startApp({ files: { '.github/agent.yml': 'qaRounds: 0' } });
   const [addBoth, ...rest] = solution().coder;
   const cap = replace('double.js', 'n * 2', 'Math.min(n * 2, 10)');
   await app.solve(solution({ coder: [addBoth, cap, ...rest], reviewer: [submitReview(reproduced())] }));

@@ -16,7 +16,7 @@ test('each write happens once, though GitHub stores it and answers 502, limits t
   const { commit } = await repo.push('patchproof', { 'theirs.txt': '' });
   const anHourLater = () => {
     github.advanceClock(61 * 60_000);
-    return submitReview(finding());
+    return submitReview(finding({ severity: 'minor' }));
   };
   await app.solve(solution({ reviewer: [anHourLater] }));
 
