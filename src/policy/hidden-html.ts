@@ -11,16 +11,20 @@ const DROPPED = /^(?:(svg|math|rp)|template|noscript)$/;
 /** Pasted code is lost this way by accident, so the model is told, and can ask for it. */
 const NOT_SHOWN = '[markup outside a code block, which GitHub does not show]';
 
+/** PHP, or a comment that takes the rest of the text because Markdown escaped its closer. */
+const isAccident = (token: string) =>
+  token.startsWith('<?') || (!token.endsWith('-->') && /^<!--[\s\S]*?-- /.test(token));
+
 /** The edits that leave what a browser shows of HTML. A tag keeps its name, as people write `List<String>` bare. */
 export function htmlEdits(html: string): Edit[] {
   const edits: Edit[] = [];
   const open = new Map<string, number[]>();
   for (const { 0: whole, 1: slash, 2: name = '', index } of html.matchAll(TOKEN)) {
     const end = index + whole.length;
-    const kept = /^\w{1,24}$/.test(name) ? `<${slash}${name}>` : whole.startsWith('<?') ? NOT_SHOWN : '';
+    const kept = /^\w{1,24}$/.test(name) ? `<${slash}${name}>` : isAccident(whole) ? NOT_SHOWN : '';
     edits.push([index, end, kept]);
     const element = name.toLowerCase();
-    if (!DROPPED.test(element) || (/^(?:svg|math)$/.test(element) && /["'\s]\/>$/.test(whole))) continue;
+    if (!DROPPED.test(element) || (/^(?:svg|math)$/.test(element) && /(?:["'\s]|^<\w+)\/>$/.test(whole))) continue;
     const starts = open.get(element) ?? [];
     open.set(element, starts);
     if (!slash) starts.push(end);

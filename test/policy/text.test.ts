@@ -40,6 +40,7 @@ const VISIBLE = [
   'The <style> tag is dropped',
   '> quoted\n\n- a\n- b',
 ];
+const NOT_SHOWN = '[markup outside a code block, which GitHub does not show]';
 const leaks = (text) => /SECRET|&#x|[\u{e0000}-\u{e007f}\u202e]|\u200d\u200d/u.test(text) || text.includes('\x1b');
 
 test('whatever is mixed, nothing hidden reaches the model and everything visible does', () => {
@@ -60,14 +61,15 @@ test.each([
   ['[a][SECRET words]\n\n[SECRET words]: /c', '[a](/c)'],
   ['[][r] [&nbsp;](SECRET) [<!-- -->](SECRET)\n\n[r]: /SECRET', ''],
   ['a[^SECRET]\n\n[^SECRET]: b', 'a[^1]\n\n[^1]: b'],
-  ['<details>\n<!--\nfirst\n\nSECRET\n-->\n</details>', '<details>'],
+  ['<details>\n<!--\nfirst\n\nSECRET\n-->\n</details>', `<details>\n${NOT_SHOWN}`],
+  ['a <svg/> b', 'a <svg> b'],
   ['<details>\n<!--\nfirst\n\nSECRET\n-->\n</details>\n\n<!-- b -->\nc', '<details>\n\nc'],
   ['<div title="\n\nSECRET\n\n">', '<div>'],
   ['> <div a\n> SECRET>b', '> <div>b'],
   ['<div\n\nrest', '<div>\nrest'],
   ['<script>\nfoo\n\nrest', '<script>\nfoo\n\nrest'],
-  ['An <svg> SECRET\n\nrest', 'An <svg>[markup outside a code block, which GitHub does not show]\n\nrest'],
-  ['<?php\nSECRET', '[markup outside a code block, which GitHub does not show]'],
+  ['An <svg> SECRET\n\nrest', `An <svg>${NOT_SHOWN}\n\nrest`],
+  ['<?php\nSECRET', NOT_SHOWN],
   ['a\n\n<!-- SECRET', 'a'],
 ])('%j is seen as %j', (text, seen) => expect(visibleText(text)).toBe(seen));
 
