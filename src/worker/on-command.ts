@@ -8,12 +8,14 @@ import { onAccept } from './on-accept.ts';
 import { onReviewCommand } from './on-pull.ts';
 import { onApprove, onIssueRetry } from './parking.ts';
 import { keep, recall } from './records.ts';
-import { decline } from './replies.ts';
+import { decline, post } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { fetchAndSolve } from './solve-job.ts';
 import { couldSee } from './timing.ts';
 
 const ON_PULLS = ['retry', 'review', 'verify', 'fix', 'accept'];
+const FORK_RETRY =
+  'The App cannot push to a fork, so `/agent retry` reviews this again and changes nothing. For a fix as suggestions, comment `/agent fix`.';
 
 export async function onCommand(errand: Errand, job: JobOf<'command'>, pull: Pull | undefined): Promise<Outcome> {
   const { command, guidance } = job;
@@ -36,6 +38,7 @@ export async function onCommand(errand: Errand, job: JobOf<'command'>, pull: Pul
     return fetchAndSolve(errand, pull.number, (source) => fixFindings(errand, source, pull, guidance));
   if (command === 'retry' && origin)
     return fetchAndSolve(errand, origin, (source) => continuePull(errand, source, pull, origin, { guidance }));
+  if (command === 'retry' && pull.fromFork) await post(errand, pull.number, 'fork-retry', FORK_RETRY);
   return onReviewCommand(errand, pull, { read: command === 'verify' ? 'nothing' : 'all', guidance });
 }
 

@@ -66,6 +66,7 @@ test("fork-pr: a fork's branch is read from its own ref, and a retry leaves the 
   await app.say(1, '/agent retry');
 
   expect(await refs()).toEqual(before);
+  expect(app.posts(1, 'notice')).toMatchObject([{ body: expect.stringContaining('cannot push to a fork') }]);
   expect(model.requestsOf('reviewer')).toHaveLength(2);
   for (const { task } of model.requests)
     expect([task.includes('Math.min'), task.includes('namesake')]).toEqual([true, false]);
