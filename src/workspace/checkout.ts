@@ -86,6 +86,15 @@ export class Checkout {
     return this.#tree;
   }
 
+  /** The submodule that a path lies in, where no snapshot would see it. */
+  async submoduleAbove(path: string): Promise<string | undefined> {
+    const folders = [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+    const entries = folders.length > 0 ? await this.#git.records(['ls-tree', '-z', this.commit, '--', ...folders]) : [];
+    return folders.find((folder) =>
+      entries.some((entry) => entry.startsWith(GITLINK_MODE) && entry.endsWith(`\t${folder}`)),
+    );
+  }
+
   async remove(): Promise<void> {
     await Promise.all([removeTree(this.#root), removeTree(this.#gitDir)]);
   }

@@ -83,6 +83,8 @@ test('a submodule pointer and an LFS pointer survive a snapshot', async () => {
   repo.git('commit', '--quiet', '--message', 'Add a submodule');
   const workspace = await repo.workspace();
   const checkout = await workspace.checkout(repo.git('rev-parse', 'HEAD'));
+  const above = ['vendor/lib/deep/a.js', 'vendor/library/a.js', 'a.js'].map((path) => checkout.submoduleAbove(path));
+  expect(await Promise.all(above)).toEqual(['vendor/lib', undefined, undefined]);
   rmSync(join(checkout.dir, 'vendor'), { recursive: true });
   expect(readFileSync(join(checkout.dir, 'data.bin'), 'utf8')).toBe(pointer);
   expect(await checkout.snapshot()).toBe(repo.git('rev-parse', 'HEAD^{tree}'));

@@ -39,6 +39,8 @@ export function editorTool(worktree: Worktree): Tool {
             return viewed(await worktree.outputs.lines(call.path), call.path, call.view_range);
           }
           const path = await files.locate(call.path);
+          const submodule = call.command === 'create' && (await checkout.submoduleAbove(path));
+          if (submodule) throw new ToolError(`${submodule} is a submodule, so no change here can hold its files.`);
           const result = await perform(files, path, call, onEdit).catch((error) => {
             // The system's own message would show the host's path.
             throw typeof error?.errno === 'number' ? new ToolError(`${path} cannot be used: ${error.code}.`) : error;

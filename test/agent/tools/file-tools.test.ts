@@ -10,7 +10,7 @@ function toolsOn(files, writable = true) {
   const dir = tempDir();
   writeFiles(dir, files);
   const worktree = {
-    checkout: { dir },
+    checkout: { dir, submoduleAbove: async (path) => (path.startsWith('vendor/lib/') ? 'vendor/lib' : undefined) },
     sandbox: { inside: () => ({ dir: '/inside/repo' }) },
     writable,
     signal: new AbortController().signal,
@@ -105,4 +105,12 @@ test('search keeps to the repository, honours its ignore file, and caps its answ
   expect(await search({ pattern: 'absent' })).toBe('No matches.');
   expect((await search({ pattern: '^y' })).split('\n')).toHaveLength(101);
   await expect(search({ pattern: '(' })).rejects.toThrow('unclosed group');
+});
+
+test('a file in a submodule is refused, since it would never be committed', async () => {
+  const { dir, edit } = toolsOn({});
+  await expect(edit({ command: 'create', path: 'vendor/lib/a.js', file_text: '' })).rejects.toThrow(
+    'vendor/lib is a submodule',
+  );
+  expect(readdirSync(dir)).toEqual([]);
 });
