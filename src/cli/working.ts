@@ -4,6 +4,7 @@ import { Model } from '../agent/model.ts';
 import { type Environment, machineSettings, modelSettings, serverSettings } from '../config/environment.ts';
 import type { Store } from '../store/store.ts';
 import { checkDailyCaps } from '../worker/daily-caps.ts';
+import { watchRoom } from '../worker/room.ts';
 import type { Services } from '../worker/services.ts';
 import { Suspects } from '../worker/suspects.ts';
 import { work } from '../worker/worker.ts';
@@ -59,6 +60,7 @@ export async function prepareWork(
       await runs.resume();
       dispatcher.work({
         concurrency: settings.concurrency,
+        hasRoom: watchRoom(workDir, log),
         handle: (runId, lost) => work(services, runId, lost),
         onError: faultLogger(log, 'The queue met a fault.'),
       });

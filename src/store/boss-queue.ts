@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type Expression, type SqlBool, sql } from 'kysely';
 import { fromKysely, type JobAttempt, type PgBoss } from 'pg-boss';
 import type { Database } from './database.ts';
 import { LeaseLost } from './lease.ts';
@@ -57,6 +58,10 @@ export class BossQueue implements Queue {
 
   hasten(transaction: Database, runId: string): Promise<void> {
     return this.#makeDue(transaction, runId, 0);
+  }
+
+  held(): Expression<SqlBool> {
+    return sql`(select state = 'active' from pgboss.job where name = ${NAME} and id = runs.id::uuid)`;
   }
 
   async take({ quick, passOver }: Wanted): Promise<Claim | undefined> {

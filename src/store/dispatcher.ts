@@ -10,6 +10,8 @@ const REST_MS = 1000;
 
 interface Worker {
   concurrency: number;
+  /** While this is false, long runs are left to other workers. */
+  hasRoom?(): boolean;
   /** Must end, move, postpone or interrupt the run. If it rejects instead, the run is handed out again. */
   handle(runId: string, lost: AbortSignal): Promise<void>;
   onError(error: unknown, runId?: string): void;
@@ -72,6 +74,7 @@ export class Dispatcher {
   async #fill(kind: 'quick' | 'long'): Promise<void> {
     const [worker, busy] = [this.#worker, this.#busy[kind]];
     if (!worker || busy.size >= (kind === 'quick' ? QUICK_PLACES : worker.concurrency)) return;
+    if (kind === 'long' && worker.hasRoom?.() === false) return;
     const claim = await this.#take(kind === 'quick');
     if (!claim) return;
     if (!this.#worker) return claim.drop({ handBack: true });
@@ -81,7 +84,7 @@ export class Dispatcher {
   }
 
   async #take(quick: boolean): Promise<Claim | undefined> {
-    const passOver = quick ? [] : (await repositoriesInTurn(this.#db)).slice(1);
+    const passOver = quick ? [] : (await repositoriesInTurn(this.#db, this.#queue)).slice(1);
     const claim = await this.#queue.take({ quick, passOver });
     // Another worker may have been quicker.
     return claim ?? (passOver.length > 0 ? this.#queue.take({ quick, passOver: [] }) : undefined);

@@ -1,3 +1,4 @@
+import type { Expression, SqlBool } from 'kysely';
 import type { Database } from './database.ts';
 
 export interface Entry {
@@ -35,5 +36,7 @@ export interface Queue {
   release(transaction: Database, runId: string, delayMs: number): Promise<void>;
   /** Makes a released run due. */
   hasten(transaction: Database, runId: string): Promise<void>;
+  /** In a query of `runs`: whether a worker has the run. One whose worker died is still `running`, but is not held. */
+  held(): Expression<SqlBool>;
   take(wanted: Wanted): Promise<Claim | undefined>;
 }

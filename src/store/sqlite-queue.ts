@@ -1,3 +1,4 @@
+import { type Expression, type SqlBool, sql } from 'kysely';
 import type { Database } from './database.ts';
 import type { Claim, Entry, Queue, Wanted } from './queue.ts';
 import { inMs, now } from './schema.ts';
@@ -31,6 +32,10 @@ export class SqliteQueue implements Queue {
 
   hasten(transaction: Database, runId: string): Promise<void> {
     return this.release(transaction, runId, 0);
+  }
+
+  held(): Expression<SqlBool> {
+    return sql`runs.id in (${sql.join([...this.#taken])})`;
   }
 
   async take({ quick, passOver }: Wanted): Promise<Claim | undefined> {
