@@ -18,12 +18,18 @@ export class Journal {
   readonly runId: string;
   readonly #db: Database;
   readonly #lease: Lease | undefined;
+  #advanced = false;
 
   /** With a lease, a write fails once another worker has taken the run over. */
   constructor(db: Database, runId: string, lease?: Lease) {
     this.#db = db;
     this.#lease = lease;
     this.runId = runId;
+  }
+
+  /** Whether a step or a turn was stored through this object. */
+  get advanced(): boolean {
+    return this.#advanced;
   }
 
   /** Does `work` unless its result is already stored. */
@@ -37,6 +43,7 @@ export class Journal {
         .values({ run_id: this.runId, name, result: JSON.stringify(result), at: now() })
         .execute(),
     );
+    this.#advanced = true;
     return result;
   }
 
@@ -75,6 +82,7 @@ export class Journal {
       if (charge && error instanceof LeaseLost) await this.charge(charge);
       throw error;
     });
+    this.#advanced = true;
   }
 
   async patches(conversation: string): Promise<Buffer[]> {

@@ -15,8 +15,8 @@ export interface Run {
   job: Job;
   attempts: number;
   createdAt: string;
-  /** When it was first postponed, unless it has got further since. */
-  waitingSince?: string;
+  /** If this start ends a wait: for what, and since when it had waited for the like without getting further. */
+  waited?: { reason: string; since: string };
   journal: Journal;
 }
 
@@ -63,6 +63,7 @@ export class Runs {
   /** Marks a run as running and returns it, unless it has ended. Whoever had it before can write to it no more. */
   async start(id: string): Promise<HeldRun | undefined> {
     const lease = new Lease(this.#db, id);
+    const before = await this.#db.selectFrom('runs').select('reason').where('id', '=', id).executeTakeFirst();
     const row = await this.#db
       .updateTable('runs')
       .set({ state: 'running', lease: lease.token, started_at: now(), due_at: null, reason: null })
@@ -71,7 +72,10 @@ export class Runs {
       .where('ended_at', 'is', null)
       .returningAll()
       .executeTakeFirst();
-    if (row) return { ...this.#toRun(row, lease), lease };
+    if (row) {
+      const [reason, since] = [before?.reason, row.waiting_since];
+      return { ...this.#toRun(row, lease), lease, waited: reason && since ? { reason, since } : undefined };
+    }
     await this.#queue.remove(this.#db, id);
     return undefined;
   }
@@ -85,12 +89,20 @@ export class Runs {
     });
   }
 
-  /** Frees the worker until a fault may have passed. The run keeps its lane, so no later one overtakes it. */
-  async postpone({ id, lease }: HeldRun, delayMs: number, reason: string): Promise<void> {
+  /**
+   * Frees the worker until a fault may have passed. The run keeps its lane, so no later one overtakes it. `since` is for
+   * a wait that goes on, and `attempts` for deaths that are still to count against the run.
+   */
+  async postpone(
+    { id, lease }: HeldRun,
+    delayMs: number,
+    reason: string,
+    { since = now(), attempts = 0 }: { since?: string; attempts?: number } = {},
+  ): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
-      const { cancel_reason, waiting_since } = await lease.update(transaction, {});
+      const { cancel_reason } = await lease.update(transaction, {});
       const ms = cancel_reason ? 0 : delayMs;
-      await lease.update(transaction, { ...PUT_BACK, reason, due_at: inMs(ms), waiting_since: waiting_since ?? now() });
+      await lease.update(transaction, { ...PUT_BACK, attempts, reason, due_at: inMs(ms), waiting_since: since });
       await this.#queue.release(transaction, id, ms);
     });
   }
@@ -222,7 +234,6 @@ export class Runs {
       job: job.parse(JSON.parse(row.job)),
       attempts: row.attempts,
       createdAt: row.created_at,
-      waitingSince: row.waiting_since ?? undefined,
       journal: new Journal(this.#db, row.id, lease),
     };
   }

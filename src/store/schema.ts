@@ -38,7 +38,7 @@ export interface Tables {
     started_at: string | null;
     /** While it is postponed, when it goes on. `reason` then says what it waits for. */
     due_at: string | null;
-    /** When it was first postponed, unless it has stored a step or a turn since. */
+    /** When its present kind of wait began, unless it has stored a step or a turn since. */
     waiting_since: string | null;
     created_at: string;
     ended_at: string | null;

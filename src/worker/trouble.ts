@@ -18,6 +18,8 @@ import { Status } from './status.ts';
 
 /** How long a run waits for GitHub to come back. */
 const PATIENCE_MS = 6 * 60 * 60_000;
+/** The reason of a wait for GitHub begins with this, a rate limit's included, and no other does. */
+const GITHUB = 'GitHub';
 const WAIT_MS = { least: 5000, most: 15 * 60_000 };
 
 /** GitHub is not as it should be, in a way that is likely to pass. */
@@ -51,19 +53,28 @@ export function troubleOf(error: unknown, errand: Errand): Trouble {
 
 export const ageOf = ({ createdAt }: Run) => Date.now() - Date.parse(createdAt);
 
+export interface Wait {
+  ms: number;
+  reason: string;
+  /** When it began, if it goes on from an earlier try. */
+  since?: string;
+}
+
 /** How long to put a run off over an error, and why. Nothing if waiting will not help, or has not. */
-export function waitFor(error: unknown, { run, workDir }: Errand): { ms: number; reason: string } | undefined {
-  const waited = run.waitingSince ? Date.now() - Date.parse(run.waitingSince) : 0;
-  // Each try costs requests to GitHub, so the longer a fault has lasted, the fewer there are.
-  const ms = Math.min(WAIT_MS.most, Math.max(WAIT_MS.least, waited / 4));
+export function waitFor(error: unknown, { run, workDir }: Errand): Wait | undefined {
   const fault = error instanceof Pause ? error : (storeFault(error) ?? lackOfSpace(workDir));
-  if (fault) {
-    return { ms: Math.max(ms, fault instanceof Pause ? fault.retryMs : 0), reason: `${fault.message} ${fault.remedy}` };
-  }
+  // Only a wait for GitHub has a limit, so hours spent on another kind, or at work, must not count towards it.
+  const goesOn = run.waited?.reason.startsWith(GITHUB) === !fault && !run.journal.advanced;
+  const since = goesOn ? run.waited?.since : undefined;
+  const waited = since ? Date.now() - Date.parse(since) : 0;
+  // Each try costs requests to GitHub, so the longer a fault has lasted, the fewer there are.
+  const backoffMs = Math.min(WAIT_MS.most, Math.max(WAIT_MS.least, waited / 4));
+  const wait = (reason: string, leastMs = 0) => ({ ms: Math.max(backoffMs, leastMs), reason, since });
+  if (fault) return wait(`${fault.message} ${fault.remedy}`, fault instanceof Pause ? fault.retryMs : 0);
   if (waited > PATIENCE_MS) return undefined;
-  if (error instanceof RateLimited) return { ms: Math.max(ms, error.waitMs), reason: error.message };
+  if (error instanceof RateLimited) return wait(error.message, error.waitMs);
   if (error instanceof Outage || (statusOf(error) ?? 0) >= 500) {
-    return { ms, reason: `GitHub is not answering as it should: ${messageOf(error)}` };
+    return wait(`${GITHUB} is not answering as it should: ${messageOf(error)}`);
   }
   return undefined;
 }

@@ -1,8 +1,6 @@
 import { Pause } from '../agent/pause.ts';
 import { messageOf } from '../config/user-error.ts';
 import { redact } from '../policy/redact.ts';
-import { lackOfSpace } from '../store/fault.ts';
-import { isQuick } from '../store/job.ts';
 import { LeaseLost } from '../store/lease.ts';
 import type { HeldRun } from '../store/runs.ts';
 import { untilCancelled } from './cancel.ts';
@@ -11,7 +9,17 @@ import { tellPause, tellPauseOver } from './pause-notice.ts';
 import { perform } from './perform.ts';
 import type { Errand, Outcome, Services } from './services.ts';
 import { STAND_ASIDE } from './suspects.ts';
-import { waitFor } from './trouble.ts';
+import { type Wait, waitFor } from './trouble.ts';
+
+/** Refuses one call. As a pause, it lets the calls in flight beside it be stored before the run stops. */
+class Draining extends Pause {
+  /** Nobody on GitHub needs to hear of it. */
+  readonly quiet = true;
+
+  constructor() {
+    super('The server is stopping.', 'The run will carry on by itself.', 0);
+  }
+}
 
 /** Takes a run to its ending, or puts it back in the queue. Rejects only if the store cannot be told which. */
 export async function work(services: Services, runId: string, lost: AbortSignal): Promise<void> {
@@ -20,8 +28,10 @@ export async function work(services: Services, runId: string, lost: AbortSignal)
   const errand = errandOf(services, run, lost);
   errand.log.debug({ attempt: run.attempts, kind: run.job.kind }, `${subjectOf(run)}: started.`);
   try {
-    if (services.suspects.admit(run)) await carryOut(errand, run);
-    else await putOff(errand, run, STAND_ASIDE);
+    // A cancelled run cannot be made to wait, and has only to say so.
+    if (services.suspects.admit(run) || (await services.runs.cancelReason(run.id))) await carryOut(errand, run);
+    // Standing aside clears no suspicion, and adds none.
+    else await putOff(errand, run, STAND_ASIDE, run.attempts - 1);
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
     errand.log.warn(`${subjectOf(run)}: another worker has taken this run over.`);
@@ -34,16 +44,15 @@ const subjectOf = ({ job: { repository, number } }: HeldRun) => `${repository.ow
 
 function errandOf(services: Services, run: HeldRun, lost: AbortSignal): Errand {
   const { repository } = run.job;
-  const drained = new AbortController();
-  const signal = AbortSignal.any([services.signal, lost, drained.signal]);
+  const signal = AbortSignal.any([services.signal, lost]);
   const mayWrite = async () => {
     lost.throwIfAborted();
     await run.lease.check();
   };
   const mayCall = async () => {
-    // A call that the server will not be there to finish would be paid for twice.
-    if (services.draining.aborted) drained.abort();
     signal.throwIfAborted();
+    // A call that the server will not be there to finish would be paid for twice.
+    if (services.draining.aborted) throw new Draining();
     await run.lease.check();
     await services.checkCaps(repository.id);
   };
@@ -61,9 +70,9 @@ async function carryOut(errand: Errand, run: HeldRun): Promise<void> {
   const { runs, log, signal, secrets } = errand;
   let outcome: Outcome | { lane: string };
   try {
-    outcome = beyondReporting(run) ?? (await untilCancelled(errand, withRoom));
+    outcome = beyondReporting(run) ?? (await untilCancelled(errand, perform));
   } catch (error) {
-    if (error instanceof LeaseLost || signal.aborted) {
+    if (error instanceof LeaseLost || error instanceof Draining || signal.aborted) {
       await runs.interrupt(run);
       return log.info(`${subjectOf(run)}: interrupted; it will carry on from its last stored turn.`);
     }
@@ -81,13 +90,7 @@ async function carryOut(errand: Errand, run: HeldRun): Promise<void> {
   log.info({ ending: outcome.ending }, `${subjectOf(run)}: ${outcome.ending}: ${outcome.reason}`);
 }
 
-function putOff({ runs, log, secrets }: Errand, run: HeldRun, { ms, reason }: { ms: number; reason: string }) {
+function putOff({ runs, log, secrets }: Errand, run: HeldRun, { ms, reason, since }: Wait, attempts = 0) {
   log.warn({ waitMs: ms }, `${subjectOf(run)}: put off for ${Math.ceil(ms / 1000)} s. ${reason}`);
-  return runs.postpone(run, ms, redact(reason, secrets));
-}
-
-function withRoom(errand: Errand): ReturnType<typeof perform> {
-  const lack = !isQuick(errand.run.job) && !errand.signal.aborted && lackOfSpace(errand.workDir);
-  if (lack) throw lack;
-  return perform(errand);
+  return runs.postpone(run, ms, redact(reason, secrets), { since, attempts });
 }

@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { bash, call, together } from '../../src/demo/model/replies.ts';
 import { MAX_ATTEMPTS } from '../../src/worker/give-up.ts';
 import { runCli } from '../support/cli.ts';
+import { EDITS, FEATURE, scriptFeature } from '../support/feature.ts';
 import { startFleet, until } from '../support/fleet.ts';
 import { usePostgres } from '../support/postgres.ts';
 import { addTest, finishing, fix, held, ISSUE, plan, submitReview } from '../support/scripts.ts';
@@ -52,6 +53,31 @@ test('SIGTERM lets the call in flight be stored and starts no other, while deliv
   await fleet.serve();
   await fleet.ended(2);
   expectSolved();
+});
+
+test("SIGTERM lets a subtask's call in flight be stored, though its sibling has already stopped", async () => {
+  const fleet = await startFleet({ DRAIN_SECONDS: '120' });
+  onTestFinished(() => fleet.close());
+  const repo = await fleet.addProject();
+  const [triple, halve] = [held(EDITS.triple), held(EDITS.halve)];
+  scriptFeature(fleet.model, { triple: [triple.reply], halve: [halve.reply] });
+  const server = await fleet.serve();
+  await repo.openIssue({ ...FEATURE, labels: ['agent'] });
+  await Promise.all([triple.reached, halve.reached]);
+  const stored = async () => (await fleet.rows('messages')).length;
+  const before = await stored();
+
+  server.child.kill('SIGTERM');
+  await server.logged(/Stopping/);
+  triple.release();
+  await until("the first subtask's turn", async () => (await stored()) === before + 2);
+  // Nothing shows that its next call was refused.
+  await sleep(1000);
+  halve.release();
+  expect(await server.exited).toBe(0);
+  expect(await stored()).toBe(before + 4);
+  expect(await fleet.rows('runs')).toMatchObject([{ state: 'queued', attempts: 0, due_at: null }]);
+  expect(repo.issue(1).comments[0].body).not.toContain('Paused');
 });
 
 test('a run that kills its server every time is given up, and the issue is told; its neighbour is not', async () => {
@@ -106,9 +132,27 @@ test('a full disk refuses deliveries and puts the run off, with the remedy; with
   expect(refused).toMatchObject({ status: 503, response: expect.stringMatching(/disk is full.*free space/) });
   coding.release();
   await server.logged(/put off.*free space on it/);
+  await server.logged(/free space on it. Until then this worker leaves runs in the queue/);
   rmSync(filler);
+  await server.logged(/has room again/);
   await server.logged(SOLVED);
   expectSolved();
+});
+
+test('a worker that is short of space leaves runs, untouched, to one that is not', async () => {
+  const fleet = await startFleet({ DATABASE_URL: await postgres.url() });
+  onTestFinished(() => fleet.close());
+  const repo = await fleet.addProject();
+  const mount = 'mkdir -p "$DATA_DIR" && mount -t tmpfs -o size=50m none "$DATA_DIR" && exec "$@"';
+  const short = await fleet.serve({ under: ['unshare', '-Urm', 'sh', '-c', mount, 'sh'] });
+  await repo.openIssue({ ...ISSUE, labels: ['agent'] });
+  await repo.comment(1, '/agent help');
+  await until('the command, which needs no space', () => repo.issue(1).comments.length > 1);
+  expect((await fleet.rows('runs')).find(({ quick }) => !quick)).toMatchObject({ state: 'queued', started_at: null });
+
+  fleet.model.script({ planner: [call('ask', { question: 'Which sign?' })] });
+  await (await fleet.serve({ role: 'worker' })).logged(/parked/);
+  expect(short.output.match(/MB free.*free space on it/g)).toHaveLength(1);
 });
 
 test('a role without PostgreSQL is refused with the remedy', async () => {

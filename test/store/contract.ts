@@ -78,6 +78,21 @@ export function storeContract(fresh) {
     expect(served).toEqual([1, 2, 2, 2, 1]);
   });
 
+  test('runs whose worker died hold no place, and take their turns like any other', async () => {
+    const store = await open();
+    for (const [n, id] of [1, 1, 1, 2, 2, 2, 2, 2].entries()) {
+      const runId = await store.runs.accept(`${n}`, jobIn(id, id), `lane ${n}`);
+      if (n < 2) await store.runs.start(runId);
+    }
+    const served = [];
+    await sleep(2);
+    await workWith(store, 1, async ({ job: { installationId }, attempts }) => {
+      served.push(`${installationId}${attempts > 1 ? ' again' : ''}`);
+      await sleep(2);
+    });
+    expect(served).toEqual(['2', '1 again', '2', '1 again', '2', '1', '2', '2']);
+  });
+
   test('a quick run waits for no place that a long one holds', async () => {
     const store = await open();
     await store.runs.accept('1', job, 'a');
@@ -125,7 +140,10 @@ export function storeContract(fresh) {
       return starts.length === 1;
     });
     await eventually(() =>
-      expect(starts).toMatchObject([{ attempts: 1 }, { attempts: 1, waitingSince: expect.any(String) }]),
+      expect(starts).toMatchObject([
+        { attempts: 1 },
+        { attempts: 1, waited: { reason: 'waiting', since: expect.any(String) } },
+      ]),
     );
     expect(starts[1].at - starts[0].at).toBeGreaterThanOrEqual(299);
   });

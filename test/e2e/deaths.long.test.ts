@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { expect, test } from 'vitest';
+import { secondaryLimit } from '../../src/demo/github/faults.ts';
+import { call, httpError } from '../../src/demo/model/replies.ts';
+import { MAX_ATTEMPTS } from '../../src/worker/give-up.ts';
+import { STAND_ASIDE } from '../../src/worker/suspects.ts';
+import { startApp } from '../support/app.ts';
+import { until } from '../support/fleet.ts';
+import { held, solution } from '../support/scripts.ts';
+
+const rateLimit = httpError(429, { headers: { 'retry-after': '3600' } });
+
+/** Restarts the App as if it had died this often during each unfinished run. */
+async function restartAfter(app, deaths) {
+  const db = new Sqlite(join(app.dataDir, 'patchproof.db'));
+  db.prepare('update runs set attempts = ? where ended_at is null').run(deaths);
+  db.close();
+  await app.restart();
+}
+
+test('a suspect that stands aside for a bystander keeps its count of deaths, and can be cancelled', async () => {
+  const app = await startApp();
+  await app.solve({ planner: [rateLimit] });
+  await app.solve({ planner: [rateLimit] });
+  const bystander = held(call('ask', { question: 'Which sign?' }));
+  app.model.script({ planner: [bystander.reply] });
+  await restartAfter(app, MAX_ATTEMPTS - 1);
+  await bystander.reached;
+  await until('the second to stand aside', () => app.runs()[1].reason === STAND_ASIDE.reason);
+  expect(app.runs()[1]).toMatchObject({ state: 'queued', attempts: MAX_ATTEMPTS - 1 });
+
+  await app.repo.comment(2, '/agent cancel');
+  await until('the cancel', () => app.runs()[1].state === 'cancelled');
+  bystander.release();
+  await app.settled();
+  expect(app.runs()[0].state).toBe('parked');
+});
+
+test("a run given up after its push fails that commit's check; one on a pull request ends the issue's status", async () => {
+  const app = await startApp();
+  const { github, model, repo } = app;
+  github.fault('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', secondaryLimit());
+  await app.solve(solution());
+  await restartAfter(app, MAX_ATTEMPTS);
+  await app.settled();
+  expect(repo.checkRuns).toMatchObject([{ status: 'completed', output: { title: 'Patchproof could not finish' } }]);
+
+  model.script({ coder: [rateLimit] });
+  await app.say(2, '/agent retry');
+  expect(app.status()).toContain('Paused');
+  await restartAfter(app, MAX_ATTEMPTS);
+  await app.settled();
+  expect(app.status()).toContain('stopped 6 times');
+  expect(app.posts(2).at(-1).body).toContain('stopped 6 times');
+});
