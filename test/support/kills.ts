@@ -35,6 +35,8 @@ export async function outcomeOf(fleet, repo) {
     pulls: repo.pulls.map((pull) => [pull.draft, kinds(pull), pull.reviews.length, pull.reviewComments.length]),
     checks: repo.checkRuns.map(({ conclusion }) => conclusion),
     messages: (await fleet.rows('messages')).map(afterMessage).sort(),
+    // Input holds paths and timings, so it is by their output that charges are compared.
+    charges: (await fleet.rows('charges')).map(({ charge }) => JSON.parse(charge).output).sort(),
     refusals: [...fleet.github.refusals, ...fleet.model.refusals],
   };
 }
@@ -62,9 +64,15 @@ export function rehearse(setting) {
     const sent = [...Map.groupBy(writes, ({ route }) => route)].flatMap(([route, { length }]) =>
       Array.from({ length: route.startsWith('POST') ? length : 1 }, (_, nth) => ({ route, nth })),
     );
+    // Only the status comment is written while the model is at work.
     const boundaries = [
       ...stored.map((name) => ({ name, stored: name })),
-      ...sent.map(({ route, nth }) => ({ name: `as ${route} arrives, time ${nth + 1}`, route, nth })),
+      ...sent.map(({ route, nth }) => ({
+        name: `as ${route} arrives, time ${nth + 1}`,
+        route,
+        nth,
+        idle: !route.includes('/issues/'),
+      })),
     ];
     return { outcome, ms, boundaries };
   });
@@ -96,6 +104,11 @@ export function killAt(moment, { outcome }, { bare, ...setting }) {
     if (await isOver()) return undefined;
     assert.equal(await first.exited, 'SIGKILL', first.output);
 
+    // What the server sent with its last breath may still be on its way.
+    await sleep(100);
+    const inFlight = fleet.model.requests.length - (await fleet.rows('messages')).filter(isReply).length;
+    if (moment.idle) assert.equal(inFlight, 0, 'A reply was not stored before the run went on.');
+
     if (bare) await Promise.all(['mirrors', 'cache'].map((name) => removeTree(join(first.dataDir, name))));
     const second = await fleet.serve();
     assert.deepEqual(await outcomeOf(fleet, repo), outcome);
@@ -106,6 +119,7 @@ export function killAt(moment, { outcome }, { bare, ...setting }) {
     assert.ok(Math.max(...repeats) <= 1, 'More than the call in flight was repeated.');
     const replies = (await fleet.rows('messages')).filter(isReply);
     const repeated = repeats.reduce((sum, count) => sum + count);
+    assert.equal(repeated, inFlight, 'A call whose reply was stored was made again.');
     assert.equal(fleet.model.requests.length, replies.length + repeated, 'A conversation was begun again.');
     return repeated;
   });
