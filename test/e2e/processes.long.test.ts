@@ -146,8 +146,9 @@ test('a worker that is short of space leaves runs, untouched, to one that is not
   const mount = 'mkdir -p "$DATA_DIR" && mount -t tmpfs -o size=50m none "$DATA_DIR" && exec "$@"';
   const short = await fleet.serve({ under: ['unshare', '-Urm', 'sh', '-c', mount, 'sh'] });
   await repo.openIssue({ ...ISSUE, labels: ['agent'] });
-  await repo.comment(1, '/agent help');
-  await until('the command, which needs no space', () => repo.issue(1).comments.length > 1);
+  await repo.openIssue(ISSUE);
+  await repo.comment(2, '/agent cancel');
+  await until('the command, which needs no space', () => repo.issue(2).comments.length > 1);
   expect((await fleet.rows('runs')).find(({ quick }) => !quick)).toMatchObject({ state: 'queued', started_at: null });
 
   fleet.model.script({ planner: [call('ask', { question: 'Which sign?' })] });
