@@ -37,7 +37,7 @@ export async function talk(replies, options = {}) {
   };
   const dir = tempDir();
   const worktree = {
-    checkout: { dir },
+    checkout: { dir, submoduleAbove: async () => undefined },
     sandbox: { inside: () => ({ dir }) },
     writable: true,
     outputs: new Outputs(journal),
