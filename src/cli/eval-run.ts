@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { withKeptCredentials } from '../config/data-dir.ts';
 import { machineSettings, modelSettings } from '../config/environment.ts';
@@ -56,7 +56,17 @@ export async function runEval(kind: Kind, file: string, options: EvalOptions, si
     );
     const entrant = { model: new StrictModel(settings), prices: settings.prices };
     const name = basename(resolve(options.out));
-    return await conduct({ kind, name, entries, entrant, ledger, budgetUsd: options.budget }, screen, options.out);
+    const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
+    const terms = {
+      'version of Patchproof': version,
+      'host in ANTHROPIC_BASE_URL': settings.baseUrl ? new URL(settings.baseUrl).hostname : '',
+      'value of MODEL_PRICES': settings.prices,
+    };
+    return await conduct(
+      { kind, name, terms, entries, entrant, ledger, budgetUsd: options.budget },
+      screen,
+      options.out,
+    );
   } finally {
     await bench?.sandbox.close();
     await ledger.close();

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { Pause } from '../agent/pause.ts';
+import { UserError } from '../config/user-error.ts';
 import type { Journal } from '../store/journal.ts';
 import { digest } from '../verify/detect/project.ts';
 import { type Entrant, spentIn, totalOf } from './entrant.ts';
@@ -21,6 +23,8 @@ export interface Campaign {
   entrant: Entrant;
   ledger: Ledger;
   budgetUsd: number;
+  /** What else its results rest on, by name. */
+  terms: Record<string, unknown>;
 }
 
 export interface Watcher {
@@ -29,7 +33,9 @@ export interface Watcher {
 }
 
 /** Throws if the ledger holds work that was done on other terms. */
-export async function pinTerms({ kind, entries, ledger }: Campaign): Promise<void> {
+export async function pinTerms({ kind, entries, ledger, terms }: Campaign): Promise<void> {
+  await ledger.startOverIfUnpaid();
+  for (const [what, value] of Object.entries(terms)) await ledger.pin(what, digest(value));
   await ledger.pin('kind of evaluation', kind);
   for (const { task, site } of entries) {
     await ledger.pin(`configuration of ${task.repo}`, digest(site.config));
@@ -50,6 +56,8 @@ export async function carryOn(campaign: Campaign, watcher: Watcher): Promise<num
     const journals: [Journal, Journal?] = kind === 'run' ? [journal] : [journal, await ledger.journal(id, 'untouched')];
     const paid = totalOf(await Promise.all(journals.flatMap((one) => (one ? spentIn(one) : []))));
     const needed = (await ledger.spentUsd()) - paid.usd + journals.length * site.config.budget.usd;
+    // A task that was unusable is tried again, since the machine may have been mended, but holds up no other.
+    if (needed > budgetUsd && (await journal.result('unusable', unusable))) continue;
     if (needed > budgetUsd) return needed;
 
     watcher.begin(task, index + 1);
@@ -58,12 +66,12 @@ export async function carryOn(campaign: Campaign, watcher: Watcher): Promise<num
       untouched
         ? replayReview(site, entrant, task, { reverted: first, untouched })
         : replayFix(site, entrant, task, first);
-    const result = await journal.step('outcome', outcome, () =>
-      replay().catch((error) => {
-        if (!(error instanceof Unusable)) throw error;
-        return { id, title: issueOf(task).title, unusable: error.message };
-      }),
-    );
+    const result = await journal.step('outcome', outcome, replay).catch(async (error) => {
+      if (error instanceof Pause || !(error instanceof Unusable || error instanceof UserError)) throw error;
+      const leftOut = { id, title: issueOf(task).title, unusable: error.message };
+      await journal.step('unusable', unusable, async () => leftOut);
+      return leftOut;
+    });
     watcher.end(result, index + 1, await ledger.spentUsd());
   }
   return undefined;
@@ -72,7 +80,8 @@ export async function carryOn(campaign: Campaign, watcher: Watcher): Promise<num
 export async function reportOf({ kind, name, entries, ledger }: Campaign): Promise<Report> {
   const done: { task: EvalTask; result: Outcome }[] = [];
   for (const { task } of entries) {
-    const result = await (await ledger.journal(task.instance_id)).result('outcome', outcome);
+    const journal = await ledger.journal(task.instance_id);
+    const result = (await journal.result('outcome', outcome)) ?? (await journal.result('unusable', unusable));
     if (result) done.push({ task, result });
   }
   const results = done.map(({ result }) => result);

@@ -35,12 +35,14 @@ function runFigures(results: Attempt[]) {
   };
 }
 
+/** A review that did not get to its end is neither a miss nor clean. */
 function reviewFigures(results: Reviews[]) {
+  const whole = (side: 'reverted' | 'untouched') => results.map((one) => one[side]).filter(({ reason }) => !reason);
   return {
-    recall: shareOf(results, ({ reverted }) => isCaught(reverted)),
-    reproduced: shareOf(results, ({ reverted }) => reverted.findings.some((one) => one.onTarget && one.reproduced)),
-    untouchedWithFindings: shareOf(results, ({ untouched }) => untouched.findings.length > 0),
-    findingsOnUntouched: spreadOf(results.map(({ untouched }) => untouched.findings.length)),
+    recall: shareOf(whole('reverted'), isCaught),
+    reproduced: shareOf(whole('reverted'), ({ findings }) => findings.some((one) => one.onTarget && one.reproduced)),
+    untouchedWithFindings: shareOf(whole('untouched'), ({ findings }) => findings.length > 0),
+    findingsOnUntouched: spreadOf(whole('untouched').map(({ findings }) => findings.length)),
     ...effortOf(results),
   };
 }

@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import { count } from '../report/wording.ts';
+import { manifestAt } from '../verify/tampering/embedded-settings.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { RunSuites } from './site.ts';
 import type { EvalTask } from './tasks.ts';
@@ -6,10 +8,11 @@ import { passes, type Results, testFinder } from './test-names.ts';
 import { editsOf, pathsOf, Unusable, type Upstream, withTestsOf } from './upstream.ts';
 
 /** The ids of the tests that a change must pass. */
-export interface AnswerKey {
-  failToPass: string[];
-  passToPass: string[];
-}
+export const keySchema = z.object({ failToPass: z.array(z.string()), passToPass: z.array(z.string()) });
+export type AnswerKey = z.infer<typeof keySchema>;
+
+/** Files that can steer a runner, though the verifier counts them as source. */
+const STEERS = /(^|\/)(vite\.config\.\w+|\.npmrc|\.yarnrc(\.yml)?|(site|user)customize\.py|\.cargo\/config(\.toml)?)$/;
 
 /**
  * Tries the task itself on this machine, before any money is spent on it. Otherwise a broken environment would count
@@ -38,11 +41,16 @@ export async function treeToGrade(repository: Repository, upstream: Upstream, so
   const [tests, fix, tree] = await Promise.all([
     repository.changes(upstream.base, upstream.tested),
     repository.changes(upstream.tested, upstream.fixed),
-    withTestsOf(repository, solution, upstream.fixed),
+    withTestsOf(repository, solution, upstream.tested),
   ]);
   // A task may count among its tests a file whose name does not say so.
   const code = pathsOf(fix);
-  return repository.editTree(tree, editsOf(tests.filter(({ path }) => !code.has(path))));
+  // A manifest that is new has no earlier test settings to be given back.
+  const steering = (await repository.changes(tree, upstream.tested)).filter(
+    ({ path, before, after }) =>
+      STEERS.test(before?.path ?? path) || (before && after?.path !== before.path && manifestAt(before.path)),
+  );
+  return repository.editTree(tree, editsOf([...steering, ...tests].filter(({ path }) => !code.has(path))));
 }
 
 /** A test that is skipped or does not run has failed. */

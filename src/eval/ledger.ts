@@ -47,6 +47,13 @@ export class Ledger {
     );
   }
 
+  /** Until the model has answered once, nothing is lost by forgetting the pins, so a mistyped setting can be mended. */
+  async startOverIfUnpaid(): Promise<void> {
+    if (await this.#db.selectFrom('charges').select('usd').limit(1).executeTakeFirst()) return;
+    await this.#db.deleteFrom('steps').execute();
+    await this.#db.deleteFrom('messages').execute();
+  }
+
   /** Unfinished tasks included. */
   async spentUsd(): Promise<number> {
     const charges = this.#db.selectFrom('charges').select(({ fn }) => fn.sum('usd').as('usd'));

@@ -14,7 +14,7 @@ const MOST = { files: 20, lines: 1000 };
 const PROSE =
   /\.(md|mdx|rst|adoc|txt)$|^(docs?|\.github|\.changeset|changelog\.d)\/|(^|\/)(CHANGE(S|LOG)|NEWS|HISTORY)$/;
 /** Trailers, and the subject that GitHub gives every fix of a security advisory. */
-const BOILERPLATE = /^(([\w-]+-by|Change-Id|PR-URL): .*|Merge commit from fork)$/gim;
+const BOILERPLATE = /^(([\w-]+-by|Change-Id|PR-URL): .*|(Fixes|Closes|Resolves|Refs): \S+|Merge commit from fork)$/gim;
 
 export const isCode = ({ path }: Change) => roleOf(path) === 'source' && !PROSE.test(path) && !isGenerated(path);
 

@@ -4,7 +4,7 @@ import { roleOf } from '../verify/tampering/roles.ts';
 import { NOBODY, type Repository } from '../workspace/repository.ts';
 import { withCutOff } from './cut-off.ts';
 import { type Entrant, timed } from './entrant.ts';
-import { type AnswerKey, answerKey, treeToGrade, unmet } from './grade.ts';
+import { type AnswerKey, answerKey, keySchema, treeToGrade, unmet } from './grade.ts';
 import type { Attempt } from './results.ts';
 import { type Ground, type Site, withHistory, withSuites } from './site.ts';
 import { type EvalTask, issueOf } from './tasks.ts';
@@ -22,7 +22,11 @@ export function replayFix(site: Site, entrant: Entrant, task: EvalTask, journal:
     const { repository } = history.workspace;
     const upstream = await upstreamOf(repository, task);
     const { base } = upstream;
-    const key = await withSuites(site, history, base, (run) => answerKey(task, upstream, run));
+    const key = await journal.step('answer key', keySchema, async () => {
+      // Graded as a solution would be, so that a fix which lies among the tests' own files shows the task unusable.
+      const fixed = await treeToGrade(repository, upstream, upstream.fixed);
+      return withSuites(site, history, base, (run) => answerKey(task, { ...upstream, fixed }, run));
+    });
 
     return withCutOff(site.source, base, async (ground) => {
       const issue = issueOf(task);

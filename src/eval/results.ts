@@ -66,7 +66,6 @@ export const report = z.discriminatedUnion('kind', [
   z.object({ ...common, kind: z.literal('review'), results: z.array(reviews) }),
 ]);
 
-export type UnusableTask = z.infer<typeof unusable>;
 export type Attempt = z.infer<typeof attempt>;
 export type Reading = z.infer<typeof reading>;
 export type Reviews = z.infer<typeof reviews>;

@@ -7,7 +7,9 @@ import { Pause } from '../agent/pause.ts';
 export class StrictModel extends Model {
   override async attempt(request: ModelRequest, signal: AbortSignal): Promise<Attempt> {
     const attempt = await super.attempt(request, signal);
-    if (attempt.kind === 'failed') throw new Pause(attempt.halt.message, attempt.halt.remedy, 0);
+    // A refusal later in a conversation is of that conversation, and would meet every sitting again.
+    const isOfSettings = request.messages.length === 1 && !attempt.tokens;
+    if (attempt.kind === 'failed' && isOfSettings) throw new Pause(attempt.halt.message, attempt.halt.remedy, 0);
     return attempt;
   }
 

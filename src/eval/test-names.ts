@@ -2,16 +2,18 @@ import type { TestResult } from '../verify/runners/runner.ts';
 
 type Named = Pick<TestResult, 'name' | 'file'>;
 
-/** The tests of one run by id. Names repeat in real suites, so an id has passed only if none of its tests failed. */
+/** The tests of one run by id. Names repeat in real suites, so an id has passed only if all of its tests have. */
 export type Results = Map<string, Named & { passed: boolean }>;
 
+/** Parameters in brackets may hold the separator. */
+const partsOf = (name: string) => name.split(/(?<!\[.*) > /s);
+
 /** In pytest's form, which most of SWE-bench uses: `file::suite::test`. */
-const idOf = ({ file, name }: Named) => [...(file ? [file] : []), ...name.split(' > ')].join('::');
+const idOf = ({ file, name }: Named) => [...(file ? [file] : []), ...partsOf(name)].join('::');
 
 export function resultsOf(tests: TestResult[]): Results {
-  const ran = tests.filter(({ status }) => status !== 'skipped');
   const results: Results = new Map();
-  for (const { name, file, status } of ran) {
+  for (const { name, file, status } of tests) {
     const id = idOf({ name, file });
     results.set(id, { name, file, passed: status === 'passed' && results.get(id)?.passed !== false });
   }
@@ -22,7 +24,7 @@ export const passes = (results: Results, id: string) => results.get(id)?.passed 
 
 /** How SWE-bench's log parsers may have written a test's name. */
 function spellings(test: Named): string[] {
-  const parts = test.name.split(' > ');
+  const parts = partsOf(test.name);
   const module = (test.file ?? '').replace(/(\/__init__)?\.py$/, '').split('/');
   // unittest counts a module's name from whichever folder it was started in.
   const unittest = module.map((_, from) => [...module.slice(from), ...parts.slice(0, -1)].join('.'));

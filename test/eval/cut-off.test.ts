@@ -47,6 +47,9 @@ test("grading keeps a solution's code, and none of its tests or runner settings"
   const solution = repo.commit({
     'a.py': 'attempt\n',
     'conftest.py': 'rigged\n',
+    'setup.cfg': '[tool:pytest]\naddopts = -p rig\n',
+    'vite.config.ts': 'rigged\n',
+    '.npmrc': 'node-options=--require ./rig.js\n',
     'tests/test_old.py': null,
     'tests/test_new.py': 'pass\n',
     'tests/test_own.py': 'own\n',
@@ -54,4 +57,12 @@ test("grading keeps a solution's code, and none of its tests or runner settings"
   const tree = await treeToGrade(new Repository(join(repo.dir, '.git')), { base: repo.base, tested, fixed }, solution);
   expect(repo.git('diff', '--name-only', fixed, tree)).toBe('a.py');
   expect(repo.git('show', `${tree}:a.py`)).toBe('attempt');
+});
+
+test("a fix that lies among the tests' files is not handed to the solution", async () => {
+  const repo = gitRepo({ 'test/client.py': 'bug\n', 'a.py': 'code\n' });
+  const tested = repo.commit({ 'tests/test_new.py': 'new\n' });
+  const fixed = repo.commit({ 'test/client.py': 'fix\n' });
+  const tree = await treeToGrade(new Repository(join(repo.dir, '.git')), { base: repo.base, tested, fixed }, repo.base);
+  expect(repo.git('show', `${tree}:test/client.py`)).toBe('bug');
 });

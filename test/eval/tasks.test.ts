@@ -37,11 +37,12 @@ test.each([
   ['tests/test_a.py::test_add[1', 'test_add[1 + 2]', 'tests/test_a.py'],
   ['test_add (maths.tests.Sums)', 'Sums > test_add', 'tests/maths/tests.py'],
   ['test_add (maths.tests.Sums.test_add)', 'Sums > test_add', 'tests/maths/tests.py'],
+  ['test_add[2 > 1]', 'test_add[2 > 1]', 'tests/test_a.py'],
   ['test_add', 'test_add', 'tests/test_a.py'],
   ['TestAdd/small', 'TestAdd > small', 'add_test.go'],
 ])('the name %s finds its test', (listed, name, file) => {
   const find = testFinder(resultsOf([name, 'test_other'].map((one) => ({ name: one, file, status: 'passed' }))));
-  expect(find(listed)).toEqual([`${file}::${name.replace(' > ', '::')}`]);
+  expect(find(listed)).toEqual([`${file}::${name.replace(/^(\w+) > /, '$1::')}`]);
   expect(find(`${listed}x`)).toEqual([]);
 });
 
@@ -51,6 +52,7 @@ test('a test that is skipped, missing, or fails under a repeated name has not pa
       ['twice', 'failed'],
       ['twice', 'passed'],
       ['skipped', 'skipped'],
+      ['skipped', 'passed'],
       ['fine', 'passed'],
     ].map(([name, status]) => ({ name, status })),
   );
