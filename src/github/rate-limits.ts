@@ -33,7 +33,7 @@ const refusal = z.object({
 });
 
 /** How long GitHub wants to be left alone, if that is what an error says. */
-export function limitOf(error: unknown): number | undefined {
+function limitOf(error: unknown): number | undefined {
   const { data } = refusal.safeParse(error);
   if (!data) return undefined;
   const {
