@@ -28,6 +28,8 @@ const RECORDS = {
     /** What it teaches if it is merged. */
     lessons: z.array(memoryEntry),
   }),
+  /** An issue as a writer saw it when they set the App to work, and when that was. */
+  vouched: z.object({ title: z.string(), body: z.string(), at: z.string() }),
   /** On an issue whose run is parked: the words that a writer let it work from, as of `asOf`, and what it has waited for since `at`. */
   waiting: z.object({
     words: task.pick({ title: true, body: true, guidance: true, answers: true }),

@@ -5,9 +5,8 @@ import { solve } from '../pipelines/solve.ts';
 import { gatesOf, hashOf } from '../policy/gates.ts';
 import { suggestionsNotice } from '../report/fix-suggestions.ts';
 import { pullNotice } from '../report/pull-request.ts';
-import { approvalNotice, pauseNotice, questionNotice, stopNotice } from '../report/status-comment.ts';
+import { approvalNotice, pauseNotice, questionNotice } from '../report/status-comment.ts';
 import { isGreen } from '../report/wording.ts';
-import { commandToRepeat } from '../store/job.ts';
 import { recoverCommits } from '../workspace/mirrors.ts';
 import { type Assignment, assignment } from './assignment.ts';
 import { Cancelled } from './cancel.ts';
@@ -18,7 +17,7 @@ import { tell } from './replies.ts';
 import type { Errand, Outcome } from './services.ts';
 import { fetchHead, fetchSource, inWorkspace, type Source, scoped } from './source.ts';
 import { Status } from './status.ts';
-import { failCheck, reportTrouble, type Trouble, troubleOf } from './trouble.ts';
+import { failCheck, noticeOf, reportTrouble, type Trouble, troubleOf } from './trouble.ts';
 
 export async function fetchAndSolve(errand: Errand, origin: number, assign: (source: Source) => Promise<Assignment>) {
   const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
@@ -39,12 +38,11 @@ export async function solveJob(
   const { run } = errand;
   const status = new Status(errand.repo, origin, errand.log, errand.linkTo?.(run));
   status.report({ kind: 'phase', phase: 'preparing' });
-  const noticeOf = (trouble: Trouble) => stopNotice(trouble, commandToRepeat(run.job));
 
   // An ending with no new evidence must also reach the pull request, if that is what the run was about.
   const stopped = async (trouble: Trouble) => {
-    await status.end(noticeOf(trouble));
-    if (watched !== origin && trouble.ending !== 'cancelled') await tell(errand, watched, noticeOf(trouble));
+    await status.end(noticeOf(trouble, errand));
+    if (watched !== origin && trouble.ending !== 'cancelled') await tell(errand, watched, noticeOf(trouble, errand));
     return trouble;
   };
 
@@ -116,7 +114,7 @@ export async function solveJob(
     const trouble = troubleOf(error, errand);
     const pushed = await run.journal.result(PUSHED_STEP, z.string());
     // The commit would otherwise have no check, as the App ignores its own pushes. Telling the issue matters more.
-    if (pushed) await failCheck(errand, pushed, source, noticeOf(trouble)).catch(() => undefined);
+    if (pushed) await failCheck(errand, pushed, source, noticeOf(trouble, errand)).catch(() => undefined);
     return await stopped(trouble);
   } finally {
     await status.settle();
@@ -129,7 +127,7 @@ export async function endCancelled(errand: Errand): Promise<Outcome | undefined>
   const origin = signal.reason instanceof Cancelled && (await run.journal.result('assignment', assignment))?.task.issue;
   if (!origin) return undefined;
   const trouble = troubleOf(signal.reason, errand);
-  const notice = stopNotice(trouble, commandToRepeat(run.job));
+  const notice = noticeOf(trouble, errand);
   const pushed = await run.journal.result(PUSHED_STEP, z.string());
   if (pushed) await failCheck(errand, pushed, undefined, notice);
   if (await run.journal.result('parked', z.string())) await drop(errand, origin, 'waiting');

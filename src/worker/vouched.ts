@@ -1,22 +1,17 @@
-import { z } from 'zod';
 import { canWrite, readDiscussion, readEditors, readLinkedIssues } from '../github/reads.ts';
+import { keep, type Records, recall } from './records.ts';
 import { post } from './replies.ts';
 import type { Errand } from './services.ts';
 import { actedAt } from './timing.ts';
 
-/** An issue as a writer saw it when they set the App to work, and when that was. */
-const vouched = z.object({ title: z.string(), body: z.string(), at: z.string() });
-type Words = Omit<z.infer<typeof vouched>, 'at'>;
+type Words = Omit<Records['vouched'], 'at'>;
 
 const WITHHELD =
   'Someone without write access edited this issue after it was handed to the agent, so runs do not use that edit. To use it, remove the label and add it again.';
 
-const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repository.id, number });
-const recall = (errand: Errand, issue: number) => errand.records.get(keyOf(errand, issue), 'vouched', vouched);
-
 /** A writer's label vouches for the issue's words as they are at that moment. */
 export function vouch(errand: Errand, { title, body }: Words): Promise<void> {
-  return errand.records.put(keyOf(errand, errand.run.job.number), 'vouched', { title, body, at: actedAt(errand.run) });
+  return keep(errand, errand.run.job.number, 'vouched', { title, body, at: actedAt(errand.run) });
 }
 
 /**
@@ -25,7 +20,7 @@ export function vouch(errand: Errand, { title, body }: Words): Promise<void> {
  */
 export async function vouchedWords(errand: Errand, present: Words): Promise<Words> {
   const { number } = errand.run.job;
-  if (!(await recall(errand, number))) await vouch(errand, present);
+  if (!(await recall(errand, number, 'vouched'))) await vouch(errand, present);
   const { withheld, ...words } = await withoutOutsidersEdits(errand, number, present);
   if (withheld) await post(errand, number, 'withheld', WITHHELD);
   return words;
@@ -33,7 +28,7 @@ export async function vouchedWords(errand: Errand, present: Words): Promise<Word
 
 async function withoutOutsidersEdits(errand: Errand, issue: number, { title, body }: Words) {
   const { repo } = errand;
-  const known = await recall(errand, issue);
+  const known = await recall(errand, issue, 'vouched');
   if (!known || (known.title === title && known.body === body)) return { title, body, withheld: false };
   const edited = await readEditors(repo, issue, known.at);
   if (edited === 'writers') return { title, body, withheld: false };
@@ -45,13 +40,13 @@ async function withoutOutsidersEdits(errand: Errand, issue: number, { title, bod
     return rights.every(Boolean) ? text : known[part];
   };
   const words = { title: await latest('title'), body: await latest('body') };
-  await errand.records.put(keyOf(errand, issue), 'vouched', { ...known, ...words });
+  await keep(errand, issue, 'vouched', { ...known, ...words });
   return { ...words, withheld: words.title !== edited.title.text || words.body !== edited.body.text };
 }
 
 /** What was said on an issue or, if `number` is another, on the App's pull request for it, as a writer saw it at `asOf`. */
 export async function vouchedDiscussion(errand: Errand, issue: number, asOf: string, number = issue) {
-  const editedBy = (await recall(errand, issue))?.at ?? asOf;
+  const editedBy = (await recall(errand, issue, 'vouched'))?.at ?? asOf;
   return readDiscussion(errand.repo, number, { asOf, editedBy, reviews: number !== issue });
 }
 
