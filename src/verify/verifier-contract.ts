@@ -18,6 +18,8 @@ export interface Bench {
   registries?: string[];
   /** Runs a set-up or suite once one of the process's slots is free. */
   slot<T>(work: () => Promise<T>): Promise<T>;
+  /** Whether a run can be put off until a fault of the machine has passed. If not, the fault makes it `unverified`. */
+  canWait?: boolean;
 }
 
 export interface VerifierOptions {
