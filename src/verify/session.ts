@@ -12,7 +12,7 @@ import type { Bench, VerifierOptions } from './verifier-contract.ts';
 
 const LOG_TAIL = 4000;
 /** Raise it when what is cached changes shape or meaning. */
-const CACHE_FORMAT = 1;
+const CACHE_FORMAT = 2;
 
 /** Names a command in the evidence. */
 export type Label = Pick<CheckRun, 'state' | 'name' | 'kind' | 'command' | 'repeat'>;
@@ -43,7 +43,7 @@ export class Session {
     this.bench = options.bench;
     this.config = options.config;
     this.repository = options.workspace.repository;
-    this.cache = new Cache(options.bench.cacheDir, options.bench.cacheBytes);
+    this.cache = new Cache(options.bench.cacheDir, options.bench.cacheBytes, options.scope);
     this.signal = AbortSignal.any([options.signal, this.#closing.signal]);
   }
 

@@ -11,7 +11,7 @@ const LEASE_MS = 10 * HEARTBEAT_MS;
 const MAX_AGE_MS = 7 * 24 * 3_600_000;
 
 const ENTRY = /^([0-9a-f]+)\.[\w-]{36}$/;
-const label = z.object({ created: z.number(), bytes: z.number(), value: z.unknown() });
+const label = z.object({ created: z.number(), bytes: z.number(), scope: z.string().optional(), value: z.unknown() });
 
 interface CacheEntry<T> {
   /** Differs between two entries even if their keys are equal. */
@@ -29,14 +29,17 @@ interface CacheEntry<T> {
 export class Cache {
   readonly #dir: string;
   readonly #limit: number;
+  readonly #scope: string | undefined;
   readonly #holder = randomUUID();
   readonly #leases = new Set<string>();
   readonly #heartbeat = setInterval(() => this.#renew(), HEARTBEAT_MS).unref();
   #grown = false;
 
-  constructor(dir: string, limitBytes: number) {
+  /** `scope` names the repository that new entries belong to. */
+  constructor(dir: string, limitBytes: number, scope?: string) {
     this.#dir = dir;
     this.#limit = limitBytes;
+    this.#scope = scope;
   }
 
   /** The entry stays until `release`. */
@@ -65,7 +68,10 @@ export class Cache {
       await Promise.all([writeFile(draftLease, ''), mkdir(join(draft, 'files'))]);
       await fill?.(join(draft, 'files'));
       const bytes = (await sizeOf(join(draft, 'files'))) + JSON.stringify(value).length;
-      await writeFile(join(draft, 'label.json'), JSON.stringify({ created: Date.now(), bytes, value }));
+      await writeFile(
+        join(draft, 'label.json'),
+        JSON.stringify({ created: Date.now(), bytes, scope: this.#scope, value }),
+      );
       await rename(draft, join(this.#dir, id));
     } catch (error) {
       await removeTree(draft);
@@ -77,6 +83,15 @@ export class Cache {
     this.#grown = true;
     await this.#trim();
     return { id, dir: join(this.#dir, id, 'files'), value };
+  }
+
+  /** Removes the entries of the scopes that match, which nobody may be using, and the idle ones that name no scope. */
+  async purge(matches: (scope: string) => boolean): Promise<void> {
+    for (const id of await this.#names()) {
+      const scope = (await this.#label(id))?.scope;
+      if (scope === undefined) await this.#evict(id);
+      else if (matches(scope)) await removeTree(join(this.#dir, id));
+    }
   }
 
   async release(): Promise<void> {
