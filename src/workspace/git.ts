@@ -1,5 +1,6 @@
-import { simpleGit } from 'simple-git';
 import { lull } from '../sandbox/lull.ts';
+import { runInGroup } from './process-group.ts';
+import { despitePipes } from './special-files.ts';
 
 /** No repository may make the host's git run a program, and no outside setting may change what git reports. */
 const HARDENING = {
@@ -14,6 +15,11 @@ const HARDENING = {
   'maintenance.auto': 'false',
 };
 
+const STALL_SECONDS = 60;
+/** Git gives up a transfer over which nothing has come or gone for that long. By default it would wait for ever. */
+const STALL_LIMIT = { 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': String(STALL_SECONDS) };
+const STALLED = /Operation too slow|curl 28 /;
+
 const INHERITED = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
 
 const ENVIRONMENT = {
@@ -26,7 +32,8 @@ const ENVIRONMENT = {
   GIT_NO_REPLACE_OBJECTS: '1',
 };
 
-const SILENCE_LIMIT_MS = 10 * 60_000;
+/** Long enough to fetch or repack the largest repository that is accepted. */
+const TIME_LIMIT_MS = 45 * 60_000;
 export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MOST_REMEMBERED_BYTES = 8 * 2 ** 20;
 
@@ -54,14 +61,23 @@ export class GitFailure extends Error {
   }
 }
 
+/** A transfer has stopped moving. Its status makes a run wait and try again, as a failed call to the API does. */
+export class GitStalled extends Error {
+  override name = 'GitStalled';
+  readonly status = 503;
+}
+
 /** The host's git, bound to explicit directories so that a checkout's `.git` pointer is never followed. */
 export class Git {
   readonly #cwd: string;
   readonly #env: Record<string, string>;
+  readonly #untrusted: string[];
   readonly #answers = new Map<string, Promise<Buffer>>();
   #rememberedBytes = 0;
 
-  constructor(cwd: string, env: Record<string, string> = {}) {
+  /** `untrusted` are the folders that commands write to, the worktree first. A named pipe there may be deleted. */
+  constructor(cwd: string, env: Record<string, string> = {}, { untrusted = [] }: { untrusted?: string[] } = {}) {
+    this.#untrusted = untrusted;
     this.#cwd = cwd;
     this.#env = env;
   }
@@ -82,7 +98,7 @@ export class Git {
   }
 
   async #run(args: string[], options: GitOptions): Promise<Buffer> {
-    const config = Object.entries({ ...HARDENING, ...options.config });
+    const config = Object.entries({ ...HARDENING, ...STALL_LIMIT, ...options.config });
     const env: Record<string, string | undefined> = {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       ...ENVIRONMENT,
@@ -96,27 +112,14 @@ export class Git {
     }
 
     await lull();
-    // simple-git decodes output as UTF-8 and takes a silent non-zero exit for success, so read the raw result.
-    let result = { exitCode: -1, stdout: Buffer.alloc(0), stderr: '' };
-    await simpleGit({
-      baseDir: this.#cwd,
-      allowConfig: config.map(([key]) => key),
-      allowEnvironment: Object.keys(env),
-      completion: { onClose: true, onExit: false },
-      timeout: { block: SILENCE_LIMIT_MS },
-      input: () => options.input,
-      ...(options.signal && { abort: options.signal }),
-      errors: (error, { exitCode, stdOut, stdErr }) => {
-        result = { exitCode, stdout: Buffer.concat(stdOut), stderr: Buffer.concat(stdErr).toString() };
-        return exitCode > 0 ? undefined : error;
-      },
-    })
-      .env(env)
-      // simple-git sleeps for 50 ms after a command that printed nothing. An empty chunk counts as output.
-      .outputHandler((_, stdout) => stdout.once('end', () => stdout.emit('data', Buffer.alloc(0))))
-      .raw(args);
-    if (result.exitCode === 0) return result.stdout;
-    throw new GitFailure(args[0] ?? '', result.exitCode, result.stderr, result.stdout.toString());
+    const [command = ''] = args;
+    const launch = { cwd: this.#cwd, env, input: options.input, timeoutMs: TIME_LIMIT_MS };
+    const { exitCode, stdout, stderr } = await despitePipes(this.#untrusted, options.signal, (signal) =>
+      runInGroup('git', args, { ...launch, signal }),
+    );
+    if (exitCode === 0) return stdout;
+    if (STALLED.test(stderr)) throw new GitStalled(`git ${command} stalled: no data moved for ${STALL_SECONDS} s.`);
+    throw new GitFailure(command, exitCode, stderr, stdout.toString());
   }
 
   /** Output as text, without its last line ending. */
