@@ -25,7 +25,7 @@ export async function reviewCommand(options: { base: string; head: string; confi
   const paint = paintFor(process.stdout);
   const missing = whatIsUnreviewed(round.review);
   console.log(
-    `\n${blocks(evidenceText(paint, evidence), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${cost(spent)}`)}`,
+    `\n${blocks(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${cost(spent)}`)}`,
   );
   return checkResult({ evidence, spent, review: round.review }, gate, missing.length === 0).conclusion === 'success'
     ? 0

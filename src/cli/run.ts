@@ -55,7 +55,7 @@ function solutionText({ summary, evidence, round, missing, spent }: Solution, br
   return blocks(
     section(paint, "The model's summary, which is not evidence", printable(summary).split('\n').filter(Boolean)),
     round.read && reviewText(paint, round.review),
-    evidenceText(paint, evidence),
+    evidenceText(paint, evidence, round.review),
     section(paint, 'Not ready to merge', missing.map(printable)),
     `The change is on the branch ${paint('bold', branch)}; your files and HEAD are as they were.\nCost: ${cost(spent)}`,
   );

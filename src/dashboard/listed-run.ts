@@ -58,6 +58,8 @@ export function listedRun(row: RunRow, secrets: string[]) {
     state: row.state,
     paused: row.state === 'queued' && row.due_at !== null,
     verdict: row.verdict,
+    /** How many reproduced blockers were open when it published. */
+    blockers: Number(row.blockers ?? 0),
     pull: row.pull,
     usd: row.usd ?? 0,
     reason: row.reason && redact(row.reason, secrets),

@@ -1,46 +1,73 @@
+import { z } from 'zod';
 import type { CheckResult } from '../report/check-run.ts';
 import type { Repo } from './client.ts';
+import { parseAnswer } from './faults.ts';
 import { ensure, ONCE } from './repeatable.ts';
 
 const NAME = 'Patchproof';
 
-/** The App's check runs on a commit, newest first, each with the run that made it. GitHub goes by the first. */
-export async function readOwnChecks({ octokit, at, bot }: Repo, ref: string) {
-  const { data } = await octokit.rest.checks.listForRef({ ...at, ref, check_name: NAME, filter: 'all', per_page: 100 });
-  // Any workflow can give a job this name.
-  return data.check_runs
-    .filter(({ app }) => `${app?.slug}[bot]` === bot)
-    .map(({ id, conclusion, external_id }) => ({ id, conclusion, runId: external_id ?? '' }))
-    .sort((a, b) => Number(b.id) - Number(a.id));
+const listing = z.object({
+  check_runs: z.array(
+    z.object({
+      id: z.number(),
+      conclusion: z.string().nullable(),
+      external_id: z.string().nullish(),
+      app: z.object({ slug: z.string().optional() }).nullish(),
+      output: z.object({ title: z.string().nullish(), summary: z.string().nullish() }).optional(),
+    }),
+  ),
+});
+
+/** One of the App's check runs, as GitHub has it. */
+export interface PostedCheck {
+  id: number;
+  /** The run that made it. */
+  runId: string;
+  /** Null while it is in progress. */
+  conclusion: string | null;
+  title: string;
+  summary: string;
 }
 
-/** One run's check run on a commit. Without a result it shows as in progress. */
-export async function setCheckRun(repo: Repo, runId: string, commit: string, result?: CheckResult, link?: string) {
-  const { octokit, at } = repo;
-  const state = result
-    ? ({
-        status: 'completed',
-        conclusion: result.conclusion,
-        output: { title: result.title, summary: result.summary },
-      } as const)
-    : ({ status: 'in_progress' } as const);
-  const { id, fresh } = await ensure(
-    async () => {
-      const found = (await readOwnChecks(repo, commit)).find((check) => check.runId === runId);
-      return found && { id: found.id, fresh: false };
-    },
-    async () => {
-      const { data } = await octokit.rest.checks.create({
-        ...at,
-        name: NAME,
-        head_sha: commit,
-        external_id: runId,
-        details_url: link,
-        ...state,
-        ...ONCE,
-      });
-      return { id: data.id, fresh: true };
+/** The App's check runs on a commit, newest first. GitHub goes by the first. */
+export async function readOwnChecks({ octokit, at, bot }: Repo, ref: string): Promise<PostedCheck[]> {
+  const { data } = await octokit.rest.checks.listForRef({ ...at, ref, check_name: NAME, filter: 'all', per_page: 100 });
+  // Any workflow can give a job this name.
+  return parseAnswer(listing, data, "a commit's check runs")
+    .check_runs.filter(({ app }) => `${app?.slug}[bot]` === bot)
+    .map(({ id, conclusion, external_id, output }) => ({
+      id,
+      conclusion,
+      runId: external_id ?? '',
+      title: output?.title ?? '',
+      summary: output?.summary ?? '',
+    }))
+    .sort((a, b) => b.id - a.id);
+}
+
+const completed = ({ conclusion, title, summary }: CheckResult) =>
+  ({ status: 'completed', conclusion, output: { title, summary } }) as const;
+
+/** Adds a check run to those that are `known` to be on a commit. Without a result it shows as in progress. */
+export async function addCheckRun(
+  repo: Repo,
+  commit: string,
+  known: PostedCheck[],
+  { runId, link, result }: { runId: string; link?: string; result?: CheckResult },
+): Promise<void> {
+  const state = result ? completed(result) : ({ status: 'in_progress' } as const);
+  const request = { ...repo.at, name: NAME, head_sha: commit, external_id: runId, details_url: link, ...state };
+  const isAdded = (check: PostedCheck) => check.runId === runId && !known.some(({ id }) => id === check.id);
+  let sent = false;
+  await ensure<unknown>(
+    async () => (sent ? (await readOwnChecks(repo, commit)).find(isAdded) : undefined),
+    () => {
+      sent = true;
+      return repo.octokit.rest.checks.create({ ...request, ...ONCE });
     },
   );
-  if (result && !fresh) await octokit.rest.checks.update({ ...at, check_run_id: id, ...state });
+}
+
+export async function completeCheckRun({ octokit, at }: Repo, id: number, result: CheckResult): Promise<void> {
+  await octokit.rest.checks.update({ ...at, check_run_id: id, ...completed(result) });
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
+import { parseAnswer } from './faults.ts';
 import { statusOf } from './repeatable.ts';
 
 /** Failures come last in a log, and a log can be gigabytes. */
@@ -21,9 +22,7 @@ type CiCheck = z.infer<typeof checkRun>;
 /** Other apps' check runs on a commit, newest first, earlier attempts included. */
 export async function readCiChecks({ octokit, at, bot }: Repo, ref: string): Promise<CiCheck[]> {
   const all = await octokit.paginate(octokit.rest.checks.listForRef, { ...at, ref, filter: 'all', per_page: 100 });
-  return z
-    .array(checkRun)
-    .parse(all)
+  return parseAnswer(z.array(checkRun), all, "a commit's check runs")
     .filter(({ app }) => `${app?.slug}[bot]` !== bot)
     .sort((a, b) => b.id - a.id);
 }

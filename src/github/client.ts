@@ -5,10 +5,11 @@ import { messageOf, UserError } from '../config/user-error.ts';
 import type { Job } from '../store/job.ts';
 import type { Remote } from '../workspace/remote.ts';
 import type { Identity } from '../workspace/repository.ts';
+import { AccessLost, parseAnswer } from './faults.ts';
 import { unlessGraphqlFault } from './graphql-faults.ts';
 import { Pace } from './pace.ts';
 import { RateLimits } from './rate-limits.ts';
-import { statusOf, withRetries } from './repeatable.ts';
+import { despiteLag, isNotFound, statusOf, withRetries } from './repeatable.ts';
 
 export type Octokit = InstanceType<typeof ProbotOctokit>;
 
@@ -24,6 +25,20 @@ export interface Repo {
 
 /** Well inside a token's hour, so that none expires in use. */
 const TOKEN_REUSE_MS = 10 * 60_000;
+
+/** The reads that a run begins with. They name what a webhook has just announced, so "not found" may be GitHub's lag. */
+const FIRST_READS = [
+  '/repos/{owner}/{repo}',
+  '/repos/{owner}/{repo}/pulls/{pull_number}',
+  '/repos/{owner}/{repo}/collaborators/{username}/permission',
+];
+
+const grant = z.object({
+  token: z.string(),
+  repositories: z
+    .array(z.object({ id: z.number(), name: z.string(), owner: z.object({ login: z.string() }) }))
+    .catch([]),
+});
 
 export function createProbot(credentials: AppCredentials, settings: ServerSettings, log: Logger): Probot {
   return new Probot({
@@ -88,15 +103,25 @@ export class GitHubApp {
     { installationId, repository }: Pick<Job, 'installationId' | 'repository'>,
     mayWrite?: () => Promise<void>,
   ): Repo {
+    const at = { owner: repository.owner, repo: repository.name };
     // Probot's own `auth({type: 'installation'})` ignores GHE_HOST and would send the App's JWT to github.com.
     const mint = async (permissions?: { contents: 'read' | 'write' }) => {
       const scope = { installation_id: installationId, repository_ids: [repository.id], permissions };
-      return (await this.app.rest.apps.createInstallationAccessToken(scope)).data.token;
+      const request = () => this.app.rest.apps.createInstallationAccessToken(scope);
+      const { data } = await despiteLag(request, isNotFound).catch((error) => {
+        throw isNotFound(error) ? new AccessLost(error) : error;
+      });
+      const { token, repositories } = parseAnswer(grant, data, 'an access token');
+      // The token is asked for by the repository's id, so its answer has the present name of one that was renamed.
+      const present = repositories.find(({ id }) => id === repository.id);
+      if (present) Object.assign(at, { owner: present.owner.login, repo: present.name });
+      return token;
     };
     const key = `${installationId}/${repository.id}`;
     const send = async (request: Request, endpoint: Endpoint) => {
       const token = await this.#token(key, mint);
       if (endpoint.method !== 'GET') await mayWrite?.();
+      if (FIRST_READS.includes(endpoint.url)) Object.assign(endpoint, at);
       endpoint.headers.authorization = `token ${token}`;
       return request(endpoint);
     };
@@ -112,7 +137,13 @@ export class GitHubApp {
     this.#paces.set(installationId, pace);
     octokit.hook.wrap('request', (request, options) => {
       const once = () => pace.send(options, async () => unlessGraphqlFault(await request(options)));
-      return this.#limits.within(installationId, () => withRetries(once, options.request.retries));
+      const paced = () => this.#limits.within(installationId, () => withRetries(once, options.request.retries));
+      if (options.method !== 'GET' || !FIRST_READS.includes(options.url)) return paced();
+      return despiteLag((attempt) => {
+        // A new token brings the repository's present name.
+        if (attempt > 1) this.#tokens.delete(key);
+        return paced();
+      }, isNotFound);
     });
     const token = async (contents: 'read' | 'write') => {
       if (contents === 'write') await mayWrite?.();
@@ -120,7 +151,7 @@ export class GitHubApp {
     };
     return {
       octokit,
-      at: { owner: repository.owner, repo: repository.name },
+      at,
       bot: this.bot,
       remote: (url) => ({ url, token }),
     };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Remark } from '../agent/brief.ts';
 import type { Repo } from './client.ts';
+import { parseAnswer } from './faults.ts';
 import { canWrite } from './repository.ts';
 import { isSurelyBefore } from './time.ts';
 
@@ -33,9 +34,8 @@ export async function readDiscussion(
     reviews ? octokit.paginate(octokit.rest.pulls.listReviews, pull) : [],
     reviews ? octokit.paginate(octokit.rest.pulls.listReviewComments, pull) : [],
   ]);
-  const all = z
-    .array(post)
-    .parse([...comments.filter(({ user }) => user?.type !== 'Bot'), ...reviewing.flat()])
+  const written = [...comments.filter(({ user }) => user?.type !== 'Bot'), ...reviewing.flat()];
+  const all = parseAnswer(z.array(post), written, 'comments')
     .flatMap(({ user, body, created_at, updated_at, submitted_at, path, line }) => {
       const on = path && `${path}${line ? `:${line}` : ''}`;
       const time = Date.parse(created_at ?? submitted_at ?? asOf);

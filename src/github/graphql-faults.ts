@@ -7,7 +7,7 @@ export function unlessGraphqlFault<Response extends { data: unknown }>(response:
   const errors = Object(response.data).errors ? (failure.safeParse(response.data).data?.errors ?? []) : [];
   for (const { type, message } of errors) {
     const status = type?.startsWith('RATE_LIMIT') ? 429 : message.startsWith('Something went wrong') ? 500 : undefined;
-    if (status) throw Object.assign(new Error(message), { status, response });
+    if (status) throw Object.assign(new Error(message), { name: 'HttpError', status, response });
   }
   return response;
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
+import { parseAnswer } from './faults.ts';
 import { statusOf } from './repeatable.ts';
 import { canWrite } from './repository.ts';
 import { isSurelyBefore } from './time.ts';
@@ -57,9 +58,11 @@ export async function readEditors(repo: Repo, number: number, since: string) {
   const { user } = (await octokit.rest.issues.get({ ...at, issue_number: number })).data;
   // Besides writers, only its author can edit an issue.
   if (user && (await canWrite(repo, user.login))) return 'writers';
-  const { title, body, createdAt, editor, userContentEdits, timelineItems } = z
-    .object({ repository: z.object({ issue: editedIssue }) })
-    .parse(await octokit.graphql(EDITORS, { ...at, number })).repository.issue;
+  const { title, body, createdAt, editor, userContentEdits, timelineItems } = parseAnswer(
+    z.object({ repository: z.object({ issue: editedIssue }) }),
+    await octokit.graphql(EDITORS, { ...at, number }),
+    "an issue's edits",
+  ).repository.issue;
   // The history of an edited body holds its first version too.
   const first = userContentEdits.nodes.findLast((edit) => edit.at === createdAt);
   const editors = (all: z.infer<typeof edits>, last: string | undefined, isCut: boolean) => {

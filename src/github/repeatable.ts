@@ -35,6 +35,27 @@ export async function withRetries<T>(send: () => Promise<T>, retries = RETRIES):
   }
 }
 
+const LAG_RETRIES = 2;
+
+/** Asks again, 1 and 4 seconds later, for something that a webhook may announce before the API has it. */
+export async function despiteLag<T>(send: (attempt: number) => Promise<T>, mayLag: (error: unknown) => boolean) {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await send(attempt);
+    } catch (error) {
+      if (!mayLag(error) || attempt > LAG_RETRIES) throw error;
+      await sleep(BACKOFF_MS * attempt ** 2);
+    }
+  }
+}
+
+/** Whether GitHub says that what a request names is not there. An account that does not exist will not turn up. */
+export function isNotFound(error: unknown): boolean {
+  return [404, 422].includes(statusOf(error) ?? 0) && !isUnknownUser(error);
+}
+
+export const isUnknownUser = (error: unknown) => statusOf(error) === 404 && /is not a user/.test(String(error));
+
 /** Creates something unless it exists, and looks again before every retry. */
 export async function ensure<T>(find: () => Promise<T | undefined>, create: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {

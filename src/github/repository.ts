@@ -1,24 +1,48 @@
 import { z } from 'zod';
 import { requireWithin } from '../workspace/limits.ts';
 import type { Repo } from './client.ts';
-import { statusOf } from './repeatable.ts';
+import { describeFault, GitHubFault, isRefusal, parseAnswer } from './faults.ts';
+import { isUnknownUser, statusOf } from './repeatable.ts';
 
-/** Maintainers count as `write` here, and triagers as `read`. */
-export async function canWrite({ octokit, at }: Repo, username: string): Promise<boolean> {
-  try {
-    const { data } = await octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username });
-    return data.permission === 'admin' || data.permission === 'write';
-  } catch (error) {
+/** GitHub would not say whether the sender of a request has write access. */
+export class PermissionUnknown extends GitHubFault {}
+
+const details = z.object({
+  default_branch: z.string(),
+  clone_url: z.url({ protocol: /^https?$/ }),
+  size: z.number().default(0),
+});
+
+/** GitHub's role `maintain` counts as `write` here, and `triage` as `read`. */
+async function readWriteAccess({ octokit, at }: Repo, username: string): Promise<boolean> {
+  const { data } = await octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username });
+  const { permission } = parseAnswer(z.object({ permission: z.string() }), data, "a person's permission");
+  return permission === 'admin' || permission === 'write';
+}
+
+/** Whether to trust someone's words or commits. Someone whom GitHub does not find is not trusted. */
+export function canWrite(repo: Repo, username: string): Promise<boolean> {
+  return readWriteAccess(repo, username).catch((error) => {
     if (statusOf(error) === 404) return false;
     throw error;
-  }
+  });
+}
+
+/** Whether to do what someone asks. A refusal is no "no" here, which would drop a maintainer's request without a word. */
+export function senderCanWrite(repo: Repo, username: string): Promise<boolean> {
+  return readWriteAccess(repo, username).catch((error) => {
+    if (isUnknownUser(error)) return false;
+    if (!isRefusal(error)) throw error;
+    throw new PermissionUnknown(
+      `Nothing was started, because it is not known whether \`${username}\` has write access. ${describeFault(error)}`,
+      'Check that the App is installed on this repository, with the permissions in `app.yml`.',
+      { cause: error },
+    );
+  });
 }
 
 export async function readRepository({ octokit, at }: Repo) {
-  const { data } = await octokit.rest.repos.get(at);
-  const facts = z
-    .object({ default_branch: z.string(), clone_url: z.url({ protocol: /^https?$/ }), size: z.number().default(0) })
-    .parse(data);
+  const facts = parseAnswer(details, (await octokit.rest.repos.get(at)).data, 'the repository');
   requireWithin('repositoryBytes', facts.size * 1024, 'This repository takes', 'Move its large files to Git LFS.');
   return { defaultBranch: facts.default_branch, cloneUrl: facts.clone_url };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Remark } from '../agent/brief.ts';
 import type { Repo } from './client.ts';
+import { parseAnswer } from './faults.ts';
 import { ensure, ONCE } from './repeatable.ts';
 import { canWrite } from './repository.ts';
 
@@ -16,11 +17,12 @@ const node = z.object({
   id: z.string(),
   isResolved: z.boolean(),
   resolvedBy: actor,
-  comments: z.object({ nodes: z.array(z.object({ body: z.string(), author: actor })) }),
+  comments: z.object({ nodes: z.array(z.object({ body: z.string(), author: actor }).nullable()) }),
 });
 const page = z.object({
   pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-  nodes: z.array(node),
+  // GraphQL gives null for an item that it cannot show.
+  nodes: z.array(node.nullable()),
 });
 const answer = z.object({ repository: z.object({ pullRequest: z.object({ reviewThreads: page }) }) });
 
@@ -37,10 +39,12 @@ export async function readOwnThreads({ octokit, at, bot }: Repo, number: number)
   const threads: OwnThread[] = [];
   let after: string | null = null;
   do {
-    const { nodes, pageInfo }: z.infer<typeof page> = answer.parse(
+    const { nodes, pageInfo }: z.infer<typeof page> = parseAnswer(
+      answer,
       await octokit.graphql(THREADS, { ...at, number, after }),
+      'review threads',
     ).repository.pullRequest.reviewThreads;
-    for (const { id, isResolved, resolvedBy, comments } of nodes) {
+    for (const { id, isResolved, resolvedBy, comments } of nodes.filter((thread) => thread !== null)) {
       const [first] = comments.nodes;
       // GraphQL gives a bot's login without its suffix.
       if (first?.author?.__typename !== 'Bot' || `${first.author.login.replace(/\[bot\]$/, '')}[bot]` !== bot) continue;

@@ -10,6 +10,9 @@ import { type Request, requestText } from './task.ts';
 import { type Terms, verifyWork } from './verifying.ts';
 import { inWorkshop, type RunContext } from './workshop.ts';
 
+/** The step that holds the evidence. */
+export const VERIFY_STEP = 'verify';
+
 export interface Proposal
   extends Request,
     Pick<ReviewOrder, 'earlier' | 'read'>,
@@ -35,7 +38,7 @@ export interface Assessment {
 export function review(context: RunContext, proposal: Proposal): Promise<Assessment> {
   const { base, head, forbidden, earlier, read, issues = [] } = proposal;
   return inWorkshop(context, base, async (shop) => {
-    const evidence = await verifyWork(shop, 'verify', head, proposal);
+    const evidence = await verifyWork(shop, VERIFY_STEP, head, proposal);
     const linked = issues.map(({ number, title, body }) =>
       tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
     );

@@ -1,8 +1,6 @@
 import type { RepositoryConfig } from '../config/repository.ts';
-import { count } from '../policy/text.ts';
-import { reproducedBlockers } from '../review/record.ts';
 import { type EvidenceView, evidenceDetails } from './evidence-comment.ts';
-import { headline, isGreen } from './wording.ts';
+import { hasBlocker, headline, isGreen } from './wording.ts';
 
 export interface CheckResult {
   conclusion: 'success' | 'failure' | 'neutral' | 'action_required' | 'skipped' | 'cancelled';
@@ -17,16 +15,12 @@ export function undecided(gate: RepositoryConfig['gate']): CheckResult['conclusi
 
 /** `complete` is false when work that should have been done on this commit was not; that is never green. */
 export function checkResult(view: EvidenceView, gate: RepositoryConfig['gate'], complete: boolean): CheckResult {
-  const { verdict } = view.evidence;
-  const blockers = view.review ? reproducedBlockers(view.review).length : 0;
-  const fails = verdict === 'failed' || (blockers > 0 && gate === 'strict');
-  const remarks = [
-    blockers > 0 && `the review reproduced ${count(blockers, 'blocker')}`,
-    !complete && 'the run is unfinished',
-  ];
+  const { evidence, review } = view;
+  const blocked = hasBlocker(review);
+  const fails = evidence.verdict === 'failed' || (blocked && gate === 'strict');
   return {
-    conclusion: fails ? 'failure' : isGreen(verdict) && complete ? 'success' : undecided(gate),
-    title: [headline(view.evidence), ...remarks].filter(Boolean).join('; '),
+    conclusion: fails ? 'failure' : isGreen(evidence.verdict) && complete && !blocked ? 'success' : undecided(gate),
+    title: `${headline(evidence, review)}${complete ? '' : '; the run is unfinished'}`,
     summary: evidenceDetails(view),
   };
 }

@@ -12,7 +12,6 @@ import * as say from './wording.ts';
 const EVIDENCE_BYTES = 34_000;
 const REVIEW_BYTES = 26_000;
 const FLAGS_SHOWN = 100;
-const NOTHING_KNOWN = 'Nothing that the runtime knows of; a test shows only what it checks.';
 
 export const VERDICT_ICONS: Record<Verdict, string> = {
   proven: '✅',
@@ -22,9 +21,13 @@ export const VERDICT_ICONS: Record<Verdict, string> = {
   failed: '❌',
 };
 
+/** The icon that goes before a headline. */
+export const headlineIcon = ({ verdict }: Evidence, review?: Review) =>
+  say.hasBlocker(review) ? '🔴' : VERDICT_ICONS[verdict];
+
 export interface EvidenceView {
   evidence: Evidence;
-  spent: Spend;
+  spent?: Spend;
   review?: Review;
   /** The coder's own account. */
   summary?: string;
@@ -42,8 +45,8 @@ type Test = Evidence['tests']['broken'][number];
 export function evidenceComment(view: EvidenceView): string {
   const { verdict, head } = view.evidence;
   const title = view.supersededBy
-    ? `## ⏳ ${say.staleness(view.evidence, view.supersededBy)}\n\nWhat follows was true of the earlier commit. ${say.headline(view.evidence)}.`
-    : `## ${VERDICT_ICONS[verdict]} ${say.headline(view.evidence)}`;
+    ? `## ⏳ ${say.staleness(view.evidence, view.supersededBy)}\n\nWhat follows was true of the earlier commit. ${say.headline(view.evidence, view.review)}.`
+    : `## ${headlineIcon(view.evidence, view.review)} ${say.headline(view.evidence, view.review)}`;
   return `${evidenceMarker(verdict, head.commit)}\n${paragraphs(title, evidenceDetails(view))}`;
 }
 
@@ -53,7 +56,7 @@ export function evidenceDetails(view: EvidenceView): string {
   const footer = [
     `Commit ${say.short(head.commit)}, tree ${code(head.tree)}, against ${say.short(base.commit)}.`,
     approval && `Plan ${code(approval.plan)} was approved by ${code(approval.by)}.`,
-    spent.turns > 0 && `Cost: ${say.cost(spent)}.`,
+    spent && spent.turns > 0 && `Cost: ${say.cost(spent)}.`,
     `To replay: ${code(say.replayCommand(evidence, targets), 500)}`,
   ];
   return paragraphs(
@@ -65,7 +68,7 @@ export function evidenceDetails(view: EvidenceView): string {
 }
 
 function essentials({ evidence, summary, missing = [] }: EvidenceView, share: number): string {
-  const { tests, flags, notes, notVerified, changes } = evidence;
+  const { tests, flags, notes, changes } = evidence;
   const most = Math.ceil(20 * share);
   const section = <T>(title: string, items: T[], render: (item: T) => string) =>
     titled(title, list(items, most, render));
@@ -83,7 +86,7 @@ function essentials({ evidence, summary, missing = [] }: EvidenceView, share: nu
       evidence.verdict === 'flagged' &&
       'If these are as they should be, someone with write access can comment `/agent accept`.',
     section('Accepted flags', evidence.accepted ?? [], (flag) => `${flagLine(flag)} Accepted by ${code(flag.by)}.`),
-    titled('Not verified', list(notVerified, most, inline) || NOTHING_KNOWN),
+    section('Not verified', say.notVerified(evidence), inline),
     section('Worth a look', notes, flagLine),
     section('What changed', changes, changeLine),
     summary && titled("The model's summary, which is not evidence", quoted(prose(summary, 4000 * share))),

@@ -1,6 +1,7 @@
 import { withoutHidden } from '../policy/hidden.ts';
+import type { Review } from '../review/record.ts';
 import type { Evidence } from '../verify/evidence.ts';
-import { VERDICT_ICONS } from './evidence-comment.ts';
+import { headlineIcon } from './evidence-comment.ts';
 import { inline, list, paragraphs } from './markdown.ts';
 import { READINESS_END, READINESS_START } from './markers.ts';
 import { prose } from './prose.ts';
@@ -10,6 +11,7 @@ const DESCRIPTION_CHARACTERS = 12_000;
 
 export interface Readiness {
   evidence: Evidence;
+  review?: Review;
   /** Empty when the pull request is ready. */
   missing: string[];
   supersededBy?: string;
@@ -19,9 +21,9 @@ export function missingList(missing: string[]): string {
   return list(missing, 10, (line) => inline(line, 800));
 }
 
-function readiness({ evidence, missing, supersededBy }: Readiness): string {
+function readiness({ evidence, review, missing, supersededBy }: Readiness): string {
   if (supersededBy) return paragraphs(READINESS_START, `⏳ **${staleness(evidence, supersededBy)}.**`, READINESS_END);
-  const verdict = `${VERDICT_ICONS[evidence.verdict]} **${headline(evidence)}** (at ${short(evidence.head.commit)}; see the evidence comment).`;
+  const verdict = `${headlineIcon(evidence, review)} **${headline(evidence, review)}** (at ${short(evidence.head.commit)}; see the evidence comment).`;
   const draft = missing.length > 0 && `**This is not ready to merge.**\n\n${missingList(missing)}`;
   return paragraphs(READINESS_START, verdict, draft, READINESS_END);
 }
@@ -58,10 +60,10 @@ function underFirstHeading(template: string, summary: string): string {
 }
 
 /** How a run that ended in a pull request reads on its issue. */
-export function pullNotice(pull: number, { evidence, missing }: Readiness): string {
+export function pullNotice(pull: number, { evidence, review, missing }: Readiness): string {
   return paragraphs(
-    `### ${VERDICT_ICONS[evidence.verdict]} #${pull} is ${missing.length > 0 ? 'a draft' : 'ready for review'}`,
-    `${headline(evidence)}.`,
+    `### ${headlineIcon(evidence, review)} #${pull} is ${missing.length > 0 ? 'a draft' : 'ready for review'}`,
+    `${headline(evidence, review)}.`,
     missingList(missing),
     missing.length > 0
       ? `**Next:** read the evidence on #${pull}. To send the agent back to work, comment \`/agent retry\` there, with guidance after it.`

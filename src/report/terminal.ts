@@ -72,7 +72,7 @@ export function progressText(paint: Paint, progress: Progress): string | undefin
   }
 }
 
-export function evidenceText(paint: Paint, evidence: Evidence): string {
+export function evidenceText(paint: Paint, evidence: Evidence, review?: Review): string {
   const { verdict, tests } = evidence;
   const named = ({ name, file }: { name: string; file?: string }) =>
     `${line(name)}${file && !name.includes(file) ? `  ${paint('dim', line(file))}` : ''}`;
@@ -127,10 +127,10 @@ export function evidenceText(paint: Paint, evidence: Evidence): string {
     section(
       paint,
       'Not verified',
-      evidence.notVerified.map((text) => line(text, 600)),
+      say.notVerified(evidence).map((text) => line(text, 600)),
     ),
     [
-      paint(['bold', COLOURS[verdict]], say.headline(evidence)),
+      paint(['bold', say.hasBlocker(review) ? 'red' : COLOURS[verdict]], say.headline(evidence, review)),
       ...say
         .causesOf(evidence)
         .slice(0, MOST)
@@ -164,7 +164,7 @@ export function reviewText(paint: Paint, review: Review): string {
   const overview = [[say.coverageOf(review), ...say.leftOut(review)].join(' '), printable(review.summary)].filter(
     Boolean,
   );
-  const total = findings.length === 0 ? 'no findings' : count(findings.length, 'finding');
+  const total = findings.length === 0 ? say.noneFound('no findings', review) : count(findings.length, 'finding');
   const unread = review.unread.map(({ path, why }) => `${line(path)}: ${why}`);
   return blocks(
     section(paint, `Review: ${total}`, [...overview, ...findings], Number.POSITIVE_INFINITY),

@@ -1,7 +1,7 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Flag } from '../policy/flag.ts';
 import { count } from '../policy/text.ts';
-import type { Recorded, Review } from '../review/record.ts';
+import { type Recorded, type Review, reproducedBlockers } from '../review/record.ts';
 import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
 
 const VERDICT_NAMES: Record<Verdict, string> = {
@@ -26,13 +26,41 @@ export function cost(spent: Spend): string {
   return `${usd}${spent.estimated ? ' (at an assumed price)' : ''} for ${count(spent.turns, 'model call')}: ${tokens}`;
 }
 
-/** The verdict in one line. It holds no text from the repository. */
-export function headline({ verdict, tests, flags, accepted = [] }: Evidence): string {
+const countBlockers = (review: Review | undefined) => (review ? reproducedBlockers(review).length : 0);
+
+/** Whether a reproduced blocker is open. It then leads whatever is said of the change, and nothing is shown in green. */
+export const hasBlocker = (review: Review | undefined) => countBlockers(review) > 0;
+
+/** Where a change stands, in one line. It holds no text from the repository. */
+export function headline(evidence: Evidence, review?: Review): string {
+  const { verdict } = evidence;
+  if (!hasBlocker(review)) return `${VERDICT_NAMES[verdict]}: ${verdictClaim(evidence)}`;
+  const blockers = `the review reproduced ${count(countBlockers(review), 'blocker')}`;
+  return `Blocker open: ${blockers}. The checks alone say ${verdict}: ${verdictClaim(evidence)}`;
+}
+
+const wasRun = ({ outcome }: CheckRun) => outcome !== 'not-run';
+const ranTests = ({ runs }: Evidence) =>
+  runs.some((run) => run.state === 'head' && wasRun(run) && (run.kind === 'test' || run.tests));
+
+/** What the evidence does not show. An empty list is no assurance, and is not printed as one. */
+export function notVerified(evidence: Evidence): string[] {
+  const checked = evidence.runs.some((run) => run.state === 'head' && run.kind !== 'setup' && wasRun(run));
+  return [
+    ...(checked ? [] : ['No check ran on this change, so nothing about it was verified.']),
+    ...evidence.notVerified,
+  ];
+}
+
+function verdictClaim(evidence: Evidence): string {
+  const { verdict, tests, flags, accepted = [] } = evidence;
   const failing = (amount: number) => count(amount, 'test fails', 'tests fail');
   const unit = tests.fixed.every(({ before }) => before === 'exit code') ? 'test command' : 'test';
   const claim = {
     proven: `${count(tests.fixed.length, `${unit} fails`, `${unit}s fail`)} without this change and ${tests.fixed.length === 1 ? 'passes' : 'pass'} with it`,
-    passed: 'nothing broke, but no test shows what this change does',
+    passed: ranTests(evidence)
+      ? 'nothing broke, but no test shows what this change does'
+      : 'no check newly fails, but no test is known to have run',
     flagged: `${count(flags.length, 'flag needs', 'flags need')} a maintainer's look`,
     unverified: 'the checks could not judge this change',
     failed:
@@ -40,7 +68,7 @@ export function headline({ verdict, tests, flags, accepted = [] }: Evidence): st
   }[verdict];
   const old = tests.alreadyFailing.length > 0 ? `; ${failing(tests.alreadyFailing.length)} with or without it` : '';
   const waived = accepted.length > 0 ? `; ${count(accepted.length, 'flag was', 'flags were')} accepted` : '';
-  return `${VERDICT_NAMES[verdict]}: ${claim}${old}${waived}`;
+  return `${claim}${old}${waived}`;
 }
 
 export function staleness({ head }: Evidence, present: string): string {
@@ -110,8 +138,16 @@ export const standingOf = ({ proof }: Recorded) => (proof ? 'reproduced' : 'unco
 export const SUGGESTION_STANDING = {
   true: 'Suggestion verified: the checks pass with it.',
   false: 'The checks fail with this suggestion.',
-  undefined: 'The checks were not run with this suggestion.',
+  undefined: 'No check was shown to depend on this suggestion.',
 };
+
+/** Says `none`, such as "no findings", of only as much of `commit` as a reviewer read. */
+export function noneFound(none: string, review: Review, commit = review.commit): string {
+  const { files, unread } = review;
+  if (!review.commit || review.commit !== commit) return `${none}, but this commit was not read`;
+  if (files > 0 && unread.length === files) return 'nothing was read';
+  return unread.some(({ owed }) => owed) ? `${none} in the part that was read` : none;
+}
 
 export function coverageOf({ files, unchanged, unread }: Review): string {
   const read = files - unchanged - unread.length;

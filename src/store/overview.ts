@@ -103,6 +103,11 @@ export class Overview {
           .orderBy('name', 'desc')
           .limit(1)
           .as('facts'),
+        selectFrom('steps')
+          .select('result')
+          .whereRef('run_id', '=', 'runs.id')
+          .where('name', '=', 'blockers')
+          .as('blockers'),
       ]);
   }
 

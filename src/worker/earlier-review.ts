@@ -4,6 +4,7 @@ import { findingMarker } from '../report/markers.ts';
 import type { Recorded, Review } from '../review/record.ts';
 import { recall } from './records.ts';
 import type { Errand } from './services.ts';
+import { throwIfTransient } from './stopping/waiting.ts';
 
 export const threadOf = ({ id }: Recorded, threads: OwnThread[]) =>
   threads.find(({ body }) => body.startsWith(findingMarker(id)));
@@ -13,7 +14,14 @@ export async function earlierReview(errand: Errand, pull: number): Promise<Revie
   const { repo } = errand;
   const stored = await recall(errand, pull, 'review');
   if (!stored?.findings.some(({ inline }) => inline)) return stored;
-  const threads = await readOwnThreads(repo, pull);
+  const threads = await readOwnThreads(repo, pull).catch((error) => {
+    throwIfTransient(error, errand);
+    errand.log.warn(
+      { err: error },
+      'The review threads could not be read, so the findings stay as they were last seen.',
+    );
+  });
+  if (!threads) return stored;
   const findings = stored.findings.map(async (finding): Promise<Recorded> => {
     const by = threadOf(finding, threads)?.resolvedBy;
     // A pull request's author can resolve its threads without write access.

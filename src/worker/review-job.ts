@@ -7,7 +7,8 @@ import { pullNotice, type Readiness, withReadiness } from '../report/pull-reques
 import { type Review, review as reviewSchema } from '../review/record.ts';
 import { earlierReview } from './earlier-review.ts';
 import { publishAssessment } from './publish/assessment.ts';
-import { showCheck, statusOn } from './publish/replies.ts';
+import { startCheck } from './publish/check.ts';
+import { statusOn } from './publish/replies.ts';
 import { keep, recall } from './records.ts';
 import type { Errand, Outcome } from './services.ts';
 import { atPullHead, type Source } from './source.ts';
@@ -24,7 +25,7 @@ const workOn = (errand: Errand, pull: Pull) =>
 export async function reviewJob(errand: Errand, source: Source, pull: Pull, scrutiny: Scrutiny): Promise<Outcome> {
   const { run } = errand;
   const { number, title, body, head } = pull;
-  await showCheck(errand, head);
+  await startCheck(errand, head);
   const [work, accepted, earlier, issues] = await Promise.all([
     workOn(errand, pull),
     recall(errand, number, 'accepted'),
@@ -64,7 +65,7 @@ export async function publishReview(
   };
   const complete = unreviewed.length === 0 && !stop;
   const missing = await publishAssessment(errand, number, source.config.gate, { view, round, complete });
-  if (plan) await showReadiness(errand, pull, plan, { evidence, missing });
+  if (plan) await showReadiness(errand, pull, plan, { evidence, missing, review: round.review });
   const halted = unreviewed.length > 0 ? round.review.stop : undefined;
   const { verdict } = evidence;
   return { ending: 'done', reason: `#${number} is ${verdict}`, ...halted, verdict, pull: number };

@@ -4,12 +4,16 @@ import { canWrite } from '../github/repository.ts';
 import { post } from './publish/replies.ts';
 import { keep, type Records, recall } from './records.ts';
 import type { Errand } from './services.ts';
+import { throwIfTransient } from './stopping/waiting.ts';
 import { actedAt } from './timing.ts';
 
 type Words = Omit<Records['vouched'], 'at'>;
 
 const WITHHELD =
   'Someone without write access edited this issue after it was handed to the agent, so runs do not use that edit. To use it, remove the label and add it again.';
+
+const EDITOR_UNKNOWN =
+  'This issue was edited after it was handed to the agent, and GitHub did not say by whom, so this run does not use that edit. To use it, remove the label and add it again.';
 
 /** A writer's label vouches for the issue's words as they are at that moment. */
 export function vouch(errand: Errand, { title, body }: Words): Promise<void> {
@@ -24,16 +28,20 @@ export async function vouchedWords(errand: Errand, present: Words): Promise<Word
   const { number } = errand.run.job;
   if (!(await recall(errand, number, 'vouched'))) await vouch(errand, present);
   const { withheld, ...words } = await withoutOutsidersEdits(errand, number, present);
-  if (withheld) await post(errand, number, 'withheld', WITHHELD);
+  if (withheld) await post(errand, number, 'withheld', withheld);
   return words;
 }
 
 async function withoutOutsidersEdits(errand: Errand, issue: number, { title, body }: Words) {
   const { repo } = errand;
   const known = await recall(errand, issue, 'vouched');
-  if (!known || (known.title === title && known.body === body)) return { title, body, withheld: false };
-  const edited = await readEditors(repo, issue, known.at);
-  if (edited === 'writers') return { title, body, withheld: false };
+  if (!known || (known.title === title && known.body === body)) return { title, body, withheld: undefined };
+  const edited = await readEditors(repo, issue, known.at).catch((error) => {
+    throwIfTransient(error, errand);
+    errand.log.warn({ err: error }, "An issue's edits could not be read, so they are not used.");
+  });
+  if (!edited) return { title: known.title, body: known.body, withheld: EDITOR_UNKNOWN };
+  if (edited === 'writers') return { title, body, withheld: undefined };
   const latest = async (part: keyof Words) => {
     const { text, by } = edited[part];
     if (text === known[part]) return text;
@@ -43,7 +51,8 @@ async function withoutOutsidersEdits(errand: Errand, issue: number, { title, bod
   };
   const words = { title: await latest('title'), body: await latest('body') };
   await keep(errand, issue, 'vouched', { ...known, ...words });
-  return { ...words, withheld: words.title !== edited.title.text || words.body !== edited.body.text };
+  const isWhole = words.title === edited.title.text && words.body === edited.body.text;
+  return { ...words, withheld: isWhole ? undefined : WITHHELD };
 }
 
 /** What was said on an issue or, if `number` is another, on the App's pull request for it, as a writer saw it at `asOf`. */

@@ -1,6 +1,7 @@
 import type { Flag } from '../../policy/flag.ts';
 import { count } from '../../policy/text.ts';
 import * as say from '../../report/wording.ts';
+import type { Review } from '../../review/record.ts';
 import { type CheckRun, diffKey, type Evidence } from '../../verify/evidence.ts';
 import { type Content, type Html, html } from '../html.ts';
 import type { Addresses } from './addresses.ts';
@@ -10,22 +11,18 @@ type Test = Evidence['tests']['broken'][number];
 
 const MOST = 100;
 
+export const headlineTone = ({ verdict }: Evidence, review?: Review) =>
+  say.hasBlocker(review) ? 'red' : VERDICTS[verdict];
+
 /** `logs` are the keys that the store still has. A cached result's output belongs to the run that made it. */
-export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresses, stands: boolean): Html {
-  const {
-    verdict,
-    tests,
-    flags,
-    notes,
-    criteria,
-    notVerified,
-    changes,
-    runs,
-    base,
-    head,
-    accepted = [],
-    approval,
-  } = evidence;
+export function evidenceView(
+  evidence: Evidence,
+  review: Review | undefined,
+  logs: Set<string>,
+  to: Addresses,
+  stands: boolean,
+): Html {
+  const { tests, flags, notes, criteria, changes, runs, base, head, accepted = [], approval } = evidence;
   const total = (key: 'added' | 'removed') => sum(changes.map((change) => change[key]));
   const size = html`<b>diff</b><span class="words">${count(changes.length, 'file')}</span><small>+${total('added')} −${total('removed')}</small>`;
   const diff = logs.has(diffKey(evidence))
@@ -40,13 +37,13 @@ export function evidenceView(evidence: Evidence, logs: Set<string>, to: Addresse
   );
   const toolchains = say.toolchainsOf(evidence);
 
-  return html`<p class="notice ${VERDICTS[verdict]}"><strong>${say.headline(evidence)}</strong></p>
+  return html`<p class="notice ${headlineTone(evidence, review)}"><strong>${say.headline(evidence, review)}</strong></p>
 ${some('Why', say.causesOf(evidence), prose)}
 ${some('Failing with this change', tests.broken, (test) => [testName(test), test.message && html`: ${test.message}`])}
 ${some('From fail to pass', tests.fixed, (test) => html`${testName(test)} <small>· ${say.HOW_IT_FAILED[test.before]}</small>`)}
 ${some('Flags', flags, flagLine)}
 ${some('Accepted flags', accepted, (flag) => html`${flagLine(flag)} <small>accepted by ${flag.by}</small>`)}
-${some('Not verified', notVerified, prose)}
+${some('Not verified', say.notVerified(evidence), prose)}
 ${some('Worth a look', notes, flagLine)}
 ${some('Acceptance criteria', criteria, ({ criterion, tests }) => html`${prose(criterion)} <small>· ${tests.length > 0 ? `tested by: ${tests.join(', ')}` : 'no passing test'}</small>`)}
 ${some('Failing with or without this change', tests.alreadyFailing, testName)}

@@ -34,7 +34,8 @@ export const titleCase = (name: string) => name.charAt(0).toUpperCase() + name.s
 
 export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
 
-export function verdictBadge(verdict: string | null): Content {
+export function verdictBadge({ verdict, blockers }: ListedRun): Content {
+  if (blockers > 0) return badge('red', 'Blocker open');
   return verdict && badge(VERDICTS[verdict as Verdict] ?? 'grey', titleCase(verdict));
 }
 

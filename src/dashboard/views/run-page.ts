@@ -35,7 +35,7 @@ export function runPage(view: RunView): Html {
 <div class="row spread">
   <div class="stack tight">
     <h1>${run.title}</h1>
-    <p class="row">${stateBadge(run)}${verdictBadge(run.verdict)}
+    <p class="row">${stateBadge(run)}${verdictBadge(run)}
       <a href="${repository}${run.job.number > 0 && `/issues/${run.job.number}`}">${run.place}</a>
       ${run.pull && run.pull !== run.job.number && html`<span>→ <a href="${repository}/pull/${run.pull}">pull request #${run.pull}</a></span>`}
     </p>

@@ -86,7 +86,7 @@ function table(runs: ListedRun[]): Html {
     (run) => html`<tr id="run-${run.id}">
   <td><a href="${pageOf(run.id)}">${run.title}</a><small>${run.place} · ${run.cause} · ${run.job.sender}</small></td>
   <td>${stateBadge(run)}</td>
-  <td>${verdictBadge(run.verdict)}</td>
+  <td>${verdictBadge(run)}</td>
   <td class="number">${run.usd > 0 && dollars(run.usd)}</td>
   <td class="number muted">${time(run.createdAt, 'ago')}</td>
 </tr>`,

@@ -6,8 +6,8 @@ import { openFindings, type Recorded, type Review } from '../../review/record.ts
 import { type Content, type Html, html } from '../html.ts';
 import type { StepContent } from '../step.ts';
 import type { Addresses } from './addresses.ts';
-import { evidenceView } from './evidence.ts';
-import { badge, output, prose, section, type Tone, titleCase, VERDICTS } from './parts.ts';
+import { evidenceView, headlineTone } from './evidence.ts';
+import { badge, output, prose, section, type Tone, titleCase } from './parts.ts';
 
 /** One card of a timeline. */
 export interface Card {
@@ -26,9 +26,11 @@ interface StepContext {
   to: Addresses;
   /** Whether it is the run's last word of its kind. Any other is folded. */
   stands: boolean;
+  /** For evidence: the review of the same commit. */
+  review?: Review;
 }
 
-export function stepCard({ kind, value }: StepContent, { logs, to, stands }: StepContext): Card {
+export function stepCard({ kind, value }: StepContent, { logs, to, stands, review }: StepContext): Card {
   switch (kind) {
     case 'plan':
       return {
@@ -39,23 +41,28 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands }: Ste
         folded: !stands,
       };
     case 'evidence': {
-      const gist = say.headline(value);
+      const gist = say.headline(value, review);
       return {
         title: 'Evidence',
         verdict: value.verdict,
         gist,
-        tone: VERDICTS[value.verdict],
-        body: evidenceView(value, logs, to, stands),
+        tone: headlineTone(value, review),
+        body: evidenceView(value, review, logs, to, stands),
         folded: !stands,
       };
     }
     case 'review': {
       const open = openFindings(value.review).length;
-      const gist = value.read || open > 0 ? count(open, 'open finding') : 'nothing was read';
+      const gist =
+        open > 0
+          ? count(open, 'open finding')
+          : value.read
+            ? say.noneFound('0 open findings', value.review)
+            : 'nothing was read';
       return {
         title: 'Review',
         gist,
-        tone: open > 0 ? 'amber' : 'grey',
+        tone: say.hasBlocker(value.review) ? 'red' : open > 0 ? 'amber' : 'grey',
         body: reviewView(value.review),
         folded: !stands || !(value.read || open),
       };

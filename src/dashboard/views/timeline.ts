@@ -36,10 +36,15 @@ export function eventsOf(history: History, to: Addresses): Event[] {
   const ofPushed = contents.findLast(
     ({ content }) => content.kind === 'evidence' && content.value.head.commit === pushed,
   );
+  const reviews = contents.flatMap(({ content }) => (content.kind === 'review' ? content.value.review : []));
+  // A run that only verifies follows up the findings of a review that read an earlier commit.
+  const reviewOfCommit = (commit: string, stands: boolean) =>
+    reviews.findLast((review) => review.commit === commit) ?? (stands ? reviews.at(-1) : undefined);
   const fromSteps = contents.map(({ id, name, at, content }): Event => {
     const last = contents.findLast((other) => other.content.kind === content.kind);
     const stands = ((content.kind === 'evidence' && ofPushed) || last)?.id === id;
-    const card = stepCard(content, { logs, to, stands });
+    const review = content.kind === 'evidence' ? reviewOfCommit(content.value.head.commit, stands) : undefined;
+    const card = stepCard(content, { logs, to, stands, review });
     // With subtasks, only the step's name tells the evidence for a part from that for the whole.
     return { ...card, id, at, step: card.verdict && name };
   });

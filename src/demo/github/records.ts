@@ -28,6 +28,8 @@ export interface Issue extends Written {
   title: string;
   state: 'open' | 'closed';
   labels: string[];
+  /** A locked conversation takes no new comment or review from an App. */
+  locked?: boolean;
   comments: Comment[];
   /** Oldest first. */
   edits: { part: 'title' | 'body'; by: string; at: string; text: string }[];

@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { UserError } from '../../config/user-error.ts';
 import { review } from '../../pipelines/review.ts';
 import type { Acceptance } from '../../pipelines/task.ts';
-import { checkResult } from '../../report/check-run.ts';
 import type { JobOf } from '../../store/job.ts';
-import { showCheck } from '../publish/replies.ts';
+import { showEvidence, startCheck } from '../publish/check.ts';
 import { recall } from '../records.ts';
 import type { Errand, Outcome } from '../services.ts';
 import { fetchSource, inWorkspace, mergeBaseWith, type Source, scoped } from '../source.ts';
@@ -17,7 +16,7 @@ export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue
   const { run } = errand;
   let source: Source | undefined;
   try {
-    await showCheck(errand, head);
+    await startCheck(errand, head);
     const fetched = await fetchSource(errand);
     source = fetched;
     if (!(await fetched.repository.resolve(head))) {
@@ -31,7 +30,7 @@ export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue
     const view = await inWorkspace(errand, fetched, async (context) =>
       review(await scoped(context, fetched, base), proposal),
     );
-    await showCheck(errand, head, checkResult(view, fetched.config.gate, true));
+    await showEvidence(errand, view, fetched.config.gate, true);
     const { verdict } = view.evidence;
     return { ending: 'done', reason: `the queued commit is ${verdict}`, verdict };
   } catch (error) {

@@ -3,13 +3,12 @@ import { originOf } from '../../github/branches.ts';
 import type { Pull } from '../../github/pulls.ts';
 import { type CheckResult, undecided } from '../../report/check-run.ts';
 import type { JobOf } from '../../store/job.ts';
-import { showCheck } from '../publish/replies.ts';
+import { endCheck, hasVerdict } from '../publish/check.ts';
 import { showStaleness } from '../publish/staleness.ts';
 import { drop, keep, recall } from '../records.ts';
 import { reviewJob, type Scrutiny } from '../review-job.ts';
 import { type Errand, ignored, type Outcome } from '../services.ts';
 import { fetchSource, type Source } from '../source.ts';
-import { hasVerdict, isHeldBack, standingConclusion } from '../standing-check.ts';
 import { Superseded } from '../stopping/supersede.ts';
 import { failCheck, noticeOf, notify, troubleOf } from '../stopping/trouble.ts';
 import { treatmentOf } from '../treatment.ts';
@@ -19,7 +18,7 @@ const ASK = 'Someone with write access can comment `/agent review` to have this 
 const SUPERSEDED: CheckResult = {
   conclusion: 'cancelled',
   title: 'A later push replaced this commit',
-  summary: 'The new head gets the checks and the review.',
+  summary: 'The new head gets a check run of its own.',
 };
 
 const CLOSED: CheckResult = {
@@ -28,14 +27,12 @@ const CLOSED: CheckResult = {
   summary: 'Reopen it to have it checked.',
 };
 
-const HAS_VERDICT = ignored('this commit has a verdict, or is getting one');
+const HAS_VERDICT = ignored('this commit has a check run that stands, or is getting one');
 
 /** A pull request was opened, reopened, pushed to, made ready or given another base. */
 export async function onPull(errand: Errand, job: JobOf<'pull'>, pull: Pull): Promise<Outcome> {
   if (job.retargeted && pull.head === job.head) await forgetOldBase(errand, pull);
-  if (pull.head !== job.head || !pull.open) {
-    return (await hasVerdict(errand, job.head)) ? HAS_VERDICT : skip(errand, job.head, pull.open ? SUPERSEDED : CLOSED);
-  }
+  if (pull.head !== job.head || !pull.open) return skip(errand, job.head, pull.open ? SUPERSEDED : CLOSED);
   // It may have been reopened.
   await drop(errand, pull.number, 'fate');
   await showStaleness(errand, pull);
@@ -70,14 +67,10 @@ async function treat(errand: Errand, source: Source, pull: Pull): Promise<Outcom
     skip(errand, pull.head, { conclusion, title, summary: ASK });
   // The App's own draft is waiting for just such a push.
   const waits = pull.draft && !settings.drafts && !originOf(pull, errand.repo.bot);
-  if ((waits || !runs) && (await hasVerdict(errand, pull.head))) return HAS_VERDICT;
-  if (!runs && !reads) {
-    if (await isHeldBack(errand, pull.head)) return ignored("this commit's check holds it back");
-    return skipped('skipped', `Skipped: review.${author} is off`);
-  }
+  if (!runs && !reads) return skipped('skipped', `Skipped: review.${author} is off`);
   if (waits) return skipped(undecided(gate), 'Waiting: the pull request is a draft');
+  if (!runs && (await hasVerdict(errand, pull.head))) return HAS_VERDICT;
   const capped = author === 'outsiders' && !(await errand.runs.takeAllowance(errand.run, settings.outsidersPerDay));
-  if (capped && (await hasVerdict(errand, pull.head))) return HAS_VERDICT;
   if (capped) return skipped(undecided(gate), `Capped: outsiders get ${settings.outsidersPerDay} reviews a day here`);
 
   const why =
@@ -99,8 +92,8 @@ async function assess(errand: Errand, pull: Pull, work: (source: Source) => Prom
     const trouble = troubleOf(error, errand);
     const summary = noticeOf(trouble, errand);
     if (trouble.ending === 'cancelled') {
-      if (await standingConclusion(errand, pull.head)) return trouble;
-      return skip(errand, pull.head, { conclusion: 'cancelled', title: 'The run was cancelled', summary });
+      await endCheck(errand, pull.head, { conclusion: 'cancelled', title: 'The run was cancelled', summary }, 'cancel');
+      return trouble;
     }
     await failCheck(errand, pull.head, source, summary);
     await notify(errand, summary);
@@ -108,8 +101,8 @@ async function assess(errand: Errand, pull: Pull, work: (source: Source) => Prom
   }
 }
 
-/** A commit that gets neither checks nor review still gets a completed check run that says why. */
+/** A commit that gets neither checks nor review still gets a completed check run that says why, unless one stands. */
 async function skip(errand: Errand, commit: string, result: CheckResult): Promise<Outcome> {
-  await showCheck(errand, commit, result);
+  if (!(await endCheck(errand, commit, result, 'skip'))) return HAS_VERDICT;
   return { ending: result.conclusion === 'cancelled' ? 'cancelled' : 'ignored', reason: result.title };
 }

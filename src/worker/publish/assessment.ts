@@ -1,20 +1,21 @@
+import { z } from 'zod';
 import type { RepositoryConfig } from '../../config/repository.ts';
-import { messageOf } from '../../config/user-error.ts';
 import { Comment } from '../../github/comments.ts';
-import { RateLimited } from '../../github/rate-limits.ts';
+import { describeFault, remedyForFault } from '../../github/faults.ts';
 import { refusedAs } from '../../github/repeatable.ts';
 import { ensureReview } from '../../github/reviews.ts';
 import { readOwnThreads, resolveThread } from '../../github/threads.ts';
 import type { QaRound } from '../../pipelines/solve/qa-loop.ts';
-import { checkResult } from '../../report/check-run.ts';
+import { redact } from '../../policy/redact.ts';
 import { evidenceComment } from '../../report/evidence-comment.ts';
 import { EVIDENCE_PREFIX, reviewMarker } from '../../report/markers.ts';
 import { findingComment, reviewBody } from '../../report/review-comments.ts';
-import type { Review, ReviewRound } from '../../review/record.ts';
+import { type Review, type ReviewRound, reproducedBlockers } from '../../review/record.ts';
 import { threadOf } from '../earlier-review.ts';
-import { keep, type Records, recall } from '../records.ts';
+import { drop, keep, type Records, recall } from '../records.ts';
 import type { Errand } from '../services.ts';
-import { showCheck } from './replies.ts';
+import { throwIfTransient } from '../stopping/waiting.ts';
+import { showEvidence, showFailure } from './check.ts';
 
 interface Publication {
   view: Omit<Records['assessment'], 'at' | 'supersededBy'>;
@@ -24,41 +25,54 @@ interface Publication {
 }
 
 /**
- * Posts the review, the evidence and, last, the check run: it is green only if the others are there.
- * Returns what is missing in the end.
+ * Posts the review, the evidence and the check run. A failure goes first, and a pass last: it is green only if the others
+ * are there. A fault that may pass is thrown, so that the run waits and posts the rest later. Returns what is missing in
+ * the end, with a line for each thing that GitHub refused.
  */
 export async function publishAssessment(
   errand: Errand,
   pull: number,
   gate: RepositoryConfig['gate'],
-  publication: Publication,
+  { view, round, complete }: Publication,
 ) {
-  const { view, round } = publication;
+  const { repo, run, log, secrets } = errand;
+  // The dashboard's list of runs shows this before the verdict.
+  await run.journal.step('blockers', z.number(), async () => reproducedBlockers(round.review).length);
+  await showFailure(errand, { ...view, review: round.review }, gate);
+
+  const refused: string[] = [];
+  const noteRefusal = (what: string) => (error: unknown) => {
+    throwIfTransient(error, errand);
+    log.warn({ err: error }, what);
+    refused.push(redact([what, describeFault(error), remedyForFault(error)].filter(Boolean).join(' '), secrets));
+    return false;
+  };
   const commit = view.evidence.head.commit;
-  const missing = [...view.missing];
-  let { review } = round;
-  let { complete } = publication;
-  try {
-    if (round.read) review = await postReview(errand, pull, commit, round);
-  } catch (error) {
-    // If GitHub is down altogether, the next write fails too and the whole publication is tried again later.
-    errand.log.warn({ err: error }, 'A review could not be posted.');
-    missing.push(`The review could not be posted, so its findings are only in this comment: ${messageOf(error)}`);
-    review = withoutThreads(round);
-    complete = false;
-  }
+  const hasThreads =
+    !round.read ||
+    (await run.journal
+      .step('threads', z.boolean(), () => postReview(errand, pull, commit, round))
+      .catch(noteRefusal('The review could not be posted, so its findings are only in the evidence.')));
+  const review = hasThreads ? round.review : withoutThreads(round);
   await resolveFixed(errand, pull, review).catch((error) => {
     // Once the review is kept, a later try would take these threads for ones that someone opened again.
-    if (error instanceof RateLimited) throw error;
-    errand.log.warn({ err: error }, 'A thread could not be resolved.');
+    throwIfTransient(error, errand);
+    log.warn({ err: error }, 'A thread could not be resolved.');
   });
   await keep(errand, pull, 'review', review);
 
-  const shown = { ...view, review, missing };
+  const shown = { ...view, missing: [...view.missing, ...refused] };
   const at = new Date().toISOString();
-  await new Comment(errand.repo, pull, EVIDENCE_PREFIX).write(evidenceComment(shown));
-  await keep(errand, pull, 'assessment', { ...view, missing, at });
-  await showCheck(errand, commit, checkResult(shown, gate, complete));
+  const isPosted = await new Comment(repo, pull, EVIDENCE_PREFIX)
+    .write(evidenceComment({ ...shown, review }))
+    .then(
+      () => true,
+      noteRefusal('The evidence comment could not be posted, so the evidence is only in the check run.'),
+    );
+  // `/agent accept` goes by this record, and must use neither evidence that nobody saw nor the evidence before it.
+  await (isPosted ? keep(errand, pull, 'assessment', { ...shown, at }) : drop(errand, pull, 'assessment'));
+  const missing = [...view.missing, ...refused];
+  await showEvidence(errand, { ...view, review, missing }, gate, complete && refused.length === 0);
   return missing;
 }
 
@@ -69,8 +83,8 @@ function withoutThreads({ review, fresh }: ReviewRound): Review {
   return { ...review, findings };
 }
 
-/** Returns the review as it was posted. */
-async function postReview({ repo, run }: Errand, pull: number, commit: string, round: QaRound): Promise<Review> {
+/** Tells whether the findings got their threads on the diff. */
+async function postReview({ repo, run }: Errand, pull: number, commit: string, round: QaRound): Promise<boolean> {
   const post = async (review: Review) => {
     const fresh = review.findings.filter(({ id }) => round.fresh.includes(id));
     const comments = fresh
@@ -82,7 +96,7 @@ async function postReview({ repo, run }: Errand, pull: number, commit: string, r
       body: reviewBody(review, fresh, commit, round.mended),
       comments,
     });
-    return review;
+    return review === round.review;
   };
   return post(round.review).catch((error) => {
     // GitHub's diff can differ from git's, and it does not say which comment it refused. No finding is lost over that.

@@ -23,7 +23,7 @@ export async function park(
   const at = await run.journal.step('parked', z.iso.datetime(), async () => {
     await status.settle();
     const now = new Date().toISOString();
-    await status.end(notice);
+    await status.ask(notice);
     return now;
   });
   await keep(errand, origin, 'waiting', { ...on, words: { title, body, guidance, answers }, asOf, at });
@@ -34,7 +34,7 @@ export async function park(
     return { ending: 'cancelled', reason: cancelled, next: '' } as const;
   }
   // A run that carries on has skipped the step above, and shown its progress over the notice.
-  await status.end(notice);
+  await status.ask(notice);
   await tell(errand, watched, notice);
   const reason = 'plan' in on ? `plan ${hashOf(on.plan)} waits for approval` : on.question;
   return { ending: 'parked', reason } as const;

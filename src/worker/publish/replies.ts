@@ -1,14 +1,15 @@
-import { setCheckRun } from '../../github/checks.ts';
 import { Comment } from '../../github/comments.ts';
-import type { CheckResult } from '../../report/check-run.ts';
+import { logRefusal } from '../../github/faults.ts';
 import { noticeMarker } from '../../report/markers.ts';
 import { type Errand, ignored, type Outcome } from '../services.ts';
 import { Status } from './status.ts';
 
-/** Writes the one comment on an issue or pull request that has this key. */
-export function post({ repo }: Errand, number: number, key: string, text: string): Promise<void> {
+/** Writes the one comment on an issue or pull request that has this key. A refusal, as by a lock, ends no run. */
+export function post({ repo, log }: Errand, number: number, key: string, text: string): Promise<void> {
   const marker = noticeMarker(key);
-  return new Comment(repo, number, marker).write(`${marker}\n${text}`);
+  return new Comment(repo, number, marker)
+    .write(`${marker}\n${text}`)
+    .catch(logRefusal(log, 'A notice could not be posted.'));
 }
 
 /** A comment of this run's own. Unlike an edit of an older one, it reaches people's inboxes. */
@@ -19,11 +20,6 @@ export const tell = (errand: Errand, number: number, text: string) =>
 export async function decline(errand: Errand, notice: string, reason: string): Promise<Outcome> {
   await tell(errand, errand.run.job.number, notice);
   return ignored(reason);
-}
-
-/** This run's check run on a commit. Without a result it shows as in progress. */
-export function showCheck({ repo, run, linkTo }: Errand, commit: string, result?: CheckResult): Promise<void> {
-  return setCheckRun(repo, run.id, commit, result, linkTo?.(run));
 }
 
 /** The status comment of an issue or pull request, as this run writes it. */

@@ -1,4 +1,5 @@
 import { Comment } from '../../github/comments.ts';
+import { logRefusal } from '../../github/faults.ts';
 import { type Pull, readPull, updatePull } from '../../github/pulls.ts';
 import { evidenceComment } from '../../report/evidence-comment.ts';
 import { EVIDENCE_PREFIX } from '../../report/markers.ts';
@@ -11,16 +12,20 @@ export async function showStaleness(
   errand: Errand,
   { number, head, author }: Pick<Pull, 'number' | 'head' | 'author'>,
 ): Promise<void> {
-  const { repo } = errand;
+  const { repo, log } = errand;
   const shown = await recall(errand, number, 'assessment');
   const supersededBy = shown?.evidence.head.commit === head ? undefined : head;
   if (!shown || shown.supersededBy === supersededBy) return;
   const view = { ...shown, supersededBy };
   const review = await recall(errand, number, 'review');
-  await new Comment(repo, number, EVIDENCE_PREFIX).write(evidenceComment({ ...view, review }));
+  await new Comment(repo, number, EVIDENCE_PREFIX)
+    .write(evidenceComment({ ...view, review }))
+    .catch(logRefusal(log, 'The evidence could not be marked as stale.'));
   if (author === repo.bot) {
     const current = await readPull(repo, number);
-    await updatePull(repo, current, { body: withReadiness(current.body, view) });
+    await updatePull(repo, current, { body: withReadiness(current.body, { ...view, review }) }).catch(
+      logRefusal(log, 'The description could not be marked as stale.'),
+    );
   }
   await keep(errand, number, 'assessment', view);
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'probot';
 import type { Plan } from '../../agent/roles/planner.ts';
 import type { Repo } from '../../github/client.ts';
 import { Comment } from '../../github/comments.ts';
+import { logRefusal } from '../../github/faults.ts';
 import { STATUS_MARKER } from '../../report/markers.ts';
 import type { Progress } from '../../report/progress.ts';
 import { type StatusView, statusComment } from '../../report/status-comment.ts';
@@ -36,8 +37,17 @@ export class Status {
     }
   };
 
-  /** Unlike progress, the ending must reach GitHub, so a failure here is the caller's. */
-  async end(ending: string, planDone = false): Promise<void> {
+  /** Unlike progress, an ending waits out an outage. A refusal, as by a lock, does not undo the work that it tells of. */
+  end(ending: string, planDone = false): Promise<void> {
+    return this.#finish(ending, planDone).catch(logRefusal(this.#log, 'The status comment could not be written.'));
+  }
+
+  /** Ends with a question or a plan. Nobody can answer what they cannot see, so a refusal is the caller's. */
+  ask(notice: string): Promise<void> {
+    return this.#finish(notice, false);
+  }
+
+  async #finish(ending: string, planDone: boolean): Promise<void> {
     await this.settle();
     await this.#comment.write(statusComment({ ...this.#view, ending, planDone }));
   }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pullFacts } from '../../github/pulls.ts';
 import { isAboutPull } from '../../store/job.ts';
 import { assignment } from '../assignment.ts';
 import { statusOn } from '../publish/replies.ts';
@@ -18,6 +19,16 @@ export async function failPushed(errand: Errand, trouble: Trouble, source?: Sour
   await failCheck(errand, head, source, noticeOf(trouble, errand));
   const to = (await journal.result('assignment', assignment))?.to;
   if (to && 'pull' in to && to.pull) await showStaleness(errand, { number: to.pull, head, author: errand.repo.bot });
+}
+
+/** Completes the check run on the commit that this run was to check, if there is one and it is known. */
+export async function failOwedCheck(errand: Errand, trouble: Trouble): Promise<void> {
+  const { job, journal } = errand.run;
+  // `/agent retry` may have meant a review too. It then stored the earlier one, and has a check run in progress.
+  const wasReviewing = (await journal.result('earlier', z.unknown())) !== undefined;
+  const isCheck = wasReviewing || (job.kind === 'command' && ['review', 'verify'].includes(job.command));
+  const commit = 'head' in job ? job.head : isCheck ? (await journal.result('pull', pullFacts))?.head : undefined;
+  if (commit) await failCheck(errand, commit, undefined, noticeOf(trouble, errand));
 }
 
 /** Winds up the task that an earlier attempt at this run began, if there is one, and returns where its status is. */

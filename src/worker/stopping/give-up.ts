@@ -1,10 +1,7 @@
-import { z } from 'zod';
-import { pullFacts } from '../../github/pulls.ts';
 import type { Job } from '../../store/job.ts';
 import type { Run } from '../../store/runs.ts';
 import type { Errand, Outcome } from '../services.ts';
-import { abandonTask, reportTrouble } from './endings.ts';
-import { failCheck, noticeOf } from './trouble.ts';
+import { abandonTask, failOwedCheck, reportTrouble } from './endings.ts';
 
 /** A run during which the server has died this often, with no step or turn stored in between, is given up. */
 export const MAX_ATTEMPTS = 6;
@@ -20,7 +17,7 @@ export function beyondReporting({ attempts }: Run): Outcome | undefined {
 }
 
 export async function giveUp(errand: Errand): Promise<Outcome> {
-  const { job, journal } = errand.run;
+  const { job } = errand.run;
   const trouble = {
     ending: 'failed',
     reason: REASON,
@@ -31,10 +28,6 @@ export async function giveUp(errand: Errand): Promise<Outcome> {
     await abandonTask(errand, trouble);
     return trouble;
   }
-  // `/agent retry` may have meant a review too. It then stored the earlier one, and has a check run in progress.
-  const wasReviewing = (await journal.result('earlier', z.unknown())) !== undefined;
-  const isCheck = wasReviewing || (job.kind === 'command' && ['review', 'verify'].includes(job.command));
-  const commit = 'head' in job ? job.head : isCheck ? (await journal.result('pull', pullFacts))?.head : undefined;
-  if (commit) await failCheck(errand, commit, undefined, noticeOf(trouble, errand));
+  await failOwedCheck(errand, trouble);
   return reportTrouble(errand, trouble);
 }

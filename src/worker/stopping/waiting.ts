@@ -1,8 +1,9 @@
 import { Pause } from '../../agent/pause.ts';
-import { messageOf } from '../../config/user-error.ts';
+import { describeFault } from '../../github/faults.ts';
 import { RateLimited } from '../../github/rate-limits.ts';
 import { statusOf } from '../../github/repeatable.ts';
 import { lackOfSpace, storeFault } from '../../store/fault.ts';
+import { LeaseLost } from '../../store/lease.ts';
 import type { Run } from '../../store/runs.ts';
 import type { WaitingFor } from '../../store/schema.ts';
 import type { Errand } from '../services.ts';
@@ -48,7 +49,12 @@ export function waitFor(error: unknown, { run, workDir }: Errand): Wait | undefi
   if (waited > PATIENCE_MS) return undefined;
   if (error instanceof RateLimited) return wait(error.message, error.waitMs);
   if (error instanceof Outage || (statusOf(error) ?? 0) >= 500) {
-    return wait(`GitHub is not answering as it should: ${messageOf(error)}`);
+    return wait(`GitHub is not answering as it should. ${describeFault(error)}`);
   }
   return undefined;
+}
+
+/** For a step that the run can do without. Rethrows an error that a later attempt at the run may not meet. */
+export function throwIfTransient(error: unknown, errand: Errand): void {
+  if (error instanceof LeaseLost || waitFor(error, errand)) throw error;
 }

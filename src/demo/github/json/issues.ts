@@ -29,7 +29,7 @@ export function conversationJson(site: Site, repo: Repo, issue: Issue) {
     html_url: urlsOf(site, repo, issue).page,
     labels: issue.labels.map((name) => labelJson(site, repo, name)),
     closed_at: issue.state === 'closed' ? issue.updatedAt : null,
-    locked: false,
+    locked: issue.locked ?? false,
     active_lock_reason: null,
     assignee: null,
     assignees: [],

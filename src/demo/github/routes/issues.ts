@@ -3,7 +3,7 @@ import { addComment, commentOf, editComment, issueOf } from '../acts/issues.ts';
 import type { GitHubRequest } from '../exchange.ts';
 import { commentJson, issueJson } from '../json/issues.ts';
 import { isPull, type Repo } from '../records.ts';
-import { parse } from '../refusal.ts';
+import { parse, Refusal } from '../refusal.ts';
 import { inRepository, paged, type Routes, updatedSince } from './route.ts';
 
 export const commentRequest = z.object({ body: z.string() });
@@ -33,6 +33,7 @@ export const issueRoutes: Routes = {
 
   'POST /repos/{owner}/{repo}/issues/{issue_number}/comments': inRepository(access('write'), (act, request) => {
     const issue = named(act.repo, request);
+    if (issue.locked) throw new Refusal(403, 'Unable to create comment because issue is locked.');
     const { comment } = addComment(act, issue, parse(commentRequest, request.body).body);
     return { status: 201, body: commentJson(act.site, act.repo, issue, comment) };
   }),

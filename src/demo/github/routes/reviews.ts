@@ -3,7 +3,7 @@ import type { Act } from '../acts/act.ts';
 import { addReply, addReview, addReviewComment, firstInThread, type InlineComment } from '../acts/reviews.ts';
 import { reviewCommentJson, reviewJson } from '../json/pulls.ts';
 import type { Pull, ReviewComment } from '../records.ts';
-import { found, invalidRequest, parse, validationFailed } from '../refusal.ts';
+import { found, invalidRequest, parse, unprocessable, validationFailed } from '../refusal.ts';
 import { commentRequest } from './issues.ts';
 import { onPull } from './pulls.ts';
 import { paged, type Routes, updatedSince } from './route.ts';
@@ -51,6 +51,7 @@ export const reviewRoutes: Routes = {
   }),
 
   'POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews': onPull('write', async (act, pull, request) => {
+    if (pull.locked) throw unprocessable('lock prevents review');
     const { commit_id, comments, ...wanted } = parse(newReview, request.body);
     const { review } = await addReview(act, pull, { ...wanted, commit: commit_id, comments: comments.map(toInline) });
     return { body: reviewJson(act.site, act.repo, pull, review) };
