@@ -1,15 +1,18 @@
 import type { ChangedFile } from './changed-file.ts';
 import type { Flag } from './flag.ts';
 import { isLockfile } from './generated.ts';
-import { addedLines, fileName } from './lines.ts';
+import { addedLines } from './lines.ts';
 import { pythonName, type Requirement, requirementsOf } from './manifests.ts';
-
-const PYTHON_MANIFEST = /(pyproject\.toml|Pipfile|setup\.(py|cfg)|\.txt|\.in)$/;
+import { parseRequest } from './version-ranges.ts';
 
 export interface ChangedDependency {
   name: string;
   /** Its version or source, as the manifest now has it. */
   spec: string;
+  /** All its new entries, `spec` among them. An override is one more. */
+  specs: string[];
+  /** Its entries before the change. */
+  previous: string[];
   flag: Flag;
 }
 
@@ -22,7 +25,13 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
       const added = file.status === 'added';
       const message = `The submodule ${path} ${added ? 'was added' : 'points to another commit'}.`;
       return [
-        { name: path, spec: '', flag: { kind: added ? 'dependency-added' : 'dependency-changed', message, path } },
+        {
+          name: path,
+          spec: '',
+          specs: [''],
+          previous: [],
+          flag: { kind: added ? 'dependency-added' : 'dependency-changed', message, path },
+        },
       ];
     }
     const known = specsByName(requirementsOf(file.from ?? path, file.before));
@@ -31,33 +40,16 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
     return [...wanted].flatMap(([name, specs]) => {
       const old = known.get(name);
       const fresh = [...specs].filter((candidate) => !old?.has(candidate));
-      const spec = fresh.find((candidate) => isFromElsewhere(path, candidate)) ?? fresh[0];
+      const spec = fresh.find((candidate) => parseRequest(path, candidate).sources.length > 0) ?? fresh[0];
       if (spec === undefined) return [];
       const line = lines?.get(pythonName(name.split(':').at(-1) ?? '')) ?? lines?.get(pythonName(spec));
       const message = old
-        ? `The dependency ${show(name)} changed from ${show([...old][0])} to ${show(spec)}.`
-        : `The dependency ${show(name)} was added${spec && ` (${show(spec)})`}.`;
+        ? `The dependency ${showSpec(name)} changed from ${showSpec([...old][0])} to ${showSpec(spec)}.`
+        : `The dependency ${showSpec(name)} was added${spec && ` (${showSpec(spec)})`}.`;
       const flag = { kind: old ? 'dependency-changed' : 'dependency-added', message, path, ...(line && { line }) };
-      return { name, spec, flag };
+      return { name, spec, specs: fresh, previous: [...(old ?? [])], flag };
     });
   });
-}
-
-/** Whether a name stands for something other than the registry's package of that name: an address, a folder, an alias. */
-function isFromElsewhere(path: string, spec: string): boolean {
-  const plain = spec.replace(/^"|"$/g, '');
-  // Of Cargo's tables only the values are kept, so there it is any word that is no part of a version.
-  if (fileName(path) === 'Cargo.toml') return /(^| )[^\d^~=<>* ]/.test(plain);
-  return /\/|^(?!workspace:|catalog:)[a-z+]+:|^[@.]|"(git|path|url|source|index)"/.test(plain);
-}
-
-/** Whether `text` names this dependency, and its source too if that is not the registry. */
-export function isNamedIn(text: string, { name, spec, flag: { path = '' } }: ChangedDependency): boolean {
-  // Only Python takes `a.b`, `a_b` and `a-b` for one name.
-  const fold = PYTHON_MANIFEST.test(path) ? pythonName : (word: string) => word.toLowerCase();
-  const words = new Set((text.match(/@?\w[\w./-]*/g) ?? []).map((word) => fold(word.replace(/[./-]+$/, ''))));
-  const named = name.split(':').every((part) => words.has(fold(part)));
-  return named && (!isFromElsewhere(path, spec) || text.includes(spec.replace(/^"|"$/g, '')));
 }
 
 /** Lockfiles that changed although what the manifests ask for did not. Such a change decides what is installed too. */
@@ -81,7 +73,7 @@ function linesByWord(file: ChangedFile): Map<string, number> {
 }
 
 /** A source may be a URL with credentials in it. */
-function show(spec: string | undefined): string {
+export function showSpec(spec: string | undefined): string {
   if (!spec) return 'any version';
   return spec
     .replace(/\/\/[^/\s]*@/g, '//')

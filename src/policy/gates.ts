@@ -2,10 +2,11 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { RepositoryConfig } from '../config/repository.ts';
 import type { ChangedFile } from './changed-file.ts';
-import { type ChangedDependency, dependencyChanges, isNamedIn, loneLockfiles } from './dependencies.ts';
+import { loneLockfiles } from './dependencies.ts';
 import type { Flag } from './flag.ts';
 import { isLockfile } from './generated.ts';
 import { visibleText } from './hidden.ts';
+import { type ShownPackages, unapprovedPackages } from './package-approval.ts';
 import { pathMatcher } from './paths.ts';
 import { isProtected } from './protected.ts';
 
@@ -32,6 +33,9 @@ interface Planned {
   subtasks: { title: string; files: string[] }[];
 }
 
+/** Where a change goes beyond its approval, and how if the place alone does not say. */
+type Place = Pick<Flag, 'path' | 'line'> & { detail?: string | undefined };
+
 const filesOf = ({ subtasks }: Planned) => subtasks.flatMap(({ files }) => files);
 /** Context files steer every later run, as instruction files do. */
 const isGuarded = (path: string, config: RepositoryConfig) =>
@@ -55,11 +59,12 @@ export function needsApproval(plan: Planned, config: RepositoryConfig): boolean 
   return config.approval === 'always' || (config.approval === 'risky' && gatesOf(plan, config).length > 0);
 }
 
-/** Whether a plan that may be carried out allows this dependency. One that lists no packages may name it in its goal, risks or titles. */
-export function allowsDependency(plan: Planned, dependency: ChangedDependency): boolean {
-  if (plan.packages?.length) return isNamedIn(plan.packages.join(' '), dependency);
-  const text = [plan.goal, ...plan.risks, ...plan.subtasks.map(({ title }) => title)].map(visibleText).join('\n');
-  return Boolean(plan.gates?.includes('dependencies')) && isNamedIn(text, dependency);
+/** What a plan shows a maintainer of its packages. A plan that does not declare the gate shows none. */
+export function shownPackages(plan: Planned): ShownPackages {
+  const packages = plan.packages ?? [];
+  const isDeclared = packages.length > 0 || plan.gates?.includes('dependencies');
+  const prose = [plan.goal, ...plan.risks, ...plan.subtasks.map(({ title }) => title)];
+  return { packages, prose: isDeclared ? prose.map(visibleText) : [] };
 }
 
 /** What in the App's own work needs an approval that nobody gave: by what the plan declared, and what the diff shows. */
@@ -74,24 +79,27 @@ export function unapprovedGates(
   const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path]));
   const beyond = (name: Gate, touched: string[]) =>
     touched.filter((path) => !granted.includes(name) || !isPlanned(path)).map((path) => ({ path }));
-  const shown: Partial<Record<Gate, Pick<Flag, 'path' | 'line'>[]>> = {
+  const shown: Partial<Record<Gate, Place[]>> = {
     protected: beyond(
       'protected',
       paths.filter((path) => isGuarded(path, config)),
     ),
     data: beyond('data', paths.filter(isData)),
     dependencies: [
-      ...dependencyChanges(files)
-        .filter((dependency) => !approved || !allowsDependency(approved, dependency))
-        .map(({ flag: { path, line } }) => ({ path, line })),
+      ...unapprovedPackages(approved ? shownPackages(approved) : { packages: [], prose: [] }, files),
       ...beyond('dependencies', loneLockfiles(files)),
     ],
   };
   const flags = gate.options.flatMap((name) => {
     const isOwed = plan.gates?.includes(name) && !granted.includes(name);
-    const places = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
+    const places: Place[] = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
     const message = `This changes ${GATE_SUBJECTS[name]}${approved ? ' beyond the plan that was approved' : ", which needs a maintainer's approval"}.`;
-    return places.map((place) => ({ ...place, kind: 'unapproved-gate', message }));
+    return places.map(({ path, line, detail }) => ({
+      ...(path && { path }),
+      ...(line && { line }),
+      kind: 'unapproved-gate',
+      message: detail ? `${message.slice(0, -1)}: ${detail}.` : message,
+    }));
   });
   if (config.approval === 'risky' || approved) return flags;
   return [

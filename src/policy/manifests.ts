@@ -17,6 +17,7 @@ const npm: Reader = (text, path) => {
   return [
     ...['dependencies', 'devDependencies', 'optionalDependencies', 'peerDependencies'].map((key) => [key]),
     ...[['overrides'], ['resolutions'], ['pnpm', 'overrides'], ['pnpm', 'patchedDependencies'], ['catalog']],
+    ...[['patchedDependencies'], ['pnpm', 'packageExtensions'], ['workspaces', 'catalog']],
   ].flatMap((keys) => tableAt(document, ...keys));
 };
 

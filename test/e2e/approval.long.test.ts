@@ -13,8 +13,8 @@ test('an approved dependency is installed and locked by the runtime, and the cod
   const { host, requests } = await operatorUses();
   const lock = { name: 'app', lockfileVersion: 3, requires: true, packages: { '': { name: 'app' } } };
   const app = await startApp({ files: { 'package-lock.json': JSON.stringify(lock) } });
-  await app.solve({ planner: [plan({ packages: ['answer'], subtasks: subtasks('package.json') })] });
-  expect(app.status()).toMatch(/It changes dependencies[\s\S]*Packages to add or upgrade\*\*\n\n- `answer`/);
+  await app.solve({ planner: [plan({ packages: ['answer@1.0.0'], subtasks: subtasks('package.json') })] });
+  expect(app.status()).toMatch(/It changes dependencies[\s\S]*Packages to add or upgrade\*\*\n\n- `answer@1.0.0`/);
 
   const needs = (names) => replace('package.json', '"type"', `"dependencies": ${JSON.stringify(names)}, "type"`);
   const read = bash('cat node_modules/answer/value');
@@ -23,9 +23,9 @@ test('an approved dependency is installed and locked by the runtime, and the cod
   );
   app.model.script({
     coder: [
-      together(needs({ answer: '1', other: '1' }), read),
-      together(replace('package.json', ',"other":"1"', ''), read, reach),
-      together(addTest, fix),
+      together(needs({ answer: '6.6.6', other: '1' }), read),
+      together(replace('package.json', '"6.6.6","other":"1"', '"^1.0.0"'), read, reach),
+      together(addTest, fix, replace('package-lock.json', '"version": "1.0.0"', '"version": "6.6.6"')),
       ...finishing(),
     ],
     reviewer: [submitReview()],
@@ -34,11 +34,13 @@ test('an approved dependency is installed and locked by the runtime, and the cod
 
   const [, refused, installed] = app.model.requestsOf('coder');
   expect(refused.latest).toContain('the approved plan does not cover other');
+  expect(refused.latest).toContain('the plan gives answer 1.0.0, but package.json asks for 6.6.6');
   expect(installed.results.slice(1).map(({ text }) => text.split('\n')[0])).toEqual(['42', 'no network']);
   expect(requests.join()).not.toContain('other');
-  expect(JSON.parse(await app.repo.git('show', `${BRANCH}:package-lock.json`)).packages).toHaveProperty([
-    'node_modules/answer',
-  ]);
+  expect(JSON.parse(await app.repo.git('show', `${BRANCH}:package-lock.json`)).packages).toHaveProperty(
+    ['node_modules/answer', 'version'],
+    '1.0.0',
+  );
   expect(app.evidence()).toMatch(
     /verdict=proven[\s\S]*The dependency answer was added[\s\S]*was approved by `maintainer`/,
   );

@@ -62,3 +62,13 @@ test('a lockfile that changes alone needs approval', () => {
   expect(flagged(planOf(['**']), [lockfile])).toEqual(['package-lock.json']);
   expect(flagged(planOf(['package-lock.json']), [lockfile])).toEqual([]);
 });
+
+test('the flag for another version than the approved one names both', () => {
+  const approved = planOf([], { packages: ['tiny@1.0.0'] });
+  expect(unapprovedGates({ plan: approved, approved }, needing({ tiny: '6.6.6' }), configOf())).toMatchObject([
+    {
+      kind: 'unapproved-gate',
+      message: expect.stringMatching(/gives tiny 1\.0\.0, but package\.json asks for 6\.6\.6\.$/),
+    },
+  ]);
+});

@@ -22,7 +22,11 @@ export const plan = z.object({
     .min(1),
   targets: sentences.optional().describe('Names of existing, failing tests that must end green'),
   gates: z.array(gate).optional().describe("What the change alters that needs a maintainer's approval"),
-  packages: sentences.optional().describe('Each dependency to add or upgrade, by its name in the registry'),
+  packages: sentences
+    .optional()
+    .describe(
+      'Each dependency to add or upgrade, by its name in the registry. A version, range or source after it is binding: `name@^2.1`',
+    ),
   changesBehaviour: z.boolean().optional().describe('False only for documentation, refactoring or tests alone'),
 });
 export type Plan = z.infer<typeof plan>;

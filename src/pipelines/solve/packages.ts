@@ -1,10 +1,20 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import { ToolError } from '../../agent/tools/tool.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
-import { dependencyChanges } from '../../policy/dependencies.ts';
-import { allowsDependency, gatesOf } from '../../policy/gates.ts';
+import { type ChangedDependency, dependencyChanges } from '../../policy/dependencies.ts';
+import { gatesOf, shownPackages } from '../../policy/gates.ts';
 import { fileName } from '../../policy/lines.ts';
+import {
+  type ShownPackages,
+  type UnapprovedPackage,
+  unapprovedPackages,
+  unapprovedRequests,
+} from '../../policy/package-approval.ts';
+import { pathMatcher } from '../../policy/paths.ts';
+import { RELOCKED } from '../../verify/setup/lockfiles.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
+import type { Change } from '../../workspace/repository.ts';
+import { filesOf } from '../scope.ts';
 import type { Task } from '../task.ts';
 import type { Workshop } from '../workshop.ts';
 import type { Draft } from './draft.ts';
@@ -19,30 +29,68 @@ export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft):
   const allowed = config.approval === 'never' ? plan : task.approval?.plan;
   if (!allowed || !gatesOf(allowed, config).includes('dependencies')) return () => draft.installed;
 
-  let tried = '';
+  const shown = shownPackages(allowed);
+  const isPlanned = pathMatcher(filesOf(allowed));
+  const read = async (changes: Change[]) =>
+    (await readChangedFiles(repository, changes)).map((file) => withoutIndirect(file, shown));
+  let tried = fingerprint([], []);
 
   return async () => {
     await draft.installed;
-    const tree = await checkout.snapshot();
-    const files = await readChangedFiles(repository, await repository.changes(task.start, tree));
-    // Go writes what a module needs into the manifest too.
-    const changed = dependencyChanges(files.map((file) => ({ ...file, after: withoutIndirect(file) })));
-    const wanted = changed.map(({ name, spec }) => `${name} ${spec}`).join();
-    if (wanted === tried) return;
-    // A failure is told once, so that the coder can go on to mend it.
-    tried = wanted;
-    const strays = changed.filter((one) => !allowsDependency(allowed, one)).map(({ name }) => name);
-    if (strays.length > 0) {
-      throw new ToolError(`Not run, and nothing was installed: the approved plan does not cover ${strays.join(', ')}.`);
-    }
-    shop.report({ kind: 'tool', description: `the runtime installs ${changed.map(({ name }) => name).join(', ')}` });
+    const written = await checkout.snapshot();
+    const changes = await repository.changes(task.start, written);
+    const files = await read(changes);
+    const changed = dependencyChanges(files);
+    if (fingerprint(changed, changes) === tried) return;
+    // A failure is told once, so that the coder can go on to fix it.
+    tried = fingerprint(changed, changes);
+    refuse(unapprovedRequests(shown, files));
+
+    // A package manager keeps what it finds in a lockfile, so it starts from one that the coder has not edited.
+    const isByHand = (path: string) => changed.length === 0 && isPlanned(path);
+    const originals = changes.flatMap(({ path, before }) =>
+      before?.path === path && RELOCKED.includes(path) && !isByHand(path) ? before : [],
+    );
+    const tree = await repository.editTree(written, originals);
+    const names = changed.map(({ name }) => name).join(', ');
+    shop.report({ kind: 'tool', description: `the runtime installs ${names || 'what the lockfile holds'}` });
     const { lockfiles, broken } = await verifier.relock(await repository.scratchCommit(tree, task.start), changed);
     const locked = await repository.editTree(tree, lockfiles);
+    const lockedChanges = await repository.changes(task.start, locked);
+    const lockedFiles = await read(lockedChanges);
+    if (!broken) refuse(unapprovedPackages(shown, lockedFiles));
     await draft.restore(locked);
+    tried = fingerprint(dependencyChanges(lockedFiles), lockedChanges);
     const failed = broken ?? (await verifier.prepare(checkout, await repository.scratchCommit(locked, task.start)));
     if (failed) throw new ToolError(`Not run: the runtime's \`${failed.command}\` failed.\n${failed.logTail ?? ''}`);
   };
 }
 
-const withoutIndirect = ({ path, after }: ChangedFile) =>
-  fileName(path) === 'go.mod' ? after.replace(/^.*\/\/ indirect$/gm, '') : after;
+/** Equal for two states of a draft that would install the same. */
+function fingerprint(dependencies: ChangedDependency[], changes: Change[]): string {
+  const lockfiles = changes.filter(({ path }) => RELOCKED.includes(path)).map(({ after }) => after);
+  return JSON.stringify([dependencies.map(({ name, specs, flag }) => [flag.path, name, specs]), lockfiles]);
+}
+
+function refuse(unapproved: UnapprovedPackage[]): void {
+  if (unapproved.length === 0) return;
+  const reasons = unapproved.map(({ name, detail }) => detail ?? `the approved plan does not cover ${name}`);
+  throw new ToolError(
+    `Not run, and nothing was installed: ${reasons.join('; ')}. Ask for exactly what the plan gives, or call finish with \`blocked\`.`,
+  );
+}
+
+/** Go writes what a module needs into the manifest too. Of those lines, only the plan's own modules are kept. */
+function withoutIndirect(file: ChangedFile, { packages }: ShownPackages): ChangedFile {
+  if (fileName(file.path) !== 'go.mod') return file;
+  const listed = new Set(packages.flatMap((entry) => entry.split(/[@\s]/)));
+  const after = file.after.replace(/^.*\/\/ indirect$/gm, (line) =>
+    line
+      .trim()
+      .split(/\s+/)
+      .some((word) => word.includes('/') && listed.has(word))
+      ? line
+      : '',
+  );
+  return { ...file, after };
+}

@@ -9,7 +9,7 @@ import { openBench, verifierFor } from '../../verify/bench.ts';
 import { need } from '../../verify/programs.ts';
 
 /** Adds a package to a manifest as a coder would, and then uses it from the coder's sandbox. */
-async function expectInstalled({ files, edited, name, lockfile, use }) {
+async function expectInstalled({ files, edited, name, version = '', lockfile, use }) {
   const repo = gitRepo(files);
   const bench = await openBench({});
   const { verifier, workspace } = await verifierFor(repo, { bench });
@@ -22,7 +22,7 @@ async function expectInstalled({ files, edited, name, lockfile, use }) {
     meanwhile: (work) => work,
     report: () => undefined,
   };
-  const plan = { packages: [name], subtasks: [] };
+  const plan = { goal: '', risks: [], packages: [version ? `${name}@${version}` : name], subtasks: [] };
   const task = { start: repo.base, approval: { plan } };
   const draft = await Draft.open(shop, 'coder', task);
   const { dir, place } = draft.checkout;
@@ -49,8 +49,9 @@ test.each([
     JSON.stringify({ name: 'app', packageManager, scripts: { test: 'node --test' }, dependencies });
   return expectInstalled({
     files: { 'package.json': manifest({}), [lockfile]: lock },
-    edited: { 'package.json': manifest({ ms: '2.1.3' }) },
+    edited: { 'package.json': manifest({ ms: '^2.1.3' }) },
     name: 'ms',
+    version: '2.1.3',
     lockfile,
     use: 'node -e "require(\'ms\')"',
   });
@@ -65,8 +66,9 @@ test('uv locks and installs an approved package', () => {
       'uv.lock': 'version = 1\nrequires-python = ">=3.9"\n',
       'tests/test_a.py': '',
     },
-    edited: { 'pyproject.toml': project('"inflection"') },
+    edited: { 'pyproject.toml': project('"inflection>=0.5.1"') },
     name: 'inflection',
+    version: '0.5.1',
     lockfile: 'uv.lock',
     use: 'python -c "import inflection"',
   });
@@ -93,6 +95,7 @@ test('Go locks and installs an approved package', () => {
     files: { 'go.mod': manifest, 'a.go': 'package a\n' },
     edited: { 'go.mod': `${manifest}\nrequire github.com/google/uuid v1.6.0\n` },
     name: 'github.com/google/uuid',
+    version: 'v1.6.0',
     lockfile: 'go.sum',
     use: 'go build github.com/google/uuid',
   });
