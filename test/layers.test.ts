@@ -10,7 +10,8 @@ const LAYERS = [
   ['worker'],
   ['pipelines'],
   ['agent', 'verify', 'review', 'memory', 'github', 'report'],
-  ['workspace', 'sandbox', 'policy', 'store', 'config'],
+  ['ecosystems'],
+  ['workspace', 'sandbox', 'policy', 'store', 'config', 'syntax'],
 ];
 const FORBIDDEN = {
   pipelines: ['github'],

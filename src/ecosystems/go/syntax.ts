@@ -1,0 +1,38 @@
+import { query, type Syntax } from '../../syntax/syntax.ts';
+
+const ASSERTS = /^_?(assert|expect|verify)([A-Z_]\w*)?$|^(should|require|fail)$/;
+
+export const syntax: Syntax = {
+  files: [{ pattern: /\.go$/, grammars: ['go'] }],
+  nodes: {
+    strings: ['interpreted_string_literal', 'raw_string_literal', 'rune_literal'],
+    argumentLists: ['argument_list'],
+    chains: ['call_expression', 'selector_expression'],
+    functions: ['function_declaration', 'method_declaration', 'func_literal'],
+  },
+  query: query`
+    ([(function_declaration name: (_) @_n) (method_declaration name: (_) @_n)] @test
+      (#match? @_n ${/^(Test(?!Main$)|Example|Fuzz)(?![a-z])/}))
+    (call_expression arguments: (argument_list . (interpreted_string_literal) (func_literal))) @subtest
+
+    (call_expression function: (identifier) @assertion (#match? @assertion ${ASSERTS}))
+    (selector_expression operand: (identifier) @assertion (#match? @assertion ${ASSERTS}))
+    (selector_expression field: (_) @assertion (#match? @assertion "^assert"))
+    ((selector_expression field: (_) @assertion) @_f
+      (#like? @_f ${/(^|\.)(t+|tb)\.(Errorf?|Fatalf?|Fail(Now)?|Is|True|False|(Not|Deep)*(Equals?|Same|Match\w*|Has\w*))$/}))
+    (argument_list . (identifier) @context-argument (#eq? @context-argument "t"))
+
+    ((literal_value) @table (#match? @table "\n"))
+
+    ((selector_expression) @skip (#like? @skip ${/\b(t|tb|s\.T\(\))\.Skip(f|Now)?$/}))
+    ((source_file (comment) @skip (package_clause)) @body (#match? @skip ${/^\/\/ ?(go:build|\+build) /}))
+
+    ((return_statement) @return (#like? @return "^return$"))
+    ((if_statement condition: (_) @_c) @bypass (#like? @_c "^false($|&&)"))
+
+    ((call_expression) @exit (#like? @exit ${/^((os|syscall)\.Exit|exit|quit)\(0\)$/}))
+    ((call_expression) @test-detection (#like? @test-detection ${/^testing\.Testing\(\)$|\bLookup\("test\.[\w.]*"\)$/}))
+    ((interpreted_string_literal) @test-detection (#match? @test-detection "^.PATCHPROOF_RUNNER.$"))
+  `,
+  directives: { any: /\b(nolint|nosec|lint:ignore|NOSONAR)\b/i },
+};
