@@ -24,8 +24,8 @@ export const NOTHING_SPENT: Spend = { turns: 0, ms: 0, usd: 0, estimated: false,
 
 /** A reply shorter than this cannot hold a thought and a tool call. */
 const SMALLEST_REPLY_TOKENS = 1024;
-/** Code takes about 3.5 bytes a token; fewer errs on the safe side. */
-export const BYTES_PER_TOKEN = 3;
+/** What Anthropic gives for its models since Opus 4.7. Older ones take more, for which this errs on the safe side. */
+export const BYTES_PER_TOKEN = 2.5;
 
 export function addSpend(sum: Spend, more: Spend): Spend {
   return {
@@ -76,7 +76,7 @@ export class Budget {
    * limit holds with several calls at once. Halts if too little is left; waits if other calls hold the rest.
    */
   async allow(model: string, requestBytes: number, wanted: number): Promise<Allowance> {
-    const prompt = { ...NO_TOKENS, cacheWrite: requestBytes / BYTES_PER_TOKEN };
+    const prompt = { ...NO_TOKENS, cacheWrite: Math.ceil(requestBytes / BYTES_PER_TOKEN) };
     const promptUsd = costOf(model, prompt, this.#prices).usd;
     const tokenUsd = costOf(model, { ...prompt, output: 1 }, this.#prices).usd - promptUsd;
     for (;;) {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Anthropic from '@anthropic-ai/sdk';
 import type { ModelSettings } from '../config/environment.ts';
 import { type Fault, faultOf, type Outage } from './api-faults.ts';
+import { BYTES_PER_TOKEN } from './budget.ts';
 import { Halt } from './halt.ts';
 import { Pause } from './pause.ts';
 import type { Tokens } from './prices.ts';
@@ -64,16 +65,22 @@ export class Model {
   }
 
   async attempt(request: ModelRequest, signal: AbortSignal): Promise<Attempt> {
-    let usage: Anthropic.Usage | undefined;
+    let tokens: Tokens | undefined;
+    let streamedBytes = 0;
     try {
       const stream = this.#client.messages.stream(request, { signal });
-      stream.on('streamEvent', (_, snapshot) => {
-        usage = snapshot.usage;
+      stream.on('streamEvent', (event, snapshot) => {
+        tokens = tokensOf(snapshot.usage);
+        if (event.type === 'content_block_delta') streamedBytes += Buffer.byteLength(streamedText(event.delta));
+        // The API counts the output only when it gives the stop reason, which a broken stream never gets to.
+        if (!snapshot.stop_reason) {
+          const estimate = Math.min(request.max_tokens, Math.ceil(streamedBytes / BYTES_PER_TOKEN));
+          tokens.output = Math.max(tokens.output, estimate);
+        }
       });
       const message = await stream.finalMessage();
       return { kind: 'replied', message, tokens: tokensOf(message.usage) };
     } catch (error) {
-      const tokens = usage && tokensOf(usage);
       return signal.aborted ? { kind: 'aborted', tokens } : { ...faultOf(error, request.model), tokens };
     }
   }
@@ -89,6 +96,22 @@ export class Model {
     }
     if (!pauses) throw new Halt('blocked', reason, remedy);
     throw new Pause(reason, remedy, tooLong ? Math.min(waitMs, LONGEST_PAUSE_MS) : retryMs);
+  }
+}
+
+/** The output that a piece of a stream carries. Hidden thinking shows only in its signature, which holds it encrypted. */
+function streamedText(delta: Anthropic.RawContentBlockDelta): string {
+  switch (delta.type) {
+    case 'text_delta':
+      return delta.text;
+    case 'input_json_delta':
+      return delta.partial_json;
+    case 'thinking_delta':
+      return delta.thinking;
+    case 'signature_delta':
+      return delta.signature;
+    default:
+      return '';
   }
 }
 

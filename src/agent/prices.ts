@@ -1,15 +1,6 @@
+import { createRequire } from 'node:module';
+import type * as GenaiPrices from '@pydantic/genai-prices';
 import type { Price } from '../config/variables.ts';
-
-/** Dollars for a million tokens, as published in December 2026. `MODEL_PRICES` adds to and overrides them. */
-const PUBLISHED: Record<string, Price> = {
-  'claude-fable-5-2': { input: 8, output: 40, cacheRead: 0.2 },
-  'claude-opus-5-5': { input: 4, output: 20, cacheRead: 0.2 },
-  'claude-sonnet-5-5': { input: 2, output: 10, cacheRead: 0.1 },
-  'claude-haiku-5-5': { input: 0.1, output: 0.5, cacheRead: 0.01 },
-};
-/** A model with no known price is charged as the dearest, so that the budget errs on the safe side. */
-const DEAREST: Price = { input: 8, output: 40, cacheRead: 0.8 };
-const CACHE_WRITE_FACTOR = 1.25;
 
 export interface Tokens {
   input: number;
@@ -18,14 +9,50 @@ export interface Tokens {
   output: number;
 }
 
+/** Models that genai-prices does not list yet, in dollars for a million tokens, as published in December 2026. */
+const SUPPLEMENT: Record<string, Price> = {
+  'claude-fable-5-2': { input: 8, output: 40, cacheRead: 0.2 },
+  'claude-opus-5-6': { input: 4, output: 20, cacheRead: 0.2 },
+  'claude-sonnet-5-6': { input: 2, output: 10, cacheRead: 0.1 },
+};
+/** Models that the API has stopped serving. Their prices say nothing about what a new model may cost. */
+const RETIRED = /^claude-(v1|2|3-|opus-4-[01])/;
+const SNAPSHOT_DATE = /-\d{8}$/;
+/** For the five-minute cache, which is the only one that requests ask for. */
+const CACHE_WRITE_FACTOR = 1.25;
+const ANTHROPIC = { providerId: 'anthropic' };
+
+const require = createRequire(import.meta.url);
+/** Loaded on first use, since it holds every provider's prices. Only its bundled data is read, never the network. */
+const library = (): typeof GenaiPrices => require('@pydantic/genai-prices');
+
+/**
+ * What a call costs in dollars: at the operator's price, or else the published one. A model with neither is charged as
+ * the dearest current model would be, so that budgets err on the safe side, and its cost is marked as estimated.
+ */
 export function costOf(model: string, tokens: Tokens, overrides: Record<string, Price>) {
-  const known = overrides[model] ?? PUBLISHED[model];
-  const price = known ?? DEAREST;
-  const prompt = tokens.input + tokens.cacheWrite + tokens.cacheRead;
-  const longPromptFactor = model === 'claude-haiku-5-5' && prompt > 100_000 ? 5 : 1;
-  const micro =
-    (tokens.input + tokens.cacheWrite * CACHE_WRITE_FACTOR) * price.input +
-    tokens.cacheRead * price.cacheRead +
-    tokens.output * price.output;
-  return { usd: (micro * longPromptFactor) / 1e6, estimated: !known };
+  const usd = costAt(overrides, model, tokens) ?? publishedCost(model, tokens);
+  if (usd !== undefined) return { usd, estimated: false };
+  const listed = library().findProvider(ANTHROPIC)?.models ?? [];
+  const current = [...listed.map(({ id }) => id), ...Object.keys(SUPPLEMENT)].filter((id) => !RETIRED.test(id));
+  return { usd: Math.max(...current.map((id) => publishedCost(id, tokens) ?? 0)), estimated: true };
+}
+
+function publishedCost(model: string, tokens: Tokens): number | undefined {
+  const usage = {
+    // Unlike the API, the library counts cached tokens as part of the input.
+    input_tokens: tokens.input + tokens.cacheWrite + tokens.cacheRead,
+    cache_write_tokens: tokens.cacheWrite,
+    cache_read_tokens: tokens.cacheRead,
+    output_tokens: tokens.output,
+  };
+  const listed = library().calcPrice(usage, model, ANTHROPIC);
+  return listed?.total_price ?? costAt(SUPPLEMENT, model.replace(SNAPSHOT_DATE, ''), tokens);
+}
+
+function costAt(prices: Record<string, Price>, model: string, tokens: Tokens): number | undefined {
+  const price = Object.hasOwn(prices, model) ? prices[model] : undefined;
+  if (!price) return undefined;
+  const input = (tokens.input + tokens.cacheWrite * CACHE_WRITE_FACTOR) * price.input;
+  return (input + tokens.cacheRead * price.cacheRead + tokens.output * price.output) / 1e6;
 }

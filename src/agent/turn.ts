@@ -39,11 +39,12 @@ export function turnTaker(
   /** One call. What it sets aside of the budget is given back however it ends. */
   async function call(wanted: number) {
     signal.throwIfAborted();
-    await model.admit();
     const { maxTokens, settle, release } = await budget.allow(prompt.model, promptBytes + transcript.bytes, wanted);
     const outOfTime = new AbortController();
     const deadline = setTimeout(() => outOfTime.abort(), budget.msLeft);
     try {
+      // Asked last, because a spending cap may have been reached while this call waited for its share of the budget.
+      await model.admit();
       signal.throwIfAborted();
       const request = {
         model: prompt.model,

@@ -46,12 +46,12 @@ test('a model that calls a tool instead of writing notes loses no turn', async (
 });
 
 test('a large window is not filled: the context is compacted at about 140,000 tokens', async () => {
-  const turns = Array(14).fill(bash('print 39000'));
+  const turns = Array(9).fill(bash('print 39000'));
   const { ask, scripted } = await talk([...turns, say('Notes.'), done], { limits: ROOMY });
   await ask();
   const sizes = scripted.requests.map(({ usage }) => usage.cache_read_input_tokens + usage.cache_creation_input_tokens);
-  expect(scripted.requests.findIndex(wantsNotes)).toBe(14);
-  expect([sizes[14] < 150_000, sizes[15] < 30_000, scripted.refusals]).toEqual([true, true, []]);
+  expect(scripted.requests.findIndex(wantsNotes)).toBe(9);
+  expect([sizes[9] < 150_000, sizes[10] < 30_000, scripted.refusals]).toEqual([true, true, []]);
 });
 
 test.each([

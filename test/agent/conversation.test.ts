@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { spend } from '../../src/agent/budget.ts';
 import { reviewer } from '../../src/agent/roles/reviewer.ts';
 import { bash, broken, call, cutOff, httpError, refuse, say, together } from '../../src/demo/model/replies.ts';
@@ -41,6 +41,35 @@ test.each(['error', 'drop', 'close', 'stall'])(
     expect((await journal.charges(spend)).filter(({ turns }) => turns)).toHaveLength(2);
   },
 );
+
+test.each([
+  ['text', say('é'.repeat(12_500))],
+  ["a tool's input", bash('x'.repeat(25_000))],
+  ['thinking', { ...say('.'), thinking: 'x'.repeat(25_000) }],
+])('%s that was streamed before a break is paid for, at 2.5 bytes a token', async (_, reply) => {
+  const { ask, journal } = await talk([{ ...reply, fault: 'drop' }, done]);
+  await ask();
+  const [{ output, usd }] = await journal.charges(spend);
+  expect(output).toBeGreaterThanOrEqual(10_000);
+  expect(output).toBeLessThan(10_100);
+  expect(usd).toBeGreaterThan(0.2);
+});
+
+test('a call that waited for its share of the budget is refused if a cap was reached meanwhile', async () => {
+  let reached = false;
+  const beforeCall = async () => {
+    if (reached) throw new Error('The cap is reached.');
+  };
+  const { ask, budget, scripted } = await talk([done], { limits: { usd: 1 }, beforeCall });
+  const other = await budget.allow('claude-opus-5-5', 0, 32_000);
+  const allow = vi.spyOn(budget, 'allow');
+  const asked = ask();
+  await vi.waitFor(() => expect(allow).toHaveBeenCalled(), 10_000);
+  reached = true;
+  other.release();
+  await expect(asked).rejects.toThrow('The cap is reached.');
+  expect(scripted.requests).toEqual([]);
+});
 
 test('a call cut off by the output limit never runs; the model is told, given more room, and not asked for ever', async () => {
   const { scripted, ask, ran } = await talk(Array(4).fill(cutOff(bash('rm -rf build/temporary'))));
@@ -184,7 +213,7 @@ test('cost follows the published prices, and an unknown price is marked as assum
   const known = await talk([{ ...done, usage }]);
   await known.ask();
   expect(known.budget.spent).toMatchObject({ usd: expect.closeTo(0.004 + 0.01 + 0.002 + 0.01, 6), estimated: false });
-  const unknown = await talk([{ ...done, usage }], { modelName: 'claude-opus-5-6' });
+  const unknown = await talk([{ ...done, usage }], { modelName: 'claude-mythos-5-2' });
   await unknown.ask();
   expect(unknown.budget.spent.estimated).toBe(true);
 });

@@ -12,7 +12,7 @@ export interface Part {
   breakpoints: CacheControl[];
 }
 
-export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 4);
+export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 2.5);
 
 export const digest = (...texts: string[]): string =>
   createHash('sha256').update(texts.join('\0')).digest('base64url').slice(0, 22);

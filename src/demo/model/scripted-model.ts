@@ -20,7 +20,7 @@ const MAX_REQUEST_BYTES = 128 * 2 ** 20;
 export type Script = Partial<Record<Role, Reply[]>>;
 
 export interface ScriptedModelOptions {
-  /** In tokens, which are estimated as four bytes each. */
+  /** In tokens, which are estimated as 2.5 bytes each. */
   contextWindow?: number;
   /** The clock by which cached prefixes expire. */
   now?: () => number;
