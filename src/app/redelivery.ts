@@ -2,57 +2,90 @@ import type { Logger } from 'probot';
 import { z } from 'zod';
 import type { Octokit } from '../github/client.ts';
 import { ONCE, statusOf } from '../github/repeatable.ts';
-import { readMark, setMark } from '../store/marks.ts';
+import { advanceMarks, readMark } from '../store/marks.ts';
+import { type MissedDelivery, updateBacklog } from '../store/missed-deliveries.ts';
 import { DAY_MS } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
+import { type Attempt, noteAttempts, planRequests } from './redelivery-plan.ts';
 
+/** How far GitHub's log has been read. */
 const MARK = 'deliveries-checked';
-/** GitHub keeps deliveries for three days, an Enterprise Server for seven. */
-const WINDOW_MS = 7 * DAY_MS;
 /** An attempt shows in GitHub's list some time after it began. */
 const LAG_MS = 10 * 60_000;
-/** A delivery that the App has refused this often is not asked for again. Silence and 5xx do not count. */
-const REFUSALS = 3;
 
-const attempt = z.object({
-  // Past 2^53, Octokit gives a BigInt.
-  id: z.union([z.number(), z.bigint()]),
-  guid: z.string(),
-  delivered_at: z.string().transform(Date.parse),
-  status_code: z.number(),
-});
-type Attempt = z.infer<typeof attempt>;
-
-/** The first attempt of each delivery that never got through, oldest first. `attempts` come newest first. */
-function missed(attempts: Attempt[]): Attempt[] {
-  return [...Map.groupBy(attempts.toReversed(), ({ guid }) => guid).values()].flatMap((tries) => {
-    const answers = (hundreds: number) => tries.filter(({ status_code }) => Math.floor(status_code / 100) === hundreds);
-    return answers(2).length > 0 || answers(4).length >= REFUSALS ? [] : tries.slice(0, 1);
-  });
-}
+const attempt = z
+  .object({
+    // Past 2^53, Octokit gives a BigInt.
+    id: z.union([z.number(), z.bigint()]),
+    guid: z.string(),
+    delivered_at: z.string().transform(Date.parse),
+    status_code: z.number(),
+    redelivery: z.boolean().default(false),
+  })
+  .transform(
+    ({ id, guid, delivered_at: at, status_code: status, redelivery }): Attempt => ({
+      id: String(id),
+      guid,
+      at,
+      succeeded: status >= 200 && status < 300,
+      redelivery,
+    }),
+  );
 
 /** GitHub tries a delivery only once. This asks it again for those that failed while the server was away or unwell. */
 export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Logger, signal: AbortSignal) {
   const started = Date.now();
+  const windowMs = deliveryWindow(app);
   const mark = await readMark(db, MARK);
-  const attempts = await attemptsSince(app, Math.max(started - WINDOW_MS, mark ? Date.parse(mark) : 0), signal);
-  const asked: Attempt[] = [];
-  for (const first of missed(attempts)) {
-    // It was stored, and only the answer was lost.
-    if (await runs.hasDelivery(first.guid)) continue;
-    try {
-      const route: string = 'POST /app/hook/deliveries/{delivery_id}/attempts';
-      await app.request(route, { delivery_id: String(first.id), request: once(signal) });
-      asked.push(first);
-    } catch (error) {
-      if (![400, 404, 422].includes(statusOf(error) ?? 0)) throw error;
-      log.warn({ delivery: first.guid, err: error }, 'GitHub will not send a missed delivery again.');
+  const attempts = await attemptsSince(app, Math.max(started - windowMs, mark ? Date.parse(mark) : 0), signal);
+  const { requests, missed, pacing } = await updateBacklog(db, (stored) =>
+    planRequests(noteAttempts(stored, attempts), Date.now(), windowMs),
+  );
+  await advanceMarks(db, new Map([[MARK, new Date(started - LAG_MS).toISOString()]]));
+  if (requests.length === 0) return;
+
+  // Each is due again as before unless GitHub takes the request, and never if no request for it can be of use.
+  const dueAt = new Map(requests.map(({ guid, dueAt }) => [guid, dueAt]));
+  let asked = 0;
+  try {
+    for (const delivery of requests) {
+      // One that is stored got through, and only the answer was lost.
+      if (!(await runs.hasDelivery(delivery.guid)) && (await ask(app, delivery, log, signal))) {
+        dueAt.delete(delivery.guid);
+        asked++;
+      } else dueAt.set(delivery.guid, delivery.failedAt + windowMs);
     }
+  } finally {
+    await updateBacklog(db, ({ missed, pacing }) => ({
+      missed: missed.map((delivery) => ({ ...delivery, dueAt: dueAt.get(delivery.guid) ?? delivery.dueAt })),
+      // With no request sent, nothing is known to fail.
+      pacing: asked === 0 && pacing.failingSince === pacing.lastAskedAt ? { ...pacing, failingSince: 0 } : pacing,
+    }));
   }
-  if (asked.length > 0)
-    log.info(`GitHub was asked again for ${asked.length} missed deliver${asked.length > 1 ? 'ies' : 'y'}.`);
-  // The next look goes back far enough to see what became of these.
-  await setMark(db, MARK, new Date(Math.min(started - LAG_MS, asked[0]?.delivered_at ?? started)).toISOString());
+  if (asked === 0) return;
+  log.info(`GitHub was asked again for ${asked} of ${missed.length} missed deliver${missed.length > 1 ? 'ies' : 'y'}.`);
+  if (pacing.failingSince < pacing.lastAskedAt) {
+    const since = new Date(pacing.failingSince).toISOString();
+    log.warn(`No delivery has got through since ${since}. Check the webhook's URL and secret in the App's settings.`);
+  }
+}
+
+/** GitHub's own clouds keep deliveries for three days, and an Enterprise Server for seven. */
+function deliveryWindow(app: Octokit): number {
+  return (app.request.endpoint.DEFAULTS.baseUrl.endsWith('/api/v3') ? 7 : 3) * DAY_MS;
+}
+
+/** False if GitHub will never send this delivery again. */
+async function ask(app: Octokit, { guid, attemptId }: MissedDelivery, log: Logger, signal: AbortSignal) {
+  try {
+    const route: string = 'POST /app/hook/deliveries/{delivery_id}/attempts';
+    await app.request(route, { delivery_id: attemptId, request: once(signal) });
+    return true;
+  } catch (error) {
+    if (![400, 404, 422].includes(statusOf(error) ?? 0)) throw error;
+    log.warn({ delivery: guid, err: error }, 'GitHub will not send a missed delivery again.');
+    return false;
+  }
 }
 
 /** Octokit's own paging cannot be aborted, and would hold up a server that is stopping. */
@@ -66,7 +99,7 @@ async function attemptsSince(app: Octokit, since: number, signal: AbortSignal): 
       request: once(signal),
     });
     const page = z.array(attempt).parse(data);
-    const recent = page.filter(({ delivered_at }) => delivered_at >= since);
+    const recent = page.filter(({ at }) => at >= since);
     attempts.push(...recent);
     const next = recent.length === page.length && /<([^>]+)>;\s*rel="next"/.exec(headers.link ?? '')?.[1];
     cursor = (next && new URL(next).searchParams.get('cursor')) || undefined;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { openOperatorTools } from '../agent/mcp/operator-tools.ts';
 import { listen, type Routes, reply } from '../app/http.ts';
 import { redeliverMissed } from '../app/redelivery.ts';
+import { REDELIVERY_INTERVAL_MS } from '../app/redelivery-plan.ts';
 import { startRelay } from '../app/relay.ts';
 import { WEBHOOK_PATH, webhookHandler } from '../app/webhooks.ts';
 import { makeDataDir } from '../config/data-dir.ts';
@@ -25,7 +26,6 @@ import { every } from './chores.ts';
 import { createLogger, faultLogger } from './logger.ts';
 import { prepareWork } from './working.ts';
 
-const REDELIVERY_MS = 2 * 60_000;
 const RETENTION_MS = 60 * 60_000;
 
 /** A server with no role has both. */
@@ -97,7 +97,7 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
     if (receives) {
       const unasked = faultLogger(log, 'GitHub could not be asked for missed deliveries.');
       closers.push(
-        every(REDELIVERY_MS, (signal) => redeliverMissed(github.app, store, log, signal), unasked),
+        every(REDELIVERY_INTERVAL_MS, (signal) => redeliverMissed(github.app, store, log, signal), unasked),
         every(
           RETENTION_MS,
           (signal) => clearOld(db, settings.retentionDays, signal),
