@@ -1,13 +1,13 @@
-import { readEnvFile, withKeptCredentials } from '../config/data-dir.ts';
+import { loadEnvironment, withKeptCredentials } from '../config/data-dir.ts';
 import { type Environment, secretsOf, withoutBlanks } from '../config/environment.ts';
 import { redact } from '../policy/redact.ts';
 import { count } from '../policy/text.ts';
 import { printable } from '../report/harmless.ts';
 import type { Paint } from '../report/terminal.ts';
-import { type Check, type Finding, failureOf, perform } from './doctor/check.ts';
+import { type Check, type Finding, failureOf, perform, warning } from './doctor/check.ts';
 import { github } from './doctor/github.ts';
 import { dataFolder, git, ripgrep, sandbox, toolchains } from './doctor/machine.ts';
-import { dashboard, database, mcp, model } from './doctor/services.ts';
+import { dashboard, database, mcp, model, spending } from './doctor/services.ts';
 import { paintFor } from './screen.ts';
 
 const CHECKS: Record<string, Check> = {
@@ -21,6 +21,7 @@ const CHECKS: Record<string, Check> = {
   model,
   mcp,
   dashboard,
+  spending,
 };
 
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failed: ['red', '✗'] } as const;
@@ -30,13 +31,13 @@ type Reported = Finding & { check: string };
 
 /** Checks what `serve` would find here. It changes nothing, so it can run beside a server. */
 export async function doctorCommand({ json }: { json?: boolean }, signal: AbortSignal): Promise<number> {
-  const { env, unread } = environment();
+  const { env, problems } = environment();
   const secrets = secretsOf(env);
   const paint = paintFor(process.stdout);
   const started = Object.entries(CHECKS).map(([check, run]) => ({ check, found: perform(run, env, signal) }));
 
   const findings: Reported[] = [];
-  for (const { check, found } of [{ check: 'settings', found: unread }, ...started]) {
+  for (const { check, found } of [{ check: 'settings', found: problems }, ...started]) {
     const results = await found;
     signal.throwIfAborted();
     for (const result of results) {
@@ -52,14 +53,17 @@ export async function doctorCommand({ json }: { json?: boolean }, signal: AbortS
   return sound ? 0 : 1;
 }
 
-/** The variables that `serve` would see, or as many of them as can be read. */
-function environment(): { env: Environment; unread: Finding[] } {
+/** The variables that `serve` would see, or as many of them as can be read, and what is wrong with them. */
+function environment(): { env: Environment; problems: Finding[] } {
   let env = withoutBlanks(process.env);
+  const problems: Finding[] = [];
   try {
-    env = { ...readEnvFile('.env'), ...env };
-    return { env: withKeptCredentials(env), unread: [] };
+    const loaded = loadEnvironment('.env', process.env);
+    env = loaded.env;
+    problems.push(...loaded.mistakes.map(({ detail, remedy }) => warning(detail, remedy)));
+    return { env: withKeptCredentials(env), problems };
   } catch (error) {
-    return { env, unread: [failureOf(error)] };
+    return { env, problems: [...problems, failureOf(error)] };
   }
 }
 

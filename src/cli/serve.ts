@@ -2,13 +2,16 @@ import { once } from 'node:events';
 import { constants, getPriority, setPriority } from 'node:os';
 import { listen } from '../app/http.ts';
 import { registration } from '../app/setup/registration.ts';
-import { keepCredentials, makeDataDir, readEnvFile, withKeptCredentials } from '../config/data-dir.ts';
-import { type Environment, hasApp, machineSettings, serverSettings, withoutBlanks } from '../config/environment.ts';
+import { keepCredentials, loadEnvironment, makeDataDir, withKeptCredentials } from '../config/data-dir.ts';
+import { type Environment, hasApp, machineSettings, serverSettings } from '../config/environment.ts';
 import { createLogger } from './logger.ts';
 import { type Role, startServer } from './server.ts';
 
 export async function serveCommand(signal: AbortSignal, { role }: { role?: Role } = {}): Promise<number> {
-  const given = { ...readEnvFile('.env'), ...withoutBlanks(process.env) };
+  const { env: given, mistakes } = loadEnvironment('.env', process.env);
+  // Said first and at any LOG_LEVEL, since a mistake may be why the settings are refused.
+  const log = createLogger('warn', []);
+  for (const { detail, remedy } of mistakes) log.warn(`${detail} ${remedy}`);
   const stopped = once(signal, 'abort');
   // An orchestrator's SIGTERM can wait for the runs. Someone at a terminal wants their prompt back.
   let drain = false;

@@ -4,7 +4,7 @@ import { Model } from '../agent/model.ts';
 import { type Environment, machineSettings, modelSettings, serverSettings } from '../config/environment.ts';
 import type { Store } from '../store/store.ts';
 import type { Services } from '../worker/services.ts';
-import { checkDailyCaps } from '../worker/stopping/daily-caps.ts';
+import { checkDailyCaps, describeCaps } from '../worker/stopping/daily-caps.ts';
 import { watchRoom } from '../worker/stopping/disk-room.ts';
 import { Suspects } from '../worker/stopping/suspects.ts';
 import { work } from '../worker/worker.ts';
@@ -36,6 +36,7 @@ export async function prepareWork(
     ...[env.PRIVATE_KEY_PATH, env.MCP_CONFIG].flatMap((path) => path || []),
   ]);
   if (!bench.sandbox.confined) log.warn("SANDBOX is off: repositories' and the model's commands run unconfined.");
+  log.info(describeCaps(settings.dailyCaps));
 
   const [draining, stopping] = [new AbortController(), new AbortController()];
   const services: Services = {
@@ -50,7 +51,7 @@ export async function prepareWork(
     ceilings: model.ceilings,
     mirrors: new Mirrors(join(machine.dataDir, 'mirrors')),
     model: new Model(model, { pauses: true }),
-    checkCaps: (repositoryId) => checkDailyCaps(db, settings.dailyCaps, repositoryId),
+    checkCaps: (repositoryId, byOutsider) => checkDailyCaps(db, settings.dailyCaps, repositoryId, byOutsider, log),
     draining: draining.signal,
     signal: stopping.signal,
   };

@@ -9,8 +9,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { type Mistake, mistakesInEnvFile, mistakesInEnvironment, parseEnvFile } from './env-file.ts';
 import { type Environment, machineSettings, withoutBlanks } from './environment.ts';
+import { mcpVariables } from './mcp.ts';
 import { messageOf, UserError } from './user-error.ts';
 
 const FILE = 'credentials.env';
@@ -24,12 +25,24 @@ export function withKeptCredentials(env: Environment): Environment {
   return { ...kept, ...given };
 }
 
-/** A folder counts as no file: `.env` is a common name for a Python environment. */
+/** The variables of `serve` and `doctor`: the process's own over those of a `.env` file. And what is wrong with them. */
+export function loadEnvironment(path: string, own: Environment): { env: Environment; mistakes: Mistake[] } {
+  const text = readText(path);
+  const [inFile, given] = [parseEnvFile(text), withoutBlanks(own)];
+  const env = { ...inFile, ...given };
+  return { env, mistakes: [...mistakesInEnvFile(text, mcpVariables(env)), ...mistakesInEnvironment(given)] };
+}
+
 export function readEnvFile(path: string): Environment {
-  if (!existsSync(path) || statSync(path).isDirectory()) return {};
+  return parseEnvFile(readText(path));
+}
+
+/** A folder counts as no file: `.env` is a common name for a Python environment. */
+function readText(path: string): string {
+  if (!existsSync(path) || statSync(path).isDirectory()) return '';
   try {
     // Unlike Buffer's own decoding, this drops a byte-order mark, which would become part of the first name.
-    return parseEnv(new TextDecoder().decode(readFileSync(path)));
+    return new TextDecoder().decode(readFileSync(path));
   } catch (error) {
     throw new UserError(`${path} cannot be read: ${messageOf(error)}`, 'Let the user who runs Patchproof read it.');
   }

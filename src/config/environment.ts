@@ -4,7 +4,14 @@ import { unescape as unescapeUrl } from 'node:querystring';
 import type { z } from 'zod';
 import { readPrivateKey } from './private-key.ts';
 import { UserError } from './user-error.ts';
-import { appVariables, machineVariables, modelVariables, serverVariables, storeVariables } from './variables.ts';
+import {
+  appVariables,
+  DEFAULT_DAILY_USD,
+  machineVariables,
+  modelVariables,
+  serverVariables,
+  storeVariables,
+} from './variables.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -57,7 +64,7 @@ export function serverSettings(env: Environment) {
     concurrency: variables.CONCURRENCY,
     spaceWrites: variables.GITHUB_WRITE_SPACING === 'on',
     owners: variables.ALLOWED_OWNERS,
-    dailyCaps: { overall: variables.MAX_DAILY_USD, repository: variables.MAX_DAILY_USD_PER_REPOSITORY },
+    dailyCaps: dailyCaps(variables),
     retentionDays: variables.RETENTION_DAYS,
     drainMs: variables.DRAIN_SECONDS * 1000,
     dashboard: {
@@ -65,6 +72,21 @@ export function serverSettings(env: Environment) {
       metricsToken: variables.METRICS_TOKEN,
       links: variables.DASHBOARD_LINKS,
     },
+  };
+}
+
+/** What may be spent in a day, in dollars. A cap that is off is infinite. */
+function dailyCaps(variables: z.infer<typeof serverVariables>) {
+  const dollars = (cap: number | 'off') => (cap === 'off' ? Infinity : cap);
+  const overall = dollars(variables.MAX_DAILY_USD);
+  const repository = dollars(variables.MAX_DAILY_USD_PER_REPOSITORY);
+  // Lifting the server's cap does not lift the outsiders'.
+  const whole = Number.isFinite(overall) ? overall : DEFAULT_DAILY_USD;
+  const outsiders = dollars(variables.MAX_DAILY_USD_OUTSIDERS ?? whole / 10);
+  return {
+    server: { all: overall, outsiders },
+    // The same proportion, or outsiders could use up a repository's cap within their share of the server's.
+    repository: { all: repository, outsiders: (repository * outsiders) / whole },
   };
 }
 
@@ -110,5 +132,6 @@ export function appCredentials(env: Environment) {
 export type MachineSettings = ReturnType<typeof machineSettings>;
 export type ModelSettings = ReturnType<typeof modelSettings>;
 export type ServerSettings = ReturnType<typeof serverSettings>;
+export type DailyCaps = ServerSettings['dailyCaps'];
 export type StoreSettings = ReturnType<typeof storeSettings>;
 export type AppCredentials = ReturnType<typeof appCredentials>;

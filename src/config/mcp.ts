@@ -50,6 +50,16 @@ export type McpServerConfig = z.infer<ReturnType<typeof serverSchema>> & {
   secrets: string[];
 };
 
+/** The variables that the file of MCP servers refers to. If it cannot be read, `mcpServers` says so. */
+export function mcpVariables(env: Environment): string[] {
+  try {
+    const text = env.MCP_CONFIG?.trim() ? readFileSync(env.MCP_CONFIG.trim(), 'utf8') : '';
+    return [...text.matchAll(REFERENCE)].map(([, name = '']) => name);
+  } catch {
+    return [];
+  }
+}
+
 /** The MCP servers in the file that `MCP_CONFIG` names, which is JSON or YAML. */
 export function mcpServers(env: Environment): McpServerConfig[] {
   if (!env.MCP_CONFIG?.trim()) return [];

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 
+export const DEFAULT_DAILY_USD = 100;
+
 const amount = z.coerce.number('must be a number').positive('must be more than 0');
 const count = amount.int('must be a whole number');
+const CAP_RULE = 'must be a number of dollars above 0, or off';
+const cap = z.union(
+  [z.string().trim().toLowerCase().pipe(z.literal('off')), z.coerce.number().positive(CAP_RULE)],
+  CAP_RULE,
+);
 const onOff = z.enum(['on', 'off'], 'must be on or off').default('on');
 const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 
@@ -70,8 +77,9 @@ export const serverVariables = z.object({
   CONCURRENCY: count.default(2),
   GITHUB_WRITE_SPACING: onOff,
   ALLOWED_OWNERS: logins.optional(),
-  MAX_DAILY_USD: amount.optional(),
-  MAX_DAILY_USD_PER_REPOSITORY: amount.optional(),
+  MAX_DAILY_USD: cap.default(DEFAULT_DAILY_USD),
+  MAX_DAILY_USD_OUTSIDERS: cap.optional(),
+  MAX_DAILY_USD_PER_REPOSITORY: cap.default('off'),
   RETENTION_DAYS: count.max(36_500, 'must be at most 36500').default(30),
   DRAIN_SECONDS: z.coerce
     .number('must be a number')

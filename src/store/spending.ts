@@ -1,16 +1,31 @@
 import { sql } from 'kysely';
 import type { Database } from './database.ts';
 
+/** The step whose result says whether a run was caused by someone without write access. */
+export const OUTSIDER_STEP = 'outsider';
+
 /** Dollars charged from `since` on, or up to `until`: by one repository's runs, or by all. */
 export async function spentSince(db: Database, since: string, repositoryId?: number, until?: string): Promise<number> {
-  let query = db
+  const query = sumOfCharges(db, since, repositoryId);
+  return (await (until ? query.where('at', '<', until) : query).executeTakeFirstOrThrow()).usd ?? 0;
+}
+
+/** Dollars charged from `since` on, and how many of them by the runs that outsiders caused. */
+export async function spendingSince(db: Database, since: string, repositoryId?: number) {
+  const byOutsider = sql<boolean>`exists (select 1 from steps
+    where steps.run_id = charges.run_id and steps.name = ${OUTSIDER_STEP} and steps.result = 'true')`;
+  const { usd, outsiders } = await sumOfCharges(db, since, repositoryId)
+    .select(({ fn }) => fn.sum<number | null>('usd').filterWhere(byOutsider).as('outsiders'))
+    .executeTakeFirstOrThrow();
+  return { all: usd ?? 0, outsiders: outsiders ?? 0 };
+}
+
+function sumOfCharges(db: Database, since: string, repositoryId: number | undefined) {
+  const query = db
     .selectFrom('charges')
     .select(({ fn }) => fn.sum<number | null>('usd').as('usd'))
     .where('at', '>=', since);
-  if (until) query = query.where('at', '<', until);
-  if (repositoryId !== undefined) {
-    // Not a join, for which SQLite would read every charge that the repository ever had.
-    query = query.where(sql`(select repository_id from runs where runs.id = charges.run_id)`, '=', repositoryId);
-  }
-  return (await query.executeTakeFirstOrThrow()).usd ?? 0;
+  if (repositoryId === undefined) return query;
+  // Not a join, for which SQLite would read every charge that the repository ever had.
+  return query.where(sql`(select repository_id from runs where runs.id = charges.run_id)`, '=', repositoryId);
 }

@@ -28,8 +28,8 @@ export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
   log: Logger;
   /** The server's own secrets, to keep out of whatever is posted. */
   secrets: string[];
-  /** Throws a `Pause` if a daily spending cap is reached. */
-  checkCaps(repositoryId: number): Promise<void>;
+  /** Throws a `Pause` if a daily spending cap is reached, or a `Halt` if an outsider's run has no share left. */
+  checkCaps(repositoryId: number, byOutsider: boolean): Promise<void>;
   /** Aborts when the server is about to stop. */
   draining: AbortSignal;
   /** Aborts when the server stops. Runs that it interrupts carry on at the next start. */

@@ -3,6 +3,7 @@ import { messageOf } from '../config/user-error.ts';
 import { redact } from '../policy/redact.ts';
 import { LeaseLost } from '../store/lease.ts';
 import type { HeldRun } from '../store/runs.ts';
+import { isCausedByOutsider } from './outsiders.ts';
 import { perform } from './perform.ts';
 import { tellPause, tellPauseOver } from './publish/pause-notice.ts';
 import type { Errand, Outcome, Services } from './services.ts';
@@ -39,19 +40,23 @@ function errandOf(services: Services, run: HeldRun, lost: AbortSignal): Errand {
     lost.throwIfAborted();
     await run.lease.check();
   };
+  const repo = services.github.repo(run.job, mayWrite);
+  // Shared by the calls that a run makes at once, since a step can be stored only once.
+  let byOutsider: Promise<boolean> | undefined;
   const mayCall = async () => {
     signal.throwIfAborted();
     // A call that the server will not be there to finish would be paid for twice.
     if (services.draining.aborted) throw new Draining();
     await run.lease.check();
-    await services.checkCaps(repository.id);
+    byOutsider ??= isCausedByOutsider(run, repo);
+    await services.checkCaps(repository.id, await byOutsider);
   };
   return {
     ...services,
     run,
     signal,
     log: services.log.child({ run: run.id, repository: `${repository.owner}/${repository.name}` }),
-    repo: services.github.repo(run.job, mayWrite),
+    repo,
     model: services.model.guardedBy(mayCall),
   };
 }

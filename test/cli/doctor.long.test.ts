@@ -70,6 +70,7 @@ test('on a broken one every check runs, and each failure has its remedy', async 
       /^mcp \| ok \| sound offers echo/,
       /^mcp \| failed .*lacking.*ecko.* \| .*MCP_CONFIG/,
       /^dashboard \| warning \| It is closed\. \| Set DASHBOARD_TOKEN/,
+      /^spending \| ok \| .*\$100.*\$10 /,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
 });

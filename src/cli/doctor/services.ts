@@ -5,6 +5,7 @@ import { mcpServers } from '../../config/mcp.ts';
 import { DEFAULT_MODEL } from '../../config/repository.ts';
 import { messageOf } from '../../config/user-error.ts';
 import { inspectDatabase } from '../../store/store.ts';
+import { describeCaps } from '../../worker/stopping/daily-caps.ts';
 import { type Check, failed, failureOf, ok, warning } from './check.ts';
 
 export const database: Check = async (env) => [ok(await inspectDatabase(storeSettings(env)))];
@@ -32,6 +33,8 @@ export const model: Check = async (env, signal) => {
       : [failed(`The API answered ${status}: ${said}`, 'Try again in a few minutes.')];
   }
 };
+
+export const spending: Check = async (env) => [ok(describeCaps(serverSettings(env).dailyCaps))];
 
 export const mcp: Check = async (env) => {
   const servers = mcpServers(env).map((server) =>

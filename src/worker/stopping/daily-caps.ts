@@ -1,23 +1,73 @@
+import type { Logger } from 'probot';
+import { Halt } from '../../agent/halt.ts';
 import { Pause } from '../../agent/pause.ts';
-import type { ServerSettings } from '../../config/environment.ts';
+import type { DailyCaps } from '../../config/environment.ts';
 import type { Database } from '../../store/database.ts';
 import { DAY_MS } from '../../store/schema.ts';
-import { spentSince } from '../../store/spending.ts';
+import { spendingSince } from '../../store/spending.ts';
 
-/** Throws a `Pause` until midnight UTC if today's spending has reached a cap. */
-export async function checkDailyCaps(db: Database, caps: ServerSettings['dailyCaps'], repositoryId: number) {
+/** A day's dollars, allowed or spent: in all, and the outsiders' part of them. */
+type Dollars = DailyCaps['server'];
+
+const VARIABLES = { repository: 'MAX_DAILY_USD_PER_REPOSITORY', server: 'MAX_DAILY_USD' };
+
+/** Which part of a cap, if any, forbids a run's next model call. */
+export function reachedLimit(cap: Dollars, spent: Dollars, byOutsider: boolean): keyof Dollars | undefined {
+  if (byOutsider && spent.outsiders >= cap.outsiders) return 'outsiders';
+  // Calls in flight can take outsiders past their share. That excess is not taken from the maintainers' part.
+  const excess = Math.max(0, spent.outsiders - cap.outsiders);
+  return spent.all - excess >= cap.all ? 'all' : undefined;
+}
+
+/**
+ * Throws a `Pause` until midnight UTC if today's spending has reached a cap. An outsider's run whose share is used up
+ * gets a `Halt` instead: paused, it would leave its check run open and hold up maintainers' commands on its pull request.
+ */
+export async function checkDailyCaps(
+  db: Database,
+  caps: DailyCaps,
+  repositoryId: number,
+  byOutsider: boolean,
+  log: Pick<Logger, 'warn'>,
+): Promise<void> {
   const now = Date.now();
   const midnight = now - (now % DAY_MS);
-  const scopes = [
-    { cap: caps.repository, id: repositoryId, who: 'This repository', variable: 'MAX_DAILY_USD_PER_REPOSITORY' },
-    { cap: caps.overall, id: undefined, who: 'This server', variable: 'MAX_DAILY_USD' },
-  ];
-  for (const { cap, id, who, variable } of scopes) {
-    if (cap === undefined || (await spentSince(db, new Date(midnight).toISOString(), id)) < cap) continue;
-    throw new Pause(
-      `${who} has reached its daily spending cap.`,
-      `Wait for midnight UTC, or the operator can raise ${variable} and restart the server.`,
-      midnight + DAY_MS - now,
+  let pause: Pause | undefined;
+  for (const scope of ['repository', 'server'] as const) {
+    const cap = caps[scope];
+    if (Math.min(cap.all, byOutsider ? cap.outsiders : Infinity) === Infinity) continue;
+    const spent = await spendingSince(
+      db,
+      new Date(midnight).toISOString(),
+      scope === 'repository' ? repositoryId : undefined,
     );
+    const limit = reachedLimit(cap, spent, byOutsider);
+    if (limit === 'outsiders') {
+      const reason = `Outsiders and bots have used up their share of this ${scope}'s daily spending cap.`;
+      log.warn({ repositoryId }, `${reason} It is ${dollars(cap.outsiders)}; MAX_DAILY_USD_OUTSIDERS raises it.`);
+      const next = "The share is renewed at midnight UTC, and a maintainer's command does not count against it.";
+      throw new Halt('out-of-budget', reason, next);
+    }
+    if (limit === 'all') {
+      pause ??= new Pause(
+        `This ${scope} has reached its daily spending cap.`,
+        `Wait for midnight UTC, or the operator can raise ${VARIABLES[scope]} and restart the server.`,
+        midnight + DAY_MS - now,
+      );
+    }
   }
+  if (pause) throw pause;
 }
+
+/** The caps in force, for the operator. */
+export function describeCaps({ server, repository }: DailyCaps): string {
+  const amount = (usd: number) => (usd === Infinity ? 'no cap' : dollars(usd));
+  const caps = [
+    `${amount(server.all)} in all (MAX_DAILY_USD)`,
+    `${amount(server.outsiders)} for what outsiders and bots cause (MAX_DAILY_USD_OUTSIDERS)`,
+    `${amount(repository.all)} for each repository (MAX_DAILY_USD_PER_REPOSITORY)`,
+  ];
+  return `Daily spending caps, from midnight UTC: ${caps.join('; ')}. The value off lifts a cap.`;
+}
+
+const dollars = (usd: number) => `$${Number(usd.toFixed(4))}`;
