@@ -37,7 +37,7 @@ export class Checkout {
     this.#root = root;
     this.#gitDir = join(repository.gitDir, 'worktrees', basename(root));
     this.#excludes = join(root, 'excludes');
-    this.#git = new Git(root, { GIT_DIR: this.#gitDir, GIT_WORK_TREE: this.dir });
+    this.#git = new Git(root, { GIT_DIR: this.#gitDir, GIT_WORK_TREE: this.dir }, { untrusted: [this.dir, root] });
     // The files of `git worktree add`, which is not safe to run twice at once in one repository.
     mkdirSync(this.#gitDir, { recursive: true });
     writeFileSync(join(this.#gitDir, 'HEAD'), `${commit}\n`);
