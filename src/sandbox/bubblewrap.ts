@@ -5,10 +5,10 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Confinement, Prepared } from './confinement.ts';
-import { proxyEnvironment } from './environment.ts';
+import { proxyEnvironment, trustEnvironment } from './environment.ts';
 import type { Overlay } from './layers.ts';
 import type { Limits } from './limits.ts';
-import { INSIDE, mountsOf, PROXY_SOCKET, USER } from './mounts.ts';
+import { INSIDE, mountsOf, PROXY_SOCKET, TRUST_BUNDLE, USER } from './mounts.ts';
 import type { NetworkGrant } from './sandbox.ts';
 import { FIRST_INPUT_FD, LEADER_FD, STARTED_FD } from './supervise.ts';
 import type { View } from './view.ts';
@@ -72,6 +72,7 @@ export async function bubblewrap(programs: Programs, view: View, limits: Limits)
     const inputs = [''];
     const input = (text: string) => String(FIRST_INPUT_FD + inputs.push(text) - 1);
     const mounts = mountsOf(command, view, homedir(), input);
+    const proxy = network && (await openSocketProxy(network));
     const env = {
       USER: USER.name,
       LOGNAME: USER.name,
@@ -79,13 +80,14 @@ export async function bubblewrap(programs: Programs, view: View, limits: Limits)
       ...command.env,
       ...(network &&
         proxyEnvironment(new URL(`http://127.0.0.1:${PROXY_PORT}`), network, command.env.JAVA_TOOL_OPTIONS)),
+      ...(proxy?.trustBundle && trustEnvironment(TRUST_BUNDLE)),
     };
-    const proxy = network && (await openSocketProxy(network));
     // Read from a descriptor, so that no variable shows in the host's process list or acts on bubblewrap itself.
     inputs[0] = [
       ...isolation,
       ...mounts,
       ...(proxy ? ['--ro-bind', proxy.path, PROXY_SOCKET] : []),
+      ...(proxy?.trustBundle ? ['--ro-bind', proxy.trustBundle, TRUST_BUNDLE] : []),
       ...['--remount-ro', '/dev', '--remount-ro', '/', '--chdir', INSIDE.dir, '--info-fd', String(LEADER_FD)],
       ...Object.entries(env).flatMap(([name, value]) => ['--setenv', name, value]),
       '',
@@ -110,6 +112,7 @@ async function openSocketProxy(grant: NetworkGrant) {
   const proxy = await openProxy(grant, { path });
   return {
     path,
+    trustBundle: proxy.trustBundle,
     close() {
       rmSync(folder, { recursive: true, force: true });
       return proxy.close();

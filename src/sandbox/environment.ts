@@ -47,14 +47,28 @@ export function hostProxyEnvironment(host: NodeJS.ProcessEnv): Variables {
   return pick(host, [...PROXY_VARIABLES, ...NO_PROXY_VARIABLES]);
 }
 
+/** Makes tools trust the authorities in one file. Java reads none of these, and builds a key store from `PROXY_CA_BUNDLE`. */
+export function trustEnvironment(bundle: string): Variables {
+  const files = CA_VARIABLES.filter((name) => !/(DIR|CAPATH)$/.test(name));
+  return Object.fromEntries(
+    [...files, 'PROXY_CA_BUNDLE', 'npm_config_cafile', 'YARN_HTTPS_CA_FILE_PATH'].map((name) => [name, bundle]),
+  );
+}
+
 /** Sends package managers to the command's proxy. Java reads properties instead of the usual variables. */
 export function proxyEnvironment(proxy: URL, grant: NetworkGrant, javaOptions = ''): Variables {
   // A registry on the host's loopback can be reached only through the proxy.
-  const listsLoopback = grant.hosts.some((host) => /^(localhost|127\.[\d.]+|\[::1\])(:\d+)?$/i.test(host));
+  const hosts = [...grant.hosts, ...(grant.credentials ?? []).map(({ url }) => new URL(url).host)];
+  const listsLoopback = hosts.some((host) => /^(localhost|127\.[\d.]+|\[::1\])(:\d+)?$/i.test(host));
   const direct = listsLoopback ? '' : 'localhost,127.0.0.1,::1';
   const url = proxy.href.replace(/\/$/, '');
   const java = [
     ...['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=${proxy.hostname} -D${scheme}.proxyPort=${proxy.port}`),
+    ...(proxy.password ? ['http', 'https'] : []).map(
+      (scheme) => `-D${scheme}.proxyUser=${proxy.username} -D${scheme}.proxyPassword=${proxy.password}`,
+    ),
+    // Java answers a proxy's demand for a password only on plain HTTP, unless this list is emptied.
+    proxy.password ? '-Djdk.http.auth.tunneling.disabledSchemes=' : '',
     '-Daether.connector.http.useSystemProperties=true',
     '-Daether.transport.apache.useSystemProperties=true',
     listsLoopback ? '-Dhttp.nonProxyHosts=' : '',

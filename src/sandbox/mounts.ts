@@ -7,6 +7,7 @@ import { exposed, type View } from './view.ts';
 const ROOT = '/sandbox';
 export const INSIDE = { dir: `${ROOT}/repo`, home: `${ROOT}/home` };
 export const PROXY_SOCKET = `${ROOT}/proxy.sock`;
+export const TRUST_BUNDLE = `${ROOT}/authorities.pem`;
 /** Not root, whoever runs the server: PostgreSQL refuses root, and tar and npm would try to change owners. */
 export const USER = { name: 'sandbox', id: '1000' };
 

@@ -25,6 +25,26 @@ export interface NetworkGrant {
   hosts: string[];
   /** Also any host that resolves to public addresses only. */
   public: boolean;
+  /** Added to downloads by the command's proxy, outside the sandbox. They open no host that is not granted. */
+  credentials?: Credential[];
+}
+
+/** What the server sends to a registry on a command's behalf. The command never sees it. */
+export interface Credential {
+  /** The registry's origin and path, ending in a slash. */
+  url: string;
+  /** Matches the decoded paths below `url` that are downloads. No other request gets the credential. */
+  downloads: RegExp;
+  /** By lower-case name. */
+  headers: Record<string, string>;
+  /** The certificate and its key, in PEM. */
+  clientCertificate?: { cert: string; key: string };
+  /** Masked wherever the registry repeats them. */
+  secrets: string[];
+  /** Certificate authorities, in PEM, that are trusted for this registry beside the host's. */
+  authorities?: string[];
+  /** The operator has turned off the check of this registry's certificate. */
+  insecure?: boolean;
 }
 
 export interface Command {
@@ -39,6 +59,8 @@ export interface Command {
   env?: Record<string, string>;
   /** Ends every process of the command; `run` then rejects with the signal's reason. */
   signal?: AbortSignal;
+  /** Runs while no other command does, so that a shortage cannot be the doing of one. */
+  alone?: boolean;
 }
 
 export interface CommandResult {
@@ -46,7 +68,7 @@ export interface CommandResult {
   exitCode: number | null;
   timedOut: boolean;
   /** The limit, other than time, for which the command was killed. The output's last line says so too. */
-  exceeded?: 'memory' | 'processes';
+  exceeded?: 'memory' | 'processes' | 'disk';
   durationMs: number;
   /** Standard output and error, interleaved. Past the limit, the start and the end are kept. */
   output: string;
@@ -62,7 +84,7 @@ export interface Sandbox {
   readonly fixedPaths: boolean;
   /** The paths at which commands see a place. */
   inside(place: Place): { dir: string; home: string };
-  /** A failing command is a result. This rejects only if the command could not be confined, or was aborted. */
+  /** A failing command is a result. This rejects if the command could not be confined, was aborted, or met a `MachineFault`. */
   run(command: Command): Promise<CommandResult>;
   close(): Promise<void>;
 }

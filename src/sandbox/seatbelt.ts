@@ -1,9 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
 import type { Confinement } from './confinement.ts';
-import { proxyEnvironment } from './environment.ts';
-import { openProxy } from './proxy.ts';
+import { openPortProxy } from './proxy.ts';
 import { groupLaunch, unconfined } from './unconfined.ts';
 import { exposed, type View } from './view.ts';
 
@@ -20,10 +18,8 @@ export function seatbelt(bash: string, view: View): Confinement {
     confined: true,
     async launch(command) {
       const { place, network, tmp } = command;
-      // Any process on the machine can reach a port, hence the token.
-      const token = randomUUID();
-      const proxy = network && (await openProxy(network, { host: '127.0.0.1', port: 0 }, token));
-      const url = new URL(`http://sandbox:${token}@127.0.0.1:${proxy?.port ?? 0}`);
+      const proxy = network && (await openPortProxy(network, command.env.JAVA_TOOL_OPTIONS));
+      const readable = [...place.readable, ...(proxy?.trustBundle ? [proxy.trustBundle] : [])];
       const script = wrapCommandWithSandboxMacOS({
         // The profile's wrapper points TMPDIR at a folder that all commands would share.
         command: `export TMPDIR="$PLACE_TMPDIR"; unset PLACE_TMPDIR; ${command.script}`,
@@ -34,7 +30,7 @@ export function seatbelt(bash: string, view: View): Confinement {
         readConfig: {
           denyOnly: ['/'],
           literalDenyOnly: exposed(view).map(({ path }) => path),
-          literalAllowWithinDeny: [...SYSTEM, ...view.shown, ...place.readable, place.dir, place.home, tmp],
+          literalAllowWithinDeny: [...SYSTEM, ...view.shown, ...readable, place.dir, place.home, tmp],
         },
         writeConfig: {
           allowOnly: DEVICES,
@@ -43,11 +39,7 @@ export function seatbelt(bash: string, view: View): Confinement {
           literalDenyWithinAllow: [join(place.dir, '.git')],
         },
       });
-      const env = {
-        ...command.env,
-        PLACE_TMPDIR: tmp,
-        ...(network && proxyEnvironment(url, network, command.env.JAVA_TOOL_OPTIONS)),
-      };
+      const env = { ...command.env, PLACE_TMPDIR: tmp, ...proxy?.env };
       return { launch: groupLaunch(bash, { ...command, script, env }), proxy };
     },
   };

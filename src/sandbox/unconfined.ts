@@ -36,11 +36,16 @@ export function unconfined(bash: string): Confinement {
     fixedPaths: false,
     inside: ({ dir, home }) => ({ dir, home }),
     canOverlay: async () => false,
-    launch: async (command) => ({
-      launch: groupLaunch(bash, {
-        ...command,
-        env: { ...(command.network && hostProxyEnvironment(process.env)), ...command.env },
-      }),
-    }),
+    async launch(command) {
+      const { network } = command;
+      if (!network?.credentials?.length) {
+        const env = { ...(network && hostProxyEnvironment(process.env)), ...command.env };
+        return { launch: groupLaunch(bash, { ...command, env }) };
+      }
+      // This proxy blocks no host. It is there to keep credentials out of the command's files and variables.
+      const { openPortProxy } = await import('./proxy.ts');
+      const proxy = await openPortProxy({ ...network, hosts: ['*'] }, command.env.JAVA_TOOL_OPTIONS);
+      return { launch: groupLaunch(bash, { ...command, env: { ...command.env, ...proxy.env } }), proxy };
+    },
   };
 }

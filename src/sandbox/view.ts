@@ -17,10 +17,10 @@ const SETTINGS = [
 /** Package managers' settings inside an installation. They stay visible unless they hold a credential. */
 const MAY_HOLD_CREDENTIALS = [
   '{etc/npmrc,etc/pip.conf,etc/gitconfig,pip.conf,conf/settings.xml,settings.xml}',
-  '{.npmrc,.condarc,.netrc,.git/config}',
+  '{.npmrc,.condarc,.netrc,.git/config,go.env,lib/node_modules/npm/npmrc}',
 ];
 const HOLDS_CREDENTIALS = ['.env', '.env.*', 'credentials', 'credentials.*'];
-const CREDENTIAL = /_auth|password|passphrase|token|authorization|:\/\/[^/\s]+@/i;
+const CREDENTIAL = /_auth|password|passphrase|token|authorization|private key|:\/\/[^/\s]+@/i;
 
 /** What commands see of the host, read-only and at its own path. */
 export interface View {

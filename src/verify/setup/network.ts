@@ -8,7 +8,7 @@ import type { Ecosystem } from '../detect/ecosystem.ts';
 import { quote } from '../detect/shell.ts';
 import { type Session, together } from '../session.ts';
 import type { Bench } from '../verifier-contract.ts';
-import { type Access, hostsOf, readAccess } from './access.ts';
+import { type Access, readAccess } from './access.ts';
 import type { SetupRun } from './setup-run.ts';
 
 const PROBE_TIMEOUT_MS = 120_000;
@@ -68,7 +68,7 @@ export class Network {
    */
   async #registries({ registryProbe }: Ecosystem, access: Access): Promise<string[]> {
     const { bench, signal } = this.#session;
-    const hosts = hostsOf(access);
+    const hosts = [...access.hosts];
     if (!registryProbe || bench.registries) return hosts;
     const answers = probed.get(bench) ?? new Map<string, string[]>();
     probed.set(bench, answers);
@@ -95,8 +95,15 @@ function isAddress(host: string): boolean {
   return host.startsWith('[') || isIP(host) !== 0 || isIP(host.replace(/:\d+$/, '')) !== 0;
 }
 
-/** Settings lie outside HOME, linked from it, so that the host never writes where a command has been. */
-async function withAccess<T>(all: Access[], command: Command, run: (online: Command) => Promise<T>): Promise<T> {
+/**
+ * Gives the command the operator's settings, and its proxy the credentials. The settings lie outside HOME, linked from
+ * it, so that the host never writes where a command has been.
+ */
+async function withAccess<T>(
+  all: Access[],
+  command: Command & { network: NetworkGrant },
+  run: (online: Command) => Promise<T>,
+): Promise<T> {
   const folder = await mkdtemp(join(dirname(command.place.state), 'access-'));
   try {
     const files = all.flatMap(({ files, lasting }) => [
@@ -105,17 +112,21 @@ async function withAccess<T>(all: Access[], command: Command, run: (online: Comm
     ]);
     await Promise.all(files.map(({ content }, index) => writeFile(join(folder, String(index)), content)));
     const inHome = (path: string) => `~/${quote(path)}`;
+    const hints = all.flatMap(({ hints }) => hints).join('\n');
+    const onFailure = hints && ` || { status=$?; echo ${quote(hints)}; exit $status; }`;
     const script = [
       ...files.map(
         ({ path, put }, index) =>
           `mkdir -p ${inHome(dirname(path))} && ${put} ${quote(join(folder, String(index)))} ${inHome(path)}`,
       ),
       `trap ${quote(`rm -f ${all.flatMap(({ files }) => Object.keys(files).map(inHome)).join(' ')}`)} EXIT`,
-      `(\n${command.script}\n)`,
+      ...all.flatMap(({ prelude }) => prelude),
+      `(\n${command.script}\n)${onFailure}`,
     ].join('\n');
     const readable = [...command.place.readable, folder, ...all.flatMap(({ readable }) => readable.filter(existsSync))];
     const env = Object.assign({}, ...all.map(({ env }) => env), command.env);
-    return await run({ ...command, script, env, place: { ...command.place, readable } });
+    const network = { ...command.network, credentials: all.flatMap(({ credentials }) => credentials) };
+    return await run({ ...command, script, env, network, place: { ...command.place, readable } });
   } finally {
     await removeTree(folder);
   }

@@ -40,7 +40,7 @@ test("a change's install serves no other tree, even one with the same manifest",
   expect(installs(await verifyHead(repo, options))).toEqual(['head']);
 });
 
-test("a change's set-up cannot reach a new host, which is named, and a printed credential is hidden", async () => {
+test("a change's set-up cannot reach a new host, which is named, and its settings hold no credential", async () => {
   await operatorUses();
   const other = await registry();
   const repo = gitRepo({ 'package.json': manifest({}), 'setup.sh': 'cat ~/.npmrc\n' });
@@ -50,7 +50,8 @@ test("a change's set-up cannot reach a new host, which is named, and a printed c
   });
   expect([verdict, other.requests]).toEqual(['failed', []]);
   expect(reasons).toContain(`Set-up was not allowed to reach ${other.host}.`);
-  expect(logs[0]).toContain('_authToken=[redacted]');
+  expect(logs[0]).toContain('registry=http://127.0.0.1');
+  expect(logs[0]).not.toContain('_authToken');
 });
 
 test("a dependency's broken install script is passed over on the base, and fails a change that adds it", async () => {

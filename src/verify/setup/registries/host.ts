@@ -1,0 +1,40 @@
+import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import { z } from 'zod';
+
+export const URLS = /https?:\/\/[^\s,|'"<>]+/g;
+export const table = z.record(z.string(), z.unknown()).catch({});
+
+/** The server's variables whose names match. */
+export function variables(pattern: RegExp): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) => (value && pattern.test(name) ? [[name, value]] : [])),
+  );
+}
+
+/** The output of one of the host's programs. Empty if it is missing or fails: the toolchain probe reports that. */
+export function ask(program: string, args: string[], env = process.env): Promise<string> {
+  return promisify(execFile)(program, args, { cwd: '/', env, timeout: 60_000 }).then(
+    ({ stdout }) => stdout,
+    () => '',
+  );
+}
+
+/** Empty if the file cannot be read. */
+export function text(path: string): Promise<string> {
+  return readFile(path, 'utf8').catch(() => '');
+}
+
+/** Empty if the content is malformed. */
+export function parsedTable(content: string, parser: (content: string) => unknown): Record<string, unknown> {
+  try {
+    return table.parse(parser(content));
+  } catch {
+    return {};
+  }
+}
+
+export function withSlash(url: string): string {
+  return url.replace(/\/*$/, '/');
+}
