@@ -1,4 +1,6 @@
+import type { Repo } from './client.ts';
 import type { Pull } from './pulls.ts';
+import { statusOf } from './repeatable.ts';
 
 /** `issue-N` answers an issue, and `fix-N` the findings on a pull request. The two share one series of numbers. */
 const OWN_BRANCH = /^patchproof[/-](?:issue|fix)-(\d+)(?:-\d+)?$/;
@@ -18,4 +20,14 @@ export function originOf(pull: Pull, bot: string): number | undefined {
 export function laneOf(repositoryId: number, subject: number | Pull): string {
   if (typeof subject === 'number') return `${repositoryId}#${subject}`;
   return `${repositoryId}#${(subject.fromFork ? undefined : originOfBranch(subject.branch)) ?? subject.number}`;
+}
+
+/** What a branch is called at present, if it exists. GitHub redirects the old name of one that was renamed. */
+export async function readBranchName({ octokit, at }: Repo, branch: string): Promise<string | undefined> {
+  try {
+    return (await octokit.rest.repos.getBranch({ ...at, branch })).data.name;
+  } catch (error) {
+    if (statusOf(error) === 404) return undefined;
+    throw error;
+  }
 }

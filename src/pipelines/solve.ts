@@ -1,41 +1,41 @@
 import { z } from 'zod';
-import type { Spend } from '../agent/budget.ts';
-import { Halt, type Stop, unlessHalted } from '../agent/halt.ts';
-import type { Finish } from '../agent/roles/coder.ts';
-import type { Plan } from '../agent/roles/planner.ts';
-import type { MemoryEntry } from '../memory/entry.ts';
+import { spend } from '../agent/budget.ts';
+import { Halt, type Stop, stop, unlessHalted } from '../agent/halt.ts';
+import { finish } from '../agent/roles/coder.ts';
+import { type Plan, plan } from '../agent/roles/planner.ts';
+import { memoryEntry } from '../memory/entry.ts';
 import { needsApproval } from '../policy/gates.ts';
-import type { Evidence } from '../verify/evidence.ts';
+import { type Evidence, evidence } from '../verify/evidence.ts';
 import { whatIsMissing } from './readiness.ts';
 import { filesOf, outsideScope } from './scope.ts';
 import { build, CODER, withBaseMerged } from './solve/building.ts';
 import { Draft } from './solve/draft.ts';
 import { lessonsOf } from './solve/lessons.ts';
 import { makePlan } from './solve/planning.ts';
-import { type QaRound, reviewAndFix } from './solve/qa-loop.ts';
+import { qaRound, reviewAndFix } from './solve/qa-loop.ts';
 import { unfinished } from './solve/unfinished.ts';
-import type { Work } from './solve/verify-loop.ts';
-import type { Task } from './task.ts';
+import { type Task, task } from './task.ts';
 import { inWorkshop, type RunContext, type Workshop } from './workshop.ts';
 
 /** `summary`, `description` and `covers` are the model's words. */
-export interface Solution
-  extends Pick<Finish, 'summary' | 'description' | 'covers'>,
-    Pick<Work, 'undone'>,
-    Pick<Task, 'keeps'> {
-  commit: string;
-  subject: string;
-  plan: Plan;
-  evidence: Evidence;
-  round: QaRound;
+export const solution = finish.pick({ summary: true, description: true, covers: true }).extend({
+  commit: z.string(),
+  subject: z.string(),
+  plan,
+  evidence,
+  round: qaRound,
   /** Set if the coders did not get to the end. */
-  stop?: Stop;
+  stop: stop.optional(),
+  /** The ids of the subtasks that are missing from it. */
+  undone: z.array(z.string()).optional(),
+  keeps: task.shape.keeps,
   /** Why this is only a draft. Empty if it is ready. */
-  missing: string[];
+  missing: z.array(z.string()),
   /** What the repository's memory gains if this is merged. */
-  lessons: MemoryEntry[];
-  spent: Spend;
-}
+  lessons: z.array(memoryEntry),
+  spent: spend,
+});
+export type Solution = z.infer<typeof solution>;
 
 /** `unapproved` is a plan that waits for a writer. */
 export type Solved = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: Stop };

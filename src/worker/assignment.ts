@@ -1,10 +1,9 @@
-import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
 import { originOfBranch } from '../github/branches.ts';
 import { Comment } from '../github/comments.ts';
-import { findOwnPull, openPullsFrom, type Pull, pullFacts } from '../github/pulls.ts';
+import { findOwnPull, openPullsFrom, type Pull } from '../github/pulls.ts';
 import { fixTask } from '../pipelines/solve/fix-task.ts';
-import { type Task, task } from '../pipelines/task.ts';
+import type { Task } from '../pipelines/task.ts';
 import { EVIDENCE_PREFIX } from '../report/markers.ts';
 import { openFindings } from '../review/record.ts';
 import { branchNames } from '../workspace/branch-names.ts';
@@ -12,30 +11,16 @@ import { readPullTemplate } from '../workspace/pull-template.ts';
 import { conflictWithBase, mayMerge } from './conflicts.ts';
 import { earlierReview } from './earlier-review.ts';
 import { drop, recall } from './records.ts';
+import { inheritedCommits } from './rewritten-base.ts';
+import { type Assignment, assignment } from './saved-work.ts';
 import type { Errand } from './services.ts';
 import { headOf, mergeBaseWith, type Source } from './source.ts';
 import { actedAt } from './timing.ts';
 import { vouchedDiscussion, vouchedWords } from './vouched.ts';
 
-/** A branch of the App's, and what its pull request is against. `closes` is false for fixes; `pull` is the open one. */
-const target = z.object({
-  branch: z.string(),
-  baseBranch: z.string(),
-  closes: z.boolean(),
-  pull: z.number().optional(),
-});
-export type Target = z.infer<typeof target>;
+export { type Assignment, assignment };
 
-/** A task, and where on GitHub its result goes: to a branch or, as the App cannot push to a fork, into its review. */
-export const assignment = z.object({
-  task,
-  to: z.union([target, z.object({ fork: pullFacts })]),
-  /** When a writer last let the App work from what people had said. */
-  asOf: z.string().optional(),
-});
-export type Assignment = z.infer<typeof assignment>;
-
-type Start = Pick<Task, 'base' | 'start' | 'parents'> & { branch: string };
+export type Start = Pick<Task, 'base' | 'start' | 'parents'> & { branch: string; head: string | null };
 
 /** The App's open pull request for an issue, or for the findings on another pull request. */
 export async function openPullFor({ repo }: Errand, source: Source, origin: number): Promise<Pull | undefined> {
@@ -65,11 +50,11 @@ export async function startIssue(
   ]);
   const baseBranch = pull?.baseBranch ?? source.config.base ?? source.defaultBranch;
   const tip = headOf(source, baseBranch, 'Create it, or correct `base` in `.github/agent.yml`.');
-  const { branch, ...from } = await chooseStart(errand, source, `issue-${issue}`, tip, pull);
+  const { branch, head, ...from } = await chooseStart(errand, source, `issue-${issue}`, tip, pull);
   const earlier = { review: pull && (await earlierReview(errand, pull.number)) };
   const accepted = pull && (await recall(errand, pull.number, 'accepted'));
   return {
-    to: { branch, baseBranch, closes: true, pull: pull?.number },
+    to: { branch, head, baseBranch, closes: true, pull: pull?.number },
     task: { ...words, ...from, discussion, author, issue, pullTemplate, earlier, accepted, canWait: true },
     asOf,
   };
@@ -104,7 +89,7 @@ export async function continuePull(
   const earlier = { plan: work?.plan, evidence, review, covers: work?.covers, stop: work?.stop, undone: work?.undone };
   const merging = conflict?.mayMerge && { base: conflict.tip, merge: baseBranch };
   return {
-    to: { branch, baseBranch, closes: false, pull: pull.number },
+    to: { branch, head: start, baseBranch, closes: false, pull: pull.number },
     task: {
       ...words,
       base,
@@ -131,38 +116,44 @@ export async function fixFindings(errand: Errand, source: Source, pull: Pull, gu
   const words = { ...fixTask(findings), guidance, discussion: [], author, issue: pull.number };
   if (pull.fromFork) return { to: { fork: pull }, task: { ...words, base: pull.head, start: pull.head } };
   const existing = await openPullFor(errand, source, pull.number);
-  const { branch, ...from } = await chooseStart(errand, source, `fix-${pull.number}`, pull.head, existing);
+  const { branch, head, ...from } = await chooseStart(errand, source, `fix-${pull.number}`, pull.head, existing);
   const earlier = { ...words.earlier, review: existing && (await earlierReview(errand, existing.number)) };
   return {
-    to: { branch, baseBranch: pull.branch, closes: false, pull: existing?.number },
+    to: { branch, head, baseBranch: pull.branch, closes: false, pull: existing?.number },
     task: { ...words, ...from, earlier },
   };
 }
 
 /** Where new work on `tip` goes, such that nothing needs a force-push and nobody's commits are replaced. */
-async function chooseStart(
-  { repo }: Errand,
+export async function chooseStart(
+  errand: Errand,
   source: Source,
   stem: string,
   tip: string,
   pull: Pull | undefined,
 ): Promise<Start> {
+  const { repo } = errand;
   const { repository, branches } = source;
   const isOurs = (email: string) => email.replace(/^\d+\+/, '').startsWith(`${repo.bot}@`);
   const names = branchNames(stem, [...branches.keys()]);
   for (;;) {
     const branch = pull?.branch ?? names.next().value;
     const head = branches.get(branch);
-    if (!head) return { branch, base: tip, start: tip };
+    if (!head) return { branch, head: null, base: tip, start: tip };
     const [unmerged, fork] = await Promise.all([repository.log(`${tip}..${head}`), repository.mergeBase(tip, head)]);
-    const allOurs = unmerged.every(({ authorEmail, committerEmail }) => isOurs(authorEmail) && isOurs(committerEmail));
+    // What the branch got from a base that was rewritten since is nobody's work on it, and is not built upon.
+    const inherited = pull ? await inheritedCommits(errand, repository, pull.number, tip) : [];
+    const allOurs = unmerged.every(
+      ({ commit, authorEmail, committerEmail }) =>
+        inherited.includes(commit) || (isOurs(authorEmail) && isOurs(committerEmail)),
+    );
     if (allOurs && (pull || (await openPullsFrom(repo, branch)).length === 0)) {
-      if (unmerged.length === 0) return { branch, base: tip, start: tip };
+      if (unmerged.length === 0) return { branch, head, base: tip, start: tip };
       if (await mayMerge(repository, head, tip))
-        return { branch, base: tip, start: tip, parents: fork === tip ? [head] : [head, tip] };
-      if (pull && fork) return { branch, base: fork, start: fork, parents: [head] };
+        return { branch, head, base: tip, start: tip, parents: fork === tip ? [head] : [head, tip] };
+      if (pull && fork) return { branch, head, base: fork, start: fork, parents: [head] };
     }
     // An open pull request with people's commits is built upon; any other such branch is left alone.
-    if (pull) return { branch, base: fork ?? tip, start: head };
+    if (pull) return { branch, head, base: fork ?? tip, start: head };
   }
 }

@@ -4,9 +4,11 @@ import { stop } from '../agent/halt.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { memoryEntry } from '../memory/entry.ts';
+import { qaRound } from '../pipelines/solve/qa-loop.ts';
 import { acceptance, approval, task } from '../pipelines/task.ts';
 import { review } from '../review/record.ts';
 import { evidence } from '../verify/evidence.ts';
+import { savedWork } from './saved-work.ts';
 import type { Errand } from './services.ts';
 
 /** What is kept about an issue or a pull request from one run to the next. */
@@ -24,6 +26,17 @@ const RECORDS = {
     covers: finish.shape.covers,
     /** What it teaches if it is merged. */
     lessons: z.array(memoryEntry),
+    /** The commit of the base branch that it was built on. */
+    base: z.string().optional(),
+  }),
+  /** Finished work, from before it is published until all of it has been. */
+  unpublished: savedWork,
+  /** Likewise, the checks and the review of a pull request's head. */
+  unposted: z.object({
+    baseBranch: z.string(),
+    guidance: z.string().optional(),
+    forbidden: z.string().optional(),
+    assessment: z.object({ evidence, round: qaRound, spent: spend }),
   }),
   /** An issue as a writer saw it when they set the App to work, and when that was. */
   vouched: z.object({ title: z.string(), body: z.string(), at: z.string() }),

@@ -1,20 +1,47 @@
+import { z } from 'zod';
 import { Pause } from '../agent/pause.ts';
-import { solve } from '../pipelines/solve.ts';
+import { plan } from '../agent/roles/planner.ts';
+import { statusOf } from '../github/repeatable.ts';
+import { type Solution, solve } from '../pipelines/solve.ts';
+import type { RunContext } from '../pipelines/workshop.ts';
 import { suggestionsNotice } from '../report/fix-suggestions.ts';
 import { pullNotice } from '../report/pull-request.ts';
 import { pauseNotice } from '../report/status-comment.ts';
 import { isGreen } from '../report/wording.ts';
 import { recoverCommits } from '../workspace/mirrors.ts';
 import { type Assignment, assignment } from './assignment.ts';
+import { Outdated } from './placement.ts';
 import { park } from './publish/parking.ts';
 import { statusOn, tell } from './publish/replies.ts';
 import { publishSolution } from './publish/solution.ts';
 import { publishSuggestions } from './publish/suggestions.ts';
+import { pushWork } from './pushing.ts';
+import { drop, keep } from './records.ts';
+import { type BranchWork, isForBranch, packWork, restoreCommits, type SavedWork } from './saved-work.ts';
 import type { Errand, Outcome } from './services.ts';
 import { fetchHead, fetchSource, type Source, scoped, withSpare } from './source.ts';
 import { failPushed, reportTrouble } from './stopping/endings.ts';
 import { noticeOf, type Trouble, troubleOf } from './stopping/trouble.ts';
 import { Draining } from './stopping/waiting.ts';
+import { ownWork, takeOverWork } from './unpublished.ts';
+
+const PUBLISHED_STEP = 'published';
+const WORK_IS_SAVED = 'The work is saved: a retry with no new guidance publishes it without calling the model.';
+
+/** What is left to say once the work is on GitHub. `posted` is false if GitHub refused some part of it. */
+const published = z.object({
+  plan,
+  notice: z.string(),
+  planDone: z.boolean(),
+  posted: z.boolean(),
+  outcome: z.object({
+    ending: z.enum(['done', 'partial', 'out-of-budget']),
+    reason: z.string(),
+    verdict: z.string(),
+    pull: z.number(),
+  }),
+});
+type Published = z.infer<typeof published>;
 
 export async function fetchAndSolve(errand: Errand, origin: number, assign: (source: Source) => Promise<Assignment>) {
   const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
@@ -43,54 +70,95 @@ export async function solveJob(
     return trouble;
   };
 
+  const end = async ({ notice, planDone, posted, outcome }: Published): Promise<Outcome> => {
+    await status.end(notice, planDone);
+    if (posted) await drop(errand, origin, 'unpublished');
+    return outcome;
+  };
+
   try {
-    const assigned = await run.journal.step('assignment', assignment, assign);
+    const assigned = await run.journal.step('assignment', assignment, async () => {
+      return (await takeOverWork(errand, source, origin)) ?? assign();
+    });
+    const earlier = await run.journal.result(PUBLISHED_STEP, published);
+    if (earlier) {
+      status.report({ kind: 'plan', plan: earlier.plan });
+      return await end(earlier);
+    }
     const { task, to } = assigned;
-    return await withSpare(errand, source, async (context): Promise<Outcome> => {
+    return await withSpare(errand, source, async (opened): Promise<Outcome> => {
+      const context = { ...opened, report: status.report };
       const { repository } = context.workspace;
       if ('fork' in to) await fetchHead(errand, source, repository, to.fork);
-      const needed = [task.base, task.start, ...(task.parents ?? [])].filter((commit) => commit !== source.trusted);
-      await recoverCommits(repository, source.remote, needed, errand.signal);
-      const solved = await solve(
-        { ...(await scoped(context, source, task.base)), report: status.report, foreignBase: 'fork' in to },
-        task,
-      );
-      if ('stop' in solved) return stopped(solved.stop);
-      if (!('solution' in solved)) {
-        const on = 'question' in solved ? solved : { plan: solved.unapproved };
-        const parked = await park(errand, source, { status, origin, watched }, assigned, on);
-        return parked.ending === 'cancelled' ? stopped(parked) : parked;
+      let work = await ownWork(errand, origin);
+      if (work) {
+        await restoreCommits(repository, work);
+        status.report({ kind: 'plan', plan: work.solution.plan });
+        status.report({ kind: 'spend', spent: work.solution.spent });
+      } else {
+        const needed = [task.base, task.start, ...(task.parents ?? [])].filter((commit) => commit !== source.trusted);
+        await recoverCommits(repository, source.remote, needed, errand.signal);
+        const solved = await solve({ ...(await scoped(context, source, task.base)), foreignBase: 'fork' in to }, task);
+        if ('stop' in solved) return stopped(solved.stop);
+        if (!('solution' in solved)) {
+          const on = 'question' in solved ? solved : { plan: solved.unapproved };
+          const parked = await park(errand, source, { status, origin, watched }, assigned, on);
+          return parked.ending === 'cancelled' ? stopped(parked) : parked;
+        }
+        const solution = { ...solved.solution, round: { ...solved.solution.round, runId: run.id } };
+        work = await packWork(repository, { run: run.id, assignment: assigned, solution, firstBase: task.base });
+        await keep(errand, origin, 'unpublished', work);
       }
-
-      const { solution } = solved;
-      const { evidence, stop } = solution;
-      const { verdict } = evidence;
-      const finish = async (notice: string, missing: string[], pull: number, what = `#${pull}`): Promise<Outcome> => {
-        await status.end(notice, isGreen(verdict) && !stop);
-        const ending = stop?.ending === 'out-of-budget' ? stop.ending : missing.length > 0 ? 'partial' : 'done';
-        return { ending, reason: `${what} is ${verdict}`, verdict, pull };
-      };
-      if ('fork' in to) {
-        await publishSuggestions(errand, source, repository, to.fork, solution);
-        return finish(suggestionsNotice(evidence), solution.missing, to.fork.number, 'the suggested fix');
-      }
-      const { pull, missing } = await publishSolution(
-        errand,
-        source,
-        repository,
-        { ...assigned, origin, to },
-        solution,
+      const saved = work;
+      return end(
+        await run.journal.step(PUBLISHED_STEP, published, () => publish(errand, source, context, origin, saved)),
       );
-      return finish(pullNotice(pull, { evidence, missing }), missing, pull);
     });
   } catch (error) {
     if (error instanceof Pause && !(error instanceof Draining) && !errand.signal.aborted)
       await status.end(pauseNotice(error));
     const trouble = troubleOf(error, errand);
+    if (error instanceof Outdated) await drop(errand, origin, 'unpublished');
+    else if (await ownWork(errand, origin)) trouble.next += ` ${WORK_IS_SAVED}`;
     // Telling the issue matters more.
     await failPushed(errand, trouble, source).catch(() => undefined);
     return await stopped(trouble);
   } finally {
     await status.settle();
   }
+}
+
+async function publish(errand: Errand, source: Source, context: RunContext, origin: number, work: SavedWork) {
+  const { to } = work.assignment;
+  if ('fork' in to) {
+    const { solution } = work;
+    await publishSuggestions(errand, source, context.workspace.repository, to.fork, solution);
+    const shown = { pull: to.fork.number, missing: solution.missing, posted: true };
+    return summarize(solution, shown, suggestionsNotice(solution.evidence), 'the suggested fix');
+  }
+  const attempt = async (latest: BranchWork) => {
+    const pushed = await pushWork(errand, source, context, origin, latest);
+    const { solution } = pushed.work;
+    const shown = await publishSolution(errand, source, origin, pushed);
+    const notice = pullNotice(shown.pull, { evidence: solution.evidence, missing: shown.missing });
+    return summarize(solution, shown, notice, `#${shown.pull}`);
+  };
+  const first = { ...work, assignment: { ...work.assignment, to } };
+  return attempt(first).catch(async (error) => {
+    // The base can be renamed between the push and the pull request.
+    if (statusOf(error) !== 422) throw error;
+    const latest = await ownWork(errand, origin);
+    return attempt(latest && isForBranch(latest) ? latest : first);
+  });
+}
+
+function summarize(
+  { plan, stop, evidence: { verdict } }: Solution,
+  { pull, missing, posted }: { pull: number; missing: string[]; posted: boolean },
+  notice: string,
+  what: string,
+): Published {
+  const ending = stop?.ending === 'out-of-budget' ? stop.ending : missing.length > 0 ? 'partial' : 'done';
+  const outcome = { ending, reason: `${what} is ${verdict}`, verdict, pull } as const;
+  return { plan, notice, planDone: isGreen(verdict) && !stop, posted, outcome };
 }

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { GitFailure } from './git.ts';
+import { contains } from './history.ts';
 import type { Repository } from './repository.ts';
 
 const TRIES = 3;
 const BACKOFF_MS = 500;
 const PASSING =
-  /(error:|HTTP) (5\d\d|429)|Could not resolve|(Failed to|Couldn't) connect|Connection reset|timed out|early EOF|hung up unexpectedly|Empty reply|(Recv|Send) failure/i;
+  /(error:|HTTP) (5\d\d|429)|Could not resolve|(Failed to|Couldn't) connect|Connection reset|timed out|early EOF|hung up unexpectedly|unexpected disconnect|Empty reply|(Recv|Send) failure/i;
 const REJECTION = /^!\t\S+\t(.*)$/m;
 
 /** Somewhere to fetch from and push to. */
@@ -15,7 +16,8 @@ export interface Remote {
   token?(access: 'read' | 'write'): Promise<string>;
 }
 
-export type PushResult = { pushed: true } | { pushed: false; moved: boolean; said: string };
+type Refusal = 'moved' | 'workflow' | 'refused';
+export type PushResult = { pushed: true } | { pushed: false; why: Refusal; said: string };
 
 /** The remote is down or busy, or the way to it is. Its status makes it count as a failed call to the API does. */
 class Unreachable extends Error {
@@ -57,6 +59,8 @@ async function reach(
 export async function fetchRefs(repository: Repository, remote: Remote, refspecs: string[], signal?: AbortSignal) {
   const options = [
     '--quiet',
+    // Progress reports keep a transfer from counting as stalled while GitHub prepares a large pack.
+    '--progress',
     '--prune',
     '--no-tags',
     '--no-recurse-submodules',
@@ -66,27 +70,65 @@ export async function fetchRefs(repository: Repository, remote: Remote, refspecs
   await reach(repository, remote, 'read', ['fetch', ...options, '--', remote.url, ...refspecs], signal);
 }
 
-/** Fast-forward only. Pushing the same commit again is a success. */
+/** Each of the remote's branches, with its head at this moment. */
+export async function listBranches(repository: Repository, remote: Remote, signal: AbortSignal) {
+  const listed = await reach(repository, remote, 'read', ['ls-remote', '--heads', '--', remote.url], signal);
+  return new Map([...listed.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, head = '', name = '']) => [name, head]));
+}
+
+/** An update of one branch. Without `from` the branch must not exist, and without `to` it is deleted. */
+export interface BranchUpdate {
+  branch: string;
+  from?: string;
+  to?: string;
+}
+
+/**
+ * Moves a branch forward, and only from the head that is expected: one that was advanced, rewound or deleted meanwhile
+ * is left alone. Making the same update again is a success, so a push whose answer was lost is simply repeated.
+ */
 export async function pushBranch(
   repository: Repository,
   remote: Remote,
-  commit: string,
-  branch: string,
+  { branch, from = '', to = '' }: BranchUpdate,
+  signal: AbortSignal,
 ): Promise<PushResult> {
-  try {
-    await reach(repository, remote, 'write', [
-      'push',
-      '--porcelain',
-      '--no-verify',
-      '--',
-      remote.url,
-      `${commit}:refs/heads/${branch}`,
-    ]);
-    return { pushed: true };
-  } catch (error) {
-    const rejection = error instanceof GitFailure && REJECTION.exec(error.stdout)?.[1];
-    if (!rejection) throw error;
-    const explanation = [...error.stderr.matchAll(/^remote: *(\S.*?) *$/gm)].map(([, line]) => line);
-    return { pushed: false, moved: rejection.startsWith('[rejected]'), said: [rejection, ...explanation].join('\n') };
+  // With a lease, git itself would replace commits too.
+  if (from && to && !(await contains(repository, to, from))) throw new Error(`${to} does not build on ${from}.`);
+  const ref = `refs/heads/${branch}`;
+  const args = [
+    'push',
+    '--porcelain',
+    '--no-verify',
+    `--force-with-lease=${ref}:${from}`,
+    '--',
+    remote.url,
+    `${to}:${ref}`,
+  ];
+  for (let tries = 1; ; tries++) {
+    try {
+      await reach(repository, remote, 'write', args, signal);
+      return { pushed: true };
+    } catch (error) {
+      const rejection = error instanceof GitFailure && REJECTION.exec(error.stdout)?.[1];
+      if (!rejection) throw error;
+      const explanation = [...error.stderr.matchAll(/^remote: *(\S.*?) *$/gm)].map(([, line]) => line);
+      const said = [rejection, ...explanation].join('\n');
+      const why = classifyRejection(said);
+      if (why === 'transient' && tries === TRIES) throw new Unreachable(`The push was rejected for now: ${rejection}`);
+      if (why === 'unknown' && tries === TRIES) return { pushed: false, why: 'refused', said };
+      if (why !== 'transient' && why !== 'unknown') return { pushed: false, why, said };
+      await sleep(BACKOFF_MS * tries, undefined, { signal });
+    }
   }
+}
+
+/** An `unknown` reason gets a few more tries. One may be a lost race for the branch, which the next try finds `moved`. */
+export function classifyRejection(said: string): Refusal | 'transient' | 'unknown' {
+  if (said.startsWith('[rejected]')) return 'moved';
+  if (/refusing to allow .* workflow/.test(said)) return 'workflow';
+  if (/\bGH0\d\d\b|declined|deny updating|permission denied/i.test(said)) return 'refused';
+  const transient =
+    /^\[remote failure\]|due to timeout|timed out|Internal Server Error|fatal error in commit_refs|try again/i;
+  return transient.test(said) ? 'transient' : 'unknown';
 }

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { gunzipSync } from 'node:zlib';
+import { z } from 'zod';
 import { type Rejection, recordPush, rejectionOf } from './acts/pushes.ts';
 import { NO_COMMIT } from './bare-repository.ts';
 import { grants, liveToken, reaches, type Token } from './credentials.ts';
@@ -18,6 +19,8 @@ const SETTINGS = [
   'uploadpack.allowReachableSHA1InWant=true',
   'receive.autogc=false',
 ].flatMap((setting) => ['-c', setting]);
+
+const rejectionFault = z.object({ message: z.string() });
 
 /** Serves git's smart HTTP protocol. A fault strikes a fetch at its first request, and a push as its commits arrive. */
 export async function serveGit(site: Site, faults: Faults, request: GitHubRequest, bytes: Buffer): Promise<Answer> {
@@ -46,7 +49,7 @@ export async function serveGit(site: Site, faults: Faults, request: GitHubReques
   if (updates.length === 0) return backend();
 
   request.body = updates;
-  return faults.around(request, async () => {
+  const outcome = await faults.around(request, async () => {
     if (pack.length > 0) await repo.git.bytes(['index-pack', '--stdin', '--fix-thin'], { input: pack });
     for (const update of updates) {
       const rejection = await rejectionOf(repo, token, update);
@@ -60,6 +63,9 @@ export async function serveGit(site: Site, faults: Faults, request: GitHubReques
     }
     return answer;
   });
+  // A fault with the status 200 is a rejection, as git's protocol reports one, with the fault's message as its reason.
+  const reason = outcome.status === 200 && rejectionFault.safeParse(outcome.body).data?.message;
+  return reason ? { ...reject(updates, { reason }), refusal: undefined } : outcome;
 }
 
 function tokenOf(site: Site, { headers }: GitHubRequest): Token | undefined {

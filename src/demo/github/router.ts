@@ -1,6 +1,7 @@
 import { accountRoutes } from './routes/accounts.ts';
 import { actionRoutes, logRoutes } from './routes/actions.ts';
 import { appRoutes, pageRoutes } from './routes/apps.ts';
+import { branchRoutes } from './routes/branches.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { graphqlRoutes } from './routes/graphql.ts';
 import { hookRoutes } from './routes/hook.ts';
@@ -19,6 +20,7 @@ const ROUTES = [
     ...installationRoutes,
     ...accountRoutes,
     ...issueRoutes,
+    ...branchRoutes,
     ...pullRoutes,
     ...reviewRoutes,
     ...checkRoutes,

@@ -1,10 +1,11 @@
+import { z } from 'zod';
 import { brief, tagged } from '../../agent/brief.ts';
 import { unlessHalted } from '../../agent/halt.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { without } from '../../policy/lines.ts';
 import { fitsHunks } from '../../review/anchors.ts';
 import { readDiff } from '../../review/diff.ts';
-import { openFindings, type Recorded, type Review, type ReviewRound } from '../../review/record.ts';
+import { openFindings, type Recorded, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
 import type { Evidence, Verdict } from '../../verify/evidence.ts';
 import { planBrief } from '../briefs.ts';
 import { reviewChange } from '../review/round.ts';
@@ -14,8 +15,13 @@ import type { Workshop } from '../workshop.ts';
 import { fixTask } from './fix-task.ts';
 import { codeUntilVerified, joined, type Work } from './verify-loop.ts';
 
-/** `mended` counts the findings that were closed before anything was posted. */
-export type QaRound = ReviewRound & { mended?: number };
+export const qaRound = reviewRound.extend({
+  /** The number of findings that were closed before anything was posted. */
+  mended: z.number().optional(),
+  /** The run that made this review, by which a retry of that run sees whether it has been posted. */
+  runId: z.string().optional(),
+});
+export type QaRound = z.infer<typeof qaRound>;
 
 export interface Reviewed {
   work: Work;

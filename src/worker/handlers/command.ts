@@ -9,6 +9,7 @@ import { keep, recall } from '../records.ts';
 import type { Errand, Outcome } from '../services.ts';
 import { fetchAndSolve } from '../solve-job.ts';
 import { couldSee } from '../timing.ts';
+import { workToResume } from '../unpublished.ts';
 import { onAccept } from './accept.ts';
 import { onApprove, onIssueRetry } from './parked-issue.ts';
 import { onReviewCommand } from './pull.ts';
@@ -34,12 +35,19 @@ export async function onCommand(errand: Errand, job: JobOf<'command'>, pull: Pul
   }
 
   const origin = originOf(pull, errand.repo.bot);
-  if (command === 'fix')
+  // A fix that could not be published is what a retry here is about.
+  if (command === 'fix' || (command === 'retry' && (await hasSavedFix(errand, pull))))
     return fetchAndSolve(errand, pull.number, (source) => fixFindings(errand, source, pull, guidance));
   if (command === 'retry' && origin)
     return fetchAndSolve(errand, origin, (source) => continuePull(errand, source, pull, origin, { guidance }));
   if (command === 'retry' && pull.fromFork) await post(errand, pull.number, 'fork-retry', FORK_RETRY);
   return onReviewCommand(errand, pull, { read: command === 'verify' ? 'nothing' : 'all', guidance });
+}
+
+function hasSavedFix(errand: Errand, pull: Pull): Promise<boolean> {
+  return errand.run.journal.step('saved-fix', z.boolean(), async () =>
+    Boolean(await workToResume(errand, pull.number)),
+  );
 }
 
 /** A command vouches for the commit that its writer saw, not for one that a fork's owner pushed right after it. */

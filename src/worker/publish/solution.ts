@@ -1,48 +1,37 @@
-import { z } from 'zod';
-import { UserError } from '../../config/user-error.ts';
-import { ensurePull, readPull, updatePull } from '../../github/pulls.ts';
+import { ensurePull, updatePull } from '../../github/pulls.ts';
 import { whatIsUnreviewed } from '../../pipelines/readiness.ts';
-import type { Solution } from '../../pipelines/solve.ts';
 import { pullDescription, withReadiness } from '../../report/pull-request.ts';
-import { type PushResult, pushBranch } from '../../workspace/remote.ts';
-import type { Repository } from '../../workspace/repository.ts';
-import type { Assignment, Target } from '../assignment.ts';
 import { lookAtBase } from '../conflicts.ts';
+import { PUSHED_STEP, type Pushed } from '../pushing.ts';
 import { keep, recall } from '../records.ts';
+import { lostCommitsWarning } from '../rewritten-base.ts';
 import type { Errand } from '../services.ts';
 import type { Source } from '../source.ts';
 import { publishAssessment } from './assessment.ts';
 
-export const PUSHED_STEP = 'pushed';
+export { PUSHED_STEP };
 
-/** Pushes the commit that was verified and shows it in a pull request. Safe to repeat. */
+/**
+ * Shows a commit that has been pushed in a pull request. Safe to repeat. `posted` is false if GitHub refused some part
+ * of that.
+ */
 export async function publishSolution(
   errand: Errand,
   source: Source,
-  repository: Repository,
-  { origin, task, to, asOf }: Assignment & { origin: number; to: Target },
-  solution: Solution,
-): Promise<{ pull: number; missing: string[] }> {
-  const { repo, run } = errand;
+  origin: number,
+  { work, lost }: Pushed,
+): Promise<{ pull: number; missing: string[]; posted: boolean }> {
+  const { repo } = errand;
+  const { solution } = work;
+  const { task, to, asOf } = work.assignment;
   const { branch, baseBranch, closes } = to;
-  const { commit, subject, plan, evidence, round, stop, undone, keeps, summary, covers, spent } = solution;
-  await run.journal.step(PUSHED_STEP, z.string(), async () => {
-    errand.signal.throwIfAborted();
-    if (to.pull && !(await readPull(repo, to.pull)).open) {
-      throw new UserError(
-        'The pull request was closed during this run, so nothing was pushed.',
-        'Reopen it if you want the work done.',
-      );
-    }
-    const result = await pushBranch(repository, source.remote, commit, branch);
-    if (!result.pushed) throw refusedPush(result, branch);
-    return commit;
-  });
+  const { subject, plan, evidence, round, stop, undone, keeps, summary, covers, spent } = solution;
+  const lacking = [...(lost ? [lostCommitsWarning(baseBranch, lost.commits)] : []), ...solution.missing];
 
   const describe = (missing: string[]) =>
     pullDescription({ number: origin, closes }, { evidence, missing }, { ...solution, template: task.pullTemplate });
-  const draft = solution.missing.length > 0;
-  const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(solution.missing), draft });
+  const draft = lacking.length > 0;
+  const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(lacking), draft });
   const { title, body, approval, earlier } = task;
   // Work that carries on adds to what the pull request had taught.
   const before = earlier?.plan && to.pull ? await recall(errand, pull.number, 'work') : undefined;
@@ -62,10 +51,11 @@ export async function publishSolution(
     keeps,
     covers,
     lessons,
+    base: lost?.base ?? task.base,
   });
 
-  const complete = !stop && whatIsUnreviewed(round.review).length === 0;
-  const view = { evidence, spent, summary, missing: solution.missing, targets: plan.targets, lessons };
+  const complete = !stop && !lost && whatIsUnreviewed(round.review).length === 0;
+  const view = { evidence, spent, summary, missing: lacking, targets: plan.targets, lessons };
   const missing = await publishAssessment(errand, pull.number, source.config.gate, { view, round, complete });
   // Work that began again gets new words. Work that carries on keeps those that people may have edited.
   const words =
@@ -79,16 +69,5 @@ export async function publishSolution(
   await keep(errand, pull.number, 'draft', isDraft);
   // The push event of a base that moved meanwhile came before there was a pull request to look at.
   if (!to.pull && pull.baseHead !== task.base) await lookAtBase(errand, pull);
-  return { pull: pull.number, missing };
-}
-
-function refusedPush({ moved, said }: Extract<PushResult, { pushed: false }>, branch: string): UserError {
-  if (moved) {
-    const cause = `Someone pushed to \`${branch}\` during this run. Their commits were left as they are, and this run's were not pushed.`;
-    return new UserError(cause, 'Another run will build on the new head.');
-  }
-  const remedy = /GH0\d\d/.test(said)
-    ? "Exempt the App's `patchproof/**` branches from that rule, or let the App bypass it."
-    : "Check the repository's rules and the App's permissions.";
-  return new UserError(`GitHub refused the push to \`${branch}\`:\n\n${said.replace(/^/gm, '    ')}`, remedy);
+  return { pull: pull.number, missing, posted: missing.length === lacking.length };
 }

@@ -24,7 +24,7 @@ export async function publishSuggestions(
       : { suggestions: [], complete: false };
   const patch = await repository.diff(head, solution.commit);
   await ensureReview(repo, pull.number, {
-    marker: noticeMarker(`run=${run.id}`),
+    marker: noticeMarker(`run=${solution.round.runId ?? run.id}`),
     commit: head,
     body: fixReviewBody({ ...solution, patch, complete }),
     comments: suggestions.map((suggestion) => ({ ...suggestion, body: fixSuggestion(suggestion.replacement) })),

@@ -6,6 +6,8 @@ import type { Delivery } from '../webhooks.ts';
 import { type Act, announce } from './act.ts';
 import { closePull, synchronize } from './pulls.ts';
 
+const WORKFLOWS = '.github/workflows';
+
 export interface Rejection {
   /** What git shows in brackets after `[remote rejected]`. */
   reason: string;
@@ -14,7 +16,8 @@ export interface Rejection {
 }
 
 /** Why the App may not make this update, whose objects must have arrived already. */
-export async function rejectionOf(repo: Repo, token: Token, { ref, after }: RefUpdate): Promise<Rejection | undefined> {
+export async function rejectionOf(repo: Repo, token: Token, update: RefUpdate): Promise<Rejection | undefined> {
+  const { ref, before, after } = update;
   if (ref.startsWith('refs/pull/')) return { reason: 'deny updating a hidden ref' };
   const ruleset = repo.rulesets.find(({ branches }) => picomatch.isMatch(ref, `refs/heads/${branches}`));
   if (ruleset) {
@@ -27,11 +30,22 @@ export async function rejectionOf(repo: Repo, token: Token, { ref, after }: RefU
   if (after === NO_COMMIT || grants(token.permissions, { workflows: 'write' })) return undefined;
   // `-m` compares a merge with each parent, so that changes which were only merged in count too.
   const log = ['log', '-m', '--full-history', '--format=', '--name-only', '-z', after, '--not', '--branches'];
-  const [workflow] = await repo.git.records([...log, '--', '.github/workflows']);
+  const [changed] = await repo.git.records([...log, '--', WORKFLOWS]);
+  const workflow = changed ?? (before === NO_COMMIT ? await outdatedWorkflow(repo, after) : undefined);
   if (!workflow) return undefined;
   return {
     reason: `refusing to allow a GitHub App to create or update workflow \`${workflow}\` without \`workflows\` permission`,
   };
+}
+
+/** A new branch creates its workflows, unless the head of another has the same file. One that is behind may not. */
+async function outdatedWorkflow({ git }: Repo, commit: string): Promise<string | undefined> {
+  const workflows = (head: string) => git.records(['ls-tree', '-r', '-z', head, '--', WORKFLOWS]);
+  const own = await workflows(commit);
+  if (own.length === 0) return undefined;
+  const heads = (await git.text(['rev-parse', '--branches'])).split('\n').filter(Boolean);
+  const present = (await Promise.all(heads.map(workflows))).flat();
+  return own.find((entry) => !present.includes(entry))?.split('\t')[1];
 }
 
 /** Records an update that has been made, and brings along the open pull requests from that branch. */

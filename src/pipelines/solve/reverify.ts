@@ -1,0 +1,74 @@
+import { fitsHunks } from '../../review/anchors.ts';
+import { readDiff } from '../../review/diff.ts';
+import { portion } from '../../review/portions.ts';
+import type { Review } from '../../review/record.ts';
+import { whatIsMissing } from '../readiness.ts';
+import { reviewChange } from '../review/round.ts';
+import type { Solution } from '../solve.ts';
+import type { Task } from '../task.ts';
+import { verifyWork } from '../verifying.ts';
+import { inWorkshop, type RunContext, type Workshop } from '../workshop.ts';
+import { commitAs } from './committing.ts';
+import type { QaRound } from './qa-loop.ts';
+
+/** What the pipeline adds to the verifier's evidence. It is true of the work wherever that goes. */
+const OWN_NOTES = ['outside-plan', 'conflict-resolved'];
+
+/**
+ * Gathers new evidence for a solution that was moved to `task.base`, and calls no model. `head` is the moved commit, or
+ * the tree for one. `posted` is what reviews have said on its pull request by now.
+ */
+export function reverify(
+  context: RunContext,
+  task: Task,
+  solution: Solution,
+  head: { commit: string } | { tree: string },
+  posted?: Review,
+): Promise<Solution> {
+  const { plan, subject, stop, covers, keeps } = solution;
+  return inWorkshop(context, task.base, async (shop) => {
+    const why = task.start === task.base ? plan.goal : '';
+    const made = { parents: task.parents ?? [task.start], date: new Date().toISOString(), subject, why };
+    const commit = 'commit' in head ? head.commit : await commitAs(shop, task, { ...made, tree: head.tree });
+    const name = `${task.base.slice(0, 12)}+${commit.slice(0, 12)}`;
+    const terms = { ...task, plan: solution.undone?.length ? { ...plan, targets: [] } : plan, covers, seed: [], keeps };
+    const found = await verifyWork(shop, `verify:${name}`, commit, terms);
+    const notes = solution.evidence.notes.filter(({ kind }) => OWN_NOTES.includes(kind));
+    const evidence = { ...found, notes: [...found.notes, ...notes] };
+
+    const earlier = joinReviews(solution.round.review, posted);
+    const order = { name: `review:${name}`, earlier, read: 'nothing', mayRun: true } as const;
+    const { review } = await reviewChange(shop, evidence, { ...order, intent: [] });
+    const fresh = solution.round.fresh.filter((id) => !posted?.findings.some((finding) => finding.id === id));
+    const round = await carryOver(shop, { ...solution.round, review, fresh }, commit);
+    const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
+    return { ...solution, commit, evidence, round, missing };
+  });
+}
+
+function joinReviews(own: Review, posted: Review | undefined): Review {
+  if (!posted) return own;
+  const others = posted.findings.filter(({ id }) => !own.findings.some((finding) => finding.id === id));
+  const seen = new Map(posted.seen);
+  for (const [path, hunks] of own.seen) seen.set(path, [...hunks, ...(seen.get(path) ?? [])]);
+  return { ...own, findings: [...others, ...own.findings], seen: [...seen] };
+}
+
+/** A review holds for the hunks that were read. Any others count as unreviewed. */
+async function carryOver({ repository, base, config }: Workshop, round: QaRound, commit: string): Promise<QaRound> {
+  const { review, fresh } = round;
+  const files = await readDiff(repository, base, commit);
+  const { portions, unread } = portion(files, new Map(review.seen), config.review.ignore);
+  const owed = [...new Set(portions.flatMap(({ paths }) => paths))].map(
+    (path) =>
+      review.unread.find((file) => file.path === path) ?? { path, why: 'it changed after the review', owed: true },
+  );
+  const findings = review.findings.map((finding) => {
+    if (!fresh.includes(finding.id)) return finding;
+    const hunks = files.find(({ change }) => change.path === finding.path)?.hunks ?? [];
+    const inline = finding.inline && finding.state === 'open' && fitsHunks(finding, hunks);
+    // A suggestion was written for, and tried on, the commit that its finding was raised on.
+    return { ...finding, inline, suggestion: undefined, suggestionPasses: undefined };
+  });
+  return { ...round, review: { ...review, commit, findings, files: files.length, unread: [...unread, ...owed] } };
+}

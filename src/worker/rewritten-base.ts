@@ -1,0 +1,68 @@
+import { type Pull, readPull, updatePull } from '../github/pulls.ts';
+import { count } from '../policy/text.ts';
+import { inline } from '../report/markdown.ts';
+import { withReadiness } from '../report/pull-request.ts';
+import { short } from '../report/wording.ts';
+import { lostCommits } from '../workspace/history.ts';
+import type { Repository } from '../workspace/repository.ts';
+import { keep, recall } from './records.ts';
+import type { Errand } from './services.ts';
+import type { Source } from './source.ts';
+
+const MAX_NAMED = 5;
+
+/** Commits that a branch still holds although its base has lost them, and the old base that they came from. */
+export interface Lost {
+  base: string;
+  commits: string[];
+}
+
+/** The commits of its base that the App's pull request is known to have been built on. */
+export async function earlierBases(errand: Errand, pull: number): Promise<string[]> {
+  const [work, shown] = await Promise.all([recall(errand, pull, 'work'), recall(errand, pull, 'assessment')]);
+  return [work?.base, shown?.evidence.base.commit].flatMap((base) => base ?? []);
+}
+
+/** All of those bases' history that the base, now at `tip`, does not have. */
+export async function inheritedCommits(errand: Errand, repository: Repository, pull: number, tip: string) {
+  const commits: string[] = [];
+  for (const base of new Set(await earlierBases(errand, pull))) {
+    if (base === tip || !(await repository.resolve(base))) continue;
+    commits.push(...(await repository.log(`${tip}..${base}`)).map(({ commit }) => commit));
+  }
+  return commits;
+}
+
+export async function findLost(repository: Repository, head: string, bases: string[], tip: string) {
+  for (const base of new Set(bases)) {
+    const commits = await lostCommits(repository, head, base, tip);
+    if (commits.length > 0) return { base, commits } satisfies Lost;
+  }
+  return undefined;
+}
+
+/** Why a pull request whose base was rewritten under it is not ready. */
+export function lostCommitsWarning(baseBranch: string, commits: string[]): string {
+  const named = commits.slice(0, MAX_NAMED).map(short).join(', ') + (commits.length > MAX_NAMED ? ', …' : '');
+  return `This branch was built on ${count(commits.length, 'commit')} that \`${baseBranch}\` does not have any more (${named}), and merging would bring that history back. Rebase the branch, or close this pull request and comment \`/agent retry\` where the work was asked for.`;
+}
+
+/** Makes the App's pull request a draft if it would bring back what was removed from its base. Returns what to say then. */
+export async function holdBackIfBaseRewritten(errand: Errand, { repository, branches }: Source, pull: Pull) {
+  const { number, baseBranch } = pull;
+  const [head, tip] = [branches.get(pull.branch), branches.get(baseBranch)];
+  const lost = head && tip && (await findLost(repository, head, await earlierBases(errand, number), tip));
+  if (!lost) return undefined;
+  const warning = lostCommitsWarning(baseBranch, lost.commits);
+  const [current, shown, wasDraft] = await Promise.all([
+    readPull(errand.repo, number),
+    recall(errand, number, 'assessment'),
+    recall(errand, number, 'draft'),
+  ]);
+  const missing = [...new Set([warning, ...(shown?.missing ?? [])])];
+  const body = shown ? withReadiness(current.body, { ...shown, missing }) : current.body;
+  // A maintainer who made it ready again has decided.
+  await updatePull(errand.repo, current, { body, ...(!wasDraft && { draft: true }) });
+  await keep(errand, number, 'draft', true);
+  return inline(warning, 800);
+}

@@ -1,0 +1,30 @@
+import type { Pull } from '../github/pulls.ts';
+import type { Assessment, Proposal } from '../pipelines/review.ts';
+import type { Job } from '../store/job.ts';
+import { keep, type Records, recall } from './records.ts';
+import type { Errand } from './services.ts';
+import { asksForSameWork } from './unpublished.ts';
+
+type Asked = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
+
+/** Whether a review that was never fully posted is all that a job asks for. */
+export function answers(saved: Records['unposted'], job: Job, pull: Pick<Pull, 'head' | 'baseBranch'>, asked: Asked) {
+  const { evidence, round } = saved.assessment;
+  const isSameChange = evidence.head.commit === pull.head && saved.baseBranch === pull.baseBranch;
+  const isAsThorough = saved.forbidden === asked.forbidden && !round.review.stop && asked.read !== 'nothing';
+  // The dashboard repeats the job of a push as it was.
+  return isSameChange && isAsThorough && (job.kind === 'pull' || asksForSameWork(job, saved.guidance));
+}
+
+/** Pays for a review once: its result is saved until it has been posted, and a retry meanwhile takes that. */
+export async function reviewOnce(errand: Errand, pull: Pull, asked: Asked, review: () => Promise<Assessment>) {
+  const { run } = errand;
+  const saved = await recall(errand, pull.number, 'unposted');
+  if (saved && answers(saved, run.job, pull, asked)) return saved.assessment;
+  const assessment = await review();
+  if (!assessment.round.read) return assessment;
+  const { guidance, forbidden } = asked;
+  const own = { ...assessment, round: { ...assessment.round, runId: run.id } };
+  await keep(errand, pull.number, 'unposted', { baseBranch: pull.baseBranch, guidance, forbidden, assessment: own });
+  return own;
+}
