@@ -33,6 +33,7 @@ const CAUSES: Record<string, string> = {
   base: 'Base moved',
   ci: 'Failed CI',
   changes: 'Changes requested',
+  rerun: 'Re-run button',
 };
 
 /** Parses stored JSON with the secrets taken out of every text in it, before anything can cut one in half. */

@@ -12,6 +12,7 @@ import * as say from './wording.ts';
 const EVIDENCE_BYTES = 34_000;
 const REVIEW_BYTES = 26_000;
 const FLAGS_SHOWN = 100;
+const BEYOND_THE_CHECKS = 'Whatever the checks do not exercise. A test shows only what it checks.';
 
 export const VERDICT_ICONS: Record<Verdict, string> = {
   proven: '✅',
@@ -86,7 +87,7 @@ function essentials({ evidence, summary, missing = [] }: EvidenceView, share: nu
       evidence.verdict === 'flagged' &&
       'If these are as they should be, someone with write access can comment `/agent accept`.',
     section('Accepted flags', evidence.accepted ?? [], (flag) => `${flagLine(flag)} Accepted by ${code(flag.by)}.`),
-    section('Not verified', say.notVerified(evidence), inline),
+    titled('Not verified', list(say.notVerified(evidence), most, inline) || BEYOND_THE_CHECKS),
     section('Worth a look', notes, flagLine),
     section('What changed', changes, changeLine),
     summary && titled("The model's summary, which is not evidence", quoted(prose(summary, 4000 * share))),

@@ -14,6 +14,7 @@ import type { Errand, Outcome } from './services.ts';
 import { atPullHead, type Source } from './source.ts';
 import { untilSuperseded } from './stopping/supersede.ts';
 import { treatmentOf } from './treatment.ts';
+import { reviewOnce } from './unposted-review.ts';
 import { vouchedLinkedIssues } from './vouched.ts';
 
 export type Scrutiny = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
@@ -35,8 +36,10 @@ export async function reviewJob(errand: Errand, source: Source, pull: Pull, scru
 
   const terms = { plan: work?.plan, approval: work?.approval, covers: work?.covers, keeps: work?.keeps, accepted };
   const proposal = { ...scrutiny, ...terms, title, body, discussion: [], issues, head, earlier: earlier ?? undefined };
-  const assessment = await untilSuperseded(errand, pull, (signal) =>
-    atPullHead({ ...errand, signal }, source, pull, (context, base) => review(context, { ...proposal, base })),
+  const assessment = await reviewOnce(errand, pull, scrutiny, () =>
+    untilSuperseded(errand, pull, (signal) =>
+      atPullHead({ ...errand, signal }, source, pull, (context, base) => review(context, { ...proposal, base })),
+    ),
   );
   return publishReview(errand, source, pull, assessment);
 }

@@ -112,7 +112,8 @@ test('a burst of pushes cancels the stale review, costs one more, and leaves eve
 test('a stored repro is run again on each head, and its thread is resolved once it passes, even after a wait', async () => {
   const { repo, push, evidence, github, restart, settled } = await withPull({}, reproduced());
   const thread = () => repo.pull(1).reviewComments[0];
-  expect(repo.checkRuns).toMatchObject([{ conclusion: 'success' }]);
+  expect(repo.checkRuns).toMatchObject([{ conclusion: 'neutral' }]);
+  expect(evidence(1)).toMatch(/verdict=passed .*\n## 🔴 Blocker open/);
   await push({ 'double.js': BREAKING['double.js'].replace('10', '20') }, [submitReview()]);
   expect(thread().resolvedBy).toBeUndefined();
   github.fault('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', secondaryLimit());
@@ -120,6 +121,7 @@ test('a stored repro is run again on each head, and its thread is resolved once 
   await restart();
   await settled();
   expect(thread().resolvedBy).toBe(github.bot);
+  expect(repo.checkRuns.at(-1).conclusion).toBe('success');
   expect(evidence(1)).toMatch(/no open findings[\s\S]*fixed: Large numbers are capped/);
 });
 

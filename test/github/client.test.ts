@@ -8,8 +8,8 @@ import { ONCE } from '../../src/github/repeatable.ts';
 import { LeaseLost } from '../../src/store/lease.ts';
 import { standIns } from '../support/app.ts';
 
-async function connect() {
-  const { github, env } = await standIns();
+async function connect(refusals = []) {
+  const { github, env } = await standIns({ refusals });
   const settings = serverSettings(env);
   const hosted = await github.addRepository('example/double');
   await hosted.openIssue({ title: 'An issue' });
@@ -17,8 +17,8 @@ async function connect() {
     createProbot(appCredentials(env), settings, createLogger('silent', [])),
     settings,
   );
-  const repoFor = (mayWrite) =>
-    app.repo({ installationId: hosted.state.installationId, repository: hosted.state }, mayWrite);
+  const repoFor = (mayWrite, repository = hosted.state) =>
+    app.repo({ installationId: hosted.state.installationId, repository }, mayWrite);
   const sent = (ending) => github.requests.filter(({ route }) => route.endsWith(ending));
   return { github, hosted, repoFor, sent };
 }
@@ -62,4 +62,20 @@ test.each(['RATE_LIMITED', 'RATE_LIMIT'])("GraphQL's %s, which comes with a 200,
   const query = '{ repository(owner: "example", name: "double") { issue(number: 1) { title } } }';
   await expect(octokit.graphql(query)).rejects.toThrow(RateLimited);
   await expect(octokit.rest.repos.get(at)).rejects.toThrow(RateLimited);
+});
+
+test('a token that is refused at first is asked for again', async () => {
+  const { github, repoFor, sent } = await connect();
+  github.fault('POST /app/installations/{installation_id}/access_tokens', { status: 422 });
+  await comment(repoFor());
+  expect(sent('/access_tokens').map(({ status }) => status)).toEqual([422, 201]);
+});
+
+test('a repository that is not found under the name in its job is found by its id', async () => {
+  const { hosted, repoFor } = await connect([/404 GET .*former/]);
+  await comment(repoFor());
+  const renamed = repoFor(undefined, { ...hosted.state, name: 'former' });
+  expect((await renamed.octokit.rest.repos.get(renamed.at)).data.name).toBe('double');
+  await comment(renamed);
+  expect(hosted.issue(1).comments).toHaveLength(2);
 });

@@ -124,6 +124,8 @@ export interface Repo {
   rulesets: Ruleset[];
   git: BareRepository;
   issues: Issue[];
+  /** Their numbers are not given out again. */
+  goneIssues?: { number: number; action: 'deleted' | 'transferred' }[];
   pulls: Pull[];
   checkRuns: CheckRun[];
   pushes: Push[];

@@ -73,6 +73,7 @@ export async function publishAssessment(
   await (isPosted ? keep(errand, pull, 'assessment', { ...shown, at }) : drop(errand, pull, 'assessment'));
   const missing = [...view.missing, ...refused];
   await showEvidence(errand, { ...view, review, missing }, gate, complete && refused.length === 0);
+  if (refused.length === 0) await drop(errand, pull, 'unposted');
   return missing;
 }
 
@@ -91,7 +92,7 @@ async function postReview({ repo, run }: Errand, pull: number, commit: string, r
       .filter(({ inline }) => inline)
       .map((finding) => ({ ...finding, body: findingComment(finding) }));
     await ensureReview(repo, pull, {
-      marker: reviewMarker(commit, run.id),
+      marker: reviewMarker(commit, round.runId ?? run.id),
       commit,
       body: reviewBody(review, fresh, commit, round.mended),
       comments,
