@@ -1,3 +1,4 @@
+import { loadGrammars } from '../ecosystems/index.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { isLockfile } from '../policy/generated.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
@@ -16,6 +17,7 @@ import { judgeDropped } from './judge/unrun.ts';
 import { Session } from './session.ts';
 import { relockSteps } from './setup/lockfiles.ts';
 import type { Trust } from './setup/network.ts';
+import { portableLockfiles } from './setup/portable-lockfiles.ts';
 import { Provisioner } from './setup/provisioner.ts';
 import { withServices } from './setup/services.ts';
 import { isBroken } from './setup/setup-run.ts';
@@ -88,9 +90,8 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       if (broken) return { lockfiles: [], broken: broken.run };
       const written = await repository.changes(commit, await checkout.snapshot());
       const isKept = (path: string) => isLockfile(path) || path === 'go.mod';
-      return {
-        lockfiles: written.flatMap(({ after }) => (after?.mode === '100644' && isKept(after.path) ? after : [])),
-      };
+      const lockfiles = written.flatMap(({ after }) => (after?.mode === '100644' && isKept(after.path) ? after : []));
+      return portableLockfiles(repository, commit, lockfiles);
     });
   }
 
@@ -121,6 +122,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       repository.treeOf(claim.head),
     ]);
     const files = await readChangedFiles(repository, changes);
+    await loadGrammars(files);
     const machine = equipped?.machine;
     const gaps = machine ? obstacles(recipe, machine) : [claim.forbidden ?? ''];
     let results: Results = { findings: gather({ gaps }), head: new Map(), attempts: [] };
