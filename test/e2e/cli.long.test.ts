@@ -5,7 +5,17 @@ import { bash } from '../../src/demo/model/replies.ts';
 import { standIns } from '../support/app.ts';
 import { runCli, startCli } from '../support/cli.ts';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';
-import { FIXED, finding, held, NEW_TEST, PROJECT, solution, submitReview } from '../support/scripts.ts';
+import {
+  BREAKING,
+  FIXED,
+  finding,
+  held,
+  NEW_TEST,
+  PROJECT,
+  reproduced,
+  solution,
+  submitReview,
+} from '../support/scripts.ts';
 
 test("`run` solves a task onto a new branch and leaves the user's files, index and HEAD alone", async () => {
   const { model } = await standIns();
@@ -44,6 +54,16 @@ test('`review` prints the evidence and the findings, with no control codes from 
   const { exitCode, stdout } = await runCli(['review', '--base', 'HEAD~1'], { cwd: repo.dir, env: model.env });
   expect(stdout).toMatch(/Passed: [\s\S]*major double\.js:2 Text is doubled/);
   expect(exitCode).toBe(0);
+});
+
+test('`review` leads with a reproduced blocker, and exits with 1', async () => {
+  const { model } = await standIns();
+  const repo = gitRepo(PROJECT);
+  repo.commit(BREAKING);
+  model.script({ reviewer: [submitReview(reproduced())] });
+  const { exitCode, stdout } = await runCli(['review', '--base', 'HEAD~1'], { cwd: repo.dir, env: model.env });
+  expect(stdout).toMatch(/^Blocker open: the review reproduced 1 blocker/m);
+  expect(exitCode).toBe(1);
 });
 
 test('`verify` needs no key, prints JSON, and exits by the verdict', async () => {

@@ -73,7 +73,8 @@ export async function publishAssessment(
   await (isPosted ? keep(errand, pull, 'assessment', { ...shown, at }) : drop(errand, pull, 'assessment'));
   const missing = [...view.missing, ...refused];
   await showEvidence(errand, { ...view, review, missing }, gate, complete && refused.length === 0);
-  if (refused.length === 0) await drop(errand, pull, 'unposted');
+  // A saved review is also outdated by newer evidence, such as that of `/agent verify`.
+  if (refused.length === 0 || !round.read) await drop(errand, pull, 'unposted');
   return missing;
 }
 

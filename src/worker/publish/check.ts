@@ -4,7 +4,7 @@ import { addCheckRun, completeCheckRun, readOwnChecks } from '../../github/check
 import { VERIFY_STEP } from '../../pipelines/review.ts';
 import { type CheckResult, checkResult } from '../../report/check-run.ts';
 import type { EvidenceView } from '../../report/evidence-comment.ts';
-import { evidence as evidenceSchema } from '../../verify/evidence.ts';
+import { type Evidence, evidence as evidenceSchema } from '../../verify/evidence.ts';
 import { drop, recall } from '../records.ts';
 import type { Errand } from '../services.ts';
 import {
@@ -71,11 +71,13 @@ async function storedFailure({ run }: Errand, commit: string): Promise<CheckResu
   return checkResult({ evidence }, 'advisory', false);
 }
 
-/** `/agent accept` works a verdict out from the kept evidence, which must not undo a failure that was found since. */
+/** `/agent accept` and `/agent retry` publish kept evidence, which must not undo a failure that was found since. */
 async function forgetOverturned(errand: Errand, commit: string): Promise<void> {
   const { number } = errand.run.job;
-  const kept = (await recall(errand, number, 'assessment'))?.evidence;
-  if (kept?.head.commit === commit && kept.verdict !== 'failed') await drop(errand, number, 'assessment');
+  const isOverturned = (kept?: { evidence: Evidence }) =>
+    kept?.evidence.head.commit === commit && kept.evidence.verdict !== 'failed';
+  if (isOverturned(await recall(errand, number, 'assessment'))) await drop(errand, number, 'assessment');
+  if (isOverturned((await recall(errand, number, 'unposted'))?.assessment)) await drop(errand, number, 'unposted');
 }
 
 async function write({ repo, run, linkTo }: Errand, commit: string, { posted }: CheckFacts, writes: CheckWrite[]) {
