@@ -14,7 +14,7 @@ const REVIEW_BYTES = 26_000;
 const FLAGS_SHOWN = 100;
 const BEYOND_THE_CHECKS = 'Whatever the checks do not exercise. A test shows only what it checks.';
 
-export const VERDICT_ICONS: Record<Verdict, string> = {
+const VERDICT_ICONS: Record<Verdict, string> = {
   proven: '✅',
   passed: '☑️',
   flagged: '⚠️',
@@ -62,7 +62,7 @@ export function evidenceDetails(view: EvidenceView): string {
   ];
   return paragraphs(
     fitted((share) => paragraphs(essentials(view, share), background(view, share)), EVIDENCE_BYTES),
-    review && fitted((share) => reviewSummary(review, share), REVIEW_BYTES),
+    review && fitted((share) => reviewSummary(review, share, head.commit), REVIEW_BYTES),
     '---',
     footer.filter(Boolean).join(' '),
   );

@@ -1,5 +1,6 @@
+import type { Review } from '../review/record.ts';
 import type { Evidence } from '../verify/evidence.ts';
-import { VERDICT_ICONS } from './evidence-comment.ts';
+import { headlineIcon } from './evidence-comment.ts';
 import { code, fenced, fitted, folded, list, paragraphs, quoted, suggested } from './markdown.ts';
 import { prose } from './prose.ts';
 import { missingList } from './pull-request.ts';
@@ -17,19 +18,20 @@ export function fixSuggestion(replacement: string[]): string {
 /** A fix for a fork's pull request, to which the App cannot push. `complete` if the suggestions hold all of it. */
 export function fixReviewBody(fix: {
   evidence: Evidence;
+  review?: Review;
   summary: string;
   missing: string[];
   patch: string;
   complete: boolean;
 }): string {
-  const { evidence, summary, missing, patch, complete } = fix;
+  const { evidence, review, summary, missing, patch, complete } = fix;
   const offered = complete
     ? 'The fix comes as suggestions.'
     : 'What lies on the diff comes as suggestions; for all of it, tests included, use `git apply` on this patch.';
   return fitted((share) =>
     paragraphs(
-      `### ${VERDICT_ICONS[evidence.verdict]} A fix for the open findings`,
-      `${headline(evidence)} (on top of ${short(evidence.base.commit)}).`,
+      `### ${headlineIcon(evidence, review)} A fix for the open findings`,
+      `${headline(evidence, review)} (on top of ${short(evidence.base.commit)}).`,
       missingList(missing),
       list(evidence.tests.fixed, 10, ({ name }) => `From fail to pass: ${code(name)}`),
       quoted(prose(summary)),
@@ -41,6 +43,9 @@ export function fixReviewBody(fix: {
   );
 }
 
-export function suggestionsNotice(evidence: Evidence): string {
-  return paragraphs(`### ${VERDICT_ICONS[evidence.verdict]} The fix is in a review below`, `${headline(evidence)}.`);
+export function suggestionsNotice(evidence: Evidence, review?: Review): string {
+  return paragraphs(
+    `### ${headlineIcon(evidence, review)} The fix is in a review below`,
+    `${headline(evidence, review)}.`,
+  );
 }

@@ -16,10 +16,12 @@ import {
 } from './markdown.ts';
 import { findingMarker } from './markers.ts';
 import { prose } from './prose.ts';
-import { coverageOf, leftOut, SUGGESTION_STANDING, short, standingOf } from './wording.ts';
+import { coverageOf, leftOut, noneFound, SUGGESTION_STANDING, short, standingOf } from './wording.ts';
 
 const SEVERITIES = { blocker: '🔴 Blocker', major: '🟠 Major', minor: '🟡 Minor' };
 const SUGGESTION_CHARACTERS = 10_000;
+
+const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function titleOf(finding: Recorded): string {
   return `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (${standingOf(finding)})`;
@@ -75,7 +77,7 @@ function elsewhere(findings: Recorded[], share: number): string {
 /** The body of one commit's review. `fresh` is what it adds to earlier ones. */
 export function reviewBody(review: Review, fresh: Recorded[], commit: string, mended = 0): string {
   const again = review.findings.length > fresh.length + mended ? 'new finding' : 'finding';
-  const total = fresh.length === 0 ? `No ${again}s` : count(fresh.length, again);
+  const total = fresh.length === 0 ? capitalised(noneFound(`no ${again}s`, review)) : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
       `**${total}** at ${short(commit)}. ${coverageOf(review)}`,
@@ -88,14 +90,14 @@ export function reviewBody(review: Review, fresh: Recorded[], commit: string, me
 }
 
 /** Where all reviews of a pull request stand, for the comment that is kept current. */
-export function reviewSummary(review: Review, share: number): string {
+export function reviewSummary(review: Review, share: number, head: string): string {
   if (!review.commit && review.findings.length === 0) return '';
   const open = openFindings(review);
   const line = (finding: Recorded) => `${titleOf(finding)} at ${code(rangeOf(finding))}`;
   const closed = review.findings.filter(({ state }) => state !== 'open');
   const most = Math.ceil(200 * share);
   return paragraphs(
-    `### Review: ${open.length === 0 ? 'no open findings' : count(open.length, 'open finding')}`,
+    `### Review: ${open.length === 0 ? noneFound('no open findings', review, head) : count(open.length, 'open finding')}`,
     review.commit && [`At ${short(review.commit)}.`, coverageOf(review), ...leftOut(review)].join(' '),
     list(open, most, line),
     folded('The findings that have no thread on the diff', elsewhere(open, share)),

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { checkResult } from '../../src/report/check-run.ts';
 import { evidenceComment } from '../../src/report/evidence-comment.ts';
+import { fixReviewBody, suggestionsNotice } from '../../src/report/fix-suggestions.ts';
 import { pullDescription, pullNotice } from '../../src/report/pull-request.ts';
 import { evidenceText, reviewText } from '../../src/report/terminal.ts';
 import { headline, noneFound } from '../../src/report/wording.ts';
@@ -46,6 +47,8 @@ test('a reproduced blocker leads wherever the verdict is shown, and the marker k
     evidenceComment(view),
     pullDescription({ number: 1, closes: true }, view, { summary: '' }),
     pullNotice(2, view),
+    suggestionsNotice(view.evidence, view.review),
+    fixReviewBody({ ...view, summary: '', patch: '', complete: false }),
   ];
   for (const text of texts) {
     expect(text).toContain(lead);
@@ -103,4 +106,5 @@ test.each([
 test('a review that read nothing does not report "no findings"', () => {
   const review = { ...READ, unread: [unread(true), unread(true)] };
   expect(reviewText(paint, review)).toContain('Review: nothing was read');
+  expect(evidenceComment({ evidence: evidenceWith('passed'), review })).toContain('Review: nothing was read');
 });
