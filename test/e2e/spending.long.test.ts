@@ -1,6 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { call } from '../../src/demo/model/replies.ts';
-import { startApp } from '../support/app.ts';
+import { standIns, startApp } from '../support/app.ts';
+import { runCli, startCli } from '../support/cli.ts';
+import { tempDir } from '../support/git-repo.ts';
 import { ISSUE, submitReview } from '../support/scripts.ts';
 
 test("by default, outsiders' and bots' work stops at their share and says why, while maintainers' goes on", async () => {
@@ -45,4 +49,18 @@ test("by default, outsiders' and bots' work stops at their share and says why, w
 
   await app.say(4, 'Any negative one.', by);
   expect(app.posts(4, 'status')[0].body).toContain('used up their share');
+  github.advanceClock(5000);
+  model.script({ planner: [call('ask', { question: 'And zero?' })] });
+  await app.say(4, '/agent retry');
+  expect(model.requests.at(-1).task).toContain('Any negative one.');
+});
+
+test('serve and doctor name a mistyped cap, and give the one that is in force', async () => {
+  const env = { ...(await standIns()).env, LOG_LEVEL: 'info' };
+  const cwd = tempDir();
+  writeFileSync(join(cwd, '.env'), 'MAX_DAILY_USDD=25\n');
+  const told = /line 1: MAX_DAILY_USDD[\s\S]*meant MAX_DAILY_USD,[\s\S]*\$100 in all/;
+  const { input: printed } = await startCli(['serve'], { cwd, env }).printed(/is ready/);
+  expect(printed).toMatch(told);
+  expect((await runCli(['doctor'], { cwd, env })).stdout).toMatch(told);
 });

@@ -3,9 +3,10 @@ import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { LeaseLost } from '../../src/store/lease.ts';
 import { localJournal } from '../../src/store/local-journal.ts';
+import { updateBacklog } from '../../src/store/missed-deliveries.ts';
 import { clearOld } from '../../src/store/retention.ts';
 import { DAY_MS, inMs } from '../../src/store/schema.ts';
-import { spentSince } from '../../src/store/spending.ts';
+import { OUTSIDER_STEP, spendingSince, spentSince } from '../../src/store/spending.ts';
 import { inspectDatabase } from '../../src/store/store.ts';
 import { DONE, jobIn, openTestStore, QUICK, workWith } from '../support/stores.ts';
 
@@ -271,6 +272,33 @@ export function storeContract(fresh) {
     await Promise.all([spend(1, 0.5), spend(1, 0.25), spend(2, 1)]);
     const sums = await Promise.all([undefined, 1, 3].map((id) => spentSince(db, inMs(-DAY_MS), id)));
     expect(sums).toEqual([1.75, 0.75, 0]);
+  });
+
+  test('what outsiders caused is summed apart', async () => {
+    const { db, runs } = await open();
+    const spend = async (id, usd, byOutsider) => {
+      const { journal } = await runs.start(await runs.accept(`${usd}`, jobIn(id), `${usd}`));
+      await journal.step(OUTSIDER_STEP, z.boolean(), async () => byOutsider);
+      await journal.charge({ usd });
+    };
+    await Promise.all([spend(1, 0.5, true), spend(1, 0.25, false), spend(2, 1, true)]);
+    expect(await Promise.all([undefined, 1, 3].map((id) => spendingSince(db, inMs(-DAY_MS), id)))).toEqual([
+      { all: 1.75, outsiders: 1.5 },
+      { all: 0.75, outsiders: 0.5 },
+      { all: 0, outsiders: 0 },
+    ]);
+  });
+
+  test('changes to the backlog of missed deliveries that are made at once each see the one before', async () => {
+    const { db } = await open();
+    const addOne = ({ missed, pacing }) => ({
+      missed: [...missed, { guid: `guid:${missed.length}`, attemptId: '9007199254740993', failedAt: 5, dueAt: 7 }],
+      pacing: { ...pacing, quotaUsedUntil: pacing.quotaUsedUntil + 1 },
+    });
+    await Promise.all(Array.from({ length: 6 }, () => updateBacklog(db, addOne)));
+    const { missed, pacing } = await updateBacklog(db, (stored) => stored);
+    expect([missed.length, pacing.quotaUsedUntil]).toEqual([6, 6]);
+    expect(missed).toContainEqual({ guid: 'guid:5', attemptId: '9007199254740993', failedAt: 5, dueAt: 7 });
   });
 
   test('retention clears the bulk of old runs and old ignored ones, and nothing that is still needed', async () => {
