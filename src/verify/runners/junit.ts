@@ -21,15 +21,24 @@ const parser = new XMLParser({
 /** Any JUnit XML. `locate` makes a test's `file` attribute relative to the checkout. */
 export function parseJUnit(xml: string, locate: (file: string) => string | undefined): TestReport {
   const report: TestReport = { tests: [], loadFailures: [], complete: true };
-  const visit = ({ tag, attributes, children }: Element, suites: string[], suiteFile?: string) => {
+  const visit = (element: Element, suites: string[], suiteFile?: string) => {
+    const { tag, attributes, children } = element;
     const { name = '', classname, file: path = suiteFile } = attributes;
+    if (tag === 'error' || tag === 'failure') {
+      // Outside any test, it says that a suite could not be loaded or set up.
+      report.loadFailures.push({ file: path ? locate(path) : undefined, message: failureMessage(element) });
+      return;
+    }
     if (tag !== 'testcase') {
       const inner = tag === 'testsuite' && name && name !== path ? [...suites, name.slice(0, 200)] : suites;
+      const [tests, loadFailures] = [report.tests.length, report.loadFailures.length];
       for (const child of children) visit(child, inner, path);
+      const isSuite = tag.startsWith('testsuite') && report.loadFailures.length === loadFailures;
+      if (isSuite && hidesResults(attributes, report.tests.slice(tests))) report.complete = false;
       return;
     }
     const file = path ? locate(path) : undefined;
-    const outcome = outcomeOf(children, attributes.status);
+    const outcome = outcomeOf(element);
     // Node's own reporter gives every test the class "test", and Bun's gives the suites in reverse.
     const scope = classname && classname !== 'test' && suites.length < 2 ? [classname] : suites;
     if (outcome.message?.startsWith('collection failure')) report.loadFailures.push({ file, message: outcome.message });
@@ -41,15 +50,33 @@ export function parseJUnit(xml: string, locate: (file: string) => string | undef
   return report;
 }
 
-function outcomeOf(children: Element[], status = ''): Pick<TestResult, 'status' | 'message'> {
+/** Words that runners put in a test's `status` or `result`. GoogleTest writes `run` and `completed`, CTest `run`. */
+const PASSED = /^(pass(ed)?|ok|success(ful)?|succeeded|run|completed?|)$/i;
+const FAILED = /^(fail(ed|ure)?|error(ed)?|broken|crashed|time(d[ _-]?)?out)$/i;
+/** A test that passed only on another try has shown nothing. */
+const NOT_A_PASS = /^(skip(ped)?|ignored|disabled|pending|incomplete|(flaky|rerun)(Failure|Error))$/;
+
+/** A test has passed only if nothing says otherwise. One with a status that is not known counts as skipped. */
+function outcomeOf({ attributes, children }: Element): Pick<TestResult, 'status' | 'message'> {
   const failure = children.find(({ tag }) => tag === 'failure' || tag === 'error');
-  const skipped = children.find(({ tag }) => /^(skipped|flakyFailure|flakyError)$/.test(tag));
-  if (failure && skipped?.attributes.type !== 'todo') {
-    const { message = '' } = failure.attributes;
-    return { status: 'failed', message: failure.text.includes(message) ? failure.text : `${message}\n${failure.text}` };
-  }
-  if (!skipped && /^(fail(ed|ure)?|error)$/i.test(status)) return { status: 'failed' };
-  return { status: skipped || /^(notrun|skipped|disabled)$/.test(status) ? 'skipped' : 'passed' };
+  const skipped = children.find(({ tag }) => NOT_A_PASS.test(tag));
+  if (failure && skipped?.attributes.type !== 'todo') return { status: 'failed', message: failureMessage(failure) };
+  const words = [attributes.status, attributes.result].map((word = '') => word.trim());
+  if (!skipped && words.some((word) => FAILED.test(word))) return { status: 'failed' };
+  const isMarked = ['skipped', 'ignored', 'disabled'].some((key) => /^(true|1|yes)$/i.test(attributes[key] ?? ''));
+  return { status: skipped || isMarked || !words.every((word) => PASSED.test(word)) ? 'skipped' : 'passed' };
+}
+
+function failureMessage({ attributes: { message = '' }, text }: Element): string {
+  return text.includes(message) ? text : `${message}\n${text}`;
+}
+
+/** Whether a suite's totals count failures or skips while all its tests look passed. Some runners list no skipped test. */
+function hidesResults(totals: Element['attributes'], tests: TestResult[]): boolean {
+  const counts = (...keys: string[]) => keys.some((key) => Number(totals[key]) > 0);
+  const hidesSkips =
+    counts('skipped', 'skips', 'disabled') && tests.length > 0 && Number(totals.tests) === tests.length;
+  return (counts('failures', 'errors') || hidesSkips) && tests.every(({ status }) => status === 'passed');
 }
 
 function readXml(xml: string): Element[] {

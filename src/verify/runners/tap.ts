@@ -7,6 +7,8 @@ export interface Level {
   points: { result: Result; inner?: Level; heading?: string }[];
   planned?: number;
   bailed?: boolean;
+  /** Whether its plan is `1..0 # SKIP`. */
+  skipsAll?: boolean;
 }
 
 const MAX_LINE = 1000;
@@ -45,11 +47,16 @@ function parseStream(text: string): Pick<TestReport, 'tests' | 'complete'> {
       const names = hasHeadings && heading && heading !== own ? [...path, heading, own] : [...path, own];
       const tests = inner ? testsOf(inner, names) : [];
       const explained = tests.length > 0 && (result.ok || tests.some(({ status }) => status === 'failed'));
-      return explained ? tests : [...tests, { name: names.join(' > '), ...outcomeOf([result]) }];
+      if (explained) return isSkipped(result) ? tests.map(withoutPass) : tests;
+      const test = { name: names.join(' > '), ...outcomeOf([result]) };
+      return [...tests, inner?.skipsAll ? withoutPass(test) : test];
     });
   // The parser passes over the points that follow a closing plan.
   return { tests: testsOf(top, []), complete: isWhole(top) && numberedPoints(text) <= top.points.length };
 }
+
+const withoutPass = (test: TestResult): TestResult =>
+  test.status === 'passed' ? { ...test, status: 'skipped' } : test;
 
 export const isWhole = ({ planned, points, bailed }: Level) => planned === points.length && !bailed;
 export const isSkipped = ({ skip, todo }: Result) => Boolean(skip || todo);
@@ -72,7 +79,7 @@ export function readLevels(text: string): Level {
   try {
     // The parser's cost grows faster than its input with long lines, deep nesting and long YAML blocks.
     for (const whole of text.split('\n')) {
-      const line = whole.slice(0, MAX_LINE).replace(/\r$/, '');
+      const line = shortened(whole).replace(/\r$/, '');
       const content = line.trimStart();
       sincePoint = /^((not )?ok\b|1\.\.|# Subtest|Bail out|\.\.\.$|\}$)/.test(content) ? 0 : sincePoint + 1;
       if (line.length - content.length <= MAX_INDENT && sincePoint <= MAX_DIAGNOSTIC_LINES) parser.write(`${line}\n`);
@@ -82,6 +89,12 @@ export function readLevels(text: string): Level {
     throw new BadReport('The test report is not readable TAP.');
   }
   return top;
+}
+
+/** A directive comes last on its line, and must outlive the cut. */
+function shortened(line: string): string {
+  if (line.length <= MAX_LINE) return line;
+  return line.slice(0, MAX_LINE) + (/\s#\s{0,9}(skip|todo)/i.exec(line.slice(MAX_LINE - 20))?.[0] ?? '');
 }
 
 function follow(parser: Parser): Level {
@@ -101,6 +114,7 @@ function follow(parser: Parser): Level {
   parser.on('plan', ({ start, end, comment }) => {
     // The parser makes this plan up for a stream that ends without one.
     if (comment !== 'no tests found') level.planned = end - start + 1;
+    if (end === 0 && /^skip/i.test(comment ?? '')) level.skipsAll = true;
   });
   parser.on('bailout', () => {
     level.bailed = true;
