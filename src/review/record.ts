@@ -26,7 +26,7 @@ const recorded = finding.extend({
   proof: proof.optional(),
   /** Why a test that came with it proved nothing. */
   doubt: z.string().optional(),
-  /** Whether the checks pass with its suggestion; absent if that was not tried. */
+  /** Whether the checks pass with its suggestion; absent if that was not tried, or if none was shown to depend on it. */
   suggestionPasses: z.boolean().optional(),
 });
 export type Recorded = z.infer<typeof recorded>;

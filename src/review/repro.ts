@@ -143,7 +143,10 @@ export async function passesNow(
   );
 }
 
-/** Whether the repository's checks, and the finding's own test if it has one, pass with its suggestion. */
+/**
+ * Whether the repository's checks, and the finding's own test if it has one, pass with its suggestion. A pass counts only
+ * if something that ran depends on the suggestion: the finding's test, or a check that fails without the suggested lines.
+ */
 export async function suggestionPasses(
   lab: Laboratory,
   finding: Finding,
@@ -153,12 +156,18 @@ export async function suggestionPasses(
   if (!fix) return undefined;
   if (proof?.passes === 'on the base' && finding.repro && !(await passesNow(lab, finding.repro, proof, [fix])))
     return false;
-  const { repository, verifier, head } = lab;
-  const commit = await repository.scratchCommit(await repository.editTree(head, [fix]), head);
-  const { verdict, flags } = await verifier.verify({ head: commit, failFast: true });
+  const { verdict, flags } = await verifyWith(lab, fix);
   if (verdict === 'unverified') return undefined;
   // Skipping a test is a way to make the checks pass, too.
   const like = (all: Flag[], { kind, path }: Flag) =>
     all.filter((other) => other.kind === kind && other.path === path).length;
-  return verdict !== 'failed' && flags.every((flag) => like(flags, flag) <= like(lab.flags, flag));
+  if (verdict === 'failed' || flags.some((flag) => like(flags, flag) > like(lab.flags, flag))) return false;
+  if (proof) return true;
+  const removal = finding.suggestion && (await suggestionEdit(lab, { ...finding, suggestion: '' }));
+  return removal && (await verifyWith(lab, removal)).verdict === 'failed' ? true : undefined;
+}
+
+async function verifyWith({ repository, verifier, head }: Laboratory, edit: TreeEdit) {
+  const commit = await repository.scratchCommit(await repository.editTree(head, [edit]), head);
+  return verifier.verify({ head: commit, failFast: true });
 }

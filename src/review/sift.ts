@@ -4,6 +4,7 @@ import { type Anchor, anchorOf, withSuggestion } from './anchors.ts';
 import { type Finding, gravity, normalised } from './finding.ts';
 import { type Recorded, settles } from './record.ts';
 import { duplicates, repeats } from './repeats.ts';
+import { repairSuggestion } from './suggestion-repair.ts';
 
 const PRAISE =
   /^(?:(?:very )?(?:nice(?:ly)?|good|great|excellent|neat|elegant|well done|looks good|lgtm|thanks)(?![\w-])|👍|[做写改]得[很真]?(?:好|不错)|很好|不错|很棒)/i;
@@ -23,6 +24,12 @@ function asksNothing(finding: Finding, file: Buffer): boolean {
   return !repro && severity === 'minor' && PRAISE.test(title) && !FAULT.test(`${title} ${body}`);
 }
 
+/** A finding stands even if its suggestion is beyond repair, or changes nothing once repaired. */
+function withRepairedSuggestion(given: Finding, file: Buffer): Finding {
+  const repaired = { ...given, suggestion: repairSuggestion(given, file.toString()) };
+  return withSuggestion(repaired, file)?.equals(file) ? { ...given, suggestion: undefined } : repaired;
+}
+
 /** Puts a reviewer's findings in order of gravity, drops noise, and marks what was said before. */
 export function sift(
   raised: Finding[],
@@ -33,9 +40,10 @@ export function sift(
   const ignored = pathMatcher(config.ignore);
   const candidates: Candidate[] = [];
   let belowFloor = 0;
-  for (const finding of raised.map(normalised).sort((a, b) => gravity(a) - gravity(b))) {
-    const file = files.get(finding.path) ?? Buffer.alloc(0);
-    if (ignored(finding.path) || asksNothing(finding, file) || candidates.some((other) => duplicates(finding, other)))
+  for (const given of raised.map(normalised).sort((a, b) => gravity(a) - gravity(b))) {
+    const file = files.get(given.path) ?? Buffer.alloc(0);
+    const finding = withRepairedSuggestion(given, file);
+    if (ignored(finding.path) || asksNothing(given, file) || candidates.some((other) => duplicates(finding, other)))
       continue;
     if (gravity(finding) > gravity(config)) {
       belowFloor++;
