@@ -20,6 +20,8 @@ export interface Terms
     Pick<Claim, 'failFast' | 'forbidden'> {
   plan?: Plan;
   covers?: Finish['covers'];
+  /** Files that the coder created and that the commit lacks, because git ignores them. */
+  leftOut?: string[];
 }
 
 /** Gathers a commit's evidence, as a stored step. Its diff is stored too, for readers who have no mirror. */
@@ -31,10 +33,17 @@ export function verifyWork(shop: Workshop, step: string, head: string, terms: Te
     const claim = plan && (await claimFor(shop, plan, head, terms));
     const found = await verifier.verify({ ...claim, head, failFast, forbidden });
     await journal.keepLog(diffKey(found), keepEnds(await repository.diff(base, head), KEPT_DIFF_CHARACTERS));
-    const evidence = withAccepted(await bindFlags(repository, found), terms.accepted ?? []);
+    const notes = [...found.notes, ...(terms.leftOut ?? []).map(ignoredNote)];
+    const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), terms.accepted ?? []);
     return approval ? { ...evidence, approval: { by: approval.by, plan: hashOf(approval.plan) } } : evidence;
   });
 }
+
+const ignoredNote = (path: string): Flag => ({
+  kind: 'ignored-file',
+  path,
+  message: 'The coder created this file, but git ignores it, so it was not committed.',
+});
 
 async function claimFor(shop: Workshop, plan: Plan, head: string, terms: Terms) {
   const { covers = [], approval } = terms;

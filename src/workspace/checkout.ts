@@ -10,6 +10,7 @@ import { GITLINK_MODE, type Repository } from './repository.ts';
 import type { Spare } from './spare.ts';
 
 const pathIn = (record: string) => record.slice(record.indexOf('\t') + 1);
+const toBytes = (path: string) => Buffer.from(path).toString('latin1');
 
 /** A temporary worktree. Commands write to it, so the host's git trusts nothing in it. */
 export class Checkout {
@@ -81,6 +82,20 @@ export class Checkout {
     );
     this.#tree ??= await this.#git.text(['write-tree']);
     return this.#tree;
+  }
+
+  /** Those of `files`, and of the files under `folders`, that exist but that snapshots pass over as ignored. */
+  async ignored(files: string[], folders: string[] = []): Promise<string[]> {
+    const exists = await Promise.all(files.map((path) => this.#isFile(toBytes(path))));
+    const paths = [...files.filter((_, index) => exists[index]), ...folders];
+    if (paths.length === 0) return [];
+    const found = await this.#git.records(['ls-files', '-z', '--ignored', ...(await this.#others()), '--', ...paths]);
+    return found.filter((path) => !path.endsWith('/') && !path.includes('\ufffd'));
+  }
+
+  /** Makes files that `ignored` named part of every later snapshot. */
+  track(paths: string[]): Promise<void> {
+    return this.#updateIndex(['--add', '--replace'], paths.map(toBytes));
   }
 
   /** The submodule that a path lies in, where no snapshot would see it. */

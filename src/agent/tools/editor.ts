@@ -42,7 +42,8 @@ export function editorTool(worktree: Worktree): Tool {
           const submodule = call.command === 'create' && (await checkout.submoduleAbove(path));
           if (submodule) throw new ToolError(`${submodule} is a submodule, so no change here can hold its files.`);
           const result = withoutHostPaths(path, () => perform(files, path, call, onEdit));
-          return [result, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
+          const remark = call.command === 'create' && (await worktree.onCreate?.(path));
+          return [result, remark, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
         },
       };
       const onEdit = (edit: Edit) => {

@@ -14,6 +14,8 @@ export interface Worktree {
   outputs: Outputs;
   /** Resolves when the checkout is filled and its dependencies are installed. Reading files waits only for the first. */
   installed(): Promise<unknown>;
+  /** Told of each file that the editor creates. What it returns is added to the tool's result. */
+  onCreate?(path: string): Promise<string | undefined>;
   /** Wraps a command with what the repository's checks have around them. */
   withServices(script: string): string;
   /** The instruction files of the folders above a path, if this role has not been given them yet. */

@@ -4,7 +4,14 @@ import { type Finish, finish } from '../../agent/roles/coder.ts';
 import type { Draft } from './draft.ts';
 
 /** What one round of the coder left behind. A round that halted has a tree all the same. */
-export const round = z.object({ tree: z.string(), date: z.string(), finish: finish.optional(), stop: stop.optional() });
+export const round = z.object({
+  tree: z.string(),
+  date: z.string(),
+  finish: finish.optional(),
+  stop: stop.optional(),
+  /** Files that the coder created and that are not in the tree, because git ignores them. */
+  leftOut: z.array(z.string()).optional(),
+});
 export type Round = z.infer<typeof round>;
 
 /** Lets a coder work on a draft until it finishes or halts. */

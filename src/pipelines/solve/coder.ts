@@ -41,11 +41,12 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
   const { repository, verifier, journal } = shop;
   const { name, task, plan, scope = filesOf(plan) } = order;
   const installed = installer(shop, task, plan, draft);
+  const ignoredFiles = () => draft.keepPlanned([...filesOf(plan), ...scope]);
   let shown: Set<string> | undefined;
 
   async function showDiff(): Promise<string | undefined> {
     await installed();
-    const asWritten = await draft.checkout.snapshot();
+    const asWritten = await draft.snapshot();
     const edited = await repository.changes(task.start, asWritten);
     const present = edited.filter(({ after }) => after).map(({ path }) => path);
     const written = present.filter((path) => !isLockfile(path));
@@ -66,7 +67,8 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
     );
   }
 
-  const place = { checkout: draft.checkout, writable: true, mayRun: true, installed };
+  const onCreate = async (path: string) => (await ignoredFiles()).onCreate(path);
+  const place = { checkout: draft.checkout, writable: true, mayRun: true, installed, onCreate };
   const { conversation, instructions } = hire(shop, place, {
     name,
     role: coder,
@@ -91,7 +93,9 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
     journal.step(`${name}:code:${number}`, round, async () => {
       shop.report({ kind: 'phase', phase: feedback ? 'fixing' : (order.phase ?? 'coding') });
       shown ??= await shownTrees(journal, name);
-      return roundOn(draft, () => conversation.ask(number, () => feedback ?? opening()));
+      const ignored = await ignoredFiles();
+      const done = await roundOn(draft, () => conversation.ask(number, () => feedback ?? opening()));
+      return { ...done, leftOut: await ignored.leftOut() };
     });
 }
 

@@ -5,6 +5,7 @@ import { type Edit, patchOfEdit } from '../../workspace/edit-patch.ts';
 import type { Change, TreeEntry } from '../../workspace/repository.ts';
 import type { Task } from '../task.ts';
 import type { Workshop } from '../workshop.ts';
+import { IgnoredFiles } from './ignored-files.ts';
 
 /** The change in the making: a checkout, and the patches from which the store can rebuild it. */
 export class Draft {
@@ -24,6 +25,7 @@ export class Draft {
   #files: Map<string, TreeEntry> | undefined;
   /** Whether the runtime itself has changed the checkout since the last patch. */
   #restored = false;
+  #ignored: IgnoredFiles | undefined;
 
   private constructor(shop: Workshop, checkout: Checkout, seeded: string, stored: string) {
     this.seeded = seeded;
@@ -50,6 +52,19 @@ export class Draft {
     return new Draft(shop, checkout, seeded, tree);
   }
 
+  /** From here on, the plan's files are part of the draft even if git ignores them. */
+  async keepPlanned(planned: string[]): Promise<IgnoredFiles> {
+    await this.installed;
+    this.#ignored ??= await IgnoredFiles.watch(this.checkout, planned);
+    return this.#ignored;
+  }
+
+  /** The tree of the checkout as it is. */
+  async snapshot(): Promise<string> {
+    await this.#ignored?.trackPlanned();
+    return this.checkout.snapshot();
+  }
+
   async tree(): Promise<string> {
     const patches = this.#unapplied.splice(0);
     this.#edited.clear();
@@ -61,7 +76,7 @@ export class Draft {
   async takePatch(edits?: Edit[]): Promise<Buffer | undefined> {
     const known = edits && !this.#restored && (await this.#patchOf(edits));
     if (known) return known;
-    const to = await this.checkout.snapshot();
+    const to = await this.snapshot();
     const from = (await this.#editsLeadTo(to)) ? to : await this.tree();
     this.#unapplied = [];
     this.#edited.clear();

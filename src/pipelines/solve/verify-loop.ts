@@ -38,11 +38,12 @@ export async function codeUntilVerified(shop: Workshop, order: Order, opened?: D
   const draft = opened ?? (await Draft.open(shop, name, task));
   const [subjects, baseTree] = await Promise.all([recentSubjects(shop), shop.repository.treeOf(task.base)]);
   const code = hireCoder(shop, order, draft, subjects);
-  const verify = (step: string, commit: string, { finish }: Round, failFast: boolean) =>
+  const verify = (step: string, commit: string, { finish, leftOut }: Round, failFast: boolean) =>
     verifyWork(shop, `${name}:verify:${step}`, commit, {
       ...task,
       plan,
       covers: [...(order.covers ?? []), ...(finish?.covers ?? [])],
+      leftOut,
       failFast,
     });
 
@@ -86,7 +87,8 @@ function after(earlier: Round | undefined, round: Round): Round {
 function whyIdle(round: Round): Stop {
   const stop = stopOf(round);
   if (stop) return { ...stop, reason: `${stop.reason}\n\nNo file was changed.` };
-  const reason = `The coder changed no file, so there is nothing to propose. It said: ${round.finish?.summary}`;
+  const ignored = round.leftOut?.length ? ` Git ignores what it created: ${round.leftOut.join(', ')}.` : '';
+  const reason = `The coder changed no file, so there is nothing to propose.${ignored} It said: ${round.finish?.summary}`;
   return { ending: 'blocked', reason, next: 'If a change is needed, say more about what is wrong.' };
 }
 

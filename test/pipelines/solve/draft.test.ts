@@ -5,7 +5,7 @@ import { Draft } from '../../../src/pipelines/solve/draft.ts';
 import { gitRepo, writeFiles } from '../../support/git-repo.ts';
 
 test('the patches of edits and of commands, in any order, rebuild the checkout', async () => {
-  const repo = gitRepo({ 'a.txt': 'one\n', 'b.txt': 'one\n', '.gitignore': 'ignored.txt\n' });
+  const repo = gitRepo({ 'a.txt': 'one\n', 'b.txt': 'one\n', '.gitignore': 'ignored.txt\n*.log\n' });
   const patches = [];
   const open = async () => {
     const workspace = await repo.workspace();
@@ -49,6 +49,13 @@ test('the patches of edits and of commands, in any order, rebuild the checkout',
     expect(await (await open()).draft.checkout.snapshot()).toBe(tree);
   };
   await expectRebuilt();
+
+  await draft.keepPlanned(['planned.log', '../outside', '/absolute']);
+  writeFiles(checkout.dir, { 'planned.log': 'one\n' });
+  keep(await draft.takePatch());
+  await edit('planned.log', 'two\n');
+  await expectRebuilt();
+  expect(String(await repository.read(await draft.tree(), 'planned.log'))).toBe('two\n');
 
   // A command after an edit: one that changes nothing, the edited file, or only its mode.
   const commands = [() => {}, (path) => writeFileSync(path, 'other\n'), (path) => chmodSync(path, 0o755)];
