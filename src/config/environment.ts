@@ -37,6 +37,10 @@ export function machineSettings(env: Environment) {
     registries: variables.REGISTRIES,
     suites: variables.SUITE_CONCURRENCY ?? Math.max(2, Math.floor(availableParallelism() / 2)),
     cacheBytes: variables.CACHE_MB * 1024 * 1024,
+    limits: {
+      ...(variables.SANDBOX_MEMORY_MB && { memoryBytes: variables.SANDBOX_MEMORY_MB * 1024 * 1024 }),
+      ...(variables.SANDBOX_DISK_MB && { diskBytes: variables.SANDBOX_DISK_MB * 1024 * 1024 }),
+    },
   };
 }
 

@@ -46,6 +46,8 @@ const priceList = z.string().transform((text, context) => {
 export const machineVariables = z.object({
   DATA_DIR: z.string().optional(),
   SANDBOX: onOff,
+  SANDBOX_MEMORY_MB: amount.optional(),
+  SANDBOX_DISK_MB: amount.optional(),
   REGISTRIES: hosts.optional(),
   SUITE_CONCURRENCY: count.optional(),
   CACHE_MB: amount.default(10_240),
