@@ -10,6 +10,10 @@ default_events:
   - pull_request_review_comment
   - push
   - merge_group
+  - check_run
+  - check_suite
+  - public
+  - repository
 
 # There is no `workflows` permission, so the App cannot change what your CI runs.
 default_permissions:

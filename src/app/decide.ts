@@ -6,7 +6,7 @@ import { isQuick, type Job } from '../store/job.ts';
 import { parseCommand } from './command.ts';
 import { type envelope, type Payload, payloads } from './payloads.ts';
 
-type Decision = { job: Job; lane: string } | { ignore: string };
+export type Decision = { job: Job; lane: string } | { ignore: string };
 
 type Envelope = z.infer<typeof envelope>;
 type Subject = { number: number; title: string; body?: string | null };
@@ -58,8 +58,10 @@ function onIssueWithdrawn(event: Payload<'issueWithdrawn'>): Decision {
   const { issue, label, action, repository } = event;
   if (action === 'unlabeled' && !label) return { ignore: 'no label is named' };
   const lane = laneOf(repository.id, issue.number);
+  const job = { ...origin(event, issue.number), kind: 'withdrawn', lane } as const;
+  const isGone = action === 'deleted' || action === 'transferred';
   return queued(
-    { ...origin(event, issue.number), kind: 'withdrawn', lane, label: label?.name, writtenAt: issue.updated_at },
+    isGone ? { ...job, gone: action } : { ...job, label: label?.name, writtenAt: issue.updated_at },
     issue.number,
   );
 }
@@ -137,6 +139,13 @@ function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
   return { ignore: "the branch is not the App's" };
 }
 
+/** The payload names no pull request for a fork or a merge queue, so the worker finds what the commit belongs to. */
+function onRerun(event: Envelope, commit: string, runId?: string | null): Decision {
+  if (event.sender.type === 'Bot') return FROM_A_BOT;
+  const job = { ...origin(event, 0), kind: 'rerun', commit, runId: runId || undefined } as const;
+  return { job, lane: `${event.repository.id}!${commit}` };
+}
+
 type Handler = (payload: unknown, bot: string) => Decision;
 
 function on<T>(events: string[], schema: z.ZodType<T>, handle: (event: T, bot: string) => Decision) {
@@ -147,7 +156,11 @@ const PULL_ACTIONS = ['opened', 'reopened', 'synchronize', 'ready_for_review', '
 
 const HANDLERS = new Map([
   ...on(['issues.labeled'], payloads.labelled, onLabel),
-  ...on(['issues.unlabeled', 'issues.closed'], payloads.issueWithdrawn, onIssueWithdrawn),
+  ...on(
+    ['issues.unlabeled', 'issues.closed', 'issues.deleted', 'issues.transferred'],
+    payloads.issueWithdrawn,
+    onIssueWithdrawn,
+  ),
   ...on(['issue_comment.created'], payloads.commented, onComment),
   ...on(['pull_request_review_comment.created'], payloads.commentedOnDiff, onDiffComment),
   ...on(['pull_request_review.submitted'], payloads.reviewed, onReview),
@@ -159,6 +172,10 @@ const HANDLERS = new Map([
   ...on(['merge_group.checks_requested'], payloads.queued, onMergeGroup),
   ...on(['push'], payloads.pushed, onPush),
   ...on(['check_run.completed'], payloads.checked, onCheckRun),
+  ...on(['check_run.rerequested'], payloads.checkRerequested, (event) =>
+    onRerun(event, event.check_run.head_sha, event.check_run.external_id),
+  ),
+  ...on(['check_suite.rerequested'], payloads.suiteRerequested, (event) => onRerun(event, event.check_suite.head_sha)),
 ]);
 
 /** Turns an event into a job, or a reason to ignore it. Throws a `ZodError` if the payload lacks what is needed. */

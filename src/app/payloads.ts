@@ -47,6 +47,10 @@ export const payloads = {
   queued: envelope.extend({
     merge_group: z.object({ head_sha: z.string(), base_ref: z.string(), head_ref: z.string() }),
   }),
+  checkRerequested: envelope.extend({
+    check_run: z.object({ head_sha: z.string(), external_id: z.string().nullish() }),
+  }),
+  suiteRerequested: envelope.extend({ check_suite: z.object({ head_sha: z.string() }) }),
   pushed: envelope.extend({ ref: z.string(), created: z.boolean().optional(), deleted: z.boolean().optional() }),
   checked: envelope.extend({
     check_run: z.object({

@@ -4,13 +4,16 @@ import { z } from 'zod';
 import { messageOf } from '../config/user-error.ts';
 import { storeFault } from '../store/fault.ts';
 import type { Runs } from '../store/runs.ts';
-import { decide } from './decide.ts';
+import { type Decision, decide } from './decide.ts';
 import { readBody, reply } from './http.ts';
+import { removalIn, shownPublic } from './news.ts';
 
 export const WEBHOOK_PATH = '/api/github/webhooks';
 
 /** GitHub sends nothing larger. */
 const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
+
+const SEEN_BEFORE = { ignored: 'this delivery was seen before' };
 
 const headers = z.object({
   'x-github-delivery': z.string(),
@@ -32,6 +35,12 @@ interface Reception {
  * size, and after nine seconds it answers 202 whether or not the handler goes on to fail.
  */
 export function webhookHandler({ probot, bot, runs, owners, log }: Reception) {
+  const forOwners = (decision: Decision, delivery: string): Decision => {
+    const owner = 'job' in decision && decision.job.repository.owner;
+    if (!owner || !owners || owners.includes(owner.toLowerCase())) return decision;
+    log.info({ delivery }, `A delivery was ignored: ${owner} is not in ALLOWED_OWNERS.`);
+    return { ignore: `${owner} is not in ALLOWED_OWNERS` };
+  };
   return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const refuse = (status: number, error: string) => {
       log.warn({ delivery: request.headers['x-github-delivery'] }, `A delivery was refused. ${error}`);
@@ -55,27 +64,31 @@ export function webhookHandler({ probot, bot, runs, owners, log }: Reception) {
       );
     }
 
-    let decision: ReturnType<typeof decide>;
+    let payload: unknown;
+    let decision: Decision | { fault: string };
     try {
-      decision = decide(event, JSON.parse(body), bot);
+      payload = JSON.parse(body);
+      decision = forOwners(decide(event, payload, bot), delivery);
     } catch (error) {
       const cause =
         error instanceof z.ZodError
           ? `lacks what is needed (${error.issues.map(({ path }) => path.join('.') || 'an object').join(', ')})`
           : 'is not JSON';
-      return refuse(400, `The ${event} payload ${cause}. Send it from the App's own webhook, as application/json.`);
-    }
-    if ('ignore' in decision) return reply(response, 200, { ignored: decision.ignore });
-    const { owner } = decision.job.repository;
-    if (owners && !owners.includes(owner.toLowerCase())) {
-      log.info({ delivery }, `A delivery was ignored: ${owner} is not in ALLOWED_OWNERS.`);
-      return reply(response, 200, { ignored: `${owner} is not in ALLOWED_OWNERS` });
+      decision = { fault: `The ${event} payload ${cause}. Send it from the App's own webhook, as application/json.` };
     }
 
     try {
-      const run = await runs.accept(delivery, decision.job, decision.lane);
-      log.debug({ delivery, run }, run ? 'A delivery was stored.' : 'A delivery came again.');
-      reply(response, 200, run ? { run } : { ignored: 'this delivery was seen before' });
+      if ('job' in decision) {
+        const run = await runs.accept(delivery, decision.job, decision.lane);
+        log.debug({ delivery, run }, run ? 'A delivery was stored.' : 'A delivery came again.');
+        return reply(response, 200, run ? { run } : SEEN_BEFORE);
+      }
+      // An App may not be subscribed to the events that are about this, so every delivery counts.
+      await runs.notePublic(shownPublic(payload));
+      if ('fault' in decision) return refuse(400, decision.fault);
+      const removal = removalIn(event, payload);
+      if (!removal) return reply(response, 200, { ignored: decision.ignore });
+      reply(response, 200, (await runs.acceptRemoval(delivery, removal)) ? { removal: removal.cause } : SEEN_BEFORE);
     } catch (error) {
       const fault = storeFault(error);
       const why = fault ? `${fault.message} ${fault.remedy}` : messageOf(error);

@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { machineSettings } from '../config/environment.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { parseConfig } from '../config/repository-file.ts';
@@ -8,7 +7,7 @@ import type { Progress } from '../report/progress.ts';
 import type { Bench } from '../verify/verifier-contract.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
 import { readConfig } from '../workspace/read-config.ts';
-import { Workspace } from '../workspace/workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { openBench } from './bench.ts';
 import { liveProgress } from './screen.ts';
 
@@ -39,7 +38,7 @@ export async function locally<T>(local: LocalRepository, work: (context: LocalCo
   const progress = liveProgress();
   let workspace: Workspace | undefined;
   try {
-    workspace = await Workspace.open(tmpdir(), local.repository);
+    workspace = await local.openWorkspace();
     return await work({ workspace, bench, scope: `local-${local.repository.gitDir}`, report: progress.report });
   } finally {
     progress.close();

@@ -18,13 +18,14 @@ import { mcpServers } from '../config/mcp.ts';
 import { UserError } from '../config/user-error.ts';
 import { createDashboard } from '../dashboard/dashboard.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
+import { count } from '../policy/text.ts';
 import { lockFolder } from '../store/database.ts';
 import { storeFault } from '../store/fault.ts';
 import { clearOld } from '../store/retention.ts';
 import { openStore, type Store } from '../store/store.ts';
 import { every } from './chores.ts';
 import { createLogger, faultLogger } from './logger.ts';
-import { prepareWork } from './working.ts';
+import { prepareWork, type Working } from './working.ts';
 
 const RETENTION_MS = 60 * 60_000;
 
@@ -73,12 +74,15 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
     const github = await GitHubApp.connect(probot, settings);
 
     const receive = webhookHandler({ probot, bot: github.bot, runs, owners: settings.owners, log });
+    let working: Working | undefined;
     const routes: Routes = {
       ...(receives && { [`POST ${WEBHOOK_PATH}`]: receive }),
-      'GET /healthz': async (_, response) =>
-        (await answers(store))
-          ? reply(response, 200, { status: 'ready' })
-          : reply(response, 503, { status: 'the database does not answer' }),
+      'GET /healthz': async (_, response) => {
+        const stuck = working?.stuckRuns().length ?? 0;
+        if (stuck > 0) return reply(response, 503, { status: `${count(stuck, 'worker')} stuck; restart the server` });
+        if (!(await answers(store))) return reply(response, 503, { status: 'the database does not answer' });
+        reply(response, 200, { status: 'ready' });
+      },
     };
     const { around, linkTo } = createDashboard({ db, runs, settings, secrets });
     const http = await listen(settings, around(routes), log);
@@ -90,8 +94,8 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
     if (works) {
       const operator = await openOperatorTools(mcp, (message) => log.warn(message));
       closers.push(operator.close);
-      const working = await prepareWork(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
-      closers.push(() => working.stop(graceMs));
+      working = await prepareWork(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
+      closers.push(() => working?.stop(graceMs));
       await working.begin();
     }
     if (receives) {

@@ -3,18 +3,26 @@ import { join } from 'node:path';
 import { Model } from '../agent/model.ts';
 import { type Environment, machineSettings, modelSettings, serverSettings } from '../config/environment.ts';
 import type { Store } from '../store/store.ts';
+import { auditMirrors, deleteRemoved } from '../worker/removals.ts';
 import type { Services } from '../worker/services.ts';
 import { checkDailyCaps, describeCaps } from '../worker/stopping/daily-caps.ts';
 import { watchRoom } from '../worker/stopping/disk-room.ts';
 import { Suspects } from '../worker/stopping/suspects.ts';
+import { Watchdog } from '../worker/watchdog.ts';
 import { work } from '../worker/worker.ts';
 import { Mirrors } from '../workspace/mirrors.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import { openBench } from './bench.ts';
+import { every } from './chores.ts';
 import { faultLogger } from './logger.ts';
 
-interface Working {
+const WATCH_MS = 1000;
+const AUDIT_MS = 15 * 60_000;
+
+export interface Working {
   begin(): Promise<void>;
+  /** The runs that were told to stop long ago and still hold a worker slot. */
+  stuckRuns(): string[];
   /** Takes no more runs. Those under way stop before their next model call, or when `graceMs` is up. */
   stop(graceMs: number): Promise<void>;
 }
@@ -55,21 +63,38 @@ export async function prepareWork(
     draining: draining.signal,
     signal: stopping.signal,
   };
+  const { mirrors, github } = services;
+  const watchdog = new Watchdog(async (runId) => (await runs.cancelReason(runId)) !== undefined);
+  const chores: (() => Promise<void>)[] = [];
   return {
+    stuckRuns: () => watchdog.stuck(),
     async begin() {
       // A new key or a higher cap comes with a restart.
       await runs.resume();
       dispatcher.work({
         concurrency: settings.concurrency,
         hasRoom: watchRoom(workDir, log),
-        handle: (runId, lost) => work(services, runId, lost),
+        handle: (runId, lost) => watchdog.watch(runId, lost, work(services, runId, lost)),
         onError: faultLogger(log, 'The queue met a fault.'),
       });
+      chores.push(
+        every(WATCH_MS, () => watchdog.look(), faultLogger(log, 'The runs under way could not be watched.')),
+        every(
+          WATCH_MS,
+          () => deleteRemoved(db, mirrors, bench, log),
+          faultLogger(log, 'A mirror could not be deleted.'),
+        ),
+        every(
+          AUDIT_MS,
+          (signal) => auditMirrors(db, runs, mirrors, github.app, signal),
+          faultLogger(log, 'The mirrors could not be checked against GitHub.'),
+        ),
+      );
     },
     async stop(graceMs) {
       draining.abort();
       const impatience = setTimeout(() => stopping.abort(), graceMs);
-      await dispatcher.stop();
+      await Promise.all([dispatcher.stop(), ...chores.map((stop) => stop())]);
       clearTimeout(impatience);
       await bench.sandbox.close();
     },

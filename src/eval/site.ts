@@ -24,9 +24,13 @@ export function siteOf(source: Repository, rest: Omit<Site, 'source' | 'scope'>)
   return { ...rest, source, scope: `eval-history-${source.gitDir}` };
 }
 
-/** A workspace with the whole history, for the code that upstream wrote. No model ever works in one. */
-export async function withHistory<T>({ source }: Site, work: (history: Workspace) => Promise<T>): Promise<T> {
-  const workspace = await Workspace.open(tmpdir(), source);
+/** A workspace with a commit's history and every tag, for the code that upstream wrote. No model ever works in one. */
+export async function withHistory<T>(
+  { source }: Site,
+  commit: string,
+  work: (history: Workspace) => Promise<T>,
+): Promise<T> {
+  const workspace = await Workspace.isolate(tmpdir(), source, [commit]);
   try {
     return await work(workspace);
   } finally {

@@ -23,6 +23,8 @@ export const job = z.discriminatedUnion('kind', [
     guidance: z.string(),
     writtenAt: z.string().optional(),
     onPull: z.boolean(),
+    /** For a Re-run button, which unlike a comment names the commit that is meant. */
+    commit: z.string().optional(),
     issue,
   }),
   origin.extend({ kind: z.literal('pull'), head: z.string(), before: z.string().optional(), retargeted: z.boolean() }),
@@ -36,12 +38,14 @@ export const job = z.discriminatedUnion('kind', [
     writtenAt: z.string().optional(),
     byAuthor: z.boolean(),
   }),
-  /** An issue was closed or lost `label`, or a pull request was closed. `lane` holds the work that is no longer wanted. */
+  /** An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` holds the unwanted work. */
   origin.extend({
     kind: z.literal('withdrawn'),
     lane: z.string(),
     writtenAt: z.string().optional(),
     label: z.string().optional(),
+    /** The issue is not in this repository any more. */
+    gone: z.enum(['deleted', 'transferred']).optional(),
     pull: z.object({ merged: z.boolean(), head: z.string(), own: z.boolean() }).optional(),
   }),
   /** A branch moved. Its `number` is 0, and it becomes a `base` job for each of the App's pull requests against it. */
@@ -49,6 +53,11 @@ export const job = z.discriminatedUnion('kind', [
   origin.extend({ kind: z.literal('base') }),
   /** Another app's check run failed on one of the App's branches. Its `number` is that branch's origin. */
   origin.extend({ kind: z.literal('ci'), branch: z.string(), commit: z.string(), check: z.number() }),
+  /**
+   * A Re-run button was pressed, on the check run that the run `runId` made or on all of a commit's. Its `number` is 0,
+   * and it becomes a `verify` command or a `queue` job.
+   */
+  origin.extend({ kind: z.literal('rerun'), commit: z.string(), runId: z.string().optional() }),
   /** A review asked for changes. */
   origin.extend({ kind: z.literal('changes'), guidance: z.string(), writtenAt: z.string().optional() }),
 ]);
@@ -57,13 +66,14 @@ export type Job = z.infer<typeof job>;
 export type JobOf<Kind> = Extract<Job, { kind: Kind }>;
 
 const ABOUT_PULLS: Job['kind'][] = ['pull', 'reply', 'queue', 'base', 'changes'];
+const QUICK_KINDS: Job['kind'][] = ['withdrawn', 'push', 'rerun'];
 const QUICK_COMMANDS = ['cancel', 'remember', 'forget'];
 
 export const isAboutPull = (asked: Job) => (asked.kind === 'command' ? asked.onPull : ABOUT_PULLS.includes(asked.kind));
 
 /** Whether a job needs no model and runs no command. It then has a lane of its own, and waits for no other work. */
 export function isQuick(asked: Job): boolean {
-  return asked.kind === 'command' ? QUICK_COMMANDS.includes(asked.command) : ['withdrawn', 'push'].includes(asked.kind);
+  return asked.kind === 'command' ? QUICK_COMMANDS.includes(asked.command) : QUICK_KINDS.includes(asked.kind);
 }
 
 /** The command that tries a job's work again. */

@@ -6,7 +6,9 @@ import { type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import type { Queue } from './queue.ts';
+import { noteRemoval, type Removal } from './removals.ts';
 import { type Ending, inMs, now, type Tables, type WaitingFor } from './schema.ts';
+import { notePublic } from './visibility.ts';
 
 export interface Run {
   id: string;
@@ -64,6 +66,23 @@ export class Runs {
   /** Queues a job that the App made itself. `key` makes a repeat harmless, as a delivery's id does. */
   add(key: string, made: Job, lane: string): Promise<string | undefined> {
     return this.#intake.add({ deliveryId: key, job: made, lane, fromGitHub: false }).finally(this.#wake);
+  }
+
+  /** As `accept`, for a delivery that says that the App has lost repositories. Tells whether it was new. */
+  async acceptRemoval(deliveryId: string, removal: Removal): Promise<boolean> {
+    if (await this.hasDelivery(deliveryId)) return false;
+    await noteRemoval(this.#db, this, removal);
+    await this.#db
+      .insertInto('deliveries')
+      .values({ id: deliveryId, received_at: now() })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+    return true;
+  }
+
+  /** For a delivery that shows repositories to be public and brings no job. */
+  async notePublic(repositoryIds: number[]): Promise<void> {
+    for (const id of repositoryIds) await notePublic(this.#db, id);
   }
 
   async hasDelivery(id: string): Promise<boolean> {

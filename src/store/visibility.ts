@@ -1,6 +1,7 @@
 import type { Database } from './database.ts';
 import type { Job } from './job.ts';
 import { advanceMarks, readMark } from './marks.ts';
+import { now } from './schema.ts';
 
 const markOf = (repositoryId: number, isPrivate: boolean) => `${isPrivate ? 'private' : 'public'}:${repositoryId}`;
 
@@ -10,6 +11,13 @@ export function noteVisibility(db: Database, sightings: { job: Job; at: string }
     ({ job: { repository }, at }) => [markOf(repository.id, repository.private), at] as const,
   );
   return advanceMarks(db, new Map(marks));
+}
+
+/** Closes the links of a repository's runs so far. Writes nothing if they are closed, as they nearly always are. */
+export async function notePublic(db: Database, repositoryId: number): Promise<void> {
+  const lastPublic = await readMark(db, markOf(repositoryId, false));
+  if (lastPublic && lastPublic >= ((await readMark(db, markOf(repositoryId, true))) ?? '')) return;
+  await advanceMarks(db, new Map([[markOf(repositoryId, false), now()]]));
 }
 
 /** Whether a repository is private, and has not been seen public since `time`. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Halt } from '../agent/halt.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { withinCeilings } from '../config/repository-file.ts';
 import { UserError } from '../config/user-error.ts';
@@ -14,6 +15,10 @@ import { Workspace } from '../workspace/workspace.ts';
 import { configFor } from './run-config.ts';
 import type { Errand } from './services.ts';
 
+const MAX_FETCH_MINUTES = 45;
+/** However low the limit, a fetch that is merely starting up is not cut off. */
+const MIN_FETCH_MS = 5000;
+
 /** A repository as it is on GitHub now, and what its default branch says. */
 export interface Source extends Mirror {
   remote: Remote;
@@ -22,11 +27,14 @@ export interface Source extends Mirror {
   config: RepositoryConfig;
 }
 
+/** The repository that it gives is the run's own, and lasts until the attempt ends. */
 export async function fetchSource(errand: Errand): Promise<Source> {
   const { repo, run, mirrors, ceilings, signal } = errand;
   const { defaultBranch, cloneUrl } = await readRepository(repo);
   const remote = repo.remote(cloneUrl);
-  const mirror = await mirrors.sync(String(run.job.repository.id), remote, signal).catch((error) => {
+  const sync = (limited: AbortSignal) =>
+    mirrors.sync(String(run.job.repository.id), remote, { key: run, dir: errand.workDir }, limited);
+  const mirror = await withinTimeLimit(ceilings.minutes, signal, sync).catch((error) => {
     if (!(error instanceof GitFailure)) throw error;
     const remedy = 'The operator should check that the server can reach GitHub, and that its disk has space.';
     throw new UserError(`The repository could not be fetched: ${error.stderr.trim()}`, remedy);
@@ -42,6 +50,32 @@ export async function fetchSource(errand: Errand): Promise<Source> {
   const config = withinCeilings(await configFor(errand, mirror.repository, remote, trusted), ceilings);
   return { ...mirror, remote, defaultBranch, trusted, config };
 }
+
+/** A repository's own time limit is not known until it has been fetched, so the server's applies, or the default. */
+async function withinTimeLimit<T>(
+  ceiling: number | undefined,
+  signal: AbortSignal,
+  fetch: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const minutes = Math.min(ceiling ?? MAX_FETCH_MINUTES, MAX_FETCH_MINUTES);
+  const late = new AbortController();
+  const halt = new Halt(
+    'out-of-budget',
+    `The repository could not be fetched within the time limit of ${minutes} minutes.`,
+    "The operator should check the server's connection to GitHub, and MAX_RUN_MINUTES.",
+  );
+  const timer = setTimeout(() => late.abort(halt), Math.max(MIN_FETCH_MS, minutes * 60_000));
+  try {
+    return await fetch(AbortSignal.any([signal, late.signal]));
+  } catch (error) {
+    throw late.signal.aborted ? halt : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** The name under which a repository's installs and results are cached. `scoped` may add `@` and a commit. */
+export const cacheScope = (repositoryId: number) => `github-${repositoryId}`;
 
 export function headOf({ branches }: Source, branch: string, remedy: string): string {
   const head = branches.get(branch);
@@ -90,7 +124,7 @@ export async function inWorkspace<T>(
   const workspace = await Workspace.open(errand.workDir, source.repository, source);
   try {
     const report = () => undefined;
-    const scope = `github-${run.job.repository.id}`;
+    const scope = cacheScope(run.job.repository.id);
     const memory = config.memory ? await errand.memories.all(run.job.repository.id, memoryEntry) : [];
     return await work({
       memory,

@@ -18,6 +18,7 @@ const HARDENING = {
 const STALL_SECONDS = 60;
 /** Git gives up a transfer over which nothing has come or gone for that long. By default it would wait for ever. */
 const STALL_LIMIT = { 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': String(STALL_SECONDS) };
+const PROGRESS = /^(?:remote: )?(?:\w+ing (?:objects|deltas):|Total \d).*[\r\n]*/gm;
 const STALLED = /Operation too slow|curl 28 /;
 
 const INHERITED = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
@@ -119,7 +120,7 @@ export class Git {
     );
     if (exitCode === 0) return stdout;
     if (STALLED.test(stderr)) throw new GitStalled(`git ${command} stalled: no data moved for ${STALL_SECONDS} s.`);
-    throw new GitFailure(command, exitCode, stderr, stdout.toString());
+    throw new GitFailure(command, exitCode, stderr.replace(PROGRESS, ''), stdout.toString());
   }
 
   /** Output as text, without its last line ending. */

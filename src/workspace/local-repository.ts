@@ -1,14 +1,18 @@
+import { tmpdir } from 'node:os';
 import { simpleGit } from 'simple-git';
 import { messageOf, UserError } from '../config/user-error.ts';
 import { branchNames } from './branch-names.ts';
 import { Git, GitFailure } from './git.ts';
 import { type Identity, Repository } from './repository.ts';
+import { Workspace } from './workspace.ts';
 
 /** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch. */
 export class LocalRepository {
   readonly repository: Repository;
   readonly root: string;
   readonly #own: Repository;
+  /** The commits that the user's revisions have led to. */
+  readonly #named = new Set<string>();
 
   private constructor(commonDir: string, gitDir: string, root: string) {
     this.repository = new Repository(commonDir);
@@ -35,7 +39,10 @@ export class LocalRepository {
     const commit = await this.#own.resolve(revision).catch((error) => {
       if (!(error instanceof GitFailure)) throw error;
     });
-    if (commit) return commit;
+    if (commit) {
+      this.#named.add(commit);
+      return commit;
+    }
     if (!(await this.#own.resolve('HEAD')))
       throw new UserError('This repository has no commits yet.', 'Make a first commit.');
     throw new UserError(
@@ -61,6 +68,11 @@ export class LocalRepository {
       throw new UserError(`${options.head} has no commit that ${options.base} lacks.`, remedy);
     }
     return { base, head, target };
+  }
+
+  /** A workspace with the history of the revisions resolved so far. Stashes and other branches stay out of reach. */
+  openWorkspace(): Promise<Workspace> {
+    return Workspace.isolate(tmpdir(), this.repository, [...this.#named]);
   }
 
   async hasUncommittedChanges(): Promise<boolean> {

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makePlace } from '../sandbox/place.ts';
 import { Checkout } from './checkout.ts';
 import { Git } from './git.ts';
+import { copyReachable, copyShallow } from './reachable.ts';
 import { removeTree } from './remove-tree.ts';
 import { type Refs, Repository } from './repository.ts';
 import type { Spare } from './spare.ts';
@@ -11,8 +12,8 @@ import type { Spare } from './spare.ts';
 const SHA1_DIGITS = 40;
 
 /**
- * One run's private repository and its checkouts. It borrows the objects of a mirror or of the user's repository
- * and writes only its own, so a run alters neither, and commands see no remote, credential or other run.
+ * One run's private repository and its checkouts. It borrows the objects of another repository
+ * and writes only its own, so a run alters nothing there, and commands see no remote, credential or other run.
  */
 export class Workspace {
   readonly repository: Repository;
@@ -27,9 +28,27 @@ export class Workspace {
     this.#readable = [this.repository.gitDir, ...borrowed];
   }
 
-  /** Makes a workspace in a new folder under `parent`. `refs` are the source's, if they have been read already. */
-  static async open(parent: string, source: Repository, refs?: Refs): Promise<Workspace> {
-    await mkdir(parent, { recursive: true, mode: 0o700 });
+  /**
+   * Makes a workspace in a new folder under `parent`. Commands can read every object that `source` holds, reachable or
+   * not. `refs` are the source's, if they have been read already.
+   */
+  static open(parent: string, source: Repository, refs?: Refs): Promise<Workspace> {
+    return inNewFolder(parent, (dir) => Workspace.#borrow(dir, source, refs));
+  }
+
+  /**
+   * As `open`, for a repository that holds more than commands may read, such as stashes and unpublished branches. They
+   * see a copy of the history of `commits` and of the tags.
+   */
+  static isolate(parent: string, source: Repository, commits: string[]): Promise<Workspace> {
+    return inNewFolder(parent, async (dir) => {
+      const { tags } = await source.refs();
+      const refs = { branches: new Map(commits.map((commit, index) => [`commit-${index}`, commit])), tags };
+      return Workspace.#borrow(dir, await copyReachable(source, refs, join(dir, 'history')), refs);
+    });
+  }
+
+  static async #borrow(dir: string, source: Repository, refs?: Refs): Promise<Workspace> {
     const [objects, counts, { branches, tags }] = await Promise.all([
       realpath(join(source.gitDir, 'objects')),
       existsSync(join(source.gitDir, 'objects/info/alternates')) ? source.git.text(['count-objects', '-v']) : '',
@@ -38,21 +57,15 @@ export class Workspace {
     const [head] = branches.values();
     const format = head?.length === SHA1_DIGITS ? 'sha1' : await source.git.text(['rev-parse', '--show-object-format']);
     const alternates = [...counts.matchAll(/^alternate: (.+)$/gm)].flatMap((match) => match[1] ?? []);
-    const dir = await realpath(await mkdtemp(join(parent, 'run-')));
     const workspace = new Workspace(dir, [objects, ...alternates]);
     const { gitDir } = workspace.repository;
-    try {
-      await new Git(dir).text(['init', '--bare', '--quiet', `--object-format=${format}`, gitDir]);
-      await Promise.all([
-        writeFile(join(gitDir, 'objects/info/alternates'), `${objects}\n`),
-        // Builds derive their version from tags.
-        tags.length > 0 && writeFile(join(gitDir, 'packed-refs'), `${tags.join('\n')}\n`),
-        copyFile(join(source.gitDir, 'shallow'), join(gitDir, 'shallow')).catch(unlessMissing),
-      ]);
-    } catch (error) {
-      await workspace.close();
-      throw error;
-    }
+    await new Git(dir).text(['init', '--bare', '--quiet', `--object-format=${format}`, gitDir]);
+    await Promise.all([
+      writeFile(join(gitDir, 'objects/info/alternates'), `${objects}\n`),
+      // Builds derive their version from tags.
+      tags.length > 0 && writeFile(join(gitDir, 'packed-refs'), `${tags.join('\n')}\n`),
+      copyShallow(source, workspace.repository),
+    ]);
     return workspace;
   }
 
@@ -91,6 +104,13 @@ export class Workspace {
   }
 }
 
-function unlessMissing(error: NodeJS.ErrnoException): void {
-  if (error.code !== 'ENOENT') throw error;
+async function inNewFolder(parent: string, make: (dir: string) => Promise<Workspace>): Promise<Workspace> {
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const dir = await realpath(await mkdtemp(join(parent, 'run-')));
+  try {
+    return await make(dir);
+  } catch (error) {
+    await removeTree(dir);
+    throw error;
+  }
 }

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { oneLine } from '../../policy/text.ts';
+import { despitePipes } from '../../workspace/special-files.ts';
 import { isOutputName } from '../outputs.ts';
 import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';
@@ -36,28 +37,33 @@ export function searchTool({ checkout, outputs, signal }: Worktree): Tool {
         async run() {
           const stored = glob && isOutputName(glob) ? await outputs.lines(glob) : undefined;
           const where = stored ? ['-'] : [...(glob ? [`--glob=${glob}`] : []), '--glob=!.git', '.'];
-          const child = spawn('rg', [...RIPGREP, `--regexp=${pattern}`, ...where], {
-            cwd: checkout.dir,
-            env: { PATH: process.env.PATH },
-            timeout: TIME_LIMIT_MS,
-            signal,
-          });
-          // ripgrep may be ended before it has read everything.
-          child.stdin.on('error', () => undefined).end(stored?.join('\n'));
-          const matches: string[] = [];
-          createInterface({ input: child.stdout }).on('line', (line) => {
-            if (matches.length > MAX_MATCHES) child.kill();
-            else matches.push(line.replace(/^\.\//, ''));
-          });
-          const [complaint] = await Promise.all([text(child.stderr), once(child, 'close')]);
-          if (matches.length > 0) return listOf(matches);
-          if (child.killed) throw new ToolError('The search took too long. Narrow it with a glob.');
-          if (complaint) throw new ToolError(complaint.trim());
-          return 'No matches.';
+          const args = [`--regexp=${pattern}`, ...where];
+          return despitePipes([checkout.dir], signal, (until) => ripgrep(args, checkout.dir, stored, until));
         },
       };
     },
   };
+}
+
+async function ripgrep(args: string[], cwd: string, lines?: string[], signal?: AbortSignal): Promise<string> {
+  const child = spawn('rg', [...RIPGREP, ...args], {
+    cwd,
+    env: { PATH: process.env.PATH },
+    timeout: TIME_LIMIT_MS,
+    signal,
+  });
+  // ripgrep may be ended before it has read everything.
+  child.stdin.on('error', () => undefined).end(lines?.join('\n'));
+  const matches: string[] = [];
+  createInterface({ input: child.stdout }).on('line', (line) => {
+    if (matches.length > MAX_MATCHES) child.kill();
+    else matches.push(line.replace(/^\.\//, ''));
+  });
+  const [complaint] = await Promise.all([text(child.stderr), once(child, 'close')]);
+  if (matches.length > 0) return listOf(matches);
+  if (child.killed) throw new ToolError('The search took too long. Narrow it with a glob.');
+  if (complaint) throw new ToolError(complaint.trim());
+  return 'No matches.';
 }
 
 function listOf(matches: string[]): string {

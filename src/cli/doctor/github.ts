@@ -10,6 +10,12 @@ import { type Check, type Finding, failed, failureOf, ok, warning } from './chec
 
 const LEVELS = ['read', 'write', 'admin'];
 
+/**
+ * Events that an App works without. Write access to checks brings the first two with it, and what the others tell is also
+ * learned from later deliveries and by asking.
+ */
+const OPTIONAL_EVENTS = ['check_run', 'check_suite', 'public', 'repository'];
+
 const granted = z.object({
   permissions: z.record(z.string(), z.string()),
   events: z.array(z.string()),
@@ -34,7 +40,9 @@ function beyond(permissions: Granted['permissions'], bound: Granted['permissions
 /** What `has` lacks of what is needed, in words; empty if nothing. */
 function lacking(has: Granted, needs: Manifest): string {
   const permissions = beyond(needs.default_permissions, has.permissions).map((name) => `the permission ${name}`);
-  const events = needs.default_events.filter((event) => !has.events.includes(event)).map((name) => `the event ${name}`);
+  const events = needs.default_events
+    .filter((event) => !has.events.includes(event) && !OPTIONAL_EVENTS.includes(event))
+    .map((name) => `the event ${name}`);
   return [...permissions, ...events].join(', ');
 }
 

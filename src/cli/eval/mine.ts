@@ -38,7 +38,7 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
   const site = siteOf(local.repository, { config, bench, signal, report: screen.report });
   let broken = 0;
   try {
-    await withHistory(site, async (history) => {
+    await withHistory(site, tip, async (history) => {
       for (const candidate of await candidates(local.repository, tip)) {
         if (found.size >= limit || broken >= MOST_BROKEN) break;
         if (found.has(taskId(repo, candidate))) continue;

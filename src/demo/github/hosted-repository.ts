@@ -1,5 +1,7 @@
 import type { Act } from './acts/act.ts';
-import { type CiJob, finishJob } from './acts/ci.ts';
+import { renameBranch } from './acts/branches.ts';
+import { type CiJob, finishJob, rerun } from './acts/ci.ts';
+import { deleteRepository, makePublic, removeApp, uninstallApp } from './acts/installation.ts';
 import {
   addComment,
   announceChange,
@@ -10,6 +12,7 @@ import {
   editIssue,
   issueOf,
   newIssue,
+  removeIssue,
 } from './acts/issues.ts';
 import { closePull, type NewPull, openPull, pullOf, reopenPull, setDraft } from './acts/pulls.ts';
 import { recordPush } from './acts/pushes.ts';
@@ -148,6 +151,11 @@ export class HostedRepository {
     return this.#answered(...(await recordPush(this.#act(by), update)));
   }
 
+  /** Open pull requests follow their base, and so does the default branch. */
+  renameBranch(from: string, to: string, { by }: By = {}) {
+    return renameBranch(this.#act(by), from, to);
+  }
+
   async openPull({ by, ...wanted }: By & Partial<NewPull> & Pick<NewPull, 'head'>) {
     const defaults = { title: `Merge ${wanted.head}`, base: this.state.defaultBranch };
     const { pull, delivery } = await openPull(this.#act(by), { ...defaults, ...wanted });
@@ -167,6 +175,37 @@ export class HostedRepository {
   async finishJob(branch: string, job: CiJob) {
     const pusher = this.pushes.findLast(({ ref }) => ref === `refs/heads/${branch}`)?.pusher;
     return this.#answered(await finishJob(this.#act(pusher), branch, job));
+  }
+
+  /** Presses Re-run on the App's check run on a commit, or with `check_suite` "Re-run all checks". */
+  rerun(commit: string, button: 'check_run' | 'check_suite' = 'check_run', { by }: By = {}) {
+    return this.#answered(rerun(this.#act(by), commit, button));
+  }
+
+  deleteIssue(number: number, { by }: By = {}) {
+    return this.#answered(removeIssue(this.#act(by), this.issue(number), 'deleted'));
+  }
+
+  /** To a repository that the App is not on. */
+  transferIssue(number: number, { by }: By = {}) {
+    return this.#answered(removeIssue(this.#act(by), this.issue(number), 'transferred'));
+  }
+
+  makePublic({ by }: By = {}) {
+    return this.#answered(...makePublic(this.#act(by)));
+  }
+
+  removeApp({ by }: By = {}) {
+    return this.#answered(removeApp(this.#act(by)));
+  }
+
+  /** From all of this owner's repositories. */
+  uninstallApp({ by }: By = {}) {
+    return this.#answered(uninstallApp(this.#act(by)));
+  }
+
+  delete({ by }: By = {}) {
+    return this.#answered(deleteRepository(this.#act(by)));
   }
 
   close(number: number, { by }: By = {}) {

@@ -23,7 +23,7 @@ interface Answer {
 
 /** try the task itself → solve it where history ends at its base → grade with the upstream tests. */
 export function replayFix(present: Site, entrant: Entrant, task: EvalTask, journal: Journal): Promise<Attempt> {
-  return withHistory(present, async (history) => {
+  return withHistory(present, task.base_commit, async (history) => {
     const { repository } = history;
     const upstream = await upstreamOf(repository, task);
     const { base } = upstream;

@@ -23,7 +23,7 @@ export function replayReview(
   task: EvalTask,
   journals: { reverted: Journal; untouched: Journal },
 ): Promise<Reviews> {
-  return withHistory(site, async ({ repository }) => {
+  return withHistory(site, task.base_commit, async ({ repository }) => {
     const upstream = await upstreamOf(repository, task);
     const { base, fixed } = upstream;
     const read = (from: string, to: string, journal: Journal) =>

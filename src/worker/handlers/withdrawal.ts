@@ -12,8 +12,8 @@ import { learnFrom } from './memory.ts';
 
 /** Anyone who can close an issue or take its label off may stop the work on it: stopping spends and pushes nothing. */
 export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Promise<Outcome> {
-  const { lane, label, pull, number, sender } = job;
-  await noteWithdrawal(errand, job.writtenAt, label);
+  const { lane, label, gone, pull, number, sender } = job;
+  await noteWithdrawal(errand, gone ? errand.run.createdAt : job.writtenAt, label);
   if (label !== undefined) {
     const isBusy = (await errand.runs.unfinished(lane)).length > 0 || (await recall(errand, number, 'waiting'));
     if (!isBusy || !(await isTriggerLabel(errand, label))) return ignored('no work rests on this label');
@@ -23,7 +23,7 @@ export async function onWithdrawn(errand: Errand, job: JobOf<'withdrawn'>): Prom
       ? 'removed the label'
       : pull
         ? `${pull.merged ? 'merged' : 'closed'} the pull request`
-        : 'closed the issue';
+        : `${gone ?? 'closed'} the issue`;
   // A lane also holds the work on other pull requests, such as the one that a fix was just merged into.
   const isUnwanted = (other: Job) =>
     pull ? other.number === number || (pull.own && !isAboutPull(other)) : other.kind !== 'pull';
@@ -79,7 +79,8 @@ function stopWork(errand: Errand, lanes: string[], reason: string, isUnwanted = 
     for (const { id } of earlier) await runs.cancel(id, reason);
     const waiting = await recall(errand, number, 'waiting');
     if (waiting && Date.parse(waiting.asOf) <= Date.parse(run.createdAt)) {
-      await statusOn(errand, number).end(stopNotice({ ending: 'cancelled', reason, next: '' }, 'retry'));
+      const isGone = run.job.kind === 'withdrawn' && run.job.gone;
+      if (!isGone) await statusOn(errand, number).end(stopNotice({ ending: 'cancelled', reason, next: '' }, 'retry'));
       await drop(errand, number, 'waiting');
     }
     return earlier.length > 0 || waiting !== undefined;

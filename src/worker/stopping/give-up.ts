@@ -7,7 +7,7 @@ import { abandonTask, failOwedCheck, reportTrouble } from './endings.ts';
 export const MAX_ATTEMPTS = 6;
 
 /** Nobody is waiting for an answer to these. */
-const UNASKED: Job['kind'][] = ['push', 'withdrawn', 'remark'];
+const UNASKED: Job['kind'][] = ['push', 'withdrawn', 'remark', 'rerun'];
 
 const REASON = `The server stopped ${MAX_ATTEMPTS} times while working on this, so it was given up.`;
 

@@ -20,7 +20,7 @@ export function announce({ site, repo, actor }: Act, event: string, fields: obje
     ...(id && { installation: { id, node_id: nodeId('II', id) } }),
   };
   // Write access to checks brings their events with it.
-  const subscribed = event === 'check_run' || (site.app.events?.includes(event) ?? true);
+  const subscribed = event === 'check_run' || event === 'check_suite' || (site.app.events?.includes(event) ?? true);
   if (id && subscribed) return site.webhooks.send(event, payload);
   return { id: '', event, payload, status: 0, response: 'Not sent: the App does not receive this event here' };
 }

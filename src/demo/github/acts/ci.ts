@@ -36,3 +36,18 @@ export async function finishJob(act: Act, branch: string, job: CiJob): Promise<D
   repo.checkRuns.push(run);
   return announce(act, 'check_run', { action: 'completed', check_run: checkRunJson(site, repo, run) });
 }
+
+/** Presses Re-run on the App's latest check run on a commit, or on its suite. A fork's pull request is not named. */
+export function rerun(act: Act, commit: string, button: 'check_run' | 'check_suite'): Delivery {
+  const { site, repo } = act;
+  const run = checkRunJson(
+    site,
+    repo,
+    found(repo.checkRuns.findLast(({ head_sha, ci }) => head_sha === commit && !ci)),
+  );
+  const pull_requests = repo.pulls
+    .filter(({ state, head }) => state === 'open' && head.sha === commit && head.repository === repo.fullName)
+    .map(({ id, number, head: { ref, sha }, base }) => ({ id, number, head: { ref, sha }, base }));
+  const subject = button === 'check_run' ? run : { ...run.check_suite, app: run.app };
+  return announce(act, button, { action: 'rerequested', [button]: { ...subject, pull_requests } });
+}

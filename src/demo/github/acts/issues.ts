@@ -1,15 +1,18 @@
 import { commentJson, issueJson, labelJson } from '../json/issues.ts';
 import { pullJson } from '../json/pulls.ts';
 import { type Comment, type Issue, isPull, type Repo } from '../records.ts';
-import { bodyComplaint, found, validationFailed } from '../refusal.ts';
+import { bodyComplaint, found, Refusal, validationFailed } from '../refusal.ts';
 import type { Delivery } from '../webhooks.ts';
 import { type Act, announce } from './act.ts';
 
 /** Issues and pull requests share one series of numbers. */
 const conversationsOf = (repo: Repo): Issue[] => [...repo.issues, ...repo.pulls];
 
-export const issueOf = (repo: Repo, number: number) =>
-  found(conversationsOf(repo).find((issue) => issue.number === number));
+export function issueOf(repo: Repo, number: number): Issue {
+  const isDeleted = repo.goneIssues?.some((gone) => gone.number === number && gone.action === 'deleted');
+  if (isDeleted) throw new Refusal(410, 'This issue was deleted');
+  return found(conversationsOf(repo).find((issue) => issue.number === number));
+}
 
 export function commentOf(repo: Repo, id: number): { issue: Issue; comment: Comment } {
   const all = conversationsOf(repo).flatMap((issue) => issue.comments.map((comment) => ({ issue, comment })));
@@ -27,7 +30,7 @@ export function checkText({ title, body }: { title: string; body: string }): voi
 
 export function newIssue({ site, repo, actor }: Act, title: string, body: string): Issue {
   checkText({ title, body });
-  const number = conversationsOf(repo).length + 1;
+  const number = conversationsOf(repo).length + (repo.goneIssues?.length ?? 0) + 1;
   return { ...site.written(actor, body), number, title, state: 'open', labels: [], comments: [], edits: [] };
 }
 
@@ -57,6 +60,14 @@ export function editIssue(act: Act, issue: Issue, words: Partial<Pick<Issue, 'ti
   const edits = parts.map((part) => ({ part, by: act.actor, at: act.site.timestamp(), text: issue[part] }));
   issue.edits.push(...edits);
   return announceChange(act, issue, 'edited', { changes });
+}
+
+/** A transferred issue is not found afterwards: GitHub redirects to a repository that the run's token does not reach. */
+export function removeIssue(act: Act, issue: Issue, action: 'deleted' | 'transferred'): Delivery {
+  const { repo } = act;
+  repo.issues.splice(repo.issues.indexOf(issue), 1);
+  repo.goneIssues = [...(repo.goneIssues ?? []), { number: issue.number, action }];
+  return announceChange(act, issue, action);
 }
 
 export function addComment(act: Act, issue: Issue, body: string): { comment: Comment; delivery: Delivery } {

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { laneOf } from '../../github/branches.ts';
+import { readOwnChecks } from '../../github/checks.ts';
+import type { Repo } from '../../github/client.ts';
+import { parseAnswer } from '../../github/faults.ts';
+import { type Pull, pull as pullSchema, readPull } from '../../github/pulls.ts';
+import { isAboutPull, type JobOf } from '../../store/job.ts';
+import { decline } from '../publish/replies.ts';
+import { type Errand, ignored, type Outcome } from '../services.ts';
+import { onReviewCommand } from './pull.ts';
+
+/** Finds what a Re-run button's commit belongs to, and queues its checks behind the other work on that. */
+export async function onRerun({ repo, run, runs }: Errand, job: JobOf<'rerun'>): Promise<Outcome> {
+  const { installationId, repository, sender, commit } = job;
+  const runId = job.runId ?? (await readOwnChecks(repo, commit))[0]?.runId;
+  const earlier = runId ? await runs.jobOf(runId) : undefined;
+  const from = { installationId, repository, sender };
+  const key = `${run.id}:rerun`;
+  if (earlier?.kind === 'queue' && earlier.head === commit) {
+    await runs.add(key, { ...earlier, ...from }, `${repository.id}@${commit}`);
+    return { ending: 'done', reason: 'the queued commit is checked again' };
+  }
+
+  const checked = earlier && isAboutPull(earlier) ? await readPull(repo, earlier.number) : undefined;
+  // The check run of an issue's run, or of a fix, is on a pull request that its job does not name.
+  const pull = checked?.open && checked.head === commit ? checked : ((await openPullAt(repo, commit)) ?? checked);
+  if (!pull) return ignored('the commit is the head of no open pull request');
+  const { number, title, body } = pull;
+  const command = { kind: 'command', command: 'verify', guidance: '', onPull: true, commit } as const;
+  await runs.add(key, { ...from, ...command, number, issue: { title, body } }, laneOf(repository.id, pull));
+  return { ending: 'done', reason: `a check of #${number} was queued` };
+}
+
+/** The button allows the commit that it was pressed on to run, even a fork's, and never a later one. */
+export function verifyAgain(errand: Errand, pull: Pull, commit: string): Promise<Outcome> {
+  if (pull.head === commit) return onReviewCommand(errand, pull, { read: 'nothing', guidance: '' });
+  const notice = `The commit ${commit} is not the head of this pull request, so its checks were not run again. To check the head, comment \`/agent verify\`.`;
+  return decline(errand, notice, 'the commit is not the head');
+}
+
+async function openPullAt({ octokit, at }: Repo, commit: string): Promise<Pull | undefined> {
+  for await (const page of octokit.paginate.iterator(octokit.rest.pulls.list, {
+    ...at,
+    state: 'open',
+    per_page: 100,
+  })) {
+    const found = parseAnswer(z.array(pullSchema), page.data, 'the open pull requests').find(
+      ({ head }) => head === commit,
+    );
+    if (found) return found;
+  }
+  return undefined;
+}

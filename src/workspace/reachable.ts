@@ -1,0 +1,49 @@
+import { copyFile, mkdir, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Git } from './git.ts';
+import { type Refs, Repository } from './repository.ts';
+
+/** The objects that refs name directly. */
+export function tipsIn({ branches, tags }: Refs): string[] {
+  return [...new Set([...branches.values(), ...tags.map((line) => line.slice(0, line.indexOf(' ')))])];
+}
+
+/**
+ * Makes a bare repository with these refs and only the objects that they reach. Whoever can read a repository's folder
+ * can read every object in it, whether or not a ref leads there. `source` is only read.
+ */
+export async function copyReachable(source: Repository, refs: Refs, gitDir: string, signal?: AbortSignal) {
+  const [format, objects] = await Promise.all([
+    source.git.text(['rev-parse', '--show-object-format']),
+    realpath(join(source.gitDir, 'objects')),
+    mkdir(gitDir, { recursive: true }),
+  ]);
+  await new Git(gitDir).text(['init', '--bare', '--quiet', `--object-format=${format}`, gitDir]);
+  const copy = new Repository(gitDir);
+  const alternates = join(gitDir, 'objects/info/alternates');
+  await Promise.all([writeFile(alternates, `${objects}\n`), copyShallow(source, copy)]);
+
+  const tips = { input: [...tipsIn(refs), ''].join('\n'), signal };
+  const pack = ['pack-objects', '--quiet', '--delta-base-offset', '--non-empty', join(gitDir, 'objects/pack/pack')];
+  if (await isPartialClone(objects)) {
+    // Only `rev-list` can walk past a tree that was never downloaded.
+    const present = await copy.git.bytes(['rev-list', '--objects', '--missing=allow-any', '--stdin'], tips);
+    await copy.git.text(pack, { input: present, signal });
+  } else await copy.git.text([...pack, '--revs'], tips);
+
+  await rm(alternates);
+  const heads = [...refs.branches].map(([name, commit]) => `${commit} refs/heads/${name}`);
+  await writeFile(join(gitDir, 'packed-refs'), [...heads, ...refs.tags, ''].join('\n'));
+  return copy;
+}
+
+/** Tells `to` where the history of a shallow clone ends. */
+export function copyShallow(from: Repository, to: Repository): Promise<void> {
+  return copyFile(join(from.gitDir, 'shallow'), join(to.gitDir, 'shallow')).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
+  });
+}
+
+async function isPartialClone(objects: string): Promise<boolean> {
+  return (await readdir(join(objects, 'pack')).catch(() => [])).some((name) => name.endsWith('.promisor'));
+}
