@@ -47,13 +47,18 @@ export function lostCommitsWarning(baseBranch: string, commits: string[]): strin
   return `This branch was built on ${count(commits.length, 'commit')} that \`${baseBranch}\` does not have any more (${named}), and merging would bring that history back. Rebase the branch, or close this pull request and comment \`/agent retry\` where the work was asked for.`;
 }
 
+/** That warning for the App's pull request as it is, if it applies. */
+export async function lostCommitsWarnings(errand: Errand, { repository, branches }: Source, pull: Pull) {
+  const [head, tip] = [branches.get(pull.branch), branches.get(pull.baseBranch)];
+  const lost = head && tip && (await findLost(repository, head, await earlierBases(errand, pull.number), tip));
+  return lost ? [lostCommitsWarning(pull.baseBranch, lost.commits)] : [];
+}
+
 /** Makes the App's pull request a draft if it would bring back what was removed from its base. Returns what to say then. */
-export async function holdBackIfBaseRewritten(errand: Errand, { repository, branches }: Source, pull: Pull) {
-  const { number, baseBranch } = pull;
-  const [head, tip] = [branches.get(pull.branch), branches.get(baseBranch)];
-  const lost = head && tip && (await findLost(repository, head, await earlierBases(errand, number), tip));
-  if (!lost) return undefined;
-  const warning = lostCommitsWarning(baseBranch, lost.commits);
+export async function holdBackIfBaseRewritten(errand: Errand, source: Source, pull: Pull) {
+  const { number } = pull;
+  const [warning] = await lostCommitsWarnings(errand, source, pull);
+  if (!warning) return undefined;
   const [current, shown, wasDraft] = await Promise.all([
     readPull(errand.repo, number),
     recall(errand, number, 'assessment'),

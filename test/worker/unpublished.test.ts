@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { answers } from '../../src/worker/unposted-review.ts';
+import { asksForSameWork } from '../../src/worker/unpublished.ts';
+
+const command = (name, guidance = '') => ({ kind: 'command', command: name, guidance });
+
+test.each([
+  ['a plain retry', command('retry'), true],
+  ['a plain fix', command('fix'), true],
+  ["the dashboard's repeat of a retry", command('retry', 'Add tests.'), true],
+  ['a retry with new guidance', command('retry', 'Use a table.'), false],
+  ['an approval', command('approve'), false],
+  ['a label', { kind: 'label' }, false],
+  ['failed CI', { kind: 'ci' }, false],
+])('whether saved work is resumed by %s', (_, job, same) => {
+  expect(asksForSameWork(job, 'Add tests.')).toBe(same);
+});
+
+test.each([
+  ['a plain retry', {}, true],
+  ["the dashboard's repeat of a push", { job: { kind: 'pull' } }, true],
+  ['new guidance', { job: command('review', 'Look at the locking.') }, false],
+  ['another head', { head: 'b' }, false],
+  ['another base', { baseBranch: 'release' }, false],
+  ['a request for the checks alone', { read: 'nothing' }, false],
+  ['leave to run what was forbidden', { forbidden: 'An outsider wrote it.' }, false],
+  ['a retry of a review that stopped early', { stop: { ending: 'out-of-budget' } }, false],
+])('whether a saved review answers %s', (_, changes, expected) => {
+  const { job = command('retry'), head = 'a', baseBranch = 'main', read = 'all', forbidden, stop } = changes;
+  const assessment = { evidence: { head: { commit: 'a' } }, round: { review: { stop } } };
+  expect(answers({ baseBranch: 'main', forbidden, assessment }, job, { head, baseBranch }, { read })).toBe(expected);
+});
