@@ -54,7 +54,7 @@ export async function prepareWork(
     memories,
     workDir,
     suspects: new Suspects(),
-    bench,
+    bench: { ...bench, canWait: true },
     prices: model.prices,
     ceilings: model.ceilings,
     mirrors: new Mirrors(join(machine.dataDir, 'mirrors')),
