@@ -8,7 +8,7 @@ import { gitRepo } from '../support/git-repo.ts';
 import { held, ISSUE, PROJECT, plan } from '../support/scripts.ts';
 
 const files = { '.github/agent.yml': 'checks: []' };
-const refusals = [/ 40[14]\b/, / 410\b/, / 422\b/];
+const refusals = [/^(404|410|422) /];
 const PATIENTLY = { timeout: 30_000 };
 
 /** Labels an issue, and leaves its run waiting for the planner. */
