@@ -7,6 +7,7 @@ import { recoverCommits } from '../workspace/mirrors.ts';
 import { listBranches } from '../workspace/remote.ts';
 import { chooseStart, type Start } from './assignment.ts';
 import { mayMerge } from './conflicts.ts';
+import { recall } from './records.ts';
 import { type BranchWork, patchBase, type Target } from './saved-work.ts';
 import type { Errand } from './services.ts';
 import { mergeBaseWith, type Source } from './source.ts';
@@ -65,7 +66,11 @@ export async function placeWork(errand: Errand, began: Source, work: BranchWork,
   const baseStands = await contains(repository, tip, task.base);
   const overtaken = landed && head !== commit && work.retried;
   const behind = toTip && !head && task.base !== tip;
-  if (baseStands && !moved && !closed && !overtaken && !behind) return here;
+  if (baseStands && !moved && !closed && !overtaken && !behind) {
+    if (!(work.retried && pull && (await hasNewFindings(errand, pull.number, work)))) return here;
+    const move = { base: task.base, start: task.start, parents: task.parents, commit };
+    return { ...here, to: { ...to, pull: pull.number }, move };
+  }
 
   // Only a force-push could take commits off the branch. What it holds stays, and the evidence is made to cover that.
   const keeps = landed ? pull || baseStands : !isNew && !moved && head && (await contains(repository, head, task.base));
@@ -93,6 +98,12 @@ export async function placeWork(errand: Errand, began: Source, work: BranchWork,
   }
   const move = { base: start.base, start: start.start, parents: start.parents, tree };
   return { to: { ...to, branch: start.branch, head: start.head, pull: pull?.number }, tip, landed: false, move };
+}
+
+/** Whether a review since the work was done has found something, which the work's own review would otherwise replace. */
+async function hasNewFindings(errand: Errand, pull: number, { solution }: BranchWork): Promise<boolean> {
+  const known = new Set(solution.round.review.findings.map(({ id }) => id));
+  return Boolean((await recall(errand, pull, 'review'))?.findings.some(({ id }) => !known.has(id)));
 }
 
 function branchMoved(branch: string, head: string | null): UserError {

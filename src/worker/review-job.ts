@@ -10,11 +10,13 @@ import { publishAssessment } from './publish/assessment.ts';
 import { startCheck } from './publish/check.ts';
 import { statusOn } from './publish/replies.ts';
 import { keep, recall } from './records.ts';
+import { lostCommitsWarnings } from './rewritten-base.ts';
 import type { Errand, Outcome } from './services.ts';
 import { atPullHead, type Source } from './source.ts';
 import { untilSuperseded } from './stopping/supersede.ts';
 import { treatmentOf } from './treatment.ts';
 import { reviewOnce } from './unposted-review.ts';
+import { dropOvertakenWork } from './unpublished.ts';
 import { vouchedLinkedIssues } from './vouched.ts';
 
 export type Scrutiny = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
@@ -58,15 +60,17 @@ export async function publishReview(
   // Neither checks nor a push finish a plan that was left undone: only a coder that carries it on can.
   const stop = work?.stop;
   const short = plan ? whatIsMissing({ evidence, plan, stop, review: round.review }) : [];
+  const lost = plan ? await lostCommitsWarnings(errand, source, pull) : [];
   const view = {
     evidence,
     spent,
     summary,
-    missing: [...new Set([...short, ...unreviewed])],
+    missing: [...new Set([...lost, ...short, ...unreviewed])],
     targets: plan?.targets,
     lessons: work?.lessons,
   };
-  const complete = unreviewed.length === 0 && !stop;
+  const complete = unreviewed.length === 0 && !stop && lost.length === 0;
+  await dropOvertakenWork(errand, pull);
   const missing = await publishAssessment(errand, number, source.config.gate, { view, round, complete });
   if (plan) await showReadiness(errand, pull, plan, { evidence, missing, review: round.review });
   const halted = unreviewed.length > 0 ? round.review.stop : undefined;

@@ -59,13 +59,14 @@ export async function holdBackIfBaseRewritten(errand: Errand, source: Source, pu
   const { number } = pull;
   const [warning] = await lostCommitsWarnings(errand, source, pull);
   if (!warning) return undefined;
-  const [current, shown, wasDraft] = await Promise.all([
+  const [current, shown, review, wasDraft] = await Promise.all([
     readPull(errand.repo, number),
     recall(errand, number, 'assessment'),
+    recall(errand, number, 'review'),
     recall(errand, number, 'draft'),
   ]);
   const missing = [...new Set([warning, ...(shown?.missing ?? [])])];
-  const body = shown ? withReadiness(current.body, { ...shown, missing }) : current.body;
+  const body = shown ? withReadiness(current.body, { ...shown, review, missing }) : current.body;
   // A maintainer who made it ready again has decided.
   await updatePull(errand.repo, current, { body, ...(!wasDraft && { draft: true }) });
   await keep(errand, number, 'draft', true);

@@ -5,6 +5,7 @@ import { statusOf } from '../github/repeatable.ts';
 import { type Solution, solve } from '../pipelines/solve.ts';
 import type { RunContext } from '../pipelines/workshop.ts';
 import { suggestionsNotice } from '../report/fix-suggestions.ts';
+import { paragraphs } from '../report/markdown.ts';
 import { pullNotice } from '../report/pull-request.ts';
 import { pauseNotice } from '../report/status-comment.ts';
 import { isGreen } from '../report/wording.ts';
@@ -134,14 +135,15 @@ async function publish(errand: Errand, source: Source, context: RunContext, orig
     const { solution } = work;
     await publishSuggestions(errand, source, context.workspace.repository, to.fork, solution);
     const shown = { pull: to.fork.number, missing: solution.missing, posted: true };
-    return summarize(solution, shown, suggestionsNotice(solution.evidence), 'the suggested fix');
+    return summarize(solution, shown, suggestionsNotice(solution.evidence, solution.round.review), 'the suggested fix');
   }
   const attempt = async (latest: BranchWork) => {
     const pushed = await pushWork(errand, source, context, origin, latest);
     const { solution } = pushed.work;
     const shown = await publishSolution(errand, source, origin, pushed);
-    const notice = pullNotice(shown.pull, { evidence: solution.evidence, missing: shown.missing });
-    return summarize(solution, shown, notice, `#${shown.pull}`);
+    const { evidence, round } = solution;
+    const notice = pullNotice(shown.pull, { evidence, review: round.review, missing: shown.missing });
+    return summarize(solution, shown, paragraphs(notice, !shown.posted && WORK_IS_SAVED), `#${shown.pull}`);
   };
   const first = { ...work, assignment: { ...work.assignment, to } };
   return attempt(first).catch(async (error) => {

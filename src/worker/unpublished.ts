@@ -1,4 +1,5 @@
-import { readPull } from '../github/pulls.ts';
+import { originOf } from '../github/branches.ts';
+import { type Pull, readPull } from '../github/pulls.ts';
 import type { Job } from '../store/job.ts';
 import { Outdated, placeWork } from './placement.ts';
 import { drop, keep, recall } from './records.ts';
@@ -34,6 +35,13 @@ export async function takeOverWork(errand: Errand, source: Source, origin: numbe
   }
   await drop(errand, origin, 'unpublished');
   return undefined;
+}
+
+/** Once a commit of the App's has newer evidence, a retry must not put the saved evidence in its place. */
+export async function dropOvertakenWork(errand: Errand, pull: Pull): Promise<void> {
+  const origin = originOf(pull, errand.repo.bot);
+  if (origin && (await recall(errand, origin, 'unpublished'))?.solution.commit === pull.head)
+    await drop(errand, origin, 'unpublished');
 }
 
 async function stillFits(errand: Errand, source: Source, work: SavedWork): Promise<boolean> {

@@ -47,7 +47,7 @@ test("a run given up after its push fails that commit's check; one on a pull req
   expect(repo.checkRuns).toMatchObject([{ status: 'completed', output: { title: 'Patchproof could not finish' } }]);
 
   model.script({ coder: [rateLimit] });
-  await app.say(2, '/agent retry');
+  await app.say(2, '/agent retry Add a test.');
   expect(app.status()).toContain('Paused');
   await restartAfter(app, MAX_ATTEMPTS);
   await app.settled();

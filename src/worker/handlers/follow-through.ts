@@ -10,6 +10,7 @@ import { continuePull } from '../assignment.ts';
 import { conflictWithBase, lookAtBase } from '../conflicts.ts';
 import { post } from '../publish/replies.ts';
 import { keep, type Records, recall } from '../records.ts';
+import { holdBackIfBaseRewritten } from '../rewritten-base.ts';
 import { type Errand, ignored, type Outcome } from '../services.ts';
 import { solveJob } from '../solve-job.ts';
 import { fetchSource, type Source } from '../source.ts';
@@ -40,6 +41,8 @@ export async function onPush(errand: Errand, { branch }: JobOf<'push'>): Promise
 /** A base that git can merge by itself is left alone: GitHub does that when the pull request is merged. */
 export function onBaseMoved(errand: Errand, pull: Pull): Promise<Outcome> {
   return followThrough(errand, pull, 'conflicts', async (source) => {
+    const removed = await holdBackIfBaseRewritten(errand, source, pull);
+    if (removed) return { ignore: 'the base was rewritten', notice: removed };
     const conflict = await conflictWithBase(errand, source, pull);
     if (!conflict) return { ignore: 'nothing conflicts' };
     if (!conflict.mayMerge)

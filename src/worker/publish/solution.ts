@@ -28,8 +28,9 @@ export async function publishSolution(
   const { subject, plan, evidence, round, stop, undone, keeps, summary, covers, spent } = solution;
   const lacking = [...(lost ? [lostCommitsWarning(baseBranch, lost.commits)] : []), ...solution.missing];
 
+  const readiness = (missing: string[]) => ({ evidence, review: round.review, missing });
   const describe = (missing: string[]) =>
-    pullDescription({ number: origin, closes }, { evidence, missing }, { ...solution, template: task.pullTemplate });
+    pullDescription({ number: origin, closes }, readiness(missing), { ...solution, template: task.pullTemplate });
   const draft = lacking.length > 0;
   const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(lacking), draft });
   const { title, body, approval, earlier } = task;
@@ -61,7 +62,7 @@ export async function publishSolution(
   const words =
     task.start === task.base
       ? { title: subject, body: describe(missing) }
-      : { body: withReadiness(pull.body, { evidence, missing }) };
+      : { body: withReadiness(pull.body, readiness(missing)) };
   const isDraft = missing.length > 0;
   // What a maintainer set by hand stays, until the work itself comes to meet or to miss the rule.
   const moves = (await recall(errand, pull.number, 'draft')) !== isDraft;

@@ -26,7 +26,7 @@ export async function publishSuggestions(
   await ensureReview(repo, pull.number, {
     marker: noticeMarker(`run=${solution.round.runId ?? run.id}`),
     commit: head,
-    body: fixReviewBody({ ...solution, patch, complete }),
+    body: fixReviewBody({ ...solution, review: solution.round.review, patch, complete }),
     comments: suggestions.map((suggestion) => ({ ...suggestion, body: fixSuggestion(suggestion.replacement) })),
   });
 }
