@@ -3,12 +3,20 @@ import pLimit from 'p-limit';
 import { makeDataDir } from '../config/data-dir.ts';
 import type { MachineSettings } from '../config/environment.ts';
 import { openSandbox } from '../sandbox/open.ts';
+import { checkoutSlots } from '../verify/checkout-slots.ts';
 import type { Bench } from '../verify/verifier-contract.ts';
 
 /** `hidden` are paths, besides the data folder, that no command may see. */
 export async function openBench(settings: MachineSettings, hidden: string[]): Promise<Bench> {
-  const { dataDir, sandboxed, cacheBytes, registries, suites } = settings;
+  const { dataDir, sandboxed, cacheBytes, registries, suites, limits } = settings;
   makeDataDir(dataDir);
-  const sandbox = await openSandbox({ off: !sandboxed, hidden: [dataDir, ...hidden] });
-  return { sandbox, cacheDir: join(dataDir, 'cache'), cacheBytes, registries, slot: pLimit(suites) };
+  const sandbox = await openSandbox({ off: !sandboxed, hidden: [dataDir, ...hidden], limits });
+  return {
+    sandbox,
+    cacheDir: join(dataDir, 'cache'),
+    cacheBytes,
+    registries,
+    slot: pLimit(suites),
+    checkouts: checkoutSlots(suites),
+  };
 }

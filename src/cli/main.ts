@@ -1,7 +1,8 @@
-import { constants } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import { Command, CommanderError, Option } from 'commander';
 import { UserError } from '../config/user-error.ts';
 import { printable } from '../report/harmless.ts';
+import { machineFault } from '../sandbox/machine-fault.ts';
 import { addEvalCommands } from './eval.ts';
 import { VERSION } from './version.ts';
 
@@ -76,8 +77,9 @@ export async function main(argv: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
     if (interrupted.signal.aborted) return signalCode;
-    if (error instanceof UserError) {
-      console.error(printable(`${error.message}\n${error.remedy}`));
+    const known = error instanceof UserError ? error : machineFault(error, tmpdir());
+    if (known) {
+      console.error(printable(`${known.message}\n${known.remedy}`));
       return MISUSE;
     }
     console.error(printable(`Patchproof met a fault of its own:\n${error instanceof Error ? error.stack : error}`));

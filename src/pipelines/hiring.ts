@@ -13,13 +13,15 @@ export function throwaway(shop: Workshop, commit: string, mayRun: boolean) {
     preparing ??= shop.meanwhile(checkout.filled.then(() => shop.verifier.prepare(checkout)));
     return preparing;
   };
-  return { checkout, writable: mayRun, mayRun, installed, release: () => void shop.meanwhile(checkout.remove()) };
+  // Every tool that can change a checkout waits for its install first.
+  const isUntouched = () => preparing === undefined;
+  return { checkout, writable: mayRun, mayRun, installed, isUntouched, remove: () => checkout.remove() };
 }
 
 /** A role in a fresh context, with its tools on a checkout. */
 export function hire<Result>(
   shop: Workshop,
-  place: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed'>,
+  place: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed' | 'onCreate'>,
   options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall' | 'onCompaction'>,
 ): { conversation: Conversation<Result>; instructions: Instructions } {
   const instructions = new Instructions(shop.repository, shop.trustedFiles, shop.config.context);

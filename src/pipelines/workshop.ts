@@ -7,6 +7,7 @@ import type { Price } from '../config/variables.ts';
 import type { MemoryEntry } from '../memory/entry.ts';
 import { inForce } from '../memory/recollect.ts';
 import type { Progress } from '../report/progress.ts';
+import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import type { Journal } from '../store/journal.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import type { Bench, Verifier } from '../verify/verifier-contract.ts';
@@ -105,16 +106,20 @@ export async function inWorkshop<T>(
       resolved: new Set(),
       meanwhile,
     });
+  } catch (error) {
+    // Asked here, while the checkouts that may have filled the disk are still on it.
+    const fault = machineFault(error, workspace.repository.gitDir);
+    throw fault && bench.canWait ? new Pause(fault.message, fault.remedy, 0) : (fault ?? error);
   } finally {
     ended.abort();
     await Promise.all([verifier.close(), ...background]);
   }
 }
 
-/** When one of these throws, the pipeline ends, and that stops the rest. Only a pause lets them store what they paid for. */
+/** When one of these throws, the pipeline ends, and that stops the rest. A pause or a fault of the machine lets them store what they paid for. */
 export function sideBySide<T>(shop: Workshop, work: Promise<T>[]): Promise<T[]> {
   return Promise.all(work.map(shop.meanwhile)).catch(async (error) => {
-    if (error instanceof Pause) await Promise.allSettled(work);
+    if (error instanceof Pause || error instanceof MachineFault) await Promise.allSettled(work);
     throw error;
   });
 }

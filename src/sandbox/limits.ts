@@ -1,42 +1,50 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { totalmem } from 'node:os';
-import { orNothing } from './paths.ts';
-import type { CommandResult } from './sandbox.ts';
+import { containerProcesses } from './pressure.ts';
 
-/** What one command, with everything that it starts, may use. */
+/** What commands may use, with everything that they start. */
 export interface Limits {
+  /** For each command. */
   outputBytes: number;
-  memoryBytes: number;
-  /** Threads count too. */
+  /** For each command. Threads count too. */
   processes: number;
+  /** For all running commands together. */
+  memoryBytes: number;
+  /** For the folders of all running commands together. */
+  diskBytes: number;
 }
 
 export const MEBIBYTE = 1024 * 1024;
 /** Node fires a longer timer at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_DISK_BYTES = 50 * 1024 * MEBIBYTE;
+const MAX_PROCESSES = 4096;
 
 export function defaultLimits(): Limits {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  return { outputBytes: 8 * MEBIBYTE, memoryBytes: Math.floor(memory * 0.75), processes: 4096 };
+  return {
+    outputBytes: 8 * MEBIBYTE,
+    memoryBytes: Math.floor(memory * 0.75),
+    diskBytes: MAX_DISK_BYTES,
+    processes: Math.min(MAX_PROCESSES, Math.floor(containerProcesses() * 0.75)),
+  };
 }
 
 /**
- * Adds up the processes of the namespace whose first process is `leader`. The kernel's own limits fall short: root is
- * exempt from the one on processes, and those on memory count one process's address space, which runtimes over-reserve.
+ * The most that a command may write without being to blame when the disk fills. It goes by the disk's size and not by what
+ * is free, so that no other run can make a command pass it.
  */
-export function exceededLimit(leader: number, limits: Limits): CommandResult['exceeded'] {
-  const proc = `/proc/${leader}/root/proc`;
-  const pids = (orNothing(() => readdirSync(proc)) ?? []).filter((name) => /^\d+$/.test(name));
-  const sum = (file: string, fields: RegExp) =>
-    pids
-      .flatMap((pid) => [...(orNothing(() => readFileSync(`${proc}/${pid}/${file}`, 'latin1')) ?? '').matchAll(fields)])
-      .reduce((total, match) => total + Number(match[1]), 0);
+export function diskShare({ diskBytes }: Limits, total: { bytes: number; inodes: number }) {
+  return { bytes: Math.min(diskBytes, total.bytes / 2), inodes: total.inodes / 2 };
+}
 
-  if (pids.length > limits.processes || sum('status', /^Threads:\s+(\d+)/gm) > limits.processes) return 'processes';
-  const limitKb = limits.memoryBytes / 1024;
-  const resident = sum('status', /^Rss(?:Anon|Shmem):\s+(\d+)/gm);
-  if (resident <= limitKb) return undefined;
-  // Forked workers share pages. Telling them apart is slow, so it is done only to confirm.
-  const shared = sum('smaps_rollup', /^Rss:\s+(\d+)/gm) - sum('smaps_rollup', /^Pss:\s+(\d+)/gm);
-  return resident - shared > limitKb ? 'memory' : undefined;
+/**
+ * The command to end if the amounts add up to more than the limit: the largest. It is `atFault` only if it would have
+ * passed the limit with no other command running.
+ */
+export function findHog<T>(amounts: Map<T, number>, limit: number): { hog: T; atFault: boolean } | undefined {
+  const [largest, ...others] = [...amounts].sort(([, one], [, other]) => other - one);
+  if (!largest) return undefined;
+  const [hog, amount] = largest;
+  const total = others.reduce((sum, [, other]) => sum + other, amount);
+  return total > limit ? { hog, atFault: amount > limit } : undefined;
 }

@@ -3,8 +3,10 @@ import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UserError } from '../config/user-error.ts';
 import { bubblewrap } from './bubblewrap.ts';
+import { isFull, roomIn } from './disk.ts';
 import { baseEnvironment } from './environment.ts';
 import { defaultLimits, type Limits } from './limits.ts';
+import { MachineFault } from './machine-fault.ts';
 import { makePlace } from './place.ts';
 import { confinementRemedy, installRemedy, PLATFORM_REMEDY, thisMachine } from './remedy.ts';
 import { Runner } from './runner.ts';
@@ -60,8 +62,10 @@ async function probed(sandbox: Sandbox, remedy: () => string): Promise<Sandbox> 
     if (exitCode !== 0) throw new LaunchFailure(output.trim() || 'a trial command did not finish');
     return sandbox;
   } catch (error) {
-    if (!(error instanceof LaunchFailure)) throw error;
-    throw new UserError(`The sandbox does not work on this machine: ${error.output}`, remedy(), { cause: error });
+    // A kernel that allows no namespaces refuses them in the words of a full disk.
+    const failure = error instanceof MachineFault && !isFull(roomIn(root)) ? error.cause : error;
+    if (!(failure instanceof LaunchFailure)) throw error;
+    throw new UserError(`The sandbox does not work on this machine: ${failure.stderr}`, remedy(), { cause: failure });
   } finally {
     await rm(root, { recursive: true, force: true });
   }

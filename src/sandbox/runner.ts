@@ -6,6 +6,8 @@ import type { Confinement } from './confinement.ts';
 import type { Variables } from './environment.ts';
 import { applyLayers } from './layers.ts';
 import type { Limits } from './limits.ts';
+import { machineFault } from './machine-fault.ts';
+import { Meter } from './meter.ts';
 import type { Command, CommandResult, Place, Sandbox } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 
@@ -19,9 +21,10 @@ export class Runner implements Sandbox {
   readonly #confinement: Confinement;
   readonly #env: Variables;
   readonly #limits: Limits;
+  readonly #meter: Meter;
   readonly #closing = new AbortController();
-  /** Each command that has not ended, with the state folder of its place. */
-  readonly #running = new Map<Promise<unknown>, string>();
+  /** Each command that has not ended. */
+  readonly #running = new Map<Promise<unknown>, Command>();
 
   constructor(confinement: Confinement, env: Variables, limits: Limits) {
     this.confined = confinement.confined;
@@ -29,6 +32,7 @@ export class Runner implements Sandbox {
     this.#confinement = confinement;
     this.#env = env;
     this.#limits = limits;
+    this.#meter = new Meter(limits);
   }
 
   inside(place: Place): { dir: string; home: string } {
@@ -38,14 +42,16 @@ export class Runner implements Sandbox {
   async run(command: Command): Promise<CommandResult> {
     const signal = AbortSignal.any([this.#closing.signal, ...(command.signal ? [command.signal] : [])]);
     signal.throwIfAborted();
-    const { state } = command.place;
-    const earlier = [...this.#running].flatMap(([run, folder]) => (folder === state ? [run] : []));
     // One command at a time in a place: an overlay cannot be mounted twice, and a running command could swap a folder
     // for a link while the next one's mounts are being made.
+    const excludes = ({ place, alone }: Command) => place.state === command.place.state || alone || command.alone;
+    const earlier = [...this.#running].flatMap(([run, other]) => (excludes(other) ? [run] : []));
     const result = settledOrAborted(earlier, signal).then(() => this.#run({ ...command, signal }));
-    this.#running.set(result, state);
+    this.#running.set(result, command);
     try {
       return await result;
+    } catch (error) {
+      throw machineFault(error, command.place.dir) ?? error;
     } finally {
       this.#running.delete(result);
     }
@@ -72,7 +78,9 @@ export class Runner implements Sandbox {
 
     const { launch, proxy } = await this.#confinement.launch({ ...command, script, env, overlays, tmp });
     try {
-      const result = await supervise(launch, command, this.#limits);
+      const result = await this.#meter.watch(command, (oversight) =>
+        supervise(launch, command, this.#limits, oversight),
+      );
       return { ...result, hosts: proxy?.close() ?? { reached: [], blocked: [] } };
     } catch (error) {
       proxy?.close();

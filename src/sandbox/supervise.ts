@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exceededLimit, type Limits, LONGEST_TIMER_MS, MEBIBYTE } from './limits.ts';
+import { type Limits, LONGEST_TIMER_MS } from './limits.ts';
 import { lull } from './lull.ts';
 import { BoundedOutput } from './output.ts';
 import type { Command, CommandResult } from './sandbox.ts';
@@ -18,7 +18,6 @@ const REAL_PIPE = `exec > >(exec /bin/cat ${STARTED_FD}>&- ${LEADER_FD}>&-) 2>&1
 
 const GRACE_MS = 2000;
 const DRAIN_MS = 5000;
-const SAMPLE_MS = 250;
 
 export interface Launch {
   bash: string;
@@ -33,14 +32,23 @@ export interface Launch {
   metered: boolean;
 }
 
+/** How a meter follows a command. */
+export interface Oversight {
+  /** Ends the command at once. Its result then has no exit code. */
+  kill: AbortSignal;
+  /** Names the first process of the command's namespace, if it has one. */
+  onStart(leader: number): void;
+}
+
 /** The command never ran, so there is no exit code to report. */
 export class LaunchFailure extends Error {
   override name = 'LaunchFailure';
-  readonly output: string;
+  /** What the launcher said. */
+  readonly stderr: string;
 
-  constructor(output: string) {
-    super(`The sandbox could not start a command: ${output}`);
-    this.output = output;
+  constructor(stderr: string) {
+    super(`The sandbox could not start a command: ${stderr}`);
+    this.stderr = stderr;
   }
 }
 
@@ -49,6 +57,7 @@ export async function supervise(
   launch: Launch,
   { timeoutMs, signal }: Pick<Command, 'timeoutMs' | 'signal'>,
   limits: Limits,
+  oversight?: Oversight,
 ): Promise<Omit<CommandResult, 'hosts'>> {
   await lull();
   signal?.throwIfAborted();
@@ -69,16 +78,19 @@ export async function supervise(
   const output = new BoundedOutput(limits.outputBytes);
   let started = false;
   let info = '';
-  let stopped: 'time' | 'abort' | CommandResult['exceeded'];
+  let stopped: 'time' | 'abort' | 'limit' | undefined;
   let escalation: NodeJS.Timeout | undefined;
   const leader = () => Number(/"child-pid": (\d+)\D/.exec(info)?.[1]);
+  const announce = () => launch.metered && started && leader() && oversight?.onStart(leader());
   const drained = new Promise((resolve) => child.stdout?.on('data', (chunk) => output.add(chunk)).on('close', resolve));
   pipes[STARTED_FD]?.on('data', () => {
     started = true;
+    announce();
   });
   pipes[LEADER_FD]?.on('data', (chunk) => {
     const isLate = stopped && !leader();
     info += chunk;
+    announce();
     // A command can be running, and be stopped, before its launcher has said which group it is.
     if (isLate) signalGroup(leader(), 'SIGTERM');
   });
@@ -91,17 +103,17 @@ export async function supervise(
   };
   const abort = () => stop('abort', GRACE_MS);
   const deadline = setTimeout(() => stop('time', GRACE_MS), Math.min(timeoutMs, LONGEST_TIMER_MS));
-  const meter = setInterval(() => {
-    const exceeded = launch.metered && started && exceededLimit(leader(), limits);
-    if (exceeded) stop(exceeded, 0);
-  }, SAMPLE_MS);
+  const kill = () => stop('limit', 0);
+  oversight?.kill.addEventListener('abort', kill);
+  if (oversight?.kill.aborted) kill();
   signal?.addEventListener('abort', abort);
   if (signal?.aborted) abort();
 
   const [exitCode] = (await once(child, 'exit')) as [number | null];
   const durationMs = Math.round(performance.now() - begun);
-  for (const timer of [deadline, meter, escalation]) clearTimeout(timer);
+  for (const timer of [deadline, escalation]) clearTimeout(timer);
   signal?.removeEventListener('abort', abort);
+  oversight?.kill.removeEventListener('abort', kill);
   signalGroup(leader(), 'SIGKILL');
   // Only a process that left an unconfined command's group can hold the pipe for long.
   await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })]);
@@ -110,21 +122,13 @@ export async function supervise(
 
   signal?.throwIfAborted();
   if (!started && !stopped) throw new LaunchFailure(output.text().trim() || `its launcher ended with ${exitCode}`);
-  const exceeded = stopped === 'memory' || stopped === 'processes' ? stopped : undefined;
   return {
     exitCode: stopped ? null : exitCode,
     timedOut: stopped === 'time',
-    ...(exceeded && { exceeded }),
     durationMs,
-    output: output.text() + (exceeded ? notice(exceeded, limits) : ''),
+    output: output.text(),
     truncated: output.truncated,
   };
-}
-
-function notice(exceeded: 'memory' | 'processes', limits: Limits): string {
-  const memory = `${Math.round(limits.memoryBytes / MEBIBYTE)} MiB of memory`;
-  const limit = exceeded === 'memory' ? memory : `${limits.processes} processes and threads`;
-  return `\n[The sandbox ended this command: it used more than ${limit}]\n`;
 }
 
 /** False if the group is unknown or gone. */

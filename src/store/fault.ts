@@ -3,6 +3,7 @@ import { messageOf, UserError } from '../config/user-error.ts';
 
 const FAILING_DISK = /^(ENOSPC|EDQUOT|SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|CORRUPT|NOTADB))/;
 const LEAST_FREE_MB = 100;
+const LEAST_FREE_INODES = 1000;
 
 /** The database or the disk fails. No run is to blame, so none ends over it. */
 export class StoreFault extends UserError {}
@@ -32,8 +33,10 @@ export function storeFault(error: unknown): StoreFault | undefined {
 
 /** On a disk this full, git and a repository's checks fail in ways that say nothing about the change. */
 export function lackOfSpace(dir: string): StoreFault | undefined {
-  const { bavail, bsize, blocks } = statfsSync(dir);
+  const { bavail, bsize, blocks, files, ffree } = statfsSync(dir);
   const freeMb = Math.floor((bavail * bsize) / 2 ** 20);
+  if (files > 0 && ffree < LEAST_FREE_INODES)
+    return diskFault(`its disk has ${ffree} inodes free, and a run needs ${LEAST_FREE_INODES}`);
   // Some network file systems report no size at all.
   return blocks > 0 && freeMb < LEAST_FREE_MB
     ? diskFault(`its disk has ${freeMb} MB free, and a run needs ${LEAST_FREE_MB}`)

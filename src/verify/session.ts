@@ -1,18 +1,23 @@
 import { createHash } from 'node:crypto';
+import pLimit from 'p-limit';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { EARLIER_OUTPUT, endOf } from '../policy/cuts.ts';
 import { redact } from '../policy/redact.ts';
+import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import type { Command, CommandResult, Place } from '../sandbox/sandbox.ts';
 import { Cache } from '../workspace/cache.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Repository } from '../workspace/repository.ts';
+import type { CheckoutSlots, Slot } from './checkout-slots.ts';
 import { digest } from './detect/project.ts';
-import type { CheckRun } from './evidence.ts';
+import type { CheckRun, State } from './evidence.ts';
 import type { Bench, VerifierOptions } from './verifier-contract.ts';
 
 const LOG_TAIL = 4000;
 /** Raise it when what is cached changes shape or meaning. */
 const CACHE_FORMAT = 2;
+
+const unlimited: Slot = (work) => work();
 
 /** Names a command in the evidence. */
 export type Label = Pick<CheckRun, 'state' | 'name' | 'kind' | 'command' | 'repeat'>;
@@ -35,8 +40,11 @@ export class Session {
   readonly #options: VerifierOptions;
   readonly #closing = new AbortController();
   readonly #working = new Set<Promise<unknown>>();
-  /** Used folders are removed one by one, while the work goes on. */
-  #tidied: Promise<void> = Promise.resolve();
+  /** The work in each folder that is asked for and not yet removed. */
+  readonly #folders = new Set<Promise<unknown>>();
+  /** Set while any work is being tried again after a fault of the machine. */
+  #oneAtATime: CheckoutSlots | undefined;
+  #retries = 0;
 
   constructor(options: VerifierOptions) {
     this.#options = options;
@@ -59,37 +67,80 @@ export class Session {
     return work;
   }
 
-  inCheckout<T>(commit: string, work: (checkout: Checkout) => Promise<T>): Promise<T> {
-    return this.#using(() => this.#options.workspace.checkout(commit), work);
+  /**
+   * Gives `work` a clean checkout once a slot is free, and holds the slot until the checkout is removed. `work` must need
+   * no other checkout, except that work in any other state may wait for the base's.
+   */
+  inCheckout<T>(state: State, commit: string, work: (checkout: Checkout) => Promise<T>): Promise<T> {
+    const side = state === 'base' ? 'base' : 'change';
+    const shared = this.bench.checkouts?.[side] ?? unlimited;
+    const own = this.#oneAtATime?.[side] ?? unlimited;
+    return this.#using(
+      (hold) => own(() => this.#inSlot(shared, hold)),
+      () => this.#options.workspace.beginCheckout(commit),
+      (checkout) => checkout.filled.then(() => work(checkout)),
+    );
   }
 
   inEmptyPlace<T>(work: (place: Place) => Promise<T>): Promise<T> {
     return this.#using(
-      async () => this.#options.workspace.emptyPlace(),
+      unlimited,
+      () => this.#options.workspace.emptyPlace(),
       ({ place }) => work(place),
     );
   }
 
-  #using<F extends Pick<Checkout, 'remove'>, T>(make: () => Promise<F>, work: (folder: F) => Promise<T>): Promise<T> {
+  /** The caller has its result while the folder is still being removed. After an error it waits for that too. */
+  #using<F extends Pick<Checkout, 'remove'>, T>(
+    slot: Slot,
+    make: () => F,
+    work: (folder: F) => Promise<T>,
+  ): Promise<T> {
+    const { promise, resolve, reject } = Promise.withResolvers<T>();
     const use = async () => {
       this.signal.throwIfAborted();
-      const folder = await make();
+      let folder: F | undefined;
       try {
-        return await work(folder);
+        folder = make();
+        resolve(await work(folder));
+      } catch (error) {
+        throw machineFault(error, this.repository.gitDir) ?? error;
       } finally {
         // Should this fail, so does the workspace's own removal, which says why.
-        this.#tidied = this.track(this.#tidied.then(() => folder.remove()).catch(() => undefined));
-        if (this.signal.aborted) await this.#tidied;
+        await folder?.remove().catch(() => undefined);
       }
     };
-    return this.track(use());
+    const used = this.track(slot(use));
+    this.#folders.add(used);
+    used.catch(reject).finally(() => this.#folders.delete(used));
+    return promise;
+  }
+
+  /**
+   * Tries `work` once more after a fault of the machine, with one checkout at a time and each command alone. A shortage
+   * that commands caused together then goes away, and one that a single command causes is seen to be its own.
+   */
+  async retryingAlone<T>(work: (isRetry: boolean) => Promise<T>): Promise<T> {
+    try {
+      return await work(false);
+    } catch (error) {
+      if (!(error instanceof MachineFault)) throw error;
+      this.#oneAtATime ??= { base: pLimit(1), change: pLimit(1) };
+      this.#retries++;
+      try {
+        await Promise.allSettled(this.#folders);
+        return await work(true);
+      } finally {
+        if (--this.#retries === 0) this.#oneAtATime = undefined;
+      }
+    }
   }
 
   /** Runs a command once a slot is free. */
   async execute(label: Label, command: Command): Promise<Logged & { hosts: CommandResult['hosts'] }> {
-    const result = await this.#inSlot(() => {
+    const result = await this.#inSlot(this.bench.slot, () => {
       this.#options.onStart?.({ state: label.state, name: label.name, command: label.command });
-      return this.bench.sandbox.run({ ...command, signal: this.signal });
+      return this.bench.sandbox.run({ ...command, signal: this.signal, alone: this.#retries > 0 });
     });
     const log = redact(result.output, [...this.secrets]);
     const outcome = result.timedOut ? 'timed-out' : result.exitCode === 0 ? 'passed' : 'failed';
@@ -105,7 +156,7 @@ export class Session {
   }
 
   /** The signal also ends the wait, which another run's suite could otherwise draw out. */
-  #inSlot<T>(work: () => Promise<T>): Promise<T> {
+  #inSlot<T>(slot: Slot, work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.signal.throwIfAborted();
       const giveUp = () => reject(this.signal.reason);
@@ -115,7 +166,7 @@ export class Session {
         this.signal.throwIfAborted();
         return work();
       };
-      this.bench.slot(start).then(resolve, reject);
+      slot(start).then(resolve, reject);
     });
   }
 

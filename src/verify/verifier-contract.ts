@@ -5,6 +5,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { TreeEntry } from '../workspace/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { CheckoutSlots } from './checkout-slots.ts';
 import type { CheckRun, Evidence, State } from './evidence.ts';
 import type { TestResult } from './runners/runner.ts';
 
@@ -18,6 +19,8 @@ export interface Bench {
   registries?: string[];
   /** Runs a set-up or suite once one of the process's slots is free. */
   slot<T>(work: () => Promise<T>): Promise<T>;
+  /** Without them, checkouts are not counted. */
+  checkouts?: CheckoutSlots;
   /** Whether a run can be put off until a fault of the machine has passed. If not, the fault makes it `unverified`. */
   canWait?: boolean;
 }

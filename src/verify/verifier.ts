@@ -1,6 +1,7 @@
 import { loadGrammars } from '../ecosystems/index.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { isLockfile } from '../policy/generated.ts';
+import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { Project } from './detect/project.ts';
@@ -52,6 +53,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     if (!canRun(machine)) return [{ setup: [], rewrote: [], checks: [] }];
     return runBaseline(session, provisioner, machine, base);
   });
+  const byProducts = async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []);
   const baseSetup = async () => (await baseline())[0].setup;
 
   async function sourceAt(commit: string): Promise<Source> {
@@ -74,8 +76,10 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     if (machine.missing.length > 0 && !recipe.configured) return undefined;
     const link = linkFor(base, source);
     const tree = link.length > 0 ? await checkout.snapshot() : undefined;
-    const runs = await provisioner.provision(checkout, source, source, link);
-    if (tree) await checkout.restore(tree);
+    // Also after a fault of the machine, or a retry would take what set-up rewrote for the role's own edits.
+    const runs = await provisioner
+      .provision(checkout, source, source, link)
+      .finally(() => tree && checkout.restore(tree));
     if (runs.length > 0) await checkout.ignoreUntracked();
     return runs.find(isBroken)?.run;
   }
@@ -84,8 +88,9 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     const [{ provisioner }, source] = await Promise.all([equipment(), sourceAt(commit)]);
     const steps = relockSteps(source.project, changed);
     if (steps.length === 0 || options.baseDependencies) return { lockfiles: [] };
-    return session.inCheckout(commit, async (checkout) => {
-      // The base's install holds the package managers.
+    // The base's install holds the package managers.
+    await provisioner.installs.of(base);
+    return session.inCheckout(source.state, commit, async (checkout) => {
       const broken = (await provisioner.provision(checkout, base, source, steps)).find(isBroken);
       if (broken) return { lockfiles: [], broken: broken.run };
       const written = await repository.changes(commit, await checkout.snapshot());
@@ -146,11 +151,29 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     return runTrial(session, provisioner, { base, source }, request);
   }
 
-  /** Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. */
+  /** Work that a fault of the machine stops is tried again. If it recurs, a run that cannot wait goes on with `instead`. */
+  function despiteFaults<T>(work: (isRetry: boolean) => Promise<T>, instead: (why: string) => T | Promise<T>) {
+    const tried = session.retryingAlone(work).catch((error) => {
+      const fault = machineFault(error, repository.gitDir);
+      if (!fault || options.bench.canWait) throw fault ?? error;
+      return instead(`${fault.message} That says nothing about the change. ${fault.remedy}`);
+    });
+    return session.track(tried);
+  }
+
+  /**
+   * Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. After a fault of
+   * the machine it is begun anew.
+   */
   function once<T>(work: () => Promise<T>): () => Promise<T> {
     let started: Promise<T> | undefined;
     return () => {
-      started ??= session.track(work());
+      started ??= session.track(
+        work().catch((error) => {
+          if (error instanceof MachineFault) started = undefined;
+          throw error;
+        }),
+      );
       return started;
     };
   }
@@ -167,13 +190,22 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       })),
     },
     baseline: () => session.track(baseline().then(() => undefined)),
-    byProducts: async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []),
-    prepare: (checkout, commit) => session.track(prepare(checkout, commit)),
-    relock: (commit, changed) => session.track(relock(commit, changed)),
+    byProducts: () => despiteFaults(byProducts, () => []),
+    prepare: (checkout, commit) => session.track(session.retryingAlone(() => prepare(checkout, commit))),
+    relock: (commit, changed) => session.track(session.retryingAlone(() => relock(commit, changed))),
     withServices: (script) => withServices(config.services, script),
     format: (checkout, paths) => session.track(formatFiles(session, recipe, checkout, paths)),
-    verify: (claim) => session.track(verify(claim)),
-    trial: (request) => session.track(trial(request)),
+    verify: (claim) =>
+      despiteFaults(
+        // On a retry the base goes first, so that nothing of the change's is on the disk beside it.
+        (isRetry) => (isRetry ? baseline().then(() => verify(claim)) : verify(claim)),
+        (why) => verify({ ...claim, forbidden: why }),
+      ),
+    trial: (request) =>
+      despiteFaults(
+        () => trial(request),
+        (why) => ({ command: '', output: why, tests: [] }),
+      ),
     close: () => session.close(),
   };
 }

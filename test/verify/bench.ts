@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { repositoryConfig } from '../../src/config/repository.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
+import { checkoutSlots } from '../../src/verify/checkout-slots.ts';
 import { evidence } from '../../src/verify/evidence.ts';
 import { createVerifier } from '../../src/verify/verifier.ts';
 import { tempDir } from '../support/git-repo.ts';
@@ -14,7 +15,7 @@ export async function openBench(options = undefined) {
   if (!options) shared ??= openSandbox();
   const sandbox = await (options ? openSandbox(options) : shared);
   if (options) onTestFinished(() => sandbox.close());
-  return { sandbox, cacheDir: tempDir(), cacheBytes: 4 * 2 ** 30, slot: (work) => work() };
+  return { sandbox, cacheDir: tempDir(), cacheBytes: 4 * 2 ** 30, slot: (work) => work(), checkouts: checkoutSlots(2) };
 }
 
 export async function verifierFor(repo, { bench = undefined, config = {}, ...options } = {}) {

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { Crowded } from '../../sandbox/machine-fault.ts';
 import { type ToolCall, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -28,7 +29,14 @@ export function sandboxed(worktree: Worktree, { description, script, timeLimitMs
     async run(msLeft) {
       const timeoutMs = Math.min(timeLimitMs, Math.max(1000, msLeft));
       const command = { place: checkout.place, script: worktree.withServices(script), ...(env && { env }) };
-      const result = await sandbox.run({ ...command, timeoutMs, readOnly: !writable, signal });
+      const result = await sandbox.run({ ...command, timeoutMs, readOnly: !writable, signal }).catch((error) => {
+        // The machine has room again, and only the model can make its command need less.
+        if (!(error instanceof Crowded)) throw error;
+        const removed = error.resource === 'disk' ? ', and files that it wrote were removed' : '';
+        throw new ToolError(
+          `${error.message} This command used the most, so it was ended${removed}. Try a smaller one.`,
+        );
+      });
       const ending = result.timedOut
         ? `stopped after ${Math.round(timeoutMs / 1000)} s`
         : `exit code ${result.exitCode ?? 'none: killed'}`;

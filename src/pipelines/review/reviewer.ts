@@ -7,9 +7,11 @@ import type { Portion } from '../../review/portions.ts';
 import { type Recorded, settles } from '../../review/record.ts';
 import { type Judgement, judgeRepro, type Laboratory } from '../../review/repro.ts';
 import { type Candidate, sift } from '../../review/sift.ts';
+import { MachineFault } from '../../sandbox/machine-fault.ts';
 import { memoryBrief } from '../briefs.ts';
-import { hire, throwaway } from '../hiring.ts';
+import { hire } from '../hiring.ts';
 import type { Workshop } from '../workshop.ts';
+import type { ReviewerCheckout } from './checkouts.ts';
 
 /** What all the reviewers of one commit share. */
 export interface Desk {
@@ -41,8 +43,8 @@ export async function readPortion(
   desk: Desk,
   portion: Portion,
   name: string,
+  place: ReviewerCheckout,
 ): Promise<Reading | { stop: Stop }> {
-  const place = throwaway(shop, desk.lab.head, desk.mayRun);
   const { conversation, instructions } = hire(shop, place, { name, role: reviewer, model: shop.config.model.reviewer });
   const request = async () =>
     brief(
@@ -85,8 +87,9 @@ export async function readPortion(
       findings: [...standing, ...proven],
       refuted: Math.max(0, refuted.length - proven.length),
     };
-  } finally {
-    place.release();
+  } catch (error) {
+    if (!(error instanceof MachineFault) || shop.bench.canWait) throw error;
+    return { stop: { ending: 'blocked', reason: error.message, next: error.remedy } };
   }
 }
 

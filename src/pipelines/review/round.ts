@@ -7,6 +7,7 @@ import { NO_REVIEW, type Review, type ReviewRound, reviewRound } from '../../rev
 import type { Evidence } from '../../verify/evidence.ts';
 import { evidenceBrief } from '../briefs.ts';
 import { sideBySide, type Workshop } from '../workshop.ts';
+import { ReviewerCheckouts } from './checkouts.ts';
 import { recordFindings } from './recording.ts';
 import { type Desk, type Reading, readPortion } from './reviewer.ts';
 
@@ -89,16 +90,19 @@ export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOr
 async function readAll(shop: Workshop, desk: Desk, portions: Portion[]) {
   let stop: Stop | undefined;
   const limit = pLimit(PARALLEL_REVIEWERS);
+  const checkouts = new ReviewerCheckouts(shop, desk.lab.head, desk.mayRun);
   const work = portions.map((part, index) =>
     limit(async (): Promise<Reading | undefined> => {
       shop.signal.throwIfAborted();
-      const result = stop ? { stop } : await readPortion(shop, desk, part, `${desk.name}:reviewer:${index + 1}`);
+      const name = `${desk.name}:reviewer:${index + 1}`;
+      const result = stop ? { stop } : await checkouts.lend((place) => readPortion(shop, desk, part, name, place));
       if (!('stop' in result)) return result;
       stop = result.stop;
       return undefined;
     }),
   );
   const results = await sideBySide(shop, work);
+  await checkouts.close();
   const missed = portions.flatMap(({ paths }, index) => (results[index] ? [] : paths));
   return { readings: results.flatMap((reading) => reading ?? []), missed, stop };
 }

@@ -5,7 +5,7 @@ import { judgeChecks } from './checks.ts';
 import { type Comparison, type Findings, gather } from './findings.ts';
 import { judgeGuard } from './guard.ts';
 import { lineage } from './lineage.ts';
-import { casesOf, settle } from './outcome.ts';
+import { casesOf, mentionsFullDisk, type Outcomes, ranOutOfDisk, settle } from './outcome.ts';
 import { failToPass, judgeProof } from './proof.ts';
 import { judgeFailures, judgeVanished } from './regressions.ts';
 import { judgeRewrites } from './rewrites.ts';
@@ -36,6 +36,8 @@ export function compare({ checks, files, ...attempts }: Observations): Compariso
 export function judge(seen: Observations): Findings {
   const comparison = compare(seen);
   const [before, beforeAgain] = seen.before ?? [];
+  const starved = outOfDisk([before, beforeAgain], comparison.head);
+  const usable = (attempt?: Attempt) => new Map([...settle(attempt)].filter(([name]) => !starved.includes(name)));
   const findings = gather(
     judgeSetup(seen.base[0], seen.head[0]),
     judgeChecks(comparison),
@@ -43,8 +45,8 @@ export function judge(seen: Observations): Findings {
     judgeVanished(comparison),
     judgeProof(
       comparison,
-      failToPass(comparison, settle(before), comparison.head),
-      failToPass(comparison, settle(beforeAgain), settle(seen.proof)),
+      failToPass(comparison, usable(before), comparison.head),
+      failToPass(comparison, usable(beforeAgain), settle(seen.proof)),
     ),
     { flags: seen.guard ? judgeGuard(comparison, settle(...seen.guard)) : [] },
     judgeRewrites(seen.base[0], seen.head[0]),
@@ -65,6 +67,7 @@ export function judge(seen: Observations): Findings {
       flaky.length > 0,
       `${count(flaky.length, 'test', 'tests')} gave different results on the same code, which proves nothing.`,
     ],
+    [starved.length > 0, 'Without the change a check says that the disk is full, so its failures prove nothing.'],
     [
       isCutShort && fixed.length === 0,
       'Without the change the tests do not run to their end, and a missing result proves nothing.',
@@ -74,6 +77,13 @@ export function judge(seen: Observations): Findings {
     { ...findings, fixed, alreadyFailing },
     { notVerified: remarks.flatMap(([applies, remark]) => (applies ? remark : [])) },
   );
+}
+
+/** The checks that blame a full disk without the change. Some suites print those words whenever they run. */
+function outOfDisk(before: (Attempt | undefined)[], head: Outcomes): string[] {
+  const usual = [...head].flatMap(([name, { result }]) => (mentionsFullDisk(result) ? name : []));
+  const names = before.flatMap((attempt) => attempt?.checks.filter(ranOutOfDisk) ?? []).map(({ run }) => run.name);
+  return names.filter((name) => !usual.includes(name));
 }
 
 /** A suite that runs against both the source and the build would count each of its tests twice. */

@@ -1,3 +1,4 @@
+import { saysOutOfDisk } from '../../sandbox/disk.ts';
 import type { Evidence } from '../evidence.ts';
 import { SERVICE_FAILED } from '../setup/services.ts';
 import type { Attempt, CheckResult } from '../states/result.ts';
@@ -56,9 +57,16 @@ export function isEnvironmental(result: CheckResult): boolean {
   return exitCode === null || [SERVICE_FAILED, 126, 127, 137, 143].includes(exitCode) || ranOutOfDisk(result);
 }
 
-export function ranOutOfDisk({ run, log, report }: CheckResult): boolean {
-  const said = [log, ...(report?.tests ?? []).map(({ message }) => message ?? '')];
-  return run.outcome !== 'passed' && said.some((text) => /no space left on device|disk quota exceeded/i.test(text));
+/**
+ * Whether a red check says that the disk was full. The sandbox throws for the shortages that it sees. These words could
+ * be anyone's, so they may only ever take an excuse or a proof away.
+ */
+export function ranOutOfDisk(result: CheckResult): boolean {
+  return result.run.outcome !== 'passed' && mentionsFullDisk(result);
+}
+
+export function mentionsFullDisk({ log, report }: CheckResult): boolean {
+  return saysOutOfDisk(log) || (report?.tests ?? []).some(({ message = '' }) => saysOutOfDisk(message));
 }
 
 export function casesOf(outcomes: Outcomes): Case[] {

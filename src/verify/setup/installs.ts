@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { cp, lstat, realpath, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { MachineFault } from '../../sandbox/machine-fault.ts';
 import type { Ecosystem, Install } from '../detect/ecosystem.ts';
 import type { Session } from '../session.ts';
 import { locate, type SetupCommands } from './setup-commands.ts';
@@ -63,8 +64,11 @@ export class Installs {
       config.env,
       bench.registries,
     );
-    const work = this.#installs.get(key) ?? this.#session.track(this.#fetch(key, source, ecosystem, install));
+    const known = this.#installs.get(key);
+    if (known) return known;
+    const work = this.#session.track(this.#fetch(key, source, ecosystem, install));
     this.#installs.set(key, work);
+    work.catch((error) => error instanceof MachineFault && this.#installs.delete(key));
     return work;
   }
 
@@ -81,7 +85,7 @@ export class Installs {
       await this.#session.announce(value);
       return withLayers(value, hit.id, hit.dir);
     }
-    return this.#session.inCheckout(source.commit, async (checkout) => {
+    return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
       const { place } = checkout;
       Object.assign(place.env, this.#commands.environment(place, source.recipe.ecosystems));
       const result = await this.#commands.install(checkout, source, ecosystem, install);

@@ -33,7 +33,9 @@ export interface Plan extends Occasion {
 export async function runAttempt(session: Session, provisioner: Provisioner, plan: Plan): Promise<Attempt> {
   const planned = plan.narrowOnly ? narrowable(plan) : plan.checks;
   if (planned.length === 0) return { setup: [], rewrote: [], checks: [] };
-  return session.inCheckout(plan.commit, async (checkout) => {
+  // An install needs a checkout of its own, so it comes first.
+  await provisioner.installs.of(plan.source);
+  return session.inCheckout(plan.state, plan.commit, async (checkout) => {
     const setup = await provisioner.provision(checkout, plan.source, plan, plan.link);
     if (setup.some(isBroken)) {
       const checks = planned.map((check) => ({ run: notRun(labelOf(check, plan)), log: '', rewrote: [] }));

@@ -1,3 +1,4 @@
+import { saysOutOfDisk } from '../../sandbox/disk.ts';
 import { type Check, recipeFor } from '../detect/recipe.ts';
 import { isTestCommand } from '../runners/toolchains.ts';
 import type { Session } from '../session.ts';
@@ -44,6 +45,9 @@ function trialOf({ checks }: Attempt, only: string[]): Trial {
   return {
     command: telling?.run.command ?? '',
     output: telling?.log ?? '',
-    tests: suites.flatMap(({ report }) => (report?.complete ? report.tests : [])),
+    // A test that blames a full disk shows nothing about the code, whether or not the sandbox saw the disk fill.
+    tests: suites
+      .flatMap(({ report }) => (report?.complete ? report.tests : []))
+      .filter(({ message = '' }) => !saysOutOfDisk(message)),
   };
 }

@@ -1,0 +1,34 @@
+import { throwaway } from '../hiring.ts';
+import type { Workshop } from '../workshop.ts';
+
+export type ReviewerCheckout = ReturnType<typeof throwaway>;
+
+/** Lends the reviewers of one commit their checkouts. There are never more on disk than reviewers at work. */
+export class ReviewerCheckouts {
+  readonly #make: () => ReviewerCheckout;
+  readonly #mayRun: boolean;
+  /** Those that nobody has changed, or can. */
+  readonly #clean: ReviewerCheckout[] = [];
+
+  constructor(shop: Workshop, commit: string, mayRun: boolean) {
+    this.#make = () => throwaway(shop, commit, mayRun);
+    this.#mayRun = mayRun;
+  }
+
+  /** Reviewers that can only read share one checkout. Any other has its own, which is passed on if it was only read. */
+  async lend<T>(work: (checkout: ReviewerCheckout) => Promise<T>): Promise<T> {
+    if (!this.#mayRun) {
+      this.#clean[0] ??= this.#make();
+      return work(this.#clean[0]);
+    }
+    const lent = this.#clean.pop() ?? this.#make();
+    const result = await work(lent);
+    if (lent.isUntouched()) this.#clean.push(lent);
+    else await lent.remove();
+    return result;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#clean.splice(0).map(({ remove }) => remove()));
+  }
+}
