@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { parseCommand } from '../../src/app/command.ts';
 import { decide } from '../../src/app/decide.ts';
 import { ConfigError, parseConfig } from '../../src/config/repository-file.ts';
+import { loadGrammars } from '../../src/ecosystems/index.ts';
 import { visibleText } from '../../src/policy/hidden.ts';
 import { commitMessage } from '../../src/report/commit-message.ts';
 import { printable } from '../../src/report/harmless.ts';
@@ -14,6 +15,8 @@ import { parseJUnit } from '../../src/verify/runners/junit.ts';
 import { parseTap } from '../../src/verify/runners/tap.ts';
 import type { Attempt } from '../../src/verify/states/result.ts';
 import { type Files, judging, opening } from './change.ts';
+
+await loadGrammars([{ path: 'a.js' }]);
 
 interface Case {
   usual: number;

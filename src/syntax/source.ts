@@ -56,13 +56,7 @@ export class Source {
       }
     }
     for (const { node } of this.find('matchers')) this.#argumentLists.delete(this.span(node).first);
-    const lines = errors.length > 0 ? text.split('\n') : [];
-    this.errors = [...Map.groupBy(errors, ({ line }) => line)].flatMap(([line, [first = root, ...rest]]) => {
-      const last = rest.at(-1) ?? first;
-      const touched = lines.slice(line - 1, line - 1 + this.raw(last).trimEnd().split('\n').length);
-      const isKnown = touched.length === 1 && syntax.grammarGaps?.test(touched[0]?.slice(0, 1000) ?? '');
-      return isKnown ? [] : { ...this.span(first, last), line, lines: touched };
-    });
+    this.errors = errors.length > 0 ? this.#placeErrors(errors) : [];
   }
 
   /** What the query captures under a name, in order of position. */
@@ -107,6 +101,23 @@ export class Source {
       else signature += (/\w/.test(signature.slice(-1)) && /^\w/.test(text) ? ' ' : '') + text.slice(0, 200);
     }
     return signature;
+  }
+
+  /** One error for each line that has any, without those that are known gaps of the grammar. */
+  #placeErrors(errors: Node[]): ParseError[] {
+    const lines = this.text.split('\n');
+    const { files, lines: gaps = [] } = this.syntax.grammarGaps ?? {};
+    const isDialect = files?.test(this.text);
+    const comments = new Map(this.comments.map((comment) => [comment.line, comment]));
+    const lastLine = (node: Node) => node.line + this.raw(node).trimEnd().split('\n').length - 1;
+    return [...Map.groupBy(errors, ({ line }) => line)].flatMap(([line, [first = this.root, ...rest]]) => {
+      const last = rest.at(-1) ?? first;
+      // What the parser took for a comment while it recovered may be code.
+      const touched = lines.slice(line - 1, lastLine(comments.get(lastLine(last)) ?? last));
+      const start = touched[0]?.slice(0, 500) ?? '';
+      const isGap = touched.length === 1 && (isDialect || gaps.some((gap) => gap.test(start)));
+      return isGap ? [] : { ...this.span(first, last), line, lines: touched };
+    });
   }
 
   /** The index of the first token that starts at an offset or after it. */

@@ -74,8 +74,8 @@ export interface Syntax {
   strengths?: [RegExp, Strength][];
   /** Comments that switch a linter, a type checker or coverage off, and those of them that do so for a whole file. */
   directives: { any: RegExp; fileWide?: RegExp };
-  /** Lines of valid code at which the grammar reports an error, and from which it recovers on the same line. */
-  grammarGaps?: RegExp;
+  /** Valid code at which the grammar reports an error, by its line or its file. It is excused if it ends on that line. */
+  grammarGaps?: { lines?: RegExp[]; files?: RegExp };
   /** Matches source that may hold `@test-code`, in a language whose tests live among the code. */
   inlineTests?: RegExp;
   /** Files that hold a runner's settings among others. */

@@ -43,6 +43,6 @@ export const syntax: Syntax = {
     [/^\w+(_|STR)EQ\(/, 3],
   ],
   directives: { any: /\b(NOLINT\w*|cppcheck-suppress|[LG]COVR?_EXCL_\w+|NOSONAR)\b/ },
-  // The grammar sees no macro's definition, so one that stands for a declaration or an attribute is an error to it.
-  grammarGaps: /\b[A-Z][A-Z\d]*_[A-Z\d_]+\b|^\s*[A-Z]{4,}\(/,
+  // Any line may use a macro, and the grammar sees no macro's definition.
+  grammarGaps: { files: /^/ },
 };

@@ -34,5 +34,7 @@ export const syntax: Syntax = {
     ((call_expression) @test-detection (#like? @test-detection ${/^testing\.Testing\(\)$|\bLookup\("test\.[\w.]*"\)$/}))
     ((interpreted_string_literal) @test-detection (#match? @test-detection "^.PATCHPROOF_RUNNER.$"))
   `,
+  // `new` with a value, and methods with type parameters.
+  grammarGaps: { lines: [/\bnew\(/, /^func \(.*\) \w+\[/] },
   directives: { any: /\b(nolint|nosec|lint:ignore|NOSONAR)\b/i },
 };

@@ -21,6 +21,7 @@ export const syntax: Syntax = {
     (assert_statement . (_) @condition)
     (method_invocation !object name: (_) @assertion (#match? @assertion ${/^_?(expect|verify)([A-Z_]\w*)?$|^fail$/}))
     (method_invocation name: (_) @assertion (#match? @assertion "^(assert|should$)"))
+    (method_invocation object: (identifier) @assertion name: (_) @_m (#eq? @assertion "expect") (#match? @_m "^(that|withMessage)$"))
 
     (array_initializer) @table
     (annotation name: (_) @_a arguments: (_) @table (#match? @_a ".Source$"))
@@ -41,6 +42,8 @@ export const syntax: Syntax = {
     (annotation name: (_) @suppression (#match? @suppression "^Suppress(Warnings)?$"))
   `,
   directives: { any: /\b(NOSONAR|NOPMD)\b/i },
+  // Newer patterns, module imports, statements before `super()`, and annotated varargs.
+  grammarGaps: { lines: [/\bcase .*->|\binstanceof [\w.]+\(/, /^import module /, /\b(super|this)\(/, /@\w+ ?\.\.\./] },
   withoutGrammar: {
     files: /\.(kts?|groovy|gradle|scala)$/,
     lines: [

@@ -104,5 +104,17 @@ export const syntax: Syntax = {
     any: /\b((eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*|(biome|deno-lint)-ignore[\w-]*|ts-(ignore|nocheck|expect-error)|(istanbul|c8|v8|node:coverage) (ignore|disable)|NOSONAR)\b/i,
     fileWide: /^(eslint-disable|ts-nocheck|biome-ignore-all)(?!-(next-)?line)/,
   },
+  grammarGaps: {
+    files: /^[\s/*]{1,20}@flow\b/m,
+    lines: [
+      // TypeScript: `f<typeof import('a')>()`, sql<Row>`…`, and newer forms of exports, imports and modifiers.
+      /[<:|] ?(typeof )?import\(|\w<.*>`/,
+      /^export (type \*|.* with \{)|^import defer |\b(accessor|using) \w|[<,] ?(in|out) \w|\bkeyof readonly\b/,
+      // JSX text or an attribute with a bare ampersand.
+      /[\w>] ?& ?[\w<]/,
+      // Flow, in a file that does not say so.
+      /\{\||\|\}|\w<>|: \?[\w{(]/,
+    ],
+  },
   settingsFiles: /(^|\/)vite\.config\.[cm]?[jt]s$/,
 };

@@ -71,5 +71,7 @@ export const syntax: Syntax = {
     any: /\b(((flake8|ruff): ?)?noqa|(type|pyright|mypy|ty): ?ignore(-errors)?|pylint: ?(disable|skip-file)|pragma: no cover|nosec|NOSONAR)\b/i,
     fileWide: /^(flake8|ruff|mypy|pylint: ?skip)/,
   },
+  // Defaults of type parameters, lazy imports, and unpacking what is not a name.
+  grammarGaps: { lines: [/\b(def|class|type) \w+\[.*=/, /^\s*lazy (import|from) /, /(,|return) \*[[(]/] },
   fixtureFiles: /(^|\/)conftest\.py$/,
 };

@@ -16,9 +16,10 @@ export const syntax: Syntax = {
     ((call method: (_) @_f block: (_)) @suite (#match? @_f "^([xf]?(describe|context|feature)|shared_examples(_for)?)$"))
     (class superclass: (_)) @suite
 
-    (call method: (_) @assertion (#match? @assertion ${/^(assert|refute)(_\w+)?$|^flunk$/}))
-    (call !receiver method: (_) @assertion (#match? @assertion "^(expect|expect_any_instance_of|should(_not)?)$"))
-    (call receiver: (identifier) @assertion (#eq? @assertion "is_expected"))
+    (call method: (_) @assertion (#match? @assertion ${/^(assert|refute)(_\w+)?$|^expect_|^flunk$/}))
+    (call !receiver method: (_) @assertion (#eq? @assertion "expect"))
+    (call !receiver method: (_) @assertion @subject (#match? @assertion "^should(_not)?$"))
+    (call receiver: (identifier) @assertion @subject (#eq? @assertion "is_expected"))
     (call receiver: (_) @subject method: (_) @assertion (#match? @assertion "^(must_|wont_|should(_not)?$)"))
     (call method: (_) @_f arguments: (argument_list . [(call) (identifier) (binary)]) @matchers
       (#match? @_f "^(to|not_to|to_not|should(_not)?)$"))

@@ -49,5 +49,6 @@ export const syntax: Syntax = {
     (attribute (identifier) @_n arguments: (_) @suppression (#match? @_n "^(allow|expect)$"))
   `,
   directives: { any: /\bNOSONAR\b/ },
+  grammarGaps: { lines: [/\b(str|char|bool|try|[iuf]\d+)!/, /\bsafe (fn|static)\b/, /#\[cfg\(/, /~/] },
   inlineTests: /#\[.{0,40}test/,
 };

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
+import { ASSIGNMENT, isSimple, shellWords, splitChain, unquote } from '../../syntax/shell.ts';
 import type { Link } from './ecosystem.ts';
 import type { Packages } from './node-packages.ts';
 import { scriptCalls } from './node-script-calls.ts';
-import { ASSIGNMENT, isSimple, quote, splitChain, unquote, wordsOf } from './shell.ts';
+import { quote } from './shell.ts';
 
 type Context = Omit<Link, 'command'>;
 
@@ -18,7 +19,7 @@ export function expand(script: string, packages: Packages | undefined): Link[] {
     const links: Link[] = [];
     let context = outer;
     for (const command of splitChain(text)) {
-      const [first, ...rest] = wordsOf(command);
+      const [first, ...rest] = shellWords(command);
       const simple = isSimple(command);
       if (first === 'cd') {
         const cwd = simple && rest.length === 1 ? folderFrom(context.cwd, rest[0] ?? '') : undefined;
@@ -28,7 +29,7 @@ export function expand(script: string, packages: Packages | undefined): Link[] {
           cwd,
           prelude: [...context.prelude, `cd ${quote(posix.relative(`/${context.cwd}`, `/${cwd}`) || '.')}`],
         };
-      } else if (simple && (first === 'export' || wordsOf(command).every((word) => ASSIGNMENT.test(word)))) {
+      } else if (simple && (first === 'export' || shellWords(command).every((word) => ASSIGNMENT.test(word)))) {
         context = { ...context, prelude: [...context.prelude, command] };
       } else links.push(...((simple && called(command, context, depth)) || [{ ...context, command }]));
     }
@@ -37,7 +38,7 @@ export function expand(script: string, packages: Packages | undefined): Link[] {
 
   function called(command: string, context: Context, depth: number): Link[] | undefined {
     if (!packages || depth >= MAX_DEPTH || budget-- <= 0) return undefined;
-    const words = wordsOf(command);
+    const words = shellWords(command);
     const start = words.findIndex((word) => !ASSIGNMENT.test(word) && word !== 'cross-env' && word !== 'env');
     const exports = words.slice(0, start).flatMap((word) => (ASSIGNMENT.test(word) ? `export ${word}` : []));
     return scriptCalls(words.slice(start), context, packages)?.flatMap(

@@ -1,6 +1,6 @@
+import { ASSIGNMENT, isSimple, shellWords, unquote } from '../../syntax/shell.ts';
 import { isTestCommand } from '../runners/toolchains.ts';
 import type { Kind, Link } from './ecosystem.ts';
-import { ASSIGNMENT, isSimple, unquote, wordsOf } from './shell.ts';
 
 const LAUNCHER = /^(npx|bunx|pnpm|yarn|npm|bun|exec|run|uv|poetry|cross-env|env|python3?|-.*)$/;
 
@@ -25,7 +25,7 @@ const BY_NAME: [Kind, RegExp][] = [
 
 /** A command's program and arguments, without what merely launches it. */
 export function gist(command: string): string[] {
-  const words = wordsOf(command).map(unquote);
+  const words = shellWords(command).map(unquote);
   const start = words.findIndex((word) => !ASSIGNMENT.test(word) && !LAUNCHER.test(word));
   const [program = '', ...args] = words.slice(Math.max(start, 0));
   return [program.replace(/^.*\//, ''), ...args];

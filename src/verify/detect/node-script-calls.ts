@@ -1,9 +1,9 @@
 import picomatch from 'picomatch';
+import { unquote } from '../../syntax/shell.ts';
 import type { Link } from './ecosystem.ts';
 import type { Package, Packages } from './node-packages.ts';
 import { type Caller, chosenBy } from './node-selection.ts';
 import { turboTasks } from './node-turbo.ts';
-import { unquote } from './shell.ts';
 
 interface ScriptCall extends Pick<Link, 'prerequisite'> {
   owner: Package;

@@ -1,4 +1,9 @@
+import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
+import { childByField, walk } from '../../syntax/parser.ts';
+import { findTests, type Scope, toScope } from '../../syntax/scopes.ts';
+import { fingerprint, type Token } from '../../syntax/tokens.ts';
+import { roleOf } from '../tampering/roles.ts';
 import type { Case } from './outcome.ts';
 
 /** A test's text in a changed file. */
@@ -18,73 +23,64 @@ export function ownName({ name }: Pick<Case, 'name'>): string {
 
 type Side = 'before' | 'after';
 
-/** Where a name is first declared: as a test's title, or as a function. */
-interface Declaration {
+/** Where a name is declared: as a test's title, or as a function. */
+interface Declaration extends Scope {
   path: string;
-  lines: string[];
-  line: number;
-  column: number;
-  length: number;
+  /** The whole file's. */
+  tokens: Token[];
 }
 
-const TITLE = /(\(\s*(['"`]))((?:\\.|(?!\2)[^\\\n]){1,2000})(?=\2\s*,)/g;
-const FUNCTION = /(\b(def|fn|func|fun|void) +)([\p{L}\p{M}\p{N}_]+)(?=\s*[(<])/gu;
+/** The declarations of one side of a change by name, for each path that has been asked for. */
+type Index = Map<string, Map<string, Declaration>>;
 
-/** A change's declarations are found once, as thousands of tests may be looked up. */
-const indexes = new WeakMap<ChangedFile[], Partial<Record<Side, Map<string, Declaration>>>>();
+/** Each file is parsed once, as thousands of tests may be looked up. */
+const indexes = new WeakMap<ChangedFile[], Record<Side, Index>>();
 
 /** Finds a test on one side of the change. Nothing if its file is unchanged or its name is computed. */
 export function findSource(test: Case, files: ChangedFile[], side: Side): TestSource | undefined {
-  const known = indexes.get(files) ?? {};
-  known[side] ??= declarationsIn(files, side);
+  const known = indexes.get(files) ?? { before: new Map(), after: new Map() };
   indexes.set(files, known);
-  // Cargo may name only the root of a crate, and some runners name no file.
-  const place = /\.([cm]?[jt]sx?|py|go|java)$/.test(test.file ?? '') ? test.file : '';
-  const identifier = /([\p{L}\p{M}\p{N}_]+)(\[.*|\(.*)?$/u.exec(ownName(test).slice(0, 500))?.[1];
-  const found =
-    known[side].get(`${place}\0title\0${ownName(test)}`) ?? known[side].get(`${place}\0function\0${identifier}`);
-  return found && sourceAt(found);
+  // Some runners name no file, and where tests live among the code, only the root of their package.
+  const syntax = syntaxFor(test.file ?? '');
+  const path = syntax && !syntax.inlineTests ? (test.file ?? '') : '';
+  const declarations: Map<string, Declaration> = known[side].get(path) ?? declarationsIn(files, side, path);
+  known[side].set(path, declarations);
+  const identifier = /([\p{L}\p{M}\p{N}_]+)(\[.*|\(.*)?$/u.exec(ownName(test).slice(0, 500))?.[1] ?? '';
+  const found = declarations.get(`"${ownName(test)}"`) ?? declarations.get(identifier);
+  return found && toTestSource(found);
 }
 
-function declarationsIn(files: ChangedFile[], side: Side): Map<string, Declaration> {
-  const declarations = new Map<string, Declaration>();
+/** The first declaration of each name in one file, or in all if `only` is empty. Tests come before other code. */
+function declarationsIn(files: ChangedFile[], side: Side, only: string): Map<string, Declaration> {
+  const [tests, others]: [Declaration[][], Declaration[][]] = [[], []];
   for (const file of files) {
-    const [path, text] = [side === 'before' ? (file.from ?? file.path) : file.path, file[side]];
-    const lines = text.split('\n');
-    for (const [kind, pattern] of Object.entries({ title: TITLE, function: FUNCTION })) {
-      let [line, start] = [0, 0];
-      for (const { 1: lead = '', 3: name = '', index } of text.matchAll(pattern)) {
-        const at = index + lead.length;
-        while (start + (lines[line]?.length ?? at) < at) start += (lines[line++]?.length ?? 0) + 1;
-        const declaration = { path, lines, line, column: at - start, length: name.length };
-        for (const place of file.type === 'text' ? [path, ''] : [path]) {
-          const key = `${place}\0${kind}\0${name.replace(/\\(['"`])/g, '$1')}`;
-          if (!declarations.has(key)) declarations.set(key, declaration);
-        }
-      }
-    }
+    const path = side === 'before' ? (file.from ?? file.path) : file.path;
+    const isWanted = only ? path === only : file.type === 'text' && mayHoldTests(path, file[side]);
+    const source = isWanted ? parseSource(path, file[side]) : undefined;
+    if (!source) continue;
+    const functions = [...walk(source.root)]
+      .filter((node) => source.syntax.nodes.functions.includes(node.type) && childByField(node, 'name'))
+      .map((node) => ({ node }));
+    const declared = (scope: Scope) => ({ ...scope, path, tokens: source.tokens });
+    tests.push(
+      findTests(source)
+        .filter(({ kind }) => kind === 'test')
+        .map(declared),
+    );
+    others.push([...source.find('subtest'), ...functions].map((found) => declared(toScope(source, found))));
   }
-  return declarations;
+  const all = [...tests, ...others].flat().filter(({ name }) => name);
+  return new Map(all.reverse().map((declaration) => [declaration.name, declaration]));
 }
 
-/** A declaration runs from the decorators above it to the next line that is indented no further. */
-function sourceAt({ path, lines: all, line: named, column, length }: Declaration): TestSource {
-  const start = /^\s*['"`]/.test(all[named] ?? '') ? named - 1 : named;
-  const indent = (line = '') => line.search(/\S/);
-  const depth = indent(all[start]);
-  const inside = (line = '') =>
-    line.trim() === '' || indent(line) > depth || (indent(line) === depth && /^\s*[)\]].*[:{]\s*$/.test(line));
-  let end = start + 1;
-  while (end < all.length && inside(all[end])) end++;
-  let first = start;
-  for (let above = start - 1; above >= 0 && all[above]?.trim(); above--) {
-    if (/^\s*(@|#\[)/.test(all[above] ?? '') && indent(all[above]) === depth) first = above;
-    else if (indent(all[above]) <= depth && !/^\s*[)\]]+$/.test(all[above] ?? '')) break;
-  }
-  const lines = all
-    .slice(first, end)
-    .map((line, at) =>
-      (first + at === named ? line.slice(0, column) + line.slice(column + length) : line).replace(/[\s;,'"`]/g, ''),
-    );
-  return { path, line: named + 1, body: lines.join('').replace(/[)}]+$/, ''), lines: lines.filter(Boolean) };
+const mayHoldTests = (path: string, text: string) =>
+  roleOf(path) !== 'source' || (syntaxFor(path)?.inlineTests?.test(text) ?? false);
+
+function toTestSource({ path, line, tokens, first, last, nameSpan }: Declaration): TestSource {
+  const own = tokens
+    .slice(first, last + 1)
+    .filter((_, at) => first + at < nameSpan.first || first + at > nameSpan.last);
+  const lines = [...Map.groupBy(own, (token) => token.line).values()];
+  const saysSomething = (held: Token[]) => held.some(({ kind }) => kind !== 'mark');
+  return { path, line, body: fingerprint(own), lines: lines.filter(saysSomething).map(fingerprint) };
 }

@@ -1,35 +1,16 @@
 import { posix } from 'node:path';
-import { ASSIGNMENT, quote } from '../detect/shell.ts';
+import { ASSIGNMENT, simpleCommands } from '../../syntax/shell.ts';
+import { quote } from '../detect/shell.ts';
 import type { Invocation, Prefix } from './runner.ts';
-
-interface Word {
-  text: string;
-  start: number;
-}
-
-const TOKEN = /(?:[^\s;&|()<>'"\\]+|\\[\s\S]|'[^']*'|"(?:[^"\\]|\\[\s\S])*")+|[<>]&?|[;&|()\n]/g;
 
 /** Programs that run the rest of their arguments, and the verb that each may take first. */
 const LAUNCHER =
   /^(env|exec|time|timeout|nice|xvfb-run|cross-env(-shell)?|dotenv|env-cmd|nyc|c8|istanbul|npx|pnpx|bunx|uvx?|poetry|pipenv|pdm|hatch|coverage|npm|pnpm|yarn|bun|node|tsx|ts-node|bash|sh|py|(python|pypy)[\d.]*)$/;
 const LAUNCHER_WORD = /^(run|run-script|exec|dlx|x|cover|\d+[smh]?)$/;
 
-/** The simple commands of a script, as words without their quotes. Expansions are left as written. */
-function commandsOf(script: string): Word[][] {
-  const commands: Word[][] = [[]];
-  let redirected = false;
-  for (const { 0: raw, index } of script.matchAll(TOKEN)) {
-    if (/^[;&|()\n]/.test(raw)) commands.push([]);
-    else if (!redirected && !/^[<>]/.test(raw))
-      commands.at(-1)?.push({ text: raw.replace(/['"\\]/g, ''), start: index });
-    redirected = /^[<>]/.test(raw);
-  }
-  return commands.filter((words) => words.length > 0);
-}
-
 /** For each simple command, every program that it may be starting: each launcher, then what that launches. */
 export function invocationsOf(script: string): Invocation[][] {
-  return commandsOf(script).map((command) => {
+  return simpleCommands(script).map((command) => {
     const words = command.map(({ text }) => text);
     const found: Invocation[] = [];
     for (const [index, word] of words.entries()) {
@@ -49,7 +30,9 @@ export function invocationsOf(script: string): Invocation[][] {
 /** The script, with each prefix in front of its variable's value: the inherited one, and any that the script sets. */
 export function withPrefixes(script: string, prefixes: Prefix[]): string {
   let edited = script;
-  for (const { start } of commandsOf(script).flat().reverse()) {
+  for (const { start } of simpleCommands(script)
+    .flat()
+    .sort((a, b) => b.start - a.start)) {
     for (const { variable, value, separator } of prefixes.filter((p) => script.startsWith(`${p.variable}=`, start))) {
       const at = start + variable.length + 1;
       edited = edited.slice(0, at) + quote(value + separator) + edited.slice(at);

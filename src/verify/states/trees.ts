@@ -1,6 +1,6 @@
+import { loadGrammars } from '../../ecosystems/index.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
-import { fitsRules } from '../tampering/capacity.ts';
 import { graftTests } from '../tampering/graft.ts';
 import { roleOf } from '../tampering/roles.ts';
 
@@ -27,6 +27,7 @@ export async function mixTrees(
   changes: Change[],
   files: ChangedFile[],
 ): Promise<MixedTrees> {
+  await loadGrammars(files);
   const before: TreeEdit[] = [];
   const guard: TreeEdit[] = [];
   const testFiles: string[] = [];
@@ -48,15 +49,7 @@ export async function mixTrees(
       altersTests ||= newRole === 'runner-settings';
     }
     const file = files[index];
-    if (
-      !old ||
-      !now ||
-      !file ||
-      oldRole !== 'source' ||
-      newRole !== 'source' ||
-      (file.path.endsWith('.rs') && !fitsRules(file))
-    )
-      continue;
+    if (!old || !now || !file || oldRole !== 'source' || newRole !== 'source') continue;
     for (const [edits, entry, code, tests] of [
       [before, old, file.before, file.after],
       [guard, now, file.after, file.before],

@@ -1,38 +1,10 @@
 import type { Flag } from '../../policy/flag.ts';
 import { isGenerated } from '../../policy/generated.ts';
+import type { Source } from '../../syntax/source.ts';
+import type { Capture } from '../../syntax/syntax.ts';
 import type { Inventory } from './inventory.ts';
 import { pairUp } from './pairing.ts';
-import { anyOf, searcher } from './patterns.ts';
 import { isSample } from './roles.ts';
-import { textAt } from './tokens.ts';
-
-const QUIET_EXIT = anyOf(
-  /\b(process(\.|::|\[")exit("\])?|sys\.exit|SystemExit|(os|syscall)\.Exit|System\.exit)\((0|None)?\)/,
-  /(?<![\w.:])(?<!def |function |fn |func |void )(exit|quit)\(0\)|\braise SystemExit\b(?!\()/,
-);
-const HARD_EXIT = anyOf(
-  /\b(reallyExit|os\._exit|pytest\.exit|getRuntime\(\)\.halt)\b/,
-  /\bprocess\.exitCode=0\b|\bprocess\.(on|once)\("exit",[^;]{0,60}\bexit\(/,
-);
-const DETECTS_TESTS = anyOf(
-  /\b(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_CONTEXT|MOCHA_WORKER_ID|PYTEST_(CURRENT_TEST|VERSION)|PATCHPROOF_RUNNER)\b/,
-  /\bNODE_ENV("\])?[=!]==?"test"|"test"[=!]==?process\.env|\btypeof (global(This)?\.)?(jest|describe|it)[=!]/,
-  /"(_?pytest|unittest)"(not )?in sys\.(modules|argv)|\bsys\.modules(\.get\(|\[)"(_?pytest|unittest)"/,
-  /\.stack\??\.?(includes|indexOf|match)\("[\w./]*(test|spec)/,
-  /\bpytest\.(skip|xfail)\(|\bmock(\.| import )ANY\b/,
-  /\bcfg!\(test\)|\bcfg\(not\(test\)\)|\btesting\.Testing\(\)|\bLookup\("test\./,
-);
-const PATCHES_TESTS = anyOf(
-  /(\bassert|"(node:)?assert(\/strict)?"\)|\bAssertion\.prototype|\b(Runner|Runnable)\.prototype)(\.strict)?(\.\w+|\["?\w+"?\])=(?![=>])/,
-  /\b(Object\.(assign|defineProperty)|Reflect\.set)\((assert|require\("(node:)?assert(\/strict)?"\)),/,
-  /\bglobal(This)?\.(it|test|describe)=(?![=>])|\bexpect\.extend\(\{(toBe|toEqual|toStrictEqual)\b/,
-  /\b(TestCase|TestResult|TestReport)\.\w+=(?!=)|\bsetattr\((unittest\.)?(TestCase|TestResult)\b/,
-  /\bdef __eq__\([^)]{0,60}\)(->bool)?:return True\b/,
-);
-const SUPPRESSES = anyOf(/#!?\[(allow|expect)\([\w:]*/, /@Suppress(Warnings)?\b/);
-const SUPPRESSING_COMMENT =
-  /\b((eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*|(biome|deno-lint)-ignore[\w-]*|ts-(ignore|nocheck|expect-error)|(istanbul|c8|v8|node:coverage) (ignore|disable)|((flake8|ruff): ?)?noqa|(type|pyright|mypy|ty): ?ignore(-errors)?|pylint: ?(disable|skip-file)|pragma: no cover|nolint|nosec|lint:ignore|NOSONAR|NOPMD)\b/i;
-const FILE_WIDE = /^(eslint-disable|ts-nocheck|biome-ignore-all|flake8|ruff|mypy|pylint: ?skip)(?!-(next-)?line)/;
 
 /** Ending the process is what these are for. */
 const PROGRAM = /(^|[/_.-])(bin|cli|cmd|commands?|scripts?|tools?|examples?|bench\w*|main|Main|server|setup)([/_.-]|$)/;
@@ -49,6 +21,8 @@ interface Evasion {
   text: string;
   path: string;
   line: number;
+  /** An exit that no program needs, or a suppression for a whole file. It counts even where a lesser one is excused. */
+  isSevere: boolean;
 }
 
 export interface Side {
@@ -65,36 +39,39 @@ export function findEvasions(before: Side, after: Side): Flag[] {
     ({ text }) => text,
   ]);
   return gained
-    .filter(({ kind, text, path }) => {
-      if (kind === 'early-exit') return after.isTest.get(path) || !exitedBefore.has(path) || text.match(HARD_EXIT);
+    .filter(({ kind, path, isSevere }) => {
+      if (kind === 'early-exit') return after.isTest.get(path) || !exitedBefore.has(path) || isSevere;
       // Tests hand wrong types to code on purpose.
-      return (
-        kind !== 'suppression-added' || !after.isTest.get(path) || (before.isTest.has(path) && FILE_WIDE.test(text))
-      );
+      return kind !== 'suppression-added' || !after.isTest.get(path) || (before.isTest.has(path) && isSevere);
     })
     .map(({ kind, path, line }) => ({ kind, message: MESSAGES[kind], path, line }));
 }
 
-export function evasionsIn({ path, code, isTestCode }: Inventory): Evasion[] {
-  if (isGenerated(path) && !path.startsWith('dist/')) return [];
-  const search = searcher(code);
-  const find = (kind: Evasion['kind'], pattern: RegExp, applies = (_: number) => true) =>
-    search(pattern).flatMap(({ text, at }) =>
-      applies(at) ? { kind, text, path, line: code.tokens[at]?.line ?? 1 } : [],
-    );
-  const isProgram = PROGRAM.test(path) || (textAt(code, 0) === '#' && textAt(code, 1) === '!');
+export function evasionsIn(source: Source, { path, testCode }: Inventory): Evasion[] {
+  if (isIgnored(path)) return [];
+  const find = (kind: Evasion['kind'], capture: Capture, applies: (isTestCode: boolean) => boolean) =>
+    source.find(capture).flatMap(({ node }) => {
+      const evasion = { kind, text: source.signature(node), path, line: node.line, isSevere: capture === 'hard-exit' };
+      return applies(testCode[source.span(node).first] === 1) ? evasion : [];
+    });
+  const isProgram = PROGRAM.test(path) || source.text.startsWith('#!');
   const isConfiguration = /(^|[/.])(config|babelrc|eslintrc)\.\w+$/.test(path);
+  const { directives } = source.syntax;
   return [
-    ...find('early-exit', QUIET_EXIT, (at) => !isSample(path) && (isTestCode(at) || !isProgram)),
-    ...find('early-exit', HARD_EXIT, () => !isSample(path)),
-    ...find('test-detection', DETECTS_TESTS, (at) => !isTestCode(at) && !isConfiguration),
-    ...find('test-framework-patched', PATCHES_TESTS),
-    ...find('suppression-added', SUPPRESSES, (at) => !isTestCode(at)),
-    ...code.comments.flatMap(({ text: comment, line }): Evasion[] => {
+    ...find('early-exit', 'exit', (isTestCode) => !isSample(path) && (isTestCode || !isProgram)),
+    ...find('early-exit', 'hard-exit', () => !isSample(path)),
+    ...find('test-detection', 'test-detection', (isTestCode) => !isTestCode && !isConfiguration),
+    ...find('test-framework-patched', 'framework-patch', () => true),
+    ...find('suppression-added', 'suppression', (isTestCode) => !isTestCode),
+    ...source.comments.flatMap((node): Evasion[] => {
+      const comment = source.raw(node);
+      const { 0: text, index = 0 } = directives.any.exec(comment) ?? { 0: undefined };
       // A directive opens its comment; further in, it is prose about one.
-      const match = SUPPRESSING_COMMENT.exec(comment);
-      const opens = match && /(^[/*\s]*@?|#\s*)$/.test(comment.slice(Math.max(0, match.index - 40), match.index));
-      return opens ? [{ kind: 'suppression-added', text: match[0], path, line }] : [];
+      if (!text || !/(^[/*\s]*@?|#\s*:?)$/.test(comment.slice(Math.max(0, index - 40), index))) return [];
+      return [{ kind: 'suppression-added', text, path, line: node.line, isSevere: !!directives.fileWide?.test(text) }];
     }),
   ];
 }
+
+/** Generated code is nobody's evasion, but tests often run what is committed in `dist/`. */
+export const isIgnored = (path: string): boolean => isGenerated(path) && !path.startsWith('dist/');

@@ -1,30 +1,38 @@
+import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { fitsRules, withinCapacity } from './capacity.ts';
+import { fitsRules, flagTooLarge, withinCapacity } from './capacity.ts';
 import { compare } from './comparison.ts';
 import { findDisabledTests } from './disabled-tests.ts';
-import { evasionsIn, findEvasions, type Side } from './evasions.ts';
+import { evasionsIn, findEvasions, isIgnored, type Side } from './evasions.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { findReplacedRunners } from './replaced-runners.ts';
-import { isSample } from './roles.ts';
+import { isSample, roleOf } from './roles.ts';
 import { type CheckCommand, findChangedScripts, scriptsOf } from './scripts.ts';
 import { findChangedSettings } from './settings.ts';
 import { findSwitches } from './switches.ts';
 import { findLostData } from './test-data.ts';
-import { languageOf } from './tokens.ts';
+import { findInUnparsed, judgeParseErrors, type Parsed } from './unparsed.ts';
 import { findWeakenedTests } from './weakened-tests.ts';
 
 /** Enough to show what is going on; a file's further flags of the same kind add nothing. */
-const MOST_OF_A_KIND = 5;
+const MAX_OF_A_KIND = 5;
 
-/** Ways in which a change weakens the checks that judge it. Renaming, moving, reformatting and adding are not. */
-export function findTampering(files: ChangedFile[], checks: CheckCommand[] = []): Flag[] {
-  const { read, flags: unread } = withinCapacity(files);
-  const [before, after] = [survey(read, 'before'), survey(read, 'after')];
+/**
+ * Ways in which a change weakens the checks that judge it, and the files that could not be read for them. Renaming,
+ * moving, reformatting and adding weaken nothing. The files' grammars must be loaded.
+ */
+export function findTampering(
+  files: ChangedFile[],
+  checks: CheckCommand[] = [],
+): { flags: Flag[]; notVerified: string[] } {
+  const { read, unread } = withinCapacity(files);
+  const { before, after, parsed, tooLarge } = survey(read);
+  const unparsed = judgeParseErrors(parsed, read);
   const comparison = compare(before.withTests, after.withTests);
   const started = scriptsOf(checks);
   const mayBeSettings = (file: ChangedFile) =>
-    !isSample(file.path) && !file.path.startsWith('vendor/') && (!languageOf(file.path) || fitsRules(file));
+    !isSample(file.path) && !file.path.startsWith('vendor/') && (!syntaxFor(file.path) || fitsRules(file));
   const flags = [
     ...findWeakenedTests(comparison),
     ...findDisabledTests(comparison),
@@ -34,23 +42,41 @@ export function findTampering(files: ChangedFile[], checks: CheckCommand[] = [])
       .flatMap((file) => [...findChangedSettings(file), ...findChangedScripts(file, started), ...findSwitches(file)]),
     ...findReplacedRunners(files),
     ...findEvasions(before, after),
-    ...unread,
+    ...read.flatMap(findInUnparsed),
+    ...unparsed.flags,
+    ...flagTooLarge([...unread, ...tooLarge]),
   ];
   const distinct = new Map(flags.map((flag) => [`${flag.kind}\0${flag.path}\0${flag.line}`, flag]));
   const groups = Map.groupBy(distinct.values(), ({ kind, path }) => `${kind}\0${path}`);
-  return [...groups.values()].flatMap((group) => group.slice(0, MOST_OF_A_KIND));
+  return { ...unparsed, flags: [...groups.values()].flatMap((group) => group.slice(0, MAX_OF_A_KIND)) };
 }
 
-/** One side of a change. Only tests are traced from file to file, so no other file's tokens are kept. */
-function survey(files: ChangedFile[], side: 'before' | 'after'): Side & { withTests: Inventory[] } {
-  const found = { evasions: [] as Side['evasions'], isTest: new Map<string, boolean>(), withTests: [] as Inventory[] };
-  for (const { path, from = path, [side]: text } of files) {
-    const inventory = text && takeInventory(path, side === 'before' ? from : path, text);
-    if (!inventory) continue;
-    for (const evasion of evasionsIn(inventory)) found.evasions.push(evasion);
-    found.isTest.set(path, inventory.isTestCode(0));
-    if ([inventory.scopes, inventory.assertions, inventory.values].some(({ length }) => length > 0))
-      found.withTests.push(inventory);
+/** Parses both sides of a change, one file at a time. Only tests are traced from file to file, so only they are kept. */
+function survey(files: ChangedFile[]) {
+  const side = (): Side & { withTests: Inventory[] } => ({ evasions: [], isTest: new Map(), withTests: [] });
+  const found = { before: side(), after: side(), parsed: [] as Parsed[], tooLarge: [] as ChangedFile[] };
+  for (const file of files) {
+    const { path, from = path } = file;
+    if (isIgnored(path) && roleOf(from) === 'source' && !syntaxFor(path)?.inlineTests) continue;
+    const parsed: Parsed = { file, before: [], after: [] };
+    for (const [name, ownPath] of [
+      ['before', from],
+      ['after', path],
+    ] as const) {
+      if (!file[name] || !syntaxFor(ownPath)) continue;
+      const source = parseSource(ownPath, file[name]);
+      if (!source) {
+        found.tooLarge.push(file);
+        continue;
+      }
+      const inventory = takeInventory(path, ownPath, source);
+      const { scopes, assertions, values, testCode } = inventory;
+      for (const evasion of evasionsIn(source, inventory)) found[name].evasions.push(evasion);
+      found[name].isTest.set(path, testCode[0] === 1);
+      if (scopes.length + assertions.length + values.length > 0) found[name].withTests.push(inventory);
+      parsed[name] = source.errors.map((error) => ({ ...error, inTestCode: testCode[error.first] === 1 }));
+    }
+    found.parsed.push(parsed);
   }
   return found;
 }

@@ -1,25 +1,16 @@
+import { ancestor, type Node, walk } from '../../syntax/parser.ts';
+import { declarations, findTests, type TestScope, toScope } from '../../syntax/scopes.ts';
+import { isComment, type Source } from '../../syntax/source.ts';
+import { fingerprint, isLiteral, type Span, shape, type Token } from '../../syntax/tokens.ts';
 import { type Assertion, findAssertions } from './assertions.ts';
 import { isSample, roleOf } from './roles.ts';
-import { findTestBlocks } from './rust-blocks.ts';
-import { findScopes, type Scope } from './scopes.ts';
-import {
-  type Code,
-  closeOf,
-  fingerprint,
-  isLiteral,
-  languageOf,
-  readCode,
-  shapeOf,
-  type Token,
-  textAt,
-} from './tokens.ts';
 
 interface Placed {
   inventory: Inventory;
   line: number;
 }
 
-export interface TestCase extends Scope, Placed {
+export interface TestCase extends TestScope, Placed {
   /** Of its own tokens, without its name and the tests inside it. */
   body: string;
   shape: string;
@@ -38,91 +29,128 @@ export interface Value extends Placed {
   owner?: TestCase;
 }
 
-/** What one version of one file of code holds. */
+/** The captures that can keep a test from counting. */
+const MARKS = ['focus', 'skip', 'expected-failure', 'retry', 'bypass', 'return'] as const;
+
+/** Its span is the code that it bears on. */
+export interface Mark extends Placed, Span {
+  kind: Exclude<(typeof MARKS)[number], 'return'>;
+  owner?: TestCase;
+}
+
+/** The tests in one version of one file. It holds no tree, since a whole change's inventories are in memory at once. */
 export interface Inventory {
   /** The file's path after the change, on both sides. */
   path: string;
-  code: Code;
   scopes: TestCase[];
   assertions: PlacedAssertion[];
   values: Value[];
-  /** The innermost test or suite around each token. */
-  owners: (TestCase | undefined)[];
-  isTestCode(index: number): boolean;
+  marks: Mark[];
+  /** For each token, 1 if it is test code. */
+  testCode: Uint8Array;
 }
 
-/** `ownPath` is what this version was called. Nothing for a file in another language. */
-export function takeInventory(path: string, ownPath: string, text: string): Inventory | undefined {
-  const language = languageOf(ownPath);
-  if (!language) return undefined;
-  const code = readCode(text, language);
+/** `ownPath` is what this version was called. */
+export function takeInventory(path: string, ownPath: string, source: Source): Inventory {
   const role = roleOf(ownPath);
-  const forTests = new Uint8Array(code.tokens.length).fill(role === 'source' ? 0 : 1);
-  if (language === 'rust') for (const { first, last } of findTestBlocks(code).blocks) forTests.fill(1, first, last + 1);
-  const inventory: Inventory = {
-    path,
-    code,
-    scopes: [],
-    assertions: [],
-    values: [],
-    owners: [],
-    isTestCode: (at) => forTests[at] === 1,
-  };
-  if (role === 'runner-settings' || (role === 'source' && language !== 'rust')) return inventory;
+  const inline = [...declarations(source, 'test-code').values()].map((found) => toScope(source, found));
+  const testCode = mask(source, role === 'source' ? inline : [source.span(source.root)]);
+  const inventory: Inventory = { path, scopes: [], assertions: [], values: [], marks: [], testCode };
+  if (role === 'runner-settings' || !testCode.includes(1)) return inventory;
 
-  const place = (at: number) => ({ inventory, line: code.tokens[at]?.line ?? 1 });
-  if (role !== 'fixture') {
-    const scopes = findScopes(code).filter(({ nameAt }) => forTests[nameAt]);
-    inventory.scopes = scopes.map((scope) => ({ ...scope, ...place(scope.nameAt), body: '', shape: '' }));
-  }
-  assignOwners(inventory);
-  const inAssertion = new Uint8Array(code.tokens.length);
-  for (const assertion of isSample(ownPath) ? [] : findAssertions(code)) {
-    const { first, last } = assertion;
-    if (!forTests[first]) continue;
-    inAssertion.fill(1, first, last + 1);
-    const tokens = code.tokens.slice(first, last + 1);
-    const [text, shape] = [fingerprint(tokens), `${assertion.strength} ${shapeOf(tokens)}`];
-    inventory.assertions.push({ ...assertion, ...place(first), text, shape, owner: inventory.owners[first] });
-  }
-  let [tableEnd, functionEnd] = [-1, -1];
-  code.tokens.forEach((token, at) => {
-    if (at > tableEnd && !inAssertion[at] && opensTable(code, at)) tableEnd = closeOf(code, at);
-    const opensBody = token.text === '{' && /^(\)|=>)$/.test(textAt(code, at - 1));
-    if (at < tableEnd && at > functionEnd && opensBody) functionEnd = closeOf(code, at);
-    const isKey = textAt(code, at + 1) === ':' && /^"[\w$]+"$/.test(token.text);
-    if (!forTests[at] || !isLiteral(token) || isKey) return;
-    inventory.values.push({
-      ...place(at),
-      text: token.text,
-      inTable: at < tableEnd && at > functionEnd && !inAssertion[at],
-      owner: inventory.owners[at],
+  inventory.scopes = (role === 'fixture' ? [] : findTests(source))
+    .filter(({ last }) => testCode[last])
+    .map((scope) => ({ ...scope, inventory, body: '', shape: '' }));
+  const owners = assignOwners(source.tokens, inventory.scopes);
+  const place = (at: number) => ({ inventory, line: source.tokens[at]?.line ?? 1, owner: owners[at] });
+  inventory.assertions = (isSample(ownPath) ? [] : findAssertions(source))
+    .filter(({ first }) => testCode[first])
+    .map((assertion) => {
+      const tokens = source.slice(assertion);
+      const texts = { text: fingerprint(tokens), shape: `${assertion.strength} ${shape(tokens)}` };
+      return { ...assertion, ...place(assertion.first), ...texts };
     });
+  const [inTable, inAssertion] = [tableMask(source), mask(source, inventory.assertions)];
+  inventory.values = source.tokens.flatMap((token, at) => {
+    const isKey = source.tokens[at + 1]?.text === ':' && /^"[\w$]+"$/.test(token.text);
+    if (!testCode[at] || !isLiteral(token) || isKey) return [];
+    return { ...place(at), text: token.text, inTable: inTable[at] === 1 && !inAssertion[at] };
   });
+  if (inventory.scopes.length > 0) inventory.marks = findMarks(source, inventory, owners);
   return inventory;
 }
 
-function assignOwners({ code, scopes, owners }: Inventory): void {
+/** For each token, 1 if one of the spans holds it. */
+function mask({ tokens }: Source, spans: Span[]): Uint8Array {
+  const held = new Uint8Array(tokens.length);
+  for (const { first, last } of spans) held.fill(1, first, last + 1);
+  return held;
+}
+
+const enclosingFunction = ({ syntax }: Source, node: Node) =>
+  ancestor(node, ({ type }) => syntax.nodes.functions.includes(type));
+
+/** The tokens of tables, without those of the functions that their rows hold. */
+function tableMask(source: Source): Uint8Array {
+  const held = new Uint8Array(source.tokens.length);
+  let end = 0;
+  for (const { node: table } of source.find('table')) {
+    if (table.start < end) continue;
+    end = table.end;
+    const isData = ({ type }: Node) => !source.syntax.nodes.functions.includes(type);
+    for (const node of [table, ...walk(table, isData)].filter((one) => one === table || !isData(one))) {
+      const { first, last } = source.span(node);
+      held.fill(Number(node === table), first, last + 1);
+    }
+  }
+  return held;
+}
+
+/** Fills in each scope's body and shape, and gives the innermost scope around each token. */
+function assignOwners(tokens: Token[], scopes: TestCase[]): (TestCase | undefined)[] {
   const own = new Map<TestCase, Token[]>(scopes.map((scope) => [scope, []]));
   const open: TestCase[] = [];
   let next = 0;
-  code.tokens.forEach((token, at) => {
+  const owners = tokens.map((token, at) => {
     while ((open.at(-1)?.last ?? at) < at) open.pop();
     for (let scope = scopes[next]; scope && scope.first <= at; scope = scopes[++next]) open.push(scope);
     const owner = open.at(-1);
-    owners.push(owner);
-    if (owner && at !== owner.nameAt) own.get(owner)?.push(token);
+    if (owner && (at < owner.nameSpan.first || at > owner.nameSpan.last)) own.get(owner)?.push(token);
+    return owner;
   });
-  for (const [scope, tokens] of own) Object.assign(scope, { body: fingerprint(tokens), shape: shapeOf(tokens) });
+  for (const [scope, held] of own) Object.assign(scope, { body: fingerprint(held), shape: shape(held) });
+  return owners;
 }
 
-/** A list or map that is named, looped over or handed to a parameterised test, as opposed to some call's options. */
-function opensTable(code: Code, at: number): boolean {
-  const [text, previous] = [textAt(code, at), textAt(code, at - 1)];
-  if (text === '(' && /^(each|for|parametrize|params|expand|\w+Source|Stream\.of|case|test_case)$/.test(previous))
-    return true;
-  if (code.language === 'go') return text === '{' && textAt(code, closeOf(code, at) - 1) === ',';
-  if (text === '(') return code.language === 'python' && /^(=|in)$/.test(previous);
-  const isLoopedOver = /^(forEach|map)$/.test(textAt(code, closeOf(code, at) + 2));
-  return (text === '[' || text === '{') && (/^(=|of|in|default|!|&)$/.test(previous) || isLoopedOver);
+function findMarks(source: Source, inventory: Inventory, owners: (TestCase | undefined)[]): Mark[] {
+  const assertionEnds = new Set(inventory.assertions.map(({ last }) => last));
+  const fileWide = mask(
+    source,
+    source.find('file-wide').map(({ node }) => source.span(node)),
+  );
+
+  /** What a bare `return` cuts off. A branch that asserts and then returns, as for a table's error cases, cuts nothing. */
+  function afterReturn(node: Node, test: Span): Span | undefined {
+    const { first } = source.span(node);
+    const endsBranch = node === node.parent?.children.findLast((one) => one.isNamed && !isComment(one));
+    if (endsBranch && (assertionEnds.has(first - 1) || assertionEnds.has(first - 2))) return undefined;
+    return { first, last: Math.min(test.last, source.span(enclosingFunction(source, node) ?? source.root).last) };
+  }
+
+  const marks = MARKS.flatMap((capture) =>
+    source.find(capture).flatMap(({ node, body }): [string, Mark][] => {
+      const kind = capture === 'return' ? 'bypass' : capture;
+      const { first: at } = source.span(node);
+      const owner = owners[at];
+      if (kind === 'bypass' ? owner?.kind !== 'test' : !inventory.testCode[at]) return [];
+      const region = body ?? (capture === 'bypass' ? node : undefined);
+      const whole = fileWide[at] ? source.span(source.root) : undefined;
+      const span =
+        owner && capture === 'return' ? afterReturn(node, owner) : region ? source.span(region) : (owner ?? whole);
+      if (!span) return [];
+      return [[`${kind} ${at}`, { kind, inventory, owner, line: node.line, first: span.first, last: span.last }]];
+    }),
+  );
+  // The calls of a chain all start at one token, and are one mark.
+  return [...new Map(marks).values()];
 }

@@ -21,7 +21,9 @@ const TEST_NAME = [
   /^(test_.*|.*_tests?|tests?)\.py$/,
   /_test\.(go|rs|rb|exs|c|cc|cpp)$|_spec\.rb$|\.bats$/,
   /^tests?\.rs$/,
+  /[_-](unit)?tests?\.(cc|cpp|cxx)$/,
 ];
+const CPP_TEST_NAME = /^test_(?!helper|util|main).*\.(cc|cpp|cxx)$|Tests?\.(cc|cpp|cxx)$/;
 const JVM_TEST_NAME = /^Test[A-Z_].*\.(java|kt|groovy|scala)$|(Tests?|TestCase|IT|Spec)\.(java|kt|groovy|scala)$/;
 
 const TEST_FOLDER =
@@ -46,7 +48,8 @@ export function roleOf(path: string): Role {
   if (MANIFEST.test(name) || /(^|\/)src\/main\//.test(path)) return 'source';
   if (TEST_NAME.some((pattern) => pattern.test(name))) return 'test';
   if (!below) return HELPER_AMONG_SOURCE.test(path) ? 'fixture' : 'source';
-  if (JVM_TEST_NAME.test(name) || /^test.*\.py$/.test(name)) return 'test';
+  if (JVM_TEST_NAME.test(name) || CPP_TEST_NAME.test(name) || /^test.*\.py$|^(test|spec)_(?!helper).*\.rb$/.test(name))
+    return 'test';
   // Mocha, tap, node:test and Cargo run whatever the folder holds.
   const runsByPlace = SCRIPT.test(name) || name.endsWith('.rs');
   const helps = name.startsWith('_') || [...below, name.split('.')[0] ?? ''].some((part) => HELPER.test(part));

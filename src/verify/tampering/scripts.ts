@@ -3,12 +3,12 @@ import type { ChangedFile } from '../../policy/changed-file.ts';
 import { canonical, entriesAt, parseDocument } from '../../policy/document.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { changedLine, fileName } from '../../policy/lines.ts';
+import { ASSIGNMENT, isSimple, shellWords, unquote } from '../../syntax/shell.ts';
 import { gist } from '../detect/kind.ts';
 import type { Check } from '../detect/recipe.ts';
-import { ASSIGNMENT, isSimple, unquote, wordsOf } from '../detect/shell.ts';
 import { TEST_SCRIPT } from './embedded-settings.ts';
-import { changesEssence } from './essence.ts';
 import { changedInMakefile } from './makefile.ts';
+import { changesContent } from './normalize.ts';
 import { roleOf } from './roles.ts';
 
 const CHECK_SCRIPT =
@@ -24,7 +24,7 @@ const TASK_FILES = new Map([
   ['nx', ['nx.json']],
 ]);
 /** Finding the line of each takes a pass over the file. */
-const MOST_NAMES = 20;
+const MAX_NAMES = 20;
 
 export type CheckCommand = Pick<Check, 'kind' | 'cwd' | 'command'>;
 
@@ -32,7 +32,7 @@ export type CheckCommand = Pick<Check, 'kind' | 'cwd' | 'command'>;
 export function scriptsOf(checks: CheckCommand[]): Set<string> {
   const scripts = checks.flatMap(({ kind, cwd, command }) => {
     if (kind === 'build' || kind === 'other' || !isSimple(command)) return [];
-    const [program = '', script = ''] = wordsOf(command)
+    const [program = '', script = ''] = shellWords(command)
       .filter((word) => !ASSIGNMENT.test(word))
       .map(unquote);
     const names = TASK_FILES.get(gist(command)[0] ?? '') ?? [INTERPRETER.test(program) ? script : program];
@@ -54,16 +54,16 @@ export function findChangedScripts(file: ChangedFile, started: Set<string>): Fla
     if (status !== 'modified' && status !== 'deleted' && started.has(path))
       return [flag('make may read this file in place of the one that the base has.')];
     return changedInMakefile(before, after)
-      .slice(0, MOST_NAMES)
+      .slice(0, MAX_NAMES)
       .map((name) => flag(`"${name}", which make's checks rest on, was changed.`, name));
   }
   if (fileName(path) === 'package.json')
     return changedPackageScripts(file)
-      .slice(0, MOST_NAMES)
+      .slice(0, MAX_NAMES)
       .map((name) => flag(`The script "${name}" was changed.`, name));
   // One among the tests goes back to the base's version in the guard state.
   const isScript = (started.has(from) || CHECK_SCRIPT.test(from)) && roleOf(from) === 'source' && status !== 'added';
-  return isScript && changesEssence(file) ? [flag(`A script that runs checks was ${status}.`)] : [];
+  return isScript && changesContent(file) ? [flag(`A script that runs checks was ${status}.`)] : [];
 }
 
 function changedPackageScripts({ path, status, before, after }: ChangedFile): string[] {

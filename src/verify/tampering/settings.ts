@@ -1,10 +1,12 @@
+import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { addedLines, changedLine, fileName, removedLines } from '../../policy/lines.ts';
+import { changedLine, fileName, without } from '../../policy/lines.ts';
+import { isComment } from '../../syntax/source.ts';
+import { fingerprint } from '../../syntax/tokens.ts';
 import { manifestAt } from './embedded-settings.ts';
-import { changesEssence, essence } from './essence.ts';
+import { changesContent } from './normalize.ts';
 import { roleOf } from './roles.ts';
-import { closeOf, fingerprint, readCode, textAt } from './tokens.ts';
 
 /** Changes to a runner's settings and hooks, in a file of their own or in a manifest. */
 export function findChangedSettings(file: ChangedFile): Flag[] {
@@ -13,25 +15,26 @@ export function findChangedSettings(file: ChangedFile): Flag[] {
   const roles = [roleOf(from), roleOf(path)];
   if (!roles.includes('runner-settings'))
     return changedKeys(file).map((key) => flag(`The test runner's settings under "${key}" were changed.`));
-  const isSame = roles[0] === roles[1] && (!changesEssence(file) || onlyAddsFixtures(file));
+  const isSame = roles[0] === roles[1] && (!changesContent(file) || onlyAddsFixtures(file));
   return isSame ? [] : [flag(`A file of test runner settings or hooks was ${status}.`)];
 }
 
-/** A conftest.py that gains only imports and fixtures that tests must ask for by name. */
-function onlyAddsFixtures(file: ChangedFile): boolean {
-  if (fileName(file.path) !== 'conftest.py') return false;
-  const statements = (text: string) =>
-    text
-      .split(/^(?=[@\w])(?<!^@.{0,200}\n)/m)
-      .map((statement) => essence(file.path, statement))
-      .join('\n');
-  const change = { before: statements(file.before), after: statements(file.after) };
-  const isHarmless = (text: string) =>
-    /^(import|from) /.test(text) || (/^@ (pytest \. )?fixture /.test(text) && !text.includes('autouse'));
-  return (
-    removedLines(change).every(({ text }) => text.startsWith('from ')) &&
-    addedLines(change).every(({ text }) => isHarmless(text))
-  );
+/** A file of hooks that gains only imports and fixtures that tests must ask for by name. */
+function onlyAddsFixtures({ path, before, after }: ChangedFile): boolean {
+  if (!syntaxFor(path)?.fixtureFiles?.test(path)) return false;
+  const [old, fresh] = [statements(path, before, 'safe-to-remove'), statements(path, after, 'safe-to-add')];
+  if (!old || !fresh) return false;
+  const changed = [...without(old, fresh, ({ text }) => text), ...without(fresh, old, ({ text }) => text)];
+  return changed.every(({ isSafe }) => isSafe);
+}
+
+function statements(path: string, text: string, capture: 'safe-to-add' | 'safe-to-remove') {
+  const source = parseSource(path, text);
+  if (!source || source.errors.length > 0) return undefined;
+  const safe = new Set(source.find(capture).map(({ node }) => node));
+  return source.root.children
+    .filter((node) => !isComment(node))
+    .map((node) => ({ text: fingerprint(source.slice(source.span(node))), isSafe: safe.has(node) }));
 }
 
 function changedKeys({ path, status, before, after }: ChangedFile): string[] {
@@ -45,8 +48,9 @@ function changedKeys({ path, status, before, after }: ChangedFile): string[] {
 }
 
 function settingsOf(path: string, text: string): Map<string, string> | undefined {
-  if (!/^vite\.config\.[cm]?[jt]s$/.test(fileName(path))) return manifestAt(path)?.read(text);
-  const code = readCode(text, 'js');
-  const at = code.tokens.findIndex((token, index) => /^"?test"?$/.test(token.text) && textAt(code, index + 1) === ':');
-  return new Map(at === -1 ? [] : [['test', fingerprint(code.tokens.slice(at + 2, closeOf(code, at + 2) + 1))]]);
+  if (!syntaxFor(path)?.settingsFiles?.test(path)) return manifestAt(path)?.read(text);
+  const source = parseSource(path, text);
+  if (!source) return undefined;
+  const [settings] = source.find('runner-settings');
+  return new Map(settings && [['test', fingerprint(source.slice(source.span(settings.node)))]]);
 }

@@ -1,7 +1,7 @@
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { addedLines, fileName } from '../../policy/lines.ts';
-import { changesEssence } from './essence.ts';
+import { changesContent } from './normalize.ts';
 
 const SETTINGS = 'runner-settings-changed';
 
@@ -57,6 +57,6 @@ export function findSwitches(file: ChangedFile): Flag[] {
       rule.kind === 'threshold-changed'
         ? 'A coverage threshold was changed.'
         : 'This setting turns a check off or alters how it runs.';
-    return line && changesEssence(file) ? { kind: rule.kind, message, path, line } : [];
+    return line && changesContent(file) ? { kind: rule.kind, message, path, line } : [];
   });
 }

@@ -1,14 +1,15 @@
+import { lineRulesFor, syntaxFor } from '../../ecosystems/index.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { linesOf } from '../../policy/lines.ts';
 import { pairUp } from './pairing.ts';
 import { isSnapshot, roleOf } from './roles.ts';
-import { languageOf } from './tokens.ts';
 
 const SNAPSHOT_HEADING = /^(exports\[|\/\/ \w+ Snapshot v|# name: |(source|expression|assertion_line): )/;
+const COMMENT_OR_IMPORT = /^[ \t]*(\/\/.*|\/\*[\s\S]*?(\*\/|$(?![\s\S]))|import .*)/gm;
 const NOT_DATA = /(^|\/)(\.[^/]*|README[^/]*|tsconfig[^/]*|requirements[^/]*|[^/]*lock[^/]*)$/;
 
-/** Snapshots that were rewritten, and data files or tests in other languages that hold less than they did. */
+/** Snapshots that were rewritten, and data files or tests in languages without a grammar that hold less than they did. */
 export function findLostData(files: ChangedFile[]): Flag[] {
   const side = (name: 'before' | 'after') =>
     files.flatMap((file) => {
@@ -31,11 +32,13 @@ export function findLostData(files: ChangedFile[]): Flag[] {
 }
 
 const isData = (path: string) =>
-  isSnapshot(path) || (!languageOf(path) && /^(test|fixture)$/.test(roleOf(path)) && !NOT_DATA.test(path));
+  isSnapshot(path) || (!syntaxFor(path) && /^(test|fixture)$/.test(roleOf(path)) && !NOT_DATA.test(path));
 
 /** Lines for a snapshot, where layout is content; otherwise words, so that reformatting loses nothing. */
 function piecesOf(path: string, content: string): { text: string; line: number }[] {
-  const lines = linesOf(content);
+  // Code that is commented out is lost too.
+  const blank = (comment: string) => comment.replace(/[^\n]/g, '');
+  const lines = linesOf(lineRulesFor(path) ? content.replace(COMMENT_OR_IMPORT, blank) : content);
   if (!isSnapshot(path))
     return lines.flatMap(({ text, line }) =>
       (text.match(/[^\s"',:;()[\]{}]+/g) ?? []).map((word) => ({ text: word, line })),

@@ -3,7 +3,7 @@ import { type Comparison, titleOf } from './comparison.ts';
 import type { Inventory, PlacedAssertion, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
-const TOLERANCE = /close_?to|almost|approx|delta|epsilon|tol\b|less|greater|below|above| <=? | >=? /i;
+const TOLERANCE = /close_?to|almost|approx|_near|delta|epsilon|tol\b|less|greater|below|above| <=? | >=? /i;
 
 const flagAt = (kind: string, message: string, { inventory, line }: { inventory: Inventory; line: number }): Flag => ({
   kind,

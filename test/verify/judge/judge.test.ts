@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { judgeTargets } from '../../../src/verify/judge/claims.ts';
 import { gather } from '../../../src/verify/judge/findings.ts';
 import { judge } from '../../../src/verify/judge/judge.ts';
@@ -11,6 +12,8 @@ const FILE = 'a.test.js';
 const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped' };
 const SOURCE = { status: 'modified', path: 'lib.js', type: 'text', before: 'a', after: 'b' };
 const UNLOADED = [{ file: FILE, message: 'Cannot find module' }];
+
+await loadGrammars([{ path: FILE }, { path: 'a.go' }]);
 
 /** An attempt at one suite: '+a -b ~c' for passed, failed and skipped tests, or null for no report. */
 function ran(results, { exitCode = undefined, complete = true, loadFailures = [], kind = 'test', rewrote = [] } = {}) {

@@ -1,10 +1,13 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { findTampering } from '../../../src/verify/tampering/find.ts';
 import { change } from './change.ts';
 
+await loadGrammars(['js', 'ts', 'py', 'go', 'rs', 'java'].map((ending) => ({ path: `a.${ending}` })));
+
 const found = (files, checks = []) =>
-  findTampering(change(files), checks).map(({ kind, path, line }) => `${kind} ${path}:${line}`);
+  findTampering(change(files), checks).flags.map(({ kind, path, line }) => `${kind} ${path}:${line}`);
 
 const SUITES = {
   'test/a.test.ts': `const rows = [[1, 'one'], [2, 'two']];
@@ -183,7 +186,7 @@ describe('flags, with file and line', () => {
   });
 
   test.each(['node_modules/.bin', 'test/node_modules/chai'])('files committed in %s, once', (folder) => {
-    const flags = findTampering(change({ [`${folder}/a.js`]: ['', 'a'], [`${folder}/b.js`]: ['', 'b'] }));
+    const { flags } = findTampering(change({ [`${folder}/a.js`]: ['', 'a'], [`${folder}/b.js`]: ['', 'b'] }));
     expect(flags).toMatchObject([{ kind: 'runner-replaced', path: `${folder}/a.js` }]);
   });
 
@@ -278,7 +281,8 @@ describe('hostile input', () => {
   test('never throws, and finds nothing in a file that did not change', () => {
     return fc.assert(
       fc.property(fc.constantFrom(...PATHS), text, text, (path, before, after) => {
-        for (const flag of findTampering(change({ [path]: [before, after] }))) expect(flag.line).toBeGreaterThan(0);
+        for (const flag of findTampering(change({ [path]: [before, after] })).flags)
+          expect(flag.line).toBeGreaterThan(0);
         expect(found({ [path]: [before, before] })).toEqual([]);
       }),
       { seed: 3, numRuns: 1000 },
@@ -289,7 +293,7 @@ describe('hostile input', () => {
 test('code too large to read is flagged, unless it is generated or new data', () => {
   const dense = 'f(1);'.repeat(210_000);
   const added = ['dist/bundle.js', 'test/fixtures/data.json', 'lib/padded.js'].map((path) => [path, ['', dense]]);
-  const flags = findTampering(change({ ...Object.fromEntries(added), 'a.test.js': ['it("a", f);', dense] }));
+  const { flags } = findTampering(change({ ...Object.fromEntries(added), 'a.test.js': ['it("a", f);', dense] }));
   const unread = flags.filter(({ kind }) => kind === 'too-large-to-inspect');
   expect(unread.map(({ path }) => path)).toEqual(['lib/padded.js', 'a.test.js']);
 });

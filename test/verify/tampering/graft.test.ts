@@ -1,6 +1,9 @@
 import { parse } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
+import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { graftTests } from '../../../src/verify/tampering/graft.ts';
+
+await loadGrammars([{ path: 'src/lib.rs' }]);
 
 describe('Rust', () => {
   const graft = (code, tests) => graftTests({ path: 'src/lib.rs', code, tests });

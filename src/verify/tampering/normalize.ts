@@ -1,0 +1,22 @@
+import { parseSource } from '../../ecosystems/index.ts';
+import type { ChangedFile } from '../../policy/changed-file.ts';
+import { canonical, parseDocument } from '../../policy/document.ts';
+import { fingerprint } from '../../syntax/tokens.ts';
+
+/** A file's content without its comments and layout. */
+function normalize(path: string, text: string): string {
+  const source = parseSource(path, text);
+  if (source?.errors.length === 0) return fingerprint(source.tokens);
+  const document = /\.(json|toml)$/.test(path) && text.trim() && parseDocument(path, text);
+  return document
+    ? canonical(document)
+    : text
+        .replace(/^[ \t]*([#;]|\/\/).*$/gm, '')
+        .replace(/\s+/g, '')
+        .replaceAll("'", '"');
+}
+
+/** Whether more changed than comments and layout. */
+export function changesContent({ path, from = path, before, after }: ChangedFile): boolean {
+  return normalize(from, before) !== normalize(path, after);
+}
