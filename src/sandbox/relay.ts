@@ -10,7 +10,7 @@ import type { LookupFunction } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { TLSSocket } from 'node:tls';
-import { createGunzip } from 'node:zlib';
+import { constants, createGunzip } from 'node:zlib';
 import { secureContextFor } from '@anthropic-ai/sandbox-runtime/dist/sandbox/mitm-leaf.js';
 import { stripBrackets, stripHopByHop } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
 import { proxyAuthority, trustedAuthorities } from './authority.ts';
@@ -99,25 +99,35 @@ export class Relay {
   async #download(credential: Credential, url: URL, request: IncomingMessage, response: ServerResponse) {
     // Only what can be read can be masked, so compression is undone here.
     const takesGzip = /\bgzip\b/.test(request.headers['accept-encoding'] ?? '');
-    const sent = this.#upstream(url, credential).request(request.method, url, {
+    const asked = {
       ...pickHeaders(request.headers, REQUEST_HEADERS),
       'accept-encoding': takesGzip ? 'gzip' : 'identity',
       ...credential.headers,
-    });
-    const answer = await answerTo(sent.end(), response);
+    };
+    const ask = (): Promise<IncomingMessage> => {
+      const sent = this.#upstream(url, credential).request(request.method, url, asked).end();
+      // The registry may have closed an idle connection just then, and not every package manager tries again.
+      return answerTo(sent, response).catch((error) =>
+        sent.reusedSocket && !response.destroyed ? ask() : Promise.reject(error),
+      );
+    };
+    const answer = await ask();
     const { location } = answer.headers;
     const next = location && URL.parse(location, url.href);
     // With a query, the command may have chosen where it is sent.
     if (next && next.origin === url.origin && !url.search) this.#redirects.set(next.href, credential);
 
-    const isGzipped = takesGzip && answer.headers['content-encoding'] === 'gzip';
+    // Some servers label an archive's own compression as an encoding, which is why pip asks for none.
+    const isGzipped = answer.headers['content-encoding'] === 'gzip' && (takesGzip || !/\.t?gz$/.test(url.pathname));
     const kept = RESPONSE_HEADERS.filter((name) => !(isGzipped && /^content-(length|encoding)$/.test(name)));
     const headers = Object.entries(pickHeaders(answer.headers, kept));
     response.writeHead(
       answer.statusCode ?? 502,
       Object.fromEntries(headers.map(([name, value]) => [name, mask(value, credential.secrets)])),
     );
-    await pipeline([answer, ...(isGzipped ? [createGunzip()] : []), masking(credential.secrets), response]);
+    // Lenient about the end, since the answer to a HEAD has no body.
+    const decoding = isGzipped ? [createGunzip({ finishFlush: constants.Z_SYNC_FLUSH })] : [];
+    await pipeline([answer, ...decoding, masking(credential.secrets), response]);
   }
 
   /** Forwards a request as the command made it, with nothing of the server's. */

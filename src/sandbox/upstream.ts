@@ -14,6 +14,8 @@ import {
 import { trustedAuthorities } from './authority.ts';
 import type { Credential } from './sandbox.ts';
 
+const POOL = { keepAlive: true, maxSockets: 64 };
+
 export type TlsSettings = Pick<Credential, 'authorities' | 'clientCertificate' | 'insecure'>;
 
 export function portNumber({ port, protocol }: URL): number {
@@ -36,11 +38,11 @@ export class Upstream {
     if (!isHttps) {
       this.#proxy = proxy;
       const { Agent } = proxy?.protocol === 'https:' ? https : http;
-      this.#agent = new Agent({ keepAlive: true, ...(!proxy && { lookup }) });
+      this.#agent = new Agent({ ...POOL, ...(!proxy && { lookup }) });
       return;
     }
     const secureContext = createSecureContext({ ca: trustedAuthorities(authorities), ...clientCertificate });
-    const options = { keepAlive: true, secureContext, rejectUnauthorized: !insecure, lookup };
+    const options = { ...POOL, secureContext, rejectUnauthorized: !insecure, lookup };
     this.#agent = proxy ? new TunnelAgent(proxy, origin, options) : new https.Agent(options);
   }
 

@@ -1,6 +1,7 @@
 import { existsSync, globSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import { isSystemFolder, isWithin, outermost, realPathOf } from './paths.ts';
+import { isSystemFolder, isWithin, orNothing, outermost, realPathOf } from './paths.ts';
 import type { Toolchains } from './toolchains.ts';
 
 const SYSTEM = ['/usr', '/{bin,sbin,lib,lib32,lib64,libx32}', '/nix/store', '/sys/devices/system/cpu'];
@@ -22,6 +23,18 @@ const MAY_HOLD_CREDENTIALS = [
 const HOLDS_CREDENTIALS = ['.env', '.env.*', 'credentials', 'credentials.*'];
 const CREDENTIAL = /_auth|password|passphrase|token|authorization|private key|:\/\/[^/\s]+@/i;
 
+/** The operator's own settings, which may lie under a shown folder: images keep homes and Cargo's under /usr. */
+const HOME_SETTINGS = [
+  '.npmrc',
+  '.yarnrc.yml',
+  '.netrc',
+  '.m2/settings.xml',
+  '{.config/pip,.pip}/pip.conf',
+  '.config/go/env',
+];
+const NAMES_SETTINGS = /^(npm_config_(user|global)config|NETRC|PIP_CONFIG_FILE|PIP_CLIENT_CERT|UV_CONFIG_FILE|GOENV)$/i;
+const NAMES_KEY = /(?<=(?:keyfile|client[-_]cert)\s*=\s*["']?)\/[^\r\n"']+/g;
+
 /** What commands see of the host, read-only and at its own path. */
 export interface View {
   shown: string[];
@@ -39,7 +52,7 @@ export function viewOf(toolchains: Toolchains, hidden: string[]): View {
   return {
     shown: shown.filter((path) => !links.includes(path)),
     links: links.map((path) => [path, readlinkSync(path)]),
-    hidden: [...hidden, ...[...installations].flatMap(credentialFiles)],
+    hidden: [...hidden, ...[...installations].flatMap(credentialFiles), ...operatorCredentialFiles()],
   };
 }
 
@@ -56,6 +69,17 @@ export function exposed(view: View): { path: string; isFolder: boolean }[] {
 function credentialFiles(cwd: string): string[] {
   const find = (patterns: string[]) => globSync(patterns, { cwd }).map((name) => join(cwd, name));
   return [...find(HOLDS_CREDENTIALS), ...find(MAY_HOLD_CREDENTIALS).filter(holdsCredential)];
+}
+
+function operatorCredentialFiles(): string[] {
+  const inFolder = (cwd: string, patterns: string[]) => globSync(patterns, { cwd }).map((name) => join(cwd, name));
+  const settings = [
+    ...inFolder(homedir(), HOME_SETTINGS),
+    ...inFolder(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), ['{config,credentials}{,.toml}']),
+    ...Object.entries(process.env).flatMap(([name, path]) => (path && NAMES_SETTINGS.test(name) ? path : [])),
+  ];
+  const keys = settings.flatMap((file) => orNothing(() => readFileSync(file, 'utf8'))?.match(NAMES_KEY) ?? []);
+  return [...settings, ...keys].filter(holdsCredential);
 }
 
 function holdsCredential(file: string): boolean {

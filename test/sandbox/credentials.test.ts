@@ -5,8 +5,9 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { credentialFor } from '../../src/sandbox/credentials.ts';
 import { masking } from '../../src/sandbox/mask.ts';
+import { writeFiles } from '../support/git-repo.ts';
 import { certificates, recordingServer, TOKEN } from '../support/registry.ts';
-import { opened, setEnv } from './places.ts';
+import { folderOf, opened, setEnv } from './places.ts';
 
 const pki = certificates();
 const BEARER = `Bearer ${TOKEN}`;
@@ -153,4 +154,17 @@ test("downloads go through the host's own proxy", async () => {
     'by tunnel, by request',
   );
   expect([signedIn(registry), signedIn(proxy)]).toEqual([['GET /a.tgz'], ['GET http://plain.test/a.tgz']]);
+});
+
+test("the operator's settings are blank even under a folder that commands see", async () => {
+  const tools = folderOf({ 'bin/tool': '', 'lib/notes': 'shown', 'lib/key': pki.client.key });
+  const settings = { 'lib/npmrc': `//example.test/:_authToken=${TOKEN}\n//example.test/:keyfile=${tools}/lib/key\n` };
+  writeFiles(tools, { ...settings, 'lib/credentials.toml': `token = "${TOKEN}"` });
+  setEnv({
+    PATH: `${process.env.PATH}:${tools}/bin`,
+    CARGO_HOME: `${tools}/lib`,
+    npm_config_userconfig: `${tools}/lib/npmrc`,
+  });
+  const { output } = await opened();
+  expect(await output(`cat ${tools}/lib/*`)).toBe('shown');
 });

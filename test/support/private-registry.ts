@@ -56,7 +56,7 @@ export function pythonPackage(name) {
   });
   const file = `${name}-1.0-py3-none-any.whl`;
   return {
-    [`/simple/${name.replace("_", "-")}/`]: `<!DOCTYPE html><a href="/files/${file}#sha256=${hash('sha256', wheel, 'hex')}">${file}</a>`,
+    [`/simple/${name.replace('_', '-')}/`]: `<!DOCTYPE html><a href="/files/${file}#sha256=${hash('sha256', wheel, 'hex')}">${file}</a>`,
     [`/files/${file}`]: wheel,
   };
 }

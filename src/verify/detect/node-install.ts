@@ -15,11 +15,13 @@ const FILES_THAT_MATTER =
   /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js|\.yarn\/.*|.*\.patch)$/;
 const INJECTS_WORKSPACES = /^inject-?workspace-?packages *[:=] *true/im;
 
-/** A Yarn 1 lockfile names Yarn's default registry in every entry, which no mirror setting overrides. */
-const USE_MIRROR = `{
-  default=$(cd / && HOME=/nonexistent yarn --no-default-rc config get registry 2>/dev/null | tail -n 1)
+/** A Yarn 1 lockfile names the default registry of Yarn or of npm in every entry, which no mirror setting overrides. */
+export const USE_MIRROR = `{
   mirror=$(npm config get registry)
-  [ -z "$default" ] || sed -i.bak "s#"\${default%/}/#"\${mirror%/}/#" yarn.lock
+  for default in "$(cd / && HOME=/nonexistent yarn --no-default-rc config get registry 2>/dev/null | tail -n 1)" \\
+    "$(cd / && npm config get registry --userconfig=/dev/null --globalconfig=/dev/null/npmrc)"; do
+    [ -z "$default" ] || sed -i.bak "s#\\"\${default%/}/#\\"\${mirror%/}/#" yarn.lock
+  done
 }`;
 
 /** The package manager, in the version that the repository pins or its lockfile was written by. */

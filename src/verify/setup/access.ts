@@ -6,7 +6,7 @@ import { cargoSettings } from './registries/cargo.ts';
 import { goSettings } from './registries/go.ts';
 import { text } from './registries/host.ts';
 import { credentialsFor, loginFor, type Settings, withoutLogins } from './registries/logins.ts';
-import { mavenSettings } from './registries/maven.ts';
+import { gradleSettings, mavenSettings } from './registries/maven.ts';
 import { nodeSettings } from './registries/node.ts';
 import { pythonSettings } from './registries/python.ts';
 
@@ -26,6 +26,7 @@ const READERS: Partial<Record<Ecosystem['name'], () => Promise<Partial<Settings>
   go: goSettings,
   cargo: cargoSettings,
   maven: mavenSettings,
+  gradle: gradleSettings,
 };
 
 /** Asks the host's own package managers, away from any repository, which has no say in where a credential goes. */

@@ -120,7 +120,7 @@ async function withAccess<T>(
           `mkdir -p ${inHome(dirname(path))} && ${put} ${quote(join(folder, String(index)))} ${inHome(path)}`,
       ),
       `trap ${quote(`rm -f ${all.flatMap(({ files }) => Object.keys(files).map(inHome)).join(' ')}`)} EXIT`,
-      ...all.flatMap(({ prelude }) => prelude),
+      ...new Set(all.flatMap(({ prelude }) => prelude)),
       `(\n${command.script}\n)${onFailure}`,
     ].join('\n');
     const readable = [...command.place.readable, folder, ...all.flatMap(({ readable }) => readable.filter(existsSync))];

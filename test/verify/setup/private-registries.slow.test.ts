@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderOf, setEnv } from '../../sandbox/places.ts';
 import { gitRepo } from '../../support/git-repo.ts';
-import { crate, goModule, mavenParent, npmPackage, privateRegistry, pythonPackage } from '../../support/private-registry.ts';
+import {
+  crate,
+  goModule,
+  mavenParent,
+  npmPackage,
+  privateRegistry,
+  pythonPackage,
+} from '../../support/private-registry.ts';
 import { certificates, TOKEN } from '../../support/registry.ts';
 import { explained, openBench, verifierFor, verifyHead } from '../bench.ts';
 import { need } from '../programs.ts';
@@ -56,7 +63,9 @@ describe.each([
     const npmrc = `registry=${origin}/npm/\n//${host}/npm/:_authToken=${TOKEN}\ncafile=${authority()}\n`;
     setEnv({ npm_config_userconfig: join(folderOf({ npmrc }), 'npmrc'), npm_config_registry: `${origin}/npm/` });
     const bench = await openBench({ off });
-    const manifest = (dependencies) => ({ 'package.json': JSON.stringify({ name: 'app', packageManager, dependencies }) });
+    const manifest = (dependencies) => ({
+      'package.json': JSON.stringify({ name: 'app', packageManager, dependencies }),
+    });
 
     const one = manifest({ answer: '1' });
     const first = await relocked(gitRepo({ ...manifest({}), [lockfile]: empty }), one, lockfile, bench);
@@ -76,7 +85,11 @@ describe.each([
   test('pip installs with a login from .netrc', async () => {
     const { origin } = await privateRegistry(wheels, tls);
     const netrc = `machine ${new URL(origin).hostname} login operator password ${TOKEN}\n`;
-    setEnv({ PIP_EXTRA_INDEX_URL: `${origin}/simple`, NETRC: join(folderOf({ netrc }), 'netrc'), GIT_SSL_CAINFO: authority() });
+    setEnv({
+      PIP_EXTRA_INDEX_URL: `${origin}/simple`,
+      NETRC: join(folderOf({ netrc }), 'netrc'),
+      GIT_SSL_CAINFO: authority(),
+    });
     const repo = gitRepo({ 'requirements.txt': 'corp-answer\n' });
     await expectInstalls(repo, 'python -c "import corp_answer"', await openBench({ off }));
   });
@@ -103,7 +116,11 @@ describe.each([
       GIT_SSL_CAINFO: authority(),
     });
     const source = `[tool.poetry]\npackage-mode = false\n[[tool.poetry.source]]\nname = "corp"\nurl = "${origin}/simple"\n`;
-    await expectInstalls(gitRepo(pyproject(['corp-answer'], source)), 'python -c "import corp_answer"', await openBench({ off }));
+    await expectInstalls(
+      gitRepo(pyproject(['corp-answer'], source)),
+      'python -c "import corp_answer"',
+      await openBench({ off }),
+    );
   });
 
   test("Go downloads with a login in its proxy's address", async () => {
@@ -111,7 +128,9 @@ describe.each([
     const { withLogin } = await privateRegistry(goModule, tls);
     setEnv({ GOPROXY: `${withLogin}/go`, GOSUMDB: 'off', GIT_SSL_CAINFO: authority() });
     const repo = gitRepo({ 'go.mod': 'module app\n\ngo 1.20\n\nrequire example.test/answer v1.0.0\n' });
-    await expectInstalls(repo, 'cat ~/go/pkg/mod/example.test/answer@v1.0.0/a.go', await openBench({ off }));
+    await expectInstalls(repo, 'cat ~/go/pkg/mod/example.test/answer@v1.0.0/a.go', await openBench({ off }), {
+      setup: 'go mod download',
+    });
   });
 
   test("Cargo fetches with a named registry's token", async () => {
@@ -123,7 +142,8 @@ describe.each([
     });
     setEnv({ CARGO_HOME: home, GIT_SSL_CAINFO: authority() });
     const repo = gitRepo({
-      'Cargo.toml': '[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\nanswer = { version = "1", registry = "corp" }\n',
+      'Cargo.toml':
+        '[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\nanswer = { version = "1", registry = "corp" }\n',
       'src/lib.rs': 'extern crate answer;\n',
     });
     await expectInstalls(repo, 'cargo check', await openBench({ off }));
@@ -138,7 +158,9 @@ describe.each([
     const settings = `<settings><servers>${server}</servers><mirrors>${mirror}</mirrors></settings>`;
     setEnv({ HOME: folderOf({ '.m2/settings.xml': settings }), GIT_SSL_CAINFO: authority() });
     const parent = '<parent><groupId>example</groupId><artifactId>answer</artifactId><version>1</version></parent>';
-    const repo = gitRepo({ 'pom.xml': `<project><modelVersion>4.0.0</modelVersion>${parent}<artifactId>app</artifactId></project>` });
+    const repo = gitRepo({
+      'pom.xml': `<project><modelVersion>4.0.0</modelVersion>${parent}<artifactId>app</artifactId></project>`,
+    });
     const setup = 'mvn --batch-mode -s ~/.m2/settings.xml -Dmaven.repo.local="$HOME/local" validate';
     await expectInstalls(repo, 'cat ~/local/example/answer/1/answer-1.pom', bench, { setup });
   });

@@ -3,7 +3,9 @@ import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { z } from 'zod';
 
-export const URLS = /https?:\/\/[^\s,|'"<>]+/g;
+/** The user and password in a URL. Operators do not always escape a password, so it may hold a slash. */
+export const URL_LOGIN = /(?<=https?:\/\/)(?:(?:(?!:\/\/)[^\s/"<>])*|[^\s/:@[]+:(?!\d+\b|\/\/)[^\s@"<>]+)@/gi;
+export const URLS = new RegExp(`https?://(?:${URL_LOGIN.source})?[^\\s,|'"<>]+`, 'g');
 export const table = z.record(z.string(), z.unknown()).catch({});
 
 /** The server's variables whose names match. */

@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import type { Credential } from '../../../sandbox/sandbox.ts';
-import { withSlash } from './host.ts';
+import { URL_LOGIN, withSlash } from './host.ts';
 
 /** Masking a shorter value would corrupt packages that hold it by chance. A password may well be a common word. */
 const MIN_MASKED_TOKEN = 8;
@@ -76,7 +76,7 @@ export function credentialsFor(registry: Registry, login: Login | undefined): Cr
 
 /** Takes the user and password out of every URL in a text. */
 export function withoutLogins(text: string): string {
-  return text.replace(/(?<=https?:\/\/)(?:(?!:\/\/)[^\s/"<>])*@/gi, '');
+  return text.replace(URL_LOGIN, '');
 }
 
 /** Says why a login that the settings tie to a name, and to no address, is not used. */

@@ -16,12 +16,17 @@ const TRUST_PROXY = `if [ -n "$PROXY_CA_BUNDLE" ]; then
   export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djavax.net.ssl.trustStore=$store -Djavax.net.ssl.trustStorePassword=changeit"
 fi`;
 
+/** Gradle uses the build's own repositories, whose host may have a credential for another ecosystem. */
+export async function gradleSettings(): Promise<Partial<Settings>> {
+  return { prelude: [TRUST_PROXY] };
+}
+
 export async function mavenSettings(): Promise<Partial<Settings>> {
   const expand = (_tag: string, value: string) =>
     value.replace(/\$\{env\.(\w+)\}/g, (_, name) => process.env[name] ?? '');
   const parser = new XMLParser({ parseTagValue: false, tagValueProcessor: expand });
   const file = parsedTable(await text(join(homedir(), '.m2/settings.xml')), (xml) => parser.parse(xml));
-  if (!file.settings) return {};
+  if (!file.settings) return { prelude: [TRUST_PROXY] };
   const { servers, mirrors, profiles, activeProfiles, pluginGroups } = table.parse(file.settings);
   const logins = new Map(children(servers, 'server').map((server) => [server.id, loginIn(server)]));
   const repositories = [
