@@ -79,7 +79,7 @@ test('a pull request, a permission or a token that GitHub withholds ends no run 
   await app.say(1, '/agent verify');
   expect(app.runs().at(-1)).toMatchObject({
     state: 'blocked',
-    reason: expect.stringMatching(/no access token.*404.*still installed/),
+    reason: expect.stringMatching(/no access token.*404.*App is installed/),
   });
 });
 

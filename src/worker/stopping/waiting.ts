@@ -2,6 +2,7 @@ import { Pause } from '../../agent/pause.ts';
 import { describeFault } from '../../github/faults.ts';
 import { RateLimited } from '../../github/rate-limits.ts';
 import { statusOf } from '../../github/repeatable.ts';
+import { machineFault } from '../../sandbox/machine-fault.ts';
 import { lackOfSpace, storeFault } from '../../store/fault.ts';
 import { LeaseLost } from '../../store/lease.ts';
 import type { Run } from '../../store/runs.ts';
@@ -36,7 +37,8 @@ export interface Wait {
 
 /** How long to put a run off over an error, and why. Nothing if waiting will not help, or has not. */
 export function waitFor(error: unknown, { run, workDir }: Errand): Wait | undefined {
-  const fault = error instanceof Pause ? error : (storeFault(error) ?? lackOfSpace(workDir));
+  const fault =
+    error instanceof Pause ? error : (storeFault(error) ?? lackOfSpace(workDir) ?? machineFault(error, workDir));
   // Only a wait for GitHub has a limit, so hours spent on another kind, or at work, must not count towards it.
   const waitingFor: WaitingFor = fault ? 'other' : 'github';
   const goesOn = run.waited?.waitingFor === waitingFor && !run.journal.advanced;
