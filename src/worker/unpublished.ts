@@ -9,8 +9,10 @@ import { inWorkspace, type Source } from './source.ts';
 
 /** Whether a job asks for nothing but what was done under `guidance`. The dashboard repeats a command with its words. */
 export function asksForSameWork(job: Job, guidance: string | undefined): boolean {
-  if (job.kind !== 'command' || !['retry', 'fix', 'review'].includes(job.command)) return false;
-  return !job.guidance || job.guidance === guidance;
+  if (job.kind !== 'command') return false;
+  // A person's `/agent review` always asks for a new reading.
+  const isRetry = job.command === 'review' ? job.repeated === true : ['retry', 'fix'].includes(job.command);
+  return isRetry && (!job.guidance || job.guidance === guidance);
 }
 
 /** The finished work that this run is publishing, if it has got that far. */

@@ -41,6 +41,12 @@ test('whichever write is refused, a plain retry carries on from there with no mo
   expectPublished(app);
   expect(repo.pull(2).reviewComments).toHaveLength(1);
   expect(repo.pushes).toHaveLength(1);
+
+  app.model.script({ reviewer: [submitReview()] });
+  github.fault(route('pulls/{pull_number}/reviews'), FORBIDDEN);
+  await app.say(2, '/agent review');
+  await app.say(2, '/agent retry');
+  expect([repo.pull(2).reviews.length, app.model.requests.length]).toEqual([2, 6]);
 });
 
 test('a push that hangs is freed by a stop and by a cancel, and the work is published after both', async () => {

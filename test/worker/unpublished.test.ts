@@ -19,7 +19,9 @@ test.each([
 test.each([
   ['a plain retry', {}, true],
   ["the dashboard's repeat of a push", { job: { kind: 'pull' } }, true],
-  ['new guidance', { job: command('review', 'Look at the locking.') }, false],
+  ['new guidance', { job: command('retry', 'Look at the locking.') }, false],
+  ['a request for a new review', { job: command('review') }, false],
+  ["the dashboard's repeat of one", { job: { ...command('review'), repeated: true } }, true],
   ['another head', { head: 'b' }, false],
   ['another base', { baseBranch: 'release' }, false],
   ['a request for the checks alone', { read: 'nothing' }, false],

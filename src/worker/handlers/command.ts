@@ -9,6 +9,7 @@ import { keep, recall } from '../records.ts';
 import type { Errand, Outcome } from '../services.ts';
 import { fetchAndSolve } from '../solve-job.ts';
 import { couldSee } from '../timing.ts';
+import { answers } from '../unposted-review.ts';
 import { workToResume } from '../unpublished.ts';
 import { onAccept } from './accept.ts';
 import { onApprove, onIssueRetry } from './parked-issue.ts';
@@ -38,7 +39,7 @@ export async function onCommand(errand: Errand, job: JobOf<'command'>, pull: Pul
   // A fix that could not be published is what a retry here is about.
   if (command === 'fix' || (command === 'retry' && (await hasSavedFix(errand, pull))))
     return fetchAndSolve(errand, pull.number, (source) => fixFindings(errand, source, pull, guidance));
-  if (command === 'retry' && origin)
+  if (command === 'retry' && origin && !(await hasSavedReview(errand, pull, origin)))
     return fetchAndSolve(errand, origin, (source) => continuePull(errand, source, pull, origin, { guidance }));
   if (command === 'retry' && pull.fromFork) await post(errand, pull.number, 'fork-retry', FORK_RETRY);
   return onReviewCommand(errand, pull, { read: command === 'verify' ? 'nothing' : 'all', guidance });
@@ -48,6 +49,15 @@ function hasSavedFix(errand: Errand, pull: Pull): Promise<boolean> {
   return errand.run.journal.step('saved-fix', z.boolean(), async () =>
     Boolean(await workToResume(errand, pull.number)),
   );
+}
+
+/** Whether what is left to do on the App's own pull request is to post a review of its head. */
+function hasSavedReview(errand: Errand, pull: Pull, origin: number): Promise<boolean> {
+  const { job, journal } = errand.run;
+  return journal.step('saved-review', z.boolean(), async () => {
+    const saved = await recall(errand, pull.number, 'unposted');
+    return saved !== undefined && answers(saved, job, pull, { read: 'all' }) && !(await workToResume(errand, origin));
+  });
 }
 
 /** A command vouches for the commit that its writer saw, not for one that a fork's owner pushed right after it. */
