@@ -161,7 +161,7 @@ describe.each([
     const repo = gitRepo({
       'pom.xml': `<project><modelVersion>4.0.0</modelVersion>${parent}<artifactId>app</artifactId></project>`,
     });
-    const setup = 'mvn --batch-mode -s ~/.m2/settings.xml -Dmaven.repo.local="$HOME/local" validate';
+    const setup = 'mvn --batch-mode -Dmaven.repo.local="$HOME/local" validate';
     await expectInstalls(repo, 'cat ~/local/example/answer/1/answer-1.pom', bench, { setup });
   });
 });

@@ -8,12 +8,26 @@ import { basicLogin, type Login, type Settings, unusedLoginHint } from './logins
 const ARTIFACT = /(^|\/)(maven-metadata\.xml(\.\w+)?|([^/]+)\/[^/]+\/\4-[^/]+\.\w+)$/;
 const SECRET_NAME = /pass|pwd|token|secret|key|credential|login|auth/i;
 
+const javaProperty = (name: string) => `java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *${name} = //p'`;
+
 /** Java trusts only its key store. If the proxy ends TLS, a copy of the store gets the bundle's first authority, the proxy's. */
 const TRUST_PROXY = `if [ -n "$PROXY_CA_BUNDLE" ]; then
   store="$(mktemp -d)/cacerts"
-  cat "$(java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *java.home = //p')/lib/security/cacerts" >"$store"
+  cat "$(${javaProperty('java.home')})/lib/security/cacerts" >"$store"
   keytool -importcert -noprompt -alias patchproof -file "$PROXY_CA_BUNDLE" -keystore "$store" -storepass changeit >/dev/null 2>&1
   export JAVA_TOOL_OPTIONS="$JAVA_TOOL_OPTIONS -Djavax.net.ssl.trustStore=$store -Djavax.net.ssl.trustStorePassword=changeit"
+fi`;
+
+/**
+ * A proxy on the host's loopback has a password, which Maven reads only from its settings. There Java also takes the
+ * operator's home for its own, so Maven is led to these settings, and keeps the local repository that checks will use.
+ */
+const SIGN_IN_TO_PROXY = `if [[ $http_proxy =~ ^http://(sandbox):(.+)@(127.0.0.1):([0-9]+)$ ]]; then
+  proxy=$(printf '<username>%s</username><password>%s</password><host>%s</host><port>%s</port>' "\${BASH_REMATCH[@]:1}")
+  proxies="<proxy><id>http</id>$proxy</proxy><proxy><id>https</id><protocol>https</protocol>$proxy</proxy>"
+  settings=$(mktemp)
+  sed "s#</settings>#<proxies>$proxies</proxies>&#" ~/.m2/settings.xml >"$settings" && ln -sf "$settings" ~/.m2/settings.xml
+  export MAVEN_OPTS="-Duser.home=$HOME -Dmaven.repo.local=$(${javaProperty('user.home')})/.m2/repository $MAVEN_OPTS"
 fi`;
 
 /** Gradle uses the build's own repositories, whose host may have a credential for another ecosystem. */
@@ -46,7 +60,7 @@ export async function mavenSettings(): Promise<Partial<Settings>> {
   return {
     files: { '.m2/settings.xml': new XMLBuilder().build({ settings }) },
     registries: repositories.map(({ id, url }) => ({ url: String(url), downloads: ARTIFACT, login: logins.get(id) })),
-    prelude: [TRUST_PROXY],
+    prelude: [TRUST_PROXY, SIGN_IN_TO_PROXY],
     hints: [...logins].flatMap(([id, login]) =>
       login && !repositories.some((one) => one.id === id) ? unusedLoginHint(String(id), remedy) : [],
     ),
