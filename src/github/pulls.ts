@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../config/user-error.ts';
 import type { Repo } from './client.ts';
+import { parseAnswer } from './faults.ts';
 import { ensure, ONCE, refusedAs } from './repeatable.ts';
 
 const NO_DRAFTS = /draft pull requests are not supported/i;
@@ -59,7 +60,7 @@ export const pull = z
   );
 
 export async function readPull({ octokit, at }: Repo, number: number): Promise<Pull> {
-  return pull.parse((await octokit.rest.pulls.get({ ...at, pull_number: number })).data);
+  return parseAnswer(pull, (await octokit.rest.pulls.get({ ...at, pull_number: number })).data, 'a pull request');
 }
 
 export async function openPullsFrom({ octokit, at }: Repo, branch: string): Promise<Pull[]> {
@@ -69,7 +70,7 @@ export async function openPullsFrom({ octokit, at }: Repo, branch: string): Prom
     state: 'open',
     per_page: 100,
   });
-  return z.array(pull).parse(data);
+  return parseAnswer(z.array(pull), data, 'pull requests');
 }
 
 /** People may open more from the same branch, such as a backport. Those are theirs. */
@@ -78,9 +79,8 @@ export async function findOwnPull(repo: Repo, branch: string): Promise<Pull | un
 }
 
 export async function openPullsAgainst({ octokit, at }: Repo, base: string): Promise<Pull[]> {
-  return z
-    .array(pull)
-    .parse(await octokit.paginate(octokit.rest.pulls.list, { ...at, base, state: 'open', per_page: 100 }));
+  const all = await octokit.paginate(octokit.rest.pulls.list, { ...at, base, state: 'open', per_page: 100 });
+  return parseAnswer(z.array(pull), all, 'pull requests');
 }
 
 export interface NewPull {
@@ -95,7 +95,7 @@ export interface NewPull {
 export function ensurePull(repo: Repo, { branch, baseBranch, title, body, draft }: NewPull): Promise<Pull> {
   const create = async (fields: { title: string; draft: boolean }) => {
     const request = { ...repo.at, head: branch, base: baseBranch, body, ...fields, ...ONCE };
-    return pull.parse((await repo.octokit.rest.pulls.create(request)).data);
+    return parseAnswer(pull, (await repo.octokit.rest.pulls.create(request)).data, 'a new pull request');
   };
   return ensure(
     () => findOwnPull(repo, branch),

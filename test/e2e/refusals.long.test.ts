@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { httpError } from '../../src/demo/model/replies.ts';
 import { startApp } from '../support/app.ts';
-import { BREAKING, finding, held, ISSUE, NEW_TEST, solution, submitReview } from '../support/scripts.ts';
+import { addTest, BREAKING, finding, held, ISSUE, NEW_TEST, plan, solution, submitReview } from '../support/scripts.ts';
 
 const REPO = '/repos/{owner}/{repo}';
 const READ_ONLY = { '.github/agent.yml': 'review: { writers: review }' };
@@ -39,6 +39,14 @@ test('a failure stays through a cancelled review, a locked conversation and an e
   await app.say(1, '/agent verify');
   expect(app.runs().at(-1)).toMatchObject({ state: 'blocked' });
   expect(conclusions(app)).toEqual(['failure', 'failure', 'failure']);
+});
+
+test("the App's own failing commit is red, though its pull request is refused", async () => {
+  const app = await startApp();
+  app.github.fault(`POST ${REPO}/pulls`, { status: 403, message: 'Resource not accessible by integration' });
+  await app.solve({ planner: [plan()], coder: [addTest, httpError(400)], reviewer: [submitReview()] });
+  expect(app.status()).toContain('GitHub answered 403: Resource not accessible by integration.');
+  expect(conclusions(app)).toEqual(['failure']);
 });
 
 test('a review outlasts 502s and is posted once; unreadable threads end no later review', async () => {

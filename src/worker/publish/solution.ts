@@ -8,6 +8,7 @@ import { lostCommitsWarning } from '../rewritten-base.ts';
 import type { Errand } from '../services.ts';
 import type { Source } from '../source.ts';
 import { publishAssessment } from './assessment.ts';
+import { showFailure } from './check.ts';
 
 export { PUSHED_STEP };
 
@@ -31,6 +32,8 @@ export async function publishSolution(
   const readiness = (missing: string[]) => ({ evidence, review: round.review, missing });
   const describe = (missing: string[]) =>
     pullDescription({ number: origin, closes }, readiness(missing), { ...solution, template: task.pullTemplate });
+  // The commit is on GitHub by now, whatever becomes of its pull request.
+  await showFailure(errand, readiness(lacking), source.config.gate);
   const draft = lacking.length > 0;
   const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(lacking), draft });
   const { title, body, approval, earlier } = task;
