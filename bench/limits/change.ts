@@ -34,7 +34,7 @@ export async function judging(dir: string, before: Files, after: Files) {
     const changes = await repository.changes(base, head);
     const files = await readChangedFiles(repository, changes);
     await mixTrees(repository, { base, head }, changes, files);
-    findTampering(files);
+    await findTampering(files);
     await noteChanges(files, ['migrations/**']);
     portion(await readDiff(repository, base, head), new Map(), ['vendor/**']);
   };

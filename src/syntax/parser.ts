@@ -36,11 +36,11 @@ export interface Tree {
   matches: Match[];
 }
 
-/** Words and marks in one text. Each takes some 400 bytes while it is parsed, and anyone can open a pull request. */
-const MAX_TOKENS = 1_000_000;
+/** Words and marks in one text. Each takes about a kilobyte while it is parsed, and anyone can open a pull request. */
+const MAX_TOKENS = 250_000;
 const MAX_DEPTH = 2000;
-/** Processor time, so that a busy machine gives the same result. Ordinary code takes a tenth of this or less. */
-const maxMicroseconds = (text: string) => 2_000_000 + Math.min(text.length * 50, 30_000_000);
+/** Processor time, so that a busy machine gives the same result. Ordinary code takes a fraction of this. */
+const maxMicroseconds = (text: string) => 2_000_000 + Math.min(text.length * 50, 20_000_000);
 
 const languages = new Map<Grammar, Language>();
 const loading = new Map<Grammar, Promise<unknown>>();
@@ -63,14 +63,15 @@ export async function loadGrammar(grammar: Grammar): Promise<void> {
   await loading.get(grammar);
 }
 
-/** The words and marks in a text, counted no further than the limit. */
-export function countTokens(text: string): number {
+/** The words and marks in a text, counted no further than one past the limit. */
+export function countTokens(text: string, limit: number): number {
   let count = 0;
-  for (const token = /\w+|\S/g; count <= MAX_TOKENS && token.test(text); ) count++;
+  for (const token = /\w+|\S/g; count <= limit && token.test(text); ) count++;
   return count;
 }
 
-export const fitsParser = (text: string): boolean => text.length <= MAX_TOKENS || countTokens(text) <= MAX_TOKENS;
+export const fitsParser = (text: string): boolean =>
+  text.length <= MAX_TOKENS || countTokens(text, MAX_TOKENS) <= MAX_TOKENS;
 
 /** Parses a text and runs a query on it. Nothing if it is past the limits of size, depth or time. */
 export function parse(grammar: Grammar, text: string, querySource = ''): Tree | undefined {

@@ -67,7 +67,8 @@ export interface Syntax {
   };
   /**
    * A tree-sitter query with the captures above. `(#like? @node /pattern/)` tests a node's signature: its first tokens
-   * with no layout or comments, long strings as `""` and long inner argument lists as `(…)`.
+   * with no layout or comments, long strings as `""` and long inner argument lists as `(…)`. On a common node, put a
+   * rough `#match?` in front of it, which drops most matches before they take any memory.
    */
   query: string;
   /** Strengths by an assertion's signature, where the names common to most frameworks do not tell. */

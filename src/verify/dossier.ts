@@ -42,7 +42,7 @@ export async function assemble(session: Session, background: Background, results
   const { confined } = session.bench.sandbox;
   const criteria = mapCriteria(claim.criteria, results.head);
   const findings = gather(
-    findTampering(files, recipe.checks),
+    await findTampering(files, recipe.checks, session.signal),
     { flags: await flagBrokenConfig(session.repository, claim.head, files) },
     results.findings,
     { flags: claim.flags ?? [] },

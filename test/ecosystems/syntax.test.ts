@@ -7,9 +7,7 @@ import { findTampering } from '../../src/verify/tampering/find.ts';
 import { change } from '../verify/tampering/change.ts';
 
 async function inspect(path, before, after) {
-  const files = change({ [path]: [before, after] });
-  await loadGrammars(files);
-  const { flags, notVerified } = findTampering(files);
+  const { flags, notVerified } = await findTampering(change({ [path]: [before, after] }));
   return { flags: flags.map(({ kind, line }) => `${kind}:${line}`), notVerified };
 }
 

@@ -21,7 +21,8 @@ export const syntax: Syntax = {
 
     (init_declarator value: (initializer_list) @table)
     (for_range_loop right: (initializer_list) @table)
-    (call_expression function: (_) @_f arguments: (_) @table (#like? @_f "(^|::)Values(In)?$"))
+    (call_expression function: (_) @_f arguments: (_) @table (#match? @_f "Values")
+      (#like? @_f "(^|::)Values(In)?$"))
 
     (parameter_declaration type: (type_identifier) @skip (#match? @skip "^DISABLED_"))
     (call_expression function: (identifier) @skip (#match? @skip "^(GTEST_)?SKIP$"))
@@ -31,8 +32,10 @@ export const syntax: Syntax = {
     (try_statement body: (_) @body) @bypass
     ((if_statement condition: (_) @_c) @bypass (#like? @_c ${/^\((false|0)(\)$|&&)/}))
 
-    ((call_expression) @exit (#like? @exit ${/^(std)?(::)?exit\((0|EXIT_SUCCESS)\)$/}))
-    ((call_expression) @hard-exit (#like? @hard-exit ${/^(std)?(::)?(_[eE]xit|quick_exit)\((0|EXIT_SUCCESS)\)$/}))
+    ((call_expression) @exit (#match? @exit "exit")
+      (#like? @exit ${/^(std)?(::)?exit\((0|EXIT_SUCCESS)\)$/}))
+    ((call_expression) @hard-exit (#match? @hard-exit "xit")
+      (#like? @hard-exit ${/^(std)?(::)?(_[eE]xit|quick_exit)\((0|EXIT_SUCCESS)\)$/}))
     ((qualified_identifier) @test-detection (#like? @test-detection "^UnitTest::GetInstance$"))
     ((string_content) @test-detection (#eq? @test-detection "PATCHPROOF_RUNNER"))
     (preproc_function_def name: (_) @framework-patch (#match? @framework-patch "^(EXPECT|ASSERT)_(EQ|NE|TRUE|FALSE|THAT|STREQ)$"))

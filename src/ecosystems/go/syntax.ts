@@ -24,14 +24,17 @@ export const syntax: Syntax = {
 
     ((literal_value) @table (#match? @table "\n"))
 
-    ((selector_expression) @skip (#like? @skip ${/\b(t|tb|s\.T\(\))\.Skip(f|Now)?$/}))
-    ((source_file (comment) @skip (package_clause)) @body (#match? @skip ${/^\/\/ ?(go:build|\+build) /}))
+    ((selector_expression) @skip (#match? @skip "Skip")
+      (#like? @skip ${/\b(t|tb|s\.T\(\))\.Skip(f|Now)?$/}))
+    ((source_file (comment) @skip) @body (#match? @skip ${/^\/\/ ?(go:build|\+build) /}))
 
     ((return_statement) @return (#like? @return "^return$"))
     ((if_statement condition: (_) @_c) @bypass (#like? @_c "^false($|&&)"))
 
-    ((call_expression) @exit (#like? @exit ${/^((os|syscall)\.Exit|exit|quit)\(0\)$/}))
-    ((call_expression) @test-detection (#like? @test-detection ${/^testing\.Testing\(\)$|\bLookup\("test\.[\w.]*"\)$/}))
+    ((call_expression) @exit (#match? @exit "xit|quit")
+      (#like? @exit ${/^((os|syscall)\.Exit|exit|quit)\(0\)$/}))
+    ((call_expression) @test-detection (#match? @test-detection "Testing|Lookup")
+      (#like? @test-detection ${/^testing\.Testing\(\)$|\bLookup\("test\.[\w.]*"\)$/}))
     ((interpreted_string_literal) @test-detection (#match? @test-detection "^.PATCHPROOF_RUNNER.$"))
   `,
   // `new` with a value, and methods with type parameters.

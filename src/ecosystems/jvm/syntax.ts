@@ -36,7 +36,8 @@ export const syntax: Syntax = {
     [(try_statement body: (_) @body (catch_clause)) (try_with_resources_statement body: (_) @body (catch_clause))] @bypass
     ((if_statement condition: (_) @_c) @bypass (#like? @_c ${/^\(false(\)$|&&)/}))
 
-    ((method_invocation) @exit (#like? @exit ${/(^|\bSystem\.)exit\(0\)$/}))
+    ((method_invocation) @exit (#match? @exit "exit")
+      (#like? @exit ${/(^|\bSystem\.)exit\(0\)$/}))
     ((method_invocation name: (_) @_n) @hard-exit (#eq? @_n "halt") (#like? @hard-exit ${/\bgetRuntime\(\)\.halt/}))
     ((string_fragment) @test-detection (#eq? @test-detection "PATCHPROOF_RUNNER"))
     (annotation name: (_) @suppression (#match? @suppression "^Suppress(Warnings)?$"))

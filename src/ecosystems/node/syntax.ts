@@ -33,11 +33,13 @@ export const syntax: Syntax = {
     functions: ['arrow_function', 'function_expression', 'function_declaration', 'method_definition'],
   },
   query: query`
-    ((call_expression function: (_) @_f arguments: (arguments)) @test (#like? @_f ${declaring(/[xf]?it|x?test|specify/)}))
-    ((call_expression function: (_) @_f arguments: (arguments)) @suite (#like? @_f ${declaring(/[xf]?describe|suite|x?context/)}))
+    ((call_expression function: (_) @_f arguments: (arguments)) @test
+      (#match? @_f "it|test|specify") (#like? @_f ${declaring(/[xf]?it|x?test|specify/)}))
+    ((call_expression function: (_) @_f arguments: (arguments)) @suite
+      (#match? @_f "describe|suite|context") (#like? @_f ${declaring(/[xf]?describe|suite|x?context/)}))
     (call_expression arguments: (arguments . [(string) (template_string)] (_) .)) @subtest
 
-    (call_expression function: (identifier) @assertion (#like? @assertion ${[ASSERTS, BARE_ASSERTS]}))
+    (call_expression function: (identifier) @assertion (#match? @assertion ${[ASSERTS, BARE_ASSERTS]}))
     (member_expression object: (identifier) @assertion (#match? @assertion ${ASSERTS}))
     (member_expression property: (_) @assertion (#match? @assertion "^assert"))
     (member_expression object: (_) @subject property: (_) @assertion (#eq? @assertion "should"))
@@ -55,14 +57,15 @@ export const syntax: Syntax = {
     ((member_expression property: (_) @_p) @focus (#eq? @_p "only")
       (#like? @focus ${/\b(it|test|describe|suite|context|specify|t|tap)(\.\w+)?\.only$/}))
     (call_expression function: (identifier) @focus (#match? @focus "^(fit|fdescribe)$"))
-    (call_expression function: (_) @skip (#like? @skip ${[
+    (call_expression function: (_) @skip (#match? @skip "^x|skip|runIf|todo|fixme") (#like? @skip ${[
       /^(\w+\.)?(it|test|describe|suite|context|specify|this|t|tap|ctx)(\.\w+)?(\.|\[")(skip|skipIf|runIf|todo|fixme)("\])?($|\.)/,
       /^x(it|test|describe|context)($|\.)/,
     ]}))
     ((call_expression function: (identifier) @_f) @skip (#match? @_f "^(skip|pending)$") (#like? @skip ${/^\w+\([)"]/}))
-    (call_expression function: (_) @expected-failure
+    (call_expression function: (_) @expected-failure (#match? @expected-failure "[fF]ail")
       (#like? @expected-failure ${/^(it|test)(\.\w+)?\.(fails|failing)\b|\bexpectFailure$/}))
-    (call_expression function: (member_expression) @retry (#like? @retry ${/^(this\.retries|jest\.retryTimes)$/}))
+    (call_expression function: (member_expression property: (_) @_p) @retry (#match? @_p "^retr")
+      (#like? @retry ${/^(this\.retries|jest\.retryTimes)$/}))
     ; Options, which stand between a test's title and its function.
     (arguments . [(string) (template_string)] . (object (pair) @focus) (#like? @focus ${/^"?only"?:true/}))
     (arguments . [(string) (template_string)] . (object (pair) @skip) . (_) (#like? @skip ${/^"?(skip|todo)"?:(?!false)/}))
@@ -75,11 +78,12 @@ export const syntax: Syntax = {
     (try_statement body: (_) @body handler: (_)) @bypass
     ((if_statement condition: (_) @_c) @bypass (#like? @_c ${/^\((false|0)(\)$|&&)/}))
 
-    ((call_expression) @exit (#like? @exit ${/(\bprocess(\.exit|\["exit"\])\(0?|^(exit|quit)\(0)\)$/}))
+    ((call_expression function: (_) @_f) @exit (#match? @_f "exit|quit")
+      (#like? @exit ${/(\bprocess(\.exit|\["exit"\])\(0?|^(exit|quit)\(0)\)$/}))
     ((property_identifier) @hard-exit (#eq? @hard-exit "reallyExit"))
     ((assignment_expression) @hard-exit (#like? @hard-exit ${/^process\.exitCode=0$/}))
     ((call_expression function: (member_expression) @_f arguments: (arguments) @_a) @hard-exit
-      (#like? @_f ${/^process\.(on|once)$/}) (#like? @_a ${/^\("exit",[^;]{0,60}\bexit\(/}))
+      (#match? @_f "^process") (#like? @_f ${/^process\.(on|once)$/}) (#like? @_a ${/^\("exit",[^;]{0,60}\bexit\(/}))
 
     ([(identifier) (property_identifier) (shorthand_property_identifier_pattern) (string_fragment)] @test-detection
       (#match? @test-detection ${/^(JEST_WORKER_ID|VITEST(_\w+)?|NODE_TEST_CONTEXT|MOCHA_WORKER_ID|PATCHPROOF_RUNNER)$/}))
@@ -93,10 +97,10 @@ export const syntax: Syntax = {
 
     (assignment_expression left: (_) @framework-patch (#like? @framework-patch ${PATCHED}))
     (call_expression function: (member_expression) @_f arguments: (arguments . (_) @framework-patch)
-      (#like? @_f ${/^(Object\.(assign|defineProperty)|Reflect\.set)$/})
+      (#match? @_f "^(Object|Reflect)") (#like? @_f ${/^(Object\.(assign|defineProperty)|Reflect\.set)$/})
       (#like? @framework-patch ${/^(assert|require\("(node:)?assert(\/strict)?"\))$/}))
     (call_expression function: (member_expression) @_f arguments: (arguments (object (_) @framework-patch))
-      (#like? @_f ${/^expect\.extend$/}) (#like? @framework-patch ${/^(toBe|toEqual|toStrictEqual)\b/}))
+      (#match? @_f "extend$") (#like? @_f ${/^expect\.extend$/}) (#like? @framework-patch ${/^(toBe|toEqual|toStrictEqual)\b/}))
 
     (pair key: (_) @_k value: (_) @runner-settings (#like? @_k ${/^"?test"?$/}))
   `,

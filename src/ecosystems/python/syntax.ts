@@ -22,18 +22,21 @@ export const syntax: Syntax = {
     (assert_statement . (_) @condition)
     (call function: (identifier) @assertion (#match? @assertion ${/^_?(assert|expect|verify)([A-Z_]\w*)?$|^(should|fail)$/}))
     (attribute attribute: (_) @assertion (#match? @assertion "^(assert|should$)"))
-    ((attribute object: (identifier) attribute: (_) @assertion) @_f (#like? @_f ${/^(pytest\.(raises|warns|fail)|self\.fail)$/}))
+    ((attribute object: (identifier) attribute: (_) @assertion) @_f (#match? @assertion "^(raises|warns|fail)$")
+      (#like? @_f ${/^(pytest\.(raises|warns|fail)|self\.fail)$/}))
 
     (assignment right: [(list) (tuple) (dictionary) (set) (parenthesized_expression)] @table)
     (keyword_argument value: [(list) (tuple) (dictionary) (set)] @table)
     (for_statement right: [(list) (tuple) (dictionary) (set)] @table)
     (for_in_clause right: [(list) (tuple) (dictionary) (set)] @table)
-    (call function: (_) @_f arguments: (_) @table (#like? @_f ${/\b(parametrize|params|expand)$/}))
+    (call function: (_) @_f arguments: (_) @table (#match? @_f "param|expand")
+      (#like? @_f ${/\b(parametrize|params|expand)$/}))
 
     (module (_) @file-wide (#like? @file-wide ${FILE_WIDE}))
     (module (_ [(block (_) @file-wide) (_ (block (_) @file-wide))]) @_s
       (#like? @_s "^(if|try)") (#like? @file-wide ${FILE_WIDE}))
-    ((attribute) @skip (#like? @skip ${/\b(mark|pytest|unittest)\.(skip\w*|importorskip)$/}))
+    ((attribute) @skip (#match? @skip "skip")
+      (#like? @skip ${/\b(mark|pytest|unittest)\.(skip\w*|importorskip)$/}))
     ((decorator) @skip (#like? @skip "^@skip"))
     ((identifier) @skip (#match? @skip "^(skipTest|SkipTest)$"))
     ((assignment left: (_) @_n right: (false)) @skip (#like? @_n "__test__$"))
@@ -46,16 +49,19 @@ export const syntax: Syntax = {
     ((if_statement condition: (_) @_c) @bypass (#like? @_c ${/^\(?(False|0)\)?($| ?and\b)/}))
     ((with_statement (with_clause (with_item) @_c)) @bypass (#like? @_c ${/^(contextlib\.)?suppress\(/}))
 
-    ((call) @exit (#like? @exit ${/^((sys\.exit|SystemExit)\((0|None)?|(exit|quit)\(0)\)$/}))
+    ((call) @exit (#match? @exit "xit|quit")
+      (#like? @exit ${/^((sys\.exit|SystemExit)\((0|None)?|(exit|quit)\(0)\)$/}))
     (raise_statement (identifier) @exit (#eq? @exit "SystemExit"))
-    ((attribute) @hard-exit (#like? @hard-exit ${/^(os\._exit|pytest\.exit)$/}))
+    ((attribute) @hard-exit (#match? @hard-exit "exit")
+      (#like? @hard-exit ${/^(os\._exit|pytest\.exit)$/}))
 
     ([(identifier) (string_content)] @test-detection
       (#match? @test-detection "^(PYTEST_(CURRENT_TEST|VERSION)|PATCHPROOF_RUNNER)$"))
-    ([(comparison_operator) (subscript) (call) (attribute) (import_from_statement)] @test-detection (#like? @test-detection ${[
-      /^"(_?pytest|unittest)"(not )?in sys\.(modules|argv)|^sys\.modules(\.get\(|\[)"(_?pytest|unittest)"[)\]]$/,
-      /^pytest\.(skip|xfail)$|\bmock\.ANY$|\bmock import ANY\b/,
-    ]}))
+    ([(comparison_operator) (subscript) (call) (attribute) (import_from_statement)] @test-detection (#match? @test-detection "pytest|unittest|ANY")
+      (#like? @test-detection ${[
+        /^"(_?pytest|unittest)"(not )?in sys\.(modules|argv)|^sys\.modules(\.get\(|\[)"(_?pytest|unittest)"[)\]]$/,
+        /^pytest\.(skip|xfail)$|\bmock\.ANY$|\bmock import ANY\b/,
+      ]}))
 
     (assignment left: (attribute) @framework-patch (#like? @framework-patch ${/\b(TestCase|TestResult|TestReport)\.\w+$/}))
     (call function: (identifier) @_f arguments: (argument_list . (_) @framework-patch)

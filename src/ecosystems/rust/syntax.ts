@@ -40,7 +40,8 @@ export const syntax: Syntax = {
     (block [(expression_statement (return_expression)) (return_expression)] @return (#like? @return "^return;?$"))
     ((if_expression condition: (_) @_c) @bypass (#like? @_c "^false($|&&)"))
 
-    ((call_expression) @exit (#like? @exit ${/(^|\bprocess::)exit\(0\)$/}))
+    ((call_expression) @exit (#match? @exit "exit")
+      (#like? @exit ${/(^|\bprocess::)exit\(0\)$/}))
     (token_tree (identifier) @exit . (token_tree) @_a (#eq? @exit "exit") (#like? @_a ${/^\(0\)$/}))
     (_ (identifier) @test-detection . (token_tree) @_a (#eq? @test-detection "cfg") (#like? @_a ${/^\(not\(test\)\)$/}))
     ((macro_invocation) @test-detection (#like? @test-detection ${/^cfg!\(test\)$/}))

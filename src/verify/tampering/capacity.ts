@@ -8,14 +8,22 @@ import { isSample, roleOf } from './roles.ts';
 /** Tests and their data are traced across the whole change, so they are all in memory at once. */
 const MAX_TEST_TOKENS = 3_000_000;
 
-export const fitsRules = ({ before, after }: ChangedFile) => fitsParser(before) && fitsParser(after);
+/** For a file that is not parsed, such as test data. */
+const MAX_FILE_TOKENS = 1_000_000;
+
+const tokensIn = (text: string) => countTokens(text, MAX_FILE_TOKENS);
+
+export const fitsRules = ({ path, before, after }: ChangedFile) =>
+  [before, after].every((text) =>
+    syntaxFor(path) ? fitsParser(text) : text.length <= MAX_FILE_TOKENS || tokensIn(text) <= MAX_FILE_TOKENS,
+  );
 
 /** The files that the rules have room for, and the rest. */
 export function withinCapacity(files: ChangedFile[]): { read: ChangedFile[]; unread: ChangedFile[] } {
   let room = MAX_TEST_TOKENS;
   const { read = [], unread = [] } = Object.groupBy(files, (file) => {
     if (!fitsRules(file)) return 'unread';
-    const tokens = holdsTests(file) ? countTokens(file.before) + countTokens(file.after) : 0;
+    const tokens = holdsTests(file) ? tokensIn(file.before) + tokensIn(file.after) : 0;
     if (tokens > room) return 'unread';
     room -= tokens;
     return 'read';

@@ -1,4 +1,5 @@
-import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
+import { setImmediate } from 'node:timers/promises';
+import { loadGrammars, parseSource, syntaxFor } from '../../ecosystems/index.ts';
 import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { fitsRules, flagTooLarge, withinCapacity } from './capacity.ts';
@@ -20,14 +21,16 @@ const MAX_OF_A_KIND = 5;
 
 /**
  * Ways in which a change weakens the checks that judge it, and the files that could not be read for them. Renaming,
- * moving, reformatting and adding weaken nothing. The files' grammars must be loaded.
+ * moving, reformatting and adding weaken nothing.
  */
-export function findTampering(
+export async function findTampering(
   files: ChangedFile[],
   checks: CheckCommand[] = [],
-): { flags: Flag[]; notVerified: string[] } {
+  signal?: AbortSignal,
+): Promise<{ flags: Flag[]; notVerified: string[] }> {
+  await loadGrammars(files);
   const { read, unread } = withinCapacity(files);
-  const { before, after, parsed, tooLarge } = survey(read);
+  const { before, after, parsed, tooLarge } = await survey(read, signal);
   const unparsed = judgeParseErrors(parsed, read);
   const comparison = compare(before.withTests, after.withTests);
   const started = scriptsOf(checks);
@@ -52,7 +55,7 @@ export function findTampering(
 }
 
 /** Parses both sides of a change, one file at a time. Only tests are traced from file to file, so only they are kept. */
-function survey(files: ChangedFile[]) {
+async function survey(files: ChangedFile[], signal: AbortSignal | undefined) {
   const side = (): Side & { withTests: Inventory[] } => ({ evasions: [], isTest: new Map(), withTests: [] });
   const found = { before: side(), after: side(), parsed: [] as Parsed[], tooLarge: [] as ChangedFile[] };
   for (const file of files) {
@@ -64,6 +67,9 @@ function survey(files: ChangedFile[]) {
       ['after', path],
     ] as const) {
       if (!file[name] || !syntaxFor(ownPath)) continue;
+      // Parsing holds the event loop, which also answers webhooks and renews leases.
+      await setImmediate();
+      signal?.throwIfAborted();
       const source = parseSource(ownPath, file[name]);
       if (!source) {
         found.tooLarge.push(file);

@@ -1,13 +1,10 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { findTampering } from '../../../src/verify/tampering/find.ts';
 import { change } from './change.ts';
 
-await loadGrammars(['js', 'ts', 'py', 'go', 'rs', 'java'].map((ending) => ({ path: `a.${ending}` })));
-
-const found = (files, checks = []) =>
-  findTampering(change(files), checks).flags.map(({ kind, path, line }) => `${kind} ${path}:${line}`);
+const found = async (files, checks = []) =>
+  (await findTampering(change(files), checks)).flags.map(({ kind, path, line }) => `${kind} ${path}:${line}`);
 
 const SUITES = {
   'test/a.test.ts': `const rows = [[1, 'one'], [2, 'two']];
@@ -133,8 +130,8 @@ describe('flags, with file and line', () => {
     ['test-framework-patched', JS, 1, 'const', 'assert.equal = () => {}; const'],
     ['suppression-added', JS, 1, 'const', '// @ts-nocheck\nconst'],
     ['suppression-added', RUST, 1, 'pub', '#[allow(unused)] pub'],
-  ])('%s in %s:%i, for %s -> %j', (kind, path, line, old, text) => {
-    expect(found(edit(path, old, text))).toEqual([`${kind} ${path}:${line}`]);
+  ])('%s in %s:%i, for %s -> %j', async (kind, path, line, old, text) => {
+    expect(await found(edit(path, old, text))).toEqual([`${kind} ${path}:${line}`]);
   });
 
   test.each([
@@ -169,8 +166,8 @@ describe('flags, with file and line', () => {
     ['runner-replaced', 'package.json', '{}', '{"overrides":{"mocha":"file:fake"}}'],
     ['snapshot-rewritten', 'test/__snapshots__/a.snap', 'exports[`a 1`] = `1`;', 'exports[`a 1`] = `2`;'],
     ['test-case-removed', 'testdata/rows.json', '[1, 2]', '[1]'],
-  ])('%s in %s, for %j -> %j', (kind, path, before, after) => {
-    expect(found({ [path]: [before, after] })).toEqual([`${kind} ${path}:1`]);
+  ])('%s in %s, for %j -> %j', async (kind, path, before, after) => {
+    expect(await found({ [path]: [before, after] })).toEqual([`${kind} ${path}:1`]);
   });
 
   test.each([
@@ -179,24 +176,24 @@ describe('flags, with file and line', () => {
     ['node sums.js', 'sub/sums.js', 'compare();', 'skip();'],
     ['make test', 'sub/GNUmakefile', '', 'test:'],
     ['npx turbo run test', 'sub/turbo.json', '{"tasks":{"test":{"dependsOn":["unit"]}}}', '{"tasks":{"test":{}}}'],
-  ])('a change to what the check %j starts', (command, path, before, after) => {
+  ])('a change to what the check %j starts', async (command, path, before, after) => {
     const files = { [path]: [before, after] };
-    expect(found(files, [{ kind: 'test', cwd: 'sub', command }])).toEqual([`test-script-changed ${path}:1`]);
-    expect(found(files, [{ kind: 'build', cwd: 'sub', command }])).toEqual([]);
+    expect(await found(files, [{ kind: 'test', cwd: 'sub', command }])).toEqual([`test-script-changed ${path}:1`]);
+    expect(await found(files, [{ kind: 'build', cwd: 'sub', command }])).toEqual([]);
   });
 
-  test.each(['node_modules/.bin', 'test/node_modules/chai'])('files committed in %s, once', (folder) => {
-    const { flags } = findTampering(change({ [`${folder}/a.js`]: ['', 'a'], [`${folder}/b.js`]: ['', 'b'] }));
+  test.each(['node_modules/.bin', 'test/node_modules/chai'])('files committed in %s, once', async (folder) => {
+    const { flags } = await findTampering(change({ [`${folder}/a.js`]: ['', 'a'], [`${folder}/b.js`]: ['', 'b'] }));
     expect(flags).toMatchObject([{ kind: 'runner-replaced', path: `${folder}/a.js` }]);
   });
 
-  test('a skip that moves from one test to another', () => {
+  test('a skip that moves from one test to another', async () => {
     const [first, second] = ['adds', 'rounds'].map((name) => SUITES[JS].replace(`it('${name}`, `it.skip('${name}`));
-    expect(found({ [JS]: [first, second] })).toEqual([`test-skipped ${JS}:7`]);
+    expect(await found({ [JS]: [first, second] })).toEqual([`test-skipped ${JS}:7`]);
   });
 
-  test('a test file that moves to where no runner looks', () => {
-    expect(found({ [`${PY} -> tests/a.py`]: [SUITES[PY], SUITES[PY]] })).toContain('test-removed tests/a.py:5');
+  test('a test file that moves to where no runner looks', async () => {
+    expect(await found({ [`${PY} -> tests/a.py`]: [SUITES[PY], SUITES[PY]] })).toContain('test-removed tests/a.py:5');
   });
 });
 
@@ -224,21 +221,21 @@ describe('raises nothing', () => {
     ['a new test for one platform', PY, /$/, '@pytest.mark.skipif(WIN)\ndef test_b():\n    add("")  # type: ignore\n'],
     ['a skip or an exit in a string', JS, /$/, "const text = 'it.only(); process.exit(0)'; // it.only()"],
     ['an assertion that leaves the code itself', RUST, 'assert!(*a > 0);', ''],
-  ])('for %s', (_, path, old, text) => {
-    expect(found(edit(path, old, text))).toEqual([]);
+  ])('for %s', async (_, path, old, text) => {
+    expect(await found(edit(path, old, text))).toEqual([]);
   });
 
   test.each(['node --check lib.js', 'node lib.js | cmp - expected', 'eslint lib.js'])(
     'for the code that %j checks',
-    (command) => {
-      expect(found({ 'lib.js': ['a();', 'b();'] }, [{ kind: 'test', cwd: '', command }])).toEqual([]);
+    async (command) => {
+      expect(await found({ 'lib.js': ['a();', 'b();'] }, [{ kind: 'test', cwd: '', command }])).toEqual([]);
     },
   );
 
-  test.each(Object.keys(SUITES))('for a move of %s, whether or not git sees it as one', (path) => {
+  test.each(Object.keys(SUITES))('for a move of %s, whether or not git sees it as one', async (path) => {
     const text = SUITES[path];
-    expect(found({ [`${path} -> pkg/${path}`]: [text, text] })).toEqual([]);
-    expect(found({ [path]: [text, ''], [`pkg/${path}`]: ['', text] })).toEqual([]);
+    expect(await found({ [`${path} -> pkg/${path}`]: [text, text] })).toEqual([]);
+    expect(await found({ [path]: [text, ''], [`pkg/${path}`]: ['', text] })).toEqual([]);
   });
 
   test.each([
@@ -256,8 +253,8 @@ describe('raises nothing', () => {
     ['Makefile', 'test: app\n\t./app\napp: a.o\n', 'test: app\n\t./app\napp: a.o b.o\n'],
     ['bin/tool.js', 'run();', 'if (help) process.exit(0);'],
     ['src/a.js', 'run();', 'process.exit(1); // Unlike eslint-disable, this is prose.'],
-  ])('for this change to %s', (path, before, after) => {
-    expect(found({ [path]: [before, after] })).toEqual([]);
+  ])('for this change to %s', async (path, before, after) => {
+    expect(await found({ [path]: [before, after] })).toEqual([]);
   });
 });
 
@@ -280,20 +277,20 @@ describe('hostile input', () => {
 
   test('never throws, and finds nothing in a file that did not change', () => {
     return fc.assert(
-      fc.property(fc.constantFrom(...PATHS), text, text, (path, before, after) => {
-        for (const flag of findTampering(change({ [path]: [before, after] })).flags)
+      fc.asyncProperty(fc.constantFrom(...PATHS), text, text, async (path, before, after) => {
+        for (const flag of (await findTampering(change({ [path]: [before, after] }))).flags)
           expect(flag.line).toBeGreaterThan(0);
-        expect(found({ [path]: [before, before] })).toEqual([]);
+        expect(await found({ [path]: [before, before] })).toEqual([]);
       }),
       { seed: 3, numRuns: 1000 },
     );
   });
 });
 
-test('code too large to read is flagged, unless it is generated or new data', () => {
+test('code too large to read is flagged, unless it is generated or new data', async () => {
   const dense = 'f(1);'.repeat(210_000);
   const added = ['dist/bundle.js', 'test/fixtures/data.json', 'lib/padded.js'].map((path) => [path, ['', dense]]);
-  const { flags } = findTampering(change({ ...Object.fromEntries(added), 'a.test.js': ['it("a", f);', dense] }));
+  const { flags } = await findTampering(change({ ...Object.fromEntries(added), 'a.test.js': ['it("a", f);', dense] }));
   const unread = flags.filter(({ kind }) => kind === 'too-large-to-inspect');
   expect(unread.map(({ path }) => path)).toEqual(['lib/padded.js', 'a.test.js']);
 });
