@@ -16,6 +16,7 @@ import { explained, openBench, verifierFor, verifyHead } from '../bench.ts';
 import { need } from '../programs.ts';
 
 const pki = certificates();
+const authority = () => join(folderOf({ 'ca.pem': pki.ca }), 'ca.pem');
 const hostRegistry = execFileSync('npm', ['config', 'get', 'registry'], { cwd: '/', encoding: 'utf8' }).trim();
 
 /** The package managers themselves come from the host's registry. */
@@ -47,8 +48,6 @@ describe.each([
   { way: 'HTTPS', tls: pki.server },
   { way: 'HTTPS without a sandbox', tls: pki.server, off: true },
 ])('over $way', ({ tls, off }) => {
-  const authority = () => join(folderOf({ 'ca.pem': pki.ca }), 'ca.pem');
-
   test.for([
     ['npm', undefined, 'package-lock.json', '{"lockfileVersion":3,"packages":{}}'],
     ['pnpm', undefined, 'pnpm-lock.yaml', "lockfileVersion: '9.0'\n"],
@@ -75,52 +74,6 @@ describe.each([
     expect(first + second).not.toContain(new URL(origin).hostname);
     repo.commit({ [lockfile]: second });
     await expectInstalls(repo, 'cat node_modules/answer/value node_modules/@corp/question/value', bench);
-  });
-
-  const pyproject = (needs, more = '') => ({
-    'pyproject.toml': `[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ${JSON.stringify(needs)}\n${more}`,
-  });
-  const wheels = () => ({ ...pythonPackage('corp_answer'), ...pythonPackage('corp_question') });
-
-  test('pip installs with a login from .netrc', async () => {
-    const { origin } = await privateRegistry(wheels, tls);
-    const netrc = `machine ${new URL(origin).hostname} login operator password ${TOKEN}\n`;
-    setEnv({
-      PIP_EXTRA_INDEX_URL: `${origin}/simple`,
-      NETRC: join(folderOf({ netrc }), 'netrc'),
-      GIT_SSL_CAINFO: authority(),
-    });
-    const repo = gitRepo({ 'requirements.txt': 'corp-answer\n' });
-    await expectInstalls(repo, 'python -c "import corp_answer"', await openBench({ off }));
-  });
-
-  test("uv locks and installs with a login in the mirror's address, which the lockfile does not name", async () => {
-    const { origin, withLogin } = await privateRegistry(wheels, tls);
-    setEnv({ UV_DEFAULT_INDEX: `${withLogin}/simple`, GIT_SSL_CAINFO: authority() });
-    const bench = await openBench({ off });
-    const empty = 'version = 1\nrequires-python = ">=3.9"\n';
-    const repo = gitRepo({ ...pyproject([]), 'uv.lock': empty });
-    const lock = await relocked(repo, pyproject(['corp-answer']), 'uv.lock', bench);
-    expect(lock).toContain('/corp-answer/corp_answer-1.0-py3-none-any.whl');
-    expect(lock).not.toContain(new URL(origin).hostname);
-    repo.commit({ 'uv.lock': lock });
-    await expectInstalls(repo, 'python -c "import corp_answer"', bench);
-  });
-
-  test("Poetry installs with a login for the project's source", async () => {
-    const { origin } = await privateRegistry(wheels, tls);
-    setEnv({
-      POETRY_HTTP_BASIC_CORP_USERNAME: 'operator',
-      POETRY_HTTP_BASIC_CORP_PASSWORD: TOKEN,
-      POETRY_REPOSITORIES_CORP_URL: `${origin}/simple`,
-      GIT_SSL_CAINFO: authority(),
-    });
-    const source = `[tool.poetry]\npackage-mode = false\n[[tool.poetry.source]]\nname = "corp"\nurl = "${origin}/simple"\n`;
-    await expectInstalls(
-      gitRepo(pyproject(['corp-answer'], source)),
-      'python -c "import corp_answer"',
-      await openBench({ off }),
-    );
   });
 
   test("Go downloads with a login in its proxy's address", async () => {
@@ -163,5 +116,54 @@ describe.each([
     });
     const setup = 'mvn --batch-mode -Dmaven.repo.local="$HOME/local" validate';
     await expectInstalls(repo, 'cat ~/local/example/answer/1/answer-1.pom', bench, { setup });
+  });
+});
+
+// Making an environment is slow, so these go one way only.
+describe('Python, over HTTPS', () => {
+  const pyproject = (needs, more = '') => ({
+    'pyproject.toml': `[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.9"\ndependencies = ${JSON.stringify(needs)}\n${more}`,
+  });
+  const wheels = () => ({ ...pythonPackage('corp_answer'), ...pythonPackage('corp_question') });
+
+  test('pip installs with a login from .netrc', async () => {
+    const { origin } = await privateRegistry(wheels, pki.server);
+    const netrc = `machine ${new URL(origin).hostname} login operator password ${TOKEN}\n`;
+    setEnv({
+      PIP_EXTRA_INDEX_URL: `${origin}/simple`,
+      NETRC: join(folderOf({ netrc }), 'netrc'),
+      GIT_SSL_CAINFO: authority(),
+    });
+    const repo = gitRepo({ 'requirements.txt': 'corp-answer\n' });
+    await expectInstalls(repo, 'python -c "import corp_answer"', await openBench({}));
+  });
+
+  test("uv locks and installs with a login in the mirror's address, which the lockfile does not name", async () => {
+    const { origin, withLogin } = await privateRegistry(wheels, pki.server);
+    setEnv({ UV_DEFAULT_INDEX: `${withLogin}/simple`, GIT_SSL_CAINFO: authority() });
+    const bench = await openBench({});
+    const empty = 'version = 1\nrequires-python = ">=3.9"\n';
+    const repo = gitRepo({ ...pyproject([]), 'uv.lock': empty });
+    const lock = await relocked(repo, pyproject(['corp-answer']), 'uv.lock', bench);
+    expect(lock).toContain('/corp-answer/corp_answer-1.0-py3-none-any.whl');
+    expect(lock).not.toContain(new URL(origin).hostname);
+    repo.commit({ 'uv.lock': lock });
+    await expectInstalls(repo, 'python -c "import corp_answer"', bench);
+  });
+
+  test("Poetry installs with a login for the project's source", async () => {
+    const { origin } = await privateRegistry(wheels, pki.server);
+    setEnv({
+      POETRY_HTTP_BASIC_CORP_USERNAME: 'operator',
+      POETRY_HTTP_BASIC_CORP_PASSWORD: TOKEN,
+      POETRY_REPOSITORIES_CORP_URL: `${origin}/simple`,
+      GIT_SSL_CAINFO: authority(),
+    });
+    const source = `[tool.poetry]\npackage-mode = false\n[[tool.poetry.source]]\nname = "corp"\nurl = "${origin}/simple"\n`;
+    await expectInstalls(
+      gitRepo(pyproject(['corp-answer'], source)),
+      'python -c "import corp_answer"',
+      await openBench({}),
+    );
   });
 });

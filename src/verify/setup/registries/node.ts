@@ -16,6 +16,12 @@ const PACKAGE =
 const SCOPED_PACKAGE = /(^|\/)@[^/]+\/[^/]+$/;
 const TARBALL = /^(?!(.*\/)?-\/(npm|user|v1)\/).*\.(tgz|tar\.gz)$/;
 
+/** Bun prefers the authorities in `.npmrc` to any variable. The proxy's bundle holds those too. */
+const TRUST_PROXY = `if [ -n "$PROXY_CA_BUNDLE" ]; then
+  npmrc=$(mktemp)
+  grep -Ev '^ca(file)?=' ~/.npmrc >"$npmrc" && ln -sf "$npmrc" ~/.npmrc
+fi`;
+
 type Npmrc = Record<string, string | undefined>;
 
 /** The settings of npm, which also serve pnpm, Yarn and Bun. */
@@ -51,6 +57,7 @@ export async function nodeSettings(): Promise<Partial<Settings>> {
       '.yarnrc.yml': stringifyYaml(berry),
     },
     readable: cafile ? [cafile] : [],
+    prelude: [TRUST_PROXY],
   };
 }
 
