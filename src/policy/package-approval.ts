@@ -204,8 +204,8 @@ function mentionsIn(text: string, name: string, manifest: string, isListed: bool
     const source = SOURCE_AFTER.exec(after)?.[1]?.replace(/[.,;)]+$/, '');
     if (source) return { text, source };
     const [whole = '', version] = VERSION_AFTER.exec(after) ?? [];
-    // In prose, "tiny 3 times" names no version.
-    if (!version || (!isListed && /^[\s,(]+\d+$/.test(whole))) return { text };
+    // In prose, "tiny 3 times" and "tiny 2.0 needs a newer Node" choose no version.
+    if (!version || (!isListed && /^[\s,(]+\d+(\.\d+)?$/.test(whole))) return { text };
     const isCargoRange = fileName(manifest) === 'Cargo.toml' && /^\d+(\.\d+)?$/.test(version);
     // A version that cannot be read admits nothing.
     return { text, version, range: toRange(version, isCargoRange ? 'compatible' : 'prefix') ?? '<0.0.0-0' };

@@ -73,6 +73,7 @@ test.each([
   [['tiny'], 'Upgrade tiny to 1.0.0.', false],
   [['tiny'], 'Upgrade tiny from 0.9.0 to 6.6.6.', true],
   [['tiny'], 'tiny 0.9.0 has a bug.', true],
+  [['tiny'], 'tiny 7.0 needs a newer Node.', true],
   [[], 'Call tiny 3 times.', true],
   [['tiny@6'], 'tiny 1.0.0 is too old.', true],
   [['other'], 'Use tiny.', false],

@@ -34,7 +34,9 @@ export function parseJUnit(xml: string, locate: (file: string) => string | undef
       const [tests, loadFailures] = [report.tests.length, report.loadFailures.length];
       for (const child of children) visit(child, inner, path);
       const isSuite = tag.startsWith('testsuite') && report.loadFailures.length === loadFailures;
-      if (isSuite && hidesResults(attributes, report.tests.slice(tests))) report.complete = false;
+      // A suite with no tests may only sum up the others.
+      const counted = report.tests.length > tests ? report.tests.slice(tests) : report.tests;
+      if (isSuite && hidesResults(attributes, counted)) report.complete = false;
       return;
     }
     const file = path ? locate(path) : undefined;

@@ -36,6 +36,10 @@ test.each([
   expect(junit('<testcase name="a"/>', totals).complete).toBe(complete);
 });
 
+test('a suite that only sums up the others hides nothing', () => {
+  expect(junit('<testcase name="a"><failure/></testcase><testsuite failures="1"/>').complete).toBe(true);
+});
+
 test.each([
   ['a directive in other words', 'ok 1 - a # Skipped: no database'],
   ['a directive with no space', 'ok 1 - a #skip'],
