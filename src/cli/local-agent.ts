@@ -28,7 +28,7 @@ export async function withLocalAgent<T>(
       prices: settings.prices,
       operatorTools: operator.toolsFor,
     };
-    return await locally(local, (context) => work({ ...context, ...agent, config, trusted, signal }));
+    return await locally(local, signal, (context) => work({ ...context, ...agent, config, trusted, signal }));
   } finally {
     await Promise.all([db.destroy(), operator.close()]);
   }

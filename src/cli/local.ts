@@ -31,14 +31,18 @@ export async function localConfig(local: LocalRepository, commit: string, file?:
   return parseConfig(file, content);
 }
 
-export async function locally<T>(local: LocalRepository, work: (context: LocalContext) => Promise<T>): Promise<T> {
+export async function locally<T>(
+  local: LocalRepository,
+  signal: AbortSignal,
+  work: (context: LocalContext) => Promise<T>,
+): Promise<T> {
   if (await local.hasUncommittedChanges())
     console.error('Uncommitted changes are left out: Patchproof works on commits.');
   const bench = await openBench(machineSettings(process.env), process.env.MCP_CONFIG ? [process.env.MCP_CONFIG] : []);
   const progress = liveProgress();
   let workspace: Workspace | undefined;
   try {
-    workspace = await local.openWorkspace();
+    workspace = await local.openWorkspace(signal);
     return await work({ workspace, bench, scope: `local-${local.repository.gitDir}`, report: progress.report });
   } finally {
     progress.close();

@@ -17,7 +17,7 @@ export async function verifyCommand(options: VerifyOptions, signal: AbortSignal)
   const local = await LocalRepository.find(process.cwd());
   const { base, head, target } = await local.range(options);
   const config = await localConfig(local, target, options.config);
-  const evidence = await locally(local, async ({ report, ...context }) => {
+  const evidence = await locally(local, signal, async ({ report, ...context }) => {
     report({ kind: 'phase', phase: 'verifying' });
     const verifier = await createVerifier({
       ...context,

@@ -26,11 +26,13 @@ export function siteOf(source: Repository, rest: Omit<Site, 'source' | 'scope'>)
 
 /** A workspace with a commit's history and every tag, for the code that upstream wrote. No model ever works in one. */
 export async function withHistory<T>(
-  { source }: Site,
+  { source, signal }: Site,
   commit: string,
   work: (history: Workspace) => Promise<T>,
 ): Promise<T> {
-  const workspace = await Workspace.isolate(tmpdir(), source, [commit]);
+  // A task may give its commit's id in short.
+  const id = await source.git.text(['rev-parse', '--verify', `${commit}^{commit}`]);
+  const workspace = await Workspace.isolate(tmpdir(), source, [id], signal);
   try {
     return await work(workspace);
   } finally {

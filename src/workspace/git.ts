@@ -19,7 +19,8 @@ const STALL_SECONDS = 60;
 /** Git gives up a transfer over which nothing has come or gone for that long. By default it would wait for ever. */
 const STALL_LIMIT = { 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': String(STALL_SECONDS) };
 const PROGRESS = /^(?:remote: )?(?:\w+ing (?:objects|deltas):|Total \d).*[\r\n]*/gm;
-const STALLED = /Operation too slow|curl 28 /;
+/** How curl words that, and its own limit of five minutes on making a connection. */
+const STALLED = /Operation too slow|curl 28 |Connection timed out after|SSL connection timeout|Timeout was reached/;
 
 const INHERITED = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
 
@@ -119,7 +120,7 @@ export class Git {
       runInGroup('git', args, { ...launch, signal }),
     );
     if (exitCode === 0) return stdout;
-    if (STALLED.test(stderr)) throw new GitStalled(`git ${command} stalled: no data moved for ${STALL_SECONDS} s.`);
+    if (STALLED.test(stderr)) throw new GitStalled(`git ${command} was given up, because no data came.`);
     throw new GitFailure(command, exitCode, stderr.replace(PROGRESS, ''), stdout.toString());
   }
 

@@ -71,8 +71,8 @@ export class LocalRepository {
   }
 
   /** A workspace with the history of the revisions resolved so far. Stashes and other branches stay out of reach. */
-  openWorkspace(): Promise<Workspace> {
-    return Workspace.isolate(tmpdir(), this.repository, [...this.#named]);
+  openWorkspace(signal?: AbortSignal): Promise<Workspace> {
+    return Workspace.isolate(tmpdir(), this.repository, [...this.#named], signal);
   }
 
   async hasUncommittedChanges(): Promise<boolean> {

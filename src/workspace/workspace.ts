@@ -38,13 +38,13 @@ export class Workspace {
 
   /**
    * As `open`, for a repository that holds more than commands may read, such as stashes and unpublished branches. They
-   * see a copy of the history of `commits` and of the tags.
+   * see a copy of the history of `commits`, which are full ids, and of the tags.
    */
-  static isolate(parent: string, source: Repository, commits: string[]): Promise<Workspace> {
+  static isolate(parent: string, source: Repository, commits: string[], signal?: AbortSignal): Promise<Workspace> {
     return inNewFolder(parent, async (dir) => {
       const { tags } = await source.refs();
       const refs = { branches: new Map(commits.map((commit, index) => [`commit-${index}`, commit])), tags };
-      return Workspace.#borrow(dir, await copyReachable(source, refs, join(dir, 'history')), refs);
+      return Workspace.#borrow(dir, await copyReachable(source, refs, join(dir, 'history'), signal), refs);
     });
   }
 
