@@ -49,7 +49,7 @@ test.each([
     JSON.stringify({ name: 'app', packageManager, scripts: { test: 'node --test' }, dependencies });
   return expectInstalled({
     files: { 'package.json': manifest({}), [lockfile]: lock },
-    edited: { 'package.json': manifest({ ms: '^2.1.3' }) },
+    edited: { 'package.json': manifest({ ms: '2.1.3' }) },
     name: 'ms',
     version: '2.1.3',
     lockfile,
@@ -66,7 +66,7 @@ test('uv locks and installs an approved package', () => {
       'uv.lock': 'version = 1\nrequires-python = ">=3.9"\n',
       'tests/test_a.py': '',
     },
-    edited: { 'pyproject.toml': project('"inflection>=0.5.1"') },
+    edited: { 'pyproject.toml': project('"inflection==0.5.1"') },
     name: 'inflection',
     version: '0.5.1',
     lockfile: 'uv.lock',
