@@ -73,7 +73,7 @@ export function workspace({ rounds, scale }: Options): Promise<Row[]> {
       await removeTree(tree);
       return took;
     });
-    const { warm, withoutSpare } = await withApp(repo, solving(SIX_CALLS), async (app) => {
+    const warm = await withApp(repo, solving(SIX_CALLS), async (app) => {
       await solveOne(app);
       app.recorder.respond = probing;
       const untilReady = async () => {
@@ -81,16 +81,11 @@ export function workspace({ rounds, scale }: Options): Promise<Row[]> {
         const second = exchanges.find(({ call }) => call?.turn === 1);
         return found(second, 'its first command').arrived - started;
       };
-      const spare = join(app.dataDir, 'mirrors', `${app.repo.state.id}.spare`);
-      return {
-        warm: await repeat(rounds, untilReady),
-        withoutSpare: await repeat(rounds, () => removeTree(spare).then(untilReady)),
-      };
+      return repeat(rounds, untilReady);
     });
     const figure = `Workspace ready, ${files.toLocaleString('en')} files and ${packages * 10} MB, against a fresh clone and install`;
     return [
       versus(figure, median(warm), median(fresh), ms, 0.25),
-      versus('… with no spare checkout', median(withoutSpare), median(fresh), ms),
       versus('… git writing the files, with nothing else running', median(filesAlone), median(fresh), ms),
     ];
   });

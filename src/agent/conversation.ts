@@ -1,11 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { messageOf, UserError } from '../config/user-error.ts';
-import type { Edit } from '../workspace/edit-patch.ts';
 import { Compactor } from './compaction.ts';
 import { Halt } from './halt.ts';
 import { Outputs } from './outputs.ts';
 import type { Role } from './roles/role.ts';
-import { type Tool, type ToolCall, ToolError } from './tools/tool.ts';
+import { type Tool, ToolError } from './tools/tool.ts';
 import { callsOf, Transcript } from './transcript.ts';
 import { type AgentContext, turnTaker } from './turn.ts';
 
@@ -17,8 +16,8 @@ export interface ConversationOptions<Result> {
   tools: Tool[];
   /** Sees a valid result before it is accepted. Text that it returns goes back to the model instead. */
   object?(result: Result): Promise<string | undefined>;
-  /** The changes to files since the last call, if there are any. `edits` is given if they are known to be all. */
-  takePatch?(edits?: Edit[]): Promise<Buffer | undefined>;
+  /** The changes to files since the last call, if there are any. */
+  takePatch?(): Promise<Buffer | undefined>;
   onToolCall(description: string): void;
   /** What tools have told the model may have left its context. */
   onCompaction?(): void;
@@ -80,7 +79,7 @@ export class Conversation<Result> {
     const calls = callsOf(transcript.lastOf(round));
     const content: Anthropic.ToolResultBlockParam[] = [];
     let accepted: { tool: string; input: unknown } | undefined;
-    const writers: Pick<ToolCall, 'edit'>[] = [];
+    let mayHaveWritten = false;
     let ms = 0;
 
     const answer = async ({ name, input }: Anthropic.ToolUseBlockParam, tool: Tool | undefined): Promise<string> => {
@@ -90,7 +89,7 @@ export class Conversation<Result> {
         if (content.some(({ is_error }) => is_error)) {
           throw new ToolError('An earlier call in this turn failed. Look at that first.');
         }
-        writers.push({});
+        mayHaveWritten = true;
         const objection = await object?.(result);
         if (objection === undefined) accepted = { tool: name, input };
         return objection ?? 'Received.';
@@ -98,7 +97,7 @@ export class Conversation<Result> {
       if (!tool) throw new ToolError(`There is no tool named ${name}.`);
       const call = tool.prepare(input);
       onToolCall(call.description);
-      if (call.writes) writers.push(call);
+      mayHaveWritten ||= call.writes;
       await call.ready;
       const started = Date.now();
       try {
@@ -121,9 +120,7 @@ export class Conversation<Result> {
       left -= shown.length;
       content.push({ type: 'tool_result', tool_use_id: call.id, content: shown, ...(failed && { is_error: true }) });
     }
-    const edits = writers.flatMap(({ edit }) => edit ?? []);
-    const patch =
-      writers.length > 0 ? await takePatch?.(edits.length === writers.length ? edits : undefined) : undefined;
+    const patch = mayHaveWritten ? await takePatch?.() : undefined;
     const charge = budget.chargeTools(ms);
     await transcript.append({ round, role: 'user', content, ...(accepted && { accepted }) }, { patch, charge });
     this.#missteps.stops = 0;

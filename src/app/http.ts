@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Logger } from 'probot';
 import { messageOf, UserError } from '../config/user-error.ts';
-import { noteArrival } from '../sandbox/lull.ts';
 
 export type Handler = (
   request: IncomingMessage,
@@ -57,7 +56,6 @@ export async function listen({ host, port }: { host: string; port: number }, rou
       if (!response.headersSent) reply(response, 500, { error: "The request failed. See the server's log." });
     }
   });
-  server.on('connection', noteArrival).on('request', noteArrival);
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {

@@ -43,7 +43,7 @@ export type Solved = { solution: Solution } | { question: string } | { unapprove
 /** workspace → spec and plan → (question | approval) → code ⇄ verify → review ⇄ fix, with set-up running meanwhile. */
 export function solve(context: RunContext, given: Task): Promise<Solved> {
   // In a large repository this takes longest, so it goes first. A merge would move the start.
-  const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start, context.spare);
+  const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start);
   return unlessHalted(
     inWorkshop(context, given.base, async (shop): Promise<Solved> => {
       const task = await withBaseMerged(shop, given);

@@ -12,7 +12,6 @@ import type { Journal } from '../store/journal.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import type { Bench, Verifier } from '../verify/verifier-contract.ts';
 import type { Repository, TreeEntry } from '../workspace/repository.ts';
-import type { Spare } from '../workspace/spare.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /** What a pipeline is given. It knows no GitHub, so the App and the command line share it. */
@@ -20,8 +19,6 @@ export interface RunContext {
   journal: Journal;
   report(progress: Progress): void;
   workspace: Workspace;
-  /** For the checkout that the model works in. Evidence never comes from one. */
-  spare?: Spare;
   bench: Bench;
   config: RepositoryConfig;
   /** Names the repository, for its caches. */

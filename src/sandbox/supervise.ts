@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Limits, LONGEST_TIMER_MS } from './limits.ts';
-import { lull } from './lull.ts';
 import { BoundedOutput } from './output.ts';
 import type { Command, CommandResult } from './sandbox.ts';
 
@@ -59,7 +58,6 @@ export async function supervise(
   limits: Limits,
   oversight?: Oversight,
 ): Promise<Omit<CommandResult, 'hosts'>> {
-  await lull();
   signal?.throwIfAborted();
   const begun = performance.now();
   // `-p` keeps variables such as BASH_ENV from steering the launcher.

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { untilQuiet } from '../sandbox/quiet-turns.ts';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database } from './database.ts';
 import { isQuick, type Job } from './job.ts';
 import type { Queue } from './queue.ts';
 import { now } from './schema.ts';
 import { noteVisibility } from './visibility.ts';
 
-const MOST = 200;
+const MAX_BATCH = 200;
+const QUIET_TURNS = 3;
 
 interface Delivery {
   deliveryId: string;
@@ -44,7 +45,7 @@ export class Intake {
     this.#storing = true;
     while (this.#waiting.length > 0) {
       await this.#gather();
-      const batch = this.#waiting.splice(0, MOST);
+      const batch = this.#waiting.splice(0, MAX_BATCH);
       try {
         const ids = await this.#db.transaction().execute((transaction) => this.#store(transaction, batch));
         for (const arrival of batch) arrival.resolve(ids.get(arrival));
@@ -56,12 +57,16 @@ export class Intake {
     this.#storing = false;
   }
 
-  /** Node accepts one connection in each turn of its loop. If every turn held a commit, the last of a burst would starve. */
-  #gather(): Promise<void> {
-    return untilQuiet(
-      () => this.#waiting.length,
-      () => this.#waiting.length >= MOST,
-    );
+  /**
+   * Waits until deliveries have stopped arriving for a few turns of the event loop, or a batch is full. Node accepts
+   * one connection in each turn, so a commit in every turn would starve the last of a burst.
+   */
+  async #gather(): Promise<void> {
+    for (let quiet = 0; quiet < QUIET_TURNS && this.#waiting.length < MAX_BATCH; ) {
+      const before = this.#waiting.length;
+      await nextTurn();
+      quiet = this.#waiting.length > before ? 0 : quiet + 1;
+    }
   }
 
   async #store(transaction: Database, batch: Arrival[]): Promise<Map<Arrival, string>> {

@@ -20,7 +20,7 @@ import { pushWork } from './pushing.ts';
 import { drop, keep } from './records.ts';
 import { type BranchWork, isForBranch, packWork, restoreCommits, type SavedWork } from './saved-work.ts';
 import type { Errand, Outcome } from './services.ts';
-import { fetchHead, fetchSource, type Source, scoped, withSpare } from './source.ts';
+import { fetchHead, fetchSource, inWorkspace, type Source, scoped } from './source.ts';
 import { failPushed, reportTrouble } from './stopping/endings.ts';
 import { noticeOf, type Trouble, troubleOf } from './stopping/trouble.ts';
 import { Draining } from './stopping/waiting.ts';
@@ -87,7 +87,7 @@ export async function solveJob(
       return await end(earlier);
     }
     const { task, to } = assigned;
-    return await withSpare(errand, source, async (opened): Promise<Outcome> => {
+    return await inWorkspace(errand, source, async (opened): Promise<Outcome> => {
       const context = { ...opened, report: status.report };
       const { repository } = context.workspace;
       if ('fork' in to) await fetchHead(errand, source, repository, to.fork);

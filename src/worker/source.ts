@@ -145,18 +145,6 @@ export async function inWorkspace<T>(
   }
 }
 
-/** As `inWorkspace`, with the repository's spare checkout. The next is written once nobody waits for this work. */
-export function withSpare<T>(errand: Errand, source: Source, work: (context: RunContext) => Promise<T>): Promise<T> {
-  const { mirrors, run, log, signal } = errand;
-  const spare = mirrors.spare(String(run.job.repository.id));
-  return inWorkspace(errand, source, async (context) => {
-    const result = await work({ ...context, spare });
-    const note = (error: unknown) => log.warn({ err: error }, 'No spare checkout could be written.');
-    if (!signal.aborted) await context.workspace.leaveSpare(spare, source.trusted).catch(note);
-    return result;
-  });
-}
-
 /** A workspace that holds a pull request's head. `work` also gets the merge base. */
 export function atPullHead<T>(
   errand: Errand,

@@ -7,7 +7,6 @@ import { usualByProducts } from './by-products.ts';
 import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
-import type { Spare } from './spare.ts';
 
 const pathIn = (record: string) => record.slice(record.indexOf('\t') + 1);
 const toBytes = (path: string) => Buffer.from(path).toString('latin1');
@@ -30,7 +29,7 @@ export class Checkout {
   #excluding: Promise<void> | undefined;
 
   /** Starts to check a commit out under `root`. Its commands may read the `readable` folders too. */
-  constructor(repository: Repository, root: string, commit: string, readable: string[], spare?: Spare) {
+  constructor(repository: Repository, root: string, commit: string, readable: string[]) {
     this.commit = commit;
     this.place = makePlace(root, readable);
     this.dir = this.place.dir;
@@ -44,7 +43,7 @@ export class Checkout {
     writeFileSync(join(this.#gitDir, 'HEAD'), `${commit}\n`);
     writeFileSync(join(this.#gitDir, 'commondir'), '../..\n');
     writeFileSync(join(this.#gitDir, 'gitdir'), `${join(this.dir, '.git')}\n`);
-    this.filled = this.#fill(spare);
+    this.filled = this.#fill();
   }
 
   /** Makes the tracked files those of a commit or tree. Untracked files stay. */
@@ -112,9 +111,7 @@ export class Checkout {
     await removeTree(this.#root, this.#gitDir);
   }
 
-  async #fill(spare: Spare | undefined): Promise<void> {
-    const to = { dir: this.dir, index: join(this.#gitDir, 'index'), scratch: join(this.#root, 'spare') };
-    if (spare) await spare.handTo(to, this.#repository, this.commit);
+  async #fill(): Promise<void> {
     writeFileSync(join(this.dir, '.git'), `gitdir: ${this.#gitDir}\n`);
     await this.restore(this.commit);
   }

@@ -1,4 +1,3 @@
-import { lull } from '../sandbox/lull.ts';
 import { runInGroup } from './process-group.ts';
 import { despitePipes } from './special-files.ts';
 
@@ -113,7 +112,6 @@ export class Git {
       env[`GIT_CONFIG_VALUE_${index}`] = value;
     }
 
-    await lull();
     const [command = ''] = args;
     const launch = { cwd: this.#cwd, env, input: options.input, timeoutMs: TIME_LIMIT_MS };
     const { exitCode, stdout, stderr } = await despitePipes(this.#untrusted, options.signal, (signal) =>

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, globSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -8,11 +8,8 @@ import { copyReachable, tipsIn } from './reachable.ts';
 import { fetchRefs, type Remote } from './remote.ts';
 import { removeTree } from './remove-tree.ts';
 import { type Refs, Repository } from './repository.ts';
-import { Spare } from './spare.ts';
 
 const REFSPECS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
-/** What a mirror may have in its folder: itself, its spare checkout, and the two halves of a rebuild. */
-const SUFFIXES = ['spare', 'new', 'old', 'git'];
 
 /**
  * The file in a mirror that says when its last fetch began, and that `tips` reach every object in it. It is absent
@@ -71,8 +68,7 @@ export class Mirrors {
   /** The names of the mirrors on disk. */
   async names(): Promise<string[]> {
     const entries = existsSync(this.#dir) ? await readdir(this.#dir) : [];
-    const pattern = new RegExp(`^(.+)\\.(?:${SUFFIXES.join('|')})$`);
-    return [...new Set(entries.flatMap((entry) => pattern.exec(entry)?.[1] ?? []))];
+    return [...new Set(entries.flatMap((entry) => /^(.+)\.\w+$/.exec(entry)?.[1] ?? []))];
   }
 
   /**
@@ -84,13 +80,16 @@ export class Mirrors {
     return this.#inTurn(name, undefined, async () => {
       if (((await readReceipt(this.#path(name, 'git')))?.fetchedAt ?? '') > time) return false;
       await first();
-      await removeTree(...SUFFIXES.map((suffix) => this.#path(name, suffix)));
+      await this.#removeLeftovers(name);
+      await removeTree(this.#path(name, 'git'));
       return true;
     });
   }
 
-  spare(name: string): Spare {
-    return new Spare(this.#path(name, 'spare'));
+  /** Removes all that lies beside a mirror under its name, such as the two halves of an interrupted rebuild. */
+  async #removeLeftovers(name: string): Promise<void> {
+    const leftovers = globSync(`${name}.*`, { cwd: this.#dir }).filter((entry) => entry !== `${name}.git`);
+    await removeTree(...leftovers.map((entry) => join(this.#dir, entry)));
   }
 
   #path(name: string, suffix: string): string {
@@ -139,7 +138,7 @@ export class Mirrors {
     const gitDir = this.#path(name, 'git');
     await mkdir(gitDir, { recursive: true });
     const locks = (await readdir(gitDir, { recursive: true })).filter((path) => path.endsWith('.lock'));
-    await removeTree(this.#path(name, 'new'), this.#path(name, 'old'));
+    await this.#removeLeftovers(name);
     await Promise.all(locks.map((path) => rm(join(gitDir, path), { force: true })));
     await new Git(gitDir).text(['init', '--bare', '--quiet', gitDir]);
   }
@@ -150,7 +149,7 @@ export class Mirrors {
     await copyReachable(new Repository(gitDir), refs, fresh, signal);
     await rename(gitDir, old);
     await rename(fresh, gitDir);
-    await removeTree(old, this.#path(name, 'spare'));
+    await removeTree(old);
   }
 }
 

@@ -7,7 +7,6 @@ import { Git } from './git.ts';
 import { copyReachable, copyShallow } from './reachable.ts';
 import { removeTree } from './remove-tree.ts';
 import { type Refs, Repository } from './repository.ts';
-import type { Spare } from './spare.ts';
 
 const SHA1_DIGITS = 40;
 
@@ -77,14 +76,10 @@ export class Workspace {
   }
 
   /** As `checkout`, for a caller who has better things to do meanwhile. A failure shows in `filled`. */
-  beginCheckout(commit: string, spare?: Spare): Checkout {
-    const checkout = new Checkout(this.repository, this.#newFolder(), commit, this.#readable, spare);
+  beginCheckout(commit: string): Checkout {
+    const checkout = new Checkout(this.repository, this.#newFolder(), commit, this.#readable);
     this.#filling.push(checkout.filled.catch(() => undefined));
     return checkout;
-  }
-
-  leaveSpare(spare: Spare, commit: string): Promise<void> {
-    return spare.renew(this.repository, commit, this.#newFolder());
   }
 
   /** For Patchproof's own commands, which no repository's files may influence. */

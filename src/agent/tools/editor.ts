@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import type { Edit } from '../../workspace/edit-patch.ts';
 import { isOutputName } from '../outputs.ts';
 import { Files } from './files.ts';
 import { TextFile } from './text-file.ts';
-import { parseInput, type Tool, type ToolCall, ToolError } from './tool.ts';
+import { parseInput, type Tool, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';
 
 const VIEW_CHARACTERS = 30_000;
@@ -30,7 +29,7 @@ export function editorTool(worktree: Worktree): Tool {
       const writes = call.command !== 'view';
       if (writes && !writable) throw new ToolError('The repository is read-only in this role.');
       if (writes && isOutputName(call.path)) throw new ToolError(`${call.path} can only be read.`);
-      const prepared: ToolCall = {
+      return {
         description: `${call.command === 'view' || call.command === 'create' ? call.command : 'edit'} ${call.path}`,
         writes,
         ready: writes ? worktree.installed() : checkout.filled,
@@ -41,15 +40,11 @@ export function editorTool(worktree: Worktree): Tool {
           const path = files.locate(call.path);
           const submodule = call.command === 'create' && (await checkout.submoduleAbove(path));
           if (submodule) throw new ToolError(`${submodule} is a submodule, so no change here can hold its files.`);
-          const result = withoutHostPaths(path, () => perform(files, path, call, onEdit));
+          const result = withoutHostPaths(path, () => perform(files, path, call));
           const remark = call.command === 'create' && (await worktree.onCreate?.(path));
           return [result, remark, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
         },
       };
-      const onEdit = (edit: Edit) => {
-        prepared.edit = edit;
-      };
-      return prepared;
     },
   };
 }
@@ -64,7 +59,7 @@ function withoutHostPaths(path: string, work: () => string): string {
   }
 }
 
-function perform(files: Files, path: string, call: Input, onEdit: (edit: Edit) => void): string {
+function perform(files: Files, path: string, call: Input): string {
   const kind = files.kindOf(path);
   if (kind === 'folder') {
     if (call.command !== 'view') throw new ToolError(`${path} is a folder.`);
@@ -78,14 +73,9 @@ function perform(files: Files, path: string, call: Input, onEdit: (edit: Edit) =
     return `Created ${path}.`;
   }
 
-  const before = files.read(path);
-  const file = new TextFile(before);
-  const write = (after: Buffer) => {
-    files.write(path, after);
-    onEdit({ path, before, after });
-  };
+  const file = new TextFile(files.read(path));
   const saved = (bytes: Buffer, line: number, added: string) => {
-    write(bytes);
+    files.write(path, bytes);
     const last = line + added.split('\n').length - 1 + CONTEXT_LINES;
     return `Edited ${path}:\n${numbered(new TextFile(bytes).lines, Math.max(1, line - CONTEXT_LINES), last)}`;
   };
@@ -96,7 +86,7 @@ function perform(files: Files, path: string, call: Input, onEdit: (edit: Edit) =
     case 'view':
       return viewed(file.lines, path, call.view_range);
     case 'create':
-      write(file.rewrite(call.file_text));
+      files.write(path, file.rewrite(call.file_text));
       return `Replaced all of ${path}.`;
     case 'str_replace': {
       const { bytes, line } = file.replace(call.old_str, call.new_str);

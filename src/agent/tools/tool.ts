@@ -1,6 +1,5 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import type { Edit } from '../../workspace/edit-patch.ts';
 
 /** A mistake of the model's, which it is told about and can mend. */
 export class ToolError extends Error {
@@ -12,8 +11,6 @@ export interface ToolCall {
   description: string;
   /** Whether it can change files. */
   writes: boolean;
-  /** Set by `run`, if this is all that it changed. */
-  edit?: Edit;
   /** What it must wait for. The wait is not counted as the model's time. */
   ready?: Promise<unknown>;
   run(msLeft: number, signal: AbortSignal): Promise<string>;

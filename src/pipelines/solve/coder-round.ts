@@ -18,7 +18,7 @@ export type Round = z.infer<typeof round>;
 export async function roundOn(draft: Draft, ask: () => Promise<Finish>): Promise<Round> {
   await draft.installed;
   const said = await unlessHalted(ask());
-  return { tree: await draft.tree(), date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
+  return { tree: draft.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
 }
 
 /** Why a round fell short: it halted, or its coder says that it is blocked. */

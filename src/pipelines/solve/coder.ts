@@ -74,7 +74,7 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
     role: coder,
     model: shop.config.model.coder,
     object: showDiff,
-    takePatch: (edits) => draft.takePatch(edits),
+    takePatch: () => draft.takePatch(),
   });
 
   const opening = async () =>

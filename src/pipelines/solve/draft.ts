@@ -1,8 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { CheckRun } from '../../verify/evidence.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
-import { type Edit, patchOfEdit } from '../../workspace/edit-patch.ts';
-import type { Change, TreeEntry } from '../../workspace/repository.ts';
 import type { Task } from '../task.ts';
 import type { Workshop } from '../workshop.ts';
 import { IgnoredFiles } from './ignored-files.ts';
@@ -15,16 +12,7 @@ export class Draft {
   /** The tree before any patch: the start's, with the task's seed. */
   readonly seeded: string;
   readonly #shop: Workshop;
-  /** The tree that the stored patches lead to, but for those in `#unapplied`. */
   #stored: string;
-  /** A turn of plain edits starts no git: their patches are applied once the tree is needed. */
-  #unapplied: Buffer[] = [];
-  /** The entries that those patches lead to, by path. */
-  readonly #edited = new Map<string, TreeEntry>();
-  /** The files as all the stored patches leave them, once an edit has asked. */
-  #files: Map<string, TreeEntry> | undefined;
-  /** Whether the runtime itself has changed the checkout since the last patch. */
-  #restored = false;
   #ignored: IgnoredFiles | undefined;
 
   private constructor(shop: Workshop, checkout: Checkout, seeded: string, stored: string) {
@@ -65,68 +53,22 @@ export class Draft {
     return this.checkout.snapshot();
   }
 
-  async tree(): Promise<string> {
-    const patches = this.#unapplied.splice(0);
-    this.#edited.clear();
-    if (patches.length > 0) this.#stored = await this.#shop.repository.applyPatch(this.#stored, Buffer.concat(patches));
+  /** The tree that the stored patches lead to. */
+  get tree(): string {
     return this.#stored;
   }
 
-  /** `edits`, if given, are all that the tools have changed since the last patch. */
-  async takePatch(edits?: Edit[]): Promise<Buffer | undefined> {
-    const known = edits && !this.#restored && (await this.#patchOf(edits));
-    if (known) return known;
-    const to = await this.snapshot();
-    const from = (await this.#editsLeadTo(to)) ? to : await this.tree();
-    this.#unapplied = [];
-    this.#edited.clear();
+  /** The patch from `tree` to the checkout as it is, if they differ. The caller stores it. */
+  async takePatch(): Promise<Buffer | undefined> {
+    const [from, to] = [this.#stored, await this.snapshot()];
     this.#stored = to;
-    this.#restored = false;
-    if (from === to) return undefined;
-    this.#files = undefined;
-    return this.#shop.repository.exactPatch(from, to);
-  }
-
-  /** Puts a tree in the checkout, as part of the next patch. */
-  restore(tree: string): Promise<void> {
-    this.#restored = true;
-    return this.checkout.restore(tree);
+    return from === to ? undefined : this.#shop.repository.exactPatch(from, to);
   }
 
   /** Frees the checkout. Its trees stay in the repository. */
   async close(): Promise<void> {
     await this.installed;
     await this.checkout.remove();
-  }
-
-  /** Usually so, after a command that only ran tests. To ask is much cheaper than to apply the patches. */
-  async #editsLeadTo(tree: string): Promise<boolean> {
-    if (this.#edited.size === 0) return false;
-    const changes = await this.#shop.repository.changes(this.#stored, tree);
-    const isEdit = ({ status, path, after }: Change) =>
-      status === 'modified' && isDeepStrictEqual(after, this.#edited.get(path));
-    return changes.length === this.#edited.size && changes.every(isEdit);
-  }
-
-  async #patchOf(edits: Edit[]): Promise<Buffer | undefined> {
-    const { repository, trusted, trustedFiles } = this.#shop;
-    if (!this.#files) {
-      const isUntouched = this.#stored === (await repository.treeOf(trusted));
-      const entries = isUntouched ? trustedFiles : await repository.entries(this.#stored);
-      this.#files = new Map(entries.map((entry) => [entry.path, entry]));
-    }
-    const edited = new Map<string, TreeEntry>();
-    const patches: Buffer[] = [];
-    for (const edit of edits) {
-      const entry = edited.get(edit.path) ?? this.#files.get(edit.path);
-      const made = entry && patchOfEdit(entry, edit);
-      if (!made) return undefined;
-      edited.set(edit.path, made.entry);
-      patches.push(made.patch);
-    }
-    for (const [path, entry] of edited) for (const files of [this.#files, this.#edited]) files.set(path, entry);
-    this.#unapplied.push(...patches);
-    return Buffer.concat(patches);
   }
 
   async #install(): Promise<CheckRun | undefined> {

@@ -67,7 +67,7 @@ async function resolve(shop: Workshop, name: string, merged: Merge, ours: Side, 
     name,
     role: coder,
     model: shop.config.model.coder,
-    takePatch: (edits) => draft.takePatch(edits),
+    takePatch: () => draft.takePatch(),
     async object({ blocked }) {
       const left = blocked ? [] : await marked(await draft.checkout.snapshot());
       if (left.length === 0 || ++refusals > MOST_REFUSALS) return undefined;

@@ -59,7 +59,7 @@ export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft):
     const lockedChanges = await repository.changes(task.start, locked);
     const lockedFiles = await read(lockedChanges);
     if (!broken) refuse(unapprovedPackages(shown, lockedFiles));
-    await draft.restore(locked);
+    await draft.checkout.restore(locked);
     tried = fingerprint(dependencyChanges(lockedFiles), lockedChanges);
     const failed = broken ?? (await verifier.prepare(checkout, await repository.scratchCommit(locked, task.start)));
     if (failed) throw new ToolError(`Not run: the runtime's \`${failed.command}\` failed.\n${failed.logTail ?? ''}`);

@@ -1,6 +1,6 @@
-import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { Draft } from '../../../src/pipelines/solve/draft.ts';
 import { gitRepo, writeFiles } from '../../support/git-repo.ts';
 
@@ -13,8 +13,6 @@ test('the patches of edits and of commands, in any order, rebuild the checkout',
     const shop = {
       workspace,
       repository,
-      trusted: repo.base,
-      trustedFiles: await repository.entries(repo.base),
       journal: { patches: async () => patches },
       verifier: { prepare: async () => undefined },
       meanwhile: (work) => work,
@@ -25,27 +23,23 @@ test('the patches of edits and of commands, in any order, rebuild the checkout',
   };
   const { draft, repository } = await open();
   const { checkout } = draft;
-  const snapshot = vi.spyOn(checkout, 'snapshot');
-  onTestFinished(() => snapshot.mockRestore());
   const keep = (patch) => patch && patches.push(patch);
   const edit = async (path, text) => {
-    const before = readFileSync(join(checkout.dir, path));
     writeFiles(checkout.dir, { [path]: text });
-    keep(await draft.takePatch([{ path, before, after: Buffer.from(text) }]));
+    keep(await draft.takePatch());
   };
 
   await edit('a.txt', 'two\n');
   await edit('a.txt', 'three\n');
-  expect(snapshot).not.toHaveBeenCalled();
   writeFiles(checkout.dir, { 'a.txt': 'one\n', 'c.txt': 'one\n', 'ignored.txt': 'one\n' });
   keep(await draft.takePatch());
   await edit('ignored.txt', 'two\n');
-  await draft.restore(await repository.editTree(await draft.tree(), [{ path: 'b.txt', remove: true }]));
+  await checkout.restore(await repository.editTree(draft.tree, [{ path: 'b.txt', remove: true }]));
   await edit('a.txt', 'four\n');
   await edit('c.txt', 'two\n');
   const expectRebuilt = async () => {
     const tree = await checkout.snapshot();
-    expect(await draft.tree()).toBe(tree);
+    expect(draft.tree).toBe(tree);
     expect(await (await open()).draft.checkout.snapshot()).toBe(tree);
   };
   await expectRebuilt();
@@ -55,7 +49,7 @@ test('the patches of edits and of commands, in any order, rebuild the checkout',
   keep(await draft.takePatch());
   await edit('planned.log', 'two\n');
   await expectRebuilt();
-  expect(String(await repository.read(await draft.tree(), 'planned.log'))).toBe('two\n');
+  expect(String(await repository.read(draft.tree, 'planned.log'))).toBe('two\n');
 
   // A command after an edit: one that changes nothing, the edited file, or only its mode.
   const commands = [() => {}, (path) => writeFileSync(path, 'other\n'), (path) => chmodSync(path, 0o755)];
