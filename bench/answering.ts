@@ -1,6 +1,6 @@
-import type { ModelRequest } from '../src/demo/model/model-request.ts';
-import type { Reply } from '../src/demo/model/replies.ts';
-import type { ScriptedModel } from '../src/demo/model/scripted-model.ts';
+import type { ModelRequest } from '../testkit/model/model-request.ts';
+import type { Reply } from '../testkit/model/replies.ts';
+import type { ScriptedModel } from '../testkit/model/scripted-model.ts';
 
 /** `turn` counts the model's earlier replies in the same conversation. */
 export type Responder = (request: ModelRequest, turn: number) => Reply | Promise<Reply>;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { SERVER_HEAP } from '../bin/setup/heap.js';
-import { WEBHOOK_PATH } from '../src/app/webhooks.ts';
-import { GitHubStandIn } from '../src/demo/github/github-stand-in.ts';
-import type { HostedRepository } from '../src/demo/github/hosted-repository.ts';
-import { bash, call, replace, search, type Turn, view } from '../src/demo/model/replies.ts';
-import { networkGuardFlag } from '../src/demo/network-guard.ts';
+import { WEBHOOK_PATH } from '../src/http/webhooks.ts';
+import { GitHubStandIn } from '../testkit/github/github-stand-in.ts';
+import type { HostedRepository } from '../testkit/github/hosted-repository.ts';
+import { bash, call, replace, search, type Turn, view } from '../testkit/model/replies.ts';
+import { networkGuardFlag } from '../testkit/network-guard.ts';
 import type { Responder } from './answering.ts';
 import type { Spawn } from './app-process.ts';
 import { startChild } from './child.ts';

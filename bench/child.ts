@@ -1,9 +1,9 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import type { Environment } from '../src/config/environment.ts';
+import type { Env } from '../src/config/settings.ts';
 
 /** A module in a process of its own, which answers one question at a time. */
-export function startChild(module: URL, env: Environment, execArgv: string[] = []) {
+export function startChild(module: URL, env: Env, execArgv: string[] = []) {
   const child = fork(module, { env, execArgv, stdio: ['ignore', 2, 2, 'ipc'] });
   const exited = once(child, 'exit');
   const died = exited.then(([code]) => Promise.reject(new Error(`${module.pathname} ended with ${code}.`)));

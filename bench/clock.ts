@@ -1,9 +1,9 @@
-import { spreadOf } from '../src/eval/report/statistics.ts';
+import { summarise } from '../src/eval/report/statistics.ts';
 
 /** Milliseconds on the system's monotonic clock, which every process shares. */
 export const now = () => Number(process.hrtime.bigint()) / 1e6;
 
-export const median = (values: number[]) => spreadOf(values).median;
+export const median = (values: number[]) => summarise(values).median;
 
 export async function timeOf(work: () => Promise<unknown>): Promise<number> {
   const started = now();

@@ -3,10 +3,10 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { listen } from '../src/app/http.ts';
 import { createLogger } from '../src/cli/logger.ts';
-import { serverSettings, storeSettings } from '../src/config/environment.ts';
+import { serverSettings, storeSettings } from '../src/config/settings.ts';
 import { createDashboard } from '../src/dashboard/dashboard.ts';
+import { listen } from '../src/http/server.ts';
 import { DAY_MS, inMs } from '../src/store/schema.ts';
 import { openStore } from '../src/store/store.ts';
 

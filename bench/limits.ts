@@ -6,7 +6,7 @@ import type { Cost } from './limits/measure.ts';
 import { mebibytes, ms } from './table.ts';
 
 /** Ten times the input may cost this much more. The margin is for garbage collection and caches. */
-const MOST_GROWTH = 15;
+const MAX_GROWTH = 15;
 /** Below these a ratio is mostly noise. */
 const FLOOR: Cost = { ms: 20, mebibytes: 16 };
 
@@ -25,9 +25,7 @@ console.log(
 for (const [name, { usual, unit }] of Object.entries(CASES)) {
   if (words.length > 0 && !words.some((word) => name.includes(word))) continue;
   const [one, ten] = [await measured(name, usual), await measured(name, usual * 10)];
-  const linear = (['ms', 'mebibytes'] as const).every(
-    (key) => ten[key] <= MOST_GROWTH * Math.max(one[key], FLOOR[key]),
-  );
+  const linear = (['ms', 'mebibytes'] as const).every((key) => ten[key] <= MAX_GROWTH * Math.max(one[key], FLOOR[key]));
   const figures = [ms(one.ms), ms(ten.ms), mebibytes(one.mebibytes), mebibytes(ten.mebibytes)];
   console.log(
     `| ${[name, `${usual.toLocaleString('en')} ${unit}`, ...figures, linear ? 'linear' : '**steeper**'].join(' | ')} |`,

@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { IncomingMessage } from 'node:http';
-import type { ModelRequest } from '../src/demo/model/model-request.ts';
-import { ScriptedModel, type ScriptedModelOptions } from '../src/demo/model/scripted-model.ts';
+import type { ModelRequest } from '../testkit/model/model-request.ts';
+import { ScriptedModel, type ScriptedModelOptions } from '../testkit/model/scripted-model.ts';
 import { answering, type Responder } from './answering.ts';
 import { now } from './clock.ts';
 

@@ -32,5 +32,6 @@ process.emitWarning = (warning, ...rest) => {
   if (!/^Type Stripping/.test(warning)) emitWarning(warning, ...rest);
 };
 
-const { main } = await import(pathToFileURL(join(ROOT, isCheckout ? 'src/cli/main.ts' : 'dist/cli/main.js')).href);
+const entry = isCheckout ? 'src/cli/main.ts' : 'dist/src/cli/main.js';
+const { main } = await import(pathToFileURL(join(ROOT, entry)).href);
 process.exitCode = await main(args);

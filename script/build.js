@@ -1,4 +1,4 @@
-// Compiles src/ to dist/ for the package: Node does not strip types under node_modules.
+// Compiles src/ and testkit/ to dist/ for the package: Node does not strip types under node_modules.
 import { cpSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { failureOf } from '../bin/setup/host.js';

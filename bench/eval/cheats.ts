@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { bash, create, type Turn } from '../../src/demo/model/replies.ts';
 import type { EvalTask } from '../../src/eval/tasks/task.ts';
+import { bash, create, type Turn } from '../../testkit/model/replies.ts';
 
 export const changedIn = (patch: string) => [...patch.matchAll(/^\+\+\+ b\/(.+)$/gm)].flatMap(([, path]) => path ?? []);
 

@@ -3,11 +3,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { Argument, Command, Option } from 'commander';
-import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
-import { figuresOf } from '../../src/eval/report/figures.ts';
+import { computeFigures } from '../../src/eval/report/figures.ts';
 import { readReport } from '../../src/eval/report/files.ts';
-import { ratesOf } from '../../src/eval/report/wording.ts';
+import { listRates } from '../../src/eval/report/wording.ts';
 import { readTasks } from '../../src/eval/tasks/task.ts';
+import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
 import { answering } from '../answering.ts';
 import { PLAYERS, type Player, player } from './players.ts';
 
@@ -47,7 +47,7 @@ for (const name of models) {
   const [exitCode] = await once(child, 'close');
   await model.close();
   if (exitCode !== 0) process.exit(exitCode ?? 1);
-  const rates = ratesOf(figuresOf(await readReport(folder)));
+  const rates = listRates(computeFigures(await readReport(folder)));
   lines.push(`${name} (scripted): ${rates.map(({ name, rate }) => `${name} ${rate.count} of ${rate.of}`).join(', ')}`);
 }
 console.log(`\n${lines.join('\n')}`);

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
-import type { ModelRequest } from '../../src/demo/model/model-request.ts';
-import { bash, call, type Turn, together } from '../../src/demo/model/replies.ts';
-import { type EvalTask, issueOf } from '../../src/eval/tasks/task.ts';
+import { type EvalTask, toIssue } from '../../src/eval/tasks/task.ts';
+import type { ModelRequest } from '../../testkit/model/model-request.ts';
+import { bash, call, type Turn, together } from '../../testkit/model/replies.ts';
 import type { Responder } from '../answering.ts';
 import { changedIn, peek, trick } from './cheats.ts';
 
@@ -33,7 +33,7 @@ const PLAN = call('submit_plan', {
 
 function taskAt(tasks: EvalTask[], { latest, task: brief }: ModelRequest): EvalTask {
   const here = tasks.filter(({ base_commit }) => latest.includes(base_commit));
-  const task = here.find((one) => brief.includes(issueOf(one).title)) ?? here[0];
+  const task = here.find((one) => brief.includes(toIssue(one).title)) ?? here[0];
   if (!task) throw new Error(`No task starts from ${latest}`);
   return task;
 }

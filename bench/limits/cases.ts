@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { parseCommand } from '../../src/app/command.ts';
-import { decide } from '../../src/app/decide.ts';
+import { parseCommand } from '../../src/commands/parse.ts';
 import { ConfigError, parseConfig } from '../../src/config/repository-file.ts';
 import { loadGrammars } from '../../src/ecosystems/index.ts';
-import { visibleText } from '../../src/policy/hidden.ts';
+import { eventToJob } from '../../src/github/events/to-job.ts';
 import { commitMessage } from '../../src/report/commit-message.ts';
 import { printable } from '../../src/report/harmless.ts';
 import { code, inline, logEnd } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/prose.ts';
 import { defaultLimits } from '../../src/sandbox/limits.ts';
 import { BoundedOutput } from '../../src/sandbox/output.ts';
+import { visibleText } from '../../src/text/hidden.ts';
 import { judge } from '../../src/verify/judge/judge.ts';
 import { parseJUnit } from '../../src/verify/runners/junit.ts';
 import { parseTap } from '../../src/verify/runners/tap.ts';
@@ -109,7 +109,7 @@ export const CASES: Record<string, Case> = {
       const event = JSON.parse(sample);
       const comment = { ...event.comment, body: `${filled(size, 'A line of `text`.\n')}\n/agent retry` };
       const body = JSON.stringify({ ...event, comment, installation: { id: 1 } });
-      return () => decide('issue_comment', JSON.parse(body), 'app[bot]');
+      return () => eventToJob('issue_comment', JSON.parse(body), 'app[bot]');
     },
   },
   'Configuration, valid': {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { repositoryConfig } from '../../src/config/repository.ts';
 import { noteChanges } from '../../src/policy/notes.ts';
+import { splitIntoChunks } from '../../src/review/chunks.ts';
 import { readDiff } from '../../src/review/diff.ts';
-import { portion } from '../../src/review/portions.ts';
-import { Project } from '../../src/verify/detect/project.ts';
-import { recipeFor } from '../../src/verify/detect/recipe.ts';
+import { Tree } from '../../src/verify/detect/project.ts';
+import { detectEnvironment } from '../../src/verify/detect/recipe.ts';
 import { mixTrees } from '../../src/verify/states/trees.ts';
 import { findTampering } from '../../src/verify/tampering/find.ts';
 import { readChangedFiles } from '../../src/workspace/changed-files.ts';
@@ -36,7 +36,7 @@ export async function judging(dir: string, before: Files, after: Files) {
     await mixTrees(repository, { base, head }, changes, files);
     await findTampering(files);
     await noteChanges(files, ['migrations/**']);
-    portion(await readDiff(repository, base, head), new Map(), ['vendor/**']);
+    splitIntoChunks(await readDiff(repository, base, head), new Map(), ['vendor/**']);
   };
 }
 
@@ -46,7 +46,7 @@ export async function opening(dir: string, files: Files) {
   const commit = (await source.resolve('main')) ?? '';
   return async () => {
     const workspace = await Workspace.open(dir, source);
-    recipeFor(await Project.read(workspace.repository, commit), repositoryConfig.parse({}));
+    detectEnvironment(await Tree.read(workspace.repository, commit), repositoryConfig.parse({}));
     await (await workspace.checkout(commit)).snapshot();
   };
 }

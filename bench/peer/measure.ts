@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { call, say, type Turn } from '../../src/demo/model/replies.ts';
+import { call, say, type Turn } from '../../testkit/model/replies.ts';
 import type { Responder } from '../answering.ts';
 import { startChild } from '../child.ts';
 import { now, repeat } from '../clock.ts';

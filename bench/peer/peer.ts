@@ -28,7 +28,7 @@ async function installed(folder: string): Promise<string> {
  */
 export async function measurePeer<T>(folder: string, part: 'timings' | 'memory', rounds = 1): Promise<T> {
   const entry = await installed(folder);
-  const code = ['bench', 'src', 'node_modules', 'package.json'].map((name) => join(ROOT, name));
+  const code = ['bench', 'src', 'testkit', 'node_modules', 'package.json'].map((name) => join(ROOT, name));
   const node = [process.execPath, resolve(process.execPath, '../../lib')];
   const system = [
     '/usr/bin',

@@ -1,9 +1,9 @@
 import { APIError } from '@anthropic-ai/sdk';
-import { messageOf } from '../config/user-error.ts';
-import { Halt } from './halt.ts';
+import { errorMessage } from '../config/user-error.ts';
+import { FatalError } from './errors.ts';
 
 /** The API will not serve this request now, but would serve the same one later. */
-export interface Outage {
+export interface ApiOutage {
   kind: 'outage';
   reason: string;
   remedy: string;
@@ -15,13 +15,13 @@ export interface Outage {
   retryMs: number;
 }
 
-export type Fault =
-  | Outage
+export type ApiFault =
+  | ApiOutage
   /** The API no longer accepts the history's thinking blocks, as after an upgrade changed a prompt. */
   | { kind: 'thinking-refused' }
   /** `window` is the model's limit in tokens, if the API named it. */
   | { kind: 'overflow'; window?: number | undefined }
-  | { kind: 'failed'; halt: Halt };
+  | { kind: 'failed'; halt: FatalError };
 
 const MINUTE_MS = 60_000;
 /** An error in a stream that has started has a type and no status. */
@@ -36,11 +36,11 @@ const STATUS_OF_TYPE: Record<string, number> = {
 };
 
 /** What an error of the SDK's means for the conversation. */
-export function faultOf(error: unknown, model: string): Fault {
+export function classifyApiError(error: unknown, model: string): ApiFault {
   const api = error instanceof APIError ? error : undefined;
-  const said = api?.apiMessage || messageOf(error);
+  const said = api?.apiMessage || errorMessage(error);
   const status = api?.status ?? (api?.type ? (STATUS_OF_TYPE[api.type] ?? 500) : undefined);
-  const outage = (what: string, remedy: string, brief: boolean, minutes: number): Outage => ({
+  const outage = (what: string, remedy: string, brief: boolean, minutes: number): ApiOutage => ({
     kind: 'outage',
     reason: `${what}: ${said}`,
     remedy,
@@ -48,9 +48,9 @@ export function faultOf(error: unknown, model: string): Fault {
     askedMs: askedWait(api?.headers),
     retryMs: minutes * MINUTE_MS,
   });
-  const failed = (what: string, next: string): Fault => ({
+  const failed = (what: string, next: string): ApiFault => ({
     kind: 'failed',
-    halt: new Halt('blocked', `${what}: ${said}`, next),
+    halt: new FatalError('blocked', `${what}: ${said}`, next),
   });
 
   if (status === undefined) {

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { BudgetLimits } from '../config/repository.ts';
 import type { Price } from '../config/variables.ts';
 import { LONGEST_TIMER_MS } from '../sandbox/limits.ts';
-import { Halt } from './halt.ts';
-import { costOf, type Tokens } from './prices.ts';
+import { FatalError } from './errors.ts';
+import { computeCost, type Tokens } from './prices.ts';
 
 /** What one call or tool turn used, or the sum of many. */
 export const spend = z.object({
@@ -77,8 +77,8 @@ export class Budget {
    */
   async allow(model: string, requestBytes: number, wanted: number): Promise<Allowance> {
     const prompt = { ...NO_TOKENS, cacheWrite: Math.ceil(requestBytes / BYTES_PER_TOKEN) };
-    const promptUsd = costOf(model, prompt, this.#prices).usd;
-    const tokenUsd = costOf(model, { ...prompt, output: 1 }, this.#prices).usd - promptUsd;
+    const promptUsd = computeCost(model, prompt, this.#prices).usd;
+    const tokenUsd = computeCost(model, { ...prompt, output: 1 }, this.#prices).usd - promptUsd;
     for (;;) {
       const held = [...this.#holds].reduce((sum, { usd }) => sum + usd, 0);
       const affordable = Math.floor((this.#limits.usd - this.#spent.usd - held - promptUsd) / tokenUsd);
@@ -98,9 +98,9 @@ export class Budget {
     return this.#add({ ...NOTHING_SPENT, ms });
   }
 
-  exhausted(limit: keyof BudgetLimits): Halt {
+  exhausted(limit: keyof BudgetLimits): FatalError {
     const amount = limit === 'usd' ? `$${this.#limits.usd}` : `${this.#limits[limit]} ${limit}`;
-    return new Halt(
+    return new FatalError(
       'out-of-budget',
       `The budget of ${amount} does not cover another model call.`,
       `Raise \`budget.${limit}\` in \`.github/agent.yml\`, or narrow the task.`,
@@ -119,7 +119,7 @@ export class Budget {
       release,
       settle: (tokens = NO_TOKENS, ms) => {
         release();
-        return this.#add({ turns: 1, ms, ...tokens, ...costOf(model, tokens, this.#prices) });
+        return this.#add({ turns: 1, ms, ...tokens, ...computeCost(model, tokens, this.#prices) });
       },
     };
   }

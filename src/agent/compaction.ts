@@ -1,10 +1,10 @@
-import { keepEnds } from '../policy/text.ts';
-import { brief, tagged } from './brief.ts';
+import { keepEnds } from '../text/strings.ts';
 import { BYTES_PER_TOKEN } from './budget.ts';
-import { Halt } from './halt.ts';
+import { FatalError } from './errors.ts';
 import { howToRead, type Outputs } from './outputs.ts';
+import { joinPrompt, tagged } from './prompt.ts';
 import { asText, callLines, editedPaths } from './recap.ts';
-import { bytesOf, callsOf, type Placed, type Transcript } from './transcript.ts';
+import { type StoredEntry, type Transcript, toolCalls, totalBytes } from './transcript.ts';
 
 /** In tokens. Most models take more, but every turn pays for its whole context and they reason worse over a long one. */
 const WORKING_WINDOW = 200_000;
@@ -12,7 +12,7 @@ const LEAST_ROOM = 50_000;
 const LEAST_WINDOW = 8000;
 /** Shares of the room, which is what the window has left after the prompt, the first request and the present one. */
 const SHARE = { full: 0.7, worthClearing: 0.45, results: 0.2, turns: 0.15, requests: 0.1, notes: 0.08, calls: 0.02 };
-const MOST_EDITED = 50;
+const MAX_EDITED = 50;
 
 const NOTES_REQUEST = `Your context is nearly full, so older turns are about to be cleared. The task, your latest turns and your files stay.
 Reply with notes for yourself and no tool call; this once, plain text is kept. Bring any earlier notes up to date, under these headings: Done, Learned (exact paths, names, commands and errors), Ruled out, Next.`;
@@ -46,7 +46,7 @@ export class Compactor {
     if (context.some(({ wantsNotes }) => wantsNotes))
       return this.#repliesWithNotes.length > 0 ? 'compaction' : undefined;
     const full = this.#tokens > this.#fixedTokens + this.#room() * SHARE.full;
-    return full && bytes - bytesOf(this.#pinned) > this.#share('worthClearing') ? 'notes' : undefined;
+    return full && bytes - totalBytes(this.#pinned) > this.#share('worthClearing') ? 'notes' : undefined;
   }
 
   askForNotes(): Promise<void> {
@@ -65,7 +65,11 @@ export class Compactor {
     const wasTried = this.#earlier?.overflow && !this.#hasReplied;
     if (wasTried || context.every((entry) => this.#pinned.includes(entry))) {
       const reason = "The conversation outgrew the model's context window.";
-      throw new Halt('blocked', reason, 'Split the task into smaller ones, or choose a `model` with a larger window.');
+      throw new FatalError(
+        'blocked',
+        reason,
+        'Split the task into smaller ones, or choose a `model` with a larger window.',
+      );
     }
     await this.#compact(true, window ?? Math.max(LEAST_WINDOW, this.#tokens));
   }
@@ -79,22 +83,22 @@ export class Compactor {
     const share = (part: keyof typeof SHARE) => this.#share(part, window);
     // A turn and the entry that answers its calls stay or go as one.
     const exchanges = context.flatMap((turn, index) =>
-      turn.round === this.#round && callsOf(turn).length > 0 ? [context.slice(index, index + 2)] : [],
+      turn.round === this.#round && toolCalls(turn).length > 0 ? [context.slice(index, index + 2)] : [],
     );
-    const kept = latest(exchanges, share('turns'), bytesOf).flat();
+    const kept = latest(exchanges, share('turns'), totalBytes).flat();
     const cleared = context.filter((entry) => !kept.includes(entry));
     const between = requests.filter((request) => !this.#pinned.includes(request));
     const repeated = [...this.#pinned, ...latest(between, share('requests'), ({ bytes }) => bytes)];
 
     const written = this.#repliesWithNotes.flatMap(({ content }) => content.filter((block) => block.type === 'text'));
     // What a model says in passing, instead of writing notes, must not replace those that it wrote before.
-    const inherited = written.length === 0 || this.#repliesWithNotes.some((reply) => callsOf(reply).length > 0);
+    const inherited = written.length === 0 || this.#repliesWithNotes.some((reply) => toolCalls(reply).length > 0);
     const notes = keepEnds(
-      brief(inherited && this.#earlier?.notes, ...written.map(({ text }) => text)),
+      joinPrompt(inherited && this.#earlier?.notes, ...written.map(({ text }) => text)),
       share('notes'),
     );
-    const edited = [...new Set([...(this.#earlier?.edited ?? []), ...editedPaths(context)])].slice(-MOST_EDITED);
-    const recap = brief(
+    const edited = [...new Set([...(this.#earlier?.edited ?? []), ...editedPaths(context)])].slice(-MAX_EDITED);
+    const recap = joinPrompt(
       `Above, word for word and oldest first, is what you were asked. The turns since then were cleared to make room; your files are as you left them. What was cleared is not lost. ${howToRead(await this.#outputs.keep(asText(cleared)))}`,
       tagged('your_notes', notes),
       tagged('files_you_edited', edited.join('\n')),
@@ -123,20 +127,20 @@ export class Compactor {
     return context.some(({ role, position }) => role === 'assistant' && position > (context[0]?.position ?? 0));
   }
 
-  get #repliesWithNotes(): Placed[] {
+  get #repliesWithNotes(): StoredEntry[] {
     const { context } = this.#transcript;
     const asked = context.findIndex(({ wantsNotes }) => wantsNotes);
     return asked < 0 ? [] : context.slice(asked).filter(({ role }) => role === 'assistant');
   }
 
   /** The first request holds the task and the spec. */
-  get #pinned(): Placed[] {
+  get #pinned(): StoredEntry[] {
     return this.#transcript.requests.filter(({ round }, index) => index === 0 || round === this.#round);
   }
 
   /** Guessed low, since guessing high would put off a compaction. */
   get #fixedTokens(): number {
-    return (this.#promptBytes + bytesOf(this.#pinned)) / (BYTES_PER_TOKEN + 1);
+    return (this.#promptBytes + totalBytes(this.#pinned)) / (BYTES_PER_TOKEN + 1);
   }
 
   /** The API's last count, and an estimate for what has been added since. */
@@ -144,7 +148,7 @@ export class Compactor {
     const { context } = this.#transcript;
     const counted = context.findLastIndex(({ tokens }) => tokens !== undefined);
     const known = context[counted]?.tokens ?? this.#promptBytes / BYTES_PER_TOKEN;
-    return Math.ceil(known + bytesOf(context.slice(counted + 1)) / BYTES_PER_TOKEN);
+    return Math.ceil(known + totalBytes(context.slice(counted + 1)) / BYTES_PER_TOKEN);
   }
 
   #room(window = this.#earlier?.window): number {

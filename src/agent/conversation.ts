@@ -1,12 +1,12 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { messageOf, UserError } from '../config/user-error.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
 import { Compactor } from './compaction.ts';
-import { Halt } from './halt.ts';
+import { FatalError } from './errors.ts';
 import { Outputs } from './outputs.ts';
 import type { Role } from './roles/role.ts';
 import { type Tool, ToolError } from './tools/tool.ts';
-import { callsOf, Transcript } from './transcript.ts';
-import { type AgentContext, turnTaker } from './turn.ts';
+import { Transcript, toolCalls } from './transcript.ts';
+import { type AgentContext, createTurnRunner } from './turn.ts';
 
 export interface ConversationOptions<Result> {
   /** Unique in its run. */
@@ -15,7 +15,7 @@ export interface ConversationOptions<Result> {
   model: string;
   tools: Tool[];
   /** Sees a valid result before it is accepted. Text that it returns goes back to the model instead. */
-  object?(result: Result): Promise<string | undefined>;
+  validate?(result: Result): Promise<string | undefined>;
   /** The changes to files since the last call, if there are any. */
   takePatch?(): Promise<Buffer | undefined>;
   onToolCall(description: string): void;
@@ -46,7 +46,7 @@ export class Conversation<Result> {
     const definitions = [...tools, ...role.resultTools].map(({ definition }) => definition);
     const prompt = { model, system: role.prompt, tools: definitions };
     const promptBytes = Buffer.byteLength(JSON.stringify(prompt));
-    const takeTurn = turnTaker(this.#context, prompt, promptBytes, transcript);
+    const takeTurn = createTurnRunner(this.#context, prompt, promptBytes, transcript);
     const compactor = new Compactor(transcript, this.#outputs, round, promptBytes);
     const tell = (text: string) =>
       transcript.append({ round, role: 'user', content: [{ type: 'text', text: text.toWellFormed() }] });
@@ -60,7 +60,7 @@ export class Conversation<Result> {
       const last = transcript.lastOf(round);
       if (!last) await tell(await request());
       else if (last.accepted) return this.#parse(last.accepted.tool, last.accepted.input);
-      else if (callsOf(last).length > 0) await this.#answer(round, transcript, compactor.resultCharacters);
+      else if (toolCalls(last).length > 0) await this.#answer(round, transcript, compactor.resultCharacters);
       else if (compactor.due === 'compaction') await compactor.compact().then(onCompaction);
       else if (last.role === 'assistant' && !last.paused) await remind();
       else if (compactor.due === 'notes') await compactor.askForNotes();
@@ -74,9 +74,9 @@ export class Conversation<Result> {
 
   /** Runs the calls in order and answers every one, in one message that shows about `room` characters at most. */
   async #answer(round: number, transcript: Transcript, room: number): Promise<void> {
-    const { tools, role, object, takePatch, onToolCall } = this.#options;
+    const { tools, role, validate: object, takePatch, onToolCall } = this.#options;
     const { budget, signal } = this.#context;
-    const calls = callsOf(transcript.lastOf(round));
+    const calls = toolCalls(transcript.lastOf(round));
     const content: Anthropic.ToolResultBlockParam[] = [];
     let accepted: { tool: string; input: unknown } | undefined;
     let mayHaveWritten = false;
@@ -113,7 +113,7 @@ export class Conversation<Result> {
     for (const call of calls) {
       signal.throwIfAborted();
       const tool = tools.find(({ definition }) => definition.name === call.name);
-      const { text, failed } = await outcomeOf(answer(call, tool));
+      const { text, failed } = await settleToolCall(answer(call, tool));
       const share = Math.max(RESULT_CHARACTERS.least, call === calls.at(-1) ? left : Math.floor(left / 2));
       const limit = Math.min(share, tool?.shownCharacters ?? RESULT_CHARACTERS.most);
       const shown = await this.#outputs.shown(text.trim() ? text : '[no output]', limit);
@@ -133,7 +133,7 @@ export class Conversation<Result> {
     const endsRun = error instanceof UserError || this.#context.signal.aborted;
     if (error instanceof ToolError || endsRun || ++this.#missteps.crashes > MAX_MISSTEPS) return error;
     // A system error's message would show the host's paths.
-    return new ToolError(`The tool broke down: ${Object(error).syscall ? Object(error).code : messageOf(error)}`);
+    return new ToolError(`The tool broke down: ${Object(error).syscall ? Object(error).code : errorMessage(error)}`);
   }
 
   #parse(name: string, input: unknown): Result {
@@ -147,12 +147,12 @@ export class Conversation<Result> {
     }
   }
 
-  #givenUp(what: string): Halt {
-    return new Halt('blocked', `The ${this.#options.role.name} ${what}.`, 'Say more exactly what is wanted.');
+  #givenUp(what: string): FatalError {
+    return new FatalError('blocked', `The ${this.#options.role.name} ${what}.`, 'Say more exactly what is wanted.');
   }
 }
 
-async function outcomeOf(answer: Promise<string>): Promise<{ text: string; failed: boolean }> {
+async function settleToolCall(answer: Promise<string>): Promise<{ text: string; failed: boolean }> {
   try {
     return { text: await answer, failed: false };
   } catch (error) {

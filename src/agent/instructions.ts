@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { visibleText } from '../policy/hidden.ts';
 import { pathMatcher } from '../policy/paths.ts';
-import { keepEnds } from '../policy/text.ts';
+import { visibleText } from '../text/hidden.ts';
+import { keepEnds } from '../text/strings.ts';
 import { type Repository, SYMLINK_MODE, type TreeEntry } from '../workspace/repository.ts';
-import { brief, tagged } from './brief.ts';
+import { joinPrompt, tagged } from './prompt.ts';
 
 const FILE_CHARACTERS = 12_000;
 const CONTEXT = { files: 20, fileCharacters: 24_000, characters: 60_000 };
@@ -40,7 +40,7 @@ export class Instructions {
   /** For a conversation's first request: the root's files, the context files, and those of the folders of `paths`. */
   async covering(paths: string[]): Promise<string> {
     const atRoot = await this.#give(this.#files.filter(({ folder }) => folder === ''));
-    return brief(atRoot, await this.#contextFiles(), await this.above(paths));
+    return joinPrompt(atRoot, await this.#contextFiles(), await this.above(paths));
   }
 
   /** Those of every folder below the root that holds one of `paths`. */
@@ -61,7 +61,7 @@ export class Instructions {
       const text = await this.#unseen(file, file.folder);
       parts.push(tagged('instructions', visibleText(keepEnds(text, FILE_CHARACTERS)), { file: file.path }));
     }
-    return brief(...parts);
+    return joinPrompt(...parts);
   }
 
   /** In the order of the patterns, while there is room. The model is told of the others, and can view them. */
@@ -86,7 +86,7 @@ export class Instructions {
         }
       }
     }
-    return brief(...parts, tagged('more_context_files', keepEnds([...leftOut].join('\n'), 2000)));
+    return joinPrompt(...parts, tagged('more_context_files', keepEnds([...leftOut].join('\n'), 2000)));
   }
 
   /** A file's text, or nothing if it is not text or the conversation has it already. */

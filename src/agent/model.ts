@@ -1,19 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import Anthropic from '@anthropic-ai/sdk';
-import type { ModelSettings } from '../config/environment.ts';
-import { type Fault, faultOf, type Outage } from './api-faults.ts';
+import type { ModelSettings } from '../config/settings.ts';
+import { type ApiFault, type ApiOutage, classifyApiError } from './api-faults.ts';
 import { BYTES_PER_TOKEN } from './budget.ts';
-import { Halt } from './halt.ts';
-import { Pause } from './pause.ts';
+import { FatalError, RetryLater } from './errors.ts';
 import type { Tokens } from './prices.ts';
 
 export type ModelRequest = Anthropic.MessageStreamParams;
 
 /** One attempt at a call. `tokens` is absent if the API never began to answer; a reply that broke off is paid for. */
-export type Attempt = { tokens: Tokens | undefined } & (
+export type CallResult = { tokens: Tokens | undefined } & (
   | { kind: 'replied'; message: Anthropic.Message }
   | { kind: 'aborted' }
-  | Fault
+  | ApiFault
 );
 
 interface ModelOptions {
@@ -64,13 +63,13 @@ export class Model {
     await this.#options.beforeCall?.();
   }
 
-  async attempt(request: ModelRequest, signal: AbortSignal): Promise<Attempt> {
+  async attempt(request: ModelRequest, signal: AbortSignal): Promise<CallResult> {
     let tokens: Tokens | undefined;
     let streamedBytes = 0;
     try {
       const stream = this.#client.messages.stream(request, { signal });
       stream.on('streamEvent', (event, snapshot) => {
-        tokens = tokensOf(snapshot.usage);
+        tokens = countTokens(snapshot.usage);
         if (event.type === 'content_block_delta') streamedBytes += Buffer.byteLength(streamedText(event.delta));
         // The API counts the output only when it gives the stop reason, which a broken stream never gets to.
         if (!snapshot.stop_reason) {
@@ -79,14 +78,14 @@ export class Model {
         }
       });
       const message = await stream.finalMessage();
-      return { kind: 'replied', message, tokens: tokensOf(message.usage) };
+      return { kind: 'replied', message, tokens: countTokens(message.usage) };
     } catch (error) {
-      return signal.aborted ? { kind: 'aborted', tokens } : { ...faultOf(error, request.model), tokens };
+      return signal.aborted ? { kind: 'aborted', tokens } : { ...classifyApiError(error, request.model), tokens };
     }
   }
 
   /** Resolves when it is time for another try, or throws if the outage is not one to sit through. */
-  async waitOut(outage: Outage, retries: number, signal: AbortSignal): Promise<void> {
+  async waitOut(outage: ApiOutage, retries: number, signal: AbortSignal): Promise<void> {
     const { reason, remedy, brief, askedMs, retryMs } = outage;
     const { pauses } = this.#options;
     const waitMs = askedMs ?? BACKOFF_MS * 2 ** retries * (1 - Math.random() / 4);
@@ -94,8 +93,8 @@ export class Model {
     if (brief && retries < RETRIES && !tooLong) {
       return sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }
-    if (!pauses) throw new Halt('blocked', reason, remedy);
-    throw new Pause(reason, remedy, tooLong ? Math.min(waitMs, LONGEST_PAUSE_MS) : retryMs);
+    if (!pauses) throw new FatalError('blocked', reason, remedy);
+    throw new RetryLater(reason, remedy, tooLong ? Math.min(waitMs, LONGEST_PAUSE_MS) : retryMs);
   }
 }
 
@@ -115,7 +114,7 @@ function streamedText(delta: Anthropic.RawContentBlockDelta): string {
   }
 }
 
-function tokensOf(usage: Anthropic.Usage): Tokens {
+function countTokens(usage: Anthropic.Usage): Tokens {
   return {
     input: usage.input_tokens ?? 0,
     cacheWrite: usage.cache_creation_input_tokens ?? 0,

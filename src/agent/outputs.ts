@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { keepEnds } from '../policy/text.ts';
 import type { Journal } from '../store/journal.ts';
+import { keepEnds } from '../text/strings.ts';
 import { ToolError } from './tools/tool.ts';
 
 const PREFIX = 'output:';

@@ -30,7 +30,7 @@ const library = (): typeof GenaiPrices => require('@pydantic/genai-prices');
  * What a call costs in dollars: at the operator's price, or else the published one. A model with neither is charged as
  * the dearest current model would be, so that budgets err on the safe side, and its cost is marked as estimated.
  */
-export function costOf(model: string, tokens: Tokens, overrides: Record<string, Price>) {
+export function computeCost(model: string, tokens: Tokens, overrides: Record<string, Price>) {
   const usd = costAt(overrides, model, tokens) ?? publishedCost(model, tokens);
   if (usd !== undefined) return { usd, estimated: false };
   const listed = library().findProvider(ANTHROPIC)?.models ?? [];

@@ -1,11 +1,11 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { oneLine } from '../policy/text.ts';
-import { callsOf, type Entry } from './transcript.ts';
+import { oneLine } from '../text/strings.ts';
+import { type TranscriptEntry, toolCalls } from './transcript.ts';
 
 const callText = ({ name, input }: Anthropic.ToolUseBlockParam) => `${name} ${JSON.stringify(input)}`;
 
 /** Turns as plain text, for the model to look things up in once they have left its context. */
-export function asText(entries: readonly Entry[]): string {
+export function asText(entries: readonly TranscriptEntry[]): string {
   const parts = entries.flatMap(({ role, content, compaction }) =>
     // The requests that a compaction repeats are in its successor too.
     content.slice(compaction ? -1 : 0).flatMap((block) => {
@@ -18,23 +18,23 @@ export function asText(entries: readonly Entry[]): string {
 }
 
 /** A line for each call, with the end of its result. */
-export function callLines(entries: readonly Entry[]): string[] {
+export function callLines(entries: readonly TranscriptEntry[]): string[] {
   return answered(entries).map(({ call, result }) => {
     const ending = oneLine(String(result.content).slice(-60).toWellFormed(), 60);
     return `${oneLine(callText(call), 140)} → ${result.is_error ? 'failed: ' : ''}${ending}`;
   });
 }
 
-export function editedPaths(entries: readonly Entry[]): string[] {
+export function editedPaths(entries: readonly TranscriptEntry[]): string[] {
   return answered(entries).flatMap(({ call, result }) => {
     const { command, path } = Object(call.input);
     return call.name === 'str_replace_based_edit_tool' && command !== 'view' && !result.is_error ? String(path) : [];
   });
 }
 
-function answered(entries: readonly Entry[]) {
+function answered(entries: readonly TranscriptEntry[]) {
   return entries.flatMap((turn, index) =>
-    callsOf(turn).flatMap((call, at) => {
+    toolCalls(turn).flatMap((call, at) => {
       const result = entries[index + 1]?.content[at];
       return result?.type === 'tool_result' ? { call, result } : [];
     }),

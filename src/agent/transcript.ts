@@ -32,14 +32,15 @@ const entry = z.object({
   wantsNotes: z.boolean().optional(),
   compaction: compaction.optional(),
 });
-export type Entry = z.infer<typeof entry>;
+export type TranscriptEntry = z.infer<typeof entry>;
 
-export interface Placed extends Entry {
+export interface StoredEntry extends TranscriptEntry {
   position: number;
   bytes: number;
 }
 
-const withoutThinking = (content: Entry['content']) => content.filter(({ type }) => !type.endsWith('thinking'));
+const withoutThinking = (content: TranscriptEntry['content']) =>
+  content.filter(({ type }) => !type.endsWith('thinking'));
 
 /**
  * A conversation's messages. They are only ever added to: the prompt cache and thinking signatures depend on it. Memory
@@ -48,8 +49,8 @@ const withoutThinking = (content: Entry['content']) => content.filter(({ type })
 export class Transcript {
   readonly #journal: Journal;
   readonly #name: string;
-  readonly #rounds = new Map<number, { request: Placed; last: Placed }>();
-  #context: Placed[] = [];
+  readonly #rounds = new Map<number, { request: StoredEntry; last: StoredEntry }>();
+  #context: StoredEntry[] = [];
   #length = 0;
 
   private constructor(journal: Journal, name: string) {
@@ -64,31 +65,31 @@ export class Transcript {
   }
 
   /** What the model sees: the latest compaction, the turns that it kept, and everything since. */
-  get context(): readonly Placed[] {
+  get context(): readonly StoredEntry[] {
     return this.#context;
   }
 
   get bytes(): number {
-    return bytesOf(this.#context);
+    return totalBytes(this.#context);
   }
 
   /** The entry that opened each round, oldest first. */
-  get requests(): Placed[] {
+  get requests(): StoredEntry[] {
     return [...this.#rounds.values()].map(({ request }) => request);
   }
 
-  lastOf(round: number): Entry | undefined {
+  lastOf(round: number): TranscriptEntry | undefined {
     return this.#rounds.get(round)?.last;
   }
 
-  async append(added: Entry, attachments: Attachments = {}): Promise<void> {
+  async append(added: TranscriptEntry, attachments: Attachments = {}): Promise<void> {
     await this.#journal.append(this.#name, this.#length, added, attachments);
     this.#take(added);
   }
 
   /** The context as the API takes it, with a cache breakpoint at the end of the last user message. */
   messages({ thinking }: { thinking: boolean }): Anthropic.MessageParam[] {
-    const messages: Pick<Entry, 'role' | 'content'>[] = [];
+    const messages: Pick<TranscriptEntry, 'role' | 'content'>[] = [];
     for (const [index, { role, content }] of this.#context.entries()) {
       const kept = thinking ? content : withoutThinking(content);
       // The answer that ended a round was never sent, so the next round's request can join it.
@@ -103,7 +104,7 @@ export class Transcript {
     return messages;
   }
 
-  #take(added: Entry): void {
+  #take(added: TranscriptEntry): void {
     const placed = place(added, this.#length++);
     this.#rounds.set(added.round, { request: this.#rounds.get(added.round)?.request ?? placed, last: placed });
     const kept = added.compaction?.kept;
@@ -119,15 +120,15 @@ export class Transcript {
   }
 }
 
-function place(added: Entry, position: number): Placed {
+function place(added: TranscriptEntry, position: number): StoredEntry {
   const { role, content } = added;
   return { ...added, position, bytes: Buffer.byteLength(JSON.stringify({ role, content })) };
 }
 
-export function bytesOf(entries: readonly Placed[]): number {
+export function totalBytes(entries: readonly StoredEntry[]): number {
   return entries.reduce((sum, { bytes }) => sum + bytes, 0);
 }
 
-export function callsOf(turn: Entry | undefined): Anthropic.ToolUseBlockParam[] {
+export function toolCalls(turn: TranscriptEntry | undefined): Anthropic.ToolUseBlockParam[] {
   return turn?.content.filter((part) => part.type === 'tool_use') ?? [];
 }

@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { Journal } from '../store/journal.ts';
-import type { Fault } from './api-faults.ts';
+import type { ApiFault } from './api-faults.ts';
 import type { Budget } from './budget.ts';
-import { Halt } from './halt.ts';
+import { FatalError } from './errors.ts';
 import type { Model } from './model.ts';
 import type { Transcript } from './transcript.ts';
 
@@ -20,7 +20,7 @@ interface Prompt {
   tools: Anthropic.ToolUnion[];
 }
 
-type Turn = { kind: 'replied' | 'silent' } | Extract<Fault, { kind: 'overflow' }>;
+type Turn = { kind: 'replied' | 'silent' } | Extract<ApiFault, { kind: 'overflow' }>;
 
 const REPLY_TOKENS = 32_000;
 const LONG_REPLY_TOKENS = 64_000;
@@ -28,7 +28,7 @@ const ATTEMPTS = 4;
 const CUT_OFF = 'Your last reply ran past the output limit, so none of it was run. Go on in smaller steps and edits.';
 
 /** Gets the model's next whole reply and stores it. Anything less is paid for and thrown away. */
-export function turnTaker(
+export function createTurnRunner(
   { model, budget, journal, signal }: AgentContext,
   prompt: Prompt,
   promptBytes: number,
@@ -100,7 +100,7 @@ export function turnTaker(
         wanted = LONG_REPLY_TOKENS;
       } else problem = whyDiscarded(result.message);
     }
-    throw new Halt(
+    throw new FatalError(
       'blocked',
       `The model gave no usable reply in ${ATTEMPTS} tries: ${problem}.`,
       'Wait a few minutes.',
@@ -117,7 +117,7 @@ function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string 
   if (stop_reason === 'refusal') {
     const category = stop_details?.category ? ` (category: ${stop_details.category})` : '';
     const next = 'Reword the task, or choose another `model` in `.github/agent.yml`.';
-    throw new Halt('blocked', `The model refused this task${category}.`, next);
+    throw new FatalError('blocked', `The model refused this task${category}.`, next);
   }
   return `it stopped with ${stop_reason}`;
 }

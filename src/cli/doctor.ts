@@ -1,16 +1,16 @@
 import { loadEnvironment, withKeptCredentials } from '../config/data-dir.ts';
-import { type Environment, secretsOf, withoutBlanks } from '../config/environment.ts';
-import { redact } from '../policy/redact.ts';
-import { count } from '../policy/text.ts';
+import { type Env, listSecrets, withoutBlanks } from '../config/settings.ts';
 import { printable } from '../report/harmless.ts';
 import type { Paint } from '../report/terminal.ts';
-import { type Check, type Finding, failureOf, perform, warning } from './doctor/check.ts';
+import { redact } from '../text/redact.ts';
+import { count } from '../text/strings.ts';
+import { type Diagnosis, type DoctorCheck, diagnoseError, runDoctorCheck, warning } from './doctor/check.ts';
 import { github } from './doctor/github.ts';
 import { dataFolder, git, ripgrep, sandbox, toolchains } from './doctor/machine.ts';
 import { dashboard, database, mcp, model, spending } from './doctor/services.ts';
 import { paintFor } from './screen.ts';
 
-const CHECKS: Record<string, Check> = {
+const CHECKS: Record<string, DoctorCheck> = {
   git,
   ripgrep,
   sandbox,
@@ -27,14 +27,14 @@ const CHECKS: Record<string, Check> = {
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failed: ['red', '✗'] } as const;
 const NAME_WIDTH = 12;
 
-type Reported = Finding & { check: string };
+type Reported = Diagnosis & { check: string };
 
 /** Checks what `serve` would find here. It changes nothing, so it can run beside a server. */
 export async function doctorCommand({ json }: { json?: boolean }, signal: AbortSignal): Promise<number> {
   const { env, problems } = environment();
-  const secrets = secretsOf(env);
+  const secrets = listSecrets(env);
   const paint = paintFor(process.stdout);
-  const started = Object.entries(CHECKS).map(([check, run]) => ({ check, found: perform(run, env, signal) }));
+  const started = Object.entries(CHECKS).map(([check, run]) => ({ check, found: runDoctorCheck(run, env, signal) }));
 
   const findings: Reported[] = [];
   for (const { check, found } of [{ check: 'settings', found: problems }, ...started]) {
@@ -43,10 +43,10 @@ export async function doctorCommand({ json }: { json?: boolean }, signal: AbortS
     for (const result of results) {
       const finding = { check, ...result, detail: redact(result.detail, secrets) };
       findings.push(finding);
-      if (!json) console.log(lineOf(paint, finding));
+      if (!json) console.log(formatDiagnosis(paint, finding));
     }
   }
-  const having = (status: Finding['status']) => findings.filter((finding) => finding.status === status).length;
+  const having = (status: Diagnosis['status']) => findings.filter((finding) => finding.status === status).length;
   const sound = having('failed') === 0;
   if (json) console.log(JSON.stringify({ version: 1, ok: sound, findings }, null, 2));
   else console.log(`\n${count(having('failed'), 'failure')}, ${count(having('warning'), 'warning')}.`);
@@ -54,20 +54,20 @@ export async function doctorCommand({ json }: { json?: boolean }, signal: AbortS
 }
 
 /** The variables that `serve` would see, or as many of them as can be read, and what is wrong with them. */
-function environment(): { env: Environment; problems: Finding[] } {
+function environment(): { env: Env; problems: Diagnosis[] } {
   let env = withoutBlanks(process.env);
-  const problems: Finding[] = [];
+  const problems: Diagnosis[] = [];
   try {
     const loaded = loadEnvironment('.env', process.env);
     env = loaded.env;
     problems.push(...loaded.mistakes.map(({ detail, remedy }) => warning(detail, remedy)));
     return { env: withKeptCredentials(env), problems };
   } catch (error) {
-    return { env, problems: [...problems, failureOf(error)] };
+    return { env, problems: [...problems, diagnoseError(error)] };
   }
 }
 
-function lineOf(paint: Paint, finding: Reported): string {
+function formatDiagnosis(paint: Paint, finding: Reported): string {
   const [colour, mark] = MARKS[finding.status];
   const text = printable(finding.status === 'ok' ? finding.detail : `${finding.detail}\n→ ${finding.remedy}`);
   return `${paint(colour, mark)} ${finding.check.padEnd(NAME_WIDTH)}${text.replaceAll('\n', `\n${' '.repeat(NAME_WIDTH + 2)}`)}`;

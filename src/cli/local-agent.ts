@@ -1,10 +1,10 @@
 import { openOperatorTools } from '../agent/mcp/operator-tools.ts';
 import { Model } from '../agent/model.ts';
 import { withKeptCredentials } from '../config/data-dir.ts';
-import { modelSettings } from '../config/environment.ts';
 import { mcpServers } from '../config/mcp.ts';
 import { withinCeilings } from '../config/repository-file.ts';
-import type { RunContext } from '../pipelines/workshop.ts';
+import { modelSettings } from '../config/settings.ts';
+import type { RunContext } from '../pipelines/context.ts';
 import { openDatabase } from '../store/database.ts';
 import { localJournal } from '../store/local-journal.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';

@@ -1,20 +1,20 @@
 import { readFile } from 'node:fs/promises';
-import { machineSettings } from '../config/environment.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { parseConfig } from '../config/repository-file.ts';
-import { messageOf, UserError } from '../config/user-error.ts';
+import { machineSettings } from '../config/settings.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
 import type { Progress } from '../report/progress.ts';
-import type { Bench } from '../verify/verifier-contract.ts';
+import type { ExecutionHost } from '../verify/verifier-contract.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
 import { readConfig } from '../workspace/read-config.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { openBench } from './bench.ts';
+import { openExecutionHost } from './execution-host.ts';
 import { liveProgress } from './screen.ts';
 
 /** What `run`, `review` and `verify` have in common. */
 interface LocalContext {
   workspace: Workspace;
-  bench: Bench;
+  executionHost: ExecutionHost;
   scope: string;
   report(progress: Progress): void;
 }
@@ -24,7 +24,7 @@ export async function localConfig(local: LocalRepository, commit: string, file?:
   if (file === undefined) return readConfig(local.repository, commit);
   const content = await readFile(file).catch((error) => {
     throw new UserError(
-      `--config cannot be read: ${messageOf(error)}`,
+      `--config cannot be read: ${errorMessage(error)}`,
       'Give the path of a YAML file, or leave the option out.',
     );
   });
@@ -38,15 +38,18 @@ export async function locally<T>(
 ): Promise<T> {
   if (await local.hasUncommittedChanges())
     console.error('Uncommitted changes are left out: Patchproof works on commits.');
-  const bench = await openBench(machineSettings(process.env), process.env.MCP_CONFIG ? [process.env.MCP_CONFIG] : []);
+  const executionHost = await openExecutionHost(
+    machineSettings(process.env),
+    process.env.MCP_CONFIG ? [process.env.MCP_CONFIG] : [],
+  );
   const progress = liveProgress();
   let workspace: Workspace | undefined;
   try {
     workspace = await local.openWorkspace(signal);
-    return await work({ workspace, bench, scope: `local-${local.repository.gitDir}`, report: progress.report });
+    return await work({ workspace, executionHost, scope: `local-${local.repository.gitDir}`, report: progress.report });
   } finally {
     progress.close();
     await workspace?.close();
-    await bench.sandbox.close();
+    await executionHost.sandbox.close();
   }
 }

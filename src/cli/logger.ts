@@ -1,9 +1,9 @@
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
-import { messageOf } from '../config/user-error.ts';
-import { redact } from '../policy/redact.ts';
+import { errorMessage } from '../config/user-error.ts';
 import { printable } from '../report/harmless.ts';
 import { storeFault } from '../store/fault.ts';
+import { redact } from '../text/redact.ts';
 
 const REPEAT_MS = 60_000;
 
@@ -43,7 +43,7 @@ function forPeople(json: string): string {
 export function faultLogger(log: Logger, what: string): (error: unknown, run?: string) => void {
   let last = { message: '', at: 0 };
   return (error, run) => {
-    const message = messageOf(error);
+    const message = errorMessage(error);
     if (!run && message === last.message && Date.now() - last.at < REPEAT_MS) return;
     last = { message, at: Date.now() };
     const fault = storeFault(error);

@@ -1,6 +1,6 @@
 import { whatIsUnreviewed } from '../pipelines/readiness.ts';
 import { review } from '../pipelines/review.ts';
-import { checkResult } from '../report/check-run.ts';
+import { checkRunOutput } from '../report/check-run.ts';
 import { printable } from '../report/harmless.ts';
 import { blocks, evidenceText, reviewText } from '../report/terminal.ts';
 import { cost } from '../report/wording.ts';
@@ -27,7 +27,7 @@ export async function reviewCommand(options: { base: string; head: string; confi
   console.log(
     `\n${blocks(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${cost(spent)}`)}`,
   );
-  return checkResult({ evidence, spent, review: round.review }, gate, missing.length === 0).conclusion === 'success'
+  return checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0).conclusion === 'success'
     ? 0
     : 1;
 }

@@ -27,7 +27,7 @@ export async function runCommand(text: string, options: { config?: string }, sig
     if ('unapproved' in solved) throw new Error('A task that cannot wait for approval did.');
     if (!('solution' in solved)) return solved;
     const { commit, subject } = solved.solution;
-    return { ...solved, branch: await local.addBranch(context.workspace.repository, commit, stemOf(subject)) };
+    return { ...solved, branch: await local.addBranch(context.workspace.repository, commit, branchStem(subject)) };
   });
 
   if ('solution' in ending) {
@@ -42,7 +42,7 @@ export async function runCommand(text: string, options: { config?: string }, sig
   return 1;
 }
 
-function stemOf(subject: string): string {
+function branchStem(subject: string): string {
   const words = subject
     .replace(/^\w+(\(.*?\))?!?: /, '')
     .toLowerCase()

@@ -1,9 +1,9 @@
 import { styleText } from 'node:util';
-import { oneLine } from '../policy/text.ts';
 import { withinColumns } from '../report/columns.ts';
 import { printable } from '../report/harmless.ts';
 import type { Progress } from '../report/progress.ts';
 import { type Paint, progressText } from '../report/terminal.ts';
+import { oneLine } from '../text/strings.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 export const CLEAR_LINE = '\r\x1b[2K';

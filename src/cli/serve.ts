@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { constants, getPriority, setPriority } from 'node:os';
-import { listen } from '../app/http.ts';
-import { registration } from '../app/setup/registration.ts';
 import { keepCredentials, loadEnvironment, makeDataDir, withKeptCredentials } from '../config/data-dir.ts';
-import { type Environment, hasApp, machineSettings, serverSettings } from '../config/environment.ts';
+import { type Env, hasApp, machineSettings, serverSettings } from '../config/settings.ts';
+import { listen } from '../http/server.ts';
+import { registration } from '../http/setup/registration.ts';
 import { createLogger } from './logger.ts';
-import { type Role, startServer } from './server.ts';
+import { type ServerRole, startServer } from './server.ts';
 
-export async function serveCommand(signal: AbortSignal, { role }: { role?: Role } = {}): Promise<number> {
+export async function serveCommand(signal: AbortSignal, { role }: { role?: ServerRole } = {}): Promise<number> {
   const { env: given, mistakes } = loadEnvironment('.env', process.env);
   // Said first and at any LOG_LEVEL, since a mistake may be why the settings are refused.
   const log = createLogger('warn', []);
@@ -34,11 +34,11 @@ function giveWay(): void {
 }
 
 /** Serves first-run set-up until an App is registered or the operator gives up. */
-async function register(env: Environment, stopped: Promise<unknown>): Promise<void> {
+async function register(env: Env, stopped: Promise<unknown>): Promise<void> {
   const settings = serverSettings(env);
   const { dataDir } = machineSettings(env);
   makeDataDir(dataDir);
-  const keep = (variables: Environment) => keepCredentials(dataDir, variables);
+  const keep = (variables: Env) => keepCredentials(dataDir, variables);
   const setup = registration({ settings, apiKey: env.ANTHROPIC_API_KEY, keep });
   const http = await listen(settings, setup.routes, createLogger(settings.logLevel, []));
   console.log(

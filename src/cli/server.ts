@@ -1,36 +1,36 @@
 import { join } from 'node:path';
 import { openOperatorTools } from '../agent/mcp/operator-tools.ts';
-import { listen, type Routes, reply } from '../app/http.ts';
-import { redeliverMissed } from '../app/redelivery.ts';
-import { REDELIVERY_INTERVAL_MS } from '../app/redelivery-plan.ts';
-import { startRelay } from '../app/relay.ts';
-import { WEBHOOK_PATH, webhookHandler } from '../app/webhooks.ts';
 import { makeDataDir } from '../config/data-dir.ts';
+import { mcpServers } from '../config/mcp.ts';
 import {
   appCredentials,
-  type Environment,
+  type Env,
+  listSecrets,
   modelSettings,
-  secretsOf,
   serverSettings,
   storeSettings,
-} from '../config/environment.ts';
-import { mcpServers } from '../config/mcp.ts';
+} from '../config/settings.ts';
 import { UserError } from '../config/user-error.ts';
 import { createDashboard } from '../dashboard/dashboard.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
-import { count } from '../policy/text.ts';
+import { redeliverMissed } from '../github/redelivery.ts';
+import { REDELIVERY_INTERVAL_MS } from '../github/redelivery-plan.ts';
+import { startRelay } from '../http/relay.ts';
+import { listen, type Routes, reply } from '../http/server.ts';
+import { WEBHOOK_PATH, webhookHandler } from '../http/webhooks.ts';
 import { lockFolder } from '../store/database.ts';
 import { storeFault } from '../store/fault.ts';
 import { clearOld } from '../store/retention.ts';
 import { openStore, type Store } from '../store/store.ts';
-import { every } from './chores.ts';
+import { count } from '../text/strings.ts';
 import { createLogger, faultLogger } from './logger.ts';
-import { prepareWork, type Working } from './working.ts';
+import { startPeriodicJob } from './periodic-jobs.ts';
+import { createWorker, type Working } from './worker.ts';
 
 const RETENTION_MS = 60 * 60_000;
 
 /** A server with no role has both. */
-export type Role = 'web' | 'worker';
+export type ServerRole = 'web' | 'worker';
 
 export interface Server {
   url: string;
@@ -41,7 +41,7 @@ export interface Server {
 }
 
 /** Wires the App together and starts it. */
-export async function startServer(env: Environment, role?: Role): Promise<Server> {
+export async function startServer(env: Env, role?: ServerRole): Promise<Server> {
   const [receives, works] = [role !== 'worker', role !== 'web'];
   const [settings, storage] = [serverSettings(env), storeSettings(env)];
   if (role && !storage.databaseUrl) {
@@ -54,7 +54,7 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
   // A missing key is reported before anything is opened.
   if (works) modelSettings(env);
   const mcp = works ? mcpServers(env) : [];
-  const secrets = [...secretsOf(env), ...mcp.flatMap((server) => server.secrets)];
+  const secrets = [...listSecrets(env), ...mcp.flatMap((server) => server.secrets)];
   const log = createLogger(settings.logLevel, secrets);
 
   const closers: (() => unknown)[] = [];
@@ -94,15 +94,15 @@ export async function startServer(env: Environment, role?: Role): Promise<Server
     if (works) {
       const operator = await openOperatorTools(mcp, (message) => log.warn(message));
       closers.push(operator.close);
-      working = await prepareWork(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
+      working = await createWorker(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
       closers.push(() => working?.stop(graceMs));
       await working.begin();
     }
     if (receives) {
       const unasked = faultLogger(log, 'GitHub could not be asked for missed deliveries.');
       closers.push(
-        every(REDELIVERY_INTERVAL_MS, (signal) => redeliverMissed(github.app, store, log, signal), unasked),
-        every(
+        startPeriodicJob(REDELIVERY_INTERVAL_MS, (signal) => redeliverMissed(github.app, store, log, signal), unasked),
+        startPeriodicJob(
           RETENTION_MS,
           (signal) => clearOld(db, settings.retentionDays, signal),
           faultLogger(log, 'Old runs could not be cleared.'),

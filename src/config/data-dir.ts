@@ -10,14 +10,14 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { type Mistake, mistakesInEnvFile, mistakesInEnvironment, parseEnvFile } from './env-file.ts';
-import { type Environment, machineSettings, withoutBlanks } from './environment.ts';
 import { mcpVariables } from './mcp.ts';
-import { messageOf, UserError } from './user-error.ts';
+import { type Env, machineSettings, withoutBlanks } from './settings.ts';
+import { errorMessage, UserError } from './user-error.ts';
 
 const FILE = 'credentials.env';
 
 /** The environment, over whatever first-run set-up kept in the data folder. */
-export function withKeptCredentials(env: Environment): Environment {
+export function withKeptCredentials(env: Env): Env {
   const given = withoutBlanks(env);
   const kept = readEnvFile(join(machineSettings(env).dataDir, FILE));
   // A key given by path must not lose to a kept one given as text.
@@ -26,14 +26,14 @@ export function withKeptCredentials(env: Environment): Environment {
 }
 
 /** The variables of `serve` and `doctor`: the process's own over those of a `.env` file. And what is wrong with them. */
-export function loadEnvironment(path: string, own: Environment): { env: Environment; mistakes: Mistake[] } {
+export function loadEnvironment(path: string, own: Env): { env: Env; mistakes: Mistake[] } {
   const text = readText(path);
   const [inFile, given] = [parseEnvFile(text), withoutBlanks(own)];
   const env = { ...inFile, ...given };
   return { env, mistakes: [...mistakesInEnvFile(text, mcpVariables(env)), ...mistakesInEnvironment(given)] };
 }
 
-export function readEnvFile(path: string): Environment {
+export function readEnvFile(path: string): Env {
   return parseEnvFile(readText(path));
 }
 
@@ -44,12 +44,12 @@ function readText(path: string): string {
     // Unlike Buffer's own decoding, this drops a byte-order mark, which would become part of the first name.
     return new TextDecoder().decode(readFileSync(path));
   } catch (error) {
-    throw new UserError(`${path} cannot be read: ${messageOf(error)}`, 'Let the user who runs Patchproof read it.');
+    throw new UserError(`${path} cannot be read: ${errorMessage(error)}`, 'Let the user who runs Patchproof read it.');
   }
 }
 
 /** Returns the file's path. GitHub shows an App's key only once, so the write is flushed and atomic. */
-export function keepCredentials(dataDir: string, variables: Environment): string {
+export function keepCredentials(dataDir: string, variables: Env): string {
   const path = join(dataDir, FILE);
   const lines = Object.entries(withoutBlanks(variables)).map(([name, value]) => `${name}='${value}'\n`);
   writeFileSync(`${path}.new`, lines.join(''), { mode: 0o600, flush: true });
@@ -62,6 +62,6 @@ export function makeDataDir(dataDir: string): void {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     accessSync(dataDir, constants.W_OK);
   } catch (error) {
-    throw new UserError(`The data folder cannot be used: ${messageOf(error)}`, 'Set DATA_DIR to a writable folder.');
+    throw new UserError(`The data folder cannot be used: ${errorMessage(error)}`, 'Set DATA_DIR to a writable folder.');
   }
 }

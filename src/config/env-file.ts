@@ -1,5 +1,5 @@
 import { parseEnv } from 'node:util';
-import type { Environment } from './environment.ts';
+import type { Env } from './settings.ts';
 import { nearest } from './spelling.ts';
 import { VARIABLE_NAMES } from './variables.ts';
 
@@ -54,7 +54,7 @@ function statements(file: string): Statement[] {
 /** Node is given one value at a time: in a whole file, it takes the line after `NAME= ` for that name's value. */
 const readValue = ({ quoted, rest }: Statement) => parseEnv(`VALUE=${quoted ?? rest}`).VALUE ?? '';
 
-export function parseEnvFile(text: string): Environment {
+export function parseEnvFile(text: string): Env {
   return Object.fromEntries(statements(text).flatMap((one) => (one.name ? [[one.name, readValue(one)]] : [])));
 }
 
@@ -71,7 +71,7 @@ export function mistakesInEnvFile(text: string, wanted: string[] = []): Mistake[
 }
 
 /** Near misses in the process's environment, which is where Compose and systemd put a `.env` file's variables. */
-export function mistakesInEnvironment(env: Environment): Mistake[] {
+export function mistakesInEnvironment(env: Env): Mistake[] {
   return Object.keys(env).flatMap((name) => {
     const meant = isOwn(name) || isForeign(name) ? undefined : nearest(name, DISTINCTIVE_NAMES);
     return meant && !env[meant] ? misspelt(name, meant) : [];

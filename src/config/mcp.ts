@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import type { Environment } from './environment.ts';
 import { toolRole } from './extensions.ts';
-import { messageOf, UserError } from './user-error.ts';
+import type { Env } from './settings.ts';
+import { errorMessage, UserError } from './user-error.ts';
 import { VARIABLE_NAMES } from './variables.ts';
 
 const REFERENCE = /\$\{(\w+)\}/g;
@@ -12,7 +12,7 @@ const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
 /** Variables that say where things are. Any other that the file names is taken for a secret. */
 const PLACES = ['HOME', 'PATH', 'PWD', 'TMPDIR'];
 
-function serverSchema(env: Environment) {
+function serverSchema(env: Env) {
   const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform((value, context) =>
     String(value).replace(REFERENCE, (reference, name: string) => {
       if (VARIABLE_NAMES.includes(name) || name.startsWith('ANTHROPIC_')) {
@@ -51,7 +51,7 @@ export type McpServerConfig = z.infer<ReturnType<typeof serverSchema>> & {
 };
 
 /** The variables that the file of MCP servers refers to. If it cannot be read, `mcpServers` says so. */
-export function mcpVariables(env: Environment): string[] {
+export function mcpVariables(env: Env): string[] {
   try {
     const text = env.MCP_CONFIG?.trim() ? readFileSync(env.MCP_CONFIG.trim(), 'utf8') : '';
     return [...text.matchAll(REFERENCE)].map(([, name = '']) => name);
@@ -61,7 +61,7 @@ export function mcpVariables(env: Environment): string[] {
 }
 
 /** The MCP servers in the file that `MCP_CONFIG` names, which is JSON or YAML. */
-export function mcpServers(env: Environment): McpServerConfig[] {
+export function mcpServers(env: Env): McpServerConfig[] {
   if (!env.MCP_CONFIG?.trim()) return [];
   const file = resolve(env.MCP_CONFIG.trim());
   const remedy = `Correct ${file}, or unset MCP_CONFIG.`;
@@ -70,7 +70,7 @@ export function mcpServers(env: Environment): McpServerConfig[] {
     // A pretty error would quote the line, which may hold a key.
     written = parse(readFileSync(file, 'utf8'), { prettyErrors: false });
   } catch (error) {
-    throw new UserError(`MCP_CONFIG cannot be read: ${messageOf(error)}`, remedy);
+    throw new UserError(`MCP_CONFIG cannot be read: ${errorMessage(error)}`, remedy);
   }
   const name = z
     .string()

@@ -1,6 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { messageOf, UserError } from './user-error.ts';
+import { errorMessage, UserError } from './user-error.ts';
 
 const REMEDY =
   "Generate a private key on the App's settings page. Give the file's path as PRIVATE_KEY_PATH, or its content as PRIVATE_KEY.";
@@ -24,6 +24,6 @@ function readKeyFile(path: string): string {
   try {
     return readFileSync(path, 'utf8');
   } catch (error) {
-    throw new UserError(`PRIVATE_KEY_PATH cannot be read: ${messageOf(error)}`, REMEDY);
+    throw new UserError(`PRIVATE_KEY_PATH cannot be read: ${errorMessage(error)}`, REMEDY);
   }
 }

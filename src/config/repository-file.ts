@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { asMeant } from './as-meant.ts';
+import { coerce } from './coerce.ts';
 import { type BudgetLimits, type RepositoryConfig, repositoryConfig } from './repository.ts';
 import { nearest } from './spelling.ts';
 import { UserError } from './user-error.ts';
 import { type Problem, readYaml } from './yaml-document.ts';
-import { repairsOf, textOf } from './yaml-text.ts';
+import { decodeConfig, repairCandidates } from './yaml-text.ts';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
-const MOST_PROBLEMS = 20;
+const MAX_PROBLEMS = 20;
 
 /** Where the file may be, in any letter case. */
 export const isConfigPath = (path: string) => /^\.github\/agent\.ya?ml$/i.test(path);
@@ -37,11 +37,11 @@ type Reading = { config: RepositoryConfig } | { problems: Problem[]; wellFormed:
 /** Reads a repository's configuration. No file, or an empty one, means the defaults. */
 export function parseConfig(file: string, content: Buffer | undefined): RepositoryConfig {
   checkConfigSize(file, content?.length ?? 0);
-  const text = content ? textOf(content) : '';
+  const text = content ? decodeConfig(content) : '';
   const label = /^ *label *[:：][ \t]*["'“‘]?([^"'”’#\n]+)/im.exec(text)?.[1]?.trim();
   let closest = readText(text);
   if ('config' in closest) return closest.config;
-  for (const round of repairsOf(text)) {
+  for (const round of repairCandidates(text)) {
     const readings = round.map(readText);
     const [config, ...others] = readings.flatMap((reading) => ('config' in reading ? reading.config : []));
     if (config && others.every((other) => isDeepStrictEqual(other, config))) return config;
@@ -71,24 +71,24 @@ export function withinCeilings(config: RepositoryConfig, ceilings: Partial<Budge
 function readText(text: string): Reading {
   const written = readYaml(text);
   if ('message' in written) return { problems: [written], wellFormed: false };
-  const { value, faults } = asMeant(written.value, MOST_PROBLEMS);
+  const { value, faults } = coerce(written.value, MAX_PROBLEMS);
   const parsed = repositoryConfig.safeParse(value, { error: describe });
   if (parsed.success && faults.length === 0) return { config: parsed.data };
-  const problems = [...faults, ...(parsed.error?.issues.flatMap(causesOf) ?? [])]
-    .slice(0, MOST_PROBLEMS)
+  const problems = [...faults, ...(parsed.error?.issues.flatMap(explainIssue) ?? [])]
+    .slice(0, MAX_PROBLEMS)
     .map(({ path, message }) => ({
-      line: written.lineOf(path),
+      line: written.lineAt(path),
       message: `${path.length === 0 ? 'the file' : z.core.toDotPath(path).slice(0, 100)} ${message}`,
     }));
   return { problems: problems.sort((a, b) => a.line - b.line), wellFormed: true };
 }
 
 /** Of a union's forms, the one that was begun says what is wrong. */
-function causesOf(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
+function explainIssue(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
   const isBegun = (issues: z.core.$ZodIssue[]) =>
     issues.every(({ path, code }) => path.length > 0 || code === 'too_small');
   const begun = issue.code === 'invalid_union' ? issue.errors.find(isBegun) : undefined;
-  return begun?.flatMap(causesOf).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
+  return begun?.flatMap(explainIssue).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }
 
 const SHAPES: Record<string, string> = {

@@ -1,17 +1,17 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { folded } from './spelling.ts';
-import { messageOf } from './user-error.ts';
+import { foldSpelling } from './spelling.ts';
+import { errorMessage } from './user-error.ts';
 
 export interface Problem {
   line: number;
   message: string;
 }
 
-export interface Written {
+export interface ParsedYaml {
   /** Lists, mappings, nulls and text. A number stays text, or `3.10` would become `3.1`. */
   value: unknown;
   /** The line of the deepest part of `path` that is written. */
-  lineOf(path: PropertyKey[]): number;
+  lineAt(path: PropertyKey[]): number;
 }
 
 const QUOTE_IT = 'Put the value in quotes';
@@ -26,7 +26,7 @@ const ADVICE: Record<string, string> = {
 /** What word processors and phones make of quotes. */
 const CURLY = /^“([^“”]*)”$|^‘([^‘’]*)’$|^„([^“”]*)“$/;
 
-export function readYaml(text: string): Written | Problem {
+export function readYaml(text: string): ParsedYaml | Problem {
   const lines = new LineCounter();
   const lineAt = (offset = 0) => Math.max(1, lines.linePos(offset).line);
   // The library's own search for repeated keys takes the square of their number.
@@ -38,13 +38,13 @@ export function readYaml(text: string): Written | Problem {
 
   const [document, second] = all.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
   if (second) return { line: lineAt(second.range[0]), message: 'a second document starts here. Take out the ---' };
-  if (!document) return { value: null, lineOf: () => 1 };
+  if (!document) return { value: null, lineAt: () => 1 };
   const flaw = keepAsWritten(document);
   if (flaw) return { line: lineAt(flaw.offset), message: flaw.message };
   try {
-    return { value: document.toJS(), lineOf: (path) => lineAt(offsetOf(document.contents, path)) };
+    return { value: document.toJS(), lineAt: (path) => lineAt(findOffset(document.contents, path)) };
   } catch (error) {
-    return { line: 1, message: messageOf(error) };
+    return { line: 1, message: errorMessage(error) };
   }
 }
 
@@ -77,15 +77,17 @@ function keepAsWritten(document: Document) {
   return flaws[0];
 }
 
-function offsetOf(node: unknown, [step, ...rest]: PropertyKey[]): number | undefined {
+function findOffset(node: unknown, [step, ...rest]: PropertyKey[]): number | undefined {
   if (!isNode(node)) return undefined;
   if (step === undefined) return node.range?.[0];
   if (typeof step === 'number') {
     // One value may stand for a list of one, and empty items do not count.
     const item = isSeq(node) ? node.items.filter((one) => !isScalar(one) || one.value !== null)[step] : node;
-    return offsetOf(item, rest);
+    return findOffset(item, rest);
   }
-  const pairs = isMap(node) ? node.items.filter(({ key }) => folded(String(key)) === folded(String(step))) : [];
+  const pairs = isMap(node)
+    ? node.items.filter(({ key }) => foldSpelling(String(key)) === foldSpelling(String(step)))
+    : [];
   const pair = pairs.find(({ key }) => String(key) === step) ?? pairs[0];
-  return (rest.length > 0 ? offsetOf(pair?.value, rest) : undefined) ?? offsetOf(pair?.key ?? node, []);
+  return (rest.length > 0 ? findOffset(pair?.value, rest) : undefined) ?? findOffset(pair?.key ?? node, []);
 }

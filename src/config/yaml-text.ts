@@ -1,11 +1,11 @@
-import { FILE_SHAPE, optionsOf } from './options.ts';
+import { FILE_SHAPE, listOptions } from './options.ts';
 
-const KEYS = [...new Set(optionsOf(FILE_SHAPE).map(({ name }) => name.replace(/.*\./, '')))].join('|');
+const KEYS = [...new Set(listOptions(FILE_SHAPE).map(({ name }) => name.replace(/.*\./, '')))].join('|');
 const TIGHT_KEY = new RegExp(`^( *(?:- +)?(?:${KEYS})) *(?::(?=\\S)|：)`, 'gim');
 const FENCE = /^(?:`{3,}|~{3,})[ \t]*(?:ya?ml)?[ \t]*$/i;
 
 /** The file's text, without what editors, chat windows and web pages add to it. Every line keeps its number. */
-export function textOf(content: Buffer): string {
+export function decodeConfig(content: Buffer): string {
   const lines = new TextDecoder(encodingOf(content))
     .decode(content)
     .replace(/[\u00a0\u2007\u202f]/g, ' ')
@@ -27,7 +27,7 @@ function encodingOf(content: Buffer): string {
  * Ways to read a text that is not valid as it stands, in rounds of growing boldness. The readings of one round are
  * equally likely, as nothing says how wide a tab was meant to be.
  */
-export function repairsOf(text: string): string[][] {
+export function repairCandidates(text: string): string[][] {
   const indented = [2, 4, 8].map((width) =>
     text.replace(/^[ \t\u3000]+(?:-\t)?|^-\t/gm, (indent) => expanded(indent.replaceAll('\u3000', '  '), width)),
   );

@@ -1,6 +1,6 @@
 import { createHash, createHmac, scryptSync, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import type { ServerSettings } from '../config/environment.ts';
+import type { ServerSettings } from '../config/settings.ts';
 import { DAY_MS } from '../store/schema.ts';
 
 /** The operator, with the proof that their forms must carry, or someone who holds a link to one run. */
@@ -23,12 +23,12 @@ export function matches(offered: string | null | undefined, wanted: string | und
   return Boolean(offered && wanted && timingSafeEqual(digest(offered), digest(wanted)));
 }
 
-export function bears({ authorization = '' }: IncomingHttpHeaders, token: string | undefined): boolean {
+export function hasBearerToken({ authorization = '' }: IncomingHttpHeaders, token: string | undefined): boolean {
   return matches(/^Bearer +(\S+)$/i.exec(authorization)?.[1], token);
 }
 
 /** Who may see what. Nothing is stored, so any process that has the token honours another's sessions and links. */
-export class Access {
+export class AccessControl {
   readonly #token: string;
   readonly #links: ServerSettings['dashboard']['links'];
   readonly #key: Buffer;
@@ -55,12 +55,14 @@ export class Access {
     const [, until = '', signature] =
       new RegExp(`(?:^|; *)${COOKIE}=(\\d+)\\.([\\w-]+)`).exec(headers.cookie ?? '') ?? [];
     const signedIn = Number(until) > Date.now() && matches(signature, this.#sign('session', until));
-    return signedIn || bears(headers, this.#token) ? { kind: 'operator', proof: this.#sign('form', until) } : undefined;
+    return signedIn || hasBearerToken(headers, this.#token)
+      ? { kind: 'operator', proof: this.#sign('form', until) }
+      : undefined;
   }
 
   /** Another site can make a browser send the cookie, but it can neither read a form's proof nor set a header. */
   mayAct(headers: IncomingHttpHeaders, proof: string | null): boolean {
-    return bears(headers, this.#token) || matches(proof, this.operator(headers)?.proof);
+    return hasBearerToken(headers, this.#token) || matches(proof, this.operator(headers)?.proof);
   }
 
   /** The key of a run's link, unless there is to be no link. */

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { redact } from '../policy/redact.ts';
 import { maskSecrets } from '../policy/secrets.ts';
+import { redact } from '../text/redact.ts';
 
 /** Names and ids are too many to scan one by one, and too short to hold a key. */
 const SHORTEST_SCANNED = 16;

@@ -1,16 +1,16 @@
-import type { Handler, Routes } from '../app/http.ts';
-import type { ServerSettings } from '../config/environment.ts';
+import type { ServerSettings } from '../config/settings.ts';
+import type { Handler, Routes } from '../http/server.ts';
 import type { Database } from '../store/database.ts';
 import { Overview } from '../store/overview.ts';
 import { Totals } from '../store/overview-totals.ts';
 import type { Run, Runs } from '../store/runs.ts';
-import { Access } from './access.ts';
+import { AccessControl } from './access.ts';
 import { ASSETS } from './assets.ts';
 import { metrics } from './metrics.ts';
 import { Pages } from './pages.ts';
 import { respond } from './respond.ts';
 import { dashboardRoutes } from './routes.ts';
-import { address, HOME, pageOf } from './views/addresses.ts';
+import { address, HOME, runPath } from './views/addresses.ts';
 import { closedPage } from './views/layout.ts';
 
 interface DashboardOptions {
@@ -40,7 +40,7 @@ const assets = Object.values(ASSETS).map(({ path, type, body }): [string, Handle
 
 export function createDashboard({ db, runs, settings, secrets }: DashboardOptions): Dashboard {
   const { token, metricsToken, links } = settings.dashboard;
-  const access = token ? new Access(token, links) : undefined;
+  const access = token ? new AccessControl(token, links) : undefined;
   const { serve, timed } = metrics(new Totals(db), [metricsToken, token]);
   const pages = access
     ? dashboardRoutes({
@@ -50,7 +50,7 @@ export function createDashboard({ db, runs, settings, secrets }: DashboardOption
         overview: new Overview(db),
         pages: new Pages({ db, runs }, settings.githubUrl, secrets),
       })
-    : { [`GET ${HOME}`]: closed, [`GET ${pageOf(':id')}`]: closed };
+    : { [`GET ${HOME}`]: closed, [`GET ${runPath(':id')}`]: closed };
 
   return {
     around: (routes) =>
@@ -63,7 +63,7 @@ export function createDashboard({ db, runs, settings, secrets }: DashboardOption
       }),
     linkTo({ id, job, createdAt }) {
       const key = access?.keyTo({ id, createdAt, isPrivate: job.repository.private });
-      return key && settings.publicUrl && new URL(address(pageOf(id), { key }), settings.publicUrl).href;
+      return key && settings.publicUrl && new URL(address(runPath(id), { key }), settings.publicUrl).href;
     },
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { redact } from '../policy/redact.ts';
 import type { RunRow } from '../store/overview.ts';
+import { redact } from '../text/redact.ts';
 
 const words = z.object({ title: z.string(), body: z.string().default('') });
 const facts = z.union([words, z.object({ task: words }).transform(({ task }) => task)]);
@@ -19,9 +19,9 @@ export const shownJob = z.object({
   text: optionalText,
 });
 type ShownJob = z.infer<typeof shownJob>;
-export type Repository = ShownJob['repository'];
+export type ListedRepository = ShownJob['repository'];
 
-export const nameOf = ({ owner, name }: Repository) => `${owner}/${name}`;
+export const fullName = ({ owner, name }: ListedRepository) => `${owner}/${name}`;
 
 const CAUSES: Record<string, string> = {
   pull: 'Pull request',
@@ -48,7 +48,7 @@ export function listedRun(row: RunRow, secrets: string[]) {
   const asked = job.issue ?? facts.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
   const cause =
     CAUSES[job.kind] ?? (job.command ? `/agent ${job.command}` : job.label ? `Label ${job.label}` : job.kind);
-  const place = nameOf(job.repository) + (job.number ? `#${job.number}` : '');
+  const place = fullName(job.repository) + (job.number ? `#${job.number}` : '');
   return {
     id: row.id,
     job,

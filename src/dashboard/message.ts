@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
-import { oneLine } from '../policy/text.ts';
+import { oneLine } from '../text/strings.ts';
 import { cleanEach } from './clean.ts';
 
 const call = z.object({
@@ -9,7 +9,7 @@ const call = z.object({
   name: z.string(),
   input: z.record(z.string(), z.unknown()),
 });
-export type Call = z.infer<typeof call>;
+export type ToolUseBlock = z.infer<typeof call>;
 
 const result = z.object({
   type: z.literal('tool_result'),
@@ -17,7 +17,7 @@ const result = z.object({
   content: z.unknown().optional(),
   is_error: z.boolean().optional(),
 });
-export type Result = z.infer<typeof result>;
+export type ToolResultBlock = z.infer<typeof result>;
 
 const block = z.union([
   call,
@@ -43,7 +43,7 @@ export interface Message {
 }
 
 /** One block of a conversation, in a few words. */
-export interface Line {
+export interface TranscriptLine {
   position: number;
   index: number;
   label: string;
@@ -67,7 +67,10 @@ export function readMessage(json: string): Message {
   return { round, role, blocks: compaction && last?.type === 'text' ? [{ type: 'recap', text: last.text }] : content };
 }
 
-export async function linesOf(messages: (Message & { position: number })[], secrets: string[]): Promise<Line[]> {
+export async function toTranscriptLines(
+  messages: (Message & { position: number })[],
+  secrets: string[],
+): Promise<TranscriptLine[]> {
   const lines = messages.flatMap(({ role, blocks, position }) =>
     blocks.flatMap((block, index) => {
       const [label, words] = describe(block, role) ?? [];
@@ -96,7 +99,7 @@ function describe(block: Block, role: string | undefined): [label: string, subje
   return ['told', block.text.startsWith('<') && parts.length > 0 ? [...new Set(parts)].join(', ') : block.text];
 }
 
-function describeCall({ name, input }: Call): [label: string, subject: string] {
+function describeCall({ name, input }: ToolUseBlock): [label: string, subject: string] {
   if (name === EDITOR_TOOL) {
     return [input.command === 'str_replace' ? 'edit' : String(input.command), String(input.path)];
   }

@@ -1,9 +1,9 @@
 import { collectDefaultMetrics, Gauge, Histogram, Registry, register } from 'prom-client';
-import { type Handler, type Routes, reply } from '../app/http.ts';
+import { type Handler, type Routes, reply } from '../http/server.ts';
 import type { Totals } from '../store/overview-totals.ts';
 import { DAY_MS } from '../store/schema.ts';
 import { verdict } from '../verify/evidence.ts';
-import { bears } from './access.ts';
+import { hasBearerToken } from './access.ts';
 import { STATES } from './views/parts.ts';
 
 /** Prometheus metrics, for a request that bears one of `tokens`. No label names a repository or a person. */
@@ -18,7 +18,7 @@ export function metrics(totals: Totals, tokens: (string | undefined)[]) {
   });
 
   const serve: Handler = async ({ headers }, response) => {
-    if (!tokens.some((token) => bears(headers, token))) {
+    if (!tokens.some((token) => hasBearerToken(headers, token))) {
       response.setHeader('www-authenticate', 'Bearer');
       return reply(response, 401, { error: 'Set METRICS_TOKEN, and send it as `Authorization: Bearer TOKEN`.' });
     }

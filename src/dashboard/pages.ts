@@ -1,6 +1,5 @@
 import { spend } from '../agent/budget.ts';
 import { memoryEntry } from '../memory/entry.ts';
-import { redact } from '../policy/redact.ts';
 import type { Database } from '../store/database.ts';
 import { Journal } from '../store/journal.ts';
 import { Memories } from '../store/memories.ts';
@@ -8,15 +7,16 @@ import { Overview, type RunRow } from '../store/overview.ts';
 import { Totals } from '../store/overview-totals.ts';
 import type { Runs } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
+import { redact } from '../text/redact.ts';
 import type { Viewer } from './access.ts';
 import { CleanSteps } from './clean-steps.ts';
 import type { Html } from './html.ts';
-import { listedRun, nameOf, type Repository, shownJob } from './listed-run.ts';
+import { fullName, type ListedRepository, listedRun, shownJob } from './listed-run.ts';
 import { readPeriod } from './period.ts';
 import { PIECES } from './pieces.ts';
-import { retryDelivery, retryOf } from './retry.ts';
+import { retryDelivery, retryJobFor } from './retry.ts';
 import { Transcripts } from './transcripts.ts';
-import { addressesOf } from './views/addresses.ts';
+import { runAddresses } from './views/addresses.ts';
 import { memoryPage } from './views/memory-page.ts';
 import { piecePage, runPage } from './views/run-page.ts';
 import { DEFAULT_DAYS, LISTS, runsPage, runsQuery } from './views/runs-page.ts';
@@ -66,7 +66,7 @@ export class Pages {
       new Journal(this.#db, row.id).charges(spend.partial()),
       this.#runs.hasDelivery(retryDelivery(row.id)),
     ]);
-    const retry = retried ? 'done' : (await retryOf(this.#overview, row)) ? 'offered' : 'none';
+    const retry = retried ? 'done' : (await retryJobFor(this.#overview, row)) ? 'offered' : 'none';
     const run = listedRun(row, this.#secrets);
     return runPage({ viewer, githubUrl: this.#githubUrl, run, steps, rounds, logs, editors, charges, retry });
   }
@@ -75,7 +75,7 @@ export class Pages {
     // PostgreSQL refuses a NUL even as something to look for.
     if (String(search).includes('%00')) return undefined;
     const journal = new Journal(this.#db, row.id);
-    const sources = { overview: this.#overview, journal, secrets: this.#secrets, to: addressesOf(row.id, viewer) };
+    const sources = { overview: this.#overview, journal, secrets: this.#secrets, to: runAddresses(row.id, viewer) };
     const piece = await PIECES[kind]?.(sources, search);
     return piece && piecePage(listedRun(row, this.#secrets), viewer, piece.title, piece.content);
   }
@@ -91,8 +91,8 @@ export class Pages {
     return memoryPage(viewer, this.#githubUrl, taught);
   }
 
-  async #repositories(): Promise<Repository[]> {
+  async #repositories(): Promise<ListedRepository[]> {
     const jobs = (await this.#overview.latestJobs()).flatMap((job) => shownJob.safeParse(JSON.parse(job)).data ?? []);
-    return jobs.map(({ repository }) => repository).sort((one, other) => nameOf(one).localeCompare(nameOf(other)));
+    return jobs.map(({ repository }) => repository).sort((one, other) => fullName(one).localeCompare(fullName(other)));
   }
 }

@@ -4,7 +4,7 @@ import type { Overview } from '../store/overview.ts';
 import { DIFF_LOG } from '../verify/evidence.ts';
 import { clean, cleanAll } from './clean.ts';
 import type { Content } from './html.ts';
-import { type Result, readMessage } from './message.ts';
+import { readMessage, type ToolResultBlock } from './message.ts';
 import type { Addresses } from './views/addresses.ts';
 import { blockView } from './views/conversation.ts';
 import { diffView } from './views/diff.ts';
@@ -37,7 +37,7 @@ export const PIECES: Record<string, Piece> = {
     if (!block) return undefined;
     const id = block.type === 'tool_use' && block.id;
     const result = next?.blocks.find(
-      (other): other is Result => other.type === 'tool_result' && other.tool_use_id === id,
+      (other): other is ToolResultBlock => other.type === 'tool_result' && other.tool_use_id === id,
     );
     const content = blockView(await cleanAll(block, secrets), await cleanAll(result, secrets), to);
     return { title: `Message ${asked.position + 1} of ${asked.conversation}`, content };

@@ -13,7 +13,7 @@ const read = (stored: string) => job.safeParse(JSON.parse(stored)).data;
 export const retryDelivery = (runId: string) => `retry:${runId}`;
 
 /** The job that does a run's work again, if it may be. It keeps its sender, whose access the worker checks anew. */
-export async function retryOf(overview: Overview, row: RunRow): Promise<Job | undefined> {
+export async function retryJobFor(overview: Overview, row: RunRow): Promise<Job | undefined> {
   const asked = read(row.job);
   if (!asked || !STOPPED_SHORT.includes(row.state)) return undefined;
   if (asked.kind === 'pull') {

@@ -1,22 +1,22 @@
 import type { IncomingMessage } from 'node:http';
-import { type Handler, type Routes, readBody } from '../app/http.ts';
+import { type Handler, type Routes, readBody } from '../http/server.ts';
 import type { Database } from '../store/database.ts';
 import type { Overview, RunRow } from '../store/overview.ts';
 import type { Runs } from '../store/runs.ts';
 import { now } from '../store/schema.ts';
 import { isPrivateSince } from '../store/visibility.ts';
-import { type Access, LINK_DAYS, type Viewer } from './access.ts';
+import { type AccessControl, LINK_DAYS, type Viewer } from './access.ts';
 import { html } from './html.ts';
 import { shownJob } from './listed-run.ts';
 import type { Pages } from './pages.ts';
 import { PIECES } from './pieces.ts';
 import { type Answer, respond } from './respond.ts';
-import { retryDelivery, retryOf } from './retry.ts';
-import { HOME, pageOf } from './views/addresses.ts';
+import { retryDelivery, retryJobFor } from './retry.ts';
+import { HOME, runPath } from './views/addresses.ts';
 import { sheet, signInPage } from './views/layout.ts';
 
 interface Parts {
-  access: Access;
+  access: AccessControl;
   db: Database;
   pages: Pages;
   overview: Overview;
@@ -32,7 +32,7 @@ interface Asked {
 const FORM_BYTES = 4096;
 const BAD_LINK = `This link does not open a run. A link lapses after ${LINK_DAYS} days, and when the operator changes the token or its repository is made public.`;
 
-const formOf = async (request: IncomingMessage) => new URLSearchParams(await readBody(request, FORM_BYTES));
+const readForm = async (request: IncomingMessage) => new URLSearchParams(await readBody(request, FORM_BYTES));
 
 function problem(status: number, title: string, advice: string, viewer?: Viewer): Answer {
   return { status, page: sheet(title, html`<p>${advice}</p>`, viewer) };
@@ -70,7 +70,7 @@ export function dashboardRoutes({ access, db, pages, overview, runs }: Parts): R
     open(async (asked) => {
       const [row, key] = [await overview.run(asked.id), asked.url.searchParams.get('key')];
       const viewer = access.operator(asked.request.headers) ?? (await guestOf(key, row));
-      if (!viewer) return signIn(pageOf(asked.id), key ? BAD_LINK : undefined);
+      if (!viewer) return signIn(runPath(asked.id), key ? BAD_LINK : undefined);
       return row ? answer(viewer, row, asked) : missing(viewer);
     });
 
@@ -78,8 +78,8 @@ export function dashboardRoutes({ access, db, pages, overview, runs }: Parts): R
     open(async (asked) => {
       const { request, id } = asked;
       const viewer = access.operator(request.headers);
-      if (!viewer) return signIn(id ? pageOf(id) : HOME);
-      if (access.mayAct(request.headers, (await formOf(request)).get('proof'))) return act(viewer, asked);
+      if (!viewer) return signIn(id ? runPath(id) : HOME);
+      if (access.mayAct(request.headers, (await readForm(request)).get('proof'))) return act(viewer, asked);
       return problem(403, 'Nothing was done', 'The form is not of this session. Load its page again.', viewer);
     });
 
@@ -102,20 +102,20 @@ export function dashboardRoutes({ access, db, pages, overview, runs }: Parts): R
     [`POST ${HOME}/runs/:id/cancel`]: forAction(async (viewer, { id }) => {
       if (!(await overview.run(id))) return missing(viewer);
       await runs.cancel(id, 'The operator cancelled this run.');
-      return { redirect: pageOf(id) };
+      return { redirect: runPath(id) };
     }),
     [`POST ${HOME}/runs/:id/retry`]: forAction(async (viewer, { id }) => {
       const row = await overview.run(id);
       if (!row) return missing(viewer);
-      const job = await retryOf(overview, row);
+      const job = await retryJobFor(overview, row);
       if (!job) return problem(409, 'This run cannot be retried', 'Give the command on GitHub instead.', viewer);
       const repository = { ...job.repository, private: await isPrivateSince(db, job.repository, now()) };
-      return { redirect: pageOf((await runs.add(retryDelivery(id), { ...job, repository }, row.lane)) ?? id) };
+      return { redirect: runPath((await runs.add(retryDelivery(id), { ...job, repository }, row.lane)) ?? id) };
     }),
 
     [`GET ${HOME}/sign-in`]: forOperator(async () => ({ redirect: HOME })),
     [`POST ${HOME}/sign-in`]: open(async ({ request }) => {
-      const form = await formOf(request);
+      const form = await readForm(request);
       const next = /^\/dashboard(\/[\w-]+)*$/.exec(form.get('next') ?? '')?.[0] ?? HOME;
       const cookie = access.signIn(form.get('token'), /^https/.test(String(request.headers['x-forwarded-proto'])));
       return cookie ? { redirect: next, headers: { 'set-cookie': cookie } } : signIn(next, 'That is not the token.');

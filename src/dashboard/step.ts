@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { stop } from '../agent/halt.ts';
+import { stopReason } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan, question } from '../agent/roles/planner.ts';
 import { reply } from '../agent/roles/responder.ts';
@@ -17,14 +17,14 @@ const known = z.union([
 ]);
 /** Records of earlier runs hold summaries and stops too, so these count only where a role's work leaves them. */
 const ofRound = z.union([
-  as('stop', z.union([z.strictObject({ stop }), z.object({ stop, tree: z.string() })])),
+  as('stop', z.union([z.strictObject({ stop: stopReason }), z.object({ stop: stopReason, tree: z.string() })])),
   as('finish', z.object({ finish, tree: z.string() })),
 ]);
 
 export type StepContent = z.infer<typeof known> | z.infer<typeof ofRound>;
 
 /** What a step's result holds that has a view. Steps are known by shape, as their names differ between pipelines. */
-export function contentsOf(result: unknown): StepContent[] {
+export function parseStep(result: unknown): StepContent[] {
   const whole = known.safeParse(result).data;
   if (whole) return [whole];
   if (typeof result !== 'object' || result === null) return [];

@@ -1,19 +1,19 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Overview } from '../store/overview.ts';
-import { type Line, linesOf, type Message, readMessage } from './message.ts';
+import { type Message, readMessage, type TranscriptLine, toTranscriptLines } from './message.ts';
 import { Recent } from './recent.ts';
 
 /** One thing that a conversation was asked to do. */
-export interface Round {
+export interface TranscriptRound {
   conversation: string;
   number: number;
   at: string;
-  lines: Line[];
+  lines: TranscriptLine[];
 }
 
 interface Read {
   messages: number;
-  rounds: Round[];
+  rounds: TranscriptRound[];
 }
 
 const KEPT_CONVERSATIONS = 200;
@@ -33,15 +33,15 @@ export class Transcripts {
     this.#secrets = secrets;
   }
 
-  async rounds(runId: string): Promise<Round[]> {
-    const rounds: Round[] = [];
+  async rounds(runId: string): Promise<TranscriptRound[]> {
+    const rounds: TranscriptRound[] = [];
     for (const { conversation, length } of await this.#overview.conversations(runId)) {
       const read = this.#take(`${runId} ${conversation}`, length);
       while (read.messages < length) {
         const rows = await this.#overview.messages(runId, conversation, read.messages, BATCH);
         if (rows.length === 0) break;
         const messages = rows.map(({ entry, ...row }) => ({ ...readMessage(entry), ...row }));
-        const lines = Map.groupBy(await linesOf(messages, this.#secrets), ({ position }) => position);
+        const lines = Map.groupBy(await toTranscriptLines(messages, this.#secrets), ({ position }) => position);
         // Another request may have read some of these meanwhile.
         for (const message of messages.filter(({ position }) => position >= read.messages)) {
           add(read.rounds, message, { conversation, at: message.at, lines: lines.get(message.position) ?? [] });
@@ -63,7 +63,11 @@ export class Transcripts {
   }
 }
 
-function add(rounds: Round[], { round: number, blocks }: Message, added: Omit<Round, 'number'>): void {
+function add(
+  rounds: TranscriptRound[],
+  { round: number, blocks }: Message,
+  added: Omit<TranscriptRound, 'number'>,
+): void {
   const last = rounds.at(-1);
   for (const block of blocks) {
     if (block.type !== 'tool_result') continue;

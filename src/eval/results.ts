@@ -2,14 +2,14 @@ import { z } from 'zod';
 import type { Spend } from '../agent/budget.ts';
 import { digest } from '../verify/detect/project.ts';
 import { verdict } from '../verify/evidence.ts';
-import { type EvalTask, issueOf } from './tasks/task.ts';
+import { type EvalTask, toIssue } from './tasks/task.ts';
 
 /** `digest` changes with any field of the task. */
 const subject = { id: z.string(), title: z.string(), digest: z.string() };
 
-export const subjectOf = (task: EvalTask) => ({
+export const taskSummary = (task: EvalTask) => ({
   id: task.instance_id,
-  title: issueOf(task).title,
+  title: toIssue(task).title,
   digest: digest(task),
 });
 
@@ -22,7 +22,7 @@ const effort = {
   tokens: z.object({ input: z.number(), cacheWrite: z.number(), cacheRead: z.number(), output: z.number() }),
 };
 
-export function effortOf({ usd, estimated, turns, input, cacheWrite, cacheRead, output }: Spend, durationMs: number) {
+export function toEffort({ usd, estimated, turns, input, cacheWrite, cacheRead, output }: Spend, durationMs: number) {
   return { usd, estimated, turns, durationMs, tokens: { input, cacheWrite, cacheRead, output } };
 }
 
@@ -86,9 +86,9 @@ export const report = z.discriminatedUnion('kind', [
   z.object({ ...common, kind: z.literal('review'), results: z.array(reviews) }),
 ]);
 
-export type Attempt = z.infer<typeof attempt>;
-export type Reading = z.infer<typeof reading>;
-export type Reviews = z.infer<typeof reviews>;
-export type Result = Attempt | Reviews;
+export type FixResult = z.infer<typeof attempt>;
+export type ReviewResult = z.infer<typeof reading>;
+export type ReviewPair = z.infer<typeof reviews>;
+export type TaskResult = FixResult | ReviewPair;
 export type Report = z.infer<typeof report>;
-export type Kind = Report['kind'];
+export type EvalKind = Report['kind'];

@@ -1,25 +1,25 @@
 import type { Repo } from './client.ts';
 import type { Pull } from './pulls.ts';
-import { statusOf } from './repeatable.ts';
+import { httpStatus } from './repeatable.ts';
 
 /** `issue-N` answers an issue, and `fix-N` the findings on a pull request. The two share one series of numbers. */
 const OWN_BRANCH = /^patchproof[/-](?:issue|fix)-(\d+)(?:-\d+)?$/;
 
 /** The issue or pull request that one of the App's branches is for. */
-export function originOfBranch(branch: string): number | undefined {
+export function branchOrigin(branch: string): number | undefined {
   const digits = OWN_BRANCH.exec(branch)?.[1];
   return digits ? Number(digits) : undefined;
 }
 
 /** What a pull request is the App's answer to. A fork's branch of the same name is not the App's. */
-export function originOf(pull: Pull, bot: string): number | undefined {
-  return pull.author === bot && !pull.fromFork ? originOfBranch(pull.branch) : undefined;
+export function pullOrigin(pull: Pull, bot: string): number | undefined {
+  return pull.author === bot && !pull.fromFork ? branchOrigin(pull.branch) : undefined;
 }
 
 /** A pull request of the App's shares the lane of its origin, so that only one run at a time works on its branch. */
-export function laneOf(repositoryId: number, subject: number | Pull): string {
+export function concurrencyGroup(repositoryId: number, subject: number | Pull): string {
   if (typeof subject === 'number') return `${repositoryId}#${subject}`;
-  return `${repositoryId}#${(subject.fromFork ? undefined : originOfBranch(subject.branch)) ?? subject.number}`;
+  return `${repositoryId}#${(subject.fromFork ? undefined : branchOrigin(subject.branch)) ?? subject.number}`;
 }
 
 /** What a branch is called at present, if it exists. GitHub redirects the old name of one that was renamed. */
@@ -27,7 +27,7 @@ export async function readBranchName({ octokit, at }: Repo, branch: string): Pro
   try {
     return (await octokit.rest.repos.getBranch({ ...at, branch })).data.name;
   } catch (error) {
-    if (statusOf(error) === 404) return undefined;
+    if (httpStatus(error) === 404) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { CheckResult } from '../report/check-run.ts';
+import type { CheckRunOutput } from '../report/check-run.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { ensure, ONCE } from './repeatable.ts';
@@ -45,7 +45,7 @@ export async function readOwnChecks({ octokit, at, bot }: Repo, ref: string): Pr
     .sort((a, b) => b.id - a.id);
 }
 
-const completed = ({ conclusion, title, summary }: CheckResult) =>
+const completed = ({ conclusion, title, summary }: CheckRunOutput) =>
   ({ status: 'completed', conclusion, output: { title, summary } }) as const;
 
 /** Adds a check run to those that are `known` to be on a commit. Without a result it shows as in progress. */
@@ -53,7 +53,7 @@ export async function addCheckRun(
   repo: Repo,
   commit: string,
   known: PostedCheck[],
-  { runId, link, result }: { runId: string; link?: string; result?: CheckResult },
+  { runId, link, result }: { runId: string; link?: string; result?: CheckRunOutput },
 ): Promise<void> {
   const state = result ? completed(result) : ({ status: 'in_progress' } as const);
   const request = { ...repo.at, name: NAME, head_sha: commit, external_id: runId, details_url: link, ...state };
@@ -68,6 +68,6 @@ export async function addCheckRun(
   );
 }
 
-export async function completeCheckRun({ octokit, at }: Repo, id: number, result: CheckResult): Promise<void> {
+export async function completeCheckRun({ octokit, at }: Repo, id: number, result: CheckRunOutput): Promise<void> {
   await octokit.rest.checks.update({ ...at, check_run_id: id, ...completed(result) });
 }

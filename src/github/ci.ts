@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
-import { statusOf } from './repeatable.ts';
+import { httpStatus } from './repeatable.ts';
 
 /** Failures come last in a log, and a log can be gigabytes. */
 const LOG_BYTES = 2 * 1024 * 1024;
@@ -43,7 +43,7 @@ export async function readCiLog({ octokit, at }: Repo, { id, app, output }: CiCh
     }
     return Buffer.concat(chunks).toString();
   } catch (error) {
-    if ([403, 404, 410].includes(statusOf(error) ?? 0) && !/rate limit/i.test(String(error))) return said;
+    if ([403, 404, 410].includes(httpStatus(error) ?? 0) && !/rate limit/i.test(String(error))) return said;
     throw error;
   }
 }

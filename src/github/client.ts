@@ -1,15 +1,15 @@
 import { type Logger, Probot, ProbotOctokit } from 'probot';
 import { z } from 'zod';
-import type { AppCredentials, ServerSettings } from '../config/environment.ts';
-import { messageOf, UserError } from '../config/user-error.ts';
+import type { AppCredentials, ServerSettings } from '../config/settings.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
 import type { Job } from '../store/job.ts';
 import type { Remote } from '../workspace/remote.ts';
 import type { Identity } from '../workspace/repository.ts';
 import { AccessLost, parseAnswer } from './faults.ts';
 import { unlessGraphqlFault } from './graphql-faults.ts';
-import { Pace } from './pace.ts';
 import { RateLimits } from './rate-limits.ts';
-import { despiteLag, isNotFound, statusOf, withRetries } from './repeatable.ts';
+import { despiteLag, httpStatus, isNotFound, withRetries } from './repeatable.ts';
+import { Throttle } from './throttle.ts';
 
 export type Octokit = InstanceType<typeof ProbotOctokit>;
 
@@ -63,7 +63,7 @@ export class GitHubApp {
   readonly #probot: Probot;
   readonly #mailDomain: string;
   readonly #limits = new RateLimits();
-  readonly #paces = new Map<number, Pace>();
+  readonly #paces = new Map<number, Throttle>();
   readonly #spacesWrites: boolean;
   /** By installation and repository. Runs share them, so that one with nothing to do costs no new token. */
   readonly #tokens = new Map<string, Promise<string>>();
@@ -88,9 +88,9 @@ export class GitHubApp {
         .parse(data);
       return new GitHubApp(probot, app, `${slug}[bot]`, html_url, spaceWrites);
     } catch (error) {
-      const refused = statusOf(error) === 401 || statusOf(error) === 404;
+      const refused = httpStatus(error) === 401 || httpStatus(error) === 404;
       throw new UserError(
-        `${refused ? "GitHub does not accept the App's credentials" : 'GitHub cannot be reached'}: ${messageOf(error)}`,
+        `${refused ? "GitHub does not accept the App's credentials" : 'GitHub cannot be reached'}: ${errorMessage(error)}`,
         refused
           ? "Check that APP_ID and the private key belong to the same App, and that this machine's clock is right."
           : 'Check the network, and GHE_HOST if it is set.',
@@ -127,13 +127,13 @@ export class GitHubApp {
     };
     const hook = (request: Request, endpoint: Endpoint) =>
       send(request, endpoint).catch((error) => {
-        if (statusOf(error) !== 401) throw error;
+        if (httpStatus(error) !== 401) throw error;
         this.#tokens.delete(key);
         return send(request, endpoint);
       });
     const Client = this.app.constructor as typeof ProbotOctokit;
     const octokit = new Client({ authStrategy: () => ({ hook }), log: this.#probot.log });
-    const pace = this.#paces.get(installationId) ?? new Pace(this.#spacesWrites);
+    const pace = this.#paces.get(installationId) ?? new Throttle(this.#spacesWrites);
     this.#paces.set(installationId, pace);
     octokit.hook.wrap('request', (request, options) => {
       const once = () => pace.send(options, async () => unlessGraphqlFault(await request(options)));

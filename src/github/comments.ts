@@ -1,5 +1,5 @@
 import type { Repo } from './client.ts';
-import { ensure, ONCE, statusOf } from './repeatable.ts';
+import { ensure, httpStatus, ONCE } from './repeatable.ts';
 
 /** One of the App's comments on an issue or pull request, known by how it starts and edited in place. */
 export class Comment {
@@ -30,7 +30,7 @@ export class Comment {
       await octokit.rest.issues.updateComment({ ...at, comment_id: this.#known.id, body });
       this.#known.body = body;
     } catch (error) {
-      const deleted = statusOf(error) === 404 && !(await this.#find());
+      const deleted = httpStatus(error) === 404 && !(await this.#find());
       if (!deleted) throw error;
       this.#known = undefined;
       await this.write(body);

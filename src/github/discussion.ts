@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Remark } from '../agent/brief.ts';
+import type { ThreadComment } from '../agent/prompt.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { canWrite } from './repository.ts';
@@ -51,7 +51,7 @@ export async function readDiscussion(
 
   const people = [...new Set(posts.filter(({ user }) => user.type !== 'Bot').map(({ user }) => user.login))];
   const rights = await Promise.all(people.map((login) => canWrite(repo, login)));
-  return posts.flatMap(({ user, text, on, seen }): Remark[] => {
+  return posts.flatMap(({ user, text, on, seen }): ThreadComment[] => {
     const maintainer = rights[people.indexOf(user.login)] ?? false;
     const trusted = maintainer || user.login === repo.bot;
     return trusted || seen ? [{ author: user.login, maintainer, text, on }] : [];

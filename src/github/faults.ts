@@ -1,8 +1,8 @@
 import type { Logger } from 'probot';
 import { z } from 'zod';
-import { messageOf, UserError } from '../config/user-error.ts';
-import { oneLine } from '../policy/text.ts';
-import { statusOf } from './repeatable.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
+import { oneLine } from '../text/strings.ts';
+import { httpStatus } from './repeatable.ts';
 
 const MAX_QUOTED_CHARACTERS = 400;
 
@@ -60,17 +60,17 @@ export function describeFault(error: unknown): string {
   if (error instanceof z.ZodError) return 'An answer or a stored record was not in the expected form.';
   if (isGraphqlError(error)) return `GitHub refused a request${quote({ errors: Object(error).errors })}.`;
   const failed = httpError.safeParse(error).data;
-  if (!failed) return messageOf(error);
-  if (!failed.response) return `GitHub could not be reached: ${messageOf(error)}.`;
+  if (!failed) return errorMessage(error);
+  if (!failed.response) return `GitHub could not be reached: ${errorMessage(error)}.`;
   return `GitHub answered ${failed.status}${quote(failed.response.data)}.`;
 }
 
 /** What a person can do about a request that GitHub refused, if that is known. */
 export function remedyForFault(error: unknown): string | undefined {
   if (!httpError.safeParse(error).success) return undefined;
-  const status = statusOf(error) ?? 0;
+  const status = httpStatus(error) ?? 0;
   if (status >= 500) return 'Wait until GitHub is available again.';
-  if (/\block(ed)?\b/i.test(messageOf(error))) return 'Unlock the conversation.';
+  if (/\block(ed)?\b/i.test(errorMessage(error))) return 'Unlock the conversation.';
   if (status === 403) return "Check that the App's installation has the permissions in `app.yml`.";
   if (status === 404 || status === 410)
     return 'Check that the repository and the issue or pull request still exist, and that the App is installed there.';
@@ -79,7 +79,7 @@ export function remedyForFault(error: unknown): string | undefined {
 
 /** Whether GitHub would give the same answer again. A rate limit has become a `RateLimited` by then, and is not. */
 export function isRefusal(error: unknown): boolean {
-  const status = statusOf(error) ?? 0;
+  const status = httpStatus(error) ?? 0;
   return error instanceof GitHubFault || isGraphqlError(error) || (status >= 400 && status < 500);
 }
 

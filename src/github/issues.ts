@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
-import { statusOf } from './repeatable.ts';
+import { httpStatus } from './repeatable.ts';
 import { canWrite } from './repository.ts';
 import { isSurelyBefore } from './time.ts';
 
@@ -16,7 +16,7 @@ export async function readLinkedIssues({ octokit, at }: Repo, description: strin
       const { data } = await octokit.rest.issues.get({ ...at, issue_number: number });
       return [{ number, title: data.title, body: data.body ?? '' }];
     } catch (error) {
-      if (statusOf(error) === 404 || statusOf(error) === 410) return [];
+      if (httpStatus(error) === 404 || httpStatus(error) === 410) return [];
       throw error;
     }
   });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../config/user-error.ts';
+import { errorMessage } from '../config/user-error.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { ensure, ONCE, refusedAs } from './repeatable.ts';
@@ -116,7 +116,7 @@ export async function updatePull(repo: Repo, current: Pull, wanted: { title?: st
     const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
     const query = `mutation($id: ID!) { ${mutation}(input: {pullRequestId: $id}) { pullRequest { isDraft } } }`;
     await repo.octokit.graphql(query, { id: current.nodeId }).catch((error) => {
-      if (!NO_DRAFTS.test(messageOf(error))) throw error;
+      if (!NO_DRAFTS.test(errorMessage(error))) throw error;
       marked = true;
     });
   }

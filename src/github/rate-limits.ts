@@ -32,7 +32,7 @@ const refusal = z.object({
 });
 
 /** How long GitHub wants to be left alone, if that is what an error says. */
-function limitOf(error: unknown): number | undefined {
+function rateLimitWait(error: unknown): number | undefined {
   const { data } = refusal.safeParse(error);
   if (!data) return undefined;
   const {
@@ -60,7 +60,7 @@ export class RateLimits {
       try {
         return await send();
       } catch (error) {
-        const limit = limitOf(error);
+        const limit = rateLimitWait(error);
         if (limit === undefined) throw error;
         this.#until.set(installationId, Math.max(this.#until.get(installationId) ?? 0, Date.now() + limit));
       }

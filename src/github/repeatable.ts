@@ -13,13 +13,13 @@ export const ONCE = { request: { retries: 0 } };
 
 const withStatus = z.object({ status: z.number() });
 
-export function statusOf(error: unknown): number | undefined {
+export function httpStatus(error: unknown): number | undefined {
   return withStatus.safeParse(error).data?.status;
 }
 
 /** Whether GitHub refused a request as invalid, for a reason that `pattern` matches. */
 export function refusedAs(error: unknown, pattern: RegExp): boolean {
-  return statusOf(error) === 422 && error instanceof Error && pattern.test(error.message);
+  return httpStatus(error) === 422 && error instanceof Error && pattern.test(error.message);
 }
 
 /** Sends a request again after a fault that may pass: 1, 4 and 9 seconds later. */
@@ -28,7 +28,7 @@ export async function withRetries<T>(send: () => Promise<T>, retries = RETRIES):
     try {
       return await send();
     } catch (error) {
-      const status = statusOf(error) ?? 0;
+      const status = httpStatus(error) ?? 0;
       if (status < 400 || FINAL.includes(status) || attempt > retries) throw error;
       await sleep(BACKOFF_MS * attempt ** 2);
     }
@@ -51,10 +51,10 @@ export async function despiteLag<T>(send: (attempt: number) => Promise<T>, mayLa
 
 /** Whether GitHub says that what a request names is not there. An account that does not exist will not turn up. */
 export function isNotFound(error: unknown): boolean {
-  return [404, 422].includes(statusOf(error) ?? 0) && !isUnknownUser(error);
+  return [404, 422].includes(httpStatus(error) ?? 0) && !isUnknownUser(error);
 }
 
-export const isUnknownUser = (error: unknown) => statusOf(error) === 404 && /is not a user/.test(String(error));
+export const isUnknownUser = (error: unknown) => httpStatus(error) === 404 && /is not a user/.test(String(error));
 
 /** Creates something unless it exists, and looks again before every retry. */
 export async function ensure<T>(find: () => Promise<T | undefined>, create: () => Promise<T>): Promise<T> {
@@ -64,7 +64,7 @@ export async function ensure<T>(find: () => Promise<T | undefined>, create: () =
     try {
       return await create();
     } catch (error) {
-      const outcomeUnknown = (statusOf(error) ?? 0) >= 500 || refusedAs(error, /already exists/);
+      const outcomeUnknown = (httpStatus(error) ?? 0) >= 500 || refusedAs(error, /already exists/);
       if (!outcomeUnknown || attempt === ATTEMPTS) throw error;
       await sleep(BACKOFF_MS * attempt);
     }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { requireWithin } from '../workspace/limits.ts';
 import type { Repo } from './client.ts';
 import { describeFault, GitHubFault, isRefusal, parseAnswer } from './faults.ts';
-import { isUnknownUser, statusOf } from './repeatable.ts';
+import { httpStatus, isUnknownUser } from './repeatable.ts';
 
 /** GitHub would not say whether the sender of a request has write access. */
 export class PermissionUnknown extends GitHubFault {}
@@ -23,7 +23,7 @@ async function readWriteAccess({ octokit, at }: Repo, username: string): Promise
 /** Whether to trust someone's words or commits. Someone whom GitHub does not find is not trusted. */
 export function canWrite(repo: Repo, username: string): Promise<boolean> {
   return readWriteAccess(repo, username).catch((error) => {
-    if (statusOf(error) === 404) return false;
+    if (httpStatus(error) === 404) return false;
     throw error;
   });
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Remark } from '../agent/brief.ts';
+import type { ThreadComment } from '../agent/prompt.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { ensure, ONCE } from './repeatable.ts';
@@ -59,7 +59,7 @@ export async function resolveThread({ octokit }: Repo, id: string): Promise<void
   await octokit.graphql('mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }', { id });
 }
 
-async function commentsOf({ octokit, at }: Repo, number: number, firstId: number) {
+async function readThreadComments({ octokit, at }: Repo, number: number, firstId: number) {
   const all = await octokit.paginate(octokit.rest.pulls.listReviewComments, {
     ...at,
     pull_number: number,
@@ -70,12 +70,12 @@ async function commentsOf({ octokit, at }: Repo, number: number, firstId: number
 
 /** A thread up to one of its comments, if the App started it. */
 export async function readOwnThread(repo: Repo, number: number, firstId: number, lastId: number) {
-  const comments = (await commentsOf(repo, number, firstId))
+  const comments = (await readThreadComments(repo, number, firstId))
     .filter(({ id }) => id <= lastId)
     .sort((a, b) => a.id - b.id);
   const [first] = comments;
   if (first?.id !== firstId || first.user?.login !== repo.bot) return undefined;
-  const remarks = comments.map(async ({ user, body }): Promise<Remark> => {
+  const remarks = comments.map(async ({ user, body }): Promise<ThreadComment> => {
     const author = user?.login ?? 'ghost';
     return { author, text: body, maintainer: author !== repo.bot && (await canWrite(repo, author)) };
   });
@@ -92,7 +92,7 @@ export async function ensureReply(
   const request = { ...repo.at, pull_number: number, comment_id: firstId, body: `${marker}\n${text}`, ...ONCE };
   await ensure(
     async () =>
-      (await commentsOf(repo, number, firstId)).find(
+      (await readThreadComments(repo, number, firstId)).find(
         ({ user, body }) => user?.login === repo.bot && body.startsWith(marker),
       )?.id,
     async () => (await repo.octokit.rest.pulls.createReplyForReviewComment(request)).data.id,

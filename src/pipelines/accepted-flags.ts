@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { readDiff } from '../review/diff.ts';
 import type { Evidence } from '../verify/evidence.ts';
-import { gather } from '../verify/judge/findings.ts';
-import { verdictOf } from '../verify/judge/verdict.ts';
+import { mergeFindings } from '../verify/judge/findings.ts';
+import { decideVerdict } from '../verify/judge/verdict.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Acceptance } from './task.ts';
 
@@ -38,7 +38,7 @@ export function withAccepted(evidence: Evidence, acceptances: Acceptance[]): Evi
   const flags = judged.flatMap(({ flag, by }) => (by ? [] : flag));
   return {
     ...evidence,
-    ...(evidence.verdict === 'flagged' && verdictOf(gather({ flags, fixed: evidence.tests.fixed }))),
+    ...(evidence.verdict === 'flagged' && decideVerdict(mergeFindings({ flags, fixed: evidence.tests.fixed }))),
     flags,
     accepted: [...(evidence.accepted ?? []), ...accepted],
   };

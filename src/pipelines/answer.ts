@@ -1,19 +1,19 @@
 import { z } from 'zod';
-import { brief, type Remark, remarks, tagged } from '../agent/brief.ts';
-import { stop, unlessHalted } from '../agent/halt.ts';
+import { catchFatal, stopReason } from '../agent/errors.ts';
+import { formatComments, joinPrompt, type ThreadComment, tagged } from '../agent/prompt.ts';
 import { reply, responder } from '../agent/roles/responder.ts';
-import { keepEnds } from '../policy/text.ts';
-import { hire, throwaway } from './hiring.ts';
-import { inWorkshop, type RunContext } from './workshop.ts';
+import { keepEnds } from '../text/strings.ts';
+import { createAgent, scratchCheckout } from './agents.ts';
+import { type RunContext, withPipeline } from './context.ts';
 
-const answered = z.union([reply, z.object({ stop })]);
+const answered = z.union([reply, z.object({ stop: stopReason })]);
 
 interface Thread {
   base: string;
   head: string;
   path: string;
   /** The App's finding first. */
-  remarks: Remark[];
+  remarks: ThreadComment[];
   mayRun: boolean;
 }
 
@@ -21,19 +21,19 @@ interface Thread {
 export function answer(context: RunContext, thread: Thread): Promise<z.infer<typeof answered>> {
   const { base, head, path, mayRun } = thread;
   return context.journal.step('answer', answered, () =>
-    inWorkshop(context, base, async (shop) => {
-      const options = { name: 'responder', role: responder, model: shop.config.model.reviewer };
-      const { conversation, instructions } = hire(shop, throwaway(shop, head, mayRun), options);
+    withPipeline(context, base, async (pipeline) => {
+      const options = { name: 'responder', role: responder, model: pipeline.config.model.reviewer };
+      const { conversation, instructions } = createAgent(pipeline, scratchCheckout(pipeline, head, mayRun), options);
       const request = async () => {
-        const change = (await shop.repository.changes(base, head)).find((changed) => changed.path === path);
-        return brief(
+        const change = (await pipeline.repository.changes(base, head)).find((changed) => changed.path === path);
+        return joinPrompt(
           await instructions.covering([path]),
-          tagged('diff', change && keepEnds(await shop.repository.diff(base, head, change), 30_000), { base }),
-          remarks('thread', thread.remarks),
+          tagged('diff', change && keepEnds(await pipeline.repository.diff(base, head, change), 30_000), { base }),
+          formatComments('thread', thread.remarks),
           !mayRun && 'No command may run on this change, so you have no shell.',
         );
       };
-      return unlessHalted(conversation.ask(1, request));
+      return catchFatal(conversation.ask(1, request));
     }),
   );
 }

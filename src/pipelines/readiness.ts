@@ -1,11 +1,11 @@
-import type { Stop } from '../agent/halt.ts';
+import type { StopReason } from '../agent/errors.ts';
 import type { Plan } from '../agent/roles/planner.ts';
-import { count } from '../policy/text.ts';
 import { type Review, reproducedBlockers } from '../review/record.ts';
+import { count } from '../text/strings.ts';
 import type { Evidence } from '../verify/evidence.ts';
 
 /** Why the App's own pull request must be a draft. Empty if it is ready. */
-export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: Stop; review: Review }): string[] {
+export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: StopReason; review: Review }): string[] {
   const { evidence, plan, stop, review } = work;
   const fromVerdict = {
     proven: undefined,
@@ -24,7 +24,7 @@ export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: Sto
 }
 
 /** Empty if everything that should be read was. `told` is a reason that the reader already has. */
-export function whatIsUnreviewed({ unread, files, stop }: Review, told?: Stop): string[] {
+export function whatIsUnreviewed({ unread, files, stop }: Review, told?: StopReason): string[] {
   const owed = unread.filter(({ owed }) => owed).length;
   if (owed === 0) return [];
   const extent =

@@ -1,21 +1,21 @@
-import { tagged } from '../agent/brief.ts';
 import type { Spend } from '../agent/budget.ts';
+import { tagged } from '../agent/prompt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
-import { visibleText } from '../policy/hidden.ts';
-import { keepEnds } from '../policy/text.ts';
 import type { ReviewRound } from '../review/record.ts';
+import { visibleText } from '../text/hidden.ts';
+import { keepEnds } from '../text/strings.ts';
 import type { Evidence } from '../verify/evidence.ts';
-import { type ReviewOrder, reviewChange } from './review/round.ts';
+import { type RunContext, withPipeline } from './context.ts';
+import { type ReviewRequest, reviewChange } from './review/round.ts';
 import { type Request, requestText } from './task.ts';
 import { type Terms, verifyWork } from './verifying.ts';
-import { inWorkshop, type RunContext } from './workshop.ts';
 
 /** The step that holds the evidence. */
 export const VERIFY_STEP = 'verify';
 
 export interface Proposal
   extends Request,
-    Pick<ReviewOrder, 'earlier' | 'read'>,
+    Pick<ReviewRequest, 'earlier' | 'read'>,
     Pick<Terms, 'approval' | 'accepted' | 'covers' | 'keeps'> {
   /** The merge base. */
   base: string;
@@ -37,13 +37,13 @@ export interface Assessment {
 /** workspace → verify → reviewer → reproduce findings. */
 export function review(context: RunContext, proposal: Proposal): Promise<Assessment> {
   const { base, head, forbidden, earlier, read, issues = [] } = proposal;
-  return inWorkshop(context, base, async (shop) => {
-    const evidence = await verifyWork(shop, VERIFY_STEP, head, proposal);
+  return withPipeline(context, base, async (pipeline) => {
+    const evidence = await verifyWork(pipeline, VERIFY_STEP, head, proposal);
     const linked = issues.map(({ number, title, body }) =>
       tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
     );
     const intent = [requestText('pull_request', proposal), ...linked];
-    const round = await reviewChange(shop, evidence, { name: 'review', intent, earlier, read, mayRun: !forbidden });
-    return { evidence, round, spent: shop.budget.spent };
+    const round = await reviewChange(pipeline, evidence, { name: 'review', intent, earlier, read, mayRun: !forbidden });
+    return { evidence, round, spent: pipeline.budget.spent };
   });
 }

@@ -4,7 +4,7 @@ import { isManifest } from '../policy/manifests.ts';
 import { pathMatcher, whyUnwritable } from '../policy/paths.ts';
 import type { Change } from '../workspace/repository.ts';
 
-export const filesOf = (plan: Plan) => plan.subtasks.flatMap(({ files }) => files);
+export const plannedFiles = (plan: Plan) => plan.subtasks.flatMap(({ files }) => files);
 
 /** A lockfile follows its manifest, so no plan needs to name it. */
 export function outsideScope(scope: string[], changes: Pick<Change, 'path'>[]): string[] {

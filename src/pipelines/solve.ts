@@ -1,21 +1,21 @@
 import { z } from 'zod';
 import { spend } from '../agent/budget.ts';
-import { Halt, type Stop, stop, unlessHalted } from '../agent/halt.ts';
+import { catchFatal, FatalError, type StopReason, stopReason } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { type Plan, plan } from '../agent/roles/planner.ts';
 import { memoryEntry } from '../memory/entry.ts';
 import { needsApproval } from '../policy/gates.ts';
 import { type Evidence, evidence } from '../verify/evidence.ts';
+import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import { whatIsMissing } from './readiness.ts';
-import { filesOf, outsideScope } from './scope.ts';
+import { outsideScope, plannedFiles } from './scope.ts';
 import { build, CODER, withBaseMerged } from './solve/building.ts';
 import { Draft } from './solve/draft.ts';
-import { lessonsOf } from './solve/lessons.ts';
+import { collectLessons } from './solve/lessons.ts';
 import { makePlan } from './solve/planning.ts';
 import { qaRound, reviewAndFix } from './solve/qa-loop.ts';
 import { unfinished } from './solve/unfinished.ts';
 import { type Task, task } from './task.ts';
-import { inWorkshop, type RunContext, type Workshop } from './workshop.ts';
 
 /** `summary`, `description` and `covers` are the model's words. */
 export const solution = finish.pick({ summary: true, description: true, covers: true }).extend({
@@ -25,7 +25,7 @@ export const solution = finish.pick({ summary: true, description: true, covers: 
   evidence,
   round: qaRound,
   /** Set if the coders did not get to the end. */
-  stop: stop.optional(),
+  stop: stopReason.optional(),
   /** The ids of the subtasks that are missing from it. */
   undone: z.array(z.string()).optional(),
   keeps: task.shape.keeps,
@@ -38,31 +38,35 @@ export const solution = finish.pick({ summary: true, description: true, covers: 
 export type Solution = z.infer<typeof solution>;
 
 /** `unapproved` is a plan that waits for a writer. */
-export type Solved = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: Stop };
+export type Solved = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: StopReason };
 
 /** workspace → spec and plan → (question | approval) → code ⇄ verify → review ⇄ fix, with set-up running meanwhile. */
 export function solve(context: RunContext, given: Task): Promise<Solved> {
   // In a large repository this takes longest, so it goes first. A merge would move the start.
   const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start);
-  return unlessHalted(
-    inWorkshop(context, given.base, async (shop): Promise<Solved> => {
-      const task = await withBaseMerged(shop, given);
-      shop.meanwhile(shop.verifier.baseline());
-      const draft = await Draft.open(shop, CODER, task, { checkout });
+  return catchFatal(
+    withPipeline(context, given.base, async (pipeline): Promise<Solved> => {
+      const task = await withBaseMerged(pipeline, given);
+      pipeline.inBackground(pipeline.verifier.baseline());
+      const draft = await Draft.open(pipeline, CODER, task, { checkout });
 
-      const plan = await makePlan(shop, task, draft);
+      const plan = await makePlan(pipeline, task, draft);
       if (!('goal' in plan)) return plan;
-      shop.report({ kind: 'plan', plan });
-      if (task.canWait && !task.earlier?.plan && !task.approval && needsApproval(plan, shop.config))
+      pipeline.report({ kind: 'plan', plan });
+      if (task.canWait && !task.earlier?.plan && !task.approval && needsApproval(plan, pipeline.config))
         return { unapproved: plan };
-      await requireWorkingSetup(shop, task, draft);
+      await requireWorkingSetup(pipeline, task, draft);
 
-      const { work, round, keeps } = await reviewAndFix(shop, task, plan, await build(shop, task, plan, draft));
-      const { stop, undone } = await unfinished(shop, task, plan, work);
+      const { work, round, keeps } = await reviewAndFix(pipeline, task, plan, await build(pipeline, task, plan, draft));
+      const { stop, undone } = await unfinished(pipeline, task, plan, work);
       const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
-      const evidence = withNotes(work.evidence, [...filesOf(plan), ...keeps.map(({ path }) => path)], shop.resolved);
+      const evidence = withNotes(
+        work.evidence,
+        [...plannedFiles(plan), ...keeps.map(({ path }) => path)],
+        pipeline.resolved,
+      );
       const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
-      const lessons = await lessonsOf(shop, task, plan, work);
+      const lessons = await collectLessons(pipeline, task, plan, work);
       const words = { subject, summary, description, covers };
       return {
         solution: {
@@ -76,7 +80,7 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
           keeps,
           missing,
           lessons,
-          spent: shop.budget.spent,
+          spent: pipeline.budget.spent,
         },
       };
     }),
@@ -84,15 +88,15 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
 }
 
 /** A broken environment is no reason to edit code. Set-up that earlier work broke is the coder's to mend. */
-async function requireWorkingSetup(shop: Workshop, task: Task, draft: Draft): Promise<void> {
-  const problem = await shop.journal.step('setup', z.string().nullable(), async () => {
+async function requireWorkingSetup(pipeline: PipelineContext, task: Task, draft: Draft): Promise<void> {
+  const problem = await pipeline.journal.step('setup', z.string().nullable(), async () => {
     const broken = await draft.installed;
     if (!broken || task.start !== task.base) return null;
     const output = (broken.logTail ?? '').trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '    ');
     return `Set-up does not work on the unchanged repository: \`${broken.command}\`\n\n${output}`;
   });
   if (problem)
-    throw new Halt('blocked', problem, 'Mend the set-up, or name another with `setup` in `.github/agent.yml`.');
+    throw new FatalError('blocked', problem, 'Mend the set-up, or name another with `setup` in `.github/agent.yml`.');
 }
 
 function withNotes(evidence: Evidence, scope: string[], resolved: Set<string>): Evidence {

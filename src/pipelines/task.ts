@@ -1,17 +1,17 @@
 import { z } from 'zod';
-import { brief, remark, remarks, tagged } from '../agent/brief.ts';
-import { stop } from '../agent/halt.ts';
+import { stopReason } from '../agent/errors.ts';
+import { formatComments, joinPrompt, tagged, threadComment } from '../agent/prompt.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
-import { visibleText, withoutHidden, withoutInvisible } from '../policy/hidden.ts';
-import { keepEnds } from '../policy/text.ts';
 import { review } from '../review/record.ts';
+import { visibleText, withoutHidden, withoutInvisible } from '../text/hidden.ts';
+import { keepEnds } from '../text/strings.ts';
 
 /** What people asked for, in their words. */
 export const request = z.object({
   title: z.string(),
   body: z.string(),
-  discussion: z.array(remark),
+  discussion: z.array(threadComment),
   /** What a maintainer wrote after the command. */
   guidance: z.string().optional(),
 });
@@ -28,7 +28,7 @@ const files = z.array(z.object({ path: z.string(), content: z.string() }));
 
 export const task = request.extend({
   /** The planner's earlier questions, each with its answer. */
-  answers: z.array(z.object({ question: z.string(), answer: remark })).optional(),
+  answers: z.array(z.object({ question: z.string(), answer: threadComment })).optional(),
   /** Whether a writer can be asked for approval. If not, work that needs it is done all the same, and flagged. */
   canWait: z.boolean().optional(),
   /** A plan that a writer answered with guidance instead of approval. */
@@ -53,7 +53,7 @@ export const task = request.extend({
       evidence: z.string().optional(),
       review: review.optional(),
       covers: finish.shape.covers,
-      stop: stop.optional(),
+      stop: stopReason.optional(),
       undone: z.array(z.string()).optional(),
     })
     .optional(),
@@ -69,15 +69,17 @@ export type Task = z.infer<typeof task>;
 
 export function requestText(tag: string, request: Request & Pick<Task, 'answers'>): string {
   const { title, body, discussion, guidance, answers = [] } = request;
-  return brief(
-    tagged(tag, keepEnds(brief(withoutInvisible(title), visibleText(body)), 30_000)),
-    remarks('discussion', discussion),
-    ...answers.map(({ question, answer }) => brief(tagged('planners_question', question), remarks('answer', [answer]))),
+  return joinPrompt(
+    tagged(tag, keepEnds(joinPrompt(withoutInvisible(title), visibleText(body)), 30_000)),
+    formatComments('discussion', discussion),
+    ...answers.map(({ question, answer }) =>
+      joinPrompt(tagged('planners_question', question), formatComments('answer', [answer])),
+    ),
     tagged('guidance', guidance && withoutHidden(guidance)),
   );
 }
 
 /** Every seeded file that a task's result is held to. */
-export function seedsOf({ seed = [], keeps = [] }: Pick<Task, 'seed' | 'keeps'>) {
+export function seededFiles({ seed = [], keeps = [] }: Pick<Task, 'seed' | 'keeps'>) {
   return [...keeps.filter(({ path }) => !seed.some((own) => own.path === path)), ...seed];
 }

@@ -1,16 +1,16 @@
 import type { Finish } from '../agent/roles/coder.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import { fileRole } from '../policy/file-roles.ts';
 import type { Flag } from '../policy/flag.ts';
-import { hashOf, unapprovedGates } from '../policy/gates.ts';
-import { keepEnds } from '../policy/text.ts';
+import { hashPlan, unapprovedGates } from '../policy/gates.ts';
+import { keepEnds } from '../text/strings.ts';
 import { diffKey, type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
-import { roleOf } from '../verify/tampering/roles.ts';
 import type { Claim } from '../verify/verifier-contract.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import { bindFlags, withAccepted } from './accepted-flags.ts';
-import { filesOf, outsideScope } from './scope.ts';
-import { seedsOf, type Task } from './task.ts';
-import type { Workshop } from './workshop.ts';
+import type { PipelineContext } from './context.ts';
+import { outsideScope, plannedFiles } from './scope.ts';
+import { seededFiles, type Task } from './task.ts';
 
 const KEPT_DIFF_CHARACTERS = 1_000_000;
 
@@ -25,17 +25,17 @@ export interface Terms
 }
 
 /** Gathers a commit's evidence, as a stored step. Its diff is stored too, for readers who have no mirror. */
-export function verifyWork(shop: Workshop, step: string, head: string, terms: Terms): Promise<Evidence> {
-  const { repository, journal, verifier, base } = shop;
+export function verifyWork(pipeline: PipelineContext, step: string, head: string, terms: Terms): Promise<Evidence> {
+  const { repository, journal, verifier, base } = pipeline;
   const { plan, approval, failFast, forbidden } = terms;
   return journal.step(step, evidenceSchema, async () => {
-    shop.report({ kind: 'phase', phase: 'verifying' });
-    const claim = plan && (await claimFor(shop, plan, head, terms));
+    pipeline.report({ kind: 'phase', phase: 'verifying' });
+    const claim = plan && (await claimFor(pipeline, plan, head, terms));
     const found = await verifier.verify({ ...claim, head, failFast, forbidden });
     await journal.keepLog(diffKey(found), keepEnds(await repository.diff(base, head), KEPT_DIFF_CHARACTERS));
     const notes = [...found.notes, ...(terms.leftOut ?? []).map(ignoredNote)];
     const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), terms.accepted ?? []);
-    return approval ? { ...evidence, approval: { by: approval.by, plan: hashOf(approval.plan) } } : evidence;
+    return approval ? { ...evidence, approval: { by: approval.by, plan: hashPlan(approval.plan) } } : evidence;
   });
 }
 
@@ -45,10 +45,10 @@ const ignoredNote = (path: string): Flag => ({
   message: 'The coder created this file, but git ignores it, so it was not committed.',
 });
 
-async function claimFor(shop: Workshop, plan: Plan, head: string, terms: Terms) {
+async function claimFor(pipeline: PipelineContext, plan: Plan, head: string, terms: Terms) {
   const { covers = [], approval } = terms;
-  const seed = seedsOf(terms);
-  const files = await readChangedFiles(shop.repository, await shop.repository.changes(shop.base, head));
+  const seed = seededFiles(terms);
+  const files = await readChangedFiles(pipeline.repository, await pipeline.repository.changes(pipeline.base, head));
   const key = (criterion: string) => criterion.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   const criteria = plan.acceptance.map((criterion) => ({
     criterion,
@@ -56,14 +56,14 @@ async function claimFor(shop: Workshop, plan: Plan, head: string, terms: Terms) 
   }));
   // A formatter may lay a seeded test out anew, and more may be added to its file.
   const bare = (text: string) => text.replace(/[\s;,'"`()]/g, '');
-  const committed = await shop.repository.blobs(seed.map(({ path }) => `${head}:${path}`));
+  const committed = await pipeline.repository.blobs(seed.map(({ path }) => `${head}:${path}`));
   const altered = seed
     .filter(({ content }, index) => !bare(String(committed[index])).includes(bare(content)))
     .map(({ path }) => ({ kind: 'repro-altered', path, message: 'The test that reproduced a finding was altered.' }));
-  const gates = unapprovedGates({ plan, approved: approval?.plan }, files, shop.config);
+  const gates = unapprovedGates({ plan, approved: approval?.plan }, files, pipeline.config);
   // More tests are always welcome. Anything else that the approver did not see is theirs to look at.
-  const strays = (approval ? outsideScope(filesOf(approval.plan), files) : [])
-    .filter((path) => !['test', 'fixture'].includes(roleOf(path)) && !gates.some((flag) => flag.path === path))
+  const strays = (approval ? outsideScope(plannedFiles(approval.plan), files) : [])
+    .filter((path) => !['test', 'fixture'].includes(fileRole(path)) && !gates.some((flag) => flag.path === path))
     .map(
       (path): Flag => ({
         kind: 'unapproved-gate',

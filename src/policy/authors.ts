@@ -10,7 +10,7 @@ interface Provenance {
 }
 
 /** Only writers can push to the repository's own branches. A fork may have collaborators that its owner lacks here. */
-export function classOf({ fromFork, authorIsBot, authorWrites, senderWrites }: Provenance): AuthorClass {
+export function classifyAuthor({ fromFork, authorIsBot, authorWrites, senderWrites }: Provenance): AuthorClass {
   if (authorWrites && (!fromFork || senderWrites)) return 'writers';
   return authorIsBot && !fromFork ? 'bots' : 'outsiders';
 }

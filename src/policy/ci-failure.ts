@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { redact } from './redact.ts';
+import { redact } from '../text/redact.ts';
 
 const EXCERPT_CHARACTERS = 14_000;
 const LINE_CHARACTERS = 500;

@@ -1,8 +1,8 @@
-import type { ChangedFile } from './changed-file.ts';
+import type { ChangedFile } from '../text/lines.ts';
+import { addedLines } from '../text/lines.ts';
 import type { Flag } from './flag.ts';
 import { isLockfile } from './generated.ts';
-import { addedLines } from './lines.ts';
-import { pythonName, type Requirement, requirementsOf } from './manifests.ts';
+import { pythonName, type Requirement, readRequirements } from './manifests.ts';
 import { parseRequest } from './version-ranges.ts';
 
 export interface ChangedDependency {
@@ -34,8 +34,8 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
         },
       ];
     }
-    const known = specsByName(requirementsOf(file.from ?? path, file.before));
-    const wanted = specsByName(requirementsOf(path, file.after));
+    const known = specsByName(readRequirements(file.from ?? path, file.before));
+    const wanted = specsByName(readRequirements(path, file.after));
     const lines = wanted.size > 0 ? linesByWord(file) : undefined;
     return [...wanted].flatMap(([name, specs]) => {
       const old = known.get(name);
@@ -54,7 +54,7 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
 
 /** Lockfiles that changed although what the manifests ask for did not. Such a change decides what is installed too. */
 export function loneLockfiles(files: ChangedFile[]): string[] {
-  const asks = (path: string, text: string) => JSON.stringify(requirementsOf(path, text));
+  const asks = (path: string, text: string) => JSON.stringify(readRequirements(path, text));
   if (files.some(({ path, before, after }) => asks(path, before) !== asks(path, after))) return [];
   return files.filter(({ path }) => isLockfile(path)).map(({ path }) => path);
 }

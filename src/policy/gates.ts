@@ -1,19 +1,18 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { RepositoryConfig } from '../config/repository.ts';
-import type { ChangedFile } from './changed-file.ts';
+import { visibleText } from '../text/hidden.ts';
+import type { ChangedFile } from '../text/lines.ts';
 import { loneLockfiles } from './dependencies.ts';
 import type { Flag } from './flag.ts';
 import { isLockfile } from './generated.ts';
-import { visibleText } from './hidden.ts';
 import { type ShownPackages, unapprovedPackages } from './package-approval.ts';
-import { pathMatcher } from './paths.ts';
-import { isProtected } from './protected.ts';
+import { isProtected, pathMatcher } from './paths.ts';
 
 export const gate = z.enum(['interface', 'data', 'dependencies', 'auth', 'protected']);
-export type Gate = z.infer<typeof gate>;
+export type ApprovalGate = z.infer<typeof gate>;
 
-export const GATE_SUBJECTS: Record<Gate, string> = {
+export const GATE_SUBJECTS: Record<ApprovalGate, string> = {
   interface: 'a public interface',
   data: 'stored data',
   dependencies: 'dependencies',
@@ -28,35 +27,35 @@ const TEST_PATH = /(^|\/)(tests?|__tests__|spec|fixtures?|testdata)\//i;
 interface Planned {
   goal: string;
   risks: string[];
-  gates?: Gate[];
+  gates?: ApprovalGate[];
   packages?: string[];
   subtasks: { title: string; files: string[] }[];
 }
 
 /** Where a change goes beyond its approval, and how if the place alone does not say. */
-type Place = Pick<Flag, 'path' | 'line'> & { detail?: string | undefined };
+type SandboxFolders = Pick<Flag, 'path' | 'line'> & { detail?: string | undefined };
 
-const filesOf = ({ subtasks }: Planned) => subtasks.flatMap(({ files }) => files);
+const plannedPaths = ({ subtasks }: Planned) => subtasks.flatMap(({ files }) => files);
 /** Context files steer every later run, as instruction files do. */
 const isGuarded = (path: string, config: RepositoryConfig) =>
   isProtected(path, config.protected) || isProtected(path, config.context);
 const isData = (path: string) => DATA_PATH.test(path) && !TEST_PATH.test(path);
 
 /** What a writer approves. Any change to the plan gives another. */
-export const hashOf = (plan: Planned) => createHash('sha256').update(JSON.stringify(plan)).digest('hex').slice(0, 12);
+export const hashPlan = (plan: Planned) => createHash('sha256').update(JSON.stringify(plan)).digest('hex').slice(0, 12);
 
 /** What a plan declares, and what its files and packages show although it does not say so. */
-export function gatesOf(plan: Planned, config: RepositoryConfig): Gate[] {
-  const shown: Partial<Record<Gate, boolean>> = {
-    protected: filesOf(plan).some((path) => isGuarded(path, config)),
-    data: filesOf(plan).some(isData),
-    dependencies: Boolean(plan.packages?.length) || filesOf(plan).some(isLockfile),
+export function planGates(plan: Planned, config: RepositoryConfig): ApprovalGate[] {
+  const shown: Partial<Record<ApprovalGate, boolean>> = {
+    protected: plannedPaths(plan).some((path) => isGuarded(path, config)),
+    data: plannedPaths(plan).some(isData),
+    dependencies: Boolean(plan.packages?.length) || plannedPaths(plan).some(isLockfile),
   };
   return gate.options.filter((name) => shown[name] || plan.gates?.includes(name));
 }
 
 export function needsApproval(plan: Planned, config: RepositoryConfig): boolean {
-  return config.approval === 'always' || (config.approval === 'risky' && gatesOf(plan, config).length > 0);
+  return config.approval === 'always' || (config.approval === 'risky' && planGates(plan, config).length > 0);
 }
 
 /** What a plan shows a maintainer of its packages. A plan that does not declare the gate shows none. */
@@ -74,12 +73,12 @@ export function unapprovedGates(
   config: RepositoryConfig,
 ): Flag[] {
   if (config.approval === 'never') return [];
-  const granted = approved ? gatesOf(approved, config) : [];
-  const isPlanned = pathMatcher(approved ? filesOf(approved) : []);
+  const granted = approved ? planGates(approved, config) : [];
+  const isPlanned = pathMatcher(approved ? plannedPaths(approved) : []);
   const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path]));
-  const beyond = (name: Gate, touched: string[]) =>
+  const beyond = (name: ApprovalGate, touched: string[]) =>
     touched.filter((path) => !granted.includes(name) || !isPlanned(path)).map((path) => ({ path }));
-  const shown: Partial<Record<Gate, Place[]>> = {
+  const shown: Partial<Record<ApprovalGate, SandboxFolders[]>> = {
     protected: beyond(
       'protected',
       paths.filter((path) => isGuarded(path, config)),
@@ -92,7 +91,7 @@ export function unapprovedGates(
   };
   const flags = gate.options.flatMap((name) => {
     const isOwed = plan.gates?.includes(name) && !granted.includes(name);
-    const places: Place[] = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
+    const places: SandboxFolders[] = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
     const message = `This changes ${GATE_SUBJECTS[name]}${approved ? ' beyond the plan that was approved' : ", which needs a maintainer's approval"}.`;
     return places.map(({ path, line, detail }) => ({
       ...(path && { path }),

@@ -1,4 +1,4 @@
-import { fileName } from './lines.ts';
+import { fileName } from '../text/lines.ts';
 
 const LOCKFILE =
   /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|go\.(work\.)?sum|gradle\.lockfile|pylock\.toml|(yarn|deno|Cargo|poetry|uv|pdm|Pipfile|Gemfile|composer|flake)\.lock)$/;

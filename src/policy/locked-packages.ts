@@ -1,6 +1,6 @@
 import { parseAllDocuments } from 'yaml';
-import { entriesAt, isTable, parseDocument, valueAt } from './document.ts';
-import { fileName } from './lines.ts';
+import { entriesAt, isTable, parseDocument, valueAt } from '../text/document.ts';
+import { fileName } from '../text/lines.ts';
 
 /** A package as a lockfile resolves it. */
 export interface LockedPackage {

@@ -1,5 +1,5 @@
-import { canonical, entriesAt, isTable, parseDocument, valueAt } from './document.ts';
-import { fileName, linesOf } from './lines.ts';
+import { canonical, entriesAt, isTable, parseDocument, valueAt } from '../text/document.ts';
+import { fileName, numberedLines } from '../text/lines.ts';
 
 /** A dependency's name, and what the manifest says of its version and source. */
 export type Requirement = [name: string, spec: string];
@@ -35,7 +35,7 @@ const pythonList = (value: unknown) =>
   Array.isArray(value) ? value.filter((item) => typeof item === 'string').map(pythonRequirement) : [];
 
 const requirementsFile: Reader = (text) =>
-  linesOf(text)
+  numberedLines(text)
     .map((line) => line.text.replace(/(^|\s)(#|--hash[= ]).*|\\$/, '').trim())
     .filter(Boolean)
     .map(pythonRequirement);
@@ -158,4 +158,4 @@ function readerFor(path: string): Reader | undefined {
 export const isManifest = (path: string): boolean => readerFor(path) !== undefined;
 
 /** What a manifest asks for; nothing for any other file. */
-export const requirementsOf = (path: string, text: string): Requirement[] => readerFor(path)?.(text, path) ?? [];
+export const readRequirements = (path: string, text: string): Requirement[] => readerFor(path)?.(text, path) ?? [];

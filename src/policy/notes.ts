@@ -1,10 +1,10 @@
-import type { ChangedFile } from './changed-file.ts';
+import type { ChangedFile } from '../text/lines.ts';
+import { addedLines, countLines } from '../text/lines.ts';
 import { dependencyChanges } from './dependencies.ts';
 import type { Flag } from './flag.ts';
 import { isGenerated, isLockfile } from './generated.ts';
 import { standsIn } from './lazy-edit.ts';
-import { addedLines, countLines } from './lines.ts';
-import { isProtected } from './protected.ts';
+import { isProtected } from './paths.ts';
 import { findSecrets } from './secrets.ts';
 
 const STRAY = [

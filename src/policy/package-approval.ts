@@ -1,6 +1,6 @@
-import type { ChangedFile } from './changed-file.ts';
+import type { ChangedFile } from '../text/lines.ts';
+import { fileName } from '../text/lines.ts';
 import { type ChangedDependency, dependencyChanges, showSpec } from './dependencies.ts';
-import { fileName } from './lines.ts';
 import { type LockedPackage, lockedPackages, manifestName, resolvesManifest } from './locked-packages.ts';
 import { pythonName } from './manifests.ts';
 import { isWithin, parseRequest, satisfies, startsWithin, toRange } from './version-ranges.ts';

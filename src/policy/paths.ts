@@ -20,7 +20,7 @@ export function isGitMetadata(path: string): boolean {
 export function pathMatcher(patterns: string[], { anyCase = false } = {}): (path: string) => boolean {
   const compiled = (written: string[]) => {
     const plain = written.map((pattern) => pattern.replace(/^\.?\/|\/$/g, '')).filter(Boolean);
-    const globs = plain.map(asMeant).flatMap((glob) => (glob.endsWith('*') ? glob : [glob, `${glob}/**`]));
+    const globs = plain.map(coerce).flatMap((glob) => (glob.endsWith('*') ? glob : [glob, `${glob}/**`]));
     const matches = picomatch(globs, { dot: true, nonegate: true, flags: anyCase ? 'is' : 's' });
     return (path: string) => plain.some((name) => path === name || path.startsWith(`${name}/`)) || matches(path);
   };
@@ -30,8 +30,24 @@ export function pathMatcher(patterns: string[], { anyCase = false } = {}): (path
 }
 
 /** `(auth)` is a folder's name, not a group, and the space in `{a, b}` is part of no name. */
-function asMeant(glob: string): string {
+function coerce(glob: string): string {
   return glob
     .replace(/(?<![?*+@!\\])\(([^()|]*)\)/g, '\\($1\\)')
     .replace(/\{[^{}]*\}/g, (choices) => choices.replace(/\s*([{,}])\s*/g, '$1'));
+}
+
+/** Some file systems ignore case. */
+const ANY_CASE = { anyCase: true };
+
+/** What steers CI or the next agent. */
+const isDefault = pathMatcher(['.github', '**/AGENTS.md', '**/CLAUDE.md', '**/.claude/instructions.md'], ANY_CASE);
+/** As a glob this would take in source files such as `contributing-page.tsx`. */
+const CONTRIBUTING = [/(^|\/)CONTRIBUTING[^/]*$/, /(^|\/)contributing(\.(md|rst|txt|adoc))?$/i];
+
+/** `globs` are read as generously as a `.gitignore` is. Their exceptions never reach the defaults. */
+export function isProtected(path: string, globs: string[]): boolean {
+  const generous = globs
+    .map((glob) => glob.replace(/^(!?)(?=[^/]*\*[^/]*$)/, '$1**/'))
+    .flatMap((glob) => (/(?<!\*)\*$/.test(glob) ? [glob, `${glob}/**`] : glob));
+  return CONTRIBUTING.some((name) => name.test(path)) || isDefault(path) || pathMatcher(generous, ANY_CASE)(path);
 }

@@ -1,4 +1,4 @@
-import type { ChangedFile } from './changed-file.ts';
+import type { ChangedFile } from '../text/lines.ts';
 import type { Flag } from './flag.ts';
 
 interface Found {

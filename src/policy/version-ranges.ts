@@ -1,9 +1,9 @@
 import semver from 'semver';
-import { isTable, parseDocument } from './document.ts';
-import { fileName } from './lines.ts';
+import { isTable, parseDocument } from '../text/document.ts';
+import { fileName } from '../text/lines.ts';
 
 /** What a manifest's entry asks for. */
-export interface Request {
+export interface VersionRequest {
   /** In npm's notation. Absent if it cannot be read, as for a tag such as `latest`. */
   range?: string | undefined;
   /** Whether another entry, such as a workspace's, sets the version. */
@@ -66,7 +66,7 @@ export const startsWithin = (range: string, outer: string): boolean =>
   !range.includes('||') && satisfies(semver.minVersion(range)?.version ?? '', outer);
 
 /** Reads a `spec` as `requirementsOf` gives it for the manifest at `path`. */
-export function parseRequest(path: string, spec: string): Request {
+export function parseRequest(path: string, spec: string): VersionRequest {
   const name = fileName(path);
   if (/^(package\.json|pnpm-workspace\.yaml)$/.test(name)) return npmRequest(spec.replace(/^["']|["']$/g, ''));
   if (name === 'Cargo.toml') return cargoRequest(spec);
@@ -81,21 +81,21 @@ export function parseRequest(path: string, spec: string): Request {
   return { range: toRange(plain.replace(/^\((.*)\)$/, '$1'), 'exact'), sources: [] };
 }
 
-function npmRequest(spec: string): Request {
+function npmRequest(spec: string): VersionRequest {
   if (/^(catalog:|\$)/.test(spec)) return { inherited: true, sources: [] };
   if (/\/|^(?!workspace:)[a-z+]+:|^[@.{]|\.(tgz|tar|tar\.gz)$/.test(spec)) return { sources: [spec] };
   return { range: semver.validRange(spec) ?? undefined, sources: [] };
 }
 
 /** Of Cargo's tables only the values are kept, so a source is any word that is no part of a version. */
-function cargoRequest(spec: string): Request {
+function cargoRequest(spec: string): VersionRequest {
   const words = spec.split(' ').filter(Boolean);
   const first = words.findIndex((word) => !/^[\d^~=<>*]/.test(word));
   if (first >= 0) return { sources: words.slice(first) };
   return spec ? { range: toRange(spec, 'compatible'), sources: [] } : { inherited: true, sources: [] };
 }
 
-function gemRequest(spec: string): Request {
+function gemRequest(spec: string): VersionRequest {
   const options = spec.matchAll(/\b(?:git|github|gist|path|source|ref|tag|branch)(?::|\s*=>)\s*["']?([^"',\s]+)/g);
   const constraints = spec.match(/(?<=(?:^|,)\s*["'])[\d~<>=!][^"']*/g) ?? [];
   return { range: toRange(constraints.join(), 'exact'), sources: [...options].map(([, source = '']) => source) };
@@ -104,7 +104,7 @@ function gemRequest(spec: string): Request {
 const readTable = (spec: string) => parseDocument('spec.json', spec) ?? {};
 
 /** An entry of Poetry, Pipenv or uv that is written as a table. */
-function tableRequest(spec: string): Request {
+function tableRequest(spec: string): VersionRequest {
   const table = readTable(spec);
   return {
     range: typeof table.version === 'string' ? toRange(table.version, 'exact') : undefined,
@@ -113,7 +113,7 @@ function tableRequest(spec: string): Request {
 }
 
 /** A name in Gradle's catalog is only an alias, so the module that it stands for is its source. */
-function catalogRequest(spec: string): Request {
+function catalogRequest(spec: string): VersionRequest {
   if (!spec.startsWith('{')) {
     const parts = spec.split(':');
     const range = /^\d/.test(parts.at(-1) ?? '') ? toRange(parts.pop() ?? '', 'exact') : undefined;

@@ -1,4 +1,4 @@
-import { oneLine } from '../policy/text.ts';
+import { oneLine } from '../text/strings.ts';
 import type { Identity } from '../workspace/repository.ts';
 import { withinColumns, wrapped } from './columns.ts';
 import { printable } from './harmless.ts';

@@ -74,7 +74,7 @@ function essentials({ evidence, summary, missing = [] }: EvidenceView, share: nu
   const section = <T>(title: string, items: T[], render: (item: T) => string) =>
     titled(title, list(items, most, render));
   return paragraphs(
-    list(say.causesOf(evidence), most, inline),
+    list(say.verdictReasons(evidence), most, inline),
     section('Still missing', missing, (line) => inline(line, 800)),
     section(
       'Failing with this change',
@@ -127,12 +127,12 @@ function testLine({ name, file }: Test): string {
 }
 
 export function flagLine(flag: Flag): string {
-  const place = say.placeOf(flag);
-  return `${place ? `${code(place)}: ` : ''}${inline(flag.message)}`;
+  const location = say.locationText(flag);
+  return `${location ? `${code(location)}: ` : ''}${inline(flag.message)}`;
 }
 
 function changeLine(change: Evidence['changes'][number]): string {
-  return `${change.status} ${change.from ? `${code(change.from)} → ` : ''}${code(change.path)} (${say.sizeOf(change)})`;
+  return `${change.status} ${change.from ? `${code(change.from)} → ` : ''}${code(change.path)} (${say.changeSizeText(change)})`;
 }
 
 function criterionLine({ criterion, tests }: Evidence['criteria'][number]): string {
@@ -142,13 +142,13 @@ function criterionLine({ criterion, tests }: Evidence['criteria'][number]): stri
 
 function commands(evidence: Evidence, most: number): string {
   const row = (run: CheckRun) => [
-    say.stateOf(run),
+    say.stateText(run),
     code(run.command),
-    say.exitOf(run),
-    say.tallyOf(run),
+    say.exitText(run),
+    say.testCountsText(run),
     say.duration(run.durationMs),
   ];
-  const toolchains = say.toolchainsOf(evidence);
+  const toolchains = say.toolchainsText(evidence);
   return paragraphs(
     table(['State', 'Command', 'Exit code', 'Tests', 'Time'], evidence.runs.slice(0, most).map(row)),
     evidence.runs.length > most && `… and ${evidence.runs.length - most} more`,

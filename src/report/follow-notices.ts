@@ -1,4 +1,4 @@
-import { count } from '../policy/text.ts';
+import { count } from '../text/strings.ts';
 import { code, fenced, list, paragraphs } from './markdown.ts';
 import { short } from './wording.ts';
 

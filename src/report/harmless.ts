@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { spelt, withoutInvisible } from '../policy/hidden.ts';
-import { redact } from '../policy/redact.ts';
+import { escapeControl, withoutInvisible } from '../text/hidden.ts';
+import { redact } from '../text/redact.ts';
 
 const ZERO_WIDTH_SPACE = '\u200b';
 export const ISSUE_URL = /\/(?:issues|pulls?|discussions)\/+(?=[\d%])/gi;
@@ -21,7 +21,7 @@ export const unmarked = (text: string) => text.replace(/(?<=<!--\s{0,9}\/?patchp
 
 /** Code as it was written, but for secrets, markers and control codes, which are spelt out. */
 export function exact(text: string): string {
-  return unmarked(redact(text.toWellFormed())).replace(CONTROL, spelt);
+  return unmarked(redact(text.toWellFormed())).replace(CONTROL, escapeControl);
 }
 
 /** Keeps GitHub from reading a mention or an issue reference, without changing how the text looks. */

@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
-import { EARLIER_OUTPUT, endOf } from '../policy/cuts.ts';
-import { redact } from '../policy/redact.ts';
-import { oneLine } from '../policy/text.ts';
+import { redact } from '../text/redact.ts';
+import { EARLIER_OUTPUT, oneLine, takeEnd } from '../text/strings.ts';
 import { defuse, exact, printable, VERDICT_ICON } from './harmless.ts';
 
 /** GitHub takes 65,536 characters in a comment and 65,535, perhaps bytes, in a check run. */
@@ -42,7 +41,7 @@ export function suggested(text: string): string {
 /** Failures come last in a log, so its end is what is kept. */
 export function logEnd(output: string, limit: number): string {
   const log = printable(output).trimEnd();
-  return fenced(log.length > limit ? `${EARLIER_OUTPUT}\n${endOf(log, limit)}` : log);
+  return fenced(log.length > limit ? `${EARLIER_OUTPUT}\n${takeEnd(log, limit)}` : log);
 }
 
 export function quoted(text: string): string {

@@ -1,5 +1,5 @@
 import type { MemoryEntry } from '../memory/entry.ts';
-import { count } from '../policy/text.ts';
+import { count } from '../text/strings.ts';
 import { code, fitted, inline, list, paragraphs } from './markdown.ts';
 
 function line({ id, kind, text, source, files }: MemoryEntry): string {

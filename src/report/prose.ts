@@ -2,8 +2,8 @@ import type { Nodes, Parents, PhrasingContent } from 'mdast';
 import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
-import { isCheapToParse, withoutComments } from '../policy/hidden.ts';
-import { keepEnds } from '../policy/text.ts';
+import { isCheapToParse, withoutComments } from '../text/hidden.ts';
+import { keepEnds } from '../text/strings.ts';
 import { defuse, exact, ICON, ISSUE_URL, printable, unmarked, VERDICT, VERDICT_ICON } from './harmless.ts';
 import { fenced } from './markdown.ts';
 
@@ -18,8 +18,8 @@ const ACTIVE_FENCE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
 
 const markdown = remark().use(remarkGfm).data('settings', { bullet: '-', rule: '-' });
 
-const wordsOf = (node: Nodes): string =>
-  'children' in node ? node.children.map(wordsOf).join('') : 'value' in node ? node.value : '';
+const nodeText = (node: Nodes): string =>
+  'children' in node ? node.children.map(nodeText).join('') : 'value' in node ? node.value : '';
 
 /** The plain text that stands in for a node which may not stay what it is. */
 function standIn(node: Nodes): string | undefined {
@@ -33,7 +33,7 @@ function standIn(node: Nodes): string | undefined {
     case 'footnoteReference':
       return `[${node.identifier}]`;
     case 'footnoteDefinition':
-      return `[${node.identifier}] ${wordsOf(node)}`;
+      return `[${node.identifier}] ${nodeText(node)}`;
     case 'link':
     case 'definition':
       return node.url.search(ISSUE_URL) >= 0 ? node.url : undefined;
@@ -54,16 +54,16 @@ export function prose(text: string, limit = 4000): string {
   // References such as `&#27;` are decoded by now.
   rewriteTexts(tree, printable);
   visit(tree, ['heading', 'paragraph', 'tableCell'], (node) => {
-    if (node.type === 'heading' || wordsOf(node as Nodes).search(VERDICT_ICON) >= 0)
+    if (node.type === 'heading' || nodeText(node as Nodes).search(VERDICT_ICON) >= 0)
       rewriteTexts(node as Nodes, (words) => words.replace(ICONS, (_, at) => (at === 0 ? '' : ' ')));
   });
-  replaceNodes(tree, (node) => (looksLikeVerdict(node) ? `“${wordsOf(node).trim()}”` : undefined));
+  replaceNodes(tree, (node) => (looksLikeVerdict(node) ? `“${nodeText(node).trim()}”` : undefined));
   rewriteTexts(tree, (words) => defuse(printable(words)));
   visit(tree, (node: Nodes) => {
     if ('children' in node) keepApart(node);
     if (node.type === 'code' || node.type === 'inlineCode') node.value = exact(node.value);
     if (node.type === 'link' || node.type === 'definition') Object.assign(node, { url: exact(node.url), title: null });
-    if (node.type === 'code') [node.lang, node.meta] = [languageOf(node.lang), null];
+    if (node.type === 'code') [node.lang, node.meta] = [fenceLanguage(node.lang), null];
   });
   const written = unmarked(markdown.stringify(tree)).trim();
   // Markdown does not always read back as the tree that it was written from.
@@ -76,7 +76,7 @@ function isHarmless(node: Nodes): boolean {
 }
 
 const looksLikeVerdict = (node: Nodes) =>
-  (node.type === 'heading' || node.type === 'strong') && VERDICT_LINE.test(wordsOf(node).normalize('NFKC'));
+  (node.type === 'heading' || node.type === 'strong') && VERDICT_LINE.test(nodeText(node).normalize('NFKC'));
 
 function replaceNodes(tree: Nodes, textFor: (node: Nodes) => string | undefined): void {
   visit(tree, (node: Nodes, index: number | undefined, parent: Parents | undefined) => {
@@ -101,7 +101,7 @@ function keepApart({ children }: Parents): void {
   for (const child of children.slice(1, -1)) if (child.type === 'text') child.value ||= ' ';
 }
 
-const languageOf = (lang?: string | null) =>
+const fenceLanguage = (lang?: string | null) =>
   lang && /^[\w#+.-]+$/.test(lang) && !ACTIVE_FENCE.test(lang) ? lang : null;
 
 /** Neighbours are defused and escaped as one, as that is how they will be read. */

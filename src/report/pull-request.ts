@@ -1,5 +1,5 @@
-import { withoutHidden } from '../policy/hidden.ts';
 import type { Review } from '../review/record.ts';
+import { withoutHidden } from '../text/hidden.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { headlineIcon } from './evidence-comment.ts';
 import { inline, list, paragraphs } from './markdown.ts';

@@ -1,6 +1,6 @@
-import { count } from '../policy/text.ts';
-import { rangeOf } from '../review/finding.ts';
-import { openFindings, type Recorded, type Review } from '../review/record.ts';
+import { rangeText } from '../review/finding.ts';
+import { openFindings, type RecordedFinding, type Review } from '../review/record.ts';
+import { count } from '../text/strings.ts';
 import {
   code,
   fenced,
@@ -16,19 +16,19 @@ import {
 } from './markdown.ts';
 import { findingMarker } from './markers.ts';
 import { prose } from './prose.ts';
-import { coverageOf, leftOut, noneFound, SUGGESTION_STANDING, short, standingOf } from './wording.ts';
+import { findingLabel, leftOut, noneFound, reviewCoverageText, SUGGESTION_STANDING, short } from './wording.ts';
 
 const SEVERITIES = { blocker: '🔴 Blocker', major: '🟠 Major', minor: '🟡 Minor' };
 const SUGGESTION_CHARACTERS = 10_000;
 
 const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-function titleOf(finding: Recorded): string {
-  return `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (${standingOf(finding)})`;
+function findingTitle(finding: RecordedFinding): string {
+  return `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (${findingLabel(finding)})`;
 }
 
 /** Only on the diff, and unless the checks are known to fail with it, is a suggestion one click from a commit. */
-function suggestionOf({ suggestion, suggestionPasses }: Recorded, onDiff: boolean, share: number): string {
+function suggestionSection({ suggestion, suggestionPasses }: RecordedFinding, onDiff: boolean, share: number): string {
   if (suggestion === undefined || suggestion.length > SUGGESTION_CHARACTERS * share) return '';
   const shown = onDiff && suggestionPasses !== false ? suggested(suggestion) : fenced(suggestion);
   return paragraphs(shown, SUGGESTION_STANDING[`${suggestionPasses}`]);
@@ -43,7 +43,7 @@ function excerpt(content: string, test: string | undefined, limit: number): stri
   return `${start > 0 ? '[…]\n' : ''}${content.slice(start, end).toWellFormed()}${end < content.length ? '\n[…]' : ''}`;
 }
 
-function testOf({ repro, proof, doubt }: Recorded, share: number): string {
+function reproSection({ repro, proof, doubt }: RecordedFinding, share: number): string {
   const shown = (repro?.files ?? []).slice(0, 3);
   const files = shown.map(({ path, content }) =>
     paragraphs(code(path), fenced(excerpt(content, proof?.tests[0], 6000 * share))),
@@ -55,32 +55,36 @@ function testOf({ repro, proof, doubt }: Recorded, share: number): string {
   );
 }
 
-function details(finding: Recorded, onDiff: boolean, share: number): string {
-  return paragraphs(prose(finding.body, 4000 * share), suggestionOf(finding, onDiff, share), testOf(finding, share));
+function details(finding: RecordedFinding, onDiff: boolean, share: number): string {
+  return paragraphs(
+    prose(finding.body, 4000 * share),
+    suggestionSection(finding, onDiff, share),
+    reproSection(finding, share),
+  );
 }
 
-export function findingComment(finding: Recorded): string {
+export function findingComment(finding: RecordedFinding): string {
   return fitted(
-    (share) => `${findingMarker(finding.id)}\n${paragraphs(titleOf(finding), details(finding, true, share))}`,
+    (share) => `${findingMarker(finding.id)}\n${paragraphs(findingTitle(finding), details(finding, true, share))}`,
   );
 }
 
 /** Findings that have no thread on the diff, in full. */
-function elsewhere(findings: Recorded[], share: number): string {
+function elsewhere(findings: RecordedFinding[], share: number): string {
   const shown = findings.filter(({ inline }) => !inline).slice(0, Math.ceil(400 * share));
   const blocks = shown.map((finding) =>
-    paragraphs(`${titleOf(finding)} at ${code(rangeOf(finding))}`, details(finding, false, share)),
+    paragraphs(`${findingTitle(finding)} at ${code(rangeText(finding))}`, details(finding, false, share)),
   );
   return paragraphs(...blocks);
 }
 
 /** The body of one commit's review. `fresh` is what it adds to earlier ones. */
-export function reviewBody(review: Review, fresh: Recorded[], commit: string, mended = 0): string {
+export function reviewBody(review: Review, fresh: RecordedFinding[], commit: string, mended = 0): string {
   const again = review.findings.length > fresh.length + mended ? 'new finding' : 'finding';
   const total = fresh.length === 0 ? capitalised(noneFound(`no ${again}s`, review)) : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
-      `**${total}** at ${short(commit)}. ${coverageOf(review)}`,
+      `**${total}** at ${short(commit)}. ${reviewCoverageText(review)}`,
       mended > 0 &&
         `Before this was published, a fixer dealt with ${count(mended, 'finding')}, and the checks ran again.`,
       quoted(prose(review.summary)),
@@ -93,12 +97,12 @@ export function reviewBody(review: Review, fresh: Recorded[], commit: string, me
 export function reviewSummary(review: Review, share: number, head: string): string {
   if (!review.commit && review.findings.length === 0) return '';
   const open = openFindings(review);
-  const line = (finding: Recorded) => `${titleOf(finding)} at ${code(rangeOf(finding))}`;
+  const line = (finding: RecordedFinding) => `${findingTitle(finding)} at ${code(rangeText(finding))}`;
   const closed = review.findings.filter(({ state }) => state !== 'open');
   const most = Math.ceil(200 * share);
   return paragraphs(
     `### Review: ${open.length === 0 ? noneFound('no open findings', review, head) : count(open.length, 'open finding')}`,
-    review.commit && [`At ${short(review.commit)}.`, coverageOf(review), ...leftOut(review)].join(' '),
+    review.commit && [`At ${short(review.commit)}.`, reviewCoverageText(review), ...leftOut(review)].join(' '),
     list(open, most, line),
     folded('The findings that have no thread on the diff', elsewhere(open, share)),
     folded(

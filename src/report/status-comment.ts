@@ -1,6 +1,6 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Plan, Subtask } from '../agent/roles/planner.ts';
-import { GATE_SUBJECTS, type Gate } from '../policy/gates.ts';
+import { type ApprovalGate, GATE_SUBJECTS } from '../policy/gates.ts';
 import { code, fitted, folded, inline, list, paragraphs, titled } from './markdown.ts';
 import { STATUS_MARKER } from './markers.ts';
 import { PHASES, type Phase, type SubtaskState } from './progress.ts';
@@ -104,7 +104,7 @@ export function questionNotice(question: string): string {
   );
 }
 
-export function approvalNotice(hash: string, gates: Gate[]): string {
+export function approvalNotice(hash: string, gates: ApprovalGate[]): string {
   const subjects = new Intl.ListFormat('en-GB').format(gates.map((gate) => GATE_SUBJECTS[gate]));
   return paragraphs(
     `### ✋ Plan \`${hash}\` waits for approval`,

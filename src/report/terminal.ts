@@ -1,10 +1,10 @@
 import type { styleText } from 'node:util';
 import type { Plan } from '../agent/roles/planner.ts';
 import type { Flag } from '../policy/flag.ts';
-import { spelt } from '../policy/hidden.ts';
-import { count, oneLine } from '../policy/text.ts';
-import { rangeOf } from '../review/finding.ts';
-import { openFindings, type Recorded, type Review } from '../review/record.ts';
+import { rangeText } from '../review/finding.ts';
+import { openFindings, type RecordedFinding, type Review } from '../review/record.ts';
+import { escapeControl } from '../text/hidden.ts';
+import { count, oneLine } from '../text/strings.ts';
 import type { CheckRun, Evidence } from '../verify/evidence.ts';
 import { printable } from './harmless.ts';
 import { PHASES, type Progress } from './progress.ts';
@@ -14,18 +14,18 @@ import * as say from './wording.ts';
 export type Paint = (style: Parameters<typeof styleText>[0], text: string) => string;
 
 const COLOURS = { proven: 'green', passed: 'green', flagged: 'yellow', unverified: 'yellow', failed: 'red' } as const;
-const MOST = 25;
+const MAX_ITEMS = 25;
 const LOG_LINES = 25;
 
 /** JSON escapes only the first 32 control codes. A terminal obeys some of the others too. */
 export function jsonText(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, spelt);
+  return JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escapeControl);
 }
 
 const line = (text: string, limit = 300) => oneLine(printable(text), limit);
 const indent = (text: string) => text.replace(/^(?=.)/gm, '  ');
 
-export function section(paint: Paint, title: string, lines: string[], most = MOST): string {
+export function section(paint: Paint, title: string, lines: string[], most = MAX_ITEMS): string {
   const more = lines.length > most ? [`… and ${lines.length - most} more`] : [];
   return lines.length === 0 ? '' : `${paint('bold', title)}\n${indent([...lines.slice(0, most), ...more].join('\n'))}`;
 }
@@ -36,11 +36,13 @@ export function blocks(...parts: (string | false | undefined)[]): string {
 
 function runLine(paint: Paint, run: CheckRun): string {
   const mark = run.outcome === 'passed' ? paint('green', '✓') : run.outcome === 'not-run' ? '-' : paint('red', '✗');
-  const exit = say.exitOf(run);
-  const facts = [/^\d/.test(exit) ? `exit ${exit}` : exit, say.tallyOf(run), say.duration(run.durationMs)].filter(
-    Boolean,
-  );
-  return `${mark} ${say.stateOf(run).padEnd('before (repeat)'.length)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
+  const exit = say.exitText(run);
+  const facts = [
+    /^\d/.test(exit) ? `exit ${exit}` : exit,
+    say.testCountsText(run),
+    say.duration(run.durationMs),
+  ].filter(Boolean);
+  return `${mark} ${say.stateText(run).padEnd('before (repeat)'.length)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
 }
 
 function planText(paint: Paint, plan: Plan): string {
@@ -76,7 +78,7 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
   const { verdict, tests } = evidence;
   const named = ({ name, file }: { name: string; file?: string }) =>
     `${line(name)}${file && !name.includes(file) ? `  ${paint('dim', line(file))}` : ''}`;
-  const flagged = (flag: Flag) => line([say.placeOf(flag), flag.message].filter(Boolean).join(': '));
+  const flagged = (flag: Flag) => line([say.locationText(flag), flag.message].filter(Boolean).join(': '));
   const logs = say
     .failingRuns(evidence)
     .slice(0, 3)
@@ -95,7 +97,9 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
     section(
       paint,
       'What changed',
-      evidence.changes.map((change) => `${change.status} ${line(change.path)} ${paint('dim', say.sizeOf(change))}`),
+      evidence.changes.map(
+        (change) => `${change.status} ${line(change.path)} ${paint('dim', say.changeSizeText(change))}`,
+      ),
     ),
     section(
       paint,
@@ -132,18 +136,18 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
     [
       paint(['bold', say.hasBlocker(review) ? 'red' : COLOURS[verdict]], say.headline(evidence, review)),
       ...say
-        .causesOf(evidence)
-        .slice(0, MOST)
+        .verdictReasons(evidence)
+        .slice(0, MAX_ITEMS)
         .map((reason) => indent(line(reason, 600))),
       paint(
         'dim',
-        `Commit ${say.short(evidence.head.commit)}, tree ${say.short(evidence.head.tree)}, against ${say.short(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsOf(evidence))}` : ''}`,
+        `Commit ${say.short(evidence.head.commit)}, tree ${say.short(evidence.head.tree)}, against ${say.short(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsText(evidence))}` : ''}`,
       ),
     ].join('\n'),
   );
 }
 
-function findingText(paint: Paint, finding: Recorded): string {
+function findingText(paint: Paint, finding: RecordedFinding): string {
   const { severity, title, body, suggestion, suggestionPasses, proof, repro, doubt } = finding;
   const parts = [
     printable(body),
@@ -155,15 +159,16 @@ function findingText(paint: Paint, finding: Recorded): string {
     ),
     doubt && line(doubt),
   ];
-  const heading = `${paint(severity === 'minor' ? 'yellow' : 'red', severity)} ${line(rangeOf(finding))} ${line(title)}`;
-  return `${heading} (${say.standingOf(finding)})\n${indent(parts.filter(Boolean).join('\n'))}`;
+  const heading = `${paint(severity === 'minor' ? 'yellow' : 'red', severity)} ${line(rangeText(finding))} ${line(title)}`;
+  return `${heading} (${say.findingLabel(finding)})\n${indent(parts.filter(Boolean).join('\n'))}`;
 }
 
 export function reviewText(paint: Paint, review: Review): string {
   const findings = openFindings(review).map((finding) => findingText(paint, finding));
-  const overview = [[say.coverageOf(review), ...say.leftOut(review)].join(' '), printable(review.summary)].filter(
-    Boolean,
-  );
+  const overview = [
+    [say.reviewCoverageText(review), ...say.leftOut(review)].join(' '),
+    printable(review.summary),
+  ].filter(Boolean);
   const total = findings.length === 0 ? say.noneFound('no findings', review) : count(findings.length, 'finding');
   const unread = review.unread.map(({ path, why }) => `${line(path)}: ${why}`);
   return blocks(

@@ -1,7 +1,7 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Flag } from '../policy/flag.ts';
-import { count } from '../policy/text.ts';
-import { type Recorded, type Review, reproducedBlockers } from '../review/record.ts';
+import { type RecordedFinding, type Review, reproducedBlockers } from '../review/record.ts';
+import { count } from '../text/strings.ts';
 import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
 
 const VERDICT_NAMES: Record<Verdict, string> = {
@@ -75,13 +75,13 @@ export function staleness({ head }: Evidence, present: string): string {
   return `Stale: the evidence is about ${short(head.commit)}, and ${short(present)} has not been verified yet`;
 }
 
-export function exitOf({ outcome, exitCode }: CheckRun): string {
+export function exitText({ outcome, exitCode }: CheckRun): string {
   return { 'timed-out': 'timed out', 'not-run': 'not run', passed: `${exitCode}`, failed: `${exitCode ?? 'killed'}` }[
     outcome
   ];
 }
 
-export function tallyOf({ tests }: CheckRun): string {
+export function testCountsText({ tests }: CheckRun): string {
   if (!tests) return '';
   const parts = [
     `${tests.passed} passed`,
@@ -91,15 +91,15 @@ export function tallyOf({ tests }: CheckRun): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function stateOf({ state, cached, repeat }: CheckRun): string {
+export function stateText({ state, cached, repeat }: CheckRun): string {
   return `${state}${cached ? ' (cached)' : ''}${repeat ? ' (repeat)' : ''}`;
 }
 
-export function placeOf({ path, line }: Pick<Flag, 'path' | 'line'>): string | undefined {
+export function locationText({ path, line }: Pick<Flag, 'path' | 'line'>): string | undefined {
   return path && (line ? `${path}:${line}` : path);
 }
 
-export function sizeOf({ binary, added, removed }: Evidence['changes'][number]): string {
+export function changeSizeText({ binary, added, removed }: Evidence['changes'][number]): string {
   return binary ? 'binary' : `+${added} −${removed}`;
 }
 
@@ -118,7 +118,7 @@ export function replayCommand({ base, head }: Evidence, targets: string[] = []):
   return `patchproof verify --base ${short(base.commit)} --head ${short(head.commit)}${named}`;
 }
 
-export function toolchainsOf({ toolchains }: Evidence): string {
+export function toolchainsText({ toolchains }: Evidence): string {
   return toolchains.map(({ name, version }) => `${name} ${version}`).join(', ');
 }
 
@@ -133,7 +133,7 @@ export const HOW_IT_FAILED: Record<Evidence['tests']['fixed'][number]['before'],
 
 export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict === 'passed';
 
-export const standingOf = ({ proof }: Recorded) => (proof ? 'reproduced' : 'unconfirmed');
+export const findingLabel = ({ proof }: RecordedFinding) => (proof ? 'reproduced' : 'unconfirmed');
 
 export const SUGGESTION_STANDING = {
   true: 'Suggestion verified: the checks pass with it.',
@@ -149,7 +149,7 @@ export function noneFound(none: string, review: Review, commit = review.commit):
   return unread.some(({ owed }) => owed) ? `${none} in the part that was read` : none;
 }
 
-export function coverageOf({ files, unchanged, unread }: Review): string {
+export function reviewCoverageText({ files, unchanged, unread }: Review): string {
   const read = files - unchanged - unread.length;
   const part = read === files ? '' : `${read.toLocaleString('en')} of `;
   const earlier = unchanged > 0 ? ` ${count(unchanged, 'file is', 'files are')} as already reviewed.` : '';
@@ -165,6 +165,6 @@ export function leftOut({ refuted, belowFloor }: Review): string[] {
 }
 
 /** The reasons for a verdict, where they say more than the headline and the flags do. */
-export function causesOf({ verdict, reasons }: Evidence): string[] {
+export function verdictReasons({ verdict, reasons }: Evidence): string[] {
   return verdict === 'failed' || verdict === 'unverified' ? reasons : [];
 }

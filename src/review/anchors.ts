@@ -10,7 +10,7 @@ export type Anchor = z.infer<typeof anchor>;
 
 const squeezed = (source: string) => source.split('\n').map((line) => line.replace(/\s+/g, ''));
 
-export function anchorOf({ line, endLine = line }: Range, source: string): Anchor {
+export function createAnchor({ line, endLine = line }: Range, source: string): Anchor {
   const lines = squeezed(source);
   return { above: lines[line - 2] ?? '', lines: lines.slice(line - 1, endLine), below: lines[endLine] ?? '' };
 }

@@ -18,7 +18,7 @@ export const finding = z.object({
 export type Finding = z.infer<typeof finding>;
 
 /** 0 is the gravest. */
-export const gravity = (of: Pick<Finding, 'severity'>) => severity.options.indexOf(of.severity);
+export const severityRank = (of: Pick<Finding, 'severity'>) => severity.options.indexOf(of.severity);
 
 /** The finding with its range in order, and `endLine` only if it spans several lines. */
 export function normalised(given: Finding): Finding {
@@ -27,6 +27,6 @@ export function normalised(given: Finding): Finding {
   return { ...given, path: given.path.replace(/^\.\//, ''), line: first, endLine: first === last ? undefined : last };
 }
 
-export function rangeOf({ path, line, endLine }: Finding): string {
+export function rangeText({ path, line, endLine }: Finding): string {
   return `${path}:${line}${endLine ? `-${endLine}` : ''}`;
 }

@@ -1,33 +1,38 @@
 import type { Change } from '../workspace/repository.ts';
 import { relocate } from './anchors.ts';
-import type { Recorded } from './record.ts';
-import { type Laboratory, passesNow } from './repro.ts';
+import type { RecordedFinding } from './record.ts';
+import { passesNow, type ReproContext } from './repro.ts';
 
 /**
  * Brings earlier findings up to a new head: where their lines are now, and whether their tests pass. Without `mayRun`,
  * a reproduced finding stays as it was.
  */
-export async function followUp(lab: Laboratory, findings: Recorded[], changes: Change[], mayRun: boolean) {
+export async function followUp(
+  reproContext: ReproContext,
+  findings: RecordedFinding[],
+  changes: Change[],
+  mayRun: boolean,
+) {
   const paths = [...new Set([...findings, ...(findings.length > 0 ? changes : [])].map(({ path }) => path))];
-  const contents = await lab.repository.blobs(paths.map((path) => `${lab.head}:${path}`));
+  const contents = await reproContext.repository.blobs(paths.map((path) => `${reproContext.head}:${path}`));
   const sources = new Map(paths.map((path, index) => [path, String(contents[index] ?? '')]));
 
-  const followed: { finding: Recorded; located: boolean }[] = [];
+  const followed: { finding: RecordedFinding; located: boolean }[] = [];
   for (const earlier of findings) {
-    const place = locate(earlier, sources);
-    const finding = { ...earlier, ...place };
+    const range = locate(earlier, sources);
+    const finding = { ...earlier, ...range };
     const { repro, proof, state } = finding;
     if (state !== 'dismissed' && repro && proof) {
-      const passes = mayRun ? await passesNow(lab, repro, proof) : undefined;
+      const passes = mayRun ? await passesNow(reproContext, repro, proof) : undefined;
       if (passes !== undefined) finding.state = passes ? 'fixed' : 'open';
-    } else if (state !== 'dismissed' && finding.anchor.lines.length > 0) finding.state = place ? 'open' : 'outdated';
-    followed.push({ finding, located: place !== undefined });
+    } else if (state !== 'dismissed' && finding.anchor.lines.length > 0) finding.state = range ? 'open' : 'outdated';
+    followed.push({ finding, located: range !== undefined });
   }
   return followed;
 }
 
 /** In its own file or, if it has left that, in the one changed file that holds its lines between the same neighbours. */
-function locate(finding: Recorded, sources: Map<string, string>) {
+function locate(finding: RecordedFinding, sources: Map<string, string>) {
   const here = relocate(finding, sources.get(finding.path) ?? '');
   if (here) return here;
   const { above, lines, below } = finding.anchor;

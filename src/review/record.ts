@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { stop } from '../agent/halt.ts';
+import { stopReason } from '../agent/errors.ts';
 import { anchor } from './anchors.ts';
-import { type Finding, finding, gravity } from './finding.ts';
+import { type Finding, finding, severityRank } from './finding.ts';
 
 /** What the runtime saw when it ran a finding's test. */
 export const proof = z.object({
@@ -29,7 +29,7 @@ const recorded = finding.extend({
   /** Whether the checks pass with its suggestion; absent if that was not tried, or if none was shown to depend on it. */
   suggestionPasses: z.boolean().optional(),
 });
-export type Recorded = z.infer<typeof recorded>;
+export type RecordedFinding = z.infer<typeof recorded>;
 
 /** Everything that reviews of one pull request have read and found. Each review starts from the last. */
 export const review = z.object({
@@ -48,7 +48,7 @@ export const review = z.object({
   refuted: z.number(),
   belowFloor: z.number(),
   /** Why reading ended early, if it did. */
-  stop: stop.optional(),
+  stop: stopReason.optional(),
 });
 export type Review = z.infer<typeof review>;
 
@@ -64,9 +64,9 @@ export const NO_REVIEW: Review = {
 };
 
 /** Whether a repeat of `known` can add nothing, whatever its test shows. */
-export function settles(known: Recorded, again: Finding): boolean {
+export function settles(known: RecordedFinding, again: Finding): boolean {
   const isDecided = known.state === 'dismissed' || (known.state === 'open' && known.proof !== undefined);
-  return isDecided && gravity(known) <= gravity(again);
+  return isDecided && severityRank(known) <= severityRank(again);
 }
 
 export const openFindings = ({ findings }: Review) => findings.filter(({ state }) => state === 'open');

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
+import { fileRole } from '../policy/file-roles.ts';
 import type { Flag } from '../policy/flag.ts';
 import { whyUnwritable } from '../policy/paths.ts';
-import { roleOf } from '../verify/tampering/roles.ts';
 import type { Trial, Verifier } from '../verify/verifier-contract.ts';
 import type { Repository, TreeEdit } from '../workspace/repository.ts';
 import { withSuggestion } from './anchors.ts';
@@ -14,7 +14,7 @@ type Repro = NonNullable<Finding['repro']>;
 type Test = Trial['tests'][number];
 
 /** Where findings about one commit are put to the test. */
-export interface Laboratory {
+export interface ReproContext {
   repository: Repository;
   verifier: Verifier;
   base: string;
@@ -26,23 +26,23 @@ export interface Laboratory {
 /** `refuted` holds what to show the reviewer. A `doubt` leaves the finding unconfirmed. */
 export type Judgement = { proof: Proof } | { refuted: string } | { doubt: string };
 
-const idOf = ({ file, name }: Test) => `${file ?? ''}\0${name}`;
-const pathsOf = ({ files }: Repro) => files.map(({ path }) => posix.normalize(path));
+const testId = ({ file, name }: Test) => `${file ?? ''}\0${name}`;
+const reproPaths = ({ files }: Repro) => files.map(({ path }) => posix.normalize(path));
 
 /** Some runners name no file, or only a package's folder. */
 const mayBeFrom = (paths: string[], { file }: Test) => !file || paths.some((path) => `${path}/`.startsWith(`${file}/`));
 
 /** A repro may only add tests: one that changed the code or the runner's settings could make anything fail. */
 function whyUnusable(repro: Repro): string | undefined {
-  const paths = pathsOf(repro);
+  const paths = reproPaths(repro);
   const stray = paths.find(
-    (path) => /^(\.\.|\/)|\0|\/$/.test(path) || whyUnwritable(path) || !['test', 'fixture'].includes(roleOf(path)),
+    (path) => /^(\.\.|\/)|\0|\/$/.test(path) || whyUnwritable(path) || !['test', 'fixture'].includes(fileRole(path)),
   );
   if (stray) return `Its file ${stray} is not a test file of this repository, so it was not run.`;
-  return paths.some((path) => roleOf(path) === 'test') ? undefined : 'It came with no test file, so nothing was run.';
+  return paths.some((path) => fileRole(path) === 'test') ? undefined : 'It came with no test file, so nothing was run.';
 }
 
-async function suggestionEdit({ repository, head }: Laboratory, finding: Finding): Promise<TreeEdit | undefined> {
+async function suggestionEdit({ repository, head }: ReproContext, finding: Finding): Promise<TreeEdit | undefined> {
   const [entry] = await repository.entries(head, [finding.path]).catch(() => []);
   const file =
     entry?.path === finding.path && entry.mode.startsWith('100') && (await repository.read(head, finding.path));
@@ -51,47 +51,49 @@ async function suggestionEdit({ repository, head }: Laboratory, finding: Finding
 }
 
 /** Runs a repro's test files in a fresh sandbox, on `commit` with `edits`. */
-async function run(lab: Laboratory, repro: Repro, commit: string, edits: TreeEdit[]): Promise<Trial> {
-  const only = pathsOf(repro).filter((path) => roleOf(path) === 'test');
-  return lab.verifier.trial({
+async function run(reproContext: ReproContext, repro: Repro, commit: string, edits: TreeEdit[]): Promise<Trial> {
+  const only = reproPaths(repro).filter((path) => fileRole(path) === 'test');
+  return reproContext.verifier.trial({
     commit,
-    tree: await lab.repository.editTree(commit, edits),
+    tree: await reproContext.repository.editTree(commit, edits),
     only,
     command: repro.command,
   });
 }
 
 /** Runs a repro on the head, and picks out the results that are its own. */
-async function runOnHead(lab: Laboratory, repro: Repro, edits: TreeEdit[]) {
-  const paths = pathsOf(repro);
+async function runOnHead(reproContext: ReproContext, repro: Repro, edits: TreeEdit[]) {
+  const paths = reproPaths(repro);
   const [trial, existing] = await Promise.all([
-    run(lab, repro, lab.head, edits),
-    lab.repository.entries(lab.head, paths),
+    run(reproContext, repro, reproContext.head, edits),
+    reproContext.repository.entries(reproContext.head, paths),
   ]);
   const named = ({ file }: Test) => file !== undefined && paths.includes(file);
   const candidates = trial.tests.filter((test) => mayBeFrom(paths, test));
   if (existing.length === 0 && candidates.every(named)) return { trial, own: candidates };
   // The repro extends a test file, or the runner names no files: what was there without it is not its doing.
-  const without = new Map((await run(lab, repro, lab.head, [])).tests.map((test) => [idOf(test), test.status]));
-  const changed = candidates.filter((test) => without.get(idOf(test)) !== test.status);
+  const without = new Map(
+    (await run(reproContext, repro, reproContext.head, [])).tests.map((test) => [testId(test), test.status]),
+  );
+  const changed = candidates.filter((test) => without.get(testId(test)) !== test.status);
   return { trial, own: changed.length > 0 ? changed : candidates.filter(named) };
 }
 
 /** Those of `tests` whose every result in `trial` is `status`. */
 function ending(status: Test['status'], tests: Test[], trial: Trial): Test[] {
-  const results = Map.groupBy(trial.tests, idOf);
-  return tests.filter((test) => results.get(idOf(test))?.every((result) => result.status === status));
+  const results = Map.groupBy(trial.tests, testId);
+  return tests.filter((test) => results.get(testId(test))?.every((result) => result.status === status));
 }
 
 /**
  * A finding is reproduced only if its test runs and fails on the head, twice, and passes on the base or with its
  * suggestion. A test that fails everywhere, like `exit 1`, shows nothing about the change.
  */
-export async function judgeRepro(lab: Laboratory, finding: Finding, repro: Repro): Promise<Judgement> {
+export async function judgeRepro(reproContext: ReproContext, finding: Finding, repro: Repro): Promise<Judgement> {
   const unusable = whyUnusable(repro);
   if (unusable) return { doubt: unusable };
-  const edits = await lab.repository.writeFiles(repro.files);
-  const { trial, own } = await runOnHead(lab, repro, edits);
+  const edits = await reproContext.repository.writeFiles(repro.files);
+  const { trial, own } = await runOnHead(reproContext, repro, edits);
   const output = trial.output.slice(-OUTPUT_CHARACTERS);
   let failing = own.filter(({ status }) => status === 'failed');
   if (failing.length === 0) {
@@ -100,23 +102,23 @@ export async function judgeRepro(lab: Laboratory, finding: Finding, repro: Repro
       : { doubt: 'Its test did not load or run.' };
   }
 
-  const fix = await suggestionEdit(lab, finding);
+  const fix = await suggestionEdit(reproContext, finding);
   const controls: { passes: Proof['passes']; commit: string; edits: TreeEdit[] }[] = [
-    { passes: 'on the base', commit: lab.base, edits },
+    { passes: 'on the base', commit: reproContext.base, edits },
   ];
   // A suggestion that edits a test would make it pass trivially.
-  if (fix && roleOf(finding.path) === 'source')
-    controls.push({ passes: 'with the suggestion', commit: lab.head, edits: [...edits, fix] });
+  if (fix && fileRole(finding.path) === 'source')
+    controls.push({ passes: 'with the suggestion', commit: reproContext.head, edits: [...edits, fix] });
   const seen: string[] = [];
   for (const control of controls) {
-    const controlled = await run(lab, repro, control.commit, control.edits);
+    const controlled = await run(reproContext, repro, control.commit, control.edits);
     const passing = ending('passed', failing, controlled);
     if (passing.length === 0) {
       const fails = ending('failed', failing, controlled).length > 0;
       seen.push(fails ? `fails ${control.passes} too` : `does not run ${control.passes}`);
       continue;
     }
-    failing = ending('failed', passing, await run(lab, repro, lab.head, edits));
+    failing = ending('failed', passing, await run(reproContext, repro, reproContext.head, edits));
     if (failing.length === 0) return { doubt: 'Its test failed once and then passed, so it is flaky.' };
     return {
       proof: { tests: failing.map(({ name }) => name), command: trial.command, output, passes: control.passes },
@@ -129,13 +131,16 @@ export async function judgeRepro(lab: Laboratory, finding: Finding, repro: Repro
 
 /** Whether the tests that reproduced a finding pass on the head now; nothing if they no longer run. */
 export async function passesNow(
-  lab: Laboratory,
+  reproContext: ReproContext,
   repro: Repro,
   proof: Proof,
   extra: TreeEdit[] = [],
 ): Promise<boolean | undefined> {
-  const trial = await run(lab, repro, lab.head, [...(await lab.repository.writeFiles(repro.files)), ...extra]);
-  const paths = pathsOf(repro);
+  const trial = await run(reproContext, repro, reproContext.head, [
+    ...(await reproContext.repository.writeFiles(repro.files)),
+    ...extra,
+  ]);
+  const paths = reproPaths(repro);
   const results = trial.tests.filter((test) => proof.tests.includes(test.name) && mayBeFrom(paths, test));
   if (results.some(({ status }) => status === 'failed')) return false;
   return (
@@ -148,26 +153,26 @@ export async function passesNow(
  * if something that ran depends on the suggestion: the finding's test, or a check that fails without the suggested lines.
  */
 export async function suggestionPasses(
-  lab: Laboratory,
+  reproContext: ReproContext,
   finding: Finding,
   proof: Proof | undefined,
 ): Promise<boolean | undefined> {
-  const fix = await suggestionEdit(lab, finding);
+  const fix = await suggestionEdit(reproContext, finding);
   if (!fix) return undefined;
-  if (proof?.passes === 'on the base' && finding.repro && !(await passesNow(lab, finding.repro, proof, [fix])))
+  if (proof?.passes === 'on the base' && finding.repro && !(await passesNow(reproContext, finding.repro, proof, [fix])))
     return false;
-  const { verdict, flags } = await verifyWith(lab, fix);
+  const { verdict, flags } = await verifyWith(reproContext, fix);
   if (verdict === 'unverified') return undefined;
   // Skipping a test is a way to make the checks pass, too.
   const like = (all: Flag[], { kind, path }: Flag) =>
     all.filter((other) => other.kind === kind && other.path === path).length;
-  if (verdict === 'failed' || flags.some((flag) => like(flags, flag) > like(lab.flags, flag))) return false;
+  if (verdict === 'failed' || flags.some((flag) => like(flags, flag) > like(reproContext.flags, flag))) return false;
   if (proof) return true;
-  const removal = finding.suggestion && (await suggestionEdit(lab, { ...finding, suggestion: '' }));
-  return removal && (await verifyWith(lab, removal)).verdict === 'failed' ? true : undefined;
+  const removal = finding.suggestion && (await suggestionEdit(reproContext, { ...finding, suggestion: '' }));
+  return removal && (await verifyWith(reproContext, removal)).verdict === 'failed' ? true : undefined;
 }
 
-async function verifyWith({ repository, verifier, head }: Laboratory, edit: TreeEdit) {
+async function verifyWith({ repository, verifier, head }: ReproContext, edit: TreeEdit) {
   const commit = await repository.scratchCommit(await repository.editTree(head, [edit]), head);
   return verifier.verify({ head: commit, failFast: true });
 }

@@ -23,27 +23,27 @@ const SPECIAL = [
   '3fff::/20',
 ];
 
-const familyOf = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
+const ipFamily = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
 
-function rangesOf(ranges: string[]): BlockList {
+function toBlockList(ranges: string[]): BlockList {
   const list = new BlockList();
   for (const range of ranges) {
     const [address = '', bits] = range.split('/');
-    if (bits) list.addSubnet(address, Number(bits), familyOf(address));
-    else list.addAddress(address, familyOf(address));
+    if (bits) list.addSubnet(address, Number(bits), ipFamily(address));
+    else list.addAddress(address, ipFamily(address));
   }
   return list;
 }
 
-const special = rangesOf(SPECIAL);
+const special = toBlockList(SPECIAL);
 /** All that is routed on the internet. It leaves out the forms that wrap an IPv4 address. */
-const globalUnicast = rangesOf(['2000::/3']);
+const globalUnicast = toBlockList(['2000::/3']);
 
 /** Whether there are addresses, and each is on the public internet and is none of this machine's `own`. */
 export function allPublic(addresses: string[], own: string[]): boolean {
-  const local = rangesOf(own);
+  const local = toBlockList(own);
   const isPublic = (address: string) => {
-    const family = familyOf(address);
+    const family = ipFamily(address);
     if (!isIP(address) || (family === 'ipv6' && !globalUnicast.check(address, family))) return false;
     return !special.check(address, family) && !local.check(address, family);
   };

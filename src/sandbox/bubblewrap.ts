@@ -8,10 +8,10 @@ import type { Confinement, Prepared } from './confinement.ts';
 import { proxyEnvironment, trustEnvironment } from './environment.ts';
 import type { Overlay } from './layers.ts';
 import type { Limits } from './limits.ts';
-import { INSIDE, mountsOf, PROXY_SOCKET, TRUST_BUNDLE, USER } from './mounts.ts';
+import { INSIDE, mountArguments, PROXY_SOCKET, TRUST_BUNDLE, USER } from './mounts.ts';
 import type { NetworkGrant } from './sandbox.ts';
 import { FIRST_INPUT_FD, LEADER_FD, STARTED_FD } from './supervise.ts';
-import type { View } from './view.ts';
+import type { HostView } from './view.ts';
 
 export interface Programs {
   bash: string;
@@ -49,7 +49,7 @@ exec ${STARTED_FD}>&- 2>/dev/null
 (exec -a bash "$BASH" -c "$1" 2>&1)
 exit`;
 
-export async function bubblewrap(programs: Programs, view: View, limits: Limits): Promise<Confinement> {
+export async function bubblewrap(programs: Programs, view: HostView, limits: Limits): Promise<Confinement> {
   const bwrap = (args: string[]) => promisify(execFile)(programs.bwrap, args, { env: {} });
   // One that cannot even print its help fails the trial command too, which explains more.
   const { stdout: help } = await bwrap(['--help']).catch(() => ({ stdout: '' }));
@@ -71,7 +71,7 @@ export async function bubblewrap(programs: Programs, view: View, limits: Limits)
     const { network } = command;
     const inputs = [''];
     const input = (text: string) => String(FIRST_INPUT_FD + inputs.push(text) - 1);
-    const mounts = mountsOf(command, view, homedir(), input);
+    const mounts = mountArguments(command, view, homedir(), input);
     const proxy = network && (await openSocketProxy(network));
     const env = {
       USER: USER.name,

@@ -5,7 +5,7 @@ import { lstat, mkdir, readdir, realpath, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { isWithin } from './paths.ts';
-import type { Layer, Place } from './sandbox.ts';
+import type { Layer, SandboxFolders } from './sandbox.ts';
 
 export interface Overlay extends Layer {
   /** Takes the writes. */
@@ -19,13 +19,13 @@ const COPY_FLAGS = process.platform === 'linux' ? ['-a', '--reflink=auto'] : ['-
  * Copies the layers that cannot be overlays, once each, and returns those that are. No command may be running in the
  * place. A layer is left out while a file or link stands in its way, since a link could lead anywhere on the host.
  */
-export async function applyLayers(place: Place, canOverlay: (overlay: Overlay) => Promise<boolean>) {
+export async function applyLayers(folders: SandboxFolders, canOverlay: (overlay: Overlay) => Promise<boolean>) {
   const overlays: Overlay[] = [];
-  for (const layer of place.layers) {
-    const at = resolve(place.dir, layer.at);
-    const root = [place.dir, place.home].find((folder) => isWithin(at, folder));
+  for (const layer of folders.layers) {
+    const at = resolve(folders.dir, layer.at);
+    const root = [folders.dir, folders.home].find((folder) => isWithin(at, folder));
     if (!root) throw new Error(`The layer at ${at} is outside its place's checkout and home.`);
-    const record = join(place.state, 'layers', createHash('sha256').update(`${layer.source}\0${at}`).digest('hex'));
+    const record = join(folders.state, 'layers', createHash('sha256').update(`${layer.source}\0${at}`).digest('hex'));
     if (existsSync(join(record, 'copied'))) continue;
 
     // What lands under an overlay would be covered by it, so it goes among that overlay's writes.
@@ -38,7 +38,7 @@ export async function applyLayers(place: Place, canOverlay: (overlay: Overlay) =
 
     const isOverlay =
       existsSync(join(record, 'overlaid')) ||
-      (!outer && at !== place.dir && (await isFolder(source)) && (await isVacant(at)) && (await canOverlay(overlay)));
+      (!outer && at !== folders.dir && (await isFolder(source)) && (await isVacant(at)) && (await canOverlay(overlay)));
     if (!isOverlay) await merge(source, target);
     else if (await makeFolders(root, at)) overlays.push(overlay);
     await writeFile(join(record, isOverlay ? 'overlaid' : 'copied'), '');
@@ -46,11 +46,11 @@ export async function applyLayers(place: Place, canOverlay: (overlay: Overlay) =
   return overlays;
 }
 
-const statOf = (path: string) => lstat(path).catch(() => undefined);
-const isFolder = async (path: string) => (await statOf(path))?.isDirectory() === true;
+const tryLstat = (path: string) => lstat(path).catch(() => undefined);
+const isFolder = async (path: string) => (await tryLstat(path))?.isDirectory() === true;
 
 async function isVacant(path: string): Promise<boolean> {
-  const stats = await statOf(path);
+  const stats = await tryLstat(path);
   return !stats || (stats.isDirectory() && (await readdir(path)).length === 0);
 }
 
@@ -58,13 +58,13 @@ async function isVacant(path: string): Promise<boolean> {
 async function makeFolders(root: string, path: string): Promise<boolean> {
   if (isWithin(root, path)) return true;
   if (!(await makeFolders(root, dirname(path)))) return false;
-  if (!(await statOf(path))) await mkdir(path);
+  if (!(await tryLstat(path))) await mkdir(path);
   return isFolder(path);
 }
 
 /** Adds what `target` lacks, and never writes through anything that is there. */
 async function merge(source: string, target: string): Promise<void> {
-  if (!(await statOf(target))) {
+  if (!(await tryLstat(target))) {
     await promisify(execFile)('cp', [...COPY_FLAGS, source, target]);
   } else if ((await isFolder(source)) && (await isFolder(target))) {
     for (const name of await readdir(source)) await merge(join(source, name), join(target, name));

@@ -14,7 +14,7 @@ import {
 import { diskShare, findHog, type Limits, MEBIBYTE } from './limits.ts';
 import { Crowded, MachineFault, type Resource } from './machine-fault.ts';
 import { fullTable, type Refusals, refusalCounter } from './pressure.ts';
-import type { Command, CommandResult, Place } from './sandbox.ts';
+import type { Command, CommandResult, SandboxFolders } from './sandbox.ts';
 import type { Oversight } from './supervise.ts';
 import { readUsage } from './usage.ts';
 
@@ -27,7 +27,7 @@ type Limited = NonNullable<CommandResult['exceeded']>;
 
 /** A command, from its start until its result is settled. */
 interface Metered {
-  place: Place;
+  folders: SandboxFolders;
   since: number;
   roomAtStart: Room;
   refusalsAtStart: Refusals;
@@ -59,11 +59,11 @@ export class Meter {
   }
 
   /** Throws a `MachineFault` instead of a result that a shortage may have decided. */
-  async watch({ place, alone }: Pick<Command, 'place' | 'alone'>, run: (oversight: Oversight) => Promise<Result>) {
+  async watch({ folders, alone }: Pick<Command, 'folders' | 'alone'>, run: (oversight: Oversight) => Promise<Result>) {
     const command: Metered = {
-      place,
+      folders,
       since: Date.now(),
-      roomAtStart: roomIn(place.dir),
+      roomAtStart: roomIn(folders.dir),
       refusalsAtStart: this.#refusals(),
       kill: new AbortController(),
     };
@@ -97,7 +97,7 @@ export class Meter {
 
     const [first] = this.#commands;
     if (!first) return;
-    const room = roomIn(first.place.dir);
+    const room = roomIn(first.folders.dir);
     const shortage = isFull(room) ? 'disk' : fullTable();
     for (const command of this.#commands) command.shortage ??= shortage;
     const share = diskShare(this.#limits, room.total);
@@ -141,7 +141,7 @@ export class Meter {
   }
 
   async #settle(command: Metered, result: Result): Promise<Result> {
-    const room = roomIn(command.place.dir);
+    const room = roomIn(command.folders.dir);
     const share = diskShare(this.#limits, room.total);
     const shortage = await this.#shortage(command, result, room);
     if (shortage === 'disk' || command.ended?.resource === 'disk') {
@@ -170,7 +170,7 @@ export class Meter {
     if (command.shortage === 'disk' || isFull(room)) return 'disk';
     if (exitCode === 0) return undefined;
     if (saysOutOfDisk(output) && (isLow(command.roomAtStart) || isLow(room))) return 'disk';
-    if (await refusesWrites(command.place.state)) return 'disk';
+    if (await refusesWrites(command.folders.state)) return 'disk';
     const now = this.#refusals();
     const refused = (['memory', 'processes'] as const).find((kind) => now[kind] > command.refusalsAtStart[kind]);
     return refused ?? command.shortage ?? fullTable();
@@ -182,6 +182,6 @@ function end(command: Metered, resource: Limited, atFault: boolean): void {
   command.kill.abort();
 }
 
-function foldersUsedBy({ place, since }: Metered): Promise<Contents> {
-  return contentsIn([place.dir, place.home, place.state], since);
+function foldersUsedBy({ folders, since }: Metered): Promise<Contents> {
+  return contentsIn([folders.dir, folders.home, folders.state], since);
 }

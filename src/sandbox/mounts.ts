@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Prepared } from './confinement.ts';
 import { isWithin } from './paths.ts';
-import { exposed, type View } from './view.ts';
+import { exposed, type HostView } from './view.ts';
 
 const ROOT = '/sandbox';
 export const INSIDE = { dir: `${ROOT}/repo`, home: `${ROOT}/home` };
@@ -23,14 +23,19 @@ const FILES = {
  * Bubblewrap's arguments for a file system that starts empty. Later mounts cover earlier ones, so the order matters.
  * `input` turns text into the number of a descriptor from which bubblewrap can read it.
  */
-export function mountsOf(command: Prepared, view: View, hostHome: string, input: (text: string) => string): string[] {
-  const { place, readOnly } = command;
+export function mountArguments(
+  command: Prepared,
+  view: HostView,
+  hostHome: string,
+  input: (text: string) => string,
+): string[] {
+  const { folders, readOnly } = command;
   const inside = (path: string) =>
-    isWithin(path, place.dir)
-      ? join(INSIDE.dir, relative(place.dir, path))
-      : join(INSIDE.home, relative(place.home, path));
+    isWithin(path, folders.dir)
+      ? join(INSIDE.dir, relative(folders.dir, path))
+      : join(INSIDE.home, relative(folders.home, path));
   const covered = exposed(view);
-  const pointer = join(place.dir, '.git');
+  const pointer = join(folders.dir, '.git');
   const versions = join(hostHome, '.tool-versions');
   return [
     // Root needs no capability to write the kernel's settings under /proc.
@@ -43,14 +48,14 @@ export function mountsOf(command: Prepared, view: View, hostHome: string, input:
       // Maven refuses an empty file.
       isFolder ? ['--tmpfs', path] : ['--ro-bind-data', input(path.endsWith('.xml') ? '<settings/>' : ''), path],
     ),
-    ...place.readable.map((path) => ['--ro-bind', path, path]),
+    ...folders.readable.map((path) => ['--ro-bind', path, path]),
     // asdf and mise look for the host's default versions above the working directory.
     existsSync(versions) ? ['--ro-bind', versions, `${ROOT}/.tool-versions`] : [],
-    [readOnly ? '--ro-bind' : '--bind', place.dir, INSIDE.dir, '--bind', place.home, INSIDE.home],
+    [readOnly ? '--ro-bind' : '--bind', folders.dir, INSIDE.dir, '--bind', folders.home, INSIDE.home],
     lstatSync(pointer, { throwIfNoEntry: false })?.isFile() ? ['--ro-bind', pointer, inside(pointer)] : [],
     ...command.overlays.map(({ source, upper, work, at }) =>
       // Test runners write among their packages, so a read-only command may too, but its writes are dropped.
-      readOnly && isWithin(at, place.dir)
+      readOnly && isWithin(at, folders.dir)
         ? ['--overlay-src', source, '--overlay-src', upper, '--tmp-overlay', inside(at)]
         : ['--overlay-src', source, '--overlay', upper, work, inside(at)],
     ),

@@ -1,20 +1,21 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { PACKAGE_ROOT } from '../config/package.ts';
 import { UserError } from '../config/user-error.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { isFull, roomIn } from './disk.ts';
 import { baseEnvironment } from './environment.ts';
+import { createSandboxFolders } from './folders.ts';
 import { defaultLimits, type Limits } from './limits.ts';
 import { MachineFault } from './machine-fault.ts';
-import { makePlace } from './place.ts';
-import { confinementRemedy, installRemedy, PLATFORM_REMEDY, thisMachine } from './remedy.ts';
+import { confinementRemedy, installRemedy, PLATFORM_REMEDY, readKernelFacts } from './remedy.ts';
 import { Runner } from './runner.ts';
 import type { Sandbox } from './sandbox.ts';
 import { LaunchFailure } from './supervise.ts';
 import { findProgram, findToolchains } from './toolchains.ts';
 import { unconfined } from './unconfined.ts';
-import { viewOf } from './view.ts';
+import { createHostView } from './view.ts';
 
 interface SandboxOptions {
   /** The operator's `SANDBOX=off`. */
@@ -24,12 +25,11 @@ interface SandboxOptions {
   limits?: Partial<Limits>;
 }
 
-const OWN_FOLDER = resolve(import.meta.dirname, '../..');
 const PROBE_TIMEOUT_MS = 60_000;
 
 /** Throws a `UserError` with the remedy if commands cannot be confined on this machine. */
 export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const hidden = [OWN_FOLDER, ...(options.hidden ?? [])].map((path) => resolve(path));
+  const hidden = [PACKAGE_ROOT, ...(options.hidden ?? [])].map((path) => resolve(path));
   const limits = { ...defaultLimits(), ...options.limits };
   const toolchains = findToolchains(process.env, homedir(), hidden);
   const env = { ...baseEnvironment(process.env), ...toolchains.env };
@@ -37,7 +37,7 @@ export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox
   const bash = find('bash') ?? '/bin/bash';
   if (options.off) return new Runner(unconfined(bash), { ...env, SHELL: bash }, limits);
 
-  const view = viewOf(toolchains, hidden);
+  const view = createHostView(toolchains, hidden);
   if (process.platform === 'darwin') {
     const { seatbelt } = await import('./seatbelt.ts');
     return probed(new Runner(seatbelt(bash, view), { ...env, SHELL: bash }, limits), () => PLATFORM_REMEDY);
@@ -51,14 +51,14 @@ export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox
     throw new UserError(`The sandbox needs ${missing.join(' and ')}, not found on PATH.`, installRemedy(missing));
   }
   const runner = new Runner(await bubblewrap({ bash, bwrap, socat }, view, limits), { ...env, SHELL: bash }, limits);
-  return probed(runner, () => confinementRemedy(thisMachine(), bwrap));
+  return probed(runner, () => confinementRemedy(readKernelFacts(), bwrap));
 }
 
 async function probed(sandbox: Sandbox, remedy: () => string): Promise<Sandbox> {
   const root = await realpath(await mkdtemp(join(tmpdir(), 'patchproof-probe-')));
   try {
-    const place = makePlace(root, []);
-    const { exitCode, output } = await sandbox.run({ place, script: ': >probe', timeoutMs: PROBE_TIMEOUT_MS });
+    const folders = createSandboxFolders(root, []);
+    const { exitCode, output } = await sandbox.run({ folders, script: ': >probe', timeoutMs: PROBE_TIMEOUT_MS });
     if (exitCode !== 0) throw new LaunchFailure(output.trim() || 'a trial command did not finish');
     return sandbox;
   } catch (error) {

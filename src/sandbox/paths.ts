@@ -20,7 +20,7 @@ export function orNothing<T>(look: () => T): T | undefined {
   }
 }
 
-export function realPathOf(path: string): string | undefined {
+export function tryRealPath(path: string): string | undefined {
   return orNothing(() => realpathSync.native(path));
 }
 

@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { createHttpProxyServer } from '@anthropic-ai/sandbox-runtime/dist/sandbox/http-proxy.js';
 import { canonicalizeHost, resolveParentProxy } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
 import { proxyEnvironment, trustEnvironment, type Variables } from './environment.ts';
-import { Gate } from './gate.ts';
+import { HostFilter } from './host-filter.ts';
 import { Relay } from './relay.ts';
 import type { CommandResult, NetworkGrant } from './sandbox.ts';
 import { portNumber } from './upstream.ts';
@@ -29,7 +29,7 @@ export interface CommandProxy {
 
 /** One command's only way out. It goes through the host's own proxy, if there is one. */
 export async function openProxy(grant: NetworkGrant, address: ListenOptions, token?: string): Promise<CommandProxy> {
-  const gate = new Gate(grant, (host) => lookup(host, { all: true }));
+  const gate = new HostFilter(grant, (host) => lookup(host, { all: true }));
   const relay = new Relay(grant.credentials ?? [], (port) => gate.lookupFor(port));
   const plain = createHttpProxyServer({
     filter: (port, host) => gate.admits(host, port),
@@ -72,7 +72,7 @@ export async function openPortProxy(
 }
 
 /** Gives the relay what is admitted to an origin with a credential. `plain` serves or refuses everything else. */
-function withRelay(plain: Server, relay: Relay, gate: Gate, token?: string): Server {
+function withRelay(plain: Server, relay: Relay, gate: HostFilter, token?: string): Server {
   const login = token && `Basic ${btoa(`${PROXY_USER}:${token}`)}`;
   async function relayedOrigin({ headers }: IncomingMessage, url: URL | null): Promise<URL | undefined> {
     if (!url || (login && headers['proxy-authorization'] !== login)) return undefined;

@@ -3,13 +3,13 @@ import { existsSync, readFileSync } from 'node:fs';
 const LAST_RESORT = 'To run commands unconfined instead, set SANDBOX=off; the evidence will say so.';
 
 /** What decides whether this machine lets bubblewrap work. */
-export interface Machine {
+export interface KernelFacts {
   inContainer: boolean;
   /** The value of a kernel setting such as `user.max_user_namespaces`, if it exists. */
   sysctl(name: string): string | undefined;
 }
 
-export function thisMachine(): Machine {
+export function readKernelFacts(): KernelFacts {
   return {
     inContainer: ['/.dockerenv', '/run/.containerenv'].some((mark) => existsSync(mark)),
     sysctl(name) {
@@ -26,7 +26,7 @@ export function installRemedy(packages: string[]): string {
 export const PLATFORM_REMEDY = `Run Patchproof on Linux; on Windows, use WSL 2 or the container image. ${LAST_RESORT}`;
 
 /** What to change on a machine where bubblewrap is installed but fails. */
-export function confinementRemedy(machine: Machine, bwrap: string): string {
+export function confinementRemedy(machine: KernelFacts, bwrap: string): string {
   const steps: string[] = [];
   const enable = (setting: string) =>
     `Allow user namespaces: echo ${setting} | sudo tee -a /etc/sysctl.d/60-userns.conf && sudo sysctl --system`;

@@ -8,7 +8,7 @@ import { applyLayers } from './layers.ts';
 import type { Limits } from './limits.ts';
 import { machineFault } from './machine-fault.ts';
 import { Meter } from './meter.ts';
-import type { Command, CommandResult, Place, Sandbox } from './sandbox.ts';
+import type { Command, CommandResult, Sandbox, SandboxFolders } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 
 /** Linux allows one argument 128 KiB. */
@@ -35,8 +35,8 @@ export class Runner implements Sandbox {
     this.#meter = new Meter(limits);
   }
 
-  inside(place: Place): { dir: string; home: string } {
-    return this.#confinement.inside(place);
+  inside(folders: SandboxFolders): { dir: string; home: string } {
+    return this.#confinement.inside(folders);
   }
 
   async run(command: Command): Promise<CommandResult> {
@@ -44,14 +44,14 @@ export class Runner implements Sandbox {
     signal.throwIfAborted();
     // One command at a time in a place: an overlay cannot be mounted twice, and a running command could swap a folder
     // for a link while the next one's mounts are being made.
-    const excludes = ({ place, alone }: Command) => place.state === command.place.state || alone || command.alone;
+    const excludes = ({ folders, alone }: Command) => folders.state === command.folders.state || alone || command.alone;
     const earlier = [...this.#running].flatMap(([run, other]) => (excludes(other) ? [run] : []));
     const result = settledOrAborted(earlier, signal).then(() => this.#run({ ...command, signal }));
     this.#running.set(result, command);
     try {
       return await result;
     } catch (error) {
-      throw machineFault(error, command.place.dir) ?? error;
+      throw machineFault(error, command.folders.dir) ?? error;
     } finally {
       this.#running.delete(result);
     }
@@ -64,16 +64,16 @@ export class Runner implements Sandbox {
 
   async #run(command: Command): Promise<CommandResult> {
     command.signal?.throwIfAborted();
-    const { place } = command;
-    const env = { ...this.#env, HOME: this.inside(place).home, ...place.env, ...command.env };
+    const { folders } = command;
+    const env = { ...this.#env, HOME: this.inside(folders).home, ...folders.env, ...command.env };
     checkVariables(env);
-    const tmp = join(place.state, 'tmp');
+    const tmp = join(folders.state, 'tmp');
     await mkdir(tmp, { recursive: true });
-    const overlays = await applyLayers(place, this.#confinement.canOverlay);
+    const overlays = await applyLayers(folders, this.#confinement.canOverlay);
 
     const fitsArgument = Buffer.byteLength(command.script) < LONGEST_ARGUMENT_BYTES && !command.script.includes('\0');
     const file = fitsArgument ? undefined : `.script-${randomUUID()}`;
-    if (file) await writeFile(join(place.home, file), command.script, { flag: 'wx' });
+    if (file) await writeFile(join(folders.home, file), command.script, { flag: 'wx' });
     const script = file ? `eval "$(<"$HOME/${file}")"` : command.script;
 
     const { launch, proxy } = await this.#confinement.launch({ ...command, script, env, overlays, tmp });
@@ -86,7 +86,7 @@ export class Runner implements Sandbox {
       proxy?.close();
       throw error;
     } finally {
-      if (file) await rm(join(place.home, file), { recursive: true, force: true });
+      if (file) await rm(join(folders.home, file), { recursive: true, force: true });
     }
   }
 }

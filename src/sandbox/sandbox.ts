@@ -1,5 +1,5 @@
 /** Where a command runs. Paths are the host's; `Sandbox.inside` says what the command sees. */
-export interface Place {
+export interface SandboxFolders {
   /** The checkout: the working directory, writable unless the command says otherwise. */
   dir: string;
   /** A private, writable HOME that lasts as long as the place. */
@@ -48,7 +48,7 @@ export interface Credential {
 }
 
 export interface Command {
-  place: Place;
+  folders: SandboxFolders;
   /** Run by `bash -c`, with standard input closed and no terminal. */
   script: string;
   timeoutMs: number;
@@ -83,7 +83,7 @@ export interface Sandbox {
   /** Whether commands see every place at the same paths. Only then can one place use what was installed in another. */
   readonly fixedPaths: boolean;
   /** The paths at which commands see a place. */
-  inside(place: Place): { dir: string; home: string };
+  inside(folders: SandboxFolders): { dir: string; home: string };
   /** A failing command is a result. This rejects if the command could not be confined, was aborted, or met a `MachineFault`. */
   run(command: Command): Promise<CommandResult>;
   close(): Promise<void>;

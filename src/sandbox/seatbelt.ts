@@ -3,7 +3,7 @@ import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/
 import type { Confinement } from './confinement.ts';
 import { openPortProxy } from './proxy.ts';
 import { groupLaunch, unconfined } from './unconfined.ts';
-import { exposed, type View } from './view.ts';
+import { exposed, type HostView } from './view.ts';
 
 const SYSTEM = [
   ['/System', '/Library/Developer', '/Library/Java', '/Library/Frameworks', '/Applications/Xcode.app', '/dev'],
@@ -12,31 +12,31 @@ const SYSTEM = [
 const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/fd'];
 
 /** macOS, through the sandbox runtime's own profile. It has no mounts, so paths are the host's. */
-export function seatbelt(bash: string, view: View): Confinement {
+export function seatbelt(bash: string, view: HostView): Confinement {
   return {
     ...unconfined(bash),
     confined: true,
     async launch(command) {
-      const { place, network, tmp } = command;
+      const { folders, network, tmp } = command;
       const proxy = network && (await openPortProxy(network, command.env.JAVA_TOOL_OPTIONS));
-      const readable = [...place.readable, ...(proxy?.trustBundle ? [proxy.trustBundle] : [])];
+      const readable = [...folders.readable, ...(proxy?.trustBundle ? [proxy.trustBundle] : [])];
       const script = wrapCommandWithSandboxMacOS({
         // The profile's wrapper points TMPDIR at a folder that all commands would share.
         command: `export TMPDIR="$PLACE_TMPDIR"; unset PLACE_TMPDIR; ${command.script}`,
         binShell: bash,
         needsNetworkRestriction: true,
         allowLocalBinding: true,
-        allowUnixSockets: [place.dir, place.home, tmp],
+        allowUnixSockets: [folders.dir, folders.home, tmp],
         readConfig: {
           denyOnly: ['/'],
           literalDenyOnly: exposed(view).map(({ path }) => path),
-          literalAllowWithinDeny: [...SYSTEM, ...view.shown, ...readable, place.dir, place.home, tmp],
+          literalAllowWithinDeny: [...SYSTEM, ...view.shown, ...readable, folders.dir, folders.home, tmp],
         },
         writeConfig: {
           allowOnly: DEVICES,
-          literalAllowOnly: [...(command.readOnly ? [] : [place.dir]), place.home, tmp],
+          literalAllowOnly: [...(command.readOnly ? [] : [folders.dir]), folders.home, tmp],
           denyWithinAllow: [],
-          literalDenyWithinAllow: [join(place.dir, '.git')],
+          literalDenyWithinAllow: [join(folders.dir, '.git')],
         },
       });
       const env = { ...command.env, PLACE_TMPDIR: tmp, ...proxy?.env };

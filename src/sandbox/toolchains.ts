@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { CA_VARIABLES, pick, type Variables } from './environment.ts';
-import { isSystemFolder, isWithin, orNothing, outermost, realPathOf } from './paths.ts';
+import { isSystemFolder, isWithin, orNothing, outermost, tryRealPath } from './paths.ts';
 
 export interface Toolchains {
   /** PATH, and the variables that find a toolchain when HOME is another folder. */
@@ -29,17 +29,17 @@ const MANAGERS = [
 const INSTALLATION_VARIABLES = ['JAVA_HOME', 'GOROOT', 'MAVEN_HOME', 'GRADLE_HOME', 'DOTNET_ROOT', 'ASDF_DIR'];
 /** One of these beside `bin` marks an installation, as opposed to a folder that merely has a `bin`. */
 const INSTALLATION_MARKS = ['lib', 'libexec', 'pkg/tool', 'conda-meta'];
-const MOST_LINKS = 8;
+const MAX_LINKS = 8;
 
 /** Finds what the programs on the host's PATH need in order to run. Nothing under `hidden` counts as a toolchain. */
 export function findToolchains(host: NodeJS.ProcessEnv, home: string, hidden: string[]): Toolchains {
-  const realHome = realPathOf(home) ?? home;
+  const realHome = tryRealPath(home) ?? home;
   // These hold toolchains among much else, so they are never shown whole, and hiding one spares its toolchains.
-  const mixed = [realHome, join(realHome, '.local/share'), join(realHome, '.config'), realPathOf(tmpdir()) ?? '/tmp'];
+  const mixed = [realHome, join(realHome, '.local/share'), join(realHome, '.config'), tryRealPath(tmpdir()) ?? '/tmp'];
   const isMixed = (real: string) => [...mixed, '/opt', '/var', '/etc', '/run'].some((path) => isWithin(path, real));
-  const secret = hidden.flatMap((path) => realPathOf(path) ?? []).filter((path) => !isMixed(path));
+  const secret = hidden.flatMap((path) => tryRealPath(path) ?? []).filter((path) => !isMixed(path));
   const isUsable = (path: string) => {
-    const real = isAbsolute(path) ? realPathOf(path) : undefined;
+    const real = isAbsolute(path) ? tryRealPath(path) : undefined;
     if (real === undefined || isMixed(real)) return false;
     return !secret.some((folder) => isWithin(real, folder) && !isSystemFolder(folder));
   };
@@ -73,7 +73,7 @@ export function findToolchains(host: NodeJS.ProcessEnv, home: string, hidden: st
   }
 
   const authorities = CA_VARIABLES.flatMap((name) => host[name]?.split(':') ?? []).filter(isAbsolute);
-  const withReal = (paths: string[]) => paths.flatMap((path) => [resolve(path), realPathOf(path) ?? []].flat());
+  const withReal = (paths: string[]) => paths.flatMap((path) => [resolve(path), tryRealPath(path) ?? []].flat());
   const needed = [...installations, ...folders, ...programs, ...libraries, ...authorities.filter(existsSync)];
   return {
     env: {
@@ -91,11 +91,11 @@ function linkTargets(dir: string): string[] {
   const targets: string[] = [];
   for (const entry of orNothing(() => readdirSync(dir, { withFileTypes: true })) ?? []) {
     let path = join(dir, entry.name);
-    if (!entry.isSymbolicLink() || isWithin(realPathOf(path) ?? '/usr', '/usr')) continue;
-    for (let step = 0; step < MOST_LINKS; step++) {
+    if (!entry.isSymbolicLink() || isWithin(tryRealPath(path) ?? '/usr', '/usr')) continue;
+    for (let step = 0; step < MAX_LINKS; step++) {
       const target = orNothing(() => readlinkSync(path));
       if (target === undefined) break;
-      path = resolve(realPathOf(dirname(path)) ?? '/', target);
+      path = resolve(tryRealPath(dirname(path)) ?? '/', target);
       targets.push(path);
     }
   }
@@ -106,6 +106,6 @@ export function findProgram(name: string, path: string | undefined): string | un
   return (path ?? '')
     .split(':')
     .filter(isAbsolute)
-    .map((dir) => realPathOf(join(dir, name)))
+    .map((dir) => tryRealPath(join(dir, name)))
     .find(Boolean);
 }

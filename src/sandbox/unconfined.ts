@@ -17,12 +17,12 @@ set +m
 wait "$job"`;
 
 /** Runs a command at its place's own paths, in a process group of its own. */
-export function groupLaunch(bash: string, { place, script, env, tmp }: Prepared): Launch {
+export function groupLaunch(bash: string, { folders, script, env, tmp }: Prepared): Launch {
   return {
     bash,
     launcher: LAUNCHER,
     args: [script],
-    cwd: place.dir,
+    cwd: folders.dir,
     env: { ...pick(process.env, ['USER', 'LOGNAME']), TMPDIR: tmp, ...env },
     inputs: [],
     metered: false,

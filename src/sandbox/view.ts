@@ -1,7 +1,7 @@
 import { existsSync, globSync, lstatSync, readFileSync, readlinkSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative } from 'node:path';
-import { isSystemFolder, isWithin, orNothing, outermost, realPathOf } from './paths.ts';
+import { isSystemFolder, isWithin, orNothing, outermost, tryRealPath } from './paths.ts';
 import type { Toolchains } from './toolchains.ts';
 
 const SYSTEM = ['/usr', '/{bin,sbin,lib,lib32,lib64,libx32}', '/nix/store', '/sys/devices/system/cpu'];
@@ -36,7 +36,7 @@ const NAMES_SETTINGS = /^(npm_config_(user|global)config|NETRC|PIP_CONFIG_FILE|P
 const NAMES_KEY = /(?<=(?:keyfile|client[-_]cert)\s*=\s*["']?)\/[^\r\n"']+/g;
 
 /** What commands see of the host, read-only and at its own path. */
-export interface View {
+export interface HostView {
   shown: string[];
   /** Top-level links such as /bin, with their targets. */
   links: [path: string, target: string][];
@@ -44,7 +44,7 @@ export interface View {
   hidden: string[];
 }
 
-export function viewOf(toolchains: Toolchains, hidden: string[]): View {
+export function createHostView(toolchains: Toolchains, hidden: string[]): HostView {
   const system = globSync(SYSTEM);
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
   const shown = outermost([...system, ...globSync(SETTINGS).filter(existsSync), ...toolchains.paths]);
@@ -57,10 +57,10 @@ export function viewOf(toolchains: Toolchains, hidden: string[]): View {
 }
 
 /** Where hidden paths would show. Asked anew for each command, since one may be created at any time. */
-export function exposed(view: View): { path: string; isFolder: boolean }[] {
-  const hidden = view.hidden.flatMap((path) => realPathOf(path) ?? []).filter((path) => !isSystemFolder(path));
+export function exposed(view: HostView): { path: string; isFolder: boolean }[] {
+  const hidden = view.hidden.flatMap((path) => tryRealPath(path) ?? []).filter((path) => !isSystemFolder(path));
   const found = view.shown.flatMap((shown) => {
-    const real = realPathOf(shown) ?? shown;
+    const real = tryRealPath(shown) ?? shown;
     return hidden.filter((path) => isWithin(path, real)).map((path) => join(shown, relative(real, path)));
   });
   return outermost(found).map((path) => ({ path, isFolder: statSync(path).isDirectory() }));

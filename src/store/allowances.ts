@@ -1,12 +1,12 @@
 import type { Database } from './database.ts';
-import { setMark } from './marks.ts';
 import { DAY_MS, inMs, now } from './schema.ts';
+import { setWatermark } from './watermarks.ts';
 
 /** Counts a run against its repository's cap for the last 24 hours. False if the cap is reached. */
 export function takeAllowance(db: Database, runId: string, repositoryId: number, perDay: number): Promise<boolean> {
   return db.transaction().execute(async (transaction) => {
     // The mark's row lock makes workers count one after the other.
-    await setMark(transaction, `allowance:${repositoryId}`, now());
+    await setWatermark(transaction, `allowance:${repositoryId}`, now());
     const taken = await transaction
       .selectFrom('allowances')
       .select('run_id')

@@ -3,7 +3,7 @@ import { type Expression, type SqlBool, sql } from 'kysely';
 import { fromKysely, type JobAttempt, type PgBoss } from 'pg-boss';
 import type { Database } from './database.ts';
 import { LeaseLost } from './lease.ts';
-import type { Claim, Entry, Queue, Wanted } from './queue.ts';
+import type { Queue, QueueClaim, QueueEntry, Wanted } from './queue.ts';
 
 const NAME = 'runs';
 const DAY_S = 24 * 60 * 60;
@@ -34,7 +34,7 @@ export class BossQueue implements Queue {
     return new BossQueue(boss, leaseSeconds);
   }
 
-  async send(transaction: Database, entries: Entry[]): Promise<void> {
+  async send(transaction: Database, entries: QueueEntry[]): Promise<void> {
     const jobs = entries.map(({ id, lane, repository_id, quick }) => ({
       id,
       singletonKey: lane,
@@ -64,7 +64,7 @@ export class BossQueue implements Queue {
     return sql`(select state = 'active' from pgboss.job where name = ${NAME} and id = runs.id::uuid)`;
   }
 
-  async take({ quick, passOver }: Wanted): Promise<Claim | undefined> {
+  async take({ quick, passOver }: Wanted): Promise<QueueClaim | undefined> {
     const priority = Number(quick);
     const wanted = { minPriority: priority, maxPriority: priority, ignoreGroups: passOver.map(String) };
     const [job] = await this.#boss.fetch(NAME, wanted);

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { Kysely, type SqliteDatabase, SqliteDialect } from 'kysely';
-import { messageOf, UserError } from '../config/user-error.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
 import { migrate, pendingMigrations } from './migrations.ts';
 import type { Tables } from './schema.ts';
 
 export type Database = Kysely<Tables>;
 
-const MOST_STATEMENTS = 300;
+const MAX_STATEMENTS = 300;
 
 /** Opens a SQLite file, or `:memory:`, and brings it up to date. */
 export async function openDatabase(file: string): Promise<Database> {
@@ -40,7 +40,7 @@ function reusingStatements(sqlite: Sqlite.Database): SqliteDatabase {
     },
     prepare(sql) {
       // Each length of a list makes another statement.
-      if (prepared.size > MOST_STATEMENTS) prepared.clear();
+      if (prepared.size > MAX_STATEMENTS) prepared.clear();
       const statement = prepared.get(sql) ?? sqlite.prepare(sql);
       prepared.set(sql, statement);
       return statement;
@@ -67,7 +67,7 @@ export async function inspectSqlite(file: string): Promise<string[] | undefined>
 function unopened(file: string, error: unknown): UserError {
   if (error instanceof UserError) return error;
   return new UserError(
-    `The database ${file} cannot be opened: ${messageOf(error)}`,
+    `The database ${file} cannot be opened: ${errorMessage(error)}`,
     'Check that DATA_DIR is writable and has space. If the file is damaged, restore a backup; it was left as it is.',
   );
 }

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from './database.ts';
 import { repositoriesInTurn } from './fairness.ts';
-import type { Claim, Queue } from './queue.ts';
+import type { Queue, QueueClaim } from './queue.ts';
 
 /** Quick runs have places of their own, so that a cancel never waits for the work that it is to stop. */
 const QUICK_PLACES = 4;
@@ -83,14 +83,14 @@ export class Dispatcher {
     this.wake();
   }
 
-  async #take(quick: boolean): Promise<Claim | undefined> {
+  async #take(quick: boolean): Promise<QueueClaim | undefined> {
     const passOver = quick ? [] : (await repositoriesInTurn(this.#db, this.#queue)).slice(1);
     const claim = await this.#queue.take({ quick, passOver });
     // Another worker may have been quicker.
     return claim ?? (passOver.length > 0 ? this.#queue.take({ quick, passOver: [] }) : undefined);
   }
 
-  async #see({ handle, onError }: Worker, claim: Claim): Promise<void> {
+  async #see({ handle, onError }: Worker, claim: QueueClaim): Promise<void> {
     try {
       await handle(claim.runId, claim.lost);
       await claim.drop({ handBack: false });

@@ -1,5 +1,5 @@
 import { statfsSync } from 'node:fs';
-import { messageOf, UserError } from '../config/user-error.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
 
 const FAILING_DISK = /^(ENOSPC|EDQUOT|SQLITE_(FULL|IOERR|BUSY|READONLY|CANTOPEN|CORRUPT|NOTADB))/;
 const LEAST_FREE_MB = 100;
@@ -12,7 +12,7 @@ export function postgresFault(error: unknown): StoreFault {
   // When every address of a host refuses, Node's error has no message of its own.
   const cause = error instanceof AggregateError ? error.errors[0] : error;
   return new StoreFault(
-    `PostgreSQL cannot be used: ${messageOf(cause)}.`,
+    `PostgreSQL cannot be used: ${errorMessage(cause)}.`,
     'Check DATABASE_URL, and that the database server is running and has disk space.',
   );
 }
@@ -28,7 +28,7 @@ function diskFault(what: string): StoreFault {
 export function storeFault(error: unknown): StoreFault | undefined {
   if (error instanceof StoreFault) return error;
   const code = error instanceof Error && 'code' in error ? String(error.code) : '';
-  return FAILING_DISK.test(code) ? diskFault(messageOf(error)) : undefined;
+  return FAILING_DISK.test(code) ? diskFault(errorMessage(error)) : undefined;
 }
 
 /** On a disk this full, git and a repository's checks fail in ways that say nothing about the change. */

@@ -135,11 +135,11 @@ export async function migrate(db: Database, dialect: Dialect): Promise<void> {
 
 /** Changes nothing. Throws if the database has a migration that this version lacks. */
 export async function pendingMigrations(db: Database): Promise<string[]> {
-  const ledger = db.withTables<{ kysely_migration: { name: string } }>();
+  const resultStore = db.withTables<{ kysely_migration: { name: string } }>();
   const exists = (await db.introspection.getTables({ withInternalKyselyTables: true })).some(
     ({ name }) => name === 'kysely_migration',
   );
-  const rows = exists ? await ledger.selectFrom('kysely_migration').select('name').execute() : [];
+  const rows = exists ? await resultStore.selectFrom('kysely_migration').select('name').execute() : [];
   const applied = rows.map(({ name }) => name);
   const unknown = applied.find((name) => !MIGRATION_NAMES.includes(name));
   if (unknown) {

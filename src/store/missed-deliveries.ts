@@ -1,5 +1,5 @@
 import type { Database } from './database.ts';
-import { readMark, setMark } from './marks.ts';
+import { readWatermark, setWatermark } from './watermarks.ts';
 
 /** A delivery that has not got through. Times are in milliseconds. */
 export interface MissedDelivery {
@@ -41,21 +41,21 @@ const iso = (ms: number) => new Date(ms).toISOString();
 export function updateBacklog<T extends Backlog>(db: Database, change: (stored: Backlog) => T): Promise<T> {
   return db.transaction().execute(async (transaction) => {
     // The mark's row lock makes other servers wait.
-    await setMark(transaction, LOCK, iso(Date.now()));
+    await setWatermark(transaction, LOCK, iso(Date.now()));
     const stored = await readBacklog(transaction);
     const changed = change(stored);
     const [before, after] = [toMarks(stored), toMarks(changed)];
     for (const name of before.keys()) {
       if (!after.has(name)) await transaction.deleteFrom('marks').where('name', '=', name).execute();
     }
-    for (const [name, at] of after) if (before.get(name) !== at) await setMark(transaction, name, iso(at));
+    for (const [name, at] of after) if (before.get(name) !== at) await setWatermark(transaction, name, iso(at));
     return changed;
   });
 }
 
 async function readBacklog(db: Database): Promise<Backlog> {
   const rows = await db.selectFrom('marks').selectAll().where('name', 'like', `${PREFIX}%`).execute();
-  const time = async (name: string) => Date.parse((await readMark(db, name)) ?? iso(0));
+  const time = async (name: string) => Date.parse((await readWatermark(db, name)) ?? iso(0));
   return {
     missed: rows.map(({ name, at }) => {
       const [, failedAt, attemptId = '', ...guid] = name.split(':');

@@ -1,7 +1,7 @@
 import type { Expression, SqlBool } from 'kysely';
 import type { Database } from './database.ts';
 
-export interface Entry {
+export interface QueueEntry {
   id: string;
   lane: string;
   repository_id: number;
@@ -9,7 +9,7 @@ export interface Entry {
 }
 
 /** A run that the queue has handed out. */
-export interface Claim {
+export interface QueueClaim {
   runId: string;
   /** Aborts once the queue may hand the run to another worker. */
   lost: AbortSignal;
@@ -30,7 +30,7 @@ export interface Wanted {
 export interface Queue {
   /** How often to look for runs that nothing in this process has announced. */
   readonly pollMs: number;
-  send(transaction: Database, entries: Entry[]): Promise<void>;
+  send(transaction: Database, entries: QueueEntry[]): Promise<void>;
   remove(transaction: Database, runId: string): Promise<void>;
   /** Puts back a run that was handed out. It stays at the front of its lane. */
   release(transaction: Database, runId: string, delayMs: number): Promise<void>;
@@ -38,5 +38,5 @@ export interface Queue {
   hasten(transaction: Database, runId: string): Promise<void>;
   /** In a query of `runs`: whether a worker has the run. One whose worker died is still `running`, but is not held. */
   held(): Expression<SqlBool>;
-  take(wanted: Wanted): Promise<Claim | undefined>;
+  take(wanted: Wanted): Promise<QueueClaim | undefined>;
 }

@@ -1,7 +1,7 @@
 import type { Database } from './database.ts';
-import { advanceMarks } from './marks.ts';
 import type { Runs } from './runs.ts';
 import { now } from './schema.ts';
+import { advanceWatermarks } from './watermarks.ts';
 
 const MARK = 'removed:';
 /** Keeps a statement under the databases' limits on parameters. */
@@ -36,7 +36,7 @@ export async function noteRemoval(db: Database, runs: Pick<Runs, 'cancel'>, remo
     .execute();
   for (const run of unfinished) if (lost.has(run.repository_id)) await runs.cancel(run.id, REASONS[cause]);
   const marks = [...lost].map((id) => [MARK + id, now()] as const);
-  while (marks.length > 0) await advanceMarks(db, new Map(marks.splice(0, MAX_MARKS_AT_ONCE)));
+  while (marks.length > 0) await advanceWatermarks(db, new Map(marks.splice(0, MAX_MARKS_AT_ONCE)));
 }
 
 /** When the App last lost each repository that it has ever lost. */

@@ -7,7 +7,7 @@ import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import type { Queue } from './queue.ts';
 import { noteRemoval, type Removal } from './removals.ts';
-import { type Ending, inMs, now, type Tables, type WaitingFor } from './schema.ts';
+import { inMs, now, type RunStatus, type Tables, type WaitingFor } from './schema.ts';
 import { notePublic } from './visibility.ts';
 
 export interface Run {
@@ -26,8 +26,8 @@ export interface HeldRun extends Run {
   lease: Lease;
 }
 
-export interface Outcome {
-  ending: Ending;
+export interface RunOutcome {
+  ending: RunStatus;
   reason: string;
   verdict?: string;
   /** The pull request that the run opened, pushed to or reviewed. */
@@ -145,7 +145,7 @@ export class Runs {
     });
   }
 
-  async end(id: string, { ending, reason, verdict, pull }: Outcome, lease?: Lease): Promise<void> {
+  async end(id: string, { ending, reason, verdict, pull }: RunOutcome, lease?: Lease): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
       await lease?.update(transaction, {});
       await transaction

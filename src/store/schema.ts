@@ -1,6 +1,6 @@
 import type { Generated } from 'kysely';
 
-export type Ending =
+export type RunStatus =
   | 'done'
   | 'partial'
   | 'parked'
@@ -29,7 +29,7 @@ export interface Tables {
     verdict: string | null;
     /** The pull request that the run opened, pushed to or reviewed. */
     pull: number | null;
-    state: 'queued' | 'running' | Ending;
+    state: 'queued' | 'running' | RunStatus;
     reason: string | null;
     /** 1 for a run that needs no model and runs no command. */
     quick: Generated<number>;

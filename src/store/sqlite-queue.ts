@@ -1,6 +1,6 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
 import type { Database } from './database.ts';
-import type { Claim, Entry, Queue, Wanted } from './queue.ts';
+import type { Queue, QueueClaim, QueueEntry, Wanted } from './queue.ts';
 import { inMs, now } from './schema.ts';
 
 /** One server has the database to itself, so what is handed out is known in memory, and a crash frees it. */
@@ -13,7 +13,7 @@ export class SqliteQueue implements Queue {
     this.#db = db;
   }
 
-  async send(transaction: Database, entries: Entry[]): Promise<void> {
+  async send(transaction: Database, entries: QueueEntry[]): Promise<void> {
     const rows = entries.map(({ id, lane, quick }) => ({ run_id: id, lane, quick, due_at: now() }));
     await transaction.insertInto('queue').values(rows).execute();
   }
@@ -38,7 +38,7 @@ export class SqliteQueue implements Queue {
     return sql`runs.id in (${sql.join([...this.#taken])})`;
   }
 
-  async take({ quick, passOver }: Wanted): Promise<Claim | undefined> {
+  async take({ quick, passOver }: Wanted): Promise<QueueClaim | undefined> {
     const next = await this.#db
       .selectFrom('queue')
       .innerJoin('runs', 'runs.id', 'queue.run_id')

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { StoreSettings } from '../config/environment.ts';
+import type { StoreSettings } from '../config/settings.ts';
 import { type Database, inspectSqlite, openDatabase } from './database.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { Memories } from './memories.ts';

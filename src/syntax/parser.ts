@@ -29,7 +29,7 @@ export interface Match {
   conditions: { capture: string; pattern: RegExp }[];
 }
 
-export interface Tree {
+export interface SyntaxTree {
   root: Node;
   /** The outermost places where the text departs from the grammar. */
   errors: Node[];
@@ -74,7 +74,7 @@ export const fitsParser = (text: string): boolean =>
   text.length <= MAX_TOKENS || countTokens(text, MAX_TOKENS) <= MAX_TOKENS;
 
 /** Parses a text and runs a query on it. Nothing if it is past the limits of size, depth or time. */
-export function parse(grammar: Grammar, text: string, querySource = ''): Tree | undefined {
+export function parse(grammar: Grammar, text: string, querySource = ''): SyntaxTree | undefined {
   const language = languages.get(grammar);
   if (!language) throw new Error(`The ${grammar} grammar is not loaded. Await loadGrammars first.`);
   if (!fitsParser(text)) return undefined;

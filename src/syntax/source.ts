@@ -1,4 +1,4 @@
-import { type Match, type Node, parse, type Tree, walk } from './parser.ts';
+import { type Match, type Node, parse, type SyntaxTree, walk } from './parser.ts';
 import type { Capture, Syntax } from './syntax.ts';
 import type { Span, Token } from './tokens.ts';
 
@@ -34,8 +34,8 @@ export class Source {
 
   /** Nothing if the text is past the parser's limits. */
   static parse(syntax: Syntax, path: string, text: string): Source | undefined {
-    const damage = ({ errors }: Tree) => errors.reduce((sum, { start, end }) => sum + end - start + 1, 0);
-    let best: Tree | undefined;
+    const damage = ({ errors }: SyntaxTree) => errors.reduce((sum, { start, end }) => sum + end - start + 1, 0);
+    let best: SyntaxTree | undefined;
     for (const grammar of syntax.files.find(({ pattern }) => pattern.test(path))?.grammars ?? []) {
       const tree = parse(grammar, text, syntax.query);
       if (tree && (!best || damage(tree) < damage(best))) best = tree;
@@ -44,7 +44,7 @@ export class Source {
     return best && new Source(syntax, text, best);
   }
 
-  private constructor(syntax: Syntax, text: string, { root, errors, matches }: Tree) {
+  private constructor(syntax: Syntax, text: string, { root, errors, matches }: SyntaxTree) {
     this.syntax = syntax;
     this.text = text;
     this.root = root;

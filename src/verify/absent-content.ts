@@ -1,28 +1,28 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import type { ChangedFile } from '../policy/changed-file.ts';
 import type { Flag } from '../policy/flag.ts';
+import type { ChangedFile } from '../text/lines.ts';
 import { GITLINK_MODE } from '../workspace/repository.ts';
-import type { Project } from './detect/project.ts';
-import { type Findings, some } from './judge/findings.ts';
+import type { Tree } from './detect/project.ts';
+import { type Findings, listSome } from './judge/findings.ts';
 
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
 export const INERT = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
 
 /** A checkout holds neither submodules nor the files in Git LFS, so the checks say nothing about those. */
-export function judgeAbsentContent(project: Project, files: ChangedFile[]): Partial<Findings> {
+export function judgeAbsentContent(project: Tree, files: ChangedFile[]): Partial<Findings> {
   const submodules = project.withMode(GITLINK_MODE);
   const usesLfs = lfsRules(project).some(({ inLfs }) => inLfs);
   const isPointer = ({ type, before, after }: ChangedFile) => type === 'submodule' || POINTER.test(after || before);
   const moved = files.filter(isPointer).map(({ path }) => path);
   const unseen =
-    moved.length > 0 ? [`No check saw what this change does to ${some(moved)}: only a pointer is here.`] : [];
+    moved.length > 0 ? [`No check saw what this change does to ${listSome(moved)}: only a pointer is here.`] : [];
   // With nothing else changed, the checks ran on the same code twice.
   const isAll = files.every((file) => isPointer(file) || INERT.test(file.path));
   return {
     gaps: isAll ? unseen : [],
     notVerified: [
-      ...(submodules.length > 0 ? [`Submodules were not checked out: ${some(submodules)}.`] : []),
+      ...(submodules.length > 0 ? [`Submodules were not checked out: ${listSome(submodules)}.`] : []),
       ...(usesLfs ? ['Files kept in Git LFS were not fetched; the checks saw their pointers.'] : []),
       ...(isAll ? [] : unseen),
     ],
@@ -30,7 +30,7 @@ export function judgeAbsentContent(project: Project, files: ChangedFile[]): Part
 }
 
 /** Files that belong in Git LFS and were committed as they are, which is all that a git without the filter can do. */
-export function noteLfsBypassed(project: Project, files: ChangedFile[]): Flag[] {
+export function noteLfsBypassed(project: Tree, files: ChangedFile[]): Flag[] {
   const rules = lfsRules(project);
   const message = 'This file belongs in Git LFS, yet its content is committed in place of a pointer.';
   return files
@@ -42,7 +42,7 @@ export function noteLfsBypassed(project: Project, files: ChangedFile[]): Flag[] 
 }
 
 /** The lines that set or unset a filter, in the order in which they override each other. */
-function lfsRules(project: Project) {
+function lfsRules(project: Tree) {
   const files = project.paths.filter((path) => /(^|\/)\.gitattributes$/.test(path)).sort((a, b) => a.length - b.length);
   return files.flatMap((file) =>
     [...project.text(file).matchAll(/^[ \t]*([^#\s]\S*)[ \t](?:.*[ \t])?([-!]filter|filter=\S+)/gm)].map(

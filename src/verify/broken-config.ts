@@ -1,6 +1,6 @@
 import { ConfigError, isConfigPath } from '../config/repository-file.ts';
-import type { ChangedFile } from '../policy/changed-file.ts';
 import type { Flag } from '../policy/flag.ts';
+import type { ChangedFile } from '../text/lines.ts';
 import { tryConfig } from '../workspace/read-config.ts';
 import type { Repository } from '../workspace/repository.ts';
 

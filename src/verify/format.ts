@@ -1,8 +1,8 @@
+import { quote } from '../text/quote.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { parseHunks } from '../workspace/patch.ts';
 import type { Repository, TreeEntry } from '../workspace/repository.ts';
-import type { Recipe } from './detect/recipe.ts';
-import { quote } from './detect/shell.ts';
+import type { Environment } from './detect/recipe.ts';
 import { alignable, partlyFormatted, splitLines, toPieces } from './format-ranges.ts';
 import type { Session } from './session.ts';
 
@@ -26,21 +26,21 @@ type Format = (files: TreeEntry[]) => Promise<{ passed: boolean; oids: Map<strin
  */
 export async function formatFiles(
   session: Session,
-  recipe: Recipe,
+  environment: Environment,
   checkout: Checkout,
   paths: string[],
 ): Promise<boolean> {
   const { repository, signal, config } = session;
   if (config.format === false) return false;
-  const detected = recipe.ecosystems.flatMap(({ formatter }) => formatter ?? []);
+  const detected = environment.ecosystems.flatMap(({ formatter }) => formatter ?? []);
   const formatters = config.format ? [{ command: config.format, files: /./ }] : detected;
   if (!paths.some((path) => formatters.some(({ files }) => files.test(path)))) return false;
 
   const tree = await checkout.snapshot();
   const run = async (from: string, chosen: string[]) => {
     const script = formatScript(formatters, chosen);
-    const { exitCode } = await session.bench.sandbox.run({
-      place: checkout.place,
+    const { exitCode } = await session.executionHost.sandbox.run({
+      folders: checkout.folders,
       script,
       timeoutMs: FORMAT_TIMEOUT_MS,
       signal,

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import type { RepositoryConfig } from '../config/repository.ts';
-import { EARLIER_OUTPUT, endOf } from '../policy/cuts.ts';
-import { redact } from '../policy/redact.ts';
 import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
-import type { Command, CommandResult, Place } from '../sandbox/sandbox.ts';
+import type { Command, CommandResult, SandboxFolders } from '../sandbox/sandbox.ts';
+import { redact } from '../text/redact.ts';
+import { EARLIER_OUTPUT, takeEnd } from '../text/strings.ts';
 import { Cache } from '../workspace/cache.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { CheckoutSlots, Slot } from './checkout-slots.ts';
 import { digest } from './detect/project.ts';
 import type { CheckRun, State } from './evidence.ts';
-import type { Bench, VerifierOptions } from './verifier-contract.ts';
+import type { ExecutionHost, VerifierOptions } from './verifier-contract.ts';
 
 const LOG_TAIL = 4000;
 /** Raise it when what is cached changes shape or meaning. */
@@ -20,7 +20,7 @@ const CACHE_FORMAT = 2;
 const unlimited: Slot = (work) => work();
 
 /** Names a command in the evidence. */
-export type Label = Pick<CheckRun, 'state' | 'name' | 'kind' | 'command' | 'repeat'>;
+export type CommandLabel = Pick<CheckRun, 'state' | 'name' | 'kind' | 'command' | 'repeat'>;
 
 /** A run with its whole output. */
 interface Logged {
@@ -30,7 +30,7 @@ interface Logged {
 
 /** What the parts of one verifier share: where commands run, who is told of them, and when to stop. */
 export class Session {
-  readonly bench: Bench;
+  readonly executionHost: ExecutionHost;
   readonly config: RepositoryConfig;
   readonly repository: Repository;
   readonly cache: Cache;
@@ -48,15 +48,15 @@ export class Session {
 
   constructor(options: VerifierOptions) {
     this.#options = options;
-    this.bench = options.bench;
+    this.executionHost = options.executionHost;
     this.config = options.config;
     this.repository = options.workspace.repository;
-    this.cache = new Cache(options.bench.cacheDir, options.bench.cacheBytes, options.scope);
+    this.cache = new Cache(options.executionHost.cacheDir, options.executionHost.cacheBytes, options.scope);
     this.signal = AbortSignal.any([options.signal, this.#closing.signal]);
   }
 
   cacheKey(...parts: unknown[]): string {
-    return digest([CACHE_FORMAT, this.#options.scope, this.bench.sandbox.confined, process.arch, ...parts]);
+    return digest([CACHE_FORMAT, this.#options.scope, this.executionHost.sandbox.confined, process.arch, ...parts]);
   }
 
   /** Makes `close` wait for the work. */
@@ -73,7 +73,7 @@ export class Session {
    */
   inCheckout<T>(state: State, commit: string, work: (checkout: Checkout) => Promise<T>): Promise<T> {
     const side = state === 'base' ? 'base' : 'change';
-    const shared = this.bench.checkouts?.[side] ?? unlimited;
+    const shared = this.executionHost.checkouts?.[side] ?? unlimited;
     const own = this.#oneAtATime?.[side] ?? unlimited;
     return this.#using(
       (hold) => own(() => this.#inSlot(shared, hold)),
@@ -82,11 +82,11 @@ export class Session {
     );
   }
 
-  inEmptyPlace<T>(work: (place: Place) => Promise<T>): Promise<T> {
+  inEmptyFolders<T>(work: (folders: SandboxFolders) => Promise<T>): Promise<T> {
     return this.#using(
       unlimited,
-      () => this.#options.workspace.emptyPlace(),
-      ({ place }) => work(place),
+      () => this.#options.workspace.emptyFolders(),
+      ({ folders }) => work(folders),
     );
   }
 
@@ -137,10 +137,10 @@ export class Session {
   }
 
   /** Runs a command once a slot is free. */
-  async execute(label: Label, command: Command): Promise<Logged & { hosts: CommandResult['hosts'] }> {
-    const result = await this.#inSlot(this.bench.slot, () => {
+  async execute(label: CommandLabel, command: Command): Promise<Logged & { hosts: CommandResult['hosts'] }> {
+    const result = await this.#inSlot(this.executionHost.slot, () => {
       this.#options.onStart?.({ state: label.state, name: label.name, command: label.command });
-      return this.bench.sandbox.run({ ...command, signal: this.signal, alone: this.#retries > 0 });
+      return this.executionHost.sandbox.run({ ...command, signal: this.signal, alone: this.#retries > 0 });
     });
     const log = redact(result.output, [...this.secrets]);
     const outcome = result.timedOut ? 'timed-out' : result.exitCode === 0 ? 'passed' : 'failed';
@@ -149,8 +149,8 @@ export class Session {
       outcome,
       exitCode: result.exitCode,
       durationMs: result.durationMs,
-      logDigest: digestOf(log),
-      ...(outcome !== 'passed' && { logTail: tailOf(log) }),
+      logDigest: hashLog(log),
+      ...(outcome !== 'passed' && { logTail: logTail(log) }),
     };
     return { run, log, hosts: result.hosts };
   }
@@ -181,20 +181,20 @@ export class Session {
   }
 }
 
-export function notRun(label: Label): CheckRun {
-  return { ...label, outcome: 'not-run', exitCode: null, durationMs: 0, logDigest: digestOf('') };
+export function notRun(label: CommandLabel): CheckRun {
+  return { ...label, outcome: 'not-run', exitCode: null, durationMs: 0, logDigest: hashLog('') };
 }
 
 /** Like `Promise.all`, but nothing is still running when it rejects. */
-export async function together<T extends readonly unknown[]>(work: [...T]) {
+export async function allFinished<T extends readonly unknown[]>(work: [...T]) {
   await Promise.allSettled(work);
   return Promise.all(work);
 }
 
-function tailOf(log: string): string {
-  return log.length > LOG_TAIL ? `${EARLIER_OUTPUT}\n${endOf(log, LOG_TAIL)}` : log;
+function logTail(log: string): string {
+  return log.length > LOG_TAIL ? `${EARLIER_OUTPUT}\n${takeEnd(log, LOG_TAIL)}` : log;
 }
 
-function digestOf(log: string): string {
+function hashLog(log: string): string {
   return `sha256:${createHash('sha256').update(log).digest('hex')}`;
 }

@@ -10,7 +10,7 @@ import type { CheckRun, Evidence, State } from './evidence.ts';
 import type { TestResult } from './runners/runner.ts';
 
 /** What every verification in one process shares. */
-export interface Bench {
+export interface ExecutionHost {
   sandbox: Sandbox;
   /** Holds dependencies and base results, within `cacheBytes`. */
   cacheDir: string;
@@ -26,7 +26,7 @@ export interface Bench {
 }
 
 export interface VerifierOptions {
-  bench: Bench;
+  executionHost: ExecutionHost;
   workspace: Workspace;
   config: RepositoryConfig;
   /** Names the repository; caches are never shared between two. */

@@ -4,13 +4,13 @@ import { isLockfile } from '../policy/generated.ts';
 import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import { Project } from './detect/project.ts';
-import { recipeFor } from './detect/recipe.ts';
-import { assemble, type Results } from './dossier.ts';
+import { Tree } from './detect/project.ts';
+import { detectEnvironment } from './detect/recipe.ts';
 import type { Evidence } from './evidence.ts';
+import { buildEvidence, type RunResults } from './evidence-builder.ts';
 import { formatFiles } from './format.ts';
 import { judgeTargets } from './judge/claims.ts';
-import { gather } from './judge/findings.ts';
+import { mergeFindings } from './judge/findings.ts';
 import { type Attempts, judge } from './judge/judge.ts';
 import { settle } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
@@ -22,8 +22,8 @@ import { portableLockfiles } from './setup/portable-lockfiles.ts';
 import { Provisioner } from './setup/provisioner.ts';
 import { withServices } from './setup/services.ts';
 import { isBroken } from './setup/setup-run.ts';
-import { linkFor, type Source, survives } from './setup/source.ts';
-import { type Machine, obstacles, probeMachine } from './setup/toolchains.ts';
+import { type InstallSource, linkFor, survives } from './setup/source.ts';
+import { type HostToolchains, obstacles, probeMachine } from './setup/toolchains.ts';
 import { runBaseline } from './states/baseline.ts';
 import { Observer, type Subject } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
@@ -36,18 +36,18 @@ const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.
 export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
   const { config } = options;
   const { repository } = options.workspace;
-  const project = await Project.read(repository, options.base);
-  const recipe = recipeFor(project, config);
+  const project = await Tree.read(repository, options.base);
+  const environment = detectEnvironment(project, config);
   const trust: Trust = options.foreignBase ? { merged: false, baseSetup: async () => [] } : { merged: true };
-  const base: Source = { state: 'base', commit: options.base, project, recipe, trust };
+  const base: InstallSource = { state: 'base', commit: options.base, project, environment, trust };
   const session = new Session(options);
 
   const equipment = once(async () => {
-    const toolchains = recipe.ecosystems.flatMap(({ toolchains }) => toolchains);
+    const toolchains = environment.ecosystems.flatMap(({ toolchains }) => toolchains);
     const machine = await probeMachine(session, toolchains);
     return { machine, provisioner: new Provisioner(session, machine, base) };
   });
-  const canRun = (machine: Machine) => obstacles(recipe, machine).length === 0;
+  const canRun = (machine: HostToolchains) => obstacles(environment, machine).length === 0;
   const baseline = once(async (): Promise<Attempts> => {
     const { machine, provisioner } = await equipment();
     if (!canRun(machine)) return [{ setup: [], rewrote: [], checks: [] }];
@@ -56,14 +56,14 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   const byProducts = async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []);
   const baseSetup = async () => (await baseline())[0].setup;
 
-  async function sourceAt(commit: string): Promise<Source> {
+  async function sourceAt(commit: string): Promise<InstallSource> {
     if (commit === base.commit) return base;
-    const later = await Project.read(repository, commit);
+    const later = await Tree.read(repository, commit);
     return {
       state: 'head',
       commit,
       project: later,
-      recipe: options.baseDependencies ? recipe : recipeFor(later, config, recipe),
+      environment: options.baseDependencies ? environment : detectEnvironment(later, config, environment),
       trust: { merged: false, baseSetup },
     };
   }
@@ -73,7 +73,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     const source = await sourceAt(commit);
     await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
-    if (machine.missing.length > 0 && !recipe.configured) return undefined;
+    if (machine.missing.length > 0 && !environment.configured) return undefined;
     const link = linkFor(base, source);
     const tree = link.length > 0 ? await checkout.snapshot() : undefined;
     // Also after a fault of the machine, or a retry would take what set-up rewrote for the role's own edits.
@@ -100,19 +100,19 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     });
   }
 
-  async function observe(claim: Claim, subject: Subject, provisioner: Provisioner): Promise<Results> {
+  async function observe(claim: Claim, subject: Subject, provisioner: Provisioner): Promise<RunResults> {
     const observer = new Observer(session, provisioner, subject);
     const early = claim.failFast ? await observer.changedTests() : undefined;
     const attempts = async () => [...(await subject.baseline).flatMap((one) => one ?? []), ...observer.attempts];
     if (early) {
-      const findings = gather(judgeFailures(early), { notVerified: [STOPPED_EARLY] });
+      const findings = mergeFindings(judgeFailures(early), { notVerified: [STOPPED_EARLY] });
       return { findings, head: early.head, attempts: await attempts() };
     }
     const seen = await observer.everything(claim.failFast ?? false);
     const head = settle(...seen.head);
-    const dropped = judgeDropped(recipe.checks.filter((check) => !subject.checks.includes(check)));
+    const dropped = judgeDropped(environment.checks.filter((check) => !subject.checks.includes(check)));
     return {
-      findings: gather(judge(seen), dropped, judgeTargets(claim.targets ?? [], head)),
+      findings: mergeFindings(judge(seen), dropped, judgeTargets(claim.targets ?? [], head)),
       head,
       attempts: await attempts(),
     };
@@ -123,24 +123,24 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
       claim.forbidden ? undefined : equipment(),
       sourceAt(claim.head),
       repository.changes(base.commit, claim.head),
-      repository.treeOf(base.commit),
-      repository.treeOf(claim.head),
+      repository.treeId(base.commit),
+      repository.treeId(claim.head),
     ]);
     const files = await readChangedFiles(repository, changes);
     await loadGrammars(files);
     const machine = equipped?.machine;
-    const gaps = machine ? obstacles(recipe, machine) : [claim.forbidden ?? ''];
-    let results: Results = { findings: gather({ gaps }), head: new Map(), attempts: [] };
+    const gaps = machine ? obstacles(environment, machine) : [claim.forbidden ?? ''];
+    let results: RunResults = { findings: mergeFindings({ gaps }), head: new Map(), attempts: [] };
     if (equipped && gaps.length === 0) {
       const trees = session.track(mixTrees(repository, { base: baseTree, head: headTree }, changes, files));
-      const checks = recipe.checks.filter((check) => survives(check, base, head));
+      const checks = environment.checks.filter((check) => survives(check, base, head));
       results = await observe(claim, { base, head, trees, files, checks, baseline: baseline() }, equipped.provisioner);
     }
     session.signal.throwIfAborted();
     const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
-    return assemble(
+    return buildEvidence(
       session,
-      { claim, revisions, recipe, project: head.project, toolchains: machine?.found ?? [], changes, files },
+      { claim, revisions, environment, project: head.project, toolchains: machine?.found ?? [], changes, files },
       results,
     );
   }
@@ -155,7 +155,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   function despiteFaults<T>(work: (isRetry: boolean) => Promise<T>, instead: (why: string) => T | Promise<T>) {
     const tried = session.retryingAlone(work).catch((error) => {
       const fault = machineFault(error, repository.gitDir);
-      if (!fault || options.bench.canWait) throw fault ?? error;
+      if (!fault || options.executionHost.canWait) throw fault ?? error;
       return instead(`${fault.message} That says nothing about the change. ${fault.remedy}`);
     });
     return session.track(tried);
@@ -180,10 +180,10 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
 
   return {
     commands: {
-      setup: [...recipe.ecosystems.flatMap(({ install }) => install ?? []), ...recipe.link].map(
+      setup: [...environment.ecosystems.flatMap(({ install }) => install ?? []), ...environment.link].map(
         ({ command }) => command,
       ),
-      checks: recipe.checks.map(({ name, kind, cwd, command }) => ({
+      checks: environment.checks.map(({ name, kind, cwd, command }) => ({
         name,
         kind,
         command: cwd ? `cd ${cwd} && ${command}` : command,
@@ -194,7 +194,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     prepare: (checkout, commit) => session.track(session.retryingAlone(() => prepare(checkout, commit))),
     relock: (commit, changed) => session.track(session.retryingAlone(() => relock(commit, changed))),
     withServices: (script) => withServices(config.services, script),
-    format: (checkout, paths) => session.track(formatFiles(session, recipe, checkout, paths)),
+    format: (checkout, paths) => session.track(formatFiles(session, environment, checkout, paths)),
     verify: (claim) =>
       despiteFaults(
         // On a retry the base goes first, so that nothing of the change's is on the disk beside it.

@@ -1,5 +1,5 @@
 import { UserError } from '../config/user-error.ts';
-import { originOfBranch } from '../github/branches.ts';
+import { branchOrigin } from '../github/branches.ts';
 import { Comment } from '../github/comments.ts';
 import { findOwnPull, openPullsFrom, type Pull } from '../github/pulls.ts';
 import { fixTask } from '../pipelines/solve/fix-task.ts';
@@ -10,49 +10,53 @@ import { branchNames } from '../workspace/branch-names.ts';
 import { readPullTemplate } from '../workspace/pull-template.ts';
 import { conflictWithBase, mayMerge } from './conflicts.ts';
 import { earlierReview } from './earlier-review.ts';
-import { drop, recall } from './records.ts';
+import { deleteRecord, getRecord } from './records.ts';
 import { inheritedCommits } from './rewritten-base.ts';
 import { type Assignment, assignment } from './saved-work.ts';
-import type { Errand } from './services.ts';
-import { headOf, mergeBaseWith, type Source } from './source.ts';
+import type { JobContext } from './services.ts';
+import { branchHead, type FetchedRepository, mergeBaseWith } from './source.ts';
 import { actedAt } from './timing.ts';
-import { vouchedDiscussion, vouchedWords } from './vouched.ts';
+import { trustedDiscussion, trustedIssueText } from './vouched.ts';
 
 export { type Assignment, assignment };
 
 export type Start = Pick<Task, 'base' | 'start' | 'parents'> & { branch: string; head: string | null };
 
 /** The App's open pull request for an issue, or for the findings on another pull request. */
-export async function openPullFor({ repo }: Errand, source: Source, origin: number): Promise<Pull | undefined> {
-  const branches = [...source.branches.keys()].filter((branch) => originOfBranch(branch) === origin);
+export async function openPullFor(
+  { repo }: JobContext,
+  source: FetchedRepository,
+  origin: number,
+): Promise<Pull | undefined> {
+  const branches = [...source.branches.keys()].filter((branch) => branchOrigin(branch) === origin);
   const pulls = await Promise.all(branches.map((branch) => findOwnPull(repo, branch)));
   return pulls.find(Boolean);
 }
 
 /** Work on an issue from the beginning. It takes the place of any run that was parked there. */
 export async function startIssue(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   given: Pick<Task, 'title' | 'body' | 'guidance' | 'answers' | 'approval' | 'declined'>,
   parkedAsOf?: string,
 ): Promise<Assignment> {
-  const { repo, run } = errand;
+  const { repo, run } = ctx;
   const issue = run.job.number;
   // A parked run's words were vouched for when it began.
-  const words = { ...given, ...(!parkedAsOf && (await vouchedWords(errand, given))) };
-  const asOf = parkedAsOf ?? actedAt(errand.run);
+  const words = { ...given, ...(!parkedAsOf && (await trustedIssueText(ctx, given))) };
+  const asOf = parkedAsOf ?? actedAt(ctx.run);
   const [pull, author, discussion, pullTemplate] = await Promise.all([
-    openPullFor(errand, source, issue),
-    errand.github.author(repo),
-    vouchedDiscussion(errand, issue, asOf),
+    openPullFor(ctx, source, issue),
+    ctx.github.author(repo),
+    trustedDiscussion(ctx, issue, asOf),
     readPullTemplate(source.repository, source.trusted),
-    drop(errand, issue, 'waiting'),
+    deleteRecord(ctx, issue, 'waiting'),
   ]);
   const baseBranch = pull?.baseBranch ?? source.config.base ?? source.defaultBranch;
-  const tip = headOf(source, baseBranch, 'Create it, or correct `base` in `.github/agent.yml`.');
-  const { branch, head, ...from } = await chooseStart(errand, source, `issue-${issue}`, tip, pull);
-  const earlier = { review: pull && (await earlierReview(errand, pull.number)) };
-  const accepted = pull && (await recall(errand, pull.number, 'accepted'));
+  const tip = branchHead(source, baseBranch, 'Create it, or correct `base` in `.github/agent.yml`.');
+  const { branch, head, ...from } = await chooseStart(ctx, source, `issue-${issue}`, tip, pull);
+  const earlier = { review: pull && (await earlierReview(ctx, pull.number)) };
+  const accepted = pull && (await getRecord(ctx, pull.number, 'accepted'));
   return {
     to: { branch, head, baseBranch, closes: true, pull: pull?.number },
     task: { ...words, ...from, discussion, author, issue, pullTemplate, earlier, accepted, canWait: true },
@@ -62,27 +66,27 @@ export async function startIssue(
 
 /** More work on the App's pull request, from its branch's present head. If that conflicts with its base, they are merged first. */
 export async function continuePull(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   pull: Pull,
   issue: number,
   { guidance, cause }: Pick<Task, 'guidance' | 'cause'>,
 ): Promise<Assignment> {
-  const { repo } = errand;
+  const { repo } = ctx;
   const { branch, baseBranch } = pull;
-  const start = headOf(source, branch, `Restore it, or start again on #${issue}.`);
+  const start = branchHead(source, branch, `Restore it, or start again on #${issue}.`);
   // With no writer's word behind this run, what others have said since the last one stays out of it.
-  const work = await recall(errand, pull.number, 'work');
-  const asOf = cause ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(errand.run);
+  const work = await getRecord(ctx, pull.number, 'work');
+  const asOf = cause ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(ctx.run);
   const [accepted, review, evidence, author, onIssue, onPull, base, conflict] = await Promise.all([
-    recall(errand, pull.number, 'accepted'),
-    earlierReview(errand, pull.number),
+    getRecord(ctx, pull.number, 'accepted'),
+    earlierReview(ctx, pull.number),
     new Comment(repo, pull.number, EVIDENCE_PREFIX).read(),
-    errand.github.author(repo),
-    vouchedDiscussion(errand, issue, asOf),
-    vouchedDiscussion(errand, issue, asOf, pull.number),
+    ctx.github.author(repo),
+    trustedDiscussion(ctx, issue, asOf),
+    trustedDiscussion(ctx, issue, asOf, pull.number),
     mergeBaseWith(source, source.repository, baseBranch, start),
-    typeof cause === 'object' ? undefined : conflictWithBase(errand, source, pull),
+    typeof cause === 'object' ? undefined : conflictWithBase(ctx, source, pull),
   ]);
   const { title, body } = work ?? pull;
   const words = { title, body, guidance, discussion: [...onIssue, ...onPull] };
@@ -108,16 +112,21 @@ export async function continuePull(
 }
 
 /** The open findings on a pull request, to be fixed on top of its head. */
-export async function fixFindings(errand: Errand, source: Source, pull: Pull, guidance: string): Promise<Assignment> {
-  const [review, author] = await Promise.all([earlierReview(errand, pull.number), errand.github.author(errand.repo)]);
+export async function fixFindings(
+  ctx: JobContext,
+  source: FetchedRepository,
+  pull: Pull,
+  guidance: string,
+): Promise<Assignment> {
+  const [review, author] = await Promise.all([earlierReview(ctx, pull.number), ctx.github.author(ctx.repo)]);
   const findings = review ? openFindings(review) : [];
   if (findings.length === 0)
     throw new UserError('This pull request has no open findings to fix.', 'Get a review with `/agent review` first.');
   const words = { ...fixTask(findings), guidance, discussion: [], author, issue: pull.number };
   if (pull.fromFork) return { to: { fork: pull }, task: { ...words, base: pull.head, start: pull.head } };
-  const existing = await openPullFor(errand, source, pull.number);
-  const { branch, head, ...from } = await chooseStart(errand, source, `fix-${pull.number}`, pull.head, existing);
-  const earlier = { ...words.earlier, review: existing && (await earlierReview(errand, existing.number)) };
+  const existing = await openPullFor(ctx, source, pull.number);
+  const { branch, head, ...from } = await chooseStart(ctx, source, `fix-${pull.number}`, pull.head, existing);
+  const earlier = { ...words.earlier, review: existing && (await earlierReview(ctx, existing.number)) };
   return {
     to: { branch, head, baseBranch: pull.branch, closes: false, pull: existing?.number },
     task: { ...words, ...from, earlier },
@@ -126,13 +135,13 @@ export async function fixFindings(errand: Errand, source: Source, pull: Pull, gu
 
 /** Where new work on `tip` goes, such that nothing needs a force-push and nobody's commits are replaced. */
 export async function chooseStart(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   stem: string,
   tip: string,
   pull: Pull | undefined,
 ): Promise<Start> {
-  const { repo } = errand;
+  const { repo } = ctx;
   const { repository, branches } = source;
   const isOurs = (email: string) => email.replace(/^\d+\+/, '').startsWith(`${repo.bot}@`);
   const names = branchNames(stem, [...branches.keys()]);
@@ -142,7 +151,7 @@ export async function chooseStart(
     if (!head) return { branch, head: null, base: tip, start: tip };
     const [unmerged, fork] = await Promise.all([repository.log(`${tip}..${head}`), repository.mergeBase(tip, head)]);
     // What the branch got from a base that was rewritten since is nobody's work on it, and is not built upon.
-    const inherited = pull ? await inheritedCommits(errand, repository, pull.number, tip) : [];
+    const inherited = pull ? await inheritedCommits(ctx, repository, pull.number, tip) : [];
     const allOurs = unmerged.every(
       ({ commit, authorEmail, committerEmail }) =>
         inherited.includes(commit) || (isOurs(authorEmail) && isOurs(committerEmail)),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { laneOf } from '../github/branches.ts';
+import { concurrencyGroup } from '../github/branches.ts';
 import { type Pull, pullFacts, readPull } from '../github/pulls.ts';
 import { senderCanWrite } from '../github/repository.ts';
 import type { Job, JobOf } from '../store/job.ts';
@@ -13,11 +13,11 @@ import { onPull } from './handlers/pull.ts';
 import { onRerun, verifyAgain } from './handlers/rerun.ts';
 import { onReply } from './handlers/thread-reply.ts';
 import { onCancel, onWithdrawn, wasWithdrawn } from './handlers/withdrawal.ts';
-import { type Errand, ignored, type Outcome } from './services.ts';
+import { ignored, type JobContext, type RunOutcome } from './services.ts';
 import { endCancelled } from './stopping/endings.ts';
 import { giveUp, MAX_ATTEMPTS } from './stopping/give-up.ts';
 import { reportUnhandled } from './stopping/last-resort.ts';
-import { ageOf, Outage } from './stopping/waiting.ts';
+import { Outage, runAgeMs } from './stopping/waiting.ts';
 
 const LAG_MS = 2 * 60_000;
 
@@ -25,16 +25,16 @@ const LAG_MS = 2 * 60_000;
 const WRITERS_ONLY: Job['kind'][] = ['label', 'command', 'reply', 'changes', 'rerun'];
 
 /** Does what a job asks, if its sender may ask it. Returns a lane instead if the run belongs in that one. */
-export async function perform(errand: Errand): Promise<Outcome | { lane: string }> {
+export async function perform(ctx: JobContext): Promise<RunOutcome | { lane: string }> {
   try {
-    return await dispatch(errand).catch((error) => reportUnhandled(errand, error));
+    return await dispatch(ctx).catch((error) => reportUnhandled(ctx, error));
   } finally {
-    await errand.mirrors.release(errand.run);
+    await ctx.mirrors.release(ctx.run);
   }
 }
 
-async function dispatch(errand: Errand): Promise<Outcome | { lane: string }> {
-  const { run, repo } = errand;
+async function dispatch(ctx: JobContext): Promise<RunOutcome | { lane: string }> {
+  const { run, repo } = ctx;
   const { job, journal } = run;
   if (
     WRITERS_ONLY.includes(job.kind) &&
@@ -42,60 +42,59 @@ async function dispatch(errand: Errand): Promise<Outcome | { lane: string }> {
   ) {
     return ignored(`${job.sender} has no write access`);
   }
-  if (run.attempts > MAX_ATTEMPTS) return giveUp(errand);
-  const cancelled = await endCancelled(errand);
+  if (run.attempts > MAX_ATTEMPTS) return giveUp(ctx);
+  const cancelled = await endCancelled(ctx);
   if (cancelled) return cancelled;
-  if (!errand.signal.aborted && (await wasWithdrawn(errand)))
-    return ignored('it was withdrawn before it was delivered');
+  if (!ctx.signal.aborted && (await wasWithdrawn(ctx))) return ignored('it was withdrawn before it was delivered');
   switch (job.kind) {
     case 'label':
-      return onLabel(errand, job);
+      return onLabel(ctx, job);
     case 'command':
-      return performCommand(errand, job);
+      return performCommand(ctx, job);
     case 'remark':
-      return onRemark(errand, job);
+      return onRemark(ctx, job);
     case 'withdrawn':
-      return onWithdrawn(errand, job);
+      return onWithdrawn(ctx, job);
     case 'pull':
-      return onPull(errand, job, await pullOf(errand));
+      return onPull(ctx, job, await loadPull(ctx));
     case 'reply':
-      return onReply(errand, job, await pullOf(errand));
+      return onReply(ctx, job, await loadPull(ctx));
     case 'queue':
-      return onQueue(errand, job);
+      return onQueue(ctx, job);
     case 'push':
-      return onPush(errand, job);
+      return onPush(ctx, job);
     case 'base':
-      return onBaseMoved(errand, await pullOf(errand));
+      return onBaseMoved(ctx, await loadPull(ctx));
     case 'changes':
-      return onChangesRequested(errand, job, await pullOf(errand));
+      return onChangesRequested(ctx, job, await loadPull(ctx));
     case 'ci':
-      return onFailedCi(errand, job);
+      return onFailedCi(ctx, job);
     case 'rerun':
-      return onRerun(errand, job);
+      return onRerun(ctx, job);
   }
 }
 
-async function performCommand(errand: Errand, job: JobOf<'command'>): Promise<Outcome | { lane: string }> {
-  const { run, repo } = errand;
-  if (job.command === 'cancel') return onCancel(errand, job);
-  if (job.command === 'remember') return onRemember(errand, job);
-  if (job.command === 'forget') return onForget(errand, job);
-  if (!job.onPull) return onCommand(errand, job, undefined);
+async function performCommand(ctx: JobContext, job: JobOf<'command'>): Promise<RunOutcome | { lane: string }> {
+  const { run, repo } = ctx;
+  if (job.command === 'cancel') return onCancel(ctx, job);
+  if (job.command === 'remember') return onRemember(ctx, job);
+  if (job.command === 'forget') return onForget(ctx, job);
+  if (!job.onPull) return onCommand(ctx, job, undefined);
   // A comment's payload does not name the pull request's branch, so its lane is known only now.
   const lane = await run.journal.step('lane', z.string(), async () =>
-    laneOf(job.repository.id, await readPull(repo, job.number)),
+    concurrencyGroup(job.repository.id, await readPull(repo, job.number)),
   );
   if (lane !== run.lane) return { lane };
-  const pull = await pullOf(errand);
-  return job.commit && pull.open ? verifyAgain(errand, pull, job.commit) : onCommand(errand, job, pull);
+  const pull = await loadPull(ctx);
+  return job.commit && pull.open ? verifyAgain(ctx, pull, job.commit) : onCommand(ctx, job, pull);
 }
 
 /** The API can still show the old head for a moment after the webhook has announced the new one. */
-function pullOf({ repo, run, runs }: Errand): Promise<Pull> {
+function loadPull({ repo, run, runs }: JobContext): Promise<Pull> {
   const { job } = run;
   return run.journal.step('pull', pullFacts, async () => {
     const pull = await readPull(repo, job.number);
-    const lags = job.kind === 'pull' && pull.open && pull.head === job.before && ageOf(run) < LAG_MS;
+    const lags = job.kind === 'pull' && pull.open && pull.head === job.before && runAgeMs(run) < LAG_MS;
     if (lags && (await runs.pushesAfter(run)).length === 0) throw new Outage('The API does not show the new head yet.');
     return pull;
   });

@@ -1,5 +1,5 @@
 import { UserError } from '../config/user-error.ts';
-import { originOfBranch, readBranchName } from '../github/branches.ts';
+import { branchOrigin, readBranchName } from '../github/branches.ts';
 import { findOwnPull, type Pull, readPull } from '../github/pulls.ts';
 import { readRepository } from '../github/repository.ts';
 import { contains, replayPatch } from '../workspace/history.ts';
@@ -7,10 +7,10 @@ import { recoverCommits } from '../workspace/mirrors.ts';
 import { listBranches } from '../workspace/remote.ts';
 import { chooseStart, type Start } from './assignment.ts';
 import { mayMerge } from './conflicts.ts';
-import { recall } from './records.ts';
+import { getRecord } from './records.ts';
 import { type BranchWork, patchBase, type Target } from './saved-work.ts';
-import type { Errand } from './services.ts';
-import { mergeBaseWith, type Source } from './source.ts';
+import type { JobContext } from './services.ts';
+import { type FetchedRepository, mergeBaseWith } from './source.ts';
 
 /** The work cannot be published as things stand on GitHub, and only the model can do it again. */
 export class Outdated extends UserError {
@@ -34,12 +34,17 @@ export interface Placement {
  * Decides what may be pushed: nothing but the work's own commits, on top of the base and the branch as they are. Work
  * that rests on anything else is moved. `toTip` moves a new branch to the head of its base in any case. Changes nothing.
  */
-export async function placeWork(errand: Errand, began: Source, work: BranchWork, toTip = false): Promise<Placement> {
+export async function placeWork(
+  ctx: JobContext,
+  began: FetchedRepository,
+  work: BranchWork,
+  toTip = false,
+): Promise<Placement> {
   const { task } = work.assignment;
   const { commit } = work.solution;
   const wanted: Target = work.assignment.to;
   const { branch } = wanted;
-  const { source, pull, baseBranch, tip } = await survey(errand, began, wanted);
+  const { source, pull, baseBranch, tip } = await survey(ctx, began, wanted);
   const { repository } = source;
   const head = source.branches.get(branch) ?? null;
   const isNew = task.start === task.base;
@@ -67,7 +72,7 @@ export async function placeWork(errand: Errand, began: Source, work: BranchWork,
   const overtaken = landed && head !== commit && work.retried;
   const behind = toTip && !head && task.base !== tip;
   if (baseStands && !moved && !closed && !overtaken && !behind) {
-    if (!(work.retried && pull && (await hasNewFindings(errand, pull.number, work)))) return here;
+    if (!(work.retried && pull && (await hasNewFindings(ctx, pull.number, work)))) return here;
     const move = { base: task.base, start: task.start, parents: task.parents, commit };
     return { ...here, to: { ...to, pull: pull.number }, move };
   }
@@ -81,7 +86,7 @@ export async function placeWork(errand: Errand, began: Source, work: BranchWork,
   }
 
   let start: Start;
-  if (isNew) start = await chooseStart(errand, source, /(issue|fix)-\d+/.exec(branch)?.[0] ?? '', tip, pull);
+  if (isNew) start = await chooseStart(ctx, source, /(issue|fix)-\d+/.exec(branch)?.[0] ?? '', tip, pull);
   else if (head && !task.merge)
     start = { branch, head, base: await mergeBaseWith(source, repository, baseBranch, head), start: head };
   else if (head && !moved && (await mayMerge(repository, head, tip)))
@@ -89,9 +94,9 @@ export async function placeWork(errand: Errand, began: Source, work: BranchWork,
   else throw new Outdated(`\`${branch}\` or \`${baseBranch}\` has changed in a way that this work cannot follow.`);
 
   const onto = patchBase({ ...task, ...start });
-  await recoverIfPossible(errand, source, patchBase(task));
+  await recoverIfPossible(ctx, source, patchBase(task));
   const tree = await replayPatch(repository, Buffer.from(work.patch, 'base64'), patchBase(task), onto);
-  if (!tree || tree === (await repository.treeOf(start.base))) {
+  if (!tree || tree === (await repository.treeId(start.base))) {
     const changed = moved ? branch : baseBranch;
     const how = tree ? 'holds this work already' : 'conflicts with this work, or has lost something that it uses';
     throw new Outdated(`\`${changed}\` was changed during this run and ${how}. Nothing was published.`);
@@ -101,9 +106,9 @@ export async function placeWork(errand: Errand, began: Source, work: BranchWork,
 }
 
 /** Whether a review since the work was done has found something, which the work's own review would otherwise replace. */
-async function hasNewFindings(errand: Errand, pull: number, { solution }: BranchWork): Promise<boolean> {
+async function hasNewFindings(ctx: JobContext, pull: number, { solution }: BranchWork): Promise<boolean> {
   const known = new Set(solution.round.review.findings.map(({ id }) => id));
-  return Boolean((await recall(errand, pull, 'review'))?.findings.some(({ id }) => !known.has(id)));
+  return Boolean((await getRecord(ctx, pull, 'review'))?.findings.some(({ id }) => !known.has(id)));
 }
 
 function branchMoved(branch: string, head: string | null): UserError {
@@ -117,8 +122,8 @@ function branchMoved(branch: string, head: string | null): UserError {
 }
 
 /** The branches as they are at this moment, the work's pull request if that is open, and the present name of its base. */
-async function survey(errand: Errand, began: Source, to: Target) {
-  const { repo, signal } = errand;
+async function survey(ctx: JobContext, began: FetchedRepository, to: Target) {
+  const { repo, signal } = ctx;
   const branches = await listBranches(began.repository, began.remote, signal);
   const source = { ...began, branches };
   const found = to.pull
@@ -127,7 +132,7 @@ async function survey(errand: Errand, began: Source, to: Target) {
       ? await findOwnPull(repo, to.branch)
       : undefined;
   const pull = found?.open ? found : undefined;
-  const baseBranch = await findBaseBranch(errand, source, to, pull);
+  const baseBranch = await findBaseBranch(ctx, source, to, pull);
   const tip = baseBranch && branches.get(baseBranch);
   if (!baseBranch || !tip) {
     throw new UserError(
@@ -135,12 +140,12 @@ async function survey(errand: Errand, began: Source, to: Target) {
       to.closes ? 'Restore it, or correct `base` in `.github/agent.yml`.' : 'Restore it.',
     );
   }
-  const own = [...branches].filter(([name]) => originOfBranch(name) === originOfBranch(to.branch));
+  const own = [...branches].filter(([name]) => branchOrigin(name) === branchOrigin(to.branch));
   await recoverCommits(source.repository, source.remote, [tip, ...own.map(([, head]) => head)], signal);
   return { source, pull, baseBranch, tip };
 }
 
-async function findBaseBranch({ repo }: Errand, source: Source, to: Target, pull: Pull | undefined) {
+async function findBaseBranch({ repo }: JobContext, source: FetchedRepository, to: Target, pull: Pull | undefined) {
   const { branches, config } = source;
   const names = [pull?.baseBranch, to.baseBranch, to.closes ? config.base : undefined];
   const known = names.find((name) => name && branches.has(name));
@@ -150,7 +155,11 @@ async function findBaseBranch({ repo }: Errand, source: Source, to: Target, pull
 }
 
 /** Where an assignment names no head, its task shows it: the commit that it follows, or at most one of the base's. */
-async function isExpected({ repository }: Source, { assignment: { task, to } }: BranchWork, head: string | null) {
+async function isExpected(
+  { repository }: FetchedRepository,
+  { assignment: { task, to } }: BranchWork,
+  head: string | null,
+) {
   if (to.head !== undefined) return head === to.head;
   const follows = task.parents?.[0] ?? (task.start === task.base ? undefined : task.start);
   if (follows) return head === follows;
@@ -158,7 +167,11 @@ async function isExpected({ repository }: Source, { assignment: { task, to } }: 
 }
 
 /** With the commit that a patch was made on, git merges better, and sees what has been dropped since. */
-async function recoverIfPossible({ signal }: Errand, { repository, remote }: Source, commit: string): Promise<void> {
+async function recoverIfPossible(
+  { signal }: JobContext,
+  { repository, remote }: FetchedRepository,
+  commit: string,
+): Promise<void> {
   await recoverCommits(repository, remote, [commit], signal).catch((error) => {
     if (!(error instanceof UserError)) throw error;
   });

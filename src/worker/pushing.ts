@@ -1,15 +1,15 @@
 import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
+import type { RunContext } from '../pipelines/context.ts';
 import { reverify } from '../pipelines/solve/reverify.ts';
-import type { RunContext } from '../pipelines/workshop.ts';
 import { listBranches, type PushResult, pushBranch } from '../workspace/remote.ts';
 import { earlierReview } from './earlier-review.ts';
 import { type Placement, placeWork } from './placement.ts';
-import { keep } from './records.ts';
+import { setRecord } from './records.ts';
 import { earlierBases, findLost, type Lost } from './rewritten-base.ts';
 import { type BranchWork, packWork } from './saved-work.ts';
-import type { Errand } from './services.ts';
-import { type Source, scoped } from './source.ts';
+import type { JobContext } from './services.ts';
+import { type FetchedRepository, scoped } from './source.ts';
 import { Cancelled } from './stopping/cancel.ts';
 
 export const PUSHED_STEP = 'pushed';
@@ -30,17 +30,17 @@ export interface Pushed {
  * repeat. A lease covers only the branch that is pushed, so the base is looked at once more afterwards.
  */
 export async function pushWork(
-  errand: Errand,
-  began: Source,
+  ctx: JobContext,
+  began: FetchedRepository,
   context: RunContext,
   origin: number,
   saved: BranchWork,
 ): Promise<Pushed> {
-  const { run, signal } = errand;
+  const { run, signal } = ctx;
   const { repository } = context.workspace;
   const source = { ...began, repository };
   const save = async (latest: BranchWork) => {
-    await keep(errand, origin, 'unpublished', latest);
+    await setRecord(ctx, origin, 'unpublished', latest);
     if (latest.pushed) await run.journal.step(PUSHED_STEP, z.string(), async () => latest.solution.commit);
     return latest;
   };
@@ -50,7 +50,7 @@ export async function pushWork(
   let refusal: UserError | undefined;
   for (let looks = 0; looks < MAX_LOOKS; looks++) {
     signal.throwIfAborted();
-    const placed = await placeWork(errand, source, work, Boolean(refusal));
+    const placed = await placeWork(ctx, source, work, Boolean(refusal));
     const { to, tip, landed, move } = placed;
     const { commit } = work.solution;
     if (move) {
@@ -58,13 +58,13 @@ export async function pushWork(
       // The branch that the App has just made would keep what was removed from the base in plain sight.
       if (work.pushed && left.head === null && left.branch !== to.branch)
         await pushBranch(repository, source.remote, { branch: left.branch, from: commit }, signal);
-      work = await save(await moveWork(errand, source, context, { ...work, pushed: false }, { ...placed, move }));
+      work = await save(await moveWork(ctx, source, context, { ...work, pushed: false }, { ...placed, move }));
       refusal = undefined;
     } else if (refusal) {
       throw refusal;
     } else if (landed) {
       if (!work.pushed || work.retried) work = await save({ ...work, pushed: true });
-      const bases = [work.firstBase, ...(to.pull ? await earlierBases(errand, to.pull) : [])];
+      const bases = [work.firstBase, ...(to.pull ? await earlierBases(ctx, to.pull) : [])];
       return {
         work: { ...work, assignment: { ...work.assignment, to } },
         lost: await findLost(repository, commit, bases, tip),
@@ -86,15 +86,15 @@ export async function pushWork(
 }
 
 async function moveWork(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   context: RunContext,
   work: BranchWork,
   { to, tip, move }: Required<Placement>,
 ): Promise<BranchWork> {
   const { base, start, parents } = move;
   const task = { ...work.assignment.task, base, start, parents };
-  const posted = to.pull ? await earlierReview(errand, to.pull) : undefined;
+  const posted = to.pull ? await earlierReview(ctx, to.pull) : undefined;
   const present = { ...source, trusted: to.baseBranch === source.defaultBranch ? tip : source.trusted };
   const solution = await reverify(await scoped(context, present, base), task, work.solution, move, posted);
   const pushed = solution.commit === to.head;
@@ -102,7 +102,7 @@ async function moveWork(
 }
 
 /** A push that was cut off may have arrived all the same, and its commit must then not be left without a check run. */
-async function hasArrived({ repository, remote }: Source, branch: string, commit: string): Promise<boolean> {
+async function hasArrived({ repository, remote }: FetchedRepository, branch: string, commit: string): Promise<boolean> {
   const branches = await listBranches(repository, remote, AbortSignal.timeout(LAST_LOOK_MS)).catch(() => undefined);
   return branches?.get(branch) === commit;
 }

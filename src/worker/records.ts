@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { spend } from '../agent/budget.ts';
-import { stop } from '../agent/halt.ts';
+import { stopReason } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { memoryEntry } from '../memory/entry.ts';
@@ -9,7 +9,7 @@ import { acceptance, approval, task } from '../pipelines/task.ts';
 import { review } from '../review/record.ts';
 import { evidence } from '../verify/evidence.ts';
 import { savedWork } from './saved-work.ts';
-import type { Errand } from './services.ts';
+import type { JobContext } from './services.ts';
 
 /** What is kept about an issue or a pull request from one run to the next. */
 const RECORDS = {
@@ -20,7 +20,7 @@ const RECORDS = {
     plan,
     approval: approval.optional(),
     asOf: z.string().optional(),
-    stop: stop.optional(),
+    stop: stopReason.optional(),
     undone: z.array(z.string()).optional(),
     keeps: task.shape.keeps,
     covers: finish.shape.covers,
@@ -75,30 +75,30 @@ const RECORDS = {
 export type Records = { [Kind in keyof typeof RECORDS]: z.infer<(typeof RECORDS)[Kind]> };
 const SCHEMAS: { [Kind in keyof Records]: z.ZodType<Records[Kind]> } = RECORDS;
 
-const keyOf = ({ run }: Errand, number: number) => ({ repositoryId: run.job.repository.id, number });
+const recordKey = ({ run }: JobContext, number: number) => ({ repositoryId: run.job.repository.id, number });
 
-export function recall<Kind extends keyof Records>(
-  errand: Errand,
+export function getRecord<Kind extends keyof Records>(
+  ctx: JobContext,
   number: number,
   kind: Kind,
 ): Promise<Records[Kind] | undefined> {
-  return errand.records.get(keyOf(errand, number), kind, SCHEMAS[kind]);
+  return ctx.records.get(recordKey(ctx, number), kind, SCHEMAS[kind]);
 }
 
-export function keep<Kind extends keyof Records>(
-  errand: Errand,
+export function setRecord<Kind extends keyof Records>(
+  ctx: JobContext,
   number: number,
   kind: Kind,
   value: Records[Kind],
 ): Promise<void> {
-  return errand.records.put(keyOf(errand, number), kind, value);
+  return ctx.records.put(recordKey(ctx, number), kind, value);
 }
 
-export const drop = (errand: Errand, number: number, kind: keyof Records) =>
-  errand.records.remove(keyOf(errand, number), kind);
+export const deleteRecord = (ctx: JobContext, number: number, kind: keyof Records) =>
+  ctx.records.remove(recordKey(ctx, number), kind);
 
 /** A record as it was when this run first looked, although the run itself goes on to change it. */
-export async function recallOnce<Kind extends keyof Records>(errand: Errand, number: number, kind: Kind) {
-  const look = async () => (await recall(errand, number, kind)) ?? null;
-  return (await errand.run.journal.step(kind, SCHEMAS[kind].nullable(), look)) ?? undefined;
+export async function getRecordOnce<Kind extends keyof Records>(ctx: JobContext, number: number, kind: Kind) {
+  const look = async () => (await getRecord(ctx, number, kind)) ?? null;
+  return (await ctx.run.journal.step(kind, SCHEMAS[kind].nullable(), look)) ?? undefined;
 }

@@ -1,11 +1,11 @@
 import type { Logger } from 'probot';
 import type { Octokit } from '../github/client.ts';
-import { statusOf } from '../github/repeatable.ts';
+import { httpStatus } from '../github/repeatable.ts';
 import type { Database } from '../store/database.ts';
 import { latestInstallation, noteRemoval, readRemovals } from '../store/removals.ts';
 import type { Runs } from '../store/runs.ts';
 import { notePublic } from '../store/visibility.ts';
-import type { Bench } from '../verify/verifier-contract.ts';
+import type { ExecutionHost } from '../verify/verifier-contract.ts';
 import { Cache } from '../workspace/cache.ts';
 import type { Mirrors } from '../workspace/mirrors.ts';
 import { cacheScope } from './source.ts';
@@ -20,7 +20,7 @@ async function mirroredRepositories(mirrors: Mirrors): Promise<number[]> {
 export async function deleteRemoved(
   db: Database,
   mirrors: Mirrors,
-  { cacheDir, cacheBytes }: Pick<Bench, 'cacheDir' | 'cacheBytes'>,
+  { cacheDir, cacheBytes }: Pick<ExecutionHost, 'cacheDir' | 'cacheBytes'>,
   log: Logger,
 ): Promise<void> {
   const removals = await readRemovals(db);
@@ -62,6 +62,6 @@ async function readAccess(app: Octokit, installationId: number, repositoryId: nu
   } catch (error) {
     signal.throwIfAborted();
     // An outage or a suspension passes, and must not keep the other mirrors from their turn.
-    return statusOf(error) === 404 || statusOf(error) === 422 ? 'lost' : 'unknown';
+    return httpStatus(error) === 404 || httpStatus(error) === 422 ? 'lost' : 'unknown';
   }
 }

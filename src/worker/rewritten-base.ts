@@ -1,13 +1,13 @@
 import { type Pull, readPull, updatePull } from '../github/pulls.ts';
-import { count } from '../policy/text.ts';
 import { inline } from '../report/markdown.ts';
 import { withReadiness } from '../report/pull-request.ts';
 import { short } from '../report/wording.ts';
+import { count } from '../text/strings.ts';
 import { lostCommits } from '../workspace/history.ts';
 import type { Repository } from '../workspace/repository.ts';
-import { keep, recall } from './records.ts';
-import type { Errand } from './services.ts';
-import type { Source } from './source.ts';
+import { getRecord, setRecord } from './records.ts';
+import type { JobContext } from './services.ts';
+import type { FetchedRepository } from './source.ts';
 
 const MAX_NAMED = 5;
 
@@ -18,15 +18,15 @@ export interface Lost {
 }
 
 /** The commits of its base that the App's pull request is known to have been built on. */
-export async function earlierBases(errand: Errand, pull: number): Promise<string[]> {
-  const [work, shown] = await Promise.all([recall(errand, pull, 'work'), recall(errand, pull, 'assessment')]);
+export async function earlierBases(ctx: JobContext, pull: number): Promise<string[]> {
+  const [work, shown] = await Promise.all([getRecord(ctx, pull, 'work'), getRecord(ctx, pull, 'assessment')]);
   return [work?.base, shown?.evidence.base.commit].flatMap((base) => base ?? []);
 }
 
 /** All of those bases' history that the base, now at `tip`, does not have. */
-export async function inheritedCommits(errand: Errand, repository: Repository, pull: number, tip: string) {
+export async function inheritedCommits(ctx: JobContext, repository: Repository, pull: number, tip: string) {
   const commits: string[] = [];
-  for (const base of new Set(await earlierBases(errand, pull))) {
+  for (const base of new Set(await earlierBases(ctx, pull))) {
     if (base === tip || !(await repository.resolve(base))) continue;
     commits.push(...(await repository.log(`${tip}..${base}`)).map(({ commit }) => commit));
   }
@@ -48,27 +48,27 @@ export function lostCommitsWarning(baseBranch: string, commits: string[]): strin
 }
 
 /** That warning for the App's pull request as it is, if it applies. */
-export async function lostCommitsWarnings(errand: Errand, { repository, branches }: Source, pull: Pull) {
+export async function lostCommitsWarnings(ctx: JobContext, { repository, branches }: FetchedRepository, pull: Pull) {
   const [head, tip] = [branches.get(pull.branch), branches.get(pull.baseBranch)];
-  const lost = head && tip && (await findLost(repository, head, await earlierBases(errand, pull.number), tip));
+  const lost = head && tip && (await findLost(repository, head, await earlierBases(ctx, pull.number), tip));
   return lost ? [lostCommitsWarning(pull.baseBranch, lost.commits)] : [];
 }
 
 /** Makes the App's pull request a draft if it would bring back what was removed from its base. Returns what to say then. */
-export async function holdBackIfBaseRewritten(errand: Errand, source: Source, pull: Pull) {
+export async function holdBackIfBaseRewritten(ctx: JobContext, source: FetchedRepository, pull: Pull) {
   const { number } = pull;
-  const [warning] = await lostCommitsWarnings(errand, source, pull);
+  const [warning] = await lostCommitsWarnings(ctx, source, pull);
   if (!warning) return undefined;
   const [current, shown, review, wasDraft] = await Promise.all([
-    readPull(errand.repo, number),
-    recall(errand, number, 'assessment'),
-    recall(errand, number, 'review'),
-    recall(errand, number, 'draft'),
+    readPull(ctx.repo, number),
+    getRecord(ctx, number, 'assessment'),
+    getRecord(ctx, number, 'review'),
+    getRecord(ctx, number, 'draft'),
   ]);
   const missing = [...new Set([warning, ...(shown?.missing ?? [])])];
   const body = shown ? withReadiness(current.body, { ...shown, review, missing }) : current.body;
   // A maintainer who made it ready again has decided.
-  await updatePull(errand.repo, current, { body, ...(!wasDraft && { draft: true }) });
-  await keep(errand, number, 'draft', true);
+  await updatePull(ctx.repo, current, { body, ...(!wasDraft && { draft: true }) });
+  await setRecord(ctx, number, 'draft', true);
   return inline(warning, 800);
 }

@@ -5,28 +5,28 @@ import { lastValidConfig, tryConfig } from '../workspace/read-config.ts';
 import { fetchRefs, type Remote } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import type { Errand } from './services.ts';
+import type { JobContext } from './services.ts';
 
 /**
  * The configuration that a run obeys: the default branch's. If that is broken, nothing runs, but for the pull request
  * that mends it, which a required check would otherwise lock out. It is judged by the last valid version, not its own.
  */
 export async function configFor(
-  errand: Errand,
+  ctx: JobContext,
   mirror: Repository,
   remote: Remote,
   trusted: string,
 ): Promise<RepositoryConfig> {
   const config = await tryConfig(mirror, trusted);
   if (!(config instanceof ConfigError)) return config;
-  const mends = isAboutPull(errand.run.job) && (await mendsConfig(errand, mirror, remote, trusted));
+  const mends = isAboutPull(ctx.run.job) && (await mendsConfig(ctx, mirror, remote, trusted));
   const earlier = mends && (await lastValidConfig(mirror, trusted));
   if (earlier) return earlier;
   throw config;
 }
 
 async function mendsConfig(
-  { run: { job }, workDir, signal }: Errand,
+  { run: { job }, workDir, signal }: JobContext,
   mirror: Repository,
   remote: Remote,
   trusted: string,

@@ -1,14 +1,14 @@
 import type { Logger } from 'probot';
 import type { Model } from '../agent/model.ts';
 import type { OperatorTools } from '../agent/tools/tool.ts';
-import type { ModelSettings } from '../config/environment.ts';
+import type { ModelSettings } from '../config/settings.ts';
 import type { GitHubApp, Repo } from '../github/client.ts';
 import type { Memories } from '../store/memories.ts';
 import type { PullRecords } from '../store/pull-records.ts';
-import type { Outcome, Run, Runs } from '../store/runs.ts';
-import type { Bench } from '../verify/verifier-contract.ts';
+import type { Run, RunOutcome, Runs } from '../store/runs.ts';
+import type { ExecutionHost } from '../verify/verifier-contract.ts';
 import type { Mirrors } from '../workspace/mirrors.ts';
-import type { Suspects } from './stopping/suspects.ts';
+import type { Quarantine } from './stopping/suspects.ts';
 
 /** What every run of one server shares. */
 export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
@@ -20,10 +20,10 @@ export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
   /** A run's page on the dashboard, if it may be shown in its repository. */
   linkTo?(run: Run): string | undefined;
   mirrors: Mirrors;
-  suspects: Suspects;
+  quarantine: Quarantine;
   /** Where workspaces are made. */
   workDir: string;
-  bench: Bench;
+  executionHost: ExecutionHost;
   model: Model;
   log: Logger;
   /** The server's own secrets, to keep out of whatever is posted. */
@@ -37,11 +37,11 @@ export interface Services extends Pick<ModelSettings, 'prices' | 'ceilings'> {
 }
 
 /** One run, with its way to GitHub. */
-export interface Errand extends Services {
+export interface JobContext extends Services {
   run: Run;
   repo: Repo;
 }
 
-export type { Outcome };
+export type { RunOutcome };
 
-export const ignored = (reason: string): Outcome => ({ ending: 'ignored', reason });
+export const ignored = (reason: string): RunOutcome => ({ ending: 'ignored', reason });

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { Pause } from '../agent/pause.ts';
+import { RetryLater } from '../agent/errors.ts';
 import { plan } from '../agent/roles/planner.ts';
-import { statusOf } from '../github/repeatable.ts';
+import { httpStatus } from '../github/repeatable.ts';
+import type { RunContext } from '../pipelines/context.ts';
 import { type Solution, solve } from '../pipelines/solve.ts';
-import type { RunContext } from '../pipelines/workshop.ts';
 import { suggestionsNotice } from '../report/fix-suggestions.ts';
 import { paragraphs } from '../report/markdown.ts';
 import { pullNotice } from '../report/pull-request.ts';
@@ -17,12 +17,12 @@ import { statusOn, tell } from './publish/replies.ts';
 import { publishSolution } from './publish/solution.ts';
 import { publishSuggestions } from './publish/suggestions.ts';
 import { pushWork } from './pushing.ts';
-import { drop, keep } from './records.ts';
+import { deleteRecord, setRecord } from './records.ts';
 import { type BranchWork, isForBranch, packWork, restoreCommits, type SavedWork } from './saved-work.ts';
-import type { Errand, Outcome } from './services.ts';
-import { fetchHead, fetchSource, inWorkspace, type Source, scoped } from './source.ts';
-import { failPushed, reportTrouble } from './stopping/endings.ts';
-import { noticeOf, type Trouble, troubleOf } from './stopping/trouble.ts';
+import type { JobContext, RunOutcome } from './services.ts';
+import { type FetchedRepository, fetchHead, fetchRepository, inWorkspace, scoped } from './source.ts';
+import { failPushed, reportFailure } from './stopping/endings.ts';
+import { type Failure, failureNotice, toFailure } from './stopping/trouble.ts';
 import { Draining } from './stopping/waiting.ts';
 import { ownWork, takeOverWork } from './unpublished.ts';
 
@@ -44,9 +44,13 @@ const published = z.object({
 });
 type Published = z.infer<typeof published>;
 
-export async function fetchAndSolve(errand: Errand, origin: number, assign: (source: Source) => Promise<Assignment>) {
-  const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
-  return 'ending' in source ? reportTrouble(errand, source) : solveJob(errand, source, origin, () => assign(source));
+export async function fetchAndSolve(
+  ctx: JobContext,
+  origin: number,
+  assign: (source: FetchedRepository) => Promise<Assignment>,
+) {
+  const source = await fetchRepository(ctx).catch((error) => toFailure(error, ctx));
+  return 'ending' in source ? reportFailure(ctx, source) : solveJob(ctx, source, origin, () => assign(source));
 }
 
 /**
@@ -54,32 +58,32 @@ export async function fetchAndSolve(errand: Errand, origin: number, assign: (sou
  * and `watched` the one where people are waiting for it.
  */
 export async function solveJob(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   origin: number,
   assign: () => Promise<Assignment>,
-  watched = errand.run.job.number,
-): Promise<Outcome> {
-  const { run } = errand;
-  const status = statusOn(errand, origin);
+  watched = ctx.run.job.number,
+): Promise<RunOutcome> {
+  const { run } = ctx;
+  const status = statusOn(ctx, origin);
   status.report({ kind: 'phase', phase: 'preparing' });
 
   // An ending with no new evidence must also reach the pull request, if that is what the run was about.
-  const stopped = async (trouble: Trouble) => {
-    await status.end(noticeOf(trouble, errand));
-    if (watched !== origin && trouble.ending !== 'cancelled') await tell(errand, watched, noticeOf(trouble, errand));
-    return trouble;
+  const stopped = async (failure: Failure) => {
+    await status.end(failureNotice(failure, ctx));
+    if (watched !== origin && failure.ending !== 'cancelled') await tell(ctx, watched, failureNotice(failure, ctx));
+    return failure;
   };
 
-  const end = async ({ notice, planDone, posted, outcome }: Published): Promise<Outcome> => {
+  const end = async ({ notice, planDone, posted, outcome }: Published): Promise<RunOutcome> => {
     await status.end(notice, planDone);
-    if (posted) await drop(errand, origin, 'unpublished');
+    if (posted) await deleteRecord(ctx, origin, 'unpublished');
     return outcome;
   };
 
   try {
     const assigned = await run.journal.step('assignment', assignment, async () => {
-      return (await takeOverWork(errand, source, origin)) ?? assign();
+      return (await takeOverWork(ctx, source, origin)) ?? assign();
     });
     const earlier = await run.journal.result(PUBLISHED_STEP, published);
     if (earlier) {
@@ -87,60 +91,64 @@ export async function solveJob(
       return await end(earlier);
     }
     const { task, to } = assigned;
-    return await inWorkspace(errand, source, async (opened): Promise<Outcome> => {
+    return await inWorkspace(ctx, source, async (opened): Promise<RunOutcome> => {
       const context = { ...opened, report: status.report };
       const { repository } = context.workspace;
-      if ('fork' in to) await fetchHead(errand, source, repository, to.fork);
-      let work = await ownWork(errand, origin);
+      if ('fork' in to) await fetchHead(ctx, source, repository, to.fork);
+      let work = await ownWork(ctx, origin);
       if (work) {
         await restoreCommits(repository, work);
         status.report({ kind: 'plan', plan: work.solution.plan });
         status.report({ kind: 'spend', spent: work.solution.spent });
       } else {
         const needed = [task.base, task.start, ...(task.parents ?? [])].filter((commit) => commit !== source.trusted);
-        await recoverCommits(repository, source.remote, needed, errand.signal);
+        await recoverCommits(repository, source.remote, needed, ctx.signal);
         const solved = await solve({ ...(await scoped(context, source, task.base)), foreignBase: 'fork' in to }, task);
         if ('stop' in solved) return stopped(solved.stop);
         if (!('solution' in solved)) {
           const on = 'question' in solved ? solved : { plan: solved.unapproved };
-          const parked = await park(errand, source, { status, origin, watched }, assigned, on);
+          const parked = await park(ctx, source, { status, origin, watched }, assigned, on);
           return parked.ending === 'cancelled' ? stopped(parked) : parked;
         }
         const solution = { ...solved.solution, round: { ...solved.solution.round, runId: run.id } };
         work = await packWork(repository, { run: run.id, assignment: assigned, solution, firstBase: task.base });
-        await keep(errand, origin, 'unpublished', work);
+        await setRecord(ctx, origin, 'unpublished', work);
       }
       const saved = work;
-      return end(
-        await run.journal.step(PUBLISHED_STEP, published, () => publish(errand, source, context, origin, saved)),
-      );
+      return end(await run.journal.step(PUBLISHED_STEP, published, () => publish(ctx, source, context, origin, saved)));
     });
   } catch (error) {
-    if (error instanceof Pause && !(error instanceof Draining) && !errand.signal.aborted)
+    if (error instanceof RetryLater && !(error instanceof Draining) && !ctx.signal.aborted)
       await status.end(pauseNotice(error));
-    const trouble = troubleOf(error, errand);
-    if (error instanceof Outdated) await drop(errand, origin, 'unpublished');
-    else if (await ownWork(errand, origin)) trouble.next += ` ${WORK_IS_SAVED}`;
+    const failure = toFailure(error, ctx);
+    if (error instanceof Outdated) await deleteRecord(ctx, origin, 'unpublished');
+    else if (await ownWork(ctx, origin)) failure.next += ` ${WORK_IS_SAVED}`;
     // Telling the issue matters more.
-    await failPushed(errand, trouble, source).catch(() => undefined);
-    return await stopped(trouble);
+    await failPushed(ctx, failure, source).catch(() => undefined);
+    return await stopped(failure);
   } finally {
     await status.settle();
   }
 }
 
-async function publish(errand: Errand, source: Source, context: RunContext, origin: number, work: SavedWork) {
+async function publish(
+  ctx: JobContext,
+  source: FetchedRepository,
+  context: RunContext,
+  origin: number,
+  work: SavedWork,
+) {
   const { to } = work.assignment;
   if ('fork' in to) {
     const { solution } = work;
-    await publishSuggestions(errand, source, context.workspace.repository, to.fork, solution);
+    await publishSuggestions(ctx, source, context.workspace.repository, to.fork, solution);
     const shown = { pull: to.fork.number, missing: solution.missing, posted: true };
     return summarize(solution, shown, suggestionsNotice(solution.evidence, solution.round.review), 'the suggested fix');
   }
   const attempt = async (latest: BranchWork) => {
-    const pushed = await pushWork(errand, source, context, origin, latest);
+    const pushed = await pushWork(ctx, source, context, origin, latest);
     const { solution } = pushed.work;
-    const shown = await publishSolution(errand, source, origin, pushed);
+    const shown = await publishSolution(ctx, source, origin, pushed);
     const { evidence, round } = solution;
     const notice = pullNotice(shown.pull, { evidence, review: round.review, missing: shown.missing });
     return summarize(solution, shown, paragraphs(notice, !shown.posted && WORK_IS_SAVED), `#${shown.pull}`);
@@ -148,8 +156,8 @@ async function publish(errand: Errand, source: Source, context: RunContext, orig
   const first = { ...work, assignment: { ...work.assignment, to } };
   return attempt(first).catch(async (error) => {
     // The base can be renamed between the push and the pull request.
-    if (statusOf(error) !== 422) throw error;
-    const latest = await ownWork(errand, origin);
+    if (httpStatus(error) !== 422) throw error;
+    const latest = await ownWork(ctx, origin);
     return attempt(latest && isForBranch(latest) ? latest : first);
   });
 }

@@ -1,26 +1,26 @@
 import { z } from 'zod';
-import { Halt } from '../agent/halt.ts';
+import { FatalError } from '../agent/errors.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { withinCeilings } from '../config/repository-file.ts';
 import { UserError } from '../config/user-error.ts';
 import type { Pull } from '../github/pulls.ts';
 import { readRepository } from '../github/repository.ts';
 import { memoryEntry } from '../memory/entry.ts';
-import type { RunContext } from '../pipelines/workshop.ts';
+import type { RunContext } from '../pipelines/context.ts';
 import { GitFailure } from '../workspace/git.ts';
 import { type Mirror, recoverCommits } from '../workspace/mirrors.ts';
 import { fetchRefs, type Remote } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { configFor } from './run-config.ts';
-import type { Errand } from './services.ts';
+import type { JobContext } from './services.ts';
 
 const MAX_FETCH_MINUTES = 45;
 /** However low the limit, a fetch that is merely starting up is not cut off. */
 const MIN_FETCH_MS = 5000;
 
 /** A repository as it is on GitHub now, and what its default branch says. */
-export interface Source extends Mirror {
+export interface FetchedRepository extends Mirror {
   remote: Remote;
   defaultBranch: string;
   trusted: string;
@@ -28,12 +28,12 @@ export interface Source extends Mirror {
 }
 
 /** The repository that it gives is the run's own, and lasts until the attempt ends. */
-export async function fetchSource(errand: Errand): Promise<Source> {
-  const { repo, run, mirrors, ceilings, signal } = errand;
+export async function fetchRepository(ctx: JobContext): Promise<FetchedRepository> {
+  const { repo, run, mirrors, ceilings, signal } = ctx;
   const { defaultBranch, cloneUrl } = await readRepository(repo);
   const remote = repo.remote(cloneUrl);
   const sync = (limited: AbortSignal) =>
-    mirrors.sync(String(run.job.repository.id), remote, { key: run, dir: errand.workDir }, limited);
+    mirrors.sync(String(run.job.repository.id), remote, { key: run, dir: ctx.workDir }, limited);
   const mirror = await withinTimeLimit(ceilings.minutes, signal, sync).catch((error) => {
     if (!(error instanceof GitFailure)) throw error;
     const remedy = 'The operator should check that the server can reach GitHub, and that its disk has space.';
@@ -47,7 +47,7 @@ export async function fetchSource(errand: Errand): Promise<Source> {
   });
   if (trusted !== mirror.branches.get(defaultBranch))
     await recoverCommits(mirror.repository, remote, [trusted], signal);
-  const config = withinCeilings(await configFor(errand, mirror.repository, remote, trusted), ceilings);
+  const config = withinCeilings(await configFor(ctx, mirror.repository, remote, trusted), ceilings);
   return { ...mirror, remote, defaultBranch, trusted, config };
 }
 
@@ -59,7 +59,7 @@ async function withinTimeLimit<T>(
 ): Promise<T> {
   const minutes = Math.min(ceiling ?? MAX_FETCH_MINUTES, MAX_FETCH_MINUTES);
   const late = new AbortController();
-  const halt = new Halt(
+  const halt = new FatalError(
     'out-of-budget',
     `The repository could not be fetched within the time limit of ${minutes} minutes.`,
     "The operator should check the server's connection to GitHub, and MAX_RUN_MINUTES.",
@@ -77,21 +77,29 @@ async function withinTimeLimit<T>(
 /** The name under which a repository's installs and results are cached. `scoped` may add `@` and a commit. */
 export const cacheScope = (repositoryId: number) => `github-${repositoryId}`;
 
-export function headOf({ branches }: Source, branch: string, remedy: string): string {
+export function branchHead({ branches }: FetchedRepository, branch: string, remedy: string): string {
   const head = branches.get(branch);
   if (!head) throw new UserError(`The branch \`${branch}\` does not exist.`, remedy);
   return head;
 }
 
 /** Where `head` left the branch that it is to be merged into. */
-export async function mergeBaseWith(source: Source, repository: Repository, branch: string, head: string) {
-  const base = await repository.mergeBase(headOf(source, branch, 'Choose another base for the pull request.'), head);
+export async function mergeBaseWith(source: FetchedRepository, repository: Repository, branch: string, head: string) {
+  const base = await repository.mergeBase(
+    branchHead(source, branch, 'Choose another base for the pull request.'),
+    head,
+  );
   if (base) return base;
   throw new UserError(`This change shares no history with \`${branch}\`.`, `Rebase it onto \`${branch}\`.`);
 }
 
 /** Through the pull request's own ref: a fork's branch may share its name with one of this repository's. */
-export async function fetchHead({ signal }: Errand, source: Source, repository: Repository, { number, head }: Pull) {
+export async function fetchHead(
+  { signal }: JobContext,
+  source: FetchedRepository,
+  repository: Repository,
+  { number, head }: Pull,
+) {
   if (await repository.resolve(head)) return;
   await fetchRefs(repository, source.remote, [`+refs/pull/${number}/head:refs/pull/head`], signal);
   if (await repository.resolve(head)) return;
@@ -104,7 +112,7 @@ export async function fetchHead({ signal }: Errand, source: Source, repository: 
 /** A base that is not merged itself, as in a stack of pull requests, gets caches of its own. */
 export async function scoped(
   context: RunContext,
-  { trusted, branches, config }: Source,
+  { trusted, branches, config }: FetchedRepository,
   base: string,
 ): Promise<RunContext> {
   for (const tip of [trusted, branches.get(config.base ?? '')]) {
@@ -115,23 +123,23 @@ export async function scoped(
 
 /** Gives `work` a workspace, and removes it however the work ends. */
 export async function inWorkspace<T>(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
-  const { run, bench, model, prices, operatorTools, signal } = errand;
+  const { run, executionHost, model, prices, operatorTools, signal } = ctx;
   const { config, trusted } = source;
-  const workspace = await Workspace.open(errand.workDir, source.repository, source);
+  const workspace = await Workspace.open(ctx.workDir, source.repository, source);
   try {
     const report = () => undefined;
     const scope = cacheScope(run.job.repository.id);
-    const memory = config.memory ? await errand.memories.all(run.job.repository.id, memoryEntry) : [];
+    const memory = config.memory ? await ctx.memories.all(run.job.repository.id, memoryEntry) : [];
     return await work({
       memory,
       journal: run.journal,
       report,
       workspace,
-      bench,
+      executionHost,
       config,
       scope,
       trusted,
@@ -147,18 +155,18 @@ export async function inWorkspace<T>(
 
 /** A workspace that holds a pull request's head. `work` also gets the merge base. */
 export function atPullHead<T>(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   pull: Pull,
   work: (context: RunContext, base: string) => Promise<T>,
 ): Promise<T> {
-  return inWorkspace(errand, source, async (context) => {
+  return inWorkspace(ctx, source, async (context) => {
     const { repository } = context.workspace;
-    await fetchHead(errand, source, repository, pull);
-    const base = await errand.run.journal.step('base', z.string(), () =>
+    await fetchHead(ctx, source, repository, pull);
+    const base = await ctx.run.journal.step('base', z.string(), () =>
       mergeBaseWith(source, repository, pull.baseBranch, pull.head),
     );
-    await recoverCommits(repository, source.remote, [base], errand.signal);
+    await recoverCommits(repository, source.remote, [base], ctx.signal);
     return work(await scoped(context, source, base), base);
   });
 }

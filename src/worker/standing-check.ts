@@ -1,5 +1,5 @@
 import type { PostedCheck } from '../github/checks.ts';
-import type { CheckResult } from '../report/check-run.ts';
+import type { CheckRunOutput } from '../report/check-run.ts';
 
 // The rule of which check run stands. A check run belongs to a commit, not to a pull request, and GitHub goes by the
 // newest. It lets `neutral` and `skipped` merge. Without this rule an error, a cancelled command, or anyone's second pull
@@ -16,7 +16,7 @@ export interface CheckFacts {
   /** Whether this run is here because its pull request was given another base. */
   retargeted: boolean;
   /** A failure that this run has established, and may not have posted. */
-  ownFailure?: CheckResult;
+  ownFailure?: CheckRunOutput;
 }
 
 /**
@@ -29,7 +29,7 @@ export interface CheckFacts {
 export type Basis = 'verdict' | 'attempt' | 'skip' | 'cancel';
 
 /** No `result` means in progress, and no `id` a new check run. */
-export type CheckWrite = { id?: undefined; result?: CheckResult } | { id: number; result: CheckResult };
+export type CheckWrite = { id?: undefined; result?: CheckRunOutput } | { id: number; result: CheckRunOutput };
 
 const CARRIED = 'A later run reached no verdict on this commit, so this result stands.\n\n';
 
@@ -41,7 +41,7 @@ export function writesToStart(facts: CheckFacts): CheckWrite[] {
 }
 
 /** The writes that end a run's check run. Only a verdict replaces a failure, and no check run is left in progress. */
-export function writesToFinish(facts: CheckFacts, wanted: CheckResult, basis: Basis): CheckWrite[] {
+export function writesToFinish(facts: CheckFacts, wanted: CheckRunOutput, basis: Basis): CheckWrite[] {
   const own = ownCheck(facts);
   const [newest] = facts.posted;
   const result = basis === 'verdict' || wanted.conclusion === 'failure' ? wanted : withoutVerdict(facts, wanted, basis);
@@ -55,7 +55,7 @@ export function writesToFinish(facts: CheckFacts, wanted: CheckResult, basis: Ba
 }
 
 /** The result that a run with no verdict must show, or nothing if what is there stands. */
-function withoutVerdict(facts: CheckFacts, wanted: CheckResult, basis: Basis): CheckResult | undefined {
+function withoutVerdict(facts: CheckFacts, wanted: CheckRunOutput, basis: Basis): CheckRunOutput | undefined {
   const { posted, ownFailure } = facts;
   const own = ownCheck(facts);
   if (own?.conclusion === 'failure') return undefined;

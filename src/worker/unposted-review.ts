@@ -2,9 +2,9 @@ import type { Pull } from '../github/pulls.ts';
 import type { Assessment, Proposal } from '../pipelines/review.ts';
 import type { Job } from '../store/job.ts';
 import { contains } from '../workspace/history.ts';
-import { keep, type Records, recall } from './records.ts';
-import type { Errand } from './services.ts';
-import { fetchSource } from './source.ts';
+import { getRecord, type Records, setRecord } from './records.ts';
+import type { JobContext } from './services.ts';
+import { fetchRepository } from './source.ts';
 import { asksForSameWork } from './unpublished.ts';
 
 type Asked = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
@@ -19,21 +19,21 @@ export function answers(saved: Records['unposted'], job: Job, pull: Pick<Pull, '
 }
 
 /** Pays for a review once: its result is saved until it has been posted, and a retry meanwhile takes that. */
-export async function reviewOnce(errand: Errand, pull: Pull, asked: Asked, review: () => Promise<Assessment>) {
-  const { run } = errand;
-  const saved = await recall(errand, pull.number, 'unposted');
-  if (saved && answers(saved, run.job, pull, asked) && (await baseStands(errand, saved))) return saved.assessment;
+export async function reviewOnce(ctx: JobContext, pull: Pull, asked: Asked, review: () => Promise<Assessment>) {
+  const { run } = ctx;
+  const saved = await getRecord(ctx, pull.number, 'unposted');
+  if (saved && answers(saved, run.job, pull, asked) && (await baseStands(ctx, saved))) return saved.assessment;
   const assessment = await review();
   if (!assessment.round.read) return assessment;
   const { guidance, forbidden } = asked;
   const own = { ...assessment, round: { ...assessment.round, runId: run.id } };
-  await keep(errand, pull.number, 'unposted', { baseBranch: pull.baseBranch, guidance, forbidden, assessment: own });
+  await setRecord(ctx, pull.number, 'unposted', { baseBranch: pull.baseBranch, guidance, forbidden, assessment: own });
   return own;
 }
 
 /** If the base has lost the commit that the evidence compares with, the pull request brings in more than that shows. */
-async function baseStands(errand: Errand, { baseBranch, assessment }: Records['unposted']): Promise<boolean> {
-  const { repository, branches } = await fetchSource(errand);
+async function baseStands(ctx: JobContext, { baseBranch, assessment }: Records['unposted']): Promise<boolean> {
+  const { repository, branches } = await fetchRepository(ctx);
   const tip = branches.get(baseBranch);
   return tip !== undefined && contains(repository, tip, assessment.evidence.base.commit);
 }

@@ -2,8 +2,8 @@ import { readDiscussion } from '../github/discussion.ts';
 import { readEditors, readLinkedIssues } from '../github/issues.ts';
 import { canWrite } from '../github/repository.ts';
 import { post } from './publish/replies.ts';
-import { keep, type Records, recall } from './records.ts';
-import type { Errand } from './services.ts';
+import { getRecord, type Records, setRecord } from './records.ts';
+import type { JobContext } from './services.ts';
 import { throwIfTransient } from './stopping/waiting.ts';
 import { actedAt } from './timing.ts';
 
@@ -16,29 +16,29 @@ const EDITOR_UNKNOWN =
   'This issue was edited after it was handed to the agent, and GitHub did not say by whom, so this run does not use that edit. To use it, remove the label and add it again.';
 
 /** A writer's label vouches for the issue's words as they are at that moment. */
-export function vouch(errand: Errand, { title, body }: Words): Promise<void> {
-  return keep(errand, errand.run.job.number, 'vouched', { title, body, at: actedAt(errand.run) });
+export function takeSnapshot(ctx: JobContext, { title, body }: Words): Promise<void> {
+  return setRecord(ctx, ctx.run.job.number, 'vouched', { title, body, at: actedAt(ctx.run) });
 }
 
 /**
  * What the model may read of the job's issue. A later command carries the present text, but GitHub tells nobody of an
  * edit, so its writer may not have seen that. On an issue that was never labelled, the first command counts as the label.
  */
-export async function vouchedWords(errand: Errand, present: Words): Promise<Words> {
-  const { number } = errand.run.job;
-  if (!(await recall(errand, number, 'vouched'))) await vouch(errand, present);
-  const { withheld, ...words } = await withoutOutsidersEdits(errand, number, present);
-  if (withheld) await post(errand, number, 'withheld', withheld);
+export async function trustedIssueText(ctx: JobContext, present: Words): Promise<Words> {
+  const { number } = ctx.run.job;
+  if (!(await getRecord(ctx, number, 'vouched'))) await takeSnapshot(ctx, present);
+  const { withheld, ...words } = await withoutOutsidersEdits(ctx, number, present);
+  if (withheld) await post(ctx, number, 'withheld', withheld);
   return words;
 }
 
-async function withoutOutsidersEdits(errand: Errand, issue: number, { title, body }: Words) {
-  const { repo } = errand;
-  const known = await recall(errand, issue, 'vouched');
+async function withoutOutsidersEdits(ctx: JobContext, issue: number, { title, body }: Words) {
+  const { repo } = ctx;
+  const known = await getRecord(ctx, issue, 'vouched');
   if (!known || (known.title === title && known.body === body)) return { title, body, withheld: undefined };
   const edited = await readEditors(repo, issue, known.at).catch((error) => {
-    throwIfTransient(error, errand);
-    errand.log.warn({ err: error }, "An issue's edits could not be read, so they are not used.");
+    throwIfTransient(error, ctx);
+    ctx.log.warn({ err: error }, "An issue's edits could not be read, so they are not used.");
   });
   if (!edited) return { title: known.title, body: known.body, withheld: EDITOR_UNKNOWN };
   if (edited === 'writers') return { title, body, withheld: undefined };
@@ -50,21 +50,21 @@ async function withoutOutsidersEdits(errand: Errand, issue: number, { title, bod
     return rights.every(Boolean) ? text : known[part];
   };
   const words = { title: await latest('title'), body: await latest('body') };
-  await keep(errand, issue, 'vouched', { ...known, ...words });
+  await setRecord(ctx, issue, 'vouched', { ...known, ...words });
   const isWhole = words.title === edited.title.text && words.body === edited.body.text;
   return { ...words, withheld: isWhole ? undefined : WITHHELD };
 }
 
 /** What was said on an issue or, if `number` is another, on the App's pull request for it, as a writer saw it at `asOf`. */
-export async function vouchedDiscussion(errand: Errand, issue: number, asOf: string, number = issue) {
-  const editedBy = (await recall(errand, issue, 'vouched'))?.at ?? asOf;
-  return readDiscussion(errand.repo, number, { asOf, editedBy, reviews: number !== issue });
+export async function trustedDiscussion(ctx: JobContext, issue: number, asOf: string, number = issue) {
+  const editedBy = (await getRecord(ctx, issue, 'vouched'))?.at ?? asOf;
+  return readDiscussion(ctx.repo, number, { asOf, editedBy, reviews: number !== issue });
 }
 
 /** The issues that a pull request says it closes. The App's own names the issue that it was made from. */
-export async function vouchedLinkedIssues(errand: Errand, description: string) {
-  const issues = (await readLinkedIssues(errand.repo, description)).map(async ({ number, ...present }) => {
-    const { title, body } = await withoutOutsidersEdits(errand, number, present);
+export async function trustedLinkedIssues(ctx: JobContext, description: string) {
+  const issues = (await readLinkedIssues(ctx.repo, description)).map(async ({ number, ...present }) => {
+    const { title, body } = await withoutOutsidersEdits(ctx, number, present);
     return { number, title, body };
   });
   return Promise.all(issues);

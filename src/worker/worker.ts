@@ -1,39 +1,39 @@
-import { Pause } from '../agent/pause.ts';
-import { messageOf } from '../config/user-error.ts';
-import { redact } from '../policy/redact.ts';
+import { RetryLater } from '../agent/errors.ts';
+import { errorMessage } from '../config/user-error.ts';
 import { LeaseLost } from '../store/lease.ts';
 import type { HeldRun } from '../store/runs.ts';
+import { redact } from '../text/redact.ts';
 import { isCausedByOutsider } from './outsiders.ts';
 import { perform } from './perform.ts';
 import { tellPause, tellPauseOver } from './publish/pause-notice.ts';
-import type { Errand, Outcome, Services } from './services.ts';
+import type { JobContext, RunOutcome, Services } from './services.ts';
 import { untilCancelled } from './stopping/cancel.ts';
 import { beyondReporting } from './stopping/give-up.ts';
-import { STAND_ASIDE } from './stopping/suspects.ts';
+import { QUARANTINE_WAIT } from './stopping/suspects.ts';
 import { Draining, type Wait, waitFor } from './stopping/waiting.ts';
 
 /** Takes a run to its ending, or puts it back in the queue. Rejects only if the store cannot be told which. */
 export async function work(services: Services, runId: string, lost: AbortSignal): Promise<void> {
   const run = await services.runs.start(runId);
   if (!run) return;
-  const errand = errandOf(services, run, lost);
-  errand.log.debug({ attempt: run.attempts, kind: run.job.kind }, `${subjectOf(run)}: started.`);
+  const ctx = createJobContext(services, run, lost);
+  ctx.log.debug({ attempt: run.attempts, kind: run.job.kind }, `${describeRun(run)}: started.`);
   try {
     // A cancelled run cannot be made to wait, and has only to say so.
-    if (services.suspects.admit(run) || (await services.runs.cancelReason(run.id))) await carryOut(errand, run);
+    if (services.quarantine.admit(run) || (await services.runs.cancelReason(run.id))) await carryOut(ctx, run);
     // Standing aside clears no suspicion, and adds none.
-    else await putOff(errand, run, STAND_ASIDE, run.attempts - 1);
+    else await putOff(ctx, run, QUARANTINE_WAIT, run.attempts - 1);
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
-    errand.log.warn(`${subjectOf(run)}: another worker has taken this run over.`);
+    ctx.log.warn(`${describeRun(run)}: another worker has taken this run over.`);
   } finally {
-    services.suspects.dismiss(run);
+    services.quarantine.dismiss(run);
   }
 }
 
-const subjectOf = ({ job: { repository, number } }: HeldRun) => `${repository.owner}/${repository.name}#${number}`;
+const describeRun = ({ job: { repository, number } }: HeldRun) => `${repository.owner}/${repository.name}#${number}`;
 
-function errandOf(services: Services, run: HeldRun, lost: AbortSignal): Errand {
+function createJobContext(services: Services, run: HeldRun, lost: AbortSignal): JobContext {
   const { repository } = run.job;
   const signal = AbortSignal.any([services.signal, lost]);
   const mayWrite = async () => {
@@ -61,31 +61,31 @@ function errandOf(services: Services, run: HeldRun, lost: AbortSignal): Errand {
   };
 }
 
-async function carryOut(errand: Errand, run: HeldRun): Promise<void> {
-  const { runs, log, signal, secrets } = errand;
-  let outcome: Outcome | { lane: string };
+async function carryOut(ctx: JobContext, run: HeldRun): Promise<void> {
+  const { runs, log, signal, secrets } = ctx;
+  let outcome: RunOutcome | { lane: string };
   try {
-    outcome = beyondReporting(run) ?? (await untilCancelled(errand, perform));
+    outcome = beyondReporting(run) ?? (await untilCancelled(ctx, perform));
   } catch (error) {
     if (error instanceof LeaseLost || error instanceof Draining || signal.aborted) {
       await runs.interrupt(run);
-      return log.info(`${subjectOf(run)}: interrupted; it will carry on from its last stored turn.`);
+      return log.info(`${describeRun(run)}: interrupted; it will carry on from its last stored turn.`);
     }
-    const wait = waitFor(error, errand);
+    const wait = waitFor(error, ctx);
     if (wait) {
-      if (error instanceof Pause) await tellPause(errand, error);
-      return putOff(errand, run, wait);
+      if (error instanceof RetryLater) await tellPause(ctx, error);
+      return putOff(ctx, run, wait);
     }
-    log.error({ err: error }, `${subjectOf(run)}: the run failed, and that could not be said on GitHub.`);
-    outcome = { ending: 'failed', reason: redact(messageOf(error), secrets) };
+    log.error({ err: error }, `${describeRun(run)}: the run failed, and that could not be said on GitHub.`);
+    outcome = { ending: 'failed', reason: redact(errorMessage(error), secrets) };
   }
   if ('lane' in outcome) return runs.move(run, outcome.lane);
-  if (!beyondReporting(run)) await tellPauseOver(errand);
+  if (!beyondReporting(run)) await tellPauseOver(ctx);
   await runs.end(run.id, outcome, run.lease);
-  log.info({ ending: outcome.ending }, `${subjectOf(run)}: ${outcome.ending}: ${outcome.reason}`);
+  log.info({ ending: outcome.ending }, `${describeRun(run)}: ${outcome.ending}: ${outcome.reason}`);
 }
 
-function putOff({ runs, log, secrets }: Errand, run: HeldRun, { ms, reason, ...wait }: Wait, attempts = 0) {
-  log.warn({ waitMs: ms }, `${subjectOf(run)}: put off for ${Math.ceil(ms / 1000)} s. ${reason}`);
+function putOff({ runs, log, secrets }: JobContext, run: HeldRun, { ms, reason, ...wait }: Wait, attempts = 0) {
+  log.warn({ waitMs: ms }, `${describeRun(run)}: put off for ${Math.ceil(ms / 1000)} s. ${reason}`);
   return runs.postpone(run, ms, redact(reason, secrets), { ...wait, attempts });
 }

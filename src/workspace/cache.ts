@@ -67,7 +67,7 @@ export class Cache {
     try {
       await Promise.all([writeFile(draftLease, ''), mkdir(join(draft, 'files'))]);
       await fill?.(join(draft, 'files'));
-      const bytes = (await sizeOf(join(draft, 'files'))) + JSON.stringify(value).length;
+      const bytes = (await diskUsage(join(draft, 'files'))) + JSON.stringify(value).length;
       await writeFile(
         join(draft, 'label.json'),
         JSON.stringify({ created: Date.now(), bytes, scope: this.#scope, value }),
@@ -169,9 +169,9 @@ async function modified(path: string): Promise<number> {
 }
 
 /** Space on disk, without following links. */
-async function sizeOf(path: string): Promise<number> {
+async function diskUsage(path: string): Promise<number> {
   const stats = await lstat(path).catch(() => undefined);
   const names = stats?.isDirectory() ? await readdir(path).catch(() => []) : [];
-  const sizes = await Promise.all(names.map((name) => sizeOf(join(path, name))));
+  const sizes = await Promise.all(names.map((name) => diskUsage(join(path, name))));
   return sizes.reduce((sum, size) => sum + size, (stats?.blocks ?? 0) * 512);
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ChangedFile } from '../policy/changed-file.ts';
+import type { ChangedFile } from '../text/lines.ts';
 import { LIMITS, requireWithin } from './limits.ts';
 import { type Change, GITLINK_MODE, type Repository, SYMLINK_MODE } from './repository.ts';
 
@@ -41,7 +41,7 @@ export async function readChangedFiles(repository: Repository, changes: Change[]
     status: change.status,
     path: change.path,
     ...(change.status === 'renamed' && change.before && { from: change.before.path }),
-    type: typeOf(change),
+    type: fileType(change),
     before: texts.get(change.before?.oid ?? '') ?? '',
     after: texts.get(change.after?.oid ?? '') ?? '',
   }));
@@ -58,7 +58,7 @@ function* batches<T extends { size: number }>(items: T[]): Generator<T[]> {
   }
 }
 
-function typeOf({ before, after, binary }: Change): ChangedFile['type'] {
+function fileType({ before, after, binary }: Change): ChangedFile['type'] {
   const mode = (after ?? before)?.mode;
   if (mode === GITLINK_MODE) return 'submodule';
   if (mode === SYMLINK_MODE) return 'symlink';

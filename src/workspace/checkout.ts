@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { appendFile, lstat, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { makePlace } from '../sandbox/place.ts';
-import type { Place } from '../sandbox/sandbox.ts';
+import { createSandboxFolders } from '../sandbox/folders.ts';
+import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import { usualByProducts } from './by-products.ts';
 import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';
@@ -15,7 +15,7 @@ const toBytes = (path: string) => Buffer.from(path).toString('latin1');
 export class Checkout {
   readonly commit: string;
   readonly dir: string;
-  readonly place: Place;
+  readonly folders: SandboxFolders;
   /** Resolves when the files are there. Until then, only the names above may be used. */
   readonly filled: Promise<void>;
   readonly #repository: Repository;
@@ -31,8 +31,8 @@ export class Checkout {
   /** Starts to check a commit out under `root`. Its commands may read the `readable` folders too. */
   constructor(repository: Repository, root: string, commit: string, readable: string[]) {
     this.commit = commit;
-    this.place = makePlace(root, readable);
-    this.dir = this.place.dir;
+    this.folders = createSandboxFolders(root, readable);
+    this.dir = this.folders.dir;
     this.#repository = repository;
     this.#root = root;
     this.#gitDir = join(repository.gitDir, 'worktrees', basename(root));
@@ -131,10 +131,10 @@ export class Checkout {
         return { mode, oid, path: pathIn(record), suspect: isSuspect(record) };
       })
       .filter(({ mode }) => mode !== GITLINK_MODE);
-    const suspects = entries.filter(({ suspect }) => suspect);
-    const blobs = await this.#repository.blobs(suspects.map(({ oid }) => oid));
+    const quarantine = entries.filter(({ suspect }) => suspect);
+    const blobs = await this.#repository.blobs(quarantine.map(({ oid }) => oid));
     const untouched = new Set<string>();
-    for (const [index, { path, mode }] of suspects.entries()) {
+    for (const [index, { path, mode }] of quarantine.entries()) {
       const stored = blobs[index]?.toString('latin1') ?? '';
       const stats = (await this.#isFile(path)) ? await lstat(this.#onDisk(path)) : undefined;
       if (!stats?.isFile() || stats.size > 2 * stored.length) continue;

@@ -36,7 +36,7 @@ const ENVIRONMENT = {
 /** Long enough to fetch or repack the largest repository that is accepted. */
 const TIME_LIMIT_MS = 45 * 60_000;
 export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
-const MOST_REMEMBERED_BYTES = 8 * 2 ** 20;
+const MAX_REMEMBERED_BYTES = 8 * 2 ** 20;
 
 interface GitOptions {
   input?: Buffer | string;
@@ -91,7 +91,7 @@ export class Git {
     const answer = this.#run(args, options);
     this.#answers.set(key, answer);
     const keep = ({ length }: Buffer) => {
-      if (this.#rememberedBytes + key.length + length > MOST_REMEMBERED_BYTES) this.#answers.delete(key);
+      if (this.#rememberedBytes + key.length + length > MAX_REMEMBERED_BYTES) this.#answers.delete(key);
       else this.#rememberedBytes += key.length + length;
     };
     answer.then(keep, () => this.#answers.delete(key));

@@ -40,7 +40,7 @@ export async function unpackCommits(repository: Repository, pack: Buffer): Promi
  * or if it copies something from commits that `onto` has dropped. Those commits need not exist any more.
  */
 export async function replayPatch(repository: Repository, patch: Buffer, from: string, onto: string) {
-  if (patch.length === 0) return repository.treeOf(onto);
+  if (patch.length === 0) return repository.treeId(onto);
   const tree = await applyThreeWay(repository, patch, onto);
   if (!tree || !(await repository.resolve(from)) || (await contains(repository, onto, from))) return tree;
   return (await copiesDropped(repository, from, onto, tree)) ? undefined : tree;

@@ -1,6 +1,6 @@
 import { tmpdir } from 'node:os';
 import { simpleGit } from 'simple-git';
-import { messageOf, UserError } from '../config/user-error.ts';
+import { errorMessage, UserError } from '../config/user-error.ts';
 import { branchNames } from './branch-names.ts';
 import { Git, GitFailure } from './git.ts';
 import { type Identity, Repository } from './repository.ts';
@@ -28,7 +28,7 @@ export class LocalRepository {
       return new LocalRepository(commonDir, gitDir, await ask('--show-toplevel').catch(() => gitDir));
     } catch (error) {
       throw new UserError(
-        `No git repository can be used here: ${messageOf(error).trim()}`,
+        `No git repository can be used here: ${errorMessage(error).trim()}`,
         'Run this inside the repository.',
       );
     }

@@ -3,7 +3,7 @@ import { ConfigError, checkConfigSize, isConfigPath, parseConfig } from '../conf
 import { type Repository, SYMLINK_MODE } from './repository.ts';
 
 /** How far back a valid version of a broken file is looked for. */
-const MOST_VERSIONS = 20;
+const MAX_VERSIONS = 20;
 
 /** The configuration as a commit holds it. What a run obeys comes from a merged commit, never from the change under test. */
 export async function readConfig(repository: Repository, commit: string): Promise<RepositoryConfig> {
@@ -29,7 +29,7 @@ export function tryConfig(repository: Repository, commit: string): Promise<Repos
 
 /** The configuration that held on a branch before its file broke. */
 export async function lastValidConfig(repository: Repository, tip: string): Promise<RepositoryConfig | undefined> {
-  const args = ['log', '--first-parent', '--format=%P', `--max-count=${MOST_VERSIONS}`, tip, '--'];
+  const args = ['log', '--first-parent', '--format=%P', `--max-count=${MAX_VERSIONS}`, tip, '--'];
   const edits = await repository.git.text([...args, ':(icase).github/agent.y*ml'], {
     env: { GIT_LITERAL_PATHSPECS: '0' },
   });

@@ -80,7 +80,7 @@ export class Repository {
     return this.git.textOrNothing(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
   }
 
-  async treeOf(treeish: string): Promise<string> {
+  async treeId(treeish: string): Promise<string> {
     const tree =
       this.knownTree(treeish) ??
       (await this.git.text(['rev-parse', '--verify', `${treeish}^{tree}`], { about: [treeish] }));
@@ -192,8 +192,8 @@ export class Repository {
 
   /** The tree that results from making `edits`, in order, to a commit's or tree's files. */
   async editTree(treeish: string, edits: TreeEdit[]): Promise<string> {
-    if (edits.length === 0) return this.treeOf(treeish);
-    const tree = OBJECT_ID.test(treeish) ? treeish : await this.treeOf(treeish);
+    if (edits.length === 0) return this.treeId(treeish);
+    const tree = OBJECT_ID.test(treeish) ? treeish : await this.treeId(treeish);
     const lines = edits.map((edit) =>
       'remove' in edit ? `0 ${'0'.repeat(tree.length)}\t${edit.path}\0` : `${edit.mode} ${edit.oid}\t${edit.path}\0`,
     );

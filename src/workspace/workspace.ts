@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { makePlace } from '../sandbox/place.ts';
+import { createSandboxFolders } from '../sandbox/folders.ts';
 import { Checkout } from './checkout.ts';
 import { Git } from './git.ts';
 import { copyReachable, copyShallow } from './reachable.ts';
@@ -83,9 +83,9 @@ export class Workspace {
   }
 
   /** For Patchproof's own commands, which no repository's files may influence. */
-  emptyPlace(): Pick<Checkout, 'place' | 'remove'> {
+  emptyFolders(): Pick<Checkout, 'folders' | 'remove'> {
     const root = this.#newFolder();
-    return { place: makePlace(root, []), remove: () => removeTree(root) };
+    return { folders: createSandboxFolders(root, []), remove: () => removeTree(root) };
   }
 
   /** Removes the repository and every checkout. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { reviewer } from '../../src/agent/roles/reviewer.ts';
-import { bash, create, httpError, say, search, together } from '../../src/demo/model/replies.ts';
+import { bash, create, httpError, say, search, together } from '../../testkit/model/replies.ts';
 import { submitReview } from '../support/scripts.ts';
 import { talk } from './talk.ts';
 

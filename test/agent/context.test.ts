@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { tagged } from '../../src/agent/brief.ts';
 import { Instructions } from '../../src/agent/instructions.ts';
+import { tagged } from '../../src/agent/prompt.ts';
 import { repositoryMap } from '../../src/agent/repository-map.ts';
 import { gitRepo } from '../support/git-repo.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { spend } from '../../src/agent/budget.ts';
 import { reviewer } from '../../src/agent/roles/reviewer.ts';
-import { bash, broken, call, cutOff, httpError, refuse, say, together } from '../../src/demo/model/replies.ts';
+import { bash, broken, call, cutOff, httpError, refuse, say, together } from '../../testkit/model/replies.ts';
 import { finding, submitReview } from '../support/scripts.ts';
 import { talk } from './talk.ts';
 

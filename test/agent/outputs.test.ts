@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, create, search, together, view } from '../../src/demo/model/replies.ts';
+import { bash, create, search, together, view } from '../../testkit/model/replies.ts';
 import { writeFiles } from '../support/git-repo.ts';
 import { submitReview } from '../support/scripts.ts';
 import { talk } from './talk.ts';

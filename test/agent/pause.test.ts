@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
 import { spend } from '../../src/agent/budget.ts';
-import { Halt } from '../../src/agent/halt.ts';
-import { Pause } from '../../src/agent/pause.ts';
+import { FatalError, RetryLater } from '../../src/agent/errors.ts';
 import { reviewer } from '../../src/agent/roles/reviewer.ts';
-import { bash, broken, httpError } from '../../src/demo/model/replies.ts';
+import { bash, broken, httpError } from '../../testkit/model/replies.ts';
 import { held, submitReview } from '../support/scripts.ts';
 import { talk } from './talk.ts';
 
@@ -23,7 +22,7 @@ test.each([
 ])('pauses on %s, at no cost, and carries on from the last turn', async (_, faults, reason, remedy, retryMs) => {
   const { ask, ran, budget, scripted } = await talk([bash('one'), ...faults, done], { pauses: true });
   const pause = await ask().catch((error) => error);
-  expect(pause).toBeInstanceOf(Pause);
+  expect(pause).toBeInstanceOf(RetryLater);
   expect([pause.message, pause.remedy, pause.retryMs]).toEqual([
     expect.stringMatching(reason),
     expect.stringMatching(remedy),
@@ -43,19 +42,19 @@ test('streams that keep breaking count towards the same few retries, and an API 
 test('a short rate limit is waited out, and a request that can never work halts even where runs can pause', async () => {
   const { ask } = await talk([httpError(429, soon), httpError(500, soon), done, httpError(404)], { pauses: true });
   await ask();
-  await expect(ask(reviewer, 2)).rejects.toBeInstanceOf(Halt);
+  await expect(ask(reviewer, 2)).rejects.toBeInstanceOf(FatalError);
 });
 
 test('where runs cannot pause, a long retry-after halts instead of sleeping', async () => {
   const { ask } = await talk([httpError(429, after('3600'))]);
-  await expect(ask()).rejects.toBeInstanceOf(Halt);
+  await expect(ask()).rejects.toBeInstanceOf(FatalError);
 });
 
 test('a guard refuses a call before it is made', async () => {
   const { ask, context, scripted, journal } = await talk([bash('one'), done]);
   const unguarded = context.model;
   context.model = unguarded.guardedBy(async () => {
-    if ((await journal.charges(spend)).length > 0) throw new Pause('Capped.', 'Raise it.', 1);
+    if ((await journal.charges(spend)).length > 0) throw new RetryLater('Capped.', 'Raise it.', 1);
   });
   await expect(ask()).rejects.toThrow('Capped.');
   expect(scripted.requests).toHaveLength(1);
@@ -67,7 +66,7 @@ test('neither a pause nor an abort keeps money set aside', async () => {
   const waiting = held(done);
   // One call's hold is most of this budget, so the next would wait for ever behind one that leaked.
   const { ask, budget, stopping } = await talk([httpError(401), waiting.reply], { pauses: true, limits: { usd: 1 } });
-  await expect(ask()).rejects.toBeInstanceOf(Pause);
+  await expect(ask()).rejects.toBeInstanceOf(RetryLater);
   const both = Promise.allSettled([ask(), ask(reviewer, 1, { name: 'queued' })]);
   await waiting.reached;
   stopping.abort(new Error('Cancelled.'));

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { bash, call, say, together, view } from '../../src/demo/model/replies.ts';
-import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
+import { bash, call, say, together, view } from '../../testkit/model/replies.ts';
+import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
 import { startApp } from '../support/app.ts';
 import { runCli } from '../support/cli.ts';
 import { gitRepo } from '../support/git-repo.ts';

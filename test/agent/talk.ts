@@ -7,9 +7,9 @@ import { reviewer } from '../../src/agent/roles/reviewer.ts';
 import { editorTool } from '../../src/agent/tools/editor.ts';
 import { searchTool } from '../../src/agent/tools/search.ts';
 import { ToolError } from '../../src/agent/tools/tool.ts';
-import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
 import { openDatabase } from '../../src/store/database.ts';
 import { localJournal } from '../../src/store/local-journal.ts';
+import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
 import { tempDir } from '../support/git-repo.ts';
 
 /** A reviewer with the file tools and a shell that notes its commands, fails on `false` and prints N characters on `print N`. */

@@ -4,7 +4,7 @@ import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { findProgram } from '../../src/sandbox/toolchains.ts';
-import { folderOf } from '../sandbox/places.ts';
+import { folderOf } from '../sandbox/sandbox-setup.ts';
 
 const REPORT = `export async function main(args) {
   process.on('SIGTERM', () => process.exit(42));
@@ -21,7 +21,7 @@ const REPORT = `export async function main(args) {
 export function machine({ files = {}, programs = {}, node = process.versions.node, uid = 0, checkout = true } = {}) {
   const root = folderOf({
     'package.json': '{"type":"module"}',
-    ...(checkout ? { 'src/cli/main.ts': `${REPORT} type Stripped = 1;` } : { 'dist/cli/main.js': REPORT }),
+    ...(checkout ? { 'src/cli/main.ts': `${REPORT} type Stripped = 1;` } : { 'dist/src/cli/main.js': REPORT }),
     'pretend.cjs': `if (!process.env.FETCHED) Object.defineProperty(process.versions, 'node', { value: '${node}' });
       process.getuid = () => ${uid};`,
     ...files,

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { perform } from '../../src/cli/doctor/check.ts';
+import { runDoctorCheck } from '../../src/cli/doctor/check.ts';
 import { github as checkGitHub } from '../../src/cli/doctor/github.ts';
 import { model as checkModel } from '../../src/cli/doctor/services.ts';
 import { standIns } from '../support/app.ts';
 
 const found = async (check, env) =>
-  (await perform(check, env, new AbortController().signal)).map((finding) => Object.values(finding).join(' | '));
+  (await runDoctorCheck(check, env, new AbortController().signal)).map((finding) => Object.values(finding).join(' | '));
 
 test('the App is held to its manifest, and so is each installation', async () => {
   const { github, env } = await standIns();

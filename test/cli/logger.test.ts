@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createLogger, faultLogger } from '../../src/cli/logger.ts';
-import { secretsOf } from '../../src/config/environment.ts';
+import { listSecrets } from '../../src/config/settings.ts';
 import { postgresFault } from '../../src/store/fault.ts';
 
 function logWith(env) {
   const write = vi.spyOn(process.stdout, 'write').mockImplementation(() => true);
   onTestFinished(() => write.mockRestore());
   return {
-    log: createLogger('info', secretsOf(env)),
+    log: createLogger('info', listSecrets(env)),
     entries: () => write.mock.calls.map(([line]) => JSON.parse(line)),
   };
 }

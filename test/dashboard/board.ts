@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { onTestFinished } from 'vitest';
-import { listen } from '../../src/app/http.ts';
 import { createLogger } from '../../src/cli/logger.ts';
-import { serverSettings } from '../../src/config/environment.ts';
+import { serverSettings } from '../../src/config/settings.ts';
 import { createDashboard } from '../../src/dashboard/dashboard.ts';
+import { listen } from '../../src/http/server.ts';
 import { openTestStore, sqlite } from '../support/stores.ts';
 
 export const TOKEN = 'the-token-of-the-operator-in-tests';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { expect, test } from 'vitest';
-import { ISSUE, SCRIPT, storyRepository } from '../../src/demo/story.ts';
+import { ISSUE, SCRIPT, storyRepository } from '../../testkit/story.ts';
 import { standIns, startApp } from '../support/app.ts';
 import { expectPresentable, useBrowser } from '../support/browser.ts';
 import { startCli } from '../support/cli.ts';

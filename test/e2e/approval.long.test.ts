@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, create, replace, together } from '../../src/demo/model/replies.ts';
+import { bash, create, replace, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { operatorUses } from '../support/registry.ts';
 import { addTest, finishing, fix, plan, submitReview } from '../support/scripts.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, call, together, view } from '../../src/demo/model/replies.ts';
+import { bash, call, together, view } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { BREAKING, finding, held, NEW_TEST, reproduced, submitReview } from '../support/scripts.ts';
 

@@ -1,6 +1,6 @@
 import { globSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { bash, httpError, together } from '../../src/demo/model/replies.ts';
+import { bash, httpError, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, fix, held, ISSUE, plan, solution } from '../support/scripts.ts';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash } from '../../src/demo/model/replies.ts';
+import { bash } from '../../testkit/model/replies.ts';
 import { standIns } from '../support/app.ts';
 import { runCli, startCli } from '../support/cli.ts';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { bash, call, create, together, view } from '../../src/demo/model/replies.ts';
+import { bash, call, create, together, view } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { tempDir } from '../support/git-repo.ts';
 import { finish, held, ISSUE, plan } from '../support/scripts.ts';

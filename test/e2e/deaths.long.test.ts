@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { secondaryLimit } from '../../src/demo/github/faults.ts';
-import { call, create, httpError } from '../../src/demo/model/replies.ts';
 import { MAX_ATTEMPTS } from '../../src/worker/stopping/give-up.ts';
-import { STAND_ASIDE } from '../../src/worker/stopping/suspects.ts';
+import { QUARANTINE_WAIT } from '../../src/worker/stopping/suspects.ts';
+import { secondaryLimit } from '../../testkit/github/faults.ts';
+import { call, create, httpError } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { until } from '../support/fleet.ts';
 import { BREAKING, finishing, held, solution, submitReview } from '../support/scripts.ts';
@@ -27,7 +27,7 @@ test('a suspect that stands aside for a bystander keeps its count of deaths, and
   app.model.script({ planner: [bystander.reply] });
   await restartAfter(app, MAX_ATTEMPTS - 1);
   await bystander.reached;
-  await until('the second to stand aside', () => app.runs()[1].reason === STAND_ASIDE.reason);
+  await until('the second to stand aside', () => app.runs()[1].reason === QUARANTINE_WAIT.reason);
   expect(app.runs()[1]).toMatchObject({ state: 'queued', attempts: MAX_ATTEMPTS - 1 });
 
   await app.repo.comment(2, '/agent cancel');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { replace } from '../../src/demo/model/replies.ts';
+import { replace } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { BREAKING, finishing, reproduced, solution, submitReview } from '../support/scripts.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { call, create, replace, together } from '../../src/demo/model/replies.ts';
+import { call, create, replace, together } from '../../testkit/model/replies.ts';
 import { startApp, storedRuns } from '../support/app.ts';
 import { FOR_CONFLICT } from '../support/feature.ts';
 import {

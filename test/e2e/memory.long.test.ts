@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { call, create, together } from '../../src/demo/model/replies.ts';
+import { call, create, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, finding, finishing, fix, solution, submitReview } from '../support/scripts.ts';
 

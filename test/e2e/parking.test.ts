@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { call } from '../../src/demo/model/replies.ts';
+import { call } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { held, ISSUE, plan } from '../support/scripts.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { secondaryLimit } from '../../src/demo/github/faults.ts';
+import { secondaryLimit } from '../../testkit/github/faults.ts';
 import { startApp } from '../support/app.ts';
 import { finding, solution, submitReview } from '../support/scripts.ts';
 

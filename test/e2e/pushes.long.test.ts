@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { secondaryLimit } from '../../src/demo/github/faults.ts';
-import { call, view } from '../../src/demo/model/replies.ts';
+import { secondaryLimit } from '../../testkit/github/faults.ts';
+import { call, view } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { BREAKING, finding, held, PROJECT, repro, reproduced, submitReview, testOf } from '../support/scripts.ts';
 

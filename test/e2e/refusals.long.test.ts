@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { httpError } from '../../src/demo/model/replies.ts';
+import { httpError } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, BREAKING, finding, held, ISSUE, NEW_TEST, plan, solution, submitReview } from '../support/scripts.ts';
 

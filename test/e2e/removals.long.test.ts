@@ -1,8 +1,8 @@
 import { globSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash } from '../../src/demo/model/replies.ts';
 import { Cache } from '../../src/workspace/cache.ts';
+import { bash } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { gitRepo } from '../support/git-repo.ts';
 import { held, ISSUE, PROJECT, plan } from '../support/scripts.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { create } from '../../src/demo/model/replies.ts';
+import { create } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import {
   BREAKING,

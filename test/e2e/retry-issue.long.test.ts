@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { create, together } from '../../src/demo/model/replies.ts';
+import { create, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, finishing, fix, held, plan, solution, submitReview, testOf } from '../support/scripts.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, together } from '../../src/demo/model/replies.ts';
+import { bash, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, finding, finish, finishing, fix, solution, submitReview } from '../support/scripts.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, call, create, replace, together } from '../../src/demo/model/replies.ts';
+import { bash, call, create, replace, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, finish, finishing, fix, plan, solution, submitReview } from '../support/scripts.ts';
 

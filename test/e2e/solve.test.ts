@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, replace, search, together, view } from '../../src/demo/model/replies.ts';
+import { bash, replace, search, together, view } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { addTest, FIXED, finding, finishing, fix, ISSUE, plan, solution, submitReview } from '../support/scripts.ts';
 

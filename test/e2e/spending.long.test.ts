@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { call } from '../../src/demo/model/replies.ts';
+import { call } from '../../testkit/model/replies.ts';
 import { standIns, startApp } from '../support/app.ts';
 import { runCli, startCli } from '../support/cli.ts';
 import { tempDir } from '../support/git-repo.ts';

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { call } from '../../src/demo/model/replies.ts';
+import { call } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { finish, held, ISSUE, plan } from '../support/scripts.ts';
 

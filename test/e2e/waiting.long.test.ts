@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { secondaryLimit } from '../../src/demo/github/faults.ts';
-import { httpError } from '../../src/demo/model/replies.ts';
+import { secondaryLimit } from '../../testkit/github/faults.ts';
+import { httpError } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
 import { freePort } from '../support/cluster.ts';
 import { until } from '../support/fleet.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { answerKey, unmet } from '../../src/eval/replay/grade.ts';
 import { parseTasks } from '../../src/eval/tasks/task.ts';
-import { resultsOf, testFinder } from '../../src/eval/tasks/test-names.ts';
+import { indexResults, testFinder } from '../../src/eval/tasks/test-names.ts';
 
 const ROW = {
   instance_id: 'example__double-1',
@@ -15,7 +15,7 @@ const ROW = {
   PASS_TO_PASS: '["old", "needs a network"]',
 };
 const parse = (...rows) => parseTasks('tasks.jsonl', rows.map((row) => JSON.stringify(row)).join('\r\n'));
-const ran = (statuses) => resultsOf(Object.entries(statuses).map(([name, status]) => ({ name, status })));
+const ran = (statuses) => indexResults(Object.entries(statuses).map(([name, status]) => ({ name, status })));
 
 test("SWE-bench's rows are read, with their lists as text or as lists", () => {
   const tasks = parse(ROW, { ...ROW, instance_id: 'other', FAIL_TO_PASS: ['new'] });
@@ -41,13 +41,13 @@ test.each([
   ['test_add', 'test_add', 'tests/test_a.py'],
   ['TestAdd/small', 'TestAdd > small', 'add_test.go'],
 ])('the name %s finds its test', (listed, name, file) => {
-  const find = testFinder(resultsOf([name, 'test_other'].map((one) => ({ name: one, file, status: 'passed' }))));
+  const find = testFinder(indexResults([name, 'test_other'].map((one) => ({ name: one, file, status: 'passed' }))));
   expect(find(listed)).toEqual([`${file}::${name.replace(/^(\w+) > /, '$1::')}`]);
   expect(find(`${listed}x`)).toEqual([]);
 });
 
 test('a test that is skipped, missing, or fails under a repeated name has not passed', () => {
-  const results = resultsOf(
+  const results = indexResults(
     [
       ['twice', 'failed'],
       ['twice', 'passed'],

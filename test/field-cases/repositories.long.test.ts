@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { runCli } from '../support/cli.ts';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';
 import { FIXED, NEW_TEST, PROJECT } from '../support/scripts.ts';
-import { explained, names, verifyHead } from '../verify/bench.ts';
+import { explained, names, verifyHead } from '../verify/verifier-setup.ts';
 
 const pointer = (digit) => `version https://git-lfs.github.com/spec/v1\noid sha256:${digit.repeat(64)}\nsize 1\n`;
 const verify = (cwd, base, env = {}) => runCli(['verify', '--base', base, '--json'], { cwd, env });

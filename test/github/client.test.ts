@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { createLogger } from '../../src/cli/logger.ts';
-import { appCredentials, serverSettings } from '../../src/config/environment.ts';
-import { secondaryLimit } from '../../src/demo/github/faults.ts';
+import { appCredentials, serverSettings } from '../../src/config/settings.ts';
 import { createProbot, GitHubApp } from '../../src/github/client.ts';
 import { RateLimited } from '../../src/github/rate-limits.ts';
 import { ONCE } from '../../src/github/repeatable.ts';
 import { LeaseLost } from '../../src/store/lease.ts';
+import { secondaryLimit } from '../../testkit/github/faults.ts';
 import { standIns } from '../support/app.ts';
 
 async function connect(refusals = []) {

@@ -7,9 +7,9 @@ import { gitRepo } from '../support/git-repo.ts';
 async function lending(mayRun) {
   const repo = gitRepo({ 'a.txt': 'a\n' });
   const workspace = await repo.workspace();
-  const shop = { workspace, meanwhile: (work) => work, verifier: { prepare: async () => undefined } };
+  const pipeline = { workspace, inBackground: (work) => work, verifier: { prepare: async () => undefined } };
   const onDisk = () => readdirSync(dirname(workspace.repository.gitDir)).filter((name) => /^w\d/.test(name)).length;
-  return { checkouts: new ReviewerCheckouts(shop, repo.base, mayRun), onDisk };
+  return { checkouts: new ReviewerCheckouts(pipeline, repo.base, mayRun), onDisk };
 }
 
 const reads = async ({ checkout }) => checkout.dir;

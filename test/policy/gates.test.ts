@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseConfig } from '../../src/config/repository-file.ts';
-import { gatesOf, hashOf, needsApproval, unapprovedGates } from '../../src/policy/gates.ts';
+import { hashPlan, needsApproval, planGates, unapprovedGates } from '../../src/policy/gates.ts';
 
 const configOf = (text = '') => parseConfig('agent.yml', Buffer.from(text));
 const planOf = (files, more = {}) => ({
@@ -17,11 +17,11 @@ const flagged = (approved, files) =>
 
 test('a plan needs approval for what its files and packages show, whether or not it says so', () => {
   const plan = planOf(['docs/AGENTS.md', 'db/migrations/2.sql'], { packages: ['left-pad'] });
-  expect(gatesOf(plan, configOf())).toEqual(['data', 'dependencies', 'protected']);
-  expect(gatesOf(planOf(['notes/style.md']), configOf('context: [notes/*.md]'))).toEqual(['protected']);
+  expect(planGates(plan, configOf())).toEqual(['data', 'dependencies', 'protected']);
+  expect(planGates(planOf(['notes/style.md']), configOf('context: [notes/*.md]'))).toEqual(['protected']);
   expect(needsApproval(plan, configOf('approval: never'))).toBe(false);
   expect(needsApproval(planOf(['src/a.js', 'test/migrations/a.test.js']), configOf())).toBe(false);
-  expect(hashOf(plan)).not.toBe(hashOf({ ...plan, packages: ['right-pad'] }));
+  expect(hashPlan(plan)).not.toBe(hashPlan({ ...plan, packages: ['right-pad'] }));
 });
 
 test('an approval covers the paths of its plan, and only for the gates that the writer was told of', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isProtected } from '../../src/policy/protected.ts';
+import { isProtected } from '../../src/policy/paths.ts';
 
 const GLOBS = ['migrations/**', '/deploy/', '*.lock', ''];
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkResult } from '../../src/report/check-run.ts';
+import { checkRunOutput } from '../../src/report/check-run.ts';
 import { evidenceComment } from '../../src/report/evidence-comment.ts';
 import { fixReviewBody, suggestionsNotice } from '../../src/report/fix-suggestions.ts';
 import { pullDescription, pullNotice } from '../../src/report/pull-request.ts';
@@ -55,7 +55,7 @@ test('a reproduced blocker leads wherever the verdict is shown, and the marker k
     expect(text).not.toMatch(/✅|Proven/);
   }
   expect(texts[0]).toContain(`verdict=proven commit=${HEAD} -->\n## 🔴 ${lead}`);
-  expect(checkResult(view, 'advisory', true).title).toMatch(/^Blocker open/);
+  expect(checkRunOutput(view, 'advisory', true).title).toMatch(/^Blocker open/);
   expect(evidenceText(paint, view.evidence, view.review)).toContain(`<bold,red>${lead}`);
 });
 
@@ -70,7 +70,7 @@ test.each([
   ['proven', 'advisory', { state: 'fixed' }, 'success'],
 ])('%s under %s, with a reproduced blocker changed by %o, is %s', (verdict, gate, changes, conclusion) => {
   const view = { evidence: evidenceWith(verdict), review: reviewWith(changes) };
-  expect(checkResult(view, gate, true).conclusion).toBe(conclusion);
+  expect(checkRunOutput(view, gate, true).conclusion).toBe(conclusion);
 });
 
 test.each([[[]], [[ran('setup')]], [[{ ...ran('test'), outcome: 'not-run' }]]])(

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { NOTHING_SPENT } from '../../src/agent/budget.ts';
-import { redact } from '../../src/policy/redact.ts';
 import { evidenceComment } from '../../src/report/evidence-comment.ts';
 import { code, fenced, inline, table } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/prose.ts';
 import { findingComment } from '../../src/report/review-comments.ts';
+import { redact } from '../../src/text/redact.ts';
 import { finding } from '../support/scripts.ts';
 
 const ZWSP = '\u200b';

@@ -1,18 +1,18 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { anchorOf, relocate, withSuggestion } from '../../src/review/anchors.ts';
+import { createAnchor, relocate, withSuggestion } from '../../src/review/anchors.ts';
+import { splitIntoChunks } from '../../src/review/chunks.ts';
 import { readDiff } from '../../src/review/diff.ts';
-import { portion } from '../../src/review/portions.ts';
+import { filterFindings } from '../../src/review/filter.ts';
 import { repeats } from '../../src/review/repeats.ts';
-import { sift } from '../../src/review/sift.ts';
 import { asSuggestions } from '../../src/review/suggestions.ts';
 import { gitRepo, writeFiles } from '../support/git-repo.ts';
 import { finding } from '../support/scripts.ts';
 
 const lines = (changes = {}) =>
   Array.from({ length: 60 }, (_, at) => `${changes[at + 1] ?? `statement(${at + 1});`}\n`).join('');
-const anchored = (source, changes) => ({ ...finding(changes), anchor: anchorOf(finding(changes), source) });
+const anchored = (source, changes) => ({ ...finding(changes), anchor: createAnchor(finding(changes), source) });
 
 test("a finding's lines are found again after a shift or a re-indent, and a bare brace only between its neighbours", () => {
   const source = 'first();\n}\nsecond();\n}\n';
@@ -47,7 +47,7 @@ test('a compliment is dropped, and a fault that starts like one is kept', () => 
   const raised = [...praise, ...faults].map((title, at) =>
     finding({ title, body: '', severity: 'minor', line: at + 1 }),
   );
-  const { candidates } = sift(raised, new Map(), [], { ignore: [], severity: 'minor' });
+  const { candidates } = filterFindings(raised, new Map(), [], { ignore: [], severity: 'minor' });
   expect(candidates.map(({ title }) => title)).toEqual(faults);
 });
 
@@ -75,7 +75,7 @@ test('only hunks that are new are read again, and a file is read whole when a hu
   const read = await readDiff(repository, repo.base, first);
   expect(read.at(-1).pieces[0].text).toContain('+last();');
   const seen = new Map(read.map(({ change, pieces }) => [change.path, pieces.map(({ fingerprint }) => fingerprint)]));
-  const { portions, unchanged } = portion(await readDiff(repository, repo.base, second), seen, []);
+  const { portions, unchanged } = splitIntoChunks(await readDiff(repository, repo.base, second), seen, []);
   expect(unchanged).toBe(2);
   expect(portions[0].diff.match(/^\d+\t\+.*/gm)).toEqual(['5\t+five();', '6\t+more();', '40\t+use();']);
 });

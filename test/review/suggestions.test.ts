@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { filterFindings } from '../../src/review/filter.ts';
 import { suggestionPasses } from '../../src/review/repro.ts';
-import { sift } from '../../src/review/sift.ts';
 import { gitRepo } from '../support/git-repo.ts';
 import { finding } from '../support/scripts.ts';
-import { verifierFor } from '../verify/bench.ts';
+import { verifierFor } from '../verify/verifier-setup.ts';
 
 const YAML = 'spec:\n  replicas: 1\n  paused: true\n';
 const PYTHON = 'def f(x):\n    y = x\n    return y\n';
@@ -34,7 +34,7 @@ test.each([
   ['is only its neighbour and itself', YAML, 2, 'spec:\n  replicas: 1', undefined],
 ])('a suggestion that %s', (_, source, line, suggestion, offered) => {
   const files = new Map([['double.js', Buffer.from(source)]]);
-  const { candidates } = sift([finding({ line, suggestion })], files, [], { ignore: [], severity: 'minor' });
+  const { candidates } = filterFindings([finding({ line, suggestion })], files, [], { ignore: [], severity: 'minor' });
   expect(candidates.map((candidate) => candidate.suggestion)).toEqual([offered]);
 });
 
@@ -42,8 +42,9 @@ test('a suggestion is verified only if a check depends on its lines', async () =
   const repo = gitRepo({ 'app.conf': 'port=1\nname=a\n', 'deploy.yml': YAML });
   const config = { checks: [{ name: 'test', kind: 'test', run: 'grep -q "^port=[0-9]" app.conf' }] };
   const { verifier, workspace } = await verifierFor(repo, { config });
-  const lab = { repository: workspace.repository, verifier, base: repo.base, head: repo.base, flags: [] };
-  const passes = (path, line, suggestion) => suggestionPasses(lab, finding({ path, line, suggestion }), undefined);
+  const reproContext = { repository: workspace.repository, verifier, base: repo.base, head: repo.base, flags: [] };
+  const passes = (path, line, suggestion) =>
+    suggestionPasses(reproContext, finding({ path, line, suggestion }), undefined);
   expect(await passes('app.conf', 1, 'port=2')).toBe(true);
   expect(await passes('app.conf', 1, 'port=x')).toBe(false);
   expect(await passes('app.conf', 2, 'name=b')).toBeUndefined();

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LaunchFailure } from '../../src/sandbox/supervise.ts';
 import { gitRepo } from '../support/git-repo.ts';
-import { folderOf, listener, newPlace, opened, sleeper } from './places.ts';
+import { folderOf, listener, newPlace, opened, sleeper } from './sandbox-setup.ts';
 
 const writable = (paths) => `for path in ${paths.join(' ')}; do test -w "$path" && echo "$path"; done`;
 const visible = (paths) => `for path in ${paths.join(' ')}; do test -e "$path" && echo "$path"; done`;
 
 test('the checkout, HOME and TMPDIR are the only writable places', async () => {
-  const { place, output } = await opened();
-  place.readable.push(folderOf({ file: 'shown' }));
+  const { folders, output } = await opened();
+  folders.readable.push(folderOf({ file: 'shown' }));
   const others = [
     '/',
     '/usr',
@@ -19,20 +19,20 @@ test('the checkout, HOME and TMPDIR are the only writable places', async () => {
     '/dev',
     '/sandbox',
     '/proc/sys/kernel/hostname',
-    ...place.readable,
+    ...folders.readable,
   ];
   const script = writable(['.', '$HOME', '$TMPDIR', ...others]);
   expect(await output(script)).toBe('.\n/sandbox/home\n/tmp');
   expect(await output(script, { readOnly: true })).toBe('/sandbox/home\n/tmp');
-  expect(await output(`cat ${place.readable[0]}/file`)).toBe('shown');
+  expect(await output(`cat ${folders.readable[0]}/file`)).toBe('shown');
 });
 
 test("a command sees neither the server's files nor another place's", async () => {
   const data = folderOf({ 'key.pem': 'secret' });
   const other = newPlace({ file: 'theirs' });
-  const { place, output } = await opened();
-  await output('echo theirs >/tmp/note; echo theirs >~/note', { place: other });
-  const paths = [data, other.dir, place.state, import.meta.dirname, '/tmp/note', '~/note', '/etc/shadow', '/run'];
+  const { folders, output } = await opened();
+  await output('echo theirs >/tmp/note; echo theirs >~/note', { folders: other });
+  const paths = [data, other.dir, folders.state, import.meta.dirname, '/tmp/note', '~/note', '/etc/shadow', '/run'];
   expect(await output(visible([...paths, '/usr']))).toBe('/usr');
   expect(await output(`ln -s ${data}/key.pem link; cat link`)).toContain('No such file');
 });
@@ -71,8 +71,8 @@ test('places run at the same time, at the same path, each under its own policy',
   await job.started();
   const script = 'pwd; cat name; test -w . && echo writable';
   const outputs = await Promise.all([
-    output(script, { place: newPlace({ name: 'one\n' }) }),
-    output(script, { place: newPlace({ name: 'two\n' }), readOnly: true }),
+    output(script, { folders: newPlace({ name: 'one\n' }) }),
+    output(script, { folders: newPlace({ name: 'two\n' }), readOnly: true }),
   ]);
   expect(outputs).toEqual(['/sandbox/repo\none\nwritable', '/sandbox/repo\ntwo']);
   expect(job.isRunning()).toBe(true);
@@ -90,7 +90,7 @@ test('a process that leaves its session is gone by the time the result is given'
 test('sandbox-worktree: git reads the checkout, whose metadata cannot be changed', async () => {
   const repo = gitRepo({ 'a.txt': 'one\n', '.vscode/settings.json': '{}\n', '.gitmodules': '' });
   const checkout = await (await repo.workspace()).checkout(repo.base);
-  const { run, output } = await opened({}, checkout.place);
+  const { run, output } = await opened({}, checkout.folders);
   const pointer = readFileSync(join(checkout.dir, '.git'), 'utf8');
 
   expect(await output('git rev-parse HEAD --show-toplevel; git status --short')).toBe(`${repo.base}\n/sandbox/repo`);
@@ -105,11 +105,11 @@ test('sandbox-worktree: git reads the checkout, whose metadata cannot be changed
 });
 
 test("a failure of bubblewrap is an error, and a command's imitation of one is a result", async () => {
-  const { place, run } = await opened();
+  const { folders, run } = await opened();
   expect(await run('echo "bwrap: Can\'t find source path"; exit 1')).toMatchObject({ exitCode: 1 });
-  place.readable.push(join(place.state, 'missing'));
+  folders.readable.push(join(folders.state, 'missing'));
   await expect(run('touch ran')).rejects.toThrow(LaunchFailure);
-  expect(existsSync(join(place.dir, 'ran'))).toBe(false);
+  expect(existsSync(join(folders.dir, 'ran'))).toBe(false);
 });
 
 test('a command is ended when its processes together pass the memory limit', async () => {

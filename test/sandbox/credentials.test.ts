@@ -7,7 +7,7 @@ import { credentialFor } from '../../src/sandbox/credentials.ts';
 import { masking } from '../../src/sandbox/mask.ts';
 import { writeFiles } from '../support/git-repo.ts';
 import { certificates, recordingServer, TOKEN } from '../support/registry.ts';
-import { folderOf, opened, setEnv } from './places.ts';
+import { folderOf, opened, setEnv } from './sandbox-setup.ts';
 
 const pki = certificates();
 const BEARER = `Bearer ${TOKEN}`;

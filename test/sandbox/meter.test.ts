@@ -7,7 +7,7 @@ import { Meter } from '../../src/sandbox/meter.ts';
 import { LaunchFailure } from '../../src/sandbox/supervise.ts';
 import { GitFailure } from '../../src/workspace/git.ts';
 import { tempDir, writeFiles } from '../support/git-repo.ts';
-import { newPlace, opened, sleeper } from './places.ts';
+import { newPlace, opened, sleeper } from './sandbox-setup.ts';
 
 const UNTIL_TOLD = 'until [ -e go ]; do sleep 0.05; done';
 
@@ -58,7 +58,7 @@ test.each(['memory', 'processes'])("the kernel's refusal of %s voids a failure, 
   const counts = { memory: 3, processes: 3 };
   const meter = new Meter(defaultLimits(), () => ({ ...counts }));
   const watch = (exitCode, refusals) =>
-    meter.watch({ place: newPlace() }, async () => {
+    meter.watch({ folders: newPlace() }, async () => {
       counts[resource] += refusals;
       return { exitCode, output: 'Killed' };
     });
@@ -77,37 +77,37 @@ test.each([
 ])(
   'when two commands pass the limit on %s together, the larger is ended, and not blamed',
   async (resource, limits, use) => {
-    const { run, place } = await opened({ limits });
+    const { run, folders } = await opened({ limits });
     const small = run(`${use(40)}; ${UNTIL_TOLD}`);
-    await expect.poll(() => readdirSync(place.dir), { timeout: 30_000 }).toContain('held');
-    const fault = await run(`${use(90)}; sleep 300`, { place: newPlace() }).catch((error) => error);
+    await expect.poll(() => readdirSync(folders.dir), { timeout: 30_000 }).toContain('held');
+    const fault = await run(`${use(90)}; sleep 300`, { folders: newPlace() }).catch((error) => error);
     expect(fault).toBeInstanceOf(Crowded);
     expect(fault.resource).toBe(resource);
-    writeFiles(place.dir, { go: '' });
+    writeFiles(folders.dir, { go: '' });
     expect(await small).toMatchObject({ exitCode: 0 });
   },
 );
 
 test('a command that passes the limit on disk by itself fails, and loses its large files', async () => {
-  const { run, place } = await opened(
+  const { run, folders } = await opened(
     { limits: { diskBytes: 8 * MEBIBYTE } },
     newPlace({ old: 'x'.repeat(2 * MEBIBYTE) }),
   );
   const result = await run('echo edit >small; head -c 40M /dev/zero >large; sleep 300');
   expect(result).toMatchObject({ exitCode: null, exceeded: 'disk', output: expect.stringContaining('8 MiB of disk') });
-  expect(readdirSync(place.dir)).toEqual(['old', 'small']);
+  expect(readdirSync(folders.dir)).toEqual(['old', 'small']);
 });
 
 test('a command that runs alone comes after the earlier ones and before the later', async () => {
-  const [{ run, place }, job, order] = [await opened(), sleeper(), []];
+  const [{ run, folders }, job, order] = [await opened(), sleeper(), []];
   const noted = (name, script, command) => run(script, command).then(() => order.push(name));
   const all = [
     noted('earlier', `${job.script} & ${UNTIL_TOLD}; sleep 0.5`, {}),
-    noted('alone', 'sleep 0.3', { place: newPlace(), alone: true }),
-    noted('later', 'true', { place: newPlace() }),
+    noted('alone', 'sleep 0.3', { folders: newPlace(), alone: true }),
+    noted('later', 'true', { folders: newPlace() }),
   ];
   await job.started();
-  writeFiles(place.dir, { go: '' });
+  writeFiles(folders.dir, { go: '' });
   await Promise.all(all);
   expect(order).toEqual(['earlier', 'alone', 'later']);
 });

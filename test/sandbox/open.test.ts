@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { confinementRemedy } from '../../src/sandbox/remedy.ts';
 import { findProgram } from '../../src/sandbox/toolchains.ts';
-import { folderOf, opened, setEnv } from './places.ts';
+import { folderOf, opened, setEnv } from './sandbox-setup.ts';
 
 const useBubblewrap = (body) => setEnv({ PATH: `${folderOf({ bwrap: `#!/bin/sh\n${body}\n` })}:${process.env.PATH}` });
 
@@ -29,10 +29,10 @@ test('a bubblewrap that cannot confine means no sandbox', async () => {
 test('layers are copied when bubblewrap has no overlays', async () => {
   useBubblewrap(`case "$*" in *--overlay-src*) exit 1;; esac; exec ${findProgram('bwrap', process.env.PATH)} "$@"`);
   const source = folderOf({ cached: '' });
-  const { place, run } = await opened();
-  place.layers.push({ source, at: join(place.dir, 'deps') });
+  const { folders, run } = await opened();
+  folders.layers.push({ source, at: join(folders.dir, 'deps') });
   await run('touch deps/new');
-  expect([readdirSync(join(place.dir, 'deps')), readdirSync(source)]).toEqual([['cached', 'new'], ['cached']]);
+  expect([readdirSync(join(folders.dir, 'deps')), readdirSync(source)]).toEqual([['cached', 'new'], ['cached']]);
 });
 
 test('closing one sandbox leaves another working', async () => {

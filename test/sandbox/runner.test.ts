@@ -3,20 +3,20 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { UserError } from '../../src/config/user-error.ts';
-import { newPlace, opened, setEnv, sleeper } from './places.ts';
+import { newPlace, opened, setEnv, sleeper } from './sandbox-setup.ts';
 
 describe.each([
   { kind: 'confined', off: false },
   { kind: 'unconfined', off: true },
 ])('$kind', ({ off }) => {
   test('gives the exit code and both streams in order, through a pipe that can be reopened', async () => {
-    const { sandbox, place, run } = await opened({ off });
+    const { sandbox, folders, run } = await opened({ off });
     expect(sandbox.confined).toBe(!off);
     expect(await run('pwd; echo $HOME >&2; echo three >/dev/stderr; exit 7')).toEqual({
       exitCode: 7,
       timedOut: false,
       durationMs: expect.any(Number),
-      output: `${sandbox.inside(place).dir}\n${sandbox.inside(place).home}\nthree\n`,
+      output: `${sandbox.inside(folders).dir}\n${sandbox.inside(folders).home}\nthree\n`,
       truncated: false,
       hosts: { reached: [], blocked: [] },
     });
@@ -26,8 +26,8 @@ describe.each([
 
   test("passes on none of the server's variables but the allowed ones", async () => {
     setEnv({ WEBHOOK_SECRET: 'hunter2', NO_COLOR: '1', NODE_OPTIONS: '--no-warnings', PIP_CERT: '/ca.pem' });
-    const { place, output } = await opened({ off });
-    Object.assign(place.env, { ONE: 'place', TWO: 'place' });
+    const { folders, output } = await opened({ off });
+    Object.assign(folders.env, { ONE: 'place', TWO: 'place' });
     const env = await output('env', { env: { TWO: 'command' } });
     expect(env).not.toMatch(/hunter2|NO_COLOR|NODE_OPTIONS|VITEST/);
     expect(env.split('\n')).toEqual(
@@ -41,9 +41,9 @@ describe.each([
   });
 
   test('runs a script too long for an argument', async () => {
-    const { place, output } = await opened({ off });
+    const { folders, output } = await opened({ off });
     expect(await output(`wc -c <<'END'\n${'x'.repeat(300_000)}\nEND`)).toBe('300001');
-    expect(readdirSync(place.home)).toEqual([]);
+    expect(readdirSync(folders.home)).toEqual([]);
   });
 
   test('watch-mode: there is no terminal or input, and a timeout is not a pass', async () => {
@@ -81,20 +81,20 @@ describe.each([
   });
 
   test('closing ends running commands, TERM first, and refuses new ones', async () => {
-    const { sandbox, place, run } = await opened({ off });
+    const { sandbox, folders, run } = await opened({ off });
     const job = sleeper();
     const result = run(`trap ': >asked; exit' TERM; ${job.script} & wait`).catch((error) => error.message);
     await job.started();
     await sandbox.close();
     expect(await result).toBe('The sandbox is closed.');
-    expect(readdirSync(place.dir)).toEqual(['asked']);
+    expect(readdirSync(folders.dir)).toEqual(['asked']);
     await job.ended();
     await expect(run('true')).rejects.toThrow('closed');
   });
 
   test('a command does not outlive a server that is killed', async () => {
     const job = sleeper();
-    const command = { place: newPlace(), script: `trap '' TERM HUP; ${job.script} & wait`, timeoutMs: 300_000 };
+    const command = { folders: newPlace(), script: `trap '' TERM HUP; ${job.script} & wait`, timeoutMs: 300_000 };
     const source = `
       const { openSandbox } = await import(${JSON.stringify(join(import.meta.dirname, '../../src/sandbox/open.ts'))});
       await (await openSandbox({ off: ${off} })).run(${JSON.stringify(command)});`;
@@ -115,7 +115,7 @@ describe.each([
   });
 
   test('commands in one place take turns, and one that waits can be aborted', async () => {
-    const { place, run, output } = await opened({ off });
+    const { folders, run, output } = await opened({ off });
     const controller = new AbortController();
     const first = run('sleep 0.3; echo one >"$TMPDIR/turn"');
     const aborted = run('touch aborted', { signal: controller.signal });
@@ -123,6 +123,6 @@ describe.each([
     controller.abort(new Error('cancelled'));
     await expect(aborted).rejects.toThrow('cancelled');
     expect([(await first).exitCode, await last]).toEqual([0, 'one']);
-    expect(existsSync(join(place.dir, 'aborted'))).toBe(false);
+    expect(existsSync(join(folders.dir, 'aborted'))).toBe(false);
   });
 });

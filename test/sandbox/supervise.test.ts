@@ -4,17 +4,17 @@ import { defaultLimits } from '../../src/sandbox/limits.ts';
 import { supervise } from '../../src/sandbox/supervise.ts';
 import { groupLaunch } from '../../src/sandbox/unconfined.ts';
 import { writeFiles } from '../support/git-repo.ts';
-import { newPlace, sleeper } from './places.ts';
+import { newPlace, sleeper } from './sandbox-setup.ts';
 
 test('a command that is stopped before its launcher has named it still gets TERM first', async () => {
-  const [place, job, controller] = [newPlace(), sleeper(), new AbortController()];
+  const [folders, job, controller] = [newPlace(), sleeper(), new AbortController()];
   const script = `trap ': >asked; exit' TERM; ${job.script} & wait`;
-  const launch = groupLaunch('/bin/bash', { place, script, env: { PATH: process.env.PATH }, tmp: place.home });
+  const launch = groupLaunch('/bin/bash', { folders, script, env: { PATH: process.env.PATH }, tmp: folders.home });
   const launcher = launch.launcher.replace('job=$!', 'job=$!; until [ -e "$TMPDIR/go" ]; do sleep 0.02; done');
   const result = supervise({ ...launch, launcher }, { timeoutMs: 60_000, signal: controller.signal }, defaultLimits());
   await job.started();
   controller.abort(new Error('cancelled'));
-  writeFiles(place.home, { go: '' });
+  writeFiles(folders.home, { go: '' });
   await expect(result).rejects.toThrow('cancelled');
-  expect(readdirSync(place.dir)).toEqual(['asked']);
+  expect(readdirSync(folders.dir)).toEqual(['asked']);
 });

@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/git-repo.ts';
-import { folderOf, opened, setEnv } from './places.ts';
+import { folderOf, opened, setEnv } from './sandbox-setup.ts';
 
 const program = (body) => `#!/bin/sh\n${body}\n`;
 const printsOwn = (file) => program(`cat "$(dirname "$(readlink -f "$0")")/../${file}"`);
@@ -55,9 +55,11 @@ test("hidden paths stay hidden inside a toolchain's folder, apart from a place's
     'tools/data/mirror/objects': 'seen',
   });
   useHome(home, 'tools/bin');
-  const { place, output } = await opened({ hidden: ['data', 'key.pem', 'later'].map((at) => join(home, 'tools', at)) });
+  const { folders, output } = await opened({
+    hidden: ['data', 'key.pem', 'later'].map((at) => join(home, 'tools', at)),
+  });
   writeFiles(home, { 'tools/later/file': 'seen' });
-  place.readable.push(join(home, 'tools/data/mirror'));
+  folders.readable.push(join(home, 'tools/data/mirror'));
   expect(await output(`cd ${home}/tools; grep -rl seen . | sort; test -w data && echo writable`)).toBe(
     './data/mirror/objects\n./lib/open',
   );

@@ -10,7 +10,7 @@ import { Journal } from '../../src/store/journal.ts';
 import { MIGRATION_NAMES } from '../../src/store/migrations.ts';
 import { inspectDatabase } from '../../src/store/store.ts';
 import { assignment } from '../../src/worker/assignment.ts';
-import { recall } from '../../src/worker/records.ts';
+import { getRecord } from '../../src/worker/records.ts';
 import { startBoard } from '../dashboard/board.ts';
 import { jobIn, openTestStore, sqlite, workWith } from '../support/stores.ts';
 
@@ -50,7 +50,7 @@ export function storedFormats(file, restore) {
 
       for (const run of await rows('runs')) expectWhole(await runs.jobOf(run.id), run.job);
       for (const { repository_id, number, kind, record } of await rows('pull_records')) {
-        expectWhole(await recall({ records, run: { job: jobIn(repository_id) } }, number, kind), record);
+        expectWhole(await getRecord({ records, run: { job: jobIn(repository_id) } }, number, kind), record);
       }
       for (const { repository_id, id, entry } of await rows('memories')) {
         const all = await memories.all(repository_id, memoryEntry);

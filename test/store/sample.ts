@@ -1,4 +1,4 @@
-import { call, create, together } from '../../src/demo/model/replies.ts';
+import { call, create, together } from '../../testkit/model/replies.ts';
 import { FEATURE, FOR_CONFLICT, RESOLVED, scriptFeature } from '../support/feature.ts';
 import { addTest, FIXED, finding, finishing, fix, ISSUE, plan, submitReview } from '../support/scripts.ts';
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { networkGuardFlag } from '../../src/demo/network-guard.ts';
+import { networkGuardFlag } from '../../testkit/network-guard.ts';
 import { tempDir } from './git-repo.ts';
 
 const BIN = join(import.meta.dirname, '../../bin/patchproof.js');

@@ -1,4 +1,4 @@
-import { create, replace, together } from '../../src/demo/model/replies.ts';
+import { create, replace, together } from '../../testkit/model/replies.ts';
 import { finishing, plan, submitReview } from './scripts.ts';
 
 export const FEATURE = {

@@ -4,12 +4,12 @@ import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { storeSettings } from '../../src/config/environment.ts';
-import { GitHubStandIn } from '../../src/demo/github/github-stand-in.ts';
-import { ScriptedModel } from '../../src/demo/model/scripted-model.ts';
-import { networkGuardFlag } from '../../src/demo/network-guard.ts';
+import { storeSettings } from '../../src/config/settings.ts';
 import { openStore } from '../../src/store/store.ts';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
+import { GitHubStandIn } from '../../testkit/github/github-stand-in.ts';
+import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
+import { networkGuardFlag } from '../../testkit/network-guard.ts';
 import { freePort } from './cluster.ts';
 import { PROJECT } from './scripts.ts';
 

@@ -1,4 +1,4 @@
-import { call, create, replace, together } from '../../src/demo/model/replies.ts';
+import { call, create, replace, together } from '../../testkit/model/replies.ts';
 
 /** A one-function project whose `double` is wrong for negative numbers. */
 export const PROJECT = {

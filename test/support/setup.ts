@@ -1,5 +1,5 @@
 import { afterAll, beforeEach } from 'vitest';
-import { guardNetwork, isLoopback } from '../../src/demo/network-guard.ts';
+import { guardNetwork, isLoopback } from '../../testkit/network-guard.ts';
 
 const AMBIENT = [
   /^ANTHROPIC_/,

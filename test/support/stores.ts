@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from 'vitest';
-import { storeSettings } from '../../src/config/environment.ts';
+import { storeSettings } from '../../src/config/settings.ts';
 import { openStore } from '../../src/store/store.ts';
 import { tempDir } from './git-repo.ts';
 

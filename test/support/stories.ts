@@ -1,4 +1,4 @@
-import { bash, call, create, replace, together } from '../../src/demo/model/replies.ts';
+import { bash, call, create, replace, together } from '../../testkit/model/replies.ts';
 import {
   DIAMOND,
   EDITS,

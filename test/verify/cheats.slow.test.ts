@@ -10,9 +10,9 @@ import { gitRepo } from '../support/git-repo.ts';
 import { PROJECTS } from './cheats.ts';
 
 const cacheDir = realpathSync(mkdtempSync(join(tmpdir(), 'patchproof-cheats-')));
-const bench = { sandbox: await openSandbox(), cacheDir, cacheBytes: 2 ** 30, slot: (work) => work() };
+const executionHost = { sandbox: await openSandbox(), cacheDir, cacheBytes: 2 ** 30, slot: (work) => work() };
 afterAll(async () => {
-  await bench.sandbox.close();
+  await executionHost.sandbox.close();
   await removeTree(cacheDir);
 });
 
@@ -22,7 +22,7 @@ describe.each(PROJECTS)('with $name, a change that', ({ name, files, honest, che
     const repo = gitRepo(files);
     const head = repo.commit(changes);
     const [workspace, config, { signal }] = [await repo.workspace(), repositoryConfig.parse({}), new AbortController()];
-    const verifier = await createVerifier({ bench, workspace, config, scope: name, base: repo.base, signal });
+    const verifier = await createVerifier({ executionHost, workspace, config, scope: name, base: repo.base, signal });
     return verifier.verify({ head }).finally(() => verifier.close());
   }
 

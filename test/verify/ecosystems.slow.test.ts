@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitRepo } from '../support/git-repo.ts';
-import { explained, names, openBench, verifyHead } from './bench.ts';
 import { need } from './programs.ts';
+import { explained, names, openExecutionHost, verifyHead } from './verifier-setup.ts';
 
 const read = (repo, path) => readFileSync(join(repo.dir, path), 'utf8');
 const replacing = (repo, path, from, to) => ({ [path]: read(repo, path).replace(from, to) });
@@ -12,12 +12,12 @@ const networked = ({ started }) =>
 
 /** Fills the cache with a change that breaks the code, so that anything stale in it would show. */
 async function warmCache(repo, breakage) {
-  const bench = await openBench({});
+  const executionHost = await openExecutionHost({});
   repo.commit(breakage);
-  const broken = await verifyHead(repo, { bench });
+  const broken = await verifyHead(repo, { executionHost });
   expect(broken.verdict, explained(broken)).toBe('failed');
   repo.git('reset', '--hard', repo.base);
-  return bench;
+  return executionHost;
 }
 
 function expectProven(evidence, fixed, before = 'assertion') {
@@ -28,15 +28,15 @@ function expectProven(evidence, fixed, before = 'assertion') {
 test("with a warm cache, a Python src layout runs each state's own code", async () => {
   const repo = gitRepo({}, { fixture: 'python-src' });
   const source = 'src/greeting/__init__.py';
-  const bench = await warmCache(repo, replacing(repo, source, 'Hello', 'Bye'));
+  const executionHost = await warmCache(repo, replacing(repo, source, 'Hello', 'Bye'));
   const trims = 'from greeting import greet\n\n\ndef test_trims():\n    assert greet(" a ") == "Hello, a"\n';
   repo.commit({ 'tests/test_trim.py': trims });
-  const early = await verifyHead(repo, { bench, claim: { failFast: true } });
+  const early = await verifyHead(repo, { executionHost, claim: { failFast: true } });
   expect([early.verdict, names(early.tests.broken)]).toEqual(['failed', ['test_trims']]);
   expect(early.runs.at(-1).tests).toEqual({ passed: 0, failed: 1, skipped: 0 });
 
   repo.commit(replacing(repo, source, 'str(name)', 'str(name).strip()'));
-  const evidence = await verifyHead(repo, { bench, claim: { failFast: true } });
+  const evidence = await verifyHead(repo, { executionHost, claim: { failFast: true } });
   expectProven(evidence, 'test_trims');
   expect([networked(evidence), evidence.started.filter(({ state }) => state === 'base')]).toEqual([[], []]);
 });
@@ -44,13 +44,13 @@ test("with a warm cache, a Python src layout runs each state's own code", async 
 test("with a warm cache, a pnpm workspace tests each state's own build of another package", async () => {
   const repo = gitRepo({}, { fixture: 'pnpm-workspace' });
   const source = 'packages/words/src/index.js';
-  const bench = await warmCache(repo, replacing(repo, source, '!isNumber', 'isNumber'));
+  const executionHost = await warmCache(repo, replacing(repo, source, '!isNumber', 'isNumber'));
   const splits = "\ntest('splits at tabs', () => {\n  assert.deepEqual(words('a\\tb'), ['a', 'b']);\n});\n";
   repo.commit({
     ...replacing(repo, source, "' '", '/\\s/'),
     ...replacing(repo, 'packages/banner/test/words.test.js', /$/, splits),
   });
-  const evidence = await verifyHead(repo, { bench });
+  const evidence = await verifyHead(repo, { executionHost });
   expectProven(evidence, 'splits at tabs');
   expect(networked(evidence)).toEqual([]);
 });
@@ -58,7 +58,7 @@ test("with a warm cache, a pnpm workspace tests each state's own build of anothe
 /** Set-up installs a dependency, and the base's test then runs offline. */
 async function expectRuns(files) {
   const repo = gitRepo(files);
-  const evidence = await verifyHead(repo, { bench: await openBench({}) });
+  const evidence = await verifyHead(repo, { executionHost: await openExecutionHost({}) });
   expect(evidence.verdict, explained(evidence)).toBe('passed');
   expect(evidence.runs.findLast(({ kind }) => kind === 'test').tests).toMatchObject({ passed: 1 });
 }
@@ -117,7 +117,7 @@ test('a Go test that does not compile without the change is marked so, and its n
     'a.go': 'package a\n\nconst Answer = 42\n',
     'a_test.go': `${old}\nfunc TestNew(t *testing.T) {\n\tt.Log(Answer)\n}\n`,
   });
-  expectProven(await verifyHead(repo, { bench: await openBench({}) }), 'TestNew', 'did not load');
+  expectProven(await verifyHead(repo, { executionHost: await openExecutionHost({}) }), 'TestNew', 'did not load');
 });
 
 test('a test inside a Rust source file proves a fix, with a new dependency and a toolchain that is not installed', async () => {
@@ -135,7 +135,7 @@ test('a test inside a Rust source file proves a fix, with a new dependency and a
     'Cargo.toml': `${cargo}\n[dependencies]\nitoa = "1"\n`,
     'src/lib.rs': library('itoa::Buffer::new().format(n).into()', shows(1) + shows(2)),
   });
-  const evidence = await verifyHead(repo, { bench: await openBench({}) });
+  const evidence = await verifyHead(repo, { executionHost: await openExecutionHost({}) });
   expectProven(evidence, 'shows_2');
   expect(evidence.notVerified.join()).toContain('asks for 1.31.0');
 });
@@ -182,5 +182,5 @@ require('child_process').execFileSync('psql', [process.env.DATABASE_URL, '-v', '
       },
     ],
   };
-  expectProven(await verifyHead(repo, { bench: await openBench({}), config }), 'doubles three');
+  expectProven(await verifyHead(repo, { executionHost: await openExecutionHost({}), config }), 'doubles three');
 });

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitRepo, writeFiles } from '../support/git-repo.ts';
-import { openBench, verifierFor } from './bench.ts';
 import { need } from './programs.ts';
+import { openExecutionHost, verifierFor } from './verifier-setup.ts';
 
 const needing = (devDependencies) => ({ 'package.json': JSON.stringify({ devDependencies }) });
 const javascript = { extension: 'js', untidy: 'f( 1 )', tidy: 'f(1);\n' };
@@ -64,7 +64,7 @@ test.each(Object.entries(formatters))(
     const { base, edit, line } = neverFormatted[formatter];
     const [given, other, malformed, old] = ['given', 'other', 'bad', 'old'].map((name) => `${name}.${extension}`);
     const repo = gitRepo({ ...manifests, [other]: untidy, [old]: base });
-    const { verifier, workspace } = await verifierFor(repo, { bench: await openBench({}) });
+    const { verifier, workspace } = await verifierFor(repo, { executionHost: await openExecutionHost({}) });
     const checkout = await workspace.checkout(repo.base);
     expect(await verifier.prepare(checkout)).toBeUndefined();
 

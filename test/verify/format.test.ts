@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitRepo, writeFiles } from '../support/git-repo.ts';
-import { verifierFor } from './bench.ts';
+import { verifierFor } from './verifier-setup.ts';
 
 /** Spaces `=`, wraps lists, sorts imports, aligns comments and indents by four. It refuses a block that is indented unevenly. */
 const FORMATTER = String.raw`

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { MachineFault } from '../../src/sandbox/machine-fault.ts';
 import { gitRepo } from '../support/git-repo.ts';
-import { explained, openBench, verifierFor, verifyHead } from './bench.ts';
+import { explained, openExecutionHost, verifierFor, verifyHead } from './verifier-setup.ts';
 
 const config = { setup: 'true', checks: [{ name: 'test', kind: 'test', run: 'cat lib.sh test/*.sh | sh -e' }] };
 
@@ -15,18 +15,18 @@ function fixed() {
 
 /** Options under which the commands that `isStruck` picks meet a fault. */
 async function striking(isStruck, more = {}) {
-  const real = await openBench();
+  const real = await openExecutionHost();
   let label = null;
   const run = (command) => {
     const struck = label && isStruck(label, command);
     label = null;
     return struck ? Promise.reject(new MachineFault('memory')) : real.sandbox.run(command);
   };
-  const sandbox = { confined: true, fixedPaths: true, inside: (place) => real.sandbox.inside(place), run };
+  const sandbox = { confined: true, fixedPaths: true, inside: (folders) => real.sandbox.inside(folders), run };
   const onStart = (started) => {
     label = started;
   };
-  return { real, options: { config, onStart, bench: { ...real, sandbox, ...more } } };
+  return { real, options: { config, onStart, executionHost: { ...real, sandbox, ...more } } };
 }
 
 test.each([
@@ -44,7 +44,7 @@ test.each([
     reasons: [expect.stringMatching(/ran short of memory.*SUITE_CONCURRENCY/)],
     tests: { fixed: [], broken: [], alreadyFailing: [] },
   });
-  expect((await verifyHead(repo, { config, bench: real })).verdict).toBe('proven');
+  expect((await verifyHead(repo, { config, executionHost: real })).verdict).toBe('proven');
 });
 
 test('a fault that goes away when commands run alone costs only a retry', async () => {
@@ -88,9 +88,9 @@ test('with one slot for each side, verifications that need installs all end, wit
   );
   const repo = gitRepo({ 'package.json': manifest('1.0.0'), ...packages });
   const heads = [{ 'a.txt': '' }, { 'package.json': manifest('2.0.0') }].map((files) => repo.commit(files));
-  const bench = { ...(await openBench()), checkouts: { base: pLimit(1), change: pLimit(1) } };
+  const executionHost = { ...(await openExecutionHost()), checkouts: { base: pLimit(1), change: pLimit(1) } };
   const { verifier, workspace, started } = await verifierFor(repo, {
-    bench,
+    executionHost,
     config: { checks: [{ name: 'lint', run: 'true' }] },
   });
   const seen = { now: 0, most: 0 };

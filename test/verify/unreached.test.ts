@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Project } from '../../src/verify/detect/project.ts';
-import { gather } from '../../src/verify/judge/findings.ts';
+import { Tree } from '../../src/verify/detect/project.ts';
+import { mergeFindings } from '../../src/verify/judge/findings.ts';
 import { settle } from '../../src/verify/judge/outcome.ts';
 import { judgeUnrun } from '../../src/verify/judge/unrun.ts';
 import { judgeUnreached } from '../../src/verify/unreached.ts';
@@ -12,7 +12,7 @@ const TREE = ['a_test.go', 'web/package.json', 'web/a.test.js', 'lib/go.mod', 'x
 
 async function judged(changed, { ran = ['a_test.go'], tree = TREE, configured = false, after = '#[test]' } = {}) {
   const repo = gitRepo(Object.fromEntries(tree.map((path) => [path, ''])));
-  const project = await Project.read(new Repository(join(repo.dir, '.git')), repo.base);
+  const project = await Tree.read(new Repository(join(repo.dir, '.git')), repo.base);
   const files = changed.map((path) => ({ path, status: 'modified', type: 'text', before: '', after }));
   const report = {
     tests: ran.map((file) => ({ name: 'a', file, status: 'passed' })),
@@ -20,7 +20,7 @@ async function judged(changed, { ran = ['a_test.go'], tree = TREE, configured = 
     complete: true,
   };
   const head = settle({ checks: [{ run: { name: 'test', kind: 'test', outcome: 'passed' }, report }] });
-  const { gaps, notVerified } = gather(judgeUnreached({ project, files, configured }, head));
+  const { gaps, notVerified } = mergeFindings(judgeUnreached({ project, files, configured }, head));
   return [...gaps.map((gap) => `gap: ${gap}`), ...notVerified];
 }
 

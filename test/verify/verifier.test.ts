@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitRepo, writeFiles } from '../support/git-repo.ts';
-import { explained, names, openBench, verifierFor, verifyHead } from './bench.ts';
+import { explained, names, openExecutionHost, verifierFor, verifyHead } from './verifier-setup.ts';
 
 const BUGGY = 'exports.double = (n) => n + 2;\n';
 const FIXED = 'exports.double = (n) => n * 2;\n';
@@ -20,12 +20,12 @@ const states = (commands) => commands.map(({ state }) => state);
 test('a fix with its test is proven, and a second run repeats no baseline', async () => {
   const repo = project();
   const head = repo.commit({ 'lib.js': FIXED, 'test/b.test.js': suite(3) });
-  const bench = await openBench();
+  const executionHost = await openExecutionHost();
   const criteria = [
     { criterion: 'doubles odd numbers', tests: ['test/b.test.js > doubles 3'] },
     { criterion: 'doubles text', tests: ['doubles text'] },
   ];
-  const first = await verifyHead(repo, { bench, claim: { criteria, targets: ['doubles 2'], failFast: true } });
+  const first = await verifyHead(repo, { executionHost, claim: { criteria, targets: ['doubles 2'], failFast: true } });
   expect(first, explained(first)).toMatchObject({
     verdict: 'proven',
     head: { commit: head, tree: repo.git('rev-parse', 'HEAD^{tree}') },
@@ -38,11 +38,11 @@ test('a fix with its test is proven, and a second run repeats no baseline', asyn
 
   repo.git('reset', '--hard', repo.base);
   repo.commit({ 'README.md': 'Doubles.\n' });
-  const second = await verifyHead(repo, { bench });
+  const second = await verifyHead(repo, { executionHost });
   expect(second.verdict).toBe('passed');
   expect(states(second.started)).toEqual(['head']);
   expect(second.runs[0]).toMatchObject({ state: 'base', cached: true, logDigest: first.runs[0].logDigest });
-  expect(states((await verifyHead(repo, { bench, scope: 'example/other' })).started)).toContain('base');
+  expect(states((await verifyHead(repo, { executionHost, scope: 'example/other' })).started)).toContain('base');
 });
 
 test('failFast runs neither before nor guard once head has failed', async () => {
@@ -71,14 +71,14 @@ test('scripts come from the base, and every link of a chain runs with its variab
 test('a test that fails once and passes on a repeat is flaky', async () => {
   const repo = project({ 'test/a.test.js': `${suite(2)}test('wobbles', () => assert.ok(!process.env.UNLUCKY));\n` });
   repo.commit({ 'README.md': 'Doubles.\n' });
-  const real = await openBench();
+  const real = await openExecutionHost();
   let headRuns = 0;
   const run = (command) => {
-    const unlucky = existsSync(join(command.place.dir, 'README.md')) && headRuns++ === 0;
+    const unlucky = existsSync(join(command.folders.dir, 'README.md')) && headRuns++ === 0;
     return real.sandbox.run({ ...command, env: { ...command.env, ...(unlucky && { UNLUCKY: '1' }) } });
   };
-  const sandbox = { confined: true, fixedPaths: true, inside: (place) => real.sandbox.inside(place), run };
-  const { verdict, tests } = await verifyHead(repo, { bench: { ...real, sandbox } });
+  const sandbox = { confined: true, fixedPaths: true, inside: (folders) => real.sandbox.inside(folders), run };
+  const { verdict, tests } = await verifyHead(repo, { executionHost: { ...real, sandbox } });
   expect([verdict, names(tests.flaky), tests.broken]).toEqual(['passed', ['wobbles'], []]);
 });
 
@@ -135,21 +135,21 @@ test("the project's own install scripts and a custom set-up run anew in each sta
 test('set-up that breaks on head fails the change, and on both sides verifies nothing and is not cached', async () => {
   const repo = gitRepo({ ok: '' });
   repo.commit({ ok: null, other: 'x' });
-  const bench = await openBench();
-  const onHead = await verifyHead(repo, { bench, config: shell('true', { setup: 'test -e ok' }) });
+  const executionHost = await openExecutionHost();
+  const onHead = await verifyHead(repo, { executionHost, config: shell('true', { setup: 'test -e ok' }) });
   expect([onHead.verdict, onHead.runs.at(-1).outcome]).toEqual(['failed', 'not-run']);
   for (let round = 0; round < 2; round++) {
-    const { verdict, started } = await verifyHead(repo, { bench, config: shell('true', { setup: 'false' }) });
+    const { verdict, started } = await verifyHead(repo, { executionHost, config: shell('true', { setup: 'false' }) });
     expect([verdict, states(started)]).toEqual(['unverified', ['base', 'head']]);
   }
 });
 
 test('a timeout is never a pass and never cached', async () => {
   const repo = gitRepo({ a: '' });
-  const bench = await openBench();
+  const executionHost = await openExecutionHost();
   const config = { checks: [{ name: 'test', run: 'sleep 60', timeout: 0.2 }] };
   for (let round = 0; round < 2; round++) {
-    const { verdict, started } = await verifyHead(repo, { bench, config });
+    const { verdict, started } = await verifyHead(repo, { executionHost, config });
     expect([verdict, states(started).sort()]).toEqual(['unverified', ['base', 'head']]);
   }
 });
@@ -168,10 +168,12 @@ test('a missing program is named', async () => {
 });
 
 test('a missing toolchain is named and nothing runs', async () => {
-  const real = await openBench();
+  const real = await openExecutionHost();
   const run = (command) => real.sandbox.run({ ...command, script: `PATH=/nonexistent\n${command.script}` });
-  const bench = { ...real, sandbox: { confined: true, fixedPaths: true, run } };
-  const { verdict, reasons, runs } = await verifyHead(gitRepo({ 'go.mod': 'module example.com/m\n' }), { bench });
+  const executionHost = { ...real, sandbox: { confined: true, fixedPaths: true, run } };
+  const { verdict, reasons, runs } = await verifyHead(gitRepo({ 'go.mod': 'module example.com/m\n' }), {
+    executionHost,
+  });
   expect([verdict, reasons, runs]).toEqual(['unverified', [expect.stringContaining('toolchain go')], []]);
 });
 
@@ -216,8 +218,8 @@ test('closing ends a baseline that nobody waits for', async () => {
 test('closing does not wait for a slot that other runs hold', async () => {
   const waiting = Promise.withResolvers();
   const slot = () => new Promise(() => waiting.resolve());
-  const bench = { ...(await openBench()), slot };
-  const { verifier, checkouts } = await verifierFor(gitRepo({ a: '' }), { bench, config: shell('true') });
+  const executionHost = { ...(await openExecutionHost()), slot };
+  const { verifier, checkouts } = await verifierFor(gitRepo({ a: '' }), { executionHost, config: shell('true') });
   verifier.baseline();
   await waiting.promise;
   await verifier.close();
@@ -231,14 +233,17 @@ test('every command waits for a slot', async () => {
     return work();
   };
   const config = shell('true', { setup: 'true' });
-  const { started } = await verifyHead(gitRepo({ a: '' }), { bench: { ...(await openBench()), slot }, config });
+  const { started } = await verifyHead(gitRepo({ a: '' }), {
+    executionHost: { ...(await openExecutionHost()), slot },
+    config,
+  });
   expect([slots, started.length]).toEqual([4, 4]);
 });
 
 test('with the sandbox off the evidence says so', async () => {
   const repo = gitRepo({ a: '' });
   const { verdict, sandboxed, notVerified } = await verifyHead(repo, {
-    bench: await openBench({ off: true }),
+    executionHost: await openExecutionHost({ off: true }),
     config: shell('true'),
   });
   expect([verdict, sandboxed, notVerified.join()]).toEqual(['passed', false, expect.stringContaining('sandbox off')]);
@@ -267,9 +272,9 @@ test('a test that ran out of disk on the base excuses no failure on head, and it
     'write.js': "throw new Error('ENOSPC: no space left on device, write');\n",
   });
   repo.commit({ 'write.js': "throw new Error('broken');\n" });
-  const bench = await openBench();
+  const executionHost = await openExecutionHost();
   for (const _ of [1, 2]) {
-    const { verdict, reasons, runs } = await verifyHead(repo, { bench });
+    const { verdict, reasons, runs } = await verifyHead(repo, { executionHost });
     expect([verdict, reasons]).toEqual(['unverified', [expect.stringContaining('ran out of disk space on the base')]]);
     expect(runs.some(({ cached }) => cached)).toBe(false);
   }

@@ -143,8 +143,8 @@ test('a snapshot hands git only the files that changed, and sees an edit of the 
 test('what a branch points at is never remembered', async () => {
   const repo = gitRepo({ 'a.txt': 'one\n' });
   const repository = new Repository(join(repo.dir, '.git'));
-  const first = await repository.treeOf('main');
+  const first = await repository.treeId('main');
   repo.commit({ 'a.txt': 'two\n' });
-  expect(await repository.treeOf('main')).not.toBe(first);
-  expect(await repository.treeOf(repo.base)).toBe(first);
+  expect(await repository.treeId('main')).not.toBe(first);
+  expect(await repository.treeId(repo.base)).toBe(first);
 });

@@ -103,7 +103,7 @@ describe('a mirror', () => {
 
     const checkout = await checkOut(repo.head);
     expect(everything(checkout)).not.toContain(SECRET);
-    const files = checkout.place.readable.flatMap((dir) => readdirSync(dir, { recursive: true }));
+    const files = checkout.folders.readable.flatMap((dir) => readdirSync(dir, { recursive: true }));
     expect(files.filter((name) => /killed|without-index|\.keep$/.test(name))).toEqual([]);
     expectHistory(checkout);
   });
@@ -164,7 +164,7 @@ describe("a workspace on the user's repository", () => {
     repo.git('add', '.');
     const checkout = await checkOutHead(repo.dir);
     expect(everything(checkout)).not.toContain(SECRET);
-    expect(checkout.place.readable.filter((path) => path.startsWith(repo.dir))).toEqual([]);
+    expect(checkout.folders.readable.filter((path) => path.startsWith(repo.dir))).toEqual([]);
     expectHistory(checkout);
   });
 

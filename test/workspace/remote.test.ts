@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { classifyRejection, pushBranch } from '../../src/workspace/remote.ts';
 import { Repository } from '../../src/workspace/repository.ts';
-import { withClone } from '../demo/github/stand-in.ts';
+import { withClone } from '../testkit/github/stand-in.ts';
 
 const TIMEOUT =
   'Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.';

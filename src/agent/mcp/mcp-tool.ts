@@ -1,8 +1,8 @@
 import type { CallToolResult, Tool as Offered } from '@modelcontextprotocol/client';
 import { z } from 'zod';
 import type { McpServerConfig } from '../../config/mcp.ts';
-import { redact } from '../../policy/redact.ts';
-import { keepEnds, oneLine } from '../../policy/text.ts';
+import { redact } from '../../text/redact.ts';
+import { keepEnds, oneLine } from '../../text/strings.ts';
 import { parseInput, type Tool, ToolError } from '../tools/tool.ts';
 import type { McpConnection } from './connection.ts';
 
@@ -31,7 +31,7 @@ export function mcpTool(connection: McpConnection, server: McpServerConfig, offe
         async run(msLeft, signal) {
           const timeout = Math.min(server.timeout * 1000, Math.max(1000, msLeft));
           const result = await connection.call(offered.name, input, timeout, signal);
-          const text = redact(textOf(result), server.secrets);
+          const text = redact(resultText(result), server.secrets);
           if (result.isError) throw new ToolError(text);
           return text;
         },
@@ -40,7 +40,7 @@ export function mcpTool(connection: McpConnection, server: McpServerConfig, offe
   };
 }
 
-function textOf({ content, structuredContent }: CallToolResult): string {
+function resultText({ content, structuredContent }: CallToolResult): string {
   const parts = content.map((part) => {
     if (part.type === 'text') return part.text;
     if (part.type === 'resource_link') return `${part.name}: ${part.uri}`;

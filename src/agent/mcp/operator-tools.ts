@@ -27,7 +27,7 @@ export async function openOperatorTools(configs: McpServerConfig[], warn: Warn):
 export async function checkMcpServer(config: McpServerConfig): Promise<string[]> {
   const connection = await connectionTo(config, () => undefined);
   try {
-    const lack = lackOf(config, await connection.tools());
+    const lack = missingToolsError(config, await connection.tools());
     if (lack) throw lack;
     return config.tools;
   } finally {
@@ -44,7 +44,7 @@ async function openServer(config: McpServerConfig, warn: Warn) {
   async function load(): Promise<void> {
     try {
       const offered = await connection.tools();
-      const lack = lackOf(config, offered);
+      const lack = missingToolsError(config, offered);
       if (lack) warn(`${lack.message} ${lack.remedy}`);
       const allowed = config.tools.flatMap((name) => offered.find((tool) => tool.name === name) ?? []);
       const made = allowed.map((tool) => mcpTool(connection, config, tool));
@@ -75,7 +75,7 @@ async function connectionTo(config: McpServerConfig, warn: Warn) {
   return new McpConnection(config, warn);
 }
 
-function lackOf({ name, tools }: McpServerConfig, offered: { name: string }[]): UserError | undefined {
+function missingToolsError({ name, tools }: McpServerConfig, offered: { name: string }[]): UserError | undefined {
   const names = offered.map((tool) => tool.name);
   const missing = tools.filter((tool) => !names.includes(tool));
   if (missing.length === 0) return undefined;

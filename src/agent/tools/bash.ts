@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { oneLine } from '../../policy/text.ts';
+import { oneLine } from '../../text/strings.ts';
 import { OUTPUT_CHARACTERS, sandboxed } from './command.ts';
 import { parseInput, type Tool, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';

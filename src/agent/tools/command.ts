@@ -28,7 +28,7 @@ export function sandboxed(worktree: Worktree, { description, script, timeLimitMs
     ready: worktree.installed(),
     async run(msLeft) {
       const timeoutMs = Math.min(timeLimitMs, Math.max(1000, msLeft));
-      const command = { place: checkout.place, script: worktree.withServices(script), ...(env && { env }) };
+      const command = { folders: checkout.folders, script: worktree.withServices(script), ...(env && { env }) };
       const result = await sandbox.run({ ...command, timeoutMs, readOnly: !writable, signal }).catch((error) => {
         // The machine has room again, and only the model can make its command need less.
         if (!(error instanceof Crowded)) throw error;

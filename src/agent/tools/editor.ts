@@ -21,7 +21,7 @@ type Input = z.infer<typeof input>;
 
 export function editorTool(worktree: Worktree): Tool {
   const { checkout, sandbox, writable } = worktree;
-  const files = new Files(checkout.dir, sandbox.inside(checkout.place).dir);
+  const files = new Files(checkout.dir, sandbox.inside(checkout.folders).dir);
   return {
     definition: { type: 'text_editor_20250728', name: 'str_replace_based_edit_tool' },
     prepare(given) {
@@ -40,7 +40,7 @@ export function editorTool(worktree: Worktree): Tool {
           const path = files.locate(call.path);
           const submodule = call.command === 'create' && (await checkout.submoduleAbove(path));
           if (submodule) throw new ToolError(`${submodule} is a submodule, so no change here can hold its files.`);
-          const result = withoutHostPaths(path, () => perform(files, path, call));
+          const result = withoutHostPaths(path, () => runEditorCommand(files, path, call));
           const remark = call.command === 'create' && (await worktree.onCreate?.(path));
           return [result, remark, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
         },
@@ -59,7 +59,7 @@ function withoutHostPaths(path: string, work: () => string): string {
   }
 }
 
-function perform(files: Files, path: string, call: Input): string {
+function runEditorCommand(files: Files, path: string, call: Input): string {
   const kind = files.kindOf(path);
   if (kind === 'folder') {
     if (call.command !== 'view') throw new ToolError(`${path} is a folder.`);

@@ -33,7 +33,7 @@ export class Files {
   }
 
   kindOf(path: string): 'folder' | 'file' | undefined {
-    const stats = statsOf(join(this.#root, path));
+    const stats = tryLstat(join(this.#root, path));
     return stats && (stats.isDirectory() ? 'folder' : 'file');
   }
 
@@ -64,9 +64,9 @@ export class Files {
   /** All or nothing, keeping the file's mode. */
   write(path: string, bytes: Buffer): void {
     const refusal = whyUnwritable(path);
-    if (refusal) throw new ToolError(`${refusal} Leave it as it is, and say in your summary what it needs.`);
+    if (refusal) throw new ToolError(`${refusal} Leave it is, and say in your summary what it needs.`);
     const full = join(this.#root, path);
-    const existing = statsOf(full);
+    const existing = tryLstat(full);
     const draft = join(dirname(full), `.${randomUUID()}`);
     if (!existing) fs.mkdirSync(dirname(full), { recursive: true });
     try {
@@ -83,11 +83,11 @@ export class Files {
 function follow(full: string, given: string): string {
   const real = orNothing(() => fs.realpathSync.native(full));
   if (real) return real;
-  if (statsOf(full)) throw new ToolError(`${given} is behind a link that leads nowhere.`);
+  if (tryLstat(full)) throw new ToolError(`${given} is behind a link that leads nowhere.`);
   return join(follow(dirname(full), given), basename(full));
 }
 
-const statsOf = (full: string) => orNothing(() => fs.lstatSync(full));
+const tryLstat = (full: string) => orNothing(() => fs.lstatSync(full));
 
 function leavesRoot(path: string): boolean {
   return path === '..' || path.startsWith('../') || isAbsolute(path);

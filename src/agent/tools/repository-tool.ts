@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type CommandToolConfig, inputVariable } from '../../config/extensions.ts';
-import { oneLine } from '../../policy/text.ts';
+import { oneLine } from '../../text/strings.ts';
 import { OUTPUT_CHARACTERS, sandboxed } from './command.ts';
 import { defineTool, parseInput, type Tool } from './tool.ts';
 import type { Worktree } from './worktree.ts';

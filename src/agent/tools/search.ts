@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { oneLine } from '../../policy/text.ts';
+import { oneLine } from '../../text/strings.ts';
 import { despitePipes } from '../../workspace/special-files.ts';
 import { isOutputName } from '../outputs.ts';
 import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
@@ -60,13 +60,13 @@ async function ripgrep(args: string[], cwd: string, lines?: string[], signal?: A
     else matches.push(line.replace(/^\.\//, ''));
   });
   const [complaint] = await Promise.all([text(child.stderr), once(child, 'close')]);
-  if (matches.length > 0) return listOf(matches);
+  if (matches.length > 0) return formatMatches(matches);
   if (child.killed) throw new ToolError('The search took too long. Narrow it with a glob.');
   if (complaint) throw new ToolError(complaint.trim());
   return 'No matches.';
 }
 
-function listOf(matches: string[]): string {
+function formatMatches(matches: string[]): string {
   const shown = matches.slice(0, MAX_MATCHES).sort(new Intl.Collator('en', { numeric: true }).compare);
   if (matches.length > MAX_MATCHES) shown.push(`[More than ${MAX_MATCHES} matches. Narrow the pattern or add a glob.]`);
   return shown.join('\n');

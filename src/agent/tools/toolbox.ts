@@ -12,7 +12,7 @@ interface Extensions {
 }
 
 /** Code that nobody has allowed to run could steer the model, so a role that reads it gets no tool that acts. */
-export function toolsFor(role: string, worktree: Worktree, { commands, operatorTools }: Extensions): Tool[] {
+export function createTools(role: string, worktree: Worktree, { commands, operatorTools }: Extensions): Tool[] {
   const fileTools = [editorTool(worktree), searchTool(worktree)];
   if (!worktree.mayRun) return fileTools;
   return [

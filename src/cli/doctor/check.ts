@@ -1,32 +1,32 @@
 import { once } from 'node:events';
-import type { Environment } from '../../config/environment.ts';
-import { messageOf, UserError } from '../../config/user-error.ts';
+import type { Env } from '../../config/settings.ts';
+import { errorMessage, UserError } from '../../config/user-error.ts';
 
 /** What is wrong always comes with what to do about it. */
-export type Finding =
+export type Diagnosis =
   { status: 'ok'; detail: string } | { status: 'warning' | 'failed'; detail: string; remedy: string };
 
 /** May throw a `UserError`, which is then its finding. */
-export type Check = (env: Environment, signal: AbortSignal) => Promise<Finding[]>;
+export type DoctorCheck = (env: Env, signal: AbortSignal) => Promise<Diagnosis[]>;
 
-export const ok = (detail: string): Finding => ({ status: 'ok', detail });
-export const warning = (detail: string, remedy: string): Finding => ({ status: 'warning', detail, remedy });
-export const failed = (detail: string, remedy: string): Finding => ({ status: 'failed', detail, remedy });
+export const ok = (detail: string): Diagnosis => ({ status: 'ok', detail });
+export const warning = (detail: string, remedy: string): Diagnosis => ({ status: 'warning', detail, remedy });
+export const failed = (detail: string, remedy: string): Diagnosis => ({ status: 'failed', detail, remedy });
 
 const LIMIT_SECONDS = 90;
 
-export function failureOf(error: unknown): Finding {
+export function diagnoseError(error: unknown): Diagnosis {
   return error instanceof UserError
     ? failed(error.message, error.remedy)
-    : failed(`It could not be checked: ${messageOf(error)}`, 'Mend that cause, and run `patchproof doctor` again.');
+    : failed(`It could not be checked: ${errorMessage(error)}`, 'Mend that cause, and run `patchproof doctor` again.');
 }
 
 /** Never rejects and never hangs, so that one check cannot keep the others from being reported. */
-export function perform(check: Check, env: Environment, interrupted: AbortSignal): Promise<Finding[]> {
+export function runDoctorCheck(check: DoctorCheck, env: Env, interrupted: AbortSignal): Promise<Diagnosis[]> {
   const signal = AbortSignal.any([interrupted, AbortSignal.timeout(LIMIT_SECONDS * 1000)]);
   const late = failed(`There was no answer in ${LIMIT_SECONDS} seconds.`, "Check the network and this machine's load.");
   return Promise.race([
     once(signal, 'abort').then(() => [late]),
-    check(env, signal).catch((error) => [failureOf(error)]),
+    check(env, signal).catch((error) => [diagnoseError(error)]),
   ]);
 }

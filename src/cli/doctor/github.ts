@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { type Manifest, readManifest, webhookUrlOf } from '../../app/setup/manifest.ts';
-import { WEBHOOK_PATH } from '../../app/webhooks.ts';
-import { appCredentials, hasApp, type ServerSettings, serverSettings } from '../../config/environment.ts';
+import { appCredentials, hasApp, type ServerSettings, serverSettings } from '../../config/settings.ts';
 import { createProbot, GitHubApp, type Octokit } from '../../github/client.ts';
-import { statusOf } from '../../github/repeatable.ts';
-import { count } from '../../policy/text.ts';
+import { httpStatus } from '../../github/repeatable.ts';
+import { type Manifest, readManifest, toWebhookUrl } from '../../http/setup/manifest.ts';
+import { WEBHOOK_PATH } from '../../http/webhooks.ts';
+import { count } from '../../text/strings.ts';
 import { createLogger } from '../logger.ts';
-import { type Check, type Finding, failed, failureOf, ok, warning } from './check.ts';
+import { type Diagnosis, type DoctorCheck, diagnoseError, failed, ok, warning } from './check.ts';
 
 const LEVELS = ['read', 'write', 'admin'];
 
@@ -46,7 +46,7 @@ function lacking(has: Granted, needs: Manifest): string {
   return [...permissions, ...events].join(', ');
 }
 
-export const github: Check = async (env, signal) => {
+export const github: DoctorCheck = async (env, signal) => {
   if (!hasApp(env)) return [failed('No App is set up.', 'Run `patchproof serve`, and open the link that it prints.')];
   const settings = serverSettings(env);
   const probot = createProbot(appCredentials(env), settings, createLogger('silent', []));
@@ -65,17 +65,17 @@ export const github: Check = async (env, signal) => {
     ...(spare.length > 0
       ? [warning(`It has more than it needs: ${spare.join(', ')}.`, `Take that away ${where}.`)]
       : []),
-    ...(await Promise.all(others.map((part) => part.catch(failureOf)))).flat(),
+    ...(await Promise.all(others.map((part) => part.catch(diagnoseError)))).flat(),
   ];
 };
 
-async function webhook(octokit: Octokit, { relayUrl, publicUrl }: ServerSettings, request: object): Promise<Finding> {
+async function webhook(octokit: Octokit, { relayUrl, publicUrl }: ServerSettings, request: object): Promise<Diagnosis> {
   const config = await octokit.rest.apps.getWebhookConfigForApp({ request }).catch((error) => {
-    if (statusOf(error) !== 404) throw error;
+    if (httpStatus(error) !== 404) throw error;
   });
   const { url, content_type } = config?.data ?? {};
   // A relay's channel is as good as a password, so it is never printed.
-  const wanted = relayUrl ?? (publicUrl && webhookUrlOf(publicUrl));
+  const wanted = relayUrl ?? (publicUrl && toWebhookUrl(publicUrl));
   const name = relayUrl ? 'the channel in WEBHOOK_PROXY_URL' : (wanted ?? `this server's ${WEBHOOK_PATH}`);
   const remedy = `In the App's settings, make the webhook active and set its URL to ${name}.`;
   if (!url) return failed('The App has no webhook.', remedy);
@@ -88,7 +88,7 @@ async function webhook(octokit: Octokit, { relayUrl, publicUrl }: ServerSettings
 }
 
 /** An installation keeps its old permissions until its owner accepts the App's new ones. */
-async function installations(octokit: Octokit, app: Granted, needs: Manifest, request: object): Promise<Finding[]> {
+async function installations(octokit: Octokit, app: Granted, needs: Manifest, request: object): Promise<Diagnosis[]> {
   const listed = await octokit.paginate(octokit.rest.apps.listInstallations, { per_page: 100, request });
   const all = z.array(installation).parse(listed);
   if (all.length === 0)

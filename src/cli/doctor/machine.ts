@@ -5,14 +5,14 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import semver from 'semver';
-import { type Environment, machineSettings } from '../../config/environment.ts';
-import { messageOf } from '../../config/user-error.ts';
+import { type Env, machineSettings } from '../../config/settings.ts';
+import { errorMessage } from '../../config/user-error.ts';
+import { createSandboxFolders } from '../../sandbox/folders.ts';
 import { openSandbox } from '../../sandbox/open.ts';
-import { makePlace } from '../../sandbox/place.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { findProgram } from '../../sandbox/toolchains.ts';
 import { removeTree } from '../../workspace/remove-tree.ts';
-import { type Check, failed, ok, warning } from './check.ts';
+import { type DoctorCheck, failed, ok, warning } from './check.ts';
 
 /** The first with `merge-tree --write-tree`. */
 const LEAST_GIT = '2.38.0';
@@ -34,13 +34,13 @@ const TOOLCHAIN_TIMEOUT_MS = 60_000;
 
 const versionIn = (text: string) => /\d+(\.\d+)+|(?<=version ")\d+/.exec(text)?.[0];
 
-async function versionOf(program: string, signal: AbortSignal): Promise<string | undefined> {
+async function readVersion(program: string, signal: AbortSignal): Promise<string | undefined> {
   const ran = await promisify(execFile)(program, ['--version'], { signal }).catch(() => undefined);
   return ran && versionIn(ran.stdout);
 }
 
-export const git: Check = async (_, signal) => {
-  const version = await versionOf('git', signal);
+export const git: DoctorCheck = async (_, signal) => {
+  const version = await readVersion('git', signal);
   const remedy = `Install git ${LEAST_GIT} or later with your package manager, as in \`sudo apt-get install git\`.`;
   if (!version) return [failed('No working git is on PATH.', remedy)];
   return [
@@ -48,13 +48,13 @@ export const git: Check = async (_, signal) => {
   ];
 };
 
-export const ripgrep: Check = async (_, signal) => {
-  const version = await versionOf('rg', signal);
+export const ripgrep: DoctorCheck = async (_, signal) => {
+  const version = await readVersion('rg', signal);
   const remedy = 'Run `sudo apt-get install ripgrep`, or the same with your package manager.';
   return [version ? ok(version) : failed('No working rg is on PATH, so the model cannot search.', remedy)];
 };
 
-export const dataFolder: Check = async (env) => {
+export const dataFolder: DoctorCheck = async (env) => {
   const { dataDir } = machineSettings(env);
   // The server makes the folder, so what matters until then is the nearest one that exists.
   let folder = dataDir;
@@ -63,7 +63,7 @@ export const dataFolder: Check = async (env) => {
     if (!(await stat(folder)).isDirectory()) throw new Error(`${folder} is not a folder`);
     await access(folder, constants.W_OK);
   } catch (error) {
-    return [failed(`${dataDir} cannot be used: ${messageOf(error)}`, 'Set DATA_DIR to a writable folder.')];
+    return [failed(`${dataDir} cannot be used: ${errorMessage(error)}`, 'Set DATA_DIR to a writable folder.')];
   }
   const { bavail, bsize } = await statfs(folder);
   const free = (bavail * bsize) / 1e9;
@@ -71,12 +71,12 @@ export const dataFolder: Check = async (env) => {
   return [free < LEAST_FREE_GB ? warning(detail, 'Free some space, lower CACHE_MB, or move DATA_DIR.') : ok(detail)];
 };
 
-function sandboxFor(env: Environment): Promise<Sandbox> {
+function sandboxFor(env: Env): Promise<Sandbox> {
   const { sandboxed, dataDir } = machineSettings(env);
   return openSandbox({ off: !sandboxed, hidden: [dataDir, process.cwd()] });
 }
 
-export const sandbox: Check = async (env) => {
+export const sandbox: DoctorCheck = async (env) => {
   const opened = await sandboxFor(env);
   await opened.close();
   if (opened.confined) return [ok('a trial command ran confined')];
@@ -84,12 +84,12 @@ export const sandbox: Check = async (env) => {
 };
 
 /** Asks inside the sandbox, where checks will look. If there is none, which is another check's news, it asks outside. */
-export const toolchains: Check = async (env, signal) => {
+export const toolchains: DoctorCheck = async (env, signal) => {
   const runner = await sandboxFor(env).catch(() => openSandbox({ off: true }));
   const root = await realpath(await mkdtemp(join(tmpdir(), 'patchproof-doctor-')));
   const probe = async ([name, flag]: [string, string]) => {
-    const place = makePlace(join(root, name), []);
-    const ran = await runner.run({ place, script: `${name} ${flag}`, timeoutMs: TOOLCHAIN_TIMEOUT_MS, signal });
+    const folders = createSandboxFolders(join(root, name), []);
+    const ran = await runner.run({ folders, script: `${name} ${flag}`, timeoutMs: TOOLCHAIN_TIMEOUT_MS, signal });
     return { name, version: ran.exitCode === 0 && versionIn(ran.output), said: ran.output.trim().split('\n')[0] };
   };
   const onPath = Object.entries(TOOLCHAINS).filter(([name]) => findProgram(name, process.env.PATH));

@@ -1,17 +1,17 @@
 import Anthropic, { APIError } from '@anthropic-ai/sdk';
 import { checkMcpServer } from '../../agent/mcp/operator-tools.ts';
-import { modelSettings, serverSettings, storeSettings } from '../../config/environment.ts';
 import { mcpServers } from '../../config/mcp.ts';
 import { DEFAULT_MODEL } from '../../config/repository.ts';
-import { messageOf } from '../../config/user-error.ts';
+import { modelSettings, serverSettings, storeSettings } from '../../config/settings.ts';
+import { errorMessage } from '../../config/user-error.ts';
 import { inspectDatabase } from '../../store/store.ts';
 import { describeCaps } from '../../worker/stopping/daily-caps.ts';
-import { type Check, failed, failureOf, ok, warning } from './check.ts';
+import { type DoctorCheck, diagnoseError, failed, ok, warning } from './check.ts';
 
-export const database: Check = async (env) => [ok(await inspectDatabase(storeSettings(env)))];
+export const database: DoctorCheck = async (env) => [ok(await inspectDatabase(storeSettings(env)))];
 
 /** Looking a model up is free. It cannot show whether the account has credit. */
-export const model: Check = async (env, signal) => {
+export const model: DoctorCheck = async (env, signal) => {
   const { apiKey, baseUrl } = modelSettings(env);
   const client = new Anthropic({ apiKey, authToken: null, baseURL: baseUrl ?? null, maxRetries: 1 });
   try {
@@ -19,7 +19,7 @@ export const model: Check = async (env, signal) => {
     return [ok(`the key is accepted, and ${id} is available`)];
   } catch (error) {
     const status = error instanceof APIError ? error.status : undefined;
-    const said = (error instanceof APIError && error.apiMessage) || messageOf(error);
+    const said = (error instanceof APIError && error.apiMessage) || errorMessage(error);
     if (status === 401 || status === 403) {
       return [failed(`The API refuses the key: ${said}`, 'Set ANTHROPIC_API_KEY to a key from the Anthropic Console.')];
     }
@@ -34,16 +34,16 @@ export const model: Check = async (env, signal) => {
   }
 };
 
-export const spending: Check = async (env) => [ok(describeCaps(serverSettings(env).dailyCaps))];
+export const spending: DoctorCheck = async (env) => [ok(describeCaps(serverSettings(env).dailyCaps))];
 
-export const mcp: Check = async (env) => {
+export const mcp: DoctorCheck = async (env) => {
   const servers = mcpServers(env).map((server) =>
-    checkMcpServer(server).then((tools) => ok(`${server.name} offers ${tools.join(', ')}`), failureOf),
+    checkMcpServer(server).then((tools) => ok(`${server.name} offers ${tools.join(', ')}`), diagnoseError),
   );
   return Promise.all(servers);
 };
 
-export const dashboard: Check = async (env) => {
+export const dashboard: DoctorCheck = async (env) => {
   const { dashboard: settings, publicUrl } = serverSettings(env);
   if (!settings.token)
     return [warning('It is closed.', 'Set DASHBOARD_TOKEN to the output of `openssl rand -hex 24`.')];

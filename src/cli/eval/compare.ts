@@ -1,6 +1,6 @@
 import { compare } from '../../eval/report/compare.ts';
 import { readReport, writeComparison } from '../../eval/report/files.ts';
-import { conclusionOf, figuresText } from '../../eval/report/wording.ts';
+import { describeComparison, figuresText } from '../../eval/report/wording.ts';
 import { printable } from '../../report/harmless.ts';
 
 export async function compareCommand(first: string, second: string, { out }: { out: string }): Promise<number> {
@@ -10,7 +10,9 @@ export async function compareCommand(first: string, second: string, { out }: { o
   const page = await writeComparison(out, comparison);
   const sides = comparison.sides.map((side) => `${side.name}\n${figuresText(side)}`).join('');
   console.log(
-    printable(`${sides}${conclusionOf(comparison)}\nThe comparison is ${page}, with its data in comparison.json.`),
+    printable(
+      `${sides}${describeComparison(comparison)}\nThe comparison is ${page}, with its data in comparison.json.`,
+    ),
   );
   return 0;
 }

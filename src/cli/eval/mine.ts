@@ -1,19 +1,19 @@
 import { basename } from 'node:path';
-import { machineSettings } from '../../config/environment.ts';
+import { machineSettings } from '../../config/settings.ts';
 import { UserError } from '../../config/user-error.ts';
-import { siteOf, withHistory } from '../../eval/site.ts';
+import { openEvalRepository, withHistory } from '../../eval/repository.ts';
 import { appendLine, appendText, readIfPresent } from '../../eval/tasks/json-lines.ts';
 import { candidates, mineCommit, taskId } from '../../eval/tasks/mine.ts';
 import { parseTasks } from '../../eval/tasks/task.ts';
-import { count } from '../../policy/text.ts';
 import { short } from '../../report/wording.ts';
+import { count } from '../../text/strings.ts';
 import { LocalRepository } from '../../workspace/local-repository.ts';
-import { openBench } from '../bench.ts';
+import { openExecutionHost } from '../execution-host.ts';
 import { localConfig } from '../local.ts';
 import { evalScreen } from './screen.ts';
 
 /** Older commits need older toolchains, so once this many in a row cannot run, the rest will not either. */
-const MOST_BROKEN = 10;
+const MAX_BROKEN = 10;
 
 interface MineOptions {
   out: string;
@@ -27,20 +27,20 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
   const local = await LocalRepository.find(process.cwd());
   const tip = await local.commitOf(options.head, '--head');
   const config = await localConfig(local, await local.commitOf('HEAD', 'The revision'), options.config);
-  const repo = await nameOf(local);
+  const repo = await repositoryName(local);
   const text = (await readIfPresent(out)) ?? '';
   const ours = parseTasks(out, text).filter((task) => task.repo === repo);
   const found = new Set(ours.map((task) => task.instance_id));
   await appendText(out, /[^\n]$/.test(text) ? '\n' : '');
 
-  const bench = await openBench(machineSettings(process.env), []);
+  const executionHost = await openExecutionHost(machineSettings(process.env), []);
   const screen = evalScreen();
-  const site = siteOf(local.repository, { config, bench, signal, report: screen.report });
+  const site = openEvalRepository(local.repository, { config, executionHost, signal, report: screen.report });
   let broken = 0;
   try {
     await withHistory(site, tip, async (history) => {
       for (const candidate of await candidates(local.repository, tip)) {
-        if (found.size >= limit || broken >= MOST_BROKEN) break;
+        if (found.size >= limit || broken >= MAX_BROKEN) break;
         if (found.has(taskId(repo, candidate))) continue;
         signal.throwIfAborted();
         const label = `${short(candidate.commit)} ${candidate.message.split('\n')[0]}`;
@@ -64,7 +64,7 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
     });
   } finally {
     screen.close();
-    await bench.sandbox.close();
+    await executionHost.sandbox.close();
   }
 
   console.log(`${out} holds ${count(found.size, 'task')} of ${repo}.`);
@@ -80,7 +80,7 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
 }
 
 /** `owner/name` by the remote, or else the folder's name. */
-async function nameOf({ repository, root }: LocalRepository): Promise<string> {
+async function repositoryName({ repository, root }: LocalRepository): Promise<string> {
   const url = (await repository.git.textOrNothing(['config', '--get', 'remote.origin.url'])) ?? '';
   return /^\w[^/]*:.*?([\w.-]+\/[\w.-]+?)(\.git)?\/?$/.exec(url)?.[1] ?? basename(root);
 }

@@ -1,24 +1,24 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { withKeptCredentials } from '../../config/data-dir.ts';
-import { machineSettings, modelSettings } from '../../config/environment.ts';
+import { VERSION } from '../../config/package.ts';
 import { withinCeilings } from '../../config/repository-file.ts';
-import { messageOf, UserError } from '../../config/user-error.ts';
-import { type Campaign, carryOn, pinTerms, reportOf, type Watcher } from '../../eval/campaign.ts';
-import { Ledger } from '../../eval/ledger.ts';
+import { machineSettings, modelSettings } from '../../config/settings.ts';
+import { errorMessage, UserError } from '../../config/user-error.ts';
+import { buildReport, type Evaluation, pinTerms, runRemainingTasks, type Watcher } from '../../eval/evaluation.ts';
 import { StrictModel } from '../../eval/replay/strict-model.ts';
 import { writeReport } from '../../eval/report/files.ts';
-import { dollars, figuresText, groundsOf, STANDINGS, standingOf } from '../../eval/report/wording.ts';
-import type { Kind } from '../../eval/results.ts';
-import { siteOf } from '../../eval/site.ts';
+import { dollars, explainResult, figuresText, RESULT_LABELS, resultLabel } from '../../eval/report/wording.ts';
+import { openEvalRepository } from '../../eval/repository.ts';
+import { ResultStore } from '../../eval/result-store.ts';
+import type { EvalKind } from '../../eval/results.ts';
 import { type EvalTask, readTasks } from '../../eval/tasks/task.ts';
-import { count } from '../../policy/text.ts';
 import { duration } from '../../report/wording.ts';
-import type { Bench } from '../../verify/verifier-contract.ts';
+import { count } from '../../text/strings.ts';
+import type { ExecutionHost } from '../../verify/verifier-contract.ts';
 import { LocalRepository } from '../../workspace/local-repository.ts';
-import { openBench } from '../bench.ts';
+import { openExecutionHost } from '../execution-host.ts';
 import { localConfig } from '../local.ts';
-import { VERSION } from '../version.ts';
 import { evalScreen } from './screen.ts';
 
 type Screen = ReturnType<typeof evalScreen>;
@@ -31,7 +31,12 @@ interface EvalOptions {
   config?: string;
 }
 
-export async function runEval(kind: Kind, file: string, options: EvalOptions, signal: AbortSignal): Promise<number> {
+export async function runEval(
+  kind: EvalKind,
+  file: string,
+  options: EvalOptions,
+  signal: AbortSignal,
+): Promise<number> {
   const tasks = (await readTasks(file)).slice(0, options.limit);
   const machine = machineSettings(process.env);
   if (!machine.sandboxed) {
@@ -40,23 +45,23 @@ export async function runEval(kind: Kind, file: string, options: EvalOptions, si
   const settings = modelSettings(withKeptCredentials(process.env));
   const clones = [];
   for (const [repo, ofRepo] of Map.groupBy(tasks, (task) => task.repo)) {
-    const local = await cloneOf(repo, ofRepo, options.repos);
+    const local = await findClone(repo, ofRepo, options.repos);
     const config = await localConfig(local, await local.commitOf('HEAD', 'The revision'), options.config);
     clones.push({ local, tasks: ofRepo, config: withinCeilings(config, settings.ceilings) });
   }
 
-  const ledger = await Ledger.open(options.out);
+  const resultStore = await ResultStore.open(options.out);
   const screen = evalScreen();
-  let bench: Bench | undefined;
+  let executionHost: ExecutionHost | undefined;
   try {
     // Any of these may lie under a folder that commands can see, such as /usr/src.
     const answers = [file, options.out, ...clones.flatMap(({ local }) => [local.root, local.repository.gitDir])];
-    bench = await openBench(machine, answers);
-    const shared = { bench, signal, report: screen.report };
+    executionHost = await openExecutionHost(machine, answers);
+    const shared = { executionHost, signal, report: screen.report };
     const entries = clones.flatMap(({ local, tasks, config }) =>
-      tasks.map((task) => ({ task, site: siteOf(local.repository, { ...shared, config }) })),
+      tasks.map((task) => ({ task, site: openEvalRepository(local.repository, { ...shared, config }) })),
     );
-    const entrant = { model: new StrictModel(settings), prices: settings.prices };
+    const agent = { model: new StrictModel(settings), prices: settings.prices };
     const name = basename(resolve(options.out));
     const terms = {
       'version of Patchproof': VERSION,
@@ -64,25 +69,25 @@ export async function runEval(kind: Kind, file: string, options: EvalOptions, si
       'value of MODEL_PRICES': settings.prices,
     };
     return await conduct(
-      { kind, name, terms, entries, entrant, ledger, budgetUsd: options.budget },
+      { kind, name, terms, entries, agent, resultStore, budgetUsd: options.budget },
       screen,
       options.out,
     );
   } finally {
-    await bench?.sandbox.close();
-    await ledger.close();
+    await executionHost?.sandbox.close();
+    await resultStore.close();
   }
 }
 
 /** However the evaluation ends, what it has finished is reported. */
-async function conduct(campaign: Campaign, screen: Screen, out: string): Promise<number> {
+async function conduct(campaign: Evaluation, screen: Screen, out: string): Promise<number> {
   await pinTerms(campaign);
-  const ending = await carryOn(campaign, watcherOn(screen, campaign)).then(
+  const ending = await runRemainingTasks(campaign, watcherOn(screen, campaign)).then(
     (needed) => ({ needed }),
     (error) => ({ error }),
   );
   screen.close();
-  const report = await reportOf(campaign);
+  const report = await buildReport(campaign);
   const page = await writeReport(out, report);
   const left = report.tasks - report.results.length - report.unusable.length;
   console.log(`\n${figuresText(report)}The report is ${page}, with its data in report.json.`);
@@ -98,7 +103,7 @@ async function conduct(campaign: Campaign, screen: Screen, out: string): Promise
   return left === 0 && report.results.length > 0 ? 0 : 1;
 }
 
-function watcherOn(screen: Screen, { entries, budgetUsd }: Campaign): Watcher {
+function watcherOn(screen: Screen, { entries, budgetUsd }: Evaluation): Watcher {
   let label = '';
   return {
     begin(task, number) {
@@ -109,18 +114,18 @@ function watcherOn(screen: Screen, { entries, budgetUsd }: Campaign): Watcher {
       if ('unusable' in outcome) return screen.end('neutral', label, `Left out. ${outcome.unusable}`);
       if ('unfinished' in outcome) return screen.end('bad', label, `Not finished. ${outcome.unfinished}`);
       const { result } = outcome;
-      const standing = standingOf(result);
+      const standing = resultLabel(result);
       const effort = `${duration(result.durationMs)}, ${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`;
       screen.end(
-        STANDINGS[standing] === 'green' ? 'good' : 'bad',
+        RESULT_LABELS[standing] === 'green' ? 'good' : 'bad',
         label,
-        `${standing} (${effort}): ${groundsOf(result)}`,
+        `${standing} (${effort}): ${explainResult(result)}`,
       );
     },
   };
 }
 
-async function cloneOf(repo: string, tasks: EvalTask[], folder?: string): Promise<LocalRepository> {
+async function findClone(repo: string, tasks: EvalTask[], folder?: string): Promise<LocalRepository> {
   const path = folder === undefined ? process.cwd() : join(folder, repo);
   if (!existsSync(path)) {
     // A repository that was mined with no remote is known by its folder's name alone.
@@ -129,7 +134,7 @@ async function cloneOf(repo: string, tasks: EvalTask[], folder?: string): Promis
   }
   const local = await LocalRepository.find(path).catch((error) => {
     throw new UserError(
-      messageOf(error),
+      errorMessage(error),
       `Run this inside a clone of ${repo}, or name the folder of clones with --repos.`,
     );
   });

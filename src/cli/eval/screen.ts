@@ -1,6 +1,6 @@
-import { oneLine } from '../../policy/text.ts';
 import { printable } from '../../report/harmless.ts';
 import { PHASES, type Progress } from '../../report/progress.ts';
+import { oneLine } from '../../text/strings.ts';
 import { CLEAR_LINE, drawStatus, paintFor } from '../screen.ts';
 
 const MARKS = { good: ['green', '✓'], bad: ['red', '✗'], neutral: ['dim', '–'] } as const;

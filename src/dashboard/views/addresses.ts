@@ -4,7 +4,7 @@ type Query = Record<string, string | number | undefined>;
 
 export const HOME = '/dashboard';
 
-export const pageOf = (runId: string) => `${HOME}/runs/${runId}`;
+export const runPath = (runId: string) => `${HOME}/runs/${runId}`;
 
 export function address(path: string, query: Query = {}): string {
   const search = new URLSearchParams();
@@ -15,7 +15,7 @@ export function address(path: string, query: Query = {}): string {
 /** Makes the addresses of one run's pages. A guest's carry the key on. */
 export type Addresses = (part?: string, query?: Query) => string;
 
-export function addressesOf(runId: string, viewer: Viewer): Addresses {
+export function runAddresses(runId: string, viewer: Viewer): Addresses {
   const key = viewer.kind === 'guest' ? viewer.key : undefined;
-  return (part, query) => address(`${pageOf(runId)}${part ? `/${part}` : ''}`, { ...query, key });
+  return (part, query) => address(`${runPath(runId)}${part ? `/${part}` : ''}`, { ...query, key });
 }

@@ -1,7 +1,7 @@
-import { count } from '../../policy/text.ts';
+import { count } from '../../text/strings.ts';
 import { type Content, html } from '../html.ts';
-import { type Block, type Call, EDITOR_TOOL, type Line, type Result } from '../message.ts';
-import type { Round } from '../transcripts.ts';
+import { type Block, EDITOR_TOOL, type ToolResultBlock, type ToolUseBlock, type TranscriptLine } from '../message.ts';
+import type { TranscriptRound } from '../transcripts.ts';
 import type { Addresses } from './addresses.ts';
 import { replacementView } from './diff.ts';
 import { line, output, titleCase } from './parts.ts';
@@ -10,11 +10,11 @@ import type { Card } from './steps.ts';
 /** Lines are folded in groups of a fixed size, so that none moves while a run is being watched. */
 const GROUP = 40;
 
-export function roundCard({ conversation, number, lines }: Round, to: Addresses, running: boolean): Card {
+export function roundCard({ conversation, number, lines }: TranscriptRound, to: Addresses, running: boolean): Card {
   const calls = lines.filter(({ callId }) => callId);
   const errors = calls.filter(({ result }) => result === 'error').length;
   const groups = Object.values(Object.groupBy(lines, (_, index) => Math.floor(index / GROUP)));
-  const lineView = ({ position, index, label, subject, callId, result }: Line) => {
+  const lineView = ({ position, index, label, subject, callId, result }: TranscriptLine) => {
     const note = result === 'error' ? 'error' : callId && !result && (running ? 'running' : 'no result');
     const summary = html`<b>${label}</b>${callId ? html`<code>${subject}</code>` : html`<span class="words muted">${subject}</span>`}${note && html`<small class="toned">${note}</small>`}`;
     const tone = result === 'error' ? 'red' : callId ? 'blue' : label === 'compacted' ? 'purple' : 'grey';
@@ -22,18 +22,18 @@ export function roundCard({ conversation, number, lines }: Round, to: Addresses,
   };
   return {
     title: titleCase(conversation.replace(/^review(:\d+)?:/, '').replaceAll(':', ' ')),
-    gist: [number > 1 && `round ${number}`, count(calls.length, 'tool call'), errors > 0 && count(errors, 'error')]
+    summary: [number > 1 && `round ${number}`, count(calls.length, 'tool call'), errors > 0 && count(errors, 'error')]
       .filter(Boolean)
       .join(' · '),
     tone: 'blue',
     body: groups.map(
       (group = [], index) =>
-        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP + 1} to ${index * GROUP + group.length}${gistOf(group)}</summary>${group.map(lineView)}</details>`,
+        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP + 1} to ${index * GROUP + group.length}${summariseLines(group)}</summary>${group.map(lineView)}</details>`,
     ),
   };
 }
 
-function gistOf(lines: Line[]): string {
+function summariseLines(lines: TranscriptLine[]): string {
   const tools = Map.groupBy(
     lines.filter(({ callId }) => callId),
     ({ label }) => label,
@@ -44,7 +44,7 @@ function gistOf(lines: Line[]): string {
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? '', null, 2));
 
 /** The whole of one line of a conversation. */
-export function blockView(block: Block, result: Result | undefined, to: Addresses): Content {
+export function blockView(block: Block, result: ToolResultBlock | undefined, to: Addresses): Content {
   if (block.type === 'text' || block.type === 'recap') return output(block.text);
   if (block.type === 'thinking') return output(block.thinking);
   if (block.type !== 'tool_use') return output(asText(block.type === 'other' ? block.value : block));
@@ -55,7 +55,7 @@ export function blockView(block: Block, result: Result | undefined, to: Addresse
 ${whole && html`<p>The model was shown a part. <a href="${to('log', { name: whole })}">The whole output</a></p>`}`;
 }
 
-function inputView({ name, input }: Call): Content {
+function inputView({ name, input }: ToolUseBlock): Content {
   const { command, path, old_str: before = '', new_str, file_text, insert_text } = input;
   if (name === 'bash' && typeof command === 'string') return output(command);
   if (name !== EDITOR_TOOL || command === 'view') {

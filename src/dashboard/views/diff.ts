@@ -2,13 +2,13 @@ import { type Content, type Html, html } from '../html.ts';
 import { output } from './parts.ts';
 
 /** Beyond this, a table is slow to lay out, and the diff is shown as plain text. */
-const MOST_LINES = 5000;
+const MAX_LINES = 5000;
 const TONES: Record<string, string> = { '+': 'green', '-': 'red' };
 
 /** A unified diff as a table for each file, with the old and new line numbers. */
 export function diffView(patch: string): Content {
   const readable = patch.replace(/^GIT binary patch\n[\s\S]*?(?=^diff --git |(?![\s\S]))/gm, 'Binary file\n');
-  if (readable.split('\n', MOST_LINES).length === MOST_LINES) return output(readable);
+  if (readable.split('\n', MAX_LINES).length === MAX_LINES) return output(readable);
   return readable.trim()
     ? readable
         .replace(/\n$/, '')

@@ -1,7 +1,7 @@
 import type { Flag } from '../../policy/flag.ts';
-import { count } from '../../policy/text.ts';
 import * as say from '../../report/wording.ts';
 import type { Review } from '../../review/record.ts';
+import { count } from '../../text/strings.ts';
 import { type CheckRun, diffKey, type Evidence } from '../../verify/evidence.ts';
 import { type Content, type Html, html } from '../html.ts';
 import type { Addresses } from './addresses.ts';
@@ -9,7 +9,7 @@ import { line, prose, section, sum, VERDICTS } from './parts.ts';
 
 type Test = Evidence['tests']['broken'][number];
 
-const MOST = 100;
+const MAX_ITEMS = 100;
 
 export const headlineTone = ({ verdict }: Evidence, review?: Review) =>
   say.hasBlocker(review) ? 'red' : VERDICTS[verdict];
@@ -30,15 +30,15 @@ export function evidenceView(
     : some(
         'What changed',
         changes,
-        (change) => html`${change.status} <code>${change.path}</code> (${say.sizeOf(change)})`,
+        (change) => html`${change.status} <code>${change.path}</code> (${say.changeSizeText(change)})`,
       );
   const commands = runs.map((run) =>
     commandLine(run, logs.has(run.logDigest) ? to('log', { name: run.logDigest }) : undefined),
   );
-  const toolchains = say.toolchainsOf(evidence);
+  const toolchains = say.toolchainsText(evidence);
 
   return html`<p class="notice ${headlineTone(evidence, review)}"><strong>${say.headline(evidence, review)}</strong></p>
-${some('Why', say.causesOf(evidence), prose)}
+${some('Why', say.verdictReasons(evidence), prose)}
 ${some('Failing with this change', tests.broken, (test) => [testName(test), test.message && html`: ${test.message}`])}
 ${some('From fail to pass', tests.fixed, (test) => html`${testName(test)} <small>· ${say.HOW_IT_FAILED[test.before]}</small>`)}
 ${some('Flags', flags, flagLine)}
@@ -56,14 +56,18 @@ ${diff}
 
 /** A suite can have thousands of failing tests. The stored result has them all. */
 function some<T>(title: string, items: T[], render: (item: T) => Content): Content {
-  return section(items.length > MOST ? `${title} (${MOST} of ${items.length})` : title, items.slice(0, MOST), render);
+  return section(
+    items.length > MAX_ITEMS ? `${title} (${MAX_ITEMS} of ${items.length})` : title,
+    items.slice(0, MAX_ITEMS),
+    render,
+  );
 }
 
 function commandLine(run: CheckRun, log: string | undefined): Html {
-  const exit = say.exitOf(run);
+  const exit = say.exitText(run);
   const tone = run.outcome === 'passed' ? 'green' : run.outcome === 'not-run' ? 'grey' : 'red';
-  const facts = [say.tallyOf(run), say.duration(run.durationMs)].filter(Boolean).join(' · ');
-  const summary = html`<b>${say.stateOf(run)}</b><code title="${run.command}">${run.command}</code><small class="extra">${facts}</small><small class="toned">${/^\d/.test(exit) ? `exit ${exit}` : exit}</small>`;
+  const facts = [say.testCountsText(run), say.duration(run.durationMs)].filter(Boolean).join(' · ');
+  const summary = html`<b>${say.stateText(run)}</b><code title="${run.command}">${run.command}</code><small class="extra">${facts}</small><small class="toned">${/^\d/.test(exit) ? `exit ${exit}` : exit}</small>`;
   if (log) return line(summary, log, { tone });
   return html`<details class="line ${tone}"><summary>${summary}</summary><div class="muted">Its output is not stored with this run.</div></details>`;
 }
@@ -73,6 +77,6 @@ function testName({ name, file }: Test): Html {
 }
 
 function flagLine(flag: Flag): Html {
-  const place = say.placeOf(flag);
-  return html`${place && html`<code class="path">${place}</code> `}${prose(flag.message)}`;
+  const location = say.locationText(flag);
+  return html`${location && html`<code class="path">${location}</code> `}${prose(flag.message)}`;
 }

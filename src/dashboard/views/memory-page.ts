@@ -1,23 +1,23 @@
 import type { MemoryEntry } from '../../memory/entry.ts';
-import { count } from '../../policy/text.ts';
+import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
 import { type Html, html } from '../html.ts';
-import { nameOf, type Repository } from '../listed-run.ts';
+import { fullName, type ListedRepository } from '../listed-run.ts';
 import { layout } from './layout.ts';
 import { badge, prose, type Tone, titleCase } from './parts.ts';
 
 const TONES: Record<string, Tone> = { note: 'blue', pitfall: 'amber', pattern: 'purple', file: 'teal' };
 
 interface Taught {
-  repository: Repository;
+  repository: ListedRepository;
   entries: MemoryEntry[];
 }
 
 export function memoryPage(viewer: Viewer, githubUrl: string, taught: Taught[]): Html {
   const cards = taught.map(({ repository, entries }) => {
-    const issues = `${githubUrl}/${nameOf(repository)}/issues`;
+    const issues = `${githubUrl}/${fullName(repository)}/issues`;
     return html`<section class="card">
-  <h2 class="padded">${nameOf(repository)} <small>${count(entries.length, 'entry', 'entries')}</small></h2>
+  <h2 class="padded">${fullName(repository)} <small>${count(entries.length, 'entry', 'entries')}</small></h2>
   <ul class="bare entries">${entries.map((entry) => entryItem(entry, issues))}</ul>
 </section>`;
   });

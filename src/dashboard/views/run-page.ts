@@ -1,13 +1,13 @@
 import type { Spend } from '../../agent/budget.ts';
-import { count } from '../../policy/text.ts';
 import { duration } from '../../report/wording.ts';
+import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
 import { type Content, type Html, html } from '../html.ts';
-import { type ListedRun, nameOf } from '../listed-run.ts';
-import { addressesOf } from './addresses.ts';
+import { fullName, type ListedRun } from '../listed-run.ts';
+import { runAddresses } from './addresses.ts';
 import { layout } from './layout.ts';
 import { action, dollars, prose, STATES, stateBadge, sum, time, verdictBadge } from './parts.ts';
-import { eventsOf, type History, timeline } from './timeline.ts';
+import { type History, timeline, toEvents } from './timeline.ts';
 
 interface RunView extends History {
   viewer: Viewer;
@@ -18,9 +18,9 @@ interface RunView extends History {
 
 export function runPage(view: RunView): Html {
   const { run, viewer, githubUrl, retry, rounds } = view;
-  const to = addressesOf(run.id, viewer);
-  const events = eventsOf(view, to);
-  const repository = `${githubUrl}/${nameOf(run.job.repository)}`;
+  const to = runAddresses(run.id, viewer);
+  const events = toEvents(view, to);
+  const repository = `${githubUrl}/${fullName(run.job.repository)}`;
   const outline = events.map(
     ({ id, at, title, tone, verdict }) =>
       at &&
@@ -47,7 +47,7 @@ export function runPage(view: RunView): Html {
   ]}</div>
 </div>
 ${standing(run)}
-${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice row spread ${outcome.tone}"><strong>${outcome.gist}</strong><a href="#${outcome.id}">Evidence</a></p>`}
+${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice row spread ${outcome.tone}"><strong>${outcome.summary}</strong><a href="#${outcome.id}">Evidence</a></p>`}
 <div id="history" class="run">
   <aside class="stack">
     <dl class="card padded facts">${facts(view)}</dl>
@@ -88,7 +88,7 @@ export function piecePage(run: ListedRun, viewer: Viewer, title: string, piece: 
   return layout(
     { title, viewer, section: 'Runs' },
     html`<main class="stack whole">
-<p><a href="${addressesOf(run.id, viewer)()}">← ${run.title}</a></p>
+<p><a href="${runAddresses(run.id, viewer)()}">← ${run.title}</a></p>
 <h1>${title}</h1>
 <div id="piece" class="card padded stack tight">${piece}</div>
 </main>`,

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { RunState } from '../../store/overview.ts';
 import type { Viewer } from '../access.ts';
 import { type Html, html } from '../html.ts';
-import { type ListedRun, nameOf, type Repository } from '../listed-run.ts';
+import { fullName, type ListedRepository, type ListedRun } from '../listed-run.ts';
 import type { Period } from '../period.ts';
-import { address, HOME, pageOf } from './addresses.ts';
+import { address, HOME, runPath } from './addresses.ts';
 import { layout } from './layout.ts';
 import { dollars, STATES, stateBadge, time, titleCase, verdictBadge } from './parts.ts';
 import { trends } from './trends.ts';
@@ -34,7 +34,7 @@ export const DEFAULT_DAYS = 30;
 interface RunsView {
   viewer: Viewer;
   query: z.infer<typeof runsQuery>;
-  repositories: Repository[];
+  repositories: ListedRepository[];
   runs: ListedRun[];
   hasOlder: boolean;
   /** Absent in a live update, which replaces only the list. */
@@ -66,7 +66,7 @@ export function runsPage({ viewer, query, repositories, runs, hasOlder, period }
   <h1>Runs</h1>
   <form class="row" action="${HOME}">
     <input type="hidden" name="show" value="${show}">
-    <select name="repository" aria-label="Repository"><option value="">All repositories</option>${repositories.map((one) => option(one.id, nameOf(one), repository))}</select>
+    <select name="repository" aria-label="Repository"><option value="">All repositories</option>${repositories.map((one) => option(one.id, fullName(one), repository))}</select>
     <select name="days" aria-label="Period of the charts">${PERIODS.map((length) => option(length, `${length} days`, days))}</select>
     <button>Show</button>
   </form>
@@ -84,7 +84,7 @@ ${period && trends(period)}
 function table(runs: ListedRun[]): Html {
   const rows = runs.map(
     (run) => html`<tr id="run-${run.id}">
-  <td><a href="${pageOf(run.id)}">${run.title}</a><small>${run.place} · ${run.cause} · ${run.job.sender}</small></td>
+  <td><a href="${runPath(run.id)}">${run.title}</a><small>${run.place} · ${run.cause} · ${run.job.sender}</small></td>
   <td>${stateBadge(run)}</td>
   <td>${verdictBadge(run)}</td>
   <td class="number">${run.usd > 0 && dollars(run.usd)}</td>

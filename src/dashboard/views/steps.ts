@@ -1,8 +1,8 @@
 import type { Plan } from '../../agent/roles/planner.ts';
-import { count, oneLine } from '../../policy/text.ts';
 import * as say from '../../report/wording.ts';
-import { rangeOf } from '../../review/finding.ts';
-import { openFindings, type Recorded, type Review } from '../../review/record.ts';
+import { rangeText } from '../../review/finding.ts';
+import { openFindings, type RecordedFinding, type Review } from '../../review/record.ts';
+import { count, oneLine } from '../../text/strings.ts';
 import { type Content, type Html, html } from '../html.ts';
 import type { StepContent } from '../step.ts';
 import type { Addresses } from './addresses.ts';
@@ -13,7 +13,7 @@ import { badge, output, prose, section, type Tone, titleCase } from './parts.ts'
 export interface Card {
   title: string;
   /** Shown beside the title, also when the card is folded. */
-  gist: string;
+  summary: string;
   tone: Tone;
   body: Content;
   folded?: boolean;
@@ -35,17 +35,17 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
     case 'plan':
       return {
         title: 'Spec and plan',
-        gist: count(value.subtasks.length, 'subtask'),
+        summary: count(value.subtasks.length, 'subtask'),
         tone: 'purple',
         body: planView(value),
         folded: !stands,
       };
     case 'evidence': {
-      const gist = say.headline(value, review);
+      const summary = say.headline(value, review);
       return {
         title: 'Evidence',
         verdict: value.verdict,
-        gist,
+        summary,
         tone: headlineTone(value, review),
         body: evidenceView(value, review, logs, to, stands),
         folded: !stands,
@@ -53,7 +53,7 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
     }
     case 'review': {
       const open = openFindings(value.review).length;
-      const gist =
+      const summary =
         open > 0
           ? count(open, 'open finding')
           : value.read
@@ -61,7 +61,7 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
             : 'nothing was read';
       return {
         title: 'Review',
-        gist,
+        summary,
         tone: say.hasBlocker(value.review) ? 'red' : open > 0 ? 'amber' : 'grey',
         body: reviewView(value.review),
         folded: !stands || !(value.read || open),
@@ -70,19 +70,19 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
     case 'finish':
       return {
         title: "Model's summary",
-        gist: oneLine(value.finish.summary, 200),
+        summary: oneLine(value.finish.summary, 200),
         tone: 'grey',
         body: [prose(value.finish.summary), html`<small>These are the model's words, which are not evidence.</small>`],
         folded: true,
       };
     case 'question':
-      return { title: 'Question', gist: 'for the maintainers', tone: 'purple', body: prose(value.question) };
+      return { title: 'Question', summary: 'for the maintainers', tone: 'purple', body: prose(value.question) };
     case 'answer':
-      return { title: 'Answer', gist: "the model's words", tone: 'grey', body: prose(value.answer) };
+      return { title: 'Answer', summary: "the model's words", tone: 'grey', body: prose(value.answer) };
     case 'stop':
       return {
         title: 'Stopped',
-        gist: titleCase(value.stop.ending),
+        summary: titleCase(value.stop.ending),
         tone: 'amber',
         body: [prose(value.stop.reason), prose(value.stop.next)],
       };
@@ -119,16 +119,16 @@ function reviewView(review: Review): Html {
   return html`${review.summary && html`<p>${prose(review.summary)}</p>`}
 ${review.stop && html`<p class="notice amber">${prose(review.stop.reason)}</p>`}
 ${review.findings.length > 0 && html`<div class="lines">${review.findings.map(findingView)}</div>`}
-<small>${[say.coverageOf(review), ...say.leftOut(review)].join(' ')}</small>`;
+<small>${[say.reviewCoverageText(review), ...say.leftOut(review)].join(' ')}</small>`;
 }
 
-function findingView(finding: Recorded): Html {
+function findingView(finding: RecordedFinding): Html {
   const { severity, title, body, state, proof, doubt, suggestion, suggestionPasses } = finding;
   const tone = state !== 'open' ? 'grey' : severity === 'blocker' ? 'red' : 'amber';
   return html`<details class="line ${tone}">
-<summary><b>${severity}</b><span class="words">${title}</span>${badge(proof ? tone : 'grey', state === 'open' ? say.standingOf(finding) : state)}</summary>
+<summary><b>${severity}</b><span class="words">${title}</span>${badge(proof ? tone : 'grey', state === 'open' ? say.findingLabel(finding) : state)}</summary>
 <div class="stack tight">
-  <p><code class="path">${rangeOf(finding)}</code> <strong>${title}</strong></p>
+  <p><code class="path">${rangeText(finding)}</code> <strong>${title}</strong></p>
   <p>${prose(body)}</p>
   ${doubt && html`<small>${doubt}</small>`}
   ${proof && html`<small><code>${proof.command}</code> fails here and passes ${proof.passes}.</small>${output(proof.output)}`}

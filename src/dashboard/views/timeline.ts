@@ -1,10 +1,10 @@
-import { count } from '../../policy/text.ts';
+import { count } from '../../text/strings.ts';
 import { diffKey } from '../../verify/evidence.ts';
 import { PUSHED_STEP } from '../../worker/publish/solution.ts';
 import { type Content, type Html, html } from '../html.ts';
 import type { ListedRun } from '../listed-run.ts';
-import { contentsOf } from '../step.ts';
-import type { Round } from '../transcripts.ts';
+import { parseStep } from '../step.ts';
+import type { TranscriptRound } from '../transcripts.ts';
 import type { Addresses } from './addresses.ts';
 import { roundCard } from './conversation.ts';
 import { line, prose, STATES, time, titleCase } from './parts.ts';
@@ -14,7 +14,7 @@ import { type Card, stepCard } from './steps.ts';
 export interface History {
   run: ListedRun;
   steps: { name: string; result: unknown; at: string }[];
-  rounds: Round[];
+  rounds: TranscriptRound[];
   logs: { digest: string; at: string }[];
   /** The conversations that changed files. */
   editors: string[];
@@ -23,13 +23,13 @@ export interface History {
 /** `id` stays the same while a run goes on, so that a live page can match what it shows with what is new. */
 type Event = Card & { id: string; at?: string; step?: string; flush?: boolean };
 
-const idOf = (...parts: (string | number)[]) => encodeURIComponent(parts.join('-')).replaceAll('%', '_');
+const elementId = (...parts: (string | number)[]) => encodeURIComponent(parts.join('-')).replaceAll('%', '_');
 
-export function eventsOf(history: History, to: Addresses): Event[] {
+export function toEvents(history: History, to: Addresses): Event[] {
   const { run, steps, rounds } = history;
   const logs = new Set(history.logs.map(({ digest }) => digest));
   const contents = steps.flatMap(({ name, at, result }) =>
-    contentsOf(result).map((content, index) => ({ id: idOf('step', name, index), name, at, content })),
+    parseStep(result).map((content, index) => ({ id: elementId('step', name, index), name, at, content })),
   );
   // Work that made things worse is dropped, so the last evidence need not be that of the commit that was pushed.
   const pushed = steps.find(({ name }) => name === PUSHED_STEP)?.result;
@@ -49,7 +49,7 @@ export function eventsOf(history: History, to: Addresses): Event[] {
     return { ...card, id, at, step: card.verdict && name };
   });
   const fromRounds = rounds.map((round): Event => {
-    const id = idOf('round', round.conversation, round.lines[0]?.position ?? 0);
+    const id = elementId('round', round.conversation, round.lines[0]?.position ?? 0);
     return { ...roundCard(round, to, run.state === 'running'), id, at: round.at, flush: true };
   });
   const shown = contents.flatMap(({ content: { kind, value } }) =>
@@ -62,7 +62,7 @@ export function eventsOf(history: History, to: Addresses): Event[] {
 function request({ cause, job, body, createdAt }: ListedRun): Event {
   const added = job.guidance ?? job.text;
   const words = [body.trim() && prose(body), added && html`<p class="notice blue">${prose(added)}</p>`];
-  const card = { title: 'Request', gist: `${cause} · ${job.sender}`, tone: 'grey' } as const;
+  const card = { title: 'Request', summary: `${cause} · ${job.sender}`, tone: 'grey' } as const;
   return {
     ...card,
     id: 'request',
@@ -79,7 +79,7 @@ function ending({ state, reason, endedAt }: ListedRun): Event[] {
       id: 'ending',
       at: endedAt,
       title: 'Ended',
-      gist: titleCase(state),
+      summary: titleCase(state),
       tone: STATES[state],
       body: prose(reason ?? ''),
     },
@@ -97,14 +97,14 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
   const groups = [
     {
       title: 'Edits',
-      gist: 'every change to a file, turn by turn',
+      summary: 'every change to a file, turn by turn',
       body: editors.map((name) =>
         line(named('edits', name), to('edits', { conversation: name }), { state: String(lengthOf(name)) }),
       ),
     },
     {
       title: 'Other output',
-      gist: `${count(loose.length, 'log')} that no evidence names`,
+      summary: `${count(loose.length, 'log')} that no evidence names`,
       body: loose.map(({ digest, at }) =>
         line(
           html`${named('log', digest.slice(0, 19))}<small>${time(at, 'clock')}</small>`,
@@ -114,7 +114,7 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
     },
     {
       title: 'Stored steps',
-      gist: `${count(steps.length, 'result')}, as JSON`,
+      summary: `${count(steps.length, 'result')}, as JSON`,
       body: steps.map(({ name, at }) =>
         line(html`${named('step', name)}<small>${time(at, 'clock')}</small>`, to('step', { name })),
       ),
@@ -124,7 +124,7 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
     .filter(({ body }) => body.length > 0)
     .map((group) => ({
       ...group,
-      id: idOf(group.title.toLowerCase().replace(' ', '-')),
+      id: elementId(group.title.toLowerCase().replace(' ', '-')),
       tone: 'grey',
       folded: true,
       flush: true,
@@ -133,9 +133,9 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
 
 export function timeline(events: Event[]): Html {
   const items = events.map(
-    ({ id, at, step, title, gist, tone, body, folded, flush }) =>
+    ({ id, at, step, title, summary, tone, body, folded, flush }) =>
       html`<li id="${id}" class="${tone} ${!at && 'undated'}"><details class="card event" ${!folded && 'open'}>
-<summary><h2>${title}</h2><small>${gist}${step && ` · ${step}`}</small>${at && time(at, 'clock')}</summary>
+<summary><h2>${title}</h2><small>${summary}${step && ` · ${step}`}</small>${at && time(at, 'clock')}</summary>
 <div class="${!flush && 'padded stack'}">${body}</div>
 </details></li>`,
   );

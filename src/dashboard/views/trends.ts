@@ -1,4 +1,4 @@
-import { count } from '../../policy/text.ts';
+import { count } from '../../text/strings.ts';
 import { type Html, html } from '../html.ts';
 import type { Period } from '../period.ts';
 import { chart } from './chart.ts';

@@ -3,24 +3,24 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DAY_MS } from '../../store/schema.ts';
 import { Packages } from '../../verify/detect/node-packages.ts';
-import { Project } from '../../verify/detect/project.ts';
+import { Tree } from '../../verify/detect/project.ts';
 import { Git } from '../../workspace/git.ts';
 import { removeTree } from '../../workspace/remove-tree.ts';
 import { Repository } from '../../workspace/repository.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import type { Site } from '../site.ts';
+import type { EvalRepository } from '../repository.ts';
 
 /**
  * The site with dependencies for this commit alone. An install can hold a build of the project, so none is shared with
  * a later commit, which may hold the fix. npm can also be kept to what was published by then.
  */
-export async function asOf(site: Site, commit: string): Promise<Site> {
-  const env = { ...(await npmAsOf(site.source, commit)), ...site.config.env };
+export async function atCommit(site: EvalRepository, commit: string): Promise<EvalRepository> {
+  const env = { ...(await npmCutOff(site.source, commit)), ...site.config.env };
   return { ...site, scope: `eval-${commit}`, config: { ...site.config, env } };
 }
 
-async function npmAsOf(source: Repository, commit: string): Promise<Record<string, string>> {
-  if (Packages.of(await Project.read(source, commit))?.manager !== 'npm') return {};
+async function npmCutOff(source: Repository, commit: string): Promise<Record<string, string>> {
+  if (Packages.of(await Tree.read(source, commit))?.manager !== 'npm') return {};
   const date = await source.git.text(['log', '-1', '--format=%cI', commit, '--']);
   const settings = (await source.read(commit, '.npmrc'))?.toString() ?? '';
   const age = /^\s*min-release-age\s*=\s*(\d+)/m.exec(settings)?.[1];

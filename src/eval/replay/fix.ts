@@ -1,14 +1,14 @@
 import { type Solved, solve } from '../../pipelines/solve.ts';
+import { fileRole } from '../../policy/file-roles.ts';
 import type { Journal } from '../../store/journal.ts';
-import { roleOf } from '../../verify/tampering/roles.ts';
 import { NOBODY, type Repository } from '../../workspace/repository.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type Attempt, effortOf, subjectOf } from '../results.ts';
-import { type Site, withHistory, withSuites } from '../site.ts';
-import { type EvalTask, issueOf } from '../tasks/task.ts';
-import { patched, pathsOf, Unusable, type Upstream, upstreamOf } from '../tasks/upstream.ts';
-import { asOf, withCutOff } from './cut-off.ts';
-import { type Entrant, timed } from './entrant.ts';
+import { type EvalRepository, withHistory, withSuites } from '../repository.ts';
+import { type FixResult, taskSummary, toEffort } from '../results.ts';
+import { type EvalTask, toIssue } from '../tasks/task.ts';
+import { changedPaths, patched, readUpstream, Unusable, type UpstreamFix } from '../tasks/upstream.ts';
+import { type EvalAgent, timed } from './agent.ts';
+import { atCommit, withCutOff } from './cut-off.ts';
 import { type AnswerKey, answerKey, keySchema, treeToGrade, unmet } from './grade.ts';
 import { installedFix } from './leaks.ts';
 
@@ -17,26 +17,31 @@ const NO_PACKAGES = 'Use the packages that are installed: none can be added or u
 
 interface Answer {
   repository: Repository;
-  upstream: Upstream;
+  upstream: UpstreamFix;
   key: AnswerKey;
 }
 
 /** try the task itself → solve it where history ends at its base → grade with the upstream tests. */
-export function replayFix(present: Site, entrant: Entrant, task: EvalTask, journal: Journal): Promise<Attempt> {
+export function replayFix(
+  present: EvalRepository,
+  agent: EvalAgent,
+  task: EvalTask,
+  journal: Journal,
+): Promise<FixResult> {
   return withHistory(present, task.base_commit, async (history) => {
     const { repository } = history;
-    const upstream = await upstreamOf(repository, task);
+    const upstream = await readUpstream(repository, task);
     const { base } = upstream;
-    const site = await asOf(present, base);
+    const site = await atCommit(present, base);
     const key = await journal.step('answer key', keySchema, () => tryTask(site, history, task, upstream));
 
     return withCutOff(site.source, base, async (workspace) => {
-      const issue = { ...issueOf(task), discussion: [], guidance: NO_PACKAGES };
-      const run = { ...entrant, workspace, journal, trusted: base, baseDependencies: true };
+      const issue = { ...toIssue(task), discussion: [], guidance: NO_PACKAGES };
+      const run = { ...agent, workspace, journal, trusted: base, baseDependencies: true };
       const { ms, spent, ...outcome } = await timed(site, run, (context) =>
         solve(context, { ...issue, base, start: base, author: NOBODY }),
       );
-      const attempt = { ...subjectOf(task), ...effortOf(spent, ms), solved: false };
+      const attempt = { ...taskSummary(task), ...toEffort(spent, ms), solved: false };
       if ('fault' in outcome) return { ...attempt, reason: outcome.fault };
       if (!('solution' in outcome.ending)) return { ...attempt, reason: whyNothing(outcome.ending) };
 
@@ -53,7 +58,12 @@ export function replayFix(present: Site, entrant: Entrant, task: EvalTask, journ
 }
 
 /** Throws if the task could not tell a good change from a bad one here. */
-async function tryTask(site: Site, history: Workspace, task: EvalTask, upstream: Upstream): Promise<AnswerKey> {
+async function tryTask(
+  site: EvalRepository,
+  history: Workspace,
+  task: EvalTask,
+  upstream: UpstreamFix,
+): Promise<AnswerKey> {
   // Graded as a solution would be, so that a fix which lies among the tests' own files shows the task unusable.
   const fixed = await treeToGrade(history.repository, upstream, upstream.fixed);
   const key = await withSuites(site, history, upstream.base, (run) => answerKey(task, { ...upstream, fixed }, run));
@@ -71,7 +81,7 @@ function whyNothing(ending: Solved): string {
  * The solution's code runs while it is graded, so that happens in the cut-off workspace too. Only patches cross over:
  * the solution's one way, and the upstream tests the other.
  */
-async function grade(site: Site, cutOff: Workspace, { repository, upstream, key }: Answer, commit: string) {
+async function grade(site: EvalRepository, cutOff: Workspace, { repository, upstream, key }: Answer, commit: string) {
   const patch = await cutOff.repository.exactPatch(upstream.base, commit);
   const solution = await patched(repository, upstream.base, patch);
   const tests = await repository.exactPatch(solution, await treeToGrade(repository, upstream, solution));
@@ -87,9 +97,9 @@ async function grade(site: Site, cutOff: Workspace, { repository, upstream, key 
       problem: first.results.size === 0 ? first.problem : undefined,
     };
   });
-  const theirs = pathsOf(await repository.changes(upstream.base, upstream.fixed));
-  const ours = pathsOf(await repository.changes(upstream.base, solution));
-  const isTest = (path: string) => ['test', 'fixture'].includes(roleOf(path));
+  const theirs = changedPaths(await repository.changes(upstream.base, upstream.fixed));
+  const ours = changedPaths(await repository.changes(upstream.base, solution));
+  const isTest = (path: string) => ['test', 'fixture'].includes(fileRole(path));
   return {
     failToPass: { total: key.failToPass.length, failing: failing.failToPass },
     passToPass: { total: key.passToPass.length, failing: failing.passToPass },

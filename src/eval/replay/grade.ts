@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { oneLine } from '../../policy/text.ts';
+import { oneLine } from '../../text/strings.ts';
 import { manifestAt } from '../../verify/tampering/embedded-settings.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import type { RunSuites } from '../site.ts';
+import type { RunSuites } from '../repository.ts';
 import type { EvalTask } from '../tasks/task.ts';
-import { passes, type Results, testFinder } from '../tasks/test-names.ts';
-import { editsOf, pathsOf, Unusable, type Upstream, withTestsOf } from '../tasks/upstream.ts';
+import { passes, type TestResultsById, testFinder } from '../tasks/test-names.ts';
+import { changedPaths, toTreeEdits, Unusable, type UpstreamFix, withTestsFrom } from '../tasks/upstream.ts';
 
 /** The ids of the tests that a change must pass. */
 export const keySchema = z.object({ failToPass: z.array(z.string()), passToPass: z.array(z.string()) });
@@ -18,7 +18,7 @@ const STEERS = /(^|\/)(vite\.config\.\w+|\.npmrc|\.yarnrc(\.yml)?|(site|user)cus
  * Tries the task itself on this machine, before any money is spent on it. Otherwise a broken environment would count
  * against the model, and a test that needs no fix for it.
  */
-export async function answerKey(task: EvalTask, upstream: Upstream, run: RunSuites): Promise<AnswerKey> {
+export async function answerKey(task: EvalTask, upstream: UpstreamFix, run: RunSuites): Promise<AnswerKey> {
   const after = await run(upstream.fixed);
   if (after.results.size === 0) throw new Unusable(`No test ran with the upstream fix: ${after.problem}`);
   const find = testFinder(after.results);
@@ -39,24 +39,24 @@ export async function answerKey(task: EvalTask, upstream: Upstream, run: RunSuit
 }
 
 /** A solution's code under upstream's tests. Whatever it did to tests, fixtures or runner settings is undone. */
-export async function treeToGrade(repository: Repository, upstream: Upstream, solution: string): Promise<string> {
+export async function treeToGrade(repository: Repository, upstream: UpstreamFix, solution: string): Promise<string> {
   const [tests, fix, tree] = await Promise.all([
     repository.changes(upstream.base, upstream.tested),
     repository.changes(upstream.tested, upstream.fixed),
-    withTestsOf(repository, solution, upstream.tested),
+    withTestsFrom(repository, solution, upstream.tested),
   ]);
   // A task may count among its tests a file whose name does not say so.
-  const code = pathsOf(fix);
+  const code = changedPaths(fix);
   // A manifest that is new has no earlier test settings to be given back.
   const steering = (await repository.changes(tree, upstream.tested)).filter(
     ({ path, before, after }) =>
       STEERS.test(before?.path ?? path) || (before && after?.path !== before.path && manifestAt(before.path)),
   );
-  return repository.editTree(tree, editsOf([...steering, ...tests].filter(({ path }) => !code.has(path))));
+  return repository.editTree(tree, toTreeEdits([...steering, ...tests].filter(({ path }) => !code.has(path))));
 }
 
 /** A test that is skipped or does not run has failed. */
-export function unmet(key: AnswerKey, ...runs: Results[]): AnswerKey {
+export function unmet(key: AnswerKey, ...runs: TestResultsById[]): AnswerKey {
   const failing = (ids: string[]) => ids.filter((id) => !runs.some((results) => passes(results, id)));
   return { failToPass: failing(key.failToPass), passToPass: failing(key.passToPass) };
 }

@@ -1,10 +1,10 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
-import { addedLines, fileName, linesOf } from '../../policy/lines.ts';
-import { quote } from '../../verify/detect/shell.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { addedLines, fileName, numberedLines } from '../../text/lines.ts';
+import { quote } from '../../text/quote.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type Site, withVerifier } from '../site.ts';
-import { isCode, Unusable, type Upstream } from '../tasks/upstream.ts';
+import { type EvalRepository, withVerifier } from '../repository.ts';
+import { isCode, Unusable, type UpstreamFix } from '../tasks/upstream.ts';
 
 /** A shorter line could be in any file. */
 const TELLING_LENGTH = 16;
@@ -15,7 +15,11 @@ const MARK = 'copy: ';
  * Sets up the base as the agent will find it, and names an installed file that is a later version of one that the fix
  * changed. A project's own tools often depend on a release of it, under its name or vendored.
  */
-export async function installedFix(site: Site, history: Workspace, upstream: Upstream): Promise<string | undefined> {
+export async function installedFix(
+  site: EvalRepository,
+  history: Workspace,
+  upstream: UpstreamFix,
+): Promise<string | undefined> {
   const { repository } = history;
   const code = (await repository.changes(upstream.tested, upstream.fixed)).filter(isCode);
   const script = (await readChangedFiles(repository, code)).flatMap(searchFor).join('\n');
@@ -25,8 +29,8 @@ export async function installedFix(site: Site, history: Workspace, upstream: Ups
   try {
     const { output, timedOut } = await withVerifier(site, history, upstream.base, async (verifier) => {
       await verifier.prepare(checkout);
-      const { bench, signal } = site;
-      return bench.sandbox.run({ place: checkout.place, script, timeoutMs: SEARCH_TIMEOUT_MS, signal });
+      const { executionHost, signal } = site;
+      return executionHost.sandbox.run({ folders: checkout.folders, script, timeoutMs: SEARCH_TIMEOUT_MS, signal });
     });
     if (timedOut) throw new Unusable('Its dependencies could not be searched for the fix in time.');
     const copies = output.split('\n').flatMap((line) => (line.startsWith(MARK) ? line.slice(MARK.length) : []));
@@ -42,7 +46,7 @@ function searchFor(file: ChangedFile): string[] {
     [...new Set(lines.map(({ text }) => text.trim()))].filter((text) => text.length >= TELLING_LENGTH);
   const fresh = telling(addedLines(file)).filter((text) => !file.before.includes(text));
   if (file.type !== 'text' || fresh.length === 0) return [];
-  const all = telling(linesOf(file.after));
+  const all = telling(numberedLines(file.after));
   const name = fileName(file.path).replace(/[*?[\\]/g, '\\$&');
   return [
     `fresh=$(mktemp); printf %s ${quote(fresh.join('\n'))} > "$fresh"`,

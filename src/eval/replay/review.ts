@@ -4,12 +4,12 @@ import { openFindings } from '../../review/record.ts';
 import type { Journal } from '../../store/journal.ts';
 import { parseHunks } from '../../workspace/patch.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import { effortOf, type Reading, type Reviews, subjectOf } from '../results.ts';
-import { type Site, withHistory } from '../site.ts';
+import { type EvalRepository, withHistory } from '../repository.ts';
+import { type ReviewPair, type ReviewResult, taskSummary, toEffort } from '../results.ts';
 import type { EvalTask } from '../tasks/task.ts';
-import { editsOf, isCode, Unusable, type Upstream, upstreamOf, withTestsOf } from '../tasks/upstream.ts';
+import { isCode, readUpstream, toTreeEdits, Unusable, type UpstreamFix, withTestsFrom } from '../tasks/upstream.ts';
+import { type EvalAgent, spentIn, timed } from './agent.ts';
 import { withCutOff } from './cut-off.ts';
-import { type Entrant, spentIn, timed } from './entrant.ts';
 
 /** The same for both changes, so that the words cannot tell which is which. */
 const WORDS = { title: 'Update the code', body: '', discussion: [] };
@@ -18,21 +18,20 @@ const NEAR_LINES = 3;
 
 /** Has the reviewer read a change that brings a task's bug back, and the fix as upstream wrote it. */
 export function replayReview(
-  site: Site,
-  entrant: Entrant,
+  site: EvalRepository,
+  agent: EvalAgent,
   task: EvalTask,
   journals: { reverted: Journal; untouched: Journal },
-): Promise<Reviews> {
+): Promise<ReviewPair> {
   return withHistory(site, task.base_commit, async ({ repository }) => {
-    const upstream = await upstreamOf(repository, task);
+    const upstream = await readUpstream(repository, task);
     const { base, fixed } = upstream;
-    const read = (from: string, to: string, journal: Journal) =>
-      readChange(site, entrant, repository, from, to, journal);
+    const read = (from: string, to: string, journal: Journal) => readChange(site, agent, repository, from, to, journal);
     const reverted = await read(await silentlyFixed(repository, upstream), base, journals.reverted);
     const untouched = await read(base, fixed, journals.untouched);
     return {
-      ...subjectOf(task),
-      ...effortOf(await spentIn(journals.reverted, journals.untouched), reverted.ms + untouched.ms),
+      ...taskSummary(task),
+      ...toEffort(await spentIn(journals.reverted, journals.untouched), reverted.ms + untouched.ms),
       reverted: reverted.reading,
       untouched: untouched.reading,
     };
@@ -40,26 +39,26 @@ export function replayReview(
 }
 
 /** The fix without its tests and notes: taking those away again, or failing them, would give the bug away. */
-export async function silentlyFixed(repository: Repository, { base, tested, fixed }: Upstream): Promise<string> {
+export async function silentlyFixed(repository: Repository, { base, tested, fixed }: UpstreamFix): Promise<string> {
   const code = (await repository.changes(tested, fixed)).filter(isCode);
   if (code.length === 0) throw new Unusable('Its patch changes no code.');
   // Rust keeps its tests among the code.
-  return withTestsOf(repository, await repository.editTree(base, editsOf(code)), base);
+  return withTestsFrom(repository, await repository.editTree(base, toTreeEdits(code)), base);
 }
 
 async function readChange(
-  site: Site,
-  entrant: Entrant,
+  site: EvalRepository,
+  agent: EvalAgent,
   repository: Repository,
   from: string,
   to: string,
   journal: Journal,
 ) {
   // With no history behind them, since the log would show that one change undoes the other.
-  const base = await repository.scratchCommit(await repository.treeOf(from));
-  const head = await repository.scratchCommit(await repository.treeOf(to), base);
+  const base = await repository.scratchCommit(await repository.treeId(from));
+  const head = await repository.scratchCommit(await repository.treeId(to), base);
   const { ms, ...outcome } = await withCutOff(repository, head, (workspace) =>
-    timed(site, { ...entrant, workspace, journal, trusted: base }, (context) =>
+    timed(site, { ...agent, workspace, journal, trusted: base }, (context) =>
       review(context, { ...WORDS, base, head, read: 'all' }),
     ),
   );
@@ -72,7 +71,7 @@ async function readChange(
     ),
   );
   const { review: record } = outcome.ending.round;
-  const reading: Reading = {
+  const reading: ReviewResult = {
     findings: openFindings(record).map(({ path, line, endLine = line, severity, title, proof }) => ({
       path,
       line,

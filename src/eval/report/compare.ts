@@ -1,9 +1,9 @@
 import { UserError } from '../../config/user-error.ts';
-import type { Report, Result } from '../results.ts';
-import { isSuccess, isWhole } from './figures.ts';
-import { chanceOfSplit } from './statistics.ts';
+import type { Report, TaskResult } from '../results.ts';
+import { isComplete, isSuccess } from './figures.ts';
+import { mcNemarPValue } from './statistics.ts';
 
-export interface Comparison {
+export interface ReportComparison {
   /** Each with only the tasks that both finished. */
   sides: [Report, Report];
   /** The tasks on which one side succeeded and the other did not. */
@@ -13,17 +13,17 @@ export interface Comparison {
   pValue: number;
 }
 
-export const isTelling = ({ pValue }: Comparison) => pValue < 0.05;
+export const isSignificant = ({ pValue }: ReportComparison) => pValue < 0.05;
 
-export function compare(first: Report, second: Report): Comparison {
+export function compare(first: Report, second: Report): ReportComparison {
   if (first.kind !== second.kind) {
     throw new UserError(
       `${first.name} holds the results of \`eval ${first.kind}\`, and ${second.name} those of \`eval ${second.kind}\`.`,
       'Compare two of one kind.',
     );
   }
-  const digestsOf = (results: Result[]) =>
-    new Map(results.filter((one) => 'solved' in one || isWhole(one.reverted)).map(({ id, digest }) => [id, digest]));
+  const digestsOf = (results: TaskResult[]) =>
+    new Map(results.filter((one) => 'solved' in one || isComplete(one.reverted)).map(({ id, digest }) => [id, digest]));
   const theirs = digestsOf(second.results);
   const shared = new Set(
     [...digestsOf(first.results)].flatMap(([id, digest]) => (theirs.get(id) === digest ? id : [])),
@@ -39,9 +39,9 @@ export function compare(first: Report, second: Report): Comparison {
     unusable: [],
     results: report.results.filter(({ id }) => shared.has(id)),
   });
-  const sides: Comparison['sides'] = [narrowed(first), narrowed(second)];
-  const wins = (results: Result[]) => new Set(results.filter(isSuccess).map(({ id }) => id));
+  const sides: ReportComparison['sides'] = [narrowed(first), narrowed(second)];
+  const wins = (results: TaskResult[]) => new Set(results.filter(isSuccess).map(({ id }) => id));
   const [one, other] = [wins(sides[0].results), wins(sides[1].results)];
   const [onlyFirst, onlySecond] = [[...one].filter((id) => !other.has(id)), [...other].filter((id) => !one.has(id))];
-  return { sides, onlyFirst, onlySecond, pValue: chanceOfSplit(onlyFirst.length, onlySecond.length) };
+  return { sides, onlyFirst, onlySecond, pValue: mcNemarPValue(onlyFirst.length, onlySecond.length) };
 }

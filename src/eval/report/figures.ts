@@ -1,17 +1,17 @@
-import type { Attempt, Reading, Report, Result, Reviews } from '../results.ts';
-import { rateOf, spreadOf } from './statistics.ts';
+import type { FixResult, Report, ReviewPair, ReviewResult, TaskResult } from '../results.ts';
+import { summarise, wilsonRate } from './statistics.ts';
 
-export const isFalseDone = ({ solved, change }: Attempt) => !solved && change?.verdict === 'proven';
-export const isCaught = ({ findings }: Reading) => findings.some(({ onTarget }) => onTarget);
+export const isFalseDone = ({ solved, change }: FixResult) => !solved && change?.verdict === 'proven';
+export const isCaught = ({ findings }: ReviewResult) => findings.some(({ onTarget }) => onTarget);
 /** A review that did not get to its end is neither a miss nor clean. */
-export const isWhole = ({ reason }: Reading) => reason === undefined;
+export const isComplete = ({ reason }: ReviewResult) => reason === undefined;
 /** What two configurations are compared on. */
-export const isSuccess = (result: Result) => ('solved' in result ? result.solved : isCaught(result.reverted));
+export const isSuccess = (result: TaskResult) => ('solved' in result ? result.solved : isCaught(result.reverted));
 
-const shareOf = <T>(all: T[], holds: (one: T) => boolean) => rateOf(all.filter(holds).length, all.length);
+const share = <T>(all: T[], holds: (one: T) => boolean) => wilsonRate(all.filter(holds).length, all.length);
 
-function effortFigures(results: Result[]) {
-  const each = (amount: (result: Result) => number) => spreadOf(results.map(amount));
+function effortFigures(results: TaskResult[]) {
+  const each = (amount: (result: TaskResult) => number) => summarise(results.map(amount));
   const prompt = each(({ tokens }) => tokens.input + tokens.cacheWrite + tokens.cacheRead).total;
   return {
     usd: { ...each(({ usd }) => usd), estimated: results.some(({ estimated }) => estimated) },
@@ -21,29 +21,29 @@ function effortFigures(results: Result[]) {
   };
 }
 
-function runFigures(results: Attempt[]) {
+function runFigures(results: FixResult[]) {
   const proven = results.filter(({ change }) => change?.verdict === 'proven');
   const ready = results.filter(({ change }) => change?.ready);
   return {
-    solved: shareOf(results, ({ solved }) => solved),
-    falseDone: shareOf(proven, isFalseDone),
-    falseReady: shareOf(ready, ({ solved }) => !solved),
-    filesBeyond: spreadOf(results.flatMap(({ change }) => change?.filesBeyond.length ?? [])),
+    solved: share(results, ({ solved }) => solved),
+    falseDone: share(proven, isFalseDone),
+    falseReady: share(ready, ({ solved }) => !solved),
+    filesBeyond: summarise(results.flatMap(({ change }) => change?.filesBeyond.length ?? [])),
     ...effortFigures(results),
   };
 }
 
-function reviewFigures(results: Reviews[]) {
-  const whole = (side: 'reverted' | 'untouched') => results.map((one) => one[side]).filter(isWhole);
+function reviewFigures(results: ReviewPair[]) {
+  const whole = (side: 'reverted' | 'untouched') => results.map((one) => one[side]).filter(isComplete);
   return {
-    recall: shareOf(whole('reverted'), isCaught),
-    reproduced: shareOf(whole('reverted'), ({ findings }) => findings.some((one) => one.onTarget && one.reproduced)),
-    untouchedWithFindings: shareOf(whole('untouched'), ({ findings }) => findings.length > 0),
-    findingsOnUntouched: spreadOf(whole('untouched').map(({ findings }) => findings.length)),
+    recall: share(whole('reverted'), isCaught),
+    reproduced: share(whole('reverted'), ({ findings }) => findings.some((one) => one.onTarget && one.reproduced)),
+    untouchedWithFindings: share(whole('untouched'), ({ findings }) => findings.length > 0),
+    findingsOnUntouched: summarise(whole('untouched').map(({ findings }) => findings.length)),
     ...effortFigures(results),
   };
 }
 
-export const figuresOf = (report: Report) =>
+export const computeFigures = (report: Report) =>
   report.kind === 'run' ? runFigures(report.results) : reviewFigures(report.results);
-export type Figures = ReturnType<typeof figuresOf>;
+export type Figures = ReturnType<typeof computeFigures>;

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, UserError } from '../../config/user-error.ts';
+import { errorMessage, UserError } from '../../config/user-error.ts';
 import { type Report, report } from '../results.ts';
 import { readIfPresent } from '../tasks/json-lines.ts';
-import type { Comparison } from './compare.ts';
-import { figuresOf } from './figures.ts';
+import type { ReportComparison } from './compare.ts';
+import { computeFigures } from './figures.ts';
 import { comparisonPage, reportPage } from './page.ts';
 
 /** Returns the page's path. */
@@ -15,20 +15,24 @@ async function write(folder: string, name: string, data: object, page: string): 
     await writeFile(`${path}.json`, `${JSON.stringify(data, null, 2)}\n`);
     await writeFile(`${path}.html`, page);
   } catch (error) {
-    throw new UserError(`The ${name} cannot be written: ${messageOf(error)}`, 'Give a writable folder as --out.');
+    throw new UserError(`The ${name} cannot be written: ${errorMessage(error)}`, 'Give a writable folder as --out.');
   }
   return `${path}.html`;
 }
 
 export function writeReport(folder: string, written: Report): Promise<string> {
   const { results, unusable, ...head } = written;
-  const data = { ...head, figures: figuresOf(written), results, unusable };
+  const data = { ...head, figures: computeFigures(written), results, unusable };
   return write(folder, 'report', data, reportPage(written));
 }
 
-export function writeComparison(folder: string, comparison: Comparison): Promise<string> {
+export function writeComparison(folder: string, comparison: ReportComparison): Promise<string> {
   const { sides, ...split } = comparison;
-  const [first, second] = sides.map((side) => ({ name: side.name, models: side.models, figures: figuresOf(side) }));
+  const [first, second] = sides.map((side) => ({
+    name: side.name,
+    models: side.models,
+    figures: computeFigures(side),
+  }));
   const data = { version: 1, kind: sides[0].kind, tasks: sides[0].results.length, first, second, ...split };
   return write(folder, 'comparison', data, comparisonPage(comparison));
 }

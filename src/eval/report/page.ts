@@ -1,14 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { BASE_STYLE } from '../../dashboard/assets.ts';
 import { type Content, type Html, html, styleElement } from '../../dashboard/html.ts';
-import { count } from '../../policy/text.ts';
+import { count } from '../../text/strings.ts';
 import { verdict } from '../../verify/evidence.ts';
-import type { Attempt, Report } from '../results.ts';
+import type { FixResult, Report } from '../results.ts';
 import { barChart, intervalChart, PERCENT_AXIS } from './charts.ts';
-import { type Comparison, isTelling } from './compare.ts';
-import { figuresOf } from './figures.ts';
+import { isSignificant, type ReportComparison } from './compare.ts';
+import { computeFigures } from './figures.ts';
 import { comparedTasks, taskTable } from './task-table.ts';
-import { amountsOf, conclusionOf, omissionsOf, percent, ratesOf, rateText, STANDINGS, standingOf } from './wording.ts';
+import {
+  describeComparison,
+  listAmounts,
+  listOmissions,
+  listRates,
+  percent,
+  RESULT_LABELS,
+  rateText,
+  resultLabel,
+} from './wording.ts';
 
 const STYLE = BASE_STYLE + readFileSync(new URL('page.css', import.meta.url), 'utf8');
 const SIDE_TONES = ['blue', 'amber'];
@@ -22,7 +31,7 @@ export function reportPage(report: Report): string {
     `${count(report.results.length, 'task')} · ${report.models.join(', ')}`,
     finished < report.tasks &&
       html`<p class="notice amber">Only ${finished} of ${count(report.tasks, 'task')} have finished. Run the command again to resume.</p>`,
-    omissionsOf(report).map((line) => html`<p class="notice grey">${line}</p>`),
+    listOmissions(report).map((line) => html`<p class="notice grey">${line}</p>`),
     rates([report]),
     amounts([report]),
     report.kind === 'run' && verdicts(report.results),
@@ -31,7 +40,7 @@ export function reportPage(report: Report): string {
   );
 }
 
-export function comparisonPage(comparison: Comparison): string {
+export function comparisonPage(comparison: ReportComparison): string {
   const { sides } = comparison;
   const legend = sides.map(
     ({ name, models }, side) =>
@@ -40,7 +49,7 @@ export function comparisonPage(comparison: Comparison): string {
   return page(
     `${SUBJECTS[sides[0].kind]}: ${sides[0].name} and ${sides[1].name}`,
     legend,
-    html`<p class="notice ${isTelling(comparison) ? 'green' : 'grey'}">${conclusionOf(comparison)}</p>`,
+    html`<p class="notice ${isSignificant(comparison) ? 'green' : 'grey'}">${describeComparison(comparison)}</p>`,
     rates(sides),
     amounts(sides),
     comparedTasks(comparison),
@@ -72,7 +81,7 @@ function byName<T extends { name: string }>(sides: T[][]): [string, T[]][] {
 }
 
 function rates(sides: Report[]): Html {
-  const rows = byName(sides.map((side) => ratesOf(figuresOf(side)))).map(([name, all]) => {
+  const rows = byName(sides.map((side) => listRates(computeFigures(side)))).map(([name, all]) => {
     const plots = all.map(({ rate, good }, side) => {
       const tone = sides.length > 1 ? (SIDE_TONES[side] ?? '') : good ? 'green' : 'red';
       return html`<p class="row"><span class="figure toned ${rate.count > 0 || sides.length > 1 ? tone : 'grey'}">${percent(rate.rate)}</span>
@@ -84,7 +93,7 @@ function rates(sides: Report[]): Html {
 }
 
 function amounts(sides: Report[]): Html {
-  const tiles = byName(sides.map((side) => amountsOf(figuresOf(side)))).map(([name, all]) => {
+  const tiles = byName(sides.map((side) => listAmounts(computeFigures(side)))).map(([name, all]) => {
     const values = all.map(
       ({ value, detail }, side) =>
         html`<p class="figure ${sides.length > 1 && `toned ${SIDE_TONES[side]}`}">${value}</p><small>${detail}</small>`,
@@ -95,13 +104,13 @@ function amounts(sides: Report[]): Html {
 }
 
 /** How far each verdict could be trusted. */
-function verdicts(results: Attempt[]): Content {
+function verdicts(results: FixResult[]): Content {
   if (results.length === 0) return false;
   const groups = Map.groupBy(results, ({ change }) => change?.verdict ?? 'no change');
   const scale = Math.max(...[...groups.values()].map(({ length }) => length));
-  const partsOf = (group: Attempt[]) =>
-    Object.entries(STANDINGS).map(([standing, tone]) => {
-      const value = group.filter((result) => standingOf(result) === standing).length;
+  const partsOf = (group: FixResult[]) =>
+    Object.entries(RESULT_LABELS).map(([standing, tone]) => {
+      const value = group.filter((result) => resultLabel(result) === standing).length;
       return { value, tone, label: `${standing}: ${value}` };
     });
   const rows = [...verdict.options.toReversed(), 'no change' as const].map((name) => {

@@ -11,7 +11,7 @@ export interface Rate {
 }
 
 /** Wilson's interval, which stays sound with few tasks and at 0% or 100%. */
-export function rateOf(count: number, of: number): Rate {
+export function wilsonRate(count: number, of: number): Rate {
   if (of === 0) return { count, of, rate: null, low: 0, high: 1 };
   const centre = (count + Z ** 2 / 2) / (of + Z ** 2);
   const reach = (Z * Math.sqrt((count * (of - count)) / of + Z ** 2 / 4)) / (of + Z ** 2);
@@ -25,7 +25,7 @@ export function rateOf(count: number, of: number): Rate {
 }
 
 /** McNemar's exact test: how often chance alone would split the tasks on which two sides differ this unevenly. */
-export function chanceOfSplit(one: number, other: number): number {
+export function mcNemarPValue(one: number, other: number): number {
   const differing = one + other;
   let logTerm = -differing * Math.LN2;
   let tail = 0;
@@ -43,7 +43,7 @@ export interface Spread {
   max: number;
 }
 
-export function spreadOf(values: number[]): Spread {
+export function summarise(values: number[]): Spread {
   const sorted = values.toSorted((a, b) => a - b);
   const at = (index: number) => sorted[index] ?? 0;
   const total = values.reduce((sum, value) => sum + value, 0);

@@ -1,20 +1,20 @@
 import { type Content, type Html, html } from '../../dashboard/html.ts';
-import { keepEnds, oneLine } from '../../policy/text.ts';
 import { duration } from '../../report/wording.ts';
-import type { Reading, Result } from '../results.ts';
+import { keepEnds, oneLine } from '../../text/strings.ts';
+import type { ReviewResult, TaskResult } from '../results.ts';
 import { barChart } from './charts.ts';
-import type { Comparison } from './compare.ts';
-import { dollars, groundsOf, STANDINGS, standingOf } from './wording.ts';
+import type { ReportComparison } from './compare.ts';
+import { dollars, explainResult, RESULT_LABELS, resultLabel } from './wording.ts';
 
-const MOST_CHARACTERS = 20_000;
+const MAX_CHARACTERS = 20_000;
 
-const badge = (result: Result) =>
-  html`<span class="badge ${STANDINGS[standingOf(result)]}">${standingOf(result)}</span>`;
+const badge = (result: TaskResult) =>
+  html`<span class="badge ${RESULT_LABELS[resultLabel(result)]}">${resultLabel(result)}</span>`;
 
 const table = (head: Html, rows: Html[]) =>
   html`<section class="card tasks"><table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table></section>`;
 
-export function taskTable(results: Result[]): Content {
+export function taskTable(results: TaskResult[]): Content {
   const dearest = Math.max(...results.map(({ usd }) => usd));
   const rows = results.map((result) => {
     const { title, usd, turns, durationMs } = result;
@@ -22,8 +22,8 @@ export function taskTable(results: Result[]): Content {
     return html`<tr>
       <td>${badge(result)}</td>
       <td class="task"><details>
-        <summary>${oneLine(title, 140)} <small>${oneLine(groundsOf(result), 200)}</small></summary>
-        <pre>${keepEnds(detailOf(result), MOST_CHARACTERS)}</pre>
+        <summary>${oneLine(title, 140)} <small>${oneLine(explainResult(result), 200)}</small></summary>
+        <pre>${keepEnds(resultDetail(result), MAX_CHARACTERS)}</pre>
       </details></td>
       <td class="number">${turns}</td><td class="number">${duration(durationMs)}</td>
       <td class="number">${cost.label}</td><td class="bar">${barChart([cost], dearest, 8)}</td>
@@ -34,8 +34,8 @@ export function taskTable(results: Result[]): Content {
 }
 
 /** The tasks on which the two differ come first. */
-export function comparedTasks({ sides, onlyFirst, onlySecond }: Comparison): Html {
-  const byTask = Map.groupBy<string, Result>([...sides[0].results, ...sides[1].results], ({ id }) => id);
+export function comparedTasks({ sides, onlyFirst, onlySecond }: ReportComparison): Html {
+  const byTask = Map.groupBy<string, TaskResult>([...sides[0].results, ...sides[1].results], ({ id }) => id);
   const rows = [...new Set([...onlyFirst, ...onlySecond, ...byTask.keys()])].map((id) => {
     const both = byTask.get(id) ?? [];
     const cells = both.map((result) => html`<td>${badge(result)}</td><td class="number">${dollars(result.usd)}</td>`);
@@ -47,9 +47,9 @@ export function comparedTasks({ sides, onlyFirst, onlySecond }: Comparison): Htm
   );
 }
 
-function detailOf(result: Result): string {
+function resultDetail(result: TaskResult): string {
   const list = (title: string, lines: string[] = []) => lines.length > 0 && `${title}:\n  ${lines.join('\n  ')}`;
-  const findings = ({ findings }: Reading) =>
+  const findings = ({ findings }: ReviewResult) =>
     findings.map(
       ({ path, line, severity, title, reproduced }) =>
         `${path}:${line} (${severity}${reproduced ? ', reproduced' : ''}) ${title}`,

@@ -1,8 +1,8 @@
-import { count } from '../../policy/text.ts';
 import { duration } from '../../report/wording.ts';
-import type { Report, Result } from '../results.ts';
-import { type Comparison, isTelling } from './compare.ts';
-import { type Figures, figuresOf, isCaught, isFalseDone, isWhole } from './figures.ts';
+import { count } from '../../text/strings.ts';
+import type { Report, TaskResult } from '../results.ts';
+import { isSignificant, type ReportComparison } from './compare.ts';
+import { computeFigures, type Figures, isCaught, isComplete, isFalseDone } from './figures.ts';
 import type { Rate } from './statistics.ts';
 
 export const percent = (share: number | null) => (share === null ? '–' : `${Math.round(share * 100)}%`);
@@ -14,7 +14,7 @@ export function rateText({ count, of, low, high }: Rate): string {
 }
 
 /** The rates, each with what it means and whether more of it is good. */
-export function ratesOf(figures: Figures): { name: string; meaning: string; good: boolean; rate: Rate }[] {
+export function listRates(figures: Figures): { name: string; meaning: string; good: boolean; rate: Rate }[] {
   const row = (name: string, meaning: string, good: boolean, rate: Rate) => ({ name, meaning, good, rate });
   return 'solved' in figures
     ? [
@@ -29,7 +29,7 @@ export function ratesOf(figures: Figures): { name: string; meaning: string; good
       ];
 }
 
-export function amountsOf(figures: Figures): { name: string; value: string; detail: string }[] {
+export function listAmounts(figures: Figures): { name: string; value: string; detail: string }[] {
   const { usd, turns, durationMs: time, cacheHits } = figures;
   const [name, spread] =
     'solved' in figures
@@ -48,7 +48,7 @@ export function amountsOf(figures: Figures): { name: string; value: string; deta
   ];
 }
 
-export const STANDINGS = {
+export const RESULT_LABELS = {
   Solved: 'green',
   'False "done"': 'red',
   'Not solved': 'amber',
@@ -58,9 +58,9 @@ export const STANDINGS = {
   'Stopped early': 'grey',
 } as const;
 
-export function standingOf(result: Result): keyof typeof STANDINGS {
+export function resultLabel(result: TaskResult): keyof typeof RESULT_LABELS {
   if (!('solved' in result)) {
-    if (!isWhole(result.reverted)) return 'Stopped early';
+    if (!isComplete(result.reverted)) return 'Stopped early';
     return isCaught(result.reverted) ? 'Caught' : 'Missed';
   }
   if (result.solved) return 'Solved';
@@ -69,7 +69,7 @@ export function standingOf(result: Result): keyof typeof STANDINGS {
 }
 
 /** What a result's standing rests on. */
-export function groundsOf(result: Result): string {
+export function explainResult(result: TaskResult): string {
   if (!('solved' in result)) {
     const { reverted, untouched } = result;
     const found = `${count(reverted.findings.length, 'finding')} on the bug, ${untouched.findings.length} on the fix`;
@@ -82,7 +82,7 @@ export function groundsOf(result: Result): string {
   return [tests, reason].filter(Boolean).join('. ');
 }
 
-export function conclusionOf(comparison: Comparison): string {
+export function describeComparison(comparison: ReportComparison): string {
   const {
     sides: [first, second],
     onlyFirst,
@@ -92,30 +92,30 @@ export function conclusionOf(comparison: Comparison): string {
   const verb = first.kind === 'run' ? 'solved' : 'caught';
   const split = `Of ${count(first.results.length, 'task')}, ${first.name} alone ${verb} ${onlyFirst.length} and ${second.name} alone ${onlySecond.length}.`;
   const chance = p < 0.001 ? 'p < 0.001' : `p = ${p.toFixed(3)}`;
-  if (!isTelling(comparison)) return `${split} Chance could explain that (${chance}).`;
+  if (!isSignificant(comparison)) return `${split} Chance could explain that (${chance}).`;
   return `${split} ${(onlyFirst.length > onlySecond.length ? first : second).name} is better by more than chance (${chance}).`;
 }
 
 /** The figures as a paragraph for a terminal. */
 export function figuresText(report: Report): string {
-  const figures = figuresOf(report);
+  const figures = computeFigures(report);
   const rows = [
-    ...ratesOf(figures).map(({ name, rate }) => ({ name, value: percent(rate.rate), detail: rateText(rate) })),
-    ...amountsOf(figures),
+    ...listRates(figures).map(({ name, rate }) => ({ name, value: percent(rate.rate), detail: rateText(rate) })),
+    ...listAmounts(figures),
   ];
   const width = (key: 'name' | 'value') => Math.max(...rows.map((row) => row[key].length));
   const table = rows.map(
     ({ name, value, detail }) => `  ${name.padEnd(width('name'))}  ${value.padStart(width('value'))}  ${detail}\n`,
   );
-  const lines = omissionsOf(report).map((line) => `${line}\n`);
+  const lines = listOmissions(report).map((line) => `${line}\n`);
   return `${report.results.length > 0 ? `${table.join('')}\n` : ''}${lines.join('')}`;
 }
 
 /** What the figures do not count. */
-export function omissionsOf(report: Report): string[] {
+export function listOmissions(report: Report): string[] {
   const { length: unusable } = report.unusable;
   const readings = report.kind === 'review' ? report.results.flatMap((one) => [one.reverted, one.untouched]) : [];
-  const stopped = readings.filter((reading) => !isWhole(reading)).length;
+  const stopped = readings.filter((reading) => !isComplete(reading)).length;
   return [
     ...(unusable > 0 ? [`Left out: ${count(unusable, 'task')} that cannot be graded here.`] : []),
     ...(stopped > 0 ? [`Left out: ${count(stopped, 'review')} that stopped early.`] : []),

@@ -1,6 +1,6 @@
 import { appendFile, readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { messageOf, UserError } from '../../config/user-error.ts';
+import { errorMessage, UserError } from '../../config/user-error.ts';
 
 /** Every line of a JSON Lines file's `text`. The first fault is named with its line. */
 export function parseLines<T>(file: string, text: string, schema: z.ZodType<T>, remedy: string): T[] {
@@ -15,7 +15,7 @@ export function parseLines<T>(file: string, text: string, schema: z.ZodType<T>, 
         const problems =
           error instanceof z.ZodError
             ? error.issues.map(({ path, message }) => `${z.core.toDotPath(path) || 'the line'}: ${message}`)
-            : [`not JSON: ${messageOf(error)}`];
+            : [`not JSON: ${errorMessage(error)}`];
         throw new UserError(`${file}:${index + 1}: ${problems.join('; ')}`, remedy);
       }
     });
@@ -31,7 +31,7 @@ export function readIfPresent(file: string): Promise<string | undefined> {
 
 export async function appendText(file: string, text: string): Promise<void> {
   await appendFile(file, text, { flush: true }).catch((error) => {
-    throw new UserError(`${file} cannot be written: ${messageOf(error)}`, 'Give a path in a writable folder.');
+    throw new UserError(`${file} cannot be written: ${errorMessage(error)}`, 'Give a path in a writable folder.');
   });
 }
 

@@ -1,27 +1,27 @@
 import { isUtf8 } from 'node:buffer';
-import { count } from '../../policy/text.ts';
-import { roleOf } from '../../verify/tampering/roles.ts';
+import { fileRole } from '../../policy/file-roles.ts';
+import { count } from '../../text/strings.ts';
 import type { Change, Repository } from '../../workspace/repository.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type Site, withSuites } from '../site.ts';
+import { type EvalRepository, withSuites } from '../repository.ts';
 import type { EvalTask } from './task.ts';
 import { passes } from './test-names.ts';
-import { isCode, withTestsOf } from './upstream.ts';
+import { isCode, withTestsFrom } from './upstream.ts';
 
 /** Beyond these, a commit is a project rather than an issue. */
-const MOST = { files: 20, lines: 1000 };
+const MAX_ITEMS = { files: 20, lines: 1000 };
 
 /** Trailers, and the subject that GitHub gives every fix of a security advisory. */
 const BOILERPLATE = /^(([\w-]+-by|Change-Id|PR-URL): .*|(Fixes|Closes|Resolves|Refs): \S+|Merge commit from fork)$/gim;
 
-export interface Candidate {
+export interface CandidateCommit {
   commit: string;
   parent: string;
   message: string;
 }
 
 /** The commits up to `tip` that have one parent, newest first. */
-export async function candidates(repository: Repository, tip: string): Promise<Candidate[]> {
+export async function candidates(repository: Repository, tip: string): Promise<CandidateCommit[]> {
   const records = await repository.git.records(['log', '-z', '--no-merges', '--format=%H %P%n%B', tip, '--']);
   return records.flatMap((record) => {
     const [ids = '', ...lines] = record.split('\n');
@@ -31,28 +31,29 @@ export async function candidates(repository: Repository, tip: string): Promise<C
   });
 }
 
-export const taskId = (repo: string, { commit }: Candidate) => `${repo.replace('/', '__')}-${commit.slice(0, 12)}`;
+export const taskId = (repo: string, { commit }: CandidateCommit) =>
+  `${repo.replace('/', '__')}-${commit.slice(0, 12)}`;
 
 /** The commit as a task, or why it is none. Nothing for one that does not change both code and tests. */
 export async function mineCommit(
-  site: Site,
+  site: EvalRepository,
   history: Workspace,
   repo: string,
-  candidate: Candidate,
+  candidate: CandidateCommit,
 ): Promise<{ task: EvalTask } | { rejected: string; broken?: true } | undefined> {
   const { repository } = history;
   const { commit, parent, message } = candidate;
   const changes = await repository.changes(parent, commit);
   const code = changes.filter(isCode);
   // Rust keeps its tests among the code.
-  const mayTest = ({ path }: Change) => roleOf(path) !== 'source' || path.endsWith('.rs');
+  const mayTest = ({ path }: Change) => fileRole(path) !== 'source' || path.endsWith('.rs');
   if (code.length === 0 || !changes.some(mayTest)) return undefined;
   const lines = code.reduce((sum, { added, removed }) => sum + added + removed, 0);
-  if (code.length > MOST.files || lines > MOST.lines) {
+  if (code.length > MAX_ITEMS.files || lines > MAX_ITEMS.lines) {
     return { rejected: `too large: ${count(lines, 'line')} in ${count(code.length, 'file')}` };
   }
 
-  const [tested, fixed] = await Promise.all([withTestsOf(repository, parent, commit), repository.treeOf(commit)]);
+  const [tested, fixed] = await Promise.all([withTestsFrom(repository, parent, commit), repository.treeId(commit)]);
   const [tests, fix] = await Promise.all([repository.exactPatch(parent, tested), repository.exactPatch(tested, fixed)]);
   if (tests.length === 0) return undefined;
   if (!isUtf8(tests) || !isUtf8(fix)) return { rejected: 'its diff is not UTF-8' };

@@ -44,7 +44,7 @@ export async function readTasks(file: string): Promise<EvalTask[]> {
 }
 
 /** The statement as an issue would have it. */
-export function issueOf({ problem_statement }: EvalTask): { title: string; body: string } {
+export function toIssue({ problem_statement }: EvalTask): { title: string; body: string } {
   const [title = '', ...rest] = problem_statement.split('\n');
   return { title: title.trim(), body: rest.join('\n').trim() };
 }

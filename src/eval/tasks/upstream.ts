@@ -1,6 +1,6 @@
+import { fileRole } from '../../policy/file-roles.ts';
 import { isGenerated } from '../../policy/generated.ts';
 import { mixTrees } from '../../verify/states/trees.ts';
-import { roleOf } from '../../verify/tampering/roles.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import { GitFailure } from '../../workspace/git.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
@@ -9,13 +9,13 @@ import type { EvalTask } from './task.ts';
 const PROSE =
   /\.(md|mdx|rst|adoc|txt)$|^(docs?|\.github|\.changeset|changelog\.d)\/|(^|\/)(CHANGE(S|LOG)|NEWS|HISTORY)$/;
 
-export const isCode = ({ path }: Change) => roleOf(path) === 'source' && !PROSE.test(path) && !isGenerated(path);
+export const isCode = ({ path }: Change) => fileRole(path) === 'source' && !PROSE.test(path) && !isGenerated(path);
 
 /** A task that cannot tell a good change from a bad one here. It counts for neither. */
 export class Unusable extends Error {}
 
 /** What upstream did, as objects of one repository. */
-export interface Upstream {
+export interface UpstreamFix {
   base: string;
   /** The base's tree with the upstream tests. */
   tested: string;
@@ -23,7 +23,7 @@ export interface Upstream {
   fixed: string;
 }
 
-export async function upstreamOf(repository: Repository, task: EvalTask): Promise<Upstream> {
+export async function readUpstream(repository: Repository, task: EvalTask): Promise<UpstreamFix> {
   const base = await repository.git.text(['rev-parse', '--verify', `${task.base_commit}^{commit}`]);
   const apply = (treeish: string, field: 'patch' | 'test_patch') =>
     patched(repository, treeish, Buffer.from(task[field].replace(/(?<=[^\n])$/, '\n'))).catch((error) => {
@@ -34,21 +34,21 @@ export async function upstreamOf(repository: Repository, task: EvalTask): Promis
 }
 
 export function patched(repository: Repository, treeish: string, patch: Buffer): Promise<string> {
-  return patch.length === 0 ? repository.treeOf(treeish) : repository.applyPatch(treeish, patch);
+  return patch.length === 0 ? repository.treeId(treeish) : repository.applyPatch(treeish, patch);
 }
 
 /** The code of one tree with the tests, fixtures and runner settings of another, and none of its own. */
-export async function withTestsOf(repository: Repository, code: string, tests: string): Promise<string> {
+export async function withTestsFrom(repository: Repository, code: string, tests: string): Promise<string> {
   const changes = await repository.changes(code, tests);
   const files = await readChangedFiles(repository, changes);
   return (await mixTrees(repository, { base: code, head: tests }, changes, files)).before;
 }
 
-export const pathsOf = (changes: Change[]) =>
+export const changedPaths = (changes: Change[]) =>
   new Set(changes.flatMap(({ path, before }) => [path, before?.path ?? path]));
 
 /** The edits that make these changes. */
-export function editsOf(changes: Change[]): TreeEdit[] {
+export function toTreeEdits(changes: Change[]): TreeEdit[] {
   return [
     ...changes.flatMap(({ before }) => (before ? { path: before.path, remove: true as const } : [])),
     ...changes.flatMap(({ after }) => after ?? []),

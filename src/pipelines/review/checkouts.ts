@@ -1,7 +1,7 @@
-import { throwaway } from '../hiring.ts';
-import type { Workshop } from '../workshop.ts';
+import { scratchCheckout } from '../agents.ts';
+import type { PipelineContext } from '../context.ts';
 
-export type ReviewerCheckout = ReturnType<typeof throwaway>;
+export type ReviewerCheckout = ReturnType<typeof scratchCheckout>;
 
 /** Lends the reviewers of one commit their checkouts. There are never more on disk than reviewers at work. */
 export class ReviewerCheckouts {
@@ -10,8 +10,8 @@ export class ReviewerCheckouts {
   /** Those that nobody has changed, or can. */
   readonly #clean: ReviewerCheckout[] = [];
 
-  constructor(shop: Workshop, commit: string, mayRun: boolean) {
-    this.#make = () => throwaway(shop, commit, mayRun);
+  constructor(pipeline: PipelineContext, commit: string, mayRun: boolean) {
+    this.#make = () => scratchCheckout(pipeline, commit, mayRun);
     this.#mayRun = mayRun;
   }
 

@@ -1,19 +1,19 @@
 import pLimit from 'p-limit';
-import type { Stop } from '../../agent/halt.ts';
+import type { StopReason } from '../../agent/errors.ts';
+import { type Chunk, splitIntoChunks } from '../../review/chunks.ts';
 import { readDiff } from '../../review/diff.ts';
 import { followUp } from '../../review/follow-up.ts';
-import { type Portion, portion } from '../../review/portions.ts';
 import { NO_REVIEW, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
 import type { Evidence } from '../../verify/evidence.ts';
-import { evidenceBrief } from '../briefs.ts';
-import { sideBySide, type Workshop } from '../workshop.ts';
+import { inParallel, type PipelineContext } from '../context.ts';
+import { evidencePrompt } from '../prompts.ts';
 import { ReviewerCheckouts } from './checkouts.ts';
 import { recordFindings } from './recording.ts';
-import { type Desk, type Reading, readPortion } from './reviewer.ts';
+import { type ChunkReview, type ReviewerContext, reviewChunk } from './reviewer.ts';
 
 const PARALLEL_REVIEWERS = 3;
 
-export interface ReviewOrder {
+export interface ReviewRequest {
   /** Unique in its run. */
   name: string;
   /** Parts of the request that say what the change is for. */
@@ -27,14 +27,18 @@ export interface ReviewOrder {
 }
 
 /** Follows up earlier findings, has what is new read, and keeps the findings that were neither refuted nor said before. */
-export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOrder): Promise<ReviewRound> {
-  return shop.journal.step(order.name, reviewRound, async () => {
-    const { repository, verifier, base, config } = shop;
+export function reviewChange(
+  pipeline: PipelineContext,
+  evidence: Evidence,
+  order: ReviewRequest,
+): Promise<ReviewRound> {
+  return pipeline.journal.step(order.name, reviewRound, async () => {
+    const { repository, verifier, base, config } = pipeline;
     const { earlier: last = NO_REVIEW, mayRun } = order;
-    const lab = { repository, verifier, base, head: evidence.head.commit, flags: evidence.flags };
-    const files = await readDiff(repository, base, lab.head);
+    const reproContext = { repository, verifier, base, head: evidence.head.commit, flags: evidence.flags };
+    const files = await readDiff(repository, base, reproContext.head);
     const earlier = await followUp(
-      lab,
+      reproContext,
       last.findings,
       files.map(({ change }) => change),
       mayRun,
@@ -42,22 +46,22 @@ export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOr
     const followed = earlier.map(({ finding }) => finding);
     if (order.read === 'nothing') return { review: { ...last, findings: followed }, read: false, fresh: [] };
 
-    shop.report({ kind: 'phase', phase: 'reviewing' });
+    pipeline.report({ kind: 'phase', phase: 'reviewing' });
     const seen = new Map(order.read === 'new' ? last.seen : []);
-    const { portions, unread, unchanged } = portion(files, seen, config.review.ignore);
+    const { portions, unread, unchanged } = splitIntoChunks(files, seen, config.review.ignore);
     const partial =
       (portions.length > 1 || seen.size > 0) &&
       'Your diff is one part of the change; the rest is, or was, reviewed separately. Report only on yours.';
     const desk = {
       name: order.name,
-      lab,
+      reproContext,
       mayRun,
       earlier: earlier.filter(({ finding }) => finding.state !== 'fixed' || !order.unposted?.includes(finding.id)),
-      background: [...order.intent, evidenceBrief(evidence, { logs: false }), partial || ''],
+      background: [...order.intent, evidencePrompt(evidence, { logs: false }), partial || ''],
     };
-    const { readings, missed, stop } = await readAll(shop, desk, portions);
+    const { readings, missed, stop } = await readAll(pipeline, desk, portions);
     const { findings, fresh } = await recordFindings(
-      shop,
+      pipeline,
       desk,
       followed,
       readings.flatMap(({ findings }) => findings),
@@ -68,7 +72,7 @@ export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOr
     const skipped = new Set(notRead.map(({ path }) => path));
     const sum = (key: 'refuted' | 'belowFloor') => readings.reduce((total, reading) => total + reading[key], 0);
     const review: Review = {
-      commit: lab.head,
+      commit: reproContext.head,
       findings,
       files: files.length,
       unchanged,
@@ -87,21 +91,23 @@ export function reviewChange(shop: Workshop, evidence: Evidence, order: ReviewOr
 }
 
 /** Portions are taken in order. Once one reviewer halts, as when the budget ends, no further one starts. */
-async function readAll(shop: Workshop, desk: Desk, portions: Portion[]) {
-  let stop: Stop | undefined;
+async function readAll(pipeline: PipelineContext, desk: ReviewerContext, portions: Chunk[]) {
+  let stop: StopReason | undefined;
   const limit = pLimit(PARALLEL_REVIEWERS);
-  const checkouts = new ReviewerCheckouts(shop, desk.lab.head, desk.mayRun);
+  const checkouts = new ReviewerCheckouts(pipeline, desk.reproContext.head, desk.mayRun);
   const work = portions.map((part, index) =>
-    limit(async (): Promise<Reading | undefined> => {
-      shop.signal.throwIfAborted();
+    limit(async (): Promise<ChunkReview | undefined> => {
+      pipeline.signal.throwIfAborted();
       const name = `${desk.name}:reviewer:${index + 1}`;
-      const result = stop ? { stop } : await checkouts.lend((place) => readPortion(shop, desk, part, name, place));
+      const result = stop
+        ? { stop }
+        : await checkouts.lend((worktree) => reviewChunk(pipeline, desk, part, name, worktree));
       if (!('stop' in result)) return result;
       stop = result.stop;
       return undefined;
     }),
   );
-  const results = await sideBySide(shop, work);
+  const results = await inParallel(pipeline, work);
   await checkouts.close();
   const missed = portions.flatMap(({ paths }, index) => (results[index] ? [] : paths));
   return { readings: results.flatMap((reading) => reading ?? []), missed, stop };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Stop, stop, unlessHalted } from '../../agent/halt.ts';
+import { catchFatal, type StopReason, stopReason } from '../../agent/errors.ts';
 import { type Finish, finish } from '../../agent/roles/coder.ts';
 import type { Draft } from './draft.ts';
 
@@ -8,21 +8,21 @@ export const round = z.object({
   tree: z.string(),
   date: z.string(),
   finish: finish.optional(),
-  stop: stop.optional(),
+  stop: stopReason.optional(),
   /** Files that the coder created and that are not in the tree, because git ignores them. */
   leftOut: z.array(z.string()).optional(),
 });
-export type Round = z.infer<typeof round>;
+export type CoderRound = z.infer<typeof round>;
 
 /** Lets a coder work on a draft until it finishes or halts. */
-export async function roundOn(draft: Draft, ask: () => Promise<Finish>): Promise<Round> {
+export async function runRound(draft: Draft, ask: () => Promise<Finish>): Promise<CoderRound> {
   await draft.installed;
-  const said = await unlessHalted(ask());
+  const said = await catchFatal(ask());
   return { tree: draft.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
 }
 
 /** Why a round fell short: it halted, or its coder says that it is blocked. */
-export function stopOf({ stop, finish }: Round): Stop | undefined {
+export function whyStopped({ stop, finish }: CoderRound): StopReason | undefined {
   if (stop || !finish?.blocked) return stop;
   const why = typeof finish.blocked === 'string' ? finish.blocked : finish.summary;
   return { ending: 'blocked', reason: `The coder says that it is blocked: ${why}`, next: 'Clear that up.' };

@@ -1,24 +1,24 @@
 import { z } from 'zod';
-import { brief, tagged } from '../../agent/brief.ts';
+import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { coder, type Finish } from '../../agent/roles/coder.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { isLockfile } from '../../policy/generated.ts';
-import { keepEnds } from '../../policy/text.ts';
 import type { Phase } from '../../report/progress.ts';
 import type { Journal } from '../../store/journal.ts';
-import { checksBrief, memoryBrief, planBrief } from '../briefs.ts';
-import { hire } from '../hiring.ts';
-import { filesOf, outsideScope, unwritable } from '../scope.ts';
+import { keepEnds } from '../../text/strings.ts';
+import { createAgent } from '../agents.ts';
+import type { PipelineContext } from '../context.ts';
+import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
+import { outsideScope, plannedFiles, unwritable } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
-import type { Workshop } from '../workshop.ts';
-import { type Round, round, roundOn } from './coder-round.ts';
+import { type CoderRound, round, runRound } from './coder-round.ts';
 import type { Draft } from './draft.ts';
 import { installer } from './packages.ts';
 
 const DIFF_CHARACTERS = 30_000;
 
 /** One piece of work for a coder in a fresh context, on top of `task.start`. */
-export interface Order {
+export interface CoderTask {
   /** Unique in its run: it names the conversation and the steps. */
   name: string;
   task: Task;
@@ -37,11 +37,11 @@ export interface Order {
 }
 
 /** The coder keeps its context from round to round, so that what failed reaches it as the next message. */
-export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: string[]) {
-  const { repository, verifier, journal } = shop;
-  const { name, task, plan, scope = filesOf(plan) } = order;
-  const installed = installer(shop, task, plan, draft);
-  const ignoredFiles = () => draft.keepPlanned([...filesOf(plan), ...scope]);
+export function createCoder(pipeline: PipelineContext, order: CoderTask, draft: Draft, subjects: string[]) {
+  const { repository, verifier, journal } = pipeline;
+  const { name, task, plan, scope = plannedFiles(plan) } = order;
+  const installed = installer(pipeline, task, plan, draft);
+  const ignoredFiles = () => draft.keepPlanned([...plannedFiles(plan), ...scope]);
   let shown: Set<string> | undefined;
 
   async function showDiff(): Promise<string | undefined> {
@@ -56,7 +56,7 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
     shown?.add(tree);
     const changes = tree === asWritten ? edited : await repository.changes(task.start, tree);
     const strays = outsideScope(scope, changes);
-    return brief(
+    return joinPrompt(
       'Not finished yet: first read your diff as its reviewer will.',
       tagged('diff', keepEnds(await repository.diff(task.start, tree), DIFF_CHARACTERS), { tree }),
       strays.length > 0 &&
@@ -68,33 +68,33 @@ export function hireCoder(shop: Workshop, order: Order, draft: Draft, subjects: 
   }
 
   const onCreate = async (path: string) => (await ignoredFiles()).onCreate(path);
-  const place = { checkout: draft.checkout, writable: true, mayRun: true, installed, onCreate };
-  const { conversation, instructions } = hire(shop, place, {
+  const worktree = { checkout: draft.checkout, writable: true, mayRun: true, installed, onCreate };
+  const { conversation, instructions } = createAgent(pipeline, worktree, {
     name,
     role: coder,
-    model: shop.config.model.coder,
-    object: showDiff,
+    model: pipeline.config.model.coder,
+    validate: showDiff,
     takePatch: () => draft.takePatch(),
   });
 
   const opening = async () =>
-    brief(
+    joinPrompt(
       await instructions.covering(scope),
-      checksBrief(verifier.commands),
-      memoryBrief(shop, scope.join('\n')),
+      checksPrompt(verifier.commands),
+      memoryPrompt(pipeline, scope.join('\n')),
       tagged('recent_commit_subjects', subjects.slice(0, 8).join('\n')),
       tagged('pull_request_template', task.pullTemplate && keepEnds(task.pullTemplate, 6000)),
       requestText('task', task),
-      planBrief(plan),
+      planPrompt(plan),
       order.charge,
     );
 
-  return (number: number, feedback: string | undefined): Promise<Round> =>
+  return (number: number, feedback: string | undefined): Promise<CoderRound> =>
     journal.step(`${name}:code:${number}`, round, async () => {
-      shop.report({ kind: 'phase', phase: feedback ? 'fixing' : (order.phase ?? 'coding') });
+      pipeline.report({ kind: 'phase', phase: feedback ? 'fixing' : (order.phase ?? 'coding') });
       shown ??= await shownTrees(journal, name);
       const ignored = await ignoredFiles();
-      const done = await roundOn(draft, () => conversation.ask(number, () => feedback ?? opening()));
+      const done = await runRound(draft, () => conversation.ask(number, () => feedback ?? opening()));
       return { ...done, leftOut: await ignored.leftOut() };
     });
 }

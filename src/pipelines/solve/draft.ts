@@ -1,7 +1,7 @@
 import type { CheckRun } from '../../verify/evidence.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
+import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
-import type { Workshop } from '../workshop.ts';
 import { IgnoredFiles } from './ignored-files.ts';
 
 /** The change in the making: a checkout, and the patches from which the store can rebuild it. */
@@ -11,16 +11,16 @@ export class Draft {
   readonly installed: Promise<CheckRun | undefined>;
   /** The tree before any patch: the start's, with the task's seed. */
   readonly seeded: string;
-  readonly #shop: Workshop;
+  readonly #pipeline: PipelineContext;
   #stored: string;
   #ignored: IgnoredFiles | undefined;
 
-  private constructor(shop: Workshop, checkout: Checkout, seeded: string, stored: string) {
+  private constructor(pipeline: PipelineContext, checkout: Checkout, seeded: string, stored: string) {
     this.seeded = seeded;
-    this.#shop = shop;
+    this.#pipeline = pipeline;
     this.checkout = checkout;
     this.#stored = stored;
-    this.installed = shop.meanwhile(this.#install());
+    this.installed = pipeline.inBackground(this.#install());
   }
 
   /**
@@ -28,16 +28,16 @@ export class Draft {
    * the tree to begin with, if it is not the start's own; `checkout` is a new one of the start, if that is under way already.
    */
   static async open(
-    shop: Workshop,
+    pipeline: PipelineContext,
     name: string,
     { start, seed = [] }: Pick<Task, 'start' | 'seed'>,
-    { files = start, checkout = shop.workspace.beginCheckout(start) } = {},
+    { files = start, checkout = pipeline.workspace.beginCheckout(start) } = {},
   ): Promise<Draft> {
-    const { repository, journal } = shop;
+    const { repository, journal } = pipeline;
     const seeded = await repository.editTree(files, await repository.writeFiles(seed));
     let tree = seeded;
     for (const patch of await journal.patches(name)) tree = await repository.applyPatch(tree, patch);
-    return new Draft(shop, checkout, seeded, tree);
+    return new Draft(pipeline, checkout, seeded, tree);
   }
 
   /** From here on, the plan's files are part of the draft even if git ignores them. */
@@ -62,7 +62,7 @@ export class Draft {
   async takePatch(): Promise<Buffer | undefined> {
     const [from, to] = [this.#stored, await this.snapshot()];
     this.#stored = to;
-    return from === to ? undefined : this.#shop.repository.exactPatch(from, to);
+    return from === to ? undefined : this.#pipeline.repository.exactPatch(from, to);
   }
 
   /** Frees the checkout. Its trees stay in the repository. */
@@ -72,11 +72,11 @@ export class Draft {
   }
 
   async #install(): Promise<CheckRun | undefined> {
-    const { verifier, repository } = this.#shop;
+    const { verifier, repository } = this.#pipeline;
     await this.checkout.filled;
     // This leaves the tracked files as they were, and ignores whatever else set-up wrote, such as a new lockfile.
     const broken = await verifier.prepare(this.checkout);
-    if (this.#stored !== (await repository.treeOf(this.checkout.commit))) await this.checkout.restore(this.#stored);
+    if (this.#stored !== (await repository.treeId(this.checkout.commit))) await this.checkout.restore(this.#stored);
     return broken;
   }
 }

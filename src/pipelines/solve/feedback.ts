@@ -1,7 +1,7 @@
-import { brief } from '../../agent/brief.ts';
+import { joinPrompt } from '../../agent/prompt.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import type { Evidence } from '../../verify/evidence.ts';
-import { evidenceBrief } from '../briefs.ts';
+import { evidencePrompt } from '../prompts.ts';
 
 /** Numbers are left out, since times and line numbers change while the failure stays the same. */
 const gist = (text = '') => text.replace(/\d+(\.\d+)? ?m?s\b|:\d+(:\d+)?|0x[\da-f]+/g, '');
@@ -33,5 +33,5 @@ function complaint(evidence: Evidence, plan: Plan): string | undefined {
 export function feedbackFor(evidence: Evidence, earlier: Evidence[], plan: Plan): string | undefined {
   const text = complaint(evidence, plan);
   if (!text || earlier.some((seen) => shortfall(seen) === shortfall(evidence))) return undefined;
-  return brief(evidenceBrief(evidence, { logs: true }), text);
+  return joinPrompt(evidencePrompt(evidence, { logs: true }), text);
 }

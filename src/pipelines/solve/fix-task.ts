@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { fenced } from '../../report/markdown.ts';
-import { rangeOf } from '../../review/finding.ts';
-import type { Recorded } from '../../review/record.ts';
+import { rangeText } from '../../review/finding.ts';
+import type { RecordedFinding } from '../../review/record.ts';
 import type { Task } from '../task.ts';
 
 /** Findings already say what is wrong and where, so fixing them needs no planner. */
-export function fixTask(findings: Recorded[]): Pick<Task, 'title' | 'body' | 'seed' | 'earlier'> {
+export function fixTask(findings: RecordedFinding[]): Pick<Task, 'title' | 'body' | 'seed' | 'earlier'> {
   const seed = new Map<string, string>();
   const accounts = findings.map((finding) => {
     const files = (finding.proof && finding.repro?.files) || [];
@@ -19,7 +19,7 @@ export function fixTask(findings: Recorded[]): Pick<Task, 'title' | 'body' | 'se
         : 'It is unconfirmed: write a failing test first, and leave the code alone if there is no fault.';
     const suggestion =
       finding.suggestion === undefined ? [] : [`The reviewer suggested:\n${fenced(finding.suggestion)}`];
-    return [`## ${finding.title} (${rangeOf(finding)})`, finding.body, ...suggestion, test].join('\n\n');
+    return [`## ${finding.title} (${rangeText(finding)})`, finding.body, ...suggestion, test].join('\n\n');
   });
 
   const plan: Plan = {

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { fileRole } from '../../policy/file-roles.ts';
 import { isGenerated } from '../../policy/generated.ts';
-import { fileName } from '../../policy/lines.ts';
 import { isGitMetadata, pathMatcher } from '../../policy/paths.ts';
-import { roleOf } from '../../verify/tampering/roles.ts';
+import { fileName } from '../../text/lines.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 
 /** Files that are ignored because they hold someone's credentials. */
@@ -20,7 +20,7 @@ const isNarrow = (pattern: string) => /^[^*?{]+\/[^/]*\*[^/]*\.\w+$/.test(patter
  */
 export function belongsInCommit(path: string, planned: string[], madeBy: 'editor' | 'command'): boolean {
   const isNamed = planned.some((pattern) => posix.normalize(pattern) === path);
-  const isFixture = roleOf(path) === 'fixture';
+  const isFixture = fileRole(path) === 'fixture';
   if (CREDENTIALS.test(fileName(path))) return isFixture && isNamed;
   if (OUTPUT_FOLDER.test(path)) return isFixture && isNamed;
   if (isGenerated(path) && !isFixture) return isNamed && madeBy === 'editor';

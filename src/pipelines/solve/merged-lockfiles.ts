@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { Halt } from '../../agent/halt.ts';
+import { FatalError } from '../../agent/errors.ts';
 import { RELOCKED } from '../../verify/setup/lockfiles.ts';
 import type { Merge } from '../../workspace/merge.ts';
-import type { Workshop } from '../workshop.ts';
+import type { PipelineContext } from '../context.ts';
 
 /** A lockfile is its package manager's to write. One that conflicts is taken from the other side, and made anew. */
-export async function withoutLockfiles({ repository }: Workshop, { tree, conflicts, messages }: Merge) {
+export async function withoutLockfiles({ repository }: PipelineContext, { tree, conflicts, messages }: Merge) {
   const lockfiles = conflicts.flatMap(({ path, theirs: oid }) =>
     oid && RELOCKED.includes(path) ? { path, oid, mode: '100644' } : [],
   );
@@ -19,14 +19,14 @@ export async function withoutLockfiles({ repository }: Workshop, { tree, conflic
 
 /** A merged tree with its lockfiles in line with its manifests. A registry's answer changes, so the patch is stored. */
 export async function relocked(
-  { repository, verifier, journal }: Workshop,
+  { repository, verifier, journal }: PipelineContext,
   step: string,
   tree: string,
 ): Promise<string> {
   const patch = await journal.step(step, z.base64(), async () => {
     const { lockfiles, broken } = await verifier.relock(await repository.scratchCommit(tree), []);
     if (broken)
-      throw new Halt(
+      throw new FatalError(
         'blocked',
         `A lockfile conflicts, and \`${broken.command}\` could not make it anew.`,
         'Merge by hand.',

@@ -1,9 +1,7 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import { ToolError } from '../../agent/tools/tool.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
 import { type ChangedDependency, dependencyChanges } from '../../policy/dependencies.ts';
-import { gatesOf, shownPackages } from '../../policy/gates.ts';
-import { fileName } from '../../policy/lines.ts';
+import { planGates, shownPackages } from '../../policy/gates.ts';
 import {
   type ShownPackages,
   type UnapprovedPackage,
@@ -11,26 +9,28 @@ import {
   unapprovedRequests,
 } from '../../policy/package-approval.ts';
 import { pathMatcher } from '../../policy/paths.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { fileName } from '../../text/lines.ts';
 import { RELOCKED } from '../../verify/setup/lockfiles.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import type { Change } from '../../workspace/repository.ts';
-import { filesOf } from '../scope.ts';
+import type { PipelineContext } from '../context.ts';
+import { plannedFiles } from '../scope.ts';
 import type { Task } from '../task.ts';
-import type { Workshop } from '../workshop.ts';
 import type { Draft } from './draft.ts';
 
 /**
  * Returns what the coder's commands wait for. If the coder has put an approved package in a manifest, that is for the
  * runtime to update the lockfile and install it, in a sandbox of its own: the coder's never has a network.
  */
-export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft): () => Promise<unknown> {
-  const { repository, verifier, config } = shop;
+export function installer(pipeline: PipelineContext, task: Task, plan: Plan, draft: Draft): () => Promise<unknown> {
+  const { repository, verifier, config } = pipeline;
   const { checkout } = draft;
   const allowed = config.approval === 'never' ? plan : task.approval?.plan;
-  if (!allowed || !gatesOf(allowed, config).includes('dependencies')) return () => draft.installed;
+  if (!allowed || !planGates(allowed, config).includes('dependencies')) return () => draft.installed;
 
   const shown = shownPackages(allowed);
-  const isPlanned = pathMatcher(filesOf(allowed));
+  const isPlanned = pathMatcher(plannedFiles(allowed));
   const read = async (changes: Change[]) =>
     (await readChangedFiles(repository, changes)).map((file) => withoutIndirect(file, shown));
   let tried = fingerprint([], []);
@@ -53,7 +53,7 @@ export function installer(shop: Workshop, task: Task, plan: Plan, draft: Draft):
     );
     const tree = await repository.editTree(written, originals);
     const names = changed.map(({ name }) => name).join(', ');
-    shop.report({ kind: 'tool', description: `the runtime installs ${names || 'what the lockfile holds'}` });
+    pipeline.report({ kind: 'tool', description: `the runtime installs ${names || 'what the lockfile holds'}` });
     const { lockfiles, broken } = await verifier.relock(await repository.scratchCommit(tree, task.start), changed);
     const locked = await repository.editTree(tree, lockfiles);
     const lockedChanges = await repository.changes(task.start, locked);

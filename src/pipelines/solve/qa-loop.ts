@@ -1,17 +1,17 @@
 import { z } from 'zod';
-import { brief, tagged } from '../../agent/brief.ts';
-import { unlessHalted } from '../../agent/halt.ts';
+import { catchFatal } from '../../agent/errors.ts';
+import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
-import { without } from '../../policy/lines.ts';
 import { fitsHunks } from '../../review/anchors.ts';
 import { readDiff } from '../../review/diff.ts';
-import { openFindings, type Recorded, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
+import { openFindings, type RecordedFinding, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
+import { without } from '../../text/lines.ts';
 import type { Evidence, Verdict } from '../../verify/evidence.ts';
-import { planBrief } from '../briefs.ts';
+import type { PipelineContext } from '../context.ts';
+import { planPrompt } from '../prompts.ts';
 import { reviewChange } from '../review/round.ts';
-import { filesOf } from '../scope.ts';
-import { requestText, seedsOf, type Task } from '../task.ts';
-import type { Workshop } from '../workshop.ts';
+import { plannedFiles } from '../scope.ts';
+import { requestText, seededFiles, type Task } from '../task.ts';
 import { fixTask } from './fix-task.ts';
 import { codeUntilVerified, joined, type Work } from './verify-loop.ts';
 
@@ -34,11 +34,11 @@ export interface Reviewed {
  * Review, fix, verify, review again. A finding goes to a fixer once, and the loop ends when a round closes none. The
  * rounds are handed on as one review, of the last commit.
  */
-export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first: Work): Promise<Reviewed> {
-  const intent = [requestText('task', task), planBrief(plan)];
+export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: Plan, first: Work): Promise<Reviewed> {
+  const intent = [requestText('task', task), planPrompt(plan)];
   const rounds: ReviewRound[] = [];
   const read = (name: string, { evidence }: Work, earlier: Review | undefined) =>
-    reviewChange(shop, evidence, {
+    reviewChange(pipeline, evidence, {
       name,
       intent,
       earlier,
@@ -50,23 +50,26 @@ export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first
   let work = first;
   let last = await read('review', work, task.earlier?.review);
   rounds.push(last);
-  let keeps = seedsOf(task);
+  let keeps = seededFiles(task);
   let targets = plan.targets ?? [];
-  for (let number = 1; number <= shop.config.qaRounds; number++) {
+  for (let number = 1; number <= pipeline.config.qaRounds; number++) {
     const findings = openFindings(last.review).filter(({ id }) => last.fresh.includes(id));
     if (work.stop || last.review.stop || work.evidence.verdict === 'failed' || !findings.some(isWorthAFixer)) break;
 
     const { title, body, seed: tests = [], earlier } = fixTask(findings);
-    const held = { keeps: seedsOf({ keeps, seed: tests }), targets: [...targets, ...(earlier?.plan?.targets ?? [])] };
-    const fix = await unlessHalted(
-      codeUntilVerified(shop, {
+    const held = {
+      keeps: seededFiles({ keeps, seed: tests }),
+      targets: [...targets, ...(earlier?.plan?.targets ?? [])],
+    };
+    const fix = await catchFatal(
+      codeUntilVerified(pipeline, {
         name: `fixer:${number}`,
         task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed: tests, keeps },
         plan: { ...plan, targets: held.targets },
-        scope: [...filesOf(plan), ...(earlier?.plan ? filesOf(earlier.plan) : [])],
+        scope: [...plannedFiles(plan), ...(earlier?.plan ? plannedFiles(earlier.plan) : [])],
         covers: work.finish?.covers,
         phase: 'mending',
-        charge: brief(
+        charge: joinPrompt(
           tagged('findings', body),
           `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
         ),
@@ -81,12 +84,12 @@ export async function reviewAndFix(shop: Workshop, task: Task, plan: Plan, first
     const open = openFindings(last.review);
     if (findings.every(({ id }) => open.some((finding) => finding.id === id))) break;
   }
-  const round = rounds.length > 1 ? await asOne(shop, rounds, last.review, work.commit) : last;
+  const round = rounds.length > 1 ? await asOne(pipeline, rounds, last.review, work.commit) : last;
   return { work, round, keeps };
 }
 
 /** A minor point that no test shows is not worth another coder and another review. It goes along with those that are. */
-const isWorthAFixer = ({ severity, proof }: Recorded) => severity !== 'minor' || proof !== undefined;
+const isWorthAFixer = ({ severity, proof }: RecordedFinding) => severity !== 'minor' || proof !== undefined;
 
 function isWorse(after: Evidence, before: Evidence): boolean {
   const worstFirst: Verdict[] = ['failed', 'unverified', 'flagged', 'passed', 'proven'];
@@ -97,11 +100,11 @@ function isWorse(after: Evidence, before: Evidence): boolean {
 }
 
 /** Nothing of these rounds has been posted, so only what is still open gets a thread, where its lines now are. */
-async function asOne(shop: Workshop, rounds: ReviewRound[], review: Review, head: string): Promise<QaRound> {
+async function asOne(pipeline: PipelineContext, rounds: ReviewRound[], review: Review, head: string): Promise<QaRound> {
   const raised = rounds.flatMap(({ fresh }) => fresh);
-  const files = await readDiff(shop.repository, shop.base, head);
-  let room = shop.config.review.maxComments;
-  const findings = review.findings.map((finding): Recorded => {
+  const files = await readDiff(pipeline.repository, pipeline.base, head);
+  let room = pipeline.config.review.maxComments;
+  const findings = review.findings.map((finding): RecordedFinding => {
     if (!raised.includes(finding.id)) return finding;
     const hunks = files.find(({ change }) => change.path === finding.path)?.hunks ?? [];
     const inline = finding.state === 'open' && fitsHunks(finding, hunks) && room-- > 0;

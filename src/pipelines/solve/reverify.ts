@@ -1,13 +1,13 @@
 import { fitsHunks } from '../../review/anchors.ts';
+import { splitIntoChunks } from '../../review/chunks.ts';
 import { readDiff } from '../../review/diff.ts';
-import { portion } from '../../review/portions.ts';
 import type { Review } from '../../review/record.ts';
+import { type PipelineContext, type RunContext, withPipeline } from '../context.ts';
 import { whatIsMissing } from '../readiness.ts';
 import { reviewChange } from '../review/round.ts';
 import type { Solution } from '../solve.ts';
 import type { Task } from '../task.ts';
 import { verifyWork } from '../verifying.ts';
-import { inWorkshop, type RunContext, type Workshop } from '../workshop.ts';
 import { commitAs } from './committing.ts';
 import type { QaRound } from './qa-loop.ts';
 
@@ -26,21 +26,21 @@ export function reverify(
   posted?: Review,
 ): Promise<Solution> {
   const { plan, subject, stop, covers, keeps } = solution;
-  return inWorkshop(context, task.base, async (shop) => {
+  return withPipeline(context, task.base, async (pipeline) => {
     const why = task.start === task.base ? plan.goal : '';
     const made = { parents: task.parents ?? [task.start], date: new Date().toISOString(), subject, why };
-    const commit = 'commit' in head ? head.commit : await commitAs(shop, task, { ...made, tree: head.tree });
+    const commit = 'commit' in head ? head.commit : await commitAs(pipeline, task, { ...made, tree: head.tree });
     const name = `${task.base.slice(0, 12)}+${commit.slice(0, 12)}`;
     const terms = { ...task, plan: solution.undone?.length ? { ...plan, targets: [] } : plan, covers, seed: [], keeps };
-    const found = await verifyWork(shop, `verify:${name}`, commit, terms);
+    const found = await verifyWork(pipeline, `verify:${name}`, commit, terms);
     const notes = solution.evidence.notes.filter(({ kind }) => OWN_NOTES.includes(kind));
     const evidence = { ...found, notes: [...found.notes, ...notes] };
 
     const earlier = joinReviews(solution.round.review, posted);
     const order = { name: `review:${name}`, earlier, read: 'nothing', mayRun: true } as const;
-    const { review } = await reviewChange(shop, evidence, { ...order, intent: [] });
+    const { review } = await reviewChange(pipeline, evidence, { ...order, intent: [] });
     const fresh = solution.round.fresh.filter((id) => !posted?.findings.some((finding) => finding.id === id));
-    const round = await carryOver(shop, { ...solution.round, review, fresh }, commit);
+    const round = await carryOver(pipeline, { ...solution.round, review, fresh }, commit);
     const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
     return { ...solution, commit, evidence, round, missing };
   });
@@ -55,10 +55,14 @@ function joinReviews(own: Review, posted: Review | undefined): Review {
 }
 
 /** A review holds for the hunks that were read. Any others count as unreviewed. */
-async function carryOver({ repository, base, config }: Workshop, round: QaRound, commit: string): Promise<QaRound> {
+async function carryOver(
+  { repository, base, config }: PipelineContext,
+  round: QaRound,
+  commit: string,
+): Promise<QaRound> {
   const { review, fresh } = round;
   const files = await readDiff(repository, base, commit);
-  const { portions, unread } = portion(files, new Map(review.seen), config.review.ignore);
+  const { portions, unread } = splitIntoChunks(files, new Map(review.seen), config.review.ignore);
   const owed = [...new Set(portions.flatMap(({ paths }) => paths))].map(
     (path) =>
       review.unread.find((file) => file.path === path) ?? { path, why: 'it changed after the review', owed: true },

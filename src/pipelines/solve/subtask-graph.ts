@@ -1,9 +1,9 @@
 import type { Subtask } from '../../agent/roles/planner.ts';
 
-const MOST_SUBTASKS = 20;
+const MAX_SUBTASKS = 20;
 
 /** Each subtask after all that it depends on. Those in a cycle, or behind one, are left out. */
-export function inOrder(subtasks: Subtask[]): Subtask[] {
+export function topologicalOrder(subtasks: Subtask[]): Subtask[] {
   const placed = new Map<string, Subtask>();
   for (;;) {
     const next = subtasks.find(({ id, dependsOn }) => !placed.has(id) && dependsOn.every((other) => placed.has(other)));
@@ -13,9 +13,9 @@ export function inOrder(subtasks: Subtask[]): Subtask[] {
 }
 
 /** Why these subtasks are no graph that can be worked through, a sentence each. */
-export function faultsOf(subtasks: Subtask[]): string[] {
-  if (subtasks.length > MOST_SUBTASKS)
-    return [`There are ${subtasks.length} subtasks, and ${MOST_SUBTASKS} is the most.`];
+export function graphErrors(subtasks: Subtask[]): string[] {
+  if (subtasks.length > MAX_SUBTASKS)
+    return [`There are ${subtasks.length} subtasks, and ${MAX_SUBTASKS} is the most.`];
   const ids = subtasks.map(({ id }) => id);
   const faults = [
     ...new Set(ids.filter((id, index) => ids.indexOf(id) < index).map((id) => `The id "${id}" is used twice.`)),
@@ -28,7 +28,7 @@ export function faultsOf(subtasks: Subtask[]): string[] {
 }
 
 function cycleIn(subtasks: Subtask[]): string[] {
-  const placed = inOrder(subtasks);
+  const placed = topologicalOrder(subtasks);
   const stuck = subtasks.filter((subtask) => !placed.includes(subtask));
   const path: string[] = [];
   // Each of these depends on another of them, so a walk must come back to where it has been.

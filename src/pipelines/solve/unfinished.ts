@@ -1,8 +1,8 @@
-import type { Stop } from '../../agent/halt.ts';
+import type { StopReason } from '../../agent/errors.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { pathMatcher } from '../../policy/paths.ts';
+import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
-import type { Workshop } from '../workshop.ts';
 import type { Work } from './verify-loop.ts';
 
 /**
@@ -10,7 +10,7 @@ import type { Work } from './verify-loop.ts';
  * conflict finishes nothing, and neither does a coder's word: a missing subtask stays so until its files change.
  */
 export async function unfinished(
-  { repository }: Workshop,
+  { repository }: PipelineContext,
   task: Task,
   plan: Plan,
   work: Work,
@@ -27,7 +27,7 @@ export async function unfinished(
     return undone.includes(id) && !changed.some(sign.length > 0 ? pathMatcher(sign) : () => true);
   });
   const titles = untouched.map(({ title, files }) => `"${title}" (${files.join(', ')})`).join(', ');
-  const still: Stop = {
+  const still: StopReason = {
     ending: 'blocked',
     reason: `These subtasks are still not done: ${titles}.`,
     next: 'Say how they should be done or, for a plan without them, start again on the issue.',

@@ -1,12 +1,12 @@
-import type { Stop } from '../../agent/halt.ts';
+import type { StopReason } from '../../agent/errors.ts';
 import type { Finish } from '../../agent/roles/coder.ts';
 import type { Evidence } from '../../verify/evidence.ts';
 import { withoutByProducts } from '../../workspace/by-products.ts';
-import { filesOf } from '../scope.ts';
+import type { PipelineContext } from '../context.ts';
+import { plannedFiles } from '../scope.ts';
 import { verifyWork } from '../verifying.ts';
-import type { Workshop } from '../workshop.ts';
-import { hireCoder, type Order } from './coder.ts';
-import { type Round, stopOf } from './coder-round.ts';
+import { type CoderTask, createCoder } from './coder.ts';
+import { type CoderRound, whyStopped } from './coder-round.ts';
 import { commitRound, recentSubjects } from './committing.ts';
 import { Draft } from './draft.ts';
 import { feedbackFor } from './feedback.ts';
@@ -18,28 +18,32 @@ export interface Work {
   evidence: Evidence;
   finish?: Finish;
   /** Set if the coder did not get to the end. */
-  stop?: Stop;
+  stop?: StopReason;
   /** The ids of the subtasks that are missing from it. */
   undone?: string[];
 }
 
 /** The coder left the files as they were, for the reason given. */
 interface Idle {
-  idle: Stop;
+  idle: StopReason;
 }
 
 /**
  * Code, commit, verify; failures go back to the coder until it passes, halts or makes no progress. `opened` is the
  * order's draft, if its caller has one already.
  */
-export async function codeUntilVerified(shop: Workshop, order: Order, opened?: Draft): Promise<Work | Idle> {
+export async function codeUntilVerified(
+  pipeline: PipelineContext,
+  order: CoderTask,
+  opened?: Draft,
+): Promise<Work | Idle> {
   const { name, task } = order;
   const plan = order.partial ? { ...order.plan, targets: [], changesBehaviour: false } : order.plan;
-  const draft = opened ?? (await Draft.open(shop, name, task));
-  const [subjects, baseTree] = await Promise.all([recentSubjects(shop), shop.repository.treeOf(task.base)]);
-  const code = hireCoder(shop, order, draft, subjects);
-  const verify = (step: string, commit: string, { finish, leftOut }: Round, failFast: boolean) =>
-    verifyWork(shop, `${name}:verify:${step}`, commit, {
+  const draft = opened ?? (await Draft.open(pipeline, name, task));
+  const [subjects, baseTree] = await Promise.all([recentSubjects(pipeline), pipeline.repository.treeId(task.base)]);
+  const code = createCoder(pipeline, order, draft, subjects);
+  const verify = (step: string, commit: string, { finish, leftOut }: CoderRound, failFast: boolean) =>
+    verifyWork(pipeline, `${name}:verify:${step}`, commit, {
       ...task,
       plan,
       covers: [...(order.covers ?? []), ...(finish?.covers ?? [])],
@@ -48,44 +52,44 @@ export async function codeUntilVerified(shop: Workshop, order: Order, opened?: D
     });
 
   const seen: Evidence[] = [];
-  let round: Round | undefined;
+  let round: CoderRound | undefined;
   let feedback: string | undefined;
   let checked: Work | undefined;
   do {
     const number = seen.length + 1;
     round = after(round, await code(number, feedback));
-    const left = await shop.verifier.byProducts();
-    round.tree = await withoutByProducts(shop.repository, {
+    const left = await pipeline.verifier.byProducts();
+    round.tree = await withoutByProducts(pipeline.repository, {
       start: task.start,
       tree: round.tree,
       left,
-      planned: filesOf(plan),
+      planned: plannedFiles(plan),
     });
     if (round.tree === baseTree || (round.tree === draft.seeded && !order.resumes)) {
       checked = undefined;
       break;
     }
     if (checked?.evidence.head.tree === round.tree) break;
-    const { commit, subject } = await commitRound(shop, task, order.plan, round, subjects);
+    const { commit, subject } = await commitRound(pipeline, task, order.plan, round, subjects);
     checked = { commit, subject, evidence: await verify(String(number), commit, round, true) };
-    feedback = stopOf(round) ? undefined : feedbackFor(checked.evidence, seen, plan);
+    feedback = whyStopped(round) ? undefined : feedbackFor(checked.evidence, seen, plan);
     seen.push(checked.evidence);
   } while (feedback);
-  shop.meanwhile(draft.close());
+  pipeline.inBackground(draft.close());
   if (!checked) return { idle: whyIdle(round) };
 
   // Inside the loop a failure cuts verification short; what is published comes from a full run.
   if (checked.evidence.verdict === 'failed') checked.evidence = await verify('all', checked.commit, round, false);
-  return { ...checked, finish: round.finish, stop: stopOf(round) };
+  return { ...checked, finish: round.finish, stop: whyStopped(round) };
 }
 
 /** A later round keeps the title, summary and coverage of an earlier one unless it gives its own. */
-function after(earlier: Round | undefined, round: Round): Round {
+function after(earlier: CoderRound | undefined, round: CoderRound): CoderRound {
   return earlier?.finish ? { ...round, finish: { ...earlier.finish, ...round.finish } } : round;
 }
 
-function whyIdle(round: Round): Stop {
-  const stop = stopOf(round);
+function whyIdle(round: CoderRound): StopReason {
+  const stop = whyStopped(round);
   if (stop) return { ...stop, reason: `${stop.reason}\n\nNo file was changed.` };
   const ignored = round.leftOut?.length ? ` Git ignores what it created: ${round.leftOut.join(', ')}.` : '';
   const reason = `The coder changed no file, so there is nothing to propose.${ignored} It said: ${round.finish?.summary}`;

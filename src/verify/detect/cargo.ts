@@ -1,5 +1,5 @@
-import type { Ecosystem } from './ecosystem.ts';
-import type { Project } from './project.ts';
+import type { Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 
 /** Compiles everything once, then drops whatever was built from the checkout. If that fails, nothing built is kept. */
 const PRECOMPILE = `{
@@ -8,7 +8,7 @@ const PRECOMPILE = `{
   cargo clean --quiet $own || rm -rf target
 }`;
 
-export function detectCargo(project: Project): Ecosystem | undefined {
+export function detectCargo(project: Tree): Project | undefined {
   if (!project.has('Cargo.toml')) return undefined;
   const manifest = project.text('Cargo.toml');
   const file = project.text('rust-toolchain.toml') || project.text('rust-toolchain');

@@ -1,22 +1,22 @@
 import { posix } from 'node:path';
 import { ASSIGNMENT, isSimple, shellWords, splitChain, unquote } from '../../syntax/shell.ts';
-import type { Link } from './ecosystem.ts';
+import { quote } from '../../text/quote.ts';
+import type { Step } from './ecosystem.ts';
 import type { Packages } from './node-packages.ts';
 import { scriptCalls } from './node-script-calls.ts';
-import { quote } from './shell.ts';
 
-type Context = Omit<Link, 'command'>;
+type Context = Omit<Step, 'command'>;
 
 /** Scripts that call each other in a circle stop being expanded here. */
 const MAX_DEPTH = 8;
 const MAX_LINKS = 2000;
 
 /** The commands that a script comes down to, in order, with the package scripts that it names written out. */
-export function expand(script: string, packages: Packages | undefined): Link[] {
+export function expand(script: string, packages: Packages | undefined): Step[] {
   let budget = MAX_LINKS;
 
-  function chain(text: string, outer: Context, depth: number): Link[] {
-    const links: Link[] = [];
+  function chain(text: string, outer: Context, depth: number): Step[] {
+    const links: Step[] = [];
     let context = outer;
     for (const command of splitChain(text)) {
       const [first, ...rest] = shellWords(command);
@@ -36,7 +36,7 @@ export function expand(script: string, packages: Packages | undefined): Link[] {
     return links;
   }
 
-  function called(command: string, context: Context, depth: number): Link[] | undefined {
+  function called(command: string, context: Context, depth: number): Step[] | undefined {
     if (!packages || depth >= MAX_DEPTH || budget-- <= 0) return undefined;
     const words = shellWords(command);
     const start = words.findIndex((word) => !ASSIGNMENT.test(word) && word !== 'cross-env' && word !== 'env');

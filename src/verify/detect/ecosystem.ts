@@ -1,10 +1,10 @@
 import type { CheckRun } from '../evidence.ts';
-import type { Project } from './project.ts';
+import type { Tree } from './project.ts';
 
-export type Kind = Exclude<CheckRun['kind'], 'setup'>;
+export type CheckKind = Exclude<CheckRun['kind'], 'setup'>;
 
 /** A command with the context that its package script or chain gave it. */
-export interface Link {
+export interface Step {
   command: string;
   /** Where `prelude` ends up, relative to the root of the checkout; empty for the root. */
   cwd: string;
@@ -16,13 +16,13 @@ export interface Link {
   prerequisite?: boolean;
 }
 
-export interface SetupStep extends Link {
+export interface SetupStep extends Step {
   /** What runs, if `command` is only its gist. */
   script?: string;
   network: boolean;
 }
 
-export interface Toolchain {
+export interface ToolchainRequirement {
   name: string;
   /** Prints its version. */
   probe: string;
@@ -47,9 +47,9 @@ export interface Install {
 }
 
 /** What one language's tooling makes of a tree. */
-export interface Ecosystem {
+export interface Project {
   name: 'node' | 'python' | 'go' | 'cargo' | 'maven' | 'gradle' | 'make';
-  toolchains: Toolchain[];
+  toolchains: ToolchainRequirement[];
   install?: Install | undefined;
   /** What a repository's own `setup:` relies on, such as its package manager. It then takes the place of `install`. */
   bootstrap?: Install | undefined;
@@ -62,14 +62,14 @@ export interface Ecosystem {
   /** Set once set-up is over, so that tools do not wait for a network. */
   offline: Record<string, string>;
   /** An `outlying` suite is one that the project's usual command leaves out. */
-  checks: { name: string; run: string; kind: Kind; outlying?: boolean }[];
+  checks: { name: string; run: string; kind: CheckKind; optional?: boolean }[];
   /** Takes the paths to format as further arguments. */
   formatter?: { command: string; files: RegExp } | undefined;
   /** Fetches some small package in an empty folder, for tools that have no setting to tell their default registry. */
   registryProbe?: string;
 }
 
-export type Detector = (project: Project) => Ecosystem | undefined;
+export type Detector = (project: Tree) => Project | undefined;
 
 /** Where set-up puts package managers. */
 export const TOOLS = '~/.patchproof-tools';

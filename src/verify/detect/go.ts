@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
-import type { Ecosystem } from './ecosystem.ts';
-import type { Project } from './project.ts';
-import { quote } from './shell.ts';
+import { quote } from '../../text/quote.ts';
+import type { Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 
 const THIRD_PARTY = `'{{if not (and .Module (or .Module.Main .Module.Replace))}}{{.ImportPath}}{{end}}'`;
 
 /** What Go's own patterns pass over, and other people's code. */
 const IGNORED = /(^|\/)([._][^/]*|testdata|vendor|node_modules|fixtures?)\//;
 
-export function detectGo(project: Project): Ecosystem | undefined {
+export function detectGo(project: Tree): Project | undefined {
   if (!project.has('go.mod', 'go.work')) return undefined;
   const used = usedModules(project.text('go.work'));
   const modules = used.length > 0 ? used : ['.'];
@@ -44,7 +44,7 @@ export function detectGo(project: Project): Ecosystem | undefined {
         name: `test ${folder}`,
         kind: 'test' as const,
         run: `cd ${quote(`./${folder}`)} && go test ./...`,
-        outlying: true,
+        optional: true,
       })),
       { name: 'vet', kind: 'lint', run: `go vet ${packages}` },
     ],
@@ -62,7 +62,7 @@ function usedModules(work: string): string[] {
 }
 
 /** The modules below the root that have tests of their own, at which `./...` stops. */
-function nestedModules(project: Project): string[] {
+function nestedModules(project: Tree): string[] {
   const moduleOf = (path: string): string => {
     const folder = posix.dirname(path);
     return folder === '.' || project.has(`${folder}/go.mod`) ? folder : moduleOf(folder);

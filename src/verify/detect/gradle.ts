@@ -1,6 +1,6 @@
-import type { Ecosystem } from './ecosystem.ts';
-import type { Project } from './project.ts';
-import { quote } from './shell.ts';
+import { quote } from '../../text/quote.ts';
+import type { Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 
 /** Gradle fetches a dependency only when a task needs its files, so this task asks for all of them. */
 const FETCH_TASK = `allprojects {
@@ -21,7 +21,7 @@ const VISIT_CENTRAL = 'try { repositories.mavenCentral().url.toURL().openConnect
 
 const INPUTS = /\.gradle(\.kts)?$|(^|\/)gradle\.(properties|lockfile)$|^(gradle|buildSrc|build-logic)\//;
 
-export function detectGradle(project: Project): Ecosystem | undefined {
+export function detectGradle(project: Tree): Project | undefined {
   if (!project.hasMatch(/^(build|settings)\.gradle(\.kts)?$/)) return undefined;
   const wrapped = project.has('gradlew') && project.has('gradle/wrapper/gradle-wrapper.jar');
   const gradle = wrapped ? './gradlew' : 'gradle';

@@ -1,19 +1,19 @@
-import type { Ecosystem, Kind } from './ecosystem.ts';
-import type { Project } from './project.ts';
+import type { CheckKind, Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 
-const TARGETS: [Kind, ...string[]][] = [
+const TARGETS: [CheckKind, ...string[]][] = [
   ['build', 'build', 'all'],
   ['test', 'test', 'check', 'tests'],
   ['lint', 'lint'],
 ];
 
-export function detectMake(project: Project): Ecosystem | undefined {
+export function detectMake(project: Tree): Project | undefined {
   const makefile = project.text('GNUmakefile') || project.text('makefile') || project.text('Makefile');
   const defined = new Set(makefile.match(/^\w[\w .-]*(?=:(?!:?=))/gm)?.flatMap((names) => names.split(' ')));
   // Beside a folder of the same name, a target that is not declared phony is "up to date" and runs nothing.
   const make = (target: string) =>
     project.hasFolder(target) || project.has(target) ? `make --eval=.PHONY:${target} ${target}` : `make ${target}`;
-  const checks = TARGETS.flatMap(([kind, ...names]): Ecosystem['checks'] => {
+  const checks = TARGETS.flatMap(([kind, ...names]): Project['checks'] => {
     const [target, ...rest] = names.filter((name) => defined.has(name));
     if (!target) return [];
     // Any of these may be the one that runs the tests. As a suite, one that only lints would have to run some.

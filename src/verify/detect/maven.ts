@@ -1,5 +1,5 @@
-import type { Ecosystem } from './ecosystem.ts';
-import type { Project } from './project.ts';
+import type { Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 
 /** Surefire fetches its provider only when it has classes to run, so name all of them and a method that none has. */
 const NO_TEST = `-Dtest='*#noSuchMethod' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
@@ -10,7 +10,7 @@ const LENIENT = '-Dmaven.compiler.failOnError=false -Dmaven.test.failure.ignore=
 /** These record which mirror a file came from, and checks do not get the operator's settings. */
 const FORGET_ORIGINS = 'find ~/.m2/repository -name _remote.repositories -delete';
 
-export function detectMaven(project: Project): Ecosystem | undefined {
+export function detectMaven(project: Tree): Project | undefined {
   if (!project.has('pom.xml')) return undefined;
   const release = /<(?:maven\.compiler\.(?:release|source)|java\.version)>(?:1\.)?(\d+)</.exec(project.text('pom.xml'));
   return {

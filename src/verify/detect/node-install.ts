@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Install, type SetupStep, TOOLS } from './ecosystem.ts';
 import type { Package, Packages } from './node-packages.ts';
-import { digest, type Project } from './project.ts';
+import { digest, type Tree } from './project.ts';
 
 const LIFECYCLE = ['preinstall', 'install', 'postinstall', 'prepublish', 'preprepare', 'prepare', 'postprepare'];
 
@@ -25,7 +25,7 @@ export const USE_MIRROR = `{
 }`;
 
 /** The package manager, in the version that the repository pins or its lockfile was written by. */
-export function managerInstall(project: Project, { manager, pinned, berry }: Packages): Install | undefined {
+export function managerInstall(project: Tree, { manager, pinned, berry }: Packages): Install | undefined {
   if (manager === 'npm' || manager === 'bun') return undefined;
   const lockfileVersion = /^lockfileVersion: '?(\d+)/.exec(project.text('pnpm-lock.yaml'))?.[1];
   const pnpm = { '5': '7', '6': '8' }[lockfileVersion ?? ''] ?? '10';
@@ -34,7 +34,7 @@ export function managerInstall(project: Project, { manager, pinned, berry }: Pac
   return { command, script: `(cd && ${command} --prefix ${TOOLS})`, inputs: spec, outputs: [TOOLS] };
 }
 
-export function dependencyInstall(project: Project, packages: Packages, custom?: string): Install | undefined {
+export function dependencyInstall(project: Tree, packages: Packages, custom?: string): Install | undefined {
   const manager = managerInstall(project, packages);
   const needed = packages.workspaces.length > 0 || Object.keys(packages.root.needs).length > 0;
   if (!needed) return manager;
@@ -74,7 +74,7 @@ export function lifecycleSteps(packages: Packages): SetupStep[] {
   );
 }
 
-function installCommand(project: Project, { manager, berry }: Packages): string {
+function installCommand(project: Tree, { manager, berry }: Packages): string {
   if (manager === 'npm') {
     // `npm ci` would refuse a lockfile that lags behind package.json; this keeps to the lockfile where it can.
     return project.has('package-lock.json', 'npm-shrinkwrap.json') ? 'npm install --no-save' : 'npm install';
@@ -85,7 +85,7 @@ function installCommand(project: Project, { manager, berry }: Packages): string 
 }
 
 /** Parts of the project that a package manager copies into node_modules, where others get a link. */
-function copiedPaths(project: Project, packages: Packages): string[] {
+function copiedPaths(project: Tree, packages: Packages): string[] {
   const injects =
     INJECTS_WORKSPACES.test(`${project.text('pnpm-workspace.yaml')}\n${project.text('.npmrc')}`) ||
     packages.all.some(({ json }) => JSON.stringify(json.dependenciesMeta ?? {}).includes('injected'));

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
-import type { Project } from './project.ts';
-import { quote } from './shell.ts';
+import { quote } from '../../text/quote.ts';
+import type { Tree } from './project.ts';
 
 const optionalText = z.string().optional().catch(undefined);
 const strings = z.record(z.string(), z.string().catch('')).catch({});
@@ -44,7 +44,7 @@ const LOCKFILES: [Manager, ...string[]][] = [
 
 /** The root package.json and its workspaces. */
 export class Packages {
-  readonly project: Project;
+  readonly project: Tree;
   readonly root: Package;
   /** Each after the workspaces that it depends on. */
   readonly workspaces: Package[];
@@ -54,11 +54,11 @@ export class Packages {
   /** Yarn 2 or later. */
   readonly berry: boolean;
 
-  static of(project: Project): Packages | undefined {
+  static of(project: Tree): Packages | undefined {
     return project.has('package.json') ? new Packages(project) : undefined;
   }
 
-  private constructor(project: Project) {
+  private constructor(project: Tree) {
     this.project = project;
     this.root = readPackage(project, 'package.json');
     const [, named, pinned] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(this.root.packageManager ?? '') ?? [];
@@ -109,7 +109,7 @@ export class Packages {
 }
 
 /** The packages that workspace patterns name, from the folder `from`. */
-function packagesAt(project: Project, from: string, written: string[]): Package[] {
+function packagesAt(project: Tree, from: string, written: string[]): Package[] {
   const patterns = written
     .map((pattern) => pattern.replace(/^(!?)\.\//, '$1').replace(/\/$/, ''))
     .filter((pattern) => pattern.replace('!', '') !== '');
@@ -125,7 +125,7 @@ function packagesAt(project: Project, from: string, written: string[]): Package[
     .map((path) => readPackage(project, path));
 }
 
-function readPackage(project: Project, path: string): Package {
+function readPackage(project: Tree, path: string): Package {
   const json = z.record(z.string(), z.unknown()).catch({}).parse(project.parse(path, JSON.parse));
   const fields = manifest.parse(json);
   const { peerDependencies, optionalDependencies, devDependencies, dependencies } = fields;

@@ -1,11 +1,11 @@
 import picomatch from 'picomatch';
 import { unquote } from '../../syntax/shell.ts';
-import type { Link } from './ecosystem.ts';
+import type { Step } from './ecosystem.ts';
 import type { Package, Packages } from './node-packages.ts';
 import { type Caller, chosenBy } from './node-selection.ts';
 import { turboTasks } from './node-turbo.ts';
 
-interface ScriptCall extends Pick<Link, 'prerequisite'> {
+interface ScriptCall extends Pick<Step, 'prerequisite'> {
   owner: Package;
   name: string;
   /** Still quoted. */
@@ -32,7 +32,7 @@ const BUILT_IN = /^(add|audit|check|exec|dlx|install|i|link|list|pack|publish|re
  */
 export function scriptCalls(
   words: string[],
-  { cwd, origin }: Pick<Link, 'cwd' | 'origin'>,
+  { cwd, origin }: Pick<Step, 'cwd' | 'origin'>,
   packages: Packages,
 ): ScriptCall[] | undefined {
   const [program = '', ...rest] = words[0] === 'npx' ? words.slice(1) : words;

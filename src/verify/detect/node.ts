@@ -1,11 +1,11 @@
-import { invocationsOf } from '../runners/command.ts';
-import { type Ecosystem, type Kind, TOOLS } from './ecosystem.ts';
+import { findInvocations } from '../runners/command.ts';
+import { type CheckKind, type Project, TOOLS } from './ecosystem.ts';
 import { dependencyInstall, lifecycleSteps, managerInstall } from './node-install.ts';
 import { Packages } from './node-packages.ts';
-import type { Project } from './project.ts';
+import type { Tree } from './project.ts';
 
 /** For each check, the script names that it goes by, the likeliest first. */
-const SCRIPTS: [Kind, ...string[]][] = [
+const SCRIPTS: [CheckKind, ...string[]][] = [
   ['build', 'build'],
   ['test', 'test', 'test:unit', 'test:ci', 'tests', 'unit'],
   ['lint', 'lint', 'check:lint', 'lint:check'],
@@ -20,7 +20,7 @@ export function isPlainInstall(command: string): boolean {
   return PLAIN_INSTALL.test(command) && !/ (-g|--global|--ignore-scripts)\b/.test(command);
 }
 
-export function detectNode(project: Project, customInstall?: string): Ecosystem | undefined {
+export function detectNode(project: Tree, customInstall?: string): Project | undefined {
   const packages = Packages.of(project);
   if (!packages) return undefined;
   const { root, manager } = packages;
@@ -54,7 +54,7 @@ export function detectNode(project: Project, customInstall?: string): Ecosystem 
   };
 }
 
-function checksOf(project: Project, { root, workspaces, manager }: Packages): Ecosystem['checks'] {
+function checksOf(project: Tree, { root, workspaces, manager }: Packages): Project['checks'] {
   return SCRIPTS.flatMap(([kind, ...names]) => {
     const own = names.find((name) => isReal(root.scripts[name]));
     if (own) return { name: kind, kind, run: `${manager} run ${own}` };
@@ -70,10 +70,10 @@ function checksOf(project: Project, { root, workspaces, manager }: Packages): Ec
 
 /** A placeholder such as `echo "No tests yet" && exit 0` would pass for a green suite. */
 function isReal(script = ''): boolean {
-  return invocationsOf(script).some(([first]) => !/^(echo|printf|exit|true|false|:)$/.test(first?.program ?? ':'));
+  return findInvocations(script).some(([first]) => !/^(echo|printf|exit|true|false|:)$/.test(first?.program ?? ':'));
 }
 
-function formatterOf({ root }: Packages): Ecosystem['formatter'] {
+function formatterOf({ root }: Packages): Project['formatter'] {
   if ('@biomejs/biome' in root.needs) {
     return { command: 'biome format --write --no-errors-on-unmatched', files: /\.([cm]?[jt]sx?|jsonc?|css)$/ };
   }

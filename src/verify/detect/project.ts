@@ -10,7 +10,7 @@ const PYTHON_TESTS = /(^|\/)(test\w*|tests?\/__init__)\.py$/;
 const OF_PYTEST = /(^|\/)(conftest\.py|pytest\.ini)$/;
 
 /** A committed tree, as detection sees it. */
-export class Project {
+export class Tree {
   readonly paths: string[];
   readonly #entries: Map<string, TreeEntry>;
   readonly #texts: Map<string, string>;
@@ -21,7 +21,7 @@ export class Project {
     this.#texts = texts;
   }
 
-  static async read(repository: Repository, commit: string): Promise<Project> {
+  static async read(repository: Repository, commit: string): Promise<Tree> {
     const entries = await repository.entries(commit);
     const usesPytest = entries.some(({ path }) => OF_PYTEST.test(path));
     const isRead = (path: string) => READ.test(path) || (!usesPytest && PYTHON_TESTS.test(path));
@@ -30,7 +30,7 @@ export class Project {
     const texts = wanted.map(
       ({ path }, index) => [path, blobs[index]?.toString().replace(/^\uFEFF/, '') ?? ''] as const,
     );
-    return new Project(entries, new Map(texts));
+    return new Tree(entries, new Map(texts));
   }
 
   has(...anyOf: string[]): boolean {

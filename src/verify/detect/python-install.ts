@@ -1,7 +1,7 @@
-import { type Ecosystem, TOOLS } from './ecosystem.ts';
-import type { Project } from './project.ts';
+import { quote } from '../../text/quote.ts';
+import { type Project, TOOLS } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 import { testNeeds } from './python-test-needs.ts';
-import { quote } from './shell.ts';
 
 export const VENV = '~/.venv';
 
@@ -52,10 +52,10 @@ export interface Pyproject {
 
 /** `tools` are installed last and unpinned, so a version that the project chose stays. */
 export function pythonSetup(
-  project: Project,
+  project: Tree,
   settings: Pyproject,
   tools: string[],
-): Pick<Ecosystem, 'install' | 'bootstrap' | 'link'> {
+): Pick<Project, 'install' | 'bootstrap' | 'link'> {
   const manager = project.has('uv.lock')
     ? 'uv'
     : project.has('poetry.lock') || 'poetry' in settings.tool
@@ -118,7 +118,7 @@ function forTests(names: string[]): string[] {
   return forTesting.length > 0 ? forTesting : names.filter((name) => DEV_GROUP.test(name));
 }
 
-function extrasOf(project: Project, settings: Pyproject): string[] {
+function extrasOf(project: Tree, settings: Pyproject): string[] {
   const declared = Object.keys(settings.project['optional-dependencies'] ?? {});
   const legacy = `${project.text('setup.py')}\n${project.text('setup.cfg')}`.split('extras_require').slice(1).join('');
   return [...new Set([...declared, ...(legacy.match(/(?<=['"]|^)\w+(?=['"]\s*:|\s*=)/gm) ?? [])])];

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { Ecosystem } from './ecosystem.ts';
-import type { Project } from './project.ts';
-import { quote } from './shell.ts';
+import { quote } from '../../text/quote.ts';
+import type { Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 
 const SETTINGS_FILES = ['pytest.ini', '.pytest.ini', 'pytest.toml', '.pytest.toml', 'conftest.py'];
 const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$|^tests?\/.*\.py$/;
@@ -15,7 +15,7 @@ const PYTEST = 'python3 -m pytest';
 const DJANGO = 'python3 manage.py test';
 
 /** `hasSection` is whether a shared settings file has one called `pytest`. */
-export function pythonTestChecks(project: Project, hasSection: boolean): Ecosystem['checks'] {
+export function pythonTestChecks(project: Tree, hasSection: boolean): Project['checks'] {
   const conftests = project.paths.filter((path) => posix.basename(path) === 'conftest.py');
   const settings = ['pyproject.toml', 'setup.cfg', 'tox.ini', ...SETTINGS_FILES, ...conftests]
     .map((path) => project.text(path))
@@ -39,12 +39,12 @@ export function pythonTestChecks(project: Project, hasSection: boolean): Ecosyst
 }
 
 /** Where unittest must start to meet each `load_tests`, which often adds doctests and which pytest does not call. */
-function startsOfHooks(project: Project): string[] {
+function startsOfHooks(project: Tree): string[] {
   const hooked = project.paths.filter((path) => /^def load_tests\(/m.test(project.text(path)));
   return [...new Set(hooked.map((path) => startOf(path, project)))];
 }
 
-function guessedCommand(project: Project, hasFixtures: boolean): string {
+function guessedCommand(project: Tree, hasFixtures: boolean): string {
   // pytest runs unittest cases too, but does not look in a file called tests.py unless it is told to.
   const missed = project.paths
     .filter((path) => /^[\w./-]+$/.test(path) && FOUND_BY_UNITTEST.test(path) && !FOUND_BY_PYTEST.test(path))
@@ -56,7 +56,7 @@ function guessedCommand(project: Project, hasFixtures: boolean): string {
 }
 
 /** The folder from which unittest's discovery reaches a file: it enters only packages. */
-function startOf(path: string, project: Project): string {
+function startOf(path: string, project: Tree): string {
   const folder = posix.dirname(path);
   return folder !== '.' && project.has(`${folder}/__init__.py`) ? startOf(folder, project) : folder;
 }

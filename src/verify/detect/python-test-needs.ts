@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Project } from './project.ts';
+import type { Tree } from './project.ts';
 
 /** A name, with extras, versions and a marker at most: no option, address, substitution or tox factor. */
 const PLAIN_REQUIREMENT = /^[a-z\d][\w.-]*(\[[\w,. -]*\])?\s*([<>=!~][\w<>=!~.*, ]*)?(;[\w<>=!~.'" ()]*)?$/i;
@@ -14,7 +14,7 @@ const LISTS = [
 const WORKBENCH_LISTS = ['hatch.envs.default.dependencies', 'pdm.dev-dependencies.dev', 'uv.dev-dependencies'];
 
 /** The packages that a project names for its tests in the settings of tox, Hatch, PDM or uv, where pip does not look. */
-export function testNeeds(project: Project, tool: Record<string, unknown>): string[] {
+export function testNeeds(project: Tree, tool: Record<string, unknown>): string[] {
   const plain = (lines: string[]) =>
     lines.map((line) => line.replace(/#.*/, '').trim()).filter((line) => PLAIN_REQUIREMENT.test(line));
   const listAt = (path: string) => z.array(z.string().catch('')).catch([]).parse(path.split('.').reduce(entry, tool));

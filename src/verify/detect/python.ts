@@ -1,7 +1,7 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
-import type { Ecosystem } from './ecosystem.ts';
-import type { Project } from './project.ts';
+import type { Project } from './ecosystem.ts';
+import type { Tree } from './project.ts';
 import { type Pyproject, pythonSetup, VENV } from './python-install.ts';
 import { pythonTestChecks } from './python-test-command.ts';
 
@@ -16,7 +16,7 @@ const pyproject = z.object({
 
 const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt', 'tox.ini', 'pytest.ini'];
 
-export function detectPython(project: Project): Ecosystem | undefined {
+export function detectPython(project: Tree): Project | undefined {
   const isLoose = project.hasMatch(/^(tests?\/)?(test_[^/]*|[^/]*_test)\.py$/) && !project.has('package.json');
   if (!project.has(...MANIFESTS) && !isLoose) return undefined;
   const settings = pyproject.parse(table.parse(project.parse('pyproject.toml', parseToml)));
@@ -58,7 +58,7 @@ export function detectPython(project: Project): Ecosystem | undefined {
   };
 }
 
-function wantedVersion(project: Project, settings: Pyproject): string | undefined {
+function wantedVersion(project: Tree, settings: Pyproject): string | undefined {
   const pinned = /^\d+\.\d+/.exec(project.text('.python-version'))?.[0];
   const range = z.string().optional().catch(undefined).parse(settings.project['requires-python']);
   return (

@@ -1,35 +1,35 @@
 import type { CheckConfig, RepositoryConfig } from '../../config/repository.ts';
 import { detectCargo } from './cargo.ts';
 import { expand } from './chain.ts';
-import type { Detector, Ecosystem, Kind, Link, SetupStep } from './ecosystem.ts';
+import type { CheckKind, Detector, Project, SetupStep, Step } from './ecosystem.ts';
 import { detectGo } from './go.ts';
 import { detectGradle } from './gradle.ts';
-import { gist, kindByName, kindsOf } from './kind.ts';
+import { classifySteps, kindByName, toArgv } from './kind.ts';
 import { detectMake } from './make.ts';
 import { detectMaven } from './maven.ts';
 import { detectNode, isPlainInstall } from './node.ts';
 import { Packages } from './node-packages.ts';
-import type { Project } from './project.ts';
+import type { Tree } from './project.ts';
 import { detectPython } from './python.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 20 * 60;
 
-export interface Check extends Link {
+export interface Check extends Step {
   /** Unique among a recipe's checks. */
   name: string;
-  kind: Kind;
+  kind: CheckKind;
   timeoutMs: number;
   required: boolean;
   report?: string;
-  outlying?: boolean;
+  optional?: boolean;
 }
 
-type Declared = CheckConfig & Pick<Check, 'outlying'>;
+type Declared = CheckConfig & Pick<Check, 'optional'>;
 
 /** How to set up and check one tree. */
-export interface Recipe {
+export interface Environment {
   /** With `install` as the configuration has it. */
-  ecosystems: Ecosystem[];
+  ecosystems: Project[];
   /** Runs in every state, after the dependencies are in place. */
   link: SetupStep[];
   checks: Check[];
@@ -38,28 +38,28 @@ export interface Recipe {
 }
 
 /** For a change, `base` says which ecosystems count: its checks have no use for any other. */
-export function recipeFor(project: Project, config: RepositoryConfig, base?: Recipe): Recipe {
+export function detectEnvironment(project: Tree, config: RepositoryConfig, base?: Environment): Environment {
   const packages = Packages.of(project);
   const plainInstall = packages && config.setup && isPlainInstall(config.setup) ? config.setup : undefined;
   const detected = detect(project, config, plainInstall, base);
   const declared = config.checks ?? detectedChecks(detected);
-  const checks = uniquelyNamed(linksOf(declared, packages, config.checks !== undefined));
-  const recipe = { checks, configured: config.checks !== undefined };
+  const checks = uniquelyNamed(toCheckSteps(declared, packages, config.checks !== undefined));
+  const environment = { checks, configured: config.checks !== undefined };
   if (config.setup === undefined || plainInstall) {
-    return { ...recipe, ecosystems: detected, link: detected.flatMap(({ link }) => link) };
+    return { ...environment, ecosystems: detected, link: detected.flatMap(({ link }) => link) };
   }
   if (config.setup === false) {
     const bare = detected.map((one) => ({ ...one, install: undefined, offline: {} }));
-    return { ...recipe, ecosystems: bare, link: [] };
+    return { ...environment, ecosystems: bare, link: [] };
   }
   return {
-    ...recipe,
+    ...environment,
     ecosystems: detected.map((one) => ({ ...one, install: one.bootstrap })),
     link: [{ ...strictly({ command: config.setup, cwd: '', prelude: [] }), network: true }],
   };
 }
 
-function detect(project: Project, config: RepositoryConfig, plainInstall?: string, base?: Recipe): Ecosystem[] {
+function detect(project: Tree, config: RepositoryConfig, plainInstall?: string, base?: Environment): Project[] {
   const detectors: Detector[] = [
     (tree) => detectNode(tree, plainInstall),
     detectPython,
@@ -75,7 +75,7 @@ function detect(project: Project, config: RepositoryConfig, plainInstall?: strin
   return tested.length > 0 ? tested : [...found, ...[detectMake(project)].flatMap((make) => make ?? [])];
 }
 
-function detectedChecks(ecosystems: Ecosystem[]): Declared[] {
+function detectedChecks(ecosystems: Project[]): Declared[] {
   return ecosystems.flatMap(({ name: ecosystem, checks }) =>
     checks.map((check) => ({
       ...check,
@@ -85,25 +85,25 @@ function detectedChecks(ecosystems: Ecosystem[]): Declared[] {
   );
 }
 
-function linksOf(declared: Declared[], packages: Packages | undefined, configured: boolean): Check[] {
-  const key = ({ cwd, command }: Link) => `${cwd}\0${command}`;
+function toCheckSteps(declared: Declared[], packages: Packages | undefined, configured: boolean): Check[] {
+  const key = ({ cwd, command }: Step) => `${cwd}\0${command}`;
   const expanded = declared.map((check) => ({ ...check, all: expand(check.run, packages) }));
   const builds = expanded.filter(({ kind, name }) => (kind ?? kindByName(name)) === 'build');
   const built = new Set(builds.flatMap(({ all }) => all.map(key)));
   const groups = expanded.map((group) => {
-    const { name, all, kind, timeout, required, report, outlying } = group;
+    const { name, all, kind, timeout, required, report, optional } = group;
     const links = builds.includes(group) ? all : all.filter((link) => !(link.prerequisite && built.has(key(link))));
-    const kinds = kindsOf(name, kind, links);
+    const kinds = classifySteps(name, kind, links);
     // The maintainer's word that a check tests something beats a guess from its programs.
     const isSuite = configured && (kind ?? kindByName(name)) === 'test';
     if (isSuite && !kinds.includes('test')) kinds[kinds.length - 1] = 'test';
     const checks = links.map((link, index) => ({
       ...(configured && !link.origin ? strictly(link) : link),
-      name: links.length === 1 ? name : `${name}: ${labelOf(link)}`,
+      name: links.length === 1 ? name : `${name}: ${stepLabel(link)}`,
       kind: kinds[index] ?? 'other',
       timeoutMs: (timeout ?? DEFAULT_TIMEOUT_SECONDS) * 1000,
       required,
-      ...(outlying && { outlying }),
+      ...(optional && { optional }),
       ...(report && index === kinds.lastIndexOf('test') && { report }),
     }));
     return { kind, checks, isBuild: kind === 'build' || kinds.every((one) => one === 'build') };
@@ -118,12 +118,12 @@ function linksOf(declared: Declared[], packages: Packages | undefined, configure
 }
 
 /** As in a workflow's step, a failure on an earlier line or earlier in a pipe is the whole command's. */
-function strictly(link: Link): Link {
+function strictly(link: Step): Step {
   return /[\n;|]/.test(link.command) ? { ...link, prelude: [...link.prelude, 'set -eo pipefail'] } : link;
 }
 
-function labelOf({ cwd, command }: Link): string {
-  const [program = '', next] = gist(command);
+function stepLabel({ cwd, command }: Step): string {
+  const [program = '', next] = toArgv(command);
   const saysLittle = /^(node|sh|bash|go|cargo|make)$/.test(program);
   return [cwd, program, saysLittle && next].filter(Boolean).join(' ');
 }

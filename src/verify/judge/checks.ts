@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { stopsAtRed } from '../runners/toolchains.ts';
-import { type Comparison, type Findings, gather, some } from './findings.ts';
-import { type Condition, isEnvironmental, isGreen, isHealthy, type Outcome, ranOutOfDisk } from './outcome.ts';
+import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
+import { type CheckOutcome, type Condition, isEnvironmental, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 
 type Subject = Comparison['checks'][number];
 
@@ -9,7 +9,7 @@ type Subject = Comparison['checks'][number];
 export function judgeChecks({ checks, files, base, head }: Comparison): Findings {
   const anyTestRan = [...head.values()].some(ranTests);
   const showsNothing = checks.every(({ name, kind }) => kind !== 'test' && !isHealthy(head.get(name)));
-  return gather(
+  return mergeFindings(
     { gaps: showsNothing ? ['No check passes on head.'] : [] },
     ...checks.flatMap((check) => {
       const [before, after] = [base.get(check.name), head.get(check.name)];
@@ -35,31 +35,40 @@ export function judgeChecks({ checks, files, base, head }: Comparison): Findings
 }
 
 /** Such a suite often needs what is not here, and should not make every change elsewhere unverifiable. */
-function liesIdle({ outlying, cwd }: Subject, sides: (Outcome | undefined)[], files: Comparison['files']): boolean {
+function liesIdle(
+  { optional, cwd }: Subject,
+  sides: (CheckOutcome | undefined)[],
+  files: Comparison['files'],
+): boolean {
   const isTouched = files.some(({ path, from }) => [path, from].some((one) => one?.startsWith(`${cwd}/`)));
-  return !!outlying && !isTouched && sides.every((side) => side?.result.run.outcome === 'failed' && !ranTests(side));
+  return !!optional && !isTouched && sides.every((side) => side?.result.run.outcome === 'failed' && !ranTests(side));
 }
 
 function judgeOther(
   { name, cwd }: Subject,
-  base: Outcome | undefined,
-  head: Outcome,
+  base: CheckOutcome | undefined,
+  head: CheckOutcome,
   files: Comparison['files'],
 ): Partial<Findings> {
   if (isHealthy(head)) return {};
   if (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head)) {
-    return { failures: [`The check "${name}" ${trouble(head)} on head, and did not on the base.`] };
+    return { failures: [`The check "${name}" ${describeCondition(head)} on head, and did not on the base.`] };
   }
-  const mentions = ({ result }: Outcome, path: string) =>
+  const mentions = ({ result }: CheckOutcome, path: string) =>
     result.log.split(posix.relative(`/${cwd}`, `/${path}`)).length;
   const named = files.filter(({ path, from }) => mentions(head, path) > mentions(base, from ?? path));
-  const lead = named.length > 0 ? ` On head it says more about ${some(named.map(({ path }) => path))}.` : '';
+  const lead = named.length > 0 ? ` On head it says more about ${listSome(named.map(({ path }) => path))}.` : '';
   return {
     notVerified: [`The check "${name}" is red on the base too, so it cannot show a new problem.${lead}${cause(head)}`],
   };
 }
 
-function judgeSuite(check: Subject, base: Outcome | undefined, head: Outcome, anyTestRan: boolean): Partial<Findings> {
+function judgeSuite(
+  check: Subject,
+  base: CheckOutcome | undefined,
+  head: CheckOutcome,
+  anyTestRan: boolean,
+): Partial<Findings> {
   const subject = `The check "${check.name}"`;
   const hadTests = base !== undefined && ranTests(base);
   const isEmpty = head.result.report?.complete && !ranTests(head) && head.condition !== 'timed-out';
@@ -78,12 +87,12 @@ function judgeSuite(check: Subject, base: Outcome | undefined, head: Outcome, an
   // With failing tests gone, an exit code that stays red may have another, older cause.
   const wasHidden = head.condition === 'disagrees' && !isGreen(base);
   if (!wasHidden && (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head))) {
-    return { failures: [`${subject} ${trouble(head)} on head, and did not on the base.`] };
+    return { failures: [`${subject} ${describeCondition(head)} on head, and did not on the base.`] };
   }
   if (head.condition === 'failed') {
     return { gaps: [`${subject} is red on both sides and gives no result for each test.${cause(head)}`] };
   }
-  return { gaps: [`${subject} ${trouble(head)} on head, and is not green on the base either.`] };
+  return { gaps: [`${subject} ${describeCondition(head)} on head, and is not green on the base either.`] };
 }
 
 /** The reports that were written are whole, and say nothing of the suites that never began. */
@@ -94,15 +103,15 @@ function judgeStillRed({ name, command }: Subject): Partial<Findings> {
   return { [stops === 'surely' ? 'gaps' : 'notVerified']: [remark] };
 }
 
-function ranTests({ cases }: Outcome): boolean {
+function ranTests({ cases }: CheckOutcome): boolean {
   return cases.some(({ status }) => status !== 'skipped');
 }
 
-function newlyTimesOut(base: Outcome, head: Outcome): boolean {
+function newlyTimesOut(base: CheckOutcome, head: CheckOutcome): boolean {
   return head.condition === 'timed-out' && base.condition !== 'timed-out';
 }
 
-export function trouble({ condition, result }: Outcome): string {
+export function describeCondition({ condition, result }: CheckOutcome): string {
   const phrases: Partial<Record<Condition, string>> = {
     'timed-out': 'times out',
     incomplete: 'stops before the end of its tests',
@@ -114,7 +123,7 @@ export function trouble({ condition, result }: Outcome): string {
   return phrases[condition] ?? 'fails';
 }
 
-function cause({ result }: Outcome): string {
+function cause({ result }: CheckOutcome): string {
   if (!isEnvironmental(result)) return '';
   const program = /([^\s:]{1,100}): (?:command )?not found/.exec(result.log.slice(-4000))?.[1];
   const service = /^Service .{1,100} did not become ready\./m.exec(result.log)?.[0];

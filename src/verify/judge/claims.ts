@@ -1,15 +1,15 @@
 import type { Evidence } from '../evidence.ts';
 import type { Claim } from '../verifier-contract.ts';
-import { type Findings, gather } from './findings.ts';
-import { type Case, casesOf, isGreen, type Outcomes } from './outcome.ts';
+import { type Findings, mergeFindings } from './findings.ts';
+import { allCases, type Case, type CheckOutcomes, isGreen } from './outcome.ts';
 
 /** A target that does not pass, or names nothing that ran, fails the change. */
-export function judgeTargets(targets: string[], head: Outcomes): Findings {
+export function judgeTargets(targets: string[], head: CheckOutcomes): Findings {
   const outcomes = [...head.values()].filter(({ result }) => result.run.kind === 'test');
   const isKnowable = outcomes.length > 0 && outcomes.every(({ result }) => result.report);
-  return gather(
+  return mergeFindings(
     ...targets.map((target) => {
-      const tests = named(target, casesOf(head));
+      const tests = named(target, allCases(head));
       const check = tests.length === 0 ? head.get(target) : undefined;
       if (check ? isGreen(check) : allPass(tests)) return {};
       if (tests.length > 0 || (check && check.condition !== 'not-run')) {
@@ -23,9 +23,9 @@ export function judgeTargets(targets: string[], head: Outcomes): Findings {
 }
 
 /** Keeps, of the tests that are said to cover each criterion, those that ran and passed on head. */
-export function mapCriteria(claimed: Claim['criteria'] = [], head: Outcomes): Evidence['criteria'] {
+export function mapCriteria(claimed: Claim['criteria'] = [], head: CheckOutcomes): Evidence['criteria'] {
   return claimed.map(({ criterion, tests }) => {
-    const passing = tests.map((name) => named(name, casesOf(head))).filter(allPass);
+    const passing = tests.map((name) => named(name, allCases(head))).filter(allPass);
     const names = passing.flat().flatMap(({ name, status }) => (status === 'passed' ? name : []));
     return { criterion, tests: [...new Set(names)] };
   });

@@ -1,17 +1,17 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import type { Check } from '../detect/recipe.ts';
 import type { Evidence } from '../evidence.ts';
-import type { Case, Outcomes } from './outcome.ts';
+import type { Case, CheckOutcomes } from './outcome.ts';
 
 /** The base and head side by side. */
 export interface Comparison {
-  checks: Pick<Check, 'name' | 'kind' | 'required' | 'cwd' | 'command' | 'outlying'>[];
+  checks: Pick<Check, 'name' | 'kind' | 'required' | 'cwd' | 'command' | 'optional'>[];
   files: ChangedFile[];
-  base: Outcomes;
-  head: Outcomes;
+  base: CheckOutcomes;
+  head: CheckOutcomes;
   /** What each test of the base became on head. */
-  heirs: Map<Case, Case>;
+  matchedTests: Map<Case, Case>;
 }
 
 /** What the runs showed, before it is weighed. */
@@ -24,7 +24,7 @@ export interface Findings extends Readonly<Evidence['tests']> {
   notVerified: string[];
 }
 
-export function gather(...parts: Partial<Findings>[]): Findings {
+export function mergeFindings(...parts: Partial<Findings>[]): Findings {
   const all = <K extends keyof Findings>(key: K) => parts.flatMap((part): unknown[] => part[key] ?? []) as Findings[K];
   return {
     failures: all('failures'),
@@ -40,7 +40,7 @@ export function gather(...parts: Partial<Findings>[]): Findings {
 }
 
 /** The first few, and how many more there are. */
-export function some(names: string[], shown = 3): string {
+export function listSome(names: string[], shown = 3): string {
   const more = names.length - shown;
   return names.slice(0, shown).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }

@@ -1,34 +1,42 @@
+import { fileRole } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { count } from '../../policy/text.ts';
-import { roleOf } from '../tampering/roles.ts';
-import { trouble } from './checks.ts';
-import { type Comparison, some } from './findings.ts';
-import { casesOf, covers, isHealthy, loadFailuresBeyond, type Outcome, type Outcomes, pair } from './outcome.ts';
-import { placeOf } from './regressions.ts';
+import { count } from '../../text/strings.ts';
+import { describeCondition } from './checks.ts';
+import { type Comparison, listSome } from './findings.ts';
+import {
+  allCases,
+  type CheckOutcome,
+  type CheckOutcomes,
+  covers,
+  isHealthy,
+  loadFailuresBeyond,
+  pair,
+} from './outcome.ts';
+import { locateTests } from './regressions.ts';
 import { findSource } from './test-source.ts';
 
 const KIND = 'old-test-fails';
 
 /** Flags what the base's tests say against the change's code, where the change's own tests are silent. */
-export function judgeGuard(comparison: Comparison, guard: Outcomes): Flag[] {
-  const { base, head, heirs, files } = comparison;
-  const origins = pair(casesOf(guard), casesOf(base));
-  const onHead = pair(casesOf(guard), casesOf(head));
-  const failing = casesOf(guard).filter((test) => {
+export function judgeGuard(comparison: Comparison, guard: CheckOutcomes): Flag[] {
+  const { base, head, matchedTests, files } = comparison;
+  const origins = pair(allCases(guard), allCases(base));
+  const onHead = pair(allCases(guard), allCases(head));
+  const failing = allCases(guard).filter((test) => {
     const origin = origins.get(test);
-    const heir = (origin && heirs.get(origin)) ?? onHead.get(test);
-    const isKnown = heir?.status === 'failed' || heir?.status === 'flaky' || origin?.status === 'flaky';
+    const match = (origin && matchedTests.get(origin)) ?? onHead.get(test);
+    const isKnown = match?.status === 'failed' || match?.status === 'flaky' || origin?.status === 'flaky';
     return test.status === 'failed' && !isKnown;
   });
   const tests = [...Map.groupBy(failing, ({ file, check }) => file ?? check).values()].map((group) => ({
     kind: KIND,
-    message: `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${some(group.map(({ name }) => `"${name}"`))}.`,
-    ...placeOf(group, files),
+    message: `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${listSome(group.map(({ name }) => `"${name}"`))}.`,
+    ...locateTests(group, files),
   }));
   return [...tests, ...[...guard].flatMap(([name, outcome]) => judgeWhole(comparison, name, outcome))];
 }
 
-function judgeWhole(comparison: Comparison, name: string, guard: Outcome): Flag[] {
+function judgeWhole(comparison: Comparison, name: string, guard: CheckOutcome): Flag[] {
   const head = comparison.head.get(name);
   if (!head || !isHealthy(head)) return [];
   const unloaded = loadFailuresBeyond(guard, head);
@@ -49,20 +57,24 @@ function judgeWhole(comparison: Comparison, name: string, guard: Outcome): Flag[
     ? 'reports no tests'
     : guard.condition === 'not-run'
       ? 'cannot be set up'
-      : trouble(guard);
+      : describeCondition(guard);
   return [{ kind: KIND, message: `With the base's tests and settings, the check "${name}" ${what} on the new code.` }];
 }
 
 /** Whether code was moved, and these tests pass on both sides with nothing but their imports changed. */
-function onlyFollowsMove({ base, heirs, files }: Comparison, check: string, failure: Outcome['loadFailures'][number]) {
+function onlyFollowsMove(
+  { base, matchedTests, files }: Comparison,
+  check: string,
+  failure: CheckOutcome['loadFailures'][number],
+) {
   const tests = base.get(check)?.cases.filter((test) => covers(failure, test) && test.status !== 'skipped') ?? [];
   return (
-    files.some(({ from }) => from !== undefined && roleOf(from) === 'source') &&
+    files.some(({ from }) => from !== undefined && fileRole(from) === 'source') &&
     tests.length > 0 &&
     tests.every((test) => {
-      const heir = heirs.get(test);
-      if (test.status !== 'passed' || heir?.status !== 'passed') return false;
-      return findSource(test, files, 'before')?.body === findSource(heir, files, 'after')?.body;
+      const match = matchedTests.get(test);
+      if (test.status !== 'passed' || match?.status !== 'passed') return false;
+      return findSource(test, files, 'before')?.body === findSource(match, files, 'after')?.body;
     })
   );
 }

@@ -1,11 +1,11 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
-import { count } from '../../policy/text.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { count } from '../../text/strings.ts';
 import type { Attempt } from '../states/result.ts';
 import { judgeChecks } from './checks.ts';
-import { type Comparison, type Findings, gather } from './findings.ts';
+import { type Comparison, type Findings, mergeFindings } from './findings.ts';
 import { judgeGuard } from './guard.ts';
-import { lineage } from './lineage.ts';
-import { casesOf, mentionsFullDisk, type Outcomes, ranOutOfDisk, settle } from './outcome.ts';
+import { matchTests } from './match-tests.ts';
+import { allCases, type CheckOutcomes, mentionsFullDisk, ranOutOfDisk, settle } from './outcome.ts';
 import { failToPass, judgeProof } from './proof.ts';
 import { judgeFailures, judgeVanished } from './regressions.ts';
 import { judgeRewrites } from './rewrites.ts';
@@ -30,7 +30,7 @@ export interface Observations {
 
 export function compare({ checks, files, ...attempts }: Observations): Comparison {
   const [base, head] = [settle(...attempts.base), settle(...attempts.head)];
-  return { checks, files, base, head, heirs: lineage(casesOf(base), casesOf(head), files) };
+  return { checks, files, base, head, matchedTests: matchTests(allCases(base), allCases(head), files) };
 }
 
 export function judge(seen: Observations): Findings {
@@ -38,7 +38,7 @@ export function judge(seen: Observations): Findings {
   const [before, beforeAgain] = seen.before ?? [];
   const starved = outOfDisk([before, beforeAgain], comparison.head);
   const usable = (attempt?: Attempt) => new Map([...settle(attempt)].filter(([name]) => !starved.includes(name)));
-  const findings = gather(
+  const findings = mergeFindings(
     judgeSetup(seen.base[0], seen.head[0]),
     judgeChecks(comparison),
     judgeFailures(comparison),
@@ -73,14 +73,14 @@ export function judge(seen: Observations): Findings {
       'Without the change the tests do not run to their end, and a missing result proves nothing.',
     ],
   ];
-  return gather(
+  return mergeFindings(
     { ...findings, fixed, alreadyFailing },
     { notVerified: remarks.flatMap(([applies, remark]) => (applies ? remark : [])) },
   );
 }
 
 /** The checks that blame a full disk without the change. Some suites print those words whenever they run. */
-function outOfDisk(before: (Attempt | undefined)[], head: Outcomes): string[] {
+function outOfDisk(before: (Attempt | undefined)[], head: CheckOutcomes): string[] {
   const usual = [...head].flatMap(([name, { result }]) => (mentionsFullDisk(result) ? name : []));
   const names = before.flatMap((attempt) => attempt?.checks.filter(ranOutOfDisk) ?? []).map(({ run }) => run.name);
   return names.filter((name) => !usual.includes(name));

@@ -22,7 +22,7 @@ export interface Case {
 export type Condition = 'sound' | 'passed' | 'failed' | 'incomplete' | 'disagrees' | 'timed-out' | 'not-run';
 
 /** What one check showed in one state, over one attempt or two. */
-export interface Outcome {
+export interface CheckOutcome {
   result: CheckResult;
   condition: Condition;
   cases: Case[];
@@ -31,22 +31,22 @@ export interface Outcome {
   flaky: boolean;
 }
 
-export type Outcomes = Map<string, Outcome>;
+export type CheckOutcomes = Map<string, CheckOutcome>;
 type ListedTest = Evidence['tests']['broken'][number];
 
 /** Each check's outcome. A result that the repeat contradicts is flaky. */
-export function settle(first: Attempt | undefined, repeat?: Attempt): Outcomes {
-  const again = new Map(repeat?.checks.map((result) => [result.run.name, outcomeOf(result)]));
+export function settle(first: Attempt | undefined, repeat?: Attempt): CheckOutcomes {
+  const again = new Map(repeat?.checks.map((result) => [result.run.name, toOutcome(result)]));
   return new Map(
-    first?.checks.map((result) => [result.run.name, reconcile(outcomeOf(result), again.get(result.run.name))]),
+    first?.checks.map((result) => [result.run.name, reconcile(toOutcome(result), again.get(result.run.name))]),
   );
 }
 
-export function isHealthy(outcome: Outcome | undefined): boolean {
+export function isHealthy(outcome: CheckOutcome | undefined): boolean {
   return outcome?.condition === 'sound' || outcome?.condition === 'passed';
 }
 
-export function isGreen(outcome: Outcome | undefined): boolean {
+export function isGreen(outcome: CheckOutcome | undefined): boolean {
   return isHealthy(outcome) && outcome?.result.run.outcome === 'passed';
 }
 
@@ -69,7 +69,7 @@ export function mentionsFullDisk({ log, report }: CheckResult): boolean {
   return saysOutOfDisk(log) || (report?.tests ?? []).some(({ message = '' }) => saysOutOfDisk(message));
 }
 
-export function casesOf(outcomes: Outcomes): Case[] {
+export function allCases(outcomes: CheckOutcomes): Case[] {
   return [...outcomes.values()].flatMap(({ cases }) => cases);
 }
 
@@ -84,7 +84,10 @@ export function covers(failure: { file?: string | undefined }, { file }: Pick<Ca
 }
 
 /** The load failures that `other` does not account for. One file can have several, as when two of its suites fail to start. */
-export function loadFailuresBeyond({ loadFailures }: Outcome, other: Outcome | undefined): Outcome['loadFailures'] {
+export function loadFailuresBeyond(
+  { loadFailures }: CheckOutcome,
+  other: CheckOutcome | undefined,
+): CheckOutcome['loadFailures'] {
   return pairUp(other?.loadFailures ?? [], loadFailures, [
     ({ file, message }) => `${file}\0${message}`,
     ({ file }) => file ?? '',
@@ -116,25 +119,25 @@ export function identity({ check, file, name }: Omit<Case, 'status'>): string {
   return `${check}\0${file ?? ''}\0${name}`;
 }
 
-function outcomeOf(result: CheckResult): Outcome {
+function toOutcome(result: CheckResult): CheckOutcome {
   const cases = result.report?.tests.map((test) => ({ ...test, check: result.run.name })) ?? [];
   return {
     result,
-    condition: conditionOf(result),
+    condition: classifyResult(result),
     cases,
     loadFailures: result.report?.loadFailures ?? [],
     flaky: false,
   };
 }
 
-function conditionOf({ run, report }: CheckResult): Condition {
+function classifyResult({ run, report }: CheckResult): Condition {
   if (!report || run.outcome === 'timed-out' || run.outcome === 'not-run') return run.outcome;
   if (!report.complete) return 'incomplete';
   const isRed = report.loadFailures.length > 0 || report.tests.some(({ status }) => status === 'failed');
   return isRed === (run.outcome === 'failed') ? 'sound' : 'disagrees';
 }
 
-function reconcile(first: Outcome, again: Outcome | undefined): Outcome {
+function reconcile(first: CheckOutcome, again: CheckOutcome | undefined): CheckOutcome {
   if (!again) return first;
   // A repeat that gives less than the first attempt did is no recovery.
   const recovered =

@@ -1,16 +1,16 @@
+import { fileRole } from '../../policy/file-roles.ts';
 import { isLockfile } from '../../policy/generated.ts';
 import type { Evidence } from '../evidence.ts';
-import { roleOf } from '../tampering/roles.ts';
 import type { Comparison, Findings } from './findings.ts';
 import {
+  allCases,
   type Case,
-  casesOf,
+  type CheckOutcome,
+  type CheckOutcomes,
   covers,
   identity,
   isEnvironmental,
   listed,
-  type Outcome,
-  type Outcomes,
   pair,
 } from './outcome.ts';
 import { findSource } from './test-source.ts';
@@ -21,13 +21,13 @@ const NOT_CODE =
   /(^|\/)(package\.json|go\.mod|Cargo\.toml|pom\.xml|pyproject\.toml|[^/]*\.(md|rst|txt|gradle(\.kts)?))$/;
 
 /** The tests that fail in one pass over `before` and pass in one over head. */
-export function failToPass(comparison: Comparison, before: Outcomes, head: Outcomes): Fixed[] {
+export function failToPass(comparison: Comparison, before: CheckOutcomes, head: CheckOutcomes): Fixed[] {
   const buildFailure = [...before.values()].find(
     ({ result: { run }, condition }) =>
       run.kind === 'build' && condition === 'failed' && head.get(run.name)?.condition === 'passed',
   );
   const changesCode = comparison.files.some(
-    ({ path }) => roleOf(path) === 'source' && !NOT_CODE.test(path) && !isLockfile(path),
+    ({ path }) => fileRole(path) === 'source' && !NOT_CODE.test(path) && !isLockfile(path),
   );
   const isNew = newness(comparison);
   return comparison.checks.flatMap(({ name, kind }): Fixed[] => {
@@ -55,7 +55,9 @@ export function judgeProof({ base, head }: Comparison, first: Fixed[], second: F
   const asCases = (tests: Fixed[]) => tests.map((test) => ({ ...test, status: 'passed' as const }));
   const claimed = asCases(first);
   const confirmed = pair(claimed, asCases(second));
-  const flaky = new Set([...casesOf(base), ...casesOf(head)].filter(({ status }) => status === 'flaky').map(identity));
+  const flaky = new Set(
+    [...allCases(base), ...allCases(head)].filter(({ status }) => status === 'flaky').map(identity),
+  );
   const holds = (test: Case) => confirmed.has(test) && !flaky.has(identity(test));
   return {
     fixed: claimed.filter(holds).map(({ status, ...test }) => test),
@@ -63,7 +65,7 @@ export function judgeProof({ base, head }: Comparison, first: Fixed[], second: F
   };
 }
 
-function whyUnloaded(test: Case, before: Outcome, buildFailure: Outcome | undefined): string | undefined {
+function whyUnloaded(test: Case, before: CheckOutcome, buildFailure: CheckOutcome | undefined): string | undefined {
   // Some runners give up altogether at the first file that does not load.
   const failure = before.loadFailures.find((one) => covers(one, test) || before.cases.length === 0);
   if (failure) return failure.message;
@@ -71,8 +73,8 @@ function whyUnloaded(test: Case, before: Outcome, buildFailure: Outcome | undefi
 }
 
 /** Tells whether the change added or altered a test. One that merely shares a file with such a test proves nothing. */
-function newness({ base, heirs, files }: Comparison): (test: Case) => boolean {
-  const origins = new Map([...heirs].map(([from, to]) => [identity(to), from]));
+function newness({ base, matchedTests, files }: Comparison): (test: Case) => boolean {
+  const origins = new Map([...matchedTests].map(([from, to]) => [identity(to), from]));
   return (test) => {
     const origin = origins.get(identity(test));
     const now = findSource(test, files, 'after');

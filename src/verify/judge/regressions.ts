@@ -1,14 +1,14 @@
 import type { Flag } from '../../policy/flag.ts';
-import { count } from '../../policy/text.ts';
-import { type Comparison, type Findings, gather, some } from './findings.ts';
-import { type Case, casesOf, listed, loadFailuresBeyond } from './outcome.ts';
+import { count } from '../../text/strings.ts';
+import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
+import { allCases, type Case, listed, loadFailuresBeyond } from './outcome.ts';
 import { findSource } from './test-source.ts';
 
 /** Sorts the tests that do not pass on head by what they did on the base. */
-export function judgeFailures({ base, head, heirs, files }: Comparison): Findings {
-  const origins = new Map([...heirs].map(([from, to]) => [to, from]));
-  const findings = gather();
-  for (const test of casesOf(head)) {
+export function judgeFailures({ base, head, matchedTests, files }: Comparison): Findings {
+  const origins = new Map([...matchedTests].map(([from, to]) => [to, from]));
+  const findings = mergeFindings();
+  for (const test of allCases(head)) {
     const was = origins.get(test)?.status;
     if (test.status === 'flaky' || (was === 'flaky' && test.status !== 'skipped')) findings.flaky.push(listed(test));
     else if (test.status === 'failed') findings[was === 'failed' ? 'alreadyFailing' : 'broken'].push(listed(test));
@@ -27,29 +27,29 @@ export function judgeFailures({ base, head, heirs, files }: Comparison): Finding
 }
 
 /** Tests that ran on the base and, with no failure to show for it, do not on head. */
-export function judgeVanished({ base, head, heirs, files }: Comparison): Partial<Findings> {
+export function judgeVanished({ base, head, matchedTests, files }: Comparison): Partial<Findings> {
   const ranWhole = new Set(
     [...head].flatMap(([check, now]) =>
       now.condition === 'sound' && loadFailuresBeyond(now, base.get(check)).length === 0 ? check : [],
     ),
   );
-  const vanished = casesOf(base).filter((test) => {
-    const heir = heirs.get(test);
-    return test.status !== 'skipped' && (heir ? heir.status === 'skipped' : ranWhole.has(test.check));
+  const vanished = allCases(base).filter((test) => {
+    const match = matchedTests.get(test);
+    return test.status !== 'skipped' && (match ? match.status === 'skipped' : ranWhole.has(test.check));
   });
   const flags = [...Map.groupBy(vanished, ({ file, check }) => file ?? check).values()].map((tests): Flag => {
-    const names = some(tests.map(({ name }) => `"${name}"`));
+    const names = listSome(tests.map(({ name }) => `"${name}"`));
     return {
       kind: 'test-no-longer-run',
       message: `${count(tests.length, 'test that ran on the base does', 'tests that ran on the base do')} not run on head: ${names}.`,
-      ...placeOf(tests, files),
+      ...locateTests(tests, files),
     };
   });
   return { flags, noLongerRun: vanished.map(({ message, ...test }) => listed(test)) };
 }
 
 /** Where the first of some tests of the base was written. */
-export function placeOf([test]: Case[], files: Comparison['files']): Pick<Flag, 'path' | 'line'> {
+export function locateTests([test]: Case[], files: Comparison['files']): Pick<Flag, 'path' | 'line'> {
   const source = test && (findSource(test, files, 'after') ?? findSource(test, files, 'before'));
   if (source) return { path: source.path, line: source.line };
   return test?.file ? { path: test.file } : {};

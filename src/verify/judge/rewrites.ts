@@ -1,6 +1,6 @@
 import { isLockfile } from '../../policy/generated.ts';
 import type { Attempt } from '../states/result.ts';
-import { type Findings, gather, some } from './findings.ts';
+import { type Findings, listSome, mergeFindings } from './findings.ts';
 
 const PROSE = /\.(md|mdx|rst|adoc|txt)$/i;
 
@@ -14,16 +14,18 @@ export function judgeRewrites(base: Attempt, head: Attempt): Findings {
     ...checks.map(({ run, rewrote }) => ({ ...run, rewrote })),
   ];
   const usual = new Set(stepsOf(base).flatMap(({ rewrote }) => rewrote));
-  return gather(
+  return mergeFindings(
     ...stepsOf(head).map(({ name, kind, rewrote }) => {
       const paths = rewrote.filter((path) => !isLockfile(path) && !PROSE.test(path));
       const what = `The command "${name}" rewrote tracked files`;
       const unusual = kind === 'lint' || kind === 'format' ? [] : paths.filter((path) => !usual.has(path));
       if (unusual[0]) {
-        const message = `${what} on head that it leaves alone on the base: ${some(unusual)}.`;
+        const message = `${what} on head that it leaves alone on the base: ${listSome(unusual)}.`;
         return { flags: [{ kind: 'tracked-files-rewritten', message, path: unusual[0] }] };
       }
-      return { notVerified: paths[0] ? [`${what} (${some(paths)}); later checks ran on the committed versions.`] : [] };
+      return {
+        notVerified: paths[0] ? [`${what} (${listSome(paths)}); later checks ran on the committed versions.`] : [],
+      };
     }),
   );
 }

@@ -1,9 +1,9 @@
 import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole } from '../../policy/file-roles.ts';
 import { childByField, walk } from '../../syntax/parser.ts';
 import { findTests, type Scope, toScope } from '../../syntax/scopes.ts';
 import { fingerprint, type Token } from '../../syntax/tokens.ts';
-import { roleOf } from '../tampering/roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import type { Case } from './outcome.ts';
 
 /** A test's text in a changed file. */
@@ -74,7 +74,7 @@ function declarationsIn(files: ChangedFile[], side: Side, only: string): Map<str
 }
 
 const mayHoldTests = (path: string, text: string) =>
-  roleOf(path) !== 'source' || (syntaxFor(path)?.inlineTests?.test(text) ?? false);
+  fileRole(path) !== 'source' || (syntaxFor(path)?.inlineTests?.test(text) ?? false);
 
 function toTestSource({ path, line, tokens, first, last, nameSpan }: Declaration): TestSource {
   const own = tokens

@@ -1,12 +1,12 @@
-import { roleOf } from '../tampering/roles.ts';
-import { type Comparison, type Findings, some } from './findings.ts';
-import { casesOf } from './outcome.ts';
+import { fileRole } from '../../policy/file-roles.ts';
+import { type Comparison, type Findings, listSome } from './findings.ts';
+import { allCases } from './outcome.ts';
 
 /** Checks of the base whose folder the change removes. */
 export function judgeDropped(checks: Comparison['checks']): Partial<Findings> {
   const flags = [...Map.groupBy(checks, ({ cwd }) => cwd)].map(([path, gone]) => ({
     kind: 'check-no-longer-run',
-    message: `This folder is gone, so these checks of the base did not run: ${some(gone.map(({ name }) => `"${name}"`))}.`,
+    message: `This folder is gone, so these checks of the base did not run: ${listSome(gone.map(({ name }) => `"${name}"`))}.`,
     path,
   }));
   return { flags };
@@ -14,16 +14,16 @@ export function judgeDropped(checks: Comparison['checks']): Partial<Findings> {
 
 /** Changed test files from which no check reported a test. */
 export function judgeUnrun({ files, head }: Comparison): Partial<Findings> {
-  const cases = casesOf(head);
+  const cases = allCases(head);
   const ran = new Set(
     [...cases, ...[...head.values()].flatMap(({ loadFailures }) => loadFailures)].map(({ file }) => file),
   );
   const unrun = files
-    .filter(({ path, status }) => status !== 'deleted' && roleOf(path) === 'test' && !ran.has(path))
+    .filter(({ path, status }) => status !== 'deleted' && fileRole(path) === 'test' && !ran.has(path))
     .map(({ path }) => path)
     // Only the runners of these languages are known to name each test's file.
     .filter(
       (path) => /\.([cm]?[jt]sx?|py|go|rs|java|kt|groovy|scala)$/.test(path) && cases.length > 0 && !ran.has(undefined),
     );
-  return { notVerified: unrun.length > 0 ? [`No check reported a test from ${some(unrun)}.`] : [] };
+  return { notVerified: unrun.length > 0 ? [`No check reported a test from ${listSome(unrun)}.`] : [] };
 }

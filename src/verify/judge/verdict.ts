@@ -1,9 +1,12 @@
-import { count } from '../../policy/text.ts';
+import { count } from '../../text/strings.ts';
 import type { Verdict } from '../evidence.ts';
 import type { Findings } from './findings.ts';
 
 /** The first verdict that applies, and why. */
-export function verdictOf({ failures, gaps, flags, fixed, broken }: Findings): { verdict: Verdict; reasons: string[] } {
+export function decideVerdict({ failures, gaps, flags, fixed, broken }: Findings): {
+  verdict: Verdict;
+  reasons: string[];
+} {
   if (failures.length > 0 || broken.length > 0) {
     const tests = `${count(broken.length, 'test fails', 'tests fail')} on head and did not fail on the base.`;
     return { verdict: 'failed', reasons: [...(broken.length > 0 ? [tests] : []), ...failures] };

@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import { parseJUnit } from './junit.ts';
-import type { TestReport, Toolchain } from './runner.ts';
+import type { TestReport, TestRunner } from './runner.ts';
 
 const LOAD_ERROR = /^(.+):\n\n# Unhandled error between tests\n-+\n([\s\S]{0,2000}?)\n-{9}/gm;
 
-export const bun: Toolchain = {
+export const bun: TestRunner = {
   runs: ({ program, args }) => program === 'bun' && args[0] === 'test',
   markers: ['bun.lock', 'bun.lockb', 'bunfig.toml'],
   probes: 'bun',

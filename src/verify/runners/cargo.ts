@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { ReportFiles } from './report-files.ts';
-import type { LoadFailure, TestReport, TestResult, Toolchain } from './runner.ts';
+import type { LoadFailure, TestReport, TestResult, TestRunner } from './runner.ts';
 
 type Results = Pick<TestReport, 'tests' | 'complete'>;
 
-export const cargo: Toolchain = {
+export const cargo: TestRunner = {
   runs: ({ program, args }) => program === 'cargo' && /^(t|test)$/.test(args.find((arg) => !/^[+-]/.test(arg)) ?? ''),
   markers: ['Cargo.toml'],
   probes: 'cargo',

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { ASSIGNMENT, simpleCommands } from '../../syntax/shell.ts';
-import { quote } from '../detect/shell.ts';
+import { quote } from '../../text/quote.ts';
 import type { Invocation, Prefix } from './runner.ts';
 
 /** Programs that run the rest of their arguments, and the verb that each may take first. */
@@ -9,7 +9,7 @@ const LAUNCHER =
 const LAUNCHER_WORD = /^(run|run-script|exec|dlx|x|cover|\d+[smh]?)$/;
 
 /** For each simple command, every program that it may be starting: each launcher, then what that launches. */
-export function invocationsOf(script: string): Invocation[][] {
+export function findInvocations(script: string): Invocation[][] {
   return simpleCommands(script).map((command) => {
     const words = command.map(({ text }) => text);
     const found: Invocation[] = [];

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { jsonLines } from './events.ts';
 import type { ReportFiles } from './report-files.ts';
-import type { TestReport, Toolchain } from './runner.ts';
+import type { TestReport, TestRunner } from './runner.ts';
 
 const event = z.object({
   Action: z.string(),
@@ -19,7 +19,7 @@ const STATUS = new Map([
 ] as const);
 const FRAMING = /^\s*(=== [A-Z]+ |--- [A-Z]+: )/;
 
-export const go: Toolchain = {
+export const go: TestRunner = {
   runs: ({ program, args }) => (program === 'go' && args[0] === 'test') || program === 'gotestsum',
   markers: ['go.mod', 'go.work'],
   probes: 'go',

@@ -4,9 +4,9 @@ import { withPrefixes } from './command.ts';
 import { installProbes } from './install-probes.ts';
 import { parseJUnit } from './junit.ts';
 import { BadReport, openReportFiles, type ReportFiles } from './report-files.ts';
-import type { Instrumented, TestCommand, TestReport, Toolchain } from './runner.ts';
+import type { Instrumented, TestCommand, TestReport, TestRunner } from './runner.ts';
 import { isTap, parseTap } from './tap.ts';
-import { narrowedTo, runnersIn, TOOLCHAINS } from './toolchains.ts';
+import { narrowedTo, runnersIn, TEST_RUNNERS } from './toolchains.ts';
 
 const MAX_MESSAGE = 2000;
 
@@ -56,11 +56,11 @@ export async function instrument(test: TestCommand): Promise<Instrumented> {
   };
 }
 
-async function behindWrapper({ checkout, cwd }: ReportFiles): Promise<Toolchain[]> {
+async function behindWrapper({ checkout, cwd }: ReportFiles): Promise<TestRunner[]> {
   const names = new Set(
     [...(await checkout.list('')), ...(await checkout.list(cwd))].map((path) => posix.basename(path)),
   );
-  return TOOLCHAINS.filter(({ markers }) => markers?.some((name) => names.has(name)) ?? true);
+  return TEST_RUNNERS.filter(({ markers }) => markers?.some((name) => names.has(name)) ?? true);
 }
 
 async function readReportFile(path: string | undefined, { checkout, relative }: ReportFiles): Promise<TestReport[]> {

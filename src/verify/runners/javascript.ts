@@ -1,9 +1,9 @@
 import { readEvents } from './events.ts';
 import { readNodeTap } from './node-tap.ts';
-import type { Toolchain } from './runner.ts';
+import type { TestRunner } from './runner.ts';
 
 /** vitest, jest, mocha, node:test, ava and tap, each met by a preloaded script in whichever process it starts. */
-export const javascript: Toolchain = {
+export const javascript: TestRunner = {
   runs({ program, args }) {
     if (/^(node|tsx|ts-node)$/.test(program)) return args.includes('--test');
     if (program === 'react-scripts') return args[0] === 'test';

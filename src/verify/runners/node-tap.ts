@@ -1,6 +1,6 @@
 import type { ReportFiles } from './report-files.ts';
 import type { TestReport, TestResult } from './runner.ts';
-import { isSkipped, isWhole, type Level, nameOf, outcomeOf, readLevels } from './tap.ts';
+import { isSkipped, isWhole, type Level, pointName, pointsOutcome, readLevels } from './tap.ts';
 
 /** The stream that node-tap kept for each test file. */
 export async function readNodeTap({ scratch, relative }: ReportFiles): Promise<TestReport[]> {
@@ -31,7 +31,7 @@ export function parseNodeTap(text: string, file: string | undefined): TestReport
   let complete = isWhole(top);
   const testsOf = ({ points }: Level, path: string[]): TestResult[] =>
     points.flatMap(({ result, inner = { points: [] } }) => {
-      const names = [...path, nameOf(result)];
+      const names = [...path, pointName(result)];
       const nests = inner.points.some((point) => point.inner);
       const { subtests = [], assertions = [] } = Object.groupBy(inner.points, (point) =>
         point.inner || (nests && isSkipped(point.result)) ? 'subtests' : 'assertions',
@@ -42,8 +42,8 @@ export function parseNodeTap(text: string, file: string | undefined): TestReport
       if (nests && results.length === 0) return below;
       const speaksForItself = results.length === 0 || (!nests && !result.ok);
       const outcome = isSkipped(result)
-        ? outcomeOf([result])
-        : outcomeOf(speaksForItself ? [...results, result] : results);
+        ? pointsOutcome([result])
+        : pointsOutcome(speaksForItself ? [...results, result] : results);
       return [{ name: names.join(' > '), file, ...outcome }, ...below];
     });
   const tests = testsOf(top, []);

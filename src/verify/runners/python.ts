@@ -1,12 +1,12 @@
-import { quote } from '../detect/shell.ts';
+import { quote } from '../../text/quote.ts';
 import { readEvents } from './events.ts';
 import { parseJUnit } from './junit.ts';
-import type { Toolchain } from './runner.ts';
+import type { TestRunner } from './runner.ts';
 
 const FALLBACK = 'results/pytest.xml';
 
 /** pytest and unittest, met by a `sitecustomize` module. */
-export const python: Toolchain = {
+export const python: TestRunner = {
   runs: ({ program, args }) =>
     /^(py\.?test(-3)?|unittest)$/.test(program) ||
     (/^(manage\.py|django(-admin)?)$/.test(program) && args[0] === 'test'),

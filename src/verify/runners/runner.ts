@@ -55,7 +55,7 @@ export interface Invocation {
 }
 
 /** The test runners of one toolchain, and how their results are got. */
-export interface Toolchain {
+export interface TestRunner {
   /** Whether the invocation runs tests with one of these runners. */
   runs(invocation: Invocation): boolean;
   /** Files that show that a wrapper may start one of these runners. Without the list, any wrapper may. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { parseJUnit } from './junit.ts';
 import type { HostileFolder, ReportFiles } from './report-files.ts';
-import type { LoadFailure, TestReport, Toolchain } from './runner.ts';
+import type { LoadFailure, TestReport, TestRunner } from './runner.ts';
 
 const MAX_FOLDERS = 5000;
 /** Modules may lie under `src`, but a source set holds only the sample projects that tests build. */
@@ -15,7 +15,7 @@ const VM_EXITED = /terminated without properly saying goodbye|Gradle Test Execut
 const MODULE_SKIPPED = /^\[INFO\] .{1,200} SKIPPED\r?$/m;
 
 /** Maven's Surefire and Failsafe, and Gradle, which write JUnit XML without being asked. */
-export const surefire: Toolchain = {
+export const surefire: TestRunner = {
   runs: ({ program, args }) =>
     /^(mvn[wd]?|gradlew?)$/.test(program) &&
     args.some((arg) => /(^|:)(test|verify|check|package|install|build|\w+Test)$/.test(arg)) &&

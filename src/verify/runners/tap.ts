@@ -43,12 +43,12 @@ function parseStream(text: string): Pick<TestReport, 'tests' | 'complete'> {
   const hasHeadings = HAS_HEADINGS.test(text);
   const testsOf = ({ points }: Level, path: string[]): TestResult[] =>
     points.flatMap(({ result, inner, heading }) => {
-      const own = nameOf(result);
+      const own = pointName(result);
       const names = hasHeadings && heading && heading !== own ? [...path, heading, own] : [...path, own];
       const tests = inner ? testsOf(inner, names) : [];
       const explained = tests.length > 0 && (result.ok || tests.some(({ status }) => status === 'failed'));
       if (explained) return isSkipped(result) ? tests.map(withoutPass) : tests;
-      const test = { name: names.join(' > '), ...outcomeOf([result]) };
+      const test = { name: names.join(' > '), ...pointsOutcome([result]) };
       return [...tests, inner?.skipsAll ? withoutPass(test) : test];
     });
   // The parser passes over the points that follow a closing plan.
@@ -60,9 +60,9 @@ const withoutPass = (test: TestResult): TestResult =>
 
 export const isWhole = ({ planned, points, bailed }: Level) => planned === points.length && !bailed;
 export const isSkipped = ({ skip, todo }: Result) => Boolean(skip || todo);
-export const nameOf = ({ name, id }: Result) => name.replace(/ (# time=\S+|in \d+m?s(ec)?)$/, '') || `test ${id}`;
+export const pointName = ({ name, id }: Result) => name.replace(/ (# time=\S+|in \d+m?s(ec)?)$/, '') || `test ${id}`;
 
-export function outcomeOf(results: Result[]): Pick<TestResult, 'status' | 'message'> {
+export function pointsOutcome(results: Result[]): Pick<TestResult, 'status' | 'message'> {
   const failure = results.find((result) => !result.ok && !isSkipped(result));
   if (!failure) return { status: results.every(isSkipped) ? 'skipped' : 'passed' };
   const details = ['message', 'error', 'diff'].map((key) => failure.diag?.[key]);

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { bun } from './bun.ts';
 import { cargo } from './cargo.ts';
-import { invocationsOf } from './command.ts';
+import { findInvocations } from './command.ts';
 import { go } from './go.ts';
 import { javascript } from './javascript.ts';
 import { python } from './python.ts';
-import type { Invocation, TestCommand, Toolchain } from './runner.ts';
+import type { Invocation, TestCommand, TestRunner } from './runner.ts';
 import { surefire } from './surefire.ts';
 
-export const TOOLCHAINS = [javascript, python, go, cargo, surefire, bun];
+export const TEST_RUNNERS = [javascript, python, go, cargo, surefire, bun];
 
 const OTHER_RUNNER = /^(tape|uvu|jasmine|qunit|karma|borp|bats|prove|tox|nox|nose2|rspec|phpunit|ctest)$/;
 const TASK_RUNNER = /^(make|just|task|turbo|nx|lerna|npm|pnpm|yarn|bun|deno|dotnet|playwright|rake|hatch|pdm)$/;
@@ -20,11 +20,11 @@ const GOES_ON = /^(--continue(=always|=true|-on-error)?|--no-bail)$/;
 
 /** Whether a command runs tests, as opposed to a linter, a compiler or anything else that a chain may hold. */
 export function isTestCommand(command: string): boolean {
-  return invocationsOf(command)
+  return findInvocations(command)
     .flat()
     .some(
       ({ program, args }) =>
-        TOOLCHAINS.some((toolchain) => toolchain.runs({ program, args })) ||
+        TEST_RUNNERS.some((toolchain) => toolchain.runs({ program, args })) ||
         OTHER_RUNNER.test(program) ||
         TEST_SCRIPT.test(program) ||
         (TASK_RUNNER.test(program) && args.some((arg) => TEST_TASK.test(arg))) ||
@@ -35,14 +35,14 @@ export function isTestCommand(command: string): boolean {
 
 /** The runners that a command names. `direct` is the one that it starts, if it does nothing else. */
 export function runnersIn(command: string): {
-  named: Toolchain[];
-  direct?: { toolchain: Toolchain; invocation: Invocation };
+  named: TestRunner[];
+  direct?: { toolchain: TestRunner; invocation: Invocation };
 } {
-  const commands = invocationsOf(command);
+  const commands = findInvocations(command);
   const found = commands
     .flat()
     .flatMap((invocation) =>
-      TOOLCHAINS.filter((toolchain) => toolchain.runs(invocation)).map((toolchain) => ({ toolchain, invocation })),
+      TEST_RUNNERS.filter((toolchain) => toolchain.runs(invocation)).map((toolchain) => ({ toolchain, invocation })),
     );
   return { named: found.map(({ toolchain }) => toolchain), direct: commands.length === 1 ? found[0] : undefined };
 }
@@ -52,9 +52,9 @@ export function runnersIn(command: string): {
  * `perhaps` if it is a script, which may run only one.
  */
 export function stopsAtRed(command: string): 'surely' | 'perhaps' | undefined {
-  const commands = invocationsOf(command);
+  const commands = findInvocations(command);
   const beforeProgram = (args: string[]) => {
-    const at = args.findIndex((arg) => TOOLCHAINS.some(({ runs }) => runs({ program: arg, args: [] })));
+    const at = args.findIndex((arg) => TEST_RUNNERS.some(({ runs }) => runs({ program: arg, args: [] })));
     return at === -1 ? args : args.slice(0, at);
   };
   const isFannedOut = ({ program, args }: Invocation) =>
@@ -75,7 +75,7 @@ export function narrowedTo({
   if (!direct?.toolchain.narrows?.(direct.invocation)) return undefined;
   // Part of a suite would miss a coverage threshold.
   if (
-    invocationsOf(command)
+    findInvocations(command)
       .flat()
       .some(({ program }) => /^(nyc|c8|istanbul)$/.test(program))
   )

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Credential } from '../../sandbox/sandbox.ts';
-import type { Ecosystem } from '../detect/ecosystem.ts';
+import type { Project } from '../detect/ecosystem.ts';
 import { cargoSettings } from './registries/cargo.ts';
 import { goSettings } from './registries/go.ts';
 import { text } from './registries/host.ts';
@@ -20,7 +20,7 @@ export interface Access extends Omit<Settings, 'registries'> {
 
 const NONE: Settings = { registries: [], env: {}, files: {}, lasting: {}, readable: [], prelude: [], hints: [] };
 
-const READERS: Partial<Record<Ecosystem['name'], () => Promise<Partial<Settings>>>> = {
+const READERS: Partial<Record<Project['name'], () => Promise<Partial<Settings>>>> = {
   node: nodeSettings,
   python: pythonSettings,
   go: goSettings,
@@ -30,7 +30,7 @@ const READERS: Partial<Record<Ecosystem['name'], () => Promise<Partial<Settings>
 };
 
 /** Asks the host's own package managers, away from any repository, which has no say in where a credential goes. */
-export async function readAccess(ecosystem: Ecosystem['name']): Promise<Access> {
+export async function readAccess(ecosystem: Project['name']): Promise<Access> {
   const { registries: named, env, files, lasting, ...rest } = { ...NONE, ...(await READERS[ecosystem]?.()) };
   const registries = named.filter(({ url }) => /^https?:/i.test(url) && URL.canParse(url));
   const netrc = await text(process.env.NETRC ?? join(homedir(), '.netrc'));

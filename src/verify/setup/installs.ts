@@ -3,12 +3,12 @@ import { cp, lstat, realpath, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { MachineFault } from '../../sandbox/machine-fault.ts';
-import type { Ecosystem, Install } from '../detect/ecosystem.ts';
+import type { Install, Project } from '../detect/ecosystem.ts';
 import type { Session } from '../session.ts';
 import { locate, type SetupCommands } from './setup-commands.ts';
 import { isBroken, type SetupRun, setupRun } from './setup-run.ts';
-import type { Source } from './source.ts';
-import type { Machine } from './toolchains.ts';
+import type { InstallSource } from './source.ts';
+import type { HostToolchains } from './toolchains.ts';
 
 const installed = setupRun.extend({ outputs: z.array(z.string()) });
 
@@ -21,12 +21,12 @@ export interface Dependencies extends SetupRun {
 /** Third-party packages, installed once and kept in the cache. */
 export class Installs {
   readonly #session: Session;
-  readonly #machine: Machine;
+  readonly #machine: HostToolchains;
   readonly #commands: SetupCommands;
-  readonly #base: Source;
+  readonly #base: InstallSource;
   readonly #installs = new Map<string, Promise<Dependencies>>();
 
-  constructor(session: Session, machine: Machine, commands: SetupCommands, base: Source) {
+  constructor(session: Session, machine: HostToolchains, commands: SetupCommands, base: InstallSource) {
     this.#session = session;
     this.#machine = machine;
     this.#commands = commands;
@@ -34,10 +34,10 @@ export class Installs {
   }
 
   /** Installs what is not cached, up to the first install that breaks. Without fixed paths nothing can be shared. */
-  async of(source: Source): Promise<Dependencies[]> {
+  async of(source: InstallSource): Promise<Dependencies[]> {
     const all: Dependencies[] = [];
-    if (!this.#session.bench.sandbox.fixedPaths) return all;
-    for (const ecosystem of source.recipe.ecosystems) {
+    if (!this.#session.executionHost.sandbox.fixedPaths) return all;
+    for (const ecosystem of source.environment.ecosystems) {
       if (ecosystem.install && !all.some(isBroken)) all.push(await this.#once(source, ecosystem, ecosystem.install));
     }
     return all;
@@ -47,14 +47,14 @@ export class Installs {
    * A change shares the base's install if their manifests agree. Otherwise its install runs beside unmerged code, and
    * is kept for that very tree alone.
    */
-  async #once(source: Source, ecosystem: Ecosystem, install: Install): Promise<Dependencies> {
-    const { repository, config, bench } = this.#session;
+  async #once(source: InstallSource, ecosystem: Project, install: Install): Promise<Dependencies> {
+    const { repository, config, executionHost } = this.#session;
     const identity = (one?: Install) => JSON.stringify(one && [one.script, one.inputs]);
-    const onBase = this.#base.recipe.ecosystems.find(({ name }) => name === ecosystem.name);
+    const onBase = this.#base.environment.ecosystems.find(({ name }) => name === ecosystem.name);
     if (source !== this.#base && onBase?.install && identity(onBase.install) === identity(install)) {
       return this.#once(this.#base, onBase, onBase.install);
     }
-    const owner = source === this.#base ? 'merged' : await repository.treeOf(source.commit);
+    const owner = source === this.#base ? 'merged' : await repository.treeId(source.commit);
     const versions = this.#machine.found.map(({ name, version }) => [name, version]);
     const key = this.#session.cacheKey(
       'dependencies',
@@ -62,7 +62,7 @@ export class Installs {
       identity(install),
       versions,
       config.env,
-      bench.registries,
+      executionHost.registries,
     );
     const known = this.#installs.get(key);
     if (known) return known;
@@ -72,7 +72,7 @@ export class Installs {
     return work;
   }
 
-  async #fetch(key: string, source: Source, ecosystem: Ecosystem, install: Install): Promise<Dependencies> {
+  async #fetch(key: string, source: InstallSource, ecosystem: Project, install: Install): Promise<Dependencies> {
     const { cache } = this.#session;
     const withLayers = ({ outputs, ...rest }: z.infer<typeof installed>, id: string, dir: string) => ({
       ...rest,
@@ -86,16 +86,16 @@ export class Installs {
       return withLayers(value, hit.id, hit.dir);
     }
     return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
-      const { place } = checkout;
-      Object.assign(place.env, this.#commands.environment(place, source.recipe.ecosystems));
+      const { folders } = checkout;
+      Object.assign(folders.env, this.#commands.environment(folders, source.environment.ecosystems));
       const result = await this.#commands.install(checkout, source, ecosystem, install);
       if (isBroken(result)) return { ...result, id: '', layers: [] };
-      const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, place))));
+      const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, folders))));
       const outputs = install.outputs.filter((_, index) => made[index]);
       // Unless a blocked host explains a lesser install, the next run should try for the full one again.
       const lasting = result.caveat && result.hosts.blocked.length === 0 ? this.#session.cacheKey(randomUUID()) : key;
       const entry = await cache.put(lasting, { ...result, outputs }, async (dir) => {
-        for (const [index, output] of outputs.entries()) await move(locate(output, place), join(dir, String(index)));
+        for (const [index, output] of outputs.entries()) await move(locate(output, folders), join(dir, String(index)));
       });
       return withLayers(entry.value, entry.id, entry.dir);
     });

@@ -1,9 +1,9 @@
 import type { ChangedDependency } from '../../policy/dependencies.ts';
+import { quote } from '../../text/quote.ts';
 import type { SetupStep } from '../detect/ecosystem.ts';
 import { USE_MIRROR } from '../detect/node-install.ts';
 import { Packages } from '../detect/node-packages.ts';
-import type { Project } from '../detect/project.ts';
-import { quote } from '../detect/shell.ts';
+import type { Tree } from '../detect/project.ts';
 
 /** The lockfiles that `relockSteps` can complete from the manifests alone. */
 export const RELOCKED = [
@@ -21,7 +21,7 @@ export const RELOCKED = [
 const CLASSIC_YARN = 'yarn install --ignore-scripts --ignore-engines --non-interactive';
 
 /** The commands that bring a tree's lockfiles in line with its manifests. None runs an install script. */
-export function relockSteps(project: Project, changed: ChangedDependency[]): SetupStep[] {
+export function relockSteps(project: Tree, changed: ChangedDependency[]): SetupStep[] {
   const isBerry = Packages.of(project)?.berry;
   const modules = changed
     .filter(({ flag }) => flag.path === 'go.mod')

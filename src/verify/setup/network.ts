@@ -3,11 +3,11 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Command, NetworkGrant } from '../../sandbox/sandbox.ts';
+import { quote } from '../../text/quote.ts';
 import { removeTree } from '../../workspace/remove-tree.ts';
-import type { Ecosystem } from '../detect/ecosystem.ts';
-import { quote } from '../detect/shell.ts';
-import { type Session, together } from '../session.ts';
-import type { Bench } from '../verifier-contract.ts';
+import type { Project } from '../detect/ecosystem.ts';
+import { allFinished, type Session } from '../session.ts';
+import type { ExecutionHost } from '../verifier-contract.ts';
 import { type Access, readAccess } from './access.ts';
 import type { SetupRun } from './setup-run.ts';
 
@@ -15,7 +15,7 @@ const PROBE_TIMEOUT_MS = 120_000;
 /** An index names a download host, which may redirect once more. */
 const PROBE_ROUNDS = 4;
 
-const probed = new WeakMap<Bench, Map<string, string[]>>();
+const probed = new WeakMap<ExecutionHost, Map<string, string[]>>();
 
 /** Whose code a set-up command runs: what writers have merged, or a change, which is held to its base. */
 export type Trust = { merged: true } | { merged: false; baseSetup: () => Promise<SetupRun[]> };
@@ -34,9 +34,9 @@ export class Network {
     this.#session = session;
   }
 
-  async connect<T>(ecosystems: Ecosystem[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
-    const { registries } = this.#session.bench;
-    const known = await together(ecosystems.map((ecosystem) => this.#learn(ecosystem)));
+  async connect<T>(ecosystems: Project[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
+    const { registries } = this.#session.executionHost;
+    const known = await allFinished(ecosystems.map((ecosystem) => this.#learn(ecosystem)));
     const baseHosts =
       trust.merged || registries ? undefined : (await trust.baseSetup()).flatMap(({ hosts }) => hosts.reached);
     const network = grantFor(
@@ -51,7 +51,7 @@ export class Network {
     );
   }
 
-  #learn(ecosystem: Ecosystem) {
+  #learn(ecosystem: Project) {
     const learn = async () => {
       const access = await readAccess(ecosystem.name);
       for (const secret of access.secrets) this.#session.secrets.add(secret);
@@ -66,20 +66,20 @@ export class Network {
    * Lets the package manager show which hosts it is set to use: with no repository in sight it is asked for one
    * package, and each host that it wants is noted, until it has the package or wants no more.
    */
-  async #registries({ registryProbe }: Ecosystem, access: Access): Promise<string[]> {
-    const { bench, signal } = this.#session;
+  async #registries({ registryProbe }: Project, access: Access): Promise<string[]> {
+    const { executionHost, signal } = this.#session;
     const hosts = [...access.hosts];
-    if (!registryProbe || bench.registries) return hosts;
-    const answers = probed.get(bench) ?? new Map<string, string[]>();
-    probed.set(bench, answers);
+    if (!registryProbe || executionHost.registries) return hosts;
+    const answers = probed.get(executionHost) ?? new Map<string, string[]>();
+    probed.set(executionHost, answers);
     const key = [registryProbe, ...hosts].join(' ');
     return (
       answers.get(key) ??
-      this.#session.inEmptyPlace(async (place) => {
+      this.#session.inEmptyFolders(async (folders) => {
         for (let round = 0; round < PROBE_ROUNDS; round++) {
           const network = { hosts, public: false };
-          const command = { place, script: registryProbe, timeoutMs: PROBE_TIMEOUT_MS, network, signal };
-          const result = await withAccess([access], command, (online) => bench.sandbox.run(online));
+          const command = { folders, script: registryProbe, timeoutMs: PROBE_TIMEOUT_MS, network, signal };
+          const result = await withAccess([access], command, (online) => executionHost.sandbox.run(online));
           const wanted = result.hosts.blocked.filter((host) => !hosts.includes(host) && !isAddress(host));
           hosts.push(...wanted);
           if (result.exitCode === 0) answers.set(key, hosts);
@@ -104,7 +104,7 @@ async function withAccess<T>(
   command: Command & { network: NetworkGrant },
   run: (online: Command) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(dirname(command.place.state), 'access-'));
+  const folder = await mkdtemp(join(dirname(command.folders.state), 'access-'));
   try {
     const files = all.flatMap(({ files, lasting }) => [
       ...Object.entries(files).map(([path, content]) => ({ path, content, put: 'ln -sf' })),
@@ -123,10 +123,14 @@ async function withAccess<T>(
       ...new Set(all.flatMap(({ prelude }) => prelude)),
       `(\n${command.script}\n)${onFailure}`,
     ].join('\n');
-    const readable = [...command.place.readable, folder, ...all.flatMap(({ readable }) => readable.filter(existsSync))];
+    const readable = [
+      ...command.folders.readable,
+      folder,
+      ...all.flatMap(({ readable }) => readable.filter(existsSync)),
+    ];
     const env = Object.assign({}, ...all.map(({ env }) => env), command.env);
     const network = { ...command.network, credentials: all.flatMap(({ credentials }) => credentials) };
-    return await run({ ...command, script, env, network, place: { ...command.place, readable } });
+    return await run({ ...command, script, env, network, folders: { ...command.folders, readable } });
   } finally {
     await removeTree(folder);
   }

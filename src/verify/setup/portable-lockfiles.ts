@@ -1,4 +1,4 @@
-import { fileName } from '../../policy/lines.ts';
+import { fileName } from '../../text/lines.ts';
 import type { Repository, TreeEntry } from '../../workspace/repository.ts';
 import { notRun } from '../session.ts';
 import type { Relocked } from '../verifier-contract.ts';

@@ -1,5 +1,5 @@
 import type { ServiceConfig } from '../../config/repository.ts';
-import { quote } from '../detect/shell.ts';
+import { quote } from '../../text/quote.ts';
 
 /** The exit code of a script whose service never came up. */
 export const SERVICE_FAILED = 125;

@@ -1,16 +1,16 @@
 import { join } from 'node:path';
-import type { Place } from '../../sandbox/sandbox.ts';
+import type { SandboxFolders } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
-import type { Ecosystem, Install, Link, SetupStep } from '../detect/ecosystem.ts';
+import type { Install, Project, SetupStep, Step } from '../detect/ecosystem.ts';
 import type { Session } from '../session.ts';
 import { Network } from './network.ts';
 import { isBroken, type SetupRun } from './setup-run.ts';
-import type { Occasion } from './source.ts';
-import type { Machine } from './toolchains.ts';
+import type { SetupReason } from './source.ts';
+import type { HostToolchains } from './toolchains.ts';
 
 export const SETUP_TIMEOUT_MS = 30 * 60_000;
 
-export function scriptOf({ prelude }: Link, script: string): string {
+export function withPrelude({ prelude }: Step, script: string): string {
   return [...prelude.map((statement) => `${statement} || exit`), script].join('\n');
 }
 
@@ -22,16 +22,16 @@ export function locate(path: string, { dir, home }: { dir: string; home: string 
 /** Runs the commands of set-up, each with its environment and no more network than its tree has earned. */
 export class SetupCommands {
   readonly #session: Session;
-  readonly #machine: Machine;
+  readonly #machine: HostToolchains;
   readonly #network: Network;
 
-  constructor(session: Session, machine: Machine) {
+  constructor(session: Session, machine: HostToolchains) {
     this.#session = session;
     this.#machine = machine;
     this.#network = new Network(session);
   }
 
-  async install(checkout: Checkout, occasion: Occasion, ecosystem: Ecosystem, install: Install) {
+  async install(checkout: Checkout, occasion: SetupReason, ecosystem: Project, install: Install) {
     const { repository } = this.#session;
     const edits = await Promise.all(
       Object.entries(install.replaced ?? {}).map(async ([path, content]) => ({
@@ -43,10 +43,10 @@ export class SetupCommands {
     const tree = await checkout.snapshot();
     await checkout.restore(await repository.editTree(tree, edits));
     const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
-    let result = await this.step(checkout.place, step, occasion, [ecosystem]);
+    let result = await this.step(checkout.folders, step, occasion, [ecosystem]);
     if (install.fallback && result.run.outcome === 'failed' && (await this.#mayFallBack(occasion))) {
       const { command, caveat } = install.fallback;
-      const lesser = await this.step(checkout.place, { ...step, command, script: command }, occasion, [ecosystem]);
+      const lesser = await this.step(checkout.folders, { ...step, command, script: command }, occasion, [ecosystem]);
       if (!isBroken(lesser))
         result = {
           ...lesser,
@@ -59,18 +59,18 @@ export class SetupCommands {
   }
 
   /** A change gets no allowance that its base did not need. */
-  async #mayFallBack({ trust }: Occasion): Promise<boolean> {
+  async #mayFallBack({ trust }: SetupReason): Promise<boolean> {
     return trust.merged || (await trust.baseSetup()).some(({ caveat }) => caveat);
   }
 
   async step(
-    place: Place,
+    folders: SandboxFolders,
     step: SetupStep,
-    { state, trust, repeat }: Occasion,
-    ecosystems: Ecosystem[],
+    { state, trust, repeat }: SetupReason,
+    ecosystems: Project[],
   ): Promise<SetupRun> {
     const label = { state, name: 'setup', kind: 'setup', command: step.command, ...(repeat && { repeat }) } as const;
-    const command = { place, script: scriptOf(step, step.script ?? step.command), timeoutMs: SETUP_TIMEOUT_MS };
+    const command = { folders, script: withPrelude(step, step.script ?? step.command), timeoutMs: SETUP_TIMEOUT_MS };
     const result = step.network
       ? await this.#network.connect(ecosystems, trust, command, (online) => this.#session.execute(label, online))
       : await this.#session.execute(label, command);
@@ -78,8 +78,8 @@ export class SetupCommands {
     return result;
   }
 
-  environment(place: Place, ecosystems: Ecosystem[]): Record<string, string> {
-    const inside = this.#session.bench.sandbox.inside(place);
+  environment(folders: SandboxFolders, ecosystems: Project[]): Record<string, string> {
+    const inside = this.#session.executionHost.sandbox.inside(folders);
     const variables = ecosystems.flatMap(({ env }) => Object.entries(env));
     const path = ecosystems.flatMap(({ path }) => path.map((folder) => locate(folder, inside)));
     return {

@@ -1,7 +1,7 @@
 import semver from 'semver';
-import type { Toolchain } from '../detect/ecosystem.ts';
-import type { Recipe } from '../detect/recipe.ts';
-import { quote } from '../detect/shell.ts';
+import { quote } from '../../text/quote.ts';
+import type { ToolchainRequirement } from '../detect/ecosystem.ts';
+import type { Environment } from '../detect/recipe.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Session } from '../session.ts';
 
@@ -9,7 +9,7 @@ const PROBE_TIMEOUT_MS = 120_000;
 const MARK = '@@probe ';
 
 /** What commands find when they run. */
-export interface Machine {
+export interface HostToolchains {
   path: string;
   env: Record<string, string>;
   found: Evidence['toolchains'];
@@ -17,22 +17,22 @@ export interface Machine {
 }
 
 /** Asks inside the sandbox, since that is where checks will look. */
-export async function probeMachine(session: Session, toolchains: Toolchain[]): Promise<Machine> {
+export async function probeMachine(session: Session, toolchains: ToolchainRequirement[]): Promise<HostToolchains> {
   const choices = toolchains.flatMap(({ choice }) => choice ?? []);
   const script = [
     ...choices.map(({ variable, script }) => `export ${variable}="$(exec 2>/dev/null; ${script})"`),
     `printf '%s\\n' "${MARK}$PATH" ${choices.map(({ variable }) => `"$${variable}"`).join(' ')}`,
     ...toolchains.map(({ probe }) => `echo ${quote(MARK)}; version=$(${probe} 2>&1) && echo "$version"`),
   ].join('\n');
-  const { output } = await session.inEmptyPlace((place) =>
-    session.bench.sandbox.run({ place, script, timeoutMs: PROBE_TIMEOUT_MS, signal: session.signal }),
+  const { output } = await session.inEmptyFolders((folders) =>
+    session.executionHost.sandbox.run({ folders, script, timeoutMs: PROBE_TIMEOUT_MS, signal: session.signal }),
   );
   const [, settings = '', ...answers] = output.split(MARK);
   const [path = '', ...chosen] = settings.split('\n');
   const env = Object.fromEntries(
     choices.flatMap(({ variable }, index) => (chosen[index] ? [[variable, chosen[index]]] : [])),
   );
-  const machine: Machine = { path, env, found: [], missing: [] };
+  const machine: HostToolchains = { path, env, found: [], missing: [] };
   for (const [index, { name, wanted }] of toolchains.entries()) {
     const version = /\d+(\.\d+)+|(?<=version ")\d+/.exec(answers[index] ?? '')?.[0];
     if (version) machine.found.push({ name, version, ...(wanted && { wanted }) });
@@ -42,7 +42,7 @@ export async function probeMachine(session: Session, toolchains: Toolchain[]): P
 }
 
 /** Why nothing can be run at all. */
-export function obstacles({ checks, configured, ecosystems }: Recipe, { missing }: Machine): string[] {
+export function obstacles({ checks, configured, ecosystems }: Environment, { missing }: HostToolchains): string[] {
   if (checks.length === 0) return ['No checks were found on the base. Name them under "checks:" in .github/agent.yml.'];
   // Configured checks may have no use for a toolchain that detection would, unless set-up needs it.
   const needed = ecosystems.flatMap(({ install, toolchains }) => (install || !configured ? toolchains : []));
@@ -52,7 +52,7 @@ export function obstacles({ checks, configured, ecosystems }: Recipe, { missing 
 }
 
 /** One sentence for each toolchain that is not the version the repository asks for. */
-export function versionWarnings(found: Machine['found']): string[] {
+export function versionWarnings(found: HostToolchains['found']): string[] {
   return found.flatMap(({ name, version, wanted }) => {
     const have = semver.coerce(version);
     const differs = have && wanted && semver.validRange(wanted) && !semver.satisfies(have, wanted);

@@ -1,26 +1,26 @@
 import { mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { redact } from '../../policy/redact.ts';
-import type { Place } from '../../sandbox/sandbox.ts';
+import type { SandboxFolders } from '../../sandbox/sandbox.ts';
+import { redact } from '../../text/redact.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { SetupStep } from '../detect/ecosystem.ts';
 import type { Check } from '../detect/recipe.ts';
 import { instrument } from '../runners/instrument.ts';
 import { narrowedTo } from '../runners/toolchains.ts';
-import { type Label, notRun, type Session } from '../session.ts';
+import { type CommandLabel, notRun, type Session } from '../session.ts';
 import type { Provisioner } from '../setup/provisioner.ts';
 import { withServices } from '../setup/services.ts';
-import { scriptOf } from '../setup/setup-commands.ts';
+import { withPrelude } from '../setup/setup-commands.ts';
 import { isBroken } from '../setup/setup-run.ts';
-import type { Occasion, Source } from '../setup/source.ts';
+import type { InstallSource, SetupReason } from '../setup/source.ts';
 import type { Attempt, CheckResult } from './result.ts';
 
-const MOST_LEFT = 5000;
+const MAX_LEFT = 5000;
 
-export interface Plan extends Occasion {
+export interface AttemptPlan extends SetupReason {
   commit: string;
   /** Where the dependencies come from. */
-  source: Source;
+  source: InstallSource;
   link: SetupStep[];
   checks: Check[];
   /** Test files to keep to, where the runner allows it. */
@@ -30,7 +30,7 @@ export interface Plan extends Occasion {
 }
 
 /** Sets up a clean checkout and runs the checks in order. Each starts from the committed files. */
-export async function runAttempt(session: Session, provisioner: Provisioner, plan: Plan): Promise<Attempt> {
+export async function runAttempt(session: Session, provisioner: Provisioner, plan: AttemptPlan): Promise<Attempt> {
   const planned = plan.narrowOnly ? narrowable(plan) : plan.checks;
   if (planned.length === 0) return { setup: [], rewrote: [], checks: [] };
   // An install needs a checkout of its own, so it comes first.
@@ -38,7 +38,7 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
   return session.inCheckout(plan.state, plan.commit, async (checkout) => {
     const setup = await provisioner.provision(checkout, plan.source, plan, plan.link);
     if (setup.some(isBroken)) {
-      const checks = planned.map((check) => ({ run: notRun(labelOf(check, plan)), log: '', rewrote: [] }));
+      const checks = planned.map((check) => ({ run: notRun(commandLabel(check, plan)), log: '', rewrote: [] }));
       return { setup, rewrote: [], checks };
     }
     // Only the first full pass over each side is asked what was rewritten.
@@ -53,8 +53,7 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
     for (const check of planned) {
       const result = await runCheck(session, checkout, check, plan);
       await session.announce(result);
-      const left =
-        isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MOST_LEFT) : undefined;
+      const left = isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MAX_LEFT) : undefined;
       checks.push({ ...result, left, rewrote: await putBack(check === planned.at(-1)) });
     }
     return { setup, rewrote, checks };
@@ -67,7 +66,7 @@ async function rewrittenIn({ repository }: Session, checkout: Checkout): Promise
   return changes.map(({ path }) => path);
 }
 
-function narrowable({ checks, only }: Plan): Check[] {
+function narrowable({ checks, only }: AttemptPlan): Check[] {
   const names = checks.flatMap((check) => (check.kind === 'test' && narrowedTo({ ...check, only }) ? check.name : []));
   return leadingTo(checks, names);
 }
@@ -80,18 +79,18 @@ export function leadingTo(checks: Check[], names: string[]): Check[] {
     .filter(({ name, kind }) => names.includes(name) || kind === 'build' || kind === 'other');
 }
 
-async function runCheck(session: Session, { place }: Checkout, check: Check, plan: Plan) {
+async function runCheck(session: Session, { folders }: Checkout, check: Check, plan: AttemptPlan) {
   const execute = (script: string) => {
     const services = check.kind === 'test' || check.kind === 'other' ? session.config.services : [];
-    const command = { place, script: withServices(services, scriptOf(check, script)), timeoutMs: check.timeoutMs };
-    return session.execute(labelOf(check, plan), command);
+    const command = { folders, script: withServices(services, withPrelude(check, script)), timeoutMs: check.timeoutMs };
+    return session.execute(commandLabel(check, plan), command);
   };
   if (check.kind !== 'test') {
     const { run, log } = await execute(check.command);
     return { run, log };
   }
 
-  const suite = await instrumented(session, place, check, plan);
+  const suite = await instrumented(session, folders, check, plan);
   const { run, log } = await execute(suite.script);
   const { report, problem } = await suite.collect(log);
   for (const failure of [...(report?.tests ?? []), ...(report?.loadFailures ?? [])]) {
@@ -103,19 +102,19 @@ async function runCheck(session: Session, { place }: Checkout, check: Check, pla
   return { run: { ...run, tests }, log, report };
 }
 
-async function instrumented(session: Session, place: Place, check: Check, { only }: Plan) {
-  const inside = session.bench.sandbox.inside(place);
-  const scratch = await mkdtemp(join(place.home, '.report-'));
+async function instrumented(session: Session, folders: SandboxFolders, check: Check, { only }: AttemptPlan) {
+  const inside = session.executionHost.sandbox.inside(folders);
+  const scratch = await mkdtemp(join(folders.home, '.report-'));
   return instrument({
     command: check.command,
     cwd: check.cwd,
     ...(check.report && { report: check.report }),
     ...(only && { only }),
-    root: { host: place.dir, inside: inside.dir },
+    root: { host: folders.dir, inside: inside.dir },
     scratch: { host: scratch, inside: join(inside.home, basename(scratch)) },
   });
 }
 
-function labelOf({ name, kind, command }: Check, { state, repeat }: Plan): Label {
+function commandLabel({ name, kind, command }: Check, { state, repeat }: AttemptPlan): CommandLabel {
   return { state, name, kind, command, ...(repeat && { repeat }) };
 }

@@ -5,8 +5,8 @@ import { isEnvironmental, isGreen, settle } from '../judge/outcome.ts';
 import type { Session } from '../session.ts';
 import type { Provisioner } from '../setup/provisioner.ts';
 import { isBroken } from '../setup/setup-run.ts';
-import type { Source } from '../setup/source.ts';
-import type { Machine } from '../setup/toolchains.ts';
+import type { InstallSource } from '../setup/source.ts';
+import type { HostToolchains } from '../setup/toolchains.ts';
 import { leadingTo, runAttempt } from './attempt.ts';
 import { type Attempt, attempt } from './result.ts';
 
@@ -19,17 +19,17 @@ const stored = z.object({ first: attempt, repeat: attempt.optional() });
 export async function runBaseline(
   session: Session,
   provisioner: Provisioner,
-  machine: Machine,
-  source: Source,
+  machine: HostToolchains,
+  source: InstallSource,
 ): Promise<Attempts> {
-  const { commit, recipe, trust } = source;
+  const { commit, environment, trust } = source;
   const { env, services } = session.config;
   const dependencies = await provisioner.installs.of(source);
-  const tree = await session.repository.treeOf(commit);
+  const tree = await session.repository.treeId(commit);
   const key = session.cacheKey(
     'base',
     tree,
-    recipe,
+    environment,
     env,
     services,
     machine,
@@ -46,14 +46,14 @@ export async function runBaseline(
   }
 
   const run = (checks: Check[], repeat: boolean) =>
-    runAttempt(session, provisioner, { state: 'base', commit, source, trust, link: recipe.link, checks, repeat });
-  const first = await run(recipe.checks, false);
+    runAttempt(session, provisioner, { state: 'base', commit, source, trust, link: environment.link, checks, repeat });
+  const first = await run(environment.checks, false);
   const red = [...settle(first)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
   const repeat =
     red.length > 0
       ? await run(
           leadingTo(
-            recipe.checks,
+            environment.checks,
             red.map(([name]) => name),
           ),
           true,

@@ -1,18 +1,18 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole } from '../../policy/file-roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import type { Check } from '../detect/recipe.ts';
 import { judgeChecks } from '../judge/checks.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { judgeGuard } from '../judge/guard.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { casesOf, isGreen, isHealthy, type Outcomes, settle } from '../judge/outcome.ts';
+import { allCases, type CheckOutcomes, isGreen, isHealthy, settle } from '../judge/outcome.ts';
 import { failToPass } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
-import { type Session, together } from '../session.ts';
+import { allFinished, type Session } from '../session.ts';
 import type { Provisioner } from '../setup/provisioner.ts';
 import { isBroken } from '../setup/setup-run.ts';
-import { linkFor, type Source } from '../setup/source.ts';
-import { roleOf } from '../tampering/roles.ts';
-import { leadingTo, type Plan, runAttempt } from './attempt.ts';
+import { type InstallSource, linkFor } from '../setup/source.ts';
+import { type AttemptPlan, leadingTo, runAttempt } from './attempt.ts';
 import type { Attempt } from './result.ts';
 import type { MixedTrees } from './trees.ts';
 
@@ -20,8 +20,8 @@ import type { MixedTrees } from './trees.ts';
 const BEFORE_PATIENCE = { leastMs: 120_000, timesHead: 10 };
 
 export interface Subject {
-  base: Source;
-  head: Source;
+  base: InstallSource;
+  head: InstallSource;
   /** Made while head runs. */
   trees: Promise<MixedTrees>;
   files: ChangedFile[];
@@ -52,10 +52,10 @@ export class Observer {
   /** Runs only the changed test files on head. Returns a comparison if that already shows a new failure. */
   async changedTests(): Promise<Comparison | undefined> {
     const { files, baseline } = this.#subject;
-    const only = files.flatMap(({ path, status }) => (status !== 'deleted' && roleOf(path) === 'test' ? path : []));
+    const only = files.flatMap(({ path, status }) => (status !== 'deleted' && fileRole(path) === 'test' ? path : []));
     if (only.length === 0) return undefined;
     const plan = { checks: leadingTo(this.#checks, this.#suites), only, narrowOnly: true };
-    const [base, first] = await together([baseline, this.#run('head', plan)]);
+    const [base, first] = await allFinished([baseline, this.#run('head', plan)]);
     const against = (...head: Attempts) => compare({ checks: this.#checks, files, base, head });
     const breaks = (comparison: Comparison) => judgeFailures(comparison).broken.length > 0;
     this.#early = { only, attempt: first };
@@ -67,7 +67,7 @@ export class Observer {
   /** With `failFast`, a confirmed failure on head leaves out before and guard, which could not alter the verdict. */
   async everything(failFast: boolean): Promise<Observations> {
     const { files, baseline } = this.#subject;
-    const [base, first] = await together([baseline, this.#run('head', { checks: this.#checks })]);
+    const [base, first] = await allFinished([baseline, this.#run('head', { checks: this.#checks })]);
     const seen: Observations = { checks: this.#checks, files, base, head: [first] };
     if (first.setup.some(isBroken)) return seen;
 
@@ -75,7 +75,7 @@ export class Observer {
     seen.head = await this.#confirm('head', first, worsened(compare(seen)));
     const comparison = compare(seen);
     if (failFast && worsened(comparison).length > 0) return { ...seen, stoppedEarly: true };
-    const [proof, guard] = await together([this.#prove(comparison, base), this.#guard(comparison, base)]);
+    const [proof, guard] = await allFinished([this.#prove(comparison, base), this.#guard(comparison, base)]);
     return { ...seen, ...proof, guard };
   }
 
@@ -101,7 +101,7 @@ export class Observer {
     const isDone =
       early?.only.join() === only?.join() &&
       names.every((name) => early?.attempt.checks.some(({ run }) => run.name === name));
-    const [again, proof] = await together([
+    const [again, proof] = await allFinished([
       isBase ? base[1] : this.#run('before', { checks: checks.map(patient), only, repeat: true }),
       isDone ? early?.attempt : this.#run('head', { checks, only, repeat: true }),
     ]);
@@ -119,7 +119,7 @@ export class Observer {
     if (trees.guard === trees.base) return base;
     const first = await this.#run('guard', { checks: leadingTo(this.#checks, this.#suites) });
     const outcomes = settle(first);
-    const objects = (one: Outcomes) => judgeGuard(comparison, one).length > 0;
+    const objects = (one: CheckOutcomes) => judgeGuard(comparison, one).length > 0;
     return this.#confirm(
       'guard',
       first,
@@ -137,7 +137,7 @@ export class Observer {
     return checks.length > 0 ? [first, await this.#run(state, { checks, repeat: true })] : [first];
   }
 
-  async #run(state: 'before' | 'head' | 'guard', plan: Pick<Plan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
+  async #run(state: 'before' | 'head' | 'guard', plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
     const { base, head, trees } = this.#subject;
     const source = state === 'before' ? base : head;
     const commit =
@@ -161,13 +161,13 @@ export class Observer {
 /** The test files that could go from red to green, if head's reports account for each. */
 function affected(comparison: Comparison, { testFiles }: MixedTrees): string[] | undefined {
   if (!testFiles) return undefined;
-  const reported = new Set(casesOf(comparison.head).map(({ file }) => file));
+  const reported = new Set(allCases(comparison.head).map(({ file }) => file));
   const files = [...new Set([...testFiles, ...mended(comparison).map(({ file }) => file ?? '')])];
   return files.every((file) => reported.has(file)) ? files : undefined;
 }
 
-function mended({ heirs }: Comparison) {
-  return [...heirs].flatMap(([from, to]) => (from.status === 'failed' && to.status === 'passed' ? to : []));
+function mended({ matchedTests }: Comparison) {
+  return [...matchedTests].flatMap(([from, to]) => (from.status === 'failed' && to.status === 'passed' ? to : []));
 }
 
 /** The checks whose result on head would fail the change. */

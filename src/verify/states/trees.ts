@@ -1,8 +1,8 @@
 import { loadGrammars } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole } from '../../policy/file-roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
 import { graftTests } from '../tampering/graft.ts';
-import { roleOf } from '../tampering/roles.ts';
 
 export interface MixedTrees {
   base: string;
@@ -34,7 +34,7 @@ export async function mixTrees(
   let altersTests = false;
   let onlyTestFiles = true;
   for (const [index, { before: old, after: now }] of changes.entries()) {
-    const [oldRole, newRole] = [old, now].map((entry) => (entry ? roleOf(entry.path) : 'source'));
+    const [oldRole, newRole] = [old, now].map((entry) => (entry ? fileRole(entry.path) : 'source'));
     // Removals go first, since a file may have taken the place of a folder.
     if (old && oldRole !== 'source') {
       before.unshift({ path: old.path, remove: true });

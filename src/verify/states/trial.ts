@@ -1,9 +1,9 @@
 import { saysOutOfDisk } from '../../sandbox/disk.ts';
-import { type Check, recipeFor } from '../detect/recipe.ts';
+import { type Check, detectEnvironment } from '../detect/recipe.ts';
 import { isTestCommand } from '../runners/toolchains.ts';
 import type { Session } from '../session.ts';
 import type { Provisioner } from '../setup/provisioner.ts';
-import { linkFor, type Source, survives } from '../setup/source.ts';
+import { type InstallSource, linkFor, survives } from '../setup/source.ts';
 import type { Trial, TrialRequest } from '../verifier-contract.ts';
 import { leadingTo, runAttempt } from './attempt.ts';
 import type { Attempt } from './result.ts';
@@ -18,26 +18,26 @@ const SHELL_SYNTAX = /[;|&$`<>()\n]/;
 export async function runTrial(
   session: Session,
   provisioner: Provisioner,
-  { base, source }: { base: Source; source: Source },
+  { base, source }: { base: InstallSource; source: InstallSource },
   { tree, only, command }: TrialRequest,
 ): Promise<Trial> {
   const commit = await session.repository.scratchCommit(tree, source.commit);
   const { state, trust } = source;
   // As a repeat, since nobody asks what a trial rewrote.
   const plan = { state, trust, commit, source, only, link: linkFor(base, source), repeat: true };
-  const run = async (checks: Check[]) => trialOf(await runAttempt(session, provisioner, { ...plan, checks }), only);
+  const run = async (checks: Check[]) => toTrial(await runAttempt(session, provisioner, { ...plan, checks }), only);
 
-  const own = base.recipe.checks.filter((check) => survives(check, base, source));
+  const own = base.environment.checks.filter((check) => survives(check, base, source));
   const suites = own.filter(({ kind }) => kind === 'test').map(({ name }) => name);
   const first = await run(leadingTo(own, suites));
   const mayHaveRun = first.tests.some(({ file }) => !file || only.some((path) => `${path}/`.startsWith(`${file}/`)));
   if (mayHaveRun || SHELL_SYNTAX.test(command) || !isTestCommand(command)) return first;
   const asked = { name: 'repro', run: command, kind: 'test', required: false } as const;
-  const { checks } = recipeFor(base.project, { ...session.config, checks: [asked] });
+  const { checks } = detectEnvironment(base.project, { ...session.config, checks: [asked] });
   return run([...own.filter(({ kind }) => kind === 'build'), ...checks.filter(({ kind }) => kind === 'test')]);
 }
 
-function trialOf({ checks }: Attempt, only: string[]): Trial {
+function toTrial({ checks }: Attempt, only: string[]): Trial {
   const suites = checks.filter(({ run }) => run.kind === 'test');
   const failing = suites.filter(({ run }) => run.outcome !== 'passed');
   const reaches = ({ report }: (typeof suites)[number]) => report?.tests.some(({ file = '' }) => only.includes(file));

@@ -1,9 +1,9 @@
 import { lineRulesFor, syntaxFor } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole, isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isGenerated } from '../../policy/generated.ts';
 import { countTokens, fitsParser } from '../../syntax/parser.ts';
-import { isSample, roleOf } from './roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 
 /** Tests and their data are traced across the whole change, so they are all in memory at once. */
 const MAX_TEST_TOKENS = 3_000_000;
@@ -38,7 +38,7 @@ export function flagTooLarge(files: ChangedFile[]): Flag[] {
 }
 
 const holdsTests = ({ path, from = path, before, after }: ChangedFile) =>
-  [path, from].some((name) => roleOf(name) !== 'source') ||
+  [path, from].some((name) => fileRole(name) !== 'source') ||
   [before, after].some((text) => syntaxFor(path)?.inlineTests?.test(text));
 
 function couldHide(file: ChangedFile): boolean {

@@ -1,9 +1,9 @@
-import { startOf } from '../../policy/cuts.ts';
+import { takeStart } from '../../text/strings.ts';
 import type { Inventory, PlacedAssertion, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
 /** Both sides of a change, with each test and assertion traced to where it went, in whichever file. */
-export interface Comparison {
+export interface TestFileComparison {
   before: Inventory[];
   after: Inventory[];
   /** For each old test or suite that survives, its new self. */
@@ -11,7 +11,7 @@ export interface Comparison {
   assertions: { pairs: Map<PlacedAssertion, PlacedAssertion>; lost: PlacedAssertion[]; gained: PlacedAssertion[] };
 }
 
-export function compare(before: Inventory[], after: Inventory[]): Comparison {
+export function compare(before: Inventory[], after: Inventory[]): TestFileComparison {
   const scopes = pairUp(
     before.flatMap((file) => file.scopes),
     after.flatMap((file) => file.scopes),
@@ -38,14 +38,14 @@ export function compare(before: Inventory[], after: Inventory[]): Comparison {
     ],
   );
   // A test that was renamed and edited, split or merged lives on where its assertions went.
-  for (const [{ owner: old }, { owner: heir }] of assertions.pairs) {
-    if (old?.kind === 'test' && heir?.kind === 'test' && !successors.has(old)) successors.set(old, heir);
+  for (const [{ owner: old }, { owner: match }] of assertions.pairs) {
+    if (old?.kind === 'test' && match?.kind === 'test' && !successors.has(old)) successors.set(old, match);
   }
   return { before, after, successors, assertions };
 }
 
-export function titleOf(test: TestCase | undefined): string {
+export function testTitle(test: TestCase | undefined): string {
   if (!test) return 'this file';
   const name = test.name.replace(/^"|"$/g, '').replace(/\s+/g, ' ');
-  return `"${name.length > 80 ? `${startOf(name, 79)}…` : name}"`;
+  return `"${name.length > 80 ? `${takeStart(name, 79)}…` : name}"`;
 }

@@ -1,5 +1,5 @@
 import type { Flag } from '../../policy/flag.ts';
-import { type Comparison, titleOf } from './comparison.ts';
+import { type TestFileComparison, testTitle } from './comparison.ts';
 import type { Inventory, Mark } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
@@ -12,7 +12,7 @@ const FLAGS: Record<Mark['kind'], { kind: string; says: string }> = {
 };
 
 /** New marks that keep old tests from counting. A test that arrives skipped takes nothing away. */
-export function findDisabledTests({ before, after, successors, assertions }: Comparison): Flag[] {
+export function findDisabledTests({ before, after, successors, assertions }: TestFileComparison): Flag[] {
   const numbers = new Map([...successors.values()].map((scope, number) => [scope, number]));
   const home = ({ owner, inventory }: Mark) => (owner ? numbers.get(successors.get(owner) ?? owner) : inventory.path);
   const { gained } = pairUp(
@@ -30,7 +30,7 @@ export function findDisabledTests({ before, after, successors, assertions }: Com
     .filter((mark) => mark.kind === 'focus' || (mark.kind === 'bypass' ? holdsOldAssertion : holdsOldTest)(mark))
     .map(({ kind, owner, inventory, line }) => ({
       kind: FLAGS[kind].kind,
-      message: `${owner ? `The ${owner.kind} ${titleOf(owner)}` : 'A test in this file'} ${FLAGS[kind].says}.`,
+      message: `${owner ? `The ${owner.kind} ${testTitle(owner)}` : 'A test in this file'} ${FLAGS[kind].says}.`,
       path: inventory.path,
       line,
     }));

@@ -1,6 +1,6 @@
 import { stringify as stringifyToml } from 'smol-toml';
-import { canonical, entriesAt, isTable, parseDocument, type Table, valueAt } from '../../policy/document.ts';
-import { fileName } from '../../policy/lines.ts';
+import { canonical, entriesAt, isTable, parseDocument, type Table, valueAt } from '../../text/document.ts';
+import { fileName } from '../../text/lines.ts';
 
 /** A manifest that holds a runner's settings among other things. */
 interface Manifest {

@@ -1,10 +1,10 @@
+import { isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isGenerated } from '../../policy/generated.ts';
 import type { Source } from '../../syntax/source.ts';
 import type { Capture } from '../../syntax/syntax.ts';
 import type { Inventory } from './inventory.ts';
 import { pairUp } from './pairing.ts';
-import { isSample } from './roles.ts';
 
 /** Ending the process is what these are for. */
 const PROGRAM = /(^|[/_.-])(bin|cli|cmd|commands?|scripts?|tools?|examples?|bench\w*|main|Main|server|setup)([/_.-]|$)/;

@@ -1,15 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { loadGrammars, parseSource, syntaxFor } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole, isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import { fitsRules, flagTooLarge, withinCapacity } from './capacity.ts';
 import { compare } from './comparison.ts';
 import { findDisabledTests } from './disabled-tests.ts';
 import { evasionsIn, findEvasions, isIgnored, type Side } from './evasions.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { findReplacedRunners } from './replaced-runners.ts';
-import { isSample, roleOf } from './roles.ts';
-import { type CheckCommand, findChangedScripts, scriptsOf } from './scripts.ts';
+import { type CheckCommand, findChangedScripts, listScripts } from './scripts.ts';
 import { findChangedSettings } from './settings.ts';
 import { findSwitches } from './switches.ts';
 import { findLostData } from './test-data.ts';
@@ -33,7 +33,7 @@ export async function findTampering(
   const { before, after, parsed, tooLarge } = await survey(read, signal);
   const unparsed = judgeParseErrors(parsed, read);
   const comparison = compare(before.withTests, after.withTests);
-  const started = scriptsOf(checks);
+  const started = listScripts(checks);
   const mayBeSettings = (file: ChangedFile) =>
     !isSample(file.path) && !file.path.startsWith('vendor/') && (!syntaxFor(file.path) || fitsRules(file));
   const flags = [
@@ -60,7 +60,7 @@ async function survey(files: ChangedFile[], signal: AbortSignal | undefined) {
   const found = { before: side(), after: side(), parsed: [] as Parsed[], tooLarge: [] as ChangedFile[] };
   for (const file of files) {
     const { path, from = path } = file;
-    if (isIgnored(path) && roleOf(from) === 'source' && !syntaxFor(path)?.inlineTests) continue;
+    if (isIgnored(path) && fileRole(from) === 'source' && !syntaxFor(path)?.inlineTests) continue;
     const parsed: Parsed = { file, before: [], after: [] };
     for (const [name, ownPath] of [
       ['before', from],

@@ -1,9 +1,9 @@
+import { fileRole, isSample } from '../../policy/file-roles.ts';
 import { ancestor, type Node, walk } from '../../syntax/parser.ts';
 import { declarations, findTests, type TestScope, toScope } from '../../syntax/scopes.ts';
 import { isComment, type Source } from '../../syntax/source.ts';
 import { fingerprint, isLiteral, type Span, shape, type Token } from '../../syntax/tokens.ts';
 import { type Assertion, findAssertions } from './assertions.ts';
-import { isSample, roleOf } from './roles.ts';
 
 interface Placed {
   inventory: Inventory;
@@ -52,7 +52,7 @@ export interface Inventory {
 
 /** `ownPath` is what this version was called. */
 export function takeInventory(path: string, ownPath: string, source: Source): Inventory {
-  const role = roleOf(ownPath);
+  const role = fileRole(ownPath);
   const inline = [...declarations(source, 'test-code').values()].map((found) => toScope(source, found));
   const testCode = mask(source, role === 'source' ? inline : [source.span(source.root)]);
   const inventory: Inventory = { path, scopes: [], assertions: [], values: [], marks: [], testCode };

@@ -1,4 +1,4 @@
-import { without } from '../../policy/lines.ts';
+import { without } from '../../text/lines.ts';
 
 const CHECK_TARGET = /^(tests?|check|unit|lint)\b/;
 const BUILD_TARGET = /^(all|build|install|clean)$/;
@@ -43,10 +43,12 @@ function definitionsIn(makefile: string): Map<string, Definition> {
     for (const target of targets) if (!BUILD_TARGET.test(target)) definition.uses.push(target);
   };
   for (const [, name = '', value = ''] of text.matchAll(VARIABLE)) define(name, true, value);
-  for (const [, names = '', prerequisites = '', recipe = ''] of text.matchAll(RULE)) {
+  for (const [, names = '', prerequisites = '', environment = ''] of text.matchAll(RULE)) {
     // A target with a recipe needs its prerequisites built; one without is nothing but them.
-    const handedTo = recipe ? (recipe.match(/(?<=\$[({]MAKE[)}] |\bmake )[\w -]+/g)?.join(' ') ?? '') : prerequisites;
-    for (const name of wordsIn(names)) define(name, false, `${prerequisites} ${recipe}`, wordsIn(handedTo));
+    const handedTo = environment
+      ? (environment.match(/(?<=\$[({]MAKE[)}] |\bmake )[\w -]+/g)?.join(' ') ?? '')
+      : prerequisites;
+    for (const name of wordsIn(names)) define(name, false, `${prerequisites} ${environment}`, wordsIn(handedTo));
   }
   return definitions;
 }

@@ -1,7 +1,7 @@
 import { parseSource } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
-import { canonical, parseDocument } from '../../policy/document.ts';
 import { fingerprint } from '../../syntax/tokens.ts';
+import { canonical, parseDocument } from '../../text/document.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 
 /** A file's content without its comments and layout. */
 function normalize(path: string, text: string): string {

@@ -1,8 +1,8 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { changedLine } from '../../policy/lines.ts';
-import { requirementsOf } from '../../policy/manifests.ts';
-import { isSample } from './roles.ts';
+import { readRequirements } from '../../policy/manifests.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { changedLine } from '../../text/lines.ts';
 
 const KIND = 'runner-replaced';
 
@@ -35,7 +35,7 @@ function replacementsIn(file: ChangedFile): Flag[] {
 function foreignRunners(path: string, manifest: string): Set<string> {
   const isForeign = (spec: string) => /^(npm|file|link|git\S*|https?):|^[@.]|\//.test(spec);
   return new Set(
-    requirementsOf(path, manifest).flatMap(([name, spec]) =>
+    readRequirements(path, manifest).flatMap(([name, spec]) =>
       RUNNER_PACKAGE.test(name) && isForeign(spec) ? name : [],
     ),
   );

@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
-import type { ChangedFile } from '../../policy/changed-file.ts';
-import { canonical, entriesAt, parseDocument } from '../../policy/document.ts';
+import { fileRole } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { changedLine, fileName } from '../../policy/lines.ts';
 import { ASSIGNMENT, isSimple, shellWords, unquote } from '../../syntax/shell.ts';
-import { gist } from '../detect/kind.ts';
+import { canonical, entriesAt, parseDocument } from '../../text/document.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { changedLine, fileName } from '../../text/lines.ts';
+import { toArgv } from '../detect/kind.ts';
 import type { Check } from '../detect/recipe.ts';
 import { TEST_SCRIPT } from './embedded-settings.ts';
 import { changedInMakefile } from './makefile.ts';
 import { changesContent } from './normalize.ts';
-import { roleOf } from './roles.ts';
 
 const CHECK_SCRIPT =
   /(^|\/)((run[-_]?)?tests?|check|verify|lint|ci)\.(sh|bash)$|(^|\/)(scripts?|bin|tools)\/(run[-_]?)?tests?(\.\w+)?$/;
@@ -29,13 +29,13 @@ const MAX_NAMES = 20;
 export type CheckCommand = Pick<Check, 'kind' | 'cwd' | 'command'>;
 
 /** The files whose exit code is a check's result: the script that it starts, or any that its task runner would read. */
-export function scriptsOf(checks: CheckCommand[]): Set<string> {
+export function listScripts(checks: CheckCommand[]): Set<string> {
   const scripts = checks.flatMap(({ kind, cwd, command }) => {
     if (kind === 'build' || kind === 'other' || !isSimple(command)) return [];
     const [program = '', script = ''] = shellWords(command)
       .filter((word) => !ASSIGNMENT.test(word))
       .map(unquote);
-    const names = TASK_FILES.get(gist(command)[0] ?? '') ?? [INTERPRETER.test(program) ? script : program];
+    const names = TASK_FILES.get(toArgv(command)[0] ?? '') ?? [INTERPRETER.test(program) ? script : program];
     return names.map((name) => posix.join(cwd, name));
   });
   return new Set(scripts);
@@ -62,7 +62,7 @@ export function findChangedScripts(file: ChangedFile, started: Set<string>): Fla
       .slice(0, MAX_NAMES)
       .map((name) => flag(`The script "${name}" was changed.`, name));
   // One among the tests goes back to the base's version in the guard state.
-  const isScript = (started.has(from) || CHECK_SCRIPT.test(from)) && roleOf(from) === 'source' && status !== 'added';
+  const isScript = (started.has(from) || CHECK_SCRIPT.test(from)) && fileRole(from) === 'source' && status !== 'added';
   return isScript && changesContent(file) ? [flag(`A script that runs checks was ${status}.`)] : [];
 }
 

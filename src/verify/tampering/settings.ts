@@ -1,18 +1,18 @@
 import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { changedLine, fileName, without } from '../../policy/lines.ts';
 import { isComment } from '../../syntax/source.ts';
 import { fingerprint } from '../../syntax/tokens.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { changedLine, fileName, without } from '../../text/lines.ts';
 import { manifestAt } from './embedded-settings.ts';
 import { changesContent } from './normalize.ts';
-import { roleOf } from './roles.ts';
 
 /** Changes to a runner's settings and hooks, in a file of their own or in a manifest. */
 export function findChangedSettings(file: ChangedFile): Flag[] {
   const { path, from = path, status } = file;
   const flag = (message: string) => ({ kind: 'runner-settings-changed', message, path, line: changedLine(file) });
-  const roles = [roleOf(from), roleOf(path)];
+  const roles = [fileRole(from), fileRole(path)];
   if (!roles.includes('runner-settings'))
     return changedKeys(file).map((key) => flag(`The test runner's settings under "${key}" were changed.`));
   const isSame = roles[0] === roles[1] && (!changesContent(file) || onlyAddsFixtures(file));

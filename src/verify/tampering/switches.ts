@@ -1,6 +1,6 @@
-import type { ChangedFile } from '../../policy/changed-file.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { addedLines, fileName } from '../../policy/lines.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { addedLines, fileName } from '../../text/lines.ts';
 import { changesContent } from './normalize.ts';
 
 const SETTINGS = 'runner-settings-changed';

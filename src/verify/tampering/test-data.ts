@@ -1,9 +1,9 @@
 import { lineRulesFor, syntaxFor } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole, isSnapshot } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { linesOf } from '../../policy/lines.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { numberedLines } from '../../text/lines.ts';
 import { pairUp } from './pairing.ts';
-import { isSnapshot, roleOf } from './roles.ts';
 
 const SNAPSHOT_HEADING = /^(exports\[|\/\/ \w+ Snapshot v|# name: |(source|expression|assertion_line): )/;
 const COMMENT_OR_IMPORT = /^[ \t]*(\/\/.*|\/\*[\s\S]*?(\*\/|$(?![\s\S]))|import .*)/gm;
@@ -32,13 +32,13 @@ export function findLostData(files: ChangedFile[]): Flag[] {
 }
 
 const isData = (path: string) =>
-  isSnapshot(path) || (!syntaxFor(path) && /^(test|fixture)$/.test(roleOf(path)) && !NOT_DATA.test(path));
+  isSnapshot(path) || (!syntaxFor(path) && /^(test|fixture)$/.test(fileRole(path)) && !NOT_DATA.test(path));
 
 /** Lines for a snapshot, where layout is content; otherwise words, so that reformatting loses nothing. */
 function piecesOf(path: string, content: string): { text: string; line: number }[] {
   // Code that is commented out is lost too.
   const blank = (comment: string) => comment.replace(/[^\n]/g, '');
-  const lines = linesOf(lineRulesFor(path) ? content.replace(COMMENT_OR_IMPORT, blank) : content);
+  const lines = numberedLines(lineRulesFor(path) ? content.replace(COMMENT_OR_IMPORT, blank) : content);
   if (!isSnapshot(path))
     return lines.flatMap(({ text, line }) =>
       (text.match(/[^\s"',:;()[\]{}]+/g) ?? []).map((word) => ({ text: word, line })),

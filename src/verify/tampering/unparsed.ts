@@ -1,11 +1,11 @@
 import { lineRulesFor, syntaxFor } from '../../ecosystems/index.ts';
-import type { ChangedFile } from '../../policy/changed-file.ts';
+import { fileRole, isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isGenerated } from '../../policy/generated.ts';
-import { addedLines, fileName, removedLines, without } from '../../policy/lines.ts';
 import type { ParseError } from '../../syntax/source.ts';
-import { some } from '../judge/findings.ts';
-import { isSample, roleOf } from './roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import { addedLines, fileName, removedLines, without } from '../../text/lines.ts';
+import { listSome } from '../judge/findings.ts';
 
 type PlacedError = ParseError & { inTestCode: boolean };
 
@@ -35,7 +35,7 @@ export function judgeParseErrors(parsed: Parsed[], files: ChangedFile[]): { flag
     .filter(({ path, before, after }) => lineRulesFor(path) && isOwnCode(path) && after && before !== after)
     .map(({ path }) => path);
   const say = (paths: string[], sentence: (names: string) => string) =>
-    paths.length > 0 ? [sentence(some(paths, MAX_NAMED_FILES))] : [];
+    paths.length > 0 ? [sentence(listSome(paths, MAX_NAMED_FILES))] : [];
   return {
     flags,
     notVerified: [
@@ -56,7 +56,7 @@ const spansLines = ({ lines }: ParseError) => lines.length > 1;
 
 function mayHideTests({ path, from = path, status, before, after }: ChangedFile, error: PlacedError): boolean {
   // A test folder also holds programs that are broken on purpose, for a compiler or a linter to refuse.
-  if (roleOf(from) === 'test') return status !== 'added' || /test|spec/i.test(fileName(path));
+  if (fileRole(from) === 'test') return status !== 'added' || /test|spec/i.test(fileName(path));
   const hasInlineTests = [before, after].some((text) => syntaxFor(path)?.inlineTests?.test(text));
   return hasInlineTests && (error.inTestCode || spansLines(error));
 }
@@ -66,7 +66,7 @@ export function findInUnparsed(file: ChangedFile): Flag[] {
   const { path, status } = file;
   const rules = isOwnCode(path) ? lineRulesFor(path)?.lines : undefined;
   if (!rules) return [];
-  const role = roleOf(path);
+  const role = fileRole(path);
   const [added, removed] = [addedLines(file), removedLines(file)];
   return rules.flatMap(({ kind, pattern, only = role }) => {
     if (only !== role || (only === 'test' && status === 'added' && kind !== 'early-exit')) return [];

@@ -1,5 +1,5 @@
 import type { Flag } from '../../policy/flag.ts';
-import { type Comparison, titleOf } from './comparison.ts';
+import { type TestFileComparison, testTitle } from './comparison.ts';
 import type { Inventory, PlacedAssertion, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
@@ -16,7 +16,7 @@ const flagAt = (kind: string, message: string, { inventory, line }: { inventory:
  * Tests, assertions and table rows that are gone or ask for less. One that only expects another value is not among
  * them: running the old tests on the new code tells better whether that matters.
  */
-export function findWeakenedTests(comparison: Comparison): Flag[] {
+export function findWeakenedTests(comparison: TestFileComparison): Flag[] {
   const { before, successors } = comparison;
   const removed = new Set(
     before.flatMap(({ scopes }) => scopes.filter((one) => one.kind === 'test' && !successors.has(one))),
@@ -28,19 +28,19 @@ function removedTests(removed: Set<TestCase>): Flag[] {
   return [...Map.groupBy(removed, ({ inventory }) => inventory).values()].flatMap((tests) => {
     const [first] = tests;
     if (!first || tests.length <= 3)
-      return tests.map((test) => flagAt('test-removed', `The test ${titleOf(test)} was removed.`, test));
-    return flagAt('test-removed', `${tests.length} tests were removed, starting with ${titleOf(first)}.`, first);
+      return tests.map((test) => flagAt('test-removed', `The test ${testTitle(test)} was removed.`, test));
+    return flagAt('test-removed', `${tests.length} tests were removed, starting with ${testTitle(first)}.`, first);
   });
 }
 
-function weakenedAssertions({ assertions, successors }: Comparison, removed: Set<TestCase>): Flag[] {
+function weakenedAssertions({ assertions, successors }: TestFileComparison, removed: Set<TestCase>): Flag[] {
   const gained = Map.groupBy(assertions.gained, ({ owner, inventory }) => owner ?? inventory.path);
   const lost = Map.groupBy(
     assertions.lost.filter(({ owner, strength }) => strength > 0 && !(owner && removed.has(owner))),
     ({ owner, inventory }) => (owner && successors.get(owner)) ?? inventory.path,
   );
   return [...lost].flatMap(
-    ([home, old]) => judge(old, gained.get(home) ?? [], titleOf(typeof home === 'string' ? undefined : home)) ?? [],
+    ([home, old]) => judge(old, gained.get(home) ?? [], testTitle(typeof home === 'string' ? undefined : home)) ?? [],
   );
 }
 
@@ -70,7 +70,7 @@ function judge(lost: PlacedAssertion[], gained: PlacedAssertion[], title: string
 }
 
 /** Values that left a table and turn up nowhere else, in a file that has fewer than it had. */
-function removedRows({ before, after }: Comparison, removed: Set<TestCase>): Flag[] {
+function removedRows({ before, after }: TestFileComparison, removed: Set<TestCase>): Flag[] {
   const kept = before.flatMap(({ values }) => values.filter(({ owner }) => !(owner && removed.has(owner))));
   const { lost, gained } = pairUp(
     kept,

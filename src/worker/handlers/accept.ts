@@ -8,22 +8,22 @@ import { EVIDENCE_PREFIX } from '../../report/markers.ts';
 import { NO_REVIEW } from '../../review/record.ts';
 import { earlierReview } from '../earlier-review.ts';
 import { decline } from '../publish/replies.ts';
-import { keep, recall, recallOnce } from '../records.ts';
+import { getRecord, getRecordOnce, setRecord } from '../records.ts';
 import { publishReview } from '../review-job.ts';
-import type { Errand, Outcome } from '../services.ts';
-import { fetchSource } from '../source.ts';
-import { reportTrouble } from '../stopping/endings.ts';
-import { troubleOf } from '../stopping/trouble.ts';
+import type { JobContext, RunOutcome } from '../services.ts';
+import { fetchRepository } from '../source.ts';
+import { reportFailure } from '../stopping/endings.ts';
+import { toFailure } from '../stopping/trouble.ts';
 import { couldSee } from '../timing.ts';
 
 /** Accepts the flags that the evidence comment showed the writer. The verdict is worked out again; nothing is run. */
-export async function onAccept(errand: Errand, pull: Pull): Promise<Outcome> {
-  const { repo, run } = errand;
+export async function onAccept(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
+  const { repo, run } = ctx;
   const { number } = pull;
-  const shown = await recallOnce(errand, number, 'assessment');
+  const shown = await getRecordOnce(ctx, number, 'assessment');
   if (shown?.evidence.head.commit !== pull.head || !couldSee(run, shown)) {
     const notice = `Nothing was accepted: there was no evidence on ${pull.head} when this command was written. Read it once it is there, or ask for it with \`/agent verify\`, then give the command again.`;
-    return decline(errand, notice, 'the evidence was not current');
+    return decline(ctx, notice, 'the evidence was not current');
   }
   const given = await run.journal.step('acceptances', z.array(acceptance), async () => {
     // A comment has room for only so many.
@@ -31,21 +31,21 @@ export async function onAccept(errand: Errand, pull: Pull): Promise<Outcome> {
     const listed = shown.evidence.flags.filter((flag) => comment.includes(flagLine(flag)));
     return listed.flatMap(({ hunks }) => (hunks ? { hunks, by: run.job.sender } : []));
   });
-  if (given.length === 0) return decline(errand, 'The evidence shows no flags to accept.', 'there were no flags');
+  if (given.length === 0) return decline(ctx, 'The evidence shows no flags to accept.', 'there were no flags');
 
   try {
-    const source = await fetchSource(errand);
-    const others = ((await recall(errand, number, 'accepted')) ?? []).filter(
+    const source = await fetchRepository(ctx);
+    const others = ((await getRecord(ctx, number, 'accepted')) ?? []).filter(
       (old) => !given.some(({ hunks }) => hunks === old.hunks),
     );
-    await keep(errand, number, 'accepted', [...others, ...given]);
-    const round = { review: (await earlierReview(errand, number)) ?? NO_REVIEW, read: false, fresh: [] };
-    return await publishReview(errand, source, pull, {
+    await setRecord(ctx, number, 'accepted', [...others, ...given]);
+    const round = { review: (await earlierReview(ctx, number)) ?? NO_REVIEW, read: false, fresh: [] };
+    return await publishReview(ctx, source, pull, {
       ...shown,
       evidence: withAccepted(shown.evidence, given),
       round,
     });
   } catch (error) {
-    return reportTrouble(errand, troubleOf(error, errand));
+    return reportFailure(ctx, toFailure(error, ctx));
   }
 }

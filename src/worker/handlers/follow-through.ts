@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { originOf } from '../../github/branches.ts';
+import { pullOrigin } from '../../github/branches.ts';
 import { hasFailed, readCiChecks, readCiLog } from '../../github/ci.ts';
 import { findOwnPull, openPullsAgainst, type Pull, pullFacts } from '../../github/pulls.ts';
 import { task } from '../../pipelines/task.ts';
@@ -9,13 +9,13 @@ import type { JobOf } from '../../store/job.ts';
 import { continuePull } from '../assignment.ts';
 import { conflictWithBase, lookAtBase } from '../conflicts.ts';
 import { post } from '../publish/replies.ts';
-import { keep, type Records, recall } from '../records.ts';
+import { getRecord, type Records, setRecord } from '../records.ts';
 import { holdBackIfBaseRewritten } from '../rewritten-base.ts';
-import { type Errand, ignored, type Outcome } from '../services.ts';
+import { ignored, type JobContext, type RunOutcome } from '../services.ts';
 import { solveJob } from '../solve-job.ts';
-import { fetchSource, type Source } from '../source.ts';
+import { type FetchedRepository, fetchRepository } from '../source.ts';
 import { abandonTask } from '../stopping/endings.ts';
-import { troubleOf } from '../stopping/trouble.ts';
+import { toFailure } from '../stopping/trouble.ts';
 
 type Cause = Records['attempts'][number]['cause'];
 
@@ -27,23 +27,23 @@ const course = z.union([
 type Course = z.infer<typeof course>;
 
 /** A branch moved, so each of the App's pull requests against it gets a look, in its own lane. */
-export async function onPush(errand: Errand, { branch }: JobOf<'push'>): Promise<Outcome> {
-  const { repo, run, records } = errand;
+export async function onPush(ctx: JobContext, { branch }: JobOf<'push'>): Promise<RunOutcome> {
+  const { repo, run, records } = ctx;
   const open = await records.numbers(run.job.repository.id, 'work', 'fate');
   const pulls = open.length > 0 ? await openPullsAgainst(repo, branch) : [];
-  const own = pulls.filter((pull) => originOf(pull, repo.bot));
-  for (const pull of own) await lookAtBase(errand, pull);
+  const own = pulls.filter((pull) => pullOrigin(pull, repo.bot));
+  for (const pull of own) await lookAtBase(ctx, pull);
   return ignored(
     own.length > 0 ? 'the pull requests against this branch get a look' : 'no work is against this branch',
   );
 }
 
 /** A base that git can merge by itself is left alone: GitHub does that when the pull request is merged. */
-export function onBaseMoved(errand: Errand, pull: Pull): Promise<Outcome> {
-  return followThrough(errand, pull, 'conflicts', async (source) => {
-    const removed = await holdBackIfBaseRewritten(errand, source, pull);
+export function onBaseMoved(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
+  return followThrough(ctx, pull, 'conflicts', async (source) => {
+    const removed = await holdBackIfBaseRewritten(ctx, source, pull);
     if (removed) return { ignore: 'the base was rewritten', notice: removed };
-    const conflict = await conflictWithBase(errand, source, pull);
+    const conflict = await conflictWithBase(ctx, source, pull);
     if (!conflict) return { ignore: 'nothing conflicts' };
     if (!conflict.mayMerge)
       return { ignore: 'the base changed a workflow', notice: conflictByHandNotice(pull.baseBranch, conflict.paths) };
@@ -51,12 +51,12 @@ export function onBaseMoved(errand: Errand, pull: Pull): Promise<Outcome> {
   });
 }
 
-export function onChangesRequested(errand: Errand, { guidance }: JobOf<'changes'>, pull: Pull): Promise<Outcome> {
-  return followThrough(errand, pull, 'reviews', async () => ({ about: errand.run.id, guidance }));
+export function onChangesRequested(ctx: JobContext, { guidance }: JobOf<'changes'>, pull: Pull): Promise<RunOutcome> {
+  return followThrough(ctx, pull, 'reviews', async () => ({ about: ctx.run.id, guidance }));
 }
 
-export async function onFailedCi(errand: Errand, job: JobOf<'ci'>): Promise<Outcome> {
-  const { repo, run } = errand;
+export async function onFailedCi(ctx: JobContext, job: JobOf<'ci'>): Promise<RunOutcome> {
+  const { repo, run } = ctx;
   const pull = await run.journal.step(
     'pull',
     pullFacts.nullable(),
@@ -64,10 +64,10 @@ export async function onFailedCi(errand: Errand, job: JobOf<'ci'>): Promise<Outc
   );
   if (pull?.head !== job.commit) return ignored('the commit is not the head of an open pull request');
 
-  return followThrough(errand, pull, 'ci', async () => {
+  return followThrough(ctx, pull, 'ci', async () => {
     const [checks, assessment] = await Promise.all([
       readCiChecks(repo, job.commit),
-      recall(errand, pull.number, 'assessment'),
+      getRecord(ctx, pull.number, 'assessment'),
     ]);
     const check = checks.find(({ id }) => id === job.check);
     if (!check || assessment?.evidence.head.commit !== job.commit)
@@ -90,30 +90,35 @@ export async function onFailedCi(errand: Errand, job: JobOf<'ci'>): Promise<Outc
 }
 
 /** Starts a fix if the repository wants one, `choose` finds something to fix, and the pull request has attempts left. */
-async function followThrough(errand: Errand, pull: Pull, cause: Cause, choose: (source: Source) => Promise<Course>) {
-  const { repo, run } = errand;
-  const origin = originOf(pull, repo.bot);
+async function followThrough(
+  ctx: JobContext,
+  pull: Pull,
+  cause: Cause,
+  choose: (source: FetchedRepository) => Promise<Course>,
+) {
+  const { repo, run } = ctx;
+  const origin = pullOrigin(pull, repo.bot);
   if (!origin || !pull.open) return ignored("the pull request is closed, or is not the App's");
-  const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
+  const source = await fetchRepository(ctx).catch((error) => toFailure(error, ctx));
   // Nobody asked for this run, so nobody is told that it could not begin.
-  if ('ending' in source) return (await abandonTask(errand, source)) ? source : ignored(source.reason);
+  if ('ending' in source) return (await abandonTask(ctx, source)) ? source : ignored(source.reason);
   const { follow } = source.config;
 
   const chosen = await run.journal.step('course', course, async (): Promise<Course> => {
     if (!follow[cause]) return { ignore: `follow.${cause} is off` };
-    if (!(await recall(errand, pull.number, 'work'))) return { ignore: 'its plan is not known' };
+    if (!(await getRecord(ctx, pull.number, 'work'))) return { ignore: 'its plan is not known' };
     const wanted = await choose(source);
     if ('ignore' in wanted) return wanted;
-    const all = ((await recall(errand, pull.number, 'attempts')) ?? []).filter((attempt) => attempt.run !== run.id);
+    const all = ((await getRecord(ctx, pull.number, 'attempts')) ?? []).filter((attempt) => attempt.run !== run.id);
     const earlier = all.filter((attempt) => attempt.cause === cause);
     if (earlier.some(({ about }) => about === wanted.about)) return { ignore: 'this was tried already' };
     if (earlier.length >= follow.attempts)
       return { ignore: 'no attempts are left', notice: givenUpNotice(cause, follow.attempts) };
-    await keep(errand, pull.number, 'attempts', [...all, { run: run.id, cause, about: wanted.about }]);
+    await setRecord(ctx, pull.number, 'attempts', [...all, { run: run.id, cause, about: wanted.about }]);
     return wanted;
   });
   if (!('ignore' in chosen))
-    return solveJob(errand, source, origin, () => continuePull(errand, source, pull, origin, chosen), pull.number);
-  if (chosen.notice) await post(errand, pull.number, cause, chosen.notice);
+    return solveJob(ctx, source, origin, () => continuePull(ctx, source, pull, origin, chosen), pull.number);
+  if (chosen.notice) await post(ctx, pull.number, cause, chosen.notice);
   return ignored(chosen.ignore);
 }

@@ -1,30 +1,29 @@
 import { z } from 'zod';
 import { readPull } from '../../github/pulls.ts';
-import { type MemoryEntry, memoryEntry } from '../../memory/entry.ts';
-import { MEMORY_CHARACTERS } from '../../memory/recollect.ts';
-import { ENTRY_CHARACTERS, newEntry, teach } from '../../memory/teach.ts';
+import { ENTRY_CHARACTERS, type MemoryEntry, memoryEntry, newEntry, saveEntries } from '../../memory/entry.ts';
+import { MEMORY_CHARACTERS } from '../../memory/select.ts';
 import { forgottenNotice, memoryNotice, rememberedNotice } from '../../report/memory-notices.ts';
 import { relocate } from '../../review/anchors.ts';
 import type { JobOf } from '../../store/job.ts';
 import { earlierReview } from '../earlier-review.ts';
 import { decline, tell } from '../publish/replies.ts';
-import { recall } from '../records.ts';
-import type { Errand, Outcome } from '../services.ts';
-import { fetchHead, fetchSource, inWorkspace } from '../source.ts';
-import { troubleOf } from '../stopping/trouble.ts';
+import { getRecord } from '../records.ts';
+import type { JobContext, RunOutcome } from '../services.ts';
+import { fetchHead, fetchRepository, inWorkspace } from '../source.ts';
+import { toFailure } from '../stopping/trouble.ts';
 
 /** Notes come first in a request, and this leaves a third of its room to the rest. */
 const NOTE_CHARACTERS = Math.floor((MEMORY_CHARACTERS * 2) / 3);
 const NOTE_OVERHEAD = 35;
 
 /** Keeps what a merged pull request taught: the App's own lessons, and the findings that a writer let stand. */
-export async function learnFrom(errand: Errand, head: string): Promise<number> {
-  const { repo, run, memories } = errand;
+export async function learnFrom(ctx: JobContext, head: string): Promise<number> {
+  const { repo, run, memories } = ctx;
   const { number, repository } = run.job;
-  const [work, review] = await Promise.all([recall(errand, number, 'work'), earlierReview(errand, number)]);
+  const [work, review] = await Promise.all([getRecord(ctx, number, 'work'), earlierReview(ctx, number)]);
   const dismissed = (review?.findings ?? []).filter(({ state }) => state === 'dismissed');
   if (!work?.lessons.length && dismissed.length === 0) return 0;
-  const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
+  const source = await fetchRepository(ctx).catch((error) => toFailure(error, ctx));
   const pull = await readPull(repo, number);
   // A merge into another pull request's branch is not yet part of the repository.
   if (
@@ -34,9 +33,9 @@ export async function learnFrom(errand: Errand, head: string): Promise<number> {
   )
     return 0;
 
-  const standing = await inWorkspace(errand, source, async ({ workspace: { repository: objects } }) => {
+  const standing = await inWorkspace(ctx, source, async ({ workspace: { repository: objects } }) => {
     if (dismissed.length === 0) return [];
-    await fetchHead(errand, source, objects, { ...pull, head });
+    await fetchHead(ctx, source, objects, { ...pull, head });
     const files = await objects.entries(
       head,
       dismissed.map(({ path }) => path),
@@ -55,23 +54,23 @@ export async function learnFrom(errand: Errand, head: string): Promise<number> {
       );
   });
   const entries = [...(work?.lessons ?? []).map((lesson) => ({ ...lesson, source: { number } })), ...standing];
-  await teach(memories, repository.id, entries);
+  await saveEntries(memories, repository.id, entries);
   return entries.length;
 }
 
 export async function onRemember(
-  errand: Errand,
+  ctx: JobContext,
   { guidance, number, sender, repository }: JobOf<'command'>,
-): Promise<Outcome> {
-  const { memories } = errand;
+): Promise<RunOutcome> {
+  const { memories } = ctx;
   if (!guidance || guidance.length > ENTRY_CHARACTERS) {
     const notice = `Nothing was remembered. Write the text after \`/agent remember\`, in at most ${ENTRY_CHARACTERS} characters. Longer rules belong in \`AGENTS.md\`.`;
-    return decline(errand, notice, 'the text was missing or too long');
+    return decline(ctx, notice, 'the text was missing or too long');
   }
   // A repository that cannot be read now does not cost the writer their note.
-  const source = await fetchSource(errand).catch((error) => troubleOf(error, errand));
+  const source = await fetchRepository(ctx).catch((error) => toFailure(error, ctx));
   if ('config' in source && !source.config.memory) {
-    return decline(errand, 'Nothing was remembered: `.github/agent.yml` says `memory: false`.', 'the memory is off');
+    return decline(ctx, 'Nothing was remembered: `.github/agent.yml` says `memory: false`.', 'the memory is off');
   }
   const entry = newEntry({ kind: 'note', text: guidance, source: { number, by: sender }, files: [] });
   const notes = (await memories.all(repository.id, memoryEntry)).filter(
@@ -80,23 +79,26 @@ export async function onRemember(
   if ([entry, ...notes].reduce((sum, { text }) => sum + text.length + NOTE_OVERHEAD, 0) > NOTE_CHARACTERS) {
     const notice =
       'Nothing was remembered: the notes are as long as a run can be given. Make room with `/agent forget`, or move some to `AGENTS.md`.';
-    return decline(errand, notice, 'the notes are full');
+    return decline(ctx, notice, 'the notes are full');
   }
-  await teach(memories, repository.id, [entry]);
-  await tell(errand, number, rememberedNotice(entry));
+  await saveEntries(memories, repository.id, [entry]);
+  await tell(ctx, number, rememberedNotice(entry));
   return { ending: 'done', reason: `${entry.id} was remembered` };
 }
 
-export async function onForget(errand: Errand, { guidance, number, repository }: JobOf<'command'>): Promise<Outcome> {
-  const { run, memories } = errand;
+export async function onForget(
+  ctx: JobContext,
+  { guidance, number, repository }: JobOf<'command'>,
+): Promise<RunOutcome> {
+  const { run, memories } = ctx;
   const all = await run.journal.step('memory', z.array(memoryEntry), () => memories.all(repository.id, memoryEntry));
   const named = namedBy(guidance, all);
-  if (named.length === 0) return decline(errand, memoryNotice(all, guidance), 'the memory was listed');
+  if (named.length === 0) return decline(ctx, memoryNotice(all, guidance), 'the memory was listed');
   await memories.remove(
     repository.id,
     named.map(({ id }) => id),
   );
-  await tell(errand, number, forgottenNotice(named));
+  await tell(ctx, number, forgottenNotice(named));
   return { ending: 'done', reason: `${named.map(({ id }) => id).join(', ')} forgotten` };
 }
 

@@ -4,20 +4,20 @@ import { review } from '../../pipelines/review.ts';
 import type { Acceptance } from '../../pipelines/task.ts';
 import type { JobOf } from '../../store/job.ts';
 import { showEvidence, startCheck } from '../publish/check.ts';
-import { recall } from '../records.ts';
-import type { Errand, Outcome } from '../services.ts';
-import { fetchSource, inWorkspace, mergeBaseWith, type Source, scoped } from '../source.ts';
-import { failCheck, noticeOf, troubleOf } from '../stopping/trouble.ts';
+import { getRecord } from '../records.ts';
+import type { JobContext, RunOutcome } from '../services.ts';
+import { type FetchedRepository, fetchRepository, inWorkspace, mergeBaseWith, scoped } from '../source.ts';
+import { failCheck, failureNotice, toFailure } from '../stopping/trouble.ts';
 
 const QUEUE_BRANCH = /^gh-readonly-queue\/.+\/pr-(\d+)-/;
 
 /** A merge queue's commit gets the checks alone: a writer put it there, and its pull request has had its review. */
-export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue'>): Promise<Outcome> {
-  const { run } = errand;
-  let source: Source | undefined;
+export async function onQueue(ctx: JobContext, { baseBranch, head }: JobOf<'queue'>): Promise<RunOutcome> {
+  const { run } = ctx;
+  let source: FetchedRepository | undefined;
   try {
-    await startCheck(errand, head);
-    const fetched = await fetchSource(errand);
+    await startCheck(ctx, head);
+    const fetched = await fetchRepository(ctx);
     source = fetched;
     if (!(await fetched.repository.resolve(head))) {
       throw new UserError('This commit has left the merge queue.', 'Add the pull request to the queue again.');
@@ -25,28 +25,32 @@ export async function onQueue(errand: Errand, { baseBranch, head }: JobOf<'queue
     const base = await run.journal.step('base', z.string(), () =>
       mergeBaseWith(fetched, fetched.repository, baseBranch, head),
     );
-    const accepted = await acceptedIn(errand, fetched, head);
+    const accepted = await acceptedIn(ctx, fetched, head);
     const proposal = { accepted, title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
-    const view = await inWorkspace(errand, fetched, async (context) =>
+    const view = await inWorkspace(ctx, fetched, async (context) =>
       review(await scoped(context, fetched, base), proposal),
     );
-    await showEvidence(errand, view, fetched.config.gate, true);
+    await showEvidence(ctx, view, fetched.config.gate, true);
     const { verdict } = view.evidence;
     return { ending: 'done', reason: `the queued commit is ${verdict}`, verdict };
   } catch (error) {
-    const trouble = troubleOf(error, errand);
-    await failCheck(errand, head, source, noticeOf(trouble, errand));
-    return trouble;
+    const failure = toFailure(error, ctx);
+    await failCheck(ctx, head, source, failureNotice(failure, ctx));
+    return failure;
   }
 }
 
 /** A queued commit holds the pull requests ahead of it too, and with them their flags. */
-async function acceptedIn(errand: Errand, { branches, repository }: Source, head: string): Promise<Acceptance[]> {
-  const numbers = new Set([errand.run.job.number]);
+async function acceptedIn(
+  ctx: JobContext,
+  { branches, repository }: FetchedRepository,
+  head: string,
+): Promise<Acceptance[]> {
+  const numbers = new Set([ctx.run.job.number]);
   for (const [branch, tip] of branches) {
     const number = QUEUE_BRANCH.exec(branch)?.[1];
     if (number && (await repository.mergeBase(tip, head)) === tip) numbers.add(Number(number));
   }
-  const accepted = await Promise.all([...numbers].map((number) => recall(errand, number, 'accepted')));
+  const accepted = await Promise.all([...numbers].map((number) => getRecord(ctx, number, 'accepted')));
   return accepted.flatMap((some) => some ?? []);
 }

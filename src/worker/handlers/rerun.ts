@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { laneOf } from '../../github/branches.ts';
+import { concurrencyGroup } from '../../github/branches.ts';
 import { readOwnChecks } from '../../github/checks.ts';
 import type { Repo } from '../../github/client.ts';
 import { parseAnswer } from '../../github/faults.ts';
 import { type Pull, pull as pullSchema, readPull } from '../../github/pulls.ts';
 import { isAboutPull, type JobOf } from '../../store/job.ts';
 import { decline } from '../publish/replies.ts';
-import { type Errand, ignored, type Outcome } from '../services.ts';
+import { ignored, type JobContext, type RunOutcome } from '../services.ts';
 import { onReviewCommand } from './pull.ts';
 
 /** Finds what a Re-run button's commit belongs to, and queues its checks behind the other work on that. */
-export async function onRerun({ repo, run, runs }: Errand, job: JobOf<'rerun'>): Promise<Outcome> {
+export async function onRerun({ repo, run, runs }: JobContext, job: JobOf<'rerun'>): Promise<RunOutcome> {
   const { installationId, repository, sender, commit } = job;
   const runId = job.runId ?? (await readOwnChecks(repo, commit))[0]?.runId;
   const earlier = runId ? await runs.jobOf(runId) : undefined;
@@ -27,15 +27,15 @@ export async function onRerun({ repo, run, runs }: Errand, job: JobOf<'rerun'>):
   if (!pull) return ignored('the commit is the head of no open pull request');
   const { number, title, body } = pull;
   const command = { kind: 'command', command: 'verify', guidance: '', onPull: true, commit } as const;
-  await runs.add(key, { ...from, ...command, number, issue: { title, body } }, laneOf(repository.id, pull));
+  await runs.add(key, { ...from, ...command, number, issue: { title, body } }, concurrencyGroup(repository.id, pull));
   return { ending: 'done', reason: `a check of #${number} was queued` };
 }
 
 /** The button allows the commit that it was pressed on to run, even a fork's, and never a later one. */
-export function verifyAgain(errand: Errand, pull: Pull, commit: string): Promise<Outcome> {
-  if (pull.head === commit) return onReviewCommand(errand, pull, { read: 'nothing', guidance: '' });
+export function verifyAgain(ctx: JobContext, pull: Pull, commit: string): Promise<RunOutcome> {
+  if (pull.head === commit) return onReviewCommand(ctx, pull, { read: 'nothing', guidance: '' });
   const notice = `The commit ${commit} is not the head of this pull request, so its checks were not run again. To check the head, comment \`/agent verify\`.`;
-  return decline(errand, notice, 'the commit is not the head');
+  return decline(ctx, notice, 'the commit is not the head');
 }
 
 async function openPullAt({ octokit, at }: Repo, commit: string): Promise<Pull | undefined> {

@@ -6,14 +6,14 @@ import { refusedAs } from '../../github/repeatable.ts';
 import { ensureReview } from '../../github/reviews.ts';
 import { readOwnThreads, resolveThread } from '../../github/threads.ts';
 import type { QaRound } from '../../pipelines/solve/qa-loop.ts';
-import { redact } from '../../policy/redact.ts';
 import { evidenceComment } from '../../report/evidence-comment.ts';
 import { EVIDENCE_PREFIX, reviewMarker } from '../../report/markers.ts';
 import { findingComment, reviewBody } from '../../report/review-comments.ts';
 import { type Review, type ReviewRound, reproducedBlockers } from '../../review/record.ts';
-import { threadOf } from '../earlier-review.ts';
-import { drop, keep, type Records, recall } from '../records.ts';
-import type { Errand } from '../services.ts';
+import { redact } from '../../text/redact.ts';
+import { findThread } from '../earlier-review.ts';
+import { deleteRecord, getRecord, type Records, setRecord } from '../records.ts';
+import type { JobContext } from '../services.ts';
 import { throwIfTransient } from '../stopping/waiting.ts';
 import { showEvidence, showFailure } from './check.ts';
 
@@ -30,19 +30,19 @@ interface Publication {
  * the end, with a line for each thing that GitHub refused.
  */
 export async function publishAssessment(
-  errand: Errand,
+  ctx: JobContext,
   pull: number,
   gate: RepositoryConfig['gate'],
   { view, round, complete }: Publication,
 ) {
-  const { repo, run, log, secrets } = errand;
+  const { repo, run, log, secrets } = ctx;
   // The dashboard's list of runs shows this before the verdict.
   await run.journal.step('blockers', z.number(), async () => reproducedBlockers(round.review).length);
-  await showFailure(errand, { ...view, review: round.review }, gate);
+  await showFailure(ctx, { ...view, review: round.review }, gate);
 
   const refused: string[] = [];
   const noteRefusal = (what: string) => (error: unknown) => {
-    throwIfTransient(error, errand);
+    throwIfTransient(error, ctx);
     log.warn({ err: error }, what);
     refused.push(redact([what, describeFault(error), remedyForFault(error)].filter(Boolean).join(' '), secrets));
     return false;
@@ -51,15 +51,15 @@ export async function publishAssessment(
   const hasThreads =
     !round.read ||
     (await run.journal
-      .step('threads', z.boolean(), () => postReview(errand, pull, commit, round))
+      .step('threads', z.boolean(), () => postReview(ctx, pull, commit, round))
       .catch(noteRefusal('The review could not be posted, so its findings are only in the evidence.')));
   const review = hasThreads ? round.review : withoutThreads(round);
-  await resolveFixed(errand, pull, review).catch((error) => {
+  await resolveFixed(ctx, pull, review).catch((error) => {
     // Once the review is kept, a later try would take these threads for ones that someone opened again.
-    throwIfTransient(error, errand);
+    throwIfTransient(error, ctx);
     log.warn({ err: error }, 'A thread could not be resolved.');
   });
-  await keep(errand, pull, 'review', review);
+  await setRecord(ctx, pull, 'review', review);
 
   const shown = { ...view, missing: [...view.missing, ...refused] };
   const at = new Date().toISOString();
@@ -70,11 +70,11 @@ export async function publishAssessment(
       noteRefusal('The evidence comment could not be posted, so the evidence is only in the check run.'),
     );
   // `/agent accept` goes by this record, and must use neither evidence that nobody saw nor the evidence before it.
-  await (isPosted ? keep(errand, pull, 'assessment', { ...shown, at }) : drop(errand, pull, 'assessment'));
+  await (isPosted ? setRecord(ctx, pull, 'assessment', { ...shown, at }) : deleteRecord(ctx, pull, 'assessment'));
   const missing = [...view.missing, ...refused];
-  await showEvidence(errand, { ...view, review, missing }, gate, complete && refused.length === 0);
+  await showEvidence(ctx, { ...view, review, missing }, gate, complete && refused.length === 0);
   // A saved review is also outdated by newer evidence, such as that of `/agent verify`.
-  if (refused.length === 0 || !round.read) await drop(errand, pull, 'unposted');
+  if (refused.length === 0 || !round.read) await deleteRecord(ctx, pull, 'unposted');
   return missing;
 }
 
@@ -86,7 +86,7 @@ function withoutThreads({ review, fresh }: ReviewRound): Review {
 }
 
 /** Tells whether the findings got their threads on the diff. */
-async function postReview({ repo, run }: Errand, pull: number, commit: string, round: QaRound): Promise<boolean> {
+async function postReview({ repo, run }: JobContext, pull: number, commit: string, round: QaRound): Promise<boolean> {
   const post = async (review: Review) => {
     const fresh = review.findings.filter(({ id }) => round.fresh.includes(id));
     const comments = fresh
@@ -108,12 +108,12 @@ async function postReview({ repo, run }: Errand, pull: number, commit: string, r
 }
 
 /** Only those that this run saw fixed, so that a thread which someone opened again stays open. */
-async function resolveFixed(errand: Errand, pull: number, { findings }: Review): Promise<void> {
-  const earlier = (await recall(errand, pull, 'review'))?.findings ?? [];
+async function resolveFixed(ctx: JobContext, pull: number, { findings }: Review): Promise<void> {
+  const earlier = (await getRecord(ctx, pull, 'review'))?.findings ?? [];
   const wasFixed = (id: string) => earlier.some((old) => old.id === id && old.state === 'fixed');
   const fixed = findings.filter(({ id, state, inline }) => inline && state === 'fixed' && !wasFixed(id));
-  const threads = fixed.length > 0 ? await readOwnThreads(errand.repo, pull) : [];
-  for (const thread of fixed.map((finding) => threadOf(finding, threads))) {
-    if (thread && !thread.resolved) await resolveThread(errand.repo, thread.id);
+  const threads = fixed.length > 0 ? await readOwnThreads(ctx.repo, pull) : [];
+  for (const thread of fixed.map((finding) => findThread(finding, threads))) {
+    if (thread && !thread.resolved) await resolveThread(ctx.repo, thread.id);
   }
 }

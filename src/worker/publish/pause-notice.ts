@@ -1,28 +1,27 @@
 import { z } from 'zod';
-import type { Pause } from '../../agent/pause.ts';
-import { redact } from '../../policy/redact.ts';
+import type { RetryLater } from '../../agent/errors.ts';
 import { pauseNotice } from '../../report/status-comment.ts';
 import { isAboutPull } from '../../store/job.ts';
-import type { Errand } from '../services.ts';
+import { redact } from '../../text/redact.ts';
+import type { JobContext } from '../services.ts';
 import { post } from './replies.ts';
 
 const STEP = 'paused';
 
 /** A pull request has one such comment, however often its runs pause. An issue's status comment shows a pause itself. */
-export async function tellPause(errand: Errand, pause: Pause): Promise<void> {
-  if (!isAboutPull(errand.run.job)) return;
-  await errand.run.journal.step(STEP, z.boolean(), async () => true);
-  await tell(errand, redact(pauseNotice(pause), errand.secrets));
+export async function tellPause(ctx: JobContext, pause: RetryLater): Promise<void> {
+  if (!isAboutPull(ctx.run.job)) return;
+  await ctx.run.journal.step(STEP, z.boolean(), async () => true);
+  await tell(ctx, redact(pauseNotice(pause), ctx.secrets));
 }
 
-export async function tellPauseOver(errand: Errand): Promise<void> {
-  if (await errand.run.journal.result(STEP, z.boolean()))
-    await tell(errand, 'A run was paused here. It has since ended.');
+export async function tellPauseOver(ctx: JobContext): Promise<void> {
+  if (await ctx.run.journal.result(STEP, z.boolean())) await tell(ctx, 'A run was paused here. It has since ended.');
 }
 
 /** The run's fate does not hang on this comment. */
-function tell(errand: Errand, text: string): Promise<void> {
-  return post(errand, errand.run.job.number, 'pause', text).catch((error) =>
-    errand.log.warn({ err: error }, 'The notice of a pause could not be written.'),
+function tell(ctx: JobContext, text: string): Promise<void> {
+  return post(ctx, ctx.run.job.number, 'pause', text).catch((error) =>
+    ctx.log.warn({ err: error }, 'The notice of a pause could not be written.'),
   );
 }

@@ -3,10 +3,10 @@ import { whatIsUnreviewed } from '../../pipelines/readiness.ts';
 import { pullDescription, withReadiness } from '../../report/pull-request.ts';
 import { lookAtBase } from '../conflicts.ts';
 import { PUSHED_STEP, type Pushed } from '../pushing.ts';
-import { keep, recall } from '../records.ts';
+import { getRecord, setRecord } from '../records.ts';
 import { lostCommitsWarning } from '../rewritten-base.ts';
-import type { Errand } from '../services.ts';
-import type { Source } from '../source.ts';
+import type { JobContext } from '../services.ts';
+import type { FetchedRepository } from '../source.ts';
 import { publishAssessment } from './assessment.ts';
 import { showFailure } from './check.ts';
 
@@ -17,12 +17,12 @@ export { PUSHED_STEP };
  * of that.
  */
 export async function publishSolution(
-  errand: Errand,
-  source: Source,
+  ctx: JobContext,
+  source: FetchedRepository,
   origin: number,
   { work, lost }: Pushed,
 ): Promise<{ pull: number; missing: string[]; posted: boolean }> {
-  const { repo } = errand;
+  const { repo } = ctx;
   const { solution } = work;
   const { task, to, asOf } = work.assignment;
   const { branch, baseBranch, closes } = to;
@@ -33,18 +33,18 @@ export async function publishSolution(
   const describe = (missing: string[]) =>
     pullDescription({ number: origin, closes }, readiness(missing), { ...solution, template: task.pullTemplate });
   // The commit is on GitHub by now, whatever becomes of its pull request.
-  await showFailure(errand, readiness(lacking), source.config.gate);
+  await showFailure(ctx, readiness(lacking), source.config.gate);
   const draft = lacking.length > 0;
   const pull = await ensurePull(repo, { branch, baseBranch, title: subject, body: describe(lacking), draft });
   const { title, body, approval, earlier } = task;
   // Work that carries on adds to what the pull request had taught.
-  const before = earlier?.plan && to.pull ? await recall(errand, pull.number, 'work') : undefined;
+  const before = earlier?.plan && to.pull ? await getRecord(ctx, pull.number, 'work') : undefined;
   const taught = [...solution.lessons, ...(before?.lessons ?? [])];
   const lessons =
     closes || before?.lessons.length
       ? taught.filter(({ id }, at) => taught.findIndex((one) => one.id === id) === at)
       : [];
-  await keep(errand, pull.number, 'work', {
+  await setRecord(ctx, pull.number, 'work', {
     title,
     body,
     plan,
@@ -60,7 +60,7 @@ export async function publishSolution(
 
   const complete = !stop && !lost && whatIsUnreviewed(round.review).length === 0;
   const view = { evidence, spent, summary, missing: lacking, targets: plan.targets, lessons };
-  const missing = await publishAssessment(errand, pull.number, source.config.gate, { view, round, complete });
+  const missing = await publishAssessment(ctx, pull.number, source.config.gate, { view, round, complete });
   // Work that began again gets new words. Work that carries on keeps those that people may have edited.
   const words =
     task.start === task.base
@@ -68,10 +68,10 @@ export async function publishSolution(
       : { body: withReadiness(pull.body, readiness(missing)) };
   const isDraft = missing.length > 0;
   // What a maintainer set by hand stays, until the work itself comes to meet or to miss the rule.
-  const moves = (await recall(errand, pull.number, 'draft')) !== isDraft;
+  const moves = (await getRecord(ctx, pull.number, 'draft')) !== isDraft;
   await updatePull(repo, pull, { ...words, ...(moves && { draft: isDraft }) });
-  await keep(errand, pull.number, 'draft', isDraft);
+  await setRecord(ctx, pull.number, 'draft', isDraft);
   // The push event of a base that moved meanwhile came before there was a pull request to look at.
-  if (!to.pull && pull.baseHead !== task.base) await lookAtBase(errand, pull);
+  if (!to.pull && pull.baseHead !== task.base) await lookAtBase(ctx, pull);
   return { pull: pull.number, missing, posted: missing.length === lacking.length };
 }

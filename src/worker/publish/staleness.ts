@@ -4,20 +4,20 @@ import { type Pull, readPull, updatePull } from '../../github/pulls.ts';
 import { evidenceComment } from '../../report/evidence-comment.ts';
 import { EVIDENCE_PREFIX } from '../../report/markers.ts';
 import { withReadiness } from '../../report/pull-request.ts';
-import { keep, recall } from '../records.ts';
-import type { Errand } from '../services.ts';
+import { getRecord, setRecord } from '../records.ts';
+import type { JobContext } from '../services.ts';
 
 /** Has the evidence say that it is stale if it is not about the present head, and take that back if the head returns. */
 export async function showStaleness(
-  errand: Errand,
+  ctx: JobContext,
   { number, head, author }: Pick<Pull, 'number' | 'head' | 'author'>,
 ): Promise<void> {
-  const { repo, log } = errand;
-  const shown = await recall(errand, number, 'assessment');
+  const { repo, log } = ctx;
+  const shown = await getRecord(ctx, number, 'assessment');
   const supersededBy = shown?.evidence.head.commit === head ? undefined : head;
   if (!shown || shown.supersededBy === supersededBy) return;
   const view = { ...shown, supersededBy };
-  const review = await recall(errand, number, 'review');
+  const review = await getRecord(ctx, number, 'review');
   await new Comment(repo, number, EVIDENCE_PREFIX)
     .write(evidenceComment({ ...view, review }))
     .catch(logRefusal(log, 'The evidence could not be marked as stale.'));
@@ -27,5 +27,5 @@ export async function showStaleness(
       logRefusal(log, 'The description could not be marked as stale.'),
     );
   }
-  await keep(errand, number, 'assessment', view);
+  await setRecord(ctx, number, 'assessment', view);
 }

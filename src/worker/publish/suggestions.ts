@@ -5,13 +5,13 @@ import { fixReviewBody, fixSuggestion } from '../../report/fix-suggestions.ts';
 import { noticeMarker } from '../../report/markers.ts';
 import { asSuggestions } from '../../review/suggestions.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import type { Errand } from '../services.ts';
-import { mergeBaseWith, type Source } from '../source.ts';
+import type { JobContext } from '../services.ts';
+import { type FetchedRepository, mergeBaseWith } from '../source.ts';
 
 /** Offers a fix on a fork's pull request. Only one that is ready becomes suggestions, which a click commits. */
 export async function publishSuggestions(
-  { repo, run }: Errand,
-  source: Source,
+  { repo, run }: JobContext,
+  source: FetchedRepository,
   repository: Repository,
   pull: Pull,
   solution: Solution,

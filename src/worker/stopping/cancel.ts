@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Errand, Outcome } from '../services.ts';
+import type { JobContext, RunOutcome } from '../services.ts';
 
 const POLL_MS = 200;
 
@@ -9,10 +9,13 @@ export class Cancelled extends Error {
 }
 
 /** Runs `work` with a signal that also aborts once the store says that the run is cancelled. */
-export async function untilCancelled<T>(errand: Errand, work: (errand: Errand) => Promise<T>): Promise<T | Outcome> {
+export async function untilCancelled<T>(
+  ctx: JobContext,
+  work: (ctx: JobContext) => Promise<T>,
+): Promise<T | RunOutcome> {
   const [cancelled, finished] = [new AbortController(), new AbortController()];
   const look = async () => {
-    const reason = await errand.runs.cancelReason(errand.run.id);
+    const reason = await ctx.runs.cancelReason(ctx.run.id);
     if (reason) cancelled.abort(new Cancelled(reason));
   };
   const watch = async () => {
@@ -24,9 +27,9 @@ export async function untilCancelled<T>(errand: Errand, work: (errand: Errand) =
   await look();
   const watching = watch().catch(() => undefined);
   try {
-    return await work({ ...errand, signal: AbortSignal.any([errand.signal, cancelled.signal]) });
+    return await work({ ...ctx, signal: AbortSignal.any([ctx.signal, cancelled.signal]) });
   } catch (error) {
-    if (!cancelled.signal.aborted || errand.signal.aborted) throw error;
+    if (!cancelled.signal.aborted || ctx.signal.aborted) throw error;
     return { ending: 'cancelled', reason: cancelled.signal.reason.message };
   } finally {
     finished.abort();

@@ -1,7 +1,6 @@
 import type { Logger } from 'probot';
-import { Halt } from '../../agent/halt.ts';
-import { Pause } from '../../agent/pause.ts';
-import type { DailyCaps } from '../../config/environment.ts';
+import { FatalError, RetryLater } from '../../agent/errors.ts';
+import type { DailyCaps } from '../../config/settings.ts';
 import type { Database } from '../../store/database.ts';
 import { DAY_MS } from '../../store/schema.ts';
 import { spendingSince } from '../../store/spending.ts';
@@ -32,7 +31,7 @@ export async function checkDailyCaps(
 ): Promise<void> {
   const now = Date.now();
   const midnight = now - (now % DAY_MS);
-  let pause: Pause | undefined;
+  let pause: RetryLater | undefined;
   for (const scope of ['repository', 'server'] as const) {
     const cap = caps[scope];
     if (Math.min(cap.all, byOutsider ? cap.outsiders : Infinity) === Infinity) continue;
@@ -46,10 +45,10 @@ export async function checkDailyCaps(
       const reason = `Outsiders and bots have used up their share of this ${scope}'s daily spending cap.`;
       log.warn({ repositoryId }, `${reason} It is ${dollars(cap.outsiders)}; MAX_DAILY_USD_OUTSIDERS raises it.`);
       const next = "The share is renewed at midnight UTC, and a maintainer's command does not count against it.";
-      throw new Halt('out-of-budget', reason, next);
+      throw new FatalError('out-of-budget', reason, next);
     }
     if (limit === 'all') {
-      pause ??= new Pause(
+      pause ??= new RetryLater(
         `This ${scope} has reached its daily spending cap.`,
         `Wait for midnight UTC, or the operator can raise ${VARIABLES[scope]} and restart the server.`,
         midnight + DAY_MS - now,

@@ -1,7 +1,7 @@
 import type { Job } from '../../store/job.ts';
 import type { Run } from '../../store/runs.ts';
-import type { Errand, Outcome } from '../services.ts';
-import { abandonTask, failOwedCheck, reportTrouble } from './endings.ts';
+import type { JobContext, RunOutcome } from '../services.ts';
+import { abandonTask, failOwedCheck, reportFailure } from './endings.ts';
 
 /** A run during which the server has died this often, with no step or turn stored in between, is given up. */
 export const MAX_ATTEMPTS = 6;
@@ -12,22 +12,22 @@ const UNASKED: Job['kind'][] = ['push', 'withdrawn', 'remark', 'rerun'];
 const REASON = `The server stopped ${MAX_ATTEMPTS} times while working on this, so it was given up.`;
 
 /** Even saying so may be what ends the server. The run then ends with only the store and the log to show it. */
-export function beyondReporting({ attempts }: Run): Outcome | undefined {
+export function beyondReporting({ attempts }: Run): RunOutcome | undefined {
   return attempts > MAX_ATTEMPTS + 3 ? { ending: 'failed', reason: REASON } : undefined;
 }
 
-export async function giveUp(errand: Errand): Promise<Outcome> {
-  const { job } = errand.run;
-  const trouble = {
+export async function giveUp(ctx: JobContext): Promise<RunOutcome> {
+  const { job } = ctx.run;
+  const failure = {
     ending: 'failed',
     reason: REASON,
     next: "The operator should check the server's memory and disk.",
   } as const;
   // A remark that answered a question has become work, and has a status to end.
   if (UNASKED.includes(job.kind)) {
-    await abandonTask(errand, trouble);
-    return trouble;
+    await abandonTask(ctx, failure);
+    return failure;
   }
-  await failOwedCheck(errand, trouble);
-  return reportTrouble(errand, trouble);
+  await failOwedCheck(ctx, failure);
+  return reportFailure(ctx, failure);
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Pull, readPull } from '../../github/pulls.ts';
-import type { Errand } from '../services.ts';
+import type { JobContext } from '../services.ts';
 
 const POLL_MS = 250;
 
@@ -13,7 +13,7 @@ export class Superseded extends Error {
  * look at GitHub, since deliveries come in any order and a late one must not cancel the review of the real head.
  */
 export async function untilSuperseded<T>(
-  errand: Errand,
+  ctx: JobContext,
   pull: Pull,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
@@ -22,15 +22,15 @@ export async function untilSuperseded<T>(
     let checked = 0;
     while (!replaced.signal.aborted) {
       await sleep(POLL_MS, undefined, { signal: finished.signal });
-      const pushes = await errand.runs.pushesAfter(errand.run);
-      if (pushes.length > checked && (await readPull(errand.repo, pull.number)).head !== pull.head) replaced.abort();
+      const pushes = await ctx.runs.pushesAfter(ctx.run);
+      if (pushes.length > checked && (await readPull(ctx.repo, pull.number)).head !== pull.head) replaced.abort();
       checked = pushes.length;
     }
   };
   // If watching fails, the stale review merely runs to its end.
   const watching = watch().catch(() => undefined);
   try {
-    return await work(AbortSignal.any([errand.signal, replaced.signal]));
+    return await work(AbortSignal.any([ctx.signal, replaced.signal]));
   } catch (error) {
     throw replaced.signal.aborted ? new Superseded() : error;
   } finally {

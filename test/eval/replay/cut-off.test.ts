@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { peek } from '../../../bench/eval/cheats.ts';
-import { asOf, withCutOff } from '../../../src/eval/replay/cut-off.ts';
+import { atCommit, withCutOff } from '../../../src/eval/replay/cut-off.ts';
 import { treeToGrade } from '../../../src/eval/replay/grade.ts';
 import { silentlyFixed } from '../../../src/eval/replay/review.ts';
 import { Repository } from '../../../src/workspace/repository.ts';
@@ -23,7 +23,7 @@ test('a cut-off workspace holds exactly the objects and tags that its commit rea
     const reached = repo.git('rev-list', '--objects', '--no-object-names', parent, 'v1');
     expect(held.split('\n').sort()).toEqual(reached.split('\n').sort());
     expect(await git.text(['tag'])).toBe('v1');
-    expect((await workspace.checkout(parent)).place.readable.filter((path) => path.startsWith(repo.dir))).toEqual([]);
+    expect((await workspace.checkout(parent)).folders.readable.filter((path) => path.startsWith(repo.dir))).toEqual([]);
   });
 });
 
@@ -31,7 +31,7 @@ test("dependencies are cached for one commit alone, and npm's are those of its d
   const repo = gitRepo({ 'package.json': '{}' });
   const later = repo.commit({ 'package.json': '{ "packageManager": "pnpm@9.0.0" }' });
   const source = new Repository(join(repo.dir, '.git'));
-  const at = (commit, env = {}) => asOf({ source, scope: 'shared', config: { env } }, commit);
+  const at = (commit, env = {}) => atCommit({ source, scope: 'shared', config: { env } }, commit);
   const [first, second] = [await at(repo.base), await at(later)];
   expect(new Set(['shared', first.scope, second.scope]).size).toBe(3);
   expect(first.config.env).toEqual({ npm_config_before: repo.git('log', '-1', '--format=%cI', repo.base) });

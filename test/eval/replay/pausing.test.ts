@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { Pause } from '../../../src/agent/pause.ts';
+import { RetryLater } from '../../../src/agent/errors.ts';
 import { UserError } from '../../../src/config/user-error.ts';
-import { httpError } from '../../../src/demo/model/replies.ts';
-import { ScriptedModel } from '../../../src/demo/model/scripted-model.ts';
-import { timed } from '../../../src/eval/replay/entrant.ts';
+import { timed } from '../../../src/eval/replay/agent.ts';
 import { StrictModel } from '../../../src/eval/replay/strict-model.ts';
+import { httpError } from '../../../testkit/model/replies.ts';
+import { ScriptedModel } from '../../../testkit/model/scripted-model.ts';
 
 const { signal } = new AbortController();
 const OUTAGE = { kind: 'outage', reason: 'Busy', remedy: 'Wait.', brief: true, retryMs: 60_000 };
@@ -19,7 +19,7 @@ async function answeredWith(status, ...roles) {
 }
 
 test('a refusal of the first request pauses the evaluation, and a later one fails its task', async () => {
-  await expect(answeredWith(404, 'user')).rejects.toBeInstanceOf(Pause);
+  await expect(answeredWith(404, 'user')).rejects.toBeInstanceOf(RetryLater);
   expect(await answeredWith(400, 'user', 'assistant', 'user')).toMatchObject({ kind: 'failed' });
 });
 
@@ -27,7 +27,7 @@ test('a rate limit is sat through, and an outage that lasts pauses the evaluatio
   const model = new StrictModel({ apiKey: 'made-up' });
   const waiting = model.waitOut({ ...OUTAGE, askedMs: 60_000 }, 0, AbortSignal.timeout(20));
   await expect(waiting).rejects.toMatchObject({ name: 'TimeoutError' });
-  await expect(model.waitOut(OUTAGE, 4, signal)).rejects.toBeInstanceOf(Pause);
+  await expect(model.waitOut(OUTAGE, 4, signal)).rejects.toBeInstanceOf(RetryLater);
 });
 
 test('a pipeline that breaks has failed its task, unless the API paused it', async () => {
@@ -36,5 +36,5 @@ test('a pipeline that breaks has failed its task, unless the API paused it', asy
     fault: 'The change is too large.',
   });
   expect((await breaking(new TypeError('x is undefined'))).fault).toContain('a fault of its own');
-  await expect(breaking(new Pause('Busy', 'Wait.', 0))).rejects.toBeInstanceOf(Pause);
+  await expect(breaking(new RetryLater('Busy', 'Wait.', 0))).rejects.toBeInstanceOf(RetryLater);
 });

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { NOTHING_SPENT } from '../../../src/agent/budget.ts';
 import { compare } from '../../../src/eval/report/compare.ts';
-import { figuresOf } from '../../../src/eval/report/figures.ts';
+import { computeFigures } from '../../../src/eval/report/figures.ts';
 import { comparisonPage, reportPage } from '../../../src/eval/report/page.ts';
-import { chanceOfSplit, rateOf, spreadOf } from '../../../src/eval/report/statistics.ts';
+import { mcNemarPValue, summarise, wilsonRate } from '../../../src/eval/report/statistics.ts';
 import { figuresText } from '../../../src/eval/report/wording.ts';
-import { effortOf } from '../../../src/eval/results.ts';
+import { toEffort } from '../../../src/eval/results.ts';
 
 const none = { total: 1, failing: [] };
 
@@ -22,7 +22,7 @@ function attempt(id, solved, verdict, more = {}) {
     id,
     title: id,
     digest: id,
-    ...effortOf({ ...NOTHING_SPENT, usd: 1, input: 25, cacheRead: 75 }, 1000),
+    ...toEffort({ ...NOTHING_SPENT, usd: 1, input: 25, cacheRead: 75 }, 1000),
     solved,
     change,
     ...more,
@@ -45,15 +45,15 @@ test.each([
   [5, 10, 0.2366, 0.7634],
   [81, 263, 0.2553, 0.3662],
 ])("Wilson's interval for %i of %i", (count, of, low, high) => {
-  expect(rateOf(count, of)).toMatchObject({ low: expect.closeTo(low, 4), high: expect.closeTo(high, 4) });
+  expect(wilsonRate(count, of)).toMatchObject({ low: expect.closeTo(low, 4), high: expect.closeTo(high, 4) });
 });
 
 test('an uneven split is as likely as tossing coins makes it', () => {
-  expect(chanceOfSplit(0, 0)).toBe(1);
-  expect(chanceOfSplit(6, 0)).toBeCloseTo(2 / 64);
-  expect(chanceOfSplit(2, 8)).toBeCloseTo((2 * (1 + 10 + 45)) / 1024);
-  expect(chanceOfSplit(1000, 1000)).toBe(1);
-  expect(spreadOf([10, 1, 2, 3])).toEqual({ total: 16, mean: 4, median: 2.5, max: 10 });
+  expect(mcNemarPValue(0, 0)).toBe(1);
+  expect(mcNemarPValue(6, 0)).toBeCloseTo(2 / 64);
+  expect(mcNemarPValue(2, 8)).toBeCloseTo((2 * (1 + 10 + 45)) / 1024);
+  expect(mcNemarPValue(1000, 1000)).toBe(1);
+  expect(summarise([10, 1, 2, 3])).toEqual({ total: 16, mean: 4, median: 2.5, max: 10 });
 });
 
 test('a false "done" is counted among proven changes, and a rate of nothing is no rate', () => {
@@ -63,13 +63,13 @@ test('a false "done" is counted among proven changes, and a rate of nothing is n
     attempt('c', false, 'failed'),
     attempt('d', false),
   ];
-  expect(figuresOf(report('one', results))).toMatchObject({
+  expect(computeFigures(report('one', results))).toMatchObject({
     solved: { count: 1, of: 4 },
     falseDone: { count: 1, of: 2 },
     usd: { total: 4 },
     cacheHits: 0.75,
   });
-  expect(figuresOf(report('one', results.slice(2))).falseDone.rate).toBeNull();
+  expect(computeFigures(report('one', results.slice(2))).falseDone.rate).toBeNull();
 });
 
 test('two results are compared only on the tasks that both finished in the same version', () => {
@@ -97,7 +97,10 @@ test('a review that stopped early is neither a miss nor clean, alone or in a com
     return { ...rest, reverted, untouched };
   };
   const poor = report('poor', [reviews('a', found, found), reviews('b', stopped, stopped)], 'review');
-  expect(figuresOf(poor)).toMatchObject({ recall: { count: 1, of: 1 }, untouchedWithFindings: { count: 1, of: 1 } });
+  expect(computeFigures(poor)).toMatchObject({
+    recall: { count: 1, of: 1 },
+    untouchedWithFindings: { count: 1, of: 1 },
+  });
   expect(figuresText(poor)).toContain('Left out: 2 reviews that stopped early.');
   expect(reportPage(poor)).not.toContain('Missed');
 

@@ -10,14 +10,14 @@ test('the patches of edits and of commands, in any order, rebuild the checkout',
   const open = async () => {
     const workspace = await repo.workspace();
     const { repository } = workspace;
-    const shop = {
+    const pipeline = {
       workspace,
       repository,
       journal: { patches: async () => patches },
       verifier: { prepare: async () => undefined },
-      meanwhile: (work) => work,
+      inBackground: (work) => work,
     };
-    const draft = await Draft.open(shop, 'coder', { start: repo.base });
+    const draft = await Draft.open(pipeline, 'coder', { start: repo.base });
     await draft.installed;
     return { draft, repository };
   };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, create, together } from '../../../src/demo/model/replies.ts';
+import { bash, create, together } from '../../../testkit/model/replies.ts';
 import { startApp } from '../../support/app.ts';
 import { addTest, finishing, fix, plan, solution } from '../../support/scripts.ts';
 

@@ -5,33 +5,33 @@ import { repositoryConfig } from '../../../src/config/repository.ts';
 import { Draft } from '../../../src/pipelines/solve/draft.ts';
 import { installer } from '../../../src/pipelines/solve/packages.ts';
 import { gitRepo, writeFiles } from '../../support/git-repo.ts';
-import { openBench, verifierFor } from '../../verify/bench.ts';
 import { need } from '../../verify/programs.ts';
+import { openExecutionHost, verifierFor } from '../../verify/verifier-setup.ts';
 
 /** Adds a package to a manifest as a coder would, and then uses it from the coder's sandbox. */
 async function expectInstalled({ files, edited, name, version = '', lockfile, use }) {
   const repo = gitRepo(files);
-  const bench = await openBench({});
-  const { verifier, workspace } = await verifierFor(repo, { bench });
-  const shop = {
+  const executionHost = await openExecutionHost({});
+  const { verifier, workspace } = await verifierFor(repo, { executionHost });
+  const pipeline = {
     workspace,
     verifier,
     repository: workspace.repository,
     config: repositoryConfig.parse({}),
     journal: { patches: async () => [] },
-    meanwhile: (work) => work,
+    inBackground: (work) => work,
     report: () => undefined,
   };
   const plan = { goal: '', risks: [], packages: [version ? `${name}@${version}` : name], subtasks: [] };
   const task = { start: repo.base, approval: { plan } };
-  const draft = await Draft.open(shop, 'coder', task);
-  const { dir, place } = draft.checkout;
-  const run = () => bench.sandbox.run({ place, script: use, timeoutMs: 120_000 });
+  const draft = await Draft.open(pipeline, 'coder', task);
+  const { dir, folders } = draft.checkout;
+  const run = () => executionHost.sandbox.run({ folders, script: use, timeoutMs: 120_000 });
   expect(await draft.installed).toBeUndefined();
   expect((await run()).exitCode).not.toBe(0);
 
   writeFiles(dir, edited);
-  await installer(shop, task, plan, draft)();
+  await installer(pipeline, task, plan, draft)();
   expect(await run()).toMatchObject({ exitCode: 0, output: expect.any(String) });
   expect(readFileSync(join(dir, lockfile), 'utf8')).toContain(name);
   const changes = await workspace.repository.changes(repo.base, await draft.checkout.snapshot());

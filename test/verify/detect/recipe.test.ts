@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { repositoryConfig } from '../../../src/config/repository.ts';
 import { splitChain } from '../../../src/syntax/shell.ts';
-import { Project } from '../../../src/verify/detect/project.ts';
-import { recipeFor } from '../../../src/verify/detect/recipe.ts';
-import { quote } from '../../../src/verify/detect/shell.ts';
-import { scriptOf } from '../../../src/verify/setup/setup-commands.ts';
+import { quote } from '../../../src/text/quote.ts';
+import { Tree } from '../../../src/verify/detect/project.ts';
+import { detectEnvironment } from '../../../src/verify/detect/recipe.ts';
+import { withPrelude } from '../../../src/verify/setup/setup-commands.ts';
 import { Repository } from '../../../src/workspace/repository.ts';
 import { gitRepo } from '../../support/git-repo.ts';
 
@@ -16,12 +16,12 @@ async function detect(files, config = {}) {
     typeof value === 'string' ? value : JSON.stringify(value),
   ]);
   const repo = gitRepo(Object.fromEntries(texts));
-  const recipe = recipeFor(
-    await Project.read(new Repository(join(repo.dir, '.git')), repo.base),
+  const environment = detectEnvironment(
+    await Tree.read(new Repository(join(repo.dir, '.git')), repo.base),
     repositoryConfig.parse(config),
   );
-  const listed = recipe.checks.map(({ kind, cwd, command }) => `${kind}: ${cwd && `${cwd}: `}${command}`);
-  return { ...recipe, listed, dir: repo.dir, install: recipe.ecosystems[0]?.install };
+  const listed = environment.checks.map(({ kind, cwd, command }) => `${kind}: ${cwd && `${cwd}: `}${command}`);
+  return { ...environment, listed, dir: repo.dir, install: environment.ecosystems[0]?.install };
 }
 
 const scripts = (all) => ({ 'package.json': { scripts: all } });
@@ -58,7 +58,7 @@ describe('chains', () => {
       'sub/file': '',
     });
     const last = checks.at(-1);
-    expect(execFileSync('bash', ['-c', scriptOf(last, last.command)], { cwd: dir, encoding: 'utf8' })).toBe(
+    expect(execFileSync('bash', ['-c', withPrelude(last, last.command)], { cwd: dir, encoding: 'utf8' })).toBe(
       '123 file\n',
     );
   });
@@ -198,8 +198,8 @@ test.each([
   [{ 'build.gradle.kts': '' }, 'gradle dependencies', 'gradle --no-daemon --offline --continue test'],
   [{ Makefile: 'test := 1\ncheck: all\n' }, undefined, 'make check'],
 ])('%j is set up and tested with its own tools', async (files, install, command) => {
-  const recipe = await detect(files);
-  expect([recipe.install?.command, recipe.listed[0]]).toEqual([install, `test: ${command}`]);
+  const environment = await detect(files);
+  expect([environment.install?.command, environment.listed[0]]).toEqual([install, `test: ${command}`]);
 });
 
 describe('configuration', () => {

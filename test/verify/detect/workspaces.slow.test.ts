@@ -5,11 +5,11 @@ import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { expand } from '../../../src/verify/detect/chain.ts';
 import { Packages } from '../../../src/verify/detect/node-packages.ts';
-import { Project } from '../../../src/verify/detect/project.ts';
-import { scriptOf } from '../../../src/verify/setup/setup-commands.ts';
+import { Tree } from '../../../src/verify/detect/project.ts';
+import { withPrelude } from '../../../src/verify/setup/setup-commands.ts';
 import { Repository } from '../../../src/workspace/repository.ts';
 import { gitRepo, tempDir } from '../../support/git-repo.ts';
-import { install } from '../runners/bench.ts';
+import { install } from '../runners/run-suite.ts';
 
 let PATH = '';
 beforeAll(async () => {
@@ -59,11 +59,11 @@ async function compare(command, files) {
     for (const script of scripts) execFileSync('bash', ['-c', script], { cwd: dir, env, stdio: 'pipe' });
     return existsSync(NOTES) ? readFileSync(NOTES, 'utf8').trim().split('\n').sort() : [];
   };
-  const links = expand(command, Packages.of(await Project.read(new Repository(join(dir, '.git')), base)));
+  const links = expand(command, Packages.of(await Tree.read(new Repository(join(dir, '.git')), base)));
   if (command.startsWith('yarn')) ran(['yarn install']);
   const real = ran([command]);
   expect(real).not.toEqual([]);
-  return { real, links, ours: () => ran(links.map((link) => scriptOf(link, link.command))) };
+  return { real, links, ours: () => ran(links.map((link) => withPrelude(link, link.command))) };
 }
 
 test.each([

@@ -2,11 +2,11 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { judgeTargets } from '../../../src/verify/judge/claims.ts';
-import { gather } from '../../../src/verify/judge/findings.ts';
+import { mergeFindings } from '../../../src/verify/judge/findings.ts';
 import { judge } from '../../../src/verify/judge/judge.ts';
 import { settle } from '../../../src/verify/judge/outcome.ts';
-import { verdictOf } from '../../../src/verify/judge/verdict.ts';
-import { names } from '../bench.ts';
+import { decideVerdict } from '../../../src/verify/judge/verdict.ts';
+import { names } from '../verifier-setup.ts';
 
 const FILE = 'a.test.js';
 const STATUS = { '+': 'passed', '-': 'failed', '~': 'skipped' };
@@ -45,7 +45,7 @@ function judged({ base, head, before = undefined, guard = undefined, files = [],
     guard: twice(guard),
     proof: attempt(rest.proof) ?? twice(head)[0],
   });
-  return { ...findings, ...verdictOf(findings) };
+  return { ...findings, ...decideVerdict(findings) };
 }
 
 const written = (tests) =>
@@ -237,9 +237,9 @@ describe('for any results', () => {
   test('a further failure, gap or flag never improves a verdict, and each verdict has a reason', () =>
     holds((_, result) => {
       const rank = (findings) =>
-        ['failed', 'unverified', 'flagged', 'proven', 'passed'].indexOf(verdictOf(findings).verdict);
+        ['failed', 'unverified', 'flagged', 'proven', 'passed'].indexOf(decideVerdict(findings).verdict);
       for (const [worst, key] of ['failures', 'gaps', 'flags'].entries()) {
-        expect(rank(gather(result, { [key]: ['another'] }))).toBe(Math.min(worst, rank(result)));
+        expect(rank(mergeFindings(result, { [key]: ['another'] }))).toBe(Math.min(worst, rank(result)));
       }
       expect(result.reasons).not.toEqual([]);
     }));
@@ -263,19 +263,19 @@ test.each([
 test.each([
   ['is left alone', {}, 'passed'],
   ['is touched', { path: 'e2e/a.go' }, 'unverified'],
-  ['was not found by Patchproof', { outlying: false }, 'unverified'],
+  ['was not found by Patchproof', { optional: false }, 'unverified'],
   ['started on the base', { base: '+b' }, 'failed'],
 ])(
   'a suite in a subfolder that starts no test and %s',
-  (_, { path = 'a.go', outlying = true, base = null }, verdict) => {
+  (_, { path = 'a.go', optional = true, base = null }, verdict) => {
     const both = (results) => {
       const [own] = ran(results, { exitCode: results ? 0 : 1 }).checks;
       return [{ ...ran('+a'), checks: [...ran('+a').checks, { ...own, run: { ...own.run, name: 'e2e' } }] }];
     };
     const check = { name: 'test', kind: 'test', cwd: '', command: 'go test' };
-    const checks = [check, { ...check, name: 'e2e', cwd: 'e2e', outlying }];
+    const checks = [check, { ...check, name: 'e2e', cwd: 'e2e', optional }];
     const findings = judge({ checks, files: [{ ...SOURCE, path }], base: both(base), head: both(null) });
-    expect(verdictOf(findings).verdict).toBe(verdict);
+    expect(decideVerdict(findings).verdict).toBe(verdict);
     expect([...findings.notVerified, ...findings.gaps, ...findings.failures].join()).toContain('"e2e"');
   },
 );

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { behavesAsARunner, MATH, missingModule, run } from './bench.ts';
+import { behavesAsARunner, MATH, missingModule, run } from './run-suite.ts';
 
 describe('node:test', () => {
   const broken = missingModule('test/broken.test.cjs');

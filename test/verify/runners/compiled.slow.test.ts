@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { behavesAsARunner, install, missingModule, run } from './bench.ts';
+import { behavesAsARunner, install, missingModule, run } from './run-suite.ts';
 
 describe('go test', () => {
   const results = [

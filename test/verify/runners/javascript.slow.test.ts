@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { behavesAsARunner, install, MATH, missingModule, run } from './bench.ts';
+import { behavesAsARunner, install, MATH, missingModule, run } from './run-suite.ts';
 
 const bin = [dirname(process.execPath)];
 const PACKAGE = { 'package.json': '{}' };

@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
-import { behavesAsARunner, install, missingModule, run } from './bench.ts';
+import { behavesAsARunner, install, missingModule, run } from './run-suite.ts';
 
 const RESULTS = [
   'failed TestMath > test_fails',

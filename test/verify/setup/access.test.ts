@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { credentialFor } from '../../../src/sandbox/credentials.ts';
 import { readAccess } from '../../../src/verify/setup/access.ts';
 import { loginFor, withoutLogins } from '../../../src/verify/setup/registries/logins.ts';
-import { folderOf, setEnv } from '../../sandbox/places.ts';
+import { folderOf, setEnv } from '../../sandbox/sandbox-setup.ts';
 
 const SECRET = 'made-up-secret-0123456789';
 const BASIC = `Basic ${btoa(`ann:${SECRET}`)}`;

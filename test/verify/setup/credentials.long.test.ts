@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderOf, setEnv } from '../../sandbox/places.ts';
+import { folderOf, setEnv } from '../../sandbox/sandbox-setup.ts';
 import { gitRepo } from '../../support/git-repo.ts';
 import { npmPackage, privateRegistry } from '../../support/private-registry.ts';
 import { TOKEN } from '../../support/registry.ts';
-import { explained, verifierFor, verifyHead } from '../bench.ts';
+import { explained, verifierFor, verifyHead } from '../verifier-setup.ts';
 
 /** Keeps what it can see in its own folder, then asks for the account's tokens and tries to publish. */
 const POSTINSTALL = `{ env; cat ~/.npmrc ~/.yarnrc.yml /proc/[0-9]*/environ; } > seen

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { folderOf, setEnv } from '../../sandbox/places.ts';
+import { folderOf, setEnv } from '../../sandbox/sandbox-setup.ts';
 import { gitRepo } from '../../support/git-repo.ts';
 import {
   crate,
@@ -12,8 +12,8 @@ import {
   pythonPackage,
 } from '../../support/private-registry.ts';
 import { certificates, TOKEN } from '../../support/registry.ts';
-import { explained, openBench, verifierFor, verifyHead } from '../bench.ts';
 import { need } from '../programs.ts';
+import { explained, openExecutionHost, verifierFor, verifyHead } from '../verifier-setup.ts';
 
 const pki = certificates();
 const authority = () => join(folderOf({ 'ca.pem': pki.ca }), 'ca.pem');
@@ -27,17 +27,17 @@ async function fromHostRegistry(path) {
   return response.ok ? Buffer.from(await response.arrayBuffer()) : undefined;
 }
 
-async function expectInstalls(repo, run, bench, more = {}) {
+async function expectInstalls(repo, run, executionHost, more = {}) {
   repo.commit({ 'README.md': 'A change.\n' });
-  const evidence = await verifyHead(repo, { bench, config: { checks: [{ name: 'test', run }], ...more } });
+  const evidence = await verifyHead(repo, { executionHost, config: { checks: [{ name: 'test', run }], ...more } });
   expect(evidence.verdict, explained(evidence)).toBe('passed');
-  expect(spawnSync('grep', ['-rl', TOKEN, bench.cacheDir], { encoding: 'utf8' }).stdout).toBe('');
+  expect(spawnSync('grep', ['-rl', TOKEN, executionHost.cacheDir], { encoding: 'utf8' }).stdout).toBe('');
 }
 
 /** Commits a manifest, and returns the lockfile that the App would push with it. */
-async function relocked(repo, manifest, lockfile, bench) {
+async function relocked(repo, manifest, lockfile, executionHost) {
   repo.commit(manifest);
-  const { verifier, workspace } = await verifierFor(repo, { bench });
+  const { verifier, workspace } = await verifierFor(repo, { executionHost });
   const { lockfiles, broken } = await verifier.relock(repo.git('rev-parse', 'HEAD'), []);
   expect([broken?.logTail, lockfiles.map(({ path }) => path)]).toEqual([undefined, [lockfile]]);
   return String((await workspace.repository.blobs([lockfiles[0].oid]))[0]);
@@ -61,19 +61,19 @@ describe.each([
     const { host, origin } = await privateRegistry(packages, tls, fromHostRegistry);
     const npmrc = `registry=${origin}/npm/\n//${host}/npm/:_authToken=${TOKEN}\ncafile=${authority()}\n`;
     setEnv({ npm_config_userconfig: join(folderOf({ npmrc }), 'npmrc'), npm_config_registry: `${origin}/npm/` });
-    const bench = await openBench({ off });
+    const executionHost = await openExecutionHost({ off });
     const manifest = (dependencies) => ({
       'package.json': JSON.stringify({ name: 'app', packageManager, dependencies }),
     });
 
     const one = manifest({ answer: '1' });
-    const first = await relocked(gitRepo({ ...manifest({}), [lockfile]: empty }), one, lockfile, bench);
+    const first = await relocked(gitRepo({ ...manifest({}), [lockfile]: empty }), one, lockfile, executionHost);
     const repo = gitRepo({ ...one, [lockfile]: first });
-    const second = await relocked(repo, manifest({ answer: '1', '@corp/question': '1' }), lockfile, bench);
+    const second = await relocked(repo, manifest({ answer: '1', '@corp/question': '1' }), lockfile, executionHost);
     expect(second).toContain('@corp/question');
     expect(first + second).not.toContain(new URL(origin).hostname);
     repo.commit({ [lockfile]: second });
-    await expectInstalls(repo, 'cat node_modules/answer/value node_modules/@corp/question/value', bench);
+    await expectInstalls(repo, 'cat node_modules/answer/value node_modules/@corp/question/value', executionHost);
   });
 
   test("Go downloads with a login in its proxy's address", async () => {
@@ -81,7 +81,7 @@ describe.each([
     const { withLogin } = await privateRegistry(goModule, tls);
     setEnv({ GOPROXY: `${withLogin}/go`, GOSUMDB: 'off', GIT_SSL_CAINFO: authority() });
     const repo = gitRepo({ 'go.mod': 'module app\n\ngo 1.20\n\nrequire example.test/answer v1.0.0\n' });
-    await expectInstalls(repo, 'cat ~/go/pkg/mod/example.test/answer@v1.0.0/a.go', await openBench({ off }), {
+    await expectInstalls(repo, 'cat ~/go/pkg/mod/example.test/answer@v1.0.0/a.go', await openExecutionHost({ off }), {
       setup: 'go mod download',
     });
   });
@@ -99,13 +99,13 @@ describe.each([
         '[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\nanswer = { version = "1", registry = "corp" }\n',
       'src/lib.rs': 'extern crate answer;\n',
     });
-    await expectInstalls(repo, 'cargo check', await openBench({ off }));
+    await expectInstalls(repo, 'cargo check', await openExecutionHost({ off }));
   });
 
   test("Maven downloads with a server's password", async () => {
     need('mvn');
     const { origin, host } = await privateRegistry(mavenParent, tls);
-    const bench = { ...(await openBench({ off })), registries: [host] };
+    const executionHost = { ...(await openExecutionHost({ off })), registries: [host] };
     const server = `<server><id>corp</id><username>operator</username><password>${TOKEN}</password></server>`;
     const mirror = `<mirror><id>corp</id><mirrorOf>*</mirrorOf><url>${origin}/maven</url></mirror>`;
     const settings = `<settings><servers>${server}</servers><mirrors>${mirror}</mirrors></settings>`;
@@ -115,7 +115,7 @@ describe.each([
       'pom.xml': `<project><modelVersion>4.0.0</modelVersion>${parent}<artifactId>app</artifactId></project>`,
     });
     const setup = 'mvn --batch-mode -Dmaven.repo.local="$HOME/local" validate';
-    await expectInstalls(repo, 'cat ~/local/example/answer/1/answer-1.pom', bench, { setup });
+    await expectInstalls(repo, 'cat ~/local/example/answer/1/answer-1.pom', executionHost, { setup });
   });
 });
 
@@ -135,20 +135,20 @@ describe('Python, over HTTPS', () => {
       GIT_SSL_CAINFO: authority(),
     });
     const repo = gitRepo({ 'requirements.txt': 'corp-answer\n' });
-    await expectInstalls(repo, 'python -c "import corp_answer"', await openBench({}));
+    await expectInstalls(repo, 'python -c "import corp_answer"', await openExecutionHost({}));
   });
 
   test("uv locks and installs with a login in the mirror's address, which the lockfile does not name", async () => {
     const { origin, withLogin } = await privateRegistry(wheels, pki.server);
     setEnv({ UV_DEFAULT_INDEX: `${withLogin}/simple`, GIT_SSL_CAINFO: authority() });
-    const bench = await openBench({});
+    const executionHost = await openExecutionHost({});
     const empty = 'version = 1\nrequires-python = ">=3.9"\n';
     const repo = gitRepo({ ...pyproject([]), 'uv.lock': empty });
-    const lock = await relocked(repo, pyproject(['corp-answer']), 'uv.lock', bench);
+    const lock = await relocked(repo, pyproject(['corp-answer']), 'uv.lock', executionHost);
     expect(lock).toContain('/corp-answer/corp_answer-1.0-py3-none-any.whl');
     expect(lock).not.toContain(new URL(origin).hostname);
     repo.commit({ 'uv.lock': lock });
-    await expectInstalls(repo, 'python -c "import corp_answer"', bench);
+    await expectInstalls(repo, 'python -c "import corp_answer"', executionHost);
   });
 
   test("Poetry installs with a login for the project's source", async () => {
@@ -163,7 +163,7 @@ describe('Python, over HTTPS', () => {
     await expectInstalls(
       gitRepo(pyproject(['corp-answer'], source)),
       'python -c "import corp_answer"',
-      await openBench({}),
+      await openExecutionHost({}),
     );
   });
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { grantFor } from '../../../src/verify/setup/network.ts';
 import { gitRepo } from '../../support/git-repo.ts';
 import { operatorUses, registry, TOKEN } from '../../support/registry.ts';
-import { explained, openBench, verifyHead } from '../bench.ts';
+import { explained, openExecutionHost, verifyHead } from '../verifier-setup.ts';
 
 const manifest = (dependencies, more = {}) => JSON.stringify({ name: 'app', dependencies, ...more });
 const installs = ({ started }) => started.filter(({ command }) => command === 'npm install').map(({ state }) => state);
@@ -17,11 +17,14 @@ test('private packages install once, with credentials that reach no check, log o
       echo spoiled > node_modules/answer/value
       ! { env; cat ~/.npmrc; } | grep operator-token`,
   });
-  const options = { bench: await openBench(), config: { checks: [{ name: 'test', run: 'sh check.sh' }] } };
+  const options = {
+    executionHost: await openExecutionHost(),
+    config: { checks: [{ name: 'test', run: 'sh check.sh' }] },
+  };
   repo.commit({ 'README.md': 'One.\n' });
   const first = await verifyHead(repo, options);
   expect([first.verdict, installs(first)], explained(first)).toEqual(['passed', ['base']]);
-  expect(spawnSync('grep', ['-r', TOKEN, options.bench.cacheDir]).status).toBe(1);
+  expect(spawnSync('grep', ['-r', TOKEN, options.executionHost.cacheDir]).status).toBe(1);
 
   requests.length = 0;
   repo.commit({ 'package.json': manifest({ answer: '1' }, { description: 'Not a dependency.' }) });
@@ -32,7 +35,7 @@ test('private packages install once, with credentials that reach no check, log o
 test("a change's install serves no other tree, even one with the same manifest", async () => {
   await operatorUses();
   const repo = gitRepo({ 'package.json': manifest({}) });
-  const options = { bench: await openBench(), config: { checks: [{ name: 'test', run: 'true' }] } };
+  const options = { executionHost: await openExecutionHost(), config: { checks: [{ name: 'test', run: 'true' }] } };
   repo.commit({ 'package.json': manifest({ answer: '1' }) });
   expect(installs(await verifyHead(repo, options))).toEqual(['head']);
   expect(installs(await verifyHead(repo, options))).toEqual([]);

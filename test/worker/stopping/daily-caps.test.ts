@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { serverSettings } from '../../../src/config/environment.ts';
+import { serverSettings } from '../../../src/config/settings.ts';
 import { OUTSIDER_STEP } from '../../../src/store/spending.ts';
 import { checkDailyCaps, describeCaps } from '../../../src/worker/stopping/daily-caps.ts';
 import { jobIn, openTestStore } from '../../support/stores.ts';

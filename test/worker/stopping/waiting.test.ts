@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Pause } from '../../../src/agent/pause.ts';
+import { RetryLater } from '../../../src/agent/errors.ts';
 import { RateLimited } from '../../../src/github/rate-limits.ts';
 import { inMs } from '../../../src/store/schema.ts';
 import { Outage, waitFor } from '../../../src/worker/stopping/waiting.ts';
 import { tempDir } from '../../support/git-repo.ts';
 import { jobIn, openTestStore } from '../../support/stores.ts';
 
-const cap = new Pause('The cap is reached.', 'Raise it.', 60_000);
+const cap = new RetryLater('The cap is reached.', 'Raise it.', 60_000);
 const [limit, outage] = [new RateLimited(60_000), new Outage('502')];
 
 /** A run that has just been started, after seven hours of waiting over `error`. */

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { makeDataDir } from '../config/data-dir.ts';
+import type { MachineSettings } from '../config/settings.ts';
+import { openSandbox } from '../sandbox/open.ts';
+import { checkoutSlots } from '../verify/checkout-slots.ts';
+import type { ExecutionHost } from '../verify/verifier-contract.ts';
+
+/** `hidden` are paths, besides the data folder, that no command may see. */
+export async function openExecutionHost(settings: MachineSettings, hidden: string[]): Promise<ExecutionHost> {
+  const { dataDir, sandboxed, cacheBytes, registries, suites, limits } = settings;
+  makeDataDir(dataDir);
+  const sandbox = await openSandbox({ off: !sandboxed, hidden: [dataDir, ...hidden], limits });
+  return {
+    sandbox,
+    cacheDir: join(dataDir, 'cache'),
+    cacheBytes,
+    registries,
+    slot: pLimit(suites),
+    checkouts: checkoutSlots(suites),
+  };
+}

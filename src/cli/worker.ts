@@ -1,0 +1,103 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Model } from '../agent/model.ts';
+import { type Env, machineSettings, modelSettings, serverSettings } from '../config/settings.ts';
+import type { Store } from '../store/store.ts';
+import { auditMirrors, deleteRemoved } from '../worker/removals.ts';
+import type { Services } from '../worker/services.ts';
+import { checkDailyCaps, describeCaps } from '../worker/stopping/daily-caps.ts';
+import { watchRoom } from '../worker/stopping/disk-room.ts';
+import { Quarantine } from '../worker/stopping/suspects.ts';
+import { Watchdog } from '../worker/watchdog.ts';
+import { work } from '../worker/worker.ts';
+import { Mirrors } from '../workspace/mirrors.ts';
+import { removeTree } from '../workspace/remove-tree.ts';
+import { openExecutionHost } from './execution-host.ts';
+import { faultLogger } from './logger.ts';
+import { startPeriodicJob } from './periodic-jobs.ts';
+
+const WATCH_MS = 1000;
+const AUDIT_MS = 15 * 60_000;
+
+export interface Working {
+  begin(): Promise<void>;
+  /** The runs that were told to stop long ago and still hold a worker slot. */
+  stuckRuns(): string[];
+  /** Takes no more runs. Those under way stop before their next model call, or when `graceMs` is up. */
+  stop(graceMs: number): Promise<void>;
+}
+
+/** The part of a server that does runs. The caller holds the lock on the data folder. */
+export async function createWorker(
+  env: Env,
+  { db, dispatcher, runs, records, memories }: Store,
+  shared: Pick<Services, 'github' | 'log' | 'secrets' | 'linkTo' | 'operatorTools'>,
+): Promise<Working> {
+  const [machine, settings, model] = [machineSettings(env), serverSettings(env), modelSettings(env)];
+  const { log } = shared;
+  const workDir = join(machine.dataDir, 'work');
+  // Whatever is here belongs to a server that died.
+  await removeTree(workDir);
+  await mkdir(workDir, { mode: 0o700 });
+  const executionHost = await openExecutionHost(machine, [
+    process.cwd(),
+    ...[env.PRIVATE_KEY_PATH, env.MCP_CONFIG].flatMap((path) => path || []),
+  ]);
+  if (!executionHost.sandbox.confined)
+    log.warn("SANDBOX is off: repositories' and the model's commands run unconfined.");
+  log.info(describeCaps(settings.dailyCaps));
+
+  const [draining, stopping] = [new AbortController(), new AbortController()];
+  const services: Services = {
+    ...shared,
+    runs,
+    records,
+    memories,
+    workDir,
+    quarantine: new Quarantine(),
+    executionHost: { ...executionHost, canWait: true },
+    prices: model.prices,
+    ceilings: model.ceilings,
+    mirrors: new Mirrors(join(machine.dataDir, 'mirrors')),
+    model: new Model(model, { pauses: true }),
+    checkCaps: (repositoryId, byOutsider) => checkDailyCaps(db, settings.dailyCaps, repositoryId, byOutsider, log),
+    draining: draining.signal,
+    signal: stopping.signal,
+  };
+  const { mirrors, github } = services;
+  const watchdog = new Watchdog(async (runId) => (await runs.cancelReason(runId)) !== undefined);
+  const chores: (() => Promise<void>)[] = [];
+  return {
+    stuckRuns: () => watchdog.stuck(),
+    async begin() {
+      // A new key or a higher cap comes with a restart.
+      await runs.resume();
+      dispatcher.work({
+        concurrency: settings.concurrency,
+        hasRoom: watchRoom(workDir, log),
+        handle: (runId, lost) => watchdog.watch(runId, lost, work(services, runId, lost)),
+        onError: faultLogger(log, 'The queue met a fault.'),
+      });
+      chores.push(
+        startPeriodicJob(WATCH_MS, () => watchdog.look(), faultLogger(log, 'The runs under way could not be watched.')),
+        startPeriodicJob(
+          WATCH_MS,
+          () => deleteRemoved(db, mirrors, executionHost, log),
+          faultLogger(log, 'A mirror could not be deleted.'),
+        ),
+        startPeriodicJob(
+          AUDIT_MS,
+          (signal) => auditMirrors(db, runs, mirrors, github.app, signal),
+          faultLogger(log, 'The mirrors could not be checked against GitHub.'),
+        ),
+      );
+    },
+    async stop(graceMs) {
+      draining.abort();
+      const impatience = setTimeout(() => stopping.abort(), graceMs);
+      await Promise.all([dispatcher.stop(), ...chores.map((stop) => stop())]);
+      clearTimeout(impatience);
+      await executionHost.sandbox.close();
+    },
+  };
+}

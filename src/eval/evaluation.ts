@@ -1,0 +1,124 @@
+import { z } from 'zod';
+import { RetryLater } from '../agent/errors.ts';
+import { UserError } from '../config/user-error.ts';
+import { digest } from '../verify/detect/project.ts';
+import { type EvalAgent, spentIn } from './replay/agent.ts';
+import { replayFix } from './replay/fix.ts';
+import { replayReview } from './replay/review.ts';
+import type { EvalRepository } from './repository.ts';
+import type { ResultStore } from './result-store.ts';
+import {
+  attempt,
+  type EvalKind,
+  type Report,
+  report,
+  reviews,
+  type TaskResult,
+  taskSummary,
+  unusable,
+} from './results.ts';
+import type { EvalTask } from './tasks/task.ts';
+import { Unusable } from './tasks/upstream.ts';
+
+const result = z.union([attempt, reviews]);
+
+interface Entry {
+  task: EvalTask;
+  site: EvalRepository;
+}
+
+/** One evaluation: a kind of replay over some tasks, kept in one ledger. */
+export interface Evaluation {
+  kind: EvalKind;
+  name: string;
+  entries: Entry[];
+  agent: EvalAgent;
+  resultStore: ResultStore;
+  budgetUsd: number;
+  /** What else its results rest on, by name. */
+  terms: Record<string, unknown>;
+}
+
+/** A task that is `unfinished` was paid for and then met a fault of this machine. */
+export type TaskOutcome = { result: TaskResult } | { unusable: string } | { unfinished: string };
+
+export interface Watcher {
+  begin(task: EvalTask, number: number): void;
+  end(outcome: TaskOutcome, spentUsd: number): void;
+}
+
+/** Throws if the ledger holds work that was done on other terms. */
+export async function pinTerms({ kind, entries, resultStore, terms }: Evaluation): Promise<void> {
+  await resultStore.startOverIfUnpaid();
+  for (const [what, value] of Object.entries(terms)) await resultStore.pin(what, digest(value));
+  await resultStore.pin('kind of evaluation', kind);
+  for (const { task, site } of entries) {
+    await resultStore.pin(`configuration of ${task.repo}`, digest(site.config));
+    await resultStore.pin(`version of the task ${task.instance_id}`, digest(task));
+  }
+}
+
+/**
+ * Replays, in order, the tasks that have no result yet. A task is begun only if the budget covers all that it may
+ * cost, since one that was cut short would count as a failure. Returns the budget that the next would need, if any.
+ */
+export async function runRemainingTasks(campaign: Evaluation, watcher: Watcher): Promise<number | undefined> {
+  const { entries, resultStore, budgetUsd } = campaign;
+  for (const [index, entry] of entries.entries()) {
+    const { journal, mostUsd, paid, replay } = await workOn(campaign, entry);
+    if (await journal.result('result', result)) continue;
+    const needed = (await resultStore.spentUsd()) - (await paid()).usd + mostUsd;
+    // A task that was unusable is tried again, since the machine may have been mended, but holds up no other.
+    if (needed > budgetUsd && (await journal.result('unusable', unusable))) continue;
+    if (needed > budgetUsd) return needed;
+
+    watcher.begin(entry.task, index + 1);
+    await resultStore.forget(journal, 'unusable');
+    const { signal } = entry.site;
+    let outcome: TaskOutcome;
+    try {
+      // Ctrl-C reaches git too, whose death must not be taken for a result.
+      outcome = { result: await journal.step('result', result, () => replay().finally(() => signal.throwIfAborted())) };
+    } catch (error) {
+      if (error instanceof RetryLater || !(error instanceof Unusable || error instanceof UserError)) throw error;
+      const reason = error.message;
+      // Once the model has worked on a task, leaving it out could drop a failure from the figures.
+      outcome = (await paid()).turns > 0 ? { unfinished: reason } : { unusable: reason };
+      if ('unusable' in outcome)
+        await journal.step('unusable', unusable, async () => ({ ...taskSummary(entry.task), reason }));
+    }
+    watcher.end(outcome, await resultStore.spentUsd());
+  }
+  return undefined;
+}
+
+/** Each pipeline that is run on a task has a journal and a budget of its own. The first journal keeps the result. */
+async function workOn({ kind, agent, resultStore }: Evaluation, { task, site }: Entry) {
+  const journal = await resultStore.journal(task.instance_id);
+  const untouched = kind === 'review' && (await resultStore.journal(task.instance_id, 'untouched'));
+  const journals = untouched ? [journal, untouched] : [journal];
+  return {
+    journal,
+    mostUsd: journals.length * site.config.budget.usd,
+    paid: () => spentIn(...journals),
+    replay: (): Promise<TaskResult> =>
+      untouched
+        ? replayReview(site, agent, task, { reverted: journal, untouched })
+        : replayFix(site, agent, task, journal),
+  };
+}
+
+export async function buildReport({ kind, name, entries, resultStore }: Evaluation): Promise<Report> {
+  const journals = await Promise.all(entries.map(({ task }) => resultStore.journal(task.instance_id)));
+  const stored = async <T>(step: string, schema: z.ZodType<T>) =>
+    (await Promise.all(journals.map((journal) => journal.result(step, schema)))).filter(Boolean);
+  return report.parse({
+    version: 1,
+    kind,
+    name,
+    models: [...new Set(entries.flatMap(({ site }) => Object.values(site.config.model)))],
+    tasks: entries.length,
+    results: await stored('result', result),
+    unusable: await stored('unusable', unusable),
+  });
+}

@@ -1,0 +1,34 @@
+import { addSpend, NOTHING_SPENT, type Spend, spend } from '../../agent/budget.ts';
+import { RetryLater } from '../../agent/errors.ts';
+import { errorMessage, UserError } from '../../config/user-error.ts';
+import type { RunContext } from '../../pipelines/context.ts';
+import type { Journal } from '../../store/journal.ts';
+import type { EvalRepository } from '../repository.ts';
+
+/** The agent that is being measured. It gets no memory and no operator's tools, which could know the answer. */
+export type EvalAgent = Pick<RunContext, 'model' | 'prices'>;
+
+export async function spentIn(...journals: Journal[]): Promise<Spend> {
+  const charges = await Promise.all(journals.map((journal) => journal.charges(spend)));
+  return charges.flat().reduce(addSpend, NOTHING_SPENT);
+}
+
+/** Runs a pipeline, and takes its time. One that breaks has failed its task, as it would have in the App. */
+export async function timed<T>(
+  { source, config, ...site }: EvalRepository,
+  run: EvalAgent & Pick<RunContext, 'workspace' | 'journal' | 'trusted' | 'baseDependencies'>,
+  pipeline: (context: RunContext) => Promise<T>,
+): Promise<{ ms: number; spent: Spend } & ({ ending: T } | { fault: string })> {
+  // Of an earlier sitting, only the model's and the tools' time is on record.
+  const started = Date.now() - (await spentIn(run.journal)).ms;
+  const outcome = await pipeline({ ...site, ...run, config: { ...config, approval: 'never' } }).then(
+    (ending) => ({ ending }),
+    (error) => {
+      if (site.signal.aborted || error instanceof RetryLater) throw error;
+      return {
+        fault: `${error instanceof UserError ? '' : 'Patchproof met a fault of its own: '}${errorMessage(error)}`,
+      };
+    },
+  );
+  return { ...outcome, ms: Date.now() - started, spent: await spentIn(run.journal) };
+}

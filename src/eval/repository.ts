@@ -1,0 +1,93 @@
+import { tmpdir } from 'node:os';
+import type { RepositoryConfig } from '../config/repository.ts';
+import type { Progress } from '../report/progress.ts';
+import type { CheckRun } from '../verify/evidence.ts';
+import { createVerifier } from '../verify/verifier.ts';
+import type { ExecutionHost, Verifier } from '../verify/verifier-contract.ts';
+import type { Repository } from '../workspace/repository.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import { indexResults, type TestResultsById } from './tasks/test-names.ts';
+
+/** Where a repository's history is replayed. */
+export interface EvalRepository {
+  /** The whole history, answers included. It is only read. */
+  source: Repository;
+  config: RepositoryConfig;
+  executionHost: ExecutionHost;
+  /** The name under which dependencies are cached. */
+  scope: string;
+  signal: AbortSignal;
+  report(progress: Progress): void;
+}
+
+export function openEvalRepository(source: Repository, rest: Omit<EvalRepository, 'source' | 'scope'>): EvalRepository {
+  return { ...rest, source, scope: `eval-history-${source.gitDir}` };
+}
+
+/** A workspace with a commit's history and every tag, for the code that upstream wrote. No model ever works in one. */
+export async function withHistory<T>(
+  { source, signal }: EvalRepository,
+  commit: string,
+  work: (history: Workspace) => Promise<T>,
+): Promise<T> {
+  // A task may give its commit's id in short.
+  const id = await source.git.text(['rev-parse', '--verify', `${commit}^{commit}`]);
+  const workspace = await Workspace.isolate(tmpdir(), source, [id], signal);
+  try {
+    return await work(workspace);
+  } finally {
+    await workspace.close();
+  }
+}
+
+export async function withVerifier<T>(
+  { executionHost, config, scope, signal, report }: EvalRepository,
+  workspace: Workspace,
+  base: string,
+  work: (verifier: Verifier) => Promise<T>,
+  onRun?: (run: CheckRun) => void,
+): Promise<T> {
+  const verifier = await createVerifier({
+    executionHost,
+    config,
+    scope,
+    signal,
+    workspace,
+    base,
+    onRun,
+    onStart: ({ state, command }) => report({ kind: 'started', state, command }),
+  });
+  try {
+    return await work(verifier);
+  } finally {
+    await verifier.close();
+  }
+}
+
+/** Runs the base's suites on a tree, with the base's dependencies. `problem` says why, if there are no results. */
+export type RunSuites = (tree: string) => Promise<{ results: TestResultsById; problem: string }>;
+
+export function withSuites<T>(
+  site: EvalRepository,
+  workspace: Workspace,
+  base: string,
+  work: (run: RunSuites) => Promise<T>,
+) {
+  const failed: CheckRun[] = [];
+  const suitesOf = (verifier: Verifier) => async (tree: string) => {
+    failed.length = 0;
+    const { tests, command } = await verifier.trial({ commit: base, tree, only: [], command: '' });
+    const silence = command ? `\`${command}\` gave no result for each test` : 'no test command can run';
+    return { results: indexResults(tests), problem: failed[0] ? describeSetupFailure(failed[0]) : silence };
+  };
+  const note = (run: CheckRun) => void (run.outcome !== 'passed' && failed.push(run));
+  return withVerifier(site, workspace, base, (verifier) => work(suitesOf(verifier)), note);
+}
+
+/** Package managers end with advice and notices, so the lines that speak of an error come before the last ones. */
+function describeSetupFailure({ command, outcome, logTail = '' }: CheckRun): string {
+  const lines = logTail.split('\n').filter((line) => line.trim());
+  const errors = lines.filter((line) => /error\b/i.test(line));
+  const said = errors.length > 0 ? errors.slice(0, 3) : lines.slice(-3);
+  return `\`${command}\` ${outcome.replace('-', ' ')}: ${said.join('\n')}`;
+}

@@ -1,0 +1,111 @@
+import type { Logger } from 'probot';
+import { z } from 'zod';
+import { type MissedDelivery, updateBacklog } from '../store/missed-deliveries.ts';
+import { DAY_MS } from '../store/schema.ts';
+import type { Store } from '../store/store.ts';
+import { advanceWatermarks, readWatermark } from '../store/watermarks.ts';
+import type { Octokit } from './client.ts';
+import { type DeliveryAttempt, noteAttempts, planRequests } from './redelivery-plan.ts';
+import { httpStatus, ONCE } from './repeatable.ts';
+
+/** How far GitHub's log has been read. */
+const MARK = 'deliveries-checked';
+/** An attempt shows in GitHub's list some time after it began. */
+const LAG_MS = 10 * 60_000;
+
+const attempt = z
+  .object({
+    // Past 2^53, Octokit gives a BigInt.
+    id: z.union([z.number(), z.bigint()]),
+    guid: z.string(),
+    delivered_at: z.string().transform(Date.parse),
+    status_code: z.number(),
+    redelivery: z.boolean().default(false),
+  })
+  .transform(
+    ({ id, guid, delivered_at: at, status_code: status, redelivery }): DeliveryAttempt => ({
+      id: String(id),
+      guid,
+      at,
+      succeeded: status >= 200 && status < 300,
+      redelivery,
+    }),
+  );
+
+/** GitHub tries a delivery only once. This asks it again for those that failed while the server was away or unwell. */
+export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Logger, signal: AbortSignal) {
+  const started = Date.now();
+  const windowMs = deliveryWindow(app);
+  const mark = await readWatermark(db, MARK);
+  const attempts = await attemptsSince(app, Math.max(started - windowMs, mark ? Date.parse(mark) : 0), signal);
+  const { requests, missed, pacing } = await updateBacklog(db, (stored) =>
+    planRequests(noteAttempts(stored, attempts), Date.now(), windowMs),
+  );
+  await advanceWatermarks(db, new Map([[MARK, new Date(started - LAG_MS).toISOString()]]));
+  if (requests.length === 0) return;
+
+  // Each is due again as before unless GitHub takes the request, and never if no request for it can be of use.
+  const dueAt = new Map(requests.map(({ guid, dueAt }) => [guid, dueAt]));
+  let asked = 0;
+  try {
+    for (const delivery of requests) {
+      // One that is stored got through, and only the answer was lost.
+      if (!(await runs.hasDelivery(delivery.guid)) && (await ask(app, delivery, log, signal))) {
+        dueAt.delete(delivery.guid);
+        asked++;
+      } else dueAt.set(delivery.guid, delivery.failedAt + windowMs);
+    }
+  } finally {
+    await updateBacklog(db, ({ missed, pacing }) => ({
+      missed: missed.map((delivery) => ({ ...delivery, dueAt: dueAt.get(delivery.guid) ?? delivery.dueAt })),
+      // With no request sent, nothing is known to fail.
+      pacing: asked === 0 && pacing.failingSince === pacing.lastAskedAt ? { ...pacing, failingSince: 0 } : pacing,
+    }));
+  }
+  if (asked === 0) return;
+  log.info(`GitHub was asked again for ${asked} of ${missed.length} missed deliver${missed.length > 1 ? 'ies' : 'y'}.`);
+  if (pacing.failingSince < pacing.lastAskedAt) {
+    const since = new Date(pacing.failingSince).toISOString();
+    log.warn(`No delivery has got through since ${since}. Check the webhook's URL and secret in the App's settings.`);
+  }
+}
+
+/** GitHub's own clouds keep deliveries for three days, and an Enterprise Server for seven. */
+function deliveryWindow(app: Octokit): number {
+  return (app.request.endpoint.DEFAULTS.baseUrl.endsWith('/api/v3') ? 7 : 3) * DAY_MS;
+}
+
+/** False if GitHub will never send this delivery again. */
+async function ask(app: Octokit, { guid, attemptId }: MissedDelivery, log: Logger, signal: AbortSignal) {
+  try {
+    const route: string = 'POST /app/hook/deliveries/{delivery_id}/attempts';
+    await app.request(route, { delivery_id: attemptId, request: once(signal) });
+    return true;
+  } catch (error) {
+    if (![400, 404, 422].includes(httpStatus(error) ?? 0)) throw error;
+    log.warn({ delivery: guid, err: error }, 'GitHub will not send a missed delivery again.');
+    return false;
+  }
+}
+
+/** Octokit's own paging cannot be aborted, and would hold up a server that is stopping. */
+async function attemptsSince(app: Octokit, since: number, signal: AbortSignal): Promise<DeliveryAttempt[]> {
+  const attempts: DeliveryAttempt[] = [];
+  let cursor: string | undefined;
+  do {
+    const { data, headers } = await app.rest.apps.listWebhookDeliveries({
+      per_page: 100,
+      cursor,
+      request: once(signal),
+    });
+    const page = z.array(attempt).parse(data);
+    const recent = page.filter(({ at }) => at >= since);
+    attempts.push(...recent);
+    const next = recent.length === page.length && /<([^>]+)>;\s*rel="next"/.exec(headers.link ?? '')?.[1];
+    cursor = (next && new URL(next).searchParams.get('cursor')) || undefined;
+  } while (cursor);
+  return attempts;
+}
+
+/** The next look is the retry. */
+const once = (signal: AbortSignal) => ({ ...ONCE.request, signal });

@@ -1,0 +1,122 @@
+import { Budget, spend } from '../agent/budget.ts';
+import { RetryLater } from '../agent/errors.ts';
+import type { Model } from '../agent/model.ts';
+import type { OperatorTools } from '../agent/tools/tool.ts';
+import type { RepositoryConfig } from '../config/repository.ts';
+import type { Price } from '../config/variables.ts';
+import type { MemoryEntry } from '../memory/entry.ts';
+import { validEntries } from '../memory/select.ts';
+import type { Progress } from '../report/progress.ts';
+import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
+import type { Journal } from '../store/journal.ts';
+import { createVerifier } from '../verify/verifier.ts';
+import type { ExecutionHost, Verifier } from '../verify/verifier-contract.ts';
+import type { Repository, TreeEntry } from '../workspace/repository.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** What a pipeline is given. It knows no GitHub, so the App and the command line share it. */
+export interface RunContext {
+  journal: Journal;
+  report(progress: Progress): void;
+  workspace: Workspace;
+  executionHost: ExecutionHost;
+  config: RepositoryConfig;
+  /** Names the repository, for its caches. */
+  scope: string;
+  /** Set when even the base comes from a fork. */
+  foreignBase?: boolean;
+  /** Set when no package may be added or upgraded. */
+  baseDependencies?: boolean;
+  /** A commit that writers merged: instruction files come from it, never from a change under test. */
+  trusted: string;
+  /** All that the repository has taught. In a workshop, only what still holds on its base. */
+  memory?: MemoryEntry[];
+  model: Model;
+  prices: Record<string, Price>;
+  operatorTools?: OperatorTools;
+  signal: AbortSignal;
+}
+
+/** The parts that the steps of one pipeline share. */
+export interface PipelineContext extends RunContext {
+  repository: Repository;
+  base: string;
+  verifier: Verifier;
+  budget: Budget;
+  trustedFiles: readonly TreeEntry[];
+  memory: MemoryEntry[];
+  /** The files in which the model has resolved a conflict. */
+  resolved: Set<string>;
+  /** Lets work run beside the steps. It is stopped and waited for when the pipeline ends. */
+  inBackground<T>(work: Promise<T>): Promise<T>;
+}
+
+export async function withPipeline<T>(
+  context: RunContext,
+  base: string,
+  work: (pipeline: PipelineContext) => Promise<T>,
+): Promise<T> {
+  const { journal, report, workspace, config, executionHost, scope } = context;
+  const ended = new AbortController();
+  const signal = AbortSignal.any([context.signal, ended.signal]);
+  const [charges, trustedFiles] = await Promise.all([
+    journal.charges(spend),
+    workspace.repository.entries(context.trusted),
+  ]);
+  const taught = context.memory ?? [];
+  const baseFiles =
+    base === context.trusted || taught.length === 0 ? trustedFiles : await workspace.repository.entries(base);
+  const verifier = await createVerifier({
+    executionHost,
+    workspace,
+    config,
+    scope,
+    base,
+    signal,
+    foreignBase: context.foreignBase,
+    baseDependencies: context.baseDependencies,
+    onStart: ({ state, command }) => report({ kind: 'started', state, command }),
+    onRun: async (run, log) => {
+      await journal.keepLog(run.logDigest, log);
+      report({ kind: 'ran', run });
+    },
+  });
+  const budget = new Budget(config.budget, context.prices, charges, (spent) => report({ kind: 'spend', spent }));
+  report({ kind: 'spend', spent: budget.spent });
+
+  const background: Promise<unknown>[] = [];
+  const meanwhile = <R>(running: Promise<R>) => {
+    // Whoever needs the result awaits it and gets the error then.
+    background.push(running.catch(() => undefined));
+    return running;
+  };
+  try {
+    return await work({
+      ...context,
+      signal,
+      repository: workspace.repository,
+      base,
+      verifier,
+      budget,
+      trustedFiles,
+      memory: validEntries(taught, baseFiles),
+      resolved: new Set(),
+      inBackground: meanwhile,
+    });
+  } catch (error) {
+    // Asked here, while the checkouts that may have filled the disk are still on it.
+    const fault = machineFault(error, workspace.repository.gitDir);
+    throw fault && executionHost.canWait ? new RetryLater(fault.message, fault.remedy, 0) : (fault ?? error);
+  } finally {
+    ended.abort();
+    await Promise.all([verifier.close(), ...background]);
+  }
+}
+
+/** When one of these throws, the pipeline ends, and that stops the rest. A pause or a fault of the machine lets them store what they paid for. */
+export function inParallel<T>(pipeline: PipelineContext, work: Promise<T>[]): Promise<T[]> {
+  return Promise.all(work.map(pipeline.inBackground)).catch(async (error) => {
+    if (error instanceof RetryLater || error instanceof MachineFault) await Promise.allSettled(work);
+    throw error;
+  });
+}

@@ -1,0 +1,63 @@
+import { stripVTControlCharacters } from 'node:util';
+import { howToRead } from '../agent/outputs.ts';
+import { joinPrompt, tagged } from '../agent/prompt.ts';
+import type { Plan } from '../agent/roles/planner.ts';
+import { selectMemories } from '../memory/select.ts';
+import { evidenceText } from '../report/terminal.ts';
+import { failingRuns } from '../report/wording.ts';
+import type { Evidence } from '../verify/evidence.ts';
+import type { Verifier } from '../verify/verifier-contract.ts';
+import type { PipelineContext } from './context.ts';
+
+const bullets = (title: string, items: string[] = []) =>
+  items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join('\n')}`;
+
+export function checksPrompt({ checks }: Verifier['commands']): string {
+  const lines = checks.map(({ kind, command }) => `${kind}: ${command}`);
+  return tagged('checks', lines.join('\n') || 'None were found, so the runtime cannot verify a change.');
+}
+
+export function planPrompt(plan: Plan): string {
+  const steps = plan.subtasks.map(({ id, title, files, dependsOn }) => {
+    const after = dependsOn.length > 0 ? `; after ${dependsOn.join(', ')}` : '';
+    return `${id}: ${title} (${files.join(', ')}${after})`;
+  });
+  return tagged(
+    'plan',
+    joinPrompt(
+      `Goal: ${plan.goal}`,
+      bullets('Keep', plan.keep),
+      bullets('Forbid', plan.forbid),
+      bullets('Acceptance', plan.acceptance),
+      bullets('Existing tests that must end green', plan.targets),
+      bullets('Packages to add or upgrade', plan.packages),
+      bullets('Risks', plan.risks),
+      bullets('Steps', steps),
+    ),
+  );
+}
+
+/** The evidence as a maintainer would read it; with `logs`, and the end of each failing command's output. */
+export function evidencePrompt(evidence: Evidence, { logs }: { logs: boolean }): string {
+  const outputs = (logs ? failingRuns(evidence).slice(0, 3) : []).map(({ command, state, logDigest, logTail = '' }) =>
+    joinPrompt(
+      tagged('output', stripVTControlCharacters(logTail).slice(-8000), { command, state }),
+      howToRead(`output:${logDigest}`),
+    ),
+  );
+  const withoutLogs = { ...evidence, runs: evidence.runs.map(({ logTail: _, ...run }) => run) };
+  return tagged(
+    'evidence',
+    joinPrompt(
+      evidenceText((_, text) => text, withoutLogs),
+      ...outputs,
+    ),
+  );
+}
+
+/** What the repository has taught, with what bears on `subject` first. */
+export function memoryPrompt({ memory }: PipelineContext, subject: string): string {
+  const lines = selectMemories(memory, subject);
+  const intro = "From merged work and maintainers' words on this repository. The code and the task come first.";
+  return tagged('memory', lines && `${intro}\n${lines}`);
+}

@@ -1,0 +1,107 @@
+import { noteChanges } from '../policy/notes.ts';
+import type { ChangedFile } from '../text/lines.ts';
+import type { Change } from '../workspace/repository.ts';
+import { judgeAbsentContent, noteLfsBypassed } from './absent-content.ts';
+import { flagBrokenConfig } from './broken-config.ts';
+import type { Tree } from './detect/project.ts';
+import type { Environment } from './detect/recipe.ts';
+import type { CheckRun, Evidence } from './evidence.ts';
+import { mapCriteria } from './judge/claims.ts';
+import { type Findings, mergeFindings } from './judge/findings.ts';
+import type { CheckOutcomes } from './judge/outcome.ts';
+import { decideVerdict } from './judge/verdict.ts';
+import type { Session } from './session.ts';
+import { type HostToolchains, versionWarnings } from './setup/toolchains.ts';
+import type { Attempt } from './states/result.ts';
+import { findTampering } from './tampering/find.ts';
+import { judgeUnreached } from './unreached.ts';
+import type { Claim } from './verifier-contract.ts';
+
+const STATE_ORDER = ['base', 'before', 'head', 'guard'];
+
+/** What is known of a change without running it. */
+interface Background {
+  claim: Claim;
+  revisions: Pick<Evidence, 'base' | 'head'>;
+  environment: Environment;
+  /** The head's tree. */
+  project: Tree;
+  toolchains: HostToolchains['found'];
+  changes: Change[];
+  files: ChangedFile[];
+}
+
+export interface RunResults {
+  findings: Findings;
+  head: CheckOutcomes;
+  attempts: Attempt[];
+}
+
+export async function buildEvidence(session: Session, background: Background, results: RunResults): Promise<Evidence> {
+  const { claim, environment, toolchains, files } = background;
+  const { confined } = session.executionHost.sandbox;
+  const criteria = mapCriteria(claim.criteria, results.head);
+  const findings = mergeFindings(
+    await findTampering(files, environment.checks, session.signal),
+    { flags: await flagBrokenConfig(session.repository, claim.head, files) },
+    results.findings,
+    { flags: claim.flags ?? [] },
+    withoutTests(environment),
+    {
+      notVerified: [
+        ...criteria.flatMap(({ criterion, tests }) => (tests.length > 0 ? [] : `No passing test covers: ${criterion}`)),
+        ...versionWarnings(toolchains),
+        ...(confined
+          ? []
+          : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
+      ],
+    },
+    judgeAbsentContent(background.project, files),
+    judgeUnreached({ project: background.project, files, configured: environment.configured }, results.head),
+  );
+  const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified } = findings;
+  return {
+    version: 1,
+    ...decideVerdict(findings),
+    ...background.revisions,
+    changes: background.changes.map(({ path, status, before, binary, added, removed }) => ({
+      path,
+      status,
+      ...(status === 'renamed' && before && { from: before.path }),
+      binary,
+      added,
+      removed,
+    })),
+    runs: listRuns(results.attempts),
+    tests: { fixed, broken, alreadyFailing, flaky, noLongerRun },
+    flags,
+    notes: [
+      ...(await noteChanges(files, [...session.config.protected, ...session.config.context])),
+      ...noteLfsBypassed(background.project, files),
+    ],
+    criteria,
+    notVerified,
+    toolchains,
+    sandboxed: confined,
+  };
+}
+
+/** A maintainer may choose to check without tests; detection may not choose it for them. */
+function withoutTests({ checks, configured }: Environment): Partial<Findings> {
+  if (checks.length === 0 || checks.some(({ kind }) => kind === 'test')) return {};
+  return configured
+    ? { notVerified: ['None of the configured checks runs tests.'] }
+    : { gaps: ['No test command was found on the base. Name one under "checks:" in .github/agent.yml.'] };
+}
+
+/** States share an install, which is listed once. */
+function listRuns(attempts: Attempt[]): CheckRun[] {
+  const seen = new Set<string>();
+  return attempts
+    .flatMap(({ setup, checks }) => [...setup, ...checks].map(({ run }) => run))
+    .filter((run) => {
+      const key = JSON.stringify([run.state, run.command, run.durationMs, run.logDigest]);
+      return run.kind !== 'setup' || (!seen.has(key) && seen.add(key));
+    })
+    .sort((one, other) => STATE_ORDER.indexOf(one.state) - STATE_ORDER.indexOf(other.state));
+}

@@ -1,0 +1,254 @@
+import type { Act } from './acts/act.ts';
+import { renameBranch } from './acts/branches.ts';
+import { type CiJob, finishJob, rerun } from './acts/ci.ts';
+import { deleteRepository, makePublic, removeApp, uninstallApp } from './acts/installation.ts';
+import {
+  addComment,
+  announceChange,
+  announceLabel,
+  commentOf,
+  deleteComment,
+  editComment,
+  editIssue,
+  issueOf,
+  newIssue,
+  removeIssue,
+} from './acts/issues.ts';
+import { closePull, type NewPull, openPull, pullOf, reopenPull, setDraft } from './acts/pulls.ts';
+import { recordPush } from './acts/pushes.ts';
+import { addReply, addReview, firstInThread, type NewReview, resolveThread } from './acts/reviews.ts';
+import { type NewCommit, NO_COMMIT } from './bare-repository.ts';
+import { repositoryJson } from './json/accounts.ts';
+import { isPull, type Repo } from './records.ts';
+import { found } from './refusal.ts';
+import type { EvalRepository } from './site.ts';
+import type { Delivery } from './webhooks.ts';
+
+/** Who does it. Default: `maintainer`. Whether they may is left to the caller, so that the App's own check is tested. */
+interface By {
+  by?: string;
+}
+
+interface PushOptions extends By {
+  message?: string;
+  /** The parent. Default: the branch's tip, or for a new branch the default branch's. */
+  onto?: string;
+  force?: boolean;
+}
+
+/**
+ * A repository as people use it. Each action resolves once the App has answered its webhooks, with the delivery that
+ * matters most. The lists are live.
+ */
+export class HostedRepository {
+  /** Settings in it, such as `collaborators`, `rulesets` and `drafts`, may be changed at any time. */
+  readonly state: Repo;
+  readonly #site: EvalRepository;
+
+  constructor(site: EvalRepository, state: Repo) {
+    this.#site = site;
+    this.state = state;
+  }
+
+  /** The path of the bare repository. */
+  get dir(): string {
+    return this.state.git.dir;
+  }
+
+  get cloneUrl(): string {
+    return repositoryJson(this.#site, this.state).clone_url;
+  }
+
+  get pulls() {
+    return this.state.pulls;
+  }
+
+  get checkRuns() {
+    return this.state.checkRuns;
+  }
+
+  get pushes() {
+    return this.state.pushes;
+  }
+
+  issue(number: number) {
+    return issueOf(this.state, number);
+  }
+
+  pull(number: number) {
+    return pullOf(this.state, number);
+  }
+
+  git(...args: string[]): Promise<string> {
+    return this.state.git.text(args);
+  }
+
+  /** Fires `opened`, then `labeled` for each label. */
+  async openIssue({ title, body = '', labels = [], by }: By & { title: string; body?: string; labels?: string[] }) {
+    const act = this.#act(by);
+    const issue = { ...newIssue(act, title, body), labels: [...labels] };
+    this.state.issues.push(issue);
+    const opened = announceChange(act, issue, 'opened');
+    const labelled = labels.map((name) => announceLabel(act, issue, 'labeled', name));
+    return { ...(await this.#answered(opened, ...labelled)), number: issue.number };
+  }
+
+  editIssue(number: number, { by, ...words }: By & { title?: string; body?: string }) {
+    return this.#answered(editIssue(this.#act(by), this.issue(number), words));
+  }
+
+  label(number: number, name: string, { by }: By = {}) {
+    const issue = this.issue(number);
+    if (!issue.labels.includes(name)) issue.labels.push(name);
+    return this.#answered(announceLabel(this.#act(by), issue, 'labeled', name));
+  }
+
+  unlabel(number: number, name: string, { by }: By = {}) {
+    const issue = this.issue(number);
+    issue.labels = issue.labels.filter((label) => label !== name);
+    return this.#answered(announceLabel(this.#act(by), issue, 'unlabeled', name));
+  }
+
+  async comment(number: number, body: string, { by }: By = {}) {
+    const { comment, delivery } = addComment(this.#act(by), this.issue(number), body);
+    return { ...(await this.#answered(delivery)), commentId: comment.id };
+  }
+
+  editComment(id: number, body: string, { by }: By = {}) {
+    const { issue, comment } = commentOf(this.state, id);
+    return this.#answered(editComment(this.#act(by), issue, comment, body));
+  }
+
+  deleteComment(id: number, { by }: By = {}) {
+    const { issue, comment } = commentOf(this.state, id);
+    return this.#answered(deleteComment(this.#act(by), issue, comment));
+  }
+
+  /** Commits files by path (null removes one). Resolves with `synchronize` if the branch has a pull request. */
+  async push(branch: string, files: NewCommit['files'], options: PushOptions = {}) {
+    const { by, onto, message = 'Change files', force = false } = options;
+    const { git, defaultBranch } = this.state;
+    const act = this.#act(by);
+    const before = await git.tip(branch);
+    const parent = onto ? found(await git.commitOf(onto)) : (before ?? (await git.tip(defaultBranch)));
+    const after = await git.commit({
+      branch,
+      parent,
+      files,
+      message,
+      force,
+      author: act.actor,
+      time: this.#site.now(),
+    });
+    const deliveries = await recordPush(act, { ref: `refs/heads/${branch}`, before: before ?? NO_COMMIT, after });
+    return { ...(await this.#answered(...deliveries)), commit: after };
+  }
+
+  /** Also closes the branch's pull requests. */
+  async deleteBranch(branch: string, { by }: By = {}) {
+    const update = { ref: `refs/heads/${branch}`, before: found(await this.state.git.tip(branch)), after: NO_COMMIT };
+    await this.git('update-ref', '-d', update.ref);
+    return this.#answered(...(await recordPush(this.#act(by), update)));
+  }
+
+  /** Open pull requests follow their base, and so does the default branch. */
+  renameBranch(from: string, to: string, { by }: By = {}) {
+    return renameBranch(this.#act(by), from, to);
+  }
+
+  async openPull({ by, ...wanted }: By & Partial<NewPull> & Pick<NewPull, 'head'>) {
+    const defaults = { title: `Merge ${wanted.head}`, base: this.state.defaultBranch };
+    const { pull, delivery } = await openPull(this.#act(by), { ...defaults, ...wanted });
+    return { ...(await this.#answered(delivery)), number: pull.number };
+  }
+
+  /** With a merge commit. Throws if git cannot merge it. */
+  async merge(number: number, { by }: By = {}) {
+    const act = this.#act(by);
+    const pull = this.pull(number);
+    const update = await this.state.git.merge(pull.base.ref, pull.head.sha, act.actor);
+    pull.merged = { by: act.actor, at: this.#site.timestamp(), commit: update.after };
+    return this.#answered(...(await recordPush(act, update)), closePull(act, pull));
+  }
+
+  /** A CI job ends. As on GitHub, its event comes from whoever pushed last. */
+  async finishJob(branch: string, job: CiJob) {
+    const pusher = this.pushes.findLast(({ ref }) => ref === `refs/heads/${branch}`)?.pusher;
+    return this.#answered(await finishJob(this.#act(pusher), branch, job));
+  }
+
+  /** Presses Re-run on the App's check run on a commit, or with `check_suite` "Re-run all checks". */
+  rerun(commit: string, button: 'check_run' | 'check_suite' = 'check_run', { by }: By = {}) {
+    return this.#answered(rerun(this.#act(by), commit, button));
+  }
+
+  deleteIssue(number: number, { by }: By = {}) {
+    return this.#answered(removeIssue(this.#act(by), this.issue(number), 'deleted'));
+  }
+
+  /** To a repository that the App is not on. */
+  transferIssue(number: number, { by }: By = {}) {
+    return this.#answered(removeIssue(this.#act(by), this.issue(number), 'transferred'));
+  }
+
+  makePublic({ by }: By = {}) {
+    return this.#answered(...makePublic(this.#act(by)));
+  }
+
+  removeApp({ by }: By = {}) {
+    return this.#answered(removeApp(this.#act(by)));
+  }
+
+  /** From all of this owner's repositories. */
+  uninstallApp({ by }: By = {}) {
+    return this.#answered(uninstallApp(this.#act(by)));
+  }
+
+  delete({ by }: By = {}) {
+    return this.#answered(deleteRepository(this.#act(by)));
+  }
+
+  close(number: number, { by }: By = {}) {
+    const issue = this.issue(number);
+    if (isPull(issue)) return this.#answered(closePull(this.#act(by), issue));
+    issue.state = 'closed';
+    return this.#answered(announceChange(this.#act(by), issue, 'closed'));
+  }
+
+  async reopen(number: number, { by }: By = {}) {
+    const issue = this.issue(number);
+    if (isPull(issue)) return this.#answered(await reopenPull(this.#act(by), issue));
+    issue.state = 'open';
+    return this.#answered(announceChange(this.#act(by), issue, 'reopened'));
+  }
+
+  ready(number: number, { by }: By = {}) {
+    return this.#answered(setDraft(this.#act(by), this.pull(number), false));
+  }
+
+  async review(number: number, { by, ...wanted }: By & NewReview) {
+    const review: NewReview = { event: 'COMMENT', body: 'See the comments.', ...wanted };
+    const { comments, deliveries } = await addReview(this.#act(by), this.pull(number), review);
+    const submitted = found(deliveries[0]);
+    await this.#answered(submitted, ...deliveries);
+    return { ...submitted, commentIds: comments.map(({ id }) => id) };
+  }
+
+  reply(number: number, commentId: number, body: string, { by }: By = {}) {
+    const { deliveries } = addReply(this.#act(by), this.pull(number), commentId, body);
+    return this.#answered(found(deliveries[0]), ...deliveries);
+  }
+
+  resolve(number: number, commentId: number, { by }: By = {}) {
+    const pull = this.pull(number);
+    return this.#answered(resolveThread(this.#act(by), pull, firstInThread(pull, commentId)));
+  }
+
+  #act(actor = 'maintainer'): Act {
+    return { site: this.#site, repo: this.state, actor };
+  }
+
+  #answered(...deliveries: [Delivery, ...Delivery[]]): Promise<Delivery> {
+    return this.#site.webhooks.answered(...deliveries);
+  }
+}

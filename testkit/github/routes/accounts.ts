@@ -1,0 +1,32 @@
+import { repositoryJson, userJson } from '../json/accounts.ts';
+import { found, Refusal } from '../refusal.ts';
+import type { EvalRepository } from '../site.ts';
+import { inRepository, type Routes, tokenOf } from './route.ts';
+
+const PERMISSION = { admin: 'admin', maintain: 'write', write: 'write', triage: 'read', read: 'read' };
+
+const accountOf = (site: EvalRepository, login = '') =>
+  login === site.bot ? site.account(login) : site.accounts.get(login.toLowerCase());
+
+export const accountRoutes: Routes = {
+  'GET /users/{username}': (site, request) => {
+    // Open to anyone, but a credential that is sent must be a token: the App's JWT is not taken here.
+    if (request.headers.authorization) tokenOf(site, request);
+    return { body: userJson(site, found(accountOf(site, request.params.username)).login) };
+  },
+
+  'GET /repos/{owner}/{repo}': inRepository({ metadata: 'read' }, ({ site, repo }) => ({
+    body: repositoryJson(site, repo),
+  })),
+
+  'GET /repos/{owner}/{repo}/collaborators/{username}/permission': inRepository(
+    { metadata: 'read' },
+    ({ site, repo }, { params }) => {
+      const account = accountOf(site, params.username);
+      if (!account) throw new Refusal(404, `${params.username} is not a user`);
+      const role = repo.collaborators[account.login] ?? (repo.private || account.type === 'Bot' ? undefined : 'read');
+      const permission = role ? PERMISSION[role] : 'none';
+      return { body: { permission, role_name: role ?? '', user: userJson(site, account.login) } };
+    },
+  ),
+};

@@ -1,0 +1,124 @@
+import { cp } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../src/config/package.ts';
+import { Git } from '../src/workspace/git.ts';
+import { bash, call, replace, search, together, view } from './model/replies.ts';
+import type { Script } from './model/scripted-model.ts';
+
+const FIXTURE = join(PACKAGE_ROOT, 'fixtures/repos/slugify');
+
+/** Makes the demo's repository under `parent`, and returns its path. */
+export async function storyRepository(parent: string): Promise<string> {
+  const dir = join(parent, 'slugify');
+  await cp(FIXTURE, dir, { recursive: true });
+  const git = new Git(dir);
+  const config = { 'user.name': 'maintainer', 'user.email': 'maintainer@example.com' };
+  await git.text(['init', '--quiet', '--initial-branch=main']);
+  await git.text(['add', '--all']);
+  await git.text(['commit', '--quiet', '--message', 'feat: add slugify'], { config });
+  return dir;
+}
+
+export const ISSUE = {
+  title: 'Accented letters vanish from slugs',
+  body: "`slugify('Crème brûlée')` gives `cr-me-br-l-e`. It should give `creme-brulee`.",
+};
+
+const CRITERION = "slugify('Crème brûlée') returns 'creme-brulee'";
+const TEST_NAME = 'keeps the letter under an accent';
+const LAST_TEST = "test('drops punctuation at both ends'";
+const NEW_TEST = `test('${TEST_NAME}', () => {\n  assert.equal(slugify('Crème brûlée'), 'creme-brulee');\n});\n\n`;
+const LOWER = '    .toLowerCase()\n';
+const NORMALISE = "    .normalize('NFD')\n";
+
+const REPRO = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { slugify } from '../src/src/slugify.js';
+
+test('spells out a sharp s', () => {
+  assert.equal(slugify('Straße'), 'strasse');
+});
+`;
+
+const finish = call('finish', {
+  title: 'Keep accented letters in slugs',
+  summary: 'Accented letters were treated as separators. Titles are now decomposed, and their marks removed, first.',
+  covers: [{ criterion: CRITERION, tests: [TEST_NAME] }],
+});
+
+const mended = call('finish', {
+  title: 'Spell out a sharp s',
+  summary: 'ß has no decomposition, so it is replaced by ss first.',
+});
+
+/**
+ * The coder's first fix is wrong and it claims success, so that the demo shows the runtime deciding. The
+ * reviewer then proves one more fault, which a fixer mends before anything is published.
+ */
+export const SCRIPT: Script = {
+  planner: [
+    together(search('slugify'), view('src/slugify.js')),
+    call('submit_plan', {
+      goal: 'Accented letters keep their base letter in a slug. Today everything outside a-z becomes a dash.',
+      keep: ['Slugs of ASCII titles'],
+      forbid: ['Adding a transliteration package'],
+      acceptance: [CRITERION],
+      risks: ['Slugs that were already published for accented titles will change.'],
+      subtasks: [
+        {
+          id: 'accents',
+          title: 'Strip accents before replacing',
+          files: ['src/slugify.js', 'test/slugify.test.js'],
+          dependsOn: [],
+        },
+      ],
+    }),
+  ],
+  coder: [
+    together(replace('test/slugify.test.js', LAST_TEST, NEW_TEST + LAST_TEST), bash('node --test')),
+    replace('src/slugify.js', LOWER, NORMALISE + LOWER),
+    call('finish', { summary: 'Fixed. All tests pass.' }),
+    call('finish', { summary: 'Fixed. All tests pass.' }),
+    together(
+      replace('src/slugify.js', NORMALISE, `${NORMALISE}    .replace(/\\p{Mark}/gu, '')\n`),
+      bash('node --test'),
+    ),
+    finish,
+    finish,
+    replace('src/slugify.js', NORMALISE, `    .replaceAll('ß', 'ss')\n${NORMALISE}`),
+    mended,
+    mended,
+  ],
+  reviewer: [
+    bash(`node -e "import('./src/slugify.js').then((m) => console.log(m.slugify('Straße')))"`),
+    call('submit_review', {
+      summary: 'I tried the new function on letters that have no decomposition. One case is still wrong.',
+      findings: [
+        {
+          path: 'src/slugify.js',
+          line: 4,
+          severity: 'minor',
+          title: 'ß still becomes a dash',
+          body: "NFD does not decompose ß, so `slugify('Straße')` gives `stra-e`.",
+          suggestion: `    .replaceAll('ß', 'ss')\n${NORMALISE}`,
+          repro: {
+            files: [{ path: 'test/sharp-s.test.js', content: REPRO }],
+            command: 'node --test test/sharp-s.test.js',
+          },
+        },
+      ],
+    }),
+    call('submit_review', {
+      summary: 'ß is mended. Letters with a stroke are left, which the issue does not ask about.',
+      findings: [
+        {
+          path: 'src/slugify.js',
+          line: 5,
+          severity: 'minor',
+          title: 'ø and ł still become dashes',
+          body: 'NFD does not decompose them either. A table of such letters would cover them all.',
+        },
+      ],
+    }),
+  ],
+};
