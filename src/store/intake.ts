@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Database } from './database.ts';
-import { isQuick, type Job } from './job.ts';
+import type { Job } from './job.ts';
 import type { Queue } from './queue.ts';
 import { now } from './schema.ts';
 import { noteVisibility } from './visibility.ts';
@@ -13,6 +13,7 @@ interface Delivery {
   deliveryId: string;
   job: Job;
   lane: string;
+  quick: boolean;
   /** A job that the App makes only copies an older job's repository, so it is no news of whether that is private. */
   fromGitHub: boolean;
 }
@@ -83,14 +84,14 @@ export class Intake {
     // pg-boss orders the jobs of one transaction by their ids.
     const sorted = fresh.map(() => randomUUID()).sort();
     const ids = new Map(fresh.map((arrival, index) => [arrival, String(sorted[index])]));
-    const runs = [...ids].map(([{ job, lane, at }, id]) => ({
+    const runs = [...ids].map(([{ job, lane, quick, at }, id]) => ({
       id,
       lane,
       job: JSON.stringify(job),
       installation_id: job.installationId,
       repository_id: job.repository.id,
       state: 'queued' as const,
-      quick: Number(isQuick(job)),
+      quick: Number(quick),
       created_at: at,
     }));
     if (runs.length > 0) {

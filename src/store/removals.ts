@@ -1,5 +1,4 @@
 import type { Database } from './database.ts';
-import type { Runs } from './runs.ts';
 import { now } from './schema.ts';
 import { advanceWatermarks } from './watermarks.ts';
 
@@ -21,7 +20,11 @@ export interface Removal {
 }
 
 /** Cancels the repositories' runs, and leaves word for every worker to delete what it keeps of them. */
-export async function noteRemoval(db: Database, runs: Pick<Runs, 'cancel'>, removal: Removal): Promise<void> {
+export async function noteRemoval(
+  db: Database,
+  runs: { cancel(id: string, reason: string): Promise<void> },
+  removal: Removal,
+): Promise<void> {
   const { cause, installationId } = removal;
   // A repository may have moved on to another installation, whose runs go on.
   let installed = db.selectFrom('runs');

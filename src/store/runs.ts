@@ -2,13 +2,16 @@ import type { Selectable } from 'kysely';
 import { takeAllowance } from './allowances.ts';
 import type { Database } from './database.ts';
 import { Intake } from './intake.ts';
-import { type Job, job } from './job.ts';
+import { isQuick, type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import type { Queue } from './queue.ts';
 import { noteRemoval, type Removal } from './removals.ts';
 import { inMs, now, type RunStatus, type Tables, type WaitingFor } from './schema.ts';
 import { notePublic } from './visibility.ts';
+
+/** The step that holds the commit which a run has pushed. */
+export const PUSHED_STEP = 'pushed';
 
 export interface Run {
   id: string;
@@ -59,13 +62,13 @@ export class Runs {
   }
 
   /** Stores a delivery and queues its job, together. Returns the run's id, or nothing for a delivery seen before. */
-  accept(deliveryId: string, asked: Job, lane: string): Promise<string | undefined> {
-    return this.#intake.add({ deliveryId, job: asked, lane, fromGitHub: true }).finally(this.#wake);
+  accept(deliveryId: string, asked: Job, lane: string, quick = isQuick(asked)): Promise<string | undefined> {
+    return this.#intake.add({ deliveryId, job: asked, lane, quick, fromGitHub: true }).finally(this.#wake);
   }
 
   /** Queues a job that the App made itself. `key` makes a repeat harmless, as a delivery's id does. */
   add(key: string, made: Job, lane: string): Promise<string | undefined> {
-    return this.#intake.add({ deliveryId: key, job: made, lane, fromGitHub: false }).finally(this.#wake);
+    return this.#intake.add({ deliveryId: key, job: made, lane, quick: false, fromGitHub: false }).finally(this.#wake);
   }
 
   /** As `accept`, for a delivery that says that the App has lost repositories. Tells whether it was new. */

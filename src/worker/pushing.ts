@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
 import type { RunContext } from '../pipelines/context.ts';
 import { reverify } from '../pipelines/solve/reverify.ts';
+import { PUSHED_STEP } from '../store/runs.ts';
 import { listBranches, type PushResult, pushBranch } from '../workspace/remote.ts';
 import { earlierReview } from './earlier-review.ts';
 import { type Placement, placeWork } from './placement.ts';
@@ -12,7 +13,7 @@ import type { JobContext } from './services.ts';
 import { type FetchedRepository, scoped } from './source.ts';
 import { Cancelled } from './stopping/cancel.ts';
 
-export const PUSHED_STEP = 'pushed';
+export { PUSHED_STEP };
 
 /** Each look at the branches leads to one move or one push. Ordinary work needs two: before its push, and after. */
 const MAX_LOOKS = 8;

@@ -6,7 +6,7 @@ import { hasFailed } from '../ci.ts';
 import type { Pull } from '../pulls.ts';
 import { type envelope, type Payload, payloads } from './payloads.ts';
 
-export type Decision = { job: Job; lane: string } | { ignore: string };
+export type Decision = { job: Job; lane: string; quick: boolean } | { ignore: string };
 
 type Envelope = z.infer<typeof envelope>;
 type Subject = { number: number; title: string; body?: string | null };
@@ -26,7 +26,7 @@ function origin({ installation, repository, sender }: Envelope, number: number) 
 /** A quick job waits only for other quick ones about the same thing. */
 function queued(job: Job, subject: number | Pull): Decision {
   const { id } = job.repository;
-  return { job, lane: isQuick(job) ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
+  return { job, quick: isQuick(job), lane: isQuick(job) ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
 }
 
 const issueText = ({ title, body }: Subject) => ({ title, body: body ?? '' });
@@ -119,7 +119,7 @@ function onMergeGroup(event: Payload<'queued'>): Decision {
   // Not `base_sha`: that may be an earlier entry of the queue, whose faults would then count as old ones.
   const baseBranch = base_ref.replace(/^refs\/heads\//, '');
   const job = { ...origin(event, Number(/\/pr-(\d+)-/.exec(ref)?.[1] ?? 0)), kind: 'queue', head, baseBranch } as const;
-  return { job, lane: `${event.repository.id}@${head}` };
+  return { job, quick: false, lane: `${event.repository.id}@${head}` };
 }
 
 function onPush(event: Payload<'pushed'>): Decision {
@@ -143,7 +143,7 @@ function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
 function onRerun(event: Envelope, commit: string, runId?: string | null): Decision {
   if (event.sender.type === 'Bot') return FROM_A_BOT;
   const job = { ...origin(event, 0), kind: 'rerun', commit, runId: runId || undefined } as const;
-  return { job, lane: `${event.repository.id}!${commit}` };
+  return { job, quick: true, lane: `${event.repository.id}!${commit}` };
 }
 
 type Handler = (payload: unknown, bot: string) => Decision;
