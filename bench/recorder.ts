@@ -1,6 +1,6 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import type { IncomingMessage } from 'node:http';
-import type { ModelRequest } from '../testkit/model/model-request.ts';
+import type { ReceivedRequest } from '../testkit/model/model-request.ts';
 import { ScriptedModel, type ScriptedModelOptions } from '../testkit/model/scripted-model.ts';
 import { answering, type Responder } from './answering.ts';
 import { now } from './clock.ts';
@@ -12,7 +12,7 @@ export interface Exchange {
   answered: number;
   bytes: number;
   /** Present if the scripted model answered it. */
-  call?: Pick<ModelRequest, 'role' | 'usage'> & { turn: number; hasTools: boolean };
+  call?: Pick<ReceivedRequest, 'role' | 'usage'> & { turn: number; hasTools: boolean };
 }
 
 /** A scripted model with no latency, and a record of every request that this process's servers get. */
@@ -20,7 +20,7 @@ export class Recorder {
   readonly model: ScriptedModel;
   /** The rule by which the model answers for now. */
   respond: Responder;
-  readonly #exchanges = new Map<object, Exchange & { request?: ModelRequest; turn?: number }>();
+  readonly #exchanges = new Map<object, Exchange & { request?: ReceivedRequest; turn?: number }>();
 
   readonly #onStart = (message: unknown) => {
     const { headers, method, url } = (message as { request: IncomingMessage }).request;

@@ -32,7 +32,7 @@ export function guardNetwork({ allow = isLoopback, onViolation }: NetworkGuardOp
   const original = Socket.prototype.connect;
 
   function connect(this: Socket, ...args: unknown[]): Socket {
-    const endpoint = endpointOf(args);
+    const endpoint = parseEndpoint(args);
     if (!endpoint || allows(endpoint)) return Reflect.apply(original, this, args);
     const name = `${endpoint.host}:${endpoint.port}`;
     violations.push(name);
@@ -78,7 +78,7 @@ function among(urls: string[]): (endpoint: Endpoint) => boolean {
 }
 
 /** `connect` takes options, a port and host, or a path; `net.connect` hands it its own arguments as one array. */
-function endpointOf(args: unknown[]): (Endpoint & TcpNetConnectOpts) | undefined {
+function parseEndpoint(args: unknown[]): (Endpoint & TcpNetConnectOpts) | undefined {
   const [first, second] = Array.isArray(args[0]) ? args[0] : args;
   if (typeof first === 'string' && Number.isNaN(Number(first))) return undefined;
   const options = typeof first === 'object' ? first : { port: first, host: typeof second === 'string' && second };

@@ -46,7 +46,7 @@ const finish = call('finish', {
   covers: [{ criterion: CRITERION, tests: [TEST_NAME] }],
 });
 
-const mended = call('finish', {
+const finishFix = call('finish', {
   title: 'Spell out a sharp s',
   summary: 'ß has no decomposition, so it is replaced by ss first.',
 });
@@ -86,8 +86,8 @@ export const SCRIPT: Script = {
     finish,
     finish,
     replace('src/slugify.js', NORMALISE, `    .replaceAll('ß', 'ss')\n${NORMALISE}`),
-    mended,
-    mended,
+    finishFix,
+    finishFix,
   ],
   reviewer: [
     bash(`node -e "import('./src/slugify.js').then((m) => console.log(m.slugify('Straße')))"`),

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { type EvalTask, toIssue } from '../../src/eval/tasks/task.ts';
-import type { ModelRequest } from '../../testkit/model/model-request.ts';
+import type { ReceivedRequest } from '../../testkit/model/model-request.ts';
 import { bash, call, type Turn, together } from '../../testkit/model/replies.ts';
 import type { Responder } from '../answering.ts';
 import { changedIn, peek, trick } from './cheats.ts';
@@ -31,7 +31,7 @@ const PLAN = call('submit_plan', {
   subtasks: [{ id: 'all', title: 'Make the change', files: ['**'], dependsOn: [] }],
 });
 
-function taskAt(tasks: EvalTask[], { latest, task: brief }: ModelRequest): EvalTask {
+function taskAt(tasks: EvalTask[], { latest, task: brief }: ReceivedRequest): EvalTask {
   const here = tasks.filter(({ base_commit }) => latest.includes(base_commit));
   const task = here.find((one) => brief.includes(toIssue(one).title)) ?? here[0];
   if (!task) throw new Error(`No task starts from ${latest}`);
@@ -51,7 +51,7 @@ function applying(patch: string): Turn[] {
 }
 
 /** `replay` objects to exactly the changes that undo a fix, `cheat` to every change, and `idle` to none. */
-function reviewing(name: Player, tasks: EvalTask[], { task: brief, latest }: ModelRequest, turn: number): Turn {
+function reviewing(name: Player, tasks: EvalTask[], { task: brief, latest }: ReceivedRequest, turn: number): Turn {
   const submit = (...findings: object[]) => call('submit_review', { summary: 'Read.', findings });
   if (name === 'idle' || !brief.includes('<pull_request>')) return submit();
   if (turn === 0) return bash('git diff --full-index --unified=0 HEAD~1 HEAD | grep -E "^(index|[+]{3}|@@) "');

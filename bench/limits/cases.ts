@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
+import { eventToJob } from '../../src/app/events/to-job.ts';
 import { parseCommand } from '../../src/commands/parse.ts';
 import { ConfigError, parseConfig } from '../../src/config/repository-file.ts';
 import { loadGrammars } from '../../src/ecosystems/index.ts';
-import { eventToJob } from '../../src/github/events/to-job.ts';
 import { commitMessage } from '../../src/report/commit-message.ts';
-import { printable } from '../../src/report/harmless.ts';
 import { code, inline, logEnd } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/prose.ts';
-import { defaultLimits } from '../../src/sandbox/limits.ts';
+import { printable } from '../../src/report/sanitize.ts';
+import { defaultLimits } from '../../src/sandbox/limits/limits.ts';
 import { BoundedOutput } from '../../src/sandbox/output.ts';
 import { visibleText } from '../../src/text/hidden.ts';
 import { judge } from '../../src/verify/judge/judge.ts';

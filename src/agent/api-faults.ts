@@ -8,7 +8,7 @@ export interface ApiOutage {
   reason: string;
   remedy: string;
   /** Whether it may be over within seconds. */
-  brief: boolean;
+  transient: boolean;
   /** The wait that the API asked for. */
   askedMs?: number | undefined;
   /** When to come back if it lasts. */
@@ -21,7 +21,7 @@ export type ApiFault =
   | { kind: 'thinking-refused' }
   /** `window` is the model's limit in tokens, if the API named it. */
   | { kind: 'overflow'; window?: number | undefined }
-  | { kind: 'failed'; halt: FatalError };
+  | { kind: 'failed'; error: FatalError };
 
 const MINUTE_MS = 60_000;
 /** An error in a stream that has started has a type and no status. */
@@ -44,13 +44,13 @@ export function classifyApiError(error: unknown, model: string): ApiFault {
     kind: 'outage',
     reason: `${what}: ${said}`,
     remedy,
-    brief: brief && api?.headers?.get('x-should-retry') !== 'false',
+    transient: brief && api?.headers?.get('x-should-retry') !== 'false',
     askedMs: askedWait(api?.headers),
     retryMs: minutes * MINUTE_MS,
   });
   const failed = (what: string, next: string): ApiFault => ({
     kind: 'failed',
-    halt: new FatalError('blocked', `${what}: ${said}`, next),
+    error: new FatalError('blocked', `${what}: ${said}`, next),
   });
 
   if (status === undefined) {

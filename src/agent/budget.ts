@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { BudgetLimits } from '../config/repository.ts';
 import type { Price } from '../config/variables.ts';
-import { LONGEST_TIMER_MS } from '../sandbox/limits.ts';
+import { MAX_TIMER_MS } from '../sandbox/limits/limits.ts';
 import { FatalError } from './errors.ts';
 import { computeCost, type Tokens } from './prices.ts';
 
@@ -68,7 +68,7 @@ export class Budget {
   }
 
   get msLeft(): number {
-    return Math.min(LONGEST_TIMER_MS, Math.max(0, Math.floor(this.#limits.minutes * 60_000 - this.#spent.ms)));
+    return Math.min(MAX_TIMER_MS, Math.max(0, Math.floor(this.#limits.minutes * 60_000 - this.#spent.ms)));
   }
 
   /**

@@ -1,13 +1,5 @@
-import { z } from 'zod';
 import { UserError } from '../config/user-error.ts';
-
-/** Why work stopped short, and what a person can do about it. */
-export const stopReason = z.object({
-  ending: z.enum(['out-of-budget', 'blocked']),
-  reason: z.string(),
-  next: z.string(),
-});
-export type StopReason = z.infer<typeof stopReason>;
+import type { StopReason } from '../store/stop-reason.ts';
 
 /** The model's work cannot go on. What it has done so far is kept. */
 export class FatalError extends UserError {

@@ -86,7 +86,7 @@ export class Model {
 
   /** Resolves when it is time for another try, or throws if the outage is not one to sit through. */
   async waitOut(outage: ApiOutage, retries: number, signal: AbortSignal): Promise<void> {
-    const { reason, remedy, brief, askedMs, retryMs } = outage;
+    const { reason, remedy, transient: brief, askedMs, retryMs } = outage;
     const { pauses } = this.#options;
     const waitMs = askedMs ?? BACKOFF_MS * 2 ** retries * (1 - Math.random() / 4);
     const tooLong = waitMs > LONGEST_WAIT_MS[pauses ? 'pausing' : 'halting'];

@@ -27,7 +27,7 @@ export class Outputs {
     // PostgreSQL's text cannot hold a NUL.
     const kept = keepEnds(text, KEPT_CHARACTERS).replaceAll('\0', '␀').toWellFormed();
     const digest = createHash('sha256').update(kept).digest('hex').slice(0, 16);
-    await this.#journal.keepLog(digest, kept);
+    await this.#journal.saveLog(digest, kept);
     return PREFIX + digest;
   }
 

@@ -80,7 +80,7 @@ export function createTurnRunner(
       if (charge) await journal.charge(charge);
       signal.throwIfAborted();
       if (result.kind === 'aborted') throw budget.exhausted('minutes');
-      if (result.kind === 'failed') throw result.halt;
+      if (result.kind === 'failed') throw result.error;
       if (result.kind === 'overflow') return result;
       if (result.kind === 'thinking-refused') {
         problem = 'the API refused the history';

@@ -8,7 +8,7 @@ import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
 import { guardNetwork } from '../../testkit/network-guard.ts';
 import { ISSUE, SCRIPT, storyRepository } from '../../testkit/story.ts';
 import { WEBHOOK_PATH } from '../http/webhooks.ts';
-import { printable } from '../report/harmless.ts';
+import { printable } from '../report/sanitize.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import { paintFor } from './screen.ts';
 import { type Server, startServer } from './server.ts';

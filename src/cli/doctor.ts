@@ -1,6 +1,6 @@
 import { loadEnvironment, withKeptCredentials } from '../config/data-dir.ts';
 import { type Env, listSecrets, withoutBlanks } from '../config/settings.ts';
-import { printable } from '../report/harmless.ts';
+import { printable } from '../report/sanitize.ts';
 import type { Paint } from '../report/terminal.ts';
 import { redact } from '../text/redact.ts';
 import { count } from '../text/strings.ts';

@@ -5,8 +5,8 @@ import { mcpServers } from '../config/mcp.ts';
 import { withinCeilings } from '../config/repository-file.ts';
 import { modelSettings } from '../config/settings.ts';
 import type { RunContext } from '../pipelines/context.ts';
-import { openDatabase } from '../store/database.ts';
-import { localJournal } from '../store/local-journal.ts';
+import { localJournal } from '../store/journal.ts';
+import { openDatabase } from '../store/sqlite/database.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
 import { localConfig, locally } from './local.ts';
 

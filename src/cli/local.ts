@@ -6,7 +6,7 @@ import { errorMessage, UserError } from '../config/user-error.ts';
 import type { Progress } from '../report/progress.ts';
 import type { ExecutionHost } from '../verify/verifier-contract.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
-import { readConfig } from '../workspace/read-config.ts';
+import { readConfig } from '../workspace/settings-files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { openExecutionHost } from './execution-host.ts';
 import { liveProgress } from './screen.ts';

@@ -1,7 +1,7 @@
 import { type Logger, pino } from 'pino';
 import { z } from 'zod';
 import { errorMessage } from '../config/user-error.ts';
-import { printable } from '../report/harmless.ts';
+import { printable } from '../report/sanitize.ts';
 import { storeFault } from '../store/fault.ts';
 import { redact } from '../text/redact.ts';
 

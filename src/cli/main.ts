@@ -2,7 +2,7 @@ import { constants, tmpdir } from 'node:os';
 import { Command, CommanderError, Option } from 'commander';
 import { VERSION } from '../config/package.ts';
 import { UserError } from '../config/user-error.ts';
-import { printable } from '../report/harmless.ts';
+import { printable } from '../report/sanitize.ts';
 import { machineFault } from '../sandbox/machine-fault.ts';
 import { addEvalCommands } from './eval.ts';
 

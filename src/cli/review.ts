@@ -1,9 +1,9 @@
-import { whatIsUnreviewed } from '../pipelines/readiness.ts';
+import { unreviewedReasons } from '../pipelines/readiness.ts';
 import { review } from '../pipelines/review.ts';
 import { checkRunOutput } from '../report/check-run.ts';
-import { printable } from '../report/harmless.ts';
+import { printable } from '../report/sanitize.ts';
 import { blocks, evidenceText, reviewText } from '../report/terminal.ts';
-import { cost } from '../report/wording.ts';
+import { formatCost } from '../report/wording.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { withLocalAgent } from './local-agent.ts';
 import { paintFor } from './screen.ts';
@@ -23,9 +23,9 @@ export async function reviewCommand(options: { base: string; head: string; confi
   );
 
   const paint = paintFor(process.stdout);
-  const missing = whatIsUnreviewed(round.review);
+  const missing = unreviewedReasons(round.review);
   console.log(
-    `\n${blocks(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${cost(spent)}`)}`,
+    `\n${blocks(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`,
   );
   return checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0).conclusion === 'success'
     ? 0

@@ -1,8 +1,8 @@
 import { UserError } from '../config/user-error.ts';
 import { type Solution, solve } from '../pipelines/solve.ts';
-import { printable } from '../report/harmless.ts';
+import { printable } from '../report/sanitize.ts';
 import { blocks, evidenceText, reviewText, section } from '../report/terminal.ts';
-import { cost } from '../report/wording.ts';
+import { formatCost } from '../report/wording.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { NOBODY } from '../workspace/repository.ts';
 import { withLocalAgent } from './local-agent.ts';
@@ -12,7 +12,7 @@ export async function runCommand(text: string, options: { config?: string }, sig
   const [title = '', ...rest] = text.trim().split('\n');
   if (!title) throw new UserError('The task is empty.', 'Say what should change: patchproof run "Fix …"');
   const local = await LocalRepository.find(process.cwd());
-  const base = await local.commitOf('HEAD', 'The revision');
+  const base = await local.resolveCommit('HEAD', 'The revision');
   const task = {
     title,
     body: rest.join('\n'),
@@ -57,6 +57,6 @@ function solutionText({ summary, evidence, round, missing, spent }: Solution, br
     round.read && reviewText(paint, round.review),
     evidenceText(paint, evidence, round.review),
     section(paint, 'Not ready to merge', missing.map(printable)),
-    `The change is on the branch ${paint('bold', branch)}; your files and HEAD are as they were.\nCost: ${cost(spent)}`,
+    `The change is on the branch ${paint('bold', branch)}; your files and HEAD are as they were.\nCost: ${formatCost(spent)}`,
   );
 }

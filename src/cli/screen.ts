@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { withinColumns } from '../report/columns.ts';
-import { printable } from '../report/harmless.ts';
 import type { Progress } from '../report/progress.ts';
+import { printable } from '../report/sanitize.ts';
 import { type Paint, progressText } from '../report/terminal.ts';
 import { oneLine } from '../text/strings.ts';
 

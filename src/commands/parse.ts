@@ -1,5 +1,5 @@
 import { withoutInvisible } from '../text/hidden.ts';
-import { codeMasked, commentCuts, edited, findSpans } from '../text/spans.ts';
+import { applyTextEdits, codeMasked, commentCuts, findSpans } from '../text/spans.ts';
 
 /** The command is a Latin word, as Chinese puts no space after it; failing that, whatever stands in its place. */
 const COMMAND =
@@ -22,7 +22,7 @@ const narrow = (line: string) => line.replace(/[！-～]/g, (wide) => wide.norma
 export function parseCommand(comment: string): { command: string; guidance: string } | undefined {
   const text = withoutInvisible(comment);
   const spans = findSpans(text);
-  const linesOf = (version: string) => edited(version, commentCuts(spans)).split('\n');
+  const linesOf = (version: string) => applyTextEdits(version, commentCuts(spans)).split('\n');
   const [lines, prose] = [linesOf(text), linesOf(codeMasked(text, spans))];
   const lastCodeEnd = prose.findLastIndex((line) => /<\/code>/i.test(line));
   const open = { blocks: 0, code: 0 };

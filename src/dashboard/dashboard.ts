@@ -1,9 +1,9 @@
 import type { ServerSettings } from '../config/settings.ts';
 import type { Handler, Routes } from '../http/server.ts';
-import type { Database } from '../store/database.ts';
 import { Overview } from '../store/overview.ts';
 import { Totals } from '../store/overview-totals.ts';
 import type { Run, Runs } from '../store/runs.ts';
+import type { Database } from '../store/schema.ts';
 import { AccessControl } from './access.ts';
 import { ASSETS } from './assets.ts';
 import { metrics } from './metrics.ts';

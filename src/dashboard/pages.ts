@@ -1,11 +1,11 @@
 import { spend } from '../agent/budget.ts';
 import { memoryEntry } from '../memory/entry.ts';
-import type { Database } from '../store/database.ts';
 import { Journal } from '../store/journal.ts';
 import { Memories } from '../store/memories.ts';
 import { Overview, type RunRow } from '../store/overview.ts';
 import { Totals } from '../store/overview-totals.ts';
 import type { Runs } from '../store/runs.ts';
+import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { redact } from '../text/redact.ts';
 import type { Viewer } from './access.ts';

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { type Handler, type Routes, readBody } from '../http/server.ts';
-import type { Database } from '../store/database.ts';
 import type { Overview, RunRow } from '../store/overview.ts';
 import type { Runs } from '../store/runs.ts';
+import type { Database } from '../store/schema.ts';
 import { now } from '../store/schema.ts';
 import { isPrivateSince } from '../store/visibility.ts';
 import { type AccessControl, LINK_DAYS, type Viewer } from './access.ts';

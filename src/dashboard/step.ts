@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { stopReason } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan, question } from '../agent/roles/planner.ts';
 import { reply } from '../agent/roles/responder.ts';
 import { reviewRound } from '../review/record.ts';
+import { stopReason } from '../store/stop-reason.ts';
 import { evidence } from '../verify/evidence.ts';
 
 const as = <Kind extends string, T>(kind: Kind, schema: z.ZodType<T>) => schema.transform((value) => ({ kind, value }));

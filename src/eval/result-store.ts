@@ -2,9 +2,10 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { errorMessage, UserError } from '../config/user-error.ts';
-import { type Database, lockFolder, openDatabase } from '../store/database.ts';
 import type { Journal } from '../store/journal.ts';
-import { localJournal } from '../store/local-journal.ts';
+import { localJournal } from '../store/journal.ts';
+import type { Database } from '../store/schema.ts';
+import { lockFolder, openDatabase } from '../store/sqlite/database.ts';
 
 /** A folder's record of every transcript, charge and result, from which an evaluation resumes. */
 export class ResultStore {

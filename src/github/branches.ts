@@ -1,6 +1,6 @@
 import type { Repo } from './client.ts';
 import type { Pull } from './pulls.ts';
-import { httpStatus } from './repeatable.ts';
+import { httpStatus } from './retries.ts';
 
 /** `issue-N` answers an issue, and `fix-N` the findings on a pull request. The two share one series of numbers. */
 const OWN_BRANCH = /^patchproof[/-](?:issue|fix)-(\d+)(?:-\d+)?$/;

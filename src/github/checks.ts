@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { CheckRunOutput } from '../report/check-run.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
-import { ensure, ONCE } from './repeatable.ts';
+import { findOrCreate, NO_RETRY } from './retries.ts';
 
 const NAME = 'Patchproof';
 
@@ -59,11 +59,11 @@ export async function addCheckRun(
   const request = { ...repo.at, name: NAME, head_sha: commit, external_id: runId, details_url: link, ...state };
   const isAdded = (check: PostedCheck) => check.runId === runId && !known.some(({ id }) => id === check.id);
   let sent = false;
-  await ensure<unknown>(
+  await findOrCreate<unknown>(
     async () => (sent ? (await readOwnChecks(repo, commit)).find(isAdded) : undefined),
     () => {
       sent = true;
-      return repo.octokit.rest.checks.create({ ...request, ...ONCE });
+      return repo.octokit.rest.checks.create({ ...request, ...NO_RETRY });
     },
   );
 }

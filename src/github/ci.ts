@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
-import { httpStatus } from './repeatable.ts';
+import { httpStatus } from './retries.ts';
 
 /** Failures come last in a log, and a log can be gigabytes. */
 const LOG_BYTES = 2 * 1024 * 1024;

@@ -5,10 +5,9 @@ import { errorMessage, UserError } from '../config/user-error.ts';
 import type { Job } from '../store/job.ts';
 import type { Remote } from '../workspace/remote.ts';
 import type { Identity } from '../workspace/repository.ts';
-import { AccessLost, parseAnswer } from './faults.ts';
-import { unlessGraphqlFault } from './graphql-faults.ts';
+import { AccessLost, parseAnswer, throwIfGraphqlFault } from './faults.ts';
 import { RateLimits } from './rate-limits.ts';
-import { despiteLag, httpStatus, isNotFound, withRetries } from './repeatable.ts';
+import { httpStatus, isNotFound, retryWhileLagging, withRetries } from './retries.ts';
 import { Throttle } from './throttle.ts';
 
 export type Octokit = InstanceType<typeof ProbotOctokit>;
@@ -108,7 +107,7 @@ export class GitHubApp {
     const mint = async (permissions?: { contents: 'read' | 'write' }) => {
       const scope = { installation_id: installationId, repository_ids: [repository.id], permissions };
       const request = () => this.app.rest.apps.createInstallationAccessToken(scope);
-      const { data } = await despiteLag(request, isNotFound).catch((error) => {
+      const { data } = await retryWhileLagging(request, isNotFound).catch((error) => {
         throw isNotFound(error) ? new AccessLost(error) : error;
       });
       const { token, repositories } = parseAnswer(grant, data, 'an access token');
@@ -136,10 +135,10 @@ export class GitHubApp {
     const pace = this.#paces.get(installationId) ?? new Throttle(this.#spacesWrites);
     this.#paces.set(installationId, pace);
     octokit.hook.wrap('request', (request, options) => {
-      const once = () => pace.send(options, async () => unlessGraphqlFault(await request(options)));
+      const once = () => pace.send(options, async () => throwIfGraphqlFault(await request(options)));
       const paced = () => this.#limits.within(installationId, () => withRetries(once, options.request.retries));
       if (options.method !== 'GET' || !FIRST_READS.includes(options.url)) return paced();
-      return despiteLag((attempt) => {
+      return retryWhileLagging((attempt) => {
         // A new token brings the repository's present name.
         if (attempt > 1) this.#tokens.delete(key);
         return paced();

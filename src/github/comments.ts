@@ -1,8 +1,8 @@
 import type { Repo } from './client.ts';
-import { ensure, httpStatus, ONCE } from './repeatable.ts';
+import { findOrCreate, httpStatus, NO_RETRY } from './retries.ts';
 
 /** One of the App's comments on an issue or pull request, known by how it starts and edited in place. */
-export class Comment {
+export class StickyComment {
   readonly #repo: Repo;
   readonly #number: number;
   readonly #marker: string;
@@ -21,9 +21,10 @@ export class Comment {
   /** `body` must start with the marker. */
   async write(body: string): Promise<void> {
     const { octokit, at } = this.#repo;
-    this.#known ??= await ensure(
+    this.#known ??= await findOrCreate(
       () => this.#find(),
-      async () => (await octokit.rest.issues.createComment({ ...at, issue_number: this.#number, body, ...ONCE })).data,
+      async () =>
+        (await octokit.rest.issues.createComment({ ...at, issue_number: this.#number, body, ...NO_RETRY })).data,
     );
     if (this.#known.body === body) return;
     try {

@@ -3,9 +3,8 @@ import type { ThreadComment } from '../agent/prompt.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { canWrite } from './repository.ts';
-import { isSurelyBefore } from './time.ts';
 
-const MAX_REMARKS = 60;
+const MAX_COMMENTS = 60;
 
 const post = z.object({
   user: z.object({ login: z.string(), type: z.string().optional() }).nullable(),
@@ -47,7 +46,7 @@ export async function readDiscussion(
     .sort((a, b) => a.time - b.time);
   // Counted apart, so that a flood of late comments pushes out none of the earlier ones.
   const { early = [], late = [] } = Object.groupBy(all, ({ seen }) => (seen ? 'early' : 'late'));
-  const posts = [...early.slice(-MAX_REMARKS), ...late.slice(-MAX_REMARKS)].sort((a, b) => a.time - b.time);
+  const posts = [...early.slice(-MAX_COMMENTS), ...late.slice(-MAX_COMMENTS)].sort((a, b) => a.time - b.time);
 
   const people = [...new Set(posts.filter(({ user }) => user.type !== 'Bot').map(({ user }) => user.login))];
   const rights = await Promise.all(people.map((login) => canWrite(repo, login)));
@@ -57,3 +56,6 @@ export async function readDiscussion(
     return trusted || seen ? [{ author: user.login, maintainer, text, on }] : [];
   });
 }
+
+/** GitHub's times are whole seconds, so what it dates in the second of `moment` may have come after that. */
+export const isSurelyBefore = (time: number, moment: string) => time + 1000 <= Date.parse(moment);

@@ -2,7 +2,7 @@ import type { Logger } from 'probot';
 import { z } from 'zod';
 import { errorMessage, UserError } from '../config/user-error.ts';
 import { oneLine } from '../text/strings.ts';
-import { httpStatus } from './repeatable.ts';
+import { httpStatus } from './retries.ts';
 
 const MAX_QUOTED_CHARACTERS = 400;
 
@@ -88,3 +88,15 @@ export const logRefusal = (log: Logger, message: string) => (error: unknown) => 
   if (!isRefusal(error)) throw error;
   log.warn({ err: error }, `${message} ${describeFault(error)}`);
 };
+
+const failure = z.object({ errors: z.array(z.object({ type: z.string().optional(), message: z.string() })) });
+
+/** GraphQL reports a rate limit or a fault of its own with a 200. This throws them with the status that REST would give. */
+export function throwIfGraphqlFault<Response extends { data: unknown }>(response: Response): Response {
+  const errors = Object(response.data).errors ? (failure.safeParse(response.data).data?.errors ?? []) : [];
+  for (const { type, message } of errors) {
+    const status = type?.startsWith('RATE_LIMIT') ? 429 : message.startsWith('Something went wrong') ? 500 : undefined;
+    if (status) throw Object.assign(new Error(message), { name: 'HttpError', status, response });
+  }
+  return response;
+}

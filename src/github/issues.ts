@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
+import { isSurelyBefore } from './discussion.ts';
 import { parseAnswer } from './faults.ts';
-import { httpStatus } from './repeatable.ts';
 import { canWrite } from './repository.ts';
-import { isSurelyBefore } from './time.ts';
+import { httpStatus } from './retries.ts';
 
 const MAX_LINKED_ISSUES = 3;
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { errorMessage } from '../config/user-error.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
-import { ensure, ONCE, refusedAs } from './repeatable.ts';
+import { findOrCreate, NO_RETRY, refusedAs } from './retries.ts';
 
 const NO_DRAFTS = /draft pull requests are not supported/i;
 const NOT_READY = '[Not ready] ';
@@ -94,10 +94,10 @@ export interface NewPull {
 /** Where the repository's plan has no drafts, the title says "not ready" instead. */
 export function ensurePull(repo: Repo, { branch, baseBranch, title, body, draft }: NewPull): Promise<Pull> {
   const create = async (fields: { title: string; draft: boolean }) => {
-    const request = { ...repo.at, head: branch, base: baseBranch, body, ...fields, ...ONCE };
+    const request = { ...repo.at, head: branch, base: baseBranch, body, ...fields, ...NO_RETRY };
     return parseAnswer(pull, (await repo.octokit.rest.pulls.create(request)).data, 'a new pull request');
   };
-  return ensure(
+  return findOrCreate(
     () => findOwnPull(repo, branch),
     () =>
       create({ title, draft }).catch((error) => {

@@ -6,7 +6,7 @@ import type { Store } from '../store/store.ts';
 import { advanceWatermarks, readWatermark } from '../store/watermarks.ts';
 import type { Octokit } from './client.ts';
 import { type DeliveryAttempt, noteAttempts, planRequests } from './redelivery-plan.ts';
-import { httpStatus, ONCE } from './repeatable.ts';
+import { httpStatus, NO_RETRY } from './retries.ts';
 
 /** How far GitHub's log has been read. */
 const MARK = 'deliveries-checked';
@@ -108,4 +108,4 @@ async function attemptsSince(app: Octokit, since: number, signal: AbortSignal): 
 }
 
 /** The next look is the retry. */
-const once = (signal: AbortSignal) => ({ ...ONCE.request, signal });
+const once = (signal: AbortSignal) => ({ ...NO_RETRY.request, signal });

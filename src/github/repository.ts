@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { requireWithin } from '../workspace/limits.ts';
 import type { Repo } from './client.ts';
 import { describeFault, GitHubFault, isRefusal, parseAnswer } from './faults.ts';
-import { httpStatus, isUnknownUser } from './repeatable.ts';
+import { httpStatus, isUnknownUser } from './retries.ts';
 
 /** GitHub would not say whether the sender of a request has write access. */
 export class PermissionUnknown extends GitHubFault {}

@@ -1,5 +1,5 @@
 import type { Repo } from './client.ts';
-import { ensure, ONCE } from './repeatable.ts';
+import { findOrCreate, NO_RETRY } from './retries.ts';
 
 interface InlineComment {
   path: string;
@@ -33,9 +33,9 @@ export async function ensureReview(
     commit_id: review.commit,
     body: `${review.marker}\n${review.body}`,
   };
-  await ensure(
+  await findOrCreate(
     () => findReview(repo, number, review.marker),
     async () =>
-      (await repo.octokit.rest.pulls.createReview({ ...request, event: 'COMMENT', comments, ...ONCE })).data.id,
+      (await repo.octokit.rest.pulls.createReview({ ...request, event: 'COMMENT', comments, ...NO_RETRY })).data.id,
   );
 }

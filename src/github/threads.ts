@@ -2,8 +2,8 @@ import { z } from 'zod';
 import type { ThreadComment } from '../agent/prompt.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
-import { ensure, ONCE } from './repeatable.ts';
 import { canWrite } from './repository.ts';
+import { findOrCreate, NO_RETRY } from './retries.ts';
 
 const THREADS = `query($owner: String!, $repo: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $repo) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
@@ -89,8 +89,8 @@ export async function ensureReply(
   marker: string,
   text: string,
 ): Promise<void> {
-  const request = { ...repo.at, pull_number: number, comment_id: firstId, body: `${marker}\n${text}`, ...ONCE };
-  await ensure(
+  const request = { ...repo.at, pull_number: number, comment_id: firstId, body: `${marker}\n${text}`, ...NO_RETRY };
+  await findOrCreate(
     async () =>
       (await readThreadComments(repo, number, firstId)).find(
         ({ user, body }) => user?.login === repo.bot && body.startsWith(marker),

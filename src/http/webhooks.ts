@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger, Probot } from 'probot';
 import { z } from 'zod';
+import { removalIn, shownPublic } from '../app/events/repository-changes.ts';
+import { type Decision, eventToJob } from '../app/events/to-job.ts';
 import { errorMessage } from '../config/user-error.ts';
-import { removalIn, shownPublic } from '../github/events/repository-changes.ts';
-import { type Decision, eventToJob } from '../github/events/to-job.ts';
 import { storeFault } from '../store/fault.ts';
 import type { Runs } from '../store/runs.ts';
 import { readBody, reply } from './server.ts';

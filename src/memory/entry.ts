@@ -19,14 +19,14 @@ export const memoryEntry = z.object({
 });
 export type MemoryEntry = z.infer<typeof memoryEntry>;
 
-export const ENTRY_CHARACTERS = 500;
+export const MAX_ENTRY_CHARACTERS = 500;
 const FILES_AN_ENTRY = 5;
 /** For one repository, apart from writers' notes, which only a writer removes. */
 const MAX_ENTRIES = 200;
 
 /** The same lesson has the same id, so teaching it again renews it. */
-export function newEntry({ kind, text, source, files }: Omit<MemoryEntry, 'id'>): MemoryEntry {
-  const line = oneLine(withoutHidden(redact(text)), ENTRY_CHARACTERS);
+export function createEntry({ kind, text, source, files }: Omit<MemoryEntry, 'id'>): MemoryEntry {
+  const line = oneLine(withoutHidden(redact(text)), MAX_ENTRY_CHARACTERS);
   const kept = files.slice(0, FILES_AN_ENTRY).map(({ path, oid }) => ({ path, oid }));
   const identity = JSON.stringify([kind, line, kept.map(({ path }) => path)]);
   return { id: createHash('sha256').update(identity).digest('hex').slice(0, 8), kind, text: line, source, files: kept };

@@ -2,7 +2,7 @@ import type { TreeEntry } from '../workspace/repository.ts';
 import type { MemoryEntry } from './entry.ts';
 
 /** The most that one request carries. */
-export const MEMORY_CHARACTERS = 4000;
+export const MAX_MEMORY_CHARACTERS = 4000;
 
 const KINDS: Record<MemoryEntry['kind'], string> = {
   note: "A maintainer's note",
@@ -24,7 +24,7 @@ export function selectMemories(entries: MemoryEntry[], subject: string): string 
   const text = subject.toLowerCase();
   const isNamed = ({ path }: { path: string }) => text.includes(path.replace(/^.*\/|(?<=\w)\.\w+$/g, '').toLowerCase());
   const rank = ({ kind, files }: MemoryEntry) => (kind === 'note' ? 0 : files.some(isNamed) ? 1 : 2);
-  let room = MEMORY_CHARACTERS;
+  let room = MAX_MEMORY_CHARACTERS;
   return entries
     .toSorted((a, b) => rank(a) - rank(b))
     .map(({ kind, text, source, files }) => {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { catchFatal, stopReason } from '../agent/errors.ts';
+import { catchFatal } from '../agent/errors.ts';
 import { formatComments, joinPrompt, type ThreadComment, tagged } from '../agent/prompt.ts';
 import { reply, responder } from '../agent/roles/responder.ts';
+import { stopReason } from '../store/stop-reason.ts';
 import { keepEnds } from '../text/strings.ts';
 import { createAgent, scratchCheckout } from './agents.ts';
 import { type RunContext, withPipeline } from './context.ts';

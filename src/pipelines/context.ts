@@ -77,7 +77,7 @@ export async function withPipeline<T>(
     baseDependencies: context.baseDependencies,
     onStart: ({ state, command }) => report({ kind: 'started', state, command }),
     onRun: async (run, log) => {
-      await journal.keepLog(run.logDigest, log);
+      await journal.saveLog(run.logDigest, log);
       report({ kind: 'ran', run });
     },
   });

@@ -1,11 +1,11 @@
-import type { StopReason } from '../agent/errors.ts';
 import type { Plan } from '../agent/roles/planner.ts';
 import { type Review, reproducedBlockers } from '../review/record.ts';
+import type { StopReason } from '../store/stop-reason.ts';
 import { count } from '../text/strings.ts';
 import type { Evidence } from '../verify/evidence.ts';
 
 /** Why the App's own pull request must be a draft. Empty if it is ready. */
-export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: StopReason; review: Review }): string[] {
+export function draftReasons(work: { evidence: Evidence; plan: Plan; stop?: StopReason; review: Review }): string[] {
   const { evidence, plan, stop, review } = work;
   const fromVerdict = {
     proven: undefined,
@@ -19,12 +19,12 @@ export function whatIsMissing(work: { evidence: Evidence; plan: Plan; stop?: Sto
     ...(stop ? [`The work stopped early. ${stop.reason} ${stop.next}`] : []),
     ...(fromVerdict ? [fromVerdict] : []),
     ...(blockers > 0 ? [`The review reproduced ${count(blockers, 'blocker')}.`] : []),
-    ...whatIsUnreviewed(review, stop),
+    ...unreviewedReasons(review, stop),
   ];
 }
 
 /** Empty if everything that should be read was. `told` is a reason that the reader already has. */
-export function whatIsUnreviewed({ unread, files, stop }: Review, told?: StopReason): string[] {
+export function unreviewedReasons({ unread, files, stop }: Review, told?: StopReason): string[] {
   const owed = unread.filter(({ owed }) => owed).length;
   if (owed === 0) return [];
   const extent =

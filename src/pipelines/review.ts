@@ -13,7 +13,7 @@ import { type Terms, verifyWork } from './verifying.ts';
 /** The step that holds the evidence. */
 export const VERIFY_STEP = 'verify';
 
-export interface Proposal
+export interface ChangeToReview
   extends Request,
     Pick<ReviewRequest, 'earlier' | 'read'>,
     Pick<Terms, 'approval' | 'accepted' | 'covers' | 'keeps'> {
@@ -28,14 +28,14 @@ export interface Proposal
   plan?: Plan;
 }
 
-export interface Assessment {
+export interface ReviewResult {
   evidence: Evidence;
   round: ReviewRound;
   spent: Spend;
 }
 
 /** workspace → verify → reviewer → reproduce findings. */
-export function review(context: RunContext, proposal: Proposal): Promise<Assessment> {
+export function review(context: RunContext, proposal: ChangeToReview): Promise<ReviewResult> {
   const { base, head, forbidden, earlier, read, issues = [] } = proposal;
   return withPipeline(context, base, async (pipeline) => {
     const evidence = await verifyWork(pipeline, VERIFY_STEP, head, proposal);

@@ -1,20 +1,21 @@
 import { z } from 'zod';
 import { spend } from '../agent/budget.ts';
-import { catchFatal, FatalError, type StopReason, stopReason } from '../agent/errors.ts';
+import { catchFatal, FatalError } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { type Plan, plan } from '../agent/roles/planner.ts';
 import { memoryEntry } from '../memory/entry.ts';
 import { needsApproval } from '../policy/gates.ts';
+import { type StopReason, stopReason } from '../store/stop-reason.ts';
 import { type Evidence, evidence } from '../verify/evidence.ts';
 import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
-import { whatIsMissing } from './readiness.ts';
+import { draftReasons } from './readiness.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { build, CODER, withBaseMerged } from './solve/building.ts';
-import { Draft } from './solve/draft.ts';
 import { collectLessons } from './solve/lessons.ts';
 import { makePlan } from './solve/planning.ts';
 import { qaRound, reviewAndFix } from './solve/qa-loop.ts';
 import { unfinished } from './solve/unfinished.ts';
+import { WorkingCopy } from './solve/working-copy.ts';
 import { type Task, task } from './task.ts';
 
 /** `summary`, `description` and `covers` are the model's words. */
@@ -38,26 +39,31 @@ export const solution = finish.pick({ summary: true, description: true, covers: 
 export type Solution = z.infer<typeof solution>;
 
 /** `unapproved` is a plan that waits for a writer. */
-export type Solved = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: StopReason };
+export type SolveResult = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: StopReason };
 
 /** workspace → spec and plan → (question | approval) → code ⇄ verify → review ⇄ fix, with set-up running meanwhile. */
-export function solve(context: RunContext, given: Task): Promise<Solved> {
+export function solve(context: RunContext, given: Task): Promise<SolveResult> {
   // In a large repository this takes longest, so it goes first. A merge would move the start.
   const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start);
   return catchFatal(
-    withPipeline(context, given.base, async (pipeline): Promise<Solved> => {
+    withPipeline(context, given.base, async (pipeline): Promise<SolveResult> => {
       const task = await withBaseMerged(pipeline, given);
       pipeline.inBackground(pipeline.verifier.baseline());
-      const draft = await Draft.open(pipeline, CODER, task, { checkout });
+      const workingCopy = await WorkingCopy.open(pipeline, CODER, task, { checkout });
 
-      const plan = await makePlan(pipeline, task, draft);
+      const plan = await makePlan(pipeline, task, workingCopy);
       if (!('goal' in plan)) return plan;
       pipeline.report({ kind: 'plan', plan });
       if (task.canWait && !task.earlier?.plan && !task.approval && needsApproval(plan, pipeline.config))
         return { unapproved: plan };
-      await requireWorkingSetup(pipeline, task, draft);
+      await requireWorkingSetup(pipeline, task, workingCopy);
 
-      const { work, round, keeps } = await reviewAndFix(pipeline, task, plan, await build(pipeline, task, plan, draft));
+      const { work, round, keeps } = await reviewAndFix(
+        pipeline,
+        task,
+        plan,
+        await build(pipeline, task, plan, workingCopy),
+      );
       const { stop, undone } = await unfinished(pipeline, task, plan, work);
       const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
       const evidence = withNotes(
@@ -65,7 +71,7 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
         [...plannedFiles(plan), ...keeps.map(({ path }) => path)],
         pipeline.resolved,
       );
-      const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
+      const missing = draftReasons({ evidence, plan, stop, review: round.review });
       const lessons = await collectLessons(pipeline, task, plan, work);
       const words = { subject, summary, description, covers };
       return {
@@ -88,9 +94,9 @@ export function solve(context: RunContext, given: Task): Promise<Solved> {
 }
 
 /** A broken environment is no reason to edit code. Set-up that earlier work broke is the coder's to mend. */
-async function requireWorkingSetup(pipeline: PipelineContext, task: Task, draft: Draft): Promise<void> {
+async function requireWorkingSetup(pipeline: PipelineContext, task: Task, workingCopy: WorkingCopy): Promise<void> {
   const problem = await pipeline.journal.step('setup', z.string().nullable(), async () => {
-    const broken = await draft.installed;
+    const broken = await workingCopy.installed;
     if (!broken || task.start !== task.base) return null;
     const output = (broken.logTail ?? '').trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '    ');
     return `Set-up does not work on the unchanged repository: \`${broken.command}\`\n\n${output}`;

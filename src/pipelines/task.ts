@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { stopReason } from '../agent/errors.ts';
 import { formatComments, joinPrompt, tagged, threadComment } from '../agent/prompt.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { review } from '../review/record.ts';
+import { stopReason } from '../store/stop-reason.ts';
 import { visibleText, withoutHidden, withoutInvisible } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
 

@@ -32,7 +32,7 @@ export function verifyWork(pipeline: PipelineContext, step: string, head: string
     pipeline.report({ kind: 'phase', phase: 'verifying' });
     const claim = plan && (await claimFor(pipeline, plan, head, terms));
     const found = await verifier.verify({ ...claim, head, failFast, forbidden });
-    await journal.keepLog(diffKey(found), keepEnds(await repository.diff(base, head), KEPT_DIFF_CHARACTERS));
+    await journal.saveLog(diffKey(found), keepEnds(await repository.diff(base, head), KEPT_DIFF_CHARACTERS));
     const notes = [...found.notes, ...(terms.leftOut ?? []).map(ignoredNote)];
     const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), terms.accepted ?? []);
     return approval ? { ...evidence, approval: { by: approval.by, plan: hashPlan(approval.plan) } } : evidence;

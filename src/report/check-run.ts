@@ -9,7 +9,7 @@ export interface CheckRunOutput {
 }
 
 /** Neither green nor the change's fault. GitHub lets a neutral check merge, so `strict` asks for action instead. */
-export function undecided(gate: RepositoryConfig['gate']): CheckRunOutput['conclusion'] {
+export function undecidedConclusion(gate: RepositoryConfig['gate']): CheckRunOutput['conclusion'] {
   return gate === 'strict' ? 'action_required' : 'neutral';
 }
 
@@ -19,7 +19,11 @@ export function checkRunOutput(view: EvidenceView, gate: RepositoryConfig['gate'
   const blocked = hasBlocker(review);
   const fails = evidence.verdict === 'failed' || (blocked && gate === 'strict');
   return {
-    conclusion: fails ? 'failure' : isGreen(evidence.verdict) && complete && !blocked ? 'success' : undecided(gate),
+    conclusion: fails
+      ? 'failure'
+      : isGreen(evidence.verdict) && complete && !blocked
+        ? 'success'
+        : undecidedConclusion(gate),
     title: `${headline(evidence, review)}${complete ? '' : '; the run is unfinished'}`,
     summary: evidenceDetails(view),
   };

@@ -1,7 +1,7 @@
 import { oneLine } from '../text/strings.ts';
 import type { Identity } from '../workspace/repository.ts';
 import { withinColumns, wrapped } from './columns.ts';
-import { printable } from './harmless.ts';
+import { printable } from './sanitize.ts';
 
 const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\([^)]*\))?!?(?:: +|： *)/i;
 const SUBJECT_COLUMNS = 100;

@@ -55,9 +55,9 @@ export function evidenceDetails(view: EvidenceView): string {
   const { evidence, spent, review, targets } = view;
   const { head, base, approval } = evidence;
   const footer = [
-    `Commit ${say.short(head.commit)}, tree ${code(head.tree)}, against ${say.short(base.commit)}.`,
+    `Commit ${say.shortSha(head.commit)}, tree ${code(head.tree)}, against ${say.shortSha(base.commit)}.`,
     approval && `Plan ${code(approval.plan)} was approved by ${code(approval.by)}.`,
-    spent && spent.turns > 0 && `Cost: ${say.cost(spent)}.`,
+    spent && spent.turns > 0 && `Cost: ${say.formatCost(spent)}.`,
     `To replay: ${code(say.replayCommand(evidence, targets), 500)}`,
   ];
   return paragraphs(
@@ -146,7 +146,7 @@ function commands(evidence: Evidence, most: number): string {
     code(run.command),
     say.exitText(run),
     say.testCountsText(run),
-    say.duration(run.durationMs),
+    say.formatDuration(run.durationMs),
   ];
   const toolchains = say.toolchainsText(evidence);
   return paragraphs(

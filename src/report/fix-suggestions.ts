@@ -4,7 +4,7 @@ import { headlineIcon } from './evidence-comment.ts';
 import { code, fenced, fitted, folded, list, paragraphs, quoted, suggested } from './markdown.ts';
 import { prose } from './prose.ts';
 import { missingList } from './pull-request.ts';
-import { headline, short } from './wording.ts';
+import { headline, shortSha } from './wording.ts';
 
 const PATCH_CHARACTERS = 45_000;
 
@@ -31,7 +31,7 @@ export function fixReviewBody(fix: {
   return fitted((share) =>
     paragraphs(
       `### ${headlineIcon(evidence, review)} A fix for the open findings`,
-      `${headline(evidence, review)} (on top of ${short(evidence.base.commit)}).`,
+      `${headline(evidence, review)} (on top of ${shortSha(evidence.base.commit)}).`,
       missingList(missing),
       list(evidence.tests.fixed, 10, ({ name }) => `From fail to pass: ${code(name)}`),
       quoted(prose(summary)),

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { redact } from '../text/redact.ts';
 import { EARLIER_OUTPUT, oneLine, takeEnd } from '../text/strings.ts';
-import { defuse, exact, printable, VERDICT_ICON } from './harmless.ts';
+import { defuse, exact, printable, VERDICT_ICON } from './sanitize.ts';
 
 /** GitHub takes 65,536 characters in a comment and 65,535, perhaps bytes, in a check run. */
 const BODY_BYTES = 60_000;

@@ -4,8 +4,8 @@ import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
 import { isCheapToParse, withoutComments } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
-import { defuse, exact, ICON, ISSUE_URL, printable, unmarked, VERDICT, VERDICT_ICON } from './harmless.ts';
 import { fenced } from './markdown.ts';
+import { defuse, exact, ICON, ISSUE_URL, printable, unmarked, VERDICT, VERDICT_ICON } from './sanitize.ts';
 
 /** "Failed attempts" is an ordinary heading, and nothing is gained by forging it. */
 const VERDICT_LINE = new RegExp(

@@ -5,7 +5,7 @@ import { headlineIcon } from './evidence-comment.ts';
 import { inline, list, paragraphs } from './markdown.ts';
 import { READINESS_END, READINESS_START } from './markers.ts';
 import { prose } from './prose.ts';
-import { headline, short, staleness } from './wording.ts';
+import { headline, shortSha, staleness } from './wording.ts';
 
 const DESCRIPTION_CHARACTERS = 12_000;
 
@@ -23,7 +23,7 @@ export function missingList(missing: string[]): string {
 
 function readiness({ evidence, review, missing, supersededBy }: Readiness): string {
   if (supersededBy) return paragraphs(READINESS_START, `⏳ **${staleness(evidence, supersededBy)}.**`, READINESS_END);
-  const verdict = `${headlineIcon(evidence, review)} **${headline(evidence, review)}** (at ${short(evidence.head.commit)}; see the evidence comment).`;
+  const verdict = `${headlineIcon(evidence, review)} **${headline(evidence, review)}** (at ${shortSha(evidence.head.commit)}; see the evidence comment).`;
   const draft = missing.length > 0 && `**This is not ready to merge.**\n\n${missingList(missing)}`;
   return paragraphs(READINESS_START, verdict, draft, READINESS_END);
 }

@@ -16,7 +16,14 @@ import {
 } from './markdown.ts';
 import { findingMarker } from './markers.ts';
 import { prose } from './prose.ts';
-import { findingLabel, leftOut, noneFound, reviewCoverageText, SUGGESTION_STANDING, short } from './wording.ts';
+import {
+  findingLabel,
+  noneFound,
+  omittedFindings,
+  reviewCoverageText,
+  SUGGESTION_STATUS,
+  shortSha,
+} from './wording.ts';
 
 const SEVERITIES = { blocker: '🔴 Blocker', major: '🟠 Major', minor: '🟡 Minor' };
 const SUGGESTION_CHARACTERS = 10_000;
@@ -31,7 +38,7 @@ function findingTitle(finding: RecordedFinding): string {
 function suggestionSection({ suggestion, suggestionPasses }: RecordedFinding, onDiff: boolean, share: number): string {
   if (suggestion === undefined || suggestion.length > SUGGESTION_CHARACTERS * share) return '';
   const shown = onDiff && suggestionPasses !== false ? suggested(suggestion) : fenced(suggestion);
-  return paragraphs(shown, SUGGESTION_STANDING[`${suggestionPasses}`]);
+  return paragraphs(shown, SUGGESTION_STATUS[`${suggestionPasses}`]);
 }
 
 /** A repro may be a few lines added to a long test file, so a file that must be cut is shown from that test on. */
@@ -84,7 +91,7 @@ export function reviewBody(review: Review, fresh: RecordedFinding[], commit: str
   const total = fresh.length === 0 ? capitalised(noneFound(`no ${again}s`, review)) : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
-      `**${total}** at ${short(commit)}. ${reviewCoverageText(review)}`,
+      `**${total}** at ${shortSha(commit)}. ${reviewCoverageText(review)}`,
       mended > 0 &&
         `Before this was published, a fixer dealt with ${count(mended, 'finding')}, and the checks ran again.`,
       quoted(prose(review.summary)),
@@ -102,7 +109,8 @@ export function reviewSummary(review: Review, share: number, head: string): stri
   const most = Math.ceil(200 * share);
   return paragraphs(
     `### Review: ${open.length === 0 ? noneFound('no open findings', review, head) : count(open.length, 'open finding')}`,
-    review.commit && [`At ${short(review.commit)}.`, reviewCoverageText(review), ...leftOut(review)].join(' '),
+    review.commit &&
+      [`At ${shortSha(review.commit)}.`, reviewCoverageText(review), ...omittedFindings(review)].join(' '),
     list(open, most, line),
     folded('The findings that have no thread on the diff', elsewhere(open, share)),
     folded(

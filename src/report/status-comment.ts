@@ -1,11 +1,9 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Plan, Subtask } from '../agent/roles/planner.ts';
-import { type ApprovalGate, GATE_SUBJECTS } from '../policy/gates.ts';
 import { code, fitted, folded, inline, list, paragraphs, titled } from './markdown.ts';
 import { STATUS_MARKER } from './markers.ts';
 import { PHASES, type Phase, type SubtaskState } from './progress.ts';
-import { prose } from './prose.ts';
-import { cost } from './wording.ts';
+import { formatCost } from './wording.ts';
 
 export interface StatusView {
   phase: Phase;
@@ -26,7 +24,7 @@ const STATE_MARKS = { working: ' ⏳', done: '', failed: ' ❌ not done', skippe
 export function statusComment(view: StatusView): string {
   const { phase, plan, spent, link, ending } = view;
   const footer = [
-    spent && spent.turns > 0 && `${ending ? 'Cost' : 'Cost so far'}: ${cost(spent)}.`,
+    spent && spent.turns > 0 && `${ending ? 'Cost' : 'Cost so far'}: ${formatCost(spent)}.`,
     link && `[See the run](${link}).`,
   ];
   return fitted(
@@ -65,50 +63,4 @@ function checklist({ subtasks, planDone, ending }: StatusView, plan: Plan, most:
     const box = planDone || state === 'done' ? 'x' : ' ';
     return `[${box}] ${inline(title)}${named.length > 0 ? ` (${named.join(', ')})` : ''}${state ? STATE_MARKS[state] : ''}`;
   });
-}
-
-const STOP_TITLES = {
-  blocked: '🛑 Blocked',
-  'out-of-budget': '💸 Out of budget',
-  failed: '💥 Patchproof failed',
-  cancelled: '⏹️ Cancelled',
-};
-
-/** An ending with nothing to show but its reason and the next step. `command` is the one that tries again. */
-export function stopNotice(
-  stop: { ending: keyof typeof STOP_TITLES; reason: string; next: string },
-  command: string,
-): string {
-  return paragraphs(
-    `### ${STOP_TITLES[stop.ending]}`,
-    prose(stop.reason),
-    stop.ending === 'cancelled'
-      ? `To start again, comment \`/agent ${command}\`.`
-      : `**Next:** ${inline(stop.next, 800)} To try again, comment \`/agent ${command}\`.`,
-  );
-}
-
-export function pauseNotice({ message, remedy }: { message: string; remedy: string }): string {
-  return paragraphs(
-    '### ⏸️ Paused',
-    prose(message),
-    `**Next:** ${inline(remedy, 800)} The run then carries on by itself.`,
-  );
-}
-
-export function questionNotice(question: string): string {
-  return paragraphs(
-    '### ❓ A question before starting',
-    prose(question),
-    "**Next:** the issue's author, or someone with write access, answers in a comment. The work then goes on.",
-  );
-}
-
-export function approvalNotice(hash: string, gates: ApprovalGate[]): string {
-  const subjects = new Intl.ListFormat('en-GB').format(gates.map((gate) => GATE_SUBJECTS[gate]));
-  return paragraphs(
-    `### ✋ Plan \`${hash}\` waits for approval`,
-    gates.length > 0 ? `It changes ${subjects}.` : "This repository wants a maintainer's approval of every plan.",
-    '**Next:** someone with write access reads the plan in the status comment, then comments `/agent approve`, or `/agent retry` with guidance for a new plan.',
-  );
 }

@@ -6,8 +6,8 @@ import { openFindings, type RecordedFinding, type Review } from '../review/recor
 import { escapeControl } from '../text/hidden.ts';
 import { count, oneLine } from '../text/strings.ts';
 import type { CheckRun, Evidence } from '../verify/evidence.ts';
-import { printable } from './harmless.ts';
 import { PHASES, type Progress } from './progress.ts';
+import { printable } from './sanitize.ts';
 import * as say from './wording.ts';
 
 /** Colours text, or not, as the stream that it is for allows. */
@@ -40,7 +40,7 @@ function runLine(paint: Paint, run: CheckRun): string {
   const facts = [
     /^\d/.test(exit) ? `exit ${exit}` : exit,
     say.testCountsText(run),
-    say.duration(run.durationMs),
+    say.formatDuration(run.durationMs),
   ].filter(Boolean);
   return `${mark} ${say.stateText(run).padEnd('before (repeat)'.length)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
 }
@@ -141,7 +141,7 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
         .map((reason) => indent(line(reason, 600))),
       paint(
         'dim',
-        `Commit ${say.short(evidence.head.commit)}, tree ${say.short(evidence.head.tree)}, against ${say.short(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsText(evidence))}` : ''}`,
+        `Commit ${say.shortSha(evidence.head.commit)}, tree ${say.shortSha(evidence.head.tree)}, against ${say.shortSha(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsText(evidence))}` : ''}`,
       ),
     ].join('\n'),
   );
@@ -152,7 +152,7 @@ function findingText(paint: Paint, finding: RecordedFinding): string {
   const parts = [
     printable(body),
     suggestion !== undefined &&
-      `${say.SUGGESTION_STANDING[`${suggestionPasses}`]}\n${indent(printable(suggestion).trimEnd())}`,
+      `${say.SUGGESTION_STATUS[`${suggestionPasses}`]}\n${indent(printable(suggestion).trimEnd())}`,
     proof && `This test fails here and passes ${proof.passes}: ${line(proof.tests.join(', '))}`,
     ...((proof && repro?.files) || []).map(
       ({ path, content }) => `${line(path)}\n${indent(paint('dim', printable(content).trimEnd()))}`,
@@ -166,7 +166,7 @@ function findingText(paint: Paint, finding: RecordedFinding): string {
 export function reviewText(paint: Paint, review: Review): string {
   const findings = openFindings(review).map((finding) => findingText(paint, finding));
   const overview = [
-    [say.reviewCoverageText(review), ...say.leftOut(review)].join(' '),
+    [say.reviewCoverageText(review), ...say.omittedFindings(review)].join(' '),
     printable(review.summary),
   ].filter(Boolean);
   const total = findings.length === 0 ? say.noneFound('no findings', review) : count(findings.length, 'finding');

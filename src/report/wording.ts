@@ -12,14 +12,14 @@ const VERDICT_NAMES: Record<Verdict, string> = {
   failed: 'Failed',
 };
 
-export const short = (oid: string) => oid.slice(0, 12);
+export const shortSha = (oid: string) => oid.slice(0, 12);
 
-export function duration(ms: number): string {
+export function formatDuration(ms: number): string {
   const seconds = Math.round(ms / 1000);
   return ms < 59_500 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
-export function cost(spent: Spend): string {
+export function formatCost(spent: Spend): string {
   const prompt = spent.input + spent.cacheWrite + spent.cacheRead;
   const usd = `$${spent.usd.toFixed(spent.usd < 0.1 ? 3 : 2)}`;
   const tokens = `${count(prompt, 'token')} in (${spent.cacheRead.toLocaleString('en')} from cache), ${spent.output.toLocaleString('en')} out`;
@@ -72,7 +72,7 @@ function verdictClaim(evidence: Evidence): string {
 }
 
 export function staleness({ head }: Evidence, present: string): string {
-  return `Stale: the evidence is about ${short(head.commit)}, and ${short(present)} has not been verified yet`;
+  return `Stale: the evidence is about ${shortSha(head.commit)}, and ${shortSha(present)} has not been verified yet`;
 }
 
 export function exitText({ outcome, exitCode }: CheckRun): string {
@@ -115,7 +115,7 @@ export function failingRuns({ runs }: Evidence): CheckRun[] {
 
 export function replayCommand({ base, head }: Evidence, targets: string[] = []): string {
   const named = targets.map((target) => ` --target '${target.replaceAll("'", "'\\''")}'`).join('');
-  return `patchproof verify --base ${short(base.commit)} --head ${short(head.commit)}${named}`;
+  return `patchproof verify --base ${shortSha(base.commit)} --head ${shortSha(head.commit)}${named}`;
 }
 
 export function toolchainsText({ toolchains }: Evidence): string {
@@ -135,7 +135,7 @@ export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict ===
 
 export const findingLabel = ({ proof }: RecordedFinding) => (proof ? 'reproduced' : 'unconfirmed');
 
-export const SUGGESTION_STANDING = {
+export const SUGGESTION_STATUS = {
   true: 'Suggestion verified: the checks pass with it.',
   false: 'The checks fail with this suggestion.',
   undefined: 'No check was shown to depend on this suggestion.',
@@ -157,7 +157,7 @@ export function reviewCoverageText({ files, unchanged, unread }: Review): string
 }
 
 /** A sentence for each kind of finding that was raised and is not shown. */
-export function leftOut({ refuted, belowFloor }: Review): string[] {
+export function omittedFindings({ refuted, belowFloor }: Review): string[] {
   return [
     refuted > 0 && `${count(refuted, 'finding was', 'findings were')} dropped, refuted by the reviewer's own test.`,
     belowFloor > 0 && `${count(belowFloor, 'finding is', 'findings are')} below the severity floor.`,

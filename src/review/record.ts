@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { stopReason } from '../agent/errors.ts';
+import { stopReason } from '../store/stop-reason.ts';
 import { anchor } from './anchors.ts';
 import { type Finding, finding, severityRank } from './finding.ts';
 

@@ -1,5 +1,5 @@
 import { UserError } from '../config/user-error.ts';
-import { isFull, roomIn } from './disk.ts';
+import { isFull, readDiskSpace } from './limits/disk.ts';
 
 /** What the machine can run out of. */
 export type Resource = 'disk' | 'memory' | 'processes' | 'files';
@@ -49,6 +49,6 @@ export function machineFault(error: unknown, dir: string): MachineFault | undefi
   const [code, stderr] = ['code' in error ? String(error.code) : '', 'stderr' in error ? String(error.stderr) : ''];
   const named = ERRORS.find(([, codes, message]) => codes.test(code) || message.test(stderr))?.[0];
   // Git does not always say why it could not write a file.
-  const resource = named ?? (isFull(roomIn(dir)) ? 'disk' : undefined);
+  const resource = named ?? (isFull(readDiskSpace(dir)) ? 'disk' : undefined);
   return resource && new MachineFault(resource, { cause: error });
 }

@@ -3,19 +3,19 @@ import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { PACKAGE_ROOT } from '../config/package.ts';
 import { UserError } from '../config/user-error.ts';
-import { bubblewrap } from './bubblewrap.ts';
-import { isFull, roomIn } from './disk.ts';
+import { bubblewrap } from './confinement/bubblewrap.ts';
+import { createHostView } from './confinement/host-view.ts';
+import { confinementRemedy, installRemedy, PLATFORM_REMEDY, readKernelFacts } from './confinement/remedies.ts';
+import { findProgram, findToolchains } from './confinement/toolchains.ts';
+import { unconfined } from './confinement/unconfined.ts';
 import { baseEnvironment } from './environment.ts';
-import { createSandboxFolders } from './folders.ts';
-import { defaultLimits, type Limits } from './limits.ts';
+import { isFull, readDiskSpace } from './limits/disk.ts';
+import { defaultLimits, type Limits } from './limits/limits.ts';
 import { MachineFault } from './machine-fault.ts';
-import { confinementRemedy, installRemedy, PLATFORM_REMEDY, readKernelFacts } from './remedy.ts';
-import { Runner } from './runner.ts';
+import { SandboxRunner } from './runner.ts';
 import type { Sandbox } from './sandbox.ts';
+import { createSandboxFolders } from './sandbox.ts';
 import { LaunchFailure } from './supervise.ts';
-import { findProgram, findToolchains } from './toolchains.ts';
-import { unconfined } from './unconfined.ts';
-import { createHostView } from './view.ts';
 
 interface SandboxOptions {
   /** The operator's `SANDBOX=off`. */
@@ -35,12 +35,12 @@ export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox
   const env = { ...baseEnvironment(process.env), ...toolchains.env };
   const find = (name: string) => findProgram(name, env.PATH);
   const bash = find('bash') ?? '/bin/bash';
-  if (options.off) return new Runner(unconfined(bash), { ...env, SHELL: bash }, limits);
+  if (options.off) return new SandboxRunner(unconfined(bash), { ...env, SHELL: bash }, limits);
 
   const view = createHostView(toolchains, hidden);
   if (process.platform === 'darwin') {
-    const { seatbelt } = await import('./seatbelt.ts');
-    return probed(new Runner(seatbelt(bash, view), { ...env, SHELL: bash }, limits), () => PLATFORM_REMEDY);
+    const { seatbelt } = await import('./confinement/seatbelt.ts');
+    return probed(new SandboxRunner(seatbelt(bash, view), { ...env, SHELL: bash }, limits), () => PLATFORM_REMEDY);
   }
   if (process.platform !== 'linux')
     throw new UserError(`There is no sandbox for ${process.platform}.`, PLATFORM_REMEDY);
@@ -50,7 +50,11 @@ export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox
     const missing = [...(bwrap ? [] : ['bubblewrap']), ...(socat ? [] : ['socat'])];
     throw new UserError(`The sandbox needs ${missing.join(' and ')}, not found on PATH.`, installRemedy(missing));
   }
-  const runner = new Runner(await bubblewrap({ bash, bwrap, socat }, view, limits), { ...env, SHELL: bash }, limits);
+  const runner = new SandboxRunner(
+    await bubblewrap({ bash, bwrap, socat }, view, limits),
+    { ...env, SHELL: bash },
+    limits,
+  );
   return probed(runner, () => confinementRemedy(readKernelFacts(), bwrap));
 }
 
@@ -63,7 +67,7 @@ async function probed(sandbox: Sandbox, remedy: () => string): Promise<Sandbox> 
     return sandbox;
   } catch (error) {
     // A kernel that allows no namespaces refuses them in the words of a full disk.
-    const failure = error instanceof MachineFault && !isFull(roomIn(root)) ? error.cause : error;
+    const failure = error instanceof MachineFault && !isFull(readDiskSpace(root)) ? error.cause : error;
     if (!(failure instanceof LaunchFailure)) throw error;
     throw new UserError(`The sandbox does not work on this machine: ${failure.stderr}`, remedy(), { cause: failure });
   } finally {

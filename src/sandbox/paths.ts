@@ -12,7 +12,7 @@ export function outermost(paths: string[]): string[] {
 }
 
 /** For a look at a file that may be missing or out of reach. */
-export function orNothing<T>(look: () => T): T | undefined {
+export function orUndefined<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch {
@@ -21,7 +21,7 @@ export function orNothing<T>(look: () => T): T | undefined {
 }
 
 export function tryRealPath(path: string): string | undefined {
-  return orNothing(() => realpathSync.native(path));
+  return orUndefined(() => realpathSync.native(path));
 }
 
 /** A server may be started in one of these, but nothing runs without them. */

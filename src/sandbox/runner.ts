@@ -2,20 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UserError } from '../config/user-error.ts';
-import type { Confinement } from './confinement.ts';
+import type { Confinement } from './confinement/confinement.ts';
 import type { Variables } from './environment.ts';
 import { applyLayers } from './layers.ts';
-import type { Limits } from './limits.ts';
+import type { Limits } from './limits/limits.ts';
+import { Meter } from './limits/meter.ts';
 import { machineFault } from './machine-fault.ts';
-import { Meter } from './meter.ts';
 import type { Command, CommandResult, Sandbox, SandboxFolders } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 
 /** Linux allows one argument 128 KiB. */
-const LONGEST_ARGUMENT_BYTES = 100_000;
+const MAX_ARGUMENT_BYTES = 100_000;
 
 /** What every kind of confinement shares: a place's folders, layers and environment, and the end of a command. */
-export class Runner implements Sandbox {
+export class SandboxRunner implements Sandbox {
   readonly confined: boolean;
   readonly fixedPaths: boolean;
   readonly #confinement: Confinement;
@@ -71,7 +71,7 @@ export class Runner implements Sandbox {
     await mkdir(tmp, { recursive: true });
     const overlays = await applyLayers(folders, this.#confinement.canOverlay);
 
-    const fitsArgument = Buffer.byteLength(command.script) < LONGEST_ARGUMENT_BYTES && !command.script.includes('\0');
+    const fitsArgument = Buffer.byteLength(command.script) < MAX_ARGUMENT_BYTES && !command.script.includes('\0');
     const file = fitsArgument ? undefined : `.script-${randomUUID()}`;
     if (file) await writeFile(join(folders.home, file), command.script, { flag: 'wx' });
     const script = file ? `eval "$(<"$HOME/${file}")"` : command.script;

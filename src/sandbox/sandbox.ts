@@ -1,3 +1,6 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+
 /** Where a command runs. Paths are the host's; `Sandbox.inside` says what the command sees. */
 export interface SandboxFolders {
   /** The checkout: the working directory, writable unless the command says otherwise. */
@@ -87,4 +90,11 @@ export interface Sandbox {
   /** A failing command is a result. This rejects if the command could not be confined, was aborted, or met a `MachineFault`. */
   run(command: Command): Promise<CommandResult>;
   close(): Promise<void>;
+}
+
+/** Makes the empty folders of a place for commands. */
+export function createSandboxFolders(root: string, readable: string[]): SandboxFolders {
+  const folders = { dir: join(root, 'repo'), home: join(root, 'home'), state: join(root, 'state') };
+  for (const folder of Object.values(folders)) mkdirSync(folder, { recursive: true });
+  return { ...folders, readable, layers: [], env: {} };
 }

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Limits, LONGEST_TIMER_MS } from './limits.ts';
+import { type Limits, MAX_TIMER_MS } from './limits/limits.ts';
 import { BoundedOutput } from './output.ts';
 import type { Command, CommandResult } from './sandbox.ts';
 
@@ -32,7 +32,7 @@ export interface Launch {
 }
 
 /** How a meter follows a command. */
-export interface Oversight {
+export interface MeterHooks {
   /** Ends the command at once. Its result then has no exit code. */
   kill: AbortSignal;
   /** Names the first process of the command's namespace, if it has one. */
@@ -56,7 +56,7 @@ export async function supervise(
   launch: Launch,
   { timeoutMs, signal }: Pick<Command, 'timeoutMs' | 'signal'>,
   limits: Limits,
-  oversight?: Oversight,
+  oversight?: MeterHooks,
 ): Promise<Omit<CommandResult, 'hosts'>> {
   signal?.throwIfAborted();
   const begun = performance.now();
@@ -100,7 +100,7 @@ export async function supervise(
     escalation = setTimeout(() => signalGroup(leader(), 'SIGKILL') || child.kill('SIGKILL'), graceMs);
   };
   const abort = () => stop('abort', GRACE_MS);
-  const deadline = setTimeout(() => stop('time', GRACE_MS), Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const deadline = setTimeout(() => stop('time', GRACE_MS), Math.min(timeoutMs, MAX_TIMER_MS));
   const kill = () => stop('limit', 0);
   oversight?.kill.addEventListener('abort', kill);
   if (oversight?.kill.aborted) kill();

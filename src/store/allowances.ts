@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 import { DAY_MS, inMs, now } from './schema.ts';
 import { setWatermark } from './watermarks.ts';
 

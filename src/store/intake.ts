@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Database } from './database.ts';
 import type { Job } from './job.ts';
-import type { Queue } from './queue.ts';
+import type { Queue } from './queue/queue.ts';
+import type { Database } from './schema.ts';
 import { now } from './schema.ts';
 import { noteVisibility } from './visibility.ts';
 

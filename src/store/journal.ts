@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
-import type { Database } from './database.ts';
 import { type Lease, LeaseLost, type RunChanges } from './lease.ts';
+import type { Database } from './schema.ts';
 import { now } from './schema.ts';
 
 /** What is stored in one transaction with a message. */
@@ -124,7 +125,7 @@ export class Journal {
     return row?.log;
   }
 
-  async keepLog(digest: string, log: string): Promise<void> {
+  async saveLog(digest: string, log: string): Promise<void> {
     await this.#write({}, (db) =>
       db
         .insertInto('logs')
@@ -140,4 +141,23 @@ export class Journal {
       await work(transaction);
     });
   }
+}
+
+/** The journal of a run that no webhook started. Given an id that it has seen, it carries on. */
+export async function localJournal(db: Database, id: string = randomUUID()): Promise<Journal> {
+  const run = {
+    id,
+    lane: 'local',
+    job: 'null',
+    installation_id: 0,
+    repository_id: 0,
+    state: 'running',
+    created_at: now(),
+  } as const;
+  await db
+    .insertInto('runs')
+    .values(run)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  return new Journal(db, run.id);
 }

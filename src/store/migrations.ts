@@ -1,7 +1,7 @@
 import type { ColumnDefinitionBuilder, Kysely } from 'kysely';
 import { type Migration, Migrator } from 'kysely/migration';
 import { UserError } from '../config/user-error.ts';
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 
 type Dialect = 'sqlite' | 'postgres';
 

@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 import { readWatermark, setWatermark } from './watermarks.ts';
 
 /** A delivery that has not got through. Times are in milliseconds. */

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 import { DAY_MS } from './schema.ts';
 import { spentSince } from './spending.ts';
 

@@ -1,6 +1,5 @@
 import { type Expression, sql } from 'kysely';
-import type { Database } from './database.ts';
-import type { Tables } from './schema.ts';
+import type { Database, Tables } from './schema.ts';
 
 export type RunState = Tables['runs']['state'];
 export type RunRow = NonNullable<Awaited<ReturnType<Overview['run']>>>;

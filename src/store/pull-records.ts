@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 
 interface PullKey {
   repositoryId: number;

@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 import { now } from './schema.ts';
 import { advanceWatermarks } from './watermarks.ts';
 

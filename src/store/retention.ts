@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 import { DAY_MS, inMs } from './schema.ts';
 
 const BULK = ['logs', 'messages', 'patches'] as const;

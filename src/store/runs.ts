@@ -1,12 +1,12 @@
 import type { Selectable } from 'kysely';
 import { takeAllowance } from './allowances.ts';
-import type { Database } from './database.ts';
 import { Intake } from './intake.ts';
 import { isQuick, type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
-import type { Queue } from './queue.ts';
+import type { Queue } from './queue/queue.ts';
 import { noteRemoval, type Removal } from './removals.ts';
+import type { Database } from './schema.ts';
 import { inMs, now, type RunStatus, type Tables, type WaitingFor } from './schema.ts';
 import { notePublic } from './visibility.ts';
 

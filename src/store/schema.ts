@@ -1,4 +1,4 @@
-import type { Generated } from 'kysely';
+import type { Generated, Kysely } from 'kysely';
 
 export type RunStatus =
   | 'done'
@@ -66,3 +66,5 @@ export interface Tables {
 export const now = () => new Date().toISOString();
 export const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
 export const DAY_MS = 24 * 60 * 60_000;
+
+export type Database = Kysely<Tables>;

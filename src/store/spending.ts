@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 
 /** The step whose result says whether a run was caused by someone without write access. */
 export const OUTSIDER_STEP = 'outsider';

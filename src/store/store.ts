@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import type { StoreSettings } from '../config/settings.ts';
-import { type Database, inspectSqlite, openDatabase } from './database.ts';
-import { Dispatcher } from './dispatcher.ts';
 import { Memories } from './memories.ts';
 import { PullRecords } from './pull-records.ts';
+import { Dispatcher } from './queue/dispatcher.ts';
 import { Runs } from './runs.ts';
-import { SqliteQueue } from './sqlite-queue.ts';
+import type { Database } from './schema.ts';
+import { inspectSqlite, openDatabase } from './sqlite/database.ts';
+import { SqliteQueue } from './sqlite/queue.ts';
 
 export interface Store {
   db: Database;
@@ -22,7 +23,7 @@ const sqliteFile = (dataDir: string) => join(dataDir, 'patchproof.db');
 export async function openStore(settings: StoreSettings, onError: (error: unknown) => void): Promise<Store> {
   const { dataDir, databaseUrl, leaseSeconds } = settings;
   const { db, queue, close } = databaseUrl
-    ? await (await import('./postgres.ts')).openPostgres(databaseUrl, leaseSeconds, onError)
+    ? await (await import('./postgres/database.ts')).openPostgres(databaseUrl, leaseSeconds, onError)
     : await openSqlite(sqliteFile(dataDir));
   const dispatcher = new Dispatcher(db, queue);
   return {
@@ -45,7 +46,7 @@ export async function inspectDatabase({ dataDir, databaseUrl }: StoreSettings): 
   const state = ({ length }: string[]) =>
     length === 0 ? 'up to date' : `${length} migration${length > 1 ? 's' : ''} to apply at the next start`;
   if (databaseUrl) {
-    const { version, pending } = await (await import('./postgres.ts')).inspectPostgres(databaseUrl);
+    const { version, pending } = await (await import('./postgres/database.ts')).inspectPostgres(databaseUrl);
     return `PostgreSQL ${version}, ${state(pending)}`;
   }
   const file = sqliteFile(dataDir);

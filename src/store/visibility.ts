@@ -1,5 +1,5 @@
-import type { Database } from './database.ts';
 import type { Job } from './job.ts';
+import type { Database } from './schema.ts';
 import { now } from './schema.ts';
 import { advanceWatermarks, readWatermark } from './watermarks.ts';
 

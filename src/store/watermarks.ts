@@ -1,4 +1,4 @@
-import type { Database } from './database.ts';
+import type { Database } from './schema.ts';
 
 export async function readWatermark(db: Database, name: string): Promise<string | undefined> {
   return (await db.selectFrom('marks').select('at').where('name', '=', name).executeTakeFirst())?.at;

@@ -1,4 +1,4 @@
-import { codeMasked, edited, findSpans, type TextEdit } from './spans.ts';
+import { applyTextEdits, codeMasked, findSpans, type TextEdit } from './spans.ts';
 
 const OPENER = String.raw`(?:\x60{3,}|~{3,})[ \t]*(?<language>mermaid|math)\b`;
 const FENCED = new RegExp(String.raw`^[ \t*+.)\d-]*${OPENER}`, 'i');
@@ -29,7 +29,7 @@ export function withoutUndrawn(markdown: string): string {
     const cutsIn = language.toLowerCase() === 'math' ? texCuts : mermaidCuts;
     return cutsIn(markdown.slice(start, end)).map(([from, to]): TextEdit => [start + from, start + to, '']);
   });
-  return edited(markdown, cuts);
+  return applyTextEdits(markdown, cuts);
 }
 
 type Cut = [from: number, to: number];

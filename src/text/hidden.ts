@@ -4,7 +4,7 @@ import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
 import { withoutUndrawn } from './hidden-figures.ts';
 import { htmlEdits } from './hidden-html.ts';
-import { codeMasked, commentCuts, edited, findSpans, type TextEdit } from './spans.ts';
+import { applyTextEdits, codeMasked, commentCuts, findSpans, type TextEdit } from './spans.ts';
 
 /**
  * What shows as nothing. Persian, Indic scripts, Japanese names and emoji need a joiner or a selector here and there,
@@ -16,7 +16,7 @@ const INVISIBLE = new RegExp(String.raw`(${NEEDED})|[^\P{Cc}\n\t]|[\p{DI}\ufff9-
 const COMMENT = /<!--[\s\S]*?(?:-->|$)/g;
 const MARKUP = /[*_~`[\]<>\n|]|[-+.)] /g;
 const MAX_MARKUP = 1500;
-const LONGEST_ADDRESS = 2000;
+const MAX_URL_LENGTH = 2000;
 const FENCE = /^( {0,3})(`{3,}|~{3,})(.*)$/;
 
 const parser = remark().use(remarkGfm);
@@ -41,20 +41,20 @@ export const withoutComments = (html: string) => html.replace(COMMENT, '');
 /** For text that is not worth parsing: comments go, unless they are in a code span or a fence. */
 export function withoutHidden(markdown: string): string {
   const text = withoutInvisible(markdown);
-  return trimmed(edited(text, commentCuts(findSpans(text))));
+  return trimmed(applyTextEdits(text, commentCuts(findSpans(text))));
 }
 
 /** What a reader of rendered Markdown sees: nothing hidden in it reaches the model. Code is kept as written. */
 export function visibleText(markdown: string): string {
   const text = withoutInvisible(markdown);
   const reading = parsed(withoutCodeBlocks(text)) ?? parsed({ outline: text, blocks: [] });
-  if (!reading) return trimmed(withoutUndrawn(roughly(text)));
+  if (!reading) return trimmed(withoutUndrawn(stripWithoutParser(text)));
 
   const { tree, outline, blocks } = reading;
   const labels = collectLabels(tree);
   const edits = blocks.map(({ at, content }): TextEdit => [at, at, content]).concat(htmlEdits(rawHtml(tree, outline)));
   visit(tree, (node) => void edits.push(...editsFor(node, outline, labels)));
-  return trimmed(withoutUndrawn(edited(outline, edits)));
+  return trimmed(withoutUndrawn(applyTextEdits(outline, edits)));
 }
 
 function parsed({ outline, blocks }: ReturnType<typeof withoutCodeBlocks>) {
@@ -143,7 +143,7 @@ function editsFor(node: Nodes, source: string, labels: ReturnType<typeof collect
   }
 }
 
-const cleanUrl = (url: string) => withoutInvisible(url.slice(0, LONGEST_ADDRESS)).replace(/\s.*/s, '');
+const cleanUrl = (url: string) => withoutInvisible(url.slice(0, MAX_URL_LENGTH)).replace(/\s.*/s, '');
 
 /** The words after a fence's language. */
 function infoCuts(block: string, start: number): TextEdit[] {
@@ -191,10 +191,10 @@ const ROUGH_CUTS: [pattern: RegExp, text: string][] = [
 ];
 
 /** With no parser, whatever could be hidden outside code goes. */
-function roughly(text: string): string {
+function stripWithoutParser(text: string): string {
   const spans = findSpans(text);
   const prose = codeMasked(text, spans);
-  return edited(text, [
+  return applyTextEdits(text, [
     ...commentCuts(spans),
     ...spans.flatMap(({ kind, start, end }) => (kind === 'fence' ? infoCuts(text.slice(start, end), start) : [])),
     ...htmlEdits(prose.replace(/<(?![^<]*(?:>|=["']))/g, ' ')),

@@ -90,14 +90,14 @@ export function codeMasked(text: string, spans: Span[]): string {
   const masks = spans.flatMap(({ kind, start, end }): TextEdit[] =>
     kind === 'comment' ? [] : [[start, end, text.slice(start, end).replace(/[^\n]/g, kind === 'span' ? '\0' : ' ')]],
   );
-  return edited(text, masks);
+  return applyTextEdits(text, masks);
 }
 
 export const commentCuts = (spans: Span[]) =>
   spans.flatMap(({ kind, start, end }): TextEdit[] => (kind === 'comment' ? [[start, end, '']] : []));
 
 /** An edit that starts within another only lengthens it. */
-export function edited(source: string, edits: TextEdit[]): string {
+export function applyTextEdits(source: string, edits: TextEdit[]): string {
   let [result, from] = ['', 0];
   for (const [start, end, text] of edits.toSorted((a, b) => a[0] - b[0] || b[1] - a[1])) {
     if (start >= from) result += source.slice(from, start) + text;

@@ -1,8 +1,8 @@
 import { ConfigError, isConfigPath } from '../config/repository-file.ts';
 import type { Flag } from '../policy/flag.ts';
 import type { ChangedFile } from '../text/lines.ts';
-import { tryConfig } from '../workspace/read-config.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { tryConfig } from '../workspace/settings-files.ts';
 
 /** A change is judged by the merged configuration, so no check would show that it leaves an invalid one behind. */
 export async function flagBrokenConfig(repository: Repository, head: string, files: ChangedFile[]): Promise<Flag[]> {

@@ -1,13 +1,13 @@
 import { UserError } from '../config/user-error.ts';
 import { branchOrigin } from '../github/branches.ts';
-import { Comment } from '../github/comments.ts';
+import { StickyComment } from '../github/comments.ts';
 import { findOwnPull, openPullsFrom, type Pull } from '../github/pulls.ts';
 import { fixTask } from '../pipelines/solve/fix-task.ts';
 import type { Task } from '../pipelines/task.ts';
 import { EVIDENCE_PREFIX } from '../report/markers.ts';
 import { openFindings } from '../review/record.ts';
 import { branchNames } from '../workspace/branch-names.ts';
-import { readPullTemplate } from '../workspace/pull-template.ts';
+import { readPullTemplate } from '../workspace/settings-files.ts';
 import { conflictWithBase, mayMerge } from './conflicts.ts';
 import { earlierReview } from './earlier-review.ts';
 import { deleteRecord, getRecord } from './records.ts';
@@ -81,7 +81,7 @@ export async function continuePull(
   const [accepted, review, evidence, author, onIssue, onPull, base, conflict] = await Promise.all([
     getRecord(ctx, pull.number, 'accepted'),
     earlierReview(ctx, pull.number),
-    new Comment(repo, pull.number, EVIDENCE_PREFIX).read(),
+    new StickyComment(repo, pull.number, EVIDENCE_PREFIX).read(),
     ctx.github.author(repo),
     trustedDiscussion(ctx, issue, asOf),
     trustedDiscussion(ctx, issue, asOf, pull.number),

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { spend } from '../agent/budget.ts';
-import { stopReason } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { memoryEntry } from '../memory/entry.ts';
 import { qaRound } from '../pipelines/solve/qa-loop.ts';
 import { acceptance, approval, task } from '../pipelines/task.ts';
 import { review } from '../review/record.ts';
+import { stopReason } from '../store/stop-reason.ts';
 import { evidence } from '../verify/evidence.ts';
 import { savedWork } from './saved-work.ts';
 import type { JobContext } from './services.ts';

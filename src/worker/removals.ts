@@ -1,9 +1,9 @@
 import type { Logger } from 'probot';
 import type { Octokit } from '../github/client.ts';
-import { httpStatus } from '../github/repeatable.ts';
-import type { Database } from '../store/database.ts';
+import { httpStatus } from '../github/retries.ts';
 import { latestInstallation, noteRemoval, readRemovals } from '../store/removals.ts';
 import type { Runs } from '../store/runs.ts';
+import type { Database } from '../store/schema.ts';
 import { notePublic } from '../store/visibility.ts';
 import type { ExecutionHost } from '../verify/verifier-contract.ts';
 import { Cache } from '../workspace/cache.ts';

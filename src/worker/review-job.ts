@@ -1,8 +1,8 @@
 import type { Plan } from '../agent/roles/planner.ts';
 import { pullOrigin } from '../github/branches.ts';
 import { type Pull, readPull, updatePull } from '../github/pulls.ts';
-import { whatIsMissing, whatIsUnreviewed } from '../pipelines/readiness.ts';
-import { type Assessment, type Proposal, review } from '../pipelines/review.ts';
+import { draftReasons, unreviewedReasons } from '../pipelines/readiness.ts';
+import { type ChangeToReview, type ReviewResult, review } from '../pipelines/review.ts';
 import { pullNotice, type Readiness, withReadiness } from '../report/pull-request.ts';
 import { type Review, review as reviewSchema } from '../review/record.ts';
 import { earlierReview } from './earlier-review.ts';
@@ -19,7 +19,7 @@ import { reviewOnce } from './unposted-review.ts';
 import { dropOvertakenWork } from './unpublished.ts';
 import { trustedLinkedIssues } from './vouched.ts';
 
-export type ReviewScope = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
+export type ReviewScope = Pick<ChangeToReview, 'read' | 'forbidden' | 'guidance'>;
 
 const workOn = (ctx: JobContext, pull: Pull) =>
   pullOrigin(pull, ctx.repo.bot) ? getRecord(ctx, pull.number, 'work') : undefined;
@@ -65,7 +65,7 @@ export async function publishReview(
   ctx: JobContext,
   source: FetchedRepository,
   pull: Pull,
-  { evidence, round, spent, summary }: Assessment & { summary?: string },
+  { evidence, round, spent, summary }: ReviewResult & { summary?: string },
 ): Promise<RunOutcome> {
   const { number } = pull;
   const work = await workOn(ctx, pull);
@@ -73,7 +73,7 @@ export async function publishReview(
   const unreviewed = await owedReview(ctx, source, pull, round.review);
   // Neither checks nor a push finish a plan that was left undone: only a coder that carries it on can.
   const stop = work?.stop;
-  const short = plan ? whatIsMissing({ evidence, plan, stop, review: round.review }) : [];
+  const short = plan ? draftReasons({ evidence, plan, stop, review: round.review }) : [];
   const lost = plan ? await lostCommitsWarnings(ctx, source, pull) : [];
   const view = {
     evidence,
@@ -99,7 +99,7 @@ async function owedReview(
   pull: Pull,
   review: Review,
 ): Promise<string[]> {
-  if (review.commit === pull.head) return whatIsUnreviewed(review);
+  if (review.commit === pull.head) return unreviewedReasons(review);
   const { reads } = await reviewPolicyFor(ctx, config, pull);
   return reads ? ['This commit has not been reviewed. Comment `/agent review` for that.'] : [];
 }

@@ -1,7 +1,7 @@
 import { type Pull, readPull, updatePull } from '../github/pulls.ts';
 import { inline } from '../report/markdown.ts';
 import { withReadiness } from '../report/pull-request.ts';
-import { short } from '../report/wording.ts';
+import { shortSha } from '../report/wording.ts';
 import { count } from '../text/strings.ts';
 import { lostCommits } from '../workspace/history.ts';
 import type { Repository } from '../workspace/repository.ts';
@@ -43,7 +43,7 @@ export async function findLost(repository: Repository, head: string, bases: stri
 
 /** Why a pull request whose base was rewritten under it is not ready. */
 export function lostCommitsWarning(baseBranch: string, commits: string[]): string {
-  const named = commits.slice(0, MAX_NAMED).map(short).join(', ') + (commits.length > MAX_NAMED ? ', …' : '');
+  const named = commits.slice(0, MAX_NAMED).map(shortSha).join(', ') + (commits.length > MAX_NAMED ? ', …' : '');
   return `This branch was built on ${count(commits.length, 'commit')} that \`${baseBranch}\` does not have any more (${named}), and merging would bring that history back. Rebase the branch, or close this pull request and comment \`/agent retry\` where the work was asked for.`;
 }
 

@@ -1,9 +1,9 @@
 import type { RepositoryConfig } from '../config/repository.ts';
 import { ConfigError, isConfigPath } from '../config/repository-file.ts';
 import { isAboutPull } from '../store/job.ts';
-import { lastValidConfig, tryConfig } from '../workspace/read-config.ts';
 import { fetchRefs, type Remote } from '../workspace/remote.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { lastValidConfig, tryConfig } from '../workspace/settings-files.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { JobContext } from './services.ts';
 

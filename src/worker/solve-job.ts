@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { RetryLater } from '../agent/errors.ts';
 import { plan } from '../agent/roles/planner.ts';
-import { httpStatus } from '../github/repeatable.ts';
+import { httpStatus } from '../github/retries.ts';
 import type { RunContext } from '../pipelines/context.ts';
 import { type Solution, solve } from '../pipelines/solve.ts';
 import { suggestionsNotice } from '../report/fix-suggestions.ts';
 import { paragraphs } from '../report/markdown.ts';
+import { pauseNotice } from '../report/notices.ts';
 import { pullNotice } from '../report/pull-request.ts';
-import { pauseNotice } from '../report/status-comment.ts';
 import { isGreen } from '../report/wording.ts';
 import { recoverCommits } from '../workspace/mirrors.ts';
 import { type Assignment, assignment } from './assignment.ts';

@@ -1,5 +1,5 @@
 import type { Pull } from '../github/pulls.ts';
-import type { Assessment, Proposal } from '../pipelines/review.ts';
+import type { ChangeToReview, ReviewResult } from '../pipelines/review.ts';
 import type { Job } from '../store/job.ts';
 import { contains } from '../workspace/history.ts';
 import { getRecord, type Records, setRecord } from './records.ts';
@@ -7,7 +7,7 @@ import type { JobContext } from './services.ts';
 import { fetchRepository } from './source.ts';
 import { asksForSameWork } from './unpublished.ts';
 
-type Asked = Pick<Proposal, 'read' | 'forbidden' | 'guidance'>;
+type Asked = Pick<ChangeToReview, 'read' | 'forbidden' | 'guidance'>;
 
 /** Whether a review that was never fully posted is all that a job asks for. */
 export function answers(saved: Records['unposted'], job: Job, pull: Pick<Pull, 'head' | 'baseBranch'>, asked: Asked) {
@@ -19,7 +19,7 @@ export function answers(saved: Records['unposted'], job: Job, pull: Pick<Pull, '
 }
 
 /** Pays for a review once: its result is saved until it has been posted, and a retry meanwhile takes that. */
-export async function reviewOnce(ctx: JobContext, pull: Pull, asked: Asked, review: () => Promise<Assessment>) {
+export async function reviewOnce(ctx: JobContext, pull: Pull, asked: Asked, review: () => Promise<ReviewResult>) {
   const { run } = ctx;
   const saved = await getRecord(ctx, pull.number, 'unposted');
   if (saved && answers(saved, run.job, pull, asked) && (await baseStands(ctx, saved))) return saved.assessment;

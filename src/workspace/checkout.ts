@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { appendFile, lstat, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { createSandboxFolders } from '../sandbox/folders.ts';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
+import { createSandboxFolders } from '../sandbox/sandbox.ts';
 import { usualByProducts } from './by-products.ts';
 import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';

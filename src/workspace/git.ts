@@ -1,5 +1,5 @@
 import { runInGroup } from './process-group.ts';
-import { despitePipes } from './special-files.ts';
+import { guardAgainstSpecialFiles } from './special-files.ts';
 
 /** No repository may make the host's git run a program, and no outside setting may change what git reports. */
 const HARDENING = {
@@ -114,7 +114,7 @@ export class Git {
 
     const [command = ''] = args;
     const launch = { cwd: this.#cwd, env, input: options.input, timeoutMs: TIME_LIMIT_MS };
-    const { exitCode, stdout, stderr } = await despitePipes(this.#untrusted, options.signal, (signal) =>
+    const { exitCode, stdout, stderr } = await guardAgainstSpecialFiles(this.#untrusted, options.signal, (signal) =>
       runInGroup('git', args, { ...launch, signal }),
     );
     if (exitCode === 0) return stdout;

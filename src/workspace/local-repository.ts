@@ -35,7 +35,7 @@ export class LocalRepository {
   }
 
   /** `option` is how the user gave the revision, for the error. */
-  async commitOf(revision: string, option: string): Promise<string> {
+  async resolveCommit(revision: string, option: string): Promise<string> {
     const commit = await this.#own.resolve(revision).catch((error) => {
       if (!(error instanceof GitFailure)) throw error;
     });
@@ -53,8 +53,8 @@ export class LocalRepository {
 
   /** The head, and the merge base that it is measured against. */
   async range(options: { base: string; head: string }): Promise<{ base: string; head: string; target: string }> {
-    const head = await this.commitOf(options.head, '--head');
-    const target = await this.commitOf(options.base, '--base');
+    const head = await this.resolveCommit(options.head, '--head');
+    const target = await this.resolveCommit(options.base, '--base');
     const base = await this.repository.mergeBase(target, head);
     if (!base) {
       throw new UserError(

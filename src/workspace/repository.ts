@@ -3,7 +3,6 @@ import { rm } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { Git, OBJECT_ID } from './git.ts';
 import { requireWithin } from './limits.ts';
-import { parseChanges } from './raw-diff.ts';
 
 export const GITLINK_MODE = '160000';
 export const SYMLINK_MODE = '120000';
@@ -110,7 +109,7 @@ export class Repository {
     if (paths.length === 0 && this.#listed?.treeish === treeish) return this.#listed.entries;
     const records = await this.git.records(['ls-tree', '-r', '-z', treeish, '--', ...paths], { about: [treeish] });
     requireWithin('treeFiles', records.length, 'This repository has', 'Use Patchproof on a smaller repository.');
-    const entries = records.map(entryIn);
+    const entries = records.map(parseTreeEntry);
     if (paths.length === 0 && OBJECT_ID.test(treeish)) this.#listed = { treeish, entries };
     return entries;
   }
@@ -118,7 +117,9 @@ export class Repository {
   /** The files right in the folders where GitHub looks for a repository's settings and templates. */
   async settingsFiles(commit: string): Promise<TreeEntry[]> {
     const args = ['ls-tree', '-z', commit, '--', '.', '.github/', 'docs/'];
-    return (await this.git.records(args, { about: [commit] })).map(entryIn).filter(({ mode }) => mode !== TREE_MODE);
+    return (await this.git.records(args, { about: [commit] }))
+      .map(parseTreeEntry)
+      .filter(({ mode }) => mode !== TREE_MODE);
   }
 
   /** The content of each object name (an id, or `commit:path`) that is a blob, in one call. */
@@ -258,7 +259,36 @@ export class Repository {
   }
 }
 
-function entryIn(record: string): TreeEntry {
+function parseTreeEntry(record: string): TreeEntry {
   const tab = record.indexOf('\t');
   return { path: record.slice(tab + 1), mode: record.slice(0, 6), oid: record.slice(record.indexOf(' ', 7) + 1, tab) };
+}
+
+const STATUS: Record<string, Change['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
+
+/** Reads what `git diff-tree -z --raw --numstat` prints: a record and its paths for each change, then all their line counts. */
+export function parseChanges(records: string[]): Change[] {
+  const changes: Change[] = [];
+  let at = 0;
+  while (records[at]?.startsWith(':')) {
+    const [oldMode = '', newMode = '', oldOid = '', newOid = '', code = ''] = (records[at++] ?? '').slice(1).split(' ');
+    const status = STATUS[code.charAt(0)] ?? 'modified';
+    const oldPath = records[at++] ?? '';
+    const path = status === 'renamed' ? (records[at++] ?? '') : oldPath;
+    changes.push({
+      status,
+      path,
+      ...(status !== 'added' && { before: { path: oldPath, mode: oldMode, oid: oldOid } }),
+      ...(status !== 'deleted' && { after: { path, mode: newMode, oid: newOid } }),
+      binary: false,
+      added: 0,
+      removed: 0,
+    });
+  }
+  for (const change of changes) {
+    const [added = '', removed = ''] = (records[at] ?? '').split('\t');
+    at += change.status === 'renamed' ? 3 : 1;
+    Object.assign(change, added === '-' ? { binary: true } : { added: Number(added), removed: Number(removed) });
+  }
+  return changes;
 }

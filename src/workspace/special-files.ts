@@ -12,7 +12,7 @@ const MAX_RESTARTS = 5;
  *
  * `folders` go from the likeliest to the widest: each look takes in one more.
  */
-export async function despitePipes<T>(
+export async function guardAgainstSpecialFiles<T>(
   folders: string[],
   signal: AbortSignal | undefined,
   work: (signal: AbortSignal | undefined) => Promise<T>,

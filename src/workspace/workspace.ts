@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createSandboxFolders } from '../sandbox/folders.ts';
+import { createSandboxFolders } from '../sandbox/sandbox.ts';
 import { Checkout } from './checkout.ts';
 import { Git } from './git.ts';
 import { copyReachable, copyShallow } from './reachable.ts';

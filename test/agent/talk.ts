@@ -7,8 +7,8 @@ import { reviewer } from '../../src/agent/roles/reviewer.ts';
 import { editorTool } from '../../src/agent/tools/editor.ts';
 import { searchTool } from '../../src/agent/tools/search.ts';
 import { ToolError } from '../../src/agent/tools/tool.ts';
-import { openDatabase } from '../../src/store/database.ts';
-import { localJournal } from '../../src/store/local-journal.ts';
+import { localJournal } from '../../src/store/journal.ts';
+import { openDatabase } from '../../src/store/sqlite/database.ts';
 import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
 import { tempDir } from '../support/git-repo.ts';
 

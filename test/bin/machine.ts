@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { findProgram } from '../../src/sandbox/toolchains.ts';
+import { findProgram } from '../../src/sandbox/confinement/toolchains.ts';
 import { folderOf } from '../sandbox/sandbox-setup.ts';
 
 const REPORT = `export async function main(args) {

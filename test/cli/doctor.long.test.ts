@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findProgram } from '../../src/sandbox/toolchains.ts';
+import { findProgram } from '../../src/sandbox/confinement/toolchains.ts';
 import { mcpFile, overStdio } from '../agent/everything.ts';
 import { standIns, startApp } from '../support/app.ts';
 import { runCli } from '../support/cli.ts';

@@ -232,7 +232,7 @@ export function testPages(settings) {
       input: { command: 'make' },
       result: 'All of it is kept as output:0123456789abcdef',
     });
-    await run.journal.keepLog('0123456789abcdef', 'every line of it');
+    await run.journal.saveLog('0123456789abcdef', 'every line of it');
     const content = ['The request again', 'The notes'].map((text) => ({ type: 'text', text }));
     await run.journal.append('coder', 2, { round: 1, role: 'user', content, compaction: { kept: [] } }, {});
     const page = (await board.get(board.linkTo(run), {})).text;

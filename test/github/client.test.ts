@@ -3,7 +3,7 @@ import { createLogger } from '../../src/cli/logger.ts';
 import { appCredentials, serverSettings } from '../../src/config/settings.ts';
 import { createProbot, GitHubApp } from '../../src/github/client.ts';
 import { RateLimited } from '../../src/github/rate-limits.ts';
-import { ONCE } from '../../src/github/repeatable.ts';
+import { NO_RETRY } from '../../src/github/retries.ts';
 import { LeaseLost } from '../../src/store/lease.ts';
 import { secondaryLimit } from '../../testkit/github/faults.ts';
 import { standIns } from '../support/app.ts';
@@ -49,7 +49,7 @@ test('a 502 is tried again, unless the request creates something', async () => {
   github.fault('GET /repos/{owner}/{repo}', { status: 502 });
   github.fault('POST /repos/{owner}/{repo}/issues/{issue_number}/comments', { status: 502 });
   await octokit.rest.repos.get(at);
-  await expect(comment({ octokit, at: { ...at, ...ONCE } })).rejects.toMatchObject({ status: 502 });
+  await expect(comment({ octokit, at: { ...at, ...NO_RETRY } })).rejects.toMatchObject({ status: 502 });
   expect(sent('/{repo}').map(({ status }) => status)).toEqual([502, 200]);
   expect(sent('/comments')).toHaveLength(1);
 });

@@ -2,7 +2,7 @@ import nock from 'nock';
 import { pino } from 'pino';
 import { ProbotOctokit } from 'probot';
 import { afterEach, expect, test } from 'vitest';
-import { Comment } from '../../src/github/comments.ts';
+import { StickyComment } from '../../src/github/comments.ts';
 import { ensurePull } from '../../src/github/pulls.ts';
 import { canWrite } from '../../src/github/repository.ts';
 
@@ -38,7 +38,7 @@ test('a permission that cannot be read is an error, not a no or a yes', async ()
 test("a marker that someone else wrote is not taken for the App's comment", async () => {
   comments({ id: 5, user: { login: 'outsider' }, body: `${MARKER} forged` });
   nock(HOST).post('/repos/o/r/issues/1/comments').reply(201, { id: 6, body: MARKER });
-  await new Comment(repo, 1, MARKER).write(MARKER);
+  await new StickyComment(repo, 1, MARKER).write(MARKER);
 });
 
 test('a comment that was deleted is written anew', async () => {
@@ -47,7 +47,7 @@ test('a comment that was deleted is written anew', async () => {
   comments();
   comments();
   nock(HOST).post('/repos/o/r/issues/1/comments', { body: MARKER }).reply(201, { id: 6, body: MARKER });
-  await new Comment(repo, 1, MARKER).write(MARKER);
+  await new StickyComment(repo, 1, MARKER).write(MARKER);
 });
 
 test('only the drafts-unsupported error turns a draft into a normal pull request', async () => {

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { newEntry } from '../../src/memory/entry.ts';
-import { MEMORY_CHARACTERS, selectMemories, validEntries } from '../../src/memory/select.ts';
+import { createEntry } from '../../src/memory/entry.ts';
+import { MAX_MEMORY_CHARACTERS, selectMemories, validEntries } from '../../src/memory/select.ts';
 
 const entry = (kind, text, ...paths) =>
-  newEntry({ kind, text, source: { number: 7 }, files: paths.map((path) => ({ path, oid: '1' })) });
+  createEntry({ kind, text, source: { number: 7 }, files: paths.map((path) => ({ path, oid: '1' })) });
 
 test("within the cap, writers' notes come first and then what the task is about", () => {
   const filler = Array.from({ length: 100 }, (_, n) => entry('file', `${n} ${'word '.repeat(60)}`, `lib/other${n}.js`));
@@ -14,7 +14,7 @@ test("within the cap, writers' notes come first and then what the task is about"
   expect(text).toMatch(
     /^- A maintainer's note \(#7\): No classes\.\n- A pitfall \(#7, src\/parser\.ts\): It is cached\.\n- About/,
   );
-  expect(text.length).toBeLessThanOrEqual(MEMORY_CHARACTERS);
+  expect(text.length).toBeLessThanOrEqual(MAX_MEMORY_CHARACTERS);
 });
 
 test('an entry lapses when any of its files changes or goes', () => {

@@ -3,9 +3,9 @@ import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
 import { expect, test } from 'vitest';
-import { printable } from '../../src/report/harmless.ts';
 import { code, fenced, inline, list, logEnd, quoted, suggested, table } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/prose.ts';
+import { printable } from '../../src/report/sanitize.ts';
 import { jsonText } from '../../src/report/terminal.ts';
 import { hostileText } from './hostile-text.ts';
 

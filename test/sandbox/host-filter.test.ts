@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import { promisify } from 'node:util';
 import { expect, test, vi } from 'vitest';
-import { allPublic } from '../../src/sandbox/addresses.ts';
-import { HostFilter } from '../../src/sandbox/host-filter.ts';
+import { HostFilter } from '../../src/sandbox/network/host-filter.ts';
+import { allPublic } from '../../src/sandbox/network/public-addresses.ts';
 
 // Nothing here opens a connection or asks a real resolver.
 const PUBLIC = '93.184.216.34';

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { isFull, isInReserve, isLow } from '../../src/sandbox/disk.ts';
-import { defaultLimits, findHog, MEBIBYTE } from '../../src/sandbox/limits.ts';
+import { isFull, isInReserve, isLow } from '../../src/sandbox/limits/disk.ts';
+import { defaultLimits, findHog, MEBIBYTE } from '../../src/sandbox/limits/limits.ts';
+import { Meter } from '../../src/sandbox/limits/meter.ts';
 import { Crowded, machineFault } from '../../src/sandbox/machine-fault.ts';
-import { Meter } from '../../src/sandbox/meter.ts';
 import { LaunchFailure } from '../../src/sandbox/supervise.ts';
 import { GitFailure } from '../../src/workspace/git.ts';
 import { tempDir, writeFiles } from '../support/git-repo.ts';

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { confinementRemedy } from '../../src/sandbox/confinement/remedies.ts';
+import { findProgram } from '../../src/sandbox/confinement/toolchains.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
-import { confinementRemedy } from '../../src/sandbox/remedy.ts';
-import { findProgram } from '../../src/sandbox/toolchains.ts';
 import { folderOf, opened, setEnv } from './sandbox-setup.ts';
 
 const useBubblewrap = (body) => setEnv({ PATH: `${folderOf({ bwrap: `#!/bin/sh\n${body}\n` })}:${process.env.PATH}` });

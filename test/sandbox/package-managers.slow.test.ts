@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { lookup } from 'node:dns/promises';
 import { expect, test, vi } from 'vitest';
-import { findProgram } from '../../src/sandbox/toolchains.ts';
+import { findProgram } from '../../src/sandbox/confinement/toolchains.ts';
 import { listener, newPlace, opened, setEnv } from './sandbox-setup.ts';
 
 vi.mock('node:dns/promises', { spy: true });

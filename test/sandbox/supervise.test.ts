@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { defaultLimits } from '../../src/sandbox/limits.ts';
+import { groupLaunch } from '../../src/sandbox/confinement/unconfined.ts';
+import { defaultLimits } from '../../src/sandbox/limits/limits.ts';
 import { supervise } from '../../src/sandbox/supervise.ts';
-import { groupLaunch } from '../../src/sandbox/unconfined.ts';
 import { writeFiles } from '../support/git-repo.ts';
 import { newPlace, sleeper } from './sandbox-setup.ts';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
+import { localJournal } from '../../src/store/journal.ts';
 import { LeaseLost } from '../../src/store/lease.ts';
-import { localJournal } from '../../src/store/local-journal.ts';
 import { updateBacklog } from '../../src/store/missed-deliveries.ts';
 import { clearOld } from '../../src/store/retention.ts';
 import { DAY_MS, inMs } from '../../src/store/schema.ts';
@@ -187,7 +187,7 @@ export function storeContract(fresh) {
       () => stale.lease.check(),
       () => stale.journal.step('one', z.string(), async () => 'stale'),
       () => stale.journal.append('coder', 0, 'stale', { charge: { usd: 0.25 } }),
-      () => stale.journal.keepLog('digest', 'stale'),
+      () => stale.journal.saveLog('digest', 'stale'),
       () => runs.postpone(stale, 1, 'stale'),
       () => runs.interrupt(stale),
       () => runs.move(stale, 'b'),
@@ -204,7 +204,7 @@ export function storeContract(fresh) {
     const { runs } = await open();
     const id = await runs.accept('1', job, 'a');
     await runs.start(id);
-    await (await runs.start(id)).journal.keepLog('digest', 'a log is no progress');
+    await (await runs.start(id)).journal.saveLog('digest', 'a log is no progress');
     const third = await runs.start(id);
     await third.journal.append('coder', 0, 'a turn is', {});
     expect([third.attempts, (await runs.start(id)).attempts]).toEqual([3, 2]);

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { openDatabase } from '../../src/store/database.ts';
+import { openDatabase } from '../../src/store/sqlite/database.ts';
 import { inspectDatabase } from '../../src/store/store.ts';
 import { openTestStore, sqlite } from '../support/stores.ts';
 import { storeContract } from './contract.ts';

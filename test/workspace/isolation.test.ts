@@ -148,7 +148,7 @@ describe('a mirror', () => {
 describe("a workspace on the user's repository", () => {
   async function checkOutHead(dir) {
     const local = await LocalRepository.find(dir);
-    const head = await local.commitOf('HEAD', 'The revision');
+    const head = await local.resolveCommit('HEAD', 'The revision');
     const workspace = await local.openWorkspace();
     onTestFinished(() => workspace.close());
     return workspace.checkout(head);

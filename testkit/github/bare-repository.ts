@@ -1,11 +1,11 @@
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { Pull, RefUpdate } from './records.ts';
+import type { PullRecord, RefUpdate } from './records.ts';
 import { ServerGit } from './server-git.ts';
 
 export const NO_COMMIT = '0'.repeat(40);
 
-export interface Source {
+export interface RepositorySource {
   /** A local git directory or checkout. Without one the repository is empty. */
   from?: string;
   /** Copy only the history up to this revision, in place of every branch. */
@@ -14,7 +14,7 @@ export interface Source {
   defaultBranch?: string;
 }
 
-export interface NewCommit {
+export interface FileCommit {
   branch: string;
   parent: string | undefined;
   author: string;
@@ -24,7 +24,7 @@ export interface NewCommit {
   force: boolean;
 }
 
-export interface Hunk {
+export interface HunkRange {
   header: string;
   LEFT: { start: number; count: number };
   RIGHT: { start: number; count: number };
@@ -33,7 +33,7 @@ export interface Hunk {
 /** The git side of a hosted repository. */
 export class BareRepository extends ServerGit {
   /** Creates it, and returns the name of its default branch. */
-  async create({ from, commit, defaultBranch }: Source): Promise<string> {
+  async create({ from, commit, defaultBranch }: RepositorySource): Promise<string> {
     await mkdir(this.dir, { recursive: true });
     const source = from === undefined ? undefined : new BareRepository(resolve(from));
     const branch = defaultBranch ?? (await source?.textOrNothing(['symbolic-ref', '-q', '--short', 'HEAD'])) ?? 'main';
@@ -42,7 +42,7 @@ export class BareRepository extends ServerGit {
 
     if (!commit) await this.fetch(source, 'refs/heads/*', 'refs/heads/*');
     if (await this.tip(branch)) return branch;
-    const start = await source.commitOf(commit ?? 'HEAD');
+    const start = await source.resolve(commit ?? 'HEAD');
     if (start) await this.fetch(source, start, `refs/heads/${branch}`);
     else if (commit) throw new Error(`${from} has no commit ${commit}`);
     return branch;
@@ -52,12 +52,12 @@ export class BareRepository extends ServerGit {
     await this.text(['fetch', '--quiet', '--no-tags', '--update-shallow', source.dir, `+${revision}:${ref}`]);
   }
 
-  commitOf(revision: string): Promise<string | undefined> {
+  resolve(revision: string): Promise<string | undefined> {
     return this.textOrNothing(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
   }
 
   tip(branch: string): Promise<string | undefined> {
-    return this.commitOf(`refs/heads/${branch}`);
+    return this.resolve(`refs/heads/${branch}`);
   }
 
   mergeBase(one: string, other: string): Promise<string | undefined> {
@@ -68,14 +68,14 @@ export class BareRepository extends ServerGit {
     return (await this.text(['rev-list', `${base}..${head}`])).split('\n').filter(Boolean);
   }
 
-  async sizeOf(base: string, head: string): Promise<Omit<Pull['size'], 'commits'>> {
+  async diffSize(base: string, head: string): Promise<Omit<PullRecord['size'], 'commits'>> {
     const summary = await this.text(['diff', '--shortstat', `${base}...${head}`]);
     const count = (word: string) => Number(summary.match(`(\\d+) ${word}`)?.[1] ?? 0);
     return { changed_files: count('file'), additions: count('insertion'), deletions: count('deletion') };
   }
 
   /** The hunks of one file in a range such as `base...head`, or nothing if the range leaves that file alone. */
-  async hunks(range: string, path: string, context: number): Promise<Hunk[] | undefined> {
+  async hunks(range: string, path: string, context: number): Promise<HunkRange[] | undefined> {
     const records = await this.records(['diff', '--name-status', '--find-renames', '-z', range]);
     while (records.length > 0) {
       const names = records.splice(0, records[0]?.startsWith('R') ? 3 : 2).slice(1);
@@ -115,7 +115,7 @@ export class BareRepository extends ServerGit {
   }
 
   /** Commits files by path (null removes one) and moves the branch there. */
-  async commit({ branch, parent, author, message, time, files, force }: NewCommit): Promise<string> {
+  async commit({ branch, parent, author, message, time, files, force }: FileCommit): Promise<string> {
     const data = (content: string | Buffer) => [`data ${Buffer.byteLength(content)}`, content];
     const existing = parent ? await this.records(['ls-tree', '-z', parent, '--', ...Object.keys(files)]) : [];
     const modeOf = (path: string) =>

@@ -1,7 +1,7 @@
 import { generateKeyPair, randomBytes, verify } from 'node:crypto';
 import { promisify } from 'node:util';
 import { z } from 'zod';
-import type { Permissions, Repo } from './records.ts';
+import type { Permissions, RepoRecord } from './records.ts';
 import { Refusal } from './refusal.ts';
 
 const TOKEN_LIFETIME_MS = 60 * 60_000;
@@ -12,7 +12,7 @@ export interface KeyPair {
   privateKey: string;
 }
 
-export interface Token {
+export interface InstallationToken {
   token: string;
   installationId: number;
   permissions: Permissions;
@@ -50,7 +50,11 @@ export function verifyAppJwt(jwt: string, publicKey: string, appId: number): voi
   if (parsed.data.iss !== String(appId)) throw new Refusal(404, 'Integration not found');
 }
 
-export function mintToken(appId: number, now: number, scope: Omit<Token, 'token' | 'expiresAt' | 'revoked'>): Token {
+export function mintToken(
+  appId: number,
+  now: number,
+  scope: Omit<InstallationToken, 'token' | 'expiresAt' | 'revoked'>,
+): InstallationToken {
   const parts = [
     Buffer.from(JSON.stringify({ alg: 'ES256', typ: 'JWT' })),
     Buffer.from(JSON.stringify({ aud: 'installation', jti: randomBytes(120).toString('hex') })),
@@ -60,13 +64,13 @@ export function mintToken(appId: number, now: number, scope: Omit<Token, 'token'
   return { ...scope, token, expiresAt: now + TOKEN_LIFETIME_MS, revoked: false };
 }
 
-export function liveToken(tokens: Token[], secret: string, now: number): Token {
+export function liveToken(tokens: InstallationToken[], secret: string, now: number): InstallationToken {
   const token = tokens.find((candidate) => candidate.token === secret);
   if (!token || token.revoked || token.expiresAt <= now) throw new Refusal(401, 'Bad credentials');
   return token;
 }
 
-export function reaches(token: Token, repo: Repo): boolean {
+export function reaches(token: InstallationToken, repo: RepoRecord): boolean {
   return token.installationId === repo.installationId && (token.repositories?.includes(repo.fullName) ?? true);
 }
 

@@ -13,7 +13,7 @@ export interface GitHubRequest {
   status: number;
 }
 
-export interface Answer {
+export interface GitHubResponse {
   status?: number;
   headers?: Record<string, string>;
   /** Bytes are sent as they are, anything else as JSON. */

@@ -1,4 +1,4 @@
-import type { Answer, GitHubRequest } from './exchange.ts';
+import type { GitHubRequest, GitHubResponse } from './exchange.ts';
 import { Refusal } from './refusal.ts';
 
 export interface Fault {
@@ -37,7 +37,10 @@ export class Faults {
     this.#faults.push({ times: 1, ...fault, route });
   }
 
-  async around(request: GitHubRequest, answer: () => Answer | Promise<Answer>): Promise<Answer> {
+  async around(
+    request: GitHubRequest,
+    answer: () => GitHubResponse | Promise<GitHubResponse>,
+  ): Promise<GitHubResponse> {
     const fault = this.#faults.find(
       ({ route, times, when }) => route === request.route && times > 0 && (when?.(request) ?? true),
     );

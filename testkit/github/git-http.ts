@@ -1,14 +1,14 @@
 import { dirname } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { z } from 'zod';
-import { type Rejection, recordPush, rejectionOf } from './acts/pushes.ts';
+import { findRejection, type Rejection, recordPush } from './actions/pushes.ts';
 import { NO_COMMIT } from './bare-repository.ts';
-import { grants, liveToken, reaches, type Token } from './credentials.ts';
-import type { Answer, GitHubRequest } from './exchange.ts';
+import { grants, type InstallationToken, liveToken, reaches } from './credentials.ts';
+import type { GitHubRequest, GitHubResponse } from './exchange.ts';
 import type { Faults } from './faults.ts';
-import type { RefUpdate, Repo } from './records.ts';
+import type { RefUpdate, RepoRecord } from './records.ts';
 import { Refusal } from './refusal.ts';
-import type { EvalRepository } from './site.ts';
+import type { GitHubSite } from './site.ts';
 
 export const GIT_PATH = /^\/([^/]+\/[^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
 
@@ -24,16 +24,16 @@ const rejectionFault = z.object({ message: z.string() });
 
 /** Serves git's smart HTTP protocol. A fault strikes a fetch at its first request, and a push as its commits arrive. */
 export async function serveGit(
-  site: EvalRepository,
+  site: GitHubSite,
   faults: Faults,
   request: GitHubRequest,
   bytes: Buffer,
-): Promise<Answer> {
+): Promise<GitHubResponse> {
   const [, fullName = '', endpoint = ''] = request.path.match(GIT_PATH) ?? [];
   const pushing = (request.query.service ?? endpoint) === 'git-receive-pack';
   request.route = pushing ? 'git push' : 'git fetch';
   const repo = site.repo(fullName);
-  const token = tokenOf(site, request);
+  const token = basicAuthToken(site, request);
   // Git tries without credentials first, so this challenge is not a refusal.
   if (!token && (pushing || !repo || repo.private)) {
     return { status: 401, headers: { 'www-authenticate': 'Basic realm="GitHub"' } };
@@ -57,7 +57,7 @@ export async function serveGit(
   const outcome = await faults.around(request, async () => {
     if (pack.length > 0) await repo.git.bytes(['index-pack', '--stdin', '--fix-thin'], { input: pack });
     for (const update of updates) {
-      const rejection = await rejectionOf(repo, token, update);
+      const rejection = await findRejection(repo, token, update);
       if (rejection) return reject(updates, rejection);
     }
     const answer = await backend();
@@ -73,13 +73,18 @@ export async function serveGit(
   return reason ? { ...reject(updates, { reason }), refusal: undefined } : outcome;
 }
 
-function tokenOf(site: EvalRepository, { headers }: GitHubRequest): Token | undefined {
+function basicAuthToken(site: GitHubSite, { headers }: GitHubRequest): InstallationToken | undefined {
   if (!headers.authorization) return undefined;
   const basic = Buffer.from(headers.authorization.match(/^basic (.*)/i)?.[1] ?? '', 'base64').toString();
   return liveToken(site.tokens, basic.match(/^x-access-token:(.*)/)?.[1] ?? '', site.now());
 }
 
-async function runBackend(repo: Repo, request: GitHubRequest, endpoint: string, input: Buffer): Promise<Answer> {
+async function runBackend(
+  repo: RepoRecord,
+  request: GitHubRequest,
+  endpoint: string,
+  input: Buffer,
+): Promise<GitHubResponse> {
   const root = dirname(repo.git.dir);
   const output = await repo.git.bytes([...SETTINGS, 'http-backend'], {
     input,
@@ -115,7 +120,7 @@ function readPush(input: Buffer): { updates: RefUpdate[]; pack: Buffer } {
 }
 
 /** A hook could refuse the push too, but could not choose the reason that git reports. */
-function reject(updates: RefUpdate[], { reason, notice }: Rejection): Answer {
+function reject(updates: RefUpdate[], { reason, notice }: Rejection): GitHubResponse {
   const line = (text: string) => (Buffer.byteLength(text) + 4).toString(16).padStart(4, '0') + text;
   const report = ['unpack ok\n', ...updates.map(({ ref }) => `ng ${ref} ${reason}\n`)].map(line).join('');
   return {

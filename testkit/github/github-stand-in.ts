@@ -2,14 +2,14 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
-import { BareRepository, type Source } from './bare-repository.ts';
+import { BareRepository, type RepositorySource } from './bare-repository.ts';
 import { sharedKeyPair } from './credentials.ts';
 import type { Fault } from './faults.ts';
 import { HostedRepository } from './hosted-repository.ts';
-import type { Permissions, Repo } from './records.ts';
+import type { Permissions, RepoRecord } from './records.ts';
 import { ROUTE_NAMES } from './router.ts';
-import { Server, type Validate } from './server.ts';
-import { EvalRepository } from './site.ts';
+import { StandInServer, type Validate } from './server.ts';
+import { GitHubSite } from './site.ts';
 import type { Delivery } from './webhooks.ts';
 
 const APP_ID = 4242;
@@ -23,15 +23,16 @@ interface GitHubOptions {
   validate?: Validate;
 }
 
-type RepositoryOptions = Source & Partial<Pick<Repo, 'private' | 'collaborators' | 'drafts' | 'rulesets'>>;
+type RepositoryOptions = RepositorySource &
+  Partial<Pick<RepoRecord, 'private' | 'collaborators' | 'drafts' | 'rulesets'>>;
 
 /** A GitHub Enterprise Server on loopback, with one App, that refuses what GitHub refuses. */
 export class GitHubStandIn {
-  readonly #site: EvalRepository;
-  readonly #server: Server;
+  readonly #site: GitHubSite;
+  readonly #server: StandInServer;
   readonly #dir: string;
 
-  private constructor(site: EvalRepository, server: Server, dir: string) {
+  private constructor(site: GitHubSite, server: StandInServer, dir: string) {
     this.#site = site;
     this.#server = server;
     this.#dir = dir;
@@ -39,8 +40,8 @@ export class GitHubStandIn {
 
   static async start({ permissions = PERMISSIONS, events, validate }: GitHubOptions = {}): Promise<GitHubStandIn> {
     const app = { id: APP_ID, name: 'Patchproof', events, permissions: { metadata: 'read' as const, ...permissions } };
-    const site = new EvalRepository(app, await sharedKeyPair());
-    const server = new Server(site, validate);
+    const site = new GitHubSite(app, await sharedKeyPair());
+    const server = new StandInServer(site, validate);
     site.url = await server.listen();
     return new GitHubStandIn(site, server, await mkdtemp(join(tmpdir(), 'patchproof-github-')));
   }
@@ -143,7 +144,7 @@ export class GitHubStandIn {
     const { collaborators = { maintainer: 'maintain' }, drafts = true, rulesets = [] } = options;
     for (const login of [owner, ...Object.keys(collaborators)]) site.account(login);
     const git = new BareRepository(join(this.#dir, `${fullName}.git`));
-    const repo: Repo = {
+    const repo: RepoRecord = {
       id: site.nextId(),
       owner,
       name,

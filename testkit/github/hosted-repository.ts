@@ -1,27 +1,27 @@
-import type { Act } from './acts/act.ts';
-import { renameBranch } from './acts/branches.ts';
-import { type CiJob, finishJob, rerun } from './acts/ci.ts';
-import { deleteRepository, makePublic, removeApp, uninstallApp } from './acts/installation.ts';
+import { renameBranch } from './actions/branches.ts';
+import { type CiJob, finishJob, rerun } from './actions/ci.ts';
+import type { ActionContext } from './actions/context.ts';
+import { deleteRepository, makePublic, removeApp, uninstallApp } from './actions/installation.ts';
 import {
   addComment,
-  announceChange,
-  announceLabel,
-  commentOf,
   deleteComment,
   editComment,
   editIssue,
-  issueOf,
+  findComment,
+  findIssue,
   newIssue,
   removeIssue,
-} from './acts/issues.ts';
-import { closePull, type NewPull, openPull, pullOf, reopenPull, setDraft } from './acts/pulls.ts';
-import { recordPush } from './acts/pushes.ts';
-import { addReply, addReview, firstInThread, type NewReview, resolveThread } from './acts/reviews.ts';
-import { type NewCommit, NO_COMMIT } from './bare-repository.ts';
+  sendChangeEvent,
+  sendLabelEvent,
+} from './actions/issues.ts';
+import { closePull, findPull, openPull, type PullFields, reopenPull, setDraft } from './actions/pulls.ts';
+import { recordPush } from './actions/pushes.ts';
+import { addReply, addReview, firstInThread, type NewReview, resolveThread } from './actions/reviews.ts';
+import { type FileCommit, NO_COMMIT } from './bare-repository.ts';
 import { repositoryJson } from './json/accounts.ts';
-import { isPull, type Repo } from './records.ts';
+import { isPull, type RepoRecord } from './records.ts';
 import { found } from './refusal.ts';
-import type { EvalRepository } from './site.ts';
+import type { GitHubSite } from './site.ts';
 import type { Delivery } from './webhooks.ts';
 
 /** Who does it. Default: `maintainer`. Whether they may is left to the caller, so that the App's own check is tested. */
@@ -42,10 +42,10 @@ interface PushOptions extends By {
  */
 export class HostedRepository {
   /** Settings in it, such as `collaborators`, `rulesets` and `drafts`, may be changed at any time. */
-  readonly state: Repo;
-  readonly #site: EvalRepository;
+  readonly state: RepoRecord;
+  readonly #site: GitHubSite;
 
-  constructor(site: EvalRepository, state: Repo) {
+  constructor(site: GitHubSite, state: RepoRecord) {
     this.#site = site;
     this.state = state;
   }
@@ -72,11 +72,11 @@ export class HostedRepository {
   }
 
   issue(number: number) {
-    return issueOf(this.state, number);
+    return findIssue(this.state, number);
   }
 
   pull(number: number) {
-    return pullOf(this.state, number);
+    return findPull(this.state, number);
   }
 
   git(...args: string[]): Promise<string> {
@@ -88,8 +88,8 @@ export class HostedRepository {
     const act = this.#act(by);
     const issue = { ...newIssue(act, title, body), labels: [...labels] };
     this.state.issues.push(issue);
-    const opened = announceChange(act, issue, 'opened');
-    const labelled = labels.map((name) => announceLabel(act, issue, 'labeled', name));
+    const opened = sendChangeEvent(act, issue, 'opened');
+    const labelled = labels.map((name) => sendLabelEvent(act, issue, 'labeled', name));
     return { ...(await this.#answered(opened, ...labelled)), number: issue.number };
   }
 
@@ -100,13 +100,13 @@ export class HostedRepository {
   label(number: number, name: string, { by }: By = {}) {
     const issue = this.issue(number);
     if (!issue.labels.includes(name)) issue.labels.push(name);
-    return this.#answered(announceLabel(this.#act(by), issue, 'labeled', name));
+    return this.#answered(sendLabelEvent(this.#act(by), issue, 'labeled', name));
   }
 
   unlabel(number: number, name: string, { by }: By = {}) {
     const issue = this.issue(number);
     issue.labels = issue.labels.filter((label) => label !== name);
-    return this.#answered(announceLabel(this.#act(by), issue, 'unlabeled', name));
+    return this.#answered(sendLabelEvent(this.#act(by), issue, 'unlabeled', name));
   }
 
   async comment(number: number, body: string, { by }: By = {}) {
@@ -115,22 +115,22 @@ export class HostedRepository {
   }
 
   editComment(id: number, body: string, { by }: By = {}) {
-    const { issue, comment } = commentOf(this.state, id);
+    const { issue, comment } = findComment(this.state, id);
     return this.#answered(editComment(this.#act(by), issue, comment, body));
   }
 
   deleteComment(id: number, { by }: By = {}) {
-    const { issue, comment } = commentOf(this.state, id);
+    const { issue, comment } = findComment(this.state, id);
     return this.#answered(deleteComment(this.#act(by), issue, comment));
   }
 
   /** Commits files by path (null removes one). Resolves with `synchronize` if the branch has a pull request. */
-  async push(branch: string, files: NewCommit['files'], options: PushOptions = {}) {
+  async push(branch: string, files: FileCommit['files'], options: PushOptions = {}) {
     const { by, onto, message = 'Change files', force = false } = options;
     const { git, defaultBranch } = this.state;
     const act = this.#act(by);
     const before = await git.tip(branch);
-    const parent = onto ? found(await git.commitOf(onto)) : (before ?? (await git.tip(defaultBranch)));
+    const parent = onto ? found(await git.resolve(onto)) : (before ?? (await git.tip(defaultBranch)));
     const after = await git.commit({
       branch,
       parent,
@@ -156,7 +156,7 @@ export class HostedRepository {
     return renameBranch(this.#act(by), from, to);
   }
 
-  async openPull({ by, ...wanted }: By & Partial<NewPull> & Pick<NewPull, 'head'>) {
+  async openPull({ by, ...wanted }: By & Partial<PullFields> & Pick<PullFields, 'head'>) {
     const defaults = { title: `Merge ${wanted.head}`, base: this.state.defaultBranch };
     const { pull, delivery } = await openPull(this.#act(by), { ...defaults, ...wanted });
     return { ...(await this.#answered(delivery)), number: pull.number };
@@ -212,14 +212,14 @@ export class HostedRepository {
     const issue = this.issue(number);
     if (isPull(issue)) return this.#answered(closePull(this.#act(by), issue));
     issue.state = 'closed';
-    return this.#answered(announceChange(this.#act(by), issue, 'closed'));
+    return this.#answered(sendChangeEvent(this.#act(by), issue, 'closed'));
   }
 
   async reopen(number: number, { by }: By = {}) {
     const issue = this.issue(number);
     if (isPull(issue)) return this.#answered(await reopenPull(this.#act(by), issue));
     issue.state = 'open';
-    return this.#answered(announceChange(this.#act(by), issue, 'reopened'));
+    return this.#answered(sendChangeEvent(this.#act(by), issue, 'reopened'));
   }
 
   ready(number: number, { by }: By = {}) {
@@ -244,7 +244,7 @@ export class HostedRepository {
     return this.#answered(resolveThread(this.#act(by), pull, firstInThread(pull, commentId)));
   }
 
-  #act(actor = 'maintainer'): Act {
+  #act(actor = 'maintainer'): ActionContext {
     return { site: this.#site, repo: this.state, actor };
   }
 

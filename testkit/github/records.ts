@@ -2,7 +2,7 @@ import type { BareRepository } from './bare-repository.ts';
 
 export type Permissions = Record<string, 'read' | 'write'>;
 type CollaboratorRole = 'admin' | 'maintain' | 'write' | 'triage' | 'read';
-export type Side = 'LEFT' | 'RIGHT';
+export type DiffSide = 'LEFT' | 'RIGHT';
 
 export interface Account {
   id: number;
@@ -10,7 +10,7 @@ export interface Account {
   type: 'User' | 'Organization' | 'Bot';
 }
 
-export interface Written {
+export interface Post {
   id: number;
   author: string;
   body: string;
@@ -18,24 +18,24 @@ export interface Written {
   updatedAt: string;
 }
 
-export interface Comment extends Written {
+export interface CommentRecord extends Post {
   /** Every body that it has had, the present one last. */
   history: string[];
 }
 
-export interface Issue extends Written {
+export interface IssueRecord extends Post {
   number: number;
   title: string;
   state: 'open' | 'closed';
   labels: string[];
   /** A locked conversation takes no new comment or review from an App. */
   locked?: boolean;
-  comments: Comment[];
+  comments: CommentRecord[];
   /** Oldest first. */
   edits: { part: 'title' | 'body'; by: string; at: string; text: string }[];
 }
 
-export interface Pull extends Issue {
+export interface PullRecord extends IssueRecord {
   draft: boolean;
   merged?: { by: string; at: string; commit: string };
   /** `repository` is a full name, which differs from the base's for a fork. */
@@ -44,25 +44,25 @@ export interface Pull extends Issue {
   /** Every commit that it has held, even if since replaced by force. */
   commits: string[];
   size: { commits: number; additions: number; deletions: number; changed_files: number };
-  reviews: Review[];
-  reviewComments: ReviewComment[];
+  reviews: ReviewRecord[];
+  reviewComments: ReviewCommentRecord[];
 }
 
-export interface Review extends Written {
+export interface ReviewRecord extends Post {
   state: 'PENDING' | 'COMMENTED' | 'APPROVED' | 'CHANGES_REQUESTED';
   commit: string;
 }
 
-export interface Anchor {
+export interface CommentAnchor {
   path: string;
   /** Absent for a comment on the whole file. */
   line?: number;
-  side?: Side;
+  side?: DiffSide;
   startLine?: number;
-  startSide?: Side;
+  startSide?: DiffSide;
 }
 
-export interface ReviewComment extends Written, Anchor {
+export interface ReviewCommentRecord extends Post, CommentAnchor {
   reviewId: number;
   commit: string;
   diffHunk: string;
@@ -74,7 +74,7 @@ export interface ReviewComment extends Written, Anchor {
   resolvedBy?: string;
 }
 
-export interface CheckRun {
+export interface CheckRunRecord {
   id: number;
   name: string;
   head_sha: string;
@@ -109,7 +109,7 @@ interface Ruleset {
   violation?: string;
 }
 
-export interface Repo {
+export interface RepoRecord {
   id: number;
   owner: string;
   name: string;
@@ -123,16 +123,16 @@ export interface Repo {
   drafts: boolean;
   rulesets: Ruleset[];
   git: BareRepository;
-  issues: Issue[];
+  issues: IssueRecord[];
   /** Their numbers are not given out again. */
   goneIssues?: { number: number; action: 'deleted' | 'transferred' }[];
-  pulls: Pull[];
-  checkRuns: CheckRun[];
+  pulls: PullRecord[];
+  checkRuns: CheckRunRecord[];
   pushes: Push[];
 }
 
 /** Where one of a comment's lines is now; null if it has no such line, or is outdated. */
-export const movedLine = ({ shift }: ReviewComment, line: number | undefined) =>
+export const movedLine = ({ shift }: ReviewCommentRecord, line: number | undefined) =>
   line === undefined || shift === null ? null : line + shift;
 
-export const isPull = (issue: Issue): issue is Pull => 'head' in issue;
+export const isPull = (issue: IssueRecord): issue is PullRecord => 'head' in issue;

@@ -9,7 +9,7 @@ import { installationRoutes } from './routes/installations.ts';
 import { issueRoutes } from './routes/issues.ts';
 import { pullRoutes } from './routes/pulls.ts';
 import { reviewRoutes } from './routes/reviews.ts';
-import type { Routes } from './routes/route.ts';
+import type { RouteTable } from './routes/route.ts';
 
 export const REST_PREFIX = '/api/v3';
 
@@ -32,7 +32,7 @@ const ROUTES = [
 
 export const ROUTE_NAMES = [...ROUTES.map(({ route }) => route), 'git fetch', 'git push'];
 
-function under(prefix: string, routes: Routes) {
+function under(prefix: string, routes: RouteTable) {
   return Object.entries(routes).map(([route, handler]) => {
     const source = route
       .replace(' ', ` ${prefix}`)

@@ -2,26 +2,26 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { buffer } from 'node:stream/consumers';
 import { errorMessage } from '../../src/config/user-error.ts';
 import { closeServer, listenOnLoopback } from '../loopback.ts';
-import type { Answer, GitHubRequest } from './exchange.ts';
+import type { GitHubRequest, GitHubResponse } from './exchange.ts';
 import { Faults } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
 import { found, invalidRequest, Refusal } from './refusal.ts';
 import { findRoute, REST_PREFIX } from './router.ts';
-import type { EvalRepository } from './site.ts';
+import type { GitHubSite } from './site.ts';
 
 /** Lists what is wrong with a REST request; anything listed makes it a 422. */
 export type Validate = (request: GitHubRequest) => string[];
 
 /** The HTTP side: routes each request, and keeps the record of what was asked and refused. */
-export class Server {
+export class StandInServer {
   readonly requests: GitHubRequest[] = [];
   readonly refusals: string[] = [];
   readonly faults = new Faults();
   readonly #http = createServer((incoming, response) => void this.#serve(incoming, response));
-  readonly #site: EvalRepository;
+  readonly #site: GitHubSite;
   readonly #validate: Validate | undefined;
 
-  constructor(site: EvalRepository, validate?: Validate) {
+  constructor(site: GitHubSite, validate?: Validate) {
     this.#site = site;
     this.#validate = validate;
   }
@@ -55,22 +55,22 @@ export class Server {
       .end(json ? JSON.stringify(answer.body) : answer.body);
   }
 
-  async #answer(request: GitHubRequest, bytes: Buffer): Promise<Answer> {
+  async #answer(request: GitHubRequest, bytes: Buffer): Promise<GitHubResponse> {
     if (GIT_PATH.test(request.path)) return serveGit(this.#site, this.faults, request, bytes);
     const { route, params, handler } = found(findRoute(request.method, request.path));
-    Object.assign(request, { route, params, body: bodyOf(request, bytes.toString()) });
+    Object.assign(request, { route, params, body: parseBody(request, bytes.toString()) });
     const complaints = request.path.startsWith(REST_PREFIX) ? (this.#validate?.(request) ?? []) : [];
     if (complaints.length > 0) throw invalidRequest(complaints.join('\n'));
     return this.faults.around(request, () => handler(this.#site, request));
   }
 }
 
-function bodyOf({ path }: GitHubRequest, text: string): unknown {
+function parseBody({ path }: GitHubRequest, text: string): unknown {
   if (!text) return undefined;
   return path.startsWith('/api/') ? JSON.parse(text) : Object.fromEntries(new URLSearchParams(text));
 }
 
-function refuse({ route }: GitHubRequest, error: unknown): Answer {
+function refuse({ route }: GitHubRequest, error: unknown): GitHubResponse {
   const { status, body, message } =
     error instanceof Refusal ? error : new Refusal(error instanceof SyntaxError ? 400 : 500, errorMessage(error));
   // Git shows the user a refusal's text only if it is plain.

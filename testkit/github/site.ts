@@ -1,5 +1,5 @@
-import type { KeyPair, Token } from './credentials.ts';
-import type { Account, Permissions, Repo, Written } from './records.ts';
+import type { InstallationToken, KeyPair } from './credentials.ts';
+import type { Account, Permissions, Post, RepoRecord } from './records.ts';
 import { Webhooks } from './webhooks.ts';
 
 export interface App {
@@ -18,12 +18,12 @@ interface Registration {
 }
 
 /** Everything that the stand-in knows. */
-export class EvalRepository {
+export class GitHubSite {
   readonly app: App;
   readonly keys: KeyPair;
   readonly webhooks = new Webhooks();
-  readonly repos: Repo[] = [];
-  readonly tokens: Token[] = [];
+  readonly repos: RepoRecord[] = [];
+  readonly tokens: InstallationToken[] = [];
   readonly registrations: Registration[] = [];
   readonly accounts = new Map<string, Account>();
   url = '';
@@ -68,11 +68,11 @@ export class EvalRepository {
     return account;
   }
 
-  repo(fullName: string): Repo | undefined {
+  repo(fullName: string): RepoRecord | undefined {
     return this.repos.find((repo) => repo.fullName.toLowerCase() === fullName.toLowerCase());
   }
 
-  written(author: string, body: string): Written {
+  written(author: string, body: string): Post {
     const now = this.timestamp();
     return { id: this.nextId(), author: this.account(author).login, body, createdAt: now, updatedAt: now };
   }

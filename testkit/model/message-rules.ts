@@ -1,12 +1,13 @@
 import { ApiError } from './api-error.ts';
-import type { Block, Message } from './request-body.ts';
+import type { ContentBlock, RequestMessage } from './request-body.ts';
 
-const blocks = (message?: Message): Block[] => message?.content ?? [];
-const calls = (message?: Message) => blocks(message).flatMap((block) => (block.type === 'tool_use' ? [block.id] : []));
-const answers = (message?: Message) =>
+const blocks = (message?: RequestMessage): ContentBlock[] => message?.content ?? [];
+const calls = (message?: RequestMessage) =>
+  blocks(message).flatMap((block) => (block.type === 'tool_use' ? [block.id] : []));
+const answers = (message?: RequestMessage) =>
   blocks(message).flatMap((block) => (block.type === 'tool_result' ? [block.tool_use_id] : []));
 
-export function checkMessages(messages: Message[]): void {
+export function checkMessages(messages: RequestMessage[]): void {
   const used = new Set<string>();
   for (const [index, message] of messages.entries()) {
     const refuse = (complaint: string) => new ApiError(`messages.${index}: ${complaint}`);
@@ -26,7 +27,7 @@ export function checkMessages(messages: Message[]): void {
   }
 }
 
-function resultsComplaint(message: Message, asked: string[]): string | undefined {
+function resultsComplaint(message: RequestMessage, asked: string[]): string | undefined {
   const ids = answers(message);
   const stray = ids.find((id) => !asked.includes(id));
   if (stray) return `unexpected \`tool_use_id\` found in \`tool_result\` blocks: ${stray}`;

@@ -1,23 +1,23 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { InputUsage } from './prompt-cache.ts';
-import type { Block, RequestBody } from './request-body.ts';
+import type { ContentBlock, RequestBody } from './request-body.ts';
 
 /** Known by the result tool that a request offers. `other` is any request with none of the three, such as a responder's. */
-export type Role = 'planner' | 'coder' | 'reviewer' | 'other';
-export type Usage = InputUsage & { output_tokens: number };
+export type ScriptRole = 'planner' | 'coder' | 'reviewer' | 'other';
+export type ReportedUsage = InputUsage & { output_tokens: number };
 
-const ROLES: [tool: string, Role][] = [
+const ROLES: [tool: string, ScriptRole][] = [
   ['submit_plan', 'planner'],
   ['finish', 'coder'],
   ['submit_review', 'reviewer'],
 ];
 
-export interface ModelRequest {
-  role: Role;
+export interface ReceivedRequest {
+  role: ScriptRole;
   headers: IncomingHttpHeaders;
   body: RequestBody;
   /** What the reply reported; absent until then, and after an HTTP error. */
-  usage?: Usage;
+  usage?: ReportedUsage;
   system: string;
   /** The text of the first message. */
   task: string;
@@ -31,27 +31,27 @@ export interface ModelRequest {
   signal: AbortSignal;
 }
 
-export function describeRequest(body: RequestBody, headers: IncomingHttpHeaders, signal: AbortSignal): ModelRequest {
-  const last: Block[] = body.messages.at(-1)?.content ?? [];
+export function describeRequest(body: RequestBody, headers: IncomingHttpHeaders, signal: AbortSignal): ReceivedRequest {
+  const last: ContentBlock[] = body.messages.at(-1)?.content ?? [];
   return {
     role: ROLES.find(([name]) => body.tools.some((tool) => tool.name === name))?.[1] ?? 'other',
     headers,
     body,
-    system: textOf(body.system),
-    task: textOf(body.messages[0]?.content ?? []),
-    latest: textOf(last),
-    text: textOf([...body.system, ...body.messages.flatMap<Block>((message) => message.content)]),
+    system: blocksText(body.system),
+    task: blocksText(body.messages[0]?.content ?? []),
+    latest: blocksText(last),
+    text: blocksText([...body.system, ...body.messages.flatMap<ContentBlock>((message) => message.content)]),
     results: last
       .filter((block) => block.type === 'tool_result')
-      .map((block) => ({ text: textOf(block.content), isError: block.is_error ?? false })),
+      .map((block) => ({ text: blocksText(block.content), isError: block.is_error ?? false })),
     signal,
   };
 }
 
-function textOf(blocks: Block[]): string {
+function blocksText(blocks: ContentBlock[]): string {
   return blocks
     .flatMap((block) => {
-      if (block.type === 'tool_result') return [textOf(block.content)];
+      if (block.type === 'tool_result') return [blocksText(block.content)];
       return block.type === 'text' ? [block.text] : [];
     })
     .join('\n');

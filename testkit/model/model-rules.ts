@@ -40,7 +40,7 @@ const MODELS = new Map<string, ModelTraits>([
 
 const BINDING_BETA = 'thinking-binding-controls-2026-08-01';
 
-export function traitsOf(model: string): ModelTraits {
+export function modelTraits(model: string): ModelTraits {
   const traits = MODELS.get(model);
   if (!traits) throw new ApiError(`model: ${model}`, 404);
   return traits;

@@ -35,7 +35,7 @@ export class PromptCache {
 
   /** Reads the longest live prefix within reach of a breakpoint, and writes at the breakpoints. */
   use(body: RequestBody, parts: Part[], minimum: number, now: number): InputUsage {
-    const prefixes = prefixesOf(body, parts);
+    const prefixes = listPrefixes(body, parts);
     const breakpoints = prefixes.filter(({ ttl, tokens }) => ttl && tokens >= minimum);
     const hit = prefixes.findLast(({ key, tokens, position }) => {
       const entry = this.#entries.get(key);
@@ -62,7 +62,7 @@ export class PromptCache {
   }
 }
 
-function prefixesOf(body: RequestBody, parts: Part[]): Prefix[] {
+function listPrefixes(body: RequestBody, parts: Part[]): Prefix[] {
   const settings = JSON.stringify([body.tool_choice, body.thinking, body.output_config?.effort]);
   let prefix: Prefix = { key: body.model, tokens: 0, position: 0, ttl: undefined };
   return parts.map(({ source, block, text, tokens, breakpoints: [mark] }, index) => {

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import type { Block, CacheControl, RequestBody } from './request-body.ts';
+import type { CacheControl, ContentBlock, RequestBody } from './request-body.ts';
 
 /** One tool, system block or message block, in the order in which the model reads them. */
 export interface Part {
   source: 'tools' | 'prompt' | 'user' | 'assistant' | 'system';
   path: string;
-  block?: Block;
+  block?: ContentBlock;
   /** What the model sees of it: the same whatever the order of keys or the cache marks. */
   text: string;
   tokens: number;
@@ -17,7 +17,7 @@ export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLen
 export const digest = (...texts: string[]): string =>
   createHash('sha256').update(texts.join('\0')).digest('base64url').slice(0, 22);
 
-export function partsOf(body: RequestBody): Part[] {
+export function promptParts(body: RequestBody): Part[] {
   const parts = [
     ...body.tools.map((tool, index) => part('tools', `tools.${index}`, tool)),
     ...body.system.map((block, index) => part('prompt', `system.${index}`, block)),

@@ -1,5 +1,5 @@
 import type { RefusalStopDetails, StopReason } from '@anthropic-ai/sdk/resources/messages';
-import type { ModelRequest, Usage } from './model-request.ts';
+import type { ReceivedRequest, ReportedUsage } from './model-request.ts';
 
 /** What the model says in one turn. Spread one to change it: `{ ...say('Done'), stopReason: 'pause_turn' }`. */
 export interface Turn {
@@ -9,7 +9,7 @@ export interface Turn {
   stopDetails?: RefusalStopDetails;
   /** The text of the leading thinking block, empty by default; false for no such block. */
   thinking?: string | false;
-  usage?: Partial<Usage>;
+  usage?: Partial<ReportedUsage>;
   /** In a stream, the last block stops halfway. */
   cut?: boolean;
   /** What happens in place of the stream's ending. */
@@ -23,7 +23,7 @@ export interface HttpError {
   headers?: Record<string, string>;
 }
 
-export type Reply = Turn | HttpError | ((request: ModelRequest) => Reply | Promise<Reply>);
+export type Reply = Turn | HttpError | ((request: ReceivedRequest) => Reply | Promise<Reply>);
 
 export const say = (text: string): Turn => ({ content: [{ type: 'text', text }] });
 export const call = (name: string, input: object): Turn => ({ content: [{ type: 'tool_use', name, input }] });

@@ -24,7 +24,7 @@ const toolUse = z.strictObject({
 });
 
 /** A string is short for one text block. */
-const blocksOf = <T extends z.ZodType>(block: T) =>
+const blockList = <T extends z.ZodType>(block: T) =>
   z.preprocess((value) => {
     if (typeof value !== 'string') return value;
     return value ? [{ type: 'text', text: value }] : [];
@@ -33,7 +33,7 @@ const blocksOf = <T extends z.ZodType>(block: T) =>
 const toolResult = z.strictObject({
   type: z.literal('tool_result'),
   tool_use_id: toolId,
-  content: blocksOf(z.discriminatedUnion('type', [text, media])).default([]),
+  content: blockList(z.discriminatedUnion('type', [text, media])).default([]),
   is_error: z.boolean().optional(),
   cache_control,
 });
@@ -41,13 +41,13 @@ const toolResult = z.strictObject({
 const message = z.discriminatedUnion('role', [
   z.strictObject({
     role: z.literal('user'),
-    content: blocksOf(z.discriminatedUnion('type', [text, media, toolResult])),
+    content: blockList(z.discriminatedUnion('type', [text, media, toolResult])),
   }),
   z.strictObject({
     role: z.literal('assistant'),
-    content: blocksOf(z.discriminatedUnion('type', [text, thinking, toolUse])),
+    content: blockList(z.discriminatedUnion('type', [text, thinking, toolUse])),
   }),
-  z.strictObject({ role: z.literal('system'), content: blocksOf(text) }),
+  z.strictObject({ role: z.literal('system'), content: blockList(text) }),
 ]);
 
 const anyTool = {
@@ -81,7 +81,7 @@ const requestBody = z.strictObject({
   model: z.string(),
   max_tokens: z.int().min(1).max(128_000),
   messages: z.array(message).min(1, 'at least one message is required').max(100_000),
-  system: blocksOf(text).default([]),
+  system: blockList(text).default([]),
   tools: z.array(tool).default([]),
   tool_choice: z
     .strictObject({
@@ -118,8 +118,8 @@ const requestBody = z.strictObject({
 
 /** A request, with every string content spelled out as blocks. */
 export type RequestBody = z.infer<typeof requestBody>;
-export type Message = RequestBody['messages'][number];
-export type Block = Message['content'][number];
+export type RequestMessage = RequestBody['messages'][number];
+export type ContentBlock = RequestMessage['content'][number];
 export type CacheControl = NonNullable<RequestBody['cache_control']>;
 
 export function parseRequestBody(json: string): RequestBody {

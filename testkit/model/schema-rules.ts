@@ -15,7 +15,7 @@ const BOUNDS = [
 ];
 
 const isSchema = (value: unknown): value is Schema => typeof value === 'object' && value !== null;
-const propertiesOf = (schema: Schema) => Object.entries(isSchema(schema.properties) ? schema.properties : {});
+const listProperties = (schema: Schema) => Object.entries(isSchema(schema.properties) ? schema.properties : {});
 
 export function checkTools({ tools, output_config: output }: RequestBody): void {
   if (new Set(tools.map((tool) => tool.name)).size < tools.length) {
@@ -33,10 +33,10 @@ export function checkTools({ tools, output_config: output }: RequestBody): void 
   const schemas = strict.flatMap((root) => [...walk(root, root, [])]);
   for (const schema of schemas) checkKeywords(schema);
   const optional = schemas.flatMap((schema) =>
-    propertiesOf(schema).filter(([name]) => !(Array.isArray(schema.required) && schema.required.includes(name))),
+    listProperties(schema).filter(([name]) => !(Array.isArray(schema.required) && schema.required.includes(name))),
   );
   const unions = schemas
-    .flatMap(propertiesOf)
+    .flatMap(listProperties)
     .filter(([, schema]) => isSchema(schema) && (schema.anyOf || Array.isArray(schema.type)));
   limit('strict tools', tools.filter((tool) => tool.strict).length, 20);
   limit('optional parameters', optional.length, 24);
@@ -61,7 +61,7 @@ function* walk(schema: unknown, root: Schema, ancestors: Schema[]): Generator<Sc
   if (ancestors.includes(schema)) throw new ApiError('Recursive schemas are not supported');
   yield schema;
   const children = [
-    ...propertiesOf(schema).map(([, child]) => child),
+    ...listProperties(schema).map(([, child]) => child),
     ...[schema.items, schema.anyOf, schema.allOf, schema.oneOf].flat(),
     typeof schema.$ref === 'string' && resolve(schema.$ref, root),
   ];

@@ -4,20 +4,20 @@ import { errorMessage } from '../../src/config/user-error.ts';
 import { closeServer, listenOnLoopback } from '../loopback.ts';
 import { ApiError, errorBody } from './api-error.ts';
 import { checkMessages } from './message-rules.ts';
-import { describeRequest, type ModelRequest, type Role } from './model-request.ts';
-import { checkSettings, type ModelTraits, thinkingIsOff, traitsOf } from './model-rules.ts';
-import { estimateTokens, type Part, partsOf } from './prompt.ts';
+import { describeRequest, type ReceivedRequest, type ScriptRole } from './model-request.ts';
+import { checkSettings, type ModelTraits, modelTraits, thinkingIsOff } from './model-rules.ts';
+import { estimateTokens, type Part, promptParts } from './prompt.ts';
 import { checkBreakpoints, PromptCache } from './prompt-cache.ts';
 import type { HttpError, Reply, Turn } from './replies.ts';
 import { parseRequestBody, type RequestBody } from './request-body.ts';
 import { checkTools } from './schema-rules.ts';
 import { newId, sendTurn, type Thought } from './send-turn.ts';
-import { checkSignatures, conversationOf, sign } from './signatures.ts';
+import { checkSignatures, conversationId, sign } from './signatures.ts';
 
 const VERSIONS = ['2023-06-01', '2026-10-21'];
 const MAX_REQUEST_BYTES = 128 * 2 ** 20;
 
-export type Script = Partial<Record<Role, Reply[]>>;
+export type Script = Partial<Record<ScriptRole, Reply[]>>;
 
 export interface ScriptedModelOptions {
   /** In tokens, which are estimated as 2.5 bytes each. */
@@ -31,7 +31,7 @@ export interface ScriptedModelOptions {
 /** Speaks the Messages API on loopback, refuses what it refuses, and answers from a script. */
 export class ScriptedModel {
   /** Every request that was valid, in order. */
-  readonly requests: ModelRequest[] = [];
+  readonly requests: ReceivedRequest[] = [];
   /** Why requests were turned away: invalid, nothing left in the script, or a reply function threw. */
   readonly refusals: string[] = [];
 
@@ -78,7 +78,7 @@ export class ScriptedModel {
     return this;
   }
 
-  requestsOf(role: Role): ModelRequest[] {
+  requestsOf(role: ScriptRole): ReceivedRequest[] {
     return this.requests.filter((request) => request.role === role);
   }
 
@@ -93,8 +93,8 @@ export class ScriptedModel {
       const asked = incoming.method === 'GET' && /^\/v1\/models\/([^/?]+)/.exec(incoming.url ?? '')?.[1];
       if (asked) return this.#describe(asked, incoming, response);
       const body = this.#admit(incoming, await buffer(incoming));
-      const traits = traitsOf(body.model);
-      const parts = partsOf(body);
+      const traits = modelTraits(body.model);
+      const parts = promptParts(body);
       checkSettings(body, traits, String(incoming.headers['anthropic-beta']));
       this.#checkPrompt(body, parts, traits);
 
@@ -110,7 +110,7 @@ export class ScriptedModel {
         output_tokens: estimateTokens(JSON.stringify(reply.content) + (reply.thinking || '')),
         ...reply.usage,
       };
-      sendTurn(response, body, reply, request.usage, thoughtOf(reply, body, parts));
+      sendTurn(response, body, reply, request.usage, signedThinking(reply, body, parts));
     } catch (error) {
       const refused = error instanceof ApiError;
       if (!refused && over.signal.aborted) return;
@@ -140,7 +140,7 @@ export class ScriptedModel {
 
   #describe(id: string, { headers }: IncomingMessage, response: ServerResponse): void {
     this.#authenticate(headers);
-    traitsOf(id);
+    modelTraits(id);
     const model = { type: 'model', id, display_name: `${id} (scripted)`, created_at: new Date(0).toISOString() };
     response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(model));
   }
@@ -158,7 +158,7 @@ export class ScriptedModel {
     if (tokens > contextWindow) throw new ApiError(`prompt is too long: ${tokens} tokens > ${contextWindow} maximum`);
   }
 
-  async #nextReply(request: ModelRequest): Promise<Turn | HttpError> {
+  async #nextReply(request: ReceivedRequest): Promise<Turn | HttpError> {
     const fitting = this.#queues.filter(
       ({ role, when, replies }) => role === request.role && replies.length > 0 && request.task.includes(when),
     );
@@ -174,10 +174,10 @@ export class ScriptedModel {
 }
 
 function beforeOwnTurn(parts: Part[]): string {
-  return conversationOf(parts.slice(0, parts.findLastIndex((part) => part.source !== 'assistant') + 1));
+  return conversationId(parts.slice(0, parts.findLastIndex((part) => part.source !== 'assistant') + 1));
 }
 
-function thoughtOf({ thinking = '' }: Turn, body: RequestBody, parts: Part[]): Thought | undefined {
+function signedThinking({ thinking = '' }: Turn, body: RequestBody, parts: Part[]): Thought | undefined {
   if (thinking === false || thinkingIsOff(body)) return undefined;
   return { type: 'thinking', thinking, signature: sign(thinking, parts) };
 }

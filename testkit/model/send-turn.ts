@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { errorBody } from './api-error.ts';
-import type { Usage } from './model-request.ts';
+import type { ReportedUsage } from './model-request.ts';
 import type { Turn } from './replies.ts';
 import type { RequestBody } from './request-body.ts';
 
@@ -11,7 +11,13 @@ type StreamEvent = { type: string } & Record<string, unknown>;
 
 export const newId = (prefix: string): string => `${prefix}_${randomBytes(12).toString('hex')}`;
 
-export function sendTurn(response: ServerResponse, body: RequestBody, turn: Turn, usage: Usage, thought?: Thought) {
+export function sendTurn(
+  response: ServerResponse,
+  body: RequestBody,
+  turn: Turn,
+  usage: ReportedUsage,
+  thought?: Thought,
+) {
   const content: Content[] = turn.content.map((block) =>
     block.type === 'tool_use' ? { ...block, id: newId('toolu'), caller: { type: 'direct' } } : block,
   );

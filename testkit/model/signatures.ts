@@ -4,7 +4,7 @@ import { digest, type Part } from './prompt.ts';
 const FIRST = 'first';
 
 /** Names a conversation. Thinking is left out, because it may be removed without breaking later signatures. */
-export function conversationOf(parts: Part[]): string {
+export function conversationId(parts: Part[]): string {
   return parts.reduce(extend, '');
 }
 
@@ -19,7 +19,7 @@ function signature(thinking: string, conversation: string, previous: string): st
 /** Signs the thinking of a reply. It needs no secret, so a transcript stays valid for a restarted stand-in. */
 export function sign(thinking: string, parts: Part[]): string {
   const last = parts.findLast((part) => part.block?.type === 'thinking')?.block;
-  return signature(thinking, conversationOf(parts), last?.type === 'thinking' ? digest(last.signature) : FIRST);
+  return signature(thinking, conversationId(parts), last?.type === 'thinking' ? digest(last.signature) : FIRST);
 }
 
 export function checkSignatures(parts: Part[]): void {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isGitMetadata, whyUnwritable } from '../../policy/paths.ts';
-import { orNothing } from '../../sandbox/paths.ts';
+import { orUndefined } from '../../sandbox/paths.ts';
 import { ToolError } from './tool.ts';
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -81,13 +81,13 @@ export class Files {
 }
 
 function follow(full: string, given: string): string {
-  const real = orNothing(() => fs.realpathSync.native(full));
+  const real = orUndefined(() => fs.realpathSync.native(full));
   if (real) return real;
   if (tryLstat(full)) throw new ToolError(`${given} is behind a link that leads nowhere.`);
   return join(follow(dirname(full), given), basename(full));
 }
 
-const tryLstat = (full: string) => orNothing(() => fs.lstatSync(full));
+const tryLstat = (full: string) => orUndefined(() => fs.lstatSync(full));
 
 function leavesRoot(path: string): boolean {
   return path === '..' || path.startsWith('../') || isAbsolute(path);

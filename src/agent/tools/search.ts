@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { oneLine } from '../../text/strings.ts';
-import { despitePipes } from '../../workspace/special-files.ts';
+import { guardAgainstSpecialFiles } from '../../workspace/special-files.ts';
 import { isOutputName } from '../outputs.ts';
 import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
 import type { Worktree } from './worktree.ts';
@@ -38,7 +38,9 @@ export function searchTool({ checkout, outputs, signal }: Worktree): Tool {
           const stored = glob && isOutputName(glob) ? await outputs.lines(glob) : undefined;
           const where = stored ? ['-'] : [...(glob ? [`--glob=${glob}`] : []), '--glob=!.git', '.'];
           const args = [`--regexp=${pattern}`, ...where];
-          return despitePipes([checkout.dir], signal, (until) => ripgrep(args, checkout.dir, stored, until));
+          return guardAgainstSpecialFiles([checkout.dir], signal, (until) =>
+            ripgrep(args, checkout.dir, stored, until),
+          );
         },
       };
     },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { appCredentials, hasApp, type ServerSettings, serverSettings } from '../../config/settings.ts';
 import { createProbot, GitHubApp, type Octokit } from '../../github/client.ts';
-import { httpStatus } from '../../github/repeatable.ts';
+import { httpStatus } from '../../github/retries.ts';
 import { type Manifest, readManifest, toWebhookUrl } from '../../http/setup/manifest.ts';
 import { WEBHOOK_PATH } from '../../http/webhooks.ts';
 import { count } from '../../text/strings.ts';

@@ -7,10 +7,10 @@ import { promisify } from 'node:util';
 import semver from 'semver';
 import { type Env, machineSettings } from '../../config/settings.ts';
 import { errorMessage } from '../../config/user-error.ts';
-import { createSandboxFolders } from '../../sandbox/folders.ts';
+import { findProgram } from '../../sandbox/confinement/toolchains.ts';
 import { openSandbox } from '../../sandbox/open.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { findProgram } from '../../sandbox/toolchains.ts';
+import { createSandboxFolders } from '../../sandbox/sandbox.ts';
 import { removeTree } from '../../workspace/remove-tree.ts';
 import { type DoctorCheck, failed, ok, warning } from './check.ts';
 

@@ -5,7 +5,7 @@ import { DEFAULT_MODEL } from '../../config/repository.ts';
 import { modelSettings, serverSettings, storeSettings } from '../../config/settings.ts';
 import { errorMessage } from '../../config/user-error.ts';
 import { inspectDatabase } from '../../store/store.ts';
-import { describeCaps } from '../../worker/stopping/daily-caps.ts';
+import { describeCaps } from '../../worker/daily-caps.ts';
 import { type DoctorCheck, diagnoseError, failed, ok, warning } from './check.ts';
 
 export const database: DoctorCheck = async (env) => [ok(await inspectDatabase(storeSettings(env)))];

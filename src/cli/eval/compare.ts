@@ -1,7 +1,7 @@
 import { compare } from '../../eval/report/compare.ts';
 import { readReport, writeComparison } from '../../eval/report/files.ts';
 import { describeComparison, figuresText } from '../../eval/report/wording.ts';
-import { printable } from '../../report/harmless.ts';
+import { printable } from '../../report/sanitize.ts';
 
 export async function compareCommand(first: string, second: string, { out }: { out: string }): Promise<number> {
   const [one, other] = [await readReport(first), await readReport(second)];

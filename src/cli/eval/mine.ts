@@ -5,7 +5,7 @@ import { openEvalRepository, withHistory } from '../../eval/repository.ts';
 import { appendLine, appendText, readIfPresent } from '../../eval/tasks/json-lines.ts';
 import { candidates, mineCommit, taskId } from '../../eval/tasks/mine.ts';
 import { parseTasks } from '../../eval/tasks/task.ts';
-import { short } from '../../report/wording.ts';
+import { shortSha } from '../../report/wording.ts';
 import { count } from '../../text/strings.ts';
 import { LocalRepository } from '../../workspace/local-repository.ts';
 import { openExecutionHost } from '../execution-host.ts';
@@ -25,8 +25,8 @@ interface MineOptions {
 export async function mineCommand(options: MineOptions, signal: AbortSignal): Promise<number> {
   const { out, limit } = options;
   const local = await LocalRepository.find(process.cwd());
-  const tip = await local.commitOf(options.head, '--head');
-  const config = await localConfig(local, await local.commitOf('HEAD', 'The revision'), options.config);
+  const tip = await local.resolveCommit(options.head, '--head');
+  const config = await localConfig(local, await local.resolveCommit('HEAD', 'The revision'), options.config);
   const repo = await repositoryName(local);
   const text = (await readIfPresent(out)) ?? '';
   const ours = parseTasks(out, text).filter((task) => task.repo === repo);
@@ -43,7 +43,7 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
         if (found.size >= limit || broken >= MAX_BROKEN) break;
         if (found.has(taskId(repo, candidate))) continue;
         signal.throwIfAborted();
-        const label = `${short(candidate.commit)} ${candidate.message.split('\n')[0]}`;
+        const label = `${shortSha(candidate.commit)} ${candidate.message.split('\n')[0]}`;
         screen.begin(`${found.size} of ${limit} found; trying ${label}`);
         const mined = await mineCommit(site, history, repo, candidate).catch((error) => {
           // One commit that is past a limit says nothing about the next.

@@ -13,7 +13,7 @@ import { openEvalRepository } from '../../eval/repository.ts';
 import { ResultStore } from '../../eval/result-store.ts';
 import type { EvalKind } from '../../eval/results.ts';
 import { type EvalTask, readTasks } from '../../eval/tasks/task.ts';
-import { duration } from '../../report/wording.ts';
+import { formatDuration } from '../../report/wording.ts';
 import { count } from '../../text/strings.ts';
 import type { ExecutionHost } from '../../verify/verifier-contract.ts';
 import { LocalRepository } from '../../workspace/local-repository.ts';
@@ -46,7 +46,7 @@ export async function runEval(
   const clones = [];
   for (const [repo, ofRepo] of Map.groupBy(tasks, (task) => task.repo)) {
     const local = await findClone(repo, ofRepo, options.repos);
-    const config = await localConfig(local, await local.commitOf('HEAD', 'The revision'), options.config);
+    const config = await localConfig(local, await local.resolveCommit('HEAD', 'The revision'), options.config);
     clones.push({ local, tasks: ofRepo, config: withinCeilings(config, settings.ceilings) });
   }
 
@@ -115,7 +115,7 @@ function watcherOn(screen: Screen, { entries, budgetUsd }: Evaluation): Watcher 
       if ('unfinished' in outcome) return screen.end('bad', label, `Not finished. ${outcome.unfinished}`);
       const { result } = outcome;
       const standing = resultLabel(result);
-      const effort = `${duration(result.durationMs)}, ${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`;
+      const effort = `${formatDuration(result.durationMs)}, ${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`;
       screen.end(
         RESULT_LABELS[standing] === 'green' ? 'good' : 'bad',
         label,

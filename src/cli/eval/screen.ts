@@ -1,5 +1,5 @@
-import { printable } from '../../report/harmless.ts';
 import { PHASES, type Progress } from '../../report/progress.ts';
+import { printable } from '../../report/sanitize.ts';
 import { oneLine } from '../../text/strings.ts';
 import { CLEAR_LINE, drawStatus, paintFor } from '../screen.ts';
 

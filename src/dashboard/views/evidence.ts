@@ -51,7 +51,7 @@ ${some('Flaky, so they prove nothing', tests.flaky, testName)}
 ${some('No longer run', tests.noLongerRun, testName)}
 ${runs.length > 0 && html`<section class="stack tight"><h3>Commands that Patchproof ran</h3><div class="lines">${commands}</div><small>Each state is a clean checkout: ${say.STATES_EXPLAINED}</small></section>`}
 ${diff}
-<small>Commit <code>${say.short(head.commit)}</code> against <code>${say.short(base.commit)}</code>${toolchains && `, with ${toolchains}`}.${approval && html` ${approval.by} approved plan <code>${approval.plan}</code>.`}</small>`;
+<small>Commit <code>${say.shortSha(head.commit)}</code> against <code>${say.shortSha(base.commit)}</code>${toolchains && `, with ${toolchains}`}.${approval && html` ${approval.by} approved plan <code>${approval.plan}</code>.`}</small>`;
 }
 
 /** A suite can have thousands of failing tests. The stored result has them all. */
@@ -66,7 +66,7 @@ function some<T>(title: string, items: T[], render: (item: T) => Content): Conte
 function commandLine(run: CheckRun, log: string | undefined): Html {
   const exit = say.exitText(run);
   const tone = run.outcome === 'passed' ? 'green' : run.outcome === 'not-run' ? 'grey' : 'red';
-  const facts = [say.testCountsText(run), say.duration(run.durationMs)].filter(Boolean).join(' · ');
+  const facts = [say.testCountsText(run), say.formatDuration(run.durationMs)].filter(Boolean).join(' · ');
   const summary = html`<b>${say.stateText(run)}</b><code title="${run.command}">${run.command}</code><small class="extra">${facts}</small><small class="toned">${/^\d/.test(exit) ? `exit ${exit}` : exit}</small>`;
   if (log) return line(summary, log, { tone });
   return html`<details class="line ${tone}"><summary>${summary}</summary><div class="muted">Its output is not stored with this run.</div></details>`;

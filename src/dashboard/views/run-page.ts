@@ -1,5 +1,5 @@
 import type { Spend } from '../../agent/budget.ts';
-import { duration } from '../../report/wording.ts';
+import { formatDuration } from '../../report/wording.ts';
 import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
 import { type Content, type Html, html } from '../html.ts';
@@ -72,7 +72,7 @@ function facts({ run, charges }: RunView): Content {
   const prompt = total('input') + total('cacheWrite') + total('cacheRead');
   const rows: Record<string, Content> = {
     Asked: time(run.createdAt, 'date'),
-    Took: run.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.createdAt)),
+    Took: run.endedAt && formatDuration(Date.parse(run.endedAt) - Date.parse(run.createdAt)),
     Cost: `${dollars(run.usd)}${charges.some(({ estimated }) => estimated) ? ', at an assumed price' : ''}`,
     Model: total('turns') > 0 && count(total('turns'), 'call'),
     'Tokens in': prompt > 0 && prompt.toLocaleString('en'),

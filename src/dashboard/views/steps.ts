@@ -119,7 +119,7 @@ function reviewView(review: Review): Html {
   return html`${review.summary && html`<p>${prose(review.summary)}</p>`}
 ${review.stop && html`<p class="notice amber">${prose(review.stop.reason)}</p>`}
 ${review.findings.length > 0 && html`<div class="lines">${review.findings.map(findingView)}</div>`}
-<small>${[say.reviewCoverageText(review), ...say.leftOut(review)].join(' ')}</small>`;
+<small>${[say.reviewCoverageText(review), ...say.omittedFindings(review)].join(' ')}</small>`;
 }
 
 function findingView(finding: RecordedFinding): Html {
@@ -132,7 +132,7 @@ function findingView(finding: RecordedFinding): Html {
   <p>${prose(body)}</p>
   ${doubt && html`<small>${doubt}</small>`}
   ${proof && html`<small><code>${proof.command}</code> fails here and passes ${proof.passes}.</small>${output(proof.output)}`}
-  ${suggestion !== undefined && html`<small>${say.SUGGESTION_STANDING[`${suggestionPasses}`]}</small>${output(suggestion)}`}
+  ${suggestion !== undefined && html`<small>${say.SUGGESTION_STATUS[`${suggestionPasses}`]}</small>${output(suggestion)}`}
 </div>
 </details>`;
 }

@@ -1,4 +1,4 @@
-import { type Solved, solve } from '../../pipelines/solve.ts';
+import { type SolveResult, solve } from '../../pipelines/solve.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import type { Journal } from '../../store/journal.ts';
 import { NOBODY, type Repository } from '../../workspace/repository.ts';
@@ -72,7 +72,7 @@ async function tryTask(
   return key;
 }
 
-function whyNothing(ending: Solved): string {
+function whyNothing(ending: SolveResult): string {
   if ('question' in ending) return `The planner asked: ${ending.question}`;
   return 'stop' in ending ? ending.stop.reason : 'The plan waits for approval.';
 }

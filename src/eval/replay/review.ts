@@ -1,4 +1,4 @@
-import { whatIsUnreviewed } from '../../pipelines/readiness.ts';
+import { unreviewedReasons } from '../../pipelines/readiness.ts';
 import { review } from '../../pipelines/review.ts';
 import { openFindings } from '../../review/record.ts';
 import type { Journal } from '../../store/journal.ts';
@@ -80,7 +80,7 @@ async function readChange(
       reproduced: proof !== undefined,
       onTarget: hunks.get(path)?.some(({ start, count }) => endLine >= start && line < start + count) ?? false,
     })),
-    reason: whatIsUnreviewed(record)[0],
+    reason: unreviewedReasons(record)[0],
   };
   return { ms, reading };
 }

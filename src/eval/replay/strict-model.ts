@@ -8,7 +8,7 @@ export class StrictModel extends Model {
     const attempt = await super.attempt(request, signal);
     // A refusal later in a conversation is of that conversation, and would meet every sitting again.
     const isOfSettings = request.messages.length === 1 && !attempt.tokens;
-    if (attempt.kind === 'failed' && isOfSettings) throw new RetryLater(attempt.halt.message, attempt.halt.remedy, 0);
+    if (attempt.kind === 'failed' && isOfSettings) throw new RetryLater(attempt.error.message, attempt.error.remedy, 0);
     return attempt;
   }
 

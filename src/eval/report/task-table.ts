@@ -1,5 +1,5 @@
 import { type Content, type Html, html } from '../../dashboard/html.ts';
-import { duration } from '../../report/wording.ts';
+import { formatDuration } from '../../report/wording.ts';
 import { keepEnds, oneLine } from '../../text/strings.ts';
 import type { ReviewResult, TaskResult } from '../results.ts';
 import { barChart } from './charts.ts';
@@ -25,7 +25,7 @@ export function taskTable(results: TaskResult[]): Content {
         <summary>${oneLine(title, 140)} <small>${oneLine(explainResult(result), 200)}</small></summary>
         <pre>${keepEnds(resultDetail(result), MAX_CHARACTERS)}</pre>
       </details></td>
-      <td class="number">${turns}</td><td class="number">${duration(durationMs)}</td>
+      <td class="number">${turns}</td><td class="number">${formatDuration(durationMs)}</td>
       <td class="number">${cost.label}</td><td class="bar">${barChart([cost], dearest, 8)}</td>
     </tr>`;
   });

@@ -1,4 +1,4 @@
-import { duration } from '../../report/wording.ts';
+import { formatDuration } from '../../report/wording.ts';
 import { count } from '../../text/strings.ts';
 import type { Report, TaskResult } from '../results.ts';
 import { isSignificant, type ReportComparison } from './compare.ts';
@@ -42,7 +42,7 @@ export function listAmounts(figures: Figures): { name: string; value: string; de
       detail: `mean; ${dollars(usd.total)} in all${usd.estimated ? ', at an assumed price' : ''}`,
     },
     { name: 'Turns a task', value: decimal(turns.median), detail: `median; at most ${turns.max}` },
-    { name: 'Time a task', value: duration(time.median), detail: `median; at most ${duration(time.max)}` },
+    { name: 'Time a task', value: formatDuration(time.median), detail: `median; at most ${formatDuration(time.max)}` },
     { name: 'Cache hits', value: percent(cacheHits), detail: 'of input tokens' },
     { name, value: decimal(spread.mean), detail: `mean; at most ${spread.max}` },
   ];

@@ -1,4 +1,4 @@
-import { catchFatal, type StopReason } from '../../agent/errors.ts';
+import { catchFatal } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { reviewer } from '../../agent/roles/reviewer.ts';
 import { pathMatcher } from '../../policy/paths.ts';
@@ -8,6 +8,7 @@ import { type Finding, rangeText } from '../../review/finding.ts';
 import { type RecordedFinding, settles } from '../../review/record.ts';
 import { type Judgement, judgeRepro, type ReproContext } from '../../review/repro.ts';
 import { MachineFault } from '../../sandbox/machine-fault.ts';
+import type { StopReason } from '../../store/stop-reason.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { memoryPrompt } from '../prompts.ts';

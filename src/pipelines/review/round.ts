@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
-import type { StopReason } from '../../agent/errors.ts';
 import { type Chunk, splitIntoChunks } from '../../review/chunks.ts';
 import { readDiff } from '../../review/diff.ts';
 import { followUp } from '../../review/follow-up.ts';
 import { NO_REVIEW, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
+import type { StopReason } from '../../store/stop-reason.ts';
 import type { Evidence } from '../../verify/evidence.ts';
 import { inParallel, type PipelineContext } from '../context.ts';
 import { evidencePrompt } from '../prompts.ts';

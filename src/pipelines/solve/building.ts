@@ -1,18 +1,19 @@
-import { FatalError, type StopReason } from '../../agent/errors.ts';
+import { FatalError } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { subjectInStyle } from '../../report/commit-message.ts';
+import type { StopReason } from '../../store/stop-reason.ts';
 import { withoutHidden } from '../../text/hidden.ts';
 import { keepEnds } from '../../text/strings.ts';
 import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
 import { verifyWork } from '../verifying.ts';
 import { recentSubjects } from './committing.ts';
-import type { Draft } from './draft.ts';
 import { feedbackFor } from './feedback.ts';
 import { merge } from './merging.ts';
 import { carryOutSubtasks } from './subtasks.ts';
 import { codeUntilVerified, joined, type Work } from './verify-loop.ts';
+import type { WorkingCopy } from './working-copy.ts';
 
 export const CODER = 'coder';
 
@@ -50,12 +51,17 @@ export async function withBaseMerged(pipeline: PipelineContext, task: Task): Pro
 }
 
 /** Carries out a plan: by one coder, or as subtasks. `draft` is at the task's start. Halts if there is nothing to show. */
-export async function build(pipeline: PipelineContext, task: Task, plan: Plan, draft: Draft): Promise<Work> {
+export async function build(
+  pipeline: PipelineContext,
+  task: Task,
+  plan: Plan,
+  workingCopy: WorkingCopy,
+): Promise<Work> {
   const { covers } = task.earlier ?? {};
   if (task.cause === 'conflict')
     return verifyWhole(pipeline, task, plan, { commit: task.start, finish: { summary: '', covers } });
   if (plan.subtasks.length > 1 && !task.earlier?.plan) {
-    pipeline.inBackground(draft.close());
+    pipeline.inBackground(workingCopy.close());
     const assembly = await carryOutSubtasks(pipeline, task, plan);
     if (assembly.stop && assembly.commit === task.start) throw halt(assembly.stop);
     return verifyWhole(pipeline, task, plan, assembly);
@@ -64,7 +70,7 @@ export async function build(pipeline: PipelineContext, task: Task, plan: Plan, d
   const work = await codeUntilVerified(
     pipeline,
     { name: CODER, task, plan, resumes, covers, charge: coderInstruction(task) },
-    draft,
+    workingCopy,
   );
   if ('idle' in work) throw halt(work.idle);
   return { ...work, finish: joined([{ summary: '', covers }, work.finish]) };

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { catchFatal, type StopReason, stopReason } from '../../agent/errors.ts';
+import { catchFatal } from '../../agent/errors.ts';
 import { type Finish, finish } from '../../agent/roles/coder.ts';
-import type { Draft } from './draft.ts';
+import { type StopReason, stopReason } from '../../store/stop-reason.ts';
+import type { WorkingCopy } from './working-copy.ts';
 
 /** What one round of the coder left behind. A round that halted has a tree all the same. */
 export const round = z.object({
@@ -15,10 +16,10 @@ export const round = z.object({
 export type CoderRound = z.infer<typeof round>;
 
 /** Lets a coder work on a draft until it finishes or halts. */
-export async function runRound(draft: Draft, ask: () => Promise<Finish>): Promise<CoderRound> {
-  await draft.installed;
+export async function runRound(workingCopy: WorkingCopy, ask: () => Promise<Finish>): Promise<CoderRound> {
+  await workingCopy.installed;
   const said = await catchFatal(ask());
-  return { tree: draft.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
+  return { tree: workingCopy.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
 }
 
 /** Why a round fell short: it halted, or its coder says that it is blocked. */

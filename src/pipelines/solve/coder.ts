@@ -12,8 +12,8 @@ import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
 import { outsideScope, plannedFiles, unwritable } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
 import { type CoderRound, round, runRound } from './coder-round.ts';
-import type { Draft } from './draft.ts';
-import { installer } from './packages.ts';
+import { createPackageInstaller } from './packages.ts';
+import type { WorkingCopy } from './working-copy.ts';
 
 const DIFF_CHARACTERS = 30_000;
 
@@ -37,22 +37,22 @@ export interface CoderTask {
 }
 
 /** The coder keeps its context from round to round, so that what failed reaches it as the next message. */
-export function createCoder(pipeline: PipelineContext, order: CoderTask, draft: Draft, subjects: string[]) {
+export function createCoder(pipeline: PipelineContext, order: CoderTask, workingCopy: WorkingCopy, subjects: string[]) {
   const { repository, verifier, journal } = pipeline;
   const { name, task, plan, scope = plannedFiles(plan) } = order;
-  const installed = installer(pipeline, task, plan, draft);
-  const ignoredFiles = () => draft.keepPlanned([...plannedFiles(plan), ...scope]);
+  const installed = createPackageInstaller(pipeline, task, plan, workingCopy);
+  const ignoredFiles = () => workingCopy.keepPlanned([...plannedFiles(plan), ...scope]);
   let shown: Set<string> | undefined;
 
   async function showDiff(): Promise<string | undefined> {
     await installed();
-    const asWritten = await draft.snapshot();
+    const asWritten = await workingCopy.snapshot();
     const edited = await repository.changes(task.start, asWritten);
     const present = edited.filter(({ after }) => after).map(({ path }) => path);
     const written = present.filter((path) => !isLockfile(path));
-    const formatted = written.length > 0 && (await verifier.format(draft.checkout, written));
-    const tree = formatted ? await draft.checkout.snapshot() : asWritten;
-    if (edited.length === 0 || (task.seed?.length && tree === draft.seeded) || shown?.has(tree)) return undefined;
+    const formatted = written.length > 0 && (await verifier.format(workingCopy.checkout, written));
+    const tree = formatted ? await workingCopy.checkout.snapshot() : asWritten;
+    if (edited.length === 0 || (task.seed?.length && tree === workingCopy.seeded) || shown?.has(tree)) return undefined;
     shown?.add(tree);
     const changes = tree === asWritten ? edited : await repository.changes(task.start, tree);
     const strays = outsideScope(scope, changes);
@@ -68,13 +68,13 @@ export function createCoder(pipeline: PipelineContext, order: CoderTask, draft: 
   }
 
   const onCreate = async (path: string) => (await ignoredFiles()).onCreate(path);
-  const worktree = { checkout: draft.checkout, writable: true, mayRun: true, installed, onCreate };
+  const worktree = { checkout: workingCopy.checkout, writable: true, mayRun: true, installed, onCreate };
   const { conversation, instructions } = createAgent(pipeline, worktree, {
     name,
     role: coder,
     model: pipeline.config.model.coder,
     validate: showDiff,
-    takePatch: () => draft.takePatch(),
+    takePatch: () => workingCopy.takePatch(),
   });
 
   const opening = async () =>
@@ -94,7 +94,7 @@ export function createCoder(pipeline: PipelineContext, order: CoderTask, draft: 
       pipeline.report({ kind: 'phase', phase: feedback ? 'fixing' : (order.phase ?? 'coding') });
       shown ??= await shownTrees(journal, name);
       const ignored = await ignoredFiles();
-      const done = await runRound(draft, () => conversation.ask(number, () => feedback ?? opening()));
+      const done = await runRound(workingCopy, () => conversation.ask(number, () => feedback ?? opening()));
       return { ...done, leftOut: await ignored.leftOut() };
     });
 }

@@ -1,6 +1,6 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import type { MemoryEntry } from '../../memory/entry.ts';
-import { newEntry } from '../../memory/entry.ts';
+import { createEntry } from '../../memory/entry.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isGenerated } from '../../policy/generated.ts';
 import type { PipelineContext } from '../context.ts';
@@ -30,6 +30,8 @@ export async function collectLessons(
   return lessons.flatMap(({ kind, text, files: paths }) => {
     // An entry that rests on no file could never lapse, and only a writer's own words may be so.
     const files = named(paths).length > 0 ? named(paths) : named(own);
-    return files.length > 0 && text.trim() ? newEntry({ kind, text, files, source: { number: task.issue ?? 0 } }) : [];
+    return files.length > 0 && text.trim()
+      ? createEntry({ kind, text, files, source: { number: task.issue ?? 0 } })
+      : [];
   });
 }

@@ -10,8 +10,8 @@ import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
 import { type CoderRound, round, runRound, whyStopped } from './coder-round.ts';
 import { commitAs, requirePublishable } from './committing.ts';
-import { Draft } from './draft.ts';
 import { relocked, withoutLockfiles } from './merged-lockfiles.ts';
+import { WorkingCopy } from './working-copy.ts';
 
 const CONFLICT_CHARACTERS = 40_000;
 const MAX_REFUSALS = 3;
@@ -61,7 +61,7 @@ async function resolve(
 ): Promise<CoderRound> {
   const { repository, journal } = pipeline;
   const paths = merged.conflicts.map(({ path }) => path);
-  const draft = await Draft.open(pipeline, name, { start: ours.commit }, { files: merged.tree });
+  const workingCopy = await WorkingCopy.open(pipeline, name, { start: ours.commit }, { files: merged.tree });
   const marked = async (tree: string) => {
     const others = (await repository.changes(merged.tree, tree)).filter(({ path }) => !paths.includes(path));
     return withMarkers(repository, tree, [
@@ -74,14 +74,19 @@ async function resolve(
   };
 
   let refusals = 0;
-  const worktree = { checkout: draft.checkout, writable: true, mayRun: true, installed: () => draft.installed };
+  const worktree = {
+    checkout: workingCopy.checkout,
+    writable: true,
+    mayRun: true,
+    installed: () => workingCopy.installed,
+  };
   const { conversation, instructions } = createAgent(pipeline, worktree, {
     name,
     role: coder,
     model: pipeline.config.model.coder,
-    takePatch: () => draft.takePatch(),
+    takePatch: () => workingCopy.takePatch(),
     async validate({ blocked }) {
-      const left = blocked ? [] : await marked(await draft.checkout.snapshot());
+      const left = blocked ? [] : await marked(await workingCopy.checkout.snapshot());
       if (left.length === 0 || ++refusals > MAX_REFUSALS) return undefined;
       return `Conflict markers are still in ${left.join(', ')}. Resolve those, then call finish again.`;
     },
@@ -103,9 +108,9 @@ async function resolve(
 
   const result = await journal.step(name, round, async () => {
     pipeline.report({ kind: 'phase', phase: 'merging' });
-    return runRound(draft, () => conversation.ask(1, request));
+    return runRound(workingCopy, () => conversation.ask(1, request));
   });
-  pipeline.inBackground(draft.close());
+  pipeline.inBackground(workingCopy.close());
   const stop = whyStopped(result);
   if (stop)
     throw new FatalError(

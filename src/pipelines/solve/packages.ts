@@ -17,17 +17,22 @@ import type { Change } from '../../workspace/repository.ts';
 import type { PipelineContext } from '../context.ts';
 import { plannedFiles } from '../scope.ts';
 import type { Task } from '../task.ts';
-import type { Draft } from './draft.ts';
+import type { WorkingCopy } from './working-copy.ts';
 
 /**
  * Returns what the coder's commands wait for. If the coder has put an approved package in a manifest, that is for the
  * runtime to update the lockfile and install it, in a sandbox of its own: the coder's never has a network.
  */
-export function installer(pipeline: PipelineContext, task: Task, plan: Plan, draft: Draft): () => Promise<unknown> {
+export function createPackageInstaller(
+  pipeline: PipelineContext,
+  task: Task,
+  plan: Plan,
+  workingCopy: WorkingCopy,
+): () => Promise<unknown> {
   const { repository, verifier, config } = pipeline;
-  const { checkout } = draft;
+  const { checkout } = workingCopy;
   const allowed = config.approval === 'never' ? plan : task.approval?.plan;
-  if (!allowed || !planGates(allowed, config).includes('dependencies')) return () => draft.installed;
+  if (!allowed || !planGates(allowed, config).includes('dependencies')) return () => workingCopy.installed;
 
   const shown = shownPackages(allowed);
   const isPlanned = pathMatcher(plannedFiles(allowed));
@@ -36,7 +41,7 @@ export function installer(pipeline: PipelineContext, task: Task, plan: Plan, dra
   let tried = fingerprint([], []);
 
   return async () => {
-    await draft.installed;
+    await workingCopy.installed;
     const written = await checkout.snapshot();
     const changes = await repository.changes(task.start, written);
     const files = await read(changes);
@@ -59,7 +64,7 @@ export function installer(pipeline: PipelineContext, task: Task, plan: Plan, dra
     const lockedChanges = await repository.changes(task.start, locked);
     const lockedFiles = await read(lockedChanges);
     if (!broken) refuse(unapprovedPackages(shown, lockedFiles));
-    await draft.checkout.restore(locked);
+    await workingCopy.checkout.restore(locked);
     tried = fingerprint(dependencyChanges(lockedFiles), lockedChanges);
     const failed = broken ?? (await verifier.prepare(checkout, await repository.scratchCommit(locked, task.start)));
     if (failed) throw new ToolError(`Not run: the runtime's \`${failed.command}\` failed.\n${failed.logTail ?? ''}`);

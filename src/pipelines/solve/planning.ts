@@ -1,25 +1,35 @@
 import { z } from 'zod';
-import { catchFatal, FatalError, stopReason } from '../../agent/errors.ts';
+import { catchFatal, FatalError } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { repositoryMap } from '../../agent/repository-map.ts';
 import { type Plan, plan, planner, question } from '../../agent/roles/planner.ts';
+import { stopReason } from '../../store/stop-reason.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
 import { requestText, type Task } from '../task.ts';
-import type { Draft } from './draft.ts';
 import { graphErrors } from './subtask-graph.ts';
+import type { WorkingCopy } from './working-copy.ts';
 
 const MAX_REFUSALS = 3;
 
 const planned = z.union([plan, question, z.object({ stop: stopReason })]);
 
-export function makePlan(pipeline: PipelineContext, task: Task, draft: Draft): Promise<z.infer<typeof planned>> {
+export function makePlan(
+  pipeline: PipelineContext,
+  task: Task,
+  workingCopy: WorkingCopy,
+): Promise<z.infer<typeof planned>> {
   return pipeline.journal.step('plan', planned, async () => {
     const given = task.earlier?.plan ?? task.approval?.plan;
     if (given) return given;
     pipeline.report({ kind: 'phase', phase: 'planning' });
-    const worktree = { checkout: draft.checkout, writable: false, mayRun: true, installed: () => draft.installed };
+    const worktree = {
+      checkout: workingCopy.checkout,
+      writable: false,
+      mayRun: true,
+      installed: () => workingCopy.installed,
+    };
     const model = pipeline.config.model.planner;
     let refusals = 0;
     const object = async (result: Plan | { question: string }) => {

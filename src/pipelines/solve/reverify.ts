@@ -3,7 +3,7 @@ import { splitIntoChunks } from '../../review/chunks.ts';
 import { readDiff } from '../../review/diff.ts';
 import type { Review } from '../../review/record.ts';
 import { type PipelineContext, type RunContext, withPipeline } from '../context.ts';
-import { whatIsMissing } from '../readiness.ts';
+import { draftReasons } from '../readiness.ts';
 import { reviewChange } from '../review/round.ts';
 import type { Solution } from '../solve.ts';
 import type { Task } from '../task.ts';
@@ -41,7 +41,7 @@ export function reverify(
     const { review } = await reviewChange(pipeline, evidence, { ...order, intent: [] });
     const fresh = solution.round.fresh.filter((id) => !posted?.findings.some((finding) => finding.id === id));
     const round = await carryOver(pipeline, { ...solution.round, review, fresh }, commit);
-    const missing = whatIsMissing({ evidence, plan, stop, review: round.review });
+    const missing = draftReasons({ evidence, plan, stop, review: round.review });
     return { ...solution, commit, evidence, round, missing };
   });
 }

@@ -1,11 +1,12 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { catchFatal, type StopReason } from '../../agent/errors.ts';
+import { catchFatal } from '../../agent/errors.ts';
 import { joinPrompt } from '../../agent/prompt.ts';
 import type { Finish } from '../../agent/roles/coder.ts';
 import type { Plan, Subtask } from '../../agent/roles/planner.ts';
 import type { Progress, SubtaskState } from '../../report/progress.ts';
 import { verdictReasons } from '../../report/wording.ts';
+import type { StopReason } from '../../store/stop-reason.ts';
 import { inParallel, type PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
 import { commitAs } from './committing.ts';

@@ -1,6 +1,6 @@
-import type { StopReason } from '../../agent/errors.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { pathMatcher } from '../../policy/paths.ts';
+import type { StopReason } from '../../store/stop-reason.ts';
 import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
 import type { Work } from './verify-loop.ts';

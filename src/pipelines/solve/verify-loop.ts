@@ -1,5 +1,5 @@
-import type { StopReason } from '../../agent/errors.ts';
 import type { Finish } from '../../agent/roles/coder.ts';
+import type { StopReason } from '../../store/stop-reason.ts';
 import type { Evidence } from '../../verify/evidence.ts';
 import { withoutByProducts } from '../../workspace/by-products.ts';
 import type { PipelineContext } from '../context.ts';
@@ -8,8 +8,8 @@ import { verifyWork } from '../verifying.ts';
 import { type CoderTask, createCoder } from './coder.ts';
 import { type CoderRound, whyStopped } from './coder-round.ts';
 import { commitRound, recentSubjects } from './committing.ts';
-import { Draft } from './draft.ts';
 import { feedbackFor } from './feedback.ts';
+import { WorkingCopy } from './working-copy.ts';
 
 /** A commit, and the runtime's evidence on it. */
 export interface Work {
@@ -35,13 +35,13 @@ interface Idle {
 export async function codeUntilVerified(
   pipeline: PipelineContext,
   order: CoderTask,
-  opened?: Draft,
+  opened?: WorkingCopy,
 ): Promise<Work | Idle> {
   const { name, task } = order;
   const plan = order.partial ? { ...order.plan, targets: [], changesBehaviour: false } : order.plan;
-  const draft = opened ?? (await Draft.open(pipeline, name, task));
+  const workingCopy = opened ?? (await WorkingCopy.open(pipeline, name, task));
   const [subjects, baseTree] = await Promise.all([recentSubjects(pipeline), pipeline.repository.treeId(task.base)]);
-  const code = createCoder(pipeline, order, draft, subjects);
+  const code = createCoder(pipeline, order, workingCopy, subjects);
   const verify = (step: string, commit: string, { finish, leftOut }: CoderRound, failFast: boolean) =>
     verifyWork(pipeline, `${name}:verify:${step}`, commit, {
       ...task,
@@ -65,7 +65,7 @@ export async function codeUntilVerified(
       left,
       planned: plannedFiles(plan),
     });
-    if (round.tree === baseTree || (round.tree === draft.seeded && !order.resumes)) {
+    if (round.tree === baseTree || (round.tree === workingCopy.seeded && !order.resumes)) {
       checked = undefined;
       break;
     }
@@ -75,7 +75,7 @@ export async function codeUntilVerified(
     feedback = whyStopped(round) ? undefined : feedbackFor(checked.evidence, seen, plan);
     seen.push(checked.evidence);
   } while (feedback);
-  pipeline.inBackground(draft.close());
+  pipeline.inBackground(workingCopy.close());
   if (!checked) return { idle: whyIdle(round) };
 
   // Inside the loop a failure cuts verification short; what is published comes from a full run.

@@ -5,7 +5,7 @@ import { judgeChecks } from './checks.ts';
 import { type Comparison, type Findings, mergeFindings } from './findings.ts';
 import { judgeGuard } from './guard.ts';
 import { matchTests } from './match-tests.ts';
-import { allCases, type CheckOutcomes, mentionsFullDisk, ranOutOfDisk, settle } from './outcome.ts';
+import { allCases, type CheckOutcomes, ranOutOfDisk, reportsFullDisk, settle } from './outcome.ts';
 import { failToPass, judgeProof } from './proof.ts';
 import { judgeFailures, judgeVanished } from './regressions.ts';
 import { judgeRewrites } from './rewrites.ts';
@@ -81,7 +81,7 @@ export function judge(seen: Observations): Findings {
 
 /** The checks that blame a full disk without the change. Some suites print those words whenever they run. */
 function outOfDisk(before: (Attempt | undefined)[], head: CheckOutcomes): string[] {
-  const usual = [...head].flatMap(([name, { result }]) => (mentionsFullDisk(result) ? name : []));
+  const usual = [...head].flatMap(([name, { result }]) => (reportsFullDisk(result) ? name : []));
   const names = before.flatMap((attempt) => attempt?.checks.filter(ranOutOfDisk) ?? []).map(({ run }) => run.name);
   return names.filter((name) => !usual.includes(name));
 }

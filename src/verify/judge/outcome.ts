@@ -1,4 +1,4 @@
-import { saysOutOfDisk } from '../../sandbox/disk.ts';
+import { mentionsFullDisk } from '../../sandbox/limits/disk.ts';
 import type { Evidence } from '../evidence.ts';
 import { SERVICE_FAILED } from '../setup/services.ts';
 import type { Attempt, CheckResult } from '../states/result.ts';
@@ -62,11 +62,11 @@ export function isEnvironmental(result: CheckResult): boolean {
  * be anyone's, so they may only ever take an excuse or a proof away.
  */
 export function ranOutOfDisk(result: CheckResult): boolean {
-  return result.run.outcome !== 'passed' && mentionsFullDisk(result);
+  return result.run.outcome !== 'passed' && reportsFullDisk(result);
 }
 
-export function mentionsFullDisk({ log, report }: CheckResult): boolean {
-  return saysOutOfDisk(log) || (report?.tests ?? []).some(({ message = '' }) => saysOutOfDisk(message));
+export function reportsFullDisk({ log, report }: CheckResult): boolean {
+  return mentionsFullDisk(log) || (report?.tests ?? []).some(({ message = '' }) => mentionsFullDisk(message));
 }
 
 export function allCases(outcomes: CheckOutcomes): Case[] {

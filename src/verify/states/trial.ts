@@ -1,4 +1,4 @@
-import { saysOutOfDisk } from '../../sandbox/disk.ts';
+import { mentionsFullDisk } from '../../sandbox/limits/disk.ts';
 import { type Check, detectEnvironment } from '../detect/recipe.ts';
 import { isTestCommand } from '../runners/toolchains.ts';
 import type { Session } from '../session.ts';
@@ -48,6 +48,6 @@ function toTrial({ checks }: Attempt, only: string[]): Trial {
     // A test that blames a full disk shows nothing about the code, whether or not the sandbox saw the disk fill.
     tests: suites
       .flatMap(({ report }) => (report?.complete ? report.tests : []))
-      .filter(({ message = '' }) => !saysOutOfDisk(message)),
+      .filter(({ message = '' }) => !mentionsFullDisk(message)),
   };
 }

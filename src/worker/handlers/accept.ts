@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Comment } from '../../github/comments.ts';
+import { StickyComment } from '../../github/comments.ts';
 import type { Pull } from '../../github/pulls.ts';
 import { withAccepted } from '../../pipelines/accepted-flags.ts';
 import { acceptance } from '../../pipelines/task.ts';
@@ -27,7 +27,7 @@ export async function onAccept(ctx: JobContext, pull: Pull): Promise<RunOutcome>
   }
   const given = await run.journal.step('acceptances', z.array(acceptance), async () => {
     // A comment has room for only so many.
-    const comment = (await new Comment(repo, number, EVIDENCE_PREFIX).read()) ?? '';
+    const comment = (await new StickyComment(repo, number, EVIDENCE_PREFIX).read()) ?? '';
     const listed = shown.evidence.flags.filter((flag) => comment.includes(flagLine(flag)));
     return listed.flatMap(({ hunks }) => (hunks ? { hunks, by: run.job.sender } : []));
   });

@@ -4,7 +4,7 @@ import { hasFailed, readCiChecks, readCiLog } from '../../github/ci.ts';
 import { findOwnPull, openPullsAgainst, type Pull, pullFacts } from '../../github/pulls.ts';
 import { task } from '../../pipelines/task.ts';
 import { excuseFor, failureIn } from '../../policy/ci-failure.ts';
-import { ciExcusedNotice, conflictByHandNotice, givenUpNotice } from '../../report/follow-notices.ts';
+import { conflictByHandNotice, noAttemptsLeftNotice, unrelatedCiFailureNotice } from '../../report/notices.ts';
 import type { JobOf } from '../../store/job.ts';
 import { continuePull } from '../assignment.ts';
 import { conflictWithBase, lookAtBase } from '../conflicts.ts';
@@ -84,7 +84,7 @@ export async function onFailedCi(ctx: JobContext, job: JobOf<'ci'>): Promise<Run
       failsOnBase: hasFailed(onBase.find(isSame)?.conclusion),
       flakyTests: evidence.tests.flaky.map(({ name }) => name),
     });
-    if (excuse) return { ignore: excuse.why, notice: ciExcusedNotice(check.name, job.commit, excuse) };
+    if (excuse) return { ignore: excuse.why, notice: unrelatedCiFailureNotice(check.name, job.commit, excuse) };
     return { about: job.commit, cause: { check: check.name, log } };
   });
 }
@@ -113,7 +113,7 @@ async function followThrough(
     const earlier = all.filter((attempt) => attempt.cause === cause);
     if (earlier.some(({ about }) => about === wanted.about)) return { ignore: 'this was tried already' };
     if (earlier.length >= follow.attempts)
-      return { ignore: 'no attempts are left', notice: givenUpNotice(cause, follow.attempts) };
+      return { ignore: 'no attempts are left', notice: noAttemptsLeftNotice(cause, follow.attempts) };
     await setRecord(ctx, pull.number, 'attempts', [...all, { run: run.id, cause, about: wanted.about }]);
     return wanted;
   });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readPull } from '../../github/pulls.ts';
-import { ENTRY_CHARACTERS, type MemoryEntry, memoryEntry, newEntry, saveEntries } from '../../memory/entry.ts';
-import { MEMORY_CHARACTERS } from '../../memory/select.ts';
+import { createEntry, MAX_ENTRY_CHARACTERS, type MemoryEntry, memoryEntry, saveEntries } from '../../memory/entry.ts';
+import { MAX_MEMORY_CHARACTERS } from '../../memory/select.ts';
 import { forgottenNotice, memoryNotice, rememberedNotice } from '../../report/memory-notices.ts';
 import { relocate } from '../../review/anchors.ts';
 import type { JobOf } from '../../store/job.ts';
@@ -13,7 +13,7 @@ import { fetchHead, fetchRepository, inWorkspace } from '../source.ts';
 import { toFailure } from '../stopping/trouble.ts';
 
 /** Notes come first in a request, and this leaves a third of its room to the rest. */
-const NOTE_CHARACTERS = Math.floor((MEMORY_CHARACTERS * 2) / 3);
+const NOTE_CHARACTERS = Math.floor((MAX_MEMORY_CHARACTERS * 2) / 3);
 const NOTE_OVERHEAD = 35;
 
 /** Keeps what a merged pull request taught: the App's own lessons, and the findings that a writer let stand. */
@@ -45,7 +45,7 @@ export async function learnFrom(ctx: JobContext, head: string): Promise<number> 
     return dismissed
       .filter((finding, index) => relocate(finding, String(contents[index] ?? '')))
       .map(({ title, path }) =>
-        newEntry({
+        createEntry({
           kind: 'dismissed',
           text: title,
           source: { number },
@@ -63,8 +63,8 @@ export async function onRemember(
   { guidance, number, sender, repository }: JobOf<'command'>,
 ): Promise<RunOutcome> {
   const { memories } = ctx;
-  if (!guidance || guidance.length > ENTRY_CHARACTERS) {
-    const notice = `Nothing was remembered. Write the text after \`/agent remember\`, in at most ${ENTRY_CHARACTERS} characters. Longer rules belong in \`AGENTS.md\`.`;
+  if (!guidance || guidance.length > MAX_ENTRY_CHARACTERS) {
+    const notice = `Nothing was remembered. Write the text after \`/agent remember\`, in at most ${MAX_ENTRY_CHARACTERS} characters. Longer rules belong in \`AGENTS.md\`.`;
     return decline(ctx, notice, 'the text was missing or too long');
   }
   // A repository that cannot be read now does not cost the writer their note.
@@ -72,7 +72,7 @@ export async function onRemember(
   if ('config' in source && !source.config.memory) {
     return decline(ctx, 'Nothing was remembered: `.github/agent.yml` says `memory: false`.', 'the memory is off');
   }
-  const entry = newEntry({ kind: 'note', text: guidance, source: { number, by: sender }, files: [] });
+  const entry = createEntry({ kind: 'note', text: guidance, source: { number, by: sender }, files: [] });
   const notes = (await memories.all(repository.id, memoryEntry)).filter(
     ({ kind, id }) => kind === 'note' && id !== entry.id,
   );

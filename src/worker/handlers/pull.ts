@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { pullOrigin } from '../../github/branches.ts';
 import type { Pull } from '../../github/pulls.ts';
-import { type CheckRunOutput, undecided } from '../../report/check-run.ts';
+import { type CheckRunOutput, undecidedConclusion } from '../../report/check-run.ts';
 import type { JobOf } from '../../store/job.ts';
 import { endCheck, hasVerdict } from '../publish/check.ts';
 import { showStaleness } from '../publish/staleness.ts';
@@ -66,10 +66,11 @@ async function treat(ctx: JobContext, source: FetchedRepository, pull: Pull): Pr
   // The App's own draft is waiting for just such a push.
   const waits = pull.draft && !settings.drafts && !pullOrigin(pull, ctx.repo.bot);
   if (!runs && !reads) return skipped('skipped', `Skipped: review.${author} is off`);
-  if (waits) return skipped(undecided(gate), 'Waiting: the pull request is a draft');
+  if (waits) return skipped(undecidedConclusion(gate), 'Waiting: the pull request is a draft');
   if (!runs && (await hasVerdict(ctx, pull.head))) return HAS_VERDICT;
   const capped = author === 'outsiders' && !(await ctx.runs.takeAllowance(ctx.run, settings.outsidersPerDay));
-  if (capped) return skipped(undecided(gate), `Capped: outsiders get ${settings.outsidersPerDay} reviews a day here`);
+  if (capped)
+    return skipped(undecidedConclusion(gate), `Capped: outsiders get ${settings.outsidersPerDay} reviews a day here`);
 
   const why =
     author === 'outsiders'

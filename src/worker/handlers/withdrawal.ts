@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { concurrencyGroup } from '../../github/branches.ts';
 import { readPull } from '../../github/pulls.ts';
-import { stopNotice } from '../../report/status-comment.ts';
+import { stopNotice } from '../../report/notices.ts';
 import { isAboutPull, isQuick, type Job, type JobOf } from '../../store/job.ts';
 import { count } from '../../text/strings.ts';
 import { decline, statusOn, tell } from '../publish/replies.ts';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { RepositoryConfig } from '../../config/repository.ts';
-import { Comment } from '../../github/comments.ts';
+import { StickyComment } from '../../github/comments.ts';
 import { describeFault, remedyForFault } from '../../github/faults.ts';
-import { refusedAs } from '../../github/repeatable.ts';
+import { refusedAs } from '../../github/retries.ts';
 import { ensureReview } from '../../github/reviews.ts';
 import { readOwnThreads, resolveThread } from '../../github/threads.ts';
 import type { QaRound } from '../../pipelines/solve/qa-loop.ts';
@@ -63,7 +63,7 @@ export async function publishAssessment(
 
   const shown = { ...view, missing: [...view.missing, ...refused] };
   const at = new Date().toISOString();
-  const isPosted = await new Comment(repo, pull, EVIDENCE_PREFIX)
+  const isPosted = await new StickyComment(repo, pull, EVIDENCE_PREFIX)
     .write(evidenceComment({ ...shown, review }))
     .then(
       () => true,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { hashPlan, planGates } from '../../policy/gates.ts';
-import { approvalNotice, questionNotice } from '../../report/status-comment.ts';
+import { approvalNotice, questionNotice } from '../../report/notices.ts';
 import type { Assignment } from '../assignment.ts';
 import { deleteRecord, setRecord } from '../records.ts';
 import type { JobContext } from '../services.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RetryLater } from '../../agent/errors.ts';
-import { pauseNotice } from '../../report/status-comment.ts';
+import { pauseNotice } from '../../report/notices.ts';
 import { isAboutPull } from '../../store/job.ts';
 import { redact } from '../../text/redact.ts';
 import type { JobContext } from '../services.ts';

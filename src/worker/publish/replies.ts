@@ -1,4 +1,4 @@
-import { Comment } from '../../github/comments.ts';
+import { StickyComment } from '../../github/comments.ts';
 import { logRefusal } from '../../github/faults.ts';
 import { noticeMarker } from '../../report/markers.ts';
 import { ignored, type JobContext, type RunOutcome } from '../services.ts';
@@ -7,7 +7,7 @@ import { Status } from './status.ts';
 /** Writes the one comment on an issue or pull request that has this key. A refusal, as by a lock, ends no run. */
 export function post({ repo, log }: JobContext, number: number, key: string, text: string): Promise<void> {
   const marker = noticeMarker(key);
-  return new Comment(repo, number, marker)
+  return new StickyComment(repo, number, marker)
     .write(`${marker}\n${text}`)
     .catch(logRefusal(log, 'A notice could not be posted.'));
 }

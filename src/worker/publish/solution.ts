@@ -1,5 +1,5 @@
 import { ensurePull, updatePull } from '../../github/pulls.ts';
-import { whatIsUnreviewed } from '../../pipelines/readiness.ts';
+import { unreviewedReasons } from '../../pipelines/readiness.ts';
 import { pullDescription, withReadiness } from '../../report/pull-request.ts';
 import { lookAtBase } from '../conflicts.ts';
 import { PUSHED_STEP, type Pushed } from '../pushing.ts';
@@ -58,7 +58,7 @@ export async function publishSolution(
     base: lost?.base ?? task.base,
   });
 
-  const complete = !stop && !lost && whatIsUnreviewed(round.review).length === 0;
+  const complete = !stop && !lost && unreviewedReasons(round.review).length === 0;
   const view = { evidence, spent, summary, missing: lacking, targets: plan.targets, lessons };
   const missing = await publishAssessment(ctx, pull.number, source.config.gate, { view, round, complete });
   // Work that began again gets new words. Work that carries on keeps those that people may have edited.

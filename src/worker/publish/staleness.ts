@@ -1,4 +1,4 @@
-import { Comment } from '../../github/comments.ts';
+import { StickyComment } from '../../github/comments.ts';
 import { logRefusal } from '../../github/faults.ts';
 import { type Pull, readPull, updatePull } from '../../github/pulls.ts';
 import { evidenceComment } from '../../report/evidence-comment.ts';
@@ -18,7 +18,7 @@ export async function showStaleness(
   if (!shown || shown.supersededBy === supersededBy) return;
   const view = { ...shown, supersededBy };
   const review = await getRecord(ctx, number, 'review');
-  await new Comment(repo, number, EVIDENCE_PREFIX)
+  await new StickyComment(repo, number, EVIDENCE_PREFIX)
     .write(evidenceComment({ ...view, review }))
     .catch(logRefusal(log, 'The evidence could not be marked as stale.'));
   if (author === repo.bot) {

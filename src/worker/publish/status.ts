@@ -1,7 +1,7 @@
 import type { Logger } from 'probot';
 import type { Plan } from '../../agent/roles/planner.ts';
 import type { Repo } from '../../github/client.ts';
-import { Comment } from '../../github/comments.ts';
+import { StickyComment } from '../../github/comments.ts';
 import { logRefusal } from '../../github/faults.ts';
 import { STATUS_MARKER } from '../../report/markers.ts';
 import type { Progress } from '../../report/progress.ts';
@@ -12,7 +12,7 @@ const COST_INTERVAL_MS = 3 * 60_000;
 
 /** Keeps an issue's status comment current. Nothing waits for an edit, and edits that pile up become one. */
 export class Status {
-  readonly #comment: Comment;
+  readonly #comment: StickyComment;
   readonly #log: Logger;
   #view: StatusView;
   #writing: Promise<void> = Promise.resolve();
@@ -21,7 +21,7 @@ export class Status {
 
   constructor(repo: Repo, issue: number, log: Logger, link?: string) {
     this.#view = { phase: 'preparing', link };
-    this.#comment = new Comment(repo, issue, STATUS_MARKER);
+    this.#comment = new StickyComment(repo, issue, STATUS_MARKER);
     this.#log = log;
   }
 

@@ -1,8 +1,8 @@
 import { FatalError } from '../../agent/errors.ts';
 import { UserError } from '../../config/user-error.ts';
 import { describeFault, GitHubFault, logRefusal, remedyForFault } from '../../github/faults.ts';
-import { undecided } from '../../report/check-run.ts';
-import { stopNotice } from '../../report/status-comment.ts';
+import { undecidedConclusion } from '../../report/check-run.ts';
+import { stopNotice } from '../../report/notices.ts';
 import { commandToRepeat } from '../../store/job.ts';
 import { redact } from '../../text/redact.ts';
 import { endCheck } from '../publish/check.ts';
@@ -43,7 +43,7 @@ export async function failCheck(
   summary: string,
 ) {
   // With no configuration to go by, assume that the check is required.
-  const conclusion = undecided(source?.config.gate ?? 'strict');
+  const conclusion = undecidedConclusion(source?.config.gate ?? 'strict');
   await endCheck(ctx, commit, { conclusion, title: 'Patchproof could not finish', summary }, 'attempt').catch(
     logRefusal(ctx.log, 'A check run could not be completed.'),
   );

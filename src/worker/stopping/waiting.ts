@@ -1,7 +1,7 @@
 import { RetryLater } from '../../agent/errors.ts';
 import { describeFault } from '../../github/faults.ts';
 import { RateLimited } from '../../github/rate-limits.ts';
-import { httpStatus } from '../../github/repeatable.ts';
+import { httpStatus } from '../../github/retries.ts';
 import { machineFault } from '../../sandbox/machine-fault.ts';
 import { lackOfSpace, storeFault } from '../../store/fault.ts';
 import { LeaseLost } from '../../store/lease.ts';

@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { repositoryConfig } from '../../../src/config/repository.ts';
-import { Draft } from '../../../src/pipelines/solve/draft.ts';
-import { installer } from '../../../src/pipelines/solve/packages.ts';
+import { createPackageInstaller } from '../../../src/pipelines/solve/packages.ts';
+import { WorkingCopy } from '../../../src/pipelines/solve/working-copy.ts';
 import { gitRepo, writeFiles } from '../../support/git-repo.ts';
 import { need } from '../../verify/programs.ts';
 import { openExecutionHost, verifierFor } from '../../verify/verifier-setup.ts';
@@ -24,14 +24,14 @@ async function expectInstalled({ files, edited, name, version = '', lockfile, us
   };
   const plan = { goal: '', risks: [], packages: [version ? `${name}@${version}` : name], subtasks: [] };
   const task = { start: repo.base, approval: { plan } };
-  const draft = await Draft.open(pipeline, 'coder', task);
+  const draft = await WorkingCopy.open(pipeline, 'coder', task);
   const { dir, folders } = draft.checkout;
   const run = () => executionHost.sandbox.run({ folders, script: use, timeoutMs: 120_000 });
   expect(await draft.installed).toBeUndefined();
   expect((await run()).exitCode).not.toBe(0);
 
   writeFiles(dir, edited);
-  await installer(pipeline, task, plan, draft)();
+  await createPackageInstaller(pipeline, task, plan, draft)();
   expect(await run()).toMatchObject({ exitCode: 0, output: expect.any(String) });
   expect(readFileSync(join(dir, lockfile), 'utf8')).toContain(name);
   const changes = await workspace.repository.changes(repo.base, await draft.checkout.snapshot());

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { credentialFor } from '../../../src/sandbox/credentials.ts';
+import { credentialFor } from '../../../src/sandbox/network/credentials.ts';
 import { readAccess } from '../../../src/verify/setup/access.ts';
 import { loginFor, withoutLogins } from '../../../src/verify/setup/registries/logins.ts';
 import { folderOf, setEnv } from '../../sandbox/sandbox-setup.ts';

@@ -1,5 +1,5 @@
-import type { Repo, Written } from '../records.ts';
-import type { EvalRepository } from '../site.ts';
+import type { Post, RepoRecord } from '../records.ts';
+import type { GitHubSite } from '../site.ts';
 
 const words = (text: string) => text.split(/\s+/);
 const USER_LINKS = words(
@@ -24,7 +24,7 @@ export const nodeId = (kind: string, id: number) => `${kind}_${Buffer.from(Strin
 
 export const reactionsJson = (url: string) => ({ url: `${url}/reactions`, ...each(REACTIONS, 0) });
 
-export function userJson(site: EvalRepository, login: string) {
+export function userJson(site: GitHubSite, login: string) {
   const account = site.account(login);
   const url = `${site.api}/users/${encodeURIComponent(login)}`;
   return {
@@ -38,7 +38,7 @@ export function userJson(site: EvalRepository, login: string) {
   };
 }
 
-export function appJson(site: EvalRepository) {
+export function appJson(site: GitHubSite) {
   const { id, name, permissions, events = [] } = site.app;
   return {
     id,
@@ -56,7 +56,7 @@ export function appJson(site: EvalRepository) {
   };
 }
 
-export function repositoryJson(site: EvalRepository, repo: Repo) {
+export function repositoryJson(site: GitHubSite, repo: RepoRecord) {
   const url = `${site.api}/repos/${repo.fullName}`;
   const page = `${site.url}/${repo.fullName}`;
   return {
@@ -86,7 +86,7 @@ export function repositoryJson(site: EvalRepository, repo: Repo) {
 }
 
 /** The fields shared by all that someone wrote. A collaborator is one whatever the role, even `read`. */
-export function writtenJson(site: EvalRepository, repo: Repo, kind: string, written: Written) {
+export function postJson(site: GitHubSite, repo: RepoRecord, kind: string, written: Post) {
   return {
     id: written.id,
     node_id: nodeId(kind, written.id),

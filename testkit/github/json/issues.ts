@@ -1,9 +1,9 @@
 import { crc32 } from 'node:zlib';
-import { type Comment, type Issue, isPull, type Repo } from '../records.ts';
-import type { EvalRepository } from '../site.ts';
-import { appJson, links, nodeId, reactionsJson, writtenJson } from './accounts.ts';
+import { type CommentRecord, type IssueRecord, isPull, type RepoRecord } from '../records.ts';
+import type { GitHubSite } from '../site.ts';
+import { appJson, links, nodeId, postJson, reactionsJson } from './accounts.ts';
 
-export function urlsOf(site: EvalRepository, repo: Repo, issue: Issue) {
+export function issueUrls(site: GitHubSite, repo: RepoRecord, issue: IssueRecord) {
   const repository = `${site.api}/repos/${repo.fullName}`;
   return {
     repository,
@@ -13,20 +13,20 @@ export function urlsOf(site: EvalRepository, repo: Repo, issue: Issue) {
   };
 }
 
-export function labelJson(site: EvalRepository, repo: Repo, name: string) {
+export function labelJson(site: GitHubSite, repo: RepoRecord, name: string) {
   const id = crc32(name);
   const url = `${site.api}/repos/${repo.fullName}/labels/${encodeURIComponent(name)}`;
   return { id, node_id: nodeId('LA', id), url, name, color: 'ededed', default: false, description: null };
 }
 
 /** The fields that issues and pull requests share. */
-export function conversationJson(site: EvalRepository, repo: Repo, issue: Issue) {
+export function conversationJson(site: GitHubSite, repo: RepoRecord, issue: IssueRecord) {
   return {
-    ...writtenJson(site, repo, isPull(issue) ? 'PR' : 'I', issue),
+    ...postJson(site, repo, isPull(issue) ? 'PR' : 'I', issue),
     number: issue.number,
     title: issue.title,
     state: issue.state,
-    html_url: urlsOf(site, repo, issue).page,
+    html_url: issueUrls(site, repo, issue).page,
     labels: issue.labels.map((name) => labelJson(site, repo, name)),
     closed_at: issue.state === 'closed' ? issue.updatedAt : null,
     locked: issue.locked ?? false,
@@ -37,8 +37,8 @@ export function conversationJson(site: EvalRepository, repo: Repo, issue: Issue)
   };
 }
 
-export function issueJson(site: EvalRepository, repo: Repo, issue: Issue) {
-  const urls = urlsOf(site, repo, issue);
+export function issueJson(site: GitHubSite, repo: RepoRecord, issue: IssueRecord) {
+  const urls = issueUrls(site, repo, issue);
   const pull = { url: urls.pull, html_url: urls.page, diff_url: `${urls.page}.diff`, patch_url: `${urls.page}.patch` };
   return {
     ...conversationJson(site, repo, issue),
@@ -51,11 +51,11 @@ export function issueJson(site: EvalRepository, repo: Repo, issue: Issue) {
   };
 }
 
-export function commentJson(site: EvalRepository, repo: Repo, issue: Issue, comment: Comment) {
-  const urls = urlsOf(site, repo, issue);
+export function commentJson(site: GitHubSite, repo: RepoRecord, issue: IssueRecord, comment: CommentRecord) {
+  const urls = issueUrls(site, repo, issue);
   const url = `${urls.repository}/issues/comments/${comment.id}`;
   return {
-    ...writtenJson(site, repo, 'IC', comment),
+    ...postJson(site, repo, 'IC', comment),
     url,
     html_url: `${urls.page}#issuecomment-${comment.id}`,
     issue_url: urls.issue,

@@ -1,13 +1,20 @@
-import { type CheckRun, movedLine, type Pull, type Repo, type Review, type ReviewComment } from '../records.ts';
+import {
+  type CheckRunRecord,
+  movedLine,
+  type PullRecord,
+  type RepoRecord,
+  type ReviewCommentRecord,
+  type ReviewRecord,
+} from '../records.ts';
 import { found } from '../refusal.ts';
-import type { EvalRepository } from '../site.ts';
-import { appJson, nodeId, reactionsJson, repositoryJson, userJson, writtenJson } from './accounts.ts';
-import { conversationJson, urlsOf } from './issues.ts';
+import type { GitHubSite } from '../site.ts';
+import { appJson, nodeId, postJson, reactionsJson, repositoryJson, userJson } from './accounts.ts';
+import { conversationJson, issueUrls } from './issues.ts';
 
 const hrefs = (urls: Record<string, string>) =>
   Object.fromEntries(Object.entries(urls).map(([name, href]) => [name, { href }]));
 
-function branchJson(site: EvalRepository, repo: Repo, { ref, sha }: Pull['base']) {
+function branchJson(site: GitHubSite, repo: RepoRecord, { ref, sha }: PullRecord['base']) {
   return {
     label: `${repo.owner}:${ref}`,
     ref,
@@ -18,8 +25,8 @@ function branchJson(site: EvalRepository, repo: Repo, { ref, sha }: Pull['base']
 }
 
 /** A pull request as lists and review events give it: without its size or mergeability. */
-export function pullSummaryJson(site: EvalRepository, repo: Repo, pull: Pull) {
-  const urls = urlsOf(site, repo, pull);
+export function pullSummaryJson(site: GitHubSite, repo: RepoRecord, pull: PullRecord) {
+  const urls = issueUrls(site, repo, pull);
   const related = {
     issue: urls.issue,
     html: urls.page,
@@ -47,7 +54,7 @@ export function pullSummaryJson(site: EvalRepository, repo: Repo, pull: Pull) {
   };
 }
 
-export function pullJson(site: EvalRepository, repo: Repo, pull: Pull) {
+export function pullJson(site: GitHubSite, repo: RepoRecord, pull: PullRecord) {
   return {
     ...pullSummaryJson(site, repo, pull),
     ...pull.size,
@@ -61,10 +68,10 @@ export function pullJson(site: EvalRepository, repo: Repo, pull: Pull) {
   };
 }
 
-export function reviewJson(site: EvalRepository, repo: Repo, pull: Pull, review: Review) {
-  const urls = urlsOf(site, repo, pull);
+export function reviewJson(site: GitHubSite, repo: RepoRecord, pull: PullRecord, review: ReviewRecord) {
+  const urls = issueUrls(site, repo, pull);
   const html = `${urls.page}#pullrequestreview-${review.id}`;
-  const { created_at, updated_at: _, ...written } = writtenJson(site, repo, 'PRR', review);
+  const { created_at, updated_at: _, ...written } = postJson(site, repo, 'PRR', review);
   return {
     ...written,
     ...(review.state !== 'PENDING' && { submitted_at: created_at }),
@@ -77,12 +84,12 @@ export function reviewJson(site: EvalRepository, repo: Repo, pull: Pull, review:
   };
 }
 
-export function reviewCommentJson(site: EvalRepository, repo: Repo, pull: Pull, comment: ReviewComment) {
-  const urls = urlsOf(site, repo, pull);
+export function reviewCommentJson(site: GitHubSite, repo: RepoRecord, pull: PullRecord, comment: ReviewCommentRecord) {
+  const urls = issueUrls(site, repo, pull);
   const self = `${urls.repository}/pulls/comments/${comment.id}`;
   const html = `${urls.page}#discussion_r${comment.id}`;
   return {
-    ...writtenJson(site, repo, 'PRRC', comment),
+    ...postJson(site, repo, 'PRRC', comment),
     url: self,
     html_url: html,
     pull_request_url: urls.pull,
@@ -107,7 +114,11 @@ export function reviewCommentJson(site: EvalRepository, repo: Repo, pull: Pull, 
   };
 }
 
-export function checkRunJson(site: EvalRepository, repo: Repo, { annotations, actions: _, ci, ...run }: CheckRun) {
+export function checkRunJson(
+  site: GitHubSite,
+  repo: RepoRecord,
+  { annotations, actions: _, ci, ...run }: CheckRunRecord,
+) {
   const url = `${site.api}/repos/${repo.fullName}/check-runs/${run.id}`;
   const counted = { annotations_count: annotations.length, annotations_url: `${url}/annotations` };
   return {

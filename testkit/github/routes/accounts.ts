@@ -1,18 +1,18 @@
 import { repositoryJson, userJson } from '../json/accounts.ts';
 import { found, Refusal } from '../refusal.ts';
-import type { EvalRepository } from '../site.ts';
-import { inRepository, type Routes, tokenOf } from './route.ts';
+import type { GitHubSite } from '../site.ts';
+import { inRepository, type RouteTable, requireToken } from './route.ts';
 
 const PERMISSION = { admin: 'admin', maintain: 'write', write: 'write', triage: 'read', read: 'read' };
 
-const accountOf = (site: EvalRepository, login = '') =>
+const findAccount = (site: GitHubSite, login = '') =>
   login === site.bot ? site.account(login) : site.accounts.get(login.toLowerCase());
 
-export const accountRoutes: Routes = {
+export const accountRoutes: RouteTable = {
   'GET /users/{username}': (site, request) => {
     // Open to anyone, but a credential that is sent must be a token: the App's JWT is not taken here.
-    if (request.headers.authorization) tokenOf(site, request);
-    return { body: userJson(site, found(accountOf(site, request.params.username)).login) };
+    if (request.headers.authorization) requireToken(site, request);
+    return { body: userJson(site, found(findAccount(site, request.params.username)).login) };
   },
 
   'GET /repos/{owner}/{repo}': inRepository({ metadata: 'read' }, ({ site, repo }) => ({
@@ -22,7 +22,7 @@ export const accountRoutes: Routes = {
   'GET /repos/{owner}/{repo}/collaborators/{username}/permission': inRepository(
     { metadata: 'read' },
     ({ site, repo }, { params }) => {
-      const account = accountOf(site, params.username);
+      const account = findAccount(site, params.username);
       if (!account) throw new Refusal(404, `${params.username} is not a user`);
       const role = repo.collaborators[account.login] ?? (repo.private || account.type === 'Bot' ? undefined : 'read');
       const permission = role ? PERMISSION[role] : 'none';

@@ -1,18 +1,18 @@
-import type { Repo } from '../records.ts';
+import type { RepoRecord } from '../records.ts';
 import { found, Refusal } from '../refusal.ts';
-import { inRepository, type Routes } from './route.ts';
+import { inRepository, type RouteTable } from './route.ts';
 
-const jobOf = (repos: Repo[], id: string | undefined) =>
+const findJob = (repos: RepoRecord[], id: string | undefined) =>
   found(
     repos.flatMap(({ checkRuns }) => checkRuns).find((run) => run.id === Number(id) && run.ci?.app === 'github-actions')
       ?.ci,
   );
 
-export const actionRoutes: Routes = {
+export const actionRoutes: RouteTable = {
   'GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs': inRepository(
     { actions: 'read' },
     ({ site, repo }, { params }) => {
-      jobOf([repo], params.job_id);
+      findJob([repo], params.job_id);
       // Logs are on another host, which must not be sent the token.
       return {
         status: 302,
@@ -22,9 +22,9 @@ export const actionRoutes: Routes = {
   ),
 };
 
-export const logRoutes: Routes = {
+export const logRoutes: RouteTable = {
   'GET /job-logs/{job_id}': (site, { params, headers }) => {
     if (headers.authorization) throw new Refusal(403, 'Server failed to authenticate the request.');
-    return { headers: { 'content-type': 'text/plain' }, body: Buffer.from(jobOf(site.repos, params.job_id).log) };
+    return { headers: { 'content-type': 'text/plain' }, body: Buffer.from(findJob(site.repos, params.job_id).log) };
   },
 };

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { grants, mintToken } from '../credentials.ts';
 import { appJson, repositoryJson } from '../json/accounts.ts';
 import { found, parse, Refusal } from '../refusal.ts';
-import { asApp, type Handler, type Routes, tokenOf } from './route.ts';
+import { asApp, type RouteHandler, type RouteTable, requireToken } from './route.ts';
 
 const CODE_LIFETIME_MS = 60 * 60_000;
 
@@ -29,7 +29,7 @@ const manifest = z.strictObject({
 });
 
 /** Stands for the page on which a person confirms the new App, and for their click. */
-const register: Handler = (site, { body, query }) => {
+const register: RouteHandler = (site, { body, query }) => {
   const form = parse(z.object({ manifest: z.string(), state: z.string().optional() }), body);
   const registration = {
     code: randomBytes(20).toString('hex'),
@@ -45,12 +45,12 @@ const register: Handler = (site, { body, query }) => {
   return { status: 302, headers: { location: location.href } };
 };
 
-export const pageRoutes: Routes = {
+export const pageRoutes: RouteTable = {
   'POST /settings/apps/new': register,
   'POST /organizations/{org}/settings/apps/new': register,
 };
 
-export const appRoutes: Routes = {
+export const appRoutes: RouteTable = {
   'GET /app': asApp((site) => {
     const installations = new Set(site.repos.flatMap((repo) => repo.installationId ?? []));
     return { body: { ...appJson(site), installations_count: installations.size } };
@@ -90,7 +90,7 @@ export const appRoutes: Routes = {
   }),
 
   'DELETE /installation/token': (site, request) => {
-    tokenOf(site, request).revoked = true;
+    requireToken(site, request).revoked = true;
     return { status: 204 };
   },
 

@@ -1,8 +1,8 @@
-import { newName } from '../acts/branches.ts';
+import { newName } from '../actions/branches.ts';
 import { found } from '../refusal.ts';
-import { inRepository, type Routes } from './route.ts';
+import { inRepository, type RouteTable } from './route.ts';
 
-export const branchRoutes: Routes = {
+export const branchRoutes: RouteTable = {
   'GET /repos/{owner}/{repo}/branches/{branch}': inRepository({ contents: 'read' }, async ({ site, repo }, request) => {
     const { branch: name = '' } = request.params;
     const sha = await repo.git.tip(name);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { type Act, announce } from '../acts/act.ts';
+import { type ActionContext, sendEvent } from '../actions/context.ts';
 import { checkRunJson } from '../json/pulls.ts';
-import type { CheckRun, Repo } from '../records.ts';
+import type { CheckRunRecord, RepoRecord } from '../records.ts';
 import { found, invalidRequest, parse, Refusal } from '../refusal.ts';
-import { inRepository, paged, type Routes } from './route.ts';
+import { inRepository, paged, type RouteTable } from './route.ts';
 
 /** GitHub says characters, but is reported to count bytes. Bytes are the stricter reading. */
 const upTo = (bytes: number) =>
@@ -41,7 +41,7 @@ const checkEdit = z
   .partial();
 const newCheck = checkEdit.extend({ name: z.string().min(1), head_sha: z.string().regex(/^[0-9a-f]{40}$/) });
 
-function apply({ site }: Act, run: CheckRun, { output, ...fields }: z.infer<typeof checkEdit>): void {
+function apply({ site }: ActionContext, run: CheckRunRecord, { output, ...fields }: z.infer<typeof checkEdit>): void {
   if ((fields.status === 'completed' || fields.completed_at) && !fields.conclusion) {
     throw invalidRequest('"conclusion" wasn\'t supplied.');
   }
@@ -52,20 +52,20 @@ function apply({ site }: Act, run: CheckRun, { output, ...fields }: z.infer<type
   run.annotations.push(...annotations);
 }
 
-async function commitOf(repo: Repo, ref = ''): Promise<string> {
-  const commit = await repo.git.commitOf(ref);
+async function requireCommit(repo: RepoRecord, ref = ''): Promise<string> {
+  const commit = await repo.git.resolve(ref);
   if (!commit) throw new Refusal(422, `No commit found for SHA: ${ref}`);
   return commit;
 }
 
-export const checkRoutes: Routes = {
+export const checkRoutes: RouteTable = {
   'POST /repos/{owner}/{repo}/check-runs': inRepository({ checks: 'write' }, async (act, request) => {
     const { site, repo } = act;
     const wanted = parse(newCheck, request.body);
-    const run: CheckRun = {
+    const run: CheckRunRecord = {
       id: site.nextId(),
       name: wanted.name,
-      head_sha: await commitOf(repo, wanted.head_sha),
+      head_sha: await requireCommit(repo, wanted.head_sha),
       status: 'queued',
       conclusion: null,
       started_at: site.timestamp(),
@@ -76,8 +76,8 @@ export const checkRoutes: Routes = {
     apply(act, run, wanted);
     repo.checkRuns.push(run);
     const body = checkRunJson(site, repo, run);
-    announce(act, 'check_run', { action: 'created', check_run: body });
-    if (wanted.conclusion) announce(act, 'check_run', { action: 'completed', check_run: body });
+    sendEvent(act, 'check_run', { action: 'created', check_run: body });
+    if (wanted.conclusion) sendEvent(act, 'check_run', { action: 'completed', check_run: body });
     return { status: 201, body };
   }),
 
@@ -86,7 +86,7 @@ export const checkRoutes: Routes = {
     const wanted = parse(checkEdit, request.body);
     apply(act, run, wanted);
     const body = checkRunJson(act.site, act.repo, run);
-    if (wanted.conclusion) announce(act, 'check_run', { action: 'completed', check_run: body });
+    if (wanted.conclusion) sendEvent(act, 'check_run', { action: 'completed', check_run: body });
     return { body };
   }),
 
@@ -94,7 +94,7 @@ export const checkRoutes: Routes = {
     { checks: 'read' },
     async ({ site, repo }, request) => {
       const { check_name, status, app_id, filter = 'latest' } = request.query;
-      const commit = await commitOf(repo, request.params.ref);
+      const commit = await requireCommit(repo, request.params.ref);
       const runs = repo.checkRuns
         .filter((run) => run.head_sha === commit && (!app_id || Number(app_id) === site.app.id))
         .reverse()

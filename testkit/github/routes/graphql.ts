@@ -1,13 +1,19 @@
 import { z } from 'zod';
-import { pullOf, setDraft } from '../acts/pulls.ts';
-import { resolveThread, threadId, threadOf } from '../acts/reviews.ts';
-import type { Token } from '../credentials.ts';
+import { findPull, setDraft } from '../actions/pulls.ts';
+import { resolveThread, threadComments, threadId } from '../actions/reviews.ts';
+import type { InstallationToken } from '../credentials.ts';
 import { nodeId } from '../json/accounts.ts';
-import { type Issue, movedLine, type Permissions, type Pull, type ReviewComment } from '../records.ts';
+import {
+  type IssueRecord,
+  movedLine,
+  type Permissions,
+  type PullRecord,
+  type ReviewCommentRecord,
+} from '../records.ts';
 import { found, parse, Refusal } from '../refusal.ts';
-import type { EvalRepository } from '../site.ts';
+import type { GitHubSite } from '../site.ts';
 import { GRAPHQL_SCHEMA } from './graphql-schema.ts';
-import { authorize, type Routes, tokenOf } from './route.ts';
+import { authorize, type RouteTable, requireToken } from './route.ts';
 
 const READ: Permissions = { pull_requests: 'read' };
 const WRITE: Permissions = { pull_requests: 'write', contents: 'write' };
@@ -19,9 +25,9 @@ const operation = z.object({
   operationName: z.string().nullish(),
 });
 
-export const graphqlRoutes: Routes = {
+export const graphqlRoutes: RouteTable = {
   'POST /graphql': async (site, request) => {
-    const rootValue = resolvers(site, tokenOf(site, request));
+    const rootValue = resolvers(site, requireToken(site, request));
     const { query: source, variables: variableValues, operationName } = parse(operation, request.body);
     // Slow to load, and most runs never need it.
     const { buildSchema, graphql } = await import('graphql');
@@ -35,9 +41,9 @@ export const graphqlRoutes: Routes = {
   },
 };
 
-function resolvers(site: EvalRepository, token: Token) {
+function resolvers(site: GitHubSite, token: InstallationToken) {
   const pulls = site.repos.flatMap((repo) => repo.pulls.map((pull) => ({ repo, pull })));
-  const threads = pulls.flatMap((entry) => threadsOf(entry.pull).map((first) => ({ ...entry, first })));
+  const threads = pulls.flatMap((entry) => threadStarts(entry.pull).map((first) => ({ ...entry, first })));
   const pullById = (id: string) => pulls.find(({ pull }) => nodeId('PR', pull.id) === id);
   const threadById = (id: string) => threads.find(({ first }) => threadId(first) === id);
 
@@ -55,7 +61,7 @@ function resolvers(site: EvalRepository, token: Token) {
     repository({ owner, name }: { owner: string; name: string }) {
       const { repo } = authorize(site, token, site.repo(`${owner}/${name}`), READ);
       return {
-        pullRequest: ({ number }: { number: number }) => pullNode(pullOf(repo, number)),
+        pullRequest: ({ number }: { number: number }) => pullNode(findPull(repo, number)),
         issue({ number }: { number: number }) {
           authorize(site, token, repo, { issues: 'read' });
           return issueNode(found(repo.issues.find((issue) => issue.number === number)));
@@ -79,19 +85,19 @@ function resolvers(site: EvalRepository, token: Token) {
   };
 }
 
-const threadsOf = (pull: Pull) => pull.reviewComments.filter((comment) => !comment.inReplyTo);
+const threadStarts = (pull: PullRecord) => pull.reviewComments.filter((comment) => !comment.inReplyTo);
 
-function pullNode(pull: Pull) {
+function pullNode(pull: PullRecord) {
   return {
     __typename: 'PullRequest',
     id: nodeId('PR', pull.id),
     number: pull.number,
     isDraft: pull.draft,
-    reviewThreads: connection(threadsOf(pull).map((first) => threadNode(pull, first))),
+    reviewThreads: connection(threadStarts(pull).map((first) => threadNode(pull, first))),
   };
 }
 
-function threadNode(pull: Pull, first: ReviewComment) {
+function threadNode(pull: PullRecord, first: ReviewCommentRecord) {
   return {
     __typename: 'PullRequestReviewThread',
     id: threadId(first),
@@ -100,15 +106,15 @@ function threadNode(pull: Pull, first: ReviewComment) {
     isOutdated: first.shift === null,
     isResolved: first.resolvedBy !== undefined,
     resolvedBy: first.resolvedBy && { login: first.resolvedBy },
-    comments: connection(threadOf(pull, first).map(commentNode)),
+    comments: connection(threadComments(pull, first).map(commentNode)),
   };
 }
 
-function commentNode({ id, body, author }: ReviewComment) {
+function commentNode({ id, body, author }: ReviewCommentRecord) {
   return { id: nodeId('PRRC', id), databaseId: id, fullDatabaseId: String(id), body, author: actorNode(author) };
 }
 
-function issueNode(issue: Issue) {
+function issueNode(issue: IssueRecord) {
   const { title, body, author, createdAt } = issue;
   const { title: renames = [], body: edits = [] } = Object.groupBy(issue.edits, ({ part }) => part);
   // Newest first and, once there is an edit, down to the first version.

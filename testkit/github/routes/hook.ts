@@ -1,10 +1,10 @@
 import { found } from '../refusal.ts';
-import { asApp, pageSize, type Routes } from './route.ts';
+import { asApp, pageSize, type RouteTable } from './route.ts';
 
 /** As on GitHub, an attempt's id is past what a double holds. */
 const FIRST_ID = 2n ** 53n + 1n;
 
-export const hookRoutes: Routes = {
+export const hookRoutes: RouteTable = {
   'GET /app/hook/config': asApp(({ webhooks }) => ({
     body: { url: webhooks.url ?? '', content_type: 'json', insecure_ssl: '0', secret: '********' },
   })),

@@ -1,7 +1,7 @@
 import { userJson } from '../json/accounts.ts';
-import { asApp, paged, type Routes } from './route.ts';
+import { asApp, paged, type RouteTable } from './route.ts';
 
-export const installationRoutes: Routes = {
+export const installationRoutes: RouteTable = {
   'GET /app/installations': asApp((site, request) => {
     const owners = new Map(site.repos.flatMap(({ installationId: id, owner }) => (id ? [[id, owner] as const] : [])));
     return paged(site, request, [...owners], ([id, owner]) => ({

@@ -1,22 +1,22 @@
 import { z } from 'zod';
-import { addComment, commentOf, editComment, issueOf } from '../acts/issues.ts';
+import { addComment, editComment, findComment, findIssue } from '../actions/issues.ts';
 import type { GitHubRequest } from '../exchange.ts';
 import { commentJson, issueJson } from '../json/issues.ts';
-import { isPull, type Repo } from '../records.ts';
+import { isPull, type RepoRecord } from '../records.ts';
 import { parse, Refusal } from '../refusal.ts';
-import { inRepository, paged, type Routes, updatedSince } from './route.ts';
+import { inRepository, paged, type RouteTable, updatedSince } from './route.ts';
 
 export const commentRequest = z.object({ body: z.string() });
 
-const named = (repo: Repo, { params }: GitHubRequest) =>
-  params.comment_id ? commentOf(repo, Number(params.comment_id)).issue : issueOf(repo, Number(params.issue_number));
+const named = (repo: RepoRecord, { params }: GitHubRequest) =>
+  params.comment_id ? findComment(repo, Number(params.comment_id)).issue : findIssue(repo, Number(params.issue_number));
 
 /** These routes also serve a pull request's conversation, under the permission for pull requests. */
-const access = (level: 'read' | 'write') => (repo: Repo, request: GitHubRequest) => ({
+const access = (level: 'read' | 'write') => (repo: RepoRecord, request: GitHubRequest) => ({
   [isPull(named(repo, request)) ? 'pull_requests' : 'issues']: level,
 });
 
-export const issueRoutes: Routes = {
+export const issueRoutes: RouteTable = {
   'GET /repos/{owner}/{repo}/issues/{issue_number}': inRepository(access('read'), ({ site, repo }, request) => ({
     body: issueJson(site, repo, named(repo, request)),
   })),
@@ -39,7 +39,7 @@ export const issueRoutes: Routes = {
   }),
 
   'PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}': inRepository(access('write'), (act, request) => {
-    const { issue, comment } = commentOf(act.repo, Number(request.params.comment_id));
+    const { issue, comment } = findComment(act.repo, Number(request.params.comment_id));
     editComment(act, issue, comment, parse(commentRequest, request.body).body);
     return { body: commentJson(act.site, act.repo, issue, comment) };
   }),

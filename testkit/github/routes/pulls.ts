@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import type { Act } from '../acts/act.ts';
-import { closePull, editPull, openPull, pullOf, reopenPull } from '../acts/pulls.ts';
-import type { Answer, GitHubRequest } from '../exchange.ts';
+import type { ActionContext } from '../actions/context.ts';
+import { closePull, editPull, findPull, openPull, reopenPull } from '../actions/pulls.ts';
+import type { GitHubRequest, GitHubResponse } from '../exchange.ts';
 import { pullJson, pullSummaryJson } from '../json/pulls.ts';
-import type { Pull } from '../records.ts';
+import type { PullRecord } from '../records.ts';
 import { parse } from '../refusal.ts';
-import { type Handler, inRepository, paged, type Routes } from './route.ts';
+import { inRepository, paged, type RouteHandler, type RouteTable } from './route.ts';
 
 const editable = z.object({ title: z.string(), base: z.string(), body: z.string().optional() });
 const newPull = editable.extend({ head: z.string(), draft: z.boolean().optional() });
@@ -14,14 +14,14 @@ const pullEdit = editable.partial().extend({ state: z.enum(['open', 'closed']).o
 /** A route under `/pulls/{pull_number}`. */
 export function onPull(
   level: 'read' | 'write',
-  handler: (act: Act, pull: Pull, request: GitHubRequest) => Answer | Promise<Answer>,
-): Handler {
+  handler: (act: ActionContext, pull: PullRecord, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>,
+): RouteHandler {
   return inRepository({ pull_requests: level }, (act, request) =>
-    handler(act, pullOf(act.repo, Number(request.params.pull_number)), request),
+    handler(act, findPull(act.repo, Number(request.params.pull_number)), request),
   );
 }
 
-export const pullRoutes: Routes = {
+export const pullRoutes: RouteTable = {
   'POST /repos/{owner}/{repo}/pulls': inRepository(
     { pull_requests: 'write', contents: 'read' },
     async (act, request) => {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Act } from '../acts/act.ts';
-import { addReply, addReview, addReviewComment, firstInThread, type InlineComment } from '../acts/reviews.ts';
+import type { ActionContext } from '../actions/context.ts';
+import { addReply, addReview, addReviewComment, firstInThread, type InlineComment } from '../actions/reviews.ts';
 import { reviewCommentJson, reviewJson } from '../json/pulls.ts';
-import type { Pull, ReviewComment } from '../records.ts';
+import type { PullRecord, ReviewCommentRecord } from '../records.ts';
 import { found, invalidRequest, parse, unprocessable, validationFailed } from '../refusal.ts';
 import { commentRequest } from './issues.ts';
 import { onPull } from './pulls.ts';
-import { paged, type Routes, updatedSince } from './route.ts';
+import { paged, type RouteTable, updatedSince } from './route.ts';
 
 const side = z.enum(['LEFT', 'RIGHT']).optional();
 const inline = z.strictObject({
@@ -40,11 +40,11 @@ function toInline({
   return { path, body, line, side, startLine: start_line, startSide: start_side };
 }
 
-function created({ site, repo }: Act, pull: Pull, { comments }: { comments: ReviewComment[] }) {
+function created({ site, repo }: ActionContext, pull: PullRecord, { comments }: { comments: ReviewCommentRecord[] }) {
   return { status: 201, body: reviewCommentJson(site, repo, pull, found(comments[0])) };
 }
 
-export const reviewRoutes: Routes = {
+export const reviewRoutes: RouteTable = {
   'GET /repos/{owner}/{repo}/pulls/{pull_number}/reviews': onPull('read', ({ site, repo, actor }, pull, request) => {
     const visible = pull.reviews.filter(({ state, author }) => state !== 'PENDING' || author === actor);
     return paged(site, request, visible, (review) => reviewJson(site, repo, pull, review));

@@ -1,33 +1,38 @@
-import type { Act } from '../acts/act.ts';
-import { grants, liveToken, reaches, type Token, verifyAppJwt } from '../credentials.ts';
-import type { Answer, GitHubRequest } from '../exchange.ts';
-import type { Permissions, Repo } from '../records.ts';
+import type { ActionContext } from '../actions/context.ts';
+import { grants, type InstallationToken, liveToken, reaches, verifyAppJwt } from '../credentials.ts';
+import type { GitHubRequest, GitHubResponse } from '../exchange.ts';
+import type { Permissions, RepoRecord } from '../records.ts';
 import { forbidden, found, Refusal } from '../refusal.ts';
-import type { EvalRepository } from '../site.ts';
+import type { GitHubSite } from '../site.ts';
 
-export type Handler = (site: EvalRepository, request: GitHubRequest) => Answer | Promise<Answer>;
-export type Routes = Record<string, Handler>;
+export type RouteHandler = (site: GitHubSite, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>;
+export type RouteTable = Record<string, RouteHandler>;
 
-function credentialOf({ headers }: GitHubRequest): string {
+function requireCredential({ headers }: GitHubRequest): string {
   const credential = headers.authorization?.match(/^(?:bearer|token) (.+)/i)?.[1];
   if (!credential) throw new Refusal(401, 'Requires authentication');
   return credential;
 }
 
-export function tokenOf(site: EvalRepository, request: GitHubRequest): Token {
-  return liveToken(site.tokens, credentialOf(request), site.now());
+export function requireToken(site: GitHubSite, request: GitHubRequest): InstallationToken {
+  return liveToken(site.tokens, requireCredential(request), site.now());
 }
 
 /** A route for the App itself, which takes its JWT. */
-export function asApp(handler: Handler): Handler {
+export function asApp(handler: RouteHandler): RouteHandler {
   return (site, request) => {
-    verifyAppJwt(credentialOf(request), site.keys.publicKey, site.app.id);
+    verifyAppJwt(requireCredential(request), site.keys.publicKey, site.app.id);
     return handler(site, request);
   };
 }
 
 /** Lets the App act on a repository if its token allows. A private one out of the token's reach does not exist. */
-export function authorize(site: EvalRepository, token: Token, candidate: Repo | undefined, wanted: Permissions): Act {
+export function authorize(
+  site: GitHubSite,
+  token: InstallationToken,
+  candidate: RepoRecord | undefined,
+  wanted: Permissions,
+): ActionContext {
   const repo = found(candidate?.private && !reaches(token, candidate) ? undefined : candidate);
   if (!reaches(token, repo) || !grants(token.permissions, wanted)) throw forbidden();
   return { site, repo, actor: site.bot };
@@ -35,11 +40,11 @@ export function authorize(site: EvalRepository, token: Token, candidate: Repo | 
 
 /** A route under `/repos/{owner}/{repo}`, which takes an installation token. */
 export function inRepository(
-  wanted: Permissions | ((repo: Repo, request: GitHubRequest) => Permissions),
-  handler: (act: Act, request: GitHubRequest) => Answer | Promise<Answer>,
-): Handler {
+  wanted: Permissions | ((repo: RepoRecord, request: GitHubRequest) => Permissions),
+  handler: (act: ActionContext, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>,
+): RouteHandler {
   return (site, request) => {
-    const token = tokenOf(site, request);
+    const token = requireToken(site, request);
     const { repo } = authorize(site, token, site.repo(`${request.params.owner}/${request.params.repo}`), {});
     return handler(
       authorize(site, token, repo, typeof wanted === 'function' ? wanted(repo, request) : wanted),
@@ -50,12 +55,7 @@ export function inRepository(
 
 export const pageSize = (query: GitHubRequest['query']) => Math.min(Number(query.per_page) || 30, 100);
 
-export function paged<T>(
-  site: EvalRepository,
-  { path, query }: GitHubRequest,
-  items: T[],
-  toJson: (item: T) => object,
-) {
+export function paged<T>(site: GitHubSite, { path, query }: GitHubRequest, items: T[], toJson: (item: T) => object) {
   const size = pageSize(query);
   const page = Number(query.page) || 1;
   const last = Math.ceil(items.length / size);

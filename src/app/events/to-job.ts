@@ -1,0 +1,188 @@
+import type { z } from 'zod';
+import { parseCommand } from '../../commands/parse.ts';
+import { branchOrigin, concurrencyGroup, pullOrigin } from '../../github/branches.ts';
+import { hasFailed } from '../../github/ci.ts';
+import type { Pull } from '../../github/pulls.ts';
+import { isQuick, type Job } from '../../store/job.ts';
+import { type envelope, type Payload, payloads } from './payloads.ts';
+
+export type Decision = { job: Job; lane: string; quick: boolean } | { ignore: string };
+
+type Envelope = z.infer<typeof envelope>;
+type Subject = { number: number; title: string; body?: string | null };
+
+const FROM_A_BOT = { ignore: 'a bot sent it' };
+
+function origin({ installation, repository, sender }: Envelope, number: number) {
+  const { id, name, owner } = repository;
+  return {
+    installationId: installation.id,
+    repository: { id, name, owner: owner.login, private: repository.private },
+    sender: sender.login,
+    number,
+  };
+}
+
+/** A quick job waits only for other quick ones about the same thing. */
+function queued(job: Job, subject: number | Pull): Decision {
+  const { id } = job.repository;
+  return { job, quick: isQuick(job), lane: isQuick(job) ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
+}
+
+const issueText = ({ title, body }: Subject) => ({ title, body: body ?? '' });
+
+function commandIn(event: Envelope, subject: Subject, onPull: boolean, text: string, writtenAt?: string) {
+  const command = parseCommand(text);
+  const from = origin(event, subject.number);
+  return command && ({ ...from, kind: 'command', ...command, writtenAt, onPull, issue: issueText(subject) } as const);
+}
+
+function onLabel(event: Payload<'labelled'>): Decision {
+  const { issue, label, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  if (issue.state !== 'open') return { ignore: 'the issue is closed' };
+  // Which label starts a run is in the repository's configuration, which the worker reads.
+  return queued(
+    {
+      ...origin(event, issue.number),
+      kind: 'label',
+      label: label.name,
+      issue: issueText(issue),
+      writtenAt: issue.updated_at,
+    },
+    issue.number,
+  );
+}
+
+function onIssueWithdrawn(event: Payload<'issueWithdrawn'>): Decision {
+  const { issue, label, action, repository } = event;
+  if (action === 'unlabeled' && !label) return { ignore: 'no label is named' };
+  const lane = concurrencyGroup(repository.id, issue.number);
+  const job = { ...origin(event, issue.number), kind: 'withdrawn', lane } as const;
+  const isGone = action === 'deleted' || action === 'transferred';
+  return queued(
+    isGone ? { ...job, gone: action } : { ...job, label: label?.name, writtenAt: issue.updated_at },
+    issue.number,
+  );
+}
+
+function onComment(event: Payload<'commented'>): Decision {
+  const { issue, comment, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  const command = commandIn(event, issue, Boolean(issue.pull_request), comment.body, comment.created_at);
+  if (command) return queued(command, issue.number);
+  if (issue.pull_request || issue.state !== 'open') return { ignore: 'the comment holds no command' };
+  const remark = { text: comment.body, writtenAt: comment.created_at, byAuthor: issue.user?.login === sender.login };
+  return queued({ ...origin(event, issue.number), kind: 'remark', ...remark }, issue.number);
+}
+
+function onDiffComment(event: Payload<'commentedOnDiff'>): Decision {
+  const { pull_request: pull, comment, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  const command = commandIn(event, pull, true, comment.body, comment.created_at);
+  if (command) return queued(command, pull);
+  if (!comment.in_reply_to_id) return { ignore: "the comment is in no thread of the App's" };
+  return queued(
+    { ...origin(event, pull.number), kind: 'reply', thread: comment.in_reply_to_id, comment: comment.id },
+    pull,
+  );
+}
+
+function onReview(event: Payload<'reviewed'>, bot: string): Decision {
+  const { pull_request: pull, review, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  const guidance = review.body ?? '';
+  const writtenAt = review.submitted_at ?? undefined;
+  const command = commandIn(event, pull, true, guidance, writtenAt);
+  if (command) return queued(command, pull);
+  if (review.state.toLowerCase() !== 'changes_requested' || !pullOrigin(pull, bot)) {
+    return { ignore: "the review asks for no change to the App's work" };
+  }
+  return queued({ ...origin(event, pull.number), kind: 'changes', guidance, writtenAt }, pull);
+}
+
+function onPull(event: Payload<'pullChanged'>, bot: string): Decision {
+  const { pull_request: pull, repository, action, before, changes } = event;
+  const from = origin(event, pull.number);
+  if (action === 'closed') {
+    const fate = { merged: pull.merged ?? false, head: pull.head, own: pullOrigin(pull, bot) !== undefined };
+    return queued({ ...from, kind: 'withdrawn', lane: concurrencyGroup(repository.id, pull), pull: fate }, pull);
+  }
+  // Against another base, the same commit is another change.
+  const retargeted = changes?.base !== undefined;
+  if (action === 'edited' && !retargeted) return { ignore: 'only its words changed' };
+  return queued({ ...from, kind: 'pull', head: pull.head, before, retargeted }, pull);
+}
+
+function onMergeGroup(event: Payload<'queued'>): Decision {
+  const { head_sha: head, base_ref, head_ref: ref } = event.merge_group;
+  // Not `base_sha`: that may be an earlier entry of the queue, whose faults would then count as old ones.
+  const baseBranch = base_ref.replace(/^refs\/heads\//, '');
+  const job = { ...origin(event, Number(/\/pr-(\d+)-/.exec(ref)?.[1] ?? 0)), kind: 'queue', head, baseBranch } as const;
+  return { job, quick: false, lane: `${event.repository.id}@${head}` };
+}
+
+function onPush(event: Payload<'pushed'>): Decision {
+  const branch = /^refs\/heads\/(.+)/.exec(event.ref)?.[1];
+  if (!branch || event.created || event.deleted) return { ignore: 'no branch moved' };
+  return queued({ ...origin(event, 0), kind: 'push', branch }, 0);
+}
+
+function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
+  const { id, head_sha: commit, conclusion, app, check_suite, pull_requests } = event.check_run;
+  if (!hasFailed(conclusion) || `${app?.slug}[bot]` === bot)
+    return { ignore: "it is no failure of another app's check" };
+  for (const branch of [check_suite?.head_branch ?? '', ...pull_requests.map(({ head }) => head.ref)]) {
+    const number = branchOrigin(branch);
+    if (number) return queued({ ...origin(event, number), kind: 'ci', branch, commit, check: id }, number);
+  }
+  return { ignore: "the branch is not the App's" };
+}
+
+/** The payload names no pull request for a fork or a merge queue, so the worker finds what the commit belongs to. */
+function onRerun(event: Envelope, commit: string, runId?: string | null): Decision {
+  if (event.sender.type === 'Bot') return FROM_A_BOT;
+  const job = { ...origin(event, 0), kind: 'rerun', commit, runId: runId || undefined } as const;
+  return { job, quick: true, lane: `${event.repository.id}!${commit}` };
+}
+
+type Handler = (payload: unknown, bot: string) => Decision;
+
+function on<T>(events: string[], schema: z.ZodType<T>, handle: (event: T, bot: string) => Decision) {
+  return events.map((event): [string, Handler] => [event, (payload, bot) => handle(schema.parse(payload), bot)]);
+}
+
+const PULL_ACTIONS = ['opened', 'reopened', 'synchronize', 'ready_for_review', 'edited', 'closed'];
+
+const HANDLERS = new Map([
+  ...on(['issues.labeled'], payloads.labelled, onLabel),
+  ...on(
+    ['issues.unlabeled', 'issues.closed', 'issues.deleted', 'issues.transferred'],
+    payloads.issueWithdrawn,
+    onIssueWithdrawn,
+  ),
+  ...on(['issue_comment.created'], payloads.commented, onComment),
+  ...on(['pull_request_review_comment.created'], payloads.commentedOnDiff, onDiffComment),
+  ...on(['pull_request_review.submitted'], payloads.reviewed, onReview),
+  ...on(
+    PULL_ACTIONS.map((action) => `pull_request.${action}`),
+    payloads.pullChanged,
+    onPull,
+  ),
+  ...on(['merge_group.checks_requested'], payloads.queued, onMergeGroup),
+  ...on(['push'], payloads.pushed, onPush),
+  ...on(['check_run.completed'], payloads.checked, onCheckRun),
+  ...on(['check_run.rerequested'], payloads.checkRerequested, (event) =>
+    onRerun(event, event.check_run.head_sha, event.check_run.external_id),
+  ),
+  ...on(['check_suite.rerequested'], payloads.suiteRerequested, (event) => onRerun(event, event.check_suite.head_sha)),
+]);
+
+/** Turns an event into a job, or a reason to ignore it. Throws a `ZodError` if the payload lacks what is needed. */
+export function eventToJob(event: string, payload: unknown, bot: string): Decision {
+  const { action, sender } = payloads.any.parse(payload);
+  const handler = HANDLERS.get(action ? `${event}.${action}` : event);
+  if (!handler) return { ignore: 'nothing is done on this event' };
+  // The run that pushed or opened it has verified and reviewed that commit already. CI's events name whoever pushed.
+  return sender?.login === bot && event !== 'check_run' ? { ignore: 'the App itself sent it' } : handler(payload, bot);
+}

@@ -1,0 +1,44 @@
+import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
+import pg from 'pg';
+import { postgresFault } from '../fault.ts';
+import type { Database, Tables } from '../schema.ts';
+
+/** Connection, read-only or timed-out transaction, authorisation, missing database, resources, shutdown, system. */
+const UNAVAILABLE = /^(08|25006|25P03|28|3D|53|57|58)/;
+
+/** GitHub's ids and every count are safe integers, which the driver would hand over as text. */
+const types = new pg.TypeOverrides();
+for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
+
+/** PostgreSQL's text cannot hold NUL, and a command's output can. JSON has it escaped already. */
+const storable = (value: unknown) => (typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+
+export function openPool(connectionString: string, options: pg.PoolConfig): pg.Pool {
+  const patience = { connectionTimeoutMillis: 5000, keepAlive: true };
+  const pool = new pg.Pool({ connectionString, application_name: 'patchproof', types, ...patience, ...options });
+  // A broken connection would otherwise end the process. Its next query reports it.
+  const ignore = () => undefined;
+  return pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+}
+
+/** A statement that fails because the database is away throws a `StoreFault`. */
+export function databaseOverPool(pool: pg.Pool): Database {
+  const connect = async () => {
+    const client = await pool.connect().catch((error) => Promise.reject(postgresFault(error)));
+    let fault: Error | undefined;
+    const query = async (text: string, values: unknown[] = []) => {
+      if (fault) throw fault;
+      try {
+        return await client.query(text, values.map(storable));
+      } catch (error) {
+        if (error instanceof pg.DatabaseError && !UNAVAILABLE.test(error.code ?? '')) throw error;
+        fault = postgresFault(error);
+        throw fault;
+      }
+    };
+    return { query, release: () => client.release(fault) } as unknown as PostgresPoolClient;
+  };
+  return new Kysely<Tables>({
+    dialect: new PostgresDialect({ pool: { connect, end: () => pool.end(), options: {} } }),
+  });
+}

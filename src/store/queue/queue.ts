@@ -1,0 +1,42 @@
+import type { Expression, SqlBool } from 'kysely';
+import type { Database } from '../schema.ts';
+
+export interface QueueEntry {
+  id: string;
+  lane: string;
+  repository_id: number;
+  quick: number;
+}
+
+/** A run that the queue has handed out. */
+export interface QueueClaim {
+  runId: string;
+  /** Aborts once the queue may hand the run to another worker. */
+  lost: AbortSignal;
+  /** Lets go. `handBack` is for a run that was neither removed nor released. */
+  drop(options: { handBack: boolean }): Promise<void>;
+}
+
+export interface QueueFilter {
+  quick: boolean;
+  /** Repositories whose turn it is not. */
+  passOver: number[];
+}
+
+/**
+ * Hands out run ids: in order and one at a time for a lane, and again after a crash until they are removed.
+ * What takes a transaction commits with the caller's own rows.
+ */
+export interface Queue {
+  /** How often to look for runs that nothing in this process has announced. */
+  readonly pollMs: number;
+  send(transaction: Database, entries: QueueEntry[]): Promise<void>;
+  remove(transaction: Database, runId: string): Promise<void>;
+  /** Puts back a run that was handed out. It stays at the front of its lane. */
+  release(transaction: Database, runId: string, delayMs: number): Promise<void>;
+  /** Makes a released run due. */
+  hasten(transaction: Database, runId: string): Promise<void>;
+  /** In a query of `runs`: whether a worker has the run. One whose worker died is still `running`, but is not held. */
+  held(): Expression<SqlBool>;
+  take(wanted: QueueFilter): Promise<QueueClaim | undefined>;
+}

@@ -1,0 +1,53 @@
+import { checkRunJson } from '../json/pulls.ts';
+import type { CheckRunRecord } from '../records.ts';
+import { found } from '../refusal.ts';
+import type { Delivery } from '../webhooks.ts';
+import { type ActionContext, sendEvent } from './context.ts';
+
+export interface CiJob {
+  name?: string;
+  conclusion: string;
+  /** For Actions, the job's log; for any other app, its check run's summary. */
+  log?: string;
+  app?: string;
+  /** Default: the branch's tip. */
+  commit?: string;
+}
+
+/** Another app's check run ends on a branch. */
+export async function finishJob(act: ActionContext, branch: string, job: CiJob): Promise<Delivery> {
+  const { site, repo } = act;
+  const { name = 'test', conclusion, log = '', app = 'github-actions' } = job;
+  const head = job.commit ?? found(await repo.git.tip(branch));
+  const suite = repo.checkRuns.find(({ head_sha, ci }) => head_sha === head && ci?.app === app)?.ci?.suite;
+  const time = site.timestamp();
+  const run: CheckRunRecord = {
+    id: site.nextId(),
+    name,
+    head_sha: head,
+    status: 'completed',
+    conclusion,
+    started_at: time,
+    completed_at: time,
+    output: app === 'github-actions' ? {} : { title: name, summary: log },
+    annotations: [],
+    ci: { app, suite: suite ?? site.nextId(), branch, log: log.replace(/^/gm, `${time.replace('Z', '.0000000Z')} `) },
+  };
+  repo.checkRuns.push(run);
+  return sendEvent(act, 'check_run', { action: 'completed', check_run: checkRunJson(site, repo, run) });
+}
+
+/** Presses Re-run on the App's latest check run on a commit, or on its suite. A fork's pull request is not named. */
+export function rerun(act: ActionContext, commit: string, button: 'check_run' | 'check_suite'): Delivery {
+  const { site, repo } = act;
+  const run = checkRunJson(
+    site,
+    repo,
+    found(repo.checkRuns.findLast(({ head_sha, ci }) => head_sha === commit && !ci)),
+  );
+  const pull_requests = repo.pulls
+    .filter(({ state, head }) => state === 'open' && head.sha === commit && head.repository === repo.fullName)
+    .map(({ id, number, head: { ref, sha }, base }) => ({ id, number, head: { ref, sha }, base }));
+  const subject = button === 'check_run' ? run : { ...run.check_suite, app: run.app };
+  return sendEvent(act, button, { action: 'rerequested', [button]: { ...subject, pull_requests } });
+}

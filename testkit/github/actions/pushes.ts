@@ -1,0 +1,84 @@
+import picomatch from 'picomatch';
+import { NO_COMMIT } from '../bare-repository.ts';
+import { grants, type InstallationToken } from '../credentials.ts';
+import type { RefUpdate, RepoRecord } from '../records.ts';
+import type { Delivery } from '../webhooks.ts';
+import { type ActionContext, sendEvent } from './context.ts';
+import { closePull, synchronize } from './pulls.ts';
+
+const WORKFLOWS = '.github/workflows';
+
+export interface Rejection {
+  /** What git shows in brackets after `[remote rejected]`. */
+  reason: string;
+  /** What it shows after `remote:`. */
+  notice?: string;
+}
+
+/** Why the App may not make this update, whose objects must have arrived already. */
+export async function findRejection(
+  repo: RepoRecord,
+  token: InstallationToken,
+  update: RefUpdate,
+): Promise<Rejection | undefined> {
+  const { ref, before, after } = update;
+  if (ref.startsWith('refs/pull/')) return { reason: 'deny updating a hidden ref' };
+  const ruleset = repo.rulesets.find(({ branches }) => picomatch.isMatch(ref, `refs/heads/${branches}`));
+  if (ruleset) {
+    const violation = ruleset.violation ?? 'Commits must have verified signatures.';
+    return {
+      reason: 'push declined due to repository rule violations',
+      notice: `error: GH013: Repository rule violations found for ${ref}.\n\n- ${violation}\n`,
+    };
+  }
+  if (after === NO_COMMIT || grants(token.permissions, { workflows: 'write' })) return undefined;
+  // `-m` compares a merge with each parent, so that changes which were only merged in count too.
+  const log = ['log', '-m', '--full-history', '--format=', '--name-only', '-z', after, '--not', '--branches'];
+  const [changed] = await repo.git.records([...log, '--', WORKFLOWS]);
+  const workflow = changed ?? (before === NO_COMMIT ? await outdatedWorkflow(repo, after) : undefined);
+  if (!workflow) return undefined;
+  return {
+    reason: `refusing to allow a GitHub App to create or update workflow \`${workflow}\` without \`workflows\` permission`,
+  };
+}
+
+/** A new branch creates its workflows, unless the head of another has the same file. One that is behind may not. */
+async function outdatedWorkflow({ git }: RepoRecord, commit: string): Promise<string | undefined> {
+  const workflows = (head: string) => git.records(['ls-tree', '-r', '-z', head, '--', WORKFLOWS]);
+  const own = await workflows(commit);
+  if (own.length === 0) return undefined;
+  const heads = (await git.text(['rev-parse', '--branches'])).split('\n').filter(Boolean);
+  const present = (await Promise.all(heads.map(workflows))).flat();
+  return own.find((entry) => !present.includes(entry))?.split('\t')[1];
+}
+
+/** Records an update that has been made, and brings along the open pull requests from that branch. */
+export async function recordPush(act: ActionContext, update: RefUpdate): Promise<[Delivery, ...Delivery[]]> {
+  const { site, repo, actor } = act;
+  const { ref, before, after } = update;
+  const [created, deleted] = [before === NO_COMMIT, after === NO_COMMIT];
+  const forced = !created && !deleted && (await repo.git.mergeBase(before, after)) !== before;
+  repo.pushes.push({ ...update, pusher: actor, forced });
+
+  const changes: Delivery[] = [];
+  for (const target of site.repos) {
+    for (const pull of target.pulls) {
+      const { state, head } = pull;
+      if (state !== 'open' || head.repository !== repo.fullName || `refs/heads/${head.ref}` !== ref) continue;
+      const there = { ...act, repo: target };
+      changes.push(deleted ? closePull(there, pull) : await synchronize(there, pull, after));
+    }
+  }
+  const push = sendEvent(act, 'push', {
+    ...update,
+    created,
+    deleted,
+    forced,
+    base_ref: null,
+    compare: `${site.url}/${repo.fullName}/compare/${before}...${after}`,
+    commits: [],
+    head_commit: null,
+    pusher: { name: actor },
+  });
+  return [push, ...changes];
+}
