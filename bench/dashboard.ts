@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createLogger } from '../src/cli/logger.ts';
 import { serverSettings, storeSettings } from '../src/config/settings.ts';
 import { createDashboard } from '../src/dashboard/dashboard.ts';
+import { metricsRoutes } from '../src/http/metrics.ts';
 import { listen } from '../src/http/server.ts';
 import { DAY_MS, inMs } from '../src/store/schema.ts';
 import { openStore } from '../src/store/store.ts';
@@ -60,8 +61,9 @@ await db.transaction().execute(async (transaction) => {
   }
 });
 
-const dashboard = createDashboard({ db, runs, settings: serverSettings(env), secrets: [] });
-const http = await listen({ host: '127.0.0.1', port: 0 }, dashboard.around({}), createLogger('error', []));
+const settings = serverSettings(env);
+const routes = [metricsRoutes(db, settings.dashboard), createDashboard({ db, runs }, settings, []).routes];
+const http = await listen({ host: '127.0.0.1', port: 0 }, routes, createLogger('error', []));
 
 async function load(path: string, headers = {}) {
   const started = performance.now();

@@ -3,7 +3,7 @@ import { constants, getPriority, setPriority } from 'node:os';
 import { keepCredentials, loadEnvironment, makeDataDir, withKeptCredentials } from '../config/data-dir.ts';
 import { type Env, hasApp, machineSettings, serverSettings } from '../config/settings.ts';
 import { listen } from '../http/server.ts';
-import { registration } from '../http/setup/registration.ts';
+import { createSetup } from '../http/setup/registration.ts';
 import { createLogger } from './logger.ts';
 import { type ServerRole, startServer } from './server.ts';
 
@@ -38,9 +38,8 @@ async function register(env: Env, stopped: Promise<unknown>): Promise<void> {
   const settings = serverSettings(env);
   const { dataDir } = machineSettings(env);
   makeDataDir(dataDir);
-  const keep = (variables: Env) => keepCredentials(dataDir, variables);
-  const setup = registration({ settings, apiKey: env.ANTHROPIC_API_KEY, keep });
-  const http = await listen(settings, setup.routes, createLogger(settings.logLevel, []));
+  const setup = createSetup(settings, env.ANTHROPIC_API_KEY, (variables) => keepCredentials(dataDir, variables));
+  const http = await listen(settings, [setup.routes], createLogger(settings.logLevel, []));
   console.log(
     `No GitHub App is set up yet. To register one, open this link; it works once:\n\n  ${http.url}${setup.path}\n`,
   );

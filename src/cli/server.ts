@@ -15,14 +15,15 @@ import { createDashboard } from '../dashboard/dashboard.ts';
 import { createProbot, GitHubApp } from '../github/client.ts';
 import { redeliverMissed } from '../github/redelivery.ts';
 import { REDELIVERY_INTERVAL_MS } from '../github/redelivery-plan.ts';
+import { healthRoutes } from '../http/health.ts';
+import { metricsRoutes } from '../http/metrics.ts';
 import { startRelay } from '../http/relay.ts';
-import { listen, type Routes, reply } from '../http/server.ts';
-import { WEBHOOK_PATH, webhookHandler } from '../http/webhooks.ts';
+import { listen } from '../http/server.ts';
+import { WEBHOOK_PATH, webhookRoutes } from '../http/webhooks.ts';
+import { lockFolder } from '../store/sqlite/database.ts';
 import { storeFault } from '../store/fault.ts';
 import { clearOld } from '../store/retention.ts';
-import { lockFolder } from '../store/sqlite/database.ts';
-import { openStore, type Store } from '../store/store.ts';
-import { count } from '../text/strings.ts';
+import { openStore } from '../store/store.ts';
 import { createLogger, faultLogger } from './logger.ts';
 import { startPeriodicJob } from './periodic-jobs.ts';
 import { createWorker, type Working } from './worker.ts';
@@ -73,19 +74,15 @@ export async function startServer(env: Env, role?: ServerRole): Promise<Server> 
     const probot = createProbot(credentials, settings, log);
     const github = await GitHubApp.connect(probot, settings);
 
-    const receive = webhookHandler({ probot, bot: github.bot, runs, owners: settings.owners, log });
     let working: Working | undefined;
-    const routes: Routes = {
-      ...(receives && { [`POST ${WEBHOOK_PATH}`]: receive }),
-      'GET /healthz': async (_, response) => {
-        const stuck = working?.stuckRuns().length ?? 0;
-        if (stuck > 0) return reply(response, 503, { status: `${count(stuck, 'worker')} stuck; restart the server` });
-        if (!(await answers(store))) return reply(response, 503, { status: 'the database does not answer' });
-        reply(response, 200, { status: 'ready' });
-      },
-    };
-    const { around, linkTo } = createDashboard({ db, runs, settings, secrets });
-    const http = await listen(settings, around(routes), log);
+    const { routes: dashboardRoutes, linkTo } = createDashboard(store, settings, secrets);
+    const routes = [
+      metricsRoutes(db, settings.dashboard),
+      healthRoutes(db, () => working?.stuckRuns().length ?? 0),
+      dashboardRoutes,
+    ];
+    if (receives) routes.push(webhookRoutes({ probot, bot: github.bot, runs, owners: settings.owners, log }));
+    const http = await listen(settings, routes, log);
     closers.push(http.close);
     if (receives && settings.relayUrl)
       closers.push((await startRelay(settings.relayUrl, http.url + WEBHOOK_PATH, log)).stop);
@@ -127,16 +124,4 @@ export async function startServer(env: Env, role?: ServerRole): Promise<Server> 
     await close();
     throw storeFault(error) ?? error;
   }
-}
-
-function answers({ db }: Store): Promise<boolean> {
-  return db
-    .selectFrom('marks')
-    .select('name')
-    .limit(1)
-    .execute()
-    .then(
-      () => true,
-      () => false,
-    );
 }

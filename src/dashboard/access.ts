@@ -1,87 +1,95 @@
 import { createHash, createHmac, scryptSync, timingSafeEqual } from 'node:crypto';
-import type { IncomingHttpHeaders } from 'node:http';
+import type { Context } from 'hono';
+import { deleteCookie, getSignedCookie, setSignedCookie } from 'hono/cookie';
 import type { ServerSettings } from '../config/settings.ts';
 import { DAY_MS } from '../store/schema.ts';
 
-/** The operator, with the proof that their forms must carry, or someone who holds a link to one run. */
-export type Viewer = { kind: 'operator'; proof: string } | { kind: 'guest'; key: string };
+type Operator = { kind: 'operator'; csrfToken: string };
 
-interface Linked {
+/** Who is looking at a page: the operator, or a guest who holds the key of one run's link. */
+export type Viewer = Operator | { kind: 'guest'; key: string };
+
+type LinkPolicy = ServerSettings['dashboard']['links'];
+
+interface LinkedRun {
   id: string;
   createdAt: string;
   isPrivate: boolean;
 }
 
-const COOKIE = 'patchproof_session';
-const SESSION_SECONDS = 12 * 60 * 60;
+/** How long a link to a run works. */
 export const LINK_DAYS = 30;
+const SESSION_SECONDS = 12 * 60 * 60;
+const COOKIE = 'patchproof_session';
+/** SameSite is Lax rather than Strict, so that a link from GitHub finds the operator signed in. */
+const COOKIE_OPTIONS = { path: '/dashboard', httpOnly: true, sameSite: 'Lax' } as const;
 
-const digest = (text: string) => createHash('sha256').update(text).digest();
+const sha256 = (text: string) => createHash('sha256').update(text).digest();
 
-/** Compares secrets in constant time. */
-export function matches(offered: string | null | undefined, wanted: string | undefined): boolean {
-  return Boolean(offered && wanted && timingSafeEqual(digest(offered), digest(wanted)));
+/** Compares two secrets in constant time. A missing one matches nothing. */
+export function secretsMatch(given: string | null | undefined, expected: string | undefined): boolean {
+  return Boolean(given && expected && timingSafeEqual(sha256(given), sha256(expected)));
 }
 
-export function hasBearerToken({ authorization = '' }: IncomingHttpHeaders, token: string | undefined): boolean {
-  return matches(/^Bearer +(\S+)$/i.exec(authorization)?.[1], token);
+/** Whether a request bears `token`. Hono's `bearerAuth` is not used, as it refuses characters that a token may hold. */
+export function hasBearerToken(c: Context, token: string | undefined): boolean {
+  return secretsMatch(/^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1], token);
 }
 
-/** Who may see what. Nothing is stored, so any process that has the token honours another's sessions and links. */
+/**
+ * Decides who may see what. Sessions and links are signed rather than stored, so every process that has the operator's
+ * token accepts those of the others.
+ */
 export class AccessControl {
   readonly #token: string;
-  readonly #links: ServerSettings['dashboard']['links'];
-  readonly #key: Buffer;
+  readonly #links: LinkPolicy;
+  readonly #key: Buffer<ArrayBuffer>;
 
-  constructor(token: string, links: ServerSettings['dashboard']['links']) {
+  constructor(token: string, links: LinkPolicy) {
     this.#token = token;
     this.#links = links;
-    // Links are handed to others, who must not be able to try guesses at the token against them cheaply.
+    // A slow hash keeps whoever holds a link from checking guesses at the token against it.
     this.#key = scryptSync(token, 'patchproof dashboard', 32);
   }
 
-  /** The Set-Cookie header of a new session, if the token is right. */
-  signIn(token: string | null, secure: boolean): string | undefined {
-    if (!matches(token?.trim(), this.#token)) return undefined;
-    const until = Date.now() + SESSION_SECONDS * 1000;
-    return cookie(`${until}.${this.#sign('session', until)}`, SESSION_SECONDS) + (secure ? '; Secure' : '');
+  /** Starts a session if `token` is the operator's. The cookie holds the time at which the session expires. */
+  async signIn(c: Context, token: string | null): Promise<boolean> {
+    if (!secretsMatch(token?.trim(), this.#token)) return false;
+    const secure = c.req.header('x-forwarded-proto')?.startsWith('https');
+    const expiresAt = String(Date.now() + SESSION_SECONDS * 1000);
+    await setSignedCookie(c, COOKIE, expiresAt, this.#key, { ...COOKIE_OPTIONS, maxAge: SESSION_SECONDS, secure });
+    return true;
   }
 
-  signOut(): string {
-    return cookie('', 0);
+  signOut(c: Context): void {
+    deleteCookie(c, COOKIE, COOKIE_OPTIONS);
   }
 
-  operator(headers: IncomingHttpHeaders): Extract<Viewer, { kind: 'operator' }> | undefined {
-    const [, until = '', signature] =
-      new RegExp(`(?:^|; *)${COOKIE}=(\\d+)\\.([\\w-]+)`).exec(headers.cookie ?? '') ?? [];
-    const signedIn = Number(until) > Date.now() && matches(signature, this.#sign('session', until));
-    return signedIn || hasBearerToken(headers, this.#token)
-      ? { kind: 'operator', proof: this.#sign('form', until) }
-      : undefined;
+  /** The operator, if the request has a live session or bears the token. */
+  async operator(c: Context): Promise<Operator | undefined> {
+    const expiresAt = (await getSignedCookie(c, this.#key, COOKIE)) || '';
+    if (!(Number(expiresAt) > Date.now() || hasBearerToken(c, this.#token))) return undefined;
+    return { kind: 'operator', csrfToken: this.#sign('form', expiresAt) };
   }
 
-  /** Another site can make a browser send the cookie, but it can neither read a form's proof nor set a header. */
-  mayAct(headers: IncomingHttpHeaders, proof: string | null): boolean {
-    return hasBearerToken(headers, this.#token) || matches(proof, this.operator(headers)?.proof);
+  /** Whether the operator meant to send this form. Another site can have the cookie sent, but no token. */
+  mayAct(c: Context, operator: Operator, csrfToken: string | null): boolean {
+    return hasBearerToken(c, this.#token) || secretsMatch(csrfToken, operator.csrfToken);
   }
 
-  /** The key of a run's link, unless there is to be no link. */
-  keyTo({ id, createdAt, isPrivate }: Linked): string | undefined {
+  /** The key of a run's link, unless the run is too old for one or DASHBOARD_LINKS forbids it. */
+  linkKey({ id, createdAt, isPrivate }: LinkedRun): string | undefined {
     const allowed = this.#links === 'all' || (this.#links === 'private' && isPrivate);
     const fresh = Date.now() < Date.parse(createdAt) + LINK_DAYS * DAY_MS;
     return allowed && fresh ? this.#sign('run', id) : undefined;
   }
 
-  guest(key: string | null, run: Linked): Viewer | undefined {
-    return key && matches(key, this.keyTo(run)) ? { kind: 'guest', key } : undefined;
+  /** A guest, if `key` opens this run. */
+  guest(key: string, run: LinkedRun): Viewer | undefined {
+    return secretsMatch(key, this.linkKey(run)) ? { kind: 'guest', key } : undefined;
   }
 
-  #sign(purpose: string, subject: string | number): string {
+  #sign(purpose: string, subject: string): string {
     return createHmac('sha256', this.#key).update(`${purpose} ${subject}`).digest('base64url');
   }
-}
-
-/** Lax, not Strict, so that a link from GitHub finds the operator signed in. */
-function cookie(value: string, seconds: number): string {
-  return `${COOKIE}=${value}; Path=/dashboard; Max-Age=${seconds}; HttpOnly; SameSite=Lax`;
 }

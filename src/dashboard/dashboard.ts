@@ -1,69 +1,54 @@
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { etag } from 'hono/etag';
 import type { ServerSettings } from '../config/settings.ts';
-import type { Handler, Routes } from '../http/server.ts';
-import { Overview } from '../store/overview.ts';
-import { Totals } from '../store/overview-totals.ts';
-import type { Run, Runs } from '../store/runs.ts';
-import type { Database } from '../store/schema.ts';
+import { privatePageHeaders } from '../html/headers.ts';
+import type { Run } from '../store/runs.ts';
+import type { Store } from '../store/store.ts';
 import { AccessControl } from './access.ts';
 import { ASSETS } from './assets.ts';
-import { metrics } from './metrics.ts';
 import { Pages } from './pages.ts';
-import { respond } from './respond.ts';
-import { dashboardRoutes } from './routes.ts';
+import { pageRoutes } from './routes.ts';
 import { address, HOME, runPath } from './views/addresses.ts';
 import { closedPage } from './views/layout.ts';
 
-interface DashboardOptions {
-  db: Database;
-  runs: Runs;
-  settings: Pick<ServerSettings, 'dashboard' | 'githubUrl' | 'publicUrl'>;
-  /** The server's own secrets, to keep off every page. */
-  secrets: string[];
-}
+const MAX_FORM_BYTES = 4096;
+const SELF = ["'self'"];
 
 interface Dashboard {
-  /** The given routes with the pages and `/metrics` added, and all of them timed. */
-  around(routes: Routes): Routes;
+  routes: Hono;
   /** A signed link to a run's page, if one may be shown in its repository. */
   linkTo(run: Pick<Run, 'id' | 'job' | 'createdAt'>): string | undefined;
 }
 
-const closed: Handler = (request, response) => respond(request, response, { status: 403, page: closedPage() });
-
-const assets = Object.values(ASSETS).map(({ path, type, body }): [string, Handler] => [
-  `GET ${path}`,
-  (_, response) => {
-    const headers = { 'content-type': `${type}; charset=utf-8`, 'cache-control': 'max-age=31536000, immutable' };
-    response.writeHead(200, headers).end(body);
-  },
-]);
-
-export function createDashboard({ db, runs, settings, secrets }: DashboardOptions): Dashboard {
-  const { token, metricsToken, links } = settings.dashboard;
+/** The dashboard, which is closed unless the operator has set a token. `secrets` are kept off every page. */
+export function createDashboard(
+  store: Pick<Store, 'db' | 'runs'>,
+  { dashboard: { token, links }, githubUrl, publicUrl }: ServerSettings,
+  secrets: string[],
+): Dashboard {
   const access = token ? new AccessControl(token, links) : undefined;
-  const { serve, timed } = metrics(new Totals(db), [metricsToken, token]);
-  const pages = access
-    ? dashboardRoutes({
-        access,
-        db,
-        runs,
-        overview: new Overview(db),
-        pages: new Pages({ db, runs }, settings.githubUrl, secrets),
-      })
-    : { [`GET ${HOME}`]: closed, [`GET ${runPath(':id')}`]: closed };
+  const routes = new Hono();
+  routes.get('/', (c) => c.redirect(HOME, 303));
+  for (const { path, type, body } of Object.values(ASSETS)) {
+    const headers = { 'content-type': `${type}; charset=utf-8`, 'cache-control': 'max-age=31536000, immutable' };
+    routes.get(path, (c) => c.body(body, 200, headers));
+  }
+  routes.use(
+    `${HOME}/*`,
+    privatePageHeaders({ scriptSrc: SELF, styleSrc: SELF, imgSrc: SELF, connectSrc: SELF, formAction: SELF }),
+    bodyLimit({ maxSize: MAX_FORM_BYTES }),
+    // A live page polls every few seconds, and gets only headers while nothing has changed.
+    etag({ weak: true }),
+  );
+  if (access) routes.route('/', pageRoutes(store, access, new Pages(store, githubUrl, secrets)));
+  else routes.on('GET', [HOME, runPath(':id')], (c) => c.html(String(closedPage()), 403));
 
   return {
-    around: (routes) =>
-      timed({
-        ...routes,
-        ...pages,
-        ...Object.fromEntries(assets),
-        'GET /': (request, response) => respond(request, response, { redirect: HOME }),
-        'GET /metrics': serve,
-      }),
+    routes,
     linkTo({ id, job, createdAt }) {
-      const key = access?.keyTo({ id, createdAt, isPrivate: job.repository.private });
-      return key && settings.publicUrl && new URL(address(runPath(id), { key }), settings.publicUrl).href;
+      const key = access?.linkKey({ id, createdAt, isPrivate: job.repository.private });
+      return key && publicUrl && new URL(address(runPath(id), { key }), publicUrl).href;
     },
   };
 }

@@ -1,4 +1,5 @@
 import { spend } from '../agent/budget.ts';
+import type { Html } from '../html/html.ts';
 import { memoryEntry } from '../memory/entry.ts';
 import { Journal } from '../store/journal.ts';
 import { Memories } from '../store/memories.ts';
@@ -10,7 +11,6 @@ import type { Store } from '../store/store.ts';
 import { redact } from '../text/redact.ts';
 import type { Viewer } from './access.ts';
 import { CleanSteps } from './clean-steps.ts';
-import type { Html } from './html.ts';
 import { fullName, type ListedRepository, listedRun, shownJob } from './listed-run.ts';
 import { readPeriod } from './period.ts';
 import { PIECES } from './pieces.ts';
@@ -44,8 +44,8 @@ export class Pages {
   }
 
   /** With `listOnly`, for a live update, the sums over many runs are not worked out again. */
-  async runs(viewer: Viewer, search: URLSearchParams, listOnly: boolean): Promise<Html> {
-    const query = runsQuery.parse(Object.fromEntries(search));
+  async runs(viewer: Viewer, search: Record<string, string>, listOnly: boolean): Promise<Html> {
+    const query = runsQuery.parse(search);
     const before = query.before ? await this.#overview.run(query.before) : undefined;
     const filter = { states: LISTS[query.show ?? 'all'], repositoryId: query.repository, before };
     const [rows, repositories, period] = await Promise.all([
@@ -71,9 +71,9 @@ export class Pages {
     return runPage({ viewer, githubUrl: this.#githubUrl, run, steps, rounds, logs, editors, charges, retry });
   }
 
-  async piece(viewer: Viewer, row: RunRow, kind: string, search: URLSearchParams): Promise<Html | undefined> {
+  async piece(viewer: Viewer, row: RunRow, kind: string, search: Record<string, string>): Promise<Html | undefined> {
     // PostgreSQL refuses a NUL even as something to look for.
-    if (String(search).includes('%00')) return undefined;
+    if (Object.values(search).some((value) => value.includes('\0'))) return undefined;
     const journal = new Journal(this.#db, row.id);
     const sources = { overview: this.#overview, journal, secrets: this.#secrets, to: runAddresses(row.id, viewer) };
     const piece = await PIECES[kind]?.(sources, search);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import type { Content } from '../html/html.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Overview } from '../store/overview.ts';
 import { DIFF_LOG } from '../verify/evidence.ts';
 import { clean, cleanAll } from './clean.ts';
-import type { Content } from './html.ts';
 import { readMessage, type ToolResultBlock } from './message.ts';
 import type { Addresses } from './views/addresses.ts';
 import { blockView } from './views/conversation.ts';
@@ -18,7 +18,10 @@ interface Sources {
 }
 
 /** Nothing if there is no such piece. */
-type Piece = (sources: Sources, query: URLSearchParams) => Promise<{ title: string; content: Content } | undefined>;
+type Piece = (
+  sources: Sources,
+  query: Record<string, string>,
+) => Promise<{ title: string; content: Content } | undefined>;
 
 const place = z.object({
   conversation: z.string(),
@@ -29,7 +32,7 @@ const place = z.object({
 /** The parts of a run that are too long for its page, and are loaded when someone opens them. */
 export const PIECES: Record<string, Piece> = {
   async message({ overview, journal, secrets, to }, query) {
-    const asked = place.safeParse(Object.fromEntries(query)).data;
+    const asked = place.safeParse(query).data;
     if (!asked) return undefined;
     const rows = await overview.messages(journal.runId, asked.conversation, asked.position, 2);
     const [message, next] = rows.map(({ entry }) => readMessage(entry));
@@ -44,7 +47,7 @@ export const PIECES: Record<string, Piece> = {
   },
 
   async log({ journal, secrets }, query) {
-    const name = query.get('name') ?? '';
+    const name = query.name ?? '';
     const log = await journal.log(name);
     if (log === undefined) return undefined;
     const text = await clean(log, secrets);
@@ -54,14 +57,14 @@ export const PIECES: Record<string, Piece> = {
   },
 
   async edits({ journal, secrets }, query) {
-    const conversation = query.get('conversation') ?? '';
+    const conversation = query.conversation ?? '';
     const patches = await journal.patches(conversation);
     if (patches.length === 0) return undefined;
     return { title: `Edits of ${conversation}`, content: diffView(await clean(patches.join(''), secrets)) };
   },
 
   async step({ journal, secrets }, query) {
-    const name = query.get('name') ?? '';
+    const name = query.name ?? '';
     const result = await journal.result(name, z.unknown());
     if (result === undefined) return undefined;
     return { title: `Step ${name}`, content: output(JSON.stringify(await cleanAll(result, secrets), null, 2)) };

@@ -1,125 +1,120 @@
-import type { IncomingMessage } from 'node:http';
-import { type Handler, type Routes, readBody } from '../http/server.ts';
-import type { Overview, RunRow } from '../store/overview.ts';
-import type { Runs } from '../store/runs.ts';
-import type { Database } from '../store/schema.ts';
+import { type Context, Hono } from 'hono';
+import { html } from '../html/html.ts';
+import { Overview, type RunRow } from '../store/overview.ts';
 import { now } from '../store/schema.ts';
+import type { Store } from '../store/store.ts';
 import { isPrivateSince } from '../store/visibility.ts';
 import { type AccessControl, LINK_DAYS, type Viewer } from './access.ts';
-import { html } from './html.ts';
 import { shownJob } from './listed-run.ts';
 import type { Pages } from './pages.ts';
 import { PIECES } from './pieces.ts';
-import { type Answer, respond } from './respond.ts';
 import { retryDelivery, retryJobFor } from './retry.ts';
 import { HOME, runPath } from './views/addresses.ts';
 import { sheet, signInPage } from './views/layout.ts';
 
-interface Parts {
-  access: AccessControl;
-  db: Database;
-  pages: Pages;
-  overview: Overview;
-  runs: Runs;
+type Handler<Extra extends unknown[] = []> = (c: Context, viewer: Viewer, ...extra: Extra) => Promise<Response>;
+
+const RUN = runPath(':id{[\\w-]+}');
+const BAD_LINK = `This link does not open a run. A link expires after ${LINK_DAYS} days, and when the operator changes the token or its repository is made public.`;
+
+const runId = (c: Context) => c.req.param('id') ?? '';
+const readForm = async (c: Context) => new URLSearchParams(await c.req.text());
+
+function errorPage(c: Context, viewer: Viewer, status: 403 | 404 | 409, title: string, advice: string): Response {
+  return c.html(String(sheet(title, html`<p>${advice}</p>`, viewer)), status);
 }
 
-interface Asked {
-  request: IncomingMessage;
-  url: URL;
-  id: string;
+function notFound(c: Context, viewer: Viewer): Response {
+  return errorPage(c, viewer, 404, 'Not found', 'Check the address. Transcripts and logs of old runs are deleted.');
 }
 
-const FORM_BYTES = 4096;
-const BAD_LINK = `This link does not open a run. A link lapses after ${LINK_DAYS} days, and when the operator changes the token or its repository is made public.`;
-
-const readForm = async (request: IncomingMessage) => new URLSearchParams(await readBody(request, FORM_BYTES));
-
-function problem(status: number, title: string, advice: string, viewer?: Viewer): Answer {
-  return { status, page: sheet(title, html`<p>${advice}</p>`, viewer) };
+function askToSignIn(c: Context, next: string, problem?: string): Response {
+  return c.html(String(signInPage(next, problem)), 401, { 'www-authenticate': 'Bearer' });
 }
 
-const missing = (viewer: Viewer) =>
-  problem(404, 'Not found', 'Check the address. Transcripts and logs of old runs are deleted.', viewer);
+/** The dashboard's pages and actions. Every route but the sign-in form's goes through one of three guards. */
+export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: AccessControl, pages: Pages): Hono {
+  const overview = new Overview(db);
 
-function signIn(next: string, why?: string): Answer {
-  return { status: 401, page: signInPage(next, why), headers: { 'www-authenticate': 'Bearer' } };
-}
-
-/** Every route but signing in goes through one of the three guards here. */
-export function dashboardRoutes({ access, db, pages, overview, runs }: Parts): Routes {
-  const open =
-    (answer: (asked: Asked) => Promise<Answer>): Handler =>
-    async (request, response, url, { id = '' }) =>
-      respond(request, response, await answer({ request, url, id }));
-
-  const forOperator = (answer: (viewer: Viewer, asked: Asked) => Promise<Answer>) =>
-    open(async (asked) => {
-      const viewer = access.operator(asked.request.headers);
-      return viewer ? answer(viewer, asked) : signIn(asked.url.pathname);
-    });
-
-  const guestOf = async (key: string | null, row: RunRow | undefined) => {
+  async function findGuest(key: string | undefined, row: RunRow | undefined): Promise<Viewer | undefined> {
     if (!key || !row) return undefined;
     const { repository } = shownJob.parse(JSON.parse(row.job));
     // Anyone may have copied a link while its repository was public, so going private again does not bring it back.
     const isPrivate = await isPrivateSince(db, repository, row.created_at);
     return access.guest(key, { id: row.id, createdAt: row.created_at, isPrivate });
+  }
+
+  /** Guards a page that only the operator may see. */
+  const operatorPage = (handle: Handler) => async (c: Context) => {
+    const operator = await access.operator(c);
+    return operator ? handle(c, operator) : askToSignIn(c, c.req.path);
   };
 
-  const forReader = (answer: (viewer: Viewer, row: RunRow, asked: Asked) => Promise<Answer>) =>
-    open(async (asked) => {
-      const [row, key] = [await overview.run(asked.id), asked.url.searchParams.get('key')];
-      const viewer = access.operator(asked.request.headers) ?? (await guestOf(key, row));
-      if (!viewer) return signIn(runPath(asked.id), key ? BAD_LINK : undefined);
-      return row ? answer(viewer, row, asked) : missing(viewer);
-    });
-
-  const forAction = (act: (viewer: Viewer, asked: Asked) => Promise<Answer>) =>
-    open(async (asked) => {
-      const { request, id } = asked;
-      const viewer = access.operator(request.headers);
-      if (!viewer) return signIn(id ? runPath(id) : HOME);
-      if (access.mayAct(request.headers, (await readForm(request)).get('proof'))) return act(viewer, asked);
-      return problem(403, 'Nothing was done', 'The form is not of this session. Load its page again.', viewer);
-    });
-
-  const pieces = Object.keys(PIECES).map((kind) => [
-    `GET ${HOME}/runs/:id/${kind}`,
-    forReader(async (viewer, row, { url }) => {
-      const page = await pages.piece(viewer, row, kind, url.searchParams);
-      return page ? { page } : missing(viewer);
-    }),
-  ]);
-
-  return {
-    [`GET ${HOME}`]: forOperator(async (viewer, { request, url }) => ({
-      page: await pages.runs(viewer, url.searchParams, 'x-live' in request.headers),
-    })),
-    [`GET ${HOME}/memory`]: forOperator(async (viewer) => ({ page: await pages.memory(viewer) })),
-    [`GET ${HOME}/runs/:id`]: forReader(async (viewer, row) => ({ page: await pages.run(viewer, row) })),
-    ...Object.fromEntries(pieces),
-
-    [`POST ${HOME}/runs/:id/cancel`]: forAction(async (viewer, { id }) => {
-      if (!(await overview.run(id))) return missing(viewer);
-      await runs.cancel(id, 'The operator cancelled this run.');
-      return { redirect: runPath(id) };
-    }),
-    [`POST ${HOME}/runs/:id/retry`]: forAction(async (viewer, { id }) => {
-      const row = await overview.run(id);
-      if (!row) return missing(viewer);
-      const job = await retryJobFor(overview, row);
-      if (!job) return problem(409, 'This run cannot be retried', 'Give the command on GitHub instead.', viewer);
-      const repository = { ...job.repository, private: await isPrivateSince(db, job.repository, now()) };
-      return { redirect: runPath((await runs.add(retryDelivery(id), { ...job, repository }, row.lane)) ?? id) };
-    }),
-
-    [`GET ${HOME}/sign-in`]: forOperator(async () => ({ redirect: HOME })),
-    [`POST ${HOME}/sign-in`]: open(async ({ request }) => {
-      const form = await readForm(request);
-      const next = /^\/dashboard(\/[\w-]+)*$/.exec(form.get('next') ?? '')?.[0] ?? HOME;
-      const cookie = access.signIn(form.get('token'), /^https/.test(String(request.headers['x-forwarded-proto'])));
-      return cookie ? { redirect: next, headers: { 'set-cookie': cookie } } : signIn(next, 'That is not the token.');
-    }),
-    [`POST ${HOME}/sign-out`]: forAction(async () => ({ redirect: HOME, headers: { 'set-cookie': access.signOut() } })),
+  /** Guards a page of one run, which that run's link opens too. */
+  const runPage = (handle: Handler<[RunRow]>) => async (c: Context) => {
+    const [row, key] = [await overview.run(runId(c)), c.req.query('key')];
+    const viewer = (await access.operator(c)) ?? (await findGuest(key, row));
+    if (!viewer) return askToSignIn(c, runPath(runId(c)), key ? BAD_LINK : undefined);
+    return row ? handle(c, viewer, row) : notFound(c, viewer);
   };
+
+  /** Guards a request that changes something. */
+  const action = (handle: Handler) => async (c: Context) => {
+    const operator = await access.operator(c);
+    if (!operator) return askToSignIn(c, runId(c) ? runPath(runId(c)) : HOME);
+    if (access.mayAct(c, operator, (await readForm(c)).get('csrf'))) return handle(c, operator);
+    return errorPage(c, operator, 403, 'Nothing was done', 'The form is from another session. Load its page again.');
+  };
+
+  const listRuns: Handler = async (c, viewer) =>
+    c.html(String(await pages.runs(viewer, c.req.query(), c.req.header('x-live') !== undefined)));
+  const showMemory: Handler = async (c, viewer) => c.html(String(await pages.memory(viewer)));
+  const showRun: Handler<[RunRow]> = async (c, viewer, row) => c.html(String(await pages.run(viewer, row)));
+  const goHome: Handler = async (c) => c.redirect(HOME, 303);
+
+  const cancel: Handler = async (c, viewer) => {
+    if (!(await overview.run(runId(c)))) return notFound(c, viewer);
+    await runs.cancel(runId(c), 'The operator cancelled this run.');
+    return c.redirect(runPath(runId(c)), 303);
+  };
+
+  const retry: Handler = async (c, viewer) => {
+    const row = await overview.run(runId(c));
+    if (!row) return notFound(c, viewer);
+    const job = await retryJobFor(overview, row);
+    if (!job) return errorPage(c, viewer, 409, 'This run cannot be retried', 'Give the command on GitHub instead.');
+    const repository = { ...job.repository, private: await isPrivateSince(db, job.repository, now()) };
+    const newRun = await runs.add(retryDelivery(row.id), { ...job, repository }, row.lane);
+    return c.redirect(runPath(newRun ?? row.id), 303);
+  };
+
+  const signIn = async (c: Context) => {
+    const form = await readForm(c);
+    const next = /^\/dashboard(\/[\w-]+)*$/.exec(form.get('next') ?? '')?.[0] ?? HOME;
+    const signedIn = await access.signIn(c, form.get('token'));
+    return signedIn ? c.redirect(next, 303) : askToSignIn(c, next, 'That is not the token.');
+  };
+
+  const signOut: Handler = async (c) => {
+    access.signOut(c);
+    return c.redirect(HOME, 303);
+  };
+
+  const routes = new Hono()
+    .get(HOME, operatorPage(listRuns))
+    .get(`${HOME}/memory`, operatorPage(showMemory))
+    .get(`${HOME}/sign-in`, operatorPage(goHome))
+    .post(`${HOME}/sign-in`, signIn)
+    .post(`${HOME}/sign-out`, action(signOut))
+    .get(RUN, runPage(showRun))
+    .post(`${RUN}/cancel`, action(cancel))
+    .post(`${RUN}/retry`, action(retry));
+  for (const kind of Object.keys(PIECES)) {
+    const showPiece: Handler<[RunRow]> = async (c, viewer, row) => {
+      const page = await pages.piece(viewer, row, kind, c.req.query());
+      return page ? c.html(String(page)) : notFound(c, viewer);
+    };
+    routes.get(`${RUN}/${kind}`, runPage(showPiece));
+  }
+  return routes;
 }

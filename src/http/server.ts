@@ -1,76 +1,54 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { Logger } from 'probot';
+import { createServer } from 'node:http';
+import { getRequestListener } from '@hono/node-server';
+import { Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import type { Logger } from 'pino';
 import { errorMessage, UserError } from '../config/user-error.ts';
 
-export type Handler = (
-  request: IncomingMessage,
-  response: ServerResponse,
-  url: URL,
-  params: Record<string, string | undefined>,
-) => Promise<void> | void;
+/** How long requests under way get to finish when the server closes. */
+const CLOSE_GRACE_MS = 1000;
 
-/** Keyed by method and path, as in `GET /healthz`. A segment such as `:id` stands for any word, given in `params`. */
-export type Routes = Record<string, Handler>;
-
-function router(routes: Routes) {
-  const table = Object.entries(routes).map(([route, handler]) => {
-    const pattern = route.replaceAll('.', '\\.').replace(/:(\w+)/g, '(?<$1>[\\w-]+)');
-    return { pattern: new RegExp(`^${pattern}/?$`), handler };
-  });
-  return async (request: IncomingMessage, response: ServerResponse) => {
-    const url = URL.parse(request.url ?? '/', 'http://localhost');
-    if (!url) return reply(response, 400, { error: 'The path is not part of a URL.' });
-    // Node leaves the body out of an answer to HEAD.
-    const asked = `${request.method === 'HEAD' ? 'GET' : request.method} ${url.pathname}`;
-    for (const { pattern, handler } of table) {
-      const match = pattern.exec(asked);
-      if (match) return handler(request, response, url, { ...match.groups });
-    }
-    reply(response, 404, { error: `There is nothing at ${asked}.` });
-  };
+/** The adapter's requests only imitate Node's, and `bodyLimit` needs a real one to pass a chunked body on. */
+function toNativeRequest(request: Request): Request {
+  const { url, method, headers, body } = request;
+  return body ? new Request(url, { method, headers, body, duplex: 'half' }) : request;
 }
 
-export function reply(response: ServerResponse, status: number, body: object): void {
-  response.writeHead(status, { 'content-type': 'application/json' }).end(`${JSON.stringify(body)}\n`);
-}
-
-/** Nothing if the body is over the limit. The excess is read and dropped, so that the sender gets the answer. */
-export async function readBody(request: IncomingMessage, limit: number): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request) {
-    size += chunk.length;
-    if (size <= limit) chunks.push(chunk);
-  }
-  return size > limit ? undefined : Buffer.concat(chunks).toString();
-}
-
-export async function listen({ host, port }: { host: string; port: number }, routes: Routes, log: Logger) {
-  const route = router(routes);
-  const server = createServer(async (request, response) => {
-    try {
-      await route(request, response);
-    } catch (error) {
+/** Serves groups of routes on one port. Middleware in one group also applies to the groups that follow it. */
+export async function listen({ host, port }: { host: string; port: number }, routes: Hono[], log: Logger) {
+  const app = new Hono({ strict: false })
+    .notFound((c) => c.json({ error: `There is nothing at ${c.req.method} ${c.req.path}.` }, 404))
+    .onError((error, c) => {
+      if (error instanceof HTTPException) return error.getResponse();
       log.error({ err: error }, 'A request failed.');
-      if (!response.headersSent) reply(response, 500, { error: "The request failed. See the server's log." });
-    }
-  });
+      return c.json({ error: "The request failed. See the server's log." }, 500);
+    });
+  for (const group of routes) app.route('/', group);
+
+  const server = createServer(
+    getRequestListener((request) => app.fetch(toNativeRequest(request)), {
+      // The SDKs in this process need Node's own Request and Response, which the adapter would replace.
+      overrideGlobalObjects: false,
+      // Some load balancers check health over HTTP/1.0, with no Host header.
+      hostname: 'localhost',
+    }),
+  );
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {
     throw new UserError(`Cannot listen on ${host}:${port}: ${errorMessage(error)}`, 'Choose another PORT or HOST.');
   }
   const address = server.address();
-  const name = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host.includes(':') ? `[${host}]` : host;
+  const hostname = ['0.0.0.0', '::'].includes(host) ? 'localhost' : host.includes(':') ? `[${host}]` : host;
   return {
-    url: `http://${name}:${typeof address === 'object' ? address?.port : port}`,
+    url: `http://${hostname}:${typeof address === 'object' ? address?.port : port}`,
     async close() {
       const closed = once(server.close(), 'close');
       // A browser holds connections open that it has not used yet.
-      const impatience = setTimeout(() => server.closeAllConnections(), 1000);
+      const timer = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS);
       await closed;
-      clearTimeout(impatience);
+      clearTimeout(timer);
     },
   };
 }

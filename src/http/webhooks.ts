@@ -1,4 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import { type Context, Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
 import type { Logger, Probot } from 'probot';
 import { z } from 'zod';
 import { removalIn, shownPublic } from '../app/events/repository-changes.ts';
@@ -6,8 +7,8 @@ import { type Decision, eventToJob } from '../app/events/to-job.ts';
 import { errorMessage } from '../config/user-error.ts';
 import { storeFault } from '../store/fault.ts';
 import type { Runs } from '../store/runs.ts';
-import { readBody, reply } from './server.ts';
 
+/** Where GitHub posts its deliveries. */
 export const WEBHOOK_PATH = '/api/github/webhooks';
 
 /** GitHub sends nothing larger. */
@@ -15,84 +16,90 @@ const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
 
 const SEEN_BEFORE = { ignored: 'this delivery was seen before' };
 
-const headers = z.object({
+const deliveryHeaders = z.object({
   'x-github-delivery': z.string(),
   'x-github-event': z.string(),
   'x-hub-signature-256': z.string(),
 });
 
-interface Reception {
+interface WebhookOptions {
   probot: Probot;
+  /** The App's own login. */
   bot: string;
   runs: Runs;
-  /** In lower case. Absent: everyone. */
+  /** The accounts whose repositories are served, in lower case. Without it, all are. */
   owners?: string[];
   log: Logger;
 }
 
 /**
- * Answers a delivery only once its job is stored. Probot's own middleware does not fit: it has no limit on a body's
- * size, and after nine seconds it answers 202 whether or not the handler goes on to fail.
+ * The route that receives GitHub's deliveries, and answers each only once its job is stored. Probot's own middleware
+ * does not fit: it has no limit on a body's size, and after nine seconds it answers 202 even if the handler then fails.
  */
-export function webhookHandler({ probot, bot, runs, owners, log }: Reception) {
-  const forOwners = (decision: Decision, delivery: string): Decision => {
-    const owner = 'job' in decision && decision.job.repository.owner;
-    if (!owner || !owners || owners.includes(owner.toLowerCase())) return decision;
-    log.info({ delivery }, `A delivery was ignored: ${owner} is not in ALLOWED_OWNERS.`);
-    return { ignore: `${owner} is not in ALLOWED_OWNERS` };
-  };
-  return async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
-    const refuse = (status: number, error: string) => {
-      log.warn({ delivery: request.headers['x-github-delivery'] }, `A delivery was refused. ${error}`);
-      reply(response, status, { error });
-    };
-    const given = headers.safeParse(request.headers);
-    if (!given.success) {
-      const missing = given.error.issues.map(({ path }) => String(path[0])).join(', ');
-      return refuse(
-        400,
-        `Headers are missing: ${missing}. Only GitHub should post here, and the App's settings need a webhook secret.`,
-      );
-    }
-    const { 'x-github-delivery': delivery, 'x-github-event': event, 'x-hub-signature-256': signature } = given.data;
-    const body = await readBody(request, MAX_PAYLOAD_BYTES);
-    if (body === undefined) return refuse(413, 'The payload is over 25 MB, which GitHub never sends.');
-    if (body === '' || !(await probot.webhooks.verify(body, signature).catch(() => false))) {
-      return refuse(
-        400,
-        "The signature does not match. Set WEBHOOK_SECRET to the webhook secret in the App's settings, then redeliver.",
-      );
-    }
+export function webhookRoutes({ probot, bot, runs, owners, log }: WebhookOptions): Hono {
+  function refuse(c: Context, status: 400 | 413 | 503, error: string): Response {
+    log.warn({ delivery: c.req.header('x-github-delivery') }, `A delivery was refused. ${error}`);
+    return c.json({ error }, status);
+  }
 
+  /** Reads a delivery whose signature is good, and decides what to do about it. */
+  function decide(delivery: string, event: string, body: string): [unknown, Decision | { invalid: string }] {
     let payload: unknown;
-    let decision: Decision | { fault: string };
     try {
       payload = JSON.parse(body);
-      decision = forOwners(eventToJob(event, payload, bot), delivery);
+      const decision = eventToJob(event, payload, bot);
+      const owner = 'job' in decision && decision.job.repository.owner;
+      if (!owner || !owners || owners.includes(owner.toLowerCase())) return [payload, decision];
+      log.info({ delivery }, `A delivery was ignored: ${owner} is not in ALLOWED_OWNERS.`);
+      return [payload, { ignore: `${owner} is not in ALLOWED_OWNERS` }];
     } catch (error) {
       const cause =
         error instanceof z.ZodError
           ? `lacks what is needed (${error.issues.map(({ path }) => path.join('.') || 'an object').join(', ')})`
           : 'is not JSON';
-      decision = { fault: `The ${event} payload ${cause}. Send it from the App's own webhook, as application/json.` };
+      const invalid = `The ${event} payload ${cause}. Send it from the App's own webhook, as application/json.`;
+      return [payload, { invalid }];
     }
+  }
 
-    try {
-      if ('job' in decision) {
-        const run = await runs.accept(delivery, decision.job, decision.lane);
-        log.debug({ delivery, run }, run ? 'A delivery was stored.' : 'A delivery came again.');
-        return reply(response, 200, run ? { run } : SEEN_BEFORE);
-      }
-      // An App may not be subscribed to the events that are about this, so every delivery counts.
-      await runs.notePublic(shownPublic(payload));
-      if ('fault' in decision) return refuse(400, decision.fault);
-      const removal = removalIn(event, payload);
-      if (!removal) return reply(response, 200, { ignored: decision.ignore });
-      reply(response, 200, (await runs.acceptRemoval(delivery, removal)) ? { removal: removal.cause } : SEEN_BEFORE);
-    } catch (error) {
-      const fault = storeFault(error);
-      const why = fault ? `${fault.message} ${fault.remedy}` : errorMessage(error);
-      refuse(503, `The job could not be stored, so it will be asked for again. ${why}`);
+  async function accept(c: Context, delivery: string, event: string, body: string): Promise<Response> {
+    const [payload, decision] = decide(delivery, event, body);
+    if ('job' in decision) {
+      const run = await runs.accept(delivery, decision.job, decision.lane);
+      log.debug({ delivery, run }, run ? 'A delivery was stored.' : 'A delivery came again.');
+      return c.json(run ? { run } : SEEN_BEFORE);
     }
-  };
+    // Any delivery can show that a repository has become public, and an App may not get the event that says so.
+    await runs.notePublic(shownPublic(payload));
+    if ('invalid' in decision) return refuse(c, 400, decision.invalid);
+    const removal = removalIn(event, payload);
+    if (!removal) return c.json({ ignored: decision.ignore });
+    return c.json((await runs.acceptRemoval(delivery, removal)) ? { removal: removal.cause } : SEEN_BEFORE);
+  }
+
+  const sizeLimit = bodyLimit({
+    maxSize: MAX_PAYLOAD_BYTES,
+    onError: (c) => refuse(c, 413, 'The payload is over 25 MB, which GitHub never sends.'),
+  });
+
+  return new Hono().post(WEBHOOK_PATH, sizeLimit, async (c) => {
+    const headers = deliveryHeaders.safeParse(c.req.header());
+    if (!headers.success) {
+      const missing = headers.error.issues.map(({ path }) => String(path[0])).join(', ');
+      const remedy = "Only GitHub should post here, and the App's settings need a webhook secret.";
+      return refuse(c, 400, `Headers are missing: ${missing}. ${remedy}`);
+    }
+    const { 'x-github-delivery': delivery, 'x-github-event': event, 'x-hub-signature-256': signature } = headers.data;
+    // The signature covers the exact bytes, and `c.req.text()` would drop a byte-order mark.
+    const body = Buffer.from(await c.req.arrayBuffer()).toString();
+    if (body === '' || !(await probot.webhooks.verify(body, signature).catch(() => false))) {
+      const remedy = "Set WEBHOOK_SECRET to the webhook secret in the App's settings, then redeliver.";
+      return refuse(c, 400, `The signature does not match. ${remedy}`);
+    }
+    return accept(c, delivery, event, body).catch((error) => {
+      const fault = storeFault(error);
+      const cause = fault ? `${fault.message} ${fault.remedy}` : errorMessage(error);
+      return refuse(c, 503, `The job could not be stored, so it will be asked for again. ${cause}`);
+    });
+  });
 }

@@ -37,7 +37,7 @@ test('every page is closed without the token, and does not say whether a run exi
   expect((await board.get('/dashboard/runs/none')).status).toBe(404);
 });
 
-test('signing in gives a session that holds no token, works in another process, and lapses', async () => {
+test('signing in gives a session that holds no token, works in another process, and expires', async () => {
   const board = await startBoard();
   const wrong = await board.post('/dashboard/sign-in', { token: 'wrong' }, {});
   expect([wrong.status, wrong.headers.get('set-cookie')]).toEqual([401, null]);
@@ -57,23 +57,23 @@ test('signing in gives a session that holds no token, works in another process, 
   expect((await board.get('/dashboard', session)).status).toBe(401);
 });
 
-test("an action needs the token, or a session together with its own form's proof", async () => {
+test("an action needs the token, or a session together with its own form's CSRF token", async () => {
   const board = await startBoard();
   const [run, ended] = [await board.addRun(), await board.addRun(jobOf(), { ending: 'failed' })];
   const { session } = await signIn(board);
-  const proofIn = async (headers) => /name="proof" value="(.*?)"/.exec((await board.get(run.path, headers)).text)[1];
-  const [proof, foreign] = [await proofIn(session), await proofIn(OPERATOR)];
+  const csrfIn = async (headers) => /name="csrf" value="(.*?)"/.exec((await board.get(run.path, headers)).text)[1];
+  const [csrf, foreign] = [await csrfIn(session), await csrfIn(OPERATOR)];
 
   for (const path of [`${run.path}/cancel`, `${ended.path}/retry`]) {
     expect((await board.post(path, {}, session)).status).toBe(403);
-    expect((await board.post(path, { proof: foreign }, session)).status).toBe(403);
-    expect((await board.post(path, { proof }, {})).status).toBe(401);
+    expect((await board.post(path, { csrf: foreign }, session)).status).toBe(403);
+    expect((await board.post(path, { csrf }, {})).status).toBe(401);
     expect((await board.get(path, session)).status).toBe(404);
   }
   expect(await board.runs.cancelReason(run.id)).toBeUndefined();
   expect(await board.runs.unfinished(run.lane)).toHaveLength(1);
 
-  expect((await board.post(`${run.path}/cancel`, { proof }, session)).status).toBe(303);
+  expect((await board.post(`${run.path}/cancel`, { csrf }, session)).status).toBe(303);
   expect(await board.runs.cancelReason(run.id)).toBe('The operator cancelled this run.');
   expect((await board.get(run.path)).text).toContain('Stopping');
 });
@@ -97,7 +97,7 @@ test('a link opens its one run with all its pieces, read-only', async () => {
   expect((await board.get(link.slice(0, -1), {})).text).toContain('This link does not open a run');
 });
 
-test('links are for private repositories unless the operator says otherwise, and they lapse', async () => {
+test('links are for private repositories unless the operator says otherwise, and they expire', async () => {
   const board = await startBoard();
   const { store } = board;
   const [hidden, old] = [await board.addRun(), await board.addRun(jobOf(), { at: daysAgo(31) })];

@@ -3,6 +3,7 @@ import { onTestFinished } from 'vitest';
 import { createLogger } from '../../src/cli/logger.ts';
 import { serverSettings } from '../../src/config/settings.ts';
 import { createDashboard } from '../../src/dashboard/dashboard.ts';
+import { metricsRoutes } from '../../src/http/metrics.ts';
 import { listen } from '../../src/http/server.ts';
 import { openTestStore, sqlite } from '../support/stores.ts';
 
@@ -26,10 +27,10 @@ export async function startBoard({ env = {}, store = undefined, settings = sqlit
   const opened = store ?? (await openTestStore(settings));
   const { db, runs } = opened;
   const server = serverSettings({ DASHBOARD_TOKEN: TOKEN, PUBLIC_URL: 'https://patchproof.example.com/', ...env });
-  const dashboard = createDashboard({ db, runs, settings: server, secrets: [SECRET] });
+  const dashboard = createDashboard(opened, server, [SECRET]);
   const http = await listen(
     { host: '127.0.0.1', port: 0 },
-    dashboard.around({}),
+    [metricsRoutes(db, server.dashboard), dashboard.routes],
     createLogger(process.env.TEST_LOG ?? 'silent', []),
   );
   onTestFinished(http.close);

@@ -1,4 +1,4 @@
-import { type Html, html } from '../html.ts';
+import { type Html, html } from '../../html/html.ts';
 import { sum, type Tone } from './parts.ts';
 
 interface Chart {

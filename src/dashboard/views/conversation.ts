@@ -1,5 +1,5 @@
+import { type Content, html } from '../../html/html.ts';
 import { count } from '../../text/strings.ts';
-import { type Content, html } from '../html.ts';
 import { type Block, EDITOR_TOOL, type ToolResultBlock, type ToolUseBlock, type TranscriptLine } from '../message.ts';
 import type { TranscriptRound } from '../transcripts.ts';
 import type { Addresses } from './addresses.ts';

@@ -1,4 +1,4 @@
-import { type Content, type Html, html } from '../html.ts';
+import { type Content, type Html, html } from '../../html/html.ts';
 import { output } from './parts.ts';
 
 /** Beyond this, a table is slow to lay out, and the diff is shown as plain text. */

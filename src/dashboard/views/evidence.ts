@@ -1,9 +1,9 @@
+import { type Content, type Html, html } from '../../html/html.ts';
 import type { Flag } from '../../policy/flag.ts';
 import * as say from '../../report/wording.ts';
 import type { Review } from '../../review/record.ts';
 import { count } from '../../text/strings.ts';
 import { type CheckRun, diffKey, type Evidence } from '../../verify/evidence.ts';
-import { type Content, type Html, html } from '../html.ts';
 import type { Addresses } from './addresses.ts';
 import { line, prose, section, sum, VERDICTS } from './parts.ts';
 

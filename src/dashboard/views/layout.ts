@@ -1,6 +1,6 @@
+import { type Content, type Html, html } from '../../html/html.ts';
 import type { Viewer } from '../access.ts';
 import { ASSETS } from '../assets.ts';
-import { type Content, type Html, html } from '../html.ts';
 import { HOME } from './addresses.ts';
 import { action } from './parts.ts';
 

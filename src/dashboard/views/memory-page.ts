@@ -1,7 +1,7 @@
+import { type Html, html } from '../../html/html.ts';
 import type { MemoryEntry } from '../../memory/entry.ts';
 import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
-import { type Html, html } from '../html.ts';
 import { fullName, type ListedRepository } from '../listed-run.ts';
 import { layout } from './layout.ts';
 import { badge, prose, type Tone, titleCase } from './parts.ts';

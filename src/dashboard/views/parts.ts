@@ -1,7 +1,7 @@
+import { type Content, type Html, html } from '../../html/html.ts';
 import type { RunState } from '../../store/overview.ts';
 import type { Verdict } from '../../verify/evidence.ts';
 import type { Viewer } from '../access.ts';
-import { type Content, type Html, html } from '../html.ts';
 import type { ListedRun } from '../listed-run.ts';
 
 export type Tone = 'green' | 'teal' | 'blue' | 'purple' | 'amber' | 'red' | 'grey';
@@ -77,5 +77,5 @@ export function line(summary: Content, url: string, { tone = 'grey' as Tone, sta
 /** A button that changes something. */
 export function action(url: string, label: string, viewer: Viewer): Content {
   if (viewer.kind !== 'operator') return undefined;
-  return html`<form method="post" action="${url}"><input type="hidden" name="proof" value="${viewer.proof}"><button>${label}</button></form>`;
+  return html`<form method="post" action="${url}"><input type="hidden" name="csrf" value="${viewer.csrfToken}"><button>${label}</button></form>`;
 }

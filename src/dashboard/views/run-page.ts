@@ -1,8 +1,8 @@
 import type { Spend } from '../../agent/budget.ts';
+import { type Content, type Html, html } from '../../html/html.ts';
 import { formatDuration } from '../../report/wording.ts';
 import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
-import { type Content, type Html, html } from '../html.ts';
 import { fullName, type ListedRun } from '../listed-run.ts';
 import { runAddresses } from './addresses.ts';
 import { layout } from './layout.ts';

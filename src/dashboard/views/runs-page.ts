@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { type Html, html } from '../../html/html.ts';
 import type { RunState } from '../../store/overview.ts';
 import type { Viewer } from '../access.ts';
-import { type Html, html } from '../html.ts';
 import { fullName, type ListedRepository, type ListedRun } from '../listed-run.ts';
 import type { Period } from '../period.ts';
 import { address, HOME, runPath } from './addresses.ts';

@@ -1,9 +1,9 @@
 import type { Plan } from '../../agent/roles/planner.ts';
+import { type Content, type Html, html } from '../../html/html.ts';
 import * as say from '../../report/wording.ts';
 import { rangeText } from '../../review/finding.ts';
 import { openFindings, type RecordedFinding, type Review } from '../../review/record.ts';
 import { count, oneLine } from '../../text/strings.ts';
-import { type Content, type Html, html } from '../html.ts';
 import type { StepContent } from '../step.ts';
 import type { Addresses } from './addresses.ts';
 import { evidenceView, headlineTone } from './evidence.ts';

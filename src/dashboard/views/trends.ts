@@ -1,5 +1,5 @@
+import { type Html, html } from '../../html/html.ts';
 import { count } from '../../text/strings.ts';
-import { type Html, html } from '../html.ts';
 import type { Period } from '../period.ts';
 import { chart } from './chart.ts';
 import { dollars, sum, titleCase, VERDICTS } from './parts.ts';

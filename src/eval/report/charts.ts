@@ -1,4 +1,4 @@
-import { type Html, html } from '../../dashboard/html.ts';
+import { type Html, html } from '../../html/html.ts';
 import type { Rate } from './statistics.ts';
 import { percent, rateText } from './wording.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { BASE_STYLE } from '../../dashboard/assets.ts';
-import { type Content, type Html, html, styleElement } from '../../dashboard/html.ts';
+import { type Content, type Html, html, styleElement } from '../../html/html.ts';
+import { BASE_STYLE } from '../../html/theme.ts';
 import { count } from '../../text/strings.ts';
 import { verdict } from '../../verify/evidence.ts';
 import type { FixResult, Report } from '../results.ts';

@@ -1,4 +1,4 @@
-import { type Content, type Html, html } from '../../dashboard/html.ts';
+import { type Content, type Html, html } from '../../html/html.ts';
 import { formatDuration } from '../../report/wording.ts';
 import { keepEnds, oneLine } from '../../text/strings.ts';
 import type { ReviewResult, TaskResult } from '../results.ts';

@@ -1,31 +1,35 @@
 import { createHash } from 'node:crypto';
-import { ASSETS, BASE_STYLE } from '../../dashboard/assets.ts';
-import { type Content, type Html, html, styleElement } from '../../dashboard/html.ts';
+import { privatePageHeaders } from '../../html/headers.ts';
+import { type Content, html, styleElement } from '../../html/html.ts';
+import { BASE_STYLE, ICON_SVG } from '../../html/theme.ts';
 import type { Manifest } from './manifest.ts';
 
-/** These pages stand alone: the server that sends the last one has stopped before a browser could ask for more. */
-const ICON = `data:image/svg+xml;base64,${Buffer.from(ASSETS.icon.body).toString('base64')}`;
+// These pages carry their icon and style inline, since the set-up server stops as soon as it has sent the last one.
+const ICON = `data:image/svg+xml;base64,${Buffer.from(ICON_SVG).toString('base64')}`;
 const STYLE_HASH = createHash('sha256').update(BASE_STYLE).digest('base64');
-export const POLICY = `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; img-src data:; base-uri 'none'; frame-ancestors 'none'`;
 
-function page(title: string, step: number | undefined, body: Content): Html {
-  return html`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+/** Middleware that lets a set-up page use its inline style and icon, and nothing else. */
+export const pageHeaders = privatePageHeaders({ styleSrc: [`'sha256-${STYLE_HASH}'`], imgSrc: ['data:'] });
+
+function page(title: string, step: number | undefined, body: Content): string {
+  return String(html`<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>${title}</title><link rel="icon" href="${ICON}">${styleElement(BASE_STYLE)}
 <main class="sheet"><div class="card stack">
 <div class="row spread"><img src="${ICON}" alt="" width="32" height="32">${step && html`<small>Step ${step} of 3</small>`}</div>
-<h1>${title}</h1>${body}</div></main></html>`;
+<h1>${title}</h1>${body}</div></main></html>`);
 }
 
 const alert = (problems: string[]) =>
   problems.length > 0 &&
   html`<div class="notice red" role="alert">${problems.map((text) => html`<p>${text}</p>`)}</div>`;
 
+/** Step 1: the form that asks how to set the App up, with the `values` and `problems` of the last attempt. */
 export function formPage(
   token: string,
   values: Record<string, string | undefined>,
   hasKey: boolean,
   problems: string[] = [],
-): Html {
+): string {
   const relay = values.delivery === 'relay';
   const key = html`<label>Anthropic API key<small>Kept on this machine only, in a file that only this user can read.</small>
 <input name="apiKey" type="password" required autocomplete="off"></label>`;
@@ -51,7 +55,8 @@ ${!hasKey && key}
   );
 }
 
-export function handoverPage(action: string, manifest: Manifest): Html {
+/** Step 2: the permissions, and a button that posts the manifest to GitHub at `action`. */
+export function confirmationPage(action: string, manifest: Manifest): string {
   const permissions = Object.entries(manifest.default_permissions).map(
     ([name, level]) => html`<tr><td>${name.replaceAll('_', ' ')}</td><td>${level}</td></tr>`,
   );
@@ -65,11 +70,12 @@ export function handoverPage(action: string, manifest: Manifest): Html {
   );
 }
 
-export function donePage(appUrl: string, keptIn: string): Html {
+/** Step 3: where the credentials are, and what to do next. */
+export function donePage(appUrl: string, credentialsFile: string): string {
   return page(
     'Patchproof is registered',
     3,
-    html`<p>Its credentials are in <code>${keptIn}</code>, and the server is starting.</p>
+    html`<p>Its credentials are in <code>${credentialsFile}</code>, and the server is starting.</p>
 <p>Install the App on a repository, then label an issue <code>agent</code>.</p>
 <a class="button primary" href="${appUrl}/installations/new">Install the App</a>
 <p class="muted">To watch its runs, sign in to the <a href="/dashboard">dashboard</a> with <code>DASHBOARD_TOKEN</code>.
@@ -77,6 +83,6 @@ Unless you had set one, it is in that file.</p>`,
   );
 }
 
-export function problemPage(problem: string): Html {
+export function errorPage(problem: string): string {
   return page('Set-up cannot go on', undefined, alert([problem]));
 }

@@ -1,16 +1,17 @@
 import { randomBytes } from 'node:crypto';
-import type { ServerResponse } from 'node:http';
 import { Octokit } from '@octokit/rest';
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
 import { z } from 'zod';
 import type { Env, ServerSettings } from '../../config/settings.ts';
 import { errorMessage } from '../../config/user-error.ts';
-import { matches } from '../../dashboard/access.ts';
-import type { Html } from '../../dashboard/html.ts';
-import { type Handler, type Routes, readBody, reply } from '../server.ts';
+import { secretsMatch } from '../../dashboard/access.ts';
 import { readManifest, toWebhookUrl } from './manifest.ts';
-import { donePage, formPage, handoverPage, POLICY, problemPage } from './pages.ts';
+import { confirmationPage, donePage, errorPage, formPage, pageHeaders } from './pages.ts';
 
-const answers = z
+const MAX_FORM_BYTES = 16_384;
+
+const setupForm = z
   .object({
     name: z.string().trim().min(1, 'Give the App a name.').max(34, "GitHub allows 34 characters in an App's name."),
     organisation: z
@@ -33,111 +34,96 @@ const answers = z
     'That is a relay\'s channel. Choose "A webhook relay".',
   );
 
-const registered = z.object({ id: z.number(), pem: z.string(), webhook_secret: z.string().min(1), html_url: z.url() });
+const registeredApp = z.object({
+  id: z.number(),
+  pem: z.string(),
+  webhook_secret: z.string().min(1),
+  html_url: z.url(),
+});
 
-interface RegistrationOptions {
-  settings: ServerSettings;
-  /** A model key that the operator has already set, which is then neither asked for nor kept. */
-  apiKey: string | undefined;
-  /** Stores the variables, and returns where. */
-  keep(variables: Env): string;
-}
-
-function send(response: ServerResponse, status: number, page: Html): void {
-  response.writeHead(status, {
-    'content-type': 'text/html; charset=utf-8',
-    'content-security-policy': POLICY,
-    'referrer-policy': 'no-referrer',
-    'cache-control': 'no-store',
-  });
-  response.end(String(page));
-}
-
-/** GitHub's App-manifest flow, for whoever holds the token that the terminal shows. It works once. */
-export function registration({ settings, apiKey, keep }: RegistrationOptions) {
+/**
+ * First-run set-up: GitHub's App-manifest flow, for whoever opens `path`, which holds a token. It works once.
+ *
+ * `apiKey` is a model key that the operator has already set, which is then neither asked for nor saved. `save` stores
+ * the App's credentials and returns the path of their file.
+ */
+export function createSetup(settings: ServerSettings, apiKey: string | undefined, save: (variables: Env) => string) {
   const secrets = { token: randomBytes(24).toString('hex'), state: randomBytes(24).toString('hex') };
   const finished = Promise.withResolvers<void>();
-  let given: z.infer<typeof answers> | undefined;
+  let form: z.infer<typeof setupForm> | undefined;
   let used = false;
 
-  const guarded =
-    (name: keyof typeof secrets, handler: Handler): Handler =>
-    (request, response, url, params) => {
-      if (!used && matches(url.searchParams.get(name), secrets[name])) return handler(request, response, url, params);
-      send(
-        response,
+  const requireSecret =
+    (name: keyof typeof secrets): MiddlewareHandler =>
+    async (c, next) => {
+      if (!used && secretsMatch(c.req.query(name), secrets[name])) return next();
+      return c.html(
+        errorPage('This link is not valid. Open the one that the server printed when it last started.'),
         403,
-        problemPage('This link is not valid. Open the one that the server printed when it last started.'),
       );
     };
 
-  const showForm: Handler = (_, response) => {
+  function showForm(c: Context): Response {
     const values = {
       name: `Patchproof ${randomBytes(2).toString('hex')}`,
       delivery: settings.relayUrl && 'relay',
       url: settings.relayUrl ?? settings.publicUrl,
     };
-    send(response, 200, formPage(secrets.token, values, Boolean(apiKey)));
-  };
+    return c.html(formPage(secrets.token, values, Boolean(apiKey)));
+  }
 
-  const takeAnswers: Handler = async (request, response) => {
-    const values = Object.fromEntries(new URLSearchParams(await readBody(request, 16_384)));
-    const parsed = answers.safeParse({ apiKey, ...values });
+  async function submitForm(c: Context): Promise<Response> {
+    const values = Object.fromEntries(new URLSearchParams(await c.req.text()));
+    const parsed = setupForm.safeParse({ apiKey, ...values });
     if (!parsed.success) {
       const problems = parsed.error.issues.map(({ message }) => message);
-      return send(response, 400, formPage(secrets.token, values, Boolean(apiKey), problems));
+      return c.html(formPage(secrets.token, values, Boolean(apiKey), problems), 400);
     }
-    given = parsed.data;
+    form = parsed.data;
+    const protocol = c.req.header('x-forwarded-proto') === 'https' ? 'https' : 'http';
     const manifest = {
       ...readManifest(),
-      name: given.name,
+      name: form.name,
       // The home page is public, so it must not give a relay's channel away.
-      url: given.delivery === 'relay' ? `${settings.githubUrl}/${given.organisation}` : given.url,
-      hook_attributes: { url: given.delivery === 'relay' ? given.url : toWebhookUrl(given.url) },
-      redirect_url: `${request.headers['x-forwarded-proto'] === 'https' ? 'https' : 'http'}://${request.headers.host}/setup/done`,
+      url: form.delivery === 'relay' ? `${settings.githubUrl}/${form.organisation}` : form.url,
+      hook_attributes: { url: form.delivery === 'relay' ? form.url : toWebhookUrl(form.url) },
+      redirect_url: `${protocol}://${c.req.header('host')}/setup/done`,
     };
-    const owner = given.organisation && `/organizations/${given.organisation}`;
-    send(
-      response,
-      200,
-      handoverPage(`${settings.githubUrl}${owner}/settings/apps/new?state=${secrets.state}`, manifest),
-    );
-  };
+    const owner = form.organisation && `/organizations/${form.organisation}`;
+    return c.html(confirmationPage(`${settings.githubUrl}${owner}/settings/apps/new?state=${secrets.state}`, manifest));
+  }
 
-  const takeCode: Handler = async (_, response, url) => {
-    let app: z.infer<typeof registered>;
+  /** GitHub sends the browser back with a code, which is exchanged for the new App's credentials. */
+  async function exchangeCode(c: Context): Promise<Response> {
+    let app: z.infer<typeof registeredApp>;
     try {
-      const code = url.searchParams.get('code') ?? '';
-      app = registered.parse(
-        (await new Octokit({ baseUrl: settings.apiUrl }).rest.apps.createFromManifest({ code })).data,
-      );
+      const { apps } = new Octokit({ baseUrl: settings.apiUrl }).rest;
+      app = registeredApp.parse((await apps.createFromManifest({ code: c.req.query('code') ?? '' })).data);
     } catch (error) {
       const advice = 'Reload this page; if an hour has passed, delete the App on GitHub and start again.';
-      return send(
-        response,
+      return c.html(
+        errorPage(`GitHub did not hand over the App's credentials: ${errorMessage(error)}. ${advice}`),
         502,
-        problemPage(`GitHub did not hand over the App's credentials: ${errorMessage(error)}. ${advice}`),
       );
     }
-    const keptIn = keep({
+    const credentialsFile = save({
       APP_ID: String(app.id),
       PRIVATE_KEY: Buffer.from(app.pem).toString('base64'),
       WEBHOOK_SECRET: app.webhook_secret,
-      [given?.delivery === 'relay' ? 'WEBHOOK_PROXY_URL' : 'PUBLIC_URL']: given?.url,
+      [form?.delivery === 'relay' ? 'WEBHOOK_PROXY_URL' : 'PUBLIC_URL']: form?.url,
       ...(!settings.dashboard.token && { DASHBOARD_TOKEN: randomBytes(24).toString('hex') }),
-      ...(!apiKey && { ANTHROPIC_API_KEY: given?.apiKey }),
+      ...(!apiKey && { ANTHROPIC_API_KEY: form?.apiKey }),
     });
     used = true;
-    send(response, 200, donePage(app.html_url, keptIn));
     finished.resolve();
-  };
+    return c.html(donePage(app.html_url, credentialsFile));
+  }
 
-  const routes: Routes = {
-    'GET /healthz': (_, response) => reply(response, 503, { status: 'waiting for set-up; its link is in the log' }),
-    'GET /': guarded('token', showForm),
-    'GET /setup': guarded('token', showForm),
-    'POST /setup': guarded('token', takeAnswers),
-    'GET /setup/done': guarded('state', takeCode),
-  };
+  const routes = new Hono()
+    .get('/healthz', (c) => c.json({ status: 'waiting for set-up; its link is in the log' }, 503))
+    .use(pageHeaders)
+    .on('GET', ['/', '/setup'], requireSecret('token'), showForm)
+    .post('/setup', requireSecret('token'), bodyLimit({ maxSize: MAX_FORM_BYTES }), submitForm)
+    .get('/setup/done', requireSecret('state'), exchangeCode);
   return { routes, path: `/setup?token=${secrets.token}`, finished: finished.promise };
 }
