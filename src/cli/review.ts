@@ -1,8 +1,9 @@
 import { unreviewedReasons } from '../pipelines/readiness.ts';
 import { review } from '../pipelines/review.ts';
 import { checkRunOutput } from '../report/check-run.ts';
+import { paragraphs } from '../report/markdown.ts';
 import { printable } from '../report/sanitize.ts';
-import { blocks, evidenceText, reviewText } from '../report/terminal.ts';
+import { evidenceText, reviewText } from '../report/terminal.ts';
 import { formatCost } from '../report/wording.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { withLocalAgent } from './local-agent.ts';
@@ -25,7 +26,7 @@ export async function reviewCommand(options: { base: string; head: string; confi
   const paint = paintFor(process.stdout);
   const missing = unreviewedReasons(round.review);
   console.log(
-    `\n${blocks(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`,
+    `\n${paragraphs(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`,
   );
   return checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0).conclusion === 'success'
     ? 0

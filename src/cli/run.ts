@@ -1,7 +1,8 @@
 import { UserError } from '../config/user-error.ts';
 import { type Solution, solve } from '../pipelines/solve.ts';
+import { paragraphs } from '../report/markdown.ts';
 import { printable } from '../report/sanitize.ts';
-import { blocks, evidenceText, reviewText, section } from '../report/terminal.ts';
+import { evidenceText, reviewText, section } from '../report/terminal.ts';
 import { formatCost } from '../report/wording.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { NOBODY } from '../workspace/repository.ts';
@@ -52,7 +53,7 @@ function branchStem(subject: string): string {
 
 function solutionText({ summary, evidence, round, missing, spent }: Solution, branch: string): string {
   const paint = paintFor(process.stdout);
-  return blocks(
+  return paragraphs(
     section(paint, "The model's summary, which is not evidence", printable(summary).split('\n').filter(Boolean)),
     round.read && reviewText(paint, round.review),
     evidenceText(paint, evidence, round.review),

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-
-/** The roles that can be given tools. */
-export const toolRole = z.enum(['planner', 'coder', 'reviewer', 'responder']);
+import { roleName } from './roles.ts';
 
 const text = z.string().trim().min(1, 'must not be empty');
 const name = text.regex(/^[A-Za-z][\w-]{0,47}$/, 'must be a letter, then up to 47 letters, digits, - or _');
@@ -21,7 +19,7 @@ const commandTool = z.strictObject({
     'cannot hold a {{ template }}: an input named file arrives as "$INPUT_FILE"',
   ),
   inputs: z.array(input).max(20).refine(distinct, 'must each have their own name').default([]),
-  roles: z.array(toolRole).default([...toolRole.options]),
+  roles: z.array(roleName).default([...roleName.options]),
   timeout: z.number().positive().max(3600).default(600),
 });
 export type CommandToolConfig = z.infer<typeof commandTool>;

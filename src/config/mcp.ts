@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { toolRole } from './extensions.ts';
+import { roleName } from './roles.ts';
 import type { Env } from './settings.ts';
 import { errorMessage, UserError } from './user-error.ts';
 import { VARIABLE_NAMES } from './variables.ts';
@@ -33,7 +33,7 @@ function serverSchema(env: Env) {
       url: text.pipe(z.url({ protocol: /^https?$/, error: 'must be an http or https URL' })).optional(),
       headers: z.record(z.string(), text).default({}),
       roles: list(
-        z.enum(toolRole.options, `must be one of ${toolRole.options.join(', ')}`),
+        z.enum(roleName.options, `must be one of ${roleName.options.join(', ')}`),
         'must list the roles that get its tools',
       ),
       tools: list(z.string().min(1), 'must list the tools that may be used'),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { commandTools } from './extensions.ts';
+import { forEveryModel } from './roles.ts';
 
 export const DEFAULT_LABEL = 'agent';
 export const DEFAULT_MODEL = 'claude-opus-5-5';
@@ -46,11 +47,7 @@ const check = z.strictObject(
 
 const service = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
 
-const models = z.strictObject({
-  planner: text.default(DEFAULT_MODEL),
-  coder: text.default(DEFAULT_MODEL),
-  reviewer: text.default(DEFAULT_MODEL),
-});
+const models = z.strictObject(forEveryModel(text.default(DEFAULT_MODEL)));
 
 const budget = z.strictObject({
   usd: z.number().positive().default(5),
@@ -86,7 +83,7 @@ const follow = z.strictObject({
 export const repositoryConfig = z.strictObject({
   label: text.default(DEFAULT_LABEL),
   base: text.optional(),
-  model: z.union([models, text.transform((name) => ({ planner: name, coder: name, reviewer: name }))]).prefault({}),
+  model: z.union([models, text.transform((name) => forEveryModel(name))]).prefault({}),
   setup: commandOrNone,
   checks: z
     .array(check, `must be a list, such as [${A_CHECK}]`)

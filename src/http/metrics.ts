@@ -4,8 +4,8 @@ import { collectDefaultMetrics, Gauge, Histogram, Registry, register } from 'pro
 import type { ServerSettings } from '../config/settings.ts';
 import { hasBearerToken } from '../dashboard/access.ts';
 import { STATES } from '../dashboard/views/parts.ts';
-import type { Database } from '../store/schema.ts';
 import { Totals } from '../store/overview-totals.ts';
+import type { Database } from '../store/schema.ts';
 import { DAY_MS } from '../store/schema.ts';
 import { verdict } from '../verify/evidence.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { clearOld } from '../../src/store/retention.ts';
-import { PUSHED_STEP } from '../../src/worker/publish/solution.ts';
+import { PUSHED_STEP } from '../../src/store/runs.ts';
 import {
   addRunSaying,
   addTurn,

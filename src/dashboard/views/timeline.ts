@@ -1,7 +1,7 @@
 import { type Content, type Html, html } from '../../html/html.ts';
+import { PUSHED_STEP } from '../../store/runs.ts';
 import { count } from '../../text/strings.ts';
 import { diffKey } from '../../verify/evidence.ts';
-import { PUSHED_STEP } from '../../worker/publish/solution.ts';
 import type { ListedRun } from '../listed-run.ts';
 import { parseStep } from '../step.ts';
 import type { TranscriptRound } from '../transcripts.ts';
