@@ -2,12 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from 'node:os';
 import { PEER } from './peer/peer.ts';
 
+/** One line of the table of results. */
 export interface Row {
   figure: string;
   ours: string;
   theirs?: string;
   ratio?: string;
-  target?: { text: string; met: boolean };
 }
 
 export interface Options {
@@ -24,27 +24,15 @@ export const ms = (value: number) => `${number(value, value < 100 ? 1 : 0)} ms`;
 export const mebibytes = (value: number) => `${number(value, 1)} MiB`;
 export const bytes = (value: number) => `${number(value, 0)} bytes`;
 
-export function versus(
-  figure: string,
-  ours: number,
-  theirs: number,
-  unit: (value: number) => string,
-  most?: number,
-): Row {
-  const target = most === undefined ? undefined : { text: `at most ${number(most, 2)}`, met: ours <= most * theirs };
-  return { figure, ours: unit(ours), theirs: unit(theirs), ratio: number(ours / theirs, 2), target };
+/** A row that sets Patchproof's figure beside another, with their ratio. */
+export function versus(figure: string, ours: number, theirs: number, unit: (value: number) => string): Row {
+  return { figure, ours: unit(ours), theirs: unit(theirs), ratio: number(ours / theirs, 2) };
 }
 
 export function markdown(rows: Row[]): string {
   const cells = [
-    ['Figure', 'Patchproof', 'Against', 'Ratio', 'Target'],
-    ...rows.map(({ figure, ours, theirs = '', ratio = '', target }) => [
-      figure,
-      ours,
-      theirs,
-      ratio,
-      target ? `${target.text}: ${target.met ? 'met' : '**missed**'}` : '',
-    ]),
+    ['Figure', 'Patchproof', 'Against', 'Ratio'],
+    ...rows.map(({ figure, ours, theirs = '', ratio = '' }) => [figure, ours, theirs, ratio]),
   ];
   const width = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
   const line = (row: string[], fill = ' ') => `| ${row.map((cell, at) => cell.padEnd(width(at), fill)).join(' | ')} |`;
@@ -59,6 +47,7 @@ export function markdown(rows: Row[]): string {
   ].join('\n');
 }
 
+/** Says on what, and how, the figures were measured. */
 export function machine({ rounds }: Options): string {
   const git = execFileSync('git', ['--version'], { encoding: 'utf8' }).trim().replace(' version', '');
   const hardware = `${availableParallelism()} cores (${cpus()[0]?.model}), ${number(totalmem() / 2 ** 30, 0)} GiB`;

@@ -1,6 +1,6 @@
 // Writes docs/agent.schema.json from the zod schema, with each option's row in docs/configuration.md as its description.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { FILE_SHAPE, formsOf, optionsOf } from '../src/config/options.ts';
+import { FILE_SHAPE, listOptions, unionMembers } from '../src/config/options.ts';
 
 const docs = (name) => new URL(`../docs/${name}`, import.meta.url);
 
@@ -13,7 +13,7 @@ export function configSchema(page = readFileSync(docs('configuration.md'), 'utf8
     ),
   );
   const schema = structuredClone(FILE_SHAPE);
-  const options = optionsOf(schema);
+  const options = listOptions(schema);
   const names = options.map(({ name }) => name);
   // A section is documented by its members.
   const undocumented = names.filter((name) => !rows.has(name) && !names.some((other) => other.startsWith(`${name}.`)));
@@ -24,7 +24,7 @@ export function configSchema(page = readFileSync(docs('configuration.md'), 'utf8
   for (const { name, shape } of options) {
     if (rows.has(name)) shape.description = rows.get(name);
     // What zod adds to every integer.
-    for (const form of formsOf(shape)) if (form.maximum === Number.MAX_SAFE_INTEGER) delete form.maximum;
+    for (const form of unionMembers(shape)) if (form.maximum === Number.MAX_SAFE_INTEGER) delete form.maximum;
   }
   return { $schema: schema.$schema, title: "Patchproof's .github/agent.yml", ...schema };
 }

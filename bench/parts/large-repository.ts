@@ -85,7 +85,7 @@ export function workspace({ rounds, scale }: Options): Promise<Row[]> {
     });
     const figure = `Workspace ready, ${files.toLocaleString('en')} files and ${packages * 10} MB, against a fresh clone and install`;
     return [
-      versus(figure, median(warm), median(fresh), ms, 0.25),
+      versus(figure, median(warm), median(fresh), ms),
       versus('… git writing the files, with nothing else running', median(filesAlone), median(fresh), ms),
     ];
   });

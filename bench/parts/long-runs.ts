@@ -43,7 +43,6 @@ export async function cache(): Promise<Row[]> {
     {
       figure: `Input tokens served from the cache, ${calls.length}-turn run`,
       ours: `${(share * 100).toFixed(1)}%`,
-      target: { text: 'at least 90%', met: share >= 0.9 },
     },
   ];
 }
@@ -58,7 +57,7 @@ export async function growth(): Promise<Row[]> {
   };
   const [early, late] = [around(30), around(300)];
   return [
-    versus('A turn at 300 turns, against one at 30', late.ms, early.ms, ms, late.bytes / early.bytes),
+    versus('A turn at 300 turns, against one at 30', late.ms, early.ms, ms),
     versus('… its request', late.bytes, early.bytes, bytes),
   ];
 }

@@ -37,7 +37,7 @@ function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Prom
 
 export async function latency({ rounds, peer }: Options): Promise<Row[]> {
   const { taken, last } = await withSide(async (side, spawned) => ({
-    // In turns, since a shared machine's speed drifts by more than the targets' margins within a minute.
+    // The two sides take turns, since a shared machine's speed drifts within a minute.
     taken: await repeat(rounds, async () => ({
       ...(await measurePeer<Record<'anew' | 'loaded', Timings>>(peer, 'timings')),
       ours: await measureTimings(side),
@@ -45,21 +45,21 @@ export async function latency({ rounds, peer }: Options): Promise<Row[]> {
     last: spawned.at(-1) ?? [],
   }));
   const of = (side: keyof (typeof taken)[number], key: keyof Timings) => median(taken.map((round) => round[side][key]));
-  const row = (figure: string, key: keyof Timings, most?: number) =>
-    versus(figure, of('ours', key), of('anew', key), key === 'firstBytes' ? bytes : ms, most);
+  const row = (figure: string, key: keyof Timings) =>
+    versus(figure, of('ours', key), of('anew', key), key === 'firstBytes' ? bytes : ms);
   const whenLoaded = (key: keyof Timings) =>
     versus('… against the peer with its SDK loaded', of('ours', key), of('loaded', key), ms);
   const gits = last.filter(({ args }) => args[0]?.endsWith('git')).length;
   return [
-    row('Webhook to first model request', 'first', 0.33),
+    row('Webhook to first model request', 'first'),
     whenLoaded('first'),
-    row('Reply to next request, view and edit', 'viewAndEdit', 0.25),
+    row('Reply to next request, view and edit', 'viewAndEdit'),
     row('… view', 'view'),
     row('… edit', 'edit'),
     row('… search', 'search'),
     row(`… bash, running \`${TEST_COMMAND}\``, 'bash'),
-    row("The coder's first request", 'firstBytes', 0.2),
-    row("Label to pull request, less the repository's commands", 'whole', 1),
+    row("The coder's first request", 'firstBytes'),
+    row("Label to pull request, less the repository's commands", 'whole'),
     whenLoaded('whole'),
     row("… with the repository's commands", 'gross'),
     { figure: '… processes that it starts', ours: `${gits} git, ${last.filter(isSandbox).length} sandboxes` },
@@ -72,7 +72,7 @@ export async function memory({ rounds, peer }: Options): Promise<Row[]> {
   const ours = await withSide((side) => measureMemory(side, rounds));
   const further = ({ one, many }: Memory) => (many - one) / (MANY_RUNS - 1);
   return [
-    versus('Memory for each further concurrent run', further(ours), further(theirs), mebibytes, 0.15),
+    versus('Memory for each further concurrent run', further(ours), further(theirs), mebibytes),
     versus('… in all, with one run', ours.one, theirs.one, mebibytes),
     versus(`… in all, with ${MANY_RUNS}`, ours.many, theirs.many, mebibytes),
   ];

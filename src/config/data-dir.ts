@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { decodeText } from './decode.ts';
 import { type Mistake, mistakesInEnvFile, mistakesInEnvironment, parseEnvFile } from './env-file.ts';
 import { mcpVariables } from './mcp.ts';
 import { type Env, machineSettings, withoutBlanks } from './settings.ts';
@@ -41,8 +42,7 @@ export function readEnvFile(path: string): Env {
 function readText(path: string): string {
   if (!existsSync(path) || statSync(path).isDirectory()) return '';
   try {
-    // Unlike Buffer's own decoding, this drops a byte-order mark, which would become part of the first name.
-    return new TextDecoder().decode(readFileSync(path));
+    return decodeText(readFileSync(path));
   } catch (error) {
     throw new UserError(`${path} cannot be read: ${errorMessage(error)}`, 'Let the user who runs Patchproof read it.');
   }

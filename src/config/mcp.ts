@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { decodeText } from './decode.ts';
 import { roleName } from './roles.ts';
 import type { Env } from './settings.ts';
 import { errorMessage, UserError } from './user-error.ts';
@@ -53,7 +54,7 @@ export type McpServerConfig = z.infer<ReturnType<typeof serverSchema>> & {
 /** The variables that the file of MCP servers refers to. If it cannot be read, `mcpServers` says so. */
 export function mcpVariables(env: Env): string[] {
   try {
-    const text = env.MCP_CONFIG?.trim() ? readFileSync(env.MCP_CONFIG.trim(), 'utf8') : '';
+    const text = env.MCP_CONFIG?.trim() ? decodeText(readFileSync(env.MCP_CONFIG.trim())) : '';
     return [...text.matchAll(REFERENCE)].map(([, name = '']) => name);
   } catch {
     return [];
@@ -68,7 +69,7 @@ export function mcpServers(env: Env): McpServerConfig[] {
   let written: { mcpServers: Record<string, unknown> };
   try {
     // A pretty error would quote the line, which may hold a key.
-    written = parse(readFileSync(file, 'utf8'), { prettyErrors: false });
+    written = parse(decodeText(readFileSync(file)), { prettyErrors: false });
   } catch (error) {
     throw new UserError(`MCP_CONFIG cannot be read: ${errorMessage(error)}`, remedy);
   }

@@ -1,5 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { decodeText } from './decode.ts';
 import { errorMessage, UserError } from './user-error.ts';
 
 const REMEDY =
@@ -22,7 +23,7 @@ export function readPrivateKey(text: string | undefined, path: string | undefine
 
 function readKeyFile(path: string): string {
   try {
-    return readFileSync(path, 'utf8');
+    return decodeText(readFileSync(path));
   } catch (error) {
     throw new UserError(`PRIVATE_KEY_PATH cannot be read: ${errorMessage(error)}`, REMEDY);
   }

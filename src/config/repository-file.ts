@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { coerce } from './coerce.ts';
+import { decodeText } from './decode.ts';
 import { type BudgetLimits, type RepositoryConfig, repositoryConfig } from './repository.ts';
 import { nearest } from './spelling.ts';
 import { UserError } from './user-error.ts';
 import { type Problem, readYaml } from './yaml-document.ts';
-import { decodeConfig, repairCandidates } from './yaml-text.ts';
+import { removePasteArtifacts, repairCandidates } from './yaml-text.ts';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
 const MAX_PROBLEMS = 20;
@@ -37,7 +38,7 @@ type Reading = { config: RepositoryConfig } | { problems: Problem[]; wellFormed:
 /** Reads a repository's configuration. No file, or an empty one, means the defaults. */
 export function parseConfig(file: string, content: Buffer | undefined): RepositoryConfig {
   checkConfigSize(file, content?.length ?? 0);
-  const text = content ? decodeConfig(content) : '';
+  const text = content ? removePasteArtifacts(decodeText(content)) : '';
   const label = /^ *label *[:：][ \t]*["'“‘]?([^"'”’#\n]+)/im.exec(text)?.[1]?.trim();
   let closest = readText(text);
   if ('config' in closest) return closest.config;

@@ -27,6 +27,10 @@ const ADVICE: Record<string, string> = {
 const CURLY = /^“([^“”]*)”$|^‘([^‘’]*)’$|^„([^“”]*)“$/;
 
 export function readYaml(text: string): ParsedYaml | Problem {
+  if (text.includes('\0')) {
+    const message = 'the file holds NUL bytes, as UTF-16 without a byte-order mark does. Save the file as UTF-8';
+    return { line: text.slice(0, text.indexOf('\0')).split('\n').length, message };
+  }
   const lines = new LineCounter();
   const lineAt = (offset = 0) => Math.max(1, lines.linePos(offset).line);
   // The library's own search for repeated keys takes the square of their number.

@@ -5,22 +5,14 @@ const TIGHT_KEY = new RegExp(`^( *(?:- +)?(?:${KEYS})) *(?::(?=\\S)|：)`, 'gim'
 const FENCE = /^(?:`{3,}|~{3,})[ \t]*(?:ya?ml)?[ \t]*$/i;
 
 /** The file's text, without what editors, chat windows and web pages add to it. Every line keeps its number. */
-export function decodeConfig(content: Buffer): string {
-  const lines = new TextDecoder(encodingOf(content))
-    .decode(content)
+export function removePasteArtifacts(text: string): string {
+  const lines = text
     .replace(/[\u00a0\u2007\u202f]/g, ' ')
     .replace(/[\u200b\u2060\ufeff]/g, '')
     .split(/\r*\n|\r/);
   const [first, last] = [lines.findIndex((line) => line.trim()), lines.findLastIndex((line) => line.trim())];
   if (FENCE.test(lines[first] ?? '') && FENCE.test(lines[last] ?? '')) [lines[first], lines[last]] = ['', ''];
   return lines.join('\n');
-}
-
-/** By the mark or, as YAML has it, by the zero byte of the first character. */
-function encodingOf(content: Buffer): string {
-  const mark = content.toString('hex', 0, 2);
-  if (mark === 'feff' || content[0] === 0) return 'utf-16be';
-  return mark === 'fffe' || content[1] === 0 ? 'utf-16le' : 'utf-8';
 }
 
 /**

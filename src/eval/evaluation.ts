@@ -1,10 +1,13 @@
+import { tmpdir } from 'node:os';
 import { z } from 'zod';
 import { RetryLater } from '../agent/errors.ts';
 import { UserError } from '../config/user-error.ts';
+import { machineFault } from '../sandbox/machine-fault.ts';
 import { digest } from '../verify/detect/project.ts';
 import { type EvalAgent, spentIn } from './replay/agent.ts';
 import { replayFix } from './replay/fix.ts';
 import { replayReview } from './replay/review.ts';
+import { ModelUnavailable } from './replay/strict-model.ts';
 import type { EvalRepository } from './repository.ts';
 import type { ResultStore } from './result-store.ts';
 import {
@@ -39,7 +42,11 @@ export interface Evaluation {
   terms: Record<string, unknown>;
 }
 
-/** A task that is `unfinished` was paid for and then met a fault of this machine. */
+/**
+ * How a replay ended. An `unusable` task cannot be graded here, and is left out of the figures. An `unfinished` one
+ * has no result yet, for example because the machine ran short of memory, and is taken up again on the next
+ * invocation.
+ */
 export type TaskOutcome = { result: TaskResult } | { unusable: string } | { unfinished: string };
 
 export interface Watcher {
@@ -80,16 +87,26 @@ export async function runRemainingTasks(campaign: Evaluation, watcher: Watcher):
       // Ctrl-C reaches git too, whose death must not be taken for a result.
       outcome = { result: await journal.step('result', result, () => replay().finally(() => signal.throwIfAborted())) };
     } catch (error) {
-      if (error instanceof RetryLater || !(error instanceof Unusable || error instanceof UserError)) throw error;
-      const reason = error.message;
-      // Once the model has worked on a task, leaving it out could drop a failure from the figures.
-      outcome = (await paid()).turns > 0 ? { unfinished: reason } : { unusable: reason };
-      if ('unusable' in outcome)
+      outcome = classifyFailure(error, (await paid()).turns > 0);
+      if ('unusable' in outcome) {
+        const reason = outcome.unusable;
         await journal.step('unusable', unusable, async () => ({ ...taskSummary(entry.task), reason }));
+      }
     }
     watcher.end(outcome, await resultStore.spentUsd());
   }
   return undefined;
+}
+
+/** What an error in a replay means for its task. An error that would end every other task too is thrown again. */
+function classifyFailure(error: unknown, wasPaidFor: boolean): TaskOutcome {
+  if (error instanceof ModelUnavailable) throw error;
+  // A pipeline reports a fault of the machine by asking to be retried later.
+  const fault = error instanceof RetryLater ? error : machineFault(error, tmpdir());
+  if (fault) return { unfinished: `${fault.message} ${fault.remedy}` };
+  if (!(error instanceof Unusable || error instanceof UserError)) throw error;
+  // Once the model has worked on a task, leaving it out could drop a failure from the figures.
+  return wasPaidFor ? { unfinished: error.message } : { unusable: error.message };
 }
 
 /** Each pipeline that is run on a task has a journal and a budget of its own. The first journal keeps the result. */

@@ -21,7 +21,9 @@ export interface EvalRepository {
 }
 
 export function openEvalRepository(source: Repository, rest: Omit<EvalRepository, 'source' | 'scope'>): EvalRepository {
-  return { ...rest, source, scope: `eval-history-${source.gitDir}` };
+  // With `canWait`, a machine that runs short is an error and never part of the evidence, where it would fail the task.
+  const executionHost = { ...rest.executionHost, canWait: true };
+  return { ...rest, executionHost, source, scope: `eval-history-${source.gitDir}` };
 }
 
 /** A workspace with a commit's history and every tag, for the code that upstream wrote. No model ever works in one. */

@@ -52,7 +52,6 @@ test.each(
     'bare CR': CLEAN.replaceAll('\n', '\r'),
     'UTF-16': utf16(`\ufeff${CLEAN}`),
     'big-endian UTF-16': utf16(`\ufeff${CLEAN}`).swap16(),
-    'UTF-16 and no mark': utf16(CLEAN),
     'a Latin-1 comment': Buffer.from(CLEAN, 'latin1'),
     'a tab for every two spaces': CLEAN.replaceAll('  ', '\t'),
     'a tab for the first indent': CLEAN.replace(/^ {2}/gm, '\t'),
@@ -168,4 +167,14 @@ test('the JSON Schema takes what the App takes in clean form, the examples in th
     expect([valid(parseYaml(text)), parse(text).label]).toEqual([true, expect.any(String)]);
   for (const text of ['budget: { usd: -1 }', 'gaet: strict', 'checks: [{ name: a }]'])
     expect(valid(parseYaml(text))).toBe(false);
+});
+
+test.each([
+  ['little-endian', utf16(CLEAN)],
+  ['big-endian', utf16(CLEAN).swap16()],
+  ['commented', utf16('# Ours\nprotected: [vendor/**]')],
+])('%s UTF-16 without its mark is refused with the cause and the remedy', (_, bytes) => {
+  expect(() => parseConfig('agent.yml', bytes)).toThrow(
+    /^agent.yml:1: .*UTF-16 without a byte-order mark.*as UTF-8\.$/,
+  );
 });

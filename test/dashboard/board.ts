@@ -149,9 +149,9 @@ export async function addRunSaying(board, text) {
   const evidence = evidenceOf(text);
   await step('verify:1', evidence);
   await step('unheard-of', { text });
-  await journal.keepLog('sha256:1', text);
-  await journal.keepLog('sha256:2', text);
-  await journal.keepLog(`diff:${evidence.base.commit}..${evidence.head.commit}`, diff);
+  await journal.saveLog('sha256:1', text);
+  await journal.saveLog('sha256:2', text);
+  await journal.saveLog(`diff:${evidence.base.commit}..${evidence.head.commit}`, diff);
   await board.runs.end(run.id, { ending: 'blocked', reason: text, verdict: 'failed' });
   const memory = { id: 'm1', kind: 'note', text, source: { number: 1, by: 'maintainer' }, files: [] };
   await board.memories.put(7, memory);

@@ -1,10 +1,14 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { NOTHING_SPENT } from '../../src/agent/budget.ts';
+import { RetryLater } from '../../src/agent/errors.ts';
 import { repositoryConfig } from '../../src/config/repository.ts';
 import { buildReport, pinTerms, runRemainingTasks } from '../../src/eval/evaluation.ts';
+import { timed } from '../../src/eval/replay/agent.ts';
+import { ModelUnavailable } from '../../src/eval/replay/strict-model.ts';
 import { openEvalRepository } from '../../src/eval/repository.ts';
 import { ResultStore } from '../../src/eval/result-store.ts';
+import { MachineFault } from '../../src/sandbox/machine-fault.ts';
 import { Repository } from '../../src/workspace/repository.ts';
 import { gitRepo, tempDir } from '../support/git-repo.ts';
 
@@ -75,4 +79,41 @@ test('whatever comes of a task after Ctrl-C is not stored', async () => {
   stop.abort(new Error('Interrupted'));
   await expect(sitting()).rejects.toThrow('Interrupted');
   expect((await buildReport(campaign)).unusable).toEqual([]);
+});
+
+const SHORTAGES = [
+  ['processes', new RetryLater('The machine ran short of processes.', 'Raise the limit.', 0)],
+  ['memory', new MachineFault('memory')],
+  ['disk space', Object.assign(new Error('ENOSPC'), { code: 'ENOSPC', syscall: 'write' })],
+];
+
+test.each(SHORTAGES)('a task for which the machine lacks %s is unfinished, and is tried again', async (name, fault) => {
+  const { campaign, sitting } = await campaignOf('one');
+  vi.spyOn(campaign.entries[0].site.source.git, 'text').mockRejectedValueOnce(fault);
+  expect((await sitting()).outcomes).toEqual([{ unfinished: expect.stringContaining(`ran short of ${name}`) }]);
+  expect(await buildReport(campaign)).toMatchObject({ tasks: 1, results: [], unusable: [] });
+  expect((await sitting()).begun).toEqual(['one']);
+});
+
+test.each(SHORTAGES)(
+  'a pipeline that runs short of %s has not failed its task, unlike one with a bug',
+  async (_, fault) => {
+    const { campaign } = await campaignOf('one');
+    const journal = await campaign.resultStore.journal('one');
+    const throwing = (error) => timed(campaign.entries[0].site, { journal }, () => Promise.reject(error));
+    await expect(throwing(fault)).rejects.toBe(fault);
+    expect(await throwing(new Error('A bug'))).toMatchObject({ fault: expect.stringContaining('A bug') });
+  },
+);
+
+test('a model that is unavailable stops the whole evaluation', async () => {
+  const { campaign, sitting } = await campaignOf('one', 'two');
+  const outage = new ModelUnavailable('The API is down.', 'Try later.', 0);
+  vi.spyOn(campaign.entries[0].site.source.git, 'text').mockRejectedValueOnce(outage);
+  await expect(sitting()).rejects.toBe(outage);
+});
+
+test('the verifier is asked to throw a fault of the machine, and not to give a verdict on it', async () => {
+  const { campaign } = await campaignOf('one');
+  expect(campaign.entries[0].site.executionHost.canWait).toBe(true);
 });

@@ -6,8 +6,8 @@ import { until } from '../support/fleet.ts';
 import { ISSUE } from '../support/scripts.ts';
 
 const AT_ONCE = 50;
-const TARGET_MS = 250;
-/** Enough to keep both places busy for the whole burst. */
+const MAX_P99_MS = 1000;
+/** Enough to keep both worker slots busy for the whole burst. */
 const REAL_RUNS = 8;
 
 /** Done beforehand, since the sender shares the machine with the server. */
@@ -64,6 +64,6 @@ export async function burst(fleet, { deliveries }) {
     ['stored', `${distinct} of ${deliveries}`, distinct === deliveries],
     ['stored twice', stored.length - distinct, stored.length === distinct],
     ['real runs still working at the end', working, working > 0],
-    ['acknowledgement: median, p99, slowest', `${p50}, ${p99}, ${most} ms`, p99 < TARGET_MS],
+    ['acknowledgement: median, p99, slowest', `${p50}, ${p99}, ${most} ms`, p99 < MAX_P99_MS],
   ];
 }

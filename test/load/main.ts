@@ -19,9 +19,9 @@ async function measure(title, env, scenario) {
   try {
     scriptByTurn(fleet.model, solution());
     console.log(`\n${title}`);
-    for (const [name, value, met = true] of await scenario(fleet, options)) {
-      console.log(`  ${name.padEnd(44)}${value}${met ? '' : '   MISSED'}`);
-      if (!met) process.exitCode = 1;
+    for (const [name, value, passed = true] of await scenario(fleet, options)) {
+      console.log(`  ${name.padEnd(44)}${value}${passed ? '' : '   FAILED'}`);
+      if (!passed) process.exitCode = 1;
     }
   } finally {
     await fleet.close();

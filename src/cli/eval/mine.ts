@@ -2,10 +2,11 @@ import { basename } from 'node:path';
 import { machineSettings } from '../../config/settings.ts';
 import { UserError } from '../../config/user-error.ts';
 import { openEvalRepository, withHistory } from '../../eval/repository.ts';
-import { appendLine, appendText, readIfPresent } from '../../eval/tasks/json-lines.ts';
+import { appendLine, prepareForAppending, readIfPresent } from '../../eval/tasks/json-lines.ts';
 import { candidates, mineCommit, taskId } from '../../eval/tasks/mine.ts';
 import { parseTasks } from '../../eval/tasks/task.ts';
 import { shortSha } from '../../report/wording.ts';
+import { MachineFault } from '../../sandbox/machine-fault.ts';
 import { count } from '../../text/strings.ts';
 import { LocalRepository } from '../../workspace/local-repository.ts';
 import { openExecutionHost } from '../execution-host.ts';
@@ -28,10 +29,9 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
   const tip = await local.resolveCommit(options.head, '--head');
   const config = await localConfig(local, await local.resolveCommit('HEAD', 'The revision'), options.config);
   const repo = await repositoryName(local);
-  const text = (await readIfPresent(out)) ?? '';
-  const ours = parseTasks(out, text).filter((task) => task.repo === repo);
+  const ours = parseTasks(out, (await readIfPresent(out)) ?? '').filter((task) => task.repo === repo);
   const found = new Set(ours.map((task) => task.instance_id));
-  await appendText(out, /[^\n]$/.test(text) ? '\n' : '');
+  await prepareForAppending(out);
 
   const executionHost = await openExecutionHost(machineSettings(process.env), []);
   const screen = evalScreen();
@@ -46,8 +46,9 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
         const label = `${shortSha(candidate.commit)} ${candidate.message.split('\n')[0]}`;
         screen.begin(`${found.size} of ${limit} found; trying ${label}`);
         const mined = await mineCommit(site, history, repo, candidate).catch((error) => {
-          // One commit that is past a limit says nothing about the next.
-          if (error instanceof UserError) return { rejected: error.message, broken: true };
+          // A commit that is past a limit says nothing about the next one, but a full disk would reject them all.
+          if (error instanceof UserError && !(error instanceof MachineFault))
+            return { rejected: error.message, broken: true };
           throw error;
         });
         if (!mined) continue;

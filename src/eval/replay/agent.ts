@@ -1,7 +1,9 @@
+import { tmpdir } from 'node:os';
 import { addSpend, NOTHING_SPENT, type Spend, spend } from '../../agent/budget.ts';
 import { RetryLater } from '../../agent/errors.ts';
 import { errorMessage, UserError } from '../../config/user-error.ts';
 import type { RunContext } from '../../pipelines/context.ts';
+import { machineFault } from '../../sandbox/machine-fault.ts';
 import type { Journal } from '../../store/journal.ts';
 import type { EvalRepository } from '../repository.ts';
 
@@ -13,7 +15,10 @@ export async function spentIn(...journals: Journal[]): Promise<Spend> {
   return charges.flat().reduce(addSpend, NOTHING_SPENT);
 }
 
-/** Runs a pipeline, and takes its time. One that breaks has failed its task, as it would have in the App. */
+/**
+ * Runs a pipeline and measures it. A pipeline that throws has failed its task, as it would have in the App, unless the
+ * cause lies outside the task: Ctrl-C, the model's API or this machine.
+ */
 export async function timed<T>(
   { source, config, ...site }: EvalRepository,
   run: EvalAgent & Pick<RunContext, 'workspace' | 'journal' | 'trusted' | 'baseDependencies'>,
@@ -24,7 +29,7 @@ export async function timed<T>(
   const outcome = await pipeline({ ...site, ...run, config: { ...config, approval: 'never' } }).then(
     (ending) => ({ ending }),
     (error) => {
-      if (site.signal.aborted || error instanceof RetryLater) throw error;
+      if (site.signal.aborted || error instanceof RetryLater || machineFault(error, tmpdir())) throw error;
       return {
         fault: `${error instanceof UserError ? '' : 'Patchproof met a fault of its own: '}${errorMessage(error)}`,
       };

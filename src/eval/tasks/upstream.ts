@@ -1,5 +1,7 @@
+import { tmpdir } from 'node:os';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isGenerated } from '../../policy/generated.ts';
+import { machineFault } from '../../sandbox/machine-fault.ts';
 import { mixTrees } from '../../verify/states/trees.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import { GitFailure } from '../../workspace/git.ts';
@@ -27,7 +29,8 @@ export async function readUpstream(repository: Repository, task: EvalTask): Prom
   const base = await repository.git.text(['rev-parse', '--verify', `${task.base_commit}^{commit}`]);
   const apply = (treeish: string, field: 'patch' | 'test_patch') =>
     patched(repository, treeish, Buffer.from(task[field].replace(/(?<=[^\n])$/, '\n'))).catch((error) => {
-      throw error instanceof GitFailure ? new Unusable(`Its ${field} does not apply: ${error.stderr.trim()}`) : error;
+      if (!(error instanceof GitFailure) || machineFault(error, tmpdir())) throw error;
+      throw new Unusable(`Its ${field} does not apply: ${error.stderr.trim()}`);
     });
   const tested = await apply(base, 'test_patch');
   return { base, tested, fixed: await apply(tested, 'patch') };

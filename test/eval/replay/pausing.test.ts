@@ -7,7 +7,7 @@ import { httpError } from '../../../testkit/model/replies.ts';
 import { ScriptedModel } from '../../../testkit/model/scripted-model.ts';
 
 const { signal } = new AbortController();
-const OUTAGE = { kind: 'outage', reason: 'Busy', remedy: 'Wait.', brief: true, retryMs: 60_000 };
+const OUTAGE = { kind: 'outage', reason: 'Busy', remedy: 'Wait.', transient: true, retryMs: 60_000 };
 
 async function answeredWith(status, ...roles) {
   const api = await ScriptedModel.start();
