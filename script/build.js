@@ -19,6 +19,9 @@ if (!(process.argv.includes('--for-package') && isOwnInstall(process.env))) {
     const failure = failureOf([process.execPath, join(ROOT, 'node_modules/.bin/tsc'), '--noCheck'], { cwd: ROOT });
     if (failure) throw new SetupError(`The build failed:\n${failure}`, 'Run `npm run typecheck` for details.');
     // Prompts, and the reporters that run inside other projects' test runners.
-    cpSync(join(ROOT, 'src'), dist, { recursive: true, filter: (path) => !/(\.ts|\/__pycache__)$/.test(path) });
+    cpSync(join(ROOT, 'src'), join(dist, 'src'), {
+      recursive: true,
+      filter: (path) => !/(\.ts|\/__pycache__)$/.test(path),
+    });
   });
 }

@@ -4,18 +4,40 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: '17 4 * * 1'
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
-  test:
+  lint:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+          cache: npm
+      - uses: mamba-org/setup-micromamba@v2
+      - run: bash .ci/run lint
+
+  test:
+    needs: lint
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        # Old versions of test runners do not change, so once a week is enough for them.
+        stage: ${{ fromJSON(github.event_name == 'schedule' && '["old-runners"]' || '["quick", "long", "kill", "slow"]') }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -24,16 +46,24 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
-      # For the linters, and for the tests that try several versions of Node.
+          cache: npm
+      # The newer Node that the first command fetches.
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/patchproof
+          key: patchproof-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('bin/setup/node.js') }}
+      # For the tests that try several versions of Node.
       - uses: mamba-org/setup-micromamba@v2
       - name: Allow the sandbox's user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: bash .ci/run
+      - run: bash .ci/run "$STAGE"
         env:
+          STAGE: ${{ matrix.stage }}
           # Ubuntu packages Chromium only as a snap.
           CHROMIUM: /usr/bin/google-chrome
 
   image:
+    needs: lint
     runs-on: ubuntu-24.04
     timeout-minutes: 20
     steps:
