@@ -27,7 +27,7 @@ const attempt = z
       id: String(id),
       guid,
       at,
-      succeeded: status >= 200 && status < 300,
+      status,
       redelivery,
     }),
   );
@@ -44,20 +44,23 @@ export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Lo
   await advanceWatermarks(db, new Map([[MARK, new Date(started - LAG_MS).toISOString()]]));
   if (requests.length === 0) return;
 
-  // Each is due again as before unless GitHub takes the request, and never if no request for it can be of use.
-  const dueAt = new Map(requests.map(({ guid, dueAt }) => [guid, dueAt]));
+  // The plan counted each as asked for. That is undone for those that GitHub did not take.
+  const corrections = new Map(requests.map(({ guid, dueAt, tries }) => [guid, { dueAt, tries }]));
   let asked = 0;
   try {
     for (const delivery of requests) {
-      // One that is stored got through, and only the answer was lost.
+      // A delivery that is stored got through, and only the answer was lost.
       if (!(await runs.hasDelivery(delivery.guid)) && (await ask(app, delivery, log, signal))) {
-        dueAt.delete(delivery.guid);
+        corrections.delete(delivery.guid);
         asked++;
-      } else dueAt.set(delivery.guid, delivery.failedAt + windowMs);
+      } else {
+        // No request for it can be of use, so it is not due again while GitHub keeps it.
+        corrections.set(delivery.guid, { dueAt: delivery.failedAt + windowMs, tries: 0 });
+      }
     }
   } finally {
     await updateBacklog(db, ({ missed, pacing }) => ({
-      missed: missed.map((delivery) => ({ ...delivery, dueAt: dueAt.get(delivery.guid) ?? delivery.dueAt })),
+      missed: missed.map((delivery) => ({ ...delivery, ...corrections.get(delivery.guid) })),
       // With no request sent, nothing is known to fail.
       pacing: asked === 0 && pacing.failingSince === pacing.lastAskedAt ? { ...pacing, failingSince: 0 } : pacing,
     }));

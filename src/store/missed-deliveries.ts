@@ -1,4 +1,6 @@
+import { z } from 'zod';
 import type { Database } from './schema.ts';
+
 import { readWatermark, setWatermark } from './watermarks.ts';
 
 /** A delivery that has not got through. Times are in milliseconds. */
@@ -9,21 +11,39 @@ export interface MissedDelivery {
   failedAt: number;
   /** When it may next be asked for. */
   dueAt: number;
+  /** How often it has been asked for. */
+  tries: number;
+  /** How many of those tries this server refused. */
+  refusals: number;
+  /** When it last refused one, or 0. */
+  refusedAt: number;
 }
 
 /** What paces the requests of all servers together. A time that was never set is 0. */
-export interface Pacing {
+interface Pacing {
   /** Each request moves this on by its share of the hourly cap. */
   quotaUsedUntil: number;
   /** The first request after which no delivery has been seen to get through, or 0 if one has. */
   failingSince: number;
   lastAskedAt: number;
+  /** When any delivery last got through. */
+  lastArrivedAt: number;
 }
 
+/** The missed deliveries, and the pace at which they are asked for. */
 export interface Backlog {
   missed: MissedDelivery[];
   pacing: Pacing;
 }
+
+const storedFields = z.object({
+  guid: z.string(),
+  attemptId: z.string(),
+  failedAt: z.number(),
+  tries: z.number(),
+  refusals: z.number(),
+  refusedAt: z.number(),
+});
 
 const LOCK = 'redelivery:lock';
 const PREFIX = 'missed:';
@@ -31,10 +51,11 @@ const PACING_MARKS = {
   quotaUsedUntil: 'redelivery:quota-used-until',
   failingSince: 'redelivery:failing-since',
   lastAskedAt: 'redelivery:last-asked',
+  lastArrivedAt: 'redelivery:last-arrived',
 } as const;
 
-/** A missed delivery is a mark whose name holds what never changes, and whose time is when it is due. */
-const markName = ({ failedAt, attemptId, guid }: MissedDelivery) => `${PREFIX}${failedAt}:${attemptId}:${guid}`;
+/** A missed delivery is a mark whose time is when it is due, and whose name holds its other fields as JSON. */
+const markName = ({ dueAt: _, ...fields }: MissedDelivery) => PREFIX + JSON.stringify(storedFields.parse(fields));
 const iso = (ms: number) => new Date(ms).toISOString();
 
 /** Stores the backlog that `change` makes of the stored one, and returns its result. Servers take turns at this. */
@@ -57,14 +78,15 @@ async function readBacklog(db: Database): Promise<Backlog> {
   const rows = await db.selectFrom('marks').selectAll().where('name', 'like', `${PREFIX}%`).execute();
   const time = async (name: string) => Date.parse((await readWatermark(db, name)) ?? iso(0));
   return {
-    missed: rows.map(({ name, at }) => {
-      const [, failedAt, attemptId = '', ...guid] = name.split(':');
-      return { guid: guid.join(':'), attemptId, failedAt: Number(failedAt), dueAt: Date.parse(at) };
-    }),
+    missed: rows.map(({ name, at }) => ({
+      ...storedFields.parse(JSON.parse(name.slice(PREFIX.length))),
+      dueAt: Date.parse(at),
+    })),
     pacing: {
       quotaUsedUntil: await time(PACING_MARKS.quotaUsedUntil),
       failingSince: await time(PACING_MARKS.failingSince),
       lastAskedAt: await time(PACING_MARKS.lastAskedAt),
+      lastArrivedAt: await time(PACING_MARKS.lastArrivedAt),
     },
   };
 }
@@ -75,5 +97,6 @@ function toMarks({ missed, pacing }: Backlog): Map<string, number> {
     [PACING_MARKS.quotaUsedUntil, pacing.quotaUsedUntil],
     [PACING_MARKS.failingSince, pacing.failingSince],
     [PACING_MARKS.lastAskedAt, pacing.lastAskedAt],
+    [PACING_MARKS.lastArrivedAt, pacing.lastArrivedAt],
   ]);
 }

@@ -13,7 +13,7 @@ async function simulate({ servers = 1, status = 0 } = {}) {
   onTestFinished(() => void vi.useRealTimers());
   const attempts = [];
   const attempt = (guid, redelivery, sentAt = Date.now()) => {
-    const status_code = world.refused.includes(guid) ? 400 : world.status;
+    const status_code = world.refused.includes(guid) ? world.refusal : world.status;
     attempts.push({
       id: attempts.length,
       guid,
@@ -52,6 +52,7 @@ async function simulate({ servers = 1, status = 0 } = {}) {
   const world = {
     status,
     refused: [],
+    refusal: 400,
     faults: 0,
     requests: 0,
     stores,
@@ -150,4 +151,55 @@ test("a fault of GitHub's puts nothing off, and a delivery that was stored is no
   await expect(world.look()).rejects.toThrow('Bad gateway');
   await world.look();
   expect(world.asked()).toEqual(lost);
+});
+
+test.each([400, 413, 403])('deliveries that always get %i do not delay one that a restart missed', async (refusal) => {
+  const world = await simulate({ status: 200 });
+  Object.assign(world, { refusal, refused: [0, 1, 2, 3, 4].map((index) => `delivery-${index}`) });
+  world.send(5);
+  await world.pass(6 * HOUR);
+  world.status = 0;
+  const missed = world.send(1);
+  world.status = 200;
+  await world.look();
+  expect(world.arrived()).toEqual(missed);
+});
+
+test.each([400, 413])('a delivery that the server refuses with %i is tried three times', async (refusal) => {
+  const world = await simulate({ status: 200 });
+  Object.assign(world, { refusal, refused: ['delivery-0'] });
+  await world.pass(2 * HOUR, () => world.send(1));
+  expect(world.asked()).toHaveLength(3);
+});
+
+test('what a wrong secret made the server refuse arrives once the secret is fixed', async () => {
+  const world = await simulate({ status: 400 });
+  const sent = world.send(3);
+  await world.pass(3 * HOUR);
+  world.status = 200;
+  sent.push(...world.send(1));
+  await world.look();
+  expect(world.arrived().toSorted()).toEqual(sent);
+});
+
+test('behind a dead URL, the probe is a delivery that was tried least', async () => {
+  const world = await simulate();
+  world.send(60);
+  await world.pass(HOUR);
+  expect(world.asked().length).toBeGreaterThan(52);
+  expect(new Set(world.asked()).size).toBe(world.asked().length);
+});
+
+test('the log does not say that nothing gets through when something just did', async () => {
+  const world = await simulate({ status: 200 });
+  const warn = vi.spyOn(log, 'warn');
+  onTestFinished(() => warn.mockRestore());
+  await world.pass(HOUR, () => {
+    world.status = 200;
+    world.send(1);
+    world.status = 403;
+    world.refused.push(...world.send(1));
+  });
+  expect(world.asked().length).toBeGreaterThan(20);
+  expect(warn).not.toHaveBeenCalled();
 });
