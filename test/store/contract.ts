@@ -100,7 +100,7 @@ export function storeContract(fresh) {
     await store.runs.accept('2', job, 'b');
     const [order, quickRan] = [[], Promise.withResolvers()];
     await workWith(store, 1, async ({ lane }) => {
-      if (lane === 'a') await store.runs.accept('3', { ...job, ...QUICK }, 'quick').then(() => quickRan.promise);
+      if (lane === 'a') await store.runs.accept('3', { ...job, ...QUICK }, 'quick', true).then(() => quickRan.promise);
       order.push(lane);
       if (lane === 'quick') quickRan.resolve();
     });
@@ -292,13 +292,32 @@ export function storeContract(fresh) {
   test('changes to the backlog of missed deliveries that are made at once each see the one before', async () => {
     const { db } = await open();
     const addOne = ({ missed, pacing }) => ({
-      missed: [...missed, { guid: `guid:${missed.length}`, attemptId: '9007199254740993', failedAt: 5, dueAt: 7 }],
+      missed: [
+        ...missed,
+        {
+          guid: `guid:${missed.length}`,
+          attemptId: '9007199254740993',
+          failedAt: 5,
+          dueAt: 7,
+          tries: 2,
+          refusals: 1,
+          refusedAt: 6,
+        },
+      ],
       pacing: { ...pacing, quotaUsedUntil: pacing.quotaUsedUntil + 1 },
     });
     await Promise.all(Array.from({ length: 6 }, () => updateBacklog(db, addOne)));
     const { missed, pacing } = await updateBacklog(db, (stored) => stored);
     expect([missed.length, pacing.quotaUsedUntil]).toEqual([6, 6]);
-    expect(missed).toContainEqual({ guid: 'guid:5', attemptId: '9007199254740993', failedAt: 5, dueAt: 7 });
+    expect(missed).toContainEqual({
+      guid: 'guid:5',
+      attemptId: '9007199254740993',
+      failedAt: 5,
+      dueAt: 7,
+      tries: 2,
+      refusals: 1,
+      refusedAt: 6,
+    });
   });
 
   test('retention clears the bulk of old runs and old ignored ones, and nothing that is still needed', async () => {
@@ -338,6 +357,27 @@ export function storeContract(fresh) {
       false,
       true,
       true,
+    ]);
+  });
+
+  test('saved work that nobody retried is cleared once its run is old, and other records stay', async () => {
+    const { db, records } = await open();
+    const endings = { old: inMs(-31 * DAY_MS), recent: inMs(-6 * DAY_MS), unfinished: null };
+    for (const [number, [run, ended_at]] of Object.entries(endings).entries()) {
+      await localJournal(db, run);
+      await db.updateTable('runs').set({ ended_at }).where('id', '=', run).execute();
+      const key = { repositoryId: 1, number };
+      await records.put(key, 'unpublished', { run });
+      await records.put(key, 'unposted', { assessment: { round: { runId: run } } });
+      await records.put(key, 'work', { run });
+    }
+    await clearOld(db, 30, new AbortController().signal);
+
+    const left = await Promise.all(['unpublished', 'unposted', 'work'].map((kind) => records.numbers(1, kind, 'none')));
+    expect(left.map((numbers) => numbers.toSorted())).toEqual([
+      [1, 2],
+      [1, 2],
+      [0, 1, 2],
     ]);
   });
 
