@@ -66,9 +66,9 @@ export class Checkout {
    * run git inside them, under a configuration that a command wrote.
    */
   async snapshot(): Promise<string> {
-    const records = await this.#list(['-t', '--eol', '--modified', ...(await this.#others())]);
-    const listed = (tag: string) => records.filter((record) => record.startsWith(tag));
-    const [tracked, untracked] = [await this.#modified(listed('C')), listed('?').map(pathIn)];
+    // Listed apart, because `--eol` would read each untracked file into memory.
+    const untracked = await this.#list(await this.#others());
+    const tracked = await this.#modified(await this.#list(['-t', '--eol', '--modified']));
     // `update-index` refuses a path that has become a folder or lies behind a new link, so those go first.
     const isFile = await Promise.all(tracked.map((path) => this.#isFile(path)));
     await this.#updateIndex(

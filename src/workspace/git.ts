@@ -1,5 +1,6 @@
+import { UserError } from '../config/user-error.ts';
 import { runInGroup } from './process-group.ts';
-import { guardAgainstSpecialFiles } from './special-files.ts';
+import { guardAgainstSpecialFiles, MAX_READER_MEBIBYTES, withMemoryLimit } from './special-files.ts';
 
 /** No repository may make the host's git run a program, and no outside setting may change what git reports. */
 const HARDENING = {
@@ -76,7 +77,7 @@ export class Git {
   readonly #answers = new Map<string, Promise<Buffer>>();
   #rememberedBytes = 0;
 
-  /** `untrusted` are the folders that commands write to, the worktree first. A named pipe there may be deleted. */
+  /** `untrusted` are the folders that commands write to, the worktree first. Special files there may be deleted. */
   constructor(cwd: string, env: Record<string, string> = {}, { untrusted = [] }: { untrusted?: string[] } = {}) {
     this.#untrusted = untrusted;
     this.#cwd = cwd;
@@ -113,13 +114,21 @@ export class Git {
     }
 
     const [command = ''] = args;
-    const launch = { cwd: this.#cwd, env, input: options.input, timeoutMs: TIME_LIMIT_MS };
-    const { exitCode, stdout, stderr } = await guardAgainstSpecialFiles(this.#untrusted, options.signal, (signal) =>
-      runInGroup('git', args, { ...launch, signal }),
-    );
-    if (exitCode === 0) return stdout;
-    if (STALLED.test(stderr)) throw new GitStalled(`git ${command} was given up, because no data came.`);
-    throw new GitFailure(command, exitCode, stderr.replace(PROGRESS, ''), stdout.toString());
+    const launch = { name: `git ${command}`, cwd: this.#cwd, env, input: options.input, timeoutMs: TIME_LIMIT_MS };
+    const isUntrusted = this.#untrusted.length > 0;
+    const [program, argv] = isUntrusted ? withMemoryLimit('git', args) : ['git', args];
+    return guardAgainstSpecialFiles(this.#untrusted, options.signal, async (signal) => {
+      const { exitCode, stdout, stderr } = await runInGroup(program, argv, { ...launch, signal });
+      if (exitCode === 0) return stdout;
+      if (STALLED.test(stderr)) throw new GitStalled(`git ${command} was given up, because no data came.`);
+      if (isUntrusted && /^fatal: Out of memory/m.test(stderr)) {
+        throw new UserError(
+          `A file in the checkout is too large for git to read in ${MAX_READER_MEBIBYTES} MiB of memory.`,
+          'Have the command that writes it use a path that `.gitignore` covers.',
+        );
+      }
+      throw new GitFailure(command, exitCode, stderr.replace(PROGRESS, ''), stdout.toString());
+    });
   }
 
   /** Output as text, without its last line ending. */

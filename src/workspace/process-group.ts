@@ -6,6 +6,8 @@ import { buffer, text } from 'node:stream/consumers';
 const GRACE_MS = 1000;
 
 interface Launch {
+  /** What errors call the program. */
+  name: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
   input?: Buffer | string;
@@ -23,7 +25,8 @@ process.on('exit', () => {
  * Runs a program in a process group of its own, so that stopping it stops its helpers too: `git-remote-http` outlives
  * a git that is killed alone, and keeps its output open. If `signal` aborts, rejects with its reason once all are gone.
  */
-export async function runInGroup(program: string, args: string[], { cwd, env, input, signal, timeoutMs }: Launch) {
+export async function runInGroup(program: string, args: string[], launch: Launch) {
+  const { name, cwd, env, input, signal, timeoutMs } = launch;
   signal?.throwIfAborted();
   const child = spawn(program, args, { cwd, env, detached: true });
   const leader = child.pid;
@@ -48,8 +51,8 @@ export async function runInGroup(program: string, args: string[], { cwd, env, in
   try {
     const [stdout, stderr] = await Promise.all([buffer(child.stdout), text(child.stderr), once(child, 'close')]);
     if (child.exitCode !== 0) signal?.throwIfAborted();
-    if (isLate) throw new Error(`${program} ${args[0]} was stopped after ${timeoutMs / 60_000} minutes.`);
-    if (child.exitCode === null) throw new Error(`${program} ${args[0]} was killed by ${child.signalCode}.`);
+    if (isLate) throw new Error(`${name} was stopped after ${timeoutMs / 60_000} minutes.`);
+    if (child.exitCode === null) throw new Error(`${name} was killed by ${child.signalCode}.`);
     return { exitCode: child.exitCode, stdout, stderr };
   } finally {
     signal?.removeEventListener('abort', stop);

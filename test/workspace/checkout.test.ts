@@ -129,7 +129,14 @@ test('a snapshot hands git only the files that changed, and sees an edit of the 
   onTestFinished(() => run.mockRestore());
   const clean = await checkout.snapshot();
   expect(await checkout.snapshot()).toBe(clean);
-  expect(run.mock.calls.map(([[command]]) => command)).toEqual(['ls-tree', 'ls-files', 'write-tree', 'ls-files']);
+  expect(run.mock.calls.map(([[command]]) => command)).toEqual([
+    'ls-tree',
+    'ls-files',
+    'ls-files',
+    'write-tree',
+    'ls-files',
+    'ls-files',
+  ]);
 
   writeFiles(checkout.dir, { 'a.txt': 'uno\n' });
   const edited = await checkout.snapshot();
