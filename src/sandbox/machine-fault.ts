@@ -39,6 +39,9 @@ export class MachineFault extends UserError {
 /** A command was within its own limit, and was ended as the largest of several that together were not. */
 export class Crowded extends MachineFault {}
 
+/** A command ran short with no other running. The machine is too small for it, so waiting would not help. */
+export class LastingShortage extends MachineFault {}
+
 /**
  * The fault behind an error of the server's own work in `dir`, such as a checkout or the start of a sandbox, if there is
  * one. Only a system error's code and the words of the server's own programs are read, never a repository's output.

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { isFull, isInReserve, isLow } from '../../src/sandbox/limits/disk.ts';
+import { isFull, isInReserve, isLow, usedUpFreeSpace } from '../../src/sandbox/limits/disk.ts';
 import { defaultLimits, findHog, MEBIBYTE } from '../../src/sandbox/limits/limits.ts';
 import { Meter } from '../../src/sandbox/limits/meter.ts';
 import { Crowded, machineFault } from '../../src/sandbox/machine-fault.ts';
@@ -65,6 +65,27 @@ test.each(['memory', 'processes'])("the kernel's refusal of %s voids a failure, 
   await expect(watch(137, 1)).rejects.toMatchObject({ name: 'MachineFault', resource });
   expect(await watch(0, 1)).toMatchObject({ exitCode: 0 });
   expect(await watch(137, 0)).toMatchObject({ exitCode: 137 });
+});
+
+test('a command that the kernel kills for memory while it runs alone has met a lasting shortage', async () => {
+  const counts = { memory: 0, processes: 0 };
+  const killed = new Meter(defaultLimits(), () => ({ ...counts })).watch(
+    { folders: newPlace(), alone: true },
+    async () => {
+      counts.memory++;
+      return { exitCode: 137, output: 'Killed' };
+    },
+  );
+  await expect(killed).rejects.toMatchObject({ name: 'LastingShortage', resource: 'memory' });
+});
+
+test.each([
+  [29_000, 30_000, true],
+  [5000, 30_000, false],
+  [400, 500, false],
+])('writing %i MiB of %i free is using up the disk: %s', (written, free, expected) => {
+  const amount = (mebibytes, inodes) => ({ bytes: mebibytes * MEBIBYTE, inodes });
+  expect(usedUpFreeSpace(amount(written, 10), { free: amount(free, 1e6), total: amount(100_000, 1e7) })).toBe(expected);
 });
 
 test.each([

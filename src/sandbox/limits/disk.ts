@@ -59,6 +59,11 @@ export function mentionsFullDisk(output: string): boolean {
   return /no space left on device|dis[ck] quota exceeded/i.test(output);
 }
 
+/** Whether what was `written` is most of what a disk had free at the `start`, and that was plenty. */
+export function usedUpFreeSpace(written: DiskAmount, start: DiskSpace): boolean {
+  return !isLow(start) && UNITS.some((unit) => written[unit] > start.free[unit] / 2);
+}
+
 /** Tries a small write, since a user's quota does not show in a file system's figures. */
 export async function refusesWrites(dir: string): Promise<boolean> {
   const probe = join(dir, 'write-probe');

@@ -1,4 +1,4 @@
-import { Crowded, MachineFault, type Resource } from '../machine-fault.ts';
+import { Crowded, LastingShortage, MachineFault, type Resource } from '../machine-fault.ts';
 import type { Command, CommandResult, SandboxFolders } from '../sandbox.ts';
 import type { MeterHooks } from '../supervise.ts';
 import {
@@ -13,6 +13,7 @@ import {
   refusesWrites,
   removeWritten,
   UNITS,
+  usedUpFreeSpace,
 } from './disk.ts';
 import { diskShare, findHog, type Limits, MEBIBYTE } from './limits.ts';
 import { fullTable, type Refusals, refusalCounter } from './machine-pressure.ts';
@@ -28,6 +29,7 @@ type Limited = NonNullable<CommandResult['exceeded']>;
 /** A command, from its start until its result is settled. */
 interface Metered {
   folders: SandboxFolders;
+  alone: boolean;
   since: number;
   roomAtStart: DiskSpace;
   refusalsAtStart: Refusals;
@@ -62,6 +64,7 @@ export class Meter {
   async watch({ folders, alone }: Pick<Command, 'folders' | 'alone'>, run: (oversight: MeterHooks) => Promise<Result>) {
     const command: Metered = {
       folders,
+      alone: alone ?? false,
       since: Date.now(),
       roomAtStart: readDiskSpace(folders.dir),
       refusalsAtStart: this.#refusals(),
@@ -144,13 +147,17 @@ export class Meter {
     const room = readDiskSpace(command.folders.dir);
     const share = diskShare(this.#limits, room.total);
     const shortage = await this.#shortage(command, result, room);
+    let isOwnDoing = shortage === 'memory';
     if (shortage === 'disk' || command.ended?.resource === 'disk') {
       const contents = await foldersUsedBy(command);
+      isOwnDoing = usedUpFreeSpace(contents.written, command.roomAtStart);
       if (UNITS.some((unit) => contents.written[unit] > share[unit]))
         command.ended = { resource: 'disk', atFault: true };
       if (command.ended?.resource === 'disk') await removeWritten(contents);
     }
     const { ended } = command;
+    const lacking = ended?.resource ?? shortage;
+    if (lacking && command.alone && isOwnDoing && !ended?.atFault) throw new LastingShortage(lacking);
     if (ended && !ended.atFault) throw new Crowded(ended.resource);
     if (!ended && shortage) throw new MachineFault(shortage);
     if (!ended) return result;
