@@ -38,8 +38,12 @@ export interface Credential {
   url: string;
   /** Matches the decoded paths below `url` that are downloads. No other request gets the credential. */
   downloads: RegExp;
-  /** By lower-case name. */
+  /** Whether `url` is a git repository. Fetching from it is then a download, and pushing is not. */
+  git?: boolean;
+  /** The headers that sign a request in, by lower-case name. */
   headers: Record<string, string>;
+  /** The tokens that are part of the registry's address. `url` holds their placeholders. */
+  urlTokens?: UrlToken[];
   /** The certificate and its key, in PEM. */
   clientCertificate?: { cert: string; key: string };
   /** Masked wherever the registry repeats them. */
@@ -48,6 +52,14 @@ export interface Credential {
   authorities?: string[];
   /** The operator has turned off the check of this registry's certificate. */
   insecure?: boolean;
+}
+
+/** A token in a registry's path or query. Commands see only its placeholder, which has the same length. */
+export interface UrlToken {
+  token: string;
+  placeholder: string;
+  /** The query parameter that holds the token. Without one, it is in the path. */
+  parameter?: string;
 }
 
 export interface Command {

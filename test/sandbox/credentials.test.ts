@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { connect } from 'node:net';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -5,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { credentialFor } from '../../src/sandbox/network/credentials.ts';
 import { masking } from '../../src/sandbox/network/mask.ts';
-import { writeFiles } from '../support/git-repo.ts';
+import { gitRepo, writeFiles } from '../support/git-repo.ts';
 import { certificates, recordingServer, TOKEN } from '../support/registry.ts';
 import { folderOf, opened, setEnv } from './sandbox-setup.ts';
 
@@ -99,6 +100,72 @@ describe.each([
     expect(printed).toMatch(/You are Bearer \*+\./);
     expect(printed).not.toMatch(new RegExp(`${TOKEN}|session=1`));
   });
+});
+
+test('a registry that is one page gets its credential', () => {
+  const page = credential('https://example.com/wheels.html/', { downloads: /^$/ });
+  const found = ['wheels.html', 'wheels.htm'].map((path) =>
+    credentialFor([page], new URL(path, 'https://example.com')),
+  );
+  expect(found).toEqual([page, undefined]);
+});
+
+test("a token in a registry's address is put back where it stood, for downloads only, and never comes back", async () => {
+  const placeholder = 'x'.repeat(TOKEN.length);
+  const registry = await recordingServer(({ url }, response) => {
+    if (url.endsWith('moved.tgz')) response.writeHead(302, { location: `/${TOKEN}/blobs/1` }).end();
+    else response.end(`link ${url}\n`);
+  });
+  const credentials = [
+    credential(`${registry.origin}/${placeholder}/team/`, { urlTokens: [{ token: TOKEN, placeholder }] }),
+    credential(`${registry.origin}/q/`, { urlTokens: [{ token: TOKEN, placeholder, parameter: 'key' }] }),
+  ];
+  const requests = [
+    `/${placeholder}/team/${placeholder}.tgz`,
+    `/${placeholder}/team/moved.tgz --location`,
+    `/${placeholder}/team/tokens`,
+    `/${placeholder}/team/a.tgz -X PUT`,
+    `'/q/${placeholder}.tgz?key=${placeholder}&echo=${placeholder}'`,
+  ];
+  const { output } = await opened();
+  const script = requests.map((request) => `${CURL} --include ${registry.origin}${request}`).join('\n');
+  const printed = await output(script, { network: { hosts: [registry.host], public: false, credentials } });
+
+  expect(registry.requests.map(({ url }) => url)).toEqual([
+    `/${TOKEN}/team/${placeholder}.tgz`,
+    `/${TOKEN}/team/moved.tgz`,
+    `/${TOKEN}/blobs/1`,
+    `/${placeholder}/team/tokens`,
+    `/${placeholder}/team/a.tgz`,
+    `/q/${placeholder}.tgz?key=${TOKEN}&echo=${placeholder}`,
+  ]);
+  expect(printed).toContain(`link /${placeholder}/blobs/1`);
+  expect(printed).not.toContain(TOKEN);
+});
+
+test('git can fetch from a registry with its credential, and cannot push', async () => {
+  const index = gitRepo({ 'config.json': 'the index' });
+  const registry = await recordingServer((request, response) => {
+    if (request.headers.authorization !== BEARER) return response.writeHead(403).end();
+    const isPost = request.method === 'POST';
+    const env = { PATH: process.env.PATH, GIT_PROTOCOL: request.headers['git-protocol'] };
+    const git = spawn('git', ['upload-pack', '--stateless-rpc', ...(isPost ? [] : ['--advertise-refs']), index.dir], {
+      env,
+    });
+    response.writeHead(200, { 'content-type': `application/x-git-upload-pack-${isPost ? 'result' : 'advertisement'}` });
+    if (isPost) request.pipe(git.stdin);
+    git.stdout.pipe(response);
+  }, pki.server);
+  const { output } = await opened();
+  const url = `${registry.origin}/team`;
+  const script = `git clone -q ${url} index && cat index/config.json; git -C index push origin HEAD:new
+    ${CURL} -d push ${url}/git-receive-pack`;
+
+  expect(await output(script, grant(registry, { git: true }))).toMatch(/^the index.*403/s);
+  expect(new Set(signedIn(registry))).toEqual(
+    new Set(['GET /team/info/refs?service=git-upload-pack', 'POST /team/git-upload-pack']),
+  );
+  expect(await output(`git ls-remote ${url}`, grant(registry))).toContain('403');
 });
 
 test('a client certificate is shown for downloads only', async () => {

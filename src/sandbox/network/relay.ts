@@ -15,7 +15,7 @@ import { secureContextFor } from '@anthropic-ai/sandbox-runtime/dist/sandbox/mit
 import { stripBrackets, stripHopByHop } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
 import type { Credential } from '../sandbox.ts';
 import { proxyAuthority, trustedAuthorities } from './certificates.ts';
-import { credentialFor, isRead } from './credentials.ts';
+import { credentialFor, gitCredentialFor, isRead, withUrlTokens } from './credentials.ts';
 import { mask, masking } from './mask.ts';
 import { portNumber, Upstream } from './upstream.ts';
 
@@ -24,6 +24,8 @@ import { portNumber, Upstream } from './upstream.ts';
  * and `range` could fetch a repeated secret in pieces too small to mask.
  */
 const REQUEST_HEADERS = ['accept', 'user-agent', 'cache-control', 'if-none-match', 'if-modified-since'];
+/** What a git fetch needs besides. */
+const GIT_HEADERS = ['git-protocol', 'content-type', 'content-encoding', 'content-length'];
 /** All of the registry's headers that come back. Others may hold a session or a fresh token. */
 const RESPONSE_HEADERS = [
   ['content-type', 'content-length', 'content-encoding', 'content-disposition', 'location', 'retry-after'],
@@ -79,9 +81,7 @@ export class Relay {
   }
 
   async forward(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const credential = isRead(request.method, url)
-      ? (credentialFor(this.#credentials, url) ?? this.#redirects.get(url.href))
-      : undefined;
+    const credential = this.#credentialFor(request.method, url);
     try {
       await (credential ? this.#download(credential, url, request, response) : this.#pass(url, request, response));
     } catch (error) {
@@ -96,24 +96,35 @@ export class Relay {
     for (const upstream of this.#upstreams.values()) upstream.close();
   }
 
+  #credentialFor(method: string | undefined, url: URL): Credential | undefined {
+    const forGit = gitCredentialFor(this.#credentials, method, url);
+    if (forGit || !isRead(method, url)) return forGit;
+    return credentialFor(this.#credentials, url) ?? this.#redirects.get(url.href);
+  }
+
   async #download(credential: Credential, url: URL, request: IncomingMessage, response: ServerResponse) {
     // Only what can be read can be masked, so compression is undone here.
     const takesGzip = /\bgzip\b/.test(request.headers['accept-encoding'] ?? '');
+    const hasBody = request.method === 'POST';
     const asked = {
       ...pickHeaders(request.headers, REQUEST_HEADERS),
+      ...pickHeaders(request.headers, hasBody ? GIT_HEADERS : ['git-protocol']),
       'accept-encoding': takesGzip ? 'gzip' : 'identity',
       ...credential.headers,
     };
+    const realUrl = withUrlTokens(url, credential, this.#credentials);
     const ask = (): Promise<IncomingMessage> => {
-      const sent = this.#upstream(url, credential).request(request.method, url, asked).end();
+      const sent = this.#upstream(url, credential).request(request.method, realUrl, asked);
+      if (hasBody) return answerTo(request.pipe(sent), response);
       // The registry may have closed an idle connection just then, and not every package manager tries again.
-      return answerTo(sent, response).catch((error) =>
+      return answerTo(sent.end(), response).catch((error) =>
         sent.reusedSocket && !response.destroyed ? ask() : Promise.reject(error),
       );
     };
     const answer = await ask();
+    const { secrets, urlTokens } = credential;
     const { location } = answer.headers;
-    const next = location && URL.parse(location, url.href);
+    const next = location && URL.parse(mask(location, [], urlTokens), url.href);
     // With a query, the command may have chosen where it is sent.
     if (next && next.origin === url.origin && !url.search) this.#redirects.set(next.href, credential);
 
@@ -123,11 +134,11 @@ export class Relay {
     const headers = Object.entries(pickHeaders(answer.headers, kept));
     response.writeHead(
       answer.statusCode ?? 502,
-      Object.fromEntries(headers.map(([name, value]) => [name, mask(value, credential.secrets)])),
+      Object.fromEntries(headers.map(([name, value]) => [name, mask(value, secrets, urlTokens)])),
     );
     // Lenient about the end, since the answer to a HEAD has no body.
     const decoding = isGzipped ? [createGunzip({ finishFlush: constants.Z_SYNC_FLUSH })] : [];
-    await pipeline([answer, ...decoding, masking(credential.secrets), response]);
+    await pipeline([answer, ...decoding, masking(secrets, urlTokens), response]);
   }
 
   /** Forwards a request as the command made it, with nothing of the server's. */
