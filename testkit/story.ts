@@ -33,7 +33,7 @@ const NORMALISE = "    .normalize('NFD')\n";
 
 const REPRO = `import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { slugify } from '../src/src/slugify.js';
+import { slugify } from '../src/slugify.js';
 
 test('spells out a sharp s', () => {
   assert.equal(slugify('Straße'), 'strasse');
@@ -53,7 +53,7 @@ const finishFix = call('finish', {
 
 /**
  * The coder's first fix is wrong and it claims success, so that the demo shows the runtime deciding. The
- * reviewer then proves one more fault, which a fixer mends before anything is published.
+ * reviewer then proves one more fault, which the coder fixes before anything is published.
  */
 export const SCRIPT: Script = {
   planner: [
@@ -109,7 +109,7 @@ export const SCRIPT: Script = {
       ],
     }),
     call('submit_review', {
-      summary: 'ß is mended. Letters with a stroke are left, which the issue does not ask about.',
+      summary: 'ß is fixed. Letters with a stroke are left, which the issue does not ask about.',
       findings: [
         {
           path: 'src/slugify.js',

@@ -1,10 +1,19 @@
 import { z } from 'zod';
-import type { ThreadComment } from '../agent/prompt.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { canWrite } from './repository.ts';
 
 const MAX_COMMENTS = 60;
+
+/** A comment, a review's summary or a comment on the diff. */
+export interface PostedComment {
+  author: string;
+  /** Whether the author has write access. */
+  maintainer: boolean;
+  text: string;
+  /** The file and line, for a comment on the diff. */
+  on?: string;
+}
 
 const post = z.object({
   user: z.object({ login: z.string(), type: z.string().optional() }).nullable(),
@@ -50,7 +59,7 @@ export async function readDiscussion(
 
   const people = [...new Set(posts.filter(({ user }) => user.type !== 'Bot').map(({ user }) => user.login))];
   const rights = await Promise.all(people.map((login) => canWrite(repo, login)));
-  return posts.flatMap(({ user, text, on, seen }): ThreadComment[] => {
+  return posts.flatMap(({ user, text, on, seen }): PostedComment[] => {
     const maintainer = rights[people.indexOf(user.login)] ?? false;
     const trusted = maintainer || user.login === repo.bot;
     return trusted || seen ? [{ author: user.login, maintainer, text, on }] : [];

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { ThreadComment } from '../agent/prompt.ts';
 import type { Repo } from './client.ts';
+import type { PostedComment } from './discussion.ts';
 import { parseAnswer } from './faults.ts';
 import { canWrite } from './repository.ts';
 import { findOrCreate, NO_RETRY } from './retries.ts';
@@ -26,9 +26,10 @@ const page = z.object({
 });
 const answer = z.object({ repository: z.object({ pullRequest: z.object({ reviewThreads: page }) }) });
 
+/** A review thread that the App started. */
 export interface OwnThread {
   id: string;
-  /** Of its first comment. */
+  /** The text of its first comment. */
   body: string;
   resolved: boolean;
   resolvedBy: string | undefined;
@@ -75,13 +76,14 @@ export async function readOwnThread(repo: Repo, number: number, firstId: number,
     .sort((a, b) => a.id - b.id);
   const [first] = comments;
   if (first?.id !== firstId || first.user?.login !== repo.bot) return undefined;
-  const remarks = comments.map(async ({ user, body }): Promise<ThreadComment> => {
+  const withAuthors = comments.map(async ({ user, body }): Promise<PostedComment> => {
     const author = user?.login ?? 'ghost';
     return { author, text: body, maintainer: author !== repo.bot && (await canWrite(repo, author)) };
   });
-  return { path: first.path, remarks: await Promise.all(remarks) };
+  return { path: first.path, remarks: await Promise.all(withAuthors) };
 }
 
+/** Replies in a thread, unless a reply of the App's there already starts with `marker`. */
 export async function ensureReply(
   repo: Repo,
   number: number,

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { z } from 'zod';
-import { type Database, DAY_MS, inMs } from './schema.ts';
+import { DAY_MS, type Database, inMs } from './schema.ts';
 
 const BULKY_TABLES = ['logs', 'messages', 'patches'] as const;
 const IGNORED_DAYS = 2;

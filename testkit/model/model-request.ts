@@ -2,16 +2,14 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { InputUsage } from './prompt-cache.ts';
 import type { ContentBlock, RequestBody } from './request-body.ts';
 
-/** Known by the result tool that a request offers. `other` is any request with none of the three, such as a responder's. */
-export type ScriptRole = 'planner' | 'coder' | 'reviewer' | 'other';
+/** Each role, by the result tool that its requests offer. */
+const ROLES = { submit_plan: 'planner', finish: 'coder', submit_review: 'reviewer' } as const;
+
+/** `other` is any request that offers none of those tools, such as a responder's. */
+export type ScriptRole = (typeof ROLES)[keyof typeof ROLES] | 'other';
 export type ReportedUsage = InputUsage & { output_tokens: number };
 
-const ROLES: [tool: string, ScriptRole][] = [
-  ['submit_plan', 'planner'],
-  ['finish', 'coder'],
-  ['submit_review', 'reviewer'],
-];
-
+/** A request as a script or a test looks at it. */
 export interface ReceivedRequest {
   role: ScriptRole;
   headers: IncomingHttpHeaders;
@@ -34,7 +32,7 @@ export interface ReceivedRequest {
 export function describeRequest(body: RequestBody, headers: IncomingHttpHeaders, signal: AbortSignal): ReceivedRequest {
   const last: ContentBlock[] = body.messages.at(-1)?.content ?? [];
   return {
-    role: ROLES.find(([name]) => body.tools.some((tool) => tool.name === name))?.[1] ?? 'other',
+    role: Object.entries(ROLES).find(([name]) => body.tools.some((tool) => tool.name === name))?.[1] ?? 'other',
     headers,
     body,
     system: blocksText(body.system),
