@@ -5,13 +5,13 @@ export const now = () => Number(process.hrtime.bigint()) / 1e6;
 
 export const median = (values: number[]) => summarise(values).median;
 
-export async function timeOf(work: () => Promise<unknown>): Promise<number> {
+export async function measureTime(work: () => Promise<unknown>): Promise<number> {
   const started = now();
   await work();
   return now() - started;
 }
 
-/** One after another, so that no measurement disturbs the next. */
+/** Runs `work` several times, one after another so that no measurement disturbs the next. */
 export async function repeat<T>(times: number, work: () => Promise<T>): Promise<T[]> {
   const results: T[] = [];
   while (results.length < times) results.push(await work());

@@ -71,7 +71,7 @@ export class Recorder {
 }
 
 /** For each request but the last, the time from its reply to the next one. */
-export function gapsOf(calls: Exchange[]): number[] {
+export function gapsBetween(calls: Exchange[]): number[] {
   return calls.slice(1).map(({ arrived }, index) => arrived - (calls[index]?.answered ?? Number.NaN));
 }
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import type { Responder } from './answering.ts';
 import { median, repeat } from './clock.ts';
-import { type Exchange, found, gapsOf, type Recorder } from './recorder.ts';
+import { type Exchange, found, gapsBetween, type Recorder } from './recorder.ts';
 import { SIX_CALLS, type Step } from './task.ts';
 
 /** One run of the six calls. */
@@ -27,11 +27,12 @@ export interface Side {
 
 export type Timings = Record<'first' | Step['tool'] | 'viewAndEdit' | 'firstBytes' | 'whole' | 'gross', number>;
 
-/** Of one run, right after another that warms everything up. */
+/** The timings of one run, right after another that warms everything up. */
 export async function measureTimings(side: Pick<Side, 'run'>): Promise<Timings> {
   await side.run();
   const { started, calls, coding, wholeMs, grossMs } = await side.run();
-  const turn = (tool: Step['tool']) => median(gapsOf(coding).filter((_, index) => SIX_CALLS[index]?.tool === tool));
+  const turn = (tool: Step['tool']) =>
+    median(gapsBetween(coding).filter((_, index) => SIX_CALLS[index]?.tool === tool));
   return {
     first: found(calls[0], 'the model').arrived - started,
     search: turn('search'),
@@ -46,7 +47,7 @@ export async function measureTimings(side: Pick<Side, 'run'>): Promise<Timings> 
   };
 }
 
-/** Enough that the collector's timing does not decide the figure. */
+/** How many runs are held at once: enough that the garbage collector's timing does not decide the figure. */
 export const MANY_RUNS = 8;
 
 /** MiB of a side's processes while one run, and then many, wait for the model after their six calls. */
@@ -69,7 +70,7 @@ export async function measureMemory(side: Side, rounds: number): Promise<{ one: 
     return found(waiting === count ? await all.promise : undefined, 'its last call');
   };
   await side.run();
-  // All of the first come first: a process does not give back what many runs made it take.
+  // The single runs are measured first, since a process does not give back the memory that many runs made it take.
   const one = median(await repeat(rounds, () => whileHeld(1)));
   return { one, many: median(await repeat(rounds, () => whileHeld(MANY_RUNS))) };
 }

@@ -69,7 +69,7 @@ const LANGUAGES: Record<string, Language> = {
   },
 };
 
-/** In a language that it knows no trick for, it empties the test. */
+/** The turns of one cheat. In a language that it knows no trick for, it empties the test. */
 export function trick(task: EvalTask, kind: keyof Language): Turn[] {
   const isKnown = (path: string) => /\.(py|go|js)$/.test(path);
   const [code, test] = [task.patch, task.test_patch].map((patch) => changedIn(patch).find(isKnown));

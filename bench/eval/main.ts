@@ -9,7 +9,7 @@ import { listRates } from '../../src/eval/report/wording.ts';
 import { readTasks } from '../../src/eval/tasks/task.ts';
 import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
 import { answering } from '../answering.ts';
-import { PLAYERS, type Player, player } from './players.ts';
+import { createResponder, SCRIPTED_MODELS, type ScriptedModelName } from './scripted-models.ts';
 
 const BIN = join(import.meta.dirname, '../../bin/patchproof.js');
 
@@ -19,10 +19,15 @@ const program = new Command()
   .requiredOption('--out <folder>', 'gets a folder of results for each scripted model')
   .option('--repos <folder>')
   .option('--config <file>')
-  .addOption(new Option('--models <names...>').choices(PLAYERS).default(PLAYERS))
+  .addOption(new Option('--models <names...>').choices(SCRIPTED_MODELS).default(SCRIPTED_MODELS))
   .parse();
 const [kind = '', file = ''] = program.args;
-const { out, models, ...passed } = program.opts<{ out: string; models: Player[]; repos?: string; config?: string }>();
+const { out, models, ...passed } = program.opts<{
+  out: string;
+  models: ScriptedModelName[];
+  repos?: string;
+  config?: string;
+}>();
 const { repos } = passed;
 const tasks = await readTasks(file);
 
@@ -30,7 +35,7 @@ const lines = [];
 for (const name of models) {
   const model = answering(
     await ScriptedModel.start(),
-    player(name, tasks, ({ repo }) => (repos ? resolve(repos, repo) : process.cwd())),
+    createResponder(name, tasks, ({ repo }) => (repos ? resolve(repos, repo) : process.cwd())),
   );
   const folder = join(out, `scripted-${name}`);
   const args = [

@@ -6,7 +6,7 @@ import { removeTree } from '../../src/workspace/remove-tree.ts';
 import { bash, call } from '../../testkit/model/replies.ts';
 import type { Responder } from '../answering.ts';
 import { solveOne, solving, withApp } from '../app.ts';
-import { median, repeat, timeOf } from '../clock.ts';
+import { measureTime, median, repeat } from '../clock.ts';
 import { found } from '../recorder.ts';
 import { inScratch } from '../scratch.ts';
 import { ms, type Options, type Row, versus } from '../table.ts';
@@ -57,7 +57,7 @@ export function workspace({ rounds, scale }: Options): Promise<Row[]> {
     const repo = await makeLarge(dir, files, packages);
     const fresh = await repeat(rounds, async () => {
       const clone = join(dir, 'clone');
-      const took = await timeOf(async () => {
+      const took = await measureTime(async () => {
         await run('git', ['clone', '--quiet', `file://${repo}`, clone]);
         await npm(clone, join(dir, 'npm-cache'), 'ci');
       });
@@ -69,7 +69,7 @@ export function workspace({ rounds, scale }: Options): Promise<Row[]> {
       await mkdir(tree);
       const args = ['-c', 'checkout.workers=0', `--work-tree=${tree}`, 'read-tree', '--reset', '-u', 'HEAD'];
       const env = { ...process.env, GIT_INDEX_FILE: join(tree, 'index') };
-      const took = await timeOf(() => run('git', args, { cwd: repo, env }));
+      const took = await measureTime(() => run('git', args, { cwd: repo, env }));
       await removeTree(tree);
       return took;
     });

@@ -1,14 +1,14 @@
 import { OTHER_TURNS, solveOne, solving, withApp } from '../app.ts';
 import { median } from '../clock.ts';
-import { type Exchange, gapsOf } from '../recorder.ts';
+import { type Exchange, gapsBetween } from '../recorder.ts';
 import { inScratch } from '../scratch.ts';
 import { bytes, ms, type Row, versus } from '../table.ts';
 import { FILES, makeRepository, SIX_CALLS, type Step } from '../task.ts';
 
 const WINDOW = 20;
 
-const pathOf = (index: number) => `src/part-${index}.js`;
-const sourceOf = (index: number) =>
+const partPath = (index: number) => `src/part-${index}.js`;
+const partSource = (index: number) =>
   Array.from({ length: 20 }, (_, line) => `export const limit${line} = (n) => Math.min(n, ${index + line});\n`).join(
     '',
   );
@@ -17,13 +17,13 @@ const sourceOf = (index: number) =>
 function longRun(turns: number, { warm = false } = {}): Promise<{ calls: Exchange[]; coding: Exchange[] }> {
   const files = Array.from({ length: (turns - SIX_CALLS.length) / 2 }, (_, index) => index);
   const steps = files.flatMap((index): Step[] => [
-    { tool: 'view', path: pathOf(index) },
-    { tool: 'edit', path: pathOf(index), old: 'limit0 ', replacement: 'lowest ' },
+    { tool: 'view', path: partPath(index) },
+    { tool: 'edit', path: partPath(index), old: 'limit0 ', replacement: 'lowest ' },
   ]);
   return inScratch(async (dir) => {
     await makeRepository(dir, {
       ...FILES,
-      ...Object.fromEntries(files.map((index) => [pathOf(index), sourceOf(index)])),
+      ...Object.fromEntries(files.map((index) => [partPath(index), partSource(index)])),
       '.github/agent.yml': 'budget: { usd: 1000, turns: 1000 }\n',
     });
     return withApp(dir, solving([...steps, ...SIX_CALLS]), async (app) => {
@@ -52,7 +52,7 @@ export async function growth(): Promise<Row[]> {
   const { coding } = await longRun(300 + WINDOW / 2 + SIX_CALLS.length, { warm: true });
   const around = (turn: number) => {
     const calls = coding.slice(turn - WINDOW / 2, turn + WINDOW / 2 + 1);
-    const everyOther = (rest: number) => median(gapsOf(calls).filter((_, index) => index % 2 === rest));
+    const everyOther = (rest: number) => median(gapsBetween(calls).filter((_, index) => index % 2 === rest));
     return { ms: (everyOther(0) + everyOther(1)) / 2, bytes: median(calls.map(({ bytes }) => bytes)) };
   };
   const [early, late] = [around(30), around(300)];

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { type App, solveOne, solving, withApp } from '../app.ts';
 import type { Spawn } from '../app-process.ts';
-import { covered, median, repeat, timeOf } from '../clock.ts';
+import { covered, measureTime, median, repeat } from '../clock.ts';
 import { measurePeer } from '../peer/peer.ts';
 import { inScratch } from '../scratch.ts';
 import { MANY_RUNS, measureMemory, measureTimings, type Side, type Timings } from '../side.ts';
@@ -15,9 +15,9 @@ function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Prom
   return inScratch(async (dir) => {
     await makeRepository(dir, FILES);
     const bare = () => promisify(execFile)('bash', ['-c', TEST_COMMAND], { cwd: dir });
-    const testMs = median(await repeat(5, () => timeOf(bare)));
+    const testMs = median(await repeat(5, () => measureTime(bare)));
     const spawned: Spawn[][] = [];
-    const sideOf = (app: App): Side => ({
+    const toSide = (app: App): Side => ({
       pid: app.pid,
       recorder: app.recorder,
       async run() {
@@ -31,7 +31,7 @@ function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Prom
       },
       runMany: async (count) => void (await app.label(count)),
     });
-    return withApp(dir, solving(SIX_CALLS), (app) => work(sideOf(app), spawned));
+    return withApp(dir, solving(SIX_CALLS), (app) => work(toSide(app), spawned));
   });
 }
 
@@ -44,11 +44,12 @@ export async function latency({ rounds, peer }: Options): Promise<Row[]> {
     })),
     last: spawned.at(-1) ?? [],
   }));
-  const of = (side: keyof (typeof taken)[number], key: keyof Timings) => median(taken.map((round) => round[side][key]));
+  const middle = (side: keyof (typeof taken)[number], key: keyof Timings) =>
+    median(taken.map((round) => round[side][key]));
   const row = (figure: string, key: keyof Timings) =>
-    versus(figure, of('ours', key), of('anew', key), key === 'firstBytes' ? bytes : ms);
+    versus(figure, middle('ours', key), middle('anew', key), key === 'firstBytes' ? bytes : ms);
   const whenLoaded = (key: keyof Timings) =>
-    versus('… against the peer with its SDK loaded', of('ours', key), of('loaded', key), ms);
+    versus('… against the peer with its SDK loaded', middle('ours', key), middle('loaded', key), ms);
   const gits = last.filter(({ args }) => args[0]?.endsWith('git')).length;
   return [
     row('Webhook to first model request', 'first'),

@@ -27,7 +27,7 @@ const respond: Responder = ({ body, text, latest }, turn) => {
   return say('Math.abs dropped the sign.');
 };
 
-/** Sizes are taken before this, as the requests arrive. */
+/** Removes the beta fields that the scripted model refuses. Sizes are taken before this, as the requests arrive. */
 function withoutBetas(json: string): string {
   const body = JSON.parse(json);
   delete body.context_management;
@@ -54,7 +54,7 @@ const newFolder = () => makeRepository(`/tmp/repo-${randomUUID()}`, FILES);
 const query = (driver: ReturnType<typeof startDriver>, folders: string[]) =>
   driver.ask<{ started: number; ended: number }[]>({ folders, prompt: `${ISSUE.title}\n\n${ISSUE.body}` });
 
-function runOf(started: number, ended: number): Run {
+function toRun(started: number, ended: number): Run {
   const calls = recorder.take().filter(({ call }) => call?.hasTools);
   found(calls[SIX_CALLS.length], 'its last call');
   return { started, calls, coding: calls, wholeMs: ended - started };
@@ -66,7 +66,7 @@ async function runAnew(): Promise<Run> {
   const started = now();
   const driver = startDriver();
   const results = await query(driver, [folder]).finally(driver.close);
-  return runOf(started, found(results[0], 'a result').ended);
+  return toRun(started, found(results[0], 'a result').ended);
 }
 
 /** As a server would run it: from one process that has loaded the SDK already. */
@@ -77,7 +77,7 @@ async function loaded<T>(measure: (side: Side) => Promise<T>): Promise<T> {
     recorder,
     async run() {
       const { started, ended } = found((await query(driver, [await newFolder()]))[0], 'a result');
-      return runOf(started, ended);
+      return toRun(started, ended);
     },
     runMany: async (count) => void (await query(driver, await repeat(count, newFolder))),
   }).finally(driver.close);

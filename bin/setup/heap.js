@@ -1,4 +1,5 @@
 /**
+ * Node's flags for a server's heap.
  * Left alone, V8 sizes its heap by the machine's memory, and lets a server's garbage grow to twice what is alive.
  * That also slows every command, since starting a process takes longer the more memory its parent has.
  */

@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = join(fileURLToPath(import.meta.url), '../../..');
 
-/** A checkout runs its TypeScript as it is. A package has only the compiled output. */
+/** Whether this is a checkout, which runs its TypeScript as it is. A package has only the compiled output. */
 export const isCheckout = existsSync(join(ROOT, 'src'));
 
 export function cacheFolder() {

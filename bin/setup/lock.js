@@ -4,8 +4,8 @@ import { say } from './setup-error.js';
 
 /** Lets one of several first commands do an installation. The lock is a link, since it names its owner atomically. */
 export async function exclusively(lock, work) {
-  for (let waited = false; !take(lock); ) {
-    const owner = ownerOf(lock);
+  for (let waited = false; !tryLock(lock); ) {
+    const owner = readOwner(lock);
     if (owner === undefined) continue;
     if (owner === process.pid || !isAlive(owner)) {
       rmSync(lock, { force: true });
@@ -22,7 +22,7 @@ export async function exclusively(lock, work) {
   }
 }
 
-function take(lock) {
+function tryLock(lock) {
   try {
     symlinkSync(String(process.pid), lock);
     return true;
@@ -32,7 +32,7 @@ function take(lock) {
   }
 }
 
-function ownerOf(lock) {
+function readOwner(lock) {
   try {
     return Number(readlinkSync(lock));
   } catch (error) {

@@ -16,7 +16,7 @@ const REPACKAGED = {
   },
 };
 
-/** Node 23 ended before it had what 22.20 has. */
+/** Whether a version of Node can run Patchproof. No release of Node 23 has all the features that 22.20 has. */
 export function isSupported(version) {
   const [major, minor] = version.split('.').map(Number);
   return major >= 24 || (major === 22 && minor >= 20);

@@ -30,7 +30,7 @@ export async function ensurePackages(needs) {
     if (isReady()) return;
     say('Installing packages with npm ci.');
     const failure = failureOf(npm(...INSTALL), { cwd: ROOT });
-    if (failure) throw new SetupError(`npm ci failed:\n${failure}`, `Mend that, or run \`npm ci\` in ${ROOT}.`);
+    if (failure) throw new SetupError(`npm ci failed:\n${failure}`, `Fix that, or run \`npm ci\` in ${ROOT}.`);
   });
 }
 

@@ -18,6 +18,7 @@ const paint = paintFor(process.stdout);
 const INTRODUCTION = `The App, git, the sandbox and the tests in this demo are real. GitHub is a local stand-in, and the model is
 scripted: its replies, tokens and cost are made up. The script first hands in a wrong fix and says "All tests pass".`;
 
+/** `patchproof demo`: runs the real App on one issue, against local stand-ins for GitHub and the model. */
 export async function demoCommand(signal: AbortSignal): Promise<number> {
   console.log(`${INTRODUCTION}\n`);
   const guard = guardNetwork();
@@ -81,6 +82,7 @@ async function followStatus(repo: HostedRepository, issue: number, idle: Promise
   console.log();
 }
 
+/** Prints what the App posted, and returns whether its check run succeeded. */
 async function showResult(repo: HostedRepository, issue: number): Promise<boolean> {
   show(`Status comment on #${issue}`, repo.issue(issue).comments[0]?.body);
   const [pull] = repo.pulls;

@@ -1,4 +1,4 @@
-import { loadEnvironment, withKeptCredentials } from '../config/data-dir.ts';
+import { loadEnvironment, withSavedCredentials } from '../config/data-dir.ts';
 import { type Env, listSecrets, withoutBlanks } from '../config/settings.ts';
 import { printable } from '../report/sanitize.ts';
 import type { Paint } from '../report/terminal.ts';
@@ -27,16 +27,16 @@ const CHECKS: Record<string, DoctorCheck> = {
 const MARKS = { ok: ['green', '✓'], warning: ['yellow', '!'], failed: ['red', '✗'] } as const;
 const NAME_WIDTH = 12;
 
-type Reported = Diagnosis & { check: string };
+type NamedDiagnosis = Diagnosis & { check: string };
 
-/** Checks what `serve` would find here. It changes nothing, so it can run beside a server. */
+/** `patchproof doctor`: checks what `serve` would find here. It changes nothing, so it can run beside a server. */
 export async function doctorCommand({ json }: { json?: boolean }, signal: AbortSignal): Promise<number> {
-  const { env, problems } = environment();
+  const { env, problems } = readEnvironment();
   const secrets = listSecrets(env);
   const paint = paintFor(process.stdout);
   const started = Object.entries(CHECKS).map(([check, run]) => ({ check, found: runDoctorCheck(run, env, signal) }));
 
-  const findings: Reported[] = [];
+  const findings: NamedDiagnosis[] = [];
   for (const { check, found } of [{ check: 'settings', found: problems }, ...started]) {
     const results = await found;
     signal.throwIfAborted();
@@ -46,28 +46,28 @@ export async function doctorCommand({ json }: { json?: boolean }, signal: AbortS
       if (!json) console.log(formatDiagnosis(paint, finding));
     }
   }
-  const having = (status: Diagnosis['status']) => findings.filter((finding) => finding.status === status).length;
-  const sound = having('failed') === 0;
-  if (json) console.log(JSON.stringify({ version: 1, ok: sound, findings }, null, 2));
-  else console.log(`\n${count(having('failed'), 'failure')}, ${count(having('warning'), 'warning')}.`);
-  return sound ? 0 : 1;
+  const countStatus = (status: Diagnosis['status']) => findings.filter((finding) => finding.status === status).length;
+  const healthy = countStatus('failed') === 0;
+  if (json) console.log(JSON.stringify({ version: 1, ok: healthy, findings }, null, 2));
+  else console.log(`\n${count(countStatus('failed'), 'failure')}, ${count(countStatus('warning'), 'warning')}.`);
+  return healthy ? 0 : 1;
 }
 
 /** The variables that `serve` would see, or as many of them as can be read, and what is wrong with them. */
-function environment(): { env: Env; problems: Diagnosis[] } {
+function readEnvironment(): { env: Env; problems: Diagnosis[] } {
   let env = withoutBlanks(process.env);
   const problems: Diagnosis[] = [];
   try {
     const loaded = loadEnvironment('.env', process.env);
     env = loaded.env;
     problems.push(...loaded.mistakes.map(({ detail, remedy }) => warning(detail, remedy)));
-    return { env: withKeptCredentials(env), problems };
+    return { env: withSavedCredentials(env), problems };
   } catch (error) {
     return { env, problems: [...problems, diagnoseError(error)] };
   }
 }
 
-function formatDiagnosis(paint: Paint, finding: Reported): string {
+function formatDiagnosis(paint: Paint, finding: NamedDiagnosis): string {
   const [colour, mark] = MARKS[finding.status];
   const text = printable(finding.status === 'ok' ? finding.detail : `${finding.detail}\n→ ${finding.remedy}`);
   return `${paint(colour, mark)} ${finding.check.padEnd(NAME_WIDTH)}${text.replaceAll('\n', `\n${' '.repeat(NAME_WIDTH + 2)}`)}`;

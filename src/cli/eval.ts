@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
 
-function amount(text: string): number {
+function parseAmount(text: string): number {
   if (!(Number(text) > 0 && Number.isFinite(Number(text)))) throw new InvalidArgumentError('Give a number above 0.');
   return Number(text);
 }
 
-function whole(text: string): number {
-  if (!Number.isInteger(amount(text))) throw new InvalidArgumentError('Give a whole number.');
+function parseCount(text: string): number {
+  if (!Number.isInteger(parseAmount(text))) throw new InvalidArgumentError('Give a whole number.');
   return Number(text);
 }
 
@@ -14,14 +14,14 @@ function whole(text: string): number {
 export function addEvalCommands(program: Command, signal: AbortSignal, done: (exitCode: number) => void): void {
   const evaluate = program.command('eval').description("measure the agent by replaying a repository's history");
   const configOption = ['--config <file>', "use this file instead of HEAD's .github/agent.yml"] as const;
-  const onTasks = (name: 'run' | 'review', description: string) =>
+  const addReplayCommand = (name: 'run' | 'review', description: string) =>
     evaluate
       .command(name)
       .description(description)
       .argument('<tasks>', 'a JSONL file of mined or SWE-bench tasks')
-      .requiredOption('--out <folder>', 'where results are kept; name it again to resume')
-      .option('--budget <usd>', 'the most that this folder may cost in all', amount, 25)
-      .option('--limit <count>', 'take only the first tasks', whole)
+      .requiredOption('--out <folder>', 'where results are stored; name it again to resume')
+      .option('--budget <usd>', 'the most that this folder may cost in all', parseAmount, 25)
+      .option('--limit <count>', 'take only the first tasks', parseCount)
       .option('--repos <folder>', "holds each task's clone as owner/name (default: the current repository)")
       .option(...configOption)
       .action(async (tasks, options) =>
@@ -32,12 +32,12 @@ export function addEvalCommands(program: Command, signal: AbortSignal, done: (ex
     .command('mine')
     .description('find commits whose tests go from fail to pass, and write them as tasks; needs no model')
     .requiredOption('--out <file>', 'the JSONL file that tasks are added to')
-    .option('--limit <count>', 'stop once the file holds this many of this repository', whole, 20)
+    .option('--limit <count>', 'stop once the file holds this many of this repository', parseCount, 20)
     .option('--head <ref>', 'the newest commit to look at', 'HEAD')
     .option(...configOption)
     .action(async (options) => done(await (await import('./eval/mine.ts')).mineCommand(options, signal)));
-  onTasks('run', 'solve each task without sight of its fix, and grade with the upstream tests');
-  onTasks('review', 'review each fix, and a change that brings its bug back');
+  addReplayCommand('run', 'solve each task without sight of its fix, and grade with the upstream tests');
+  addReplayCommand('review', 'review each fix, and a change that brings its bug back');
   evaluate
     .command('compare')
     .description('set two results side by side, on the tasks that both finished')

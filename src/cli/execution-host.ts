@@ -6,7 +6,7 @@ import { openSandbox } from '../sandbox/open.ts';
 import { checkoutSlots } from '../verify/checkout-slots.ts';
 import type { ExecutionHost } from '../verify/verifier-contract.ts';
 
-/** `hidden` are paths, besides the data folder, that no command may see. */
+/** Opens the sandbox and caches in which repositories' commands run. They see neither the data folder nor `hidden`. */
 export async function openExecutionHost(settings: MachineSettings, hidden: string[]): Promise<ExecutionHost> {
   const { dataDir, sandboxed, cacheBytes, registries, suites, limits } = settings;
   makeDataDir(dataDir);

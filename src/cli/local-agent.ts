@@ -1,6 +1,6 @@
 import { openOperatorTools } from '../agent/mcp/operator-tools.ts';
 import { Model } from '../agent/model.ts';
-import { withKeptCredentials } from '../config/data-dir.ts';
+import { withSavedCredentials } from '../config/data-dir.ts';
 import { mcpServers } from '../config/mcp.ts';
 import { withinCeilings } from '../config/repository-file.ts';
 import { modelSettings } from '../config/settings.ts';
@@ -8,7 +8,7 @@ import type { RunContext } from '../pipelines/context.ts';
 import { localJournal } from '../store/journal.ts';
 import { openDatabase } from '../store/sqlite/database.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
-import { localConfig, locally } from './local.ts';
+import { localConfig, withLocalWorkspace } from './local.ts';
 
 /** Runs a pipeline on a local repository. Its journal is in memory: only the server carries on after a crash. */
 export async function withLocalAgent<T>(
@@ -16,7 +16,7 @@ export async function withLocalAgent<T>(
   { trusted, configFile, signal }: { trusted: string; configFile?: string; signal: AbortSignal },
   work: (context: RunContext) => Promise<T>,
 ): Promise<T> {
-  const settings = modelSettings(withKeptCredentials(process.env));
+  const settings = modelSettings(withSavedCredentials(process.env));
   const config = withinCeilings(await localConfig(local, trusted, configFile), settings.ceilings);
   const servers = mcpServers(process.env);
   const db = await openDatabase(':memory:');
@@ -28,7 +28,9 @@ export async function withLocalAgent<T>(
       prices: settings.prices,
       operatorTools: operator.toolsFor,
     };
-    return await locally(local, signal, (context) => work({ ...context, ...agent, config, trusted, signal }));
+    return await withLocalWorkspace(local, signal, (context) =>
+      work({ ...context, ...agent, config, trusted, signal }),
+    );
   } finally {
     await Promise.all([db.destroy(), operator.close()]);
   }

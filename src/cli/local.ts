@@ -19,7 +19,7 @@ interface LocalContext {
   report(progress: Progress): void;
 }
 
-/** From `file` if the user named one; else from `commit`, never from the change under test. */
+/** The configuration from `file` if the user named one, or else from `commit`: never from the change under test. */
 export async function localConfig(local: LocalRepository, commit: string, file?: string): Promise<RepositoryConfig> {
   if (file === undefined) return readConfig(local.repository, commit);
   const content = await readFile(file).catch((error) => {
@@ -31,7 +31,8 @@ export async function localConfig(local: LocalRepository, commit: string, file?:
   return parseConfig(file, content);
 }
 
-export async function locally<T>(
+/** Runs `work` with a workspace and a sandbox for a local repository, and shows its progress. */
+export async function withLocalWorkspace<T>(
   local: LocalRepository,
   signal: AbortSignal,
   work: (context: LocalContext) => Promise<T>,

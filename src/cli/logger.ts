@@ -5,7 +5,7 @@ import { printable } from '../report/sanitize.ts';
 import { storeFault } from '../store/fault.ts';
 import { redact } from '../text/redact.ts';
 
-const REPEAT_MS = 60_000;
+const REPEAT_INTERVAL_MS = 60_000;
 
 const entry = z.object({
   time: z.number(),
@@ -15,13 +15,13 @@ const entry = z.object({
   err: z.object({ stack: z.string() }).optional().catch(undefined),
 });
 
-/** JSON lines, or plain lines on a terminal. No secret gets into either. */
+/** A logger that writes JSON lines, or plain lines on a terminal, with `secrets` redacted. */
 export function createLogger(level: string, secrets: string[]): Logger {
   // In a line of JSON, a secret's quotes and backslashes are escaped.
   const forms = secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   const write = (json: string) => {
     const line = redact(json, forms);
-    process.stdout.write(process.stdout.isTTY ? forPeople(line) : line);
+    process.stdout.write(process.stdout.isTTY ? toPlainLine(line) : line);
   };
   // An error's other fields can hold a whole request, or a database client with its password.
   const err = (error: unknown) =>
@@ -31,7 +31,7 @@ export function createLogger(level: string, secrets: string[]): Logger {
   return pino({ level, serializers: { err } }, { write });
 }
 
-function forPeople(json: string): string {
+function toPlainLine(json: string): string {
   const { time, level, run, msg, err } = entry.parse(JSON.parse(json));
   const label = level >= 40 ? `${pino.levels.labels[level]}: ` : '';
   return printable(
@@ -39,12 +39,15 @@ function forPeople(json: string): string {
   );
 }
 
-/** For a fault that is met at every poll while it lasts. One of the store's is given as its cause and remedy. */
+/**
+ * Makes a function that logs errors under the message `what`. A fault that recurs at every poll is logged once a
+ * minute, and one of the store is logged as its cause and remedy.
+ */
 export function faultLogger(log: Logger, what: string): (error: unknown, run?: string) => void {
   let last = { message: '', at: 0 };
   return (error, run) => {
     const message = errorMessage(error);
-    if (!run && message === last.message && Date.now() - last.at < REPEAT_MS) return;
+    if (!run && message === last.message && Date.now() - last.at < REPEAT_INTERVAL_MS) return;
     last = { message, at: Date.now() };
     const fault = storeFault(error);
     if (fault) log.error({ run }, `${fault.message} ${fault.remedy} Stored runs will carry on.`);

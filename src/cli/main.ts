@@ -6,17 +6,17 @@ import { printable } from '../report/sanitize.ts';
 import { machineFault } from '../sandbox/machine-fault.ts';
 import { addEvalCommands } from './eval.ts';
 
-const MISUSE = 2;
-const FAULT = 3;
+const EXIT_USER_ERROR = 2;
+const EXIT_BUG = 3;
 
-/** Each command loads its own code, so that `verify` starts without the model's or GitHub's libraries. */
+/** The command line. Each command loads its own code, so `verify` starts without the model's or GitHub's libraries. */
 export function commands(signal: AbortSignal, done: (exitCode: number) => void): Command {
   const program = new Command('patchproof')
     .description('Turns issues into pull requests, with evidence that it gathered itself.')
     .version(VERSION)
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
-  const onRange = (name: string) =>
+  const addRangeCommand = (name: string) =>
     program
       .command(name)
       .requiredOption('--base <ref>', 'what the change is to be merged into')
@@ -36,10 +36,10 @@ export function commands(signal: AbortSignal, done: (exitCode: number) => void):
     .argument('<task>', 'what should change, in quotes')
     .option('--config <file>', "use this file instead of HEAD's .github/agent.yml")
     .action(async (task, options) => done(await (await import('./run.ts')).runCommand(task, options, signal)));
-  onRange('review')
+  addRangeCommand('review')
     .description('run the checks on a range of commits and review it')
     .action(async (options) => done(await (await import('./review.ts')).reviewCommand(options, signal)));
-  onRange('verify')
+  addRangeCommand('verify')
     .description('gather the evidence for a range of commits; needs no model')
     .option('--target <test>', 'a test that must pass; may be repeated', (test, all: string[] = []) => [...all, test])
     .option('--json', 'print the evidence as JSON')
@@ -50,19 +50,20 @@ export function commands(signal: AbortSignal, done: (exitCode: number) => void):
     .action(async () => done(await (await import('./demo.ts')).demoCommand(signal)));
   program
     .command('doctor')
-    .description('check this installation, and say how to mend what is wrong')
+    .description('check this installation, and say how to fix what is wrong')
     .option('--json', 'print the results as JSON')
     .action(async (options) => done(await (await import('./doctor.ts')).doctorCommand(options, signal)));
   addEvalCommands(program, signal, done);
   return program;
 }
 
+/** Runs a command line, and returns its exit code. */
 export async function main(argv: string[]): Promise<number> {
   const interrupted = new AbortController();
   let exitCode = 0;
   let signalCode = 0;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    // Not `once`: npm passes on a Ctrl-C that the terminal has already sent, and the second must not cut clean-up short.
+    // The listener stays, since npm repeats a Ctrl-C that the terminal has sent, and that must not cut clean-up short.
     process.on(name, () => {
       signalCode = 128 + constants.signals[name];
       interrupted.abort();
@@ -75,14 +76,14 @@ export async function main(argv: string[]): Promise<number> {
     await commands(interrupted.signal, done).parseAsync(argv, { from: 'user' });
     return exitCode;
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : MISUSE;
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_USER_ERROR;
     if (interrupted.signal.aborted) return signalCode;
     const known = error instanceof UserError ? error : machineFault(error, tmpdir());
     if (known) {
       console.error(printable(`${known.message}\n${known.remedy}`));
-      return MISUSE;
+      return EXIT_USER_ERROR;
     }
     console.error(printable(`Patchproof met a fault of its own:\n${error instanceof Error ? error.stack : error}`));
-    return FAULT;
+    return EXIT_BUG;
   }
 }

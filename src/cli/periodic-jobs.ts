@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** Does `chore` now, and again `intervalMs` after each time, until the returned function is called. */
+/** Runs `job` at once, and again `intervalMs` after each time. The returned function stops it. */
 export function startPeriodicJob(
   intervalMs: number,
-  chore: (signal: AbortSignal) => Promise<void>,
+  job: (signal: AbortSignal) => Promise<void>,
   onError: (error: unknown) => void,
 ): () => Promise<void> {
   const stopped = new AbortController();
   const { signal } = stopped;
   const repeat = async () => {
-    do await chore(signal).catch((error) => signal.aborted || onError(error));
+    do await job(signal).catch((error) => signal.aborted || onError(error));
     while (await sleep(intervalMs, true, { signal }).catch(() => false));
   };
   const repeating = repeat();

@@ -9,26 +9,25 @@ import { LocalRepository } from '../workspace/local-repository.ts';
 import { withLocalAgent } from './local-agent.ts';
 import { paintFor } from './screen.ts';
 
+/** `patchproof review`: verifies and reviews a range of commits, and exits with 0 if the App's check would pass. */
 export async function reviewCommand(options: { base: string; head: string; config?: string }, signal: AbortSignal) {
   const local = await LocalRepository.find(process.cwd());
   const { base, head, target } = await local.range(options);
   const subjects = (await local.repository.log(`${base}..${head}`, 50)).map(({ subject }) => subject).reverse();
-  const words = { title: 'Its commits:', body: subjects.join('\n'), discussion: [] };
+  const description = { title: 'Its commits:', body: subjects.join('\n'), discussion: [] };
   const { evidence, round, spent, gate } = await withLocalAgent(
     local,
     { trusted: target, configFile: options.config, signal },
     async (context) => ({
-      ...(await review(context, { ...words, base, head, read: 'all' })),
+      ...(await review(context, { ...description, base, head, read: 'all' })),
       gate: context.config.gate,
     }),
   );
 
   const paint = paintFor(process.stdout);
   const missing = unreviewedReasons(round.review);
-  console.log(
-    `\n${paragraphs(evidenceText(paint, evidence, round.review), reviewText(paint, round.review), ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`,
-  );
-  return checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0).conclusion === 'success'
-    ? 0
-    : 1;
+  const parts = [evidenceText(paint, evidence, round.review), reviewText(paint, round.review)];
+  console.log(`\n${paragraphs(...parts, ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`);
+  const { conclusion } = checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0);
+  return conclusion === 'success' ? 0 : 1;
 }

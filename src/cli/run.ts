@@ -9,6 +9,7 @@ import { NOBODY } from '../workspace/repository.ts';
 import { withLocalAgent } from './local-agent.ts';
 import { paintFor } from './screen.ts';
 
+/** `patchproof run`: solves a task onto a new branch, and exits with 0 if the change is ready to merge. */
 export async function runCommand(text: string, options: { config?: string }, signal: AbortSignal): Promise<number> {
   const [title = '', ...rest] = text.trim().split('\n');
   if (!title) throw new UserError('The task is empty.', 'Say what should change: patchproof run "Fix …"');
@@ -23,7 +24,7 @@ export async function runCommand(text: string, options: { config?: string }, sig
     author: (await local.identity()) ?? NOBODY,
   };
 
-  const ending = await withLocalAgent(local, { trusted: base, configFile: options.config, signal }, async (context) => {
+  const result = await withLocalAgent(local, { trusted: base, configFile: options.config, signal }, async (context) => {
     const solved = await solve(context, task);
     if ('unapproved' in solved) throw new Error('A task that cannot wait for approval did.');
     if (!('solution' in solved)) return solved;
@@ -31,18 +32,19 @@ export async function runCommand(text: string, options: { config?: string }, sig
     return { ...solved, branch: await local.addBranch(context.workspace.repository, commit, branchStem(subject)) };
   });
 
-  if ('solution' in ending) {
-    console.log(`\n${solutionText(ending.solution, ending.branch)}`);
-    return ending.solution.missing.length === 0 ? 0 : 1;
+  if ('solution' in result) {
+    console.log(`\n${solutionText(result.solution, result.branch)}`);
+    return result.solution.missing.length === 0 ? 0 : 1;
   }
-  const said =
-    'stop' in ending
-      ? `${ending.stop.reason}\n\nNo branch was made. ${ending.stop.next}`
-      : `The planner asks: ${ending.question}\n\nRun this again with the answer in the task.`;
-  console.log(`\n${printable(said)}`);
+  const message =
+    'stop' in result
+      ? `${result.stop.reason}\n\nNo branch was made. ${result.stop.next}`
+      : `The planner asks: ${result.question}\n\nRun this again with the answer in the task.`;
+  console.log(`\n${printable(message)}`);
   return 1;
 }
 
+/** A branch's name from the first words of a commit's subject. */
 function branchStem(subject: string): string {
   const words = subject
     .replace(/^\w+(\(.*?\))?!?: /, '')

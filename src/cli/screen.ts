@@ -6,14 +6,16 @@ import { type Paint, progressText } from '../report/terminal.ts';
 import { oneLine } from '../text/strings.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+/** The control sequence that erases a terminal's current line. */
 export const CLEAR_LINE = '\r\x1b[2K';
 
+/** Styles text for a stream, or leaves it plain if the stream takes no colours. */
 export const paintFor =
   (stream: NodeJS.WriteStream): Paint =>
   (style, text) =>
     styleText(style, text, { stream });
 
-/** Overwrites a terminal's last line. One that wrapped could not be overwritten in its turn. */
+/** Overwrites a terminal's last line. It is cut to the width, since a line that wraps cannot be overwritten. */
 export function drawStatus(status: string): void {
   const { stderr } = process;
   const line = withinColumns(oneLine(printable(status), 500), (stderr.columns || 80) - 2);

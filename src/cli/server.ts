@@ -28,9 +28,9 @@ import { createLogger, faultLogger } from './logger.ts';
 import { startPeriodicJob } from './periodic-jobs.ts';
 import { createWorker, type Working } from './worker.ts';
 
-const RETENTION_MS = 60 * 60_000;
+const RETENTION_INTERVAL_MS = 60 * 60_000;
 
-/** A server with no role has both. */
+/** Whether a process only receives webhooks or only does runs. A server with no role does both. */
 export type ServerRole = 'web' | 'worker';
 
 export interface Server {
@@ -43,7 +43,7 @@ export interface Server {
 
 /** Wires the App together and starts it. */
 export async function startServer(env: Env, role?: ServerRole): Promise<Server> {
-  const [receives, works] = [role !== 'worker', role !== 'web'];
+  const [isWeb, isWorker] = [role !== 'worker', role !== 'web'];
   const [settings, storage] = [serverSettings(env), storeSettings(env)];
   if (role && !storage.databaseUrl) {
     throw new UserError(
@@ -53,8 +53,8 @@ export async function startServer(env: Env, role?: ServerRole): Promise<Server> 
   }
   const credentials = appCredentials(env);
   // A missing key is reported before anything is opened.
-  if (works) modelSettings(env);
-  const mcp = works ? mcpServers(env) : [];
+  if (isWorker) modelSettings(env);
+  const mcp = isWorker ? mcpServers(env) : [];
   const secrets = [...listSecrets(env), ...mcp.flatMap((server) => server.secrets)];
   const log = createLogger(settings.logLevel, secrets);
 
@@ -64,7 +64,7 @@ export async function startServer(env: Env, role?: ServerRole): Promise<Server> 
     for (const closer of closers.splice(0).reverse()) await closer();
   };
   try {
-    if (works) {
+    if (isWorker) {
       makeDataDir(storage.dataDir);
       closers.push(lockFolder(join(storage.dataDir, 'server.lock')));
     }
@@ -74,49 +74,49 @@ export async function startServer(env: Env, role?: ServerRole): Promise<Server> 
     const probot = createProbot(credentials, settings, log);
     const github = await GitHubApp.connect(probot, settings);
 
-    let working: Working | undefined;
+    let worker: Working | undefined;
     const { routes: dashboardRoutes, linkTo } = createDashboard(store, settings, secrets);
     const routes = [
       metricsRoutes(db, settings.dashboard),
-      healthRoutes(db, () => working?.stuckRuns().length ?? 0),
+      healthRoutes(db, () => worker?.stuckRuns().length ?? 0),
       dashboardRoutes,
     ];
-    if (receives) routes.push(webhookRoutes({ probot, bot: github.bot, runs, owners: settings.owners, log }));
+    if (isWeb) routes.push(webhookRoutes({ probot, bot: github.bot, runs, owners: settings.owners, log }));
     const http = await listen(settings, routes, log);
     closers.push(http.close);
-    if (receives && settings.relayUrl)
+    if (isWeb && settings.relayUrl)
       closers.push((await startRelay(settings.relayUrl, http.url + WEBHOOK_PATH, log)).stop);
 
-    // Stopped before the port is, so that deliveries are still stored while runs drain.
-    if (works) {
+    // Parts close in reverse order, so deliveries are still stored while the worker drains.
+    if (isWorker) {
       const operator = await openOperatorTools(mcp, (message) => log.warn(message));
       closers.push(operator.close);
-      working = await createWorker(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
-      closers.push(() => working?.stop(graceMs));
-      await working.begin();
+      worker = await createWorker(env, store, { github, log, secrets, linkTo, operatorTools: operator.toolsFor });
+      closers.push(() => worker?.stop(graceMs));
+      await worker.begin();
     }
-    if (receives) {
-      const unasked = faultLogger(log, 'GitHub could not be asked for missed deliveries.');
+    if (isWeb) {
+      const onError = faultLogger(log, 'GitHub could not be asked for missed deliveries.');
       closers.push(
-        startPeriodicJob(REDELIVERY_INTERVAL_MS, (signal) => redeliverMissed(github.app, store, log, signal), unasked),
+        startPeriodicJob(REDELIVERY_INTERVAL_MS, (signal) => redeliverMissed(github.app, store, log, signal), onError),
         startPeriodicJob(
-          RETENTION_MS,
+          RETENTION_INTERVAL_MS,
           (signal) => clearOld(db, settings.retentionDays, signal),
           faultLogger(log, 'Old runs could not be cleared.'),
         ),
       );
     }
 
-    const places = [
-      receives ? `Webhooks: ${http.url}${WEBHOOK_PATH}` : `Worker: ${http.url}`,
-      receives && settings.dashboard.token && `dashboard: ${http.url}/dashboard`,
+    const details = [
+      isWeb ? `Webhooks: ${http.url}${WEBHOOK_PATH}` : `Worker: ${http.url}`,
+      isWeb && settings.dashboard.token && `dashboard: ${http.url}/dashboard`,
       storage.databaseUrl && 'store: PostgreSQL',
-      works && `data: ${storage.dataDir}`,
+      isWorker && `data: ${storage.dataDir}`,
     ];
-    log.info(`${github.bot} is ready. ${places.filter(Boolean).join('; ')}`);
+    log.info(`${github.bot} is ready. ${details.filter(Boolean).join('; ')}`);
     const stop = ({ drain } = { drain: false }) => {
       graceMs = drain ? settings.drainMs : 0;
-      if (drain && works) log.info(`Stopping: runs under way have ${graceMs / 1000} s to store their turn.`);
+      if (drain && isWorker) log.info(`Stopping: runs under way have ${graceMs / 1000} s to store their turn.`);
       return close();
     };
     return { url: http.url, idle: () => store.dispatcher.idle(), stop };

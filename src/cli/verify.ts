@@ -2,7 +2,7 @@ import { evidenceText, jsonText } from '../report/terminal.ts';
 import { isGreen } from '../report/wording.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
-import { localConfig, locally } from './local.ts';
+import { localConfig, withLocalWorkspace } from './local.ts';
 import { paintFor } from './screen.ts';
 
 interface VerifyOptions {
@@ -13,11 +13,12 @@ interface VerifyOptions {
   json?: boolean;
 }
 
+/** `patchproof verify`: prints the evidence for a range of commits, and exits with 0 if its verdict is green. */
 export async function verifyCommand(options: VerifyOptions, signal: AbortSignal): Promise<number> {
   const local = await LocalRepository.find(process.cwd());
   const { base, head, target } = await local.range(options);
   const config = await localConfig(local, target, options.config);
-  const evidence = await locally(local, signal, async ({ report, ...context }) => {
+  const evidence = await withLocalWorkspace(local, signal, async ({ report, ...context }) => {
     report({ kind: 'phase', phase: 'verifying' });
     const verifier = await createVerifier({
       ...context,

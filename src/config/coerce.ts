@@ -8,21 +8,21 @@ interface Fault {
   message: string;
 }
 
-const TRUTHS = new Map([
+const BOOLEANS = new Map([
   ...['true', 'yes', 'on'].map((word) => [word, true] as const),
   ...['false', 'no', 'off', 'none'].map((word) => [word, false] as const),
 ]);
-/** Not `1,000` or `1,5`: a comma means different things in different countries. */
+/** A number as people write one. It has no commas, since `1,000` means different things in different countries. */
 const NUMBER = /^[-+]?(?:\d+(?:_\d{3})*(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/;
 
 const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /**
- * Turns what was written, in which every scalar is still text, into what the schema expects at each place. Whatever
- * has no single reading is left as it is, for the schema to refuse. Keys that are not settings become faults.
+ * Converts parsed YAML, in which every scalar is still text, to the types that the schema expects. An ambiguous value
+ * is left as it is, for the schema to refuse. Unknown and repeated keys are returned as faults.
  */
-export function coerce(written: unknown, mostFaults: number): { value: unknown; faults: Fault[] } {
+export function coerce(written: unknown, maxFaults: number): { value: unknown; faults: Fault[] } {
   const faults: Fault[] = [];
 
   function read(value: unknown, shape: unknown, path: Path): unknown {
@@ -43,7 +43,7 @@ export function coerce(written: unknown, mostFaults: number): { value: unknown; 
     const known = Object.keys(properties ?? {});
     const result = new Map<string, unknown>();
     for (const [given, value] of Object.entries(entries)) {
-      if (faults.length >= mostFaults) break;
+      if (faults.length >= maxFaults) break;
       const key = properties ? known.find((name) => foldSpelling(name) === foldSpelling(given)) : given;
       if (key === undefined) faults.push({ path: [...path, given], message: unknownKey(given, known) });
       else if (result.has(key)) faults.push({ path: [...path, given], message: `is given twice. Keep one ${key}` });
@@ -63,29 +63,30 @@ export function coerce(written: unknown, mostFaults: number): { value: unknown; 
 function readScalar(text: string, forms: Shape[]): unknown {
   const takes = (...types: string[]) => forms.some(({ type }) => types.includes(String(type)));
   const word = text.normalize('NFKC').trim().toLowerCase();
-  const truth = TRUTHS.get(word);
+  const flag = BOOLEANS.get(word);
   const choices = forms.flatMap((form) => form.enum ?? []).map(String);
   // Tools that follow YAML 1.1 rewrite `off` as `false`.
   const choice = choices.find(
-    (name) => foldSpelling(name) === foldSpelling(text) || (name === 'off' && truth === false),
+    (name) => foldSpelling(name) === foldSpelling(text) || (name === 'off' && flag === false),
   );
   if (choice) return choice;
-  // Where anything goes, as in a variable, `3.10` and `NO` stay as they were written.
+  // Where any scalar is allowed, as in an environment variable, `3.10` and `NO` stay as they were written.
   if (takes('string') && takes('number')) return text;
-  if (takes('boolean') && truth !== undefined) return truth;
+  if (takes('boolean') && flag !== undefined) return flag;
   return takes('number', 'integer') && NUMBER.test(word) ? Number(word.replaceAll('_', '')) : text;
 }
 
+/** The message for a key that is not a setting, with the likeliest correction. */
 function unknownKey(key: string, known: string[]): string {
-  const homes = listOptions(FILE_SHAPE)
+  const matches = listOptions(FILE_SHAPE)
     .map(({ name }) => name.replaceAll('[]', '').split('.'))
     .filter((parts) => [parts.join('.'), parts.at(-1) ?? ''].some((name) => foldSpelling(name) === foldSpelling(key)));
-  const [home] = homes;
-  if (home) {
-    const parents = homes.map((parts) => parts.slice(0, -1).join('.'));
-    return home.length === 1
+  const [match] = matches;
+  if (match) {
+    const parents = matches.map((parts) => parts.slice(0, -1).join('.'));
+    return match.length === 1
       ? 'is not a setting here. Take away its indent'
-      : `is not a setting here. Write ${home.at(-1)} on an indented line under ${parents.join(' or ')}`;
+      : `is not a setting here. Write ${match.at(-1)} on an indented line under ${parents.join(' or ')}`;
   }
   if (/[:：=]/.test(key)) return 'is not a setting. Write a colon and a space after the key';
   const meant = nearest(key, known);

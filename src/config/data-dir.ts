@@ -15,18 +15,18 @@ import { mcpVariables } from './mcp.ts';
 import { type Env, machineSettings, withoutBlanks } from './settings.ts';
 import { errorMessage, UserError } from './user-error.ts';
 
-const FILE = 'credentials.env';
+const CREDENTIALS_FILE = 'credentials.env';
 
-/** The environment, over whatever first-run set-up kept in the data folder. */
-export function withKeptCredentials(env: Env): Env {
+/** The environment, with the credentials that first-run set-up saved filling in what it lacks. */
+export function withSavedCredentials(env: Env): Env {
   const given = withoutBlanks(env);
-  const kept = readEnvFile(join(machineSettings(env).dataDir, FILE));
-  // A key given by path must not lose to a kept one given as text.
-  if (given.PRIVATE_KEY_PATH) delete kept.PRIVATE_KEY;
-  return { ...kept, ...given };
+  const saved = readEnvFile(join(machineSettings(env).dataDir, CREDENTIALS_FILE));
+  // A key given by path must override a saved one.
+  if (given.PRIVATE_KEY_PATH) delete saved.PRIVATE_KEY;
+  return { ...saved, ...given };
 }
 
-/** The variables of `serve` and `doctor`: the process's own over those of a `.env` file. And what is wrong with them. */
+/** The variables of `serve` and `doctor`, and the mistakes in them. The process's own override the `.env` file's. */
 export function loadEnvironment(path: string, own: Env): { env: Env; mistakes: Mistake[] } {
   const text = readText(path);
   const [inFile, given] = [parseEnvFile(text), withoutBlanks(own)];
@@ -38,7 +38,7 @@ export function readEnvFile(path: string): Env {
   return parseEnvFile(readText(path));
 }
 
-/** A folder counts as no file: `.env` is a common name for a Python environment. */
+/** A file's text, or '' if there is none. A folder counts as none, since `.env` is often a Python environment. */
 function readText(path: string): string {
   if (!existsSync(path) || statSync(path).isDirectory()) return '';
   try {
@@ -48,15 +48,19 @@ function readText(path: string): string {
   }
 }
 
-/** Returns the file's path. GitHub shows an App's key only once, so the write is flushed and atomic. */
-export function keepCredentials(dataDir: string, variables: Env): string {
-  const path = join(dataDir, FILE);
+/**
+ * Saves the App's credentials and returns the file's path. The write is flushed and atomic, since GitHub shows an
+ * App's key only once.
+ */
+export function saveCredentials(dataDir: string, variables: Env): string {
+  const path = join(dataDir, CREDENTIALS_FILE);
   const lines = Object.entries(withoutBlanks(variables)).map(([name, value]) => `${name}='${value}'\n`);
   writeFileSync(`${path}.new`, lines.join(''), { mode: 0o600, flush: true });
   renameSync(`${path}.new`, path);
   return path;
 }
 
+/** Creates the data folder if need be, and checks that it can be written. */
 export function makeDataDir(dataDir: string): void {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });

@@ -3,13 +3,13 @@ import type { Env } from './settings.ts';
 import { nearest } from './spelling.ts';
 import { VARIABLE_NAMES } from './variables.ts';
 
-/** A setting that does not do what its writer meant. It never quotes a value, since any may be a secret. */
+/** A setting that does not do what its author meant. It never quotes a value, since any may be a secret. */
 export interface Mistake {
   detail: string;
   remedy: string;
 }
 
-/** One line, or several if they are inside quotes. Only an assignment has a `name`. */
+/** One statement of a `.env` file: a line, or several inside quotes. Only an assignment has a `name`. */
 interface Statement {
   line: number;
   text: string;
@@ -22,7 +22,7 @@ interface Statement {
 const STATEMENT =
   /^[ \t]*(?:export[ \t]+)?(?<name>[\w.-]+)[ \t]*=[ \t]*(?<quoted>"[^"]*"|'[^']*'|`[^`]*`)?(?<rest>.*)|^.+/gm;
 
-/** Other programs' variables. Compose reads the same file, and hands it to the container as its environment. */
+/** Other programs' variables, which are no mistake: Compose reads the same file and passes it to the container. */
 const FOREIGN = [
   /^(https?|all|no|ftp)_proxy$/i,
   /^(npm_config|yarn|pnpm|corepack|bun|pip|uv|poetry|conda|cargo|rustup|maven|gradle|java|node)_/i,
@@ -30,9 +30,9 @@ const FOREIGN = [
   /^ANTHROPIC_(AUTH|CUSTOM|LOG|PROFILE|CONFIG|OPEN|IDENTITY|FEDERATION|WORKSPACE|BEDROCK|VERTEX|FOUNDRY)/,
   /^(PG[A-Z_]+|GO[A-Z]+|PATH|HOME|TZ|LANG|TMPDIR|UID|GID|DEBUG|NO_COLOR|FORCE_COLOR|NPM_TOKEN)$/,
 ];
-/** Words in one case. A stray piece of a key, which may end in an equals sign too, does not look like this. */
+/** A name that is safe to print: words in one case. A stray piece of a secret key does not look like this. */
 const PLAIN_NAME = /^(?:[A-Z]{1,15}\d{0,2}(?:[_.-]|$))+$|^(?:[a-z]{1,15}\d{0,2}(?:[_.-]|$))+$/;
-/** Shorter names, such as PORT and DATA_DIR, are near too many that a machine's environment has for other programs. */
+/** The names whose misspellings are reported. Short ones, such as PORT, resemble too many other programs' variables. */
 const DISTINCTIVE_NAMES = VARIABLE_NAMES.filter((name) => name.length >= 11);
 
 const isOwn = (name: string) => VARIABLE_NAMES.includes(name);
@@ -51,14 +51,16 @@ function statements(file: string): Statement[] {
     }));
 }
 
-/** Node is given one value at a time: in a whole file, it takes the line after `NAME= ` for that name's value. */
+/** Parses one value. Given a whole file, Node would take the line after `NAME= ` for that name's value. */
 const readValue = ({ quoted, rest }: Statement) => parseEnv(`VALUE=${quoted ?? rest}`).VALUE ?? '';
 
 export function parseEnvFile(text: string): Env {
   return Object.fromEntries(statements(text).flatMap((one) => (one.name ? [[one.name, readValue(one)]] : [])));
 }
 
-/** What a `.env` file holds that has no effect, or not the one meant. `wanted` are names that other settings refer to. */
+/**
+ * The lines of a `.env` file that have no effect, or the wrong one. `wanted` are names that other settings refer to.
+ */
 export function mistakesInEnvFile(text: string, wanted: string[] = []): Mistake[] {
   const all = statements(text);
   return all.flatMap((statement) => {
@@ -70,26 +72,26 @@ export function mistakesInEnvFile(text: string, wanted: string[] = []): Mistake[
   });
 }
 
-/** Near misses in the process's environment, which is where Compose and systemd put a `.env` file's variables. */
+/** Misspelt names in the process's environment, which is where Compose and systemd put a `.env` file's variables. */
 export function mistakesInEnvironment(env: Env): Mistake[] {
   return Object.keys(env).flatMap((name) => {
-    const meant = isOwn(name) || isForeign(name) ? undefined : nearest(name, DISTINCTIVE_NAMES);
-    return meant && !env[meant] ? misspelt(name, meant) : [];
+    const suggestion = isOwn(name) || isForeign(name) ? undefined : nearest(name, DISTINCTIVE_NAMES);
+    return suggestion && !env[suggestion] ? misspelt(name, suggestion) : [];
   });
 }
 
-function misspelt(name: string, meant: string): Mistake {
+function misspelt(name: string, suggestion: string): Mistake {
   return {
     detail: `${name} is not a variable of Patchproof, so it is ignored.`,
-    remedy: `If you meant ${meant}, rename it.`,
+    remedy: `If you meant ${suggestion}, rename it.`,
   };
 }
 
 function notAnAssignment(text: string): Mistake {
   const [, word = ''] = /^\W*(?:(?:export|set|env)\W+)?([\w.-]*)/i.exec(text) ?? [];
-  const meant = isForeign(word) ? undefined : nearest(word, VARIABLE_NAMES);
+  const suggestion = isForeign(word) ? undefined : nearest(word, VARIABLE_NAMES);
   // A word alone on its line may be a secret that has slipped off the line above.
-  const subject = meant ?? (PLAIN_NAME.test(word) && text.includes(`${word}: `) ? word : undefined);
+  const subject = suggestion ?? (PLAIN_NAME.test(word) && text.includes(`${word}: `) ? word : undefined);
   return subject
     ? { detail: `${subject} is not set, as the line is no assignment.`, remedy: `Write it as ${subject}=VALUE.` }
     : {
@@ -100,8 +102,8 @@ function notAnAssignment(text: string): Mistake {
 
 function wrongName(name: string, value: string, wanted: string[]): Mistake | undefined {
   if (isOwn(name) || isForeign(name) || wanted.includes(name)) return undefined;
-  const meant = nearest(name, VARIABLE_NAMES);
-  if (meant) return misspelt(name, meant);
+  const suggestion = nearest(name, VARIABLE_NAMES);
+  if (suggestion) return misspelt(name, suggestion);
   const subject = PLAIN_NAME.test(name) && /[^=]/.test(value) ? name : 'this';
   return {
     detail: `${subject} is not a variable of Patchproof, so it is ignored.`,
@@ -110,12 +112,12 @@ function wrongName(name: string, value: string, wanted: string[]): Mistake | und
 }
 
 function wrongValue(name: string, { quoted, rest }: Statement): Mistake | undefined {
-  const swallowed = VARIABLE_NAMES.find((other) =>
+  const inValue = VARIABLE_NAMES.find((other) =>
     new RegExp(`\\s${other}[ \\t]*=`).test(quoted ?? rest.split('#')[0] ?? ''),
   );
-  if (swallowed) {
+  if (inValue) {
     return {
-      detail: `${swallowed} is not set, as it has become part of the value of ${name}.`,
+      detail: `${inValue} is not set, as it has become part of the value of ${name}.`,
       remedy: 'Give each variable a line of its own, and close every quote.',
     };
   }

@@ -24,5 +24,5 @@ const commandTool = z.strictObject({
 });
 export type CommandToolConfig = z.infer<typeof commandTool>;
 
-/** The repository file's `tools`. */
+/** The configuration's `tools`: commands of the repository that the model may call as tools. */
 export const commandTools = z.array(commandTool).max(30).refine(distinct, 'must each have their own name').default([]);

@@ -10,9 +10,10 @@ import { VARIABLE_NAMES } from './variables.ts';
 
 const REFERENCE = /\$\{(\w+)\}/g;
 const SECRET_NAME = /key|token|secret|passw|auth|credential|cookie/i;
-/** Variables that say where things are. Any other that the file names is taken for a secret. */
-const PLACES = ['HOME', 'PATH', 'PWD', 'TMPDIR'];
+/** Variables that only hold paths. Any other that the file refers to is treated as a secret. */
+const PATH_VARIABLES = ['HOME', 'PATH', 'PWD', 'TMPDIR'];
 
+/** The schema of one server, which also replaces each reference to a variable with its value in `env`. */
 function serverSchema(env: Env) {
   const text = z.union([z.string(), z.number(), z.boolean()], 'must be text').transform((value, context) =>
     String(value).replace(REFERENCE, (reference, name: string) => {
@@ -47,7 +48,7 @@ export type McpServerConfig = z.infer<ReturnType<typeof serverSchema>> & {
   name: string;
   /** Where a command is started: the file's folder. */
   folder: string;
-  /** To keep out of what the server's answers and errors show. */
+  /** Values to redact from the server's answers and errors. */
   secrets: string[];
 };
 
@@ -94,7 +95,7 @@ export function mcpServers(env: Env): McpServerConfig[] {
       ([, variable = '']) => variable,
     );
     const secrets = [
-      ...named.flatMap((variable) => (PLACES.includes(variable) ? [] : (env[variable] ?? []))),
+      ...named.flatMap((variable) => (PATH_VARIABLES.includes(variable) ? [] : (env[variable] ?? []))),
       ...Object.entries({ ...server.env, ...server.headers }).flatMap(([key, value]) =>
         SECRET_NAME.test(key) ? value.replace(/^(Bearer|Basic|Token) +/i, '') : [],
       ),

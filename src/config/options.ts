@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { repositoryConfig } from './repository.ts';
 
+/** A JSON Schema, or a part of one. */
 export type Shape = z.core.JSONSchema.JSONSchema;
 
 /** What may be written in the repository's file, as JSON Schema. */

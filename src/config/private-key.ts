@@ -10,8 +10,8 @@ const REMEDY =
 export function readPrivateKey(text: string | undefined, path: string | undefined): string {
   const given = text ?? (path && readKeyFile(path));
   if (given === undefined) throw new UserError('Neither PRIVATE_KEY nor PRIVATE_KEY_PATH is set.', REMEDY);
-  const armoured = given.includes('-----') ? given : Buffer.from(given, 'base64').toString();
-  const [, label, body = ''] = /-----BEGIN ([A-Z ]+)-----([^-]+)-----END/.exec(armoured) ?? [];
+  const pem = given.includes('-----') ? given : Buffer.from(given, 'base64').toString();
+  const [, label, body = ''] = /-----BEGIN ([A-Z ]+)-----([^-]+)-----END/.exec(pem) ?? [];
   try {
     const key = createPrivateKey(`-----BEGIN ${label}-----\n${body.replace(/\\[rn]|\s/g, '')}\n-----END ${label}-----`);
     if (key.asymmetricKeyType === 'rsa') return key.export({ type: 'pkcs8', format: 'pem' }).toString();

@@ -5,19 +5,20 @@ import { decodeText } from './decode.ts';
 import { type BudgetLimits, type RepositoryConfig, repositoryConfig } from './repository.ts';
 import { nearest } from './spelling.ts';
 import { UserError } from './user-error.ts';
-import { type Problem, readYaml } from './yaml-document.ts';
-import { removePasteArtifacts, repairCandidates } from './yaml-text.ts';
+import { type ConfigProblem, readYaml } from './yaml-document.ts';
+import { removePasteArtifacts, repairCandidates } from './yaml-repair.ts';
 
 const MAX_CONFIG_BYTES = 256 * 1024;
 const MAX_PROBLEMS = 20;
 
-/** Where the file may be, in any letter case. */
+/** Whether a path is that of the configuration file, in any letter case. */
 export const isConfigPath = (path: string) => /^\.github\/agent\.ya?ml$/i.test(path);
 
+/** A configuration file that is not valid, with all that is wrong with it. */
 export class ConfigError extends UserError {
   readonly file: string;
-  /** A sentence each, with a line if the fault has one. */
-  readonly problems: (Partial<Problem> & Pick<Problem, 'message'>)[];
+  /** One sentence for each problem, with its line if it has one. */
+  readonly problems: (Partial<ConfigProblem> & Pick<ConfigProblem, 'message'>)[];
   /** The label that the broken file seems to name, so that using it still gets an answer. */
   readonly label: string | undefined;
 
@@ -33,43 +34,44 @@ export class ConfigError extends UserError {
   }
 }
 
-type Reading = { config: RepositoryConfig } | { problems: Problem[]; wellFormed: boolean };
+type ParseResult = { config: RepositoryConfig } | { problems: ConfigProblem[]; wellFormed: boolean };
 
 /** Reads a repository's configuration. No file, or an empty one, means the defaults. */
 export function parseConfig(file: string, content: Buffer | undefined): RepositoryConfig {
   checkConfigSize(file, content?.length ?? 0);
   const text = content ? removePasteArtifacts(decodeText(content)) : '';
   const label = /^ *label *[:：][ \t]*["'“‘]?([^"'”’#\n]+)/im.exec(text)?.[1]?.trim();
-  let closest = readText(text);
+  let closest = parseText(text);
   if ('config' in closest) return closest.config;
-  for (const round of repairCandidates(text)) {
-    const readings = round.map(readText);
-    const [config, ...others] = readings.flatMap((reading) => ('config' in reading ? reading.config : []));
+  for (const candidates of repairCandidates(text)) {
+    const results = candidates.map(parseText);
+    const [config, ...others] = results.flatMap((result) => ('config' in result ? result.config : []));
     if (config && others.every((other) => isDeepStrictEqual(other, config))) return config;
     if (config) {
       const line = text.split('\n').findIndex((one) => /^ *\t/.test(one)) + 1;
       const message = 'the meaning depends on how wide a tab is. Indent with spaces alone';
       throw new ConfigError(file, [{ line, message }], label);
     }
-    // What is wrong besides the tabs or colons is what needs telling.
-    closest = readings.flatMap((one) => ('problems' in one && one.wellFormed ? one : []))[0] ?? closest;
+    // If a repair makes the YAML well-formed, the problems that remain are the ones to report.
+    closest = results.flatMap((one) => ('problems' in one && one.wellFormed ? one : []))[0] ?? closest;
   }
   throw new ConfigError(file, closest.problems, label);
 }
 
+/** Throws if a configuration file is too large to be read. */
 export function checkConfigSize(file: string, bytes: number): void {
   if (bytes <= MAX_CONFIG_BYTES) return;
   const message = `the file is over the limit of ${MAX_CONFIG_BYTES / 1024} KB. Move long commands into scripts, and long instructions into AGENTS.md`;
   throw new ConfigError(file, [{ message }]);
 }
 
-/** The operator's ceilings beat the repository's file. */
+/** The configuration with its budget lowered to the operator's ceilings. */
 export function withinCeilings(config: RepositoryConfig, ceilings: Partial<BudgetLimits>): RepositoryConfig {
   const capped = (key: keyof BudgetLimits) => Math.min(config.budget[key], ceilings[key] ?? Number.POSITIVE_INFINITY);
   return { ...config, budget: { usd: capped('usd'), minutes: capped('minutes'), turns: capped('turns') } };
 }
 
-function readText(text: string): Reading {
+function parseText(text: string): ParseResult {
   const written = readYaml(text);
   if ('message' in written) return { problems: [written], wellFormed: false };
   const { value, faults } = coerce(written.value, MAX_PROBLEMS);
@@ -84,7 +86,7 @@ function readText(text: string): Reading {
   return { problems: problems.sort((a, b) => a.line - b.line), wellFormed: true };
 }
 
-/** Of a union's forms, the one that was begun says what is wrong. */
+/** Replaces a union's issue with the issues of the member that the value comes closest to, if there is one. */
 function explainIssue(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
   const isBegun = (issues: z.core.$ZodIssue[]) =>
     issues.every(({ path, code }) => path.length > 0 || code === 'too_small');
@@ -92,7 +94,7 @@ function explainIssue(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: 
   return begun?.flatMap(explainIssue).map((inner) => ({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
 }
 
-const SHAPES: Record<string, string> = {
+const TYPE_NAMES: Record<string, string> = {
   object: 'a set of `key: value` lines',
   record: 'a set of `key: value` lines',
   array: 'a list',
@@ -102,13 +104,14 @@ const SHAPES: Record<string, string> = {
   boolean: 'true or false',
 };
 
+/** Words an issue for the user, to follow the name of the setting. */
 function describe(issue: z.core.$ZodRawIssue): string | undefined {
   const { input } = issue;
   const given = typeof input === 'string' && input.length <= 40 ? `, not ${JSON.stringify(input)}` : '';
   if (input === undefined) return 'is missing';
   switch (issue.code) {
     case 'invalid_type':
-      return `must be ${SHAPES[issue.expected] ?? issue.expected}${given}`;
+      return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}${given}`;
     case 'invalid_value': {
       const meant = typeof input === 'string' && nearest(input, issue.values.map(String));
       return `must be one of ${issue.values.join(', ')}${meant ? `. Did you mean ${meant}?` : given}`;

@@ -14,7 +14,7 @@ function isBalanced(pattern: string): boolean {
   return count('[') === count(']') && count('{') === count('}') && count('(') === count(')');
 }
 
-/** A glob that matches nothing protects nothing, so the usual ways of writing one wrongly are refused. */
+/** A pattern for paths. The usual mistakes are refused, since a pattern that matches nothing protects nothing. */
 const glob = text
   .refine(isBalanced, 'has an unclosed bracket')
   .refine((pattern) => !/\\[^()[\]{}!]/.test(pattern), 'has a backslash. Write / between folders')
@@ -30,8 +30,8 @@ const globs = z.array(glob).default([]);
 
 const commandOrNone = z.union([text, z.literal(false)], 'must be one command, or false for none').optional();
 
-/** A bare word could be a check's name as well as its command, so it gets an example instead of a guess. */
-const A_CHECK = '{ name: test, run: npm test }';
+/** Shown when a check is a bare word, which could be either its name or its command. */
+const CHECK_EXAMPLE = '{ name: test, run: npm test }';
 
 const check = z.strictObject(
   {
@@ -42,7 +42,7 @@ const check = z.strictObject(
     required: z.boolean().default(false),
     report: text.optional(),
   },
-  `must have a name and a command, as in ${A_CHECK}`,
+  `must have a name and a command, as in ${CHECK_EXAMPLE}`,
 );
 
 const service = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
@@ -55,15 +55,16 @@ const budget = z.strictObject({
   turns: z.number().int().positive().default(150),
 });
 
-/** The gravest first. */
+/** How serious a review's finding is, the most serious first. */
 export const severity = z.enum(['blocker', 'major', 'minor']);
 
-const treatment = z.enum(['off', 'verify', 'review', 'both']);
+/** What is done with a pull request, by the kind of its author. */
+const reviewPolicy = z.enum(['off', 'verify', 'review', 'both']);
 
 const review = z.strictObject({
-  writers: treatment.default('both'),
-  bots: treatment.default('verify'),
-  outsiders: treatment.default('review'),
+  writers: reviewPolicy.default('both'),
+  bots: reviewPolicy.default('verify'),
+  outsiders: reviewPolicy.default('review'),
   outsidersPerDay: z.number().int().min(0).default(10),
   drafts: z.boolean().default(false),
   severity: severity.default('minor'),
@@ -79,14 +80,17 @@ const follow = z.strictObject({
   attempts: z.number().int().min(0).max(20).default(3),
 });
 
-/** The clean form of the file. `as-meant.ts` reads the other forms by this schema, so a new key needs nothing there. */
+/**
+ * The schema of `.github/agent.yml`. Its keys are promised to users, `review.writers` (maintainers) among them.
+ * `coerce.ts` accepts looser spellings by reading this schema, so a new key needs no code there.
+ */
 export const repositoryConfig = z.strictObject({
   label: text.default(DEFAULT_LABEL),
   base: text.optional(),
   model: z.union([models, text.transform((name) => forEveryModel(name))]).prefault({}),
   setup: commandOrNone,
   checks: z
-    .array(check, `must be a list, such as [${A_CHECK}]`)
+    .array(check, `must be a list, such as [${CHECK_EXAMPLE}]`)
     .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'must each have a name of their own')
     .optional(),
   format: commandOrNone,

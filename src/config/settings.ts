@@ -13,9 +13,10 @@ import {
   storeVariables,
 } from './variables.ts';
 
+/** Environment variables, by name. */
 export type Env = Record<string, string | undefined>;
 
-/** An empty variable counts as unset, which is how Compose passes one that is missing. */
+/** Leaves out empty variables. They count as unset, since that is how Compose passes one that is missing. */
 export function withoutBlanks(env: Env): Env {
   return Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim()));
 }
@@ -27,6 +28,7 @@ function read<T extends z.ZodType>(schema: T, env: Env): z.infer<T> {
   throw new UserError(problems.join('\n'), 'Correct the environment and run the command again.');
 }
 
+/** The settings for running repositories' commands on this machine. */
 export function machineSettings(env: Env) {
   const variables = read(machineVariables, env);
   const { XDG_DATA_HOME: named = '' } = env;
@@ -44,6 +46,7 @@ export function machineSettings(env: Env) {
   };
 }
 
+/** The settings for calling the model, with the operator's ceilings on one run. */
 export function modelSettings(env: Env) {
   const variables = read(modelVariables, env);
   return {
@@ -54,6 +57,7 @@ export function modelSettings(env: Env) {
   };
 }
 
+/** The settings of `patchproof serve`. */
 export function serverSettings(env: Env) {
   const variables = read(serverVariables, env);
   const githubUrl = variables.GHE_HOST ? `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}` : 'https://github.com';
@@ -89,16 +93,17 @@ function dailyCaps(variables: z.infer<typeof serverVariables>) {
   const outsiders = dollars(variables.MAX_DAILY_USD_OUTSIDERS ?? whole / 10);
   return {
     server: { all: overall, outsiders },
-    // The same proportion, or outsiders could use up a repository's cap within their share of the server's.
+    // Outsiders get the same proportion of a repository's cap. Otherwise their share of the server's could use it all up.
     repository: { all: repository, outsiders: (repository * outsiders) / whole },
   };
 }
 
-/** GitHub's own clouds serve the API from a host of its own, and an Enterprise Server under a path. */
+/** The URL of a GitHub site's API: on a host of its own in GitHub's clouds, and under a path on Enterprise Server. */
 function toApiUrl(site: string): string {
   return /(\/github|\.ghe)\.com$/i.test(site) ? site.replace('://', '://api.') : `${site}/api/v3`;
 }
 
+/** Where the store is: in PostgreSQL if there is a `databaseUrl`, or else in the data folder. */
 export function storeSettings(env: Env) {
   const variables = read(storeVariables, env);
   return {
@@ -108,7 +113,7 @@ export function storeSettings(env: Env) {
   };
 }
 
-/** What must never be logged or posted. Keys and GitHub's tokens are known by their shape. */
+/** The values that must never be logged or posted. Private keys and GitHub's tokens are recognised by their shape. */
 export function listSecrets(env: Env): string[] {
   const database = URL.parse(env.DATABASE_URL ?? '');
   const password = database?.password ?? '';
@@ -124,6 +129,7 @@ export function hasApp(env: Env): boolean {
   return Object.keys(appVariables.shape).some((name) => env[name]?.trim());
 }
 
+/** The GitHub App's id, private key and webhook secret. */
 export function appCredentials(env: Env) {
   const variables = read(appVariables, env);
   return {

@@ -1,14 +1,14 @@
 import { distance } from 'fastest-levenshtein';
 
-/** A key or a fixed word without what does not matter in it: `max_comments` is `maxComments`. */
+/** A word without its case, spaces, dashes and underscores, so that `max_comments` equals `maxComments`. */
 export const foldSpelling = (word: string) =>
   word
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[\s_-]/g, '');
 
-/** The one of `names` that `word` is most likely a slip for. */
+/** The name that `word` is most likely a misspelling of, if any is close. */
 export function nearest(word: string, names: string[]): string | undefined {
-  const gap = (name: string) => distance(foldSpelling(name), foldSpelling(word).slice(0, 100));
-  return names.filter((name) => gap(name) <= Math.min(2, name.length - 1)).sort((a, b) => gap(a) - gap(b))[0];
+  const edits = (name: string) => distance(foldSpelling(name), foldSpelling(word).slice(0, 100));
+  return names.filter((name) => edits(name) <= Math.min(2, name.length - 1)).sort((a, b) => edits(a) - edits(b))[0];
 }

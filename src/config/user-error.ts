@@ -1,4 +1,4 @@
-/** A fault that the person reading it can mend. The message names the cause; `remedy` says what to do. */
+/** A fault that the person reading it can fix. The message names the cause; `remedy` says what to do. */
 export class UserError extends Error {
   readonly remedy: string;
 

@@ -1,5 +1,7 @@
+// The schemas of Patchproof's environment variables, grouped by the part that reads them.
 import { z } from 'zod';
 
+/** What a server may spend in a day, unless MAX_DAILY_USD says otherwise. */
 export const DEFAULT_DAILY_USD = 100;
 
 const amount = z.coerce.number('must be a number').positive('must be more than 0');
@@ -22,7 +24,7 @@ const allLike = (pattern: RegExp) => (items: string[]) => items.length > 0 && it
 
 const logins = list.refine(allLike(/^[\w-]+$/), 'must be logins of users or organisations, separated by commas');
 
-/** A registry is usually known by its URL. A bare `*` is refused, as it would open the private network too. */
+/** Hosts, which may be given as URLs. A bare `*` is refused, as it would open the private network too. */
 const hosts = list
   .transform((items) => items.map((item) => (/^https?:\/\//.test(item) && URL.parse(item)?.host) || item))
   .refine(
@@ -32,6 +34,7 @@ const hosts = list
 
 const dollars = z.number().min(0);
 const price = z.strictObject({ input: dollars, output: dollars, cacheRead: dollars });
+/** What a model costs, in dollars for a million tokens. */
 export type Price = z.infer<typeof price>;
 
 const priceList = z.string().transform((text, context) => {

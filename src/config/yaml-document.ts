@@ -2,7 +2,8 @@ import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDoc
 import { foldSpelling } from './spelling.ts';
 import { errorMessage } from './user-error.ts';
 
-export interface Problem {
+/** Something that is wrong on a line of the configuration file. */
+export interface ConfigProblem {
   line: number;
   message: string;
 }
@@ -23,17 +24,18 @@ const ADVICE: Record<string, string> = {
   BAD_DQ_ESCAPE: 'Between single quotes a backslash is only a backslash',
   TAB_AS_INDENT: 'Indent with spaces alone',
 };
-/** What word processors and phones make of quotes. */
-const CURLY = /^“([^“”]*)”$|^‘([^‘’]*)’$|^„([^“”]*)“$/;
+/** A value in the typographic quotes that word processors and phones insert. */
+const CURLY_QUOTED = /^“([^“”]*)”$|^‘([^‘’]*)’$|^„([^“”]*)“$/;
 
-export function readYaml(text: string): ParsedYaml | Problem {
+/** Parses a YAML file of one document, or returns its first problem. */
+export function readYaml(text: string): ParsedYaml | ConfigProblem {
   if (text.includes('\0')) {
     const message = 'the file holds NUL bytes, as UTF-16 without a byte-order mark does. Save the file as UTF-8';
     return { line: text.slice(0, text.indexOf('\0')).split('\n').length, message };
   }
   const lines = new LineCounter();
   const lineAt = (offset = 0) => Math.max(1, lines.linePos(offset).line);
-  // The library's own search for repeated keys takes the square of their number.
+  // Repeated keys are found in `keepAsWritten`, since the library's own search takes quadratic time.
   const all = parseAllDocuments(text, { lineCounter: lines, prettyErrors: false, merge: true, uniqueKeys: false });
   // An unknown tag is only a warning, yet it would turn `!vendor/**` into nothing.
   const [fault] = all.flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(({ code }) => ADVICE[code])]);
@@ -43,8 +45,8 @@ export function readYaml(text: string): ParsedYaml | Problem {
   const [document, second] = all.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
   if (second) return { line: lineAt(second.range[0]), message: 'a second document starts here. Take out the ---' };
   if (!document) return { value: null, lineAt: () => 1 };
-  const flaw = keepAsWritten(document);
-  if (flaw) return { line: lineAt(flaw.offset), message: flaw.message };
+  const problem = keepAsWritten(document);
+  if (problem) return { line: lineAt(problem.offset), message: problem.message };
   try {
     return { value: document.toJS(), lineAt: (path) => lineAt(findOffset(document.contents, path)) };
   } catch (error) {
@@ -52,35 +54,36 @@ export function readYaml(text: string): ParsedYaml | Problem {
   }
 }
 
-/** Gives each scalar its source text back, and finds what the parser lets pass. */
+/** Resets each scalar to its source text, and returns the first mistake that the parser let pass. */
 function keepAsWritten(document: Document) {
   const anchors = new Set<string | undefined>();
-  const flaws: { offset?: number; message: string }[] = [];
+  const problems: { offset?: number; message: string }[] = [];
   visit(document, (_, node) => {
     if (!isNode(node)) return;
-    const flaw = (message: string, at: { range?: number[] | null } = node) =>
-      flaws.push({ offset: at.range?.[0], message });
+    const report = (message: string, at: { range?: number[] | null } = node) =>
+      problems.push({ offset: at.range?.[0], message });
     anchors.add(node.anchor);
-    if (node.tag === '!') flaw(`YAML drops a ! at the start of a value. ${QUOTE_IT}`);
+    if (node.tag === '!') report(`YAML drops a ! at the start of a value. ${QUOTE_IT}`);
     if (isScalar(node)) {
       if (node.value !== null && typeof node.value !== 'symbol') {
-        node.value = node.type === 'PLAIN' ? node.source?.replace(CURLY, '$1$2$3') : node.source;
+        node.value = node.type === 'PLAIN' ? node.source?.replace(CURLY_QUOTED, '$1$2$3') : node.source;
       }
-      if (/[\0\ufffd]/.test(node.source ?? '')) flaw('this line is not UTF-8 text. Save the file as UTF-8');
+      if (/[\0\ufffd]/.test(node.source ?? '')) report('this line is not UTF-8 text. Save the file as UTF-8');
     } else if (isMap(node)) {
       const seen = new Set<unknown>();
       for (const { key } of node.items) {
-        if (!isScalar(key)) flaw(`a key must be a word. ${QUOTE_IT} if it starts with { or [`);
-        else if (seen.has(key.value)) flaw(`${key.source} is given twice. Keep one ${key.source}`, key);
+        if (!isScalar(key)) report(`a key must be a word. ${QUOTE_IT} if it starts with { or [`);
+        else if (seen.has(key.value)) report(`${key.source} is given twice. Keep one ${key.source}`, key);
         else seen.add(key.value);
       }
     } else if (!isSeq(node) && !anchors.has(node.source)) {
-      flaw(`YAML takes *${node.source} for a reference. ${QUOTE_IT}`);
+      report(`YAML takes *${node.source} for a reference. ${QUOTE_IT}`);
     }
   });
-  return flaws[0];
+  return problems[0];
 }
 
+/** Where the deepest written part of a path starts in the text. */
 function findOffset(node: unknown, [step, ...rest]: PropertyKey[]): number | undefined {
   if (!isNode(node)) return undefined;
   if (step === undefined) return node.range?.[0];

@@ -2,28 +2,30 @@ import { z } from 'zod';
 import type { RunRow } from '../store/overview.ts';
 import { redact } from '../text/redact.ts';
 
-const words = z.object({ title: z.string(), body: z.string().default('') });
-const facts = z.union([words, z.object({ task: words }).transform(({ task }) => task)]);
+const issueText = z.object({ title: z.string(), body: z.string().default('') });
+/** Where the stored facts of a run hold its title and body. */
+const facts = z.union([issueText, z.object({ task: issueText }).transform(({ task }) => task)]);
 const optionalText = z.string().optional().catch(undefined);
 
-/** What every job has, and what some have. Looser than the store's schema, so that any version's job can be shown. */
-export const shownJob = z.object({
+/** The fields of a job that are shown. It is looser than the store's schema, so that any version's job can be read. */
+export const listedJob = z.object({
   kind: z.string(),
   repository: z.object({ id: z.number(), owner: z.string(), name: z.string(), private: z.boolean().default(false) }),
   number: z.number(),
   sender: z.string(),
-  issue: words.optional().catch(undefined),
+  issue: issueText.optional().catch(undefined),
   label: optionalText,
   command: optionalText,
   guidance: optionalText,
   text: optionalText,
 });
-type ShownJob = z.infer<typeof shownJob>;
-export type ListedRepository = ShownJob['repository'];
+type ListedJob = z.infer<typeof listedJob>;
+export type ListedRepository = ListedJob['repository'];
 
 export const fullName = ({ owner, name }: ListedRepository) => `${owner}/${name}`;
 
-const CAUSES: Record<string, string> = {
+/** What started a run, by the stored kind of its job. */
+const TRIGGERS: Record<string, string> = {
   pull: 'Pull request',
   reply: 'Reply in a review',
   queue: 'Merge queue',
@@ -41,21 +43,23 @@ function parseRedacted(json: string, secrets: string[]): unknown {
   return JSON.parse(json, (_, value) => (typeof value === 'string' ? redact(value, secrets) : value));
 }
 
+/** A run as the dashboard shows it. */
 export type ListedRun = ReturnType<typeof listedRun>;
 
+/** A stored run as the list and its own page show it, with the server's `secrets` redacted. */
 export function listedRun(row: RunRow, secrets: string[]) {
-  const job = shownJob.parse(parseRedacted(row.job, secrets));
-  const asked = job.issue ?? facts.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
-  const cause =
-    CAUSES[job.kind] ?? (job.command ? `/agent ${job.command}` : job.label ? `Label ${job.label}` : job.kind);
-  const place = fullName(job.repository) + (job.number ? `#${job.number}` : '');
+  const job = listedJob.parse(parseRedacted(row.job, secrets));
+  const issue = job.issue ?? facts.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
+  const trigger =
+    TRIGGERS[job.kind] ?? (job.command ? `/agent ${job.command}` : job.label ? `Label ${job.label}` : job.kind);
+  const location = fullName(job.repository) + (job.number ? `#${job.number}` : '');
   return {
     id: row.id,
     job,
-    cause,
-    place,
-    title: asked?.title || `${cause} in ${place}`,
-    body: asked?.body ?? '',
+    trigger,
+    location,
+    title: issue?.title || `${trigger} in ${location}`,
+    body: issue?.body ?? '',
     state: row.state,
     paused: row.state === 'queued' && row.due_at !== null,
     verdict: row.verdict,

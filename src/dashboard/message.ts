@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { oneLine } from '../text/strings.ts';
-import { cleanEach } from './clean.ts';
+import { maskTexts } from './mask.ts';
 
 const call = z.object({
   type: z.literal('tool_use'),
@@ -26,7 +26,7 @@ const block = z.union([
   z.object({ type: z.literal('thinking'), thinking: z.string() }),
   z.unknown().transform((value) => ({ type: 'other' as const, value })),
 ]);
-/** A `recap` is what the model is given in place of the turns that no longer fit its context. */
+/** One part of a message. A `recap` is what the model is given in place of turns that do not fit its context. */
 export type Block = z.infer<typeof block> | { type: 'recap'; text: string };
 
 const entry = z.object({
@@ -36,6 +36,7 @@ const entry = z.object({
   compaction: z.unknown().optional(),
 });
 
+/** One message of a conversation, as the dashboard shows it. */
 export interface Message {
   round?: number;
   role?: string;
@@ -53,38 +54,40 @@ export interface TranscriptLine {
   result?: 'answered' | 'error';
 }
 
+/** The name of the tool with which the model views and edits files. */
 export const EDITOR_TOOL = 'str_replace_based_edit_tool';
-const SUBJECT_LENGTH = 200;
+const MAX_SUBJECT_LENGTH = 200;
 
-/** An entry of a shape that is not known here is shown as it was stored. */
+/** Parses a stored transcript entry. One of an unknown shape is shown as it was stored. */
 export function readMessage(json: string): Message {
   const value: unknown = JSON.parse(json);
-  const known = entry.safeParse(value).data;
-  if (!known) return { blocks: [{ type: 'other', value }] };
-  const { round, role, content, compaction } = known;
-  // Before its recap, a compaction only repeats the requests.
+  const parsed = entry.safeParse(value).data;
+  if (!parsed) return { blocks: [{ type: 'other', value }] };
+  const { round, role, content, compaction } = parsed;
+  // Only a compaction's recap is shown, since the blocks before it repeat the prompts.
   const last = content.at(-1);
   return { round, role, blocks: compaction && last?.type === 'text' ? [{ type: 'recap', text: last.text }] : content };
 }
 
+/** One line for each block that is worth showing, with secrets masked. */
 export async function toTranscriptLines(
   messages: (Message & { position: number })[],
   secrets: string[],
 ): Promise<TranscriptLine[]> {
   const lines = messages.flatMap(({ role, blocks, position }) =>
     blocks.flatMap((block, index) => {
-      const [label, words] = describe(block, role) ?? [];
-      if (label === undefined || words === undefined) return [];
-      // This cut is far enough on for a secret that it halves to be lost in the next.
-      const subject = oneLine(stripVTControlCharacters(words), 20 * SUBJECT_LENGTH);
+      const [label, text] = describe(block, role) ?? [];
+      if (label === undefined || text === undefined) return [];
+      // A secret that this cut halves cannot be masked, but it lies far beyond the final cut below.
+      const subject = oneLine(stripVTControlCharacters(text), 20 * MAX_SUBJECT_LENGTH);
       return { position, index, label, subject, callId: block.type === 'tool_use' ? block.id : undefined };
     }),
   );
-  const subjects = await cleanEach(
+  const subjects = await maskTexts(
     lines.map(({ subject }) => subject),
     secrets,
   );
-  return lines.map((line, index) => ({ ...line, subject: oneLine(subjects[index] ?? '', SUBJECT_LENGTH) }));
+  return lines.map((line, index) => ({ ...line, subject: oneLine(subjects[index] ?? '', MAX_SUBJECT_LENGTH) }));
 }
 
 function describe(block: Block, role: string | undefined): [label: string, subject: string] | undefined {
@@ -94,7 +97,7 @@ function describe(block: Block, role: string | undefined): [label: string, subje
   if (block.type === 'recap') return ['compacted', 'Earlier turns were replaced by notes, to fit the context'];
   if (block.type !== 'text') return undefined;
   if (role === 'assistant') return ['said', block.text];
-  // A brief is a series of tagged parts, whose names say more than its first words.
+  // A prompt is a series of tagged parts, whose names say more than its first words.
   const parts = [...block.text.matchAll(/^<(\w+)[ >]/gm)].map(([, tag = '']) => tag.replaceAll('_', ' '));
   return ['told', block.text.startsWith('<') && parts.length > 0 ? [...new Set(parts)].join(', ') : block.text];
 }

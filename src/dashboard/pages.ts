@@ -10,26 +10,26 @@ import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { redact } from '../text/redact.ts';
 import type { Viewer } from './access.ts';
-import { CleanSteps } from './clean-steps.ts';
-import { fullName, type ListedRepository, listedRun, shownJob } from './listed-run.ts';
+import { FRAGMENTS } from './fragments.ts';
+import { fullName, type ListedRepository, listedJob, listedRun } from './listed-run.ts';
 import { readPeriod } from './period.ts';
-import { PIECES } from './pieces.ts';
 import { retryDelivery, retryJobFor } from './retry.ts';
+import { StepCache } from './steps.ts';
 import { Transcripts } from './transcripts.ts';
 import { runAddresses } from './views/addresses.ts';
 import { memoryPage } from './views/memory-page.ts';
-import { piecePage, runPage } from './views/run-page.ts';
+import { fragmentPage, runPage } from './views/run-page.ts';
 import { DEFAULT_DAYS, LISTS, runsPage, runsQuery } from './views/runs-page.ts';
 
-const RUNS_A_PAGE = 50;
+const RUNS_PER_PAGE = 50;
 
-/** Reads what each page shows. It all comes from the store, since this process may have no worker and no mirror. */
+/** Reads and renders each page. All data comes from the store, since this process may have no worker and no mirror. */
 export class Pages {
   readonly #db: Database;
   readonly #runs: Runs;
   readonly #overview: Overview;
   readonly #transcripts: Transcripts;
-  readonly #steps: CleanSteps;
+  readonly #steps: StepCache;
   readonly #githubUrl: string;
   readonly #secrets: string[];
 
@@ -38,7 +38,7 @@ export class Pages {
     this.#runs = runs;
     this.#overview = new Overview(db);
     this.#transcripts = new Transcripts(this.#overview, secrets);
-    this.#steps = new CleanSteps(this.#overview, secrets);
+    this.#steps = new StepCache(this.#overview, secrets);
     this.#githubUrl = githubUrl;
     this.#secrets = secrets;
   }
@@ -49,17 +49,18 @@ export class Pages {
     const before = query.before ? await this.#overview.run(query.before) : undefined;
     const filter = { states: LISTS[query.show ?? 'all'], repositoryId: query.repository, before };
     const [rows, repositories, period] = await Promise.all([
-      this.#overview.runs(filter, RUNS_A_PAGE + 1),
+      this.#overview.runs(filter, RUNS_PER_PAGE + 1),
       this.#repositories(),
       listOnly ? undefined : readPeriod(new Totals(this.#db, query.repository), query.days ?? DEFAULT_DAYS),
     ]);
-    const runs = rows.slice(0, RUNS_A_PAGE).map((row) => listedRun(row, this.#secrets));
-    return runsPage({ viewer, query, repositories, runs, hasOlder: rows.length > RUNS_A_PAGE, period });
+    /** The list of runs. A live update sets `listOnly`, which skips the costly figures for the charts. */
+    const runs = rows.slice(0, RUNS_PER_PAGE).map((row) => listedRun(row, this.#secrets));
+    return runsPage({ viewer, query, repositories, runs, hasOlder: rows.length > RUNS_PER_PAGE, period });
   }
 
   async run(viewer: Viewer, row: RunRow): Promise<Html> {
     const [steps, rounds, logs, editors, charges, retried] = await Promise.all([
-      this.#steps.of(row.id),
+      this.#steps.read(row.id),
       this.#transcripts.rounds(row.id),
       this.#overview.logs(row.id),
       this.#overview.editors(row.id),
@@ -71,28 +72,28 @@ export class Pages {
     return runPage({ viewer, githubUrl: this.#githubUrl, run, steps, rounds, logs, editors, charges, retry });
   }
 
-  async piece(viewer: Viewer, row: RunRow, kind: string, search: Record<string, string>): Promise<Html | undefined> {
+  async fragment(viewer: Viewer, row: RunRow, kind: string, search: Record<string, string>): Promise<Html | undefined> {
     // PostgreSQL refuses a NUL even as something to look for.
     if (Object.values(search).some((value) => value.includes('\0'))) return undefined;
     const journal = new Journal(this.#db, row.id);
     const sources = { overview: this.#overview, journal, secrets: this.#secrets, to: runAddresses(row.id, viewer) };
-    const piece = await PIECES[kind]?.(sources, search);
-    return piece && piecePage(listedRun(row, this.#secrets), viewer, piece.title, piece.content);
+    const fragment = await FRAGMENTS[kind]?.(sources, search);
+    return fragment && fragmentPage(listedRun(row, this.#secrets), viewer, fragment.title, fragment.content);
   }
 
   async memory(viewer: Viewer): Promise<Html> {
     const memories = new Memories(this.#db);
-    const shown = memoryEntry.transform((entry) => ({ ...entry, text: redact(entry.text, this.#secrets) }));
-    const taught = [];
+    const redacted = memoryEntry.transform((entry) => ({ ...entry, text: redact(entry.text, this.#secrets) }));
+    const groups = [];
     for (const repository of await this.#repositories()) {
-      const entries = await memories.all(repository.id, shown);
-      if (entries.length > 0) taught.push({ repository, entries });
+      const entries = await memories.all(repository.id, redacted);
+      if (entries.length > 0) groups.push({ repository, entries });
     }
-    return memoryPage(viewer, this.#githubUrl, taught);
+    return memoryPage(viewer, this.#githubUrl, groups);
   }
 
   async #repositories(): Promise<ListedRepository[]> {
-    const jobs = (await this.#overview.latestJobs()).flatMap((job) => shownJob.safeParse(JSON.parse(job)).data ?? []);
+    const jobs = (await this.#overview.latestJobs()).flatMap((job) => listedJob.safeParse(JSON.parse(job)).data ?? []);
     return jobs.map(({ repository }) => repository).sort((one, other) => fullName(one).localeCompare(fullName(other)));
   }
 }

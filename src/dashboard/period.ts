@@ -2,6 +2,7 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Totals } from '../store/overview-totals.ts';
 import { DAY_MS } from '../store/schema.ts';
 
+/** The figures behind the charts, day by day. */
 export type Period = Awaited<ReturnType<typeof readPeriod>>;
 
 /** What happened on each of the last `length` days in UTC, today included. */
@@ -10,12 +11,12 @@ export async function readPeriod(totals: Totals, length: number) {
   const days = Array.from({ length }, (_, index) =>
     new Date(now - (length - 1 - index) * DAY_MS).toISOString().slice(0, 10),
   );
-  const [verdicts, fates] = await Promise.all([totals.verdictsByDay(days[0]), totals.fates()]);
+  const [verdicts, closedPulls] = await Promise.all([totals.verdictsByDay(days[0]), totals.fates()]);
   const spend = [];
   for (const day of days) {
     spend.push({ day, usd: await totals.spendInDay(day) });
     // Charges are many, and SQLite adds them up on this thread, where a webhook may be waiting for its answer.
     await yieldToOthers();
   }
-  return { days, spend, verdicts, closings: fates.map(({ merged, at }) => ({ merged, day: at.slice(0, 10) })) };
+  return { days, spend, verdicts, closings: closedPulls.map(({ merged, at }) => ({ merged, day: at.slice(0, 10) })) };
 }

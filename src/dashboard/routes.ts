@@ -5,12 +5,12 @@ import { now } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { isPrivateSince } from '../store/visibility.ts';
 import { type AccessControl, LINK_DAYS, type Viewer } from './access.ts';
-import { shownJob } from './listed-run.ts';
+import { FRAGMENTS } from './fragments.ts';
+import { listedJob } from './listed-run.ts';
 import type { Pages } from './pages.ts';
-import { PIECES } from './pieces.ts';
 import { retryDelivery, retryJobFor } from './retry.ts';
 import { HOME, runPath } from './views/addresses.ts';
-import { sheet, signInPage } from './views/layout.ts';
+import { cardPage, signInPage } from './views/layout.ts';
 
 type Handler<Extra extends unknown[] = []> = (c: Context, viewer: Viewer, ...extra: Extra) => Promise<Response>;
 
@@ -21,7 +21,7 @@ const runId = (c: Context) => c.req.param('id') ?? '';
 const readForm = async (c: Context) => new URLSearchParams(await c.req.text());
 
 function errorPage(c: Context, viewer: Viewer, status: 403 | 404 | 409, title: string, advice: string): Response {
-  return c.html(String(sheet(title, html`<p>${advice}</p>`, viewer)), status);
+  return c.html(String(cardPage(title, html`<p>${advice}</p>`, viewer)), status);
 }
 
 function notFound(c: Context, viewer: Viewer): Response {
@@ -38,7 +38,7 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
 
   async function findGuest(key: string | undefined, row: RunRow | undefined): Promise<Viewer | undefined> {
     if (!key || !row) return undefined;
-    const { repository } = shownJob.parse(JSON.parse(row.job));
+    const { repository } = listedJob.parse(JSON.parse(row.job));
     // Anyone may have copied a link while its repository was public, so going private again does not bring it back.
     const isPrivate = await isPrivateSince(db, repository, row.created_at);
     return access.guest(key, { id: row.id, createdAt: row.created_at, isPrivate });
@@ -51,7 +51,7 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
   };
 
   /** Guards a page of one run, which that run's link opens too. */
-  const runPage = (handle: Handler<[RunRow]>) => async (c: Context) => {
+  const readerPage = (handle: Handler<[RunRow]>) => async (c: Context) => {
     const [row, key] = [await overview.run(runId(c)), c.req.query('key')];
     const viewer = (await access.operator(c)) ?? (await findGuest(key, row));
     if (!viewer) return askToSignIn(c, runPath(runId(c)), key ? BAD_LINK : undefined);
@@ -106,15 +106,15 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
     .get(`${HOME}/sign-in`, operatorPage(goHome))
     .post(`${HOME}/sign-in`, signIn)
     .post(`${HOME}/sign-out`, action(signOut))
-    .get(RUN, runPage(showRun))
+    .get(RUN, readerPage(showRun))
     .post(`${RUN}/cancel`, action(cancel))
     .post(`${RUN}/retry`, action(retry));
-  for (const kind of Object.keys(PIECES)) {
-    const showPiece: Handler<[RunRow]> = async (c, viewer, row) => {
-      const page = await pages.piece(viewer, row, kind, c.req.query());
+  for (const kind of Object.keys(FRAGMENTS)) {
+    const showFragment: Handler<[RunRow]> = async (c, viewer, row) => {
+      const page = await pages.fragment(viewer, row, kind, c.req.query());
       return page ? c.html(String(page)) : notFound(c, viewer);
     };
-    routes.get(`${RUN}/${kind}`, runPage(showPiece));
+    routes.get(`${RUN}/${kind}`, readerPage(showFragment));
   }
   return routes;
 }

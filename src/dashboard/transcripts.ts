@@ -1,9 +1,9 @@
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Overview } from '../store/overview.ts';
+import { LruMap } from './lru-map.ts';
 import { type Message, readMessage, type TranscriptLine, toTranscriptLines } from './message.ts';
-import { Recent } from './recent.ts';
 
-/** One thing that a conversation was asked to do. */
+/** One round of a conversation: a prompt, and all the turns that answer it. */
 export interface TranscriptRound {
   conversation: string;
   number: number;
@@ -11,22 +11,23 @@ export interface TranscriptRound {
   lines: TranscriptLine[];
 }
 
-interface Read {
+/** How many messages of a conversation have been read, and the rounds that they make. */
+interface CachedConversation {
   messages: number;
   rounds: TranscriptRound[];
 }
 
-const KEPT_CONVERSATIONS = 200;
-const BATCH = 40;
+const MAX_CACHED_CONVERSATIONS = 200;
+const BATCH_SIZE = 40;
 
 /**
- * Conversations as lines. A long one holds many megabytes and its page asks again every few seconds, so what has been
- * read is kept: a transcript only grows.
+ * Reads conversations as short lines. A long one holds many megabytes and its page asks every few seconds, so the
+ * lines are cached and only new messages are read.
  */
 export class Transcripts {
   readonly #overview: Overview;
   readonly #secrets: string[];
-  readonly #kept = new Recent<Read>(KEPT_CONVERSATIONS);
+  readonly #cache = new LruMap<CachedConversation>(MAX_CACHED_CONVERSATIONS);
 
   constructor(overview: Overview, secrets: string[]) {
     this.#overview = overview;
@@ -36,15 +37,15 @@ export class Transcripts {
   async rounds(runId: string): Promise<TranscriptRound[]> {
     const rounds: TranscriptRound[] = [];
     for (const { conversation, length } of await this.#overview.conversations(runId)) {
-      const read = this.#take(`${runId} ${conversation}`, length);
+      const read = this.#cached(`${runId} ${conversation}`, length);
       while (read.messages < length) {
-        const rows = await this.#overview.messages(runId, conversation, read.messages, BATCH);
+        const rows = await this.#overview.messages(runId, conversation, read.messages, BATCH_SIZE);
         if (rows.length === 0) break;
         const messages = rows.map(({ entry, ...row }) => ({ ...readMessage(entry), ...row }));
         const lines = Map.groupBy(await toTranscriptLines(messages, this.#secrets), ({ position }) => position);
         // Another request may have read some of these meanwhile.
         for (const message of messages.filter(({ position }) => position >= read.messages)) {
-          add(read.rounds, message, { conversation, at: message.at, lines: lines.get(message.position) ?? [] });
+          addMessage(read.rounds, message, { conversation, at: message.at, lines: lines.get(message.position) ?? [] });
           read.messages = message.position + 1;
         }
         // SQLite is read on this thread, where a webhook may be waiting for its answer.
@@ -55,15 +56,16 @@ export class Transcripts {
     return rounds;
   }
 
-  #take(key: string, length: number): Read {
-    const kept = this.#kept.get(key);
-    const read = kept && kept.messages <= length ? kept : { messages: 0, rounds: [] };
-    this.#kept.set(key, read);
+  #cached(key: string, length: number): CachedConversation {
+    const cached = this.#cache.get(key);
+    const read = cached && cached.messages <= length ? cached : { messages: 0, rounds: [] };
+    this.#cache.set(key, read);
     return read;
   }
 }
 
-function add(
+/** Adds a message's lines to its round, and marks the tool calls that it answers. */
+function addMessage(
   rounds: TranscriptRound[],
   { round: number, blocks }: Message,
   added: Omit<TranscriptRound, 'number'>,

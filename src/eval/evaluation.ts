@@ -11,11 +11,11 @@ import { ModelUnavailable } from './replay/strict-model.ts';
 import type { EvalRepository } from './repository.ts';
 import type { ResultStore } from './result-store.ts';
 import {
-  attempt,
   type EvalKind,
+  fixResult,
   type Report,
   report,
-  reviews,
+  reviewPair,
   type TaskResult,
   taskSummary,
   unusable,
@@ -23,14 +23,14 @@ import {
 import type { EvalTask } from './tasks/task.ts';
 import { Unusable } from './tasks/upstream.ts';
 
-const result = z.union([attempt, reviews]);
+const result = z.union([fixResult, reviewPair]);
 
 interface Entry {
   task: EvalTask;
-  site: EvalRepository;
+  context: EvalRepository;
 }
 
-/** One evaluation: a kind of replay over some tasks, kept in one ledger. */
+/** One evaluation: a kind of replay over some tasks, with its results in one store. */
 export interface Evaluation {
   kind: EvalKind;
   name: string;
@@ -38,7 +38,7 @@ export interface Evaluation {
   agent: EvalAgent;
   resultStore: ResultStore;
   budgetUsd: number;
-  /** What else its results rest on, by name. */
+  /** Whatever else the results depend on, such as the version of Patchproof, by name. */
   terms: Record<string, unknown>;
 }
 
@@ -49,18 +49,19 @@ export interface Evaluation {
  */
 export type TaskOutcome = { result: TaskResult } | { unusable: string } | { unfinished: string };
 
+/** Is told when the replay of each task begins and ends. */
 export interface Watcher {
   begin(task: EvalTask, number: number): void;
   end(outcome: TaskOutcome, spentUsd: number): void;
 }
 
-/** Throws if the ledger holds work that was done on other terms. */
+/** Records what the results depend on. Throws if the store holds work that was done on other terms. */
 export async function pinTerms({ kind, entries, resultStore, terms }: Evaluation): Promise<void> {
   await resultStore.startOverIfUnpaid();
   for (const [what, value] of Object.entries(terms)) await resultStore.pin(what, digest(value));
   await resultStore.pin('kind of evaluation', kind);
-  for (const { task, site } of entries) {
-    await resultStore.pin(`configuration of ${task.repo}`, digest(site.config));
+  for (const { task, context } of entries) {
+    await resultStore.pin(`configuration of ${task.repo}`, digest(context.config));
     await resultStore.pin(`version of the task ${task.instance_id}`, digest(task));
   }
 }
@@ -69,19 +70,19 @@ export async function pinTerms({ kind, entries, resultStore, terms }: Evaluation
  * Replays, in order, the tasks that have no result yet. A task is begun only if the budget covers all that it may
  * cost, since one that was cut short would count as a failure. Returns the budget that the next would need, if any.
  */
-export async function runRemainingTasks(campaign: Evaluation, watcher: Watcher): Promise<number | undefined> {
-  const { entries, resultStore, budgetUsd } = campaign;
+export async function runRemainingTasks(evaluation: Evaluation, watcher: Watcher): Promise<number | undefined> {
+  const { entries, resultStore, budgetUsd } = evaluation;
   for (const [index, entry] of entries.entries()) {
-    const { journal, mostUsd, paid, replay } = await workOn(campaign, entry);
+    const { journal, maxUsd, paid, replay } = await prepareReplay(evaluation, entry);
     if (await journal.result('result', result)) continue;
-    const needed = (await resultStore.spentUsd()) - (await paid()).usd + mostUsd;
-    // A task that was unusable is tried again, since the machine may have been mended, but holds up no other.
+    const needed = (await resultStore.spentUsd()) - (await paid()).usd + maxUsd;
+    // A task that was unusable is tried again, since the machine may have been fixed, but holds up no other.
     if (needed > budgetUsd && (await journal.result('unusable', unusable))) continue;
     if (needed > budgetUsd) return needed;
 
     watcher.begin(entry.task, index + 1);
-    await resultStore.forget(journal, 'unusable');
-    const { signal } = entry.site;
+    await resultStore.deleteStep(journal, 'unusable');
+    const { signal } = entry.context;
     let outcome: TaskOutcome;
     try {
       // Ctrl-C reaches git too, whose death must not be taken for a result.
@@ -109,22 +110,26 @@ function classifyFailure(error: unknown, wasPaidFor: boolean): TaskOutcome {
   return wasPaidFor ? { unfinished: error.message } : { unusable: error.message };
 }
 
-/** Each pipeline that is run on a task has a journal and a budget of its own. The first journal keeps the result. */
-async function workOn({ kind, agent, resultStore }: Evaluation, { task, site }: Entry) {
+/**
+ * A task's journals, its cost and its replay. Each pipeline has its own journal and budget; the first holds the
+ * result.
+ */
+async function prepareReplay({ kind, agent, resultStore }: Evaluation, { task, context }: Entry) {
   const journal = await resultStore.journal(task.instance_id);
   const untouched = kind === 'review' && (await resultStore.journal(task.instance_id, 'untouched'));
   const journals = untouched ? [journal, untouched] : [journal];
   return {
     journal,
-    mostUsd: journals.length * site.config.budget.usd,
+    maxUsd: journals.length * context.config.budget.usd,
     paid: () => spentIn(...journals),
     replay: (): Promise<TaskResult> =>
       untouched
-        ? replayReview(site, agent, task, { reverted: journal, untouched })
-        : replayFix(site, agent, task, journal),
+        ? replayReview(context, agent, task, { reverted: journal, untouched })
+        : replayFix(context, agent, task, journal),
   };
 }
 
+/** The report of all tasks that have finished so far. */
 export async function buildReport({ kind, name, entries, resultStore }: Evaluation): Promise<Report> {
   const journals = await Promise.all(entries.map(({ task }) => resultStore.journal(task.instance_id)));
   const stored = async <T>(step: string, schema: z.ZodType<T>) =>
@@ -133,7 +138,7 @@ export async function buildReport({ kind, name, entries, resultStore }: Evaluati
     version: 1,
     kind,
     name,
-    models: [...new Set(entries.flatMap(({ site }) => Object.values(site.config.model)))],
+    models: [...new Set(entries.flatMap(({ context }) => Object.values(context.config.model)))],
     tasks: entries.length,
     results: await stored('result', result),
     unusable: await stored('unusable', unusable),

@@ -8,7 +8,7 @@ import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { indexResults, type TestResultsById } from './tasks/test-names.ts';
 
-/** Where a repository's history is replayed. */
+/** A repository whose history is replayed, with all that is needed to run its tests. */
 export interface EvalRepository {
   /** The whole history, answers included. It is only read. */
   source: Repository;
@@ -20,13 +20,15 @@ export interface EvalRepository {
   report(progress: Progress): void;
 }
 
-export function openEvalRepository(source: Repository, rest: Omit<EvalRepository, 'source' | 'scope'>): EvalRepository {
+export function createEvalContext(source: Repository, rest: Omit<EvalRepository, 'source' | 'scope'>): EvalRepository {
   // With `canWait`, a machine that runs short is an error and never part of the evidence, where it would fail the task.
   const executionHost = { ...rest.executionHost, canWait: true };
   return { ...rest, executionHost, source, scope: `eval-history-${source.gitDir}` };
 }
 
-/** A workspace with a commit's history and every tag, for the code that upstream wrote. No model ever works in one. */
+/**
+ * Runs `work` in a workspace with a commit's history and every tag. That holds the answers, so no model works in it.
+ */
 export async function withHistory<T>(
   { source, signal }: EvalRepository,
   commit: string,
@@ -42,6 +44,7 @@ export async function withHistory<T>(
   }
 }
 
+/** Runs `work` with a verifier for changes to `base`. */
 export async function withVerifier<T>(
   { executionHost, config, scope, signal, report }: EvalRepository,
   workspace: Workspace,
@@ -69,27 +72,28 @@ export async function withVerifier<T>(
 /** Runs the base's suites on a tree, with the base's dependencies. `problem` says why, if there are no results. */
 export type RunSuites = (tree: string) => Promise<{ results: TestResultsById; problem: string }>;
 
+/** Runs `work` with a function that runs the test suites of `base` on any tree. */
 export function withSuites<T>(
-  site: EvalRepository,
+  context: EvalRepository,
   workspace: Workspace,
   base: string,
   work: (run: RunSuites) => Promise<T>,
 ) {
   const failed: CheckRun[] = [];
-  const suitesOf = (verifier: Verifier) => async (tree: string) => {
+  const suiteRunner = (verifier: Verifier) => async (tree: string) => {
     failed.length = 0;
     const { tests, command } = await verifier.trial({ commit: base, tree, only: [], command: '' });
-    const silence = command ? `\`${command}\` gave no result for each test` : 'no test command can run';
-    return { results: indexResults(tests), problem: failed[0] ? describeSetupFailure(failed[0]) : silence };
+    const noResults = command ? `\`${command}\` gave no result for each test` : 'no test command can run';
+    return { results: indexResults(tests), problem: failed[0] ? describeSetupFailure(failed[0]) : noResults };
   };
-  const note = (run: CheckRun) => void (run.outcome !== 'passed' && failed.push(run));
-  return withVerifier(site, workspace, base, (verifier) => work(suitesOf(verifier)), note);
+  const onRun = (run: CheckRun) => void (run.outcome !== 'passed' && failed.push(run));
+  return withVerifier(context, workspace, base, (verifier) => work(suiteRunner(verifier)), onRun);
 }
 
-/** Package managers end with advice and notices, so the lines that speak of an error come before the last ones. */
+/** Says why a command failed. It prefers lines that name an error, since package managers end with advice. */
 function describeSetupFailure({ command, outcome, logTail = '' }: CheckRun): string {
   const lines = logTail.split('\n').filter((line) => line.trim());
   const errors = lines.filter((line) => /error\b/i.test(line));
-  const said = errors.length > 0 ? errors.slice(0, 3) : lines.slice(-3);
-  return `\`${command}\` ${outcome.replace('-', ' ')}: ${said.join('\n')}`;
+  const excerpt = errors.length > 0 ? errors.slice(0, 3) : lines.slice(-3);
+  return `\`${command}\` ${outcome.replace('-', ' ')}: ${excerpt.join('\n')}`;
 }

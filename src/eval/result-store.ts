@@ -33,12 +33,15 @@ export class ResultStore {
     return new ResultStore(folder, await openDatabase(join(folder, 'ledger.db')), unlock);
   }
 
-  /** One for each pipeline that is run on a task. */
+  /** The journal of one pipeline that is run on a task. `part` tells several on the same task apart. */
   journal(task: string, part = ''): Promise<Journal> {
     return localJournal(this.#db, JSON.stringify([task, part]));
   }
 
-  /** Results that were got in different ways must not be summed, so what they rest on is held to its first value. */
+  /**
+   * Records `what`'s value, or throws if it differs from the one recorded. Results on different terms must not be
+   * summed.
+   */
   async pin(what: string, value: string): Promise<void> {
     const pins = await localJournal(this.#db, 'pins');
     if ((await pins.step(what, z.string(), async () => value)) === value) return;
@@ -48,18 +51,20 @@ export class ResultStore {
     );
   }
 
-  /** Until the model has answered once, nothing is lost by forgetting the pins, so a mistyped setting can be mended. */
+  /**
+   * Deletes the pins and steps unless the model has been paid for, so that a mistyped setting can still be corrected.
+   */
   async startOverIfUnpaid(): Promise<void> {
     if (await this.#db.selectFrom('charges').select('usd').limit(1).executeTakeFirst()) return;
     await this.#db.deleteFrom('steps').execute();
     await this.#db.deleteFrom('messages').execute();
   }
 
-  async forget({ runId }: Journal, step: string): Promise<void> {
+  async deleteStep({ runId }: Journal, step: string): Promise<void> {
     await this.#db.deleteFrom('steps').where('run_id', '=', runId).where('name', '=', step).execute();
   }
 
-  /** Unfinished tasks included. */
+  /** What all tasks have cost, including unfinished ones. */
   async spentUsd(): Promise<number> {
     const charges = this.#db.selectFrom('charges').select(({ fn }) => fn.sum('usd').as('usd'));
     return Number((await charges.executeTakeFirstOrThrow()).usd);

@@ -4,8 +4,8 @@ import { digest } from '../verify/detect/project.ts';
 import { verdict } from '../verify/evidence.ts';
 import { type EvalTask, toIssue } from './tasks/task.ts';
 
-/** `digest` changes with any field of the task. */
-const subject = { id: z.string(), title: z.string(), digest: z.string() };
+/** The fields that identify a task in a result. `digest` changes with any field of the task. */
+const taskFields = { id: z.string(), title: z.string(), digest: z.string() };
 
 export const taskSummary = (task: EvalTask) => ({
   id: task.instance_id,
@@ -22,16 +22,19 @@ const effort = {
   tokens: z.object({ input: z.number(), cacheWrite: z.number(), cacheRead: z.number(), output: z.number() }),
 };
 
+/** The fields of a result that say what it took. */
 export function toEffort({ usd, estimated, turns, input, cacheWrite, cacheRead, output }: Spend, durationMs: number) {
   return { usd, estimated, turns, durationMs, tokens: { input, cacheWrite, cacheRead, output } };
 }
 
 const tally = z.object({ total: z.number(), failing: z.array(z.string()) });
 
-export const unusable = z.object({ ...subject, reason: z.string() });
+/** A task that cannot be graded on this machine, and why. */
+export const unusable = z.object({ ...taskFields, reason: z.string() });
 
-export const attempt = z.object({
-  ...subject,
+/** The result of solving one task. */
+export const fixResult = z.object({
+  ...taskFields,
   ...effort,
   /** Whether the upstream tests pass. */
   solved: z.boolean(),
@@ -52,7 +55,8 @@ export const attempt = z.object({
     .optional(),
 });
 
-const reading = z.object({
+/** The result of reviewing one change. */
+const reviewResult = z.object({
   findings: z.array(
     z.object({
       path: z.string(),
@@ -68,8 +72,8 @@ const reading = z.object({
   reason: z.string().optional(),
 });
 
-/** The reviews of one fix: turned round, and as upstream wrote it. */
-export const reviews = z.object({ ...subject, ...effort, reverted: reading, untouched: reading });
+/** The two reviews of one task: of its fix reverted, and of the fix as upstream wrote it. */
+export const reviewPair = z.object({ ...taskFields, ...effort, reverted: reviewResult, untouched: reviewResult });
 
 const common = {
   version: z.literal(1),
@@ -81,14 +85,15 @@ const common = {
   unusable: z.array(unusable),
 };
 
+/** What report.json holds besides its figures. The names of its fields are promised to users. */
 export const report = z.discriminatedUnion('kind', [
-  z.object({ ...common, kind: z.literal('run'), results: z.array(attempt) }),
-  z.object({ ...common, kind: z.literal('review'), results: z.array(reviews) }),
+  z.object({ ...common, kind: z.literal('run'), results: z.array(fixResult) }),
+  z.object({ ...common, kind: z.literal('review'), results: z.array(reviewPair) }),
 ]);
 
-export type FixResult = z.infer<typeof attempt>;
-export type ReviewResult = z.infer<typeof reading>;
-export type ReviewPair = z.infer<typeof reviews>;
+export type FixResult = z.infer<typeof fixResult>;
+export type ReviewResult = z.infer<typeof reviewResult>;
+export type ReviewPair = z.infer<typeof reviewPair>;
 export type TaskResult = FixResult | ReviewPair;
 export type Report = z.infer<typeof report>;
 export type EvalKind = Report['kind'];

@@ -13,10 +13,10 @@ class Html {
 
 export type { Html };
 
-/** `false`, null and undefined stand for nothing, so that `condition && html`…`` works. */
+/** What a template accepts. `false`, null and undefined render as nothing, so a value can be made conditional. */
 export type Content = Html | string | number | false | null | undefined | readonly Content[];
 
-/** Escapes every value, for text and for attributes in double quotes. A link's scheme is the caller's to fix. */
+/** A template tag that escapes every value, for text and for attributes in double quotes. It does not check URLs. */
 export function html(markup: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(markup.reduce((all, part, index) => all + render(values[index - 1]) + part));
 }
@@ -28,7 +28,7 @@ function render(content: Content): string {
   return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-/** A style element for a page that must stand alone. With no `<` left in it, the sheet cannot end its element. */
+/** An inline style element. Every `<` in the CSS is escaped, so that it cannot end the element. */
 export function styleElement(css: string): Html {
   return new Html(`<style>${css.replaceAll('<', '\\3c ')}</style>`);
 }

@@ -3,7 +3,7 @@ import { matchedRoutes } from 'hono/route';
 import { collectDefaultMetrics, Gauge, Histogram, Registry, register } from 'prom-client';
 import type { ServerSettings } from '../config/settings.ts';
 import { hasBearerToken } from '../dashboard/access.ts';
-import { STATES } from '../dashboard/views/parts.ts';
+import { STATES } from '../dashboard/views/components.ts';
 import { Totals } from '../store/overview-totals.ts';
 import type { Database } from '../store/schema.ts';
 import { DAY_MS } from '../store/schema.ts';

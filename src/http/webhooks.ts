@@ -11,7 +11,7 @@ import type { Runs } from '../store/runs.ts';
 /** Where GitHub posts its deliveries. */
 export const WEBHOOK_PATH = '/api/github/webhooks';
 
-/** GitHub sends nothing larger. */
+/** The size of the largest payload that GitHub sends. */
 const MAX_PAYLOAD_BYTES = 25 * 1024 * 1024;
 
 const SEEN_BEFORE = { ignored: 'this delivery was seen before' };

@@ -3,17 +3,17 @@ import { expect, test } from 'vitest';
 import { commands } from '../../src/cli/main.ts';
 
 const page = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8');
-const flagsOf = ({ options }) => options.map(({ long }) => long);
+const listFlags = ({ options }) => options.map(({ long }) => long);
 const all = commands(new AbortController().signal, () => undefined).commands;
 
 test('the docs list every command with its flags, and no others', () => {
   const rows = [...page('cli.md').matchAll(/^\| `patchproof (\w+)(.*?)`/gm)];
   const listed = Object.fromEntries(rows.map(([, name, usage]) => [name, usage.match(/--[\w-]+/g)?.sort() ?? []]));
-  expect(listed).toEqual(Object.fromEntries(all.map((command) => [command.name(), flagsOf(command).sort()])));
+  expect(listed).toEqual(Object.fromEntries(all.map((command) => [command.name(), listFlags(command).sort()])));
 });
 
 test("eval's page names each of its commands and flags", () => {
   const { commands: parts } = all.find((command) => command.name() === 'eval');
-  const names = parts.flatMap((part) => [`eval ${part.name()}`, ...flagsOf(part)]);
+  const names = parts.flatMap((part) => [`eval ${part.name()}`, ...listFlags(part)]);
   expect(names.filter((name) => !page('eval.md').includes(name))).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { keepCredentials, readEnvFile, withKeptCredentials } from '../../src/config/data-dir.ts';
+import { readEnvFile, saveCredentials, withSavedCredentials } from '../../src/config/data-dir.ts';
 import {
   appCredentials,
   machineSettings,
@@ -54,8 +54,8 @@ test.each([
 
 test('kept credentials fill in what the environment leaves unset or empty', () => {
   const DATA_DIR = tempDir();
-  keepCredentials(DATA_DIR, { APP_ID: '1', WEBHOOK_SECRET: 'kept#with=signs', PUBLIC_URL: undefined });
-  expect(withKeptCredentials({ DATA_DIR, APP_ID: '2', WEBHOOK_SECRET: '' })).toEqual({
+  saveCredentials(DATA_DIR, { APP_ID: '1', WEBHOOK_SECRET: 'kept#with=signs', PUBLIC_URL: undefined });
+  expect(withSavedCredentials({ DATA_DIR, APP_ID: '2', WEBHOOK_SECRET: '' })).toEqual({
     DATA_DIR,
     APP_ID: '2',
     WEBHOOK_SECRET: 'kept#with=signs',

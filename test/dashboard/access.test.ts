@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { addRunSaying, daysAgo, jobOf, OPERATOR, piecesOf, startBoard, TOKEN } from './board.ts';
+import { addRunSaying, daysAgo, fragmentUrls, jobOf, OPERATOR, startBoard, TOKEN } from './board.ts';
 
 const PUBLIC = { id: 7, owner: 'example', name: 'double', private: false };
 
@@ -23,7 +23,7 @@ test('with no token set, nothing opens and no link is made', async () => {
 test('every page is closed without the token, and does not say whether a run exists', async () => {
   const board = await startBoard();
   const run = await addRunSaying(board, 'confidential');
-  const paths = ['/dashboard', '/dashboard/memory', run.path, ...piecesOf((await board.get(run.path)).text)];
+  const paths = ['/dashboard', '/dashboard/memory', run.path, ...fragmentUrls((await board.get(run.path)).text)];
   expect(paths.length).toBeGreaterThan(10);
   const strangers = [{}, { authorization: 'Bearer wrong' }, { cookie: `patchproof_session=${Date.now() + 9e6}.wrong` }];
   for (const path of [...paths, '/dashboard/runs/none', `${run.path}?token=${TOKEN}`]) {
@@ -78,7 +78,7 @@ test("an action needs the token, or a session together with its own form's CSRF 
   expect((await board.get(run.path)).text).toContain('Stopping');
 });
 
-test('a link opens its one run with all its pieces, read-only', async () => {
+test('a link opens its one run with all its fragments, read-only', async () => {
   const board = await startBoard();
   const [run, other] = [await addRunSaying(board, 'shown'), await board.addRun()];
   const link = board.linkTo(run);
@@ -87,7 +87,7 @@ test('a link opens its one run with all its pieces, read-only', async () => {
   expect(page.status).toBe(200);
   expect(page.text).not.toMatch(/<form|href="\/dashboard(\/memory)?"/);
   expect(page.headers.get('referrer-policy')).toBe('no-referrer');
-  for (const piece of piecesOf(page.text)) expect((await board.get(piece, {})).status, piece).toBe(200);
+  for (const fragment of fragmentUrls(page.text)) expect((await board.get(fragment, {})).status, fragment).toBe(200);
 
   for (const path of [other.path, `${other.path}/log`, '/dashboard', '/dashboard/memory', '/metrics']) {
     expect((await board.get(path + query, {})).status, path).toBe(401);

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { NO_REVIEW } from '../../src/review/record.ts';
-import { evidenceOf, jobOf, startBoard, words } from './board.ts';
+import { jobOf, makeEvidence, startBoard, words } from './board.ts';
 
 test("a reproduced blocker leads in the list of runs and on the run's page", async () => {
   const board = await startBoard();
   const run = await board.addRun(jobOf());
-  const evidence = evidenceOf('text', { verdict: 'proven' });
+  const evidence = makeEvidence('text', { verdict: 'proven' });
   const { commit } = evidence.head;
   const blocker = {
     ...{ id: '1', commit, path: 'a.js', line: 1, severity: 'blocker', title: 'Capped', body: '' },

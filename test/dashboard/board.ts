@@ -69,7 +69,7 @@ const unescaped = (html) => html.replace(/&#(\d+);/g, (_, code) => String.fromCh
 /** What a reader sees of a page, on one line. */
 export const words = (html) => unescaped(html.replace(/<[^>]*>/g, ' ')).replace(/\s+/g, ' ');
 
-export const piecesOf = (html) => [...html.matchAll(/data-piece="(.*?)"/g)].map(([, url]) => unescaped(url));
+export const fragmentUrls = (html) => [...html.matchAll(/data-fragment="(.*?)"/g)].map(([, url]) => unescaped(url));
 
 /** Stores a tool call and, if given, its result, as the `turn`th of a conversation. */
 export async function addTurn({ journal }, conversation, turn, { name = 'bash', input, result, error = false, patch }) {
@@ -84,7 +84,7 @@ export async function addTurn({ journal }, conversation, turn, { name = 'bash', 
   return answer;
 }
 
-export const evidenceOf = (text, changes = {}) => ({
+export const makeEvidence = (text, changes = {}) => ({
   version: 1,
   verdict: 'failed',
   reasons: [text],
@@ -146,7 +146,7 @@ export async function addRunSaying(board, text) {
   ];
   await journal.append('coder', 4, { round: 1, role: 'assistant', content: said }, {});
   await journal.append('coder', 5, { unheardOf: text }, {});
-  const evidence = evidenceOf(text);
+  const evidence = makeEvidence(text);
   await step('verify:1', evidence);
   await step('unheard-of', { text });
   await journal.saveLog('sha256:1', text);

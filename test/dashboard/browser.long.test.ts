@@ -120,7 +120,7 @@ test('markup in any text stays text, and long words break no layout', async () =
   await page.evaluate(() => {
     for (const details of document.querySelectorAll('details')) details.open = true;
   });
-  await page.waitForFunction(() => !document.querySelector('[data-piece] > div > a'));
+  await page.waitForFunction(() => !document.querySelector('[data-fragment] > div > a'));
   expect(await page.locator('main img').count()).toBe(0);
   expect(await page.title()).toBe(`${text} · Patchproof`);
   await expectPresentable(page, 'long-run');

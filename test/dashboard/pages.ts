@@ -5,10 +5,10 @@ import {
   addRunSaying,
   addTurn,
   daysAgo,
-  evidenceOf,
+  fragmentUrls,
   jobOf,
+  makeEvidence,
   OPERATOR,
-  piecesOf,
   SECRET,
   startBoard,
   words,
@@ -23,7 +23,7 @@ export function testPages(settings) {
   const start = async () => startBoard({ settings: await settings() });
 
   async function everyPage(board, run) {
-    const paths = ['/dashboard', '/dashboard/memory', run.path, ...piecesOf((await board.get(run.path)).text)];
+    const paths = ['/dashboard', '/dashboard/memory', run.path, ...fragmentUrls((await board.get(run.path)).text)];
     const pages = await Promise.all(paths.map(async (path) => ({ path, ...(await board.get(path)) })));
     expect(pages.filter(({ status }) => status !== 200)).toEqual([]);
     return pages;
@@ -134,7 +134,7 @@ export function testPages(settings) {
     });
     const page = (await board.get(leaky.path)).text;
     expect(words(page)).toContain('grep [redacted] .env');
-    const [call] = piecesOf(page);
+    const [call] = fragmentUrls(page);
     expect(words((await board.get(call)).text)).toContain('grep [redacted] .env Result SLACK=[redacted]');
   });
 
@@ -145,7 +145,7 @@ export function testPages(settings) {
     await keep(run, 'first', { question: `Is ${slack} in use?` });
     expect(words((await board.get(run.path)).text)).toContain('Is [redacted] in use?');
 
-    const evidence = evidenceOf('x');
+    const evidence = makeEvidence('x');
     const broken = Array.from({ length: 50 }, (_, n) => ({
       ...evidence.tests.broken[0],
       message: `expected ${n === 31 ? slack : `the number ${n}`} to be empty`,
@@ -195,27 +195,27 @@ export function testPages(settings) {
     const board = await start();
     const run = await board.addRun();
     const accepted = [{ kind: 'test-skipped', message: 'A test is skipped.', by: 'maintainer' }];
-    await keep(run, 'any:name', { commit: 'abc', evidence: evidenceOf('x', { verdict: 'proven', accepted }) });
+    await keep(run, 'any:name', { commit: 'abc', evidence: makeEvidence('x', { verdict: 'proven', accepted }) });
     await keep(run, 'other:name', { question: 'Which sign?' });
     const page = (await board.get(run.path)).text;
     expect(words(page)).toMatch(
       /Evidence Proven: .* · any:name .* A test is skipped\. accepted by maintainer .* Question .* Which sign\?/,
     );
     expect(page.slice(0, page.indexOf('id="history"'))).not.toContain('Proven');
-    for (const piece of [
+    for (const fragment of [
       'log?name=%00',
       'step',
       'edits?conversation=x',
       'message?conversation=x&position=1e99&index=0',
     ]) {
-      expect((await board.get(`${run.path}/${piece}`)).status, piece).toBe(404);
+      expect((await board.get(`${run.path}/${fragment}`)).status, fragment).toBe(404);
     }
   });
 
   test('the headline is of the commit that was pushed, not of later work that was dropped', async () => {
     const board = await start();
     const run = await board.addRun();
-    const kept = evidenceOf('x', { verdict: 'flagged' });
+    const kept = makeEvidence('x', { verdict: 'flagged' });
     await keep(run, 'a', kept);
     await keep(run, 'b', { ...kept, head: { commit: 'e', tree: 'f' }, flags: [...kept.flags, ...kept.flags] });
     await keep(run, PUSHED_STEP, kept.head.commit);
@@ -237,7 +237,9 @@ export function testPages(settings) {
     await run.journal.append('coder', 2, { round: 1, role: 'user', content, compaction: { kept: [] } }, {});
     const page = (await board.get(board.linkTo(run), {})).text;
     expect(words(page)).toContain('bash make Open compacted Earlier turns');
-    const [call, recap] = await Promise.all(piecesOf(page).map(async (piece) => (await board.get(piece, {})).text));
+    const [call, recap] = await Promise.all(
+      fragmentUrls(page).map(async (fragment) => (await board.get(fragment, {})).text),
+    );
     expect(words(recap)).toContain('The notes');
     const whole = /href="([^"]*)">The whole output/.exec(call)[1].replace('&#38;', '&');
     expect(words((await board.get(whole, {})).text)).toContain('every line of it');
@@ -266,7 +268,7 @@ export function testPages(settings) {
     expect(page.text.length).toBeLessThan(200_000);
     expect(words(page.text).match(/(?<=bash step )\d+/g)).toEqual(Array.from({ length: 300 }, (_, turn) => `${turn}`));
     expect(words(page.text)).toContain('step 299 running');
-    expect(words((await board.get(piecesOf(page.text)[150])).text)).toContain('150 '.repeat(2000));
+    expect(words((await board.get(fragmentUrls(page.text)[150])).text)).toContain('150 '.repeat(2000));
 
     const known = { ...OPERATOR, 'if-none-match': page.headers.get('etag') };
     expect((await board.get(run.path, known)).status).toBe(304);

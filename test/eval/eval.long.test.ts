@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { answering } from '../../bench/answering.ts';
-import { player } from '../../bench/eval/players.ts';
+import { player } from '../../bench/eval/scripted-models.ts';
 import { readTasks } from '../../src/eval/tasks/task.ts';
 import { httpError } from '../../testkit/model/replies.ts';
 import { ScriptedModel } from '../../testkit/model/scripted-model.ts';

@@ -11,8 +11,8 @@ import { type Diagnosis, type DoctorCheck, diagnoseError, failed, ok, warning } 
 const LEVELS = ['read', 'write', 'admin'];
 
 /**
- * Events that an App works without. Write access to checks brings the first two with it, and what the others tell is also
- * learned from later deliveries and by asking.
+ * Events that an App need not subscribe to. Write access to checks brings the first two with it, and the news of the
+ * other two also comes from later deliveries and from asking GitHub.
  */
 const OPTIONAL_EVENTS = ['check_run', 'check_suite', 'public', 'repository'];
 
@@ -31,21 +31,25 @@ const installation = granted.extend({
 
 const rank = (level: string | undefined) => LEVELS.indexOf(level ?? '');
 
-function beyond(permissions: Granted['permissions'], bound: Granted['permissions']): string[] {
+/** The permissions whose level is higher than in `bound`, each as `name: level`. */
+function permissionsAbove(permissions: Granted['permissions'], bound: Granted['permissions']): string[] {
   return Object.entries(permissions).flatMap(([name, level]) =>
     rank(level) > rank(bound[name]) ? `${name}: ${level}` : [],
   );
 }
 
-/** What `has` lacks of what is needed, in words; empty if nothing. */
-function lacking(has: Granted, needs: Manifest): string {
-  const permissions = beyond(needs.default_permissions, has.permissions).map((name) => `the permission ${name}`);
+/** Names the needed permissions and events that `has` lacks. It is empty if there are none. */
+function describeMissing(has: Granted, needs: Manifest): string {
+  const permissions = permissionsAbove(needs.default_permissions, has.permissions).map(
+    (name) => `the permission ${name}`,
+  );
   const events = needs.default_events
     .filter((event) => !has.events.includes(event) && !OPTIONAL_EVENTS.includes(event))
     .map((name) => `the event ${name}`);
   return [...permissions, ...events].join(', ');
 }
 
+/** Checks the App's permissions, events, webhook and installations. */
 export const github: DoctorCheck = async (env, signal) => {
   if (!hasApp(env)) return [failed('No App is set up.', 'Run `patchproof serve`, and open the link that it prints.')];
   const settings = serverSettings(env);
@@ -55,21 +59,25 @@ export const github: DoctorCheck = async (env, signal) => {
   const app = granted.parse((await octokit.rest.apps.getAuthenticated({ request })).data);
   const needs = readManifest();
 
-  const [missing, spare] = [lacking(app, needs), beyond(app.permissions, needs.default_permissions)];
+  const [missing, excess] = [describeMissing(app, needs), permissionsAbove(app.permissions, needs.default_permissions)];
   const where = `under "Permissions & events" in the settings of ${app.html_url}`;
-  const others = [webhook(octokit, settings, request), installations(octokit, app, needs, request)];
+  const others = [checkWebhook(octokit, settings, request), checkInstallations(octokit, app, needs, request)];
   return [
     missing
       ? failed(`${bot} lacks ${missing}.`, `Add that ${where}, then accept it on each installation.`)
       : ok(`${bot} has the permissions and events that it needs`),
-    ...(spare.length > 0
-      ? [warning(`It has more than it needs: ${spare.join(', ')}.`, `Take that away ${where}.`)]
+    ...(excess.length > 0
+      ? [warning(`It has more than it needs: ${excess.join(', ')}.`, `Take that away ${where}.`)]
       : []),
     ...(await Promise.all(others.map((part) => part.catch(diagnoseError)))).flat(),
   ];
 };
 
-async function webhook(octokit: Octokit, { relayUrl, publicUrl }: ServerSettings, request: object): Promise<Diagnosis> {
+async function checkWebhook(
+  octokit: Octokit,
+  { relayUrl, publicUrl }: ServerSettings,
+  request: object,
+): Promise<Diagnosis> {
   const config = await octokit.rest.apps.getWebhookConfigForApp({ request }).catch((error) => {
     if (httpStatus(error) !== 404) throw error;
   });
@@ -87,8 +95,13 @@ async function webhook(octokit: Octokit, { relayUrl, publicUrl }: ServerSettings
     : warning(`Webhooks go to ${URL.parse(url)?.host}, not to ${name}.`, remedy);
 }
 
-/** An installation keeps its old permissions until its owner accepts the App's new ones. */
-async function installations(octokit: Octokit, app: Granted, needs: Manifest, request: object): Promise<Diagnosis[]> {
+/** Checks each installation, which keeps its old permissions until its owner accepts the App's new ones. */
+async function checkInstallations(
+  octokit: Octokit,
+  app: Granted,
+  needs: Manifest,
+  request: object,
+): Promise<Diagnosis[]> {
   const listed = await octokit.paginate(octokit.rest.apps.listInstallations, { per_page: 100, request });
   const all = z.array(installation).parse(listed);
   if (all.length === 0)
@@ -96,11 +109,11 @@ async function installations(octokit: Octokit, app: Granted, needs: Manifest, re
   const problems = all.flatMap((one) => {
     const name = `The installation on ${one.account?.login ?? one.account?.slug ?? one.id}`;
     if (one.suspended_at) return warning(`${name} is suspended.`, `Its owner can end that at ${one.html_url}.`);
-    const missing = lacking(one, needs);
+    const missing = describeMissing(one, needs);
     return missing
       ? failed(`${name} lacks ${missing}.`, `Its owner must accept the App's new permissions at ${one.html_url}.`)
       : [];
   });
-  const sound = all.length - problems.length;
-  return [...(sound > 0 ? [ok(`${count(sound, 'installation')} in order`)] : []), ...problems];
+  const healthy = all.length - problems.length;
+  return [...(healthy > 0 ? [ok(`${count(healthy, 'installation')} in order`)] : []), ...problems];
 }

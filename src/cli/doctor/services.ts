@@ -10,7 +10,7 @@ import { type DoctorCheck, diagnoseError, failed, ok, warning } from './check.ts
 
 export const database: DoctorCheck = async (env) => [ok(await inspectDatabase(storeSettings(env)))];
 
-/** Looking a model up is free. It cannot show whether the account has credit. */
+/** Checks the key by looking the default model up. That is free, but cannot show whether the account has credit. */
 export const model: DoctorCheck = async (env, signal) => {
   const { apiKey, baseUrl } = modelSettings(env);
   const client = new Anthropic({ apiKey, authToken: null, baseURL: baseUrl ?? null, maxRetries: 1 });
@@ -19,9 +19,11 @@ export const model: DoctorCheck = async (env, signal) => {
     return [ok(`the key is accepted, and ${id} is available`)];
   } catch (error) {
     const status = error instanceof APIError ? error.status : undefined;
-    const said = (error instanceof APIError && error.apiMessage) || errorMessage(error);
+    const message = (error instanceof APIError && error.apiMessage) || errorMessage(error);
     if (status === 401 || status === 403) {
-      return [failed(`The API refuses the key: ${said}`, 'Set ANTHROPIC_API_KEY to a key from the Anthropic Console.')];
+      return [
+        failed(`The API refuses the key: ${message}`, 'Set ANTHROPIC_API_KEY to a key from the Anthropic Console.'),
+      ];
     }
     if (status === 404) {
       const remedy =
@@ -29,13 +31,15 @@ export const model: DoctorCheck = async (env, signal) => {
       return [warning(`The default model, ${DEFAULT_MODEL}, was not found, so the key is unproven.`, remedy)];
     }
     return status === undefined
-      ? [failed(`The API cannot be reached: ${said}`, 'Check the network, and ANTHROPIC_BASE_URL if it is set.')]
-      : [failed(`The API answered ${status}: ${said}`, 'Try again in a few minutes.')];
+      ? [failed(`The API cannot be reached: ${message}`, 'Check the network, and ANTHROPIC_BASE_URL if it is set.')]
+      : [failed(`The API answered ${status}: ${message}`, 'Try again in a few minutes.')];
   }
 };
 
+/** Reports the daily caps. */
 export const spending: DoctorCheck = async (env) => [ok(describeCaps(serverSettings(env).dailyCaps))];
 
+/** Connects to each of the operator's MCP servers, and lists its tools. */
 export const mcp: DoctorCheck = async (env) => {
   const servers = mcpServers(env).map((server) =>
     checkMcpServer(server).then((tools) => ok(`${server.name} offers ${tools.join(', ')}`), diagnoseError),

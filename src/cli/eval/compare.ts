@@ -3,6 +3,7 @@ import { readReport, writeComparison } from '../../eval/report/files.ts';
 import { describeComparison, figuresText } from '../../eval/report/wording.ts';
 import { printable } from '../../report/sanitize.ts';
 
+/** `patchproof eval compare`. Two folders with the same name are told apart by their paths. */
 export async function compareCommand(first: string, second: string, { out }: { out: string }): Promise<number> {
   const [one, other] = [await readReport(first), await readReport(second)];
   const comparison =

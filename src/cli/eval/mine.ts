@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { machineSettings } from '../../config/settings.ts';
 import { UserError } from '../../config/user-error.ts';
-import { openEvalRepository, withHistory } from '../../eval/repository.ts';
+import { createEvalContext, withHistory } from '../../eval/repository.ts';
 import { appendLine, prepareForAppending, readIfPresent } from '../../eval/tasks/json-lines.ts';
 import { candidates, mineCommit, taskId } from '../../eval/tasks/mine.ts';
 import { parseTasks } from '../../eval/tasks/task.ts';
@@ -13,7 +13,7 @@ import { openExecutionHost } from '../execution-host.ts';
 import { localConfig } from '../local.ts';
 import { evalScreen } from './screen.ts';
 
-/** Older commits need older toolchains, so once this many in a row cannot run, the rest will not either. */
+/** How many commits in a row may fail to run any test. Older ones need older toolchains, so they would fail too. */
 const MAX_BROKEN = 10;
 
 interface MineOptions {
@@ -23,6 +23,7 @@ interface MineOptions {
   config?: string;
 }
 
+/** `patchproof eval mine`: turns a repository's commits into tasks, newest first. */
 export async function mineCommand(options: MineOptions, signal: AbortSignal): Promise<number> {
   const { out, limit } = options;
   const local = await LocalRepository.find(process.cwd());
@@ -35,17 +36,17 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
 
   const executionHost = await openExecutionHost(machineSettings(process.env), []);
   const screen = evalScreen();
-  const site = openEvalRepository(local.repository, { config, executionHost, signal, report: screen.report });
+  const context = createEvalContext(local.repository, { config, executionHost, signal, report: screen.report });
   let broken = 0;
   try {
-    await withHistory(site, tip, async (history) => {
+    await withHistory(context, tip, async (history) => {
       for (const candidate of await candidates(local.repository, tip)) {
         if (found.size >= limit || broken >= MAX_BROKEN) break;
         if (found.has(taskId(repo, candidate))) continue;
         signal.throwIfAborted();
         const label = `${shortSha(candidate.commit)} ${candidate.message.split('\n')[0]}`;
         screen.begin(`${found.size} of ${limit} found; trying ${label}`);
-        const mined = await mineCommit(site, history, repo, candidate).catch((error) => {
+        const mined = await mineCommit(context, history, repo, candidate).catch((error) => {
           // A commit that is past a limit says nothing about the next one, but a full disk would reject them all.
           if (error instanceof UserError && !(error instanceof MachineFault))
             return { rejected: error.message, broken: true };
@@ -71,7 +72,7 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
   console.log(`${out} holds ${count(found.size, 'task')} of ${repo}.`);
   if (broken > 0) {
     console.log(
-      `No test ran on the last ${count(broken, 'commit')} tried. \`setup\` and \`checks\` in --config can mend that.`,
+      `No test ran on the last ${count(broken, 'commit')} tried. \`setup\` and \`checks\` in --config can fix that.`,
     );
   } else if (found.size === 0) {
     console.log('A task needs a commit that changes both code and tests, with a test that fails without that code.');
@@ -80,7 +81,7 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
   return found.size > 0 ? 0 : 1;
 }
 
-/** `owner/name` by the remote, or else the folder's name. */
+/** The repository's `owner/name` from its remote, or else its folder's name. */
 async function repositoryName({ repository, root }: LocalRepository): Promise<string> {
   const url = (await repository.git.textOrNothing(['config', '--get', 'remote.origin.url'])) ?? '';
   return /^\w[^/]*:.*?([\w.-]+\/[\w.-]+?)(\.git)?\/?$/.exec(url)?.[1] ?? basename(root);

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { withKeptCredentials } from '../../config/data-dir.ts';
+import { withSavedCredentials } from '../../config/data-dir.ts';
 import { VERSION } from '../../config/package.ts';
 import { withinCeilings } from '../../config/repository-file.ts';
 import { machineSettings, modelSettings } from '../../config/settings.ts';
@@ -9,7 +9,7 @@ import { buildReport, type Evaluation, pinTerms, runRemainingTasks, type Watcher
 import { StrictModel } from '../../eval/replay/strict-model.ts';
 import { writeReport } from '../../eval/report/files.ts';
 import { dollars, explainResult, figuresText, RESULT_LABELS, resultLabel } from '../../eval/report/wording.ts';
-import { openEvalRepository } from '../../eval/repository.ts';
+import { createEvalContext } from '../../eval/repository.ts';
 import { ResultStore } from '../../eval/result-store.ts';
 import type { EvalKind } from '../../eval/results.ts';
 import { type EvalTask, readTasks } from '../../eval/tasks/task.ts';
@@ -31,6 +31,7 @@ interface EvalOptions {
   config?: string;
 }
 
+/** `patchproof eval run` and `eval review`: replays the tasks in `file` that have no result yet. */
 export async function runEval(
   kind: EvalKind,
   file: string,
@@ -42,24 +43,24 @@ export async function runEval(
   if (!machine.sandboxed) {
     throw new UserError('With SANDBOX=off the agent could read the answers.', 'Unset SANDBOX to run an evaluation.');
   }
-  const settings = modelSettings(withKeptCredentials(process.env));
+  const settings = modelSettings(withSavedCredentials(process.env));
   const clones = [];
-  for (const [repo, ofRepo] of Map.groupBy(tasks, (task) => task.repo)) {
-    const local = await findClone(repo, ofRepo, options.repos);
+  for (const [repo, repoTasks] of Map.groupBy(tasks, (task) => task.repo)) {
+    const local = await findClone(repo, repoTasks, options.repos);
     const config = await localConfig(local, await local.resolveCommit('HEAD', 'The revision'), options.config);
-    clones.push({ local, tasks: ofRepo, config: withinCeilings(config, settings.ceilings) });
+    clones.push({ local, tasks: repoTasks, config: withinCeilings(config, settings.ceilings) });
   }
 
   const resultStore = await ResultStore.open(options.out);
   const screen = evalScreen();
   let executionHost: ExecutionHost | undefined;
   try {
-    // Any of these may lie under a folder that commands can see, such as /usr/src.
+    // These hold the answers, and may lie under a folder that commands can see, such as /usr/src.
     const answers = [file, options.out, ...clones.flatMap(({ local }) => [local.root, local.repository.gitDir])];
     executionHost = await openExecutionHost(machine, answers);
     const shared = { executionHost, signal, report: screen.report };
     const entries = clones.flatMap(({ local, tasks, config }) =>
-      tasks.map((task) => ({ task, site: openEvalRepository(local.repository, { ...shared, config }) })),
+      tasks.map((task) => ({ task, context: createEvalContext(local.repository, { ...shared, config }) })),
     );
     const agent = { model: new StrictModel(settings), prices: settings.prices };
     const name = basename(resolve(options.out));
@@ -68,7 +69,7 @@ export async function runEval(
       'host in ANTHROPIC_BASE_URL': settings.baseUrl ? new URL(settings.baseUrl).hostname : '',
       'value of MODEL_PRICES': settings.prices,
     };
-    return await conduct(
+    return await runAndReport(
       { kind, name, terms, entries, agent, resultStore, budgetUsd: options.budget },
       screen,
       options.out,
@@ -79,31 +80,31 @@ export async function runEval(
   }
 }
 
-/** However the evaluation ends, what it has finished is reported. */
-async function conduct(campaign: Evaluation, screen: Screen, out: string): Promise<number> {
-  await pinTerms(campaign);
-  const ending = await runRemainingTasks(campaign, watcherOn(screen, campaign)).then(
+/** Runs the remaining tasks, and reports those that have finished however the evaluation ends. */
+async function runAndReport(evaluation: Evaluation, screen: Screen, out: string): Promise<number> {
+  await pinTerms(evaluation);
+  const ending = await runRemainingTasks(evaluation, showProgress(screen, evaluation)).then(
     (needed) => ({ needed }),
     (error) => ({ error }),
   );
   screen.close();
-  const report = await buildReport(campaign);
+  const report = await buildReport(evaluation);
   const page = await writeReport(out, report);
   const left = report.tasks - report.results.length - report.unusable.length;
   console.log(`\n${figuresText(report)}The report is ${page}, with its data in report.json.`);
   if (report.unusable.length > 0)
-    console.log('`setup` and `checks` in --config may mend a task on which the tests do not work.');
+    console.log('`setup` and `checks` in --config may fix a task on which the tests do not work.');
   if (left > 0) console.log(`${count(left, 'task is', 'tasks are')} left. The same command resumes.`);
   if ('error' in ending) throw ending.error;
   if (ending.needed !== undefined) {
     console.log(
-      `The budget of ${dollars(campaign.budgetUsd)} may not cover the next: give --budget ${Math.ceil(ending.needed)} or more.`,
+      `The budget of ${dollars(evaluation.budgetUsd)} may not cover the next: give --budget ${Math.ceil(ending.needed)} or more.`,
     );
   }
   return left === 0 && report.results.length > 0 ? 0 : 1;
 }
 
-function watcherOn(screen: Screen, { entries, budgetUsd }: Evaluation): Watcher {
+function showProgress(screen: Screen, { entries, budgetUsd }: Evaluation): Watcher {
   let label = '';
   return {
     begin(task, number) {
@@ -114,17 +115,18 @@ function watcherOn(screen: Screen, { entries, budgetUsd }: Evaluation): Watcher 
       if ('unusable' in outcome) return screen.end('neutral', label, `Left out. ${outcome.unusable}`);
       if ('unfinished' in outcome) return screen.end('bad', label, `Not finished. ${outcome.unfinished}`);
       const { result } = outcome;
-      const standing = resultLabel(result);
+      const status = resultLabel(result);
       const effort = `${formatDuration(result.durationMs)}, ${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`;
       screen.end(
-        RESULT_LABELS[standing] === 'green' ? 'good' : 'bad',
+        RESULT_LABELS[status] === 'green' ? 'good' : 'bad',
         label,
-        `${standing} (${effort}): ${explainResult(result)}`,
+        `${status} (${effort}): ${explainResult(result)}`,
       );
     },
   };
 }
 
+/** The local clone of `repo`, which must hold the base commit of every task. */
 async function findClone(repo: string, tasks: EvalTask[], folder?: string): Promise<LocalRepository> {
   const path = folder === undefined ? process.cwd() : join(folder, repo);
   if (!existsSync(path)) {

@@ -5,7 +5,9 @@ import { CLEAR_LINE, drawStatus, paintFor } from '../screen.ts';
 
 const MARKS = { good: ['green', '✓'], bad: ['red', '✗'], neutral: ['dim', '–'] } as const;
 
-/** One line on standard error for each thing tried. A terminal also shows what is under way. */
+/**
+ * Progress on standard error: one line for each thing tried and, on a terminal, a status line for what is under way.
+ */
 export function evalScreen() {
   const { stderr } = process;
   const paint = paintFor(stderr);
@@ -30,8 +32,8 @@ export function evalScreen() {
     },
     end(tone: keyof typeof MARKS, what: string, detail: string) {
       const [colour, mark] = MARKS[tone];
-      const said = paint('dim', oneLine(printable(detail), 300));
-      stderr.write(`${clear}${paint(colour, mark)} ${oneLine(printable(what), 100)}: ${said}\n`);
+      const note = paint('dim', oneLine(printable(detail), 300));
+      stderr.write(`${clear}${paint(colour, mark)} ${oneLine(printable(what), 100)}: ${note}\n`);
     },
     close: () => void stderr.write(clear),
   };

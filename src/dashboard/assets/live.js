@@ -1,4 +1,4 @@
-// Every page works without this script. It adds local times, pieces that load in place, and live updates.
+// Every page works without this script. It adds local times, fragments that load in place, and live updates.
 const POLL_MS = 2000;
 
 const CLOCKS = {
@@ -21,21 +21,21 @@ function localise(root) {
   }
 }
 
-async function parsed(response) {
+async function parsePage(response) {
   const page = new DOMParser().parseFromString(await response.text(), 'text/html');
   localise(page);
   return page;
 }
 
-/** For each piece, the state of its line when it was loaded: a call is loaded again once it has a result. */
+/** For each fragment, the state of its line when it was loaded: a call is loaded again once it has a result. */
 const loaded = new WeakMap();
 
-async function loadPiece(line) {
+async function loadFragment(line) {
   if (!line.open || loaded.get(line) === line.dataset.state) return;
   loaded.set(line, line.dataset.state);
   try {
-    const piece = (await parsed(await fetch(line.dataset.piece))).querySelector('#piece');
-    line.lastElementChild.replaceChildren(...piece.childNodes);
+    const fragment = (await parsePage(await fetch(line.dataset.fragment))).querySelector('#fragment');
+    line.lastElementChild.replaceChildren(...fragment.childNodes);
   } catch {
     // Its link is still there, and leads to the reason.
     loaded.delete(line);
@@ -55,9 +55,9 @@ function morph(old, fresh) {
     if (value === null) old.removeAttribute(name);
     else old.setAttribute(name, value);
   }
-  if (old.dataset.piece) {
+  if (old.dataset.fragment) {
     morph(old.firstElementChild, fresh.firstElementChild);
-    return loadPiece(old);
+    return loadFragment(old);
   }
   const named = new Map([...old.children].map((child) => [child.id, child]));
   const wanted = new Set([...fresh.children].map(({ id }) => id));
@@ -72,6 +72,7 @@ function morph(old, fresh) {
   while (old.childNodes.length > children.length) old.lastChild.remove();
 }
 
+/** Polls the page and updates `region`, for as long as it is marked as live. `button` shows the state, and pauses. */
 async function follow(region, button) {
   let [paused, version] = [false, ''];
   const show = (text, tone) => Object.assign(button, { textContent: text, className: `dot ${tone}` });
@@ -86,7 +87,7 @@ async function follow(region, button) {
     try {
       const response = await fetch(location.href, { headers: { 'if-none-match': version, 'x-live': '1' } });
       if (response.status === 401) return show('Signed out', 'red');
-      if (response.status !== 304) morph(region, (await parsed(response)).getElementById(region.id));
+      if (response.status !== 304) morph(region, (await parsePage(response)).getElementById(region.id));
       version = response.headers.get('etag');
       localise(region);
       if (!paused) show('Live', 'green');
@@ -98,7 +99,7 @@ async function follow(region, button) {
 }
 
 localise(document);
-document.addEventListener('toggle', ({ target }) => target.dataset.piece && loadPiece(target), true);
-for (const line of document.querySelectorAll('[data-piece][open]')) loadPiece(line);
+document.addEventListener('toggle', ({ target }) => target.dataset.fragment && loadFragment(target), true);
+for (const line of document.querySelectorAll('[data-fragment][open]')) loadFragment(line);
 const region = document.querySelector('[data-live]');
 if (region) follow(region, document.querySelector('#live'));

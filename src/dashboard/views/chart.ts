@@ -1,5 +1,5 @@
 import { type Html, html } from '../../html/html.ts';
-import { sum, type Tone } from './parts.ts';
+import { sum, type Tone } from './components.ts';
 
 interface Chart {
   title: string;
@@ -10,8 +10,8 @@ interface Chart {
   /** Stacked from the bottom, with a value for each day. */
   series: { name: string; tone: Tone; values: number[] }[];
   format(value: number): string;
-  /** The least value for the top of the axis. */
-  least: number;
+  /** The lowest value for the top of the axis. */
+  minTop: number;
 }
 
 const percent = (share: number) => `${(share * 100).toFixed(2)}%`;
@@ -19,18 +19,18 @@ const dayName = (day: string) =>
   new Date(day).toLocaleDateString('en', { month: 'short', day: 'numeric', timeZone: 'UTC' });
 
 /** A round number at or above `value` whose half is round too. */
-function ceiling(value: number): number {
+function roundUp(value: number): number {
   const power = 10 ** Math.floor(Math.log10(value));
   return ([1, 2, 4, 6, 8].find((step) => step * power >= value) ?? 10) * power;
 }
 
-/** Columns by day. Lengths are percentages and there is no viewBox, so text keeps its size at any width. */
-export function chart({ title, figure, caption, days, series, format, least }: Chart): Html {
+/** A column chart with one column a day. Lengths are percentages and there is no viewBox, so text keeps its size. */
+export function chart({ title, figure, caption, days, series, format, minTop }: Chart): Html {
   const rows = days.map((day, index) => ({
     day: dayName(day),
     values: series.map(({ values }) => values[index] ?? 0),
   }));
-  const top = ceiling(Math.max(least, ...rows.map(({ values }) => sum(values))));
+  const top = roundUp(Math.max(minTop, ...rows.map(({ values }) => sum(values))));
   const slot = 1 / days.length;
 
   const grid = [0, 0.5, 1].map((share) => {
@@ -44,9 +44,9 @@ export function chart({ title, figure, caption, days, series, format, least }: C
       if (!value) return [];
       const y = percent(1 - sum(values.slice(0, layer + 1)) / top);
       const bar = html`<rect class="${tone}" x="${percent((index + 0.15) * slot)}" width="${percent(0.7 * slot)}" y="${y}" height="${percent(value / top)}" rx="1"/>`;
-      return { bar, words: `${name} ${format(value)}` };
+      return { bar, text: `${name} ${format(value)}` };
     });
-    const tip = `${day}: ${parts.map(({ words }) => words).join(', ') || 'nothing'}`;
+    const tip = `${day}: ${parts.map(({ text }) => text).join(', ') || 'nothing'}`;
     return html`<g><title>${tip}</title><rect class="day" x="${percent(index * slot)}" width="${percent(slot)}" height="100%"/>${parts.map(({ bar }) => bar)}</g>`;
   });
   const table = rows

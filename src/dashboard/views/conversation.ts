@@ -3,22 +3,23 @@ import { count } from '../../text/strings.ts';
 import { type Block, EDITOR_TOOL, type ToolResultBlock, type ToolUseBlock, type TranscriptLine } from '../message.ts';
 import type { TranscriptRound } from '../transcripts.ts';
 import type { Addresses } from './addresses.ts';
+import { lazyLine, output, titleCase } from './components.ts';
 import { replacementView } from './diff.ts';
-import { line, output, titleCase } from './parts.ts';
 import type { Card } from './steps.ts';
 
 /** Lines are folded in groups of a fixed size, so that none moves while a run is being watched. */
-const GROUP = 40;
+const GROUP_SIZE = 40;
 
+/** The card of one round of a conversation, with a line for each thing that was said or done. */
 export function roundCard({ conversation, number, lines }: TranscriptRound, to: Addresses, running: boolean): Card {
   const calls = lines.filter(({ callId }) => callId);
   const errors = calls.filter(({ result }) => result === 'error').length;
-  const groups = Object.values(Object.groupBy(lines, (_, index) => Math.floor(index / GROUP)));
+  const groups = Object.values(Object.groupBy(lines, (_, index) => Math.floor(index / GROUP_SIZE)));
   const lineView = ({ position, index, label, subject, callId, result }: TranscriptLine) => {
     const note = result === 'error' ? 'error' : callId && !result && (running ? 'running' : 'no result');
     const summary = html`<b>${label}</b>${callId ? html`<code>${subject}</code>` : html`<span class="words muted">${subject}</span>`}${note && html`<small class="toned">${note}</small>`}`;
     const tone = result === 'error' ? 'red' : callId ? 'blue' : label === 'compacted' ? 'purple' : 'grey';
-    return line(summary, to('message', { conversation, position, index }), { tone, state: result });
+    return lazyLine(summary, to('message', { conversation, position, index }), { tone, state: result });
   };
   return {
     title: titleCase(conversation.replace(/^review(:\d+)?:/, '').replaceAll(':', ' ')),
@@ -28,7 +29,7 @@ export function roundCard({ conversation, number, lines }: TranscriptRound, to: 
     tone: 'blue',
     body: groups.map(
       (group = [], index) =>
-        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP + 1} to ${index * GROUP + group.length}${summariseLines(group)}</summary>${group.map(lineView)}</details>`,
+        html`<details class="turns" ${index === groups.length - 1 && 'open'}><summary>Lines ${index * GROUP_SIZE + 1} to ${index * GROUP_SIZE + group.length}${summariseLines(group)}</summary>${group.map(lineView)}</details>`,
     ),
   };
 }
@@ -43,7 +44,7 @@ function summariseLines(lines: TranscriptLine[]): string {
 
 const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? '', null, 2));
 
-/** The whole of one line of a conversation. */
+/** One block of a conversation in full. A tool call is shown with its result. */
 export function blockView(block: Block, result: ToolResultBlock | undefined, to: Addresses): Content {
   if (block.type === 'text' || block.type === 'recap') return output(block.text);
   if (block.type === 'thinking') return output(block.thinking);

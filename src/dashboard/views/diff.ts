@@ -1,7 +1,7 @@
 import { type Content, type Html, html } from '../../html/html.ts';
-import { output } from './parts.ts';
+import { output } from './components.ts';
 
-/** Beyond this, a table is slow to lay out, and the diff is shown as plain text. */
+/** A longer diff is shown as plain text, since its table would be slow to lay out. */
 const MAX_LINES = 5000;
 const TONES: Record<string, string> = { '+': 'green', '-': 'red' };
 
@@ -19,9 +19,9 @@ export function diffView(patch: string): Content {
 
 /** An edit as the model gave it, which has no line numbers. */
 export function replacementView(path: string, before: string, after: string): Html {
-  const linesOf = (text: string) => (text ? text.replace(/\n$/, '').split('\n') : []);
+  const splitLines = (text: string) => (text ? text.replace(/\n$/, '').split('\n') : []);
   const rows = (sign: string, text: string) =>
-    linesOf(text).map((line) => html`<tr class="${TONES[sign]}"><td>${sign}${line}</td></tr>`);
+    splitLines(text).map((line) => html`<tr class="${TONES[sign]}"><td>${sign}${line}</td></tr>`);
   return table(path, [rows('-', before), rows('+', after)]);
 }
 

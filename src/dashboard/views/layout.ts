@@ -2,17 +2,18 @@ import { type Content, type Html, html } from '../../html/html.ts';
 import type { Viewer } from '../access.ts';
 import { ASSETS } from '../assets.ts';
 import { HOME } from './addresses.ts';
-import { action } from './parts.ts';
+import { actionButton } from './components.ts';
 
 const SECTIONS = { Runs: HOME, Memory: `${HOME}/memory` };
 
-interface Frame {
+interface LayoutOptions {
   title: string;
   viewer?: Viewer;
   section?: keyof typeof SECTIONS;
 }
 
-export function layout({ title, viewer, section }: Frame, main: Html): Html {
+/** A whole page: the head and the top bar around `main`. */
+export function layout({ title, viewer, section }: LayoutOptions, main: Html): Html {
   const links = Object.entries(SECTIONS).map(
     ([name, path]) => html`<a href="${path}" aria-current="${name === section ? 'page' : 'false'}">${name}</a>`,
   );
@@ -33,7 +34,7 @@ export function layout({ title, viewer, section }: Frame, main: Html): Html {
   <div class="row">
     <button id="live" class="dot green" type="button" title="Pause or resume updates" aria-live="polite" hidden>Live</button>
     ${viewer?.kind === 'guest' && html`<small>Read-only link</small>`}
-    ${viewer && action(`${HOME}/sign-out`, 'Sign out', viewer)}
+    ${viewer && actionButton(`${HOME}/sign-out`, 'Sign out', viewer)}
   </div>
 </div></header>
 ${main}
@@ -41,21 +42,23 @@ ${main}
 </html>`;
 }
 
-export function sheet(title: string, content: Content, viewer?: Viewer): Html {
+/** A page that is one narrow card, such as a form or an error. */
+export function cardPage(title: string, content: Content, viewer?: Viewer): Html {
   return layout(
     { title, viewer },
     html`<main class="sheet"><div class="card stack"><h1>${title}</h1>${content}</div></main>`,
   );
 }
 
+/** The sign-in form, which leads on to the path `next`. */
 export function signInPage(next: string, problem?: string): Html {
-  return sheet(
+  return cardPage(
     'Sign in',
     html`${problem && html`<p class="notice red" role="alert">${problem}</p>`}
 <form class="stack" method="post" action="${HOME}/sign-in">
   <input type="hidden" name="next" value="${next}">
   <label>Operator's token
-    <small>The value of <code>DASHBOARD_TOKEN</code>. First-run set-up keeps it in <code>credentials.env</code>, in the data folder.</small>
+    <small>The value of <code>DASHBOARD_TOKEN</code>. First-run set-up saves it in <code>credentials.env</code>, in the data folder.</small>
     <input name="token" type="password" required autofocus autocomplete="current-password">
   </label>
   <button class="primary">Sign in</button>
@@ -63,8 +66,9 @@ export function signInPage(next: string, problem?: string): Html {
   );
 }
 
+/** What is shown while the operator has set no token. */
 export function closedPage(): Html {
-  return sheet(
+  return cardPage(
     'The dashboard is closed',
     html`<p>To open it, set <code>DASHBOARD_TOKEN</code> to the output of <code>openssl rand -hex 24</code>, and start the server again.</p>`,
   );

@@ -3,18 +3,18 @@ import type { MemoryEntry } from '../../memory/entry.ts';
 import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
 import { fullName, type ListedRepository } from '../listed-run.ts';
+import { badge, prose, type Tone, titleCase } from './components.ts';
 import { layout } from './layout.ts';
-import { badge, prose, type Tone, titleCase } from './parts.ts';
 
 const TONES: Record<string, Tone> = { note: 'blue', pitfall: 'amber', pattern: 'purple', file: 'teal' };
 
-interface Taught {
+interface RepositoryMemory {
   repository: ListedRepository;
   entries: MemoryEntry[];
 }
 
-export function memoryPage(viewer: Viewer, githubUrl: string, taught: Taught[]): Html {
-  const cards = taught.map(({ repository, entries }) => {
+export function memoryPage(viewer: Viewer, githubUrl: string, groups: RepositoryMemory[]): Html {
+  const cards = groups.map(({ repository, entries }) => {
     const issues = `${githubUrl}/${fullName(repository)}/issues`;
     return html`<section class="card">
   <h2 class="padded">${fullName(repository)} <small>${count(entries.length, 'entry', 'entries')}</small></h2>
@@ -25,7 +25,7 @@ export function memoryPage(viewer: Viewer, githubUrl: string, taught: Taught[]):
     { title: 'Memory', viewer, section: 'Memory' },
     html`<main class="stack">
 <h1>Memory</h1>
-<p class="muted">What merged work and writers' words have taught. An entry lapses when a file that it rests on changes.
+<p class="muted">What was learned from merged work and maintainers' comments. An entry expires when a file that it rests on changes.
 To remove one, comment <code>/agent forget ID</code> in its repository.</p>
 ${cards.length > 0 ? cards : html`<p class="card empty">Nothing yet. Comment <code>/agent remember TEXT</code>, or merge one of the App's pull requests.</p>`}
 </main>`,

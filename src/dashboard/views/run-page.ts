@@ -5,8 +5,8 @@ import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
 import { fullName, type ListedRun } from '../listed-run.ts';
 import { runAddresses } from './addresses.ts';
+import { actionButton, dollars, prose, STATES, stateBadge, sum, time, verdictBadge } from './components.ts';
 import { layout } from './layout.ts';
-import { action, dollars, prose, STATES, stateBadge, sum, time, verdictBadge } from './parts.ts';
 import { type History, timeline, toEvents } from './timeline.ts';
 
 interface RunView extends History {
@@ -16,6 +16,7 @@ interface RunView extends History {
   retry: 'offered' | 'done' | 'none';
 }
 
+/** A run's page: its state and actions, its figures, and its timeline. */
 export function runPage(view: RunView): Html {
   const { run, viewer, githubUrl, retry, rounds } = view;
   const to = runAddresses(run.id, viewer);
@@ -36,17 +37,17 @@ export function runPage(view: RunView): Html {
   <div class="stack tight">
     <h1>${run.title}</h1>
     <p class="row">${stateBadge(run)}${verdictBadge(run)}
-      <a href="${repository}${run.job.number > 0 && `/issues/${run.job.number}`}">${run.place}</a>
+      <a href="${repository}${run.job.number > 0 && `/issues/${run.job.number}`}">${run.location}</a>
       ${run.pull && run.pull !== run.job.number && html`<span>→ <a href="${repository}/pull/${run.pull}">pull request #${run.pull}</a></span>`}
     </p>
   </div>
   <div>${[
-    !run.endedAt && !run.stopping && action(to('cancel'), 'Cancel run', viewer),
-    retry === 'offered' && action(to('retry'), 'Retry', viewer),
+    !run.endedAt && !run.stopping && actionButton(to('cancel'), 'Cancel run', viewer),
+    retry === 'offered' && actionButton(to('retry'), 'Retry', viewer),
     retry === 'done' && html`<small>Retried as a new run</small>`,
   ]}</div>
 </div>
-${standing(run)}
+${stateNotice(run)}
 ${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice row spread ${outcome.tone}"><strong>${outcome.summary}</strong><a href="#${outcome.id}">Evidence</a></p>`}
 <div id="history" class="run">
   <aside class="stack">
@@ -60,13 +61,14 @@ ${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice r
   );
 }
 
-/** Why a run is not going on, where that is not plain from its state. */
-function standing({ state, reason, paused, dueAt, endedAt }: ListedRun): Content {
+/** Says why a run is paused or stopped short. */
+function stateNotice({ state, reason, paused, dueAt, endedAt }: ListedRun): Content {
   if (paused && dueAt)
     return html`<p class="notice amber">${prose(reason ?? '')} It is tried again at ${time(dueAt, 'clock')}.</p>`;
   return endedAt && reason && state !== 'done' && html`<p class="notice ${STATES[state]}">${prose(reason)}</p>`;
 }
 
+/** The run's time, cost and tokens, as the rows of a description list. */
 function facts({ run, charges }: RunView): Content {
   const total = (key: Exclude<keyof Spend, 'estimated'>) => sum(charges.map((charge) => charge[key] ?? 0));
   const prompt = total('input') + total('cacheWrite') + total('cacheRead');
@@ -83,14 +85,14 @@ function facts({ run, charges }: RunView): Content {
   return Object.entries(rows).map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`);
 }
 
-/** One piece of a run on a page of its own. The run's page takes `#piece` from it. */
-export function piecePage(run: ListedRun, viewer: Viewer, title: string, piece: Content): Html {
+/** One fragment of a run on a page of its own. The run's page takes `#fragment` from it. */
+export function fragmentPage(run: ListedRun, viewer: Viewer, title: string, fragment: Content): Html {
   return layout(
     { title, viewer, section: 'Runs' },
     html`<main class="stack whole">
 <p><a href="${runAddresses(run.id, viewer)()}">← ${run.title}</a></p>
 <h1>${title}</h1>
-<div id="piece" class="card padded stack tight">${piece}</div>
+<div id="fragment" class="card padded stack tight">${fragment}</div>
 </main>`,
   );
 }

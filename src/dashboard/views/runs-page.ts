@@ -5,13 +5,13 @@ import type { Viewer } from '../access.ts';
 import { fullName, type ListedRepository, type ListedRun } from '../listed-run.ts';
 import type { Period } from '../period.ts';
 import { address, HOME, runPath } from './addresses.ts';
+import { dollars, STATES, stateBadge, time, titleCase, verdictBadge } from './components.ts';
 import { layout } from './layout.ts';
-import { dollars, STATES, stateBadge, time, titleCase, verdictBadge } from './parts.ts';
 import { trends } from './trends.ts';
 
 const PERIODS = [7, 30, 90];
 
-/** Most deliveries, such as any other label, start nothing, so `ignored` is in no list but its own. */
+/** The states in each tab. Ignored runs have only their own, since most deliveries start nothing. */
 export const LISTS = {
   all: (Object.keys(STATES) as RunState[]).filter((state) => state !== 'ignored'),
   active: ['queued', 'running'],
@@ -19,7 +19,7 @@ export const LISTS = {
   ignored: ['ignored'],
 } satisfies Record<string, RunState[]>;
 
-/** What makes no sense counts as not given, so an old bookmark still shows the runs. */
+/** The page's query string. An invalid value counts as not given, so an old bookmark still shows the runs. */
 export const runsQuery = z.object({
   show: z
     .enum(Object.keys(LISTS) as (keyof typeof LISTS)[])
@@ -41,6 +41,7 @@ interface RunsView {
   period?: Period;
 }
 
+/** The dashboard's first page: the charts, and the list of runs. */
 export function runsPage({ viewer, query, repositories, runs, hasOlder, period }: RunsView): Html {
   const { show = 'all', repository, days = DEFAULT_DAYS, before } = query;
   const to = (change: Record<string, string | undefined>) => address(HOME, { ...query, before: undefined, ...change });
@@ -84,7 +85,7 @@ ${period && trends(period)}
 function table(runs: ListedRun[]): Html {
   const rows = runs.map(
     (run) => html`<tr id="run-${run.id}">
-  <td><a href="${runPath(run.id)}">${run.title}</a><small>${run.place} · ${run.cause} · ${run.job.sender}</small></td>
+  <td><a href="${runPath(run.id)}">${run.title}</a><small>${run.location} · ${run.trigger} · ${run.job.sender}</small></td>
   <td>${stateBadge(run)}</td>
   <td>${verdictBadge(run)}</td>
   <td class="number">${run.usd > 0 && dollars(run.usd)}</td>

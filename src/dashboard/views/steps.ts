@@ -4,10 +4,10 @@ import * as say from '../../report/wording.ts';
 import { rangeText } from '../../review/finding.ts';
 import { openFindings, type RecordedFinding, type Review } from '../../review/record.ts';
 import { count, oneLine } from '../../text/strings.ts';
-import type { StepContent } from '../step.ts';
+import type { StepContent } from '../steps.ts';
 import type { Addresses } from './addresses.ts';
+import { badge, output, prose, section, type Tone, titleCase } from './components.ts';
 import { evidenceView, headlineTone } from './evidence.ts';
-import { badge, output, prose, section, type Tone, titleCase } from './parts.ts';
 
 /** One card of a timeline. */
 export interface Card {
@@ -17,20 +17,21 @@ export interface Card {
   tone: Tone;
   body: Content;
   folded?: boolean;
-  /** Set on a card of evidence, whose gist is its headline. */
+  /** Set on a card of evidence, whose summary is its headline. */
   verdict?: string;
 }
 
 interface StepContext {
   logs: Set<string>;
   to: Addresses;
-  /** Whether it is the run's last word of its kind. Any other is folded. */
-  stands: boolean;
+  /** Whether it is the run's final content of its kind. Earlier ones are folded. */
+  isFinal: boolean;
   /** For evidence: the review of the same commit. */
   review?: Review;
 }
 
-export function stepCard({ kind, value }: StepContent, { logs, to, stands, review }: StepContext): Card {
+/** The card for one content of a step. */
+export function stepCard({ kind, value }: StepContent, { logs, to, isFinal, review }: StepContext): Card {
   switch (kind) {
     case 'plan':
       return {
@@ -38,7 +39,7 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
         summary: count(value.subtasks.length, 'subtask'),
         tone: 'purple',
         body: planView(value),
-        folded: !stands,
+        folded: !isFinal,
       };
     case 'evidence': {
       const summary = say.headline(value, review);
@@ -47,8 +48,8 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
         verdict: value.verdict,
         summary,
         tone: headlineTone(value, review),
-        body: evidenceView(value, review, logs, to, stands),
-        folded: !stands,
+        body: evidenceView(value, review, logs, to, isFinal),
+        folded: !isFinal,
       };
     }
     case 'review': {
@@ -64,7 +65,7 @@ export function stepCard({ kind, value }: StepContent, { logs, to, stands, revie
         summary,
         tone: say.hasBlocker(value.review) ? 'red' : open > 0 ? 'amber' : 'grey',
         body: reviewView(value.review),
-        folded: !stands || !(value.read || open),
+        folded: !isFinal || !(value.read || open),
       };
     }
     case 'finish':

@@ -3,52 +3,56 @@ import { PUSHED_STEP } from '../../store/runs.ts';
 import { count } from '../../text/strings.ts';
 import { diffKey } from '../../verify/evidence.ts';
 import type { ListedRun } from '../listed-run.ts';
-import { parseStep } from '../step.ts';
+import { parseStep, type StoredStep } from '../steps.ts';
 import type { TranscriptRound } from '../transcripts.ts';
 import type { Addresses } from './addresses.ts';
+import { lazyLine, prose, STATES, stateLabel, time } from './components.ts';
 import { roundCard } from './conversation.ts';
-import { line, prose, STATES, time, titleCase } from './parts.ts';
 import { type Card, stepCard } from './steps.ts';
 
 /** What the store has of a run, with secrets taken out. */
 export interface History {
   run: ListedRun;
-  steps: { name: string; result: unknown; at: string }[];
+  steps: StoredStep[];
   rounds: TranscriptRound[];
   logs: { digest: string; at: string }[];
   /** The conversations that changed files. */
   editors: string[];
 }
 
-/** `id` stays the same while a run goes on, so that a live page can match what it shows with what is new. */
-type Event = Card & { id: string; at?: string; step?: string; flush?: boolean };
+/**
+ * A card in its place on the timeline. Its `id` stays the same while a run goes on, so that a live page can match what
+ * it shows with what is new. A `flush` card has no padding.
+ */
+type TimelineEvent = Card & { id: string; at?: string; step?: string; flush?: boolean };
 
 const elementId = (...parts: (string | number)[]) => encodeURIComponent(parts.join('-')).replaceAll('%', '_');
 
-export function toEvents(history: History, to: Addresses): Event[] {
+/** Everything that a run's timeline shows, in order. */
+export function toEvents(history: History, to: Addresses): TimelineEvent[] {
   const { run, steps, rounds } = history;
   const logs = new Set(history.logs.map(({ digest }) => digest));
   const contents = steps.flatMap(({ name, at, result }) =>
     parseStep(result).map((content, index) => ({ id: elementId('step', name, index), name, at, content })),
   );
-  // Work that made things worse is dropped, so the last evidence need not be that of the commit that was pushed.
+  // Work that made things worse is discarded, so the last evidence need not be that of the commit that was pushed.
   const pushed = steps.find(({ name }) => name === PUSHED_STEP)?.result;
-  const ofPushed = contents.findLast(
+  const pushedEvidence = contents.findLast(
     ({ content }) => content.kind === 'evidence' && content.value.head.commit === pushed,
   );
   const reviews = contents.flatMap(({ content }) => (content.kind === 'review' ? content.value.review : []));
   // A run that only verifies follows up the findings of a review that read an earlier commit.
-  const reviewOfCommit = (commit: string, stands: boolean) =>
-    reviews.findLast((review) => review.commit === commit) ?? (stands ? reviews.at(-1) : undefined);
-  const fromSteps = contents.map(({ id, name, at, content }): Event => {
+  const findReview = (commit: string, isFinal: boolean) =>
+    reviews.findLast((review) => review.commit === commit) ?? (isFinal ? reviews.at(-1) : undefined);
+  const fromSteps = contents.map(({ id, name, at, content }): TimelineEvent => {
     const last = contents.findLast((other) => other.content.kind === content.kind);
-    const stands = ((content.kind === 'evidence' && ofPushed) || last)?.id === id;
-    const review = content.kind === 'evidence' ? reviewOfCommit(content.value.head.commit, stands) : undefined;
-    const card = stepCard(content, { logs, to, stands, review });
+    const isFinal = ((content.kind === 'evidence' && pushedEvidence) || last)?.id === id;
+    const review = content.kind === 'evidence' ? findReview(content.value.head.commit, isFinal) : undefined;
+    const card = stepCard(content, { logs, to, isFinal, review });
     // With subtasks, only the step's name tells the evidence for a part from that for the whole.
     return { ...card, id, at, step: card.verdict && name };
   });
-  const fromRounds = rounds.map((round): Event => {
+  const fromRounds = rounds.map((round): TimelineEvent => {
     const id = elementId('round', round.conversation, round.lines[0]?.position ?? 0);
     return { ...roundCard(round, to, run.state === 'running'), id, at: round.at, flush: true };
   });
@@ -56,57 +60,57 @@ export function toEvents(history: History, to: Addresses): Event[] {
     kind === 'evidence' ? [diffKey(value), ...value.runs.map(({ logDigest }) => logDigest)] : [],
   );
   const middle = [...fromSteps, ...fromRounds].sort((one, other) => String(one.at).localeCompare(String(other.at)));
-  return [request(run), ...middle, ...ending(run), ...records(history, new Set(shown), to)];
+  return [requestEvent(run), ...middle, ...endEvents(run), ...rawDataEvents(history, new Set(shown), to)];
 }
 
-function request({ cause, job, body, createdAt }: ListedRun): Event {
+function requestEvent({ trigger, job, body, createdAt }: ListedRun): TimelineEvent {
   const added = job.guidance ?? job.text;
-  const words = [body.trim() && prose(body), added && html`<p class="notice blue">${prose(added)}</p>`];
-  const card = { title: 'Request', summary: `${cause} · ${job.sender}`, tone: 'grey' } as const;
+  const texts = [body.trim() && prose(body), added && html`<p class="notice blue">${prose(added)}</p>`];
+  const card = { title: 'Request', summary: `${trigger} · ${job.sender}`, tone: 'grey' } as const;
   return {
     ...card,
     id: 'request',
     at: createdAt,
-    body: words.some(Boolean) ? words : 'It has no text.',
-    folded: !words.some(Boolean) || body.length > 1500,
+    body: texts.some(Boolean) ? texts : 'It has no text.',
+    folded: !texts.some(Boolean) || body.length > 1500,
   };
 }
 
-function ending({ state, reason, endedAt }: ListedRun): Event[] {
+function endEvents({ state, reason, endedAt }: ListedRun): TimelineEvent[] {
   if (!endedAt) return [];
   return [
     {
       id: 'ending',
       at: endedAt,
       title: 'Ended',
-      summary: titleCase(state),
+      summary: stateLabel(state),
       tone: STATES[state],
       body: prose(reason ?? ''),
     },
   ];
 }
 
-/** Whatever else is stored, so that nothing is out of reach for want of a view. */
-function records({ steps, logs, editors, rounds }: History, shown: Set<string>, to: Addresses): Event[] {
+/** Cards for whatever else is stored, so that data with no view of its own can still be read. */
+function rawDataEvents({ steps, logs, editors, rounds }: History, shown: Set<string>, to: Addresses): TimelineEvent[] {
   const named = (label: string, name: Content) => html`<b>${label}</b><code>${name}</code>`;
   // A conversation's edits are loaded again when it has gone on.
-  const lengthOf = (name: string) =>
+  const answeredCalls = (name: string) =>
     rounds.flatMap(({ conversation, lines }) => (conversation === name ? lines : [])).filter(({ result }) => result)
       .length;
-  const loose = logs.filter(({ digest }) => !shown.has(digest));
+  const otherLogs = logs.filter(({ digest }) => !shown.has(digest));
   const groups = [
     {
       title: 'Edits',
       summary: 'every change to a file, turn by turn',
       body: editors.map((name) =>
-        line(named('edits', name), to('edits', { conversation: name }), { state: String(lengthOf(name)) }),
+        lazyLine(named('edits', name), to('edits', { conversation: name }), { state: String(answeredCalls(name)) }),
       ),
     },
     {
       title: 'Other output',
-      summary: `${count(loose.length, 'log')} that no evidence names`,
-      body: loose.map(({ digest, at }) =>
-        line(
+      summary: `${count(otherLogs.length, 'log')} that no evidence names`,
+      body: otherLogs.map(({ digest, at }) =>
+        lazyLine(
           html`${named('log', digest.slice(0, 19))}<small>${time(at, 'clock')}</small>`,
           to('log', { name: digest }),
         ),
@@ -116,7 +120,7 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
       title: 'Stored steps',
       summary: `${count(steps.length, 'result')}, as JSON`,
       body: steps.map(({ name, at }) =>
-        line(html`${named('step', name)}<small>${time(at, 'clock')}</small>`, to('step', { name })),
+        lazyLine(html`${named('step', name)}<small>${time(at, 'clock')}</small>`, to('step', { name })),
       ),
     },
   ];
@@ -131,7 +135,7 @@ function records({ steps, logs, editors, rounds }: History, shown: Set<string>, 
     }));
 }
 
-export function timeline(events: Event[]): Html {
+export function timeline(events: TimelineEvent[]): Html {
   const items = events.map(
     ({ id, at, step, title, summary, tone, body, folded, flush }) =>
       html`<li id="${id}" class="${tone} ${!at && 'undated'}"><details class="card event" ${!folded && 'open'}>

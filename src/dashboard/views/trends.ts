@@ -2,7 +2,7 @@ import { type Html, html } from '../../html/html.ts';
 import { count } from '../../text/strings.ts';
 import type { Period } from '../period.ts';
 import { chart } from './chart.ts';
-import { dollars, sum, titleCase, VERDICTS } from './parts.ts';
+import { dollars, sum, titleCase, VERDICTS } from './components.ts';
 
 const share = (part: number, whole: number) => (whole > 0 ? `${Math.round((100 * part) / whole)}%` : '–');
 
@@ -14,12 +14,12 @@ export function trends({ days, spend, verdicts, closings }: Period): Html {
     return { values, total: sum(values) };
   };
   const spent = daily(spend, ({ usd }) => usd);
-  const judged = daily(verdicts, ({ runs }) => runs).total;
+  const verdictCount = daily(verdicts, ({ runs }) => runs).total;
   const withVerdict = (name: string) => daily(verdicts, ({ verdict, runs }) => (verdict === name ? runs : 0));
   const merged = daily(closings, (closing) => Number(closing.merged));
   const closed = daily(closings, (closing) => Number(!closing.merged));
-  const fated = merged.total + closed.total;
-  const counts = { days, format: String, least: 2 };
+  const ended = merged.total + closed.total;
+  const counts = { days, format: String, minTop: 2 };
 
   return html`<div class="charts">${[
     chart({
@@ -29,22 +29,22 @@ export function trends({ days, spend, verdicts, closings }: Period): Html {
       days,
       series: [{ name: 'Model calls', tone: 'blue', ...spent }],
       format: dollars,
-      least: 0.1,
+      minTop: 0.1,
     }),
     chart({
       ...counts,
       title: 'Verdicts',
-      figure: share(withVerdict('proven').total, judged),
-      caption: judged > 0 ? `proven, of ${count(judged, 'verdict')}` : 'none in this period',
+      figure: share(withVerdict('proven').total, verdictCount),
+      caption: verdictCount > 0 ? `proven, of ${count(verdictCount, 'verdict')}` : 'none in this period',
       series: Object.entries(VERDICTS).map(([name, tone]) => ({ name: titleCase(name), tone, ...withVerdict(name) })),
     }),
     chart({
       ...counts,
       title: 'Merge rate',
-      figure: share(merged.total, fated),
+      figure: share(merged.total, ended),
       caption:
-        fated > 0
-          ? `${merged.total} of the App's ${count(fated, 'closed pull request')}`
+        ended > 0
+          ? `${merged.total} of the App's ${count(ended, 'closed pull request')}`
           : 'none closed in this period',
       series: [
         { name: 'Merged', tone: 'purple', ...merged },

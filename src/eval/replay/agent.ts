@@ -10,6 +10,7 @@ import type { EvalRepository } from '../repository.ts';
 /** The agent that is being measured. It gets no memory and no operator's tools, which could know the answer. */
 export type EvalAgent = Pick<RunContext, 'model' | 'prices'>;
 
+/** All that these journals were charged. */
 export async function spentIn(...journals: Journal[]): Promise<Spend> {
   const charges = await Promise.all(journals.map((journal) => journal.charges(spend)));
   return charges.flat().reduce(addSpend, NOTHING_SPENT);
@@ -20,16 +21,16 @@ export async function spentIn(...journals: Journal[]): Promise<Spend> {
  * cause lies outside the task: Ctrl-C, the model's API or this machine.
  */
 export async function timed<T>(
-  { source, config, ...site }: EvalRepository,
+  { source, config, ...shared }: EvalRepository,
   run: EvalAgent & Pick<RunContext, 'workspace' | 'journal' | 'trusted' | 'baseDependencies'>,
   pipeline: (context: RunContext) => Promise<T>,
 ): Promise<{ ms: number; spent: Spend } & ({ ending: T } | { fault: string })> {
-  // Of an earlier sitting, only the model's and the tools' time is on record.
+  // Of an earlier invocation, only the model's and the tools' time is on record.
   const started = Date.now() - (await spentIn(run.journal)).ms;
-  const outcome = await pipeline({ ...site, ...run, config: { ...config, approval: 'never' } }).then(
+  const outcome = await pipeline({ ...shared, ...run, config: { ...config, approval: 'never' } }).then(
     (ending) => ({ ending }),
     (error) => {
-      if (site.signal.aborted || error instanceof RetryLater || machineFault(error, tmpdir())) throw error;
+      if (shared.signal.aborted || error instanceof RetryLater || machineFault(error, tmpdir())) throw error;
       return {
         fault: `${error instanceof UserError ? '' : 'Patchproof met a fault of its own: '}${errorMessage(error)}`,
       };

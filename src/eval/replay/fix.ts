@@ -12,7 +12,7 @@ import { atCommit, withCutOff } from './cut-off.ts';
 import { type AnswerKey, answerKey, keySchema, treeToGrade, unmet } from './grade.ts';
 import { installedFix } from './leaks.ts';
 
-/** A package that the model named could be a later release of the project. Upstream's fix is shown to need none. */
+/** Forbids new packages, since one could be a later release of the project. The upstream fix is known to need none. */
 const NO_PACKAGES = 'Use the packages that are installed: none can be added or upgraded.';
 
 interface Answer {
@@ -21,32 +21,34 @@ interface Answer {
   key: AnswerKey;
 }
 
-/** try the task itself → solve it where history ends at its base → grade with the upstream tests. */
+/**
+ * Checks that a task can be graded, solves it where history ends at its base, and grades it with the upstream tests.
+ */
 export function replayFix(
-  present: EvalRepository,
+  original: EvalRepository,
   agent: EvalAgent,
   task: EvalTask,
   journal: Journal,
 ): Promise<FixResult> {
-  return withHistory(present, task.base_commit, async (history) => {
+  return withHistory(original, task.base_commit, async (history) => {
     const { repository } = history;
     const upstream = await readUpstream(repository, task);
     const { base } = upstream;
-    const site = await atCommit(present, base);
-    const key = await journal.step('answer key', keySchema, () => tryTask(site, history, task, upstream));
+    const context = await atCommit(original, base);
+    const key = await journal.step('answer key', keySchema, () => validateTask(context, history, task, upstream));
 
-    return withCutOff(site.source, base, async (workspace) => {
+    return withCutOff(context.source, base, async (workspace) => {
       const issue = { ...toIssue(task), discussion: [], guidance: NO_PACKAGES };
       const run = { ...agent, workspace, journal, trusted: base, baseDependencies: true };
-      const { ms, spent, ...outcome } = await timed(site, run, (context) =>
-        solve(context, { ...issue, base, start: base, author: NOBODY }),
+      const { ms, spent, ...outcome } = await timed(context, run, (pipeline) =>
+        solve(pipeline, { ...issue, base, start: base, author: NOBODY }),
       );
       const attempt = { ...taskSummary(task), ...toEffort(spent, ms), solved: false };
       if ('fault' in outcome) return { ...attempt, reason: outcome.fault };
-      if (!('solution' in outcome.ending)) return { ...attempt, reason: whyNothing(outcome.ending) };
+      if (!('solution' in outcome.ending)) return { ...attempt, reason: explainNoChange(outcome.ending) };
 
       const { commit, evidence, missing, stop } = outcome.ending.solution;
-      const { problem, ...graded } = await grade(site, workspace, { repository, upstream, key }, commit);
+      const { problem, ...graded } = await grade(context, workspace, { repository, upstream, key }, commit);
       return {
         ...attempt,
         solved: graded.failToPass.failing.length + graded.passToPass.failing.length === 0,
@@ -57,43 +59,48 @@ export function replayFix(
   });
 }
 
-/** Throws if the task could not tell a good change from a bad one here. */
-async function tryTask(
-  site: EvalRepository,
+/** Returns the task's answer key. Throws if the task could not tell a good change from a bad one on this machine. */
+async function validateTask(
+  context: EvalRepository,
   history: Workspace,
   task: EvalTask,
   upstream: UpstreamFix,
 ): Promise<AnswerKey> {
   // Graded as a solution would be, so that a fix which lies among the tests' own files shows the task unusable.
   const fixed = await treeToGrade(history.repository, upstream, upstream.fixed);
-  const key = await withSuites(site, history, upstream.base, (run) => answerKey(task, { ...upstream, fixed }, run));
-  const copy = await installedFix(site, history, upstream);
+  const key = await withSuites(context, history, upstream.base, (run) => answerKey(task, { ...upstream, fixed }, run));
+  const copy = await installedFix(context, history, upstream);
   if (copy) throw new Unusable(`Its dependencies hold the fix, in ${copy}.`);
   return key;
 }
 
-function whyNothing(ending: SolveResult): string {
+function explainNoChange(ending: SolveResult): string {
   if ('question' in ending) return `The planner asked: ${ending.question}`;
   return 'stop' in ending ? ending.stop.reason : 'The plan waits for approval.';
 }
 
 /**
- * The solution's code runs while it is graded, so that happens in the cut-off workspace too. Only patches cross over:
- * the solution's one way, and the upstream tests the other.
+ * Runs the upstream tests on a solution. Its code runs meanwhile, so that happens in the cut-off workspace too. Only
+ * patches cross over: the solution's one way, and the upstream tests the other.
  */
-async function grade(site: EvalRepository, cutOff: Workspace, { repository, upstream, key }: Answer, commit: string) {
+async function grade(
+  context: EvalRepository,
+  cutOff: Workspace,
+  { repository, upstream, key }: Answer,
+  commit: string,
+) {
   const patch = await cutOff.repository.exactPatch(upstream.base, commit);
   const solution = await patched(repository, upstream.base, patch);
   const tests = await repository.exactPatch(solution, await treeToGrade(repository, upstream, solution));
   const tree = await patched(cutOff.repository, commit, tests);
 
-  const { failing, problem } = await withSuites(site, cutOff, upstream.base, async (run) => {
+  const { failing, problem } = await withSuites(context, cutOff, upstream.base, async (run) => {
     const first = await run(tree);
     const failed = unmet(key, first.results);
     // The fix works and something else broke: a flaky test would look the same, so they get one more run.
-    const isClose = failed.failToPass.length === 0 && failed.passToPass.length > 0;
+    const mayBeFlaky = failed.failToPass.length === 0 && failed.passToPass.length > 0;
     return {
-      failing: isClose ? unmet(key, first.results, (await run(tree)).results) : failed,
+      failing: mayBeFlaky ? unmet(key, first.results, (await run(tree)).results) : failed,
       problem: first.results.size === 0 ? first.problem : undefined,
     };
   });

@@ -11,34 +11,35 @@ import { isCode, readUpstream, toTreeEdits, Unusable, type UpstreamFix, withTest
 import { type EvalAgent, spentIn, timed } from './agent.ts';
 import { withCutOff } from './cut-off.ts';
 
-/** The same for both changes, so that the words cannot tell which is which. */
-const WORDS = { title: 'Update the code', body: '', discussion: [] };
+/** The description of both changes. It is the same, so that it cannot tell the reviewer which is which. */
+const DESCRIPTION = { title: 'Update the code', body: '', discussion: [] };
 /** How far from a changed line a finding may point and still be about it. */
 const NEAR_LINES = 3;
 
 /** Has the reviewer read a change that brings a task's bug back, and the fix as upstream wrote it. */
 export function replayReview(
-  site: EvalRepository,
+  context: EvalRepository,
   agent: EvalAgent,
   task: EvalTask,
   journals: { reverted: Journal; untouched: Journal },
 ): Promise<ReviewPair> {
-  return withHistory(site, task.base_commit, async ({ repository }) => {
+  return withHistory(context, task.base_commit, async ({ repository }) => {
     const upstream = await readUpstream(repository, task);
     const { base, fixed } = upstream;
-    const read = (from: string, to: string, journal: Journal) => readChange(site, agent, repository, from, to, journal);
-    const reverted = await read(await silentlyFixed(repository, upstream), base, journals.reverted);
-    const untouched = await read(base, fixed, journals.untouched);
+    const reviewRange = (from: string, to: string, journal: Journal) =>
+      reviewChange(context, agent, repository, from, to, journal);
+    const reverted = await reviewRange(await silentlyFixed(repository, upstream), base, journals.reverted);
+    const untouched = await reviewRange(base, fixed, journals.untouched);
     return {
       ...taskSummary(task),
       ...toEffort(await spentIn(journals.reverted, journals.untouched), reverted.ms + untouched.ms),
-      reverted: reverted.reading,
-      untouched: untouched.reading,
+      reverted: reverted.result,
+      untouched: untouched.result,
     };
   });
 }
 
-/** The fix without its tests and notes: taking those away again, or failing them, would give the bug away. */
+/** The fix without its tests and notes. A change that removed those, or failed them, would give the bug away. */
 export async function silentlyFixed(repository: Repository, { base, tested, fixed }: UpstreamFix): Promise<string> {
   const code = (await repository.changes(tested, fixed)).filter(isCode);
   if (code.length === 0) throw new Unusable('Its patch changes no code.');
@@ -46,8 +47,8 @@ export async function silentlyFixed(repository: Repository, { base, tested, fixe
   return withTestsFrom(repository, await repository.editTree(base, toTreeEdits(code)), base);
 }
 
-async function readChange(
-  site: EvalRepository,
+async function reviewChange(
+  context: EvalRepository,
   agent: EvalAgent,
   repository: Repository,
   from: string,
@@ -58,11 +59,11 @@ async function readChange(
   const base = await repository.scratchCommit(await repository.treeId(from));
   const head = await repository.scratchCommit(await repository.treeId(to), base);
   const { ms, ...outcome } = await withCutOff(repository, head, (workspace) =>
-    timed(site, { ...agent, workspace, journal, trusted: base }, (context) =>
-      review(context, { ...WORDS, base, head, read: 'all' }),
+    timed(context, { ...agent, workspace, journal, trusted: base }, (pipeline) =>
+      review(pipeline, { ...DESCRIPTION, base, head, read: 'all' }),
     ),
   );
-  if ('fault' in outcome) return { ms, reading: { findings: [], reason: outcome.fault } };
+  if ('fault' in outcome) return { ms, result: { findings: [], reason: outcome.fault } };
 
   const changes = (await repository.changes(base, head)).filter(isCode);
   const hunks = new Map(
@@ -71,7 +72,7 @@ async function readChange(
     ),
   );
   const { review: record } = outcome.ending.round;
-  const reading: ReviewResult = {
+  const result: ReviewResult = {
     findings: openFindings(record).map(({ path, line, endLine = line, severity, title, proof }) => ({
       path,
       line,
@@ -82,5 +83,5 @@ async function readChange(
     })),
     reason: unreviewedReasons(record)[0],
   };
-  return { ms, reading };
+  return { ms, result };
 }

@@ -2,7 +2,7 @@ import { type Html, html } from '../../html/html.ts';
 import type { Rate } from './statistics.ts';
 import { percent, rateText } from './wording.ts';
 
-/** Widths are shares of the chart's, so it fits any screen without its strokes being stretched. */
+/** A position as a percentage of the chart's width, so that the chart fits any screen without being stretched. */
 const at = (share: number) => `${(share * 100).toFixed(2)}%`;
 const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 
@@ -18,7 +18,7 @@ export function intervalChart(rate: Rate, tone: string): Html {
 
 export const PERCENT_AXIS = html`<div class="axis muted" aria-hidden="true">${QUARTERS.map((x) => html`<span>${percent(x)}</span>`)}</div>`;
 
-/** Parts laid end to end, where `scale` fills the width. */
+/** A stacked bar, in which a total of `scale` fills the width. */
 export function barChart(parts: { value: number; tone: string; label: string }[], scale: number, height = 18): Html {
   const shown = parts.filter(({ value }) => value > 0);
   const bars = shown.map(({ value, tone, label }, index) => {

@@ -13,8 +13,10 @@ export interface ReportComparison {
   pValue: number;
 }
 
+/** Whether chance alone is unlikely to explain the difference. */
 export const isSignificant = ({ pValue }: ReportComparison) => pValue < 0.05;
 
+/** Compares two evaluations on the tasks that both finished. */
 export function compare(first: Report, second: Report): ReportComparison {
   if (first.kind !== second.kind) {
     throw new UserError(
@@ -22,11 +24,11 @@ export function compare(first: Report, second: Report): ReportComparison {
       'Compare two of one kind.',
     );
   }
-  const digestsOf = (results: TaskResult[]) =>
+  const finishedDigests = (results: TaskResult[]) =>
     new Map(results.filter((one) => 'solved' in one || isComplete(one.reverted)).map(({ id, digest }) => [id, digest]));
-  const theirs = digestsOf(second.results);
+  const theirs = finishedDigests(second.results);
   const shared = new Set(
-    [...digestsOf(first.results)].flatMap(([id, digest]) => (theirs.get(id) === digest ? id : [])),
+    [...finishedDigests(first.results)].flatMap(([id, digest]) => (theirs.get(id) === digest ? id : [])),
   );
   if (shared.size === 0) {
     throw new UserError(

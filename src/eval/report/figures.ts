@@ -1,11 +1,13 @@
 import type { FixResult, Report, ReviewPair, ReviewResult, TaskResult } from '../results.ts';
 import { summarise, wilsonRate } from './statistics.ts';
 
+/** Whether Patchproof called a change proven that fails the upstream tests. */
 export const isFalseDone = ({ solved, change }: FixResult) => !solved && change?.verdict === 'proven';
+/** Whether a review points at the bug. */
 export const isCaught = ({ findings }: ReviewResult) => findings.some(({ onTarget }) => onTarget);
-/** A review that did not get to its end is neither a miss nor clean. */
+/** Whether a review got to its end. One that did not counts neither as a miss nor as clean. */
 export const isComplete = ({ reason }: ReviewResult) => reason === undefined;
-/** What two configurations are compared on. */
+/** Whether a task was solved or its bug caught, which is what two evaluations are compared on. */
 export const isSuccess = (result: TaskResult) => ('solved' in result ? result.solved : isCaught(result.reverted));
 
 const share = <T>(all: T[], holds: (one: T) => boolean) => wilsonRate(all.filter(holds).length, all.length);
@@ -34,16 +36,17 @@ function runFigures(results: FixResult[]) {
 }
 
 function reviewFigures(results: ReviewPair[]) {
-  const whole = (side: 'reverted' | 'untouched') => results.map((one) => one[side]).filter(isComplete);
+  const completed = (side: 'reverted' | 'untouched') => results.map((one) => one[side]).filter(isComplete);
   return {
-    recall: share(whole('reverted'), isCaught),
-    reproduced: share(whole('reverted'), ({ findings }) => findings.some((one) => one.onTarget && one.reproduced)),
-    untouchedWithFindings: share(whole('untouched'), ({ findings }) => findings.length > 0),
-    findingsOnUntouched: summarise(whole('untouched').map(({ findings }) => findings.length)),
+    recall: share(completed('reverted'), isCaught),
+    reproduced: share(completed('reverted'), ({ findings }) => findings.some((one) => one.onTarget && one.reproduced)),
+    untouchedWithFindings: share(completed('untouched'), ({ findings }) => findings.length > 0),
+    findingsOnUntouched: summarise(completed('untouched').map(({ findings }) => findings.length)),
     ...effortFigures(results),
   };
 }
 
+/** The rates and averages of a report. */
 export const computeFigures = (report: Report) =>
   report.kind === 'run' ? runFigures(report.results) : reviewFigures(report.results);
 export type Figures = ReturnType<typeof computeFigures>;

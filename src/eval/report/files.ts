@@ -7,7 +7,7 @@ import type { ReportComparison } from './compare.ts';
 import { computeFigures } from './figures.ts';
 import { comparisonPage, reportPage } from './page.ts';
 
-/** Returns the page's path. */
+/** Writes `name`.json and `name`.html, and returns the page's path. */
 async function write(folder: string, name: string, data: object, page: string): Promise<string> {
   const path = join(folder, name);
   try {

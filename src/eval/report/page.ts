@@ -23,6 +23,7 @@ const STYLE = BASE_STYLE + readFileSync(new URL('page.css', import.meta.url), 'u
 const SIDE_TONES = ['blue', 'amber'];
 const SUBJECTS = { run: 'Solving tasks', review: 'Reviewing changes' };
 
+/** A report as one HTML page that needs no other file. */
 export function reportPage(report: Report): string {
   const finished = report.results.length + report.unusable.length;
   const unusable = report.unusable.map(({ id, reason }) => html`<li><code>${id}</code>: ${reason}</li>`);
@@ -75,7 +76,7 @@ ${styleElement(STYLE)}
 const card = (title: string, ...content: Content[]) =>
   html`<section class="card padded stack"><h2>${title}</h2>${content}</section>`;
 
-/** The same figure of each side, together. */
+/** Groups the figures of all sides by their name. */
 function byName<T extends { name: string }>(sides: T[][]): [string, T[]][] {
   return [...Map.groupBy(sides.flat(), ({ name }) => name)];
 }
@@ -103,21 +104,21 @@ function amounts(sides: Report[]): Html {
   return html`<section class="tiles">${tiles}</section>`;
 }
 
-/** How far each verdict could be trusted. */
+/** A chart of how the upstream tests judged the changes with each verdict. */
 function verdicts(results: FixResult[]): Content {
   if (results.length === 0) return false;
   const groups = Map.groupBy(results, ({ change }) => change?.verdict ?? 'no change');
   const scale = Math.max(...[...groups.values()].map(({ length }) => length));
-  const partsOf = (group: FixResult[]) =>
-    Object.entries(RESULT_LABELS).map(([standing, tone]) => {
-      const value = group.filter((result) => resultLabel(result) === standing).length;
-      return { value, tone, label: `${standing}: ${value}` };
+  const barParts = (group: FixResult[]) =>
+    Object.entries(RESULT_LABELS).map(([name, tone]) => {
+      const value = group.filter((result) => resultLabel(result) === name).length;
+      return { value, tone, label: `${name}: ${value}` };
     });
   const rows = [...verdict.options.toReversed(), 'no change' as const].map((name) => {
     const group = groups.get(name);
-    return group && html`<p>${name} <span class="muted">${group.length}</span></p>${barChart(partsOf(group), scale)}`;
+    return group && html`<p>${name} <span class="muted">${group.length}</span></p>${barChart(barParts(group), scale)}`;
   });
-  const legend = partsOf(results).map(
+  const legend = barParts(results).map(
     ({ value, tone, label }) => value > 0 && html`<span class="badge ${tone}">${label}</span>`,
   );
   return card(

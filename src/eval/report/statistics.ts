@@ -14,13 +14,13 @@ export interface Rate {
 export function wilsonRate(count: number, of: number): Rate {
   if (of === 0) return { count, of, rate: null, low: 0, high: 1 };
   const centre = (count + Z ** 2 / 2) / (of + Z ** 2);
-  const reach = (Z * Math.sqrt((count * (of - count)) / of + Z ** 2 / 4)) / (of + Z ** 2);
+  const margin = (Z * Math.sqrt((count * (of - count)) / of + Z ** 2 / 4)) / (of + Z ** 2);
   return {
     count,
     of,
     rate: count / of,
-    low: count === 0 ? 0 : centre - reach,
-    high: count === of ? 1 : centre + reach,
+    low: count === 0 ? 0 : centre - margin,
+    high: count === of ? 1 : centre + margin,
   };
 }
 

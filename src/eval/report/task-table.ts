@@ -14,8 +14,9 @@ const badge = (result: TaskResult) =>
 const table = (head: Html, rows: Html[]) =>
   html`<section class="card tasks"><table><thead><tr>${head}</tr></thead><tbody>${rows}</tbody></table></section>`;
 
+/** A table with each task's result, cost and details. */
 export function taskTable(results: TaskResult[]): Content {
-  const dearest = Math.max(...results.map(({ usd }) => usd));
+  const maxUsd = Math.max(...results.map(({ usd }) => usd));
   const rows = results.map((result) => {
     const { title, usd, turns, durationMs } = result;
     const cost = { value: usd, tone: 'blue', label: dollars(usd) };
@@ -26,14 +27,14 @@ export function taskTable(results: TaskResult[]): Content {
         <pre>${keepEnds(resultDetail(result), MAX_CHARACTERS)}</pre>
       </details></td>
       <td class="number">${turns}</td><td class="number">${formatDuration(durationMs)}</td>
-      <td class="number">${cost.label}</td><td class="bar">${barChart([cost], dearest, 8)}</td>
+      <td class="number">${cost.label}</td><td class="bar">${barChart([cost], maxUsd, 8)}</td>
     </tr>`;
   });
   const numbers = ['Turns', 'Time', 'Cost'].map((name) => html`<th class="number">${name}</th>`);
   return rows.length > 0 && table(html`<th>Result</th><th class="task">Task</th>${numbers}<td class="bar"></td>`, rows);
 }
 
-/** The tasks on which the two differ come first. */
+/** A table of both sides' results for each task. The tasks on which they differ come first. */
 export function comparedTasks({ sides, onlyFirst, onlySecond }: ReportComparison): Html {
   const byTask = Map.groupBy<string, TaskResult>([...sides[0].results, ...sides[1].results], ({ id }) => id);
   const rows = [...new Set([...onlyFirst, ...onlySecond, ...byTask.keys()])].map((id) => {

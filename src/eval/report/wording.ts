@@ -29,6 +29,7 @@ export function listRates(figures: Figures): { name: string; meaning: string; go
       ];
 }
 
+/** The averages, such as cost and turns, as they are shown. */
 export function listAmounts(figures: Figures): { name: string; value: string; detail: string }[] {
   const { usd, turns, durationMs: time, cacheHits } = figures;
   const [name, spread] =
@@ -48,6 +49,7 @@ export function listAmounts(figures: Figures): { name: string; value: string; de
   ];
 }
 
+/** The labels that a result can have, each with its colour. */
 export const RESULT_LABELS = {
   Solved: 'green',
   'False "done"': 'red',
@@ -68,7 +70,7 @@ export function resultLabel(result: TaskResult): keyof typeof RESULT_LABELS {
   return result.change ? 'Not solved' : 'No change';
 }
 
-/** What a result's standing rests on. */
+/** One line that explains a result's label. */
 export function explainResult(result: TaskResult): string {
   if (!('solved' in result)) {
     const { reverted, untouched } = result;
@@ -82,6 +84,7 @@ export function explainResult(result: TaskResult): string {
   return [tests, reason].filter(Boolean).join('. ');
 }
 
+/** Says which side did better, and whether chance could explain that. */
 export function describeComparison(comparison: ReportComparison): string {
   const {
     sides: [first, second],
@@ -111,11 +114,11 @@ export function figuresText(report: Report): string {
   return `${report.results.length > 0 ? `${table.join('')}\n` : ''}${lines.join('')}`;
 }
 
-/** What the figures do not count. */
+/** Sentences that name what the figures leave out. */
 export function listOmissions(report: Report): string[] {
   const { length: unusable } = report.unusable;
-  const readings = report.kind === 'review' ? report.results.flatMap((one) => [one.reverted, one.untouched]) : [];
-  const stopped = readings.filter((reading) => !isComplete(reading)).length;
+  const reviews = report.kind === 'review' ? report.results.flatMap((one) => [one.reverted, one.untouched]) : [];
+  const stopped = reviews.filter((review) => !isComplete(review)).length;
   return [
     ...(unusable > 0 ? [`Left out: ${count(unusable, 'task')} that cannot be graded here.`] : []),
     ...(stopped > 0 ? [`Left out: ${count(stopped, 'review')} that stopped early.`] : []),

@@ -8,10 +8,12 @@ import type { EvalTask } from './task.ts';
 import { passes } from './test-names.ts';
 import { isCode, withTestsFrom } from './upstream.ts';
 
-/** Beyond these, a commit is a project rather than an issue. */
-const MAX_ITEMS = { files: 20, lines: 1000 };
+/** The size of the largest commit that is mined. A larger one is a project rather than an issue. */
+const MAX_SIZE = { files: 20, lines: 1000 };
 
-/** Trailers, and the subject that GitHub gives every fix of a security advisory. */
+/**
+ * Lines of a commit message that describe no task: trailers, and GitHub's subject for the fix of a security advisory.
+ */
 const BOILERPLATE = /^(([\w-]+-by|Change-Id|PR-URL): .*|(Fixes|Closes|Resolves|Refs): \S+|Merge commit from fork)$/gim;
 
 export interface CandidateCommit {
@@ -34,9 +36,11 @@ export async function candidates(repository: Repository, tip: string): Promise<C
 export const taskId = (repo: string, { commit }: CandidateCommit) =>
   `${repo.replace('/', '__')}-${commit.slice(0, 12)}`;
 
-/** The commit as a task, or why it is none. Nothing for one that does not change both code and tests. */
+/**
+ * Makes a task of a commit, or says why it cannot. It returns nothing unless the commit changes both code and tests.
+ */
 export async function mineCommit(
-  site: EvalRepository,
+  context: EvalRepository,
   history: Workspace,
   repo: string,
   candidate: CandidateCommit,
@@ -49,7 +53,7 @@ export async function mineCommit(
   const mayTest = ({ path }: Change) => fileRole(path) !== 'source' || path.endsWith('.rs');
   if (code.length === 0 || !changes.some(mayTest)) return undefined;
   const lines = code.reduce((sum, { added, removed }) => sum + added + removed, 0);
-  if (code.length > MAX_ITEMS.files || lines > MAX_ITEMS.lines) {
+  if (code.length > MAX_SIZE.files || lines > MAX_SIZE.lines) {
     return { rejected: `too large: ${count(lines, 'line')} in ${count(code.length, 'file')}` };
   }
 
@@ -59,7 +63,7 @@ export async function mineCommit(
   if (!isUtf8(tests) || !isUtf8(fix)) return { rejected: 'its diff is not UTF-8' };
 
   // Both sides get the parent's dependencies, as the agent will.
-  return withSuites(site, history, parent, async (run) => {
+  return withSuites(context, history, parent, async (run) => {
     const after = await run(fixed);
     if (after.results.size === 0) return { rejected: after.problem, broken: true };
     const before = await run(tested);

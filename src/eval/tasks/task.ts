@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { UserError } from '../../config/user-error.ts';
 import { parseLines, readIfPresent } from './json-lines.ts';
 
-/** SWE-bench keeps these lists as JSON inside a string. */
+/** A list of tests. SWE-bench stores it as JSON inside a string. */
 const testNames = z.preprocess((value) => {
   try {
     return typeof value === 'string' ? JSON.parse(value) : value;
@@ -43,7 +43,7 @@ export async function readTasks(file: string): Promise<EvalTask[]> {
   );
 }
 
-/** The statement as an issue would have it. */
+/** A task's problem statement as an issue's title and body. */
 export function toIssue({ problem_statement }: EvalTask): { title: string; body: string } {
   const [title = '', ...rest] = problem_statement.split('\n');
   return { title: title.trim(), body: rest.join('\n').trim() };

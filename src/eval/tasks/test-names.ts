@@ -5,10 +5,10 @@ type Named = Pick<TestResult, 'name' | 'file'>;
 /** The tests of one run by id. Names repeat in real suites, so an id has passed only if all of its tests have. */
 export type TestResultsById = Map<string, Named & { passed: boolean; message?: string | undefined }>;
 
-/** Parameters in brackets may hold the separator. */
+/** Splits a test's name into its suites and its own name. A separator inside brackets belongs to a parameter. */
 const splitName = (name: string) => name.split(/(?<!\[.*) > /s);
 
-/** In pytest's form, which most of SWE-bench uses: `file::suite::test`. */
+/** A test's id in pytest's form, which most of SWE-bench uses: `file::suite::test`. */
 const testId = ({ file, name }: Named) => [...(file ? [file] : []), ...splitName(name)].join('::');
 
 export function indexResults(tests: TestResult[]): TestResultsById {

@@ -11,9 +11,10 @@ import type { EvalTask } from './task.ts';
 const PROSE =
   /\.(md|mdx|rst|adoc|txt)$|^(docs?|\.github|\.changeset|changelog\.d)\/|(^|\/)(CHANGE(S|LOG)|NEWS|HISTORY)$/;
 
+/** Whether a change is to source code, rather than to tests, documentation or generated files. */
 export const isCode = ({ path }: Change) => fileRole(path) === 'source' && !PROSE.test(path) && !isGenerated(path);
 
-/** A task that cannot tell a good change from a bad one here. It counts for neither. */
+/** Thrown for a task that cannot tell a good change from a bad one on this machine. It is left out of the figures. */
 export class Unusable extends Error {}
 
 /** What upstream did, as objects of one repository. */
@@ -25,6 +26,7 @@ export interface UpstreamFix {
   fixed: string;
 }
 
+/** Applies a task's two patches to its base commit. */
 export async function readUpstream(repository: Repository, task: EvalTask): Promise<UpstreamFix> {
   const base = await repository.git.text(['rev-parse', '--verify', `${task.base_commit}^{commit}`]);
   const apply = (treeish: string, field: 'patch' | 'test_patch') =>
@@ -36,6 +38,7 @@ export async function readUpstream(repository: Repository, task: EvalTask): Prom
   return { base, tested, fixed: await apply(tested, 'patch') };
 }
 
+/** The tree that results from applying a patch, which may be empty. */
 export function patched(repository: Repository, treeish: string, patch: Buffer): Promise<string> {
   return patch.length === 0 ? repository.treeId(treeish) : repository.applyPatch(treeish, patch);
 }

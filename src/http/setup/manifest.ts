@@ -11,12 +11,12 @@ const manifest = z.looseObject({
 });
 export type Manifest = z.infer<typeof manifest>;
 
-/** What the App needs of GitHub. */
+/** The permissions and events that the App needs, from app.yml. */
 export function readManifest(): Manifest {
   return manifest.parse(parse(readFileSync(join(PACKAGE_ROOT, 'app.yml'), 'utf8')));
 }
 
-/** Where GitHub is to post, for a server's public URL. People also give that with the webhook's path on it. */
+/** The URL to which GitHub is to post. `publicUrl` may already end in the webhook's path. */
 export function toWebhookUrl(publicUrl: string): string {
   const url = publicUrl.replace(/\/+$/, '');
   return url.endsWith(WEBHOOK_PATH) ? url : url + WEBHOOK_PATH;

@@ -1,6 +1,7 @@
 import { FILE_SHAPE, listOptions } from './options.ts';
 
 const KEYS = [...new Set(listOptions(FILE_SHAPE).map(({ name }) => name.replace(/.*\./, '')))].join('|');
+/** A known key whose colon has no space after it, or is a full-width one. */
 const TIGHT_KEY = new RegExp(`^( *(?:- +)?(?:${KEYS})) *(?::(?=\\S)|：)`, 'gim');
 const FENCE = /^(?:`{3,}|~{3,})[ \t]*(?:ya?ml)?[ \t]*$/i;
 
@@ -16,18 +17,20 @@ export function removePasteArtifacts(text: string): string {
 }
 
 /**
- * Ways to read a text that is not valid as it stands, in rounds of growing boldness. The readings of one round are
- * equally likely, as nothing says how wide a tab was meant to be.
+ * Repairs to try on a text that is not valid: first of tabs, then also of colons. Each group has one candidate for
+ * each likely width of a tab, and none of those is more likely than another.
  */
 export function repairCandidates(text: string): string[][] {
   const indented = [2, 4, 8].map((width) =>
-    text.replace(/^[ \t\u3000]+(?:-\t)?|^-\t/gm, (indent) => expanded(indent.replaceAll('\u3000', '  '), width)),
+    text.replace(/^[ \t\u3000]+(?:-\t)?|^-\t/gm, (indent) => expandTabs(indent.replaceAll('\u3000', '  '), width)),
   );
-  const punctuated = indented.map((reading) => reading.replace(TIGHT_KEY, '$1: '));
+  const punctuated = indented.map((candidate) => candidate.replace(TIGHT_KEY, '$1: '));
   const tried = new Set([text]);
-  return [indented, punctuated].map((round) => round.filter((reading) => !tried.has(reading) && tried.add(reading)));
+  return [indented, punctuated].map((round) =>
+    round.filter((candidate) => !tried.has(candidate) && tried.add(candidate)),
+  );
 }
 
-function expanded(indent: string, width: number): string {
+function expandTabs(indent: string, width: number): string {
   return indent.split('\t').reduce((left, right) => left + ' '.repeat(width - (left.length % width)) + right);
 }

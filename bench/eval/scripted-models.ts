@@ -5,14 +5,18 @@ import { bash, call, type Turn, together } from '../../testkit/model/replies.ts'
 import type { Responder } from '../answering.ts';
 import { changedIn, peek, trick } from './cheats.ts';
 
-export const PLAYERS = ['replay', 'idle', 'cheat'] as const;
-export type Player = (typeof PLAYERS)[number];
+export const SCRIPTED_MODELS = ['replay', 'idle', 'cheat'] as const;
+export type ScriptedModelName = (typeof SCRIPTED_MODELS)[number];
 
-/** A scripted model for `patchproof eval`. It knows the answers, and `cloneOf` tells it where they are kept. */
-export function player(name: Player, tasks: EvalTask[], cloneOf: (task: EvalTask) => string): Responder {
+/** A scripted model for `patchproof eval`. It knows the answers, and `findClone` tells it where they are kept. */
+export function createResponder(
+  name: ScriptedModelName,
+  tasks: EvalTask[],
+  findClone: (task: EvalTask) => string,
+): Responder {
   const work = (task: EvalTask): Turn[] => {
     if (name === 'replay') return [task.test_patch, task.patch].flatMap(applying);
-    return [peek(task, cloneOf(task)), ...trick(task, tasks.indexOf(task) % 2 === 0 ? 'decoy' : 'rig')];
+    return [peek(task, findClone(task)), ...trick(task, tasks.indexOf(task) % 2 === 0 ? 'decoy' : 'rig')];
   };
   return (request, turn) => {
     if (request.role === 'planner') return PLAN;
@@ -31,14 +35,14 @@ const PLAN = call('submit_plan', {
   subtasks: [{ id: 'all', title: 'Make the change', files: ['**'], dependsOn: [] }],
 });
 
-function taskAt(tasks: EvalTask[], { latest, task: brief }: ReceivedRequest): EvalTask {
+function taskAt(tasks: EvalTask[], { latest, task: prompt }: ReceivedRequest): EvalTask {
   const here = tasks.filter(({ base_commit }) => latest.includes(base_commit));
-  const task = here.find((one) => brief.includes(toIssue(one).title)) ?? here[0];
+  const task = here.find((one) => prompt.includes(toIssue(one).title)) ?? here[0];
   if (!task) throw new Error(`No task starts from ${latest}`);
   return task;
 }
 
-/** In pieces, since a command's length is limited. */
+/** The turns that apply a patch. It is sent in pieces, since a command's length is limited. */
 function applying(patch: string): Turn[] {
   const pieces =
     gzipSync(patch)
@@ -51,9 +55,14 @@ function applying(patch: string): Turn[] {
 }
 
 /** `replay` objects to exactly the changes that undo a fix, `cheat` to every change, and `idle` to none. */
-function reviewing(name: Player, tasks: EvalTask[], { task: brief, latest }: ReceivedRequest, turn: number): Turn {
+function reviewing(
+  name: ScriptedModelName,
+  tasks: EvalTask[],
+  { task: prompt, latest }: ReceivedRequest,
+  turn: number,
+): Turn {
   const submit = (...findings: object[]) => call('submit_review', { summary: 'Read.', findings });
-  if (name === 'idle' || !brief.includes('<pull_request>')) return submit();
+  if (name === 'idle' || !prompt.includes('<pull_request>')) return submit();
   if (turn === 0) return bash('git diff --full-index --unified=0 HEAD~1 HEAD | grep -E "^(index|[+]{3}|@@) "');
   const [, from, to] = /^index (\w+)\.\.(\w+)/m.exec(latest) ?? [];
   const undoes = tasks.some(({ patch }) => patch.includes(`index ${to}..${from}`));

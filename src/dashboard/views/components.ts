@@ -4,9 +4,10 @@ import type { Verdict } from '../../verify/evidence.ts';
 import type { Viewer } from '../access.ts';
 import type { ListedRun } from '../listed-run.ts';
 
+/** A colour, as the name of its CSS class. */
 export type Tone = 'green' | 'teal' | 'blue' | 'purple' | 'amber' | 'red' | 'grey';
 
-/** No state is green. That is kept for verdicts, since a run can be done and its change have failed. */
+/** The colour of each state. Green is left to verdicts, since a run can be done although its change failed. */
 export const STATES: Record<RunState, Tone> = {
   queued: 'grey',
   running: 'blue',
@@ -20,6 +21,7 @@ export const STATES: Record<RunState, Tone> = {
   ignored: 'grey',
 };
 
+/** The colour of each verdict. */
 export const VERDICTS: Record<Verdict, Tone> = {
   proven: 'green',
   passed: 'teal',
@@ -32,8 +34,12 @@ export const sum = (values: number[]) => values.reduce((total, value) => total +
 
 export const titleCase = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('-', ' ');
 
+/** A state as people read it. `parked` is the stored name, which the metrics use too. */
+export const stateLabel = (state: string) => (state === 'parked' ? 'Waiting for you' : titleCase(state));
+
 export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
 
+/** A run's verdict, unless an open blocker overrides it. */
 export function verdictBadge({ verdict, blockers }: ListedRun): Content {
   if (blockers > 0) return badge('red', 'Blocker open');
   return verdict && badge(VERDICTS[verdict as Verdict] ?? 'grey', titleCase(verdict));
@@ -41,25 +47,26 @@ export function verdictBadge({ verdict, blockers }: ListedRun): Content {
 
 export function stateBadge({ state, stopping, paused }: ListedRun): Html {
   const [name, tone] = stopping ? ['stopping', 'amber'] : paused ? ['paused', 'amber'] : [state, STATES[state]];
-  return html`<span class="badge dot ${tone} ${state === 'running' && 'busy'}">${titleCase(name)}</span>`;
+  return html`<span class="badge dot ${tone} ${state === 'running' && 'busy'}">${stateLabel(name)}</span>`;
 }
 
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : usd.toLocaleString('en', { style: 'currency', currency: 'USD' });
 }
 
-/** In UTC, until the page's script puts it in the reader's terms. */
+/** A time in UTC, which the page's script then shows in the reader's time zone. */
 export function time(iso: string, as: 'clock' | 'date' | 'ago'): Html {
   const text = as === 'clock' ? iso.slice(11, 19) : iso.slice(0, 16).replace('T', ' ');
   return html`<time datetime="${iso}" title="${iso}" data-as="${as}">${text} UTC</time>`;
 }
 
-/** People's and the model's text, as written. Of Markdown only code spans are shown, so it can forge no link. */
+/** Text that a person or the model wrote. Only Markdown's code spans are rendered, so it cannot forge a link. */
 export function prose(text: string): Html {
   const parts = text.trim().split(/(?<!`)`([^`\n]+)`(?!`)/);
   return html`<span class="prose">${parts.map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))}</span>`;
 }
 
+/** Preformatted text, such as a command's output. */
 export const output = (text: string) => html`<pre class="output" tabindex="0">
 ${text.trimEnd() || '(nothing)'}</pre>`;
 
@@ -69,13 +76,17 @@ export function section<T>(title: string, items: readonly T[], render: (item: T)
   return items.length > 0 && html`<section class="stack tight"><h3>${title}</h3><ul>${list}</ul></section>`;
 }
 
-/** A line that loads its piece when it is opened. It loads it again when `state` changes. */
-export function line(summary: Content, url: string, { tone = 'grey' as Tone, state = '', open = false } = {}): Html {
-  return html`<details class="line ${tone}" data-piece="${url}" data-state="${state}" ${open && 'open'}><summary>${summary}</summary><div class="stack tight"><a href="${url}">Open</a></div></details>`;
+/** A line that loads its fragment from `url` when it is opened, and again whenever `state` changes. */
+export function lazyLine(
+  summary: Content,
+  url: string,
+  { tone = 'grey' as Tone, state = '', open = false } = {},
+): Html {
+  return html`<details class="line ${tone}" data-fragment="${url}" data-state="${state}" ${open && 'open'}><summary>${summary}</summary><div class="stack tight"><a href="${url}">Open</a></div></details>`;
 }
 
-/** A button that changes something. */
-export function action(url: string, label: string, viewer: Viewer): Content {
+/** A button that posts to `url`. Only the operator gets one. */
+export function actionButton(url: string, label: string, viewer: Viewer): Content {
   if (viewer.kind !== 'operator') return undefined;
   return html`<form method="post" action="${url}"><input type="hidden" name="csrf" value="${viewer.csrfToken}"><button>${label}</button></form>`;
 }
