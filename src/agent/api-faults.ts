@@ -9,12 +9,13 @@ export interface ApiOutage {
   remedy: string;
   /** Whether it may be over within seconds. */
   transient: boolean;
-  /** The wait that the API asked for. */
+  /** The wait that the API asked for in its headers. */
   askedMs?: number | undefined;
-  /** When to come back if it lasts. */
+  /** When to try again if the outage lasts. */
   retryMs: number;
 }
 
+/** Why a call got no reply, in terms of what the conversation can do about it. */
 export type ApiFault =
   | ApiOutage
   /** The API no longer accepts the history's thinking blocks, as after an upgrade changed a prompt. */
@@ -24,8 +25,8 @@ export type ApiFault =
   | { kind: 'failed'; error: FatalError };
 
 const MINUTE_MS = 60_000;
-/** An error in a stream that has started has a type and no status. */
-const STATUS_OF_TYPE: Record<string, number> = {
+/** The HTTP status for each type of error. An error in a stream that has started has a type and no status. */
+const STATUS_BY_TYPE: Record<string, number> = {
   invalid_request_error: 400,
   authentication_error: 401,
   billing_error: 402,
@@ -35,22 +36,22 @@ const STATUS_OF_TYPE: Record<string, number> = {
   rate_limit_error: 429,
 };
 
-/** What an error of the SDK's means for the conversation. */
+/** Decides what an error from the SDK means for the conversation. */
 export function classifyApiError(error: unknown, model: string): ApiFault {
   const api = error instanceof APIError ? error : undefined;
-  const said = api?.apiMessage || errorMessage(error);
-  const status = api?.status ?? (api?.type ? (STATUS_OF_TYPE[api.type] ?? 500) : undefined);
-  const outage = (what: string, remedy: string, brief: boolean, minutes: number): ApiOutage => ({
+  const message = api?.apiMessage || errorMessage(error);
+  const status = api?.status ?? (api?.type ? (STATUS_BY_TYPE[api.type] ?? 500) : undefined);
+  const outage = (what: string, remedy: string, transient: boolean, minutes: number): ApiOutage => ({
     kind: 'outage',
-    reason: `${what}: ${said}`,
+    reason: `${what}: ${message}`,
     remedy,
-    transient: brief && api?.headers?.get('x-should-retry') !== 'false',
+    transient: transient && api?.headers?.get('x-should-retry') !== 'false',
     askedMs: askedWait(api?.headers),
     retryMs: minutes * MINUTE_MS,
   });
   const failed = (what: string, next: string): ApiFault => ({
     kind: 'failed',
-    error: new FatalError('blocked', `${what}: ${said}`, next),
+    error: new FatalError('blocked', `${what}: ${message}`, next),
   });
 
   if (status === undefined) {
@@ -58,7 +59,11 @@ export function classifyApiError(error: unknown, model: string): ApiFault {
     return outage("Anthropic's API cannot be reached", remedy, true, 1);
   }
   // Spend caps come as 400 or 429, and an empty balance has no code.
-  if (status === 402 || api?.errorCode?.endsWith('spend_limit_reached') || /credit balance|usage limits/i.test(said)) {
+  if (
+    status === 402 ||
+    api?.errorCode?.endsWith('spend_limit_reached') ||
+    /credit balance|usage limits/i.test(message)
+  ) {
     const remedy = 'The operator should raise its limit or add credit.';
     return outage('The Anthropic account cannot spend more', remedy, false, 15);
   }
@@ -74,10 +79,10 @@ export function classifyApiError(error: unknown, model: string): ApiFault {
     return outage("Anthropic's API is busy", 'Wait a few minutes.', true, 1);
   }
   if (status === 404) return failed(`The model ${model} was not found`, 'Correct `model` in `.github/agent.yml`.');
-  if (status === 413 || /prompt is too long|exceeds? (the )?context/i.test(said)) {
-    return { kind: 'overflow', window: Number(/> (\d+)/.exec(said)?.[1]) || undefined };
+  if (status === 413 || /prompt is too long|exceeds? (the )?context/i.test(message)) {
+    return { kind: 'overflow', window: Number(/> (\d+)/.exec(message)?.[1]) || undefined };
   }
-  if (/bound to a different conversation|invalid `signature`/i.test(said)) return { kind: 'thinking-refused' };
+  if (/bound to a different conversation|invalid `signature`/i.test(message)) return { kind: 'thinking-refused' };
   return failed("Anthropic's API refused the request", 'Check `model` in `.github/agent.yml`.');
 }
 

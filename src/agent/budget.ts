@@ -23,8 +23,8 @@ const NO_TOKENS: Tokens = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
 export const NOTHING_SPENT: Spend = { turns: 0, ms: 0, usd: 0, estimated: false, ...NO_TOKENS };
 
 /** A reply shorter than this cannot hold a thought and a tool call. */
-const SMALLEST_REPLY_TOKENS = 1024;
-/** What Anthropic gives for its models since Opus 4.7. Older ones take more, for which this errs on the safe side. */
+const MIN_REPLY_TOKENS = 1024;
+/** Anthropic's figure for its models since Opus 4.7. Older models fit more bytes in a token, so estimates err high. */
 export const BYTES_PER_TOKEN = 2.5;
 
 export function addSpend(sum: Spend, more: Spend): Spend {
@@ -40,7 +40,8 @@ export function addSpend(sum: Spend, more: Spend): Spend {
   };
 }
 
-interface Allowance {
+/** The part of the budget that is set aside for one model call. */
+interface Reservation {
   maxTokens: number;
   /** Counts what the call really used, and returns the charge to store. */
   settle(tokens: Tokens | undefined, ms: number): Spend;
@@ -72,10 +73,11 @@ export class Budget {
   }
 
   /**
-   * Sets aside what a call would cost if its whole prompt missed the cache and its reply ran to the end, so that the
-   * limit holds with several calls at once. Halts if too little is left; waits if other calls hold the rest.
+   * Reserves what a call would cost if its whole prompt missed the cache and its reply ran to the end, so that the
+   * limit holds with several calls at once. Throws a `FatalError` if too little is left, and waits if other calls hold
+   * the rest.
    */
-  async allow(model: string, requestBytes: number, wanted: number): Promise<Allowance> {
+  async allow(model: string, requestBytes: number, wanted: number): Promise<Reservation> {
     const prompt = { ...NO_TOKENS, cacheWrite: Math.ceil(requestBytes / BYTES_PER_TOKEN) };
     const promptUsd = computeCost(model, prompt, this.#prices).usd;
     const tokenUsd = computeCost(model, { ...prompt, output: 1 }, this.#prices).usd - promptUsd;
@@ -86,7 +88,7 @@ export class Budget {
       if (turnsLeft <= 0) throw this.exhausted('turns');
       if (this.msLeft === 0) throw this.exhausted('minutes');
       if ((affordable >= wanted && turnsLeft > this.#holds.size) || this.#holds.size === 0) {
-        if (!(affordable >= SMALLEST_REPLY_TOKENS)) throw this.exhausted('usd');
+        if (!(affordable >= MIN_REPLY_TOKENS)) throw this.exhausted('usd');
         const maxTokens = Math.min(wanted, affordable);
         return { maxTokens, ...this.#hold(model, promptUsd + maxTokens * tokenUsd) };
       }
@@ -94,10 +96,12 @@ export class Budget {
     }
   }
 
+  /** Counts the time that tools took, and returns the charge to store. */
   chargeTools(ms: number): Spend {
     return this.#add({ ...NOTHING_SPENT, ms });
   }
 
+  /** The error to throw when a limit is reached. */
   exhausted(limit: keyof BudgetLimits): FatalError {
     const amount = limit === 'usd' ? `$${this.#limits.usd}` : `${this.#limits[limit]} ${limit}`;
     return new FatalError(
@@ -107,7 +111,7 @@ export class Budget {
     );
   }
 
-  #hold(model: string, usd: number): Omit<Allowance, 'maxTokens'> {
+  #hold(model: string, usd: number): Omit<Reservation, 'maxTokens'> {
     const { promise: released, resolve } = Promise.withResolvers<void>();
     const hold = { usd, released };
     this.#holds.add(hold);

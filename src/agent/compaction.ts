@@ -6,10 +6,13 @@ import { joinPrompt, tagged } from './prompt.ts';
 import { asText, callLines, editedPaths } from './recap.ts';
 import { type StoredEntry, type Transcript, toolCalls, totalBytes } from './transcript.ts';
 
-/** In tokens. Most models take more, but every turn pays for its whole context and they reason worse over a long one. */
+/**
+ * The context size that conversations stay under, in tokens. Most models take more, but every turn pays for its whole
+ * context, and models reason worse over a long one.
+ */
 const WORKING_WINDOW = 200_000;
-const LEAST_ROOM = 50_000;
-const LEAST_WINDOW = 8000;
+const MIN_ROOM = 50_000;
+const MIN_WINDOW = 8000;
 /** Shares of the room, which is what the window has left after the prompt, the first request and the present one. */
 const SHARE = { full: 0.7, worthClearing: 0.45, results: 0.2, turns: 0.15, requests: 0.1, notes: 0.08, calls: 0.02 };
 const MAX_EDITED = 50;
@@ -34,12 +37,12 @@ export class Compactor {
     this.#promptBytes = promptBytes;
   }
 
-  /** How much all the results of one turn may show. */
+  /** How many characters the tool results of one turn may show together. */
   get resultCharacters(): number {
     return this.#share('results');
   }
 
-  /** To be asked only when every call has its result. */
+  /** The step of a compaction that comes next, if any. Read it only when every tool call has its result. */
   get due(): 'notes' | 'compaction' | undefined {
     const { context, bytes } = this.#transcript;
     if (context.at(-1)?.paused || !this.#hasReplied) return undefined;
@@ -59,7 +62,7 @@ export class Compactor {
     });
   }
 
-  /** After the API refused the context. There is no room to ask for notes, and it is tried once only. */
+  /** Compacts after the API refused the context as too long. It is tried once, with no room to ask for notes. */
   async recover(window: number | undefined): Promise<void> {
     const { context } = this.#transcript;
     const wasTried = this.#earlier?.overflow && !this.#hasReplied;
@@ -71,7 +74,7 @@ export class Compactor {
         'Split the task into smaller ones, or choose a `model` with a larger window.',
       );
     }
-    await this.#compact(true, window ?? Math.max(LEAST_WINDOW, this.#tokens));
+    await this.#compact(true, window ?? Math.max(MIN_WINDOW, this.#tokens));
   }
 
   compact(): Promise<void> {
@@ -99,7 +102,7 @@ export class Compactor {
     );
     const edited = [...new Set([...(this.#earlier?.edited ?? []), ...editedPaths(context)])].slice(-MAX_EDITED);
     const recap = joinPrompt(
-      `Above, word for word and oldest first, is what you were asked. The turns since then were cleared to make room; your files are as you left them. What was cleared is not lost. ${howToRead(await this.#outputs.keep(asText(cleared)))}`,
+      `Above, word for word and oldest first, is what you were asked. The turns since then were cleared to make room; your files are as you left them. What was cleared is not lost. ${howToRead(await this.#outputs.store(asText(cleared)))}`,
       tagged('your_notes', notes),
       tagged('files_you_edited', edited.join('\n')),
       tagged('last_cleared_calls', latest(callLines(cleared), share('calls'), ({ length }) => length).join('\n')),
@@ -117,11 +120,12 @@ export class Compactor {
     });
   }
 
+  /** The compaction that opened the present context, if there was one. */
   get #earlier() {
     return this.#transcript.context[0]?.compaction;
   }
 
-  /** Since the last compaction, if there was one. */
+  /** Whether the model has replied in the present context. */
   get #hasReplied(): boolean {
     const { context } = this.#transcript;
     return context.some(({ role, position }) => role === 'assistant' && position > (context[0]?.position ?? 0));
@@ -133,17 +137,17 @@ export class Compactor {
     return asked < 0 ? [] : context.slice(asked).filter(({ role }) => role === 'assistant');
   }
 
-  /** The first request holds the task and the spec. */
+  /** The requests that are never cleared: the first, which holds the task and the plan, and the present one. */
   get #pinned(): StoredEntry[] {
     return this.#transcript.requests.filter(({ round }, index) => index === 0 || round === this.#round);
   }
 
-  /** Guessed low, since guessing high would put off a compaction. */
+  /** The tokens that no compaction can free. The estimate is low, since a high one would put off a compaction. */
   get #fixedTokens(): number {
     return (this.#promptBytes + totalBytes(this.#pinned)) / (BYTES_PER_TOKEN + 1);
   }
 
-  /** The API's last count, and an estimate for what has been added since. */
+  /** The size of the context: the API's last count, and an estimate for what has been added since. */
   get #tokens(): number {
     const { context } = this.#transcript;
     const counted = context.findLastIndex(({ tokens }) => tokens !== undefined);
@@ -151,22 +155,23 @@ export class Compactor {
     return Math.ceil(known + totalBytes(context.slice(counted + 1)) / BYTES_PER_TOKEN);
   }
 
+  /** The tokens that the window has left for turns. */
   #room(window = this.#earlier?.window): number {
-    const working = Math.max(LEAST_ROOM, WORKING_WINDOW - this.#fixedTokens);
+    const working = Math.max(MIN_ROOM, WORKING_WINDOW - this.#fixedTokens);
     return window ? Math.min(working, Math.max(window / 20, window - this.#fixedTokens)) : working;
   }
 
-  /** In bytes. */
+  /** One part's share of the room, in bytes. */
   #share(part: keyof typeof SHARE, window?: number): number {
     return Math.floor(this.#room(window) * SHARE[part] * BYTES_PER_TOKEN);
   }
 }
 
-/** As many from the end as fit. */
-function latest<T>(all: T[], room: number, sizeOf: (one: T) => number): T[] {
+/** As many items from the end of a list as fit in `room`. */
+function latest<T>(all: T[], room: number, measure: (one: T) => number): T[] {
   let left = room;
   const tooMany = all.findLastIndex((one) => {
-    left -= sizeOf(one);
+    left -= measure(one);
     return left < 0;
   });
   return all.slice(tooMany + 1);

@@ -8,30 +8,33 @@ import { type Tool, ToolError } from './tools/tool.ts';
 import { Transcript, toolCalls } from './transcript.ts';
 import { type AgentContext, createTurnRunner } from './turn.ts';
 
+/** What sets one conversation apart from the others of its run. */
 export interface ConversationOptions<Result> {
-  /** Unique in its run. */
+  /** The name under which the transcript is stored. It is unique in its run. */
   name: string;
   role: Role<Result>;
   model: string;
   tools: Tool[];
-  /** Sees a valid result before it is accepted. Text that it returns goes back to the model instead. */
+  /** Checks a well-formed result before it is accepted. If it returns text, that goes back to the model instead. */
   validate?(result: Result): Promise<string | undefined>;
-  /** The changes to files since the last call, if there are any. */
+  /** Returns the changes to files since it was last called. They are stored with the tool results. */
   takePatch?(): Promise<Buffer | undefined>;
   onToolCall(description: string): void;
-  /** What tools have told the model may have left its context. */
+  /** Called after a compaction, which may have cleared what tools told the model. */
   onCompaction?(): void;
 }
 
-const RESULT_CHARACTERS = { most: 40_000, least: 600 };
-const MAX_MISSTEPS = 3;
+const MAX_RESULT_CHARACTERS = 40_000;
+const MIN_RESULT_CHARACTERS = 600;
+/** How often, in one round, the model may stop without a result, give a malformed one, or crash a tool. */
+const MAX_MISTAKES = 3;
 
-/** The one loop: ask the model, run its tools, and stop when its result tool's call is accepted. */
+/** The agent loop: ask the model, run its tools, and stop when a call of its result tool is accepted. */
 export class Conversation<Result> {
   readonly #context: AgentContext;
   readonly #options: ConversationOptions<Result>;
   readonly #outputs: Outputs;
-  #missteps = { stops: 0, shapes: 0, crashes: 0 };
+  #mistakes = { stops: 0, shapes: 0, crashes: 0 };
 
   constructor(context: AgentContext, options: ConversationOptions<Result>) {
     this.#context = context;
@@ -39,7 +42,7 @@ export class Conversation<Result> {
     this.#outputs = new Outputs(context.journal);
   }
 
-  /** Runs a round to its result, from wherever the stored transcript ends. */
+  /** Runs one round, from a request to its result. After a restart it goes on from where the stored transcript ends. */
   async ask(round: number, request: () => Promise<string> | string): Promise<Result> {
     const { name, role, model, tools, onCompaction } = this.#options;
     const transcript = await Transcript.load(this.#context.journal, name);
@@ -51,13 +54,13 @@ export class Conversation<Result> {
     const tell = (text: string) =>
       transcript.append({ round, role: 'user', content: [{ type: 'text', text: text.toWellFormed() }] });
     const remind = () => {
-      if (++this.#missteps.stops > MAX_MISSTEPS) throw this.#givenUp('kept stopping without giving its result');
+      if (++this.#mistakes.stops > MAX_MISTAKES) throw this.#giveUp('kept stopping without giving its result');
       return tell(`Carry on, and end by calling ${role.resultTools[0].definition.name}. Plain text reaches nobody.`);
     };
 
-    this.#missteps = { stops: 0, shapes: 0, crashes: 0 };
+    this.#mistakes = { stops: 0, shapes: 0, crashes: 0 };
     for (;;) {
-      const last = transcript.lastOf(round);
+      const last = transcript.lastEntry(round);
       if (!last) await tell(await request());
       else if (last.accepted) return this.#parse(last.accepted.tool, last.accepted.input);
       else if (toolCalls(last).length > 0) await this.#answer(round, transcript, compactor.resultCharacters);
@@ -74,9 +77,9 @@ export class Conversation<Result> {
 
   /** Runs the calls in order and answers every one, in one message that shows about `room` characters at most. */
   async #answer(round: number, transcript: Transcript, room: number): Promise<void> {
-    const { tools, role, validate: object, takePatch, onToolCall } = this.#options;
+    const { tools, role, validate, takePatch, onToolCall } = this.#options;
     const { budget, signal } = this.#context;
-    const calls = toolCalls(transcript.lastOf(round));
+    const calls = toolCalls(transcript.lastEntry(round));
     const content: Anthropic.ToolResultBlockParam[] = [];
     let accepted: { tool: string; input: unknown } | undefined;
     let mayHaveWritten = false;
@@ -90,9 +93,9 @@ export class Conversation<Result> {
           throw new ToolError('An earlier call in this turn failed. Look at that first.');
         }
         mayHaveWritten = true;
-        const objection = await object?.(result);
-        if (objection === undefined) accepted = { tool: name, input };
-        return objection ?? 'Received.';
+        const rejection = await validate?.(result);
+        if (rejection === undefined) accepted = { tool: name, input };
+        return rejection ?? 'Received.';
       }
       if (!tool) throw new ToolError(`There is no tool named ${name}.`);
       const call = tool.prepare(input);
@@ -103,7 +106,7 @@ export class Conversation<Result> {
       try {
         return await call.run(budget.msLeft - ms, signal);
       } catch (error) {
-        throw this.#forTheModel(error);
+        throw this.#toToolError(error);
       } finally {
         ms += Date.now() - started;
       }
@@ -114,24 +117,27 @@ export class Conversation<Result> {
       signal.throwIfAborted();
       const tool = tools.find(({ definition }) => definition.name === call.name);
       const { text, failed } = await settleToolCall(answer(call, tool));
-      const share = Math.max(RESULT_CHARACTERS.least, call === calls.at(-1) ? left : Math.floor(left / 2));
-      const limit = Math.min(share, tool?.shownCharacters ?? RESULT_CHARACTERS.most);
-      const shown = await this.#outputs.shown(text.trim() ? text : '[no output]', limit);
+      const share = Math.max(MIN_RESULT_CHARACTERS, call === calls.at(-1) ? left : Math.floor(left / 2));
+      const limit = Math.min(share, tool?.shownCharacters ?? MAX_RESULT_CHARACTERS);
+      const shown = await this.#outputs.shorten(text.trim() ? text : '[no output]', limit);
       left -= shown.length;
       content.push({ type: 'tool_result', tool_use_id: call.id, content: shown, ...(failed && { is_error: true }) });
     }
     const patch = mayHaveWritten ? await takePatch?.() : undefined;
     const charge = budget.chargeTools(ms);
     await transcript.append({ round, role: 'user', content, ...(accepted && { accepted }) }, { patch, charge });
-    this.#missteps.stops = 0;
-    if (!accepted && this.#missteps.shapes > MAX_MISSTEPS)
-      throw this.#givenUp('kept giving a result of the wrong shape');
+    this.#mistakes.stops = 0;
+    if (!accepted && this.#mistakes.shapes > MAX_MISTAKES)
+      throw this.#giveUp('kept giving a result of the wrong shape');
   }
 
-  /** One odd input that trips a tool up should not cost the run. A broken machine is not the model's to work around. */
-  #forTheModel(error: unknown): unknown {
+  /**
+   * Turns a tool's crash into an error that the model is shown, so that one odd input does not end the run. A broken
+   * machine is not the model's to work around, so that error is passed on.
+   */
+  #toToolError(error: unknown): unknown {
     const endsRun = error instanceof UserError || this.#context.signal.aborted;
-    if (error instanceof ToolError || endsRun || ++this.#missteps.crashes > MAX_MISSTEPS) return error;
+    if (error instanceof ToolError || endsRun || ++this.#mistakes.crashes > MAX_MISTAKES) return error;
     // A system error's message would show the host's paths.
     return new ToolError(`The tool broke down: ${Object(error).syscall ? Object(error).code : errorMessage(error)}`);
   }
@@ -142,12 +148,12 @@ export class Conversation<Result> {
     try {
       return tool.parse(input);
     } catch (error) {
-      this.#missteps.shapes++;
+      this.#mistakes.shapes++;
       throw error;
     }
   }
 
-  #givenUp(what: string): FatalError {
+  #giveUp(what: string): FatalError {
     return new FatalError('blocked', `The ${this.#options.role.name} ${what}.`, 'Say more exactly what is wanted.');
   }
 }

@@ -1,7 +1,7 @@
 import { UserError } from '../config/user-error.ts';
 import type { StopReason } from '../store/stop-reason.ts';
 
-/** The model's work cannot go on. What it has done so far is kept. */
+/** Ends the model's work, as when the budget runs out. What it has done so far is kept. */
 export class FatalError extends UserError {
   readonly stop: StopReason;
 
@@ -11,7 +11,7 @@ export class FatalError extends UserError {
   }
 }
 
-/** The result of `work`, or why it halted. */
+/** The result of `work`, or the reason if it throws a `FatalError`. */
 export async function catchFatal<T>(work: Promise<T>): Promise<T | { stop: StopReason }> {
   try {
     return await work;
@@ -21,10 +21,9 @@ export async function catchFatal<T>(work: Promise<T>): Promise<T | { stop: StopR
   }
 }
 
-/** No model call can be made for now. Unlike a `Halt` it ends nothing: the run carries on from its last stored turn. */
+/** No model call can be made for now. The run is paused, and later carries on from its last stored turn. */
 export class RetryLater extends UserError {
-  override name = 'Pause';
-  /** When it is worth trying again. */
+  /** How long to wait before trying again. */
   readonly retryMs: number;
 
   constructor(reason: string, remedy: string, retryMs: number) {

@@ -5,8 +5,8 @@ import { keepEnds } from '../text/strings.ts';
 import { type Repository, SYMLINK_MODE, type TreeEntry } from '../workspace/repository.ts';
 import { joinPrompt, tagged } from './prompt.ts';
 
-const FILE_CHARACTERS = 12_000;
-const CONTEXT = { files: 20, fileCharacters: 24_000, characters: 60_000 };
+const MAX_FILE_CHARACTERS = 12_000;
+const CONTEXT_LIMITS = { files: 20, fileCharacters: 24_000, characters: 60_000 };
 const CONTRIBUTING = String.raw`contributing(?:\.(?:md|rst|txt|adoc))?`;
 const AT_ROOT = new RegExp(String.raw`^(?:\.github/copilot-instructions\.md|(?:\.github|docs)/${CONTRIBUTING})$`, 'i');
 const ANYWHERE = new RegExp(
@@ -14,15 +14,17 @@ const ANYWHERE = new RegExp(
   'i',
 );
 
-/** `folder` is empty or ends in a slash. */
+/** A file such as AGENTS.md, and the folder that it applies to. `folder` is empty or ends in a slash. */
 type InstructionFile = TreeEntry & { folder: string };
 
-/** The instruction and context files of a commit that writers merged, each handed to one conversation at most once. */
+/**
+ * Reads the instruction and context files of a commit that maintainers merged. One conversation gets each file once.
+ */
 export class Instructions {
   readonly #repository: Repository;
   readonly #entries: readonly TreeEntry[];
   readonly #files: InstructionFile[];
-  /** By folder, the paths and contents that the conversation has. */
+  /** For each folder, the paths and blob ids that the conversation has been given. */
   readonly #given = new Map<string, Set<string>>();
   /** The repository's `context` patterns, until their files have been given. */
   readonly #context: string[];
@@ -37,20 +39,22 @@ export class Instructions {
     });
   }
 
-  /** For a conversation's first request: the root's files, the context files, and those of the folders of `paths`. */
+  /**
+   * The text for a conversation's first request: the root's files, the context files, and those that apply to `paths`.
+   */
   async covering(paths: string[]): Promise<string> {
     const atRoot = await this.#give(this.#files.filter(({ folder }) => folder === ''));
     return joinPrompt(atRoot, await this.#contextFiles(), await this.above(paths));
   }
 
-  /** Those of every folder below the root that holds one of `paths`. */
+  /** The instruction files of every folder below the root that holds one of `paths`. */
   above(paths: string[]): Promise<string> {
     return this.#give(
       this.#files.filter(({ folder }) => folder && paths.some((path) => `${path}/`.startsWith(folder))),
     );
   }
 
-  /** After a compaction, which keeps the first request and may clear what came with a tool's result. */
+  /** Lets the files of subfolders be given again. They come with tool results, which a compaction may clear. */
   forgetNested(): void {
     for (const folder of this.#given.keys()) if (folder) this.#given.delete(folder);
   }
@@ -59,17 +63,19 @@ export class Instructions {
     const parts: string[] = [];
     for (const file of files) {
       const text = await this.#unseen(file, file.folder);
-      parts.push(tagged('instructions', visibleText(keepEnds(text, FILE_CHARACTERS)), { file: file.path }));
+      parts.push(tagged('instructions', visibleText(keepEnds(text, MAX_FILE_CHARACTERS)), { file: file.path }));
     }
     return joinPrompt(...parts);
   }
 
-  /** In the order of the patterns, while there is room. The model is told of the others, and can view them. */
+  /**
+   * The files that the `context` setting names, while there is room. The model is told of the rest, and can view them.
+   */
   async #contextFiles(): Promise<string> {
     const parts: string[] = [];
     const leftOut = new Set<string>();
-    let room = CONTEXT.characters;
-    let reads = CONTEXT.files;
+    let room = CONTEXT_LIMITS.characters;
+    let reads = CONTEXT_LIMITS.files;
     for (const pattern of this.#context.splice(0)) {
       const matches = pathMatcher([pattern]);
       const files = this.#entries.filter(({ path }) => matches(path));
@@ -78,7 +84,7 @@ export class Instructions {
           `The repository's \`context\` setting names ${pattern}, which matches no file. Say so in your result.`,
         );
       for (const file of files.filter(({ path }) => !this.#given.get('')?.has(path))) {
-        const text = reads-- > 0 ? keepEnds(await this.#unseen(file, ''), CONTEXT.fileCharacters) : undefined;
+        const text = reads-- > 0 ? keepEnds(await this.#unseen(file, ''), CONTEXT_LIMITS.fileCharacters) : undefined;
         if (text === undefined || text.length > room) leftOut.add(file.path);
         else {
           room -= text.length;

@@ -8,7 +8,10 @@ import type { Tokens } from './prices.ts';
 
 export type ModelRequest = Anthropic.MessageStreamParams;
 
-/** One attempt at a call. `tokens` is absent if the API never began to answer; a reply that broke off is paid for. */
+/**
+ * The outcome of one model call. `tokens` is absent if the API never began to answer; a reply that broke off is paid
+ * for.
+ */
 export type CallResult = { tokens: Tokens | undefined } & (
   | { kind: 'replied'; message: Anthropic.Message }
   | { kind: 'aborted' }
@@ -16,7 +19,9 @@ export type CallResult = { tokens: Tokens | undefined } & (
 );
 
 interface ModelOptions {
-  /** Whether a run can be put aside and carried on later. If so, an outage throws a `Pause`, and otherwise a `Halt`. */
+  /**
+   * Whether a run can be paused and resumed later. If so, an outage throws `RetryLater`, and otherwise a `FatalError`.
+   */
   pauses?: boolean;
   /** Runs before every call, and refuses it by throwing. */
   beforeCall?(): Promise<void>;
@@ -26,14 +31,14 @@ interface ModelOptions {
 type Access = Pick<ModelSettings, 'apiKey' | 'baseUrl'>;
 
 const SILENCE_LIMIT_MS = 3 * 60_000;
-const RETRIES = 4;
+const MAX_RETRIES = 4;
 const BACKOFF_MS = 500;
-/** A run that can pause holds a worker while it waits. One that cannot would lose its place by giving up. */
-const LONGEST_WAIT_MS = { pausing: 5000, halting: 2 * 60_000 };
-/** Asking again costs nothing, and a limit may be raised long before it would have lapsed. */
-const LONGEST_PAUSE_MS = 60 * 60_000;
+/** The longest wait between retries. A run that can pause should free its worker soon; any other would have to end. */
+const MAX_WAIT_MS = { canPause: 5000, cannotPause: 2 * 60_000 };
+/** The longest pause. Asking again costs nothing, and the operator may raise a limit long before it would lapse. */
+const MAX_PAUSE_MS = 60 * 60_000;
 
-/** The Messages API, streamed. */
+/** The client of the Messages API. Every call is streamed. */
 export class Model {
   readonly #access: Access;
   readonly #options: ModelOptions;
@@ -59,10 +64,12 @@ export class Model {
     return new Model(this.#access, { ...this.#options, beforeCall });
   }
 
+  /** Runs the check that `guardedBy` set, which throws if no call may be made. */
   async admit(): Promise<void> {
     await this.#options.beforeCall?.();
   }
 
+  /** Makes one call, with no retry. An error is returned as a result, so that the caller can charge for it. */
   async attempt(request: ModelRequest, signal: AbortSignal): Promise<CallResult> {
     let tokens: Tokens | undefined;
     let streamedBytes = 0;
@@ -84,17 +91,17 @@ export class Model {
     }
   }
 
-  /** Resolves when it is time for another try, or throws if the outage is not one to sit through. */
+  /** Sleeps until it is time for another try, or throws if the outage would last too long for that. */
   async waitOut(outage: ApiOutage, retries: number, signal: AbortSignal): Promise<void> {
-    const { reason, remedy, transient: brief, askedMs, retryMs } = outage;
+    const { reason, remedy, transient, askedMs, retryMs } = outage;
     const { pauses } = this.#options;
     const waitMs = askedMs ?? BACKOFF_MS * 2 ** retries * (1 - Math.random() / 4);
-    const tooLong = waitMs > LONGEST_WAIT_MS[pauses ? 'pausing' : 'halting'];
-    if (brief && retries < RETRIES && !tooLong) {
+    const tooLong = waitMs > MAX_WAIT_MS[pauses ? 'canPause' : 'cannotPause'];
+    if (transient && retries < MAX_RETRIES && !tooLong) {
       return sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }
     if (!pauses) throw new FatalError('blocked', reason, remedy);
-    throw new RetryLater(reason, remedy, tooLong ? Math.min(waitMs, LONGEST_PAUSE_MS) : retryMs);
+    throw new RetryLater(reason, remedy, tooLong ? Math.min(waitMs, MAX_PAUSE_MS) : retryMs);
   }
 }
 

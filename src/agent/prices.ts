@@ -18,12 +18,12 @@ const SUPPLEMENT: Record<string, Price> = {
 /** Models that the API has stopped serving. Their prices say nothing about what a new model may cost. */
 const RETIRED = /^claude-(v1|2|3-|opus-4-[01])/;
 const SNAPSHOT_DATE = /-\d{8}$/;
-/** For the five-minute cache, which is the only one that requests ask for. */
+/** The price of a cache write over that of plain input. Requests use only the five-minute cache. */
 const CACHE_WRITE_FACTOR = 1.25;
 const ANTHROPIC = { providerId: 'anthropic' };
 
 const require = createRequire(import.meta.url);
-/** Loaded on first use, since it holds every provider's prices. Only its bundled data is read, never the network. */
+/** Loads the price library on first use, since it is large. Only its bundled data is read, never the network. */
 const library = (): typeof GenaiPrices => require('@pydantic/genai-prices');
 
 /**

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { visibleText } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
 
-const REMARK_CHARACTERS = 6000;
-const DISCUSSION_CHARACTERS = 40_000;
+const MAX_COMMENT_CHARACTERS = 6000;
+const MAX_DISCUSSION_CHARACTERS = 40_000;
 
 /** The labels that the model is told to trust, which no content may therefore hold. */
 const TRUSTED = 'guidance|instructions|plan|evidence|comment(?=[^<>]{0,200}maintainer)';
@@ -20,32 +20,36 @@ export function tagged(tag: string, content = '', attributes: Record<string, str
   return wrapped(tag, content.replace(new RegExp(`<(?= ?/? ?(?:${tag}|${TRUSTED})[\\s>])`, 'gi'), '<\\'), attributes);
 }
 
+/** Joins the parts of a request as paragraphs, leaving out the empty ones. */
 export function joinPrompt(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n').toWellFormed();
 }
 
-/** Something that was said in the thread that the work comes from. */
+/** A comment in the issue, pull request or review thread that the work comes from. */
 export const threadComment = z.object({
   author: z.string(),
   /** Whether the author has write access. */
   maintainer: z.boolean(),
-  /** The file and line, for a remark on the diff. */
+  /** The file and line, for a comment on the diff. */
   on: z.string().optional(),
   text: z.string(),
 });
 export type ThreadComment = z.infer<typeof threadComment>;
 
-/** In their order. If there is too much, maintainers' remarks are kept before others', and later before earlier. */
+/**
+ * Labels comments for the model, in their order. If they are too long, maintainers' comments are kept before others',
+ * and later ones before earlier ones.
+ */
 export function formatComments(tag: string, all: ThreadComment[]): string {
   const parts = all.map(({ author, maintainer, on, text }) => ({
     maintainer,
-    text: tagged('comment', keepEnds(visibleText(text), REMARK_CHARACTERS), {
+    text: tagged('comment', keepEnds(visibleText(text), MAX_COMMENT_CHARACTERS), {
       author,
       maintainer: String(maintainer),
       ...(on && { on }),
     }),
   }));
-  let room = DISCUSSION_CHARACTERS;
+  let room = MAX_DISCUSSION_CHARACTERS;
   const kept = parts
     .toReversed()
     .sort((a, b) => Number(b.maintainer) - Number(a.maintainer))

@@ -17,7 +17,7 @@ export function asText(entries: readonly TranscriptEntry[]): string {
   return parts.join('\n\n');
 }
 
-/** A line for each call, with the end of its result. */
+/** One line for each tool call, with the end of its result. */
 export function callLines(entries: readonly TranscriptEntry[]): string[] {
   return answered(entries).map(({ call, result }) => {
     const ending = oneLine(String(result.content).slice(-60).toWellFormed(), 60);
@@ -25,6 +25,7 @@ export function callLines(entries: readonly TranscriptEntry[]): string[] {
   });
 }
 
+/** The paths that the edit tool wrote to in these turns. */
 export function editedPaths(entries: readonly TranscriptEntry[]): string[] {
   return answered(entries).flatMap(({ call, result }) => {
     const { command, path } = Object(call.input);
@@ -32,6 +33,7 @@ export function editedPaths(entries: readonly TranscriptEntry[]): string[] {
   });
 }
 
+/** Pairs each tool call with its result. */
 function answered(entries: readonly TranscriptEntry[]) {
   return entries.flatMap((turn, index) =>
     toolCalls(turn).flatMap((call, at) => {

@@ -1,16 +1,19 @@
 const MAX_CHARACTERS = 3000;
 
-/** A few lines that say where things are: as deep as fits, with counts for what is folded away. */
+/** Levels of detail, from the coarsest: how many folders deep to go, and how many names to list in each. */
+const LEVELS = [
+  { depth: 1, names: 8 },
+  { depth: 1, names: 25 },
+  { depth: 2, names: 12 },
+  { depth: 2, names: 40 },
+  { depth: 3, names: 40 },
+  { depth: 6, names: 40 },
+];
+
+/** An outline of a repository's files for the planner: as detailed as fits, with counts for what is left out. */
 export function repositoryMap(paths: string[]): string {
   let best = '';
-  for (const [depth, names] of [
-    [1, 8],
-    [1, 25],
-    [2, 12],
-    [2, 40],
-    [3, 40],
-    [6, 40],
-  ] as const) {
+  for (const { depth, names } of LEVELS) {
     const map = draw(paths, depth, names);
     if (best && map.length > MAX_CHARACTERS) break;
     best = map;

@@ -2,7 +2,7 @@ import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import type { Attachments, Journal } from '../store/journal.ts';
 
-/** Blocks go back to the API exactly as they came, so only their outline is checked. */
+/** A content block. Blocks go back to the API exactly as they came, so only their outline is checked. */
 const block = z.custom<Anthropic.ContentBlockParam>((value) => typeof Object(value).type === 'string');
 
 /** Marks the entry with which the model's context starts afresh. What came before it stays in the store. */
@@ -11,12 +11,13 @@ const compaction = z.object({
   kept: z.array(z.number()),
   /** Whether the API had refused the old context as too long. */
   overflow: z.boolean(),
-  /** The rest is what the next compaction inherits. The model's limit in tokens, once an overflow has shown it. */
+  /** The model's limit in tokens, once an overflow has shown it. The next compaction inherits this and the rest. */
   window: z.number().optional(),
   notes: z.string(),
   edited: z.array(z.string()),
 });
 
+/** One message of a conversation. This shape is stored, so its field names stay as they are. */
 const entry = z.object({
   /** A conversation has a round for each thing that it is asked to do. */
   round: z.number(),
@@ -34,6 +35,7 @@ const entry = z.object({
 });
 export type TranscriptEntry = z.infer<typeof entry>;
 
+/** An entry with its index in the transcript and its size in a request. */
 export interface StoredEntry extends TranscriptEntry {
   position: number;
   bytes: number;
@@ -78,7 +80,7 @@ export class Transcript {
     return [...this.#rounds.values()].map(({ request }) => request);
   }
 
-  lastOf(round: number): TranscriptEntry | undefined {
+  lastEntry(round: number): TranscriptEntry | undefined {
     return this.#rounds.get(round)?.last;
   }
 
@@ -105,7 +107,7 @@ export class Transcript {
   }
 
   #take(added: TranscriptEntry): void {
-    const placed = place(added, this.#length++);
+    const placed = withPosition(added, this.#length++);
     this.#rounds.set(added.round, { request: this.#rounds.get(added.round)?.request ?? placed, last: placed });
     const kept = added.compaction?.kept;
     if (!kept) {
@@ -115,12 +117,14 @@ export class Transcript {
     // Thinking and token counts belong to the context in which they were made.
     const carried = this.#context
       .filter(({ position }) => kept.includes(position))
-      .map(({ round, role, content, position }) => place({ round, role, content: withoutThinking(content) }, position));
+      .map(({ round, role, content, position }) =>
+        withPosition({ round, role, content: withoutThinking(content) }, position),
+      );
     this.#context = [placed, ...carried];
   }
 }
 
-function place(added: TranscriptEntry, position: number): StoredEntry {
+function withPosition(added: TranscriptEntry, position: number): StoredEntry {
   const { role, content } = added;
   return { ...added, position, bytes: Buffer.byteLength(JSON.stringify({ role, content })) };
 }

@@ -20,14 +20,17 @@ interface Prompt {
   tools: Anthropic.ToolUnion[];
 }
 
+/** How a turn ended. It is `silent` if the model's reply was empty. */
 type Turn = { kind: 'replied' | 'silent' } | Extract<ApiFault, { kind: 'overflow' }>;
 
 const REPLY_TOKENS = 32_000;
 const LONG_REPLY_TOKENS = 64_000;
-const ATTEMPTS = 4;
+const MAX_ATTEMPTS = 4;
 const CUT_OFF = 'Your last reply ran past the output limit, so none of it was run. Go on in smaller steps and edits.';
 
-/** Gets the model's next whole reply and stores it. Anything less is paid for and thrown away. */
+/**
+ * Returns a function that gets the model's next complete reply and stores it. A partial reply is charged and retried.
+ */
 export function createTurnRunner(
   { model, budget, journal, signal }: AgentContext,
   prompt: Prompt,
@@ -36,7 +39,7 @@ export function createTurnRunner(
 ) {
   let thinking = true;
 
-  /** One call. What it sets aside of the budget is given back however it ends. */
+  /** Makes one call. What it reserves of the budget is given back however it ends. */
   async function call(wanted: number) {
     signal.throwIfAborted();
     const { maxTokens, settle, release } = await budget.allow(prompt.model, promptBytes + transcript.bytes, wanted);
@@ -67,9 +70,9 @@ export function createTurnRunner(
   return async function takeTurn(round: number): Promise<Turn> {
     let wanted = REPLY_TOKENS;
     let problem = '';
-    for (let attempt = 0, outages = 0; attempt - outages < ATTEMPTS; attempt++) {
+    for (let attempt = 0, outages = 0; attempt - outages < MAX_ATTEMPTS; attempt++) {
       const { result, maxTokens, charge } = await call(wanted);
-      const content = result.kind === 'replied' && isWhole(result.message) ? sendable(result.message.content) : [];
+      const content = result.kind === 'replied' && isComplete(result.message) ? sendable(result.message.content) : [];
       if (result.kind === 'replied' && content.length > 0) {
         const tokens = charge && charge.input + charge.cacheWrite + charge.cacheRead + charge.output;
         const paused = result.message.stop_reason === 'pause_turn';
@@ -87,7 +90,7 @@ export function createTurnRunner(
         thinking = false;
       } else if (result.kind === 'outage') {
         await model.waitOut(result, outages++, signal);
-      } else if (isWhole(result.message)) {
+      } else if (isComplete(result.message)) {
         return { kind: 'silent' };
       } else if (result.message.stop_reason === 'model_context_window_exceeded') {
         return { kind: 'overflow' };
@@ -102,17 +105,17 @@ export function createTurnRunner(
     }
     throw new FatalError(
       'blocked',
-      `The model gave no usable reply in ${ATTEMPTS} tries: ${problem}.`,
+      `The model gave no usable reply in ${MAX_ATTEMPTS} tries: ${problem}.`,
       'Wait a few minutes.',
     );
   };
 }
 
-function isWhole({ stop_reason }: Anthropic.Message): boolean {
+function isComplete({ stop_reason }: Anthropic.Message): boolean {
   return ['end_turn', 'stop_sequence', 'tool_use', 'pause_turn'].includes(stop_reason ?? '');
 }
 
-/** Throws for the stop reason that another try cannot mend. */
+/** Says why an incomplete reply is retried. A refusal throws instead, since another try would not help. */
 function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string {
   if (stop_reason === 'refusal') {
     const category = stop_details?.category ? ` (category: ${stop_details.category})` : '';
@@ -122,7 +125,7 @@ function whyDiscarded({ stop_reason, stop_details }: Anthropic.Message): string 
   return `it stopped with ${stop_reason}`;
 }
 
-/** The API can write what it then refuses to be sent: a blank text block, or half a surrogate pair in a tool's input. */
+/** Removes what the API can write and then refuses to be sent: blank text blocks, and half a surrogate pair. */
 function sendable(content: Anthropic.ContentBlock[]): Anthropic.ContentBlock[] {
   const wellFormed = (_: string, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value);
   return content

@@ -1,7 +1,7 @@
 import type { TreeEntry } from '../workspace/repository.ts';
 import type { MemoryEntry } from './entry.ts';
 
-/** The most that one request carries. */
+/** The most memory that one request to the model carries. */
 export const MAX_MEMORY_CHARACTERS = 4000;
 
 const KINDS: Record<MemoryEntry['kind'], string> = {
@@ -19,7 +19,7 @@ export function validEntries(entries: MemoryEntry[], tree: readonly TreeEntry[])
   return entries.filter(({ files }) => files.every(({ path, oid }) => oids.get(path) === oid));
 }
 
-/** A line for each entry that fits: writers' notes, then those whose files `subject` names, then the rest, newest first. */
+/** Lists the entries that fit: maintainers' notes, then those whose files `subject` names, then the newest others. */
 export function selectMemories(entries: MemoryEntry[], subject: string): string {
   const text = subject.toLowerCase();
   const isNamed = ({ path }: { path: string }) => text.includes(path.replace(/^.*\/|(?<=\w)\.\w+$/g, '').toLowerCase());

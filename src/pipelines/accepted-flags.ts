@@ -6,16 +6,19 @@ import { decideVerdict } from '../verify/judge/verdict.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Acceptance } from './task.ts';
 
-/** That these fail can be the work of any part of the change, so their flags rest on all of it. */
-const ABOUT_THE_WHOLE = ['old-test-fails'];
+/** Kinds of flag that any part of a change can cause, so that they are bound to all of it. */
+const WHOLE_CHANGE_FLAGS = ['old-test-fails'];
 
-/** Binds each flag to the hunks of its file or, if it names no changed file, to those of the whole change. */
+/**
+ * Gives each flag a digest of the hunks of its file, or of the whole change if it names no changed file. A maintainer
+ * accepts that digest, so an acceptance lapses when the hunks change.
+ */
 export async function bindFlags(repository: Repository, evidence: Evidence): Promise<Evidence> {
   if (evidence.flags.length === 0) return evidence;
   const files = await readDiff(repository, evidence.base.commit, evidence.head.commit);
   const flags = evidence.flags.map((flag) => {
     const own = files.filter(({ change }) => flag.path === change.path || flag.path === change.before?.path);
-    const hunks = (own.length > 0 && !ABOUT_THE_WHOLE.includes(flag.kind) ? own : files).map(
+    const hunks = (own.length > 0 && !WHOLE_CHANGE_FLAGS.includes(flag.kind) ? own : files).map(
       ({ header, pieces, change }) => [
         header,
         change.binary ? change.after?.oid : pieces.map(({ fingerprint }) => fingerprint),
@@ -27,7 +30,7 @@ export async function bindFlags(repository: Repository, evidence: Evidence): Pro
   return { ...evidence, flags };
 }
 
-/** The evidence with the accepted flags set aside. Only `flagged` can change by that: no failure or gap can be accepted. */
+/** Sets the accepted flags aside. Only the verdict `flagged` can change by that: a failure cannot be accepted. */
 export function withAccepted(evidence: Evidence, acceptances: Acceptance[]): Evidence {
   const judged = evidence.flags.map((flag) => ({
     flag,

@@ -1,11 +1,12 @@
 import { Conversation, type ConversationOptions } from '../agent/conversation.ts';
 import { Instructions } from '../agent/instructions.ts';
 import { Outputs } from '../agent/outputs.ts';
+import type { ToolContext } from '../agent/tools/context.ts';
 import { createTools } from '../agent/tools/toolbox.ts';
-import type { Worktree } from '../agent/tools/worktree.ts';
+import { ROLES } from '../config/roles.ts';
 import type { PipelineContext } from './context.ts';
 
-/** A checkout for a role whose edits go nowhere. Dependencies are installed only if it turns out to need them. */
+/** A checkout for a role whose edits are thrown away. Dependencies are installed only if the role needs them. */
 export function scratchCheckout(pipeline: PipelineContext, commit: string, mayRun: boolean) {
   const checkout = pipeline.workspace.beginCheckout(commit);
   let preparing: Promise<unknown> | undefined;
@@ -18,14 +19,14 @@ export function scratchCheckout(pipeline: PipelineContext, commit: string, mayRu
   return { checkout, writable: mayRun, mayRun, installed, isUntouched, remove: () => checkout.remove() };
 }
 
-/** A role in a fresh context, with its tools on a checkout. */
+/** Starts a conversation in a role, with the role's model, and its tools on a checkout. */
 export function createAgent<Result>(
   pipeline: PipelineContext,
-  access: Pick<Worktree, 'checkout' | 'writable' | 'mayRun' | 'installed' | 'onCreate'>,
-  options: Omit<ConversationOptions<Result>, 'tools' | 'onToolCall' | 'onCompaction'>,
+  access: Pick<ToolContext, 'checkout' | 'writable' | 'mayRun' | 'installed' | 'onCreate'>,
+  options: Omit<ConversationOptions<Result>, 'model' | 'tools' | 'onToolCall' | 'onCompaction'>,
 ): { conversation: Conversation<Result>; instructions: Instructions } {
   const instructions = new Instructions(pipeline.repository, pipeline.trustedFiles, pipeline.config.context);
-  const worktree: Worktree = {
+  const context: ToolContext = {
     ...access,
     sandbox: pipeline.executionHost.sandbox,
     signal: pipeline.signal,
@@ -33,11 +34,16 @@ export function createAgent<Result>(
     withServices: (script) => pipeline.verifier.withServices(script),
     instructionsFor: (path) => instructions.above([path]),
   };
-  const tools = createTools(options.role.name, worktree, {
+  const tools = createTools(options.role.name, context, {
     commands: pipeline.config.tools,
     operatorTools: pipeline.operatorTools,
   });
-  const onCompaction = () => instructions.forgetNested();
-  const onToolCall = (description: string) => pipeline.report({ kind: 'tool', description });
-  return { conversation: new Conversation(pipeline, { ...options, tools, onToolCall, onCompaction }), instructions };
+  const conversation = new Conversation(pipeline, {
+    ...options,
+    model: pipeline.config.model[ROLES[options.role.name]],
+    tools,
+    onToolCall: (description) => pipeline.report({ kind: 'tool', description }),
+    onCompaction: () => instructions.forgetNested(),
+  });
+  return { conversation, instructions };
 }

@@ -7,8 +7,11 @@ import { keepEnds } from '../text/strings.ts';
 import { createAgent, scratchCheckout } from './agents.ts';
 import { type RunContext, withPipeline } from './context.ts';
 
+const MAX_DIFF_CHARACTERS = 30_000;
+
 const answered = z.union([reply, z.object({ stop: stopReason })]);
 
+/** The review thread of one of the App's findings. */
 interface Thread {
   base: string;
   head: string;
@@ -18,18 +21,19 @@ interface Thread {
   mayRun: boolean;
 }
 
-/** Answers the last remark of a review thread from the code as it is now. */
+/** The answer pipeline: replies to the last comment of a review thread, from the code as it is now. */
 export function answer(context: RunContext, thread: Thread): Promise<z.infer<typeof answered>> {
   const { base, head, path, mayRun } = thread;
   return context.journal.step('answer', answered, () =>
     withPipeline(context, base, async (pipeline) => {
-      const options = { name: 'responder', role: responder, model: pipeline.config.model.reviewer };
+      const options = { name: 'responder', role: responder };
       const { conversation, instructions } = createAgent(pipeline, scratchCheckout(pipeline, head, mayRun), options);
       const request = async () => {
         const change = (await pipeline.repository.changes(base, head)).find((changed) => changed.path === path);
+        const diff = change && keepEnds(await pipeline.repository.diff(base, head, change), MAX_DIFF_CHARACTERS);
         return joinPrompt(
           await instructions.covering([path]),
-          tagged('diff', change && keepEnds(await pipeline.repository.diff(base, head, change), 30_000), { base }),
+          tagged('diff', diff, { base }),
           formatComments('thread', thread.remarks),
           !mayRun && 'No command may run on this change, so you have no shell.',
         );

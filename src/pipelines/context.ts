@@ -21,15 +21,15 @@ export interface RunContext {
   workspace: Workspace;
   executionHost: ExecutionHost;
   config: RepositoryConfig;
-  /** Names the repository, for its caches. */
+  /** The key of the repository's caches. */
   scope: string;
   /** Set when even the base comes from a fork. */
   foreignBase?: boolean;
   /** Set when no package may be added or upgraded. */
   baseDependencies?: boolean;
-  /** A commit that writers merged: instruction files come from it, never from a change under test. */
+  /** A commit that maintainers merged. Instruction files come from it, never from the change under test. */
   trusted: string;
-  /** All that the repository has taught. In a workshop, only what still holds on its base. */
+  /** Everything that is remembered about the repository. */
   memory?: MemoryEntry[];
   model: Model;
   prices: Record<string, Price>;
@@ -40,10 +40,13 @@ export interface RunContext {
 /** The parts that the steps of one pipeline share. */
 export interface PipelineContext extends RunContext {
   repository: Repository;
+  /** The commit that the change is compared with. */
   base: string;
   verifier: Verifier;
   budget: Budget;
+  /** The files of the `trusted` commit. */
   trustedFiles: readonly TreeEntry[];
+  /** The entries that still hold on the base. */
   memory: MemoryEntry[];
   /** The files in which the model has resolved a conflict. */
   resolved: Set<string>;
@@ -51,6 +54,7 @@ export interface PipelineContext extends RunContext {
   inBackground<T>(work: Promise<T>): Promise<T>;
 }
 
+/** Sets up the verifier and the budget, runs a pipeline's steps, and then stops whatever they left running. */
 export async function withPipeline<T>(
   context: RunContext,
   base: string,
@@ -63,9 +67,9 @@ export async function withPipeline<T>(
     journal.charges(spend),
     workspace.repository.entries(context.trusted),
   ]);
-  const taught = context.memory ?? [];
+  const remembered = context.memory ?? [];
   const baseFiles =
-    base === context.trusted || taught.length === 0 ? trustedFiles : await workspace.repository.entries(base);
+    base === context.trusted || remembered.length === 0 ? trustedFiles : await workspace.repository.entries(base);
   const verifier = await createVerifier({
     executionHost,
     workspace,
@@ -85,7 +89,7 @@ export async function withPipeline<T>(
   report({ kind: 'spend', spent: budget.spent });
 
   const background: Promise<unknown>[] = [];
-  const meanwhile = <R>(running: Promise<R>) => {
+  const inBackground = <R>(running: Promise<R>) => {
     // Whoever needs the result awaits it and gets the error then.
     background.push(running.catch(() => undefined));
     return running;
@@ -99,9 +103,9 @@ export async function withPipeline<T>(
       verifier,
       budget,
       trustedFiles,
-      memory: validEntries(taught, baseFiles),
+      memory: validEntries(remembered, baseFiles),
       resolved: new Set(),
-      inBackground: meanwhile,
+      inBackground,
     });
   } catch (error) {
     // Asked here, while the checkouts that may have filled the disk are still on it.
@@ -113,8 +117,11 @@ export async function withPipeline<T>(
   }
 }
 
-/** When one of these throws, the pipeline ends, and that stops the rest. A pause or a fault of the machine lets them store what they paid for. */
-export function inParallel<T>(pipeline: PipelineContext, work: Promise<T>[]): Promise<T[]> {
+/**
+ * Waits for several steps. An error in one ends the pipeline and stops the rest, but if the run will be resumed, the
+ * rest may first store what they have paid for.
+ */
+export function inParallel<T>(pipeline: Pick<PipelineContext, 'inBackground'>, work: Promise<T>[]): Promise<T[]> {
   return Promise.all(work.map(pipeline.inBackground)).catch(async (error) => {
     if (error instanceof RetryLater || error instanceof MachineFault) await Promise.allSettled(work);
     throw error;

@@ -2,12 +2,12 @@ import { stripVTControlCharacters } from 'node:util';
 import { howToRead } from '../agent/outputs.ts';
 import { joinPrompt, tagged } from '../agent/prompt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
+import type { MemoryEntry } from '../memory/entry.ts';
 import { selectMemories } from '../memory/select.ts';
 import { evidenceText } from '../report/terminal.ts';
 import { failingRuns } from '../report/wording.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import type { Verifier } from '../verify/verifier-contract.ts';
-import type { PipelineContext } from './context.ts';
 
 const bullets = (title: string, items: string[] = []) =>
   items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join('\n')}`;
@@ -37,7 +37,7 @@ export function planPrompt(plan: Plan): string {
   );
 }
 
-/** The evidence as a maintainer would read it; with `logs`, and the end of each failing command's output. */
+/** The evidence as a maintainer would read it. `logs` adds the end of each failing command's output. */
 export function evidencePrompt(evidence: Evidence, { logs }: { logs: boolean }): string {
   const outputs = (logs ? failingRuns(evidence).slice(0, 3) : []).map(({ command, state, logDigest, logTail = '' }) =>
     joinPrompt(
@@ -55,8 +55,8 @@ export function evidencePrompt(evidence: Evidence, { logs }: { logs: boolean }):
   );
 }
 
-/** What the repository has taught, with what bears on `subject` first. */
-export function memoryPrompt({ memory }: PipelineContext, subject: string): string {
+/** What is remembered about the repository, with the entries that bear on `subject` first. */
+export function memoryPrompt(memory: MemoryEntry[], subject: string): string {
   const lines = selectMemories(memory, subject);
   const intro = "From merged work and maintainers' words on this repository. The code and the task come first.";
   return tagged('memory', lines && `${intro}\n${lines}`);

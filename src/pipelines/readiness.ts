@@ -23,7 +23,7 @@ export function draftReasons(work: { evidence: Evidence; plan: Plan; stop?: Stop
   ];
 }
 
-/** Empty if everything that should be read was. `told` is a reason that the reader already has. */
+/** Says what a review should have read and did not. `told` is a reason for stopping that the reader already has. */
 export function unreviewedReasons({ unread, files, stop }: Review, told?: StopReason): string[] {
   const owed = unread.filter(({ owed }) => owed).length;
   if (owed === 0) return [];

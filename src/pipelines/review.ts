@@ -8,15 +8,16 @@ import type { Evidence } from '../verify/evidence.ts';
 import { type RunContext, withPipeline } from './context.ts';
 import { type ReviewRequest, reviewChange } from './review/round.ts';
 import { type Request, requestText } from './task.ts';
-import { type Terms, verifyWork } from './verifying.ts';
+import { type Requirements, verifyWork } from './verifying.ts';
 
-/** The step that holds the evidence. */
+/** The name of the step that holds the evidence. */
 export const VERIFY_STEP = 'verify';
 
+/** A pull request, or a range of commits from the command line. */
 export interface ChangeToReview
   extends Request,
     Pick<ReviewRequest, 'earlier' | 'read'>,
-    Pick<Terms, 'approval' | 'accepted' | 'covers' | 'keeps'> {
+    Pick<Requirements, 'approval' | 'accepted' | 'covers' | 'keeps'> {
   /** The merge base. */
   base: string;
   head: string;
@@ -34,7 +35,7 @@ export interface ReviewResult {
   spent: Spend;
 }
 
-/** workspace → verify → reviewer → reproduce findings. */
+/** The review pipeline: runs the checks, has reviewers read the change, and runs their tests of what they find. */
 export function review(context: RunContext, proposal: ChangeToReview): Promise<ReviewResult> {
   const { base, head, forbidden, earlier, read, issues = [] } = proposal;
   return withPipeline(context, base, async (pipeline) => {

@@ -3,22 +3,28 @@ import { spend } from '../agent/budget.ts';
 import { catchFatal, FatalError } from '../agent/errors.ts';
 import { finish } from '../agent/roles/coder.ts';
 import { type Plan, plan } from '../agent/roles/planner.ts';
+import type { RepositoryConfig } from '../config/repository.ts';
 import { memoryEntry } from '../memory/entry.ts';
 import { needsApproval } from '../policy/gates.ts';
+import type { Journal } from '../store/journal.ts';
 import { type StopReason, stopReason } from '../store/stop-reason.ts';
 import { type Evidence, evidence } from '../verify/evidence.ts';
 import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import { draftReasons } from './readiness.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
-import { build, CODER, withBaseMerged } from './solve/building.ts';
+import { build, CODER } from './solve/building.ts';
 import { collectLessons } from './solve/lessons.ts';
+import { withBaseMerged } from './solve/merging.ts';
 import { makePlan } from './solve/planning.ts';
-import { qaRound, reviewAndFix } from './solve/qa-loop.ts';
-import { unfinished } from './solve/unfinished.ts';
+import { qaRound, type Reviewed, reviewAndFix } from './solve/qa-loop.ts';
+import { findUnfinished } from './solve/unfinished.ts';
 import { WorkingCopy } from './solve/working-copy.ts';
 import { type Task, task } from './task.ts';
 
-/** `summary`, `description` and `covers` are the model's words. */
+/**
+ * A verified and reviewed commit, ready to publish. `summary`, `description` and `covers` are the model's own claims.
+ * This shape is stored, so its field names stay as they are.
+ */
 export const solution = finish.pick({ summary: true, description: true, covers: true }).extend({
   commit: z.string(),
   subject: z.string(),
@@ -38,12 +44,12 @@ export const solution = finish.pick({ summary: true, description: true, covers: 
 });
 export type Solution = z.infer<typeof solution>;
 
-/** `unapproved` is a plan that waits for a writer. */
+/** How the solve pipeline ends. `unapproved` is a plan that waits for a maintainer. */
 export type SolveResult = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: StopReason };
 
-/** workspace → spec and plan → (question | approval) → code ⇄ verify → review ⇄ fix, with set-up running meanwhile. */
+/** The solve pipeline: plan, write the change until its checks pass, then review it and fix what the review finds. */
 export function solve(context: RunContext, given: Task): Promise<SolveResult> {
-  // In a large repository this takes longest, so it goes first. A merge would move the start.
+  // In a large repository the checkout takes longest, so it starts first, unless a merge will move its commit.
   const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start);
   return catchFatal(
     withPipeline(context, given.base, async (pipeline): Promise<SolveResult> => {
@@ -54,60 +60,63 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
       const plan = await makePlan(pipeline, task, workingCopy);
       if (!('goal' in plan)) return plan;
       pipeline.report({ kind: 'plan', plan });
-      if (task.canWait && !task.earlier?.plan && !task.approval && needsApproval(plan, pipeline.config))
-        return { unapproved: plan };
-      await requireWorkingSetup(pipeline, task, workingCopy);
+      if (mustWaitForApproval(task, plan, pipeline.config)) return { unapproved: plan };
+      await requireWorkingSetup(pipeline.journal, task, workingCopy);
 
-      const { work, round, keeps } = await reviewAndFix(
-        pipeline,
-        task,
-        plan,
-        await build(pipeline, task, plan, workingCopy),
-      );
-      const { stop, undone } = await unfinished(pipeline, task, plan, work);
-      const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
-      const evidence = withNotes(
-        work.evidence,
-        [...plannedFiles(plan), ...keeps.map(({ path }) => path)],
-        pipeline.resolved,
-      );
-      const missing = draftReasons({ evidence, plan, stop, review: round.review });
-      const lessons = await collectLessons(pipeline, task, plan, work);
-      const words = { subject, summary, description, covers };
-      return {
-        solution: {
-          ...words,
-          commit,
-          plan,
-          evidence,
-          round,
-          stop,
-          undone,
-          keeps,
-          missing,
-          lessons,
-          spent: pipeline.budget.spent,
-        },
-      };
+      const work = await build(pipeline, task, plan, workingCopy);
+      const reviewed = await reviewAndFix(pipeline, task, plan, work);
+      return { solution: await toSolution(pipeline, task, plan, reviewed) };
     }),
   );
 }
 
-/** A broken environment is no reason to edit code. Set-up that earlier work broke is the coder's to mend. */
-async function requireWorkingSetup(pipeline: PipelineContext, task: Task, workingCopy: WorkingCopy): Promise<void> {
-  const problem = await pipeline.journal.step('setup', z.string().nullable(), async () => {
+function mustWaitForApproval({ canWait, earlier, approval }: Task, plan: Plan, config: RepositoryConfig): boolean {
+  return Boolean(canWait) && !earlier?.plan && !approval && needsApproval(plan, config);
+}
+
+/** Stops the run if set-up fails on the base, which no edit would fix. If earlier work broke it, the coder fixes it. */
+async function requireWorkingSetup(journal: Journal, task: Task, workingCopy: WorkingCopy): Promise<void> {
+  const problem = await journal.step('setup', z.string().nullable(), async () => {
     const broken = await workingCopy.installed;
     if (!broken || task.start !== task.base) return null;
     const output = (broken.logTail ?? '').trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '    ');
     return `Set-up does not work on the unchanged repository: \`${broken.command}\`\n\n${output}`;
   });
   if (problem)
-    throw new FatalError('blocked', problem, 'Mend the set-up, or name another with `setup` in `.github/agent.yml`.');
+    throw new FatalError('blocked', problem, 'Fix the set-up, or name another with `setup` in `.github/agent.yml`.');
 }
 
+async function toSolution(pipeline: PipelineContext, task: Task, plan: Plan, reviewed: Reviewed): Promise<Solution> {
+  const { work, round, keeps } = reviewed;
+  const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
+  const { stop, undone } = await findUnfinished(pipeline.repository, task, plan, work);
+  const scope = [...plannedFiles(plan), ...keeps.map(({ path }) => path)];
+  const evidence = withNotes(work.evidence, scope, pipeline.resolved);
+  const missing = draftReasons({ evidence, plan, stop, review: round.review });
+  const lessons = pipeline.config.memory ? await collectLessons(pipeline.repository, task.issue, plan, work) : [];
+  const { spent } = pipeline.budget;
+  return {
+    commit,
+    subject,
+    summary,
+    description,
+    covers,
+    plan,
+    evidence,
+    round,
+    stop,
+    undone,
+    keeps,
+    missing,
+    lessons,
+    spent,
+  };
+}
+
+/** Adds a note for each file that the plan did not name, and for each in which the model resolved a conflict. */
 function withNotes(evidence: Evidence, scope: string[], resolved: Set<string>): Evidence {
   const message = 'The plan did not name this file.';
-  const strays = outsideScope(scope, evidence.changes)
+  const unplanned = outsideScope(scope, evidence.changes)
     .filter((path) => !evidence.flags.some((flag) => flag.kind === 'unapproved-gate' && flag.path === path))
     .map((path) => ({ kind: 'outside-plan', path, message }));
   const merges = [...resolved].map((path) => ({
@@ -115,5 +124,5 @@ function withNotes(evidence: Evidence, scope: string[], resolved: Set<string>): 
     path,
     message: 'The model resolved a merge conflict here.',
   }));
-  return { ...evidence, notes: [...evidence.notes, ...strays, ...merges] };
+  return { ...evidence, notes: [...evidence.notes, ...unplanned, ...merges] };
 }

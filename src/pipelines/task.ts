@@ -7,8 +7,8 @@ import { stopReason } from '../store/stop-reason.ts';
 import { visibleText, withoutHidden, withoutInvisible } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
 
-/** What people asked for, in their words. */
-export const request = z.object({
+/** What people asked for: the text of the issue or pull request, and the comments on it. */
+const request = z.object({
   title: z.string(),
   body: z.string(),
   discussion: z.array(threadComment),
@@ -17,21 +17,22 @@ export const request = z.object({
 });
 export type Request = z.infer<typeof request>;
 
-/** A writer's approval of one plan. */
+/** A maintainer's approval of one plan. */
 export const approval = z.object({ by: z.string(), plan });
 
-/** A writer's acceptance of one flag, known by the digest of its hunks. */
+/** A maintainer's acceptance of one flag, which is known by the digest of its hunks. */
 export const acceptance = z.object({ by: z.string(), hunks: z.string() });
 export type Acceptance = z.infer<typeof acceptance>;
 
 const files = z.array(z.object({ path: z.string(), content: z.string() }));
 
+/** Everything that the solve pipeline is asked to do. This shape is stored, so its field names stay as they are. */
 export const task = request.extend({
   /** The planner's earlier questions, each with its answer. */
   answers: z.array(z.object({ question: z.string(), answer: threadComment })).optional(),
-  /** Whether a writer can be asked for approval. If not, work that needs it is done all the same, and flagged. */
+  /** Whether a maintainer can be asked for approval. If not, work that needs it is done all the same, and flagged. */
   canWait: z.boolean().optional(),
-  /** A plan that a writer answered with guidance instead of approval. */
+  /** A plan that a maintainer answered with guidance instead of approval. */
   declined: plan.optional(),
   /** Without `earlier.plan`, the approved plan is carried out from the beginning. */
   approval: approval.optional(),
@@ -59,7 +60,7 @@ export const task = request.extend({
     .optional(),
   /** Files that are part of the change from the outset, such as the tests that reproduce findings. */
   seed: files.optional(),
-  /** What earlier work was seeded with, which must stay as it is too. */
+  /** The seed of earlier work, which must stay unaltered too. */
   keeps: files.optional(),
   author: z.object({ name: z.string(), email: z.string() }),
   issue: z.number().optional(),
@@ -67,6 +68,7 @@ export const task = request.extend({
 });
 export type Task = z.infer<typeof task>;
 
+/** A request as the model is shown it, without any hidden text. */
 export function requestText(tag: string, request: Request & Pick<Task, 'answers'>): string {
   const { title, body, discussion, guidance, answers = [] } = request;
   return joinPrompt(
@@ -79,7 +81,7 @@ export function requestText(tag: string, request: Request & Pick<Task, 'answers'
   );
 }
 
-/** Every seeded file that a task's result is held to. */
+/** Every seeded file that a task's result must hold unaltered. */
 export function seededFiles({ seed = [], keeps = [] }: Pick<Task, 'seed' | 'keeps'>) {
   return [...keeps.filter(({ path }) => !seed.some((own) => own.path === path)), ...seed];
 }

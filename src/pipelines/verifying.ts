@@ -12,10 +12,10 @@ import type { PipelineContext } from './context.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { seededFiles, type Task } from './task.ts';
 
-const KEPT_DIFF_CHARACTERS = 1_000_000;
+const MAX_DIFF_CHARACTERS = 1_000_000;
 
 /** What a commit is held to besides the repository's checks. Only the App's own work has a plan. */
-export interface Terms
+export interface Requirements
   extends Pick<Task, 'approval' | 'accepted' | 'seed' | 'keeps'>,
     Pick<Claim, 'failFast' | 'forbidden'> {
   plan?: Plan;
@@ -24,17 +24,26 @@ export interface Terms
   leftOut?: string[];
 }
 
-/** Gathers a commit's evidence, as a stored step. Its diff is stored too, for readers who have no mirror. */
-export function verifyWork(pipeline: PipelineContext, step: string, head: string, terms: Terms): Promise<Evidence> {
+/** The verification step: gathers a commit's evidence. Its diff is stored too, since the dashboard has no mirror. */
+export function verifyWork(
+  pipeline: PipelineContext,
+  step: string,
+  head: string,
+  requirements: Requirements,
+): Promise<Evidence> {
   const { repository, journal, verifier, base } = pipeline;
-  const { plan, approval, failFast, forbidden } = terms;
+  const { plan, approval, failFast, forbidden } = requirements;
   return journal.step(step, evidenceSchema, async () => {
     pipeline.report({ kind: 'phase', phase: 'verifying' });
-    const claim = plan && (await claimFor(pipeline, plan, head, terms));
+    const claim = plan && (await claimFor(pipeline, plan, head, requirements));
     const found = await verifier.verify({ ...claim, head, failFast, forbidden });
-    await journal.saveLog(diffKey(found), keepEnds(await repository.diff(base, head), KEPT_DIFF_CHARACTERS));
-    const notes = [...found.notes, ...(terms.leftOut ?? []).map(ignoredNote)];
-    const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), terms.accepted ?? []);
+    await journal.saveLog(diffKey(found), keepEnds(await repository.diff(base, head), MAX_DIFF_CHARACTERS));
+    // A later coder may have got such a file committed after all.
+    const leftOut = [...new Set(requirements.leftOut)].filter(
+      (path) => !found.changes.some((change) => change.path === path),
+    );
+    const notes = [...found.notes, ...leftOut.map(ignoredNote)];
+    const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), requirements.accepted ?? []);
     return approval ? { ...evidence, approval: { by: approval.by, plan: hashPlan(approval.plan) } } : evidence;
   });
 }
@@ -45,9 +54,14 @@ const ignoredNote = (path: string): Flag => ({
   message: 'The coder created this file, but git ignores it, so it was not committed.',
 });
 
-async function claimFor(pipeline: PipelineContext, plan: Plan, head: string, terms: Terms) {
-  const { covers = [], approval } = terms;
-  const seed = seededFiles(terms);
+/** The files that the evidence says were not committed. Work that builds on its commit lacks them too. */
+export const leftOutFiles = ({ notes }: Evidence) =>
+  notes.flatMap(({ kind, path }) => (kind === 'ignored-file' && path ? path : []));
+
+/** What the verifier must check beyond the repository's commands, and the flags for going beyond the plan. */
+async function claimFor(pipeline: PipelineContext, plan: Plan, head: string, requirements: Requirements) {
+  const { covers = [], approval } = requirements;
+  const seed = seededFiles(requirements);
   const files = await readChangedFiles(pipeline.repository, await pipeline.repository.changes(pipeline.base, head));
   const key = (criterion: string) => criterion.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   const criteria = plan.acceptance.map((criterion) => ({
@@ -62,7 +76,7 @@ async function claimFor(pipeline: PipelineContext, plan: Plan, head: string, ter
     .map(({ path }) => ({ kind: 'repro-altered', path, message: 'The test that reproduced a finding was altered.' }));
   const gates = unapprovedGates({ plan, approved: approval?.plan }, files, pipeline.config);
   // More tests are always welcome. Anything else that the approver did not see is theirs to look at.
-  const strays = (approval ? outsideScope(plannedFiles(approval.plan), files) : [])
+  const unplanned = (approval ? outsideScope(plannedFiles(approval.plan), files) : [])
     .filter((path) => !['test', 'fixture'].includes(fileRole(path)) && !gates.some((flag) => flag.path === path))
     .map(
       (path): Flag => ({
@@ -71,5 +85,5 @@ async function claimFor(pipeline: PipelineContext, plan: Plan, head: string, ter
         message: 'The plan that was approved does not name this file.',
       }),
     );
-  return { criteria, targets: plan.targets, flags: [...gates, ...strays, ...altered] };
+  return { criteria, targets: plan.targets, flags: [...gates, ...unplanned, ...altered] };
 }

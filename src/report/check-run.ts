@@ -8,12 +8,15 @@ export interface CheckRunOutput {
   summary: string;
 }
 
-/** Neither green nor the change's fault. GitHub lets a neutral check merge, so `strict` asks for action instead. */
+/**
+ * The conclusion for a change that is neither green nor at fault. A neutral check can merge, so `strict` asks for
+ * action.
+ */
 export function undecidedConclusion(gate: RepositoryConfig['gate']): CheckRunOutput['conclusion'] {
   return gate === 'strict' ? 'action_required' : 'neutral';
 }
 
-/** `complete` is false when work that should have been done on this commit was not; that is never green. */
+/** The check run for a commit. `complete` is false if work on the commit was left undone, which is never green. */
 export function checkRunOutput(view: EvidenceView, gate: RepositoryConfig['gate'], complete: boolean): CheckRunOutput {
   const { evidence, review } = view;
   const blocked = hasBlocker(review);

@@ -1,10 +1,10 @@
 import stringWidth from 'string-width';
 
 const graphemes = new Intl.Segmenter('en', { granularity: 'grapheme' });
-/** After a space, or between characters of a script that has no spaces; never before punctuation or a mark. */
+/** Where a line may break: after a space, or between characters of a script that has no spaces. */
 const BREAK = /(?<= )|(?<=[\p{scx=Han}\p{scx=Hira}\p{scx=Kana}，！？：；])(?=[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])/u;
 
-/** A line cut to fit a terminal, on which a Chinese character takes two columns. */
+/** Cuts a line to fit a terminal, on which a Chinese character takes two columns. */
 export function withinColumns(line: string, columns: number): string {
   if (stringWidth(line) <= columns) return line;
   let room = columns - 1;
@@ -15,7 +15,7 @@ export function withinColumns(line: string, columns: number): string {
   return line;
 }
 
-/** A line broken to fit. A word that is longer, such as an address, stays whole. */
+/** Wraps a line to fit. A longer word, such as an address, stays whole. */
 export function wrapped(line: string, columns: number): string {
   const lines: string[] = [];
   for (const word of line.split(BREAK)) {

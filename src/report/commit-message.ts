@@ -7,8 +7,8 @@ const CONVENTIONAL = /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|styl
 const SUBJECT_COLUMNS = 100;
 const BODY_COLUMNS = 72;
 
-/** A commit message acts too: it can close issues, ping people, credit them and switch off the repository's CI. */
-function harmless(text: string): string {
+/** Disarms what a commit message can do: close issues, ping people, credit them and switch off the repository's CI. */
+function sanitize(text: string): string {
   return text
     .replace(/\[(?:skip[ -]\w+|\w+[ -]skip|no[ -]ci)\]|skip-checks:|\*{3}NO_CI\*{3}/gi, (order) =>
       order.replace(/[[\]:*]/g, '_'),
@@ -23,7 +23,8 @@ function harmless(text: string): string {
 
 const cleanLine = (text: string, limit: number) => oneLine(printable(text), limit);
 
-export const harmlessSubject = (text: string) => withinColumns(harmless(cleanLine(text, 300)), SUBJECT_COLUMNS);
+/** Makes any text safe and short enough to be a commit's subject. */
+export const sanitizeSubject = (text: string) => withinColumns(sanitize(cleanLine(text, 300)), SUBJECT_COLUMNS);
 
 /** `title` in the manner of the repository's recent subjects: Conventional Commits or not, capitalised or not. */
 export function subjectInStyle(title: string, recent: string[], changesBehaviour: boolean): string {
@@ -45,14 +46,15 @@ export function subjectInStyle(title: string, recent: string[], changesBehaviour
     capitalised >= 0.75 ? first.toUpperCase() : capitalised <= 0.25 ? first.toLowerCase() : first,
   );
   // Last, since the prefix `fix:` closes an issue as well as any word.
-  return withinColumns(harmless(prefix.replace(/： */, ': ') + cased), SUBJECT_COLUMNS);
+  return withinColumns(sanitize(prefix.replace(/： */, ': ') + cased), SUBJECT_COLUMNS);
 }
 
+/** A whole commit message: the subject, a wrapped body that says why, and trailers. */
 export function commitMessage(parts: { subject: string; why: string; issue?: number; signedOffBy?: Identity }): string {
   const { subject, why, issue, signedOffBy } = parts;
   // The subject's last word may be a keyword.
   const body = wrapped(
-    harmless(cleanLine(why, 1000)).replace(/^(?=(?:\S*#|GH-|\S+\/(?:issues|pull)\/)\d)/i, 'Issue '),
+    sanitize(cleanLine(why, 1000)).replace(/^(?=(?:\S*#|GH-|\S+\/(?:issues|pull)\/)\d)/i, 'Issue '),
     BODY_COLUMNS,
   );
   const trailers = [

@@ -6,8 +6,9 @@ import { prose } from './prose.ts';
 import { missingList } from './pull-request.ts';
 import { headline, shortSha } from './wording.ts';
 
-const PATCH_CHARACTERS = 45_000;
+const MAX_PATCH_CHARACTERS = 45_000;
 
+/** The inline comment for one part of a fix. */
 export function fixSuggestion(replacement: string[]): string {
   return paragraphs(
     'Part of the fix; it was checked together with the other parts.',
@@ -15,7 +16,10 @@ export function fixSuggestion(replacement: string[]): string {
   );
 }
 
-/** A fix for a fork's pull request, to which the App cannot push. `complete` if the suggestions hold all of it. */
+/**
+ * The review that offers a fix on a fork's pull request, to which the App cannot push. `complete` says whether the
+ * suggestions hold all of it.
+ */
 export function fixReviewBody(fix: {
   evidence: Evidence;
   review?: Review;
@@ -36,13 +40,14 @@ export function fixReviewBody(fix: {
       list(evidence.tests.fixed, 10, ({ name }) => `From fail to pass: ${code(name)}`),
       quoted(prose(summary)),
       `The App cannot push to a fork. ${missing.length > 0 ? 'This fix is not ready, so it is only shown.' : offered}`,
-      patch.length > PATCH_CHARACTERS * share
+      patch.length > MAX_PATCH_CHARACTERS * share
         ? 'The whole patch is too large for a comment.'
         : folded('The whole patch', fenced(patch, 'diff')),
     ),
   );
 }
 
+/** How the status comment ends when the fix was posted as suggestions. */
 export function suggestionsNotice(evidence: Evidence, review?: Review): string {
   return paragraphs(
     `### ${headlineIcon(evidence, review)} The fix is in a review below`,

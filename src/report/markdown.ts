@@ -4,9 +4,9 @@ import { EARLIER_OUTPUT, oneLine, takeEnd } from '../text/strings.ts';
 import { defuse, exact, printable, VERDICT_ICON } from './sanitize.ts';
 
 /** GitHub takes 65,536 characters in a comment and 65,535, perhaps bytes, in a check run. */
-const BODY_BYTES = 60_000;
+const MAX_BODY_BYTES = 60_000;
 
-/** Text for use inside a line of ours. Code spans are kept; nothing else in it is markup. */
+/** Untrusted text for use inside a line. Code spans are kept; nothing else in it is markup. */
 export function inline(text: string, limit = 400): string {
   // A bare address would be made a link, and take in the backslash or backtick that keeps the next character harmless.
   const markup = /[\\`*_[\]<>|~&$]|^[#+-]|:(?=\/\/)|(?<=www)\./gi;
@@ -22,23 +22,25 @@ function longestRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, { length }) => Math.max(longest, length), 0);
 }
 
+/** Untrusted text as a code span that it cannot break out of. */
 export function code(text: string, limit = 200): string {
   const line = exact(oneLine(redact(stripVTControlCharacters(text)), limit)) || ' ';
   const ticks = '`'.repeat(longestRun(line) + 1);
   return line.includes('`') ? `${ticks} ${line} ${ticks}` : `${ticks}${line}${ticks}`;
 }
 
+/** Untrusted text as a code block that it cannot break out of. */
 export function fenced(text: string, language = ''): string {
   const ticks = '`'.repeat(Math.max(3, longestRun(text) + 1));
   return `${ticks}${language}\n${text === '' ? '' : `${exact(text).replace(/\n$/, '')}\n`}${ticks}`;
 }
 
-/** Text that had to be altered is no longer the text that was tried, so it gets no button. */
+/** A suggestion block. If the text had to be sanitized it is not the text that was tried, so it gets no button. */
 export function suggested(text: string): string {
   return fenced(text, exact(text) === text ? 'suggestion' : '');
 }
 
-/** Failures come last in a log, so its end is what is kept. */
+/** The end of a log, where failures are, as a code block. */
 export function logEnd(output: string, limit: number): string {
   const log = printable(output).trimEnd();
   return fenced(log.length > limit ? `${EARLIER_OUTPUT}\n${takeEnd(log, limit)}` : log);
@@ -48,19 +50,20 @@ export function quoted(text: string): string {
   return text === '' ? '' : `> ${text.replaceAll('\n', '\n> ')}`;
 }
 
-/** `title` is ours, never a stranger's text. */
+/** A collapsed section, or nothing if it has no content. `title` is not escaped, so it must be the App's own text. */
 export function folded(title: string, content: string): string {
   return content && `<details><summary>${title}</summary>\n\n${content}\n\n</details>`;
 }
 
+/** A section with a bold title, or nothing if it has no content. */
 export function titled(title: string, content: string): string {
   return content && `**${title}**\n\n${content}`;
 }
 
-/** Renders only the items that it shows. */
-export function list<T>(items: T[], most: number, render: (item: T) => string): string {
-  const more = items.length > most ? [`… and ${(items.length - most).toLocaleString('en')} more`] : [];
-  return [...items.slice(0, most).map((item) => render(item)), ...more].map((line) => `- ${line}`).join('\n');
+/** A bullet list of the first `most` items, with a count of the rest. */
+export function list<T>(items: T[], max: number, render: (item: T) => string): string {
+  const more = items.length > max ? [`… and ${(items.length - max).toLocaleString('en')} more`] : [];
+  return [...items.slice(0, max).map((item) => render(item)), ...more].map((line) => `- ${line}`).join('\n');
 }
 
 export function table(header: string[], rows: string[][]): string {
@@ -73,8 +76,8 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** Renders with less and less detail until GitHub will take the result. `share` runs from 1 down. */
-export function fitted(render: (share: number) => string, bytes = BODY_BYTES): string {
+/** Renders with less and less detail until the result fits. `share` starts at 1, and is halved for each new try. */
+export function fitted(render: (share: number) => string, bytes = MAX_BODY_BYTES): string {
   let share = 1;
   let body = render(share);
   while (Buffer.byteLength(body) > bytes && share > 0.001) {

@@ -1,6 +1,7 @@
 import type { Verdict } from '../verify/evidence.ts';
 
-/** Each of the App's posts starts with a marker, by which it finds the post again. */
+// Each of the App's posts starts with a marker, by which it finds the post again. Old posts hold these, so they stay.
+
 export const STATUS_MARKER = '<!-- patchproof:status -->';
 export const EVIDENCE_PREFIX = '<!-- patchproof:evidence ';
 

@@ -4,8 +4,9 @@ import { code, fenced, inline, list, paragraphs } from './markdown.ts';
 import { prose } from './prose.ts';
 import { shortSha } from './wording.ts';
 
-const TROUBLES = { ci: 'failed CI', reviews: 'requested changes', conflicts: 'conflicts with its base' };
+const CAUSES = { ci: 'failed CI', reviews: 'requested changes', conflicts: 'conflicts with its base' };
 
+/** Says that a CI failure does not look like the change's fault, so no fix was started. */
 export function unrelatedCiFailureNotice(
   check: string,
   commit: string,
@@ -18,6 +19,7 @@ export function unrelatedCiFailureNotice(
   );
 }
 
+/** Says that a conflict must be resolved by hand, because it involves a workflow. */
 export function conflictByHandNotice(branch: string, paths: string[]): string {
   return paragraphs(
     `This pull request conflicts with ${code(branch)}:`,
@@ -26,9 +28,10 @@ export function conflictByHandNotice(branch: string, paths: string[]): string {
   );
 }
 
-export function noAttemptsLeftNotice(cause: keyof typeof TROUBLES, attempts: number): string {
+/** Says that the App's pull request has had all the automatic fixes that `follow.attempts` allows. */
+export function noAttemptsLeftNotice(cause: keyof typeof CAUSES, attempts: number): string {
   return paragraphs(
-    `No fix was started: this pull request has had its ${count(attempts, 'attempt')} at ${TROUBLES[cause]} (\`follow.attempts\`).`,
+    `No fix was started: this pull request has had its ${count(attempts, 'attempt')} at ${CAUSES[cause]} (\`follow.attempts\`).`,
     '**Next:** comment `/agent retry`, with guidance, for another.',
   );
 }
@@ -40,7 +43,7 @@ const STOP_TITLES = {
   cancelled: '⏹️ Cancelled',
 };
 
-/** An ending with nothing to show but its reason and the next step. `command` is the one that tries again. */
+/** Says why a run ended with nothing to show, and what to do next. `command` is the one that tries again. */
 export function stopNotice(
   stop: { ending: keyof typeof STOP_TITLES; reason: string; next: string },
   command: string,

@@ -2,6 +2,7 @@ import type { Spend } from '../agent/budget.ts';
 import type { Plan } from '../agent/roles/planner.ts';
 import type { CheckRun, State } from '../verify/evidence.ts';
 
+/** The phases of a run, with the words that the status comment and the terminal show for each. */
 export const PHASES = {
   preparing: 'Getting the code',
   planning: 'Planning',
@@ -10,7 +11,7 @@ export const PHASES = {
   fixing: 'Fixing what the checks found',
   merging: 'Resolving a conflict',
   reviewing: 'Reviewing the change',
-  mending: 'Fixing what the review found',
+  'fixing-findings': 'Fixing what the review found',
 };
 export type Phase = keyof typeof PHASES;
 

@@ -5,10 +5,11 @@ import { headlineIcon } from './evidence-comment.ts';
 import { inline, list, paragraphs } from './markdown.ts';
 import { READINESS_END, READINESS_START } from './markers.ts';
 import { prose } from './prose.ts';
-import { headline, shortSha, staleness } from './wording.ts';
+import { headline, shortSha, staleText } from './wording.ts';
 
-const DESCRIPTION_CHARACTERS = 12_000;
+const MAX_DESCRIPTION_CHARACTERS = 12_000;
 
+/** Where the App's own pull request stands. */
 export interface Readiness {
   evidence: Evidence;
   review?: Review;
@@ -22,24 +23,25 @@ export function missingList(missing: string[]): string {
 }
 
 function readiness({ evidence, review, missing, supersededBy }: Readiness): string {
-  if (supersededBy) return paragraphs(READINESS_START, `⏳ **${staleness(evidence, supersededBy)}.**`, READINESS_END);
+  if (supersededBy) return paragraphs(READINESS_START, `⏳ **${staleText(evidence, supersededBy)}.**`, READINESS_END);
   const verdict = `${headlineIcon(evidence, review)} **${headline(evidence, review)}** (at ${shortSha(evidence.head.commit)}; see the evidence comment).`;
   const draft = missing.length > 0 && `**This is not ready to merge.**\n\n${missingList(missing)}`;
   return paragraphs(READINESS_START, verdict, draft, READINESS_END);
 }
 
+/** The description of the App's own pull request: what it closes, where it stands, and the model's summary. */
 export function pullDescription(
   origin: { number: number; closes: boolean },
   state: Readiness,
-  words: { summary: string; description?: string; template?: string },
+  texts: { summary: string; description?: string; template?: string },
 ): string {
-  const { summary, description, template } = words;
+  const { summary, description, template } = texts;
   const text = template ? (description ?? underFirstHeading(template, summary)) : summary;
   return paragraphs(
     origin.closes ? `Closes #${origin.number}.` : `This addresses the review findings on #${origin.number}.`,
     readiness(state),
     text && '_The model wrote the description below; it is not evidence._',
-    prose(text, DESCRIPTION_CHARACTERS),
+    prose(text, MAX_DESCRIPTION_CHARACTERS),
   );
 }
 
@@ -51,7 +53,7 @@ export function withReadiness(description: string, state: Readiness): string {
   return description.slice(0, start) + readiness(state) + description.slice(end + READINESS_END.length);
 }
 
-/** For when the model did not fill the template in. Its boxes stay unticked: nobody has vouched for them. */
+/** Puts the summary into a template that the model did not fill in. Its boxes stay unticked, as nobody checked them. */
 function underFirstHeading(template: string, summary: string): string {
   const headings = [...template.matchAll(/^#{1,6} .*$/gm)];
   const heading = headings.find(([text]) => /what|summary|descri|change|overview/i.test(text)) ?? headings[0];

@@ -26,7 +26,7 @@ import {
 } from './wording.ts';
 
 const SEVERITIES = { blocker: '🔴 Blocker', major: '🟠 Major', minor: '🟡 Minor' };
-const SUGGESTION_CHARACTERS = 10_000;
+const MAX_SUGGESTION_CHARACTERS = 10_000;
 
 const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -34,14 +34,14 @@ function findingTitle(finding: RecordedFinding): string {
   return `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (${findingLabel(finding)})`;
 }
 
-/** Only on the diff, and unless the checks are known to fail with it, is a suggestion one click from a commit. */
+/** A finding's suggestion. It gets a button only on the diff, and only if the checks are not known to fail with it. */
 function suggestionSection({ suggestion, suggestionPasses }: RecordedFinding, onDiff: boolean, share: number): string {
-  if (suggestion === undefined || suggestion.length > SUGGESTION_CHARACTERS * share) return '';
+  if (suggestion === undefined || suggestion.length > MAX_SUGGESTION_CHARACTERS * share) return '';
   const shown = onDiff && suggestionPasses !== false ? suggested(suggestion) : fenced(suggestion);
   return paragraphs(shown, SUGGESTION_STATUS[`${suggestionPasses}`]);
 }
 
-/** A repro may be a few lines added to a long test file, so a file that must be cut is shown from that test on. */
+/** Cuts a long repro file to the part from its test on, since a repro may add a few lines to an existing file. */
 function excerpt(content: string, test: string | undefined, limit: number): string {
   if (content.length <= limit) return content;
   const at = content.indexOf(test?.split(' > ').at(-1) ?? '');
@@ -70,6 +70,7 @@ function details(finding: RecordedFinding, onDiff: boolean, share: number): stri
   );
 }
 
+/** The inline comment for a finding. */
 export function findingComment(finding: RecordedFinding): string {
   return fitted(
     (share) => `${findingMarker(finding.id)}\n${paragraphs(findingTitle(finding), details(finding, true, share))}`,
@@ -77,7 +78,7 @@ export function findingComment(finding: RecordedFinding): string {
 }
 
 /** Findings that have no thread on the diff, in full. */
-function elsewhere(findings: RecordedFinding[], share: number): string {
+function offDiffFindings(findings: RecordedFinding[], share: number): string {
   const shown = findings.filter(({ inline }) => !inline).slice(0, Math.ceil(400 * share));
   const blocks = shown.map((finding) =>
     paragraphs(`${findingTitle(finding)} at ${code(rangeText(finding))}`, details(finding, false, share)),
@@ -86,16 +87,16 @@ function elsewhere(findings: RecordedFinding[], share: number): string {
 }
 
 /** The body of one commit's review. `fresh` is what it adds to earlier ones. */
-export function reviewBody(review: Review, fresh: RecordedFinding[], commit: string, mended = 0): string {
-  const again = review.findings.length > fresh.length + mended ? 'new finding' : 'finding';
+export function reviewBody(review: Review, fresh: RecordedFinding[], commit: string, fixedCount = 0): string {
+  const again = review.findings.length > fresh.length + fixedCount ? 'new finding' : 'finding';
   const total = fresh.length === 0 ? capitalised(noneFound(`no ${again}s`, review)) : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
       `**${total}** at ${shortSha(commit)}. ${reviewCoverageText(review)}`,
-      mended > 0 &&
-        `Before this was published, a fixer dealt with ${count(mended, 'finding')}, and the checks ran again.`,
+      fixedCount > 0 &&
+        `Before this was published, a fixer dealt with ${count(fixedCount, 'finding')}, and the checks ran again.`,
       quoted(prose(review.summary)),
-      titled('Not placed on the diff', elsewhere(fresh, share)),
+      titled('Not placed on the diff', offDiffFindings(fresh, share)),
     ),
   );
 }
@@ -106,16 +107,16 @@ export function reviewSummary(review: Review, share: number, head: string): stri
   const open = openFindings(review);
   const line = (finding: RecordedFinding) => `${findingTitle(finding)} at ${code(rangeText(finding))}`;
   const closed = review.findings.filter(({ state }) => state !== 'open');
-  const most = Math.ceil(200 * share);
+  const max = Math.ceil(200 * share);
   return paragraphs(
     `### Review: ${open.length === 0 ? noneFound('no open findings', review, head) : count(open.length, 'open finding')}`,
     review.commit &&
       [`At ${shortSha(review.commit)}.`, reviewCoverageText(review), ...omittedFindings(review)].join(' '),
-    list(open, most, line),
-    folded('The findings that have no thread on the diff', elsewhere(open, share)),
+    list(open, max, line),
+    folded('The findings that have no thread on the diff', offDiffFindings(open, share)),
     folded(
       `No longer open (${closed.length})`,
-      list(closed, most, (finding) => `${finding.state}: ${inline(finding.title, 200)}`),
+      list(closed, max, (finding) => `${finding.state}: ${inline(finding.title, 200)}`),
     ),
     folded(
       `Not read (${review.unread.length})`,

@@ -5,10 +5,11 @@ import { STATUS_MARKER } from './markers.ts';
 import { PHASES, type Phase, type SubtaskState } from './progress.ts';
 import { formatCost } from './wording.ts';
 
+/** What the status comment shows. */
 export interface StatusView {
   phase: Phase;
   plan?: Plan;
-  /** By id, for subtasks that have a coder of their own. */
+  /** The state of each subtask that has a coder of its own, by id. */
   subtasks?: Map<string, SubtaskState>;
   /** Whether the plan was carried out and the checks agreed. */
   planDone?: boolean;
@@ -21,6 +22,7 @@ export interface StatusView {
 
 const STATE_MARKS = { working: ' ⏳', done: '', failed: ' ❌ not done', skipped: ' ⏭️ not started' };
 
+/** The comment that follows a run from start to end, with its phase, plan and cost. */
 export function statusComment(view: StatusView): string {
   const { phase, plan, spent, link, ending } = view;
   const footer = [
@@ -38,12 +40,12 @@ export function statusComment(view: StatusView): string {
   );
 }
 
-function spec(plan: Plan, most: number): string {
-  const lines = (items: string[]) => list(items, most, inline);
+function spec(plan: Plan, max: number): string {
+  const lines = (items: string[]) => list(items, max, inline);
   return paragraphs(
     `**Goal** ${inline(plan.goal, 1500)}`,
     titled('Acceptance', lines(plan.acceptance)),
-    titled('Packages to add or upgrade', list(plan.packages ?? [], most, code)),
+    titled('Packages to add or upgrade', list(plan.packages ?? [], max, code)),
     folded(
       'What to keep, what to avoid, and risks',
       paragraphs(
@@ -55,11 +57,11 @@ function spec(plan: Plan, most: number): string {
   );
 }
 
-function checklist({ subtasks, planDone, ending }: StatusView, plan: Plan, most: number): string {
-  return list(plan.subtasks, most, ({ id, title, files }: Subtask) => {
+function checklist({ subtasks, planDone, ending }: StatusView, plan: Plan, max: number): string {
+  return list(plan.subtasks, max, ({ id, title, files }: Subtask) => {
     const known = subtasks?.get(id);
     const state = ending && known === 'working' ? undefined : known;
-    const named = [...files.slice(0, most).map((file) => code(file)), ...(files.length > most ? ['…'] : [])];
+    const named = [...files.slice(0, max).map((file) => code(file)), ...(files.length > max ? ['…'] : [])];
     const box = planDone || state === 'done' ? 'x' : ' ';
     return `[${box}] ${inline(title)}${named.length > 0 ? ` (${named.join(', ')})` : ''}${state ? STATE_MARKS[state] : ''}`;
   });

@@ -6,6 +6,7 @@ import { openFindings, type RecordedFinding, type Review } from '../review/recor
 import { escapeControl } from '../text/hidden.ts';
 import { count, oneLine } from '../text/strings.ts';
 import type { CheckRun, Evidence } from '../verify/evidence.ts';
+import { paragraphs } from './markdown.ts';
 import { PHASES, type Progress } from './progress.ts';
 import { printable } from './sanitize.ts';
 import * as say from './wording.ts';
@@ -17,7 +18,7 @@ const COLOURS = { proven: 'green', passed: 'green', flagged: 'yellow', unverifie
 const MAX_ITEMS = 25;
 const LOG_LINES = 25;
 
-/** JSON escapes only the first 32 control codes. A terminal obeys some of the others too. */
+/** JSON that is safe to print. `JSON.stringify` escapes only the first 32 control codes, and a terminal obeys more. */
 export function jsonText(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\p{Bidi_Control}]/gu, escapeControl);
 }
@@ -25,13 +26,10 @@ export function jsonText(value: unknown): string {
 const line = (text: string, limit = 300) => oneLine(printable(text), limit);
 const indent = (text: string) => text.replace(/^(?=.)/gm, '  ');
 
-export function section(paint: Paint, title: string, lines: string[], most = MAX_ITEMS): string {
-  const more = lines.length > most ? [`… and ${lines.length - most} more`] : [];
-  return lines.length === 0 ? '' : `${paint('bold', title)}\n${indent([...lines.slice(0, most), ...more].join('\n'))}`;
-}
-
-export function blocks(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join('\n\n');
+/** Indented lines under a bold title, or nothing if there are none. */
+export function section(paint: Paint, title: string, lines: string[], max = MAX_ITEMS): string {
+  const more = lines.length > max ? [`… and ${lines.length - max} more`] : [];
+  return lines.length === 0 ? '' : `${paint('bold', title)}\n${indent([...lines.slice(0, max), ...more].join('\n'))}`;
 }
 
 function runLine(paint: Paint, run: CheckRun): string {
@@ -56,7 +54,7 @@ function planText(paint: Paint, plan: Plan): string {
   ].join('\n');
 }
 
-/** A lasting line for an event, if it deserves one. */
+/** The line to print for a progress event. Undefined for events that only update the spinner. */
 export function progressText(paint: Paint, progress: Progress): string | undefined {
   switch (progress.kind) {
     case 'phase':
@@ -74,6 +72,7 @@ export function progressText(paint: Paint, progress: Progress): string | undefin
   }
 }
 
+/** The evidence for a terminal, with the verdict last, where it stays in view. */
 export function evidenceText(paint: Paint, evidence: Evidence, review?: Review): string {
   const { verdict, tests } = evidence;
   const named = ({ name, file }: { name: string; file?: string }) =>
@@ -93,7 +92,7 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
       ),
     );
   const green = say.isGreen(verdict);
-  return blocks(
+  return paragraphs(
     section(
       paint,
       'What changed',
@@ -171,7 +170,7 @@ export function reviewText(paint: Paint, review: Review): string {
   ].filter(Boolean);
   const total = findings.length === 0 ? say.noneFound('no findings', review) : count(findings.length, 'finding');
   const unread = review.unread.map(({ path, why }) => `${line(path)}: ${why}`);
-  return blocks(
+  return paragraphs(
     section(paint, `Review: ${total}`, [...overview, ...findings], Number.POSITIVE_INFINITY),
     section(paint, 'Not read', unread),
   );

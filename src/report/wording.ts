@@ -4,6 +4,8 @@ import { type RecordedFinding, type Review, reproducedBlockers } from '../review
 import { count } from '../text/strings.ts';
 import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
 
+// The phrases that comments, the terminal and the dashboard share, so that all three say the same.
+
 const VERDICT_NAMES: Record<Verdict, string> = {
   proven: 'Proven',
   passed: 'Passed',
@@ -71,7 +73,8 @@ function verdictClaim(evidence: Evidence): string {
   return `${claim}${old}${waived}`;
 }
 
-export function staleness({ head }: Evidence, present: string): string {
+/** Says that the evidence is about an older commit than the pull request's `present` head. */
+export function staleText({ head }: Evidence, present: string): string {
   return `Stale: the evidence is about ${shortSha(head.commit)}, and ${shortSha(present)} has not been verified yet`;
 }
 
@@ -113,6 +116,7 @@ export function failingRuns({ runs }: Evidence): CheckRun[] {
   return [...new Map(onHead.map((run) => [`${run.state} ${run.name}`, run])).values()];
 }
 
+/** The command with which anyone can gather the same evidence again. */
 export function replayCommand({ base, head }: Evidence, targets: string[] = []): string {
   const named = targets.map((target) => ` --target '${target.replaceAll("'", "'\\''")}'`).join('');
   return `patchproof verify --base ${shortSha(base.commit)} --head ${shortSha(head.commit)}${named}`;
@@ -135,13 +139,14 @@ export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict ===
 
 export const findingLabel = ({ proof }: RecordedFinding) => (proof ? 'reproduced' : 'unconfirmed');
 
+/** What is known of a suggestion, by the value of its `suggestionPasses`. */
 export const SUGGESTION_STATUS = {
   true: 'Suggestion verified: the checks pass with it.',
   false: 'The checks fail with this suggestion.',
   undefined: 'No check was shown to depend on this suggestion.',
 };
 
-/** Says `none`, such as "no findings", of only as much of `commit` as a reviewer read. */
+/** Qualifies `none`, such as "no findings", by how much of `commit` a reviewer read. */
 export function noneFound(none: string, review: Review, commit = review.commit): string {
   const { files, unread } = review;
   if (!review.commit || review.commit !== commit) return `${none}, but this commit was not read`;

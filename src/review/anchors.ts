@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import type { Hunk } from '../workspace/patch.ts';
 import type { Finding } from './finding.ts';
 
 type Range = Pick<Finding, 'line' | 'endLine'>;
 
-/** The source that a finding is about and the line on each side, without white space. It outlives line numbers. */
+/** The lines that a finding is about and one line on each side, without white space. It finds them after they move. */
 export const anchor = z.object({ above: z.string(), lines: z.array(z.string()), below: z.string() });
 export type Anchor = z.infer<typeof anchor>;
 
@@ -15,7 +14,9 @@ export function createAnchor({ line, endLine = line }: Range, source: string): A
   return { above: lines[line - 2] ?? '', lines: lines.slice(line - 1, endLine), below: lines[endLine] ?? '' };
 }
 
-/** Where a finding's lines are now: of several places, the one with the same neighbours, then the nearest. */
+/**
+ * Finds a finding's lines in a file. Of several matches it takes the one with the same neighbours, then the nearest.
+ */
 export function relocate({ anchor, line: was }: Range & { anchor: Anchor }, source: string): Range | undefined {
   const lines = squeezed(source);
   const size = anchor.lines.length;
@@ -28,13 +29,8 @@ export function relocate({ anchor, line: was }: Range & { anchor: Anchor }, sour
   return best === undefined ? undefined : { line: best + 1, endLine: size > 1 ? best + size : undefined };
 }
 
-/** A lone brace or `return;` could be any of many lines. */
+/** Whether an anchor's lines are long enough to identify. A lone brace or `return;` could be any of many lines. */
 export const isDistinctive = ({ lines }: Anchor) => lines.join('').length >= 12;
-
-/** GitHub refuses a whole review if one comment's lines do not all lie in a single hunk. */
-export function fitsHunks({ line, endLine = line }: Range, hunks: Hunk[]): boolean {
-  return hunks.some(({ start, count }) => line >= start && endLine < start + count);
-}
 
 /** The file with a finding's lines replaced by its suggestion, as GitHub's button would leave it. */
 export function withSuggestion({ line, endLine = line, suggestion }: Finding, file: Buffer): Buffer | undefined {

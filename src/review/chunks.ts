@@ -6,16 +6,17 @@ import { type Change, GITLINK_MODE } from '../workspace/repository.ts';
 import { type FileDiff, numbered } from './diff.ts';
 import type { Review } from './record.ts';
 
-/** What one reviewer is given: enough to see related files together, and little enough to read with care. */
-const PORTION_CHARACTERS = 60_000;
-const PORTION_FILES = 60;
-const FILE_CHARACTERS = 120_000;
+/** The size of a chunk: enough to see related files together, and little enough to read with care. */
+const MAX_CHUNK_CHARACTERS = 60_000;
+const MAX_CHUNK_FILES = 60;
+const MAX_FILE_CHARACTERS = 120_000;
 const SENSITIVE =
   /auth|secur|crypt|passw|secret|token|permission|session|payment|billing|migrat|sql|sandbox|\.github\//i;
-/** One NUL byte makes git call a file binary, which must not get code past a review. */
+/** Source files. One NUL byte makes git call a file binary, which must not get code past a review. */
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|kt|rb|php|sh|c|cc|cpp|h|cs|swift)$/;
 const PROSE = /\.(md|mdx|rst|txt|adoc)$/i;
 
+/** The part of a change that one reviewer reads. */
 export interface Chunk {
   paths: string[];
   diff: string;
@@ -70,14 +71,14 @@ export function splitIntoChunks(files: FileDiff[], seen: Map<string, string[]>, 
     const text = why ? '' : [header, ...shown.flatMap(({ text }) => (text ? numbered(text) : []))].join('\n');
     if (why) unread.push({ path, why, owed: why === 'binary' && CODE.test(path) });
     else if (shown.length === 0) unchanged++;
-    else if (text.length > FILE_CHARACTERS) unread.push({ path, why: 'too large', owed: true });
+    else if (text.length > MAX_FILE_CHARACTERS) unread.push({ path, why: 'too large', owed: true });
     else items.push({ path, text, risk: riskScore(change) });
   }
-  return { portions: packed(related(items)), unread, unchanged };
+  return { chunks: packChunks(groupRelated(items)), unread, unchanged };
 }
 
-/** Groups by folder, with each test beside the code of its name. */
-function related(items: Item[]): Item[][] {
+/** Groups files by folder, with each test beside the code of the same name, and puts the riskiest groups first. */
+function groupRelated(items: Item[]): Item[][] {
   const isCode = ({ path }: Item) => fileRole(path) === 'source';
   const folders = new Map(items.filter(isCode).map(({ path }) => [fileStem(path), posix.dirname(path)]));
   const groups = Map.groupBy(
@@ -95,22 +96,23 @@ function related(items: Item[]): Item[][] {
   );
 }
 
-function packed(groups: Item[][]): Chunk[] {
-  const portions: Chunk[] = [];
+/** Fills chunks with the groups, in their order. */
+function packChunks(groups: Item[][]): Chunk[] {
+  const chunks: Chunk[] = [];
   const fits = (into: Chunk, items: Item[]) =>
-    into.paths.length + items.length <= PORTION_FILES &&
-    items.reduce((size, { text }) => size + text.length, into.diff.length) <= PORTION_CHARACTERS;
+    into.paths.length + items.length <= MAX_CHUNK_FILES &&
+    items.reduce((size, { text }) => size + text.length, into.diff.length) <= MAX_CHUNK_CHARACTERS;
   for (const group of groups) {
     for (const [index, item] of group.entries()) {
-      let current = portions.at(-1);
-      // A group starts a new portion rather than be split, unless it is too large for any.
+      let current = chunks.at(-1);
+      // A group starts a new chunk rather than be split, unless it is too large for any.
       if (!current || !fits(current, index === 0 ? group : [item])) {
         current = { paths: [], diff: '' };
-        portions.push(current);
+        chunks.push(current);
       }
       current.paths.push(item.path);
       current.diff += `${item.text}\n`;
     }
   }
-  return portions;
+  return chunks;
 }

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { type Hunk, parseHunks } from '../workspace/patch.ts';
 import type { Change, Repository } from '../workspace/repository.ts';
+import type { Finding } from './finding.ts';
 
+/** The diff of one changed file. */
 export interface FileDiff {
   change: Change;
   header: string;
@@ -10,7 +12,7 @@ export interface FileDiff {
   pieces: { text: string; fingerprint: string }[];
 }
 
-/** A change, file by file, from one call to git. */
+/** Reads the diff between two commits, file by file. */
 export async function readDiff(repository: Repository, base: string, head: string): Promise<FileDiff[]> {
   const [changes, patch] = await Promise.all([repository.changes(base, head), repository.diff(base, head)]);
   const sections: string[] = [];
@@ -29,9 +31,16 @@ export async function readDiff(repository: Repository, base: string, head: strin
   });
 }
 
+/** Whether a range of lines lies within one hunk. GitHub refuses a whole review if one comment's range does not. */
+export function isOnDiff(range: Pick<Finding, 'path' | 'line' | 'endLine'>, files: FileDiff[]): boolean {
+  const { path, line, endLine = line } = range;
+  const hunks = files.find(({ change }) => change.path === path)?.hunks ?? [];
+  return hunks.some(({ start, count }) => line >= start && endLine < start + count);
+}
+
 const digest = (text: string) => createHash('sha256').update(text).digest('base64url').slice(0, 16);
 
-/** Line numbers are left out, so that a rebase or an edit further up does not make a hunk new. */
+/** Gives each hunk a fingerprint. Line numbers are left out, so that a rebase or an edit above does not change it. */
 function fingerprinted(hunks: string[]): FileDiff['pieces'] {
   const counts = new Map<string, number>();
   return hunks.map((text) => {

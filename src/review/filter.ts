@@ -2,7 +2,7 @@ import type { ReviewConfig } from '../config/repository.ts';
 import { pathMatcher } from '../policy/paths.ts';
 import { type Anchor, createAnchor, withSuggestion } from './anchors.ts';
 import { type Finding, normalised, severityRank } from './finding.ts';
-import { type RecordedFinding, settles } from './record.ts';
+import { type EarlierFinding, type RecordedFinding, settles } from './record.ts';
 import { duplicates, repeats } from './repeats.ts';
 import { repairSuggestion } from './suggestion-repair.ts';
 
@@ -12,29 +12,31 @@ const PRAISE =
 const FAULT =
   /\b(?:but|however|though|not|never|no longer|should|consider|instead|wrong|missing|(?:fail|break|crash|throw|reject|leak|los[est]|ignor|hang|overflow|drop)\w*)\b|n['’]t\b|但|不过|然而|应该|建议|错误|失败|崩溃/i;
 
+/** A finding that passed the filter, and whose test has yet to run. */
 export interface CandidateFinding extends Finding {
   anchor: Anchor;
-  /** The earlier finding that this says again: one that settles it, or else the gravest. */
-  repeatOf?: RecordedFinding;
+  /** The earlier finding that this one repeats: one that settles it, or else the most severe. */
+  repeatedFinding?: RecordedFinding;
 }
 
+/** Whether a finding is mere praise, or suggests the text that is there already. */
 function asksNothing(finding: Finding, file: Buffer): boolean {
   if (finding.suggestion !== undefined) return withSuggestion(finding, file)?.equals(file) ?? false;
   const { repro, severity, title, body } = finding;
   return !repro && severity === 'minor' && PRAISE.test(title) && !FAULT.test(`${title} ${body}`);
 }
 
-/** A finding stands even if its suggestion is beyond repair, or changes nothing once repaired. */
+/** Repairs a finding's suggestion. The finding stands without it if it is beyond repair or would change nothing. */
 function withRepairedSuggestion(given: Finding, file: Buffer): Finding {
   const repaired = { ...given, suggestion: repairSuggestion(given, file.toString()) };
   return withSuggestion(repaired, file)?.equals(file) ? { ...given, suggestion: undefined } : repaired;
 }
 
-/** Puts a reviewer's findings in order of gravity, drops noise, and marks what was said before. */
+/** Sorts a reviewer's findings by severity, drops noise, and marks those that an earlier review raised. */
 export function filterFindings(
   raised: Finding[],
   files: Map<string, Buffer | undefined>,
-  earlier: { finding: RecordedFinding; located: boolean }[],
+  earlier: EarlierFinding[],
   config: ReviewConfig,
 ): { candidates: CandidateFinding[]; belowFloor: number } {
   const ignored = pathMatcher(config.ignore);
@@ -53,7 +55,7 @@ export function filterFindings(
     const repeated = earlier
       .flatMap((old) => (repeats(anchored, old.finding, old.located) ? old.finding : []))
       .sort((a, b) => severityRank(a) - severityRank(b));
-    candidates.push({ ...anchored, repeatOf: repeated.find((old) => settles(old, finding)) ?? repeated[0] });
+    candidates.push({ ...anchored, repeatedFinding: repeated.find((old) => settles(old, finding)) ?? repeated[0] });
   }
   return { candidates, belowFloor };
 }

@@ -17,8 +17,8 @@ export const finding = z.object({
 });
 export type Finding = z.infer<typeof finding>;
 
-/** 0 is the gravest. */
-export const severityRank = (of: Pick<Finding, 'severity'>) => severity.options.indexOf(of.severity);
+/** A number to sort by, with 0 for the most severe. */
+export const severityRank = (rated: Pick<Finding, 'severity'>) => severity.options.indexOf(rated.severity);
 
 /** The finding with its range in order, and `endLine` only if it spans several lines. */
 export function normalised(given: Finding): Finding {
@@ -27,6 +27,7 @@ export function normalised(given: Finding): Finding {
   return { ...given, path: given.path.replace(/^\.\//, ''), line: first, endLine: first === last ? undefined : last };
 }
 
+/** A finding's location, such as `src/a.ts:3-5`. */
 export function rangeText({ path, line, endLine }: Finding): string {
   return `${path}:${line}${endLine ? `-${endLine}` : ''}`;
 }

@@ -1,6 +1,6 @@
 import type { Change } from '../workspace/repository.ts';
 import { relocate } from './anchors.ts';
-import type { RecordedFinding } from './record.ts';
+import type { EarlierFinding, RecordedFinding } from './record.ts';
 import { passesNow, type ReproContext } from './repro.ts';
 
 /**
@@ -8,22 +8,22 @@ import { passesNow, type ReproContext } from './repro.ts';
  * a reproduced finding stays as it was.
  */
 export async function followUp(
-  reproContext: ReproContext,
+  context: ReproContext,
   findings: RecordedFinding[],
   changes: Change[],
   mayRun: boolean,
-) {
+): Promise<EarlierFinding[]> {
   const paths = [...new Set([...findings, ...(findings.length > 0 ? changes : [])].map(({ path }) => path))];
-  const contents = await reproContext.repository.blobs(paths.map((path) => `${reproContext.head}:${path}`));
+  const contents = await context.repository.blobs(paths.map((path) => `${context.head}:${path}`));
   const sources = new Map(paths.map((path, index) => [path, String(contents[index] ?? '')]));
 
-  const followed: { finding: RecordedFinding; located: boolean }[] = [];
+  const followed: EarlierFinding[] = [];
   for (const earlier of findings) {
     const range = locate(earlier, sources);
     const finding = { ...earlier, ...range };
     const { repro, proof, state } = finding;
     if (state !== 'dismissed' && repro && proof) {
-      const passes = mayRun ? await passesNow(reproContext, repro, proof) : undefined;
+      const passes = mayRun ? await passesNow(context, repro, proof) : undefined;
       if (passes !== undefined) finding.state = passes ? 'fixed' : 'open';
     } else if (state !== 'dismissed' && finding.anchor.lines.length > 0) finding.state = range ? 'open' : 'outdated';
     followed.push({ finding, located: range !== undefined });
@@ -31,7 +31,9 @@ export async function followUp(
   return followed;
 }
 
-/** In its own file or, if it has left that, in the one changed file that holds its lines between the same neighbours. */
+/**
+ * Finds a finding's lines in its own file or, failing that, in the one changed file that has them and their neighbours.
+ */
 function locate(finding: RecordedFinding, sources: Map<string, string>) {
   const here = relocate(finding, sources.get(finding.path) ?? '');
   if (here) return here;

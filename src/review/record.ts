@@ -3,8 +3,8 @@ import { stopReason } from '../store/stop-reason.ts';
 import { anchor } from './anchors.ts';
 import { type Finding, finding, severityRank } from './finding.ts';
 
-/** What the runtime saw when it ran a finding's test. */
-export const proof = z.object({
+/** What the runtime saw when a finding's test reproduced it. */
+const proof = z.object({
   tests: z.array(z.string()),
   command: z.string(),
   output: z.string(),
@@ -13,6 +13,7 @@ export const proof = z.object({
 });
 export type Proof = z.infer<typeof proof>;
 
+/** A finding with what the runtime knows of it. The shapes in this file are stored, so their field names stay. */
 const recorded = finding.extend({
   id: z.string(),
   /** The commit that it was first raised on. */
@@ -31,11 +32,17 @@ const recorded = finding.extend({
 });
 export type RecordedFinding = z.infer<typeof recorded>;
 
+/** A finding of an earlier review, and whether its lines are still in the code. */
+export interface EarlierFinding {
+  finding: RecordedFinding;
+  located: boolean;
+}
+
 /** Everything that reviews of one pull request have read and found. Each review starts from the last. */
 export const review = z.object({
   /** The commit that a reviewer last read; absent if none has, or not against the present base. */
   commit: z.string().optional(),
-  /** The model's words about that commit. */
+  /** The reviewer's summary of that commit. */
   summary: z.string(),
   findings: z.array(recorded),
   /** Fingerprints of the hunks that have been read, by file. */
@@ -43,9 +50,11 @@ export const review = z.object({
   files: z.number(),
   /** Files that were not read again, since their changes are as they were. */
   unchanged: z.number(),
-  /** `owed` files should have been read; the others are never meant to be. */
+  /** The files that were not read. An `owed` one should have been; the others, such as generated files, never are. */
   unread: z.array(z.object({ path: z.string(), why: z.string(), owed: z.boolean() })),
+  /** How many findings were dropped because their own test passed. */
   refuted: z.number(),
+  /** How many findings were dropped as less severe than `review.severity`. */
   belowFloor: z.number(),
   /** Why reading ended early, if it did. */
   stop: stopReason.optional(),
@@ -63,7 +72,7 @@ export const NO_REVIEW: Review = {
   belowFloor: 0,
 };
 
-/** Whether a repeat of `known` can add nothing, whatever its test shows. */
+/** Whether `known` is dismissed or reproduced, and no less severe, so that a repeat of it can add nothing. */
 export function settles(known: RecordedFinding, again: Finding): boolean {
   const isDecided = known.state === 'dismissed' || (known.state === 'open' && known.proof !== undefined);
   return isDecided && severityRank(known) <= severityRank(again);
@@ -71,8 +80,8 @@ export function settles(known: RecordedFinding, again: Finding): boolean {
 
 export const openFindings = ({ findings }: Review) => findings.filter(({ state }) => state === 'open');
 
-export const reproducedBlockers = (of: Review) =>
-  openFindings(of).filter(({ severity, proof }) => severity === 'blocker' && proof);
+export const reproducedBlockers = (review: Review) =>
+  openFindings(review).filter(({ severity, proof }) => severity === 'blocker' && proof);
 
 /** What one run made of a commit: the new state, and what of it has yet to be posted. */
 export const reviewRound = z.object({

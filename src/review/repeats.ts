@@ -6,7 +6,7 @@ type Anchored = Finding & { anchor: Anchor };
 const NEARBY_LINES = 3;
 
 /** The share of two titles' letter triples that they have in common, which needs no knowledge of their language. */
-function likeness(one: Finding, other: Finding): number {
+function similarity(one: Finding, other: Finding): number {
   const triples = ({ title }: Finding) => {
     const letters = [...title.toLowerCase().replace(/[^\p{L}\p{M}\p{N}]+/gu, ' ')];
     // A Chinese character says as much as three letters.
@@ -19,7 +19,7 @@ function likeness(one: Finding, other: Finding): number {
   return (2 * shared) / (ours.size + theirs.size);
 }
 
-/** Lines between two ranges; negative if they overlap. */
+/** The number of lines between two findings. It is negative if they overlap. */
 function gap(one: Finding, other: Finding): number {
   return Math.max(one.line - (other.endLine ?? other.line), other.line - (one.endLine ?? one.line)) - 1;
 }
@@ -41,16 +41,16 @@ export function repeats(raised: Anchored, earlier: Anchored, located: boolean): 
   if (located)
     return (
       apart < 0 ||
-      (apart < NEARBY_LINES && likeness(raised, earlier) >= 0.3) ||
-      (sameSource && likeness(raised, earlier) >= 0.6)
+      (apart < NEARBY_LINES && similarity(raised, earlier) >= 0.3) ||
+      (sameSource && similarity(raised, earlier) >= 0.6)
     );
-  // Its lines were edited. The same place between the same neighbours is still the same place.
+  // Its lines were edited. A finding between the same neighbours is still about the same code.
   const { above, below } = earlier.anchor;
-  const samePlace = above + below !== '' && above === raised.anchor.above && below === raised.anchor.below;
-  return sameSource || samePlace || likeness(raised, earlier) >= 0.5;
+  const sameNeighbours = above + below !== '' && above === raised.anchor.above && below === raised.anchor.below;
+  return sameSource || sameNeighbours || similarity(raised, earlier) >= 0.5;
 }
 
 /** Whether two findings of one review are the same, as when two reviewers saw it. One line can hold two faults. */
 export function duplicates(one: Finding, other: Finding): boolean {
-  return one.path === other.path && gap(one, other) < 0 && likeness(one, other) >= 0.6;
+  return one.path === other.path && gap(one, other) < 0 && similarity(one, other) >= 0.6;
 }

@@ -9,8 +9,8 @@ const done = submitReview();
 const TASK = '<task>\n把 double 修好\n</task>\n\n<plan>\nGoal: keep   the sign\n</plan>';
 const ROOMY = { usd: 100, turns: 999 };
 const wantsNotes = ({ latest }) => latest.includes('Reply with notes');
-const entriesOf = (journal) => journal.messages('one', z.any());
-const compactionsOf = async (journal) => (await entriesOf(journal)).flatMap(({ compaction }) => compaction ?? []);
+const storedEntries = (journal) => journal.messages('one', z.any());
+const storedCompactions = async (journal) => (await storedEntries(journal)).flatMap(({ compaction }) => compaction ?? []);
 
 /** Works through `steps`, and writes notes when it is asked to. It goes by what has run, so it can be restarted. */
 async function worker(steps, options, { writesNotes = true } = {}) {
@@ -29,7 +29,7 @@ test('one overflow teaches the window; later compactions come in time, with note
   await work();
   expect(ran).toHaveLength(40);
   expect(scripted.refusals).toEqual([expect.stringContaining('prompt is too long')]);
-  const [first, ...later] = await compactionsOf(journal);
+  const [first, ...later] = await storedCompactions(journal);
   expect(first).toMatchObject({ overflow: true, window: 12_000 });
   expect(later.length).toBeGreaterThan(1);
   for (const one of later)
@@ -88,10 +88,10 @@ test('a turn too large for the window is cut, and what was cleared can be search
   expect(scripted.refusals).toHaveLength(1);
 });
 
-test('an overflow that one compaction does not mend halts', async () => {
+test('an overflow that one compaction does not fix stops the work', async () => {
   const { ask, journal } = await talk([bash('one'), httpError(413), httpError(413)]);
   await expect(ask()).rejects.toMatchObject({ stop: { reason: expect.stringContaining('context window') } });
-  expect(await compactionsOf(journal)).toHaveLength(1);
+  expect(await storedCompactions(journal)).toHaveLength(1);
 });
 
 test("a later round keeps every request, and an earlier round's result is still there after a compaction", async () => {
@@ -116,11 +116,11 @@ test('a restart after every stored entry leads to the same requests, and nothing
   };
   let stored = [];
   while (!(await work().catch((error) => expect(error.message).toBe('Killed.') && undefined))) {
-    const now = await entriesOf(journal);
+    const now = await storedEntries(journal);
     expect(now.slice(0, -1)).toEqual(stored);
     stored = now;
   }
-  expect((await compactionsOf(journal)).length).toBeGreaterThan(1);
+  expect((await storedCompactions(journal)).length).toBeGreaterThan(1);
   expect(scripted.requests.map(({ text }) => text)).toEqual(steady.scripted.requests.map(({ text }) => text));
   expect(scripted.refusals).toHaveLength(1);
 });

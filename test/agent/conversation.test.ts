@@ -107,7 +107,7 @@ test.each([
     /wrong shape/,
     /more exactly/,
   ],
-])('halts on %s, with the reason and the next step', async (_, replies, reason, next) => {
+])('stops on %s, with the reason and the next step', async (_, replies, reason, next) => {
   const { scripted, ask } = await talk(replies);
   await expect(ask()).rejects.toMatchObject({
     stop: { ending: 'blocked', reason: expect.stringMatching(reason), next: expect.stringMatching(next) },

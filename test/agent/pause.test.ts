@@ -35,17 +35,20 @@ test.each([
 test('streams that keep breaking count towards the same few retries, and an API that is gone pauses the run', async () => {
   const busy = Array(4).fill(httpError(529, soon));
   const { ask, scripted } = await talk([...busy, broken('error'), ...busy, () => scripted.close()], { pauses: true });
-  await expect(ask()).rejects.toMatchObject({ name: 'Pause', message: "Anthropic's API is busy: Overloaded" });
-  await expect(ask()).rejects.toMatchObject({ name: 'Pause', remedy: expect.stringContaining('ANTHROPIC_BASE_URL') });
+  await expect(ask()).rejects.toMatchObject({ name: 'RetryLater', message: "Anthropic's API is busy: Overloaded" });
+  await expect(ask()).rejects.toMatchObject({
+    name: 'RetryLater',
+    remedy: expect.stringContaining('ANTHROPIC_BASE_URL'),
+  });
 });
 
-test('a short rate limit is waited out, and a request that can never work halts even where runs can pause', async () => {
+test('a short rate limit is waited out, and a request that can never work is fatal even where runs can pause', async () => {
   const { ask } = await talk([httpError(429, soon), httpError(500, soon), done, httpError(404)], { pauses: true });
   await ask();
   await expect(ask(reviewer, 2)).rejects.toBeInstanceOf(FatalError);
 });
 
-test('where runs cannot pause, a long retry-after halts instead of sleeping', async () => {
+test('where runs cannot pause, a long retry-after is fatal instead of slept out', async () => {
   const { ask } = await talk([httpError(429, after('3600'))]);
   await expect(ask()).rejects.toBeInstanceOf(FatalError);
 });

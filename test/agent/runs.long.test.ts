@@ -7,7 +7,7 @@ import { gitRepo } from '../support/git-repo.ts';
 import { addTest, FIXED, finishing, fix, PROJECT, plan, solution, submitReview } from '../support/scripts.ts';
 import { mcpFile, overStdio } from './everything.ts';
 
-const toolsOf = ({ body }) => body.tools.map(({ name }) => name);
+const toolNames = ({ body }) => body.tools.map(({ name }) => name);
 
 test('a coder works for 300 turns in a window of 16,000 tokens, and its change is proven', async () => {
   const model = await ScriptedModel.start({ contextWindow: 16_000 });
@@ -64,8 +64,8 @@ test("roles use the repository's commands and context and the operator's servers
     reviewer: [submitReview()],
   });
   const [planner, coder, reviewer] = ['planner', 'coder', 'reviewer'].map((role) => app.model.requestsOf(role));
-  expect(toolsOf(planner[0]).slice(3, 5)).toEqual(['repo__show', 'mcp__demo__get-sum']);
-  expect(toolsOf(coder[0]).slice(3, 6)).toEqual(['repo__show', 'repo__stall', 'finish']);
+  expect(toolNames(planner[0]).slice(3, 5)).toEqual(['repo__show', 'mcp__demo__get-sum']);
+  expect(toolNames(coder[0]).slice(3, 6)).toEqual(['repo__show', 'repo__stall', 'finish']);
   for (const [{ task }] of [planner, coder, reviewer]) expect(task).toContain('Signs are sacred.');
   const [shown, sum, unlisted] = planner[1].results;
   expect(shown.text.startsWith(`<${AWKWARD}><>\n`)).toBe(true);
@@ -87,7 +87,7 @@ test("an outsider's pull request is reviewed with no added tool, and with the de
   await app.repo.openPull({ head: 'outsider:main', by: 'outsider' });
   await app.settled();
   const [first, second] = app.model.requests;
-  expect(toolsOf(first)).toEqual(['str_replace_based_edit_tool', 'search', 'submit_review']);
+  expect(toolNames(first)).toEqual(['str_replace_based_edit_tool', 'search', 'submit_review']);
   expect(first.task).toContain('<context file="docs/design.md">\nSigns are sacred.\n</context>');
   expect(second.results[0].isError).toBe(true);
 });

@@ -5,7 +5,7 @@ import { MAX_MEMORY_CHARACTERS, selectMemories, validEntries } from '../../src/m
 const entry = (kind, text, ...paths) =>
   createEntry({ kind, text, source: { number: 7 }, files: paths.map((path) => ({ path, oid: '1' })) });
 
-test("within the cap, writers' notes come first and then what the task is about", () => {
+test("within the cap, maintainers' notes come first and then what the task is about", () => {
   const filler = Array.from({ length: 100 }, (_, n) => entry('file', `${n} ${'word '.repeat(60)}`, `lib/other${n}.js`));
   const text = selectMemories(
     [...filler, entry('pitfall', 'It is cached.', 'src/parser.ts'), entry('note', 'No classes.')],

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { commitMessage, harmlessSubject, subjectInStyle } from '../../src/report/commit-message.ts';
+import { commitMessage, sanitizeSubject, subjectInStyle } from '../../src/report/commit-message.ts';
 import { hostileText } from './hostile-text.ts';
 
 test.each([
@@ -49,7 +49,7 @@ test('no text makes a commit message act', () => {
 });
 
 test("a merge's subject does not act either, whatever a subtask is called", () => {
-  expect(harmlessSubject('Merge "fixes #5 [skip ci] @bob\n\nCo-authored-by: x"')).not.toMatch(
+  expect(sanitizeSubject('Merge "fixes #5 [skip ci] @bob\n\nCo-authored-by: x"')).not.toMatch(
     /fixes #5|\[skip ci\]| @bob|-by:|\n/,
   );
 });

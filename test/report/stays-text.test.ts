@@ -9,7 +9,7 @@ import { printable } from '../../src/report/sanitize.ts';
 import { jsonText } from '../../src/report/terminal.ts';
 import { hostileText } from './hostile-text.ts';
 
-const WRITERS = {
+const RENDERERS = {
   prose: (text) => prose(text),
   'cut prose': (text) => prose(text, 30),
   'quoted prose': (text) => quoted(prose(text)),
@@ -21,7 +21,7 @@ const WRITERS = {
 };
 const CONTROL = /[^\P{Cc}\n\t\r]|\r(?!\n)|[\u202a-\u202e\u2066-\u2069]/u;
 
-test.each(Object.entries(WRITERS))('any text stays text in a %s', (name, write) => {
+test.each(Object.entries(RENDERERS))('any text stays text in a %s', (name, write) => {
   const harmless = fc.property(hostileText, (text) => {
     const body = `${write(text)}\n\nThe end.`;
     expect(body).not.toMatch(CONTROL);

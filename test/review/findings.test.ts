@@ -75,9 +75,9 @@ test('only hunks that are new are read again, and a file is read whole when a hu
   const read = await readDiff(repository, repo.base, first);
   expect(read.at(-1).pieces[0].text).toContain('+last();');
   const seen = new Map(read.map(({ change, pieces }) => [change.path, pieces.map(({ fingerprint }) => fingerprint)]));
-  const { portions, unchanged } = splitIntoChunks(await readDiff(repository, repo.base, second), seen, []);
+  const { chunks, unchanged } = splitIntoChunks(await readDiff(repository, repo.base, second), seen, []);
   expect(unchanged).toBe(2);
-  expect(portions[0].diff.match(/^\d+\t\+.*/gm)).toEqual(['5\t+five();', '6\t+more();', '40\t+use();']);
+  expect(chunks[0].diff.match(/^\d+\t\+.*/gm)).toEqual(['5\t+five();', '6\t+more();', '40\t+use();']);
 });
 
 test('a fix becomes suggestions that rebuild it exactly, as far as it lies on the diff', async () => {

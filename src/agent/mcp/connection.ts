@@ -17,14 +17,14 @@ import { ToolError } from '../tools/tool.ts';
 
 const START_MS = 30_000;
 const PROBE_MS = 5000;
-const STDERR_CHARACTERS = 4000;
+const MAX_STDERR_CHARACTERS = 4000;
 
 interface Session {
   client: Client;
   tools: Tool[];
 }
 
-/** The way to one MCP server, shared by all runs. One that has been lost is made again when it is next needed. */
+/** The connection to one MCP server, shared by all runs. If it is lost, it is opened again when it is next needed. */
 export class McpConnection {
   readonly #config: McpServerConfig;
   readonly #warn: (message: string) => void;
@@ -38,7 +38,7 @@ export class McpConnection {
     this.#warn = warn;
   }
 
-  /** Everything that the server offers. */
+  /** Lists every tool that the server offers. */
   async tools(): Promise<Tool[]> {
     return (await this.#open()).tools;
   }
@@ -64,7 +64,7 @@ export class McpConnection {
             `${server} gave no answer in ${Math.ceil(timeout / 1000)} s. The call may have taken effect.`,
           );
         }
-        await this.#drop(session);
+        await this.#disconnect(session);
         // A server that was restarted turns the old session away without running the call.
         if (!isRepeat && error instanceof SdkHttpError && [400, 404].includes(error.status)) continue;
         this.#warn(error instanceof UserError ? error.message : `${server} was lost: ${this.#describe(error)}`);
@@ -76,7 +76,7 @@ export class McpConnection {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    if (this.#session) await this.#drop(this.#session);
+    if (this.#session) await this.#disconnect(this.#session);
   }
 
   #open(): Promise<Session> {
@@ -90,7 +90,7 @@ export class McpConnection {
     return session;
   }
 
-  async #drop(session: Promise<Session>): Promise<void> {
+  async #disconnect(session: Promise<Session>): Promise<void> {
     if (this.#session === session) this.#session = undefined;
     await session.then(({ client }) => client.close()).catch(() => undefined);
   }
@@ -122,7 +122,7 @@ export class McpConnection {
     const transport = new StdioClientTransport({ command, args, env, cwd: folder, stderr: 'pipe' });
     this.#stderr = '';
     transport.stderr?.on('data', (chunk) => {
-      this.#stderr = (this.#stderr + chunk).slice(-STDERR_CHARACTERS);
+      this.#stderr = (this.#stderr + chunk).slice(-MAX_STDERR_CHARACTERS);
     });
     return transport;
   }
@@ -139,7 +139,9 @@ export class McpConnection {
   }
 }
 
-/** Other runs may be waiting for the same connection, so one that is cancelled only stops waiting. */
+/**
+ * Waits for `work` until the signal aborts. The work goes on, since other runs may be waiting for the same connection.
+ */
 function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     signal.addEventListener('abort', reject, { once: true });

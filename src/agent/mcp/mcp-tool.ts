@@ -6,7 +6,7 @@ import { keepEnds, oneLine } from '../../text/strings.ts';
 import { parseInput, type Tool, ToolError } from '../tools/tool.ts';
 import type { McpConnection } from './connection.ts';
 
-const DESCRIPTION_CHARACTERS = 4000;
+const MAX_DESCRIPTION_CHARACTERS = 4000;
 
 /** One of a server's tools as the model is offered it. The server checks the input against its own schema. */
 export function mcpTool(connection: McpConnection, server: McpServerConfig, offered: Offered): Tool {
@@ -17,7 +17,7 @@ export function mcpTool(connection: McpConnection, server: McpServerConfig, offe
   return {
     definition: {
       name: `mcp__${server.name}__${offered.name.replace(/[^\w-]/g, '_')}`.slice(0, 128),
-      description: keepEnds((offered.description ?? offered.name) + alternatives, DESCRIPTION_CHARACTERS),
+      description: keepEnds((offered.description ?? offered.name) + alternatives, MAX_DESCRIPTION_CHARACTERS),
       input_schema: { ...shape, type: 'object' },
     },
     prepare(given) {

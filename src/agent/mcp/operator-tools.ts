@@ -27,8 +27,8 @@ export async function openOperatorTools(configs: McpServerConfig[], warn: Warn):
 export async function checkMcpServer(config: McpServerConfig): Promise<string[]> {
   const connection = await connectionTo(config, () => undefined);
   try {
-    const lack = missingToolsError(config, await connection.tools());
-    if (lack) throw lack;
+    const missingTools = missingToolsError(config, await connection.tools());
+    if (missingTools) throw missingTools;
     return config.tools;
   } finally {
     await connection.close();
@@ -37,15 +37,15 @@ export async function checkMcpServer(config: McpServerConfig): Promise<string[]>
 
 async function openServer(config: McpServerConfig, warn: Warn) {
   const connection = await connectionTo(config, warn);
-  // Listed once: a conversation's tools cannot change without costing it its cache and its thinking.
+  // The tools are listed once, because a conversation's tools cannot change without costing it its cache and its thinking.
   let tools: Tool[] | undefined;
   let closed = false;
 
   async function load(): Promise<void> {
     try {
       const offered = await connection.tools();
-      const lack = missingToolsError(config, offered);
-      if (lack) warn(`${lack.message} ${lack.remedy}`);
+      const missingTools = missingToolsError(config, offered);
+      if (missingTools) warn(`${missingTools.message} ${missingTools.remedy}`);
       const allowed = config.tools.flatMap((name) => offered.find((tool) => tool.name === name) ?? []);
       const made = allowed.map((tool) => mcpTool(connection, config, tool));
       tools = [...new Map(made.map((tool) => [tool.definition.name, tool])).values()];

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { defineRole, resultTool } from './role.ts';
 
-export const lesson = z.object({
+/** A fact about the repository that the coder offers for its memory. */
+const lesson = z.object({
   kind: z.enum(['file', 'pattern', 'pitfall']),
   text: z.string(),
   files: z.array(z.string()).describe('The files that it is true of'),
 });
 
+/** The coder's result. It is a claim: the runtime runs the checks itself. */
 export const finish = z.object({
   summary: z.string().describe('For the maintainer: what was wrong, what you changed, and what to look at'),
   title: z.string().optional().describe('The commit subject, in the style of the recent ones'),

@@ -4,6 +4,7 @@ import { defineRole, resultTool } from './role.ts';
 
 const sentences = z.array(z.string());
 
+/** The planner's result: the spec that the change is judged against, and the subtasks that carry it out. */
 export const plan = z.object({
   goal: z.string().min(1).describe('What will be true afterwards, and for a bug its cause'),
   keep: sentences.describe('Behaviour that must not change'),
@@ -32,6 +33,7 @@ export const plan = z.object({
 export type Plan = z.infer<typeof plan>;
 export type Subtask = Plan['subtasks'][number];
 
+/** The planner's other result, for a task that cannot be planned without an answer. */
 export const question = z.object({ question: z.string().min(1) });
 
 export const planner = defineRole<Plan | z.infer<typeof question>>(

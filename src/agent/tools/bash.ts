@@ -1,17 +1,18 @@
 import { z } from 'zod';
 import { oneLine } from '../../text/strings.ts';
-import { OUTPUT_CHARACTERS, sandboxed } from './command.ts';
+import { MAX_OUTPUT_CHARACTERS, prepareCommand } from './command.ts';
+import type { ToolContext } from './context.ts';
 import { parseInput, type Tool, ToolError } from './tool.ts';
-import type { Worktree } from './worktree.ts';
 
 const TIME_LIMIT_MS = 10 * 60_000;
 
 const input = z.object({ command: z.string().optional(), restart: z.boolean().optional() });
 
-export function bashTool(worktree: Worktree): Tool {
+/** Anthropic's bash tool. Each call runs in a new shell in the sandbox. */
+export function bashTool(context: ToolContext): Tool {
   return {
     definition: { type: 'bash_20250124', name: 'bash' },
-    shownCharacters: OUTPUT_CHARACTERS,
+    shownCharacters: MAX_OUTPUT_CHARACTERS,
     prepare(given) {
       const { command, restart } = parseInput(input, given);
       if (restart && !command) {
@@ -22,7 +23,7 @@ export function bashTool(worktree: Worktree): Tool {
         };
       }
       if (!command?.trim()) throw new ToolError('Give a command.');
-      return sandboxed(worktree, {
+      return prepareCommand(context, {
         description: `$ ${oneLine(command, 100)}`,
         script: command,
         timeLimitMs: TIME_LIMIT_MS,

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { isOutputName } from '../outputs.ts';
+import type { ToolContext } from './context.ts';
 import { Files } from './files.ts';
 import { TextFile } from './text-file.ts';
 import { parseInput, type Tool, ToolError } from './tool.ts';
-import type { Worktree } from './worktree.ts';
 
-const VIEW_CHARACTERS = 30_000;
-const LINE_CHARACTERS = 2000;
-const FOLDER_ENTRIES = 300;
+const MAX_VIEW_CHARACTERS = 30_000;
+const MAX_LINE_CHARACTERS = 2000;
+const MAX_FOLDER_ENTRIES = 300;
 const CONTEXT_LINES = 3;
 
 const target = z.object({ path: z.string() });
@@ -19,8 +19,9 @@ const input = z.discriminatedUnion('command', [
 ]);
 type Input = z.infer<typeof input>;
 
-export function editorTool(worktree: Worktree): Tool {
-  const { checkout, sandbox, writable } = worktree;
+/** Anthropic's text editor tool: it views, creates and edits files on the host, and views stored outputs. */
+export function editorTool(context: ToolContext): Tool {
+  const { checkout, sandbox, writable } = context;
   const files = new Files(checkout.dir, sandbox.inside(checkout.folders).dir);
   return {
     definition: { type: 'text_editor_20250728', name: 'str_replace_based_edit_tool' },
@@ -32,24 +33,24 @@ export function editorTool(worktree: Worktree): Tool {
       return {
         description: `${call.command === 'view' || call.command === 'create' ? call.command : 'edit'} ${call.path}`,
         writes,
-        ready: writes ? worktree.installed() : checkout.filled,
+        ready: writes ? context.installed() : checkout.filled,
         async run() {
           if (call.command === 'view' && isOutputName(call.path)) {
-            return viewed(await worktree.outputs.lines(call.path), call.path, call.view_range);
+            return viewLines(await context.outputs.lines(call.path), call.path, call.view_range);
           }
           const path = files.locate(call.path);
           const submodule = call.command === 'create' && (await checkout.submoduleAbove(path));
           if (submodule) throw new ToolError(`${submodule} is a submodule, so no change here can hold its files.`);
           const result = withoutHostPaths(path, () => runEditorCommand(files, path, call));
-          const remark = call.command === 'create' && (await worktree.onCreate?.(path));
-          return [result, remark, await worktree.instructionsFor(path)].filter(Boolean).join('\n\n');
+          const warning = call.command === 'create' && (await context.onCreate?.(path));
+          return [result, warning, await context.instructionsFor(path)].filter(Boolean).join('\n\n');
         },
       };
     },
   };
 }
 
-/** The message of a system error would show where the checkout lies. */
+/** Runs `work`, and rewords a system error, whose message would show where the checkout lies on the host. */
 function withoutHostPaths(path: string, work: () => string): string {
   try {
     return work();
@@ -60,12 +61,12 @@ function withoutHostPaths(path: string, work: () => string): string {
 }
 
 function runEditorCommand(files: Files, path: string, call: Input): string {
-  const kind = files.kindOf(path);
+  const kind = files.kind(path);
   if (kind === 'folder') {
     if (call.command !== 'view') throw new ToolError(`${path} is a folder.`);
     const names = files.list(path);
-    const more = names.length > FOLDER_ENTRIES ? [`[${names.length - FOLDER_ENTRIES} more]`] : [];
-    return [...names.slice(0, FOLDER_ENTRIES), ...more].join('\n') || '[empty folder]';
+    const more = names.length > MAX_FOLDER_ENTRIES ? [`[${names.length - MAX_FOLDER_ENTRIES} more]`] : [];
+    return [...names.slice(0, MAX_FOLDER_ENTRIES), ...more].join('\n') || '[empty folder]';
   }
   if (!kind) {
     if (call.command !== 'create') throw new ToolError(`${path} does not exist.`);
@@ -84,7 +85,7 @@ function runEditorCommand(files: Files, path: string, call: Input): string {
   }
   switch (call.command) {
     case 'view':
-      return viewed(file.lines, path, call.view_range);
+      return viewLines(file.lines, path, call.view_range);
     case 'create':
       files.write(path, file.rewrite(call.file_text));
       return `Replaced all of ${path}.`;
@@ -97,7 +98,7 @@ function runEditorCommand(files: Files, path: string, call: Input): string {
   }
 }
 
-function viewed(lines: string[], path: string, [first, last]: [number, number] = [1, -1]): string {
+function viewLines(lines: string[], path: string, [first, last]: [number, number] = [1, -1]): string {
   if (first > Math.max(1, lines.length) || (last >= 0 && last < first)) {
     throw new ToolError(`view_range does not fit: ${path} has ${lines.length} lines.`);
   }
@@ -111,15 +112,15 @@ function numbered(lines: string[], first: number, last: number): string {
   let size = 0;
   for (const [index, line] of lines.slice(first - 1, last).entries()) {
     const number = first + index;
-    if (size > VIEW_CHARACTERS) {
+    if (size > MAX_VIEW_CHARACTERS) {
       shown.push(`[Cut here; the file has ${lines.length} lines. Go on with view_range [${number}, -1].]`);
       break;
     }
     const rest =
-      line.length > LINE_CHARACTERS
-        ? ` [${line.length - LINE_CHARACTERS} more characters: view_range [${number}, ${number}]]`
+      line.length > MAX_LINE_CHARACTERS
+        ? ` [${line.length - MAX_LINE_CHARACTERS} more characters: view_range [${number}, ${number}]]`
         : '';
-    const text = `${number}\t${line.slice(0, LINE_CHARACTERS)}${rest}`;
+    const text = `${number}\t${line.slice(0, MAX_LINE_CHARACTERS)}${rest}`;
     shown.push(text);
     size += text.length + 1;
   }

@@ -9,8 +9,8 @@ const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 
 /**
- * The host's way into a worktree. Commands write there too, so every path is resolved before it is trusted. The calls are
- * synchronous: an edit takes a dozen, and each is over sooner than it could be handed to another thread.
+ * Reads and writes a checkout's files from the host. Sandboxed commands write there too, so every path is resolved
+ * before it is trusted. The calls are synchronous, since each takes less time than handing it to another thread.
  */
 export class Files {
   readonly #root: string;
@@ -26,13 +26,13 @@ export class Files {
   locate(given: string): string {
     if (given.includes('\0')) throw new ToolError('A path cannot hold a NUL character.');
     const asked = relative(this.#rootInside, resolve(this.#rootInside, given));
-    const path = leavesRoot(asked) ? asked : relative(this.#root, follow(join(this.#root, asked), given));
+    const path = leavesRoot(asked) ? asked : relative(this.#root, resolveLinks(join(this.#root, asked), given));
     if (leavesRoot(path)) throw new ToolError(`${given} is outside the repository. Paths start at its root.`);
     if (isGitMetadata(path)) throw new ToolError(`${given} is git's own metadata.`);
     return path;
   }
 
-  kindOf(path: string): 'folder' | 'file' | undefined {
+  kind(path: string): 'folder' | 'file' | undefined {
     const stats = tryLstat(join(this.#root, path));
     return stats && (stats.isDirectory() ? 'folder' : 'file');
   }
@@ -61,30 +61,31 @@ export class Files {
     }
   }
 
-  /** All or nothing, keeping the file's mode. */
+  /** Writes a file atomically, and keeps its mode. */
   write(path: string, bytes: Buffer): void {
     const refusal = whyUnwritable(path);
     if (refusal) throw new ToolError(`${refusal} Leave it is, and say in your summary what it needs.`);
     const full = join(this.#root, path);
     const existing = tryLstat(full);
-    const draft = join(dirname(full), `.${randomUUID()}`);
+    const temporary = join(dirname(full), `.${randomUUID()}`);
     if (!existing) fs.mkdirSync(dirname(full), { recursive: true });
     try {
-      fs.writeFileSync(draft, bytes, { flag: 'wx' });
-      if (existing) fs.chmodSync(draft, existing.mode & 0o777);
-      fs.renameSync(draft, full);
+      fs.writeFileSync(temporary, bytes, { flag: 'wx' });
+      if (existing) fs.chmodSync(temporary, existing.mode & 0o777);
+      fs.renameSync(temporary, full);
     } catch (error) {
-      fs.rmSync(draft, { force: true });
+      fs.rmSync(temporary, { force: true });
       throw error;
     }
   }
 }
 
-function follow(full: string, given: string): string {
+/** Resolves the links in the part of a path that exists. */
+function resolveLinks(full: string, given: string): string {
   const real = orUndefined(() => fs.realpathSync.native(full));
   if (real) return real;
   if (tryLstat(full)) throw new ToolError(`${given} is behind a link that leads nowhere.`);
-  return join(follow(dirname(full), given), basename(full));
+  return join(resolveLinks(dirname(full), given), basename(full));
 }
 
 const tryLstat = (full: string) => orUndefined(() => fs.lstatSync(full));

@@ -1,19 +1,19 @@
 import { z } from 'zod';
 import { type CommandToolConfig, inputVariable } from '../../config/extensions.ts';
 import { oneLine } from '../../text/strings.ts';
-import { OUTPUT_CHARACTERS, sandboxed } from './command.ts';
+import { MAX_OUTPUT_CHARACTERS, prepareCommand } from './command.ts';
+import type { ToolContext } from './context.ts';
 import { defineTool, parseInput, type Tool } from './tool.ts';
-import type { Worktree } from './worktree.ts';
 
-/** Models send numbers and booleans bare, whatever the schema says. */
+/** An input's value. Models send numbers and booleans bare, whatever the schema says. */
 const text = z.preprocess(
   (value) => (['number', 'boolean'].includes(typeof value) ? String(value) : value),
   z.string(),
 );
 
-/** A command from the repository's file. The model's inputs reach it as variables, never as part of the script. */
+/** A tool that the repository's configuration defines. The model's inputs reach it as variables, never as script. */
 export function repositoryTool(
-  worktree: Worktree,
+  context: ToolContext,
   { name, description, run, inputs, timeout }: CommandToolConfig,
 ): Tool {
   const schema = z.strictObject(
@@ -23,10 +23,10 @@ export function repositoryTool(
   );
   return {
     definition: defineTool(`repo__${name}`, description, schema),
-    shownCharacters: OUTPUT_CHARACTERS,
+    shownCharacters: MAX_OUTPUT_CHARACTERS,
     prepare(given) {
       const values = parseInput(schema, given);
-      return sandboxed(worktree, {
+      return prepareCommand(context, {
         description: oneLine([name, ...Object.values(values)].join(' '), 100),
         script: run,
         timeLimitMs: timeout * 1000,

@@ -6,8 +6,8 @@ import { z } from 'zod';
 import { oneLine } from '../../text/strings.ts';
 import { guardAgainstSpecialFiles } from '../../workspace/special-files.ts';
 import { isOutputName } from '../outputs.ts';
+import type { ToolContext } from './context.ts';
 import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
-import type { Worktree } from './worktree.ts';
 
 const MAX_MATCHES = 100;
 const TIME_LIMIT_MS = 30_000;
@@ -25,7 +25,8 @@ const RIPGREP = [
   ...['--line-number', '--no-heading', '--color=never', '--max-columns=300', '--max-columns-preview'],
 ];
 
-export function searchTool({ checkout, outputs, signal }: Worktree): Tool {
+/** Searches the checkout, or a stored output, with ripgrep. */
+export function searchTool({ checkout, outputs, signal }: ToolContext): Tool {
   return {
     definition: defineTool('search', "Search the repository's files. Returns path:line:text.", input),
     prepare(given) {
@@ -61,10 +62,10 @@ async function ripgrep(args: string[], cwd: string, lines?: string[], signal?: A
     if (matches.length > MAX_MATCHES) child.kill();
     else matches.push(line.replace(/^\.\//, ''));
   });
-  const [complaint] = await Promise.all([text(child.stderr), once(child, 'close')]);
+  const [stderr] = await Promise.all([text(child.stderr), once(child, 'close')]);
   if (matches.length > 0) return formatMatches(matches);
   if (child.killed) throw new ToolError('The search took too long. Narrow it with a glob.');
-  if (complaint) throw new ToolError(complaint.trim());
+  if (stderr) throw new ToolError(stderr.trim());
   return 'No matches.';
 }
 

@@ -21,18 +21,19 @@ export class TextFile {
     return this.text === '' ? [] : this.text.replace(/\n$/, '').split('\n');
   }
 
+  /** Replaces the one occurrence of `oldText`. Returns the file's new bytes, and the line where the edit starts. */
   replace(oldText: string, newText: string): { bytes: Buffer; line: number } {
-    const [needle, replacement] = [plain(oldText), plain(newText)];
+    const [needle, replacement] = [withPlainNewlines(oldText), withPlainNewlines(newText)];
     if (needle === '') throw new ToolError('old_str is empty. To add text, use insert.');
     if (needle === replacement) throw new ToolError('old_str and new_str are the same, so nothing would change.');
-    const places: number[] = [];
-    for (let at = this.text.indexOf(needle); at >= 0; at = this.text.indexOf(needle, at + 1)) places.push(at);
-    const [start] = places;
+    const offsets: number[] = [];
+    for (let at = this.text.indexOf(needle); at >= 0; at = this.text.indexOf(needle, at + 1)) offsets.push(at);
+    const [start] = offsets;
     if (start === undefined) throw new ToolError(`old_str was not found. ${this.#nearMiss(needle)}`);
-    if (places.length > 1) {
-      const lines = places.slice(0, 10).map((at) => this.#lineAt(at));
+    if (offsets.length > 1) {
+      const lines = offsets.slice(0, 10).map((at) => this.#lineAt(at));
       throw new ToolError(
-        `old_str occurs ${places.length} times (lines ${lines.join(', ')}). Include more of the text around it.`,
+        `old_str occurs ${offsets.length} times (lines ${lines.join(', ')}). Include more of the text around it.`,
       );
     }
     return { bytes: this.#splice(start, needle, replacement), line: this.#lineAt(start) };
@@ -43,18 +44,21 @@ export class TextFile {
     const { lines } = this;
     if (after > lines.length) throw new ToolError(`insert_line is past the end: the file has ${lines.length} lines.`);
     if (newText === '') throw new ToolError('insert_text is empty, so nothing would change.');
-    const added = plain(newText).replace(/\n?$/, (ending) => ending || '\n');
+    const added = withPlainNewlines(newText).replace(/\n?$/, (ending) => ending || '\n');
     const at = lines.slice(0, after).reduce((sum, line) => sum + line.length + 1, 0);
     return at > this.text.length ? this.#splice(at - 1, '', `\n${added}`) : this.#splice(at, '', added);
   }
 
   rewrite(newText: string): Buffer {
-    return this.#splice(0, this.text, plain(newText));
+    return this.#splice(0, this.text, withPlainNewlines(newText));
   }
 
+  /** Replaces `oldText` at an offset of `text`. Only the part that differs is written into the original. */
   #splice(at: number, oldText: string, newText: string): Buffer {
     if (isLazy(oldText, newText)) {
-      throw new ToolError('This would replace text with a remark that it stays. Use str_replace on just what changes.');
+      throw new ToolError(
+        'This would replace text with a comment that it stays. Use str_replace on just what changes.',
+      );
     }
     const shortest = Math.min(oldText.length, newText.length);
     let head = 0;
@@ -68,13 +72,12 @@ export class TextFile {
       throw new ToolError('This file is not UTF-8, and the new text has characters that its encoding may lack.');
     }
 
-    // A line that the edit carries over keeps its own ending; a new one takes that of the place it goes to.
+    // A line that the edit carries over keeps its own ending; a new one takes that of the line where it goes.
     const carried = new Map<string, string[]>();
     for (const [, line = '', ending = ''] of this.#raw.slice(start, end).matchAll(/(?<=^|\n)([^\n]*?)(\r?\n)/g)) {
-      carried
-        .set(line, carried.get(line) ?? [])
-        .get(line)
-        ?.push(ending);
+      const endings = carried.get(line) ?? [];
+      endings.push(ending);
+      carried.set(line, endings);
     }
     const following = this.#raw.indexOf('\n', start);
     const local = this.#raw[(following < 0 ? this.#raw.lastIndexOf('\n') : following) - 1] === '\r' ? '\r\n' : '\n';
@@ -83,6 +86,7 @@ export class TextFile {
     return this.#decoded.encode(result);
   }
 
+  /** Turns an offset in `text` into one in the original, which may have CRLF line endings. */
   #rawOffset(offset: number): number {
     let raw = offset;
     for (let at = this.#raw.indexOf('\r\n'); at >= 0 && at < raw; at = this.#raw.indexOf('\r\n', at + 2)) raw++;
@@ -101,6 +105,6 @@ export class TextFile {
   }
 }
 
-function plain(text: string): string {
+function withPlainNewlines(text: string): string {
   return text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
 }

@@ -1,21 +1,23 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
 
-/** A mistake of the model's, which it is told about and can mend. */
+/** A mistake of the model's. It is shown the message and can try again. */
 export class ToolError extends Error {
   override name = 'ToolError';
 }
 
+/** A call whose input has been checked, ready to run. */
 export interface ToolCall {
   /** A few words for a person who is watching. */
   description: string;
   /** Whether it can change files. */
   writes: boolean;
-  /** What it must wait for. The wait is not counted as the model's time. */
+  /** Resolves when the call can start, as after an install. The wait does not count against the time budget. */
   ready?: Promise<unknown>;
   run(msLeft: number, signal: AbortSignal): Promise<string>;
 }
 
+/** Something that the model can call while it works. */
 export interface Tool {
   definition: Anthropic.Tool | Anthropic.ToolBash20250124 | Anthropic.ToolTextEditor20250728;
   /** How much of a result is worth showing, if less than usual. The rest is stored. */
@@ -27,6 +29,7 @@ export interface Tool {
 /** The tools that the operator has given a role, by the role's name. */
 export type OperatorTools = (role: string) => Tool[];
 
+/** A tool's definition for the API, with its input schema as JSON Schema. */
 export function defineTool(name: string, description: string, schema: z.ZodType): Anthropic.Tool {
   const { $schema: _, ...shape } = z.toJSONSchema(schema, {
     io: 'input',
@@ -37,14 +40,17 @@ export function defineTool(name: string, description: string, schema: z.ZodType)
   return { name, description, input_schema: { ...shape, type: 'object' } };
 }
 
-/** Models sometimes send a list as JSON text, or null for a field that they leave out. Both are mended, once. */
+/**
+ * Checks a tool's input. Common slips are coerced first: a list sent as JSON text, null for a field that is left out,
+ * and capitals in an enum's value.
+ */
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const first = schema.safeParse(input);
   if (first.success) return first.data;
-  const mended = structuredClone(input);
+  const coerced = structuredClone(input);
   for (const issue of first.error.issues) {
     const key = issue.path.at(-1);
-    const parent = issue.path.slice(0, -1).reduce((value, part) => Object(value)[part], mended);
+    const parent = issue.path.slice(0, -1).reduce((value, part) => Object(value)[part], coerced);
     if (key === undefined || typeof parent !== 'object' || parent === null) continue;
     const value: unknown = Reflect.get(parent, key);
     if (value === null) Reflect.deleteProperty(parent, key);
@@ -52,7 +58,7 @@ export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
       Reflect.set(parent, key, issue.code === 'invalid_value' ? value.toLowerCase() : fromJson(value));
     }
   }
-  const second = schema.safeParse(mended);
+  const second = schema.safeParse(coerced);
   if (second.success) return second.data;
   throw new ToolError(`The input does not fit this tool:\n${z.prettifyError(second.error)}`);
 }

@@ -1,24 +1,28 @@
 import type { CommandToolConfig } from '../../config/extensions.ts';
+import type { RoleName } from '../../config/roles.ts';
 import { bashTool } from './bash.ts';
+import type { ToolContext } from './context.ts';
 import { editorTool } from './editor.ts';
 import { repositoryTool } from './repository-tool.ts';
 import { searchTool } from './search.ts';
 import type { OperatorTools, Tool } from './tool.ts';
-import type { Worktree } from './worktree.ts';
 
 interface Extensions {
   commands: CommandToolConfig[];
   operatorTools: OperatorTools | undefined;
 }
 
-/** Code that nobody has allowed to run could steer the model, so a role that reads it gets no tool that acts. */
-export function createTools(role: string, worktree: Worktree, { commands, operatorTools }: Extensions): Tool[] {
-  const fileTools = [editorTool(worktree), searchTool(worktree)];
-  if (!worktree.mayRun) return fileTools;
+/**
+ * The tools that a role gets. Code that nobody has allowed to run could steer the model, so a role that reads such code
+ * gets only the file tools.
+ */
+export function createTools(role: RoleName, context: ToolContext, { commands, operatorTools }: Extensions): Tool[] {
+  const fileTools = [editorTool(context), searchTool(context)];
+  if (!context.mayRun) return fileTools;
   return [
-    bashTool(worktree),
+    bashTool(context),
     ...fileTools,
-    ...commands.filter(({ roles }) => roles.some((name) => name === role)).map((one) => repositoryTool(worktree, one)),
+    ...commands.filter(({ roles }) => roles.includes(role)).map((one) => repositoryTool(context, one)),
     ...(operatorTools?.(role) ?? []),
   ];
 }

@@ -3,11 +3,11 @@ import type { PipelineContext } from '../context.ts';
 
 export type ReviewerCheckout = ReturnType<typeof scratchCheckout>;
 
-/** Lends the reviewers of one commit their checkouts. There are never more on disk than reviewers at work. */
+/** A pool of checkouts for the reviewers of one commit. There are never more on disk than reviewers at work. */
 export class ReviewerCheckouts {
   readonly #make: () => ReviewerCheckout;
   readonly #mayRun: boolean;
-  /** Those that nobody has changed, or can. */
+  /** The checkouts that no reviewer has changed. */
   readonly #clean: ReviewerCheckout[] = [];
 
   constructor(pipeline: PipelineContext, commit: string, mayRun: boolean) {
@@ -15,7 +15,7 @@ export class ReviewerCheckouts {
     this.#mayRun = mayRun;
   }
 
-  /** Reviewers that can only read share one checkout. Any other has its own, which is passed on if it was only read. */
+  /** Runs `work` with a checkout. Reviewers that can only read share one; any other's is reused if it was only read. */
   async lend<T>(work: (checkout: ReviewerCheckout) => Promise<T>): Promise<T> {
     if (!this.#mayRun) {
       this.#clean[0] ??= this.#make();

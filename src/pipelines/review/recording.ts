@@ -1,45 +1,43 @@
 import { createHash } from 'node:crypto';
-import { fitsHunks } from '../../review/anchors.ts';
-import type { FileDiff } from '../../review/diff.ts';
+import { type FileDiff, isOnDiff } from '../../review/diff.ts';
 import type { CandidateFinding } from '../../review/filter.ts';
 import { severityRank } from '../../review/finding.ts';
 import { type Proof, type RecordedFinding, settles } from '../../review/record.ts';
 import { duplicates } from '../../review/repeats.ts';
 import { suggestionPasses } from '../../review/repro.ts';
 import type { PipelineContext } from '../context.ts';
-import type { ReviewerContext, Tested } from './reviewer.ts';
+import type { ReviewerContext, TestedFinding } from './reviewer.ts';
 
-/** Each costs a run of all the checks. */
+/** Trying a suggestion costs a run of all the checks. */
 const MAX_SUGGESTIONS_TRIED = 5;
 
-/** Adds new findings to the earlier ones: the gravest and the reproduced get the inline places. */
+/** Adds new findings to the earlier ones. The most severe and the reproduced are the first to get an inline comment. */
 export async function recordFindings(
   pipeline: PipelineContext,
   { name, reproContext, mayRun }: ReviewerContext,
   earlier: RecordedFinding[],
-  tested: Tested[],
+  tested: TestedFinding[],
   files: FileDiff[],
 ) {
-  const proofOf = ({ judgement }: Tested) => (judgement && 'proof' in judgement ? judgement.proof : undefined);
   const findings = [...earlier];
   const fresh: RecordedFinding[] = [];
-  for (const one of tested.sort(
-    (a, b) => severityRank(a) - severityRank(b) || Number(!proofOf(a)) - Number(!proofOf(b)),
-  )) {
-    const { judgement, repeatOf, ...finding } = one;
-    const proof = proofOf(one);
-    // A writer who dismissed a lesser point has not seen this one, but only a test may bring their line up again.
-    if (repeatOf?.state === 'dismissed' && !proof) continue;
-    // It gets no comment on those lines either, but must not take a graver point's place.
+  for (const one of tested.sort(bySeverityAndProof)) {
+    const { judgement, repeatedFinding, ...finding } = one;
+    const proof = judgement?.proof;
+    // A maintainer dismissed a lesser finding on these lines, so only a failing test may raise them again.
+    if (repeatedFinding?.state === 'dismissed' && !proof) continue;
+    // A different, lesser fault on the lines of an open finding is recorded beside it, with no comment of its own.
     const isBeside =
-      proof && repeatOf?.state === 'open' && severityRank(repeatOf) < severityRank(one) && !duplicates(one, repeatOf);
-    if (repeatOf && repeatOf.state !== 'dismissed' && !isBeside) {
-      const at = findings.findIndex(({ id }) => id === repeatOf.id);
-      findings[at] = updated(findings[at] ?? repeatOf, finding, proof);
+      proof &&
+      repeatedFinding?.state === 'open' &&
+      severityRank(repeatedFinding) < severityRank(one) &&
+      !duplicates(one, repeatedFinding);
+    if (repeatedFinding && repeatedFinding.state !== 'dismissed' && !isBeside) {
+      const at = findings.findIndex(({ id }) => id === repeatedFinding.id);
+      findings[at] = updated(findings[at] ?? repeatedFinding, finding, proof);
       continue;
     }
     if (fresh.some((other) => duplicates(finding, other))) continue;
-    const hunks = files.find(({ change }) => change.path === finding.path)?.hunks ?? [];
     const room = fresh.filter(({ inline }) => inline).length < pipeline.config.review.maxComments;
     const suggests = ({ suggestion }: CandidateFinding) => suggestion !== undefined;
     const mayTry = mayRun && suggests(finding) && fresh.filter(suggests).length < MAX_SUGGESTIONS_TRIED;
@@ -49,16 +47,19 @@ export async function recordFindings(
       proof,
       commit: reproContext.head,
       state: 'open',
-      inline: room && !isBeside && fitsHunks(finding, hunks),
+      inline: room && !isBeside && isOnDiff(finding, files),
       id: createHash('sha256').update(`${pipeline.journal.runId} ${name} ${fresh.length}`).digest('hex').slice(0, 12),
-      doubt: judgement && 'doubt' in judgement ? judgement.doubt : undefined,
+      doubt: judgement?.doubt,
       suggestionPasses: mayTry ? await suggestionPasses(reproContext, finding, proof) : undefined,
     });
   }
   return { findings: [...findings, ...fresh], fresh: fresh.map(({ id }) => id) };
 }
 
-/** A repeat gets no second comment, but the summary and the gate go by the most that is known. */
+const bySeverityAndProof = (a: TestedFinding, b: TestedFinding) =>
+  severityRank(a) - severityRank(b) || Number(!a.judgement?.proof) - Number(!b.judgement?.proof);
+
+/** Updates a known finding from a repeat of it. It gets no second comment, but new proof counts for the check. */
 function updated(known: RecordedFinding, again: CandidateFinding, proof: Proof | undefined): RecordedFinding {
   if (proof && !settles(known, again))
     return { ...again, id: known.id, commit: known.commit, inline: known.inline, proof, state: 'open' };

@@ -5,7 +5,7 @@ import { pathMatcher } from '../../policy/paths.ts';
 import type { Chunk } from '../../review/chunks.ts';
 import { type CandidateFinding, filterFindings } from '../../review/filter.ts';
 import { type Finding, rangeText } from '../../review/finding.ts';
-import { type RecordedFinding, settles } from '../../review/record.ts';
+import { type EarlierFinding, settles } from '../../review/record.ts';
 import { type Judgement, judgeRepro, type ReproContext } from '../../review/repro.ts';
 import { MachineFault } from '../../sandbox/machine-fault.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
@@ -21,70 +21,68 @@ export interface ReviewerContext {
   mayRun: boolean;
   /** Parts of the request: what the change is for, and the evidence. */
   background: string[];
-  earlier: { finding: RecordedFinding; located: boolean }[];
+  earlier: EarlierFinding[];
 }
 
-export type Tested = CandidateFinding & { judgement?: Judgement };
+/** A finding, with what its repro showed if it has one. */
+export type TestedFinding = CandidateFinding & { judgement?: Judgement };
 
+/** What one reviewer made of its chunk. */
 export interface ChunkReview {
   summary: string;
-  findings: Tested[];
+  findings: TestedFinding[];
   refuted: number;
   belowFloor: number;
 }
 
-/** Each takes up to five fresh sandboxes. */
+/** The limit for one reviewer. Each repro takes up to five fresh sandboxes. */
 const MAX_REPROS = 10;
 
-const isRefuted = ({ judgement }: Tested) => judgement !== undefined && 'refuted' in judgement;
+const isRefuted = ({ judgement }: TestedFinding) => judgement?.refuted !== undefined;
 
-/** One reviewer reads one portion. A finding that its own test refutes goes back to it once. */
+/** Has one reviewer read one chunk. A finding that its own test refutes goes back to the reviewer once. */
 export async function reviewChunk(
   pipeline: PipelineContext,
-  desk: ReviewerContext,
-  portion: Chunk,
+  shared: ReviewerContext,
+  chunk: Chunk,
   name: string,
-  worktree: ReviewerCheckout,
+  access: ReviewerCheckout,
 ): Promise<ChunkReview | { stop: StopReason }> {
-  const { conversation, instructions } = createAgent(pipeline, worktree, {
-    name,
-    role: reviewer,
-    model: pipeline.config.model.reviewer,
-  });
+  const { conversation, instructions } = createAgent(pipeline, access, { name, role: reviewer });
   const request = async () =>
     joinPrompt(
-      await instructions.covering(portion.paths),
+      await instructions.covering(chunk.paths),
       ...pipeline.config.review.instructions
-        .filter(({ path }) => portion.paths.some(pathMatcher([path])))
+        .filter(({ path }) => chunk.paths.some(pathMatcher([path])))
         .map(({ path, text }) => tagged('instructions', text, { for: path })),
-      memoryPrompt(pipeline, portion.paths.join('\n')),
-      ...desk.background,
+      memoryPrompt(pipeline.memory, chunk.paths.join('\n')),
+      ...shared.background,
       tagged(
         'earlier_findings',
-        desk.earlier
+        shared.earlier
           .slice(-40)
           .map(({ finding }) => `${rangeText(finding)} (${finding.state}): ${finding.title}`)
           .join('\n'),
       ),
-      tagged('diff', portion.diff, { base: desk.reproContext.base }),
-      !desk.mayRun && 'No command may run on this change, so you have no shell, and a repro would not be run.',
+      tagged('diff', chunk.diff, { base: shared.reproContext.base }),
+      !shared.mayRun && 'No command may run on this change, so you have no shell, and a repro would not be run.',
     );
 
   try {
     const first = await catchFatal(conversation.ask(1, request));
     if ('stop' in first) return first;
-    const tested = await tryFindings(pipeline, desk, first.findings);
+    const tested = await tryFindings(pipeline, shared, first.findings);
     const refuted = tested.findings.filter(isRefuted);
     if (refuted.length === 0) return { ...tested, summary: first.summary, refuted: 0 };
 
-    const second = await catchFatal(conversation.ask(2, () => refutation(refuted)));
+    const second = await catchFatal(conversation.ask(2, () => refutationPrompt(refuted)));
     const standing = tested.findings.filter((finding) => !isRefuted(finding));
     const isSecondTry = (again: Finding) =>
       again.repro && !standing.some((kept) => rangeText(kept) === rangeText(again) && kept.title === again.title);
     const retried =
-      'stop' in second ? [] : (await tryFindings(pipeline, desk, second.findings.filter(isSecondTry))).findings;
+      'stop' in second ? [] : (await tryFindings(pipeline, shared, second.findings.filter(isSecondTry))).findings;
     // Once refuted, a finding comes back only with proof.
-    const proven = retried.filter(({ judgement }) => judgement && 'proof' in judgement);
+    const proven = retried.filter(({ judgement }) => judgement?.proof);
     const summary = 'stop' in second ? '' : second.summary;
     return {
       ...tested,
@@ -98,7 +96,7 @@ export async function reviewChunk(
   }
 }
 
-/** Sifts what a reviewer raised, and runs the tests that came with the rest. */
+/** Filters the findings that a reviewer raised, and runs the repros of those that remain. */
 async function tryFindings(
   { repository, config, report }: PipelineContext,
   { reproContext, mayRun, earlier }: ReviewerContext,
@@ -112,10 +110,10 @@ async function tryFindings(
     earlier,
     config.review,
   );
-  const findings: Tested[] = [];
+  const findings: TestedFinding[] = [];
   for (const candidate of candidates) {
-    const { repro, repeatOf } = candidate;
-    if (repeatOf && settles(repeatOf, candidate)) continue;
+    const { repro, repeatedFinding } = candidate;
+    if (repeatedFinding && settles(repeatedFinding, candidate)) continue;
     const tried = findings.filter(({ judgement }) => judgement).length;
     const why = mayRun
       ? tried >= MAX_REPROS && `one reviewer gets ${MAX_REPROS} tests run`
@@ -128,9 +126,9 @@ async function tryFindings(
   return { findings, belowFloor };
 }
 
-function refutation(refuted: Tested[]): string {
+function refutationPrompt(refuted: TestedFinding[]): string {
   const outputs = refuted.map(({ title, judgement }) =>
-    tagged('output', judgement && 'refuted' in judgement ? judgement.refuted || 'passed' : '', { finding: title }),
+    tagged('output', judgement?.refuted || 'passed', { finding: title }),
   );
   return joinPrompt(
     'The runtime ran your repros. These pass on the head, so the faults that they were to show are not there:',

@@ -14,7 +14,7 @@ import { type ChunkReview, type ReviewerContext, reviewChunk } from './reviewer.
 const PARALLEL_REVIEWERS = 3;
 
 export interface ReviewRequest {
-  /** Unique in its run. */
+  /** The name of the step. It is unique in its run. */
   name: string;
   /** Parts of the request that say what the change is for. */
   intent: string[];
@@ -22,19 +22,21 @@ export interface ReviewRequest {
   /** `new` passes over what earlier reviews read. With `nothing`, earlier findings are only followed up. */
   read: 'all' | 'new' | 'nothing';
   mayRun: boolean;
-  /** Earlier findings that nobody has seen. Once fixed, they do not silence a new one on the same lines. */
+  /**
+   * The ids of earlier findings that were never posted. Once fixed, they do not silence a new one on the same lines.
+   */
   unposted?: string[];
 }
 
-/** Follows up earlier findings, has what is new read, and keeps the findings that were neither refuted nor said before. */
+/** One round of review: follows up earlier findings, has reviewers read what is new, and records what they find. */
 export function reviewChange(
   pipeline: PipelineContext,
   evidence: Evidence,
-  order: ReviewRequest,
+  request: ReviewRequest,
 ): Promise<ReviewRound> {
-  return pipeline.journal.step(order.name, reviewRound, async () => {
+  return pipeline.journal.step(request.name, reviewRound, async () => {
     const { repository, verifier, base, config } = pipeline;
-    const { earlier: last = NO_REVIEW, mayRun } = order;
+    const { earlier: last = NO_REVIEW, mayRun } = request;
     const reproContext = { repository, verifier, base, head: evidence.head.commit, flags: evidence.flags };
     const files = await readDiff(repository, base, reproContext.head);
     const earlier = await followUp(
@@ -44,33 +46,33 @@ export function reviewChange(
       mayRun,
     );
     const followed = earlier.map(({ finding }) => finding);
-    if (order.read === 'nothing') return { review: { ...last, findings: followed }, read: false, fresh: [] };
+    if (request.read === 'nothing') return { review: { ...last, findings: followed }, read: false, fresh: [] };
 
     pipeline.report({ kind: 'phase', phase: 'reviewing' });
-    const seen = new Map(order.read === 'new' ? last.seen : []);
-    const { portions, unread, unchanged } = splitIntoChunks(files, seen, config.review.ignore);
+    const seen = new Map(request.read === 'new' ? last.seen : []);
+    const { chunks, unread, unchanged } = splitIntoChunks(files, seen, config.review.ignore);
     const partial =
-      (portions.length > 1 || seen.size > 0) &&
+      (chunks.length > 1 || seen.size > 0) &&
       'Your diff is one part of the change; the rest is, or was, reviewed separately. Report only on yours.';
-    const desk = {
-      name: order.name,
+    const shared = {
+      name: request.name,
       reproContext,
       mayRun,
-      earlier: earlier.filter(({ finding }) => finding.state !== 'fixed' || !order.unposted?.includes(finding.id)),
-      background: [...order.intent, evidencePrompt(evidence, { logs: false }), partial || ''],
+      earlier: earlier.filter(({ finding }) => finding.state !== 'fixed' || !request.unposted?.includes(finding.id)),
+      background: [...request.intent, evidencePrompt(evidence, { logs: false }), partial || ''],
     };
-    const { readings, missed, stop } = await readAll(pipeline, desk, portions);
+    const { reviews, missed, stop } = await readAll(pipeline, shared, chunks);
     const { findings, fresh } = await recordFindings(
       pipeline,
-      desk,
+      shared,
       followed,
-      readings.flatMap(({ findings }) => findings),
+      reviews.flatMap(({ findings }) => findings),
       files,
     );
 
     const notRead = [...unread, ...missed.map((path) => ({ path, why: 'the review stopped before it', owed: true }))];
     const skipped = new Set(notRead.map(({ path }) => path));
-    const sum = (key: 'refuted' | 'belowFloor') => readings.reduce((total, reading) => total + reading[key], 0);
+    const sum = (key: 'refuted' | 'belowFloor') => reviews.reduce((total, chunkReview) => total + chunkReview[key], 0);
     const review: Review = {
       commit: reproContext.head,
       findings,
@@ -78,7 +80,7 @@ export function reviewChange(
       unchanged,
       unread: notRead,
       stop,
-      summary: [...new Set(readings.map(({ summary }) => summary))].slice(0, 3).join('\n\n'),
+      summary: [...new Set(reviews.map(({ summary }) => summary))].slice(0, 3).join('\n\n'),
       seen: files.map(({ change: { path }, pieces }) => [
         path,
         skipped.has(path) ? (seen.get(path) ?? []) : pieces.map(({ fingerprint }) => fingerprint),
@@ -86,22 +88,24 @@ export function reviewChange(
       refuted: sum('refuted'),
       belowFloor: sum('belowFloor'),
     };
-    return { review, read: readings.length > 0, fresh };
+    return { review, read: reviews.length > 0, fresh };
   });
 }
 
-/** Portions are taken in order. Once one reviewer halts, as when the budget ends, no further one starts. */
-async function readAll(pipeline: PipelineContext, desk: ReviewerContext, portions: Chunk[]) {
+/**
+ * Reviews the chunks in order, a few at a time. Once one reviewer stops early, as when the budget ends, no more start.
+ */
+async function readAll(pipeline: PipelineContext, shared: ReviewerContext, chunks: Chunk[]) {
   let stop: StopReason | undefined;
   const limit = pLimit(PARALLEL_REVIEWERS);
-  const checkouts = new ReviewerCheckouts(pipeline, desk.reproContext.head, desk.mayRun);
-  const work = portions.map((part, index) =>
+  const checkouts = new ReviewerCheckouts(pipeline, shared.reproContext.head, shared.mayRun);
+  const work = chunks.map((part, index) =>
     limit(async (): Promise<ChunkReview | undefined> => {
       pipeline.signal.throwIfAborted();
-      const name = `${desk.name}:reviewer:${index + 1}`;
+      const name = `${shared.name}:reviewer:${index + 1}`;
       const result = stop
         ? { stop }
-        : await checkouts.lend((worktree) => reviewChunk(pipeline, desk, part, name, worktree));
+        : await checkouts.lend((access) => reviewChunk(pipeline, shared, part, name, access));
       if (!('stop' in result)) return result;
       stop = result.stop;
       return undefined;
@@ -109,6 +113,6 @@ async function readAll(pipeline: PipelineContext, desk: ReviewerContext, portion
   );
   const results = await inParallel(pipeline, work);
   await checkouts.close();
-  const missed = portions.flatMap(({ paths }, index) => (results[index] ? [] : paths));
-  return { readings: results.flatMap((reading) => reading ?? []), missed, stop };
+  const missed = chunks.flatMap(({ paths }, index) => (results[index] ? [] : paths));
+  return { reviews: results.flatMap((chunkReview) => chunkReview ?? []), missed, stop };
 }

@@ -4,8 +4,8 @@ import { type Finish, finish } from '../../agent/roles/coder.ts';
 import { type StopReason, stopReason } from '../../store/stop-reason.ts';
 import type { WorkingCopy } from './working-copy.ts';
 
-/** What one round of the coder left behind. A round that halted has a tree all the same. */
-export const round = z.object({
+/** The stored result of one round of a coder. A round that stopped early has a tree too. */
+export const coderRound = z.object({
   tree: z.string(),
   date: z.string(),
   finish: finish.optional(),
@@ -13,16 +13,16 @@ export const round = z.object({
   /** Files that the coder created and that are not in the tree, because git ignores them. */
   leftOut: z.array(z.string()).optional(),
 });
-export type CoderRound = z.infer<typeof round>;
+export type CoderRound = z.infer<typeof coderRound>;
 
-/** Lets a coder work on a draft until it finishes or halts. */
+/** Lets a coder work until it finishes or has to stop. */
 export async function runRound(workingCopy: WorkingCopy, ask: () => Promise<Finish>): Promise<CoderRound> {
   await workingCopy.installed;
   const said = await catchFatal(ask());
   return { tree: workingCopy.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
 }
 
-/** Why a round fell short: it halted, or its coder says that it is blocked. */
+/** Why a round ended early, if it did: it had to stop, or its coder says that it is blocked. */
 export function whyStopped({ stop, finish }: CoderRound): StopReason | undefined {
   if (stop || !finish?.blocked) return stop;
   const why = typeof finish.blocked === 'string' ? finish.blocked : finish.summary;

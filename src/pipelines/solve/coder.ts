@@ -9,13 +9,13 @@ import { keepEnds } from '../../text/strings.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
-import { outsideScope, plannedFiles, unwritable } from '../scope.ts';
+import { outsideScope, plannedFiles, unwritableReasons } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
-import { type CoderRound, round, runRound } from './coder-round.ts';
+import { type CoderRound, coderRound, runRound } from './coder-round.ts';
 import { createPackageInstaller } from './packages.ts';
 import type { WorkingCopy } from './working-copy.ts';
 
-const DIFF_CHARACTERS = 30_000;
+const MAX_DIFF_CHARACTERS = 30_000;
 
 /** One piece of work for a coder in a fresh context, on top of `task.start`. */
 export interface CoderTask {
@@ -26,24 +26,35 @@ export interface CoderTask {
   /** The files that this piece may change, if not all of the plan's. */
   scope?: string[];
   /** What this coder is to do, if it is not simply the plan. */
-  charge?: string;
-  /** The plan's targets and proof are owed by the whole, not by this piece. */
+  extraPrompt?: string;
+  /** Set for one subtask of several. Only the whole must meet the plan's targets and be proven. */
   partial?: boolean;
   /** The tests that earlier coders named for the criteria. */
   covers?: Finish['covers'];
-  /** The start is unfinished work, worth verifying even if the coder adds nothing. */
+  /** Set if the start is unfinished work, which is worth verifying even if the coder adds nothing. */
   resumes?: boolean;
+  /** Files that earlier coders created and that the start lacks, because git ignores them. */
+  leftOut?: string[];
   phase?: Phase;
 }
 
-/** The coder keeps its context from round to round, so that what failed reaches it as the next message. */
-export function createCoder(pipeline: PipelineContext, order: CoderTask, workingCopy: WorkingCopy, subjects: string[]) {
+/**
+ * Returns a function that runs one round of a coder. The coder keeps its context from round to round, so what failed
+ * reaches it as the next message.
+ */
+export function createCoder(
+  pipeline: PipelineContext,
+  coderTask: CoderTask,
+  workingCopy: WorkingCopy,
+  subjects: string[],
+) {
   const { repository, verifier, journal } = pipeline;
-  const { name, task, plan, scope = plannedFiles(plan) } = order;
+  const { name, task, plan, scope = plannedFiles(plan) } = coderTask;
   const installed = createPackageInstaller(pipeline, task, plan, workingCopy);
   const ignoredFiles = () => workingCopy.keepPlanned([...plannedFiles(plan), ...scope]);
   let shown: Set<string> | undefined;
 
+  /** Formats the coder's files and shows it the diff, once for each tree, before `finish` is accepted. */
   async function showDiff(): Promise<string | undefined> {
     await installed();
     const asWritten = await workingCopy.snapshot();
@@ -55,24 +66,23 @@ export function createCoder(pipeline: PipelineContext, order: CoderTask, working
     if (edited.length === 0 || (task.seed?.length && tree === workingCopy.seeded) || shown?.has(tree)) return undefined;
     shown?.add(tree);
     const changes = tree === asWritten ? edited : await repository.changes(task.start, tree);
-    const strays = outsideScope(scope, changes);
+    const unplanned = outsideScope(scope, changes);
     return joinPrompt(
       'Not finished yet: first read your diff as its reviewer will.',
-      tagged('diff', keepEnds(await repository.diff(task.start, tree), DIFF_CHARACTERS), { tree }),
-      strays.length > 0 &&
-        `Outside the plan's files: ${strays.join(', ')}. Undo what the goal does not need; the rest is listed for the maintainer.`,
-      ...unwritable(changes).map((why) => `${why} Undo that, or nothing can be published.`),
+      tagged('diff', keepEnds(await repository.diff(task.start, tree), MAX_DIFF_CHARACTERS), { tree }),
+      unplanned.length > 0 &&
+        `Outside the plan's files: ${unplanned.join(', ')}. Undo what the goal does not need; the rest is listed for the maintainer.`,
+      ...unwritableReasons(changes).map((why) => `${why} Undo that, or nothing can be published.`),
       await instructions.above(present),
-      'Mend anything that is wrong or needless, then call finish again.',
+      'Fix anything that is wrong or needless, then call finish again.',
     );
   }
 
   const onCreate = async (path: string) => (await ignoredFiles()).onCreate(path);
-  const worktree = { checkout: workingCopy.checkout, writable: true, mayRun: true, installed, onCreate };
-  const { conversation, instructions } = createAgent(pipeline, worktree, {
+  const access = { checkout: workingCopy.checkout, writable: true, mayRun: true, installed, onCreate };
+  const { conversation, instructions } = createAgent(pipeline, access, {
     name,
     role: coder,
-    model: pipeline.config.model.coder,
     validate: showDiff,
     takePatch: () => workingCopy.takePatch(),
   });
@@ -81,17 +91,17 @@ export function createCoder(pipeline: PipelineContext, order: CoderTask, working
     joinPrompt(
       await instructions.covering(scope),
       checksPrompt(verifier.commands),
-      memoryPrompt(pipeline, scope.join('\n')),
+      memoryPrompt(pipeline.memory, scope.join('\n')),
       tagged('recent_commit_subjects', subjects.slice(0, 8).join('\n')),
       tagged('pull_request_template', task.pullTemplate && keepEnds(task.pullTemplate, 6000)),
       requestText('task', task),
       planPrompt(plan),
-      order.charge,
+      coderTask.extraPrompt,
     );
 
   return (number: number, feedback: string | undefined): Promise<CoderRound> =>
-    journal.step(`${name}:code:${number}`, round, async () => {
-      pipeline.report({ kind: 'phase', phase: feedback ? 'fixing' : (order.phase ?? 'coding') });
+    journal.step(`${name}:code:${number}`, coderRound, async () => {
+      pipeline.report({ kind: 'phase', phase: feedback ? 'fixing' : (coderTask.phase ?? 'coding') });
       shown ??= await shownTrees(journal, name);
       const ignored = await ignoredFiles();
       const done = await runRound(workingCopy, () => conversation.ask(number, () => feedback ?? opening()));
@@ -99,7 +109,9 @@ export function createCoder(pipeline: PipelineContext, order: CoderTask, working
     });
 }
 
-/** From the transcript, so that a run that carries on after a crash does not pay for a second look. */
+/**
+ * The trees whose diff the coder has seen. They come from the transcript, so a restart does not pay for a second look.
+ */
 async function shownTrees(journal: Journal, name: string): Promise<Set<string>> {
   const transcript = JSON.stringify(await journal.messages(name, z.unknown()));
   return new Set(transcript.match(/(?<=<diff tree=\\")[\da-f]+/g));

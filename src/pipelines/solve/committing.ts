@@ -4,19 +4,21 @@ import { findSecrets } from '../../policy/secrets.ts';
 import { commitMessage, subjectInStyle } from '../../report/commit-message.ts';
 import { locationText } from '../../report/wording.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
+import type { Repository } from '../../workspace/repository.ts';
 import type { PipelineContext } from '../context.ts';
-import { unwritable } from '../scope.ts';
+import { unwritableReasons } from '../scope.ts';
 import type { Task } from '../task.ts';
 import type { CoderRound } from './coder-round.ts';
 
-export async function recentSubjects({ repository, base }: PipelineContext): Promise<string[]> {
+/** The subjects of the latest commits, whose style the App's own follow. */
+export async function recentSubjects(repository: Repository, base: string): Promise<string[]> {
   return (await repository.log(base, 20)).map(({ subject }) => subject);
 }
 
-/** Halts if policy forbids what the model made of a tree, however its files came to be written. */
-export async function requirePublishable({ repository }: PipelineContext, from: string, tree: string): Promise<void> {
+/** Throws a `FatalError` if a tree changes a protected path or adds a secret, whichever tool or command wrote it. */
+export async function requirePublishable(repository: Repository, from: string, tree: string): Promise<void> {
   const changes = await repository.changes(from, tree);
-  const refusals = unwritable(changes);
+  const refusals = unwritableReasons(changes);
   if (refusals.length > 0) {
     throw new FatalError(
       'blocked',
@@ -35,10 +37,10 @@ export async function requirePublishable({ repository }: PipelineContext, from: 
   }
 }
 
-/** With its date stored, a commit comes out the same when a run carries on elsewhere. */
+/** Commits a tree as the task's author. The caller stores the date, so that a resumed run makes the same commit. */
 export function commitAs(
-  { repository, config }: PipelineContext,
-  { author, issue }: Task,
+  { repository, config }: Pick<PipelineContext, 'repository' | 'config'>,
+  { author, issue }: Pick<Task, 'author' | 'issue'>,
   { subject, why = '', ...rest }: { tree: string; parents: string[]; date: string; subject: string; why?: string },
 ): Promise<string> {
   const message = commitMessage({ subject, why, issue, ...(config.signoff && { signedOffBy: author }) });
@@ -47,7 +49,7 @@ export function commitAs(
 
 /** Commits a round's tree as one commit on the task's start, so that no abandoned attempt is ever published. */
 export async function commitRound(
-  pipeline: PipelineContext,
+  pipeline: Pick<PipelineContext, 'repository' | 'config'>,
   task: Task,
   plan: Plan,
   round: CoderRound,
@@ -56,7 +58,7 @@ export async function commitRound(
   const { tree, date, finish } = round;
   const subject = subjectInStyle(finish?.title?.trim() || task.title, subjects, plan.changesBehaviour !== false);
   if (tree === (await pipeline.repository.treeId(task.start))) return { subject, commit: task.start };
-  await requirePublishable(pipeline, task.start, tree);
+  await requirePublishable(pipeline.repository, task.start, tree);
   const why = task.start === task.base ? plan.goal : '';
   return {
     subject,

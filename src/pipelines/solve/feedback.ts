@@ -3,20 +3,20 @@ import type { Plan } from '../../agent/roles/planner.ts';
 import type { Evidence } from '../../verify/evidence.ts';
 import { evidencePrompt } from '../prompts.ts';
 
-/** Numbers are left out, since times and line numbers change while the failure stays the same. */
-const gist = (text = '') => text.replace(/\d+(\.\d+)? ?m?s\b|:\d+(:\d+)?|0x[\da-f]+/g, '');
+/** Removes times, line numbers and addresses, which change while a failure stays the same. */
+const normaliseFailure = (text = '') => text.replace(/\d+(\.\d+)? ?m?s\b|:\d+(:\d+)?|0x[\da-f]+/g, '');
 
-/** Equal for two pieces of evidence that fall short in the same way. */
-function shortfall({ verdict, tests, runs }: Evidence): string {
+/** A text that is equal for two pieces of evidence that fail in the same way. */
+function failureSignature({ verdict, tests, runs }: Evidence): string {
   if (verdict !== 'failed') return verdict;
   const commands = runs
     .filter(({ state, outcome }) => state === 'head' && outcome !== 'passed')
-    .map((run) => `${run.name} ${run.outcome} ${run.tests ? '' : gist(run.logTail)}`);
-  const broken = tests.broken.map(({ name, message }) => `${name} ${gist(message)}`);
+    .map((run) => `${run.name} ${run.outcome} ${run.tests ? '' : normaliseFailure(run.logTail)}`);
+  const broken = tests.broken.map(({ name, message }) => `${name} ${normaliseFailure(message)}`);
   return [...new Set([...commands, ...broken])].sort().join('\n');
 }
 
-function complaint(evidence: Evidence, plan: Plan): string | undefined {
+function nextInstruction(evidence: Evidence, plan: Plan): string | undefined {
   if (evidence.verdict === 'failed') {
     return 'The runtime ran the checks on your commit in a clean checkout, and they fail. Find the cause and fix it, then call finish again.';
   }
@@ -29,9 +29,9 @@ function complaint(evidence: Evidence, plan: Plan): string | undefined {
   return undefined;
 }
 
-/** What to send back to the coder after the latest evidence; nothing if it is done, or is going round in circles. */
+/** What to send back to the coder after the latest evidence. Undefined if it is done, or has failed this way before. */
 export function feedbackFor(evidence: Evidence, earlier: Evidence[], plan: Plan): string | undefined {
-  const text = complaint(evidence, plan);
-  if (!text || earlier.some((seen) => shortfall(seen) === shortfall(evidence))) return undefined;
+  const text = nextInstruction(evidence, plan);
+  if (!text || earlier.some((seen) => failureSignature(seen) === failureSignature(evidence))) return undefined;
   return joinPrompt(evidencePrompt(evidence, { logs: true }), text);
 }

@@ -5,10 +5,12 @@ import { rangeText } from '../../review/finding.ts';
 import type { RecordedFinding } from '../../review/record.ts';
 import type { Task } from '../task.ts';
 
-/** Findings already say what is wrong and where, so fixing them needs no planner. */
+/**
+ * The task of fixing findings. They already say what is wrong and where, so it comes with a plan and needs no planner.
+ */
 export function fixTask(findings: RecordedFinding[]): Pick<Task, 'title' | 'body' | 'seed' | 'earlier'> {
   const seed = new Map<string, string>();
-  const accounts = findings.map((finding) => {
+  const descriptions = findings.map((finding) => {
     const files = (finding.proof && finding.repro?.files) || [];
     const clash = files.some(({ path }) => seed.has(posix.normalize(path)));
     if (!clash) for (const { path, content } of files) seed.set(posix.normalize(path), content);
@@ -38,7 +40,7 @@ export function fixTask(findings: RecordedFinding[]): Pick<Task, 'title' | 'body
   };
   return {
     title: 'Fix the review findings',
-    body: [...accounts, 'Write for people in the language of these findings.'].join('\n\n'),
+    body: [...descriptions, 'Write for people in the language of these findings.'].join('\n\n'),
     seed: [...seed].map(([path, content]) => ({ path, content })),
     earlier: { plan },
   };

@@ -11,7 +11,7 @@ const CREDENTIALS =
   /^(\.env(\.(?!example$|sample$|template$).+)?|.+\.env|\.(npmrc|netrc|pypirc|envrc)|id_(rsa|ecdsa|ed25519)|(secrets?|credentials?)(\.(json|ya?ml|toml|ini|txt))?|.+\.(pem|key|p12|pfx|jks|keystore))$/i;
 const OUTPUT_FOLDER = /(^|\/)(node_modules|__pycache__|\.venv|\.\w+_cache)\//;
 
-/** A plan's entry for files of one type in one folder, such as `test/data/*.log`. */
+/** Whether a plan's entry is for files of one type in one folder, such as `test/data/*.log`. */
 const isNarrow = (pattern: string) => /^[^*?{]+\/[^/]*\*[^/]*\.\w+$/.test(pattern);
 
 /**
@@ -27,11 +27,13 @@ export function belongsInCommit(path: string, planned: string[], madeBy: 'editor
   return isNamed || pathMatcher(madeBy === 'editor' ? planned : planned.filter(isNarrow))(path);
 }
 
-/** The files of a coder's checkout that git ignores: the planned ones are tracked all the same, and the others named. */
+/**
+ * Watches the files that git ignores in a coder's checkout. Planned ones are committed anyway; the rest are reported.
+ */
 export class IgnoredFiles {
   readonly #checkout: Checkout;
   readonly #planned: string[];
-  /** What was there before the coder began, and so is set-up's work. */
+  /** The files that were there before the coder began, and so come from set-up. */
   readonly #present = new Set<string>();
   readonly #created = new Set<string>();
 
@@ -40,14 +42,14 @@ export class IgnoredFiles {
     this.#planned = planned;
   }
 
-  /** `checkout` is set up already. */
+  /** Starts watching a checkout whose set-up has finished. */
   static async watch(checkout: Checkout, planned: string[]): Promise<IgnoredFiles> {
     const files = new IgnoredFiles(checkout, planned);
     for (const path of await files.#findPlanned()) files.#present.add(path);
     return files;
   }
 
-  /** For a file that the editor created. Returns what to tell the coder, if it will not be committed. */
+  /** Handles a file that the editor created. Returns what to tell the coder, if it will not be committed. */
   async onCreate(path: string): Promise<string | undefined> {
     if ((await this.#checkout.ignored([path])).length === 0) return undefined;
     if (belongsInCommit(path, this.#planned, 'editor')) {

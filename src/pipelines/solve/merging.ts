@@ -2,27 +2,45 @@ import { z } from 'zod';
 import { FatalError } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { coder } from '../../agent/roles/coder.ts';
-import { harmlessSubject } from '../../report/commit-message.ts';
+import { sanitizeSubject } from '../../report/commit-message.ts';
+import { withoutHidden } from '../../text/hidden.ts';
 import { keepEnds } from '../../text/strings.ts';
 import { conflictedParts, type Merge, mergeCommits, withMarkers } from '../../workspace/merge.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
-import { type CoderRound, round, runRound, whyStopped } from './coder-round.ts';
+import { type CoderRound, coderRound, runRound, whyStopped } from './coder-round.ts';
 import { commitAs, requirePublishable } from './committing.ts';
 import { relocked, withoutLockfiles } from './merged-lockfiles.ts';
 import { WorkingCopy } from './working-copy.ts';
 
-const CONFLICT_CHARACTERS = 40_000;
+const MAX_CONFLICT_CHARACTERS = 40_000;
 const MAX_REFUSALS = 3;
 
-export interface MergeSide {
+interface MergeSide {
   commit: string;
-  /** What its work is for, to tell whoever resolves a conflict. */
+  /** Says what this side's work is for, to the coder who resolves conflicts in `paths`. */
   intent(paths: string[]): string | Promise<string>;
 }
 
-/** A merge commit of two sides. Git goes first, and a coder is asked only about what conflicts. Halts if it cannot say. */
+/** Merges the base into the task's start, if the task asks for that, and returns the task with its new start. */
+export async function withBaseMerged(pipeline: PipelineContext, task: Task): Promise<Task> {
+  const { start, base, merge: branch, earlier } = task;
+  if (!branch) return task;
+  const side = (commit: string, other: string, intro: string): MergeSide => ({
+    commit,
+    async intent(paths) {
+      const options = ['--no-merges', '-20', '--format=- %s%n%w(0,2,2)%b'];
+      const log = await pipeline.repository.git.text(['log', ...options, `${other}..${commit}`, '--', ...paths]);
+      return joinPrompt(intro, `Its commits to these files:\n${keepEnds(withoutHidden(log), 6000)}`);
+    },
+  });
+  const ours = side(start, base, `This pull request: ${earlier?.plan?.goal ?? task.title}`);
+  const theirs = side(base, start, `The branch ${branch}, whose work is merged already.`);
+  return { ...task, start: await merge(pipeline, task, `Merge ${branch}`, ours, theirs) };
+}
+
+/** Merges two commits. Git goes first, and a coder resolves what conflicts. Throws a `FatalError` if it cannot. */
 export async function merge(
   pipeline: PipelineContext,
   task: Task,
@@ -44,15 +62,15 @@ export async function merge(
   const resolved = merged.conflicts.map(({ path }) => path);
   const { tree, date } =
     merged.conflicts.length > 0 || merged.messages.length > 0
-      ? await resolve(pipeline, name, merged, ours, theirs)
+      ? await resolveConflicts(pipeline, name, merged, ours, theirs)
       : { tree: merged.tree, date: await journal.step(name, z.string(), async () => new Date().toISOString()) };
   const why = resolved.length > 0 ? `The model resolved conflicts in ${resolved.join(', ')}.` : '';
   for (const path of resolved) pipeline.resolved.add(path);
   const locked = lockfiles.length > 0 ? await relocked(pipeline, `${name}:lockfiles`, tree) : tree;
-  return commitAs(pipeline, task, { tree: locked, parents, date, subject: harmlessSubject(subject), why });
+  return commitAs(pipeline, task, { tree: locked, parents, date, subject: sanitizeSubject(subject), why });
 }
 
-async function resolve(
+async function resolveConflicts(
   pipeline: PipelineContext,
   name: string,
   merged: Merge,
@@ -74,16 +92,15 @@ async function resolve(
   };
 
   let refusals = 0;
-  const worktree = {
+  const access = {
     checkout: workingCopy.checkout,
     writable: true,
     mayRun: true,
     installed: () => workingCopy.installed,
   };
-  const { conversation, instructions } = createAgent(pipeline, worktree, {
+  const { conversation, instructions } = createAgent(pipeline, access, {
     name,
     role: coder,
-    model: pipeline.config.model.coder,
     takePatch: () => workingCopy.takePatch(),
     async validate({ blocked }) {
       const left = blocked ? [] : await marked(await workingCopy.checkout.snapshot());
@@ -101,12 +118,12 @@ async function resolve(
       'Git merged two lines of work into the checkout, and left conflicts. Your only job is to resolve them.',
       tagged('side', await ours.intent(paths), { commit: ours.commit, marker: 'first' }),
       tagged('side', await theirs.intent(paths), { commit: theirs.commit, marker: 'last' }),
-      tagged('conflicts', keepEnds(joinPrompt(merged.messages.join('\n'), ...parts), CONFLICT_CHARACTERS)),
+      tagged('conflicts', keepEnds(joinPrompt(merged.messages.join('\n'), ...parts), MAX_CONFLICT_CHARACTERS)),
       "Between the two sides, each conflict shows what they both started from. Keep what each side is for, and leave no marker. Add no tests and change nothing else; the runtime checks the result. If the sides' aims contradict each other, call finish with `blocked`.",
     );
   };
 
-  const result = await journal.step(name, round, async () => {
+  const result = await journal.step(name, coderRound, async () => {
     pipeline.report({ kind: 'phase', phase: 'merging' });
     return runRound(workingCopy, () => conversation.ask(1, request));
   });
@@ -126,6 +143,6 @@ async function resolve(
       'Resolve the conflict by hand.',
     );
   }
-  await requirePublishable(pipeline, merged.tree, result.tree);
+  await requirePublishable(pipeline.repository, merged.tree, result.tree);
   return result;
 }

@@ -15,6 +15,7 @@ const MAX_REFUSALS = 3;
 
 const planned = z.union([plan, question, z.object({ stop: stopReason })]);
 
+/** The planning step: the task's own plan if it has one, or else the planner's plan or question. */
 export function makePlan(
   pipeline: PipelineContext,
   task: Task,
@@ -24,31 +25,24 @@ export function makePlan(
     const given = task.earlier?.plan ?? task.approval?.plan;
     if (given) return given;
     pipeline.report({ kind: 'phase', phase: 'planning' });
-    const worktree = {
+    const access = {
       checkout: workingCopy.checkout,
       writable: false,
       mayRun: true,
       installed: () => workingCopy.installed,
     };
-    const model = pipeline.config.model.planner;
     let refusals = 0;
-    const object = async (result: Plan | { question: string }) => {
-      const faults = 'subtasks' in result ? graphErrors(result.subtasks).join(' ') : '';
-      if (faults && ++refusals > MAX_REFUSALS) {
-        throw new FatalError(
-          'blocked',
-          `The planner gave no workable plan. ${faults}`,
-          'Split the task into smaller ones.',
-        );
-      }
-      return faults ? `The plan was not taken. ${faults} Correct that, and submit it again.` : undefined;
+    const validate = async (result: Plan | { question: string }) => {
+      const errors = 'subtasks' in result ? graphErrors(result.subtasks).join(' ') : '';
+      if (!errors) return undefined;
+      if (++refusals <= MAX_REFUSALS) return `The plan was not taken. ${errors} Correct that, and submit it again.`;
+      throw new FatalError(
+        'blocked',
+        `The planner gave no workable plan. ${errors}`,
+        'Split the task into smaller ones.',
+      );
     };
-    const { conversation, instructions } = createAgent(pipeline, worktree, {
-      name: 'planner',
-      role: planner,
-      model,
-      validate: object,
-    });
+    const { conversation, instructions } = createAgent(pipeline, access, { name: 'planner', role: planner, validate });
     const request = async () => {
       const files =
         task.start === pipeline.trusted ? pipeline.trustedFiles : await pipeline.repository.entries(task.start);
@@ -56,7 +50,7 @@ export function makePlan(
         await instructions.covering([]),
         tagged('files', repositoryMap(files.map(({ path }) => path))),
         checksPrompt(pipeline.verifier.commands),
-        memoryPrompt(pipeline, `${task.title}\n${task.body}`),
+        memoryPrompt(pipeline.memory, `${task.title}\n${task.body}`),
         requestText('task', task),
         task.declined &&
           joinPrompt(planPrompt(task.declined), 'A maintainer did not approve that plan. Make a new one.'),

@@ -2,8 +2,7 @@ import { z } from 'zod';
 import { catchFatal } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
-import { fitsHunks } from '../../review/anchors.ts';
-import { readDiff } from '../../review/diff.ts';
+import { isOnDiff, readDiff } from '../../review/diff.ts';
 import { openFindings, type RecordedFinding, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
 import { without } from '../../text/lines.ts';
 import type { Evidence, Verdict } from '../../verify/evidence.ts';
@@ -12,17 +11,20 @@ import { planPrompt } from '../prompts.ts';
 import { reviewChange } from '../review/round.ts';
 import { plannedFiles } from '../scope.ts';
 import { requestText, seededFiles, type Task } from '../task.ts';
+import { leftOutFiles } from '../verifying.ts';
 import { fixTask } from './fix-task.ts';
-import { codeUntilVerified, joined, type Work } from './verify-loop.ts';
+import { codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
 
+/** The rounds of review of the App's own work, as one. This shape is stored, so its field names stay as they are. */
 export const qaRound = reviewRound.extend({
-  /** The number of findings that were closed before anything was posted. */
+  /** The number of findings that were fixed before anything was posted. */
   mended: z.number().optional(),
   /** The run that made this review, by which a retry of that run sees whether it has been posted. */
   runId: z.string().optional(),
 });
 export type QaRound = z.infer<typeof qaRound>;
 
+/** Work after its review and fixes. */
 export interface Reviewed {
   work: Work;
   round: QaRound;
@@ -31,8 +33,8 @@ export interface Reviewed {
 }
 
 /**
- * Review, fix, verify, review again. A finding goes to a fixer once, and the loop ends when a round closes none. The
- * rounds are handed on as one review, of the last commit.
+ * Reviews the App's own work, has a fixer deal with the findings, and reviews again. A finding goes to a fixer once,
+ * and the loop ends when a round closes none. The rounds are returned as one review, of the last commit.
  */
 export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: Plan, first: Work): Promise<Reviewed> {
   const intent = [requestText('task', task), planPrompt(plan)];
@@ -68,8 +70,9 @@ export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: 
         plan: { ...plan, targets: held.targets },
         scope: [...plannedFiles(plan), ...(earlier?.plan ? plannedFiles(earlier.plan) : [])],
         covers: work.finish?.covers,
-        phase: 'mending',
-        charge: joinPrompt(
+        leftOut: leftOutFiles(work.evidence),
+        phase: 'fixing-findings',
+        extraPrompt: joinPrompt(
           tagged('findings', body),
           `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
         ),
@@ -78,17 +81,17 @@ export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: 
     if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) break;
 
     ({ keeps, targets } = held);
-    work = { ...fix, subject: work.subject, finish: joined([work.finish, fix.finish]) };
+    work = { ...fix, subject: work.subject, finish: mergeFinishes([work.finish, fix.finish]) };
     last = await read(`review:${number + 1}`, work, last.review);
     rounds.push(last);
     const open = openFindings(last.review);
     if (findings.every(({ id }) => open.some((finding) => finding.id === id))) break;
   }
-  const round = rounds.length > 1 ? await asOne(pipeline, rounds, last.review, work.commit) : last;
+  const round = rounds.length > 1 ? await mergeRounds(pipeline, rounds, last.review, work.commit) : last;
   return { work, round, keeps };
 }
 
-/** A minor point that no test shows is not worth another coder and another review. It goes along with those that are. */
+/** An unconfirmed minor finding is not worth another coder and review, though it goes along with findings that are. */
 const isWorthAFixer = ({ severity, proof }: RecordedFinding) => severity !== 'minor' || proof !== undefined;
 
 function isWorse(after: Evidence, before: Evidence): boolean {
@@ -99,15 +102,21 @@ function isWorse(after: Evidence, before: Evidence): boolean {
   );
 }
 
-/** Nothing of these rounds has been posted, so only what is still open gets a thread, where its lines now are. */
-async function asOne(pipeline: PipelineContext, rounds: ReviewRound[], review: Review, head: string): Promise<QaRound> {
+/**
+ * Merges rounds that were never posted into one review. Only what is still open gets a thread, at its present lines.
+ */
+async function mergeRounds(
+  pipeline: PipelineContext,
+  rounds: ReviewRound[],
+  review: Review,
+  head: string,
+): Promise<QaRound> {
   const raised = rounds.flatMap(({ fresh }) => fresh);
   const files = await readDiff(pipeline.repository, pipeline.base, head);
   let room = pipeline.config.review.maxComments;
   const findings = review.findings.map((finding): RecordedFinding => {
     if (!raised.includes(finding.id)) return finding;
-    const hunks = files.find(({ change }) => change.path === finding.path)?.hunks ?? [];
-    const inline = finding.state === 'open' && fitsHunks(finding, hunks) && room-- > 0;
+    const inline = finding.state === 'open' && isOnDiff(finding, files) && room-- > 0;
     // A suggestion was written for, and tried on, the commit that its finding was raised on.
     const stale = finding.commit !== head && { suggestion: undefined, suggestionPasses: undefined };
     return { ...finding, ...stale, inline };

@@ -1,17 +1,18 @@
-import { fitsHunks } from '../../review/anchors.ts';
 import { splitIntoChunks } from '../../review/chunks.ts';
-import { readDiff } from '../../review/diff.ts';
+import { isOnDiff, readDiff } from '../../review/diff.ts';
 import type { Review } from '../../review/record.ts';
 import { type PipelineContext, type RunContext, withPipeline } from '../context.ts';
 import { draftReasons } from '../readiness.ts';
 import { reviewChange } from '../review/round.ts';
 import type { Solution } from '../solve.ts';
 import type { Task } from '../task.ts';
-import { verifyWork } from '../verifying.ts';
+import { leftOutFiles, verifyWork } from '../verifying.ts';
 import { commitAs } from './committing.ts';
 import type { QaRound } from './qa-loop.ts';
 
-/** What the pipeline adds to the verifier's evidence. It is true of the work wherever that goes. */
+/**
+ * The notes that the solve pipeline adds to the verifier's evidence. They stay true when the work moves to a new base.
+ */
 const OWN_NOTES = ['outside-plan', 'conflict-resolved'];
 
 /**
@@ -31,14 +32,23 @@ export function reverify(
     const made = { parents: task.parents ?? [task.start], date: new Date().toISOString(), subject, why };
     const commit = 'commit' in head ? head.commit : await commitAs(pipeline, task, { ...made, tree: head.tree });
     const name = `${task.base.slice(0, 12)}+${commit.slice(0, 12)}`;
-    const terms = { ...task, plan: solution.undone?.length ? { ...plan, targets: [] } : plan, covers, seed: [], keeps };
-    const found = await verifyWork(pipeline, `verify:${name}`, commit, terms);
+    const requirements = {
+      ...task,
+      plan: solution.undone?.length ? { ...plan, targets: [] } : plan,
+      covers,
+      seed: [],
+      keeps,
+    };
+    const found = await verifyWork(pipeline, `verify:${name}`, commit, {
+      ...requirements,
+      leftOut: leftOutFiles(solution.evidence),
+    });
     const notes = solution.evidence.notes.filter(({ kind }) => OWN_NOTES.includes(kind));
     const evidence = { ...found, notes: [...found.notes, ...notes] };
 
     const earlier = joinReviews(solution.round.review, posted);
-    const order = { name: `review:${name}`, earlier, read: 'nothing', mayRun: true } as const;
-    const { review } = await reviewChange(pipeline, evidence, { ...order, intent: [] });
+    const coderTask = { name: `review:${name}`, earlier, read: 'nothing', mayRun: true } as const;
+    const { review } = await reviewChange(pipeline, evidence, { ...coderTask, intent: [] });
     const fresh = solution.round.fresh.filter((id) => !posted?.findings.some((finding) => finding.id === id));
     const round = await carryOver(pipeline, { ...solution.round, review, fresh }, commit);
     const missing = draftReasons({ evidence, plan, stop, review: round.review });
@@ -54,23 +64,22 @@ function joinReviews(own: Review, posted: Review | undefined): Review {
   return { ...own, findings: [...others, ...own.findings], seen: [...seen] };
 }
 
-/** A review holds for the hunks that were read. Any others count as unreviewed. */
+/** Carries a review over to a moved commit. It holds for the hunks that were read; any others count as unreviewed. */
 async function carryOver(
-  { repository, base, config }: PipelineContext,
+  { repository, base, config }: Pick<PipelineContext, 'repository' | 'base' | 'config'>,
   round: QaRound,
   commit: string,
 ): Promise<QaRound> {
   const { review, fresh } = round;
   const files = await readDiff(repository, base, commit);
-  const { portions, unread } = splitIntoChunks(files, new Map(review.seen), config.review.ignore);
-  const owed = [...new Set(portions.flatMap(({ paths }) => paths))].map(
+  const { chunks, unread } = splitIntoChunks(files, new Map(review.seen), config.review.ignore);
+  const owed = [...new Set(chunks.flatMap(({ paths }) => paths))].map(
     (path) =>
       review.unread.find((file) => file.path === path) ?? { path, why: 'it changed after the review', owed: true },
   );
   const findings = review.findings.map((finding) => {
     if (!fresh.includes(finding.id)) return finding;
-    const hunks = files.find(({ change }) => change.path === finding.path)?.hunks ?? [];
-    const inline = finding.inline && finding.state === 'open' && fitsHunks(finding, hunks);
+    const inline = finding.inline && finding.state === 'open' && isOnDiff(finding, files);
     // A suggestion was written for, and tried on, the commit that its finding was raised on.
     return { ...finding, inline, suggestion: undefined, suggestionPasses: undefined };
   });

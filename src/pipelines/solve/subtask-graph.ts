@@ -2,7 +2,7 @@ import type { Subtask } from '../../agent/roles/planner.ts';
 
 const MAX_SUBTASKS = 20;
 
-/** Each subtask after all that it depends on. Those in a cycle, or behind one, are left out. */
+/** Puts each subtask after all that it depends on. Those in a cycle, or that depend on one, are left out. */
 export function topologicalOrder(subtasks: Subtask[]): Subtask[] {
   const placed = new Map<string, Subtask>();
   for (;;) {
@@ -12,7 +12,7 @@ export function topologicalOrder(subtasks: Subtask[]): Subtask[] {
   }
 }
 
-/** Why these subtasks are no graph that can be worked through, a sentence each. */
+/** A sentence for each reason why these subtasks cannot be worked through. */
 export function graphErrors(subtasks: Subtask[]): string[] {
   if (subtasks.length > MAX_SUBTASKS)
     return [`There are ${subtasks.length} subtasks, and ${MAX_SUBTASKS} is the most.`];

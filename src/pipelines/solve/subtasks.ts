@@ -9,32 +9,34 @@ import { verdictReasons } from '../../report/wording.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import { inParallel, type PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
+import { leftOutFiles } from '../verifying.ts';
 import { commitAs } from './committing.ts';
 import { merge } from './merging.ts';
 import { topologicalOrder } from './subtask-graph.ts';
-import { codeUntilVerified, joined, type Work } from './verify-loop.ts';
+import { codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
 
 const PARALLEL_CODERS = 3;
 
 /** What became of a subtask. It is done if it has no `stop`. */
-interface Piece {
+interface SubtaskOutcome {
   subtask: Subtask;
   work?: Work;
   stop?: StopReason;
 }
 
-/** A commit, and the subtasks whose work it holds. */
-interface Line {
+/** A commit, and the subtasks whose work it holds. It has no name in git. */
+interface Branch {
   commit: string;
-  holds: Piece[];
+  holds: SubtaskOutcome[];
 }
 
-/** A piece that made a commit has a line, which ends in it. */
-interface Result {
-  piece: Piece;
-  line?: Line;
+/** A subtask's outcome and, if it made a commit, the branch that ends in it. */
+interface SubtaskResult {
+  outcome: SubtaskOutcome;
+  branch?: Branch;
 }
 
+/** The work of all subtasks, merged and not yet verified. */
 interface Assembly {
   /** Holds the work of every subtask that passed its checks; `task.start` if there is none. */
   commit: string;
@@ -42,70 +44,77 @@ interface Assembly {
   /** Set if a subtask is missing. */
   stop?: StopReason;
   undone: string[];
+  /** Files that the coders created and that the commit lacks, because git ignores them. */
+  leftOut: string[];
 }
 
-/** Gives each subtask a coder and a worktree as soon as those that it depends on are done, and merges their commits. */
+/** Gives each subtask a coder and a checkout as soon as those that it depends on are done, and merges their commits. */
 export async function carryOutSubtasks(pipeline: PipelineContext, task: Task, plan: Plan): Promise<Assembly> {
   const limit = pLimit(PARALLEL_CODERS);
-  const join = joiner(pipeline, task);
+  const mergeBranches = createMerger(pipeline, task);
   const mark = ({ id, title }: Subtask, state: SubtaskState) => pipeline.report({ kind: 'subtask', id, title, state });
-  const lines = new Map<string, Promise<Result>>();
+  const started = new Map<string, Promise<SubtaskResult>>();
 
-  async function carryOut(subtask: Subtask): Promise<Result> {
-    const needs = await Promise.all([...new Set(subtask.dependsOn)].flatMap((id) => lines.get(id) ?? []));
-    const lacking = needs.find(({ piece }) => piece.stop)?.piece;
-    const start = lacking
-      ? { stop: waitedFor(lacking) }
-      : await catchFatal(join(needs.flatMap(({ line }) => line ?? [])));
+  async function carryOut(subtask: Subtask): Promise<SubtaskResult> {
+    const needs = await Promise.all([...new Set(subtask.dependsOn)].flatMap((id) => started.get(id) ?? []));
+    const failedDependency = needs.find(({ outcome }) => outcome.stop)?.outcome;
+    const start = failedDependency
+      ? { stop: whySkipped(failedDependency) }
+      : await catchFatal(mergeBranches(needs.flatMap(({ branch }) => branch ?? [])));
     if ('stop' in start) {
       mark(subtask, 'skipped');
-      return { piece: { subtask, stop: start.stop } };
+      return { outcome: { subtask, stop: start.stop } };
     }
-    const piece = await limit(() => {
+    const outcome = await limit(() => {
       mark(subtask, 'working');
       return codeSubtask(pipeline, { ...task, start: start.commit }, plan, subtask);
     });
-    mark(subtask, piece.stop ? 'failed' : 'done');
-    return { piece, line: piece.work && { commit: piece.work.commit, holds: [...start.holds, piece] } };
+    mark(subtask, outcome.stop ? 'failed' : 'done');
+    return { outcome, branch: outcome.work && { commit: outcome.work.commit, holds: [...start.holds, outcome] } };
   }
 
   pipeline.report({ kind: 'phase', phase: 'coding' });
   for (const subtask of topologicalOrder(plan.subtasks))
-    lines.set(subtask.id, pipeline.inBackground(carryOut(subtask)));
-  const results = await inParallel(pipeline, [...lines.values()]);
+    started.set(subtask.id, pipeline.inBackground(carryOut(subtask)));
+  const results = await inParallel(pipeline, [...started.values()]);
 
-  const { whole, refusal } = await assemble(results, join);
-  const pieces = results.map(({ piece }) =>
-    piece.stop || whole.holds.includes(piece) ? piece : { ...piece, stop: refusal },
+  const { whole, refusal } = await assemble(results, mergeBranches);
+  const outcomes = results.map(({ outcome }) =>
+    outcome.stop || whole.holds.includes(outcome) ? outcome : { ...outcome, stop: refusal },
   );
-  for (const { subtask, work, stop } of pieces) if (work && stop) mark(subtask, 'failed');
+  for (const { subtask, work, stop } of outcomes) if (work && stop) mark(subtask, 'failed');
   return {
     commit: whole.holds.length > 0 ? await replacingEarlier(pipeline, task, whole.commit) : task.start,
-    finish: joined(whole.holds.map(({ work }) => work?.finish)),
-    stop: shortfall(pieces),
-    undone: pieces.flatMap(({ subtask, stop }) => (stop ? subtask.id : [])),
+    finish: mergeFinishes(whole.holds.map(({ work }) => work?.finish)),
+    stop: whyUnfinished(outcomes),
+    undone: outcomes.flatMap(({ subtask, stop }) => (stop ? subtask.id : [])),
+    leftOut: whole.holds.flatMap(({ work }) => (work ? leftOutFiles(work.evidence) : [])),
   };
 }
 
-/** Merges the lines that no other builds on. `refusal` is why one of them could not be merged. */
-async function assemble(results: Result[], join: (lines: Line[]) => Promise<Line>) {
+/** Merges the branches that no other builds on. `refusal` is why one of them could not be merged. */
+async function assemble(results: SubtaskResult[], mergeBranches: (branches: Branch[]) => Promise<Branch>) {
   // Work that fails its checks is left out, unless it is all that there is to show.
-  const made = results.filter(({ line }) => line);
-  const sound = made.filter(({ piece }) => piece.work?.evidence.verdict !== 'failed');
-  const tips = (sound.length > 0 ? sound : made.slice(0, 1)).filter(
-    ({ piece }, _, all) => !all.some(({ line }) => line?.holds.slice(0, -1).includes(piece)),
-  );
-  let whole = await join([]);
+  const made = results.flatMap(({ outcome, branch }) => (branch ? { outcome, branch } : []));
+  const passing = made.filter(({ outcome }) => outcome.work?.evidence.verdict !== 'failed');
+  const kept = passing.length > 0 ? passing : made.slice(0, 1);
+  const tips = kept.filter(({ outcome }) => !kept.some(({ branch }) => branch.holds.slice(0, -1).includes(outcome)));
+  let whole = await mergeBranches([]);
   let refusal: StopReason | undefined;
-  for (const { line } of tips) {
-    const next = await catchFatal(join(whole.holds.length > 0 && line ? [whole, line] : [line ?? whole]));
+  for (const { branch } of tips) {
+    const next = await catchFatal(mergeBranches(whole.holds.length > 0 ? [whole, branch] : [branch]));
     if ('stop' in next) refusal = next.stop;
     else whole = next;
   }
   return { whole, refusal };
 }
 
-async function codeSubtask(pipeline: PipelineContext, task: Task, plan: Plan, subtask: Subtask): Promise<Piece> {
+async function codeSubtask(
+  pipeline: PipelineContext,
+  task: Task,
+  plan: Plan,
+  subtask: Subtask,
+): Promise<SubtaskOutcome> {
   const { id, title, files } = subtask;
   // The whole plan's phase stays as it is while its parts go through theirs.
   const report = (progress: Progress) => progress.kind !== 'phase' && pipeline.report(progress);
@@ -117,7 +126,7 @@ async function codeSubtask(pipeline: PipelineContext, task: Task, plan: Plan, su
       plan,
       scope: files,
       partial: true,
-      charge: `Your subtask is ${id}: ${title}. Do that and its tests, nothing else. Other coders have the other steps, and the checkout already holds those that yours depends on.`,
+      extraPrompt: `Your subtask is ${id}: ${title}. Do that and its tests, nothing else. Other coders have the other steps, and the checkout already holds those that yours depends on.`,
     },
   );
   if ('idle' in work) return { subtask, stop: work.idle };
@@ -127,27 +136,29 @@ async function codeSubtask(pipeline: PipelineContext, task: Task, plan: Plan, su
   return { subtask, work, stop: { ending: 'blocked', reason, next: 'Say how the rest should be done.' } };
 }
 
-/** Merges lines of work. Two subtasks that wait for the same ones share the merge, and any conflict in it. */
-function joiner(pipeline: PipelineContext, task: Task) {
-  const merges = new Map<string, Promise<Line>>();
-  const pair = async (one: Line, other: Line): Promise<Line> => {
-    const side = (line: Line, against: Line) => {
-      const own = line.holds.filter((piece) => !against.holds.includes(piece));
+/**
+ * Returns a function that merges branches. Subtasks that depend on the same ones share the merge, and its conflicts.
+ */
+function createMerger(pipeline: PipelineContext, task: Task) {
+  const merges = new Map<string, Promise<Branch>>();
+  const pair = async (one: Branch, other: Branch): Promise<Branch> => {
+    const side = (branch: Branch, against: Branch) => {
+      const own = branch.holds.filter((outcome) => !against.holds.includes(outcome));
       const intent = () =>
         joinPrompt(...own.map(({ subtask, work }) => `${subtask.title}\n${work?.finish?.summary ?? ''}`));
-      return { commit: line.commit, intent };
+      return { commit: branch.commit, intent };
     };
     const subject = `Merge the subtask "${other.holds.at(-1)?.subtask.id}"`;
     const commit = await merge(pipeline, task, subject, side(one, other), side(other, one));
     pipeline.report({ kind: 'phase', phase: 'coding' });
     return { commit, holds: [...new Set([...one.holds, ...other.holds])] };
   };
-  return async (lines: Line[]): Promise<Line> => {
-    const id = ({ holds }: Line) => holds.at(-1)?.subtask.id ?? '';
-    let [whole = { commit: task.start, holds: [] }, ...rest] = lines.toSorted((a, b) => (id(a) < id(b) ? -1 : 1));
-    for (const line of rest) {
-      const key = [whole.commit, line.commit].sort().join();
-      const merging = merges.get(key) ?? pair(whole, line);
+  return async (branches: Branch[]): Promise<Branch> => {
+    const id = ({ holds }: Branch) => holds.at(-1)?.subtask.id ?? '';
+    let [whole = { commit: task.start, holds: [] }, ...rest] = branches.toSorted((a, b) => (id(a) < id(b) ? -1 : 1));
+    for (const branch of rest) {
+      const key = [whole.commit, branch.commit].sort().join();
+      const merging = merges.get(key) ?? pair(whole, branch);
       merges.set(key, merging);
       whole = await merging;
     }
@@ -155,7 +166,7 @@ function joiner(pipeline: PipelineContext, task: Task) {
   };
 }
 
-/** An attempt that this one replaces stays in the history, so that the push needs no force. */
+/** Keeps an attempt that this one replaces in the history, so that the push needs no force. */
 async function replacingEarlier(pipeline: PipelineContext, task: Task, commit: string): Promise<string> {
   const [earlier] = task.parents ?? [];
   if (!earlier) return commit;
@@ -164,14 +175,15 @@ async function replacingEarlier(pipeline: PipelineContext, task: Task, commit: s
   return commitAs(pipeline, task, { tree, date, parents: [earlier, commit], subject: 'Replace the earlier attempt' });
 }
 
-function waitedFor({ subtask, stop }: Piece): StopReason {
+function whySkipped({ subtask, stop }: SubtaskOutcome): StopReason {
   return { ending: 'blocked', next: '', ...stop, reason: `It depends on "${subtask.title}".` };
 }
 
-function shortfall(pieces: Piece[]): StopReason | undefined {
-  const missing = pieces.flatMap(({ subtask, stop }) => (stop ? { subtask, stop } : []));
+/** Why the plan is not finished, if any subtask is missing. */
+function whyUnfinished(outcomes: SubtaskOutcome[]): StopReason | undefined {
+  const missing = outcomes.flatMap(({ subtask, stop }) => (stop ? { subtask, stop } : []));
   const first = missing.find(({ stop }) => stop.ending === 'out-of-budget') ?? missing[0];
-  const accounts = missing.map(({ subtask, stop }) => `"${subtask.title}" is not done. ${stop.reason}`);
-  const done = `${pieces.length - missing.length} of ${pieces.length} subtasks are done.`;
-  return first && { ...first.stop, reason: [done, ...accounts].join(' ') };
+  const descriptions = missing.map(({ subtask, stop }) => `"${subtask.title}" is not done. ${stop.reason}`);
+  const done = `${outcomes.length - missing.length} of ${outcomes.length} subtasks are done.`;
+  return first && { ...first.stop, reason: [done, ...descriptions].join(' ') };
 }

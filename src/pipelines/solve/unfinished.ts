@@ -1,16 +1,16 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import { pathMatcher } from '../../policy/paths.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
-import type { PipelineContext } from '../context.ts';
+import type { Repository } from '../../workspace/repository.ts';
 import type { Task } from '../task.ts';
 import type { Work } from './verify-loop.ts';
 
 /**
- * What keeps a plan from being finished after this work, counting what earlier runs left undone. Mending CI or a
- * conflict finishes nothing, and neither does a coder's word: a missing subtask stays so until its files change.
+ * Finds what keeps a plan from being finished, counting what earlier runs left undone. Fixing CI or a conflict finishes
+ * nothing, and neither does a coder's claim: a missing subtask stays missing until its files change.
  */
-export async function unfinished(
-  { repository }: PipelineContext,
+export async function findUnfinished(
+  repository: Repository,
   task: Task,
   plan: Plan,
   work: Work,

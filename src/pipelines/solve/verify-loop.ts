@@ -29,25 +29,28 @@ interface Idle {
 }
 
 /**
- * Code, commit, verify; failures go back to the coder until it passes, halts or makes no progress. `opened` is the
- * order's draft, if its caller has one already.
+ * Has a coder write a change, commits it and verifies it. Failures go back to the coder until the checks pass, it has
+ * to stop, or it makes no progress. `opened` is its working copy, if the caller has one already.
  */
 export async function codeUntilVerified(
   pipeline: PipelineContext,
-  order: CoderTask,
+  coderTask: CoderTask,
   opened?: WorkingCopy,
 ): Promise<Work | Idle> {
-  const { name, task } = order;
-  const plan = order.partial ? { ...order.plan, targets: [], changesBehaviour: false } : order.plan;
+  const { name, task } = coderTask;
+  const plan = coderTask.partial ? { ...coderTask.plan, targets: [], changesBehaviour: false } : coderTask.plan;
   const workingCopy = opened ?? (await WorkingCopy.open(pipeline, name, task));
-  const [subjects, baseTree] = await Promise.all([recentSubjects(pipeline), pipeline.repository.treeId(task.base)]);
-  const code = createCoder(pipeline, order, workingCopy, subjects);
+  const [subjects, baseTree] = await Promise.all([
+    recentSubjects(pipeline.repository, pipeline.base),
+    pipeline.repository.treeId(task.base),
+  ]);
+  const code = createCoder(pipeline, coderTask, workingCopy, subjects);
   const verify = (step: string, commit: string, { finish, leftOut }: CoderRound, failFast: boolean) =>
     verifyWork(pipeline, `${name}:verify:${step}`, commit, {
       ...task,
       plan,
-      covers: [...(order.covers ?? []), ...(finish?.covers ?? [])],
-      leftOut,
+      covers: [...(coderTask.covers ?? []), ...(finish?.covers ?? [])],
+      leftOut: [...(coderTask.leftOut ?? []), ...(leftOut ?? [])],
       failFast,
     });
 
@@ -57,7 +60,7 @@ export async function codeUntilVerified(
   let checked: Work | undefined;
   do {
     const number = seen.length + 1;
-    round = after(round, await code(number, feedback));
+    round = carryForward(round, await code(number, feedback));
     const left = await pipeline.verifier.byProducts();
     round.tree = await withoutByProducts(pipeline.repository, {
       start: task.start,
@@ -65,12 +68,12 @@ export async function codeUntilVerified(
       left,
       planned: plannedFiles(plan),
     });
-    if (round.tree === baseTree || (round.tree === workingCopy.seeded && !order.resumes)) {
+    if (round.tree === baseTree || (round.tree === workingCopy.seeded && !coderTask.resumes)) {
       checked = undefined;
       break;
     }
     if (checked?.evidence.head.tree === round.tree) break;
-    const { commit, subject } = await commitRound(pipeline, task, order.plan, round, subjects);
+    const { commit, subject } = await commitRound(pipeline, task, coderTask.plan, round, subjects);
     checked = { commit, subject, evidence: await verify(String(number), commit, round, true) };
     feedback = whyStopped(round) ? undefined : feedbackFor(checked.evidence, seen, plan);
     seen.push(checked.evidence);
@@ -84,7 +87,7 @@ export async function codeUntilVerified(
 }
 
 /** A later round keeps the title, summary and coverage of an earlier one unless it gives its own. */
-function after(earlier: CoderRound | undefined, round: CoderRound): CoderRound {
+function carryForward(earlier: CoderRound | undefined, round: CoderRound): CoderRound {
   return earlier?.finish ? { ...round, finish: { ...earlier.finish, ...round.finish } } : round;
 }
 
@@ -96,8 +99,8 @@ function whyIdle(round: CoderRound): StopReason {
   return { ending: 'blocked', reason, next: 'If a change is needed, say more about what is wrong.' };
 }
 
-/** The words of several coders as one account. The first description stands. */
-export function joined(finishes: (Finish | undefined)[]): Finish {
+/** Merges the results of several coders into one. The first description stands. */
+export function mergeFinishes(finishes: (Finish | undefined)[]): Finish {
   const all = finishes.flatMap((finish) => finish ?? []);
   return {
     summary: all.flatMap(({ summary }) => summary || []).join('\n\n'),

@@ -4,10 +4,10 @@ import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
 import { IgnoredFiles } from './ignored-files.ts';
 
-/** The change in the making: a checkout, and the patches from which the store can rebuild it. */
+/** The checkout that a coder edits. Each turn's patch is stored, so that it can be rebuilt after a restart. */
 export class WorkingCopy {
   readonly checkout: Checkout;
-  /** Resolves, with the set-up command that broke if one did, when the checkout is fit for commands. */
+  /** Resolves when the checkout is ready for commands, with the set-up command that failed if one did. */
   readonly installed: Promise<CheckRun | undefined>;
   /** The tree before any patch: the start's, with the task's seed. */
   readonly seeded: string;
@@ -40,7 +40,7 @@ export class WorkingCopy {
     return new WorkingCopy(pipeline, checkout, seeded, tree);
   }
 
-  /** From here on, the plan's files are part of the draft even if git ignores them. */
+  /** From here on, the plan's files are part of the change even if git ignores them. */
   async keepPlanned(planned: string[]): Promise<IgnoredFiles> {
     await this.installed;
     this.#ignored ??= await IgnoredFiles.watch(this.checkout, planned);

@@ -21,7 +21,7 @@ function toolsOn(files, writable = true) {
   return { dir, edit: use(editorTool), search: use(searchTool) };
 }
 
-test('an edit through a link inside the worktree keeps the link and the mode, and leaves no draft', async () => {
+test('an edit through a link inside the worktree keeps the link and the mode, and leaves no temporary file', async () => {
   const { dir, edit } = toolsOn({ 'docs/guide.md': 'old\n' });
   symlinkSync('docs/guide.md', join(dir, 'GUIDE.md'));
   chmodSync(join(dir, 'docs/guide.md'), 0o755);

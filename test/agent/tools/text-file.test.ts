@@ -45,7 +45,7 @@ test('inserts whole lines at the top, in the middle and after a last line with n
   expect(() => inserted(3)).toThrow('the file has 2 lines');
 });
 
-test('refuses to replace a long file with a remark that the rest stays', () => {
+test('refuses to replace a long file with a comment that the rest stays', () => {
   const file = new TextFile(bytes('line\n'.repeat(300)));
   expect(() => file.rewrite('first\n// ... rest of the file unchanged ...\n')).toThrow('Use str_replace');
   expect(file.rewrite('short on purpose\n').toString()).toBe('short on purpose\n');
@@ -64,11 +64,11 @@ test.each([
   '// remaining code is identical',
   '// existing implementation',
   '// (previous code continues)',
-])('refuses %j in the place of many lines, in a rewrite or a replacement', (remark) => {
+])('refuses %j in the place of many lines, in a rewrite or a replacement', (comment) => {
   const body = Array.from({ length: 300 }, (_, line) => `line ${line}\n`).join('');
   const file = new TextFile(Buffer.from(`// The rest is unchanged since 1999.\n${body}`));
-  expect(() => file.rewrite(`first\n${remark}\n`)).toThrow('remark that it stays');
-  expect(() => file.replace(body, `first\n${remark}\n`)).toThrow('remark that it stays');
+  expect(() => file.rewrite(`first\n${comment}\n`)).toThrow('comment that it stays');
+  expect(() => file.replace(body, `first\n${comment}\n`)).toThrow('comment that it stays');
 });
 
 test.each([

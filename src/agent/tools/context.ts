@@ -2,8 +2,8 @@ import type { Sandbox } from '../../sandbox/sandbox.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import type { Outputs } from '../outputs.ts';
 
-/** The checkout that a role's tools work on. */
-export interface Worktree {
+/** What a role's tools work with: a checkout, the sandbox, and what the role may do there. */
+export interface ToolContext {
   checkout: Checkout;
   sandbox: Sandbox;
   writable: boolean;
@@ -16,7 +16,7 @@ export interface Worktree {
   installed(): Promise<unknown>;
   /** Told of each file that the editor creates. What it returns is added to the tool's result. */
   onCreate?(path: string): Promise<string | undefined>;
-  /** Wraps a command with what the repository's checks have around them. */
+  /** Wraps a command so that the repository's services, such as a database, run beside it. */
   withServices(script: string): string;
   /** The instruction files of the folders above a path, if this role has not been given them yet. */
   instructionsFor(path: string): Promise<string>;
