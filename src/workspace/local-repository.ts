@@ -1,10 +1,16 @@
+import { execFile } from 'node:child_process';
 import { tmpdir } from 'node:os';
-import { simpleGit } from 'simple-git';
+import { promisify } from 'node:util';
 import { errorMessage, UserError } from '../config/user-error.ts';
 import { branchNames } from './branch-names.ts';
 import { Git, GitFailure } from './git.ts';
 import { type Identity, Repository } from './repository.ts';
 import { Workspace } from './workspace.ts';
+
+/** Runs git as the user would, with their settings, which `Git` shuts out. */
+async function userGit(cwd: string, ...args: string[]): Promise<string> {
+  return (await promisify(execFile)('git', args, { cwd })).stdout.replace(/\n$/, '');
+}
 
 /** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch. */
 export class LocalRepository {
@@ -21,20 +27,21 @@ export class LocalRepository {
     this.root = root;
   }
 
+  /** Opens the repository that `cwd` lies in. */
   static async find(cwd: string): Promise<LocalRepository> {
-    const ask = (...args: string[]) => simpleGit(cwd).revparse(['--path-format=absolute', ...args]);
+    const ask = (...args: string[]) => userGit(cwd, 'rev-parse', '--path-format=absolute', ...args);
     try {
       const [commonDir = '', gitDir = ''] = (await ask('--git-common-dir', '--git-dir')).split('\n');
       return new LocalRepository(commonDir, gitDir, await ask('--show-toplevel').catch(() => gitDir));
     } catch (error) {
       throw new UserError(
-        `No git repository can be used here: ${errorMessage(error).trim()}`,
+        `No git repository can be used here: ${(Object(error).stderr || errorMessage(error)).trim()}`,
         'Run this inside the repository.',
       );
     }
   }
 
-  /** `option` is how the user gave the revision, for the error. */
+  /** The commit that a revision names, or a `UserError`. `option` is how the user gave the revision, for the message. */
   async resolveCommit(revision: string, option: string): Promise<string> {
     const commit = await this.#own.resolve(revision).catch((error) => {
       if (!(error instanceof GitFailure)) throw error;
@@ -83,9 +90,8 @@ export class LocalRepository {
 
   /** Who the user commits as, by their own git settings. */
   async identity(): Promise<Identity | undefined> {
-    const git = simpleGit(this.root);
     const [name, email] = await Promise.all(
-      ['user.name', 'user.email'].map(async (key) => (await git.getConfig(key)).value),
+      ['user.name', 'user.email'].map((key) => userGit(this.root, 'config', '--get', key).catch(() => undefined)),
     );
     return name && email ? { name, email } : undefined;
   }
