@@ -19,6 +19,7 @@ export async function storyRepository(parent: string): Promise<string> {
   return dir;
 }
 
+/** The issue that the demo labels. */
 export const ISSUE = {
   title: 'Accented letters vanish from slugs',
   body: "`slugify('Crème brûlée')` gives `cr-me-br-l-e`. It should give `creme-brulee`.",

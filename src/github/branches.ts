@@ -2,7 +2,10 @@ import type { Repo } from './client.ts';
 import type { Pull } from './pulls.ts';
 import { httpStatus } from './retries.ts';
 
-/** `issue-N` answers an issue, and `fix-N` the findings on a pull request. The two share one series of numbers. */
+/**
+ * The App's branches: `issue-N` answers an issue, and `fix-N` the findings on a pull request. The two share one series
+ * of numbers.
+ */
 const OWN_BRANCH = /^patchproof[/-](?:issue|fix)-(\d+)(?:-\d+)?$/;
 
 /** The issue or pull request that one of the App's branches is for. */
@@ -11,12 +14,18 @@ export function branchOrigin(branch: string): number | undefined {
   return digits ? Number(digits) : undefined;
 }
 
-/** What a pull request is the App's answer to. A fork's branch of the same name is not the App's. */
+/**
+ * The issue or pull request that a pull request of the App's answers. A fork's branch of the same name is not the
+ * App's.
+ */
 export function pullOrigin(pull: Pull, bot: string): number | undefined {
   return pull.author === bot && !pull.fromFork ? branchOrigin(pull.branch) : undefined;
 }
 
-/** A pull request of the App's shares the lane of its origin, so that only one run at a time works on its branch. */
+/**
+ * The concurrency group of an issue or pull request. One of the App's shares the group of its origin, so that only one
+ * run at a time works on its branch.
+ */
 export function concurrencyGroup(repositoryId: number, subject: number | Pull): string {
   if (typeof subject === 'number') return `${repositoryId}#${subject}`;
   return `${repositoryId}#${(subject.fromFork ? undefined : branchOrigin(subject.branch)) ?? subject.number}`;

@@ -3,9 +3,10 @@ import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { httpStatus } from './retries.ts';
 
-/** Failures come last in a log, and a log can be gigabytes. */
+/** How much of a log's end is kept. Failures come last, and a log can be gigabytes. */
 const LOG_BYTES = 2 * 1024 * 1024;
 
+/** Whether a check run's conclusion is a failure. */
 export const hasFailed = (conclusion: string | null | undefined) =>
   conclusion === 'failure' || conclusion === 'timed_out';
 

@@ -15,14 +15,15 @@ export type Octokit = InstanceType<typeof ProbotOctokit>;
 /** GitHub as one run sees it: a single repository, through tokens that reach no other. */
 export interface Repo {
   octokit: Octokit;
-  /** To spread into a request's parameters. */
+  /** The repository's owner and name, to spread into a request's parameters. */
   at: { owner: string; repo: string };
   /** The App's own login. */
   bot: string;
+  /** The repository as a git remote, which gets a fresh token for each fetch or push. */
   remote(cloneUrl: string): Remote;
 }
 
-/** Well inside a token's hour, so that none expires in use. */
+/** How long a token is reused. It is well inside a token's hour, so that none expires in use. */
 const TOKEN_REUSE_MS = 10 * 60_000;
 
 /** The reads that a run begins with. They name what a webhook has just announced, so "not found" may be GitHub's lag. */
@@ -39,6 +40,7 @@ const grant = z.object({
     .catch([]),
 });
 
+/** Makes the Probot that signs in as the App. */
 export function createProbot(credentials: AppCredentials, settings: ServerSettings, log: Logger): Probot {
   return new Probot({
     appId: credentials.appId,
@@ -55,6 +57,7 @@ export function createProbot(credentials: AppCredentials, settings: ServerSettin
   });
 }
 
+/** The App on GitHub. It gives each run a client for its repository, with tokens, retries and rate limits seen to. */
 export class GitHubApp {
   readonly bot: string;
   /** Acts as the App itself, not in any repository. */
@@ -62,9 +65,9 @@ export class GitHubApp {
   readonly #probot: Probot;
   readonly #mailDomain: string;
   readonly #limits = new RateLimits();
-  readonly #paces = new Map<number, Throttle>();
+  readonly #throttles = new Map<number, Throttle>();
   readonly #spacesWrites: boolean;
-  /** By installation and repository. Runs share them, so that one with nothing to do costs no new token. */
+  /** Tokens, by installation and repository. Runs share them, so that one with nothing to do costs no new token. */
   readonly #tokens = new Map<string, Promise<string>>();
   #author: Identity | undefined;
 
@@ -97,7 +100,7 @@ export class GitHubApp {
     }
   }
 
-  /** `mayWrite` is asked before each write, and stops it by rejecting. */
+  /** A client for one repository. `mayWrite` is asked before each write, and stops it by rejecting. */
   repo(
     { installationId, repository }: Pick<Job, 'installationId' | 'repository'>,
     mayWrite?: () => Promise<void>,
@@ -132,10 +135,10 @@ export class GitHubApp {
       });
     const Client = this.app.constructor as typeof ProbotOctokit;
     const octokit = new Client({ authStrategy: () => ({ hook }), log: this.#probot.log });
-    const pace = this.#paces.get(installationId) ?? new Throttle(this.#spacesWrites);
-    this.#paces.set(installationId, pace);
+    const throttle = this.#throttles.get(installationId) ?? new Throttle(this.#spacesWrites);
+    this.#throttles.set(installationId, throttle);
     octokit.hook.wrap('request', (request, options) => {
-      const once = () => pace.send(options, async () => throwIfGraphqlFault(await request(options)));
+      const once = () => throttle.send(options, async () => throwIfGraphqlFault(await request(options)));
       const paced = () => this.#limits.within(installationId, () => withRetries(once, options.request.retries));
       if (options.method !== 'GET' || !FIRST_READS.includes(options.url)) return paced();
       return retryWhileLagging((attempt) => {

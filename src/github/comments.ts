@@ -18,7 +18,7 @@ export class StickyComment {
     return (await this.#find())?.body;
   }
 
-  /** `body` must start with the marker. */
+  /** Creates the comment or edits it. `body` must start with the marker. */
   async write(body: string): Promise<void> {
     const { octokit, at } = this.#repo;
     this.#known ??= await findOrCreate(

@@ -66,5 +66,8 @@ export async function readDiscussion(
   });
 }
 
-/** GitHub's times are whole seconds, so what it dates in the second of `moment` may have come after that. */
+/**
+ * Whether a time of GitHub's is before `moment`. Its times are whole seconds, so one in the same second may have come
+ * after.
+ */
 export const isSurelyBefore = (time: number, moment: string) => time + 1000 <= Date.parse(moment);

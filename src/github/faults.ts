@@ -48,11 +48,11 @@ const httpError = z.object({
 });
 const isGraphqlError = (error: unknown) => error instanceof Error && error.name === 'GraphqlResponseError';
 
-/** The words in an error's body. A body that is no JSON, such as a proxy's page, has none worth quoting. */
+/** The explanation in an error's body. A body that is no JSON, such as a proxy's page, has none worth quoting. */
 function quote(body: unknown): string {
   const { message = '', errors = [] } = explanation.safeParse(body).data ?? {};
-  const words = [message, errors.filter(Boolean).join('; ')].filter(Boolean).join(': ');
-  return words && `: ${oneLine(words, MAX_QUOTED_CHARACTERS).replace(/\.$/, '')}`;
+  const reason = [message, errors.filter(Boolean).join('; ')].filter(Boolean).join(': ');
+  return reason && `: ${oneLine(reason, MAX_QUOTED_CHARACTERS).replace(/\.$/, '')}`;
 }
 
 /** An error as a sentence for people. Octokit's and zod's own messages hold JSON, or whole pages of HTML. */

@@ -9,6 +9,7 @@ const NOT_READY = '[Not ready] ';
 
 const side = z.object({ ref: z.string(), sha: z.string(), repo: z.object({ id: z.number() }).nullable() });
 
+/** What Patchproof knows of a pull request. It is stored in jobs and steps, so its fields stay as they are. */
 export const pullFacts = z.object({
   number: z.number(),
   nodeId: z.string(),
@@ -73,7 +74,7 @@ export async function openPullsFrom({ octokit, at }: Repo, branch: string): Prom
   return parseAnswer(z.array(pull), data, 'pull requests');
 }
 
-/** People may open more from the same branch, such as a backport. Those are theirs. */
+/** The App's open pull request from a branch. People may open more from the same branch, such as a backport. */
 export async function findOwnPull(repo: Repo, branch: string): Promise<Pull | undefined> {
   return (await openPullsFrom(repo, branch)).find(({ author }) => author === repo.bot);
 }
@@ -91,7 +92,10 @@ export interface NewPull {
   draft: boolean;
 }
 
-/** Where the repository's plan has no drafts, the title says "not ready" instead. */
+/**
+ * Opens a pull request, unless the App has one from that branch. Where the repository's plan has no drafts, the title
+ * says "not ready" instead.
+ */
 export function ensurePull(repo: Repo, { branch, baseBranch, title, body, draft }: NewPull): Promise<Pull> {
   const create = async (fields: { title: string; draft: boolean }) => {
     const request = { ...repo.at, head: branch, base: baseBranch, body, ...fields, ...NO_RETRY };

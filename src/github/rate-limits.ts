@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 
-/** A longer wait is not worth a worker's place. */
-const WAIT_IN_PLACE_MS = 10_000;
+/** The longest wait that is worth holding a worker slot for. */
+const MAX_WAIT_MS = 10_000;
 const TRIES = 3;
 /** What GitHub asks for when it names no time. */
 const DEFAULT_WAIT_MS = 60_000;
 
+/** GitHub asks for a longer wait than a worker should sit out, so the run is postponed. */
 export class RateLimited extends Error {
   override name = 'RateLimited';
   readonly waitMs: number;
@@ -51,11 +52,14 @@ function rateLimitWait(error: unknown): number | undefined {
 export class RateLimits {
   readonly #until = new Map<number, number>();
 
-  /** A limited request was not carried out, so sending it again is safe even for a write. */
+  /**
+   * Sends a request, and again after a short limit. A limited request was not carried out, so that is safe even for a
+   * write.
+   */
   async within<T>(installationId: number, send: () => Promise<T>): Promise<T> {
     for (let tries = 0; ; tries++) {
       const waitMs = Math.max(0, (this.#until.get(installationId) ?? 0) - Date.now());
-      if (waitMs > WAIT_IN_PLACE_MS || tries === TRIES) throw new RateLimited(waitMs);
+      if (waitMs > MAX_WAIT_MS || tries === TRIES) throw new RateLimited(waitMs);
       if (waitMs > 0) await sleep(waitMs);
       try {
         return await send();

@@ -10,7 +10,7 @@ import { httpStatus, NO_RETRY } from './retries.ts';
 
 /** How far GitHub's log has been read. */
 const MARK = 'deliveries-checked';
-/** An attempt shows in GitHub's list some time after it began. */
+/** How long after it began an attempt may first show in GitHub's log. */
 const LAG_MS = 10 * 60_000;
 
 const attempt = z
@@ -32,7 +32,10 @@ const attempt = z
     }),
   );
 
-/** GitHub tries a delivery only once. This asks it again for those that failed while the server was away or unwell. */
+/**
+ * Asks GitHub again for the deliveries that failed while the server was away or unwell. GitHub itself tries each only
+ * once.
+ */
 export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Logger, signal: AbortSignal) {
   const started = Date.now();
   const windowMs = deliveryWindow(app);
@@ -73,12 +76,12 @@ export async function redeliverMissed(app: Octokit, { db, runs }: Store, log: Lo
   }
 }
 
-/** GitHub's own clouds keep deliveries for three days, and an Enterprise Server for seven. */
+/** How long GitHub keeps a delivery: three days on its own clouds, and seven on an Enterprise Server. */
 function deliveryWindow(app: Octokit): number {
   return (app.request.endpoint.DEFAULTS.baseUrl.endsWith('/api/v3') ? 7 : 3) * DAY_MS;
 }
 
-/** False if GitHub will never send this delivery again. */
+/** Asks for one delivery. Returns false if GitHub will never send it again. */
 async function ask(app: Octokit, { guid, attemptId }: MissedDelivery, log: Logger, signal: AbortSignal) {
   try {
     const route: string = 'POST /app/hook/deliveries/{delivery_id}/attempts';
@@ -91,7 +94,10 @@ async function ask(app: Octokit, { guid, attemptId }: MissedDelivery, log: Logge
   }
 }
 
-/** Octokit's own paging cannot be aborted, and would hold up a server that is stopping. */
+/**
+ * Reads GitHub's log back to a time. Octokit's own paging cannot be aborted, and would hold up a server that is
+ * stopping.
+ */
 async function attemptsSince(app: Octokit, since: number, signal: AbortSignal): Promise<DeliveryAttempt[]> {
   const attempts: DeliveryAttempt[] = [];
   let cursor: string | undefined;
@@ -110,5 +116,5 @@ async function attemptsSince(app: Octokit, since: number, signal: AbortSignal): 
   return attempts;
 }
 
-/** The next look is the retry. */
+/** The options of a request that is not retried, since the next look at the log is the retry. */
 const once = (signal: AbortSignal) => ({ ...NO_RETRY.request, signal });

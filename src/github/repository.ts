@@ -13,14 +13,14 @@ const details = z.object({
   size: z.number().default(0),
 });
 
-/** GitHub's role `maintain` counts as `write` here, and `triage` as `read`. */
+/** Whether someone has write access. GitHub's role `maintain` counts as `write` here, and `triage` as `read`. */
 async function readWriteAccess({ octokit, at }: Repo, username: string): Promise<boolean> {
   const { data } = await octokit.rest.repos.getCollaboratorPermissionLevel({ ...at, username });
   const { permission } = parseAnswer(z.object({ permission: z.string() }), data, "a person's permission");
   return permission === 'admin' || permission === 'write';
 }
 
-/** Whether to trust someone's words or commits. Someone whom GitHub does not find is not trusted. */
+/** Whether to trust someone's comments or commits. Someone whom GitHub does not find is not trusted. */
 export function canWrite(repo: Repo, username: string): Promise<boolean> {
   return readWriteAccess(repo, username).catch((error) => {
     if (httpStatus(error) === 404) return false;
@@ -28,7 +28,10 @@ export function canWrite(repo: Repo, username: string): Promise<boolean> {
   });
 }
 
-/** Whether to do what someone asks. A refusal is no "no" here, which would drop a maintainer's request without a word. */
+/**
+ * Whether to do what someone asks. If GitHub refuses to say, this throws, since "no" would drop a maintainer's request
+ * in silence.
+ */
 export function senderCanWrite(repo: Repo, username: string): Promise<boolean> {
   return readWriteAccess(repo, username).catch((error) => {
     if (isUnknownUser(error)) return false;
@@ -41,6 +44,7 @@ export function senderCanWrite(repo: Repo, username: string): Promise<boolean> {
   });
 }
 
+/** The repository's default branch and clone URL. A repository that is too large is refused. */
 export async function readRepository({ octokit, at }: Repo) {
   const facts = parseAnswer(details, (await octokit.rest.repos.get(at)).data, 'the repository');
   requireWithin('repositoryBytes', facts.size * 1024, 'This repository takes', 'Move its large files to Git LFS.');

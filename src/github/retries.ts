@@ -1,18 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 
-const ATTEMPTS = 3;
+const CREATE_ATTEMPTS = 3;
 const BACKOFF_MS = 1000;
 
 const RETRIES = 3;
-/** Another try would get the same answer. `RateLimits` sees to 403 and 429. */
+const LAG_RETRIES = 2;
+/** The statuses for which another try would get the same answer. `RateLimits` sees to 403 and 429. */
 const FINAL = [400, 401, 403, 404, 410, 422, 429, 451];
 
-/** For a request that creates something, which GitHub may have stored though it answered 502. */
+/** Turns retries off, for a request that creates something: GitHub may have stored it though it answered 502. */
 export const NO_RETRY = { request: { retries: 0 } };
 
 const withStatus = z.object({ status: z.number() });
 
+/** The HTTP status that an error carries, if any. */
 export function httpStatus(error: unknown): number | undefined {
   return withStatus.safeParse(error).data?.status;
 }
@@ -23,27 +25,22 @@ export function refusedAs(error: unknown, pattern: RegExp): boolean {
 }
 
 /** Sends a request again after a fault that may pass: 1, 4 and 9 seconds later. */
-export async function withRetries<T>(send: () => Promise<T>, retries = RETRIES): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await send();
-    } catch (error) {
-      const status = httpStatus(error) ?? 0;
-      if (status < 400 || FINAL.includes(status) || attempt > retries) throw error;
-      await sleep(BACKOFF_MS * attempt ** 2);
-    }
-  }
+export function withRetries<T>(send: () => Promise<T>, retries = RETRIES): Promise<T> {
+  const mayPass = (status = 0) => status >= 400 && !FINAL.includes(status);
+  return retry(send, (error) => mayPass(httpStatus(error)), retries);
 }
 
-const LAG_RETRIES = 2;
-
 /** Asks again, 1 and 4 seconds later, for something that a webhook may announce before the API has it. */
-export async function retryWhileLagging<T>(send: (attempt: number) => Promise<T>, mayLag: (error: unknown) => boolean) {
+export function retryWhileLagging<T>(send: (attempt: number) => Promise<T>, mayLag: (error: unknown) => boolean) {
+  return retry(send, mayLag, LAG_RETRIES);
+}
+
+async function retry<T>(send: (attempt: number) => Promise<T>, mayPass: (error: unknown) => boolean, retries: number) {
   for (let attempt = 1; ; attempt++) {
     try {
       return await send(attempt);
     } catch (error) {
-      if (!mayLag(error) || attempt > LAG_RETRIES) throw error;
+      if (!mayPass(error) || attempt > retries) throw error;
       await sleep(BACKOFF_MS * attempt ** 2);
     }
   }
@@ -65,7 +62,7 @@ export async function findOrCreate<T>(find: () => Promise<T | undefined>, create
       return await create();
     } catch (error) {
       const outcomeUnknown = (httpStatus(error) ?? 0) >= 500 || refusedAs(error, /already exists/);
-      if (!outcomeUnknown || attempt === ATTEMPTS) throw error;
+      if (!outcomeUnknown || attempt === CREATE_ATTEMPTS) throw error;
       await sleep(BACKOFF_MS * attempt);
     }
   }

@@ -14,7 +14,10 @@ async function findReview({ octokit, at, bot }: Repo, number: number, marker: st
   return reviews.find(({ user, body }) => user?.login === bot && body?.startsWith(marker))?.id;
 }
 
-/** Always a comment: GitHub refuses any other event on the App's own pull request, and the App never approves. */
+/**
+ * Posts a review, unless one with its marker exists. It is always a comment: GitHub refuses any other event on the
+ * App's own pull request, and the App never approves.
+ */
 export async function ensureReview(
   repo: Repo,
   number: number,

@@ -7,10 +7,10 @@ const WRITE_GAP_MS = 1000;
 const NOTICE_GAP_MS = 3000;
 const NOTIFIES = /\/(comments|replies|reviews|pulls)$/;
 
-export interface ApiCall {
+interface ApiCall {
   method: string;
   url: string;
-  /** Of a GraphQL call. */
+  /** The query, if it is a GraphQL call. */
   query?: unknown;
 }
 

@@ -1,8 +1,9 @@
 import type { NetworkGrant } from './sandbox.ts';
 
+/** Environment variables, by name. */
 export type Variables = Record<string, string>;
 
-/** Each names a file or folder of certificate authorities, which commands must also be able to read. */
+/** The variables that name a file or folder of certificate authorities. Commands must be able to read those too. */
 export const CA_VARIABLES = [
   'SSL_CERT_FILE',
   'SSL_CERT_DIR',
@@ -29,6 +30,7 @@ const TOOLCHAIN_CHOICES = [
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'http_proxy', 'https_proxy'];
 const NO_PROXY_VARIABLES = ['NO_PROXY', 'no_proxy'];
 
+/** Those of the named variables that are set on the host. */
 export function pick(host: NodeJS.ProcessEnv, names: string[]): Variables {
   return Object.fromEntries(names.flatMap((name) => (host[name] ? [[name, host[name]]] : [])));
 }
@@ -43,6 +45,7 @@ export function baseEnvironment(host: NodeJS.ProcessEnv): Variables {
   };
 }
 
+/** The host's own proxy settings, for a command that gets no proxy of Patchproof's. */
 export function hostProxyEnvironment(host: NodeJS.ProcessEnv): Variables {
   return pick(host, [...PROXY_VARIABLES, ...NO_PROXY_VARIABLES]);
 }

@@ -7,24 +7,26 @@ import { promisify } from 'node:util';
 import { isWithin } from './paths.ts';
 import type { Layer, SandboxFolders } from './sandbox.ts';
 
+/** A layer that is mounted as an overlay file system, which saves copying it. */
 export interface Overlay extends Layer {
-  /** Takes the writes. */
+  /** The folder that takes the command's writes. */
   upper: string;
+  /** The scratch folder that the overlay file system needs. */
   work: string;
 }
 
 const COPY_FLAGS = process.platform === 'linux' ? ['-a', '--reflink=auto'] : ['-pPR'];
 
 /**
- * Copies the layers that cannot be overlays, once each, and returns those that are. No command may be running in the
- * place. A layer is left out while a file or link stands in its way, since a link could lead anywhere on the host.
+ * Copies the layers that cannot be overlays, once each, and returns those that are. No command may be running in these
+ * folders. A layer is left out while a file or link stands in its way, since a link could lead anywhere on the host.
  */
 export async function applyLayers(folders: SandboxFolders, canOverlay: (overlay: Overlay) => Promise<boolean>) {
   const overlays: Overlay[] = [];
   for (const layer of folders.layers) {
     const at = resolve(folders.dir, layer.at);
     const root = [folders.dir, folders.home].find((folder) => isWithin(at, folder));
-    if (!root) throw new Error(`The layer at ${at} is outside its place's checkout and home.`);
+    if (!root) throw new Error(`The layer at ${at} is outside its checkout and home.`);
     const record = join(folders.state, 'layers', createHash('sha256').update(`${layer.source}\0${at}`).digest('hex'));
     if (existsSync(join(record, 'copied'))) continue;
 
@@ -54,7 +56,7 @@ async function isVacant(path: string): Promise<boolean> {
   return !stats || (stats.isDirectory() && (await readdir(path)).length === 0);
 }
 
-/** False if anything but a real folder lies between `root` and `path`. */
+/** Makes the folders from `root` down to `path`. Returns false if anything but a real folder lies on the way. */
 async function makeFolders(root: string, path: string): Promise<boolean> {
   if (isWithin(root, path)) return true;
   if (!(await makeFolders(root, dirname(path)))) return false;

@@ -18,7 +18,7 @@ const REMEDIES: Record<Resource, string> = {
   files: 'Raise the limit on open files, or lower SUITE_CONCURRENCY.',
 };
 
-/** How the system words each shortage. */
+/** The error codes and messages by which the system reports each shortage. */
 const ERRORS: [Resource, code: RegExp, message: RegExp][] = [
   ['disk', /^E(NOSPC|DQUOT)$/, /: (No space left on device|Dis[ck] quota exceeded)$/m],
   ['memory', /^ENOMEM$/, /: (Cannot allocate memory|Out of memory\b.*)$/m],
@@ -44,7 +44,7 @@ export class LastingShortage extends MachineFault {}
 
 /**
  * The fault behind an error of the server's own work in `dir`, such as a checkout or the start of a sandbox, if there is
- * one. Only a system error's code and the words of the server's own programs are read, never a repository's output.
+ * one. Only a system error's code and the output of the server's own programs are read, never a repository's output.
  */
 export function machineFault(error: unknown, dir: string): MachineFault | undefined {
   if (error instanceof MachineFault) return error;

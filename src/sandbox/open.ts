@@ -18,16 +18,16 @@ import { createSandboxFolders } from './sandbox.ts';
 import { LaunchFailure } from './supervise.ts';
 
 interface SandboxOptions {
-  /** The operator's `SANDBOX=off`. */
+  /** Whether the operator has set `SANDBOX=off`. */
   off?: boolean;
-  /** Paths that stay invisible even under a toolchain's folder. A place's `readable` folders inside them still show. */
+  /** Paths that stay invisible even under a toolchain's folder. A command's `readable` folders inside them still show. */
   hidden?: string[];
   limits?: Partial<Limits>;
 }
 
 const PROBE_TIMEOUT_MS = 60_000;
 
-/** Throws a `UserError` with the remedy if commands cannot be confined on this machine. */
+/** Opens the sandbox that suits this machine. Throws a `UserError` with the remedy if commands cannot be confined here. */
 export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const hidden = [PACKAGE_ROOT, ...(options.hidden ?? [])].map((path) => resolve(path));
   const limits = { ...defaultLimits(), ...options.limits };
@@ -58,6 +58,7 @@ export async function openSandbox(options: SandboxOptions = {}): Promise<Sandbox
   return probed(runner, () => confinementRemedy(readKernelFacts(), bwrap));
 }
 
+/** Returns the sandbox once a trial command has run in it. */
 async function probed(sandbox: Sandbox, remedy: () => string): Promise<Sandbox> {
   const root = await realpath(await mkdtemp(join(tmpdir(), 'patchproof-probe-')));
   try {
@@ -66,7 +67,7 @@ async function probed(sandbox: Sandbox, remedy: () => string): Promise<Sandbox> 
     if (exitCode !== 0) throw new LaunchFailure(output.trim() || 'a trial command did not finish');
     return sandbox;
   } catch (error) {
-    // A kernel that allows no namespaces refuses them in the words of a full disk.
+    // A kernel that allows no namespaces refuses them with the same error as a full disk.
     const failure = error instanceof MachineFault && !isFull(readDiskSpace(root)) ? error.cause : error;
     if (!(failure instanceof LaunchFailure)) throw error;
     throw new UserError(`The sandbox does not work on this machine: ${failure.stderr}`, remedy(), { cause: failure });

@@ -11,7 +11,7 @@ export function outermost(paths: string[]): string[] {
   return unique.filter((path) => !unique.some((other) => other !== path && isWithin(path, other)));
 }
 
-/** For a look at a file that may be missing or out of reach. */
+/** What a function returns, or undefined if it throws, as when a file is missing or out of reach. */
 export function orUndefined<T>(look: () => T): T | undefined {
   try {
     return look();
@@ -24,7 +24,10 @@ export function tryRealPath(path: string): string | undefined {
   return orUndefined(() => realpathSync.native(path));
 }
 
-/** A server may be started in one of these, but nothing runs without them. */
+/**
+ * Whether a path is one of the folders of /usr that nothing runs without. They are never hidden, even if the server was
+ * started in one.
+ */
 export function isSystemFolder(path: string): boolean {
   return /^\/usr(\/local)?(\/(s?bin|lib))?$/.test(path);
 }

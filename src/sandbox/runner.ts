@@ -14,7 +14,10 @@ import { supervise } from './supervise.ts';
 /** Linux allows one argument 128 KiB. */
 const MAX_ARGUMENT_BYTES = 100_000;
 
-/** What every kind of confinement shares: a place's folders, layers and environment, and the end of a command. */
+/**
+ * The part of the sandbox that every kind of confinement shares: it prepares a command's folders, layers and
+ * environment, and sees it to its end.
+ */
 export class SandboxRunner implements Sandbox {
   readonly confined: boolean;
   readonly fixedPaths: boolean;
@@ -42,8 +45,8 @@ export class SandboxRunner implements Sandbox {
   async run(command: Command): Promise<CommandResult> {
     const signal = AbortSignal.any([this.#closing.signal, ...(command.signal ? [command.signal] : [])]);
     signal.throwIfAborted();
-    // One command at a time in a place: an overlay cannot be mounted twice, and a running command could swap a folder
-    // for a link while the next one's mounts are being made.
+    // Commands in the same folders take turns: an overlay cannot be mounted twice, and a running command could swap a
+    // folder for a link while the next one's mounts are being made.
     const excludes = ({ folders, alone }: Command) => folders.state === command.folders.state || alone || command.alone;
     const earlier = [...this.#running].flatMap(([run, other]) => (excludes(other) ? [run] : []));
     const result = settledOrAborted(earlier, signal).then(() => this.#run({ ...command, signal }));
@@ -91,7 +94,10 @@ export class SandboxRunner implements Sandbox {
   }
 }
 
-/** A repository chooses some of them, and a NUL would start a new argument of bubblewrap's. */
+/**
+ * Refuses a variable that cannot be set. A repository chooses some of them, and a NUL would start a new argument of
+ * bubblewrap's.
+ */
 function checkVariables(env: Variables): void {
   const [name] = Object.entries(env).find(([name, value]) => !/^[^=\0]+$/.test(name) || value.includes('\0')) ?? [];
   if (name === undefined) return;

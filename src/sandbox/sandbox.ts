@@ -1,34 +1,41 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Where a command runs. Paths are the host's; `Sandbox.inside` says what the command sees. */
+/** The folders in which a series of commands runs. Paths are the host's; `Sandbox.inside` says what a command sees. */
 export interface SandboxFolders {
   /** The checkout: the working directory, writable unless the command says otherwise. */
   dir: string;
-  /** A private, writable HOME that lasts as long as the place. */
+  /** A private, writable HOME that lasts from one command to the next. */
   home: string;
   /** Private to the sandbox, for what it keeps between commands. Commands cannot see it. */
   state: string;
   /** Folders shown read-only at their own paths, such as git's metadata. */
   readable: string[];
-  /** Added between commands, never taken away. */
+  /**
+   * What is laid over the checkout and home, such as installed packages. Layers are added between commands, and never
+   * taken away.
+   */
   layers: Layer[];
-  /** Set for every command, over the allow-listed environment. */
+  /** Variables that are set for every command, over the allow-listed environment. */
   env: Record<string, string>;
 }
 
-/** Shows `source` at `at`, a path inside the place's `dir` or `home`. Writes last for the place and never reach `source`. */
+/**
+ * A folder that commands see at `at`, a path inside `dir` or `home`. Their writes to it are kept, but never reach
+ * `source`.
+ */
 export interface Layer {
   source: string;
   at: string;
 }
 
+/** The hosts that one command may reach. */
 export interface NetworkGrant {
   /** Hosts that may be reached whatever they resolve to, as `host` or `host:port`. */
   hosts: string[];
-  /** Also any host that resolves to public addresses only. */
+  /** Whether any host that resolves only to public addresses may be reached too. */
   public: boolean;
-  /** Added to downloads by the command's proxy, outside the sandbox. They open no host that is not granted. */
+  /** What the command's proxy adds to downloads, outside the sandbox. A credential opens no host that is not granted. */
   credentials?: Credential[];
 }
 
@@ -46,7 +53,7 @@ export interface Credential {
   urlTokens?: UrlToken[];
   /** The certificate and its key, in PEM. */
   clientCertificate?: { cert: string; key: string };
-  /** Masked wherever the registry repeats them. */
+  /** The values that are masked wherever the registry repeats them. */
   secrets: string[];
   /** Certificate authorities, in PEM, that are trusted for this registry beside the host's. */
   authorities?: string[];
@@ -62,12 +69,13 @@ export interface UrlToken {
   parameter?: string;
 }
 
+/** A shell script to run, and what it may use. */
 export interface Command {
   folders: SandboxFolders;
-  /** Run by `bash -c`, with standard input closed and no terminal. */
+  /** The script is run by `bash -c`, with standard input closed and no terminal. */
   script: string;
   timeoutMs: number;
-  /** Keeps `place.dir` read-only. */
+  /** Keeps `folders.dir` read-only. */
   readOnly?: boolean;
   /** Without a grant, only the command's own loopback exists. */
   network?: NetworkGrant;
@@ -92,19 +100,30 @@ export interface CommandResult {
   hosts: { reached: string[]; blocked: string[] };
 }
 
+/**
+ * Runs a repository's commands away from the server's files, secrets and network. `openSandbox` makes one. What it is
+ * made of lies in `confinement/` (what a command sees), `network/` (what it reaches) and `limits/` (what it may use).
+ */
 export interface Sandbox {
   /** False only when the operator turned the sandbox off by name. */
   readonly confined: boolean;
-  /** Whether commands see every place at the same paths. Only then can one place use what was installed in another. */
+  /**
+   * Whether commands see every checkout at the same paths. Only then can one checkout use what was installed in
+   * another.
+   */
   readonly fixedPaths: boolean;
-  /** The paths at which commands see a place. */
+  /** The paths at which commands see these folders. */
   inside(folders: SandboxFolders): { dir: string; home: string };
-  /** A failing command is a result. This rejects if the command could not be confined, was aborted, or met a `MachineFault`. */
+  /**
+   * Runs a command; one that fails is a result. Rejects if the command could not be confined, was aborted, or met a
+   * `MachineFault`.
+   */
   run(command: Command): Promise<CommandResult>;
+  /** Ends every running command. */
   close(): Promise<void>;
 }
 
-/** Makes the empty folders of a place for commands. */
+/** Makes an empty checkout folder, home and state folder under `root`. */
 export function createSandboxFolders(root: string, readable: string[]): SandboxFolders {
   const folders = { dir: join(root, 'repo'), home: join(root, 'home'), state: join(root, 'state') };
   for (const folder of Object.values(folders)) mkdirSync(folder, { recursive: true });

@@ -6,26 +6,37 @@ import { type Limits, MAX_TIMER_MS } from './limits/limits.ts';
 import { BoundedOutput } from './output.ts';
 import type { Command, CommandResult } from './sandbox.ts';
 
-/** A launcher writes a line here when nothing is left to do but run the command. It closes if the server dies. */
+/**
+ * The descriptor to which a launcher writes a line when nothing is left to do but run the command. It closes if the
+ * server dies.
+ */
 export const STARTED_FD = 3;
-/** A launcher writes `"child-pid": N` here, as bubblewrap does, to name the leader of the command's process group. */
+/**
+ * The descriptor to which a launcher writes `"child-pid": N`, as bubblewrap does, to name the leader of the command's
+ * process group.
+ */
 export const LEADER_FD = 4;
+/** The first of the descriptors from which a launcher reads `Launch.inputs`. */
 export const FIRST_INPUT_FD = 5;
 
-/** Node's pipes are sockets, on which `> /dev/stderr` fails. One real pipe also keeps both streams in order. */
+/**
+ * Sends both output streams through one real pipe, which keeps them in order. Node's own pipes are sockets, on which `>
+ * /dev/stderr` fails.
+ */
 const REAL_PIPE = `exec > >(exec /bin/cat ${STARTED_FD}>&- ${LEADER_FD}>&-) 2>&1`;
 
 const GRACE_MS = 2000;
 const DRAIN_MS = 5000;
 
+/** How to start a command: a bash script on the host, the launcher, confines it and runs it. */
 export interface Launch {
   bash: string;
-  /** Run on the host, with `args` as its parameters. */
+  /** The script that runs on the host, with `args` as its parameters. */
   launcher: string;
   args: string[];
   cwd: string;
   env: Record<string, string>;
-  /** Readable by the launcher on descriptors from `FIRST_INPUT_FD` up. */
+  /** Texts that the launcher can read on descriptors from `FIRST_INPUT_FD` up. */
   inputs: string[];
   /** Whether the command has a process namespace, in which its use of memory and processes can be added up. */
   metered: boolean;
@@ -129,8 +140,8 @@ export async function supervise(
   };
 }
 
-/** False if the group is unknown or gone. */
-function signalGroup(leader: number, signal: NodeJS.Signals): boolean {
+/** Sends a signal to a process group. Returns false if the group is unknown or gone. */
+export function signalGroup(leader: number, signal: NodeJS.Signals): boolean {
   try {
     return leader > 1 && process.kill(-leader, signal);
   } catch {

@@ -5,7 +5,7 @@ import { setWatermark } from './watermarks.ts';
 /** Counts a run against its repository's cap for the last 24 hours. False if the cap is reached. */
 export function takeAllowance(db: Database, runId: string, repositoryId: number, perDay: number): Promise<boolean> {
   return db.transaction().execute(async (transaction) => {
-    // The mark's row lock makes workers count one after the other.
+    // The watermark's row lock makes workers count one after the other.
     await setWatermark(transaction, `allowance:${repositoryId}`, now());
     const taken = await transaction
       .selectFrom('allowances')

@@ -8,6 +8,7 @@ const LEAST_FREE_INODES = 1000;
 /** The database or the disk fails. No run is to blame, so none ends over it. */
 export class StoreFault extends UserError {}
 
+/** Explains an error of the PostgreSQL server or of the connection to it. */
 export function postgresFault(error: unknown): StoreFault {
   // When every address of a host refuses, Node's error has no message of its own.
   const cause = error instanceof AggregateError ? error.errors[0] : error;
@@ -31,7 +32,10 @@ export function storeFault(error: unknown): StoreFault | undefined {
   return FAILING_DISK.test(code) ? diskFault(errorMessage(error)) : undefined;
 }
 
-/** On a disk this full, git and a repository's checks fail in ways that say nothing about the change. */
+/**
+ * The fault, if a folder's disk is too full to start a run. Git and a repository's checks would fail in ways that say
+ * nothing about the change.
+ */
 export function lackOfSpace(dir: string): StoreFault | undefined {
   const { bavail, bsize, blocks, files, ffree } = statfsSync(dir);
   const freeMb = Math.floor((bavail * bsize) / 2 ** 20);

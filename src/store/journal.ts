@@ -8,10 +8,14 @@ import { now } from './schema.ts';
 export interface Attachments {
   /** The files that its turn changed. */
   patch?: Buffer;
+  /** Records money spent. It needs no lease: what was spent counts, whoever has the run now. */
   charge?: { usd: number };
 }
 
-/** A run that gets further each time is neither killing its workers nor stuck. */
+/**
+ * What storing a step or a turn resets on the run's row. A run that gets further each time is neither killing its
+ * workers nor stuck.
+ */
 const PROGRESS = { attempts: 1, waiting_since: null };
 
 /** Everything that one run has finished, from which it carries on after a crash. */
@@ -48,6 +52,7 @@ export class Journal {
     return result;
   }
 
+  /** The stored result of a step, if it has one. */
   async result<T>(name: string, schema: z.ZodType<T>): Promise<T | undefined> {
     const row = await this.#db
       .selectFrom('steps')
@@ -69,7 +74,7 @@ export class Journal {
     return rows.map(({ entry }) => schema.parse(JSON.parse(entry)));
   }
 
-  /** A position can be written once only, so a transcript only grows. */
+  /** Adds a message to a transcript. A position can be written once only, so a transcript only grows. */
   async append(conversation: string, position: number, entry: unknown, { patch, charge }: Attachments): Promise<void> {
     const run_id = this.runId;
     await this.#write(PROGRESS, async (transaction) => {

@@ -4,6 +4,7 @@ import type { Database, Tables } from './schema.ts';
 
 export type RunChanges = Updateable<Tables['runs']>;
 
+/** Another worker has taken the run over, so this one must stop. */
 export class LeaseLost extends Error {
   override name = 'LeaseLost';
 
@@ -34,7 +35,10 @@ export class Lease {
       .executeTakeFirstOrThrow(() => new LeaseLost());
   }
 
-  /** For what no transaction covers: a write to GitHub, a call of the model. */
+  /**
+   * Throws if the lease is lost. It guards what no transaction covers, such as a write to GitHub or a call of the
+   * model.
+   */
   async check(): Promise<void> {
     await this.#db
       .selectFrom('runs')

@@ -10,7 +10,7 @@ export class Memories {
     this.#db = db;
   }
 
-  /** Newest first. */
+  /** A repository's entries, newest first. */
   async all<T>(repositoryId: number, schema: z.ZodType<T>): Promise<T[]> {
     const rows = await this.#db
       .selectFrom('memories')
@@ -22,7 +22,7 @@ export class Memories {
     return rows.map(({ entry }) => schema.parse(JSON.parse(entry)));
   }
 
-  /** Replaces the entry that has the same id. */
+  /** Stores an entry, in place of any that has the same id. */
   async put(repositoryId: number, value: { id: string }): Promise<void> {
     const row = { entry: JSON.stringify(value), at: now() };
     await this.#db

@@ -6,7 +6,7 @@ import type { Database } from './schema.ts';
 type Dialect = 'sqlite' | 'postgres';
 
 /** A table whose rows belong to a run, and go when it does. */
-function tableOfRun(db: Kysely<unknown>, name: string) {
+function runTable(db: Kysely<unknown>, name: string) {
   return db.schema
     .createTable(name)
     .addColumn('run_id', 'text', (column) => column.notNull().references('runs.id').onDelete('cascade'));
@@ -18,7 +18,7 @@ async function createTables(db: Kysely<unknown>, dialect: Dialect): Promise<void
     sqlite ? 'integer' : 'bigserial',
     (column: ColumnDefinitionBuilder) => (sqlite ? column.primaryKey().autoIncrement() : column.primaryKey()),
   ] as const;
-  const queue = tableOfRun(db, 'queue')
+  const queue = runTable(db, 'queue')
     .addColumn('position', ...serial)
     .addColumn('lane', 'text', (column) => column.notNull())
     .addColumn('quick', 'integer', (column) => column.notNull())
@@ -65,35 +65,35 @@ async function createTables(db: Kysely<unknown>, dialect: Dialect): Promise<void
           index('queue', 'lane', ['lane', 'position']),
         ]
       : []),
-    tableOfRun(db, 'steps')
+    runTable(db, 'steps')
       .addColumn('name', 'text', (column) => column.notNull())
       .addColumn('result', 'text', (column) => column.notNull())
       .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('steps_key', ['run_id', 'name']),
-    tableOfRun(db, 'messages')
+    runTable(db, 'messages')
       .addColumn('conversation', 'text', (column) => column.notNull())
       .addColumn('position', 'integer', (column) => column.notNull())
       .addColumn('entry', 'text', (column) => column.notNull())
       .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('messages_key', ['run_id', 'conversation', 'position']),
-    tableOfRun(db, 'patches')
+    runTable(db, 'patches')
       .addColumn('id', ...serial)
       .addColumn('conversation', 'text', (column) => column.notNull())
       .addColumn('patch', sqlite ? 'blob' : 'bytea', (column) => column.notNull()),
     index('patches', 'run', ['run_id']),
-    tableOfRun(db, 'charges')
+    runTable(db, 'charges')
       .addColumn('id', ...serial)
       .addColumn('at', 'text', (column) => column.notNull())
       .addColumn('usd', 'double precision', (column) => column.notNull())
       .addColumn('charge', 'text', (column) => column.notNull()),
     index('charges', 'run', ['run_id']),
     index('charges', 'time', ['at']),
-    tableOfRun(db, 'logs')
+    runTable(db, 'logs')
       .addColumn('digest', 'text', (column) => column.notNull())
       .addColumn('log', 'text', (column) => column.notNull())
       .addColumn('at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('logs_key', ['run_id', 'digest']),
-    tableOfRun(db, 'allowances')
+    runTable(db, 'allowances')
       .addColumn('repository_id', 'bigint', (column) => column.notNull())
       .addColumn('taken_at', 'text', (column) => column.notNull())
       .addPrimaryKeyConstraint('allowances_key', ['run_id']),
@@ -119,13 +119,14 @@ async function createTables(db: Kysely<unknown>, dialect: Dialect): Promise<void
   for (const statement of tables) await statement.execute();
 }
 
-/** Applied in the order of their names. Once released, a migration never changes: add another. */
+/** The migrations, which are applied in the order of their names. Once released, a migration never changes: add another. */
 const migrations = (dialect: Dialect): Record<string, Migration> => ({
   '001-runs': { up: (db) => createTables(db, dialect) },
 });
 
 export const MIGRATION_NAMES = Object.keys(migrations('sqlite'));
 
+/** Applies the migrations that the database lacks. */
 export async function migrate(db: Database, dialect: Dialect): Promise<void> {
   await pendingMigrations(db);
   const provider = { getMigrations: async () => migrations(dialect) };
@@ -133,13 +134,16 @@ export async function migrate(db: Database, dialect: Dialect): Promise<void> {
   if (error) throw error;
 }
 
-/** Changes nothing. Throws if the database has a migration that this version lacks. */
+/**
+ * The migrations that the database lacks. It changes nothing, and throws if the database has one that this version does
+ * not know.
+ */
 export async function pendingMigrations(db: Database): Promise<string[]> {
-  const resultStore = db.withTables<{ kysely_migration: { name: string } }>();
+  const withHistory = db.withTables<{ kysely_migration: { name: string } }>();
   const exists = (await db.introspection.getTables({ withInternalKyselyTables: true })).some(
     ({ name }) => name === 'kysely_migration',
   );
-  const rows = exists ? await resultStore.selectFrom('kysely_migration').select('name').execute() : [];
+  const rows = exists ? await withHistory.selectFrom('kysely_migration').select('name').execute() : [];
   const applied = rows.map(({ name }) => name);
   const unknown = applied.find((name) => !MIGRATION_NAMES.includes(name));
   if (unknown) {

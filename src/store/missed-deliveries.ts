@@ -54,14 +54,14 @@ const PACING_MARKS = {
   lastArrivedAt: 'redelivery:last-arrived',
 } as const;
 
-/** A missed delivery is a mark whose time is when it is due, and whose name holds its other fields as JSON. */
+/** A missed delivery is a watermark whose time is when it is due, and whose name holds its other fields as JSON. */
 const markName = ({ dueAt: _, ...fields }: MissedDelivery) => PREFIX + JSON.stringify(storedFields.parse(fields));
 const iso = (ms: number) => new Date(ms).toISOString();
 
 /** Stores the backlog that `change` makes of the stored one, and returns its result. Servers take turns at this. */
 export function updateBacklog<T extends Backlog>(db: Database, change: (stored: Backlog) => T): Promise<T> {
   return db.transaction().execute(async (transaction) => {
-    // The mark's row lock makes other servers wait.
+    // The watermark's row lock makes other servers wait.
     await setWatermark(transaction, LOCK, iso(Date.now()));
     const stored = await readBacklog(transaction);
     const changed = change(stored);

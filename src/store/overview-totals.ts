@@ -16,6 +16,7 @@ export class Totals {
     this.#only = repositoryId === undefined ? {} : { repository_id: repositoryId };
   }
 
+  /** Counts the runs in each state. */
   states() {
     return this.#runs()
       .select(({ fn }) => ['state', fn.countAll<number>().as('runs')])
@@ -23,7 +24,7 @@ export class Totals {
       .execute();
   }
 
-  /** By the day in UTC on which each run was asked for. */
+  /** Counts verdicts by the day, in UTC, on which each run was asked for. */
   verdictsByDay(since = '') {
     return this.#runs()
       .select(({ fn }) => [
@@ -53,7 +54,7 @@ export class Totals {
     return rows.flatMap(({ record }) => fate.safeParse(JSON.parse(record)).data ?? []);
   }
 
-  /** The runs that no worker has. One that was put off has `due_at`. */
+  /** The runs that no worker has. One that was postponed has `due_at`. */
   queued() {
     return this.#runs().select(['created_at', 'due_at']).where('state', '=', 'queued').execute();
   }

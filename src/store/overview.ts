@@ -2,6 +2,7 @@ import { type Expression, sql } from 'kysely';
 import type { Database, Tables } from './schema.ts';
 
 export type RunState = Tables['runs']['state'];
+/** A run's row, with its cost and the steps that a list of runs shows. */
 export type RunRow = NonNullable<Awaited<ReturnType<Overview['run']>>>;
 
 interface RunFilter {
@@ -23,7 +24,7 @@ export class Overview {
     return this.#runs().where('id', '=', id).executeTakeFirst();
   }
 
-  /** Newest first. */
+  /** A page of runs, newest first. */
   runs({ states, repositoryId, before }: RunFilter, limit: number): Promise<RunRow[]> {
     let query = this.#runs().where('state', 'in', states);
     if (repositoryId !== undefined) query = query.where('repository_id', '=', repositoryId);
@@ -40,7 +41,7 @@ export class Overview {
     return rows.flatMap(({ job }) => job ?? []);
   }
 
-  /** The jobs that came to a run's lane after it. */
+  /** The jobs that came to a run's concurrency group after it. */
   async laterJobs({ lane, created_at }: { lane: string; created_at: string }): Promise<string[]> {
     const query = this.#db.selectFrom('runs').select('job').where('lane', '=', lane);
     return (await query.where('created_at', '>', created_at).execute()).map(({ job }) => job);

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import type { Database } from './schema.ts';
 
+/** Names a pull request or an issue. */
 interface PullKey {
   repositoryId: number;
   number: number;

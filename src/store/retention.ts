@@ -4,9 +4,9 @@ import { DAY_MS, type Database, inMs } from './schema.ts';
 
 const BULKY_TABLES = ['logs', 'messages', 'patches'] as const;
 const IGNORED_DAYS = 2;
-/** Longer than GitHub can send a delivery again. */
+/** How long a delivery's id is remembered. It is longer than GitHub can send the delivery again. */
 const DELIVERY_DAYS = 14;
-/** On SQLite, deliveries wait while a statement runs. */
+/** How much one statement deletes. On SQLite, deliveries wait while a statement runs. */
 const BATCH = { runs: 20, rows: 1000 };
 
 /** The kinds of record that hold finished work for a retry, each read for the id of the run that saved it. */

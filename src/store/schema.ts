@@ -1,5 +1,6 @@
 import type { Generated, Kysely } from 'kysely';
 
+/** How a run ended. These values are stored: `parked` is a run that is waiting for a maintainer. */
 export type RunStatus =
   | 'done'
   | 'partial'
@@ -11,15 +12,18 @@ export type RunStatus =
   /** Nothing was started: the job was a repeat, or not the sender's to ask. */
   | 'ignored';
 
-/** Only a wait for GitHub has a limit. */
+/** What a postponed run waits for. Only a wait for GitHub has a limit. */
 export type WaitingFor = 'github' | 'other';
 
-/** Times are ISO 8601 text and structured values are JSON text. */
+/**
+ * The database's tables. Their names and columns are stored data, and stay as they are. Times are ISO 8601 text, and
+ * structured values are JSON text.
+ */
 export interface Tables {
   deliveries: { id: string; received_at: string };
   runs: {
     id: string;
-    /** Runs of one lane never overlap. A lane is a repository's head branch. */
+    /** The run's concurrency group, which stands for a repository's head branch. Runs of one group never overlap. */
     lane: string;
     job: string;
     installation_id: number;
@@ -59,11 +63,16 @@ export interface Tables {
   pull_records: { repository_id: number; number: number; kind: string; record: string };
   logs: { run_id: string; digest: string; log: string; at: string };
   memories: { repository_id: number; id: string; entry: string; at: string };
-  /** Times by name: how far a chore has come, or when a repository was last seen private or public. */
+  /**
+   * Watermarks, which are times by name: how far a periodic job has come, or when a repository was last seen private or
+   * public.
+   */
   marks: { name: string; at: string };
 }
 
+/** The present time, as it is stored. */
 export const now = () => new Date().toISOString();
+/** The time that many milliseconds from now, as it is stored. */
 export const inMs = (ms: number) => new Date(Date.now() + ms).toISOString();
 export const DAY_MS = 24 * 60 * 60_000;
 

@@ -8,6 +8,7 @@ import type { Database } from './schema.ts';
 import { inspectSqlite, openDatabase } from './sqlite/database.ts';
 import { SqliteQueue } from './sqlite/queue.ts';
 
+/** The server's database, and the queue and tables in it. */
 export interface Store {
   db: Database;
   dispatcher: Dispatcher;
@@ -19,7 +20,7 @@ export interface Store {
 
 const sqliteFile = (dataDir: string) => join(dataDir, 'patchproof.db');
 
-/** PostgreSQL with pg-boss if there is a URL, else SQLite. `onError` hears of faults in the queue's own upkeep. */
+/** Opens PostgreSQL with pg-boss if there is a URL, else SQLite. `onError` hears of faults in the queue's own upkeep. */
 export async function openStore(settings: StoreSettings, onError: (error: unknown) => void): Promise<Store> {
   const { dataDir, databaseUrl, leaseSeconds } = settings;
   const { db, queue, close } = databaseUrl

@@ -6,7 +6,7 @@ import { advanceWatermarks, readWatermark } from './watermarks.ts';
 const watermarkName = (repositoryId: number, isPrivate: boolean) =>
   `${isPrivate ? 'private' : 'public'}:${repositoryId}`;
 
-/** Keeps when a webhook last showed each repository private, and when public. `sightings` are oldest first. */
+/** Records when a webhook last showed each repository private, and when public. `sightings` are oldest first. */
 export function noteVisibility(db: Database, sightings: { job: Job; at: string }[]): Promise<void> {
   const marks = sightings.map(
     ({ job: { repository }, at }) => [watermarkName(repository.id, repository.private), at] as const,

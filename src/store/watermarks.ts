@@ -1,5 +1,6 @@
 import type { Database } from './schema.ts';
 
+/** Reads a watermark: a time that is stored under a name, such as how far a periodic job has come. */
 export async function readWatermark(db: Database, name: string): Promise<string | undefined> {
   return (await db.selectFrom('marks').select('at').where('name', '=', name).executeTakeFirst())?.at;
 }
@@ -12,7 +13,7 @@ export async function setWatermark(db: Database, name: string, at: string): Prom
     .execute();
 }
 
-/** Sets many marks in one statement, and none to an earlier time. */
+/** Sets many watermarks in one statement, and none to an earlier time. */
 export async function advanceWatermarks(db: Database, marks: Map<string, string>): Promise<void> {
   if (marks.size === 0) return;
   // In one order, so that two servers cannot deadlock.

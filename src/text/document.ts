@@ -1,11 +1,12 @@
 import { parse as parseToml } from 'smol-toml';
 
+/** A JSON object or a TOML table. */
 export type Table = Record<string, unknown>;
 
 export const isTable = (value: unknown): value is Table =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** A JSON or TOML manifest. An absent file is an empty table; one that does not parse is nothing. */
+/** Parses a JSON or TOML manifest. An absent file gives an empty table, and one that does not parse gives undefined. */
 export function parseDocument(path: string, text: string): Table | undefined {
   if (text.trim() === '') return {};
   try {
@@ -16,10 +17,12 @@ export function parseDocument(path: string, text: string): Table | undefined {
   }
 }
 
+/** The value under a path of keys, if there is one. */
 export function valueAt(document: unknown, keys: string[]): unknown {
   return keys.reduce((value, key) => (isTable(value) && Object.hasOwn(value, key) ? value[key] : undefined), document);
 }
 
+/** The entries of the table under a path of keys, or none if it is no table. */
 export function entriesAt(document: unknown, ...keys: string[]): [string, unknown][] {
   const value = valueAt(document, keys);
   return isTable(value) ? Object.entries(value) : [];

@@ -2,18 +2,18 @@ import { applyTextEdits, codeMasked, findSpans, type TextEdit } from './spans.ts
 
 const OPENER = String.raw`(?:\x60{3,}|~{3,})[ \t]*(?<language>mermaid|math)\b`;
 const FENCED = new RegExp(String.raw`^[ \t*+.)\d-]*${OPENER}`, 'i');
-/** `stretchesOf` does not look into quotes, so a fence in one is taken to last as long as the quote. */
+/** `findSpans` does not look into quotes, so a fence in one is taken to last as long as the quote. */
 const QUOTED = String.raw`^[ \t*+.)\d-]*>[ \t>*+.)\d-]*${OPENER}.*(?:\n[ \t]*>.*)*`;
 const DISPLAYED = String.raw`\$\$(?:[^$\n]|\n(?![ \t]*\n))+(?=\$\$)`;
-/** Not prices, nor variables. */
+/** Inline maths, but not prices or shell variables. */
 const INLINE = String.raw`(?<![\w$\\])\$(?![\s$])[^$\n]+(?<!\s)(?=\$(?!\w))`;
 const IN_PROSE = new RegExp(`${QUOTED}|(?:${DISPLAYED}|${INLINE})(?<closer>\\$+)`, 'gim');
 
-/** Comments, directives, and descriptions for screen readers. */
+/** What Mermaid does not draw: comments, directives, and descriptions for screen readers. */
 const UNDRAWN = /%%\{[\s\S]*?(?:\}%%|$(?![\s\S]))|%%.*|\baccDescr[ \t]*\{[^}]*\}?|\bacc(?:Title|Descr)[ \t]*:.*/gm;
 const TEX_TOKEN = /\\[hv]?phantom\s*\{|\\.|%.*|[{}]/g;
 
-/** GitHub draws maths and Mermaid diagrams, and these parts of their source leave no trace in the drawing. */
+/** Removes the parts of maths and Mermaid diagrams that leave no trace in what GitHub draws. */
 export function withoutUndrawn(markdown: string): string {
   const spans = findSpans(markdown);
   const fenced = spans.flatMap(({ kind, start, end }) => {

@@ -8,10 +8,16 @@ const TOKEN = new RegExp(`${COMMENT}|${TAG}`, 'gi');
 
 /** Elements whose content GitHub drops. The next paragraph ends one of the first kind that was left open. */
 const DROPPED = /^(?:(svg|math|rp)|template|noscript)$/;
-/** Pasted code is lost this way by accident, so the model is told, and can ask for it. */
+/**
+ * What stands in for dropped markup. Pasted code is lost this way by accident, so the model is told, and can ask for
+ * it.
+ */
 const NOT_SHOWN = '[markup outside a code block, which GitHub does not show]';
 
-/** PHP, or a comment that takes the rest of the text because Markdown escaped its closer. */
+/**
+ * Whether markup was hidden by accident: PHP, or a comment that takes the rest of the text because Markdown escaped its
+ * closer.
+ */
 const isAccident = (token: string) =>
   token.startsWith('<?') || (!token.endsWith('-->') && /^<!--[\s\S]*?-- /.test(token));
 

@@ -21,14 +21,14 @@ const FENCE = /^( {0,3})(`{3,}|~{3,})(.*)$/;
 
 const parser = remark().use(remarkGfm);
 
-/** The Markdown parser's time grows with the square of the markup, so text with very much of it is not parsed. */
+/** Whether Markdown has little enough markup to be parsed. The parser's time grows with the square of the markup. */
 export function isCheapToParse(markdown: string): boolean {
   let count = 0;
   for (const _ of markdown.matchAll(MARKUP)) if (++count > MAX_MARKUP) return false;
   return true;
 }
 
-/** Without control codes and invisible characters, and with plain line endings. */
+/** Removes control codes and invisible characters, and makes line endings plain. */
 export function withoutInvisible(text: string): string {
   return text.toWellFormed().replace(/\r\n?/g, '\n').replace(INVISIBLE, '$1');
 }
@@ -38,7 +38,7 @@ export const escapeControl = (control: string) => `\\u${control.charCodeAt(0).to
 
 export const withoutComments = (html: string) => html.replace(COMMENT, '');
 
-/** For text that is not worth parsing: comments go, unless they are in a code span or a fence. */
+/** A quick `visibleText` for text that is not worth parsing: it removes invisible characters, and comments outside code. */
 export function withoutHidden(markdown: string): string {
   const text = withoutInvisible(markdown);
   return trimmed(applyTextEdits(text, commentCuts(findSpans(text))));
@@ -70,7 +70,10 @@ const nodeRange = (node?: Nodes): [number, number] => [
   node?.position?.end.offset ?? 0,
 ];
 
-/** A comment, a tag or an element can run on from one piece of HTML to another, so all are read as one, each in its place. */
+/**
+ * The text with all but its HTML made harmless, at the same offsets. A comment, a tag or an element can run on from one
+ * piece of HTML to another, so all are read as one.
+ */
 function rawHtml(tree: Root, source: string): string {
   let html = '';
   const escaped = (end?: number) => source.slice(html.length, end).replace(/[<>"]/g, ' ');
@@ -145,13 +148,16 @@ function editsFor(node: Nodes, source: string, labels: ReturnType<typeof collect
 
 const cleanUrl = (url: string) => withoutInvisible(url.slice(0, MAX_URL_LENGTH)).replace(/\s.*/s, '');
 
-/** The words after a fence's language. */
+/** The edits that remove what follows a fence's language, which is not shown. */
 function infoCuts(block: string, start: number): TextEdit[] {
   const info = /^([ \t*+.)\d-]*[`~]{3,}[ \t]*[\w#+.-]{0,20})[^\n]*/.exec(block);
   return info ? [[start + (info[1]?.length ?? 0), start + info[0].length, '']] : [];
 }
 
-/** A reference to an invisible character shows as nothing too, and a model can read its number. */
+/**
+ * The edits that remove references to invisible characters. They show as nothing too, and a model can read their
+ * numbers.
+ */
 function encodedCuts(text: string, start: number): TextEdit[] {
   return [...text.matchAll(/&#(x[\da-f]{1,6}|\d{1,7});/gi)].flatMap(
     ({ 0: reference, 1: digits, index }): TextEdit[] => {
@@ -190,7 +196,7 @@ const ROUGH_CUTS: [pattern: RegExp, text: string][] = [
   [/^[ \t>*+.)\d-]*\[[^[\]]+\]:.*$/gm, ''],
 ];
 
-/** With no parser, whatever could be hidden outside code goes. */
+/** Removes whatever could be hidden outside code, from text that is too costly to parse. */
 function stripWithoutParser(text: string): string {
   const spans = findSpans(text);
   const prose = codeMasked(text, spans);
@@ -205,7 +211,7 @@ function stripWithoutParser(text: string): string {
   ]);
 }
 
-/** The first line keeps its indent, which can make it code. */
+/** Trims blank lines. The first line keeps its indent, which can make it code. */
 function trimmed(markdown: string): string {
   return markdown.replace(/^\s*\n/, '').trimEnd();
 }

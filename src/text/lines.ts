@@ -1,3 +1,4 @@
+/** A line's text, and its number counted from 1. */
 export interface Line {
   text: string;
   line: number;
@@ -6,22 +7,23 @@ export interface Line {
 export const fileName = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
 
 /** The items of `items` left over when each of `others` has cancelled one with the same key. */
-export function without<T>(items: T[], others: T[], keyOf: (item: T) => string): T[] {
+export function without<T>(items: T[], others: T[], toKey: (item: T) => string): T[] {
   const counts = new Map<string, number>();
-  for (const key of others.map(keyOf)) counts.set(key, (counts.get(key) ?? 0) + 1);
+  for (const key of others.map(toKey)) counts.set(key, (counts.get(key) ?? 0) + 1);
   return items.filter((item) => {
-    const key = keyOf(item);
+    const key = toKey(item);
     const count = counts.get(key) ?? 0;
     counts.set(key, count - 1);
     return count <= 0;
   });
 }
 
+/** The lines that are not blank, trimmed. */
 export function numberedLines(text: string): Line[] {
   return text.split('\n').flatMap((line, index) => (line.trim() ? { text: line.trim(), line: index + 1 } : []));
 }
 
-/** As many as `linesOf` gives, without making them. */
+/** How many lines `numberedLines` would give, without making them. */
 export function countLines(text: string): number {
   let count = 0;
   for (const line = /\S[^\n]*/g; line.test(text); ) count++;

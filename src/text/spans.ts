@@ -1,3 +1,4 @@
+/** Replaces the characters from `start` up to `end` by `text`. */
 export type TextEdit = [start: number, end: number, text: string];
 
 interface Span {
@@ -69,7 +70,7 @@ const startsBlock = (text: string, at: number) => /(?:^|\n)[ \t>*+.)\d-]*$/.test
 
 const indentWidth = (lead: string) => [...lead].reduce((width, one) => width + (one === '\t' ? 4 - (width % 4) : 1), 0);
 
-/** A fence ends at its like, unless that is indented further, or with the list item that holds it. */
+/** Where a fenced block ends: at a matching fence that is not indented further, or with the list item that holds it. */
 function fenceEnd(text: string, start: number, lead: string, fence: string): number {
   const column = indentWidth(lead);
   const least = lead.trim() ? column : column - 3;
@@ -93,10 +94,11 @@ export function codeMasked(text: string, spans: Span[]): string {
   return applyTextEdits(text, masks);
 }
 
+/** The edits that remove the comments among some spans. */
 export const commentCuts = (spans: Span[]) =>
   spans.flatMap(({ kind, start, end }): TextEdit[] => (kind === 'comment' ? [[start, end, '']] : []));
 
-/** An edit that starts within another only lengthens it. */
+/** Applies edits in any order. An edit that starts within another only lengthens it. */
 export function applyTextEdits(source: string, edits: TextEdit[]): string {
   let [result, from] = ['', 0];
   for (const [start, end, text] of edits.toSorted((a, b) => a[0] - b[0] || b[1] - a[1])) {

@@ -25,14 +25,19 @@ export function sameName(one: string, other: string): boolean {
   return bare(one) === bare(other);
 }
 
+/** An amount with its noun, such as "1 file" or "1,200 files". */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount.toLocaleString('en')} ${amount === 1 ? noun : plural}`;
 }
 
+/** Marks a log whose start was cut off. */
 export const EARLIER_OUTPUT = '[… earlier output left out …]';
 
 const graphemes = new Intl.Segmenter('en', { granularity: 'grapheme' });
-/** Longer than any character that people write. Segmenting a whole log would be slow. */
+/**
+ * How far back a character's start is looked for. It is longer than any that people write, and segmenting a whole log
+ * would be slow.
+ */
 const REACH = 32;
 
 /** The start of the character at `index`, so that a cut parts no surrogate pair, accent or emoji. */

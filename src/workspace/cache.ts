@@ -7,16 +7,16 @@ import { removeTree } from './remove-tree.ts';
 const HEARTBEAT_MS = 60_000;
 /** A lease that has missed this many heartbeats belongs to a process that died. */
 const LEASE_MS = 10 * HEARTBEAT_MS;
-/** Without a lockfile the same manifest resolves differently over time, so no entry is served for ever. */
+/** How long an entry is served. Without a lockfile, the same manifest resolves differently over time. */
 const MAX_AGE_MS = 7 * 24 * 3_600_000;
 
 const ENTRY = /^([0-9a-f]+)\.[\w-]{36}$/;
 const label = z.object({ created: z.number(), bytes: z.number(), scope: z.string().optional(), value: z.unknown() });
 
 interface CacheEntry<T> {
-  /** Differs between two entries even if their keys are equal. */
+  /** The entry's name, which differs between two entries even if their keys are equal. */
   id: string;
-  /** Its files. Nothing may write here. */
+  /** The folder of its files. Nothing may write here. */
   dir: string;
   value: T;
 }
@@ -42,7 +42,7 @@ export class Cache {
     this.#scope = scope;
   }
 
-  /** The entry stays until `release`. */
+  /** Finds an entry and leases it, so that it stays until `release`. */
   async get<T>(key: string, schema: z.ZodType<T>): Promise<CacheEntry<T> | undefined> {
     for (const id of (await this.#names()).filter((name) => ENTRY.exec(name)?.[1] === key).sort()) {
       const found = await this.#label(id);
@@ -57,7 +57,7 @@ export class Cache {
     return undefined;
   }
 
-  /** `fill` puts the entry's files in the folder that it is given. The entry stays until `release`. */
+  /** Adds an entry and leases it until `release`. `fill` puts its files in the folder that it is given. */
   async put<T>(key: string, value: T, fill?: (dir: string) => Promise<void>): Promise<CacheEntry<T>> {
     const id = `${key}.${randomUUID()}`;
     const draft = join(this.#dir, `draft-${id}`);
@@ -94,6 +94,7 @@ export class Cache {
     }
   }
 
+  /** Gives up every lease of this holder. */
   async release(): Promise<void> {
     clearInterval(this.#heartbeat);
     await Promise.all([...this.#leases].map((lease) => rm(lease, { force: true })));

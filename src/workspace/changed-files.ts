@@ -47,7 +47,7 @@ export async function readChangedFiles(repository: Repository, changes: Change[]
   }));
 }
 
-/** So that a thousand images are never in memory at once. */
+/** Splits items into batches of bounded size, so that a thousand images are never in memory at once. */
 function* batches<T extends { size: number }>(items: T[]): Generator<T[]> {
   let [start, bytes] = [0, 0];
   for (const [index, { size }] of items.entries()) {

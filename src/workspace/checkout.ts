@@ -25,7 +25,7 @@ export class Checkout {
   readonly #gitDir: string;
   /** The index's tree, while it is known. Only this class writes to the index. */
   #tree: string | undefined;
-  /** Most checkouts are never asked what is untracked. */
+  /** The writing of the excludes file. It starts on first use, since most checkouts are never asked what is untracked. */
   #excluding: Promise<void> | undefined;
 
   /** Starts to check a commit out under `root`. Its commands may read the `readable` folders too. */
@@ -117,8 +117,9 @@ export class Checkout {
   }
 
   /**
-   * Git calls a file modified for ever if it was committed with CRLF and its attributes say to store LF, as many a
-   * `gradlew.bat` was. While its bytes are those that were checked out, it is no part of any change.
+   * The paths of the files that really changed. Git calls a file modified for ever if it was committed with CRLF and
+   * its attributes say to store LF, as many a `gradlew.bat` was. While its bytes are those that were checked out, it is
+   * no part of any change.
    */
   async #modified(records: string[]): Promise<string[]> {
     const isSuspect = (record: string) => /^C i\/(crlf|mixed) [^\t]*attr\/(text|eol)/.test(record);
@@ -131,10 +132,10 @@ export class Checkout {
         return { mode, oid, path: pathIn(record), suspect: isSuspect(record) };
       })
       .filter(({ mode }) => mode !== GITLINK_MODE);
-    const quarantine = entries.filter(({ suspect }) => suspect);
-    const blobs = await this.#repository.blobs(quarantine.map(({ oid }) => oid));
+    const suspects = entries.filter(({ suspect }) => suspect);
+    const blobs = await this.#repository.blobs(suspects.map(({ oid }) => oid));
     const untouched = new Set<string>();
-    for (const [index, { path, mode }] of quarantine.entries()) {
+    for (const [index, { path, mode }] of suspects.entries()) {
       const stored = blobs[index]?.toString('latin1') ?? '';
       const stats = (await this.#isFile(path)) ? await lstat(this.#onDisk(path)) : undefined;
       if (!stats?.isFile() || stats.size > 2 * stored.length) continue;
@@ -159,6 +160,7 @@ export class Checkout {
     }
   }
 
+  /** The arguments of `ls-files` for the untracked files that are not ignored. */
   async #others(): Promise<string[]> {
     this.#excluding ??= usualByProducts(this.#repository, this.commit).then((lines) =>
       writeFile(this.#excludes, `${lines.join('\n')}\n`),
@@ -167,7 +169,7 @@ export class Checkout {
     return ['--others', '--exclude-per-directory=.gitignore', `--exclude-from=${this.#excludes}`];
   }
 
-  /** Names stay bytes (as Latin-1), since they need not be UTF-8. */
+  /** Runs `ls-files`. Names stay bytes (as Latin-1), since they need not be UTF-8. */
   async #list(args: string[]): Promise<string[]> {
     return (await this.#git.bytes(['ls-files', '-z', ...args])).toString('latin1').split('\0').slice(0, -1);
   }

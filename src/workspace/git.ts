@@ -2,7 +2,10 @@ import { UserError } from '../config/user-error.ts';
 import { runInGroup } from './process-group.ts';
 import { guardAgainstSpecialFiles, MAX_READER_MEBIBYTES, withMemoryLimit } from './special-files.ts';
 
-/** No repository may make the host's git run a program, and no outside setting may change what git reports. */
+/**
+ * Settings under which no repository can make the host's git run a program, and no outside setting can change what it
+ * reports.
+ */
 const HARDENING = {
   'core.hooksPath': '/dev/null',
   'core.fsmonitor': 'false',
@@ -19,7 +22,7 @@ const STALL_SECONDS = 60;
 /** Git gives up a transfer over which nothing has come or gone for that long. By default it would wait for ever. */
 const STALL_LIMIT = { 'http.lowSpeedLimit': '1', 'http.lowSpeedTime': String(STALL_SECONDS) };
 const PROGRESS = /^(?:remote: )?(?:\w+ing (?:objects|deltas):|Total \d).*[\r\n]*/gm;
-/** How curl words that, and its own limit of five minutes on making a connection. */
+/** How curl reports a stalled transfer, or its own limit of five minutes on making a connection. */
 const STALLED = /Operation too slow|curl 28 |Connection timed out after|SSL connection timeout|Timeout was reached/;
 
 const INHERITED = /^(PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/i;
@@ -36,19 +39,21 @@ const ENVIRONMENT = {
 
 /** Long enough to fetch or repack the largest repository that is accepted. */
 const TIME_LIMIT_MS = 45 * 60_000;
+/** Matches a full object id, in SHA-1 or SHA-256. */
 export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MAX_REMEMBERED_BYTES = 8 * 2 ** 20;
 
 interface GitOptions {
   input?: Buffer | string;
   env?: Record<string, string>;
-  /** Passed through the environment, so that a credential is in no argument list. */
+  /** Git settings. They are passed through the environment, so that a credential is in no argument list. */
   config?: Record<string, string>;
   signal?: AbortSignal;
   /** The objects that alone decide the output. If each is named by its id, git is asked only once. */
   about?: string[];
 }
 
+/** Git exited with an error. */
 export class GitFailure extends Error {
   override name = 'GitFailure';
   readonly exitCode: number;
@@ -84,6 +89,7 @@ export class Git {
     this.#env = env;
   }
 
+  /** Runs git, and returns its output. Throws a `GitFailure` if it exits with an error. */
   bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
     if (!options.about?.every((name) => OBJECT_ID.test(name))) return this.#run(args, options);
     const key = JSON.stringify([args, options.input, options.env]);
@@ -91,11 +97,11 @@ export class Git {
     if (known) return known;
     const answer = this.#run(args, options);
     this.#answers.set(key, answer);
-    const keep = ({ length }: Buffer) => {
+    const remember = ({ length }: Buffer) => {
       if (this.#rememberedBytes + key.length + length > MAX_REMEMBERED_BYTES) this.#answers.delete(key);
       else this.#rememberedBytes += key.length + length;
     };
-    answer.then(keep, () => this.#answers.delete(key));
+    answer.then(remember, () => this.#answers.delete(key));
     return answer;
   }
 
@@ -143,11 +149,11 @@ export class Git {
 
   /** Makes the index and the tracked files those of a commit or tree. Untracked files stay. */
   async checkOut(treeish: string): Promise<void> {
-    // Zero is a writer for each core, once there are many files to write.
+    // Zero means a process for each core, once there are many files to write.
     await this.text(['read-tree', '--reset', '-u', treeish], { config: { 'checkout.workers': '0' } });
   }
 
-  /** For commands that answer "no" by exiting with 1. */
+  /** As `text`, but undefined for a command that answers "no" by exiting with 1. */
   async textOrNothing(args: string[], options?: GitOptions): Promise<string | undefined> {
     try {
       return await this.text(args, options);

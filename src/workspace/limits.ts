@@ -7,7 +7,7 @@ export const LIMITS = {
   repositoryBytes: 10 * 1024 * MB,
   treeFiles: 500_000,
   changedFiles: 20_000,
-  /** Added and removed. */
+  /** Added and removed lines together. */
   changedLines: 2_000_000,
   fileBytes: 32 * MB,
   /** Both sides of every changed text file. */
@@ -17,7 +17,10 @@ export const LIMITS = {
 const bytesText = (bytes: number) =>
   bytes >= 1024 * MB ? `${+(bytes / 1024 / MB).toFixed(1)} GB` : `${+(bytes / MB).toFixed(1)} MB`;
 
-/** `subject` reads on with the amount: "This change touches". */
+/**
+ * Throws a `UserError` if an amount is past its limit. The message is `subject`, such as "This change touches", and
+ * then the amount.
+ */
 export function requireWithin(limit: keyof typeof LIMITS, amount: number, subject: string, remedy: string): void {
   if (amount <= LIMITS[limit]) return;
   const text = (size: number) =>

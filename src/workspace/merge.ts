@@ -1,6 +1,7 @@
 import { GitFailure } from './git.ts';
 import type { Repository } from './repository.ts';
 
+/** A file that the two sides of a merge changed in ways that git cannot combine. */
 export interface Conflict {
   path: string;
   /** The file's blob in the common ancestor and on each side; absent where it does not exist. */
@@ -10,7 +11,7 @@ export interface Conflict {
 }
 
 export interface Merge {
-  /** With markers in the files that conflict. */
+  /** The merged tree, with markers in the files that conflict. */
   tree: string;
   conflicts: Conflict[];
   /** What git says of each conflict. */
@@ -18,7 +19,7 @@ export interface Merge {
 }
 
 const STAGES = { 1: 'base', 2: 'ours', 3: 'theirs' } as const;
-/** Git makes them longer for a conflict within a conflict, as in a file that both sides renamed. */
+/** A conflict marker. Git makes it longer for a conflict within a conflict, as in a file that both sides renamed. */
 const MARKER = /^(?:(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,})\r?$/gm;
 
 /** Merges two commits without a checkout. The same commits give the same tree on any machine. */
@@ -40,7 +41,10 @@ export async function mergeCommits(repository: Repository, ours: string, theirs:
   return { tree, conflicts: [...conflicts.values()], messages: messages.map((message) => message.trim()) };
 }
 
-/** The files of `tree` that hold more lines like git's markers than the two sides, which may have some by right, explain. */
+/**
+ * The files of `tree` that still hold conflict markers. Lines that look like markers and were on either side already do
+ * not count.
+ */
 export async function withMarkers(repository: Repository, tree: string, files: Conflict[]): Promise<string[]> {
   const names = files.flatMap(({ path, base, ours, theirs }) => [`${tree}:${path}`, base, ours, theirs]);
   const contents = await repository.blobs(names.map((name) => name ?? tree));
@@ -53,7 +57,7 @@ export async function withMarkers(repository: Repository, tree: string, files: C
     .map(({ path }) => path);
 }
 
-/** Each stretch between markers, with the lines around it and the number of its first line. */
+/** Each conflict in a file, with the lines around it and the number of its first line. */
 export function conflictedParts(content: string, context = 4): { line: number; text: string }[] {
   const lines = content.split('\n');
   const parts: { line: number; text: string }[] = [];

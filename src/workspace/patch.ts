@@ -4,6 +4,7 @@ interface DiffLine {
   text: string;
 }
 
+/** One changed range of a file. */
 export interface Hunk {
   /** The range that the hunk covers in the new file, context included. */
   start: number;

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { buffer, text } from 'node:stream/consumers';
+import { signalGroup } from '../sandbox/supervise.ts';
 
-/** Between SIGTERM, on which git removes its lock files, and SIGKILL. */
+/** The time between SIGTERM, on which git removes its lock files, and SIGKILL. */
 const GRACE_MS = 1000;
 
-interface Launch {
+interface GroupOptions {
   /** What errors call the program. */
   name: string;
   cwd: string;
@@ -25,8 +26,8 @@ process.on('exit', () => {
  * Runs a program in a process group of its own, so that stopping it stops its helpers too: `git-remote-http` outlives
  * a git that is killed alone, and keeps its output open. If `signal` aborts, rejects with its reason once all are gone.
  */
-export async function runInGroup(program: string, args: string[], launch: Launch) {
-  const { name, cwd, env, input, signal, timeoutMs } = launch;
+export async function runInGroup(program: string, args: string[], options: GroupOptions) {
+  const { name, cwd, env, input, signal, timeoutMs } = options;
   signal?.throwIfAborted();
   const child = spawn(program, args, { cwd, env, detached: true });
   const leader = child.pid;
@@ -59,13 +60,5 @@ export async function runInGroup(program: string, args: string[], launch: Launch
     clearTimeout(deadline);
     clearTimeout(kill);
     leaders.delete(leader);
-  }
-}
-
-function signalGroup(leader: number, name: NodeJS.Signals): void {
-  try {
-    process.kill(-leader, name);
-  } catch {
-    // The group has ended already.
   }
 }

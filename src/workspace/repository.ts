@@ -4,23 +4,27 @@ import { join, posix } from 'node:path';
 import { Git, OBJECT_ID } from './git.ts';
 import { requireWithin } from './limits.ts';
 
+/** The mode of a submodule's entry in a tree. */
 export const GITLINK_MODE = '160000';
 export const SYMLINK_MODE = '120000';
 const TREE_MODE = '040000';
 
+/** A file, symbolic link or submodule in a tree. */
 export interface TreeEntry {
   path: string;
   mode: string;
   oid: string;
 }
 
+/** A repository's branches and tags at one moment. */
 export interface Refs {
   /** Each branch's name and head. */
   branches: Map<string, string>;
-  /** As lines of a `packed-refs` file. */
+  /** The tags, as lines of a `packed-refs` file. */
   tags: string[];
 }
 
+/** One file that differs between two trees. */
 export interface Change {
   status: 'added' | 'modified' | 'deleted' | 'renamed';
   /** The new path; for a deletion, the old one. */
@@ -32,11 +36,13 @@ export interface Change {
   removed: number;
 }
 
+/** The author of a commit. */
 export interface Identity {
   name: string;
   email: string;
 }
 
+/** The author of commits that are made when neither the App's identity nor the user's applies. */
 export const NOBODY: Identity = { name: 'Patchproof', email: 'patchproof@localhost' };
 
 export interface NewCommit {
@@ -86,7 +92,7 @@ export class Repository {
     return this.#learn(treeish, tree);
   }
 
-  /** As `treeOf`, if that takes no git. */
+  /** As `treeId`, but only if the answer is known without running git. */
   knownTree(treeish: string): string | undefined {
     return this.#trees.get(treeish);
   }
@@ -172,6 +178,7 @@ export class Repository {
     return this.git.bytes([...DIFF, '--patch', '--binary', '--full-index', from, to]);
   }
 
+  /** The tree that results from applying a patch to a commit or tree. */
   applyPatch(treeish: string, patch: Buffer): Promise<string> {
     return this.#rewrite(treeish, ['apply', '--cached', '--whitespace=nowarn', '-'], patch);
   }
@@ -221,7 +228,7 @@ export class Repository {
     return this.commit({ tree, parents, author: NOBODY, message: 'Verify', date: '2000-01-01T00:00:00Z' });
   }
 
-  /** Newest first. `range` is a commit or `from..to`. */
+  /** The commits of `range`, which is a commit or `from..to`, newest first. */
   async log(range: string, limit?: number): Promise<LoggedCommit[]> {
     const records = await this.git.records([
       'log',
@@ -242,11 +249,12 @@ export class Repository {
     return tree;
   }
 
-  /** So that a commit and its tree share one remembered answer. */
+  /** Replaces commits by their trees where those are known, so that both share one remembered answer. */
   #asTrees(...names: string[]): string[] {
     return names.map((name) => this.knownTree(name) ?? name);
   }
 
+  /** Runs a git command on a temporary index that holds `treeish`, and returns the resulting tree. */
   async #rewrite(treeish: string, args: string[], input: Buffer | string): Promise<string> {
     const env = { GIT_INDEX_FILE: join(this.gitDir, `index-${randomUUID()}`) };
     try {
@@ -267,7 +275,7 @@ function parseTreeEntry(record: string): TreeEntry {
 const STATUS: Record<string, Change['status']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 /** Reads what `git diff-tree -z --raw --numstat` prints: a record and its paths for each change, then all their line counts. */
-export function parseChanges(records: string[]): Change[] {
+function parseChanges(records: string[]): Change[] {
   const changes: Change[] = [];
   let at = 0;
   while (records[at]?.startsWith(':')) {

@@ -42,7 +42,7 @@ export async function lastValidConfig(repository: Repository, tip: string): Prom
 
 const TEMPLATE = /^(?:\.github\/|docs\/)?pull_request_template(?:\.md|\.txt)?$/i;
 
-/** The repository's pull request template, from any place where GitHub looks for one. */
+/** The repository's pull request template, from any folder where GitHub looks for one. */
 export async function readPullTemplate(repository: Repository, commit: string): Promise<string | undefined> {
   const file = (await repository.settingsFiles(commit)).find(({ path }) => TEMPLATE.test(path));
   return file && (await repository.blobs([file.oid]))[0]?.toString();

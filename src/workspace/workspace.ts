@@ -75,14 +75,14 @@ export class Workspace {
     return checkout;
   }
 
-  /** As `checkout`, for a caller who has better things to do meanwhile. A failure shows in `filled`. */
+  /** As `checkout`, but returns before the files are there. A failure shows in `filled`. */
   beginCheckout(commit: string): Checkout {
     const checkout = new Checkout(this.repository, this.#newFolder(), commit, this.#readable);
     this.#filling.push(checkout.filled.catch(() => undefined));
     return checkout;
   }
 
-  /** For Patchproof's own commands, which no repository's files may influence. */
+  /** Sandbox folders with no checkout, for Patchproof's own commands, which no repository's files may influence. */
   emptyFolders(): Pick<Checkout, 'folders' | 'remove'> {
     const root = this.#newFolder();
     return { folders: createSandboxFolders(root, []), remove: () => removeTree(root) };

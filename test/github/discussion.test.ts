@@ -17,11 +17,11 @@ async function read({ comments = [], reviews = [], inline = [] }, asOf) {
       },
     },
   };
-  const remarks = await readDiscussion({ octokit, at: {} }, 1, { asOf, reviews: true });
-  return remarks.map(({ text }) => text).sort();
+  const discussion = await readDiscussion({ octokit, at: {} }, 1, { asOf, reviews: true });
+  return discussion.map(({ text }) => text).sort();
 }
 
-test("a non-writer's review summary, whose edits have no date, is left out; their unedited inline comment is not", async () => {
+test("an outsider's review summary, whose edits have no date, is left out; their unedited inline comment is not", async () => {
   const at = second(0);
   const reviews = ['outsider', 'maintainer'].map((login) => said(login, `${login}'s summary`, { submitted_at: at }));
   const inline = [said('outsider', 'inline', { created_at: at, updated_at: at })];
@@ -29,7 +29,7 @@ test("a non-writer's review summary, whose edits have no date, is left out; thei
 });
 
 test.each([second(5), '2026-01-01T00:00:05.999Z'])(
-  'what a non-writer wrote or edited in the second of %s may have come after it, and is left out',
+  'what an outsider wrote or edited in the second of %s may have come after it, and is left out',
   async (asOf) => {
     const dated = (written, edited = written) => ({ created_at: second(written), updated_at: second(edited) });
     const comments = [
@@ -38,8 +38,8 @@ test.each([second(5), '2026-01-01T00:00:05.999Z'])(
       said('outsider', 'written in it', dated(5)),
       said('outsider', 'edited in it', dated(1, 5)),
       said('outsider', 'written after', dated(6)),
-      said('maintainer', "a writer's", dated(5)),
+      said('maintainer', "a maintainer's", dated(5)),
     ];
-    expect(await read({ comments }, asOf)).toEqual(["a writer's", 'edited before', 'written before']);
+    expect(await read({ comments }, asOf)).toEqual(["a maintainer's", 'edited before', 'written before']);
   },
 );

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LaunchFailure } from '../../src/sandbox/supervise.ts';
 import { gitRepo } from '../support/git-repo.ts';
-import { folderOf, listener, newPlace, opened, sleeper } from './sandbox-setup.ts';
+import { folderOf, listener, newFolders, opened, sleeper } from './sandbox-setup.ts';
 
 const writable = (paths) => `for path in ${paths.join(' ')}; do test -w "$path" && echo "$path"; done`;
 const visible = (paths) => `for path in ${paths.join(' ')}; do test -e "$path" && echo "$path"; done`;
 
-test('the checkout, HOME and TMPDIR are the only writable places', async () => {
+test('the checkout, HOME and TMPDIR are the only writable folders', async () => {
   const { folders, output } = await opened();
   folders.readable.push(folderOf({ file: 'shown' }));
   const others = [
@@ -27,9 +27,9 @@ test('the checkout, HOME and TMPDIR are the only writable places', async () => {
   expect(await output(`cat ${folders.readable[0]}/file`)).toBe('shown');
 });
 
-test("a command sees neither the server's files nor another place's", async () => {
+test("a command sees neither the server's files nor another checkout's", async () => {
   const data = folderOf({ 'key.pem': 'secret' });
-  const other = newPlace({ file: 'theirs' });
+  const other = newFolders({ file: 'theirs' });
   const { folders, output } = await opened();
   await output('echo theirs >/tmp/note; echo theirs >~/note', { folders: other });
   const paths = [data, other.dir, folders.state, import.meta.dirname, '/tmp/note', '~/note', '/etc/shadow', '/run'];
@@ -63,7 +63,7 @@ test("a command's own loopback works, and the host's is out of reach", async () 
   expect(server.connections).toBe(0);
 });
 
-test('places run at the same time, at the same path, each under its own policy', async () => {
+test('commands in different folders run at the same time, at the same path, each under its own policy', async () => {
   const { run, output } = await opened();
   const job = sleeper();
   const controller = new AbortController();
@@ -71,8 +71,8 @@ test('places run at the same time, at the same path, each under its own policy',
   await job.started();
   const script = 'pwd; cat name; test -w . && echo writable';
   const outputs = await Promise.all([
-    output(script, { folders: newPlace({ name: 'one\n' }) }),
-    output(script, { folders: newPlace({ name: 'two\n' }), readOnly: true }),
+    output(script, { folders: newFolders({ name: 'one\n' }) }),
+    output(script, { folders: newFolders({ name: 'two\n' }), readOnly: true }),
   ]);
   expect(outputs).toEqual(['/sandbox/repo\none\nwritable', '/sandbox/repo\ntwo']);
   expect(job.isRunning()).toBe(true);

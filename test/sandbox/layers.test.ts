@@ -1,16 +1,16 @@
 import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { folderOf, newPlace, opened } from './sandbox-setup.ts';
+import { folderOf, newFolders, opened } from './sandbox-setup.ts';
 
 describe.each([
   { kind: 'confined', off: false },
   { kind: 'unconfined', off: true },
 ])('$kind', ({ off }) => {
-  test('writes to a layer last for the place, and reach neither its source nor another place', async () => {
+  test('writes to a layer are kept, and reach neither its source nor another checkout', async () => {
     const source = folderOf({ 'pkg/kept': 'cached', 'pkg/removed': '' });
     const { folders, run, output } = await opened({ off });
-    const other = newPlace();
+    const other = newFolders();
     for (const { layers, dir } of [folders, other]) layers.push({ source, at: join(dir, 'a b:c/deps') });
 
     expect((await run('cd a*/deps/pkg && printf +mine >>kept && rm removed && touch added')).exitCode).toBe(0);
@@ -23,7 +23,7 @@ describe.each([
   });
 
   test('layers can be added later: under HOME, inside another, of one file, and over existing files', async () => {
-    const { folders, output } = await opened({ off }, newPlace({ 'vendor/tracked': 'tracked ' }));
+    const { folders, output } = await opened({ off }, newFolders({ 'vendor/tracked': 'tracked ' }));
     folders.layers.push({ source: folderOf({ a: 'home ' }), at: join(folders.home, '.cache') });
     expect(await output('cat ~/.cache/a')).toBe('home');
     folders.layers.push(
@@ -37,7 +37,7 @@ describe.each([
   test('a layer is never placed through a link', async () => {
     const outside = folderOf({});
     const source = folderOf({ 'sub/file': '' });
-    const { folders, run } = await opened({ off }, newPlace({ 'vendor/tracked': '' }));
+    const { folders, run } = await opened({ off }, newFolders({ 'vendor/tracked': '' }));
     for (const at of ['packages', 'deps', 'vendor/sub']) symlinkSync(outside, join(folders.dir, at));
     for (const at of ['packages/deps', 'deps', 'vendor', 'later/deps'])
       folders.layers.push({ source, at: join(folders.dir, at) });
@@ -49,7 +49,7 @@ describe.each([
   });
 });
 
-test('a layer outside its place is refused', async () => {
+test('a layer outside the checkout and home is refused', async () => {
   const { folders, run } = await opened({ off: true });
   folders.layers.push({ source: folderOf({}), at: join(folders.dir, '../elsewhere') });
   await expect(run('true')).rejects.toThrow('outside');

@@ -7,7 +7,7 @@ import { Crowded, machineFault } from '../../src/sandbox/machine-fault.ts';
 import { LaunchFailure } from '../../src/sandbox/supervise.ts';
 import { GitFailure } from '../../src/workspace/git.ts';
 import { tempDir, writeFiles } from '../support/git-repo.ts';
-import { newPlace, opened, sleeper } from './sandbox-setup.ts';
+import { newFolders, opened, sleeper } from './sandbox-setup.ts';
 
 const UNTIL_TOLD = 'until [ -e go ]; do sleep 0.05; done';
 
@@ -58,7 +58,7 @@ test.each(['memory', 'processes'])("the kernel's refusal of %s voids a failure, 
   const counts = { memory: 3, processes: 3 };
   const meter = new Meter(defaultLimits(), () => ({ ...counts }));
   const watch = (exitCode, refusals) =>
-    meter.watch({ folders: newPlace() }, async () => {
+    meter.watch({ folders: newFolders() }, async () => {
       counts[resource] += refusals;
       return { exitCode, output: 'Killed' };
     });
@@ -70,7 +70,7 @@ test.each(['memory', 'processes'])("the kernel's refusal of %s voids a failure, 
 test('a command that the kernel kills for memory while it runs alone has met a lasting shortage', async () => {
   const counts = { memory: 0, processes: 0 };
   const killed = new Meter(defaultLimits(), () => ({ ...counts })).watch(
-    { folders: newPlace(), alone: true },
+    { folders: newFolders(), alone: true },
     async () => {
       counts.memory++;
       return { exitCode: 137, output: 'Killed' };
@@ -101,7 +101,7 @@ test.each([
     const { run, folders } = await opened({ limits });
     const small = run(`${use(40)}; ${UNTIL_TOLD}`);
     await expect.poll(() => readdirSync(folders.dir), { timeout: 30_000 }).toContain('held');
-    const fault = await run(`${use(90)}; sleep 300`, { folders: newPlace() }).catch((error) => error);
+    const fault = await run(`${use(90)}; sleep 300`, { folders: newFolders() }).catch((error) => error);
     expect(fault).toBeInstanceOf(Crowded);
     expect(fault.resource).toBe(resource);
     writeFiles(folders.dir, { go: '' });
@@ -112,7 +112,7 @@ test.each([
 test('a command that passes the limit on disk by itself fails, and loses its large files', async () => {
   const { run, folders } = await opened(
     { limits: { diskBytes: 8 * MEBIBYTE } },
-    newPlace({ old: 'x'.repeat(2 * MEBIBYTE) }),
+    newFolders({ old: 'x'.repeat(2 * MEBIBYTE) }),
   );
   const result = await run('echo edit >small; head -c 40M /dev/zero >large; sleep 300');
   expect(result).toMatchObject({ exitCode: null, exceeded: 'disk', output: expect.stringContaining('8 MiB of disk') });
@@ -124,8 +124,8 @@ test('a command that runs alone comes after the earlier ones and before the late
   const noted = (name, script, command) => run(script, command).then(() => order.push(name));
   const all = [
     noted('earlier', `${job.script} & ${UNTIL_TOLD}; sleep 0.5`, {}),
-    noted('alone', 'sleep 0.3', { folders: newPlace(), alone: true }),
-    noted('later', 'true', { folders: newPlace() }),
+    noted('alone', 'sleep 0.3', { folders: newFolders(), alone: true }),
+    noted('later', 'true', { folders: newFolders() }),
   ];
   await job.started();
   writeFiles(folders.dir, { go: '' });

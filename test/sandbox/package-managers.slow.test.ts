@@ -2,13 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { lookup } from 'node:dns/promises';
 import { expect, test, vi } from 'vitest';
 import { findProgram } from '../../src/sandbox/confinement/toolchains.ts';
-import { listener, newPlace, opened, setEnv } from './sandbox-setup.ts';
+import { listener, newFolders, opened, setEnv } from './sandbox-setup.ts';
 
 vi.mock('node:dns/promises', { spy: true });
 
 test('npm installs from a granted registry', async () => {
   const registry = new URL(execFileSync('npm', ['config', 'get', 'registry'], { encoding: 'utf8', stdio: 'pipe' }));
-  const { run } = await opened({}, newPlace({ 'package.json': '{}' }));
+  const { run } = await opened({}, newFolders({ 'package.json': '{}' }));
   const result = await run(`npm install --no-audit ms@2 && node -p 'require("ms")("1s")'`, {
     env: { npm_config_registry: registry.href },
     network: { hosts: [registry.host], public: false },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listener, newPlace, opened } from './sandbox-setup.ts';
+import { listener, newFolders, opened } from './sandbox-setup.ts';
 
 const PROXY = '127.0.0.1:3128';
 const request = (host) => `printf 'GET http://${host}/ HTTP/1.0\\r\\n\\r\\n' | socat -t 30 - TCP:${PROXY},shut-none`;
@@ -33,7 +33,7 @@ test('commands that run at once each have their own grant', async () => {
   const { run } = await opened();
   const script = servers.map(({ host }) => request(host)).join('; ');
   const results = await Promise.all(
-    servers.map(({ host }) => run(script, { folders: newPlace(), network: { hosts: [host], public: false } })),
+    servers.map(({ host }) => run(script, { folders: newFolders(), network: { hosts: [host], public: false } })),
   );
   expect(results.map(({ hosts }) => hosts)).toEqual([
     { reached: [servers[0].host], blocked: [servers[1].host] },

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { UserError } from '../../src/config/user-error.ts';
-import { newPlace, opened, setEnv, sleeper } from './sandbox-setup.ts';
+import { newFolders, opened, setEnv, sleeper } from './sandbox-setup.ts';
 
 describe.each([
   { kind: 'confined', off: false },
@@ -27,11 +27,11 @@ describe.each([
   test("passes on none of the server's variables but the allowed ones", async () => {
     setEnv({ WEBHOOK_SECRET: 'hunter2', NO_COLOR: '1', NODE_OPTIONS: '--no-warnings', PIP_CERT: '/ca.pem' });
     const { folders, output } = await opened({ off });
-    Object.assign(folders.env, { ONE: 'place', TWO: 'place' });
+    Object.assign(folders.env, { ONE: 'folders', TWO: 'folders' });
     const env = await output('env', { env: { TWO: 'command' } });
     expect(env).not.toMatch(/hunter2|NO_COLOR|NODE_OPTIONS|VITEST/);
     expect(env.split('\n')).toEqual(
-      expect.arrayContaining(['CI=true', 'PIP_CERT=/ca.pem', 'ONE=place', 'TWO=command']),
+      expect.arrayContaining(['CI=true', 'PIP_CERT=/ca.pem', 'ONE=folders', 'TWO=command']),
     );
   });
 
@@ -94,7 +94,7 @@ describe.each([
 
   test('a command does not outlive a server that is killed', async () => {
     const job = sleeper();
-    const command = { folders: newPlace(), script: `trap '' TERM HUP; ${job.script} & wait`, timeoutMs: 300_000 };
+    const command = { folders: newFolders(), script: `trap '' TERM HUP; ${job.script} & wait`, timeoutMs: 300_000 };
     const source = `
       const { openSandbox } = await import(${JSON.stringify(join(import.meta.dirname, '../../src/sandbox/open.ts'))});
       await (await openSandbox({ off: ${off} })).run(${JSON.stringify(command)});`;
@@ -114,7 +114,7 @@ describe.each([
     expect([output.slice(0, 6), output.slice(-5)]).toEqual(['first\n', 'last\n']);
   });
 
-  test('commands in one place take turns, and one that waits can be aborted', async () => {
+  test('commands in the same folders take turns, and one that waits can be aborted', async () => {
     const { folders, run, output } = await opened({ off });
     const controller = new AbortController();
     const first = run('sleep 0.3; echo one >"$TMPDIR/turn"');

@@ -5,7 +5,7 @@ import { onTestFinished, vi } from 'vitest';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { tempDir, writeFiles } from '../support/git-repo.ts';
 
-export function newPlace(files = {}) {
+export function newFolders(files = {}) {
   const root = tempDir();
   const [dir, home, state] = ['repo', 'home', 'state'].map((name) => join(root, name));
   for (const folder of [dir, home, state]) mkdirSync(folder);
@@ -13,8 +13,8 @@ export function newPlace(files = {}) {
   return { dir, home, state, readable: [], layers: [], env: {} };
 }
 
-/** A sandbox that is closed when the test ends, and a place to run scripts in. */
-export async function opened(options = {}, folders = newPlace()) {
+/** A sandbox that is closed when the test ends, and folders to run scripts in. */
+export async function opened(options = {}, folders = newFolders()) {
   const sandbox = await openSandbox(options);
   onTestFinished(() => sandbox.close());
   const run = (script, command = {}) => sandbox.run({ folders, script, timeoutMs: 60_000, ...command });

@@ -4,10 +4,10 @@ import { groupLaunch } from '../../src/sandbox/confinement/unconfined.ts';
 import { defaultLimits } from '../../src/sandbox/limits/limits.ts';
 import { supervise } from '../../src/sandbox/supervise.ts';
 import { writeFiles } from '../support/git-repo.ts';
-import { newPlace, sleeper } from './sandbox-setup.ts';
+import { newFolders, sleeper } from './sandbox-setup.ts';
 
 test('a command that is stopped before its launcher has named it still gets TERM first', async () => {
-  const [folders, job, controller] = [newPlace(), sleeper(), new AbortController()];
+  const [folders, job, controller] = [newFolders(), sleeper(), new AbortController()];
   const script = `trap ': >asked; exit' TERM; ${job.script} & wait`;
   const launch = groupLaunch('/bin/bash', { folders, script, env: { PATH: process.env.PATH }, tmp: folders.home });
   const launcher = launch.launcher.replace('job=$!', 'job=$!; until [ -e "$TMPDIR/go" ]; do sleep 0.02; done');

@@ -46,7 +46,7 @@ test('a toolchain reached through a "current" link works', async () => {
   expect(await (await opened()).output('jvm')).toBe('java');
 });
 
-test("hidden paths stay hidden inside a toolchain's folder, apart from a place's readable folders", async () => {
+test("hidden paths stay hidden inside a toolchain's folder, apart from a command's readable folders", async () => {
   const home = folderOf({
     'tools/bin/tool': program('true'),
     'tools/lib/open': 'seen',

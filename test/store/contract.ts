@@ -12,7 +12,7 @@ import { DONE, jobIn, openTestStore, QUICK, workWith } from '../support/stores.t
 
 const job = jobIn(1);
 const eventually = (assertion) => vi.waitFor(assertion, { timeout: 20_000 });
-const rowOf = ({ db }, id) => db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirst();
+const readRow = ({ db }, id) => db.selectFrom('runs').selectAll().where('id', '=', id).executeTakeFirst();
 
 /** What the rest of Patchproof relies on, whichever database is behind it. `fresh` gives the settings of an empty one. */
 export function storeContract(fresh) {
@@ -32,7 +32,7 @@ export function storeContract(fresh) {
     expect(await runs.accept('1', job, 'a')).toBeDefined();
   });
 
-  test('runs of a lane go in order and never overlap, while other lanes go on', async () => {
+  test('runs of a concurrency group go in order and never overlap, while other concurrency groups go on', async () => {
     const store = await open();
     const { runs } = store;
     const ids = [await runs.accept('1', job, 'a'), await runs.accept('2', job, 'a'), await runs.accept('3', job, 'b')];
@@ -47,7 +47,7 @@ export function storeContract(fresh) {
     expect(events).toEqual(['start 0', 'start 2', 'end 2', 'end 0', 'start 1', 'end 1']);
   });
 
-  test('deliveries that are stored together keep their order in a lane', async () => {
+  test('deliveries that are stored together keep their order in a concurrency group', async () => {
     const store = await open();
     const ids = await Promise.all(Array.from({ length: 12 }, (_, n) => store.runs.accept(`${n}`, job, 'a')));
     const order = [];
@@ -68,7 +68,7 @@ export function storeContract(fresh) {
     expect(served).toEqual([11, 21, 31, 12, 21, 13, 11, 12, 11, 11]);
   });
 
-  test('a place that comes free goes to the installation that holds the fewest', async () => {
+  test('a worker slot that comes free goes to the installation that holds the fewest', async () => {
     const store = await open();
     for (const [n, id] of [1, 1, 2, 2, 2].entries()) await store.runs.accept(`${n}`, jobIn(id, id), `lane ${n}`);
     const [served, othersDone] = [[], Promise.withResolvers()];
@@ -79,7 +79,7 @@ export function storeContract(fresh) {
     expect(served).toEqual([1, 2, 2, 2, 1]);
   });
 
-  test('runs whose worker died hold no place, and take their turns like any other', async () => {
+  test('runs whose worker died hold no worker slot, and take their turns like any other', async () => {
     const store = await open();
     for (const [n, id] of [1, 1, 1, 2, 2, 2, 2, 2].entries()) {
       const runId = await store.runs.accept(`${n}`, jobIn(id, id), `lane ${n}`);
@@ -94,7 +94,7 @@ export function storeContract(fresh) {
     expect(served).toEqual(['2', '1 again', '2', '1 again', '2', '1', '2', '2']);
   });
 
-  test('a quick run waits for no place that a long one holds', async () => {
+  test('a quick run waits for no worker slot that a long one holds', async () => {
     const store = await open();
     await store.runs.accept('1', job, 'a');
     await store.runs.accept('2', job, 'b');
@@ -107,7 +107,7 @@ export function storeContract(fresh) {
     expect(order).toEqual(['quick', 'a', 'b']);
   });
 
-  test('after a restart, a run whose handler failed is handed out again, and one put off holds up its lane', async () => {
+  test('after a restart, a run whose handler failed is handed out again, and one postponed holds up its concurrency group', async () => {
     const settings = await fresh();
     const first = await openTestStore(settings);
     const failing = await first.runs.accept('1', job, 'a');
@@ -119,7 +119,7 @@ export function storeContract(fresh) {
     };
     first.dispatcher.work({ concurrency: 2, handle, onError: () => undefined });
     await eventually(async () =>
-      expect(await rowOf(first, putOff)).toMatchObject({ state: 'queued', reason: 'waiting' }),
+      expect(await readRow(first, putOff)).toMatchObject({ state: 'queued', reason: 'waiting' }),
     );
     await first.close();
 
@@ -132,7 +132,7 @@ export function storeContract(fresh) {
     expect(handed).toEqual([failing, putOff, behind]);
   });
 
-  test('a run that was put off comes back by itself, and no attempt is counted', async () => {
+  test('a run that was postponed comes back by itself, and no attempt is counted', async () => {
     const store = await open();
     await store.runs.accept('1', job, 'a');
     const starts = [];
@@ -160,13 +160,13 @@ export function storeContract(fresh) {
       await runs.postpone(run, DAY_MS, 'waiting');
       return true;
     });
-    expect([(await rowOf(store, early)).state, (await rowOf(store, late)).state]).toEqual(['done', 'queued']);
+    expect([(await readRow(store, early)).state, (await readRow(store, late)).state]).toEqual(['done', 'queued']);
     await runs.cancel(late, 'nor this');
     await dispatcher.idle();
-    expect(await rowOf(store, late)).toMatchObject({ state: 'done', cancel_reason: 'nor this' });
+    expect(await readRow(store, late)).toMatchObject({ state: 'done', cancel_reason: 'nor this' });
   });
 
-  test('a run that moves goes behind those of its new lane', async () => {
+  test('a run that moves goes behind those of its new concurrency group', async () => {
     const store = await open();
     const ids = [await store.runs.accept('1', job, 'a'), await store.runs.accept('2', job, 'b')];
     const order = [];
@@ -195,7 +195,7 @@ export function storeContract(fresh) {
     ];
     for (const write of writes) await expect(write()).rejects.toThrow(LeaseLost);
 
-    expect(await rowOf(store, id)).toMatchObject({ state: 'running', lane: 'a', attempts: 2 });
+    expect(await readRow(store, id)).toMatchObject({ state: 'running', lane: 'a', attempts: 2 });
     expect(await current.journal.step('one', z.string(), async () => 'current')).toBe('current');
     expect(await current.journal.charges(z.object({ usd: z.number() }))).toEqual([{ usd: 0.25 }]);
   });
@@ -242,7 +242,7 @@ export function storeContract(fresh) {
     expect(await journal.log('digest')).toMatch(/^a.b$/);
     expect(await records.get({ repositoryId: big, number: 1 }, 'work', z.string())).toBe(odd);
     expect(await memories.all(big, z.unknown())).toEqual([{ id: 'one', text: odd }]);
-    expect(await rowOf(store, id)).toMatchObject({
+    expect(await readRow(store, id)).toMatchObject({
       repository_id: big,
       installation_id: big,
       pull: 7,

@@ -18,7 +18,7 @@ storedFormats('postgres.sql', async (dump) => {
   return settings;
 });
 
-test('workers that start together on an empty database share its runs: each once, and a lane in order', async () => {
+test('workers that start together on an empty database share its runs: each once, and a concurrency group in order', async () => {
   const settings = await postgres.settings();
   const workers = await Promise.all([1, 2, 3, 4].map(() => openTestStore(settings)));
   const asked = [];

@@ -1,10 +1,12 @@
 import { mkdir } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import type { PullRecord, RefUpdate } from './records.ts';
+
 import { ServerGit } from './server-git.ts';
 
+/** What git gives as the old id of a new ref, and as the new id of a deleted one. */
 export const NO_COMMIT = '0'.repeat(40);
 
+/** What a new repository is copied from. */
 export interface RepositorySource {
   /** A local git directory or checkout. Without one the repository is empty. */
   from?: string;
@@ -14,6 +16,7 @@ export interface RepositorySource {
   defaultBranch?: string;
 }
 
+/** A commit to make, given as the files that it changes. */
 export interface FileCommit {
   branch: string;
   parent: string | undefined;
@@ -24,10 +27,24 @@ export interface FileCommit {
   force: boolean;
 }
 
+/** The lines that a hunk covers on each side of a diff. */
 export interface HunkRange {
   header: string;
   LEFT: { start: number; count: number };
   RIGHT: { start: number; count: number };
+}
+
+/** A ref's move from one commit to another. */
+export interface RefUpdate {
+  ref: string;
+  before: string;
+  after: string;
+}
+
+export interface DiffSize {
+  additions: number;
+  deletions: number;
+  changed_files: number;
 }
 
 /** The git side of a hosted repository. */
@@ -68,7 +85,7 @@ export class BareRepository extends ServerGit {
     return (await this.text(['rev-list', `${base}..${head}`])).split('\n').filter(Boolean);
   }
 
-  async diffSize(base: string, head: string): Promise<Omit<PullRecord['size'], 'commits'>> {
+  async diffSize(base: string, head: string): Promise<DiffSize> {
     const summary = await this.text(['diff', '--shortstat', `${base}...${head}`]);
     const count = (word: string) => Number(summary.match(`(\\d+) ${word}`)?.[1] ?? 0);
     return { changed_files: count('file'), additions: count('insertion'), deletions: count('deletion') };
@@ -118,7 +135,7 @@ export class BareRepository extends ServerGit {
   async commit({ branch, parent, author, message, time, files, force }: FileCommit): Promise<string> {
     const data = (content: string | Buffer) => [`data ${Buffer.byteLength(content)}`, content];
     const existing = parent ? await this.records(['ls-tree', '-z', parent, '--', ...Object.keys(files)]) : [];
-    const modeOf = (path: string) =>
+    const fileMode = (path: string) =>
       existing.some((entry) => entry.startsWith('100755') && entry.endsWith(`\t${path}`)) ? '100755' : '100644';
     const lines = [
       `commit refs/heads/${branch}`,
@@ -129,7 +146,7 @@ export class BareRepository extends ServerGit {
       ...Object.entries(files).flatMap(([path, content]) =>
         content === null
           ? [`D ${JSON.stringify(path)}`]
-          : [`M ${modeOf(path)} inline ${JSON.stringify(path)}`, ...data(content)],
+          : [`M ${fileMode(path)} inline ${JSON.stringify(path)}`, ...data(content)],
       ),
       '',
       'get-mark :1',

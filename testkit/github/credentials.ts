@@ -24,7 +24,7 @@ export interface InstallationToken {
 
 let keyPair: Promise<KeyPair> | undefined;
 
-/** One pair serves the whole process, because making one is most of the cost of starting. */
+/** The App's keys. One pair serves the whole process, because making one is most of the cost of starting. */
 export function sharedKeyPair(): Promise<KeyPair> {
   keyPair ??= promisify(generateKeyPair)('rsa', {
     modulusLength: 2048,
@@ -36,7 +36,10 @@ export function sharedKeyPair(): Promise<KeyPair> {
 
 const claims = z.object({ iss: z.coerce.string(), iat: z.int(), exp: z.int() });
 
-/** Goes by the real time: the App signs with its own clock, which a test does not advance. */
+/**
+ * Refuses a JWT that GitHub would refuse. It goes by the real time: the App signs with its own clock, which a test does
+ * not advance.
+ */
 export function verifyAppJwt(jwt: string, publicKey: string, appId: number): void {
   const [header = '', payload = '', signature = ''] = jwt.split('.');
   if (!verify('RSA-SHA256', Buffer.from(`${header}.${payload}`), publicKey, Buffer.from(signature, 'base64url'))) {
@@ -64,16 +67,19 @@ export function mintToken(
   return { ...scope, token, expiresAt: now + TOKEN_LIFETIME_MS, revoked: false };
 }
 
+/** The token with this secret. It is refused if it is unknown, revoked or expired. */
 export function liveToken(tokens: InstallationToken[], secret: string, now: number): InstallationToken {
   const token = tokens.find((candidate) => candidate.token === secret);
   if (!token || token.revoked || token.expiresAt <= now) throw new Refusal(401, 'Bad credentials');
   return token;
 }
 
+/** Whether a token covers a repository. */
 export function reaches(token: InstallationToken, repo: RepoRecord): boolean {
   return token.installationId === repo.installationId && (token.repositories?.includes(repo.fullName) ?? true);
 }
 
+/** Whether the `held` permissions include the `wanted` ones. */
 export function grants(held: Permissions, wanted: Permissions): boolean {
   return Object.entries(wanted).every(([name, level]) => held[name] === 'write' || held[name] === level);
 }

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 
+/** A request that the stand-in received. */
 export interface GitHubRequest {
   /** As GitHub's documentation names it, such as `GET /app`; or `POST /graphql`, `git fetch`, `git push`, `unknown`. */
   route: string;

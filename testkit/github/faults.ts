@@ -1,6 +1,7 @@
 import type { GitHubRequest, GitHubResponse } from './exchange.ts';
 import { Refusal } from './refusal.ts';
 
+/** A failure, delay or changed answer that a test injects into a route. */
 export interface Fault {
   /** Without one, the request is answered as usual once `before` is done. */
   status?: number;
@@ -17,6 +18,7 @@ export interface Fault {
   times?: number;
 }
 
+/** The fault of one of GitHub's secondary rate limits. */
 export function secondaryLimit(retryAfterSeconds?: number): Fault {
   return {
     status: 403,
@@ -25,6 +27,7 @@ export function secondaryLimit(retryAfterSeconds?: number): Fault {
   };
 }
 
+/** The injected faults that are waiting for their requests. */
 export class Faults {
   readonly #faults: (Fault & { route: string; times: number })[] = [];
 
@@ -37,6 +40,7 @@ export class Faults {
     this.#faults.push({ times: 1, ...fault, route });
   }
 
+  /** Answers a request as its first matching fault says, or as usual if it has none. */
   async around(
     request: GitHubRequest,
     answer: () => GitHubResponse | Promise<GitHubResponse>,

@@ -2,11 +2,11 @@ import { dirname } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { z } from 'zod';
 import { findRejection, type Rejection, recordPush } from './actions/pushes.ts';
-import { NO_COMMIT } from './bare-repository.ts';
+import { NO_COMMIT, type RefUpdate } from './bare-repository.ts';
 import { grants, type InstallationToken, liveToken, reaches } from './credentials.ts';
 import type { GitHubRequest, GitHubResponse } from './exchange.ts';
 import type { Faults } from './faults.ts';
-import type { RefUpdate, RepoRecord } from './records.ts';
+import type { RepoRecord } from './records.ts';
 import { Refusal } from './refusal.ts';
 import type { GitHubSite } from './site.ts';
 

@@ -85,50 +85,50 @@ export class HostedRepository {
 
   /** Fires `opened`, then `labeled` for each label. */
   async openIssue({ title, body = '', labels = [], by }: By & { title: string; body?: string; labels?: string[] }) {
-    const act = this.#act(by);
-    const issue = { ...newIssue(act, title, body), labels: [...labels] };
+    const context = this.#context(by);
+    const issue = { ...newIssue(context, title, body), labels: [...labels] };
     this.state.issues.push(issue);
-    const opened = sendChangeEvent(act, issue, 'opened');
-    const labelled = labels.map((name) => sendLabelEvent(act, issue, 'labeled', name));
+    const opened = sendChangeEvent(context, issue, 'opened');
+    const labelled = labels.map((name) => sendLabelEvent(context, issue, 'labeled', name));
     return { ...(await this.#answered(opened, ...labelled)), number: issue.number };
   }
 
-  editIssue(number: number, { by, ...words }: By & { title?: string; body?: string }) {
-    return this.#answered(editIssue(this.#act(by), this.issue(number), words));
+  editIssue(number: number, { by, ...text }: By & { title?: string; body?: string }) {
+    return this.#answered(editIssue(this.#context(by), this.issue(number), text));
   }
 
   label(number: number, name: string, { by }: By = {}) {
     const issue = this.issue(number);
     if (!issue.labels.includes(name)) issue.labels.push(name);
-    return this.#answered(sendLabelEvent(this.#act(by), issue, 'labeled', name));
+    return this.#answered(sendLabelEvent(this.#context(by), issue, 'labeled', name));
   }
 
   unlabel(number: number, name: string, { by }: By = {}) {
     const issue = this.issue(number);
     issue.labels = issue.labels.filter((label) => label !== name);
-    return this.#answered(sendLabelEvent(this.#act(by), issue, 'unlabeled', name));
+    return this.#answered(sendLabelEvent(this.#context(by), issue, 'unlabeled', name));
   }
 
   async comment(number: number, body: string, { by }: By = {}) {
-    const { comment, delivery } = addComment(this.#act(by), this.issue(number), body);
+    const { comment, delivery } = addComment(this.#context(by), this.issue(number), body);
     return { ...(await this.#answered(delivery)), commentId: comment.id };
   }
 
   editComment(id: number, body: string, { by }: By = {}) {
     const { issue, comment } = findComment(this.state, id);
-    return this.#answered(editComment(this.#act(by), issue, comment, body));
+    return this.#answered(editComment(this.#context(by), issue, comment, body));
   }
 
   deleteComment(id: number, { by }: By = {}) {
     const { issue, comment } = findComment(this.state, id);
-    return this.#answered(deleteComment(this.#act(by), issue, comment));
+    return this.#answered(deleteComment(this.#context(by), issue, comment));
   }
 
   /** Commits files by path (null removes one). Resolves with `synchronize` if the branch has a pull request. */
   async push(branch: string, files: FileCommit['files'], options: PushOptions = {}) {
     const { by, onto, message = 'Change files', force = false } = options;
     const { git, defaultBranch } = this.state;
-    const act = this.#act(by);
+    const context = this.#context(by);
     const before = await git.tip(branch);
     const parent = onto ? found(await git.resolve(onto)) : (before ?? (await git.tip(defaultBranch)));
     const after = await git.commit({
@@ -137,10 +137,10 @@ export class HostedRepository {
       files,
       message,
       force,
-      author: act.actor,
+      author: context.actor,
       time: this.#site.now(),
     });
-    const deliveries = await recordPush(act, { ref: `refs/heads/${branch}`, before: before ?? NO_COMMIT, after });
+    const deliveries = await recordPush(context, { ref: `refs/heads/${branch}`, before: before ?? NO_COMMIT, after });
     return { ...(await this.#answered(...deliveries)), commit: after };
   }
 
@@ -148,103 +148,103 @@ export class HostedRepository {
   async deleteBranch(branch: string, { by }: By = {}) {
     const update = { ref: `refs/heads/${branch}`, before: found(await this.state.git.tip(branch)), after: NO_COMMIT };
     await this.git('update-ref', '-d', update.ref);
-    return this.#answered(...(await recordPush(this.#act(by), update)));
+    return this.#answered(...(await recordPush(this.#context(by), update)));
   }
 
   /** Open pull requests follow their base, and so does the default branch. */
   renameBranch(from: string, to: string, { by }: By = {}) {
-    return renameBranch(this.#act(by), from, to);
+    return renameBranch(this.#context(by), from, to);
   }
 
   async openPull({ by, ...wanted }: By & Partial<PullFields> & Pick<PullFields, 'head'>) {
     const defaults = { title: `Merge ${wanted.head}`, base: this.state.defaultBranch };
-    const { pull, delivery } = await openPull(this.#act(by), { ...defaults, ...wanted });
+    const { pull, delivery } = await openPull(this.#context(by), { ...defaults, ...wanted });
     return { ...(await this.#answered(delivery)), number: pull.number };
   }
 
   /** With a merge commit. Throws if git cannot merge it. */
   async merge(number: number, { by }: By = {}) {
-    const act = this.#act(by);
+    const context = this.#context(by);
     const pull = this.pull(number);
-    const update = await this.state.git.merge(pull.base.ref, pull.head.sha, act.actor);
-    pull.merged = { by: act.actor, at: this.#site.timestamp(), commit: update.after };
-    return this.#answered(...(await recordPush(act, update)), closePull(act, pull));
+    const update = await this.state.git.merge(pull.base.ref, pull.head.sha, context.actor);
+    pull.merged = { by: context.actor, at: this.#site.timestamp(), commit: update.after };
+    return this.#answered(...(await recordPush(context, update)), closePull(context, pull));
   }
 
   /** A CI job ends. As on GitHub, its event comes from whoever pushed last. */
   async finishJob(branch: string, job: CiJob) {
     const pusher = this.pushes.findLast(({ ref }) => ref === `refs/heads/${branch}`)?.pusher;
-    return this.#answered(await finishJob(this.#act(pusher), branch, job));
+    return this.#answered(await finishJob(this.#context(pusher), branch, job));
   }
 
   /** Presses Re-run on the App's check run on a commit, or with `check_suite` "Re-run all checks". */
   rerun(commit: string, button: 'check_run' | 'check_suite' = 'check_run', { by }: By = {}) {
-    return this.#answered(rerun(this.#act(by), commit, button));
+    return this.#answered(rerun(this.#context(by), commit, button));
   }
 
   deleteIssue(number: number, { by }: By = {}) {
-    return this.#answered(removeIssue(this.#act(by), this.issue(number), 'deleted'));
+    return this.#answered(removeIssue(this.#context(by), this.issue(number), 'deleted'));
   }
 
   /** To a repository that the App is not on. */
   transferIssue(number: number, { by }: By = {}) {
-    return this.#answered(removeIssue(this.#act(by), this.issue(number), 'transferred'));
+    return this.#answered(removeIssue(this.#context(by), this.issue(number), 'transferred'));
   }
 
   makePublic({ by }: By = {}) {
-    return this.#answered(...makePublic(this.#act(by)));
+    return this.#answered(...makePublic(this.#context(by)));
   }
 
   removeApp({ by }: By = {}) {
-    return this.#answered(removeApp(this.#act(by)));
+    return this.#answered(removeApp(this.#context(by)));
   }
 
   /** From all of this owner's repositories. */
   uninstallApp({ by }: By = {}) {
-    return this.#answered(uninstallApp(this.#act(by)));
+    return this.#answered(uninstallApp(this.#context(by)));
   }
 
   delete({ by }: By = {}) {
-    return this.#answered(deleteRepository(this.#act(by)));
+    return this.#answered(deleteRepository(this.#context(by)));
   }
 
   close(number: number, { by }: By = {}) {
     const issue = this.issue(number);
-    if (isPull(issue)) return this.#answered(closePull(this.#act(by), issue));
+    if (isPull(issue)) return this.#answered(closePull(this.#context(by), issue));
     issue.state = 'closed';
-    return this.#answered(sendChangeEvent(this.#act(by), issue, 'closed'));
+    return this.#answered(sendChangeEvent(this.#context(by), issue, 'closed'));
   }
 
   async reopen(number: number, { by }: By = {}) {
     const issue = this.issue(number);
-    if (isPull(issue)) return this.#answered(await reopenPull(this.#act(by), issue));
+    if (isPull(issue)) return this.#answered(await reopenPull(this.#context(by), issue));
     issue.state = 'open';
-    return this.#answered(sendChangeEvent(this.#act(by), issue, 'reopened'));
+    return this.#answered(sendChangeEvent(this.#context(by), issue, 'reopened'));
   }
 
   ready(number: number, { by }: By = {}) {
-    return this.#answered(setDraft(this.#act(by), this.pull(number), false));
+    return this.#answered(setDraft(this.#context(by), this.pull(number), false));
   }
 
   async review(number: number, { by, ...wanted }: By & NewReview) {
     const review: NewReview = { event: 'COMMENT', body: 'See the comments.', ...wanted };
-    const { comments, deliveries } = await addReview(this.#act(by), this.pull(number), review);
+    const { comments, deliveries } = await addReview(this.#context(by), this.pull(number), review);
     const submitted = found(deliveries[0]);
     await this.#answered(submitted, ...deliveries);
     return { ...submitted, commentIds: comments.map(({ id }) => id) };
   }
 
   reply(number: number, commentId: number, body: string, { by }: By = {}) {
-    const { deliveries } = addReply(this.#act(by), this.pull(number), commentId, body);
+    const { deliveries } = addReply(this.#context(by), this.pull(number), commentId, body);
     return this.#answered(found(deliveries[0]), ...deliveries);
   }
 
   resolve(number: number, commentId: number, { by }: By = {}) {
     const pull = this.pull(number);
-    return this.#answered(resolveThread(this.#act(by), pull, firstInThread(pull, commentId)));
+    return this.#answered(resolveThread(this.#context(by), pull, firstInThread(pull, commentId)));
   }
 
-  #act(actor = 'maintainer'): ActionContext {
+  #context(actor = 'maintainer'): ActionContext {
     return { site: this.#site, repo: this.state, actor };
   }
 

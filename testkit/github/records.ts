@@ -1,4 +1,4 @@
-import type { BareRepository } from './bare-repository.ts';
+import type { BareRepository, DiffSize, RefUpdate } from './bare-repository.ts';
 
 export type Permissions = Record<string, 'read' | 'write'>;
 type CollaboratorRole = 'admin' | 'maintain' | 'write' | 'triage' | 'read';
@@ -10,6 +10,7 @@ export interface Account {
   type: 'User' | 'Organization' | 'Bot';
 }
 
+/** What issues, comments and reviews have in common. */
 export interface Post {
   id: number;
   author: string;
@@ -43,7 +44,7 @@ export interface PullRecord extends IssueRecord {
   base: { ref: string; sha: string };
   /** Every commit that it has held, even if since replaced by force. */
   commits: string[];
-  size: { commits: number; additions: number; deletions: number; changed_files: number };
+  size: DiffSize & { commits: number };
   reviews: ReviewRecord[];
   reviewComments: ReviewCommentRecord[];
 }
@@ -53,6 +54,7 @@ export interface ReviewRecord extends Post {
   commit: string;
 }
 
+/** The lines of a diff that a review comment is on. */
 export interface CommentAnchor {
   path: string;
   /** Absent for a comment on the whole file. */
@@ -91,12 +93,6 @@ export interface CheckRunRecord {
   ci?: { app: string; suite: number; branch: string; log: string };
 }
 
-export interface RefUpdate {
-  ref: string;
-  before: string;
-  after: string;
-}
-
 export interface Push extends RefUpdate {
   pusher: string;
   forced: boolean;
@@ -109,6 +105,7 @@ interface Ruleset {
   violation?: string;
 }
 
+/** A repository, with everything that has happened in it. */
 export interface RepoRecord {
   id: number;
   owner: string;

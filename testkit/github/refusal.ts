@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 
-const MAX_BODY = 65_536;
+const MAX_BODY_CHARACTERS = 65_536;
 
 /** An answer of GitHub's other than success. */
 export class Refusal extends Error {
@@ -25,18 +25,23 @@ export const validationFailed = (resource: string, error: { field?: string; code
 /** Reviews explain it with strings. */
 export const unprocessable = (message: string) => new Refusal(422, 'Unprocessable Entity', [message]);
 
+/** Returns a value, or refuses with 404 if it is missing. */
 export function found<T>(value: T | undefined): T {
   if (value === undefined) throw new Refusal(404, 'Not Found');
   return value;
 }
 
+/** Reads a request's body, or refuses it with 422. */
 export function parse<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value ?? {});
   if (parsed.success) return parsed.data;
   throw invalidRequest(parsed.error.issues.map(({ path, message }) => `${path.join('/')}: ${message}`).join('\n'));
 }
 
+/** Why GitHub would refuse the body of an issue, comment or review, if it would. */
 export function bodyComplaint(body: string, { required }: { required: boolean }): string | undefined {
   if (required && !body.trim()) return 'Body cannot be blank';
-  return [...body].length > MAX_BODY ? `Body is too long (maximum is ${MAX_BODY} characters)` : undefined;
+  return [...body].length > MAX_BODY_CHARACTERS
+    ? `Body is too long (maximum is ${MAX_BODY_CHARACTERS} characters)`
+    : undefined;
 }

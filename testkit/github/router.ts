@@ -30,6 +30,7 @@ const ROUTES = [
   ...under('', { ...pageRoutes, ...logRoutes }),
 ];
 
+/** The names by which a test can inject a fault. */
 export const ROUTE_NAMES = [...ROUTES.map(({ route }) => route), 'git fetch', 'git push'];
 
 function under(prefix: string, routes: RouteTable) {

@@ -2,6 +2,7 @@ import { createHmac, randomBytes, randomUUID } from 'node:crypto';
 
 const REPLY_LIMIT_MS = 30_000;
 
+/** One webhook, and how it was answered. */
 export interface Delivery {
   id: string;
   event: string;
@@ -11,6 +12,7 @@ export interface Delivery {
   response: string;
 }
 
+/** Signs and sends the stand-in's webhooks, and keeps GitHub's log of them. */
 export class Webhooks {
   readonly secret = randomBytes(20).toString('hex');
   readonly deliveries: Delivery[] = [];

@@ -20,6 +20,7 @@ export class ApiError extends Error {
   }
 }
 
+/** An error as the Messages API sends it. */
 export function errorBody(status: number, message: string, code?: string) {
   const type = TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error');
   return { type: 'error', error: { type, message, ...(code && { details: { error_code: code } }) } };

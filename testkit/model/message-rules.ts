@@ -7,6 +7,7 @@ const calls = (message?: RequestMessage) =>
 const answers = (message?: RequestMessage) =>
   blocks(message).flatMap((block) => (block.type === 'tool_result' ? [block.tool_use_id] : []));
 
+/** Refuses a conversation with an empty message, or whose tool calls and results do not pair up. */
 export function checkMessages(messages: RequestMessage[]): void {
   const used = new Set<string>();
   for (const [index, message] of messages.entries()) {

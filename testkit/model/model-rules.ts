@@ -1,6 +1,7 @@
 import { ApiError } from './api-error.ts';
 import type { RequestBody } from './request-body.ts';
 
+/** What differs between models in the requests that they accept. */
 export interface ModelTraits {
   thinking: NonNullable<RequestBody['thinking']>['type'][];
   forcedTools: boolean;
@@ -50,6 +51,7 @@ export function thinkingIsOff({ thinking }: RequestBody): boolean {
   return thinking?.type === 'disabled' || thinking?.type === 'between_tools';
 }
 
+/** Refuses settings for thinking, effort and tool choice that the model does not support. */
 export function checkSettings(body: RequestBody, traits: ModelTraits, betas: string): void {
   const { thinking, tool_choice: choice, output_config: output } = body;
   if (thinking && !traits.thinking.includes(thinking.type)) {

@@ -20,6 +20,7 @@ interface Prefix {
   ttl: keyof typeof LIFETIME_MS | undefined;
 }
 
+/** Refuses too many cache breakpoints, or lifetimes in the wrong order. */
 export function checkBreakpoints(parts: Part[]): void {
   const ttls = parts.flatMap((part) => part.breakpoints.map(({ ttl }) => ttl ?? '5m'));
   if (ttls.length > 4) {
@@ -30,6 +31,7 @@ export function checkBreakpoints(parts: Part[]): void {
   }
 }
 
+/** Works out the cache reads and writes that the real API would report for a request. */
 export class PromptCache {
   readonly #entries = new Map<string, { usedAt: number; lifetime: number }>();
 

@@ -17,6 +17,7 @@ export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLen
 export const digest = (...texts: string[]): string =>
   createHash('sha256').update(texts.join('\0')).digest('base64url').slice(0, 22);
 
+/** Splits a request into the parts that are cached and signed. */
 export function promptParts(body: RequestBody): Part[] {
   const parts = [
     ...body.tools.map((tool, index) => part('tools', `tools.${index}`, tool)),

@@ -23,6 +23,7 @@ export interface HttpError {
   headers?: Record<string, string>;
 }
 
+/** One entry of a script: a turn, an error, or a function that chooses one from the request. */
 export type Reply = Turn | HttpError | ((request: ReceivedRequest) => Reply | Promise<Reply>);
 
 export const say = (text: string): Turn => ({ content: [{ type: 'text', text }] });

@@ -17,6 +17,7 @@ const BOUNDS = [
 const isSchema = (value: unknown): value is Schema => typeof value === 'object' && value !== null;
 const listProperties = (schema: Schema) => Object.entries(isSchema(schema.properties) ? schema.properties : {});
 
+/** Refuses tools whose schemas the API does not support. */
 export function checkTools({ tools, output_config: output }: RequestBody): void {
   if (new Set(tools.map((tool) => tool.name)).size < tools.length) {
     throw new ApiError('tools: Tool names must be unique.');
@@ -43,8 +44,8 @@ export function checkTools({ tools, output_config: output }: RequestBody): void 
   limit('parameters with union types', unions.length, 16);
 }
 
-function limit(what: string, count: number, most: number): void {
-  if (count > most) throw new ApiError(`Too many ${what} (${count}); the limit is ${most}.`);
+function limit(what: string, count: number, max: number): void {
+  if (count > max) throw new ApiError(`Too many ${what} (${count}); the limit is ${max}.`);
 }
 
 function checkKeywords(schema: Schema): void {

@@ -17,6 +17,7 @@ import { checkSignatures, conversationId, sign } from './signatures.ts';
 const VERSIONS = ['2023-06-01', '2026-10-21'];
 const MAX_REQUEST_BYTES = 128 * 2 ** 20;
 
+/** The replies for each role, in order. */
 export type Script = Partial<Record<ScriptRole, Reply[]>>;
 
 export interface ScriptedModelOptions {

@@ -11,6 +11,7 @@ type StreamEvent = { type: string } & Record<string, unknown>;
 
 export const newId = (prefix: string): string => `${prefix}_${randomBytes(12).toString('hex')}`;
 
+/** Sends a turn as one message or, if the request asks for that, as a stream of events. */
 export function sendTurn(
   response: ServerResponse,
   body: RequestBody,

@@ -22,6 +22,7 @@ export function sign(thinking: string, parts: Part[]): string {
   return signature(thinking, conversationId(parts), last?.type === 'thinking' ? digest(last.signature) : FIRST);
 }
 
+/** Refuses thinking that was edited, or moved to another conversation. */
 export function checkSignatures(parts: Part[]): void {
   let conversation = '';
   let previous: string | undefined;

@@ -13,7 +13,7 @@ import type { Confinement, PreparedCommand } from './confinement.ts';
 import type { HostView } from './host-view.ts';
 import { INSIDE, mountArguments, PROXY_SOCKET, TRUST_BUNDLE, USER } from './mounts.ts';
 
-export interface Programs {
+interface Programs {
   bash: string;
   bwrap: string;
   socat: string;
@@ -36,7 +36,7 @@ until (: <>/dev/tcp/127.0.0.1/${PROXY_PORT}) 2>/dev/null; do
   kill -0 $! 2>/dev/null || { echo "$2 did not start"; exit 1; }
 done`;
 
-/** Short of memory, the kernel is to end the command rather than the server. */
+/** Starts bubblewrap so that the kernel, when it is short of memory, ends the command rather than the server. */
 const LAUNCHER = '{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; exec "$@"';
 
 /** The sandbox's first process. It closes whatever the server itself inherited, which could lead outside. */
@@ -49,14 +49,18 @@ exec ${STARTED_FD}>&- 2>/dev/null
 (exec -a bash "$BASH" -c "$1" 2>&1)
 exit`;
 
+/** Confinement on Linux: each command gets namespaces of its own, and a file system that starts empty. */
 export async function bubblewrap(programs: Programs, view: HostView, limits: Limits): Promise<Confinement> {
   const bwrap = (args: string[]) => promisify(execFile)(programs.bwrap, args, { env: {} });
-  // One that cannot even print its help fails the trial command too, which explains more.
+  // A bubblewrap that cannot even print its help fails the trial command too, which explains more.
   const { stdout: help } = await bwrap(['--help']).catch(() => ({ stdout: '' }));
   const isolation = [...ISOLATION, ...(help.includes('--disable-userns') ? ['--disable-userns'] : [])];
   const overlayWorks = new Map<string, boolean>();
 
-  /** It depends on the kernel, on bubblewrap's version and on both file systems, so each pair is tried once. */
+  /**
+   * Whether an overlay can be mounted. That depends on the kernel, on bubblewrap's version and on both file systems, so
+   * each pair is tried once.
+   */
   async function canOverlay({ source, upper, work }: Overlay): Promise<boolean> {
     const pair = `${(await stat(source)).dev} ${(await stat(upper)).dev}`;
     const trial = ['--unshare-user', '--ro-bind', '/', '/', '--overlay-src', source, '--overlay', upper, work, upper];
@@ -82,7 +86,8 @@ export async function bubblewrap(programs: Programs, view: HostView, limits: Lim
         proxyEnvironment(new URL(`http://127.0.0.1:${PROXY_PORT}`), network, command.env.JAVA_TOOL_OPTIONS)),
       ...(proxy?.trustBundle && trustEnvironment(TRUST_BUNDLE)),
     };
-    // Read from a descriptor, so that no variable shows in the host's process list or acts on bubblewrap itself.
+    // The arguments are read from a descriptor, so that no variable shows in the host's process list or acts on
+    // bubblewrap itself.
     inputs[0] = [
       ...isolation,
       ...mounts,
@@ -104,9 +109,9 @@ export async function bubblewrap(programs: Programs, view: HostView, limits: Lim
 }
 
 async function openSocketProxy(grant: NetworkGrant) {
-  // Loaded on first use: most commands have no network.
+  // The proxy is loaded on first use, because most commands have no network.
   const { openProxy } = await import('../network/proxy.ts');
-  // A socket's path may have about a hundred bytes, which a place or TMPDIR can exceed.
+  // A socket's path may have about a hundred bytes, which a checkout's path or TMPDIR can exceed.
   const folder = await mkdtemp('/tmp/patchproof-proxy-');
   const path = join(folder, 'socket');
   const proxy = await openProxy(grant, { path });

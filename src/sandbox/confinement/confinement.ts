@@ -4,17 +4,17 @@ import type { CommandProxy } from '../network/proxy.ts';
 import type { Command, Sandbox } from '../sandbox.ts';
 import type { Launch } from '../supervise.ts';
 
-/** A command whose place is ready. */
+/** A command whose folders and environment are ready. */
 export interface PreparedCommand extends Command {
   env: Variables;
   overlays: Overlay[];
-  /** The host's path of the place's TMPDIR. */
+  /** The host's path of the command's TMPDIR. */
   tmp: string;
 }
 
 /** What differs between bubblewrap, macOS and no sandbox at all. */
 export interface Confinement extends Pick<Sandbox, 'confined' | 'fixedPaths' | 'inside'> {
   canOverlay(overlay: Overlay): Promise<boolean>;
-  /** The caller closes the proxy when the command has ended. */
+  /** Says how to start a command. The caller closes the proxy when the command has ended. */
   launch(command: PreparedCommand): Promise<{ launch: Launch; proxy?: Pick<CommandProxy, 'close'> }>;
 }

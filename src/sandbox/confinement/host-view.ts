@@ -6,7 +6,7 @@ import type { Toolchains } from './toolchains.ts';
 
 const SYSTEM = ['/usr', '/{bin,sbin,lib,lib32,lib64,libx32}', '/nix/store', '/sys/devices/system/cpu'];
 
-/** Only the parts of /etc that toolchains read: the rest holds keys, and root's command could read them. */
+/** The parts of /etc that toolchains read. The rest holds keys, which a command of root's could read. */
 const SETTINGS = [
   '/etc/{alternatives,ld.so.cache,ld.so.conf,ld.so.conf.d,localtime,timezone,os-release,debian_version}',
   '/etc/{protocols,services,mime.types,fonts,terminfo,crypto-policies,gnutls}',
@@ -40,10 +40,11 @@ export interface HostView {
   shown: string[];
   /** Top-level links such as /bin, with their targets. */
   links: [path: string, target: string][];
-  /** Never to be seen, even under something shown. */
+  /** The paths that are never to be seen, even under something shown. */
   hidden: string[];
 }
 
+/** Shows the system and the toolchains, and hides the files among them that hold a credential. */
 export function createHostView(toolchains: Toolchains, hidden: string[]): HostView {
   const system = globSync(SYSTEM);
   const links = system.filter((path) => lstatSync(path).isSymbolicLink());
@@ -56,7 +57,10 @@ export function createHostView(toolchains: Toolchains, hidden: string[]): HostVi
   };
 }
 
-/** Where hidden paths would show. Asked anew for each command, since one may be created at any time. */
+/**
+ * The paths at which something hidden would show. They are found anew for each command, since one may be created at any
+ * time.
+ */
 export function pathsToCover(view: HostView): { path: string; isFolder: boolean }[] {
   const hidden = view.hidden.flatMap((path) => tryRealPath(path) ?? []).filter((path) => !isSystemFolder(path));
   const found = view.shown.flatMap((shown) => {
@@ -66,13 +70,13 @@ export function pathsToCover(view: HostView): { path: string; isFolder: boolean 
   return outermost(found).map((path) => ({ path, isFolder: statSync(path).isDirectory() }));
 }
 
-function credentialFiles(cwd: string): string[] {
-  const find = (patterns: string[]) => globSync(patterns, { cwd }).map((name) => join(cwd, name));
-  return [...find(HOLDS_CREDENTIALS), ...find(MAY_HOLD_CREDENTIALS).filter(holdsCredential)];
+const inFolder = (cwd: string, patterns: string[]) => globSync(patterns, { cwd }).map((name) => join(cwd, name));
+
+function credentialFiles(folder: string): string[] {
+  return [...inFolder(folder, HOLDS_CREDENTIALS), ...inFolder(folder, MAY_HOLD_CREDENTIALS).filter(holdsCredential)];
 }
 
 function operatorCredentialFiles(): string[] {
-  const inFolder = (cwd: string, patterns: string[]) => globSync(patterns, { cwd }).map((name) => join(cwd, name));
   const settings = [
     ...inFolder(homedir(), HOME_SETTINGS),
     ...inFolder(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), ['{config,credentials}{,.toml}']),
@@ -83,9 +87,6 @@ function operatorCredentialFiles(): string[] {
 }
 
 function holdsCredential(file: string): boolean {
-  try {
-    return CREDENTIAL.test(readFileSync(file, 'utf8').replace(/<!--.*?-->/gs, ''));
-  } catch {
-    return false;
-  }
+  const text = orUndefined(() => readFileSync(file, 'utf8')) ?? '';
+  return CREDENTIAL.test(text.replace(/<!--.*?-->/gs, ''));
 }

@@ -5,10 +5,14 @@ import type { PreparedCommand } from './confinement.ts';
 import { type HostView, pathsToCover } from './host-view.ts';
 
 const ROOT = '/sandbox';
+/** The paths at which every command sees its checkout and home. */
 export const INSIDE = { dir: `${ROOT}/repo`, home: `${ROOT}/home` };
 export const PROXY_SOCKET = `${ROOT}/proxy.sock`;
 export const TRUST_BUNDLE = `${ROOT}/authorities.pem`;
-/** Not root, whoever runs the server: PostgreSQL refuses root, and tar and npm would try to change owners. */
+/**
+ * The user that commands run as. It is not root, whoever runs the server: PostgreSQL refuses root, and tar and npm
+ * would try to change owners.
+ */
 export const USER = { name: 'sandbox', id: '1000' };
 
 /** Stand-ins for the host's files, which would name its users and machines. */

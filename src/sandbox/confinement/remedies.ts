@@ -19,6 +19,7 @@ export function readKernelFacts(): KernelFacts {
   };
 }
 
+/** What to do when programs that the sandbox needs are missing. */
 export function installRemedy(packages: string[]): string {
   return `Run \`sudo apt-get install ${packages.join(' ')}\`, or the same with your package manager. ${LAST_RESORT}`;
 }

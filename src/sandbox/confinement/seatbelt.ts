@@ -11,7 +11,7 @@ const SYSTEM = [
 ].flat();
 const DEVICES = ['/dev/null', '/dev/stdout', '/dev/stderr', '/dev/fd'];
 
-/** macOS, through the sandbox runtime's own profile. It has no mounts, so paths are the host's. */
+/** Confinement on macOS, through the sandbox runtime's own profile. It has no mounts, so commands see the host's paths. */
 export function seatbelt(bash: string, view: HostView): Confinement {
   return {
     ...unconfined(bash),
@@ -22,7 +22,7 @@ export function seatbelt(bash: string, view: HostView): Confinement {
       const readable = [...folders.readable, ...(proxy?.trustBundle ? [proxy.trustBundle] : [])];
       const script = wrapCommandWithSandboxMacOS({
         // The profile's wrapper points TMPDIR at a folder that all commands would share.
-        command: `export TMPDIR="$PLACE_TMPDIR"; unset PLACE_TMPDIR; ${command.script}`,
+        command: `export TMPDIR="$COMMAND_TMPDIR"; unset COMMAND_TMPDIR; ${command.script}`,
         binShell: bash,
         needsNetworkRestriction: true,
         allowLocalBinding: true,
@@ -39,7 +39,7 @@ export function seatbelt(bash: string, view: HostView): Confinement {
           literalDenyWithinAllow: [join(folders.dir, '.git')],
         },
       });
-      const env = { ...command.env, PLACE_TMPDIR: tmp, ...proxy?.env };
+      const env = { ...command.env, COMMAND_TMPDIR: tmp, ...proxy?.env };
       return { launch: groupLaunch(bash, { ...command, script, env }), proxy };
     },
   };

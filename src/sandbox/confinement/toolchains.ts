@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { CA_VARIABLES, pick, type Variables } from '../environment.ts';
 import { isSystemFolder, isWithin, orUndefined, outermost, tryRealPath } from '../paths.ts';
 
+/** What commands need in order to run the programs on the host's PATH. */
 export interface Toolchains {
   /** PATH, and the variables that find a toolchain when HOME is another folder. */
   env: Variables;
@@ -102,6 +103,7 @@ function linkTargets(dir: string): string[] {
   return targets;
 }
 
+/** The real path of the first program of that name in the folders of a PATH. */
 export function findProgram(name: string, path: string | undefined): string | undefined {
   return (path ?? '')
     .split(':')

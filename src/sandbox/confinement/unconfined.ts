@@ -16,7 +16,7 @@ echo "\\"child-pid\\": $job" >&${LEADER_FD}
 set +m
 wait "$job"`;
 
-/** Runs a command at its place's own paths, in a process group of its own. */
+/** Runs a command at the host's own paths, in a process group of its own. */
 export function groupLaunch(bash: string, { folders, script, env, tmp }: PreparedCommand): Launch {
   return {
     bash,
@@ -29,7 +29,7 @@ export function groupLaunch(bash: string, { folders, script, env, tmp }: Prepare
   };
 }
 
-/** The operator's `SANDBOX=off`: a command can reach whatever the server can. */
+/** No confinement, for the operator's `SANDBOX=off`: a command can reach whatever the server can. */
 export function unconfined(bash: string): Confinement {
   return {
     confined: false,

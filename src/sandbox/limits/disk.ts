@@ -10,6 +10,7 @@ export interface DiskAmount {
   inodes: number;
 }
 
+/** What is free on a file system, and its size. */
 export interface DiskSpace {
   free: DiskAmount;
   total: DiskAmount;
@@ -28,7 +29,7 @@ export const UNITS = ['bytes', 'inodes'] as const;
 const PROBE_BYTES = 64 * 1024;
 const ENTRIES_AT_ONCE = 64;
 
-/** The room on a folder's file system. What it does not report, as network file systems may not, counts as endless. */
+/** The space on a folder's file system. What it does not report, as network file systems may not, counts as endless. */
 export function readDiskSpace(dir: string): DiskSpace {
   const stats = orUndefined(() => statfsSync(dir));
   const [free, total] = [
@@ -44,15 +45,15 @@ export function readDiskSpace(dir: string): DiskSpace {
   return { free, total };
 }
 
-/** A small disk is held to a share of its size instead of the amount. */
-const hasLessThan = (amount: DiskAmount, share: number) => (room: DiskSpace) =>
-  UNITS.some((unit) => room.free[unit] < Math.min(amount[unit], share * room.total[unit]));
+/** Makes a test of whether less than `amount` is free. A small disk is held to a `share` of its size instead. */
+const hasLessThan = (amount: DiskAmount, share: number) => (disk: DiskSpace) =>
+  UNITS.some((unit) => disk.free[unit] < Math.min(amount[unit], share * disk.total[unit]));
 
-/** Writes are failing, or may be: file systems refuse them a little before the last block. */
+/** Whether writes are failing, or may be: file systems refuse them a little before the last block. */
 export const isFull = hasLessThan({ bytes: 4 * MEBIBYTE, inodes: 16 }, 0.01);
-/** What is left is the server's, for its database and its other runs. */
+/** Whether all that is left is the server's reserve, for its database and its other runs. */
 export const isInReserve = hasLessThan({ bytes: 100 * MEBIBYTE, inodes: 1000 }, 0.05);
-/** One large write could fail and be cleaned up without the disk ever being seen full. */
+/** Whether one large write could fail and be cleaned up without the disk ever being seen full. */
 export const isLow = hasLessThan({ bytes: 1024 * MEBIBYTE, inodes: 10_000 }, 0.25);
 
 export function mentionsFullDisk(output: string): boolean {
@@ -64,7 +65,7 @@ export function usedUpFreeSpace(written: DiskAmount, start: DiskSpace): boolean 
   return !isLow(start) && UNITS.some((unit) => written[unit] > start.free[unit] / 2);
 }
 
-/** Tries a small write, since a user's quota does not show in a file system's figures. */
+/** Whether a small write fails for lack of space. A user's quota does not show in a file system's figures. */
 export async function refusesWrites(dir: string): Promise<boolean> {
   const probe = join(dir, 'write-probe');
   try {

@@ -3,22 +3,23 @@ import { containerProcesses } from './machine-pressure.ts';
 
 /** What commands may use, with everything that they start. */
 export interface Limits {
-  /** For each command. */
+  /** The output that is kept of each command. */
   outputBytes: number;
-  /** For each command. Threads count too. */
+  /** The processes and threads of each command. */
   processes: number;
-  /** For all running commands together. */
+  /** The memory of all running commands together. */
   memoryBytes: number;
-  /** For the folders of all running commands together. */
+  /** The disk space in the folders of all running commands together. */
   diskBytes: number;
 }
 
 export const MEBIBYTE = 1024 * 1024;
-/** Node fires a longer timer at once. */
+/** The longest wait that a timer can hold. Node fires a longer one at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 const MAX_DISK_BYTES = 50 * 1024 * MEBIBYTE;
 const MAX_PROCESSES = 4096;
 
+/** Limits that leave a quarter of the machine's memory and processes to the server. */
 export function defaultLimits(): Limits {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   return {

@@ -31,7 +31,7 @@ interface Metered {
   folders: SandboxFolders;
   alone: boolean;
   since: number;
-  roomAtStart: DiskSpace;
+  diskAtStart: DiskSpace;
   refusalsAtStart: Refusals;
   kill: AbortController;
   /** The first process of its namespace, while it runs in one. */
@@ -51,7 +51,7 @@ export class Meter {
   readonly #refusals: () => Refusals;
   readonly #commands = new Set<Metered>();
   #timer: NodeJS.Timeout | undefined;
-  /** The most that was free since the folders were last added up. All places lie on one disk. */
+  /** The most that was free since the folders were last added up. All sandbox folders lie on one disk. */
   #free = { bytes: 0, inodes: 0 };
   #isAddingUp = false;
 
@@ -66,11 +66,11 @@ export class Meter {
       folders,
       alone: alone ?? false,
       since: Date.now(),
-      roomAtStart: readDiskSpace(folders.dir),
+      diskAtStart: readDiskSpace(folders.dir),
       refusalsAtStart: this.#refusals(),
       kill: new AbortController(),
     };
-    this.#noteFree(command.roomAtStart);
+    this.#noteFree(command.diskAtStart);
     if (this.#commands.size === 0) this.#timer = setInterval(() => this.#sample(), alone ? SAMPLE_ALONE_MS : SAMPLE_MS);
     this.#commands.add(command);
     try {
@@ -86,6 +86,7 @@ export class Meter {
     }
   }
 
+  /** Measures the running commands, and ends one that has passed a limit. */
   #sample(): void {
     const { memoryBytes, processes } = this.#limits;
     const running = [...this.#commands].flatMap((command) =>
@@ -100,32 +101,36 @@ export class Meter {
 
     const [first] = this.#commands;
     if (!first) return;
-    const room = readDiskSpace(first.folders.dir);
-    const shortage = isFull(room) ? 'disk' : fullTable();
+    const disk = readDiskSpace(first.folders.dir);
+    const shortage = isFull(disk) ? 'disk' : fullTable();
     for (const command of this.#commands) command.shortage ??= shortage;
-    const share = diskShare(this.#limits, room.total);
+    const share = diskShare(this.#limits, disk.total);
     // A command can fill the disk with files that no folder shows, or remove them before they are counted.
-    for (const { command, usage } of isInReserve(room) ? running : []) {
-      const lost = command.roomAtStart.free.bytes - room.free.bytes;
+    for (const { command, usage } of isInReserve(disk) ? running : []) {
+      const lost = command.diskAtStart.free.bytes - disk.free.bytes;
       if (lost > share.bytes && usage.writtenBytes() > share.bytes) end(command, 'disk', true);
     }
-    this.#noteFree(room);
-    if (this.#hasShrunk(room) && !this.#isAddingUp) void this.#addUpFolders(room);
+    this.#noteFree(disk);
+    if (this.#hasShrunk(disk) && !this.#isAddingUp) void this.#addUpFolders(disk);
   }
 
   #noteFree({ free }: DiskSpace): void {
     for (const unit of UNITS) this.#free[unit] = Math.max(this.#free[unit], free[unit]);
   }
 
-  /** Adding up folders is slow, so it waits until a good part of a command's share, or of what was free, has been used. */
+  /**
+   * Whether a good part of a command's share, or of what was free, has been used. Adding up folders is slow, so it
+   * waits for that.
+   */
   #hasShrunk({ free, total }: DiskSpace): boolean {
     const share = diskShare(this.#limits, total);
     return UNITS.some((unit) => this.#free[unit] - free[unit] > Math.min(share[unit] / 8, this.#free[unit] / 4));
   }
 
-  async #addUpFolders(room: DiskSpace): Promise<void> {
+  /** Measures every command's folders, and ends the largest if together they hold too much. */
+  async #addUpFolders(disk: DiskSpace): Promise<void> {
     this.#isAddingUp = true;
-    this.#free = { ...room.free };
+    this.#free = { ...disk.free };
     const counted = await Promise.all([...this.#commands].map(async (one) => [one, await foldersUsedBy(one)] as const));
     this.#isAddingUp = false;
     // The space of a command that was ended is about to come back.
@@ -136,21 +141,22 @@ export class Meter {
     const largest = hogBy(({ all }) => all.bytes, this.#limits.diskBytes);
     if (largest) return end(largest.hog, 'disk', largest.atFault);
     for (const unit of UNITS) {
-      const isScarce = isInReserve({ ...room, free: { ...room.total, [unit]: room.free[unit] } });
-      const found = isScarce && hogBy(({ written }) => written[unit], room.free[unit]);
+      const isScarce = isInReserve({ ...disk, free: { ...disk.total, [unit]: disk.free[unit] } });
+      const found = isScarce && hogBy(({ written }) => written[unit], disk.free[unit]);
       // Whether it is to blame is settled once it has ended.
       if (found) return end(found.hog, 'disk', false);
     }
   }
 
+  /** Turns the way a command ended into its result, or into a fault of the machine. */
   async #settle(command: Metered, result: Result): Promise<Result> {
-    const room = readDiskSpace(command.folders.dir);
-    const share = diskShare(this.#limits, room.total);
-    const shortage = await this.#shortage(command, result, room);
+    const disk = readDiskSpace(command.folders.dir);
+    const share = diskShare(this.#limits, disk.total);
+    const shortage = await this.#shortage(command, result, disk);
     let isOwnDoing = shortage === 'memory';
     if (shortage === 'disk' || command.ended?.resource === 'disk') {
       const contents = await foldersUsedBy(command);
-      isOwnDoing = usedUpFreeSpace(contents.written, command.roomAtStart);
+      isOwnDoing = usedUpFreeSpace(contents.written, command.diskAtStart);
       if (UNITS.some((unit) => contents.written[unit] > share[unit]))
         command.ended = { resource: 'disk', atFault: true };
       if (command.ended?.resource === 'disk') await removeWritten(contents);
@@ -172,11 +178,11 @@ export class Meter {
   }
 
   /** What the machine lacked while a command ran, if that may have decided its result. */
-  async #shortage(command: Metered, { exitCode, output }: Result, room: DiskSpace): Promise<Resource | undefined> {
+  async #shortage(command: Metered, { exitCode, output }: Result, disk: DiskSpace): Promise<Resource | undefined> {
     // Even a command that passes may have left its report or its install half written.
-    if (command.shortage === 'disk' || isFull(room)) return 'disk';
+    if (command.shortage === 'disk' || isFull(disk)) return 'disk';
     if (exitCode === 0) return undefined;
-    if (mentionsFullDisk(output) && (isLow(command.roomAtStart) || isLow(room))) return 'disk';
+    if (mentionsFullDisk(output) && (isLow(command.diskAtStart) || isLow(disk))) return 'disk';
     if (await refusesWrites(command.folders.state)) return 'disk';
     const now = this.#refusals();
     const refused = (['memory', 'processes'] as const).find((kind) => now[kind] > command.refusalsAtStart[kind]);

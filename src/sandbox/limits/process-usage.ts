@@ -3,11 +3,11 @@ import { orUndefined } from '../paths.ts';
 
 /** What a command's processes use together, at one moment. The functions are slow, and are called only under pressure. */
 export interface ProcessUsage {
-  /** Threads count too. */
+  /** The number of processes and threads. */
   processes: number;
-  /** Counts a page once for each process that has it. */
+  /** Their memory, with a page counted once for each process that has it. */
   residentBytes: number;
-  /** Counts the pages that forked workers share only once. */
+  /** Their memory, with the pages that forked workers share counted only once. */
   exactBytes(): number;
   /** All that they have written, to files that are gone too. */
   writtenBytes(): number;

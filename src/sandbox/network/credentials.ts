@@ -1,3 +1,4 @@
+import { orUndefined } from '../paths.ts';
 import type { Credential } from '../sandbox.ts';
 
 /** Parameters by which some frameworks let a GET stand for another method. */
@@ -64,10 +65,4 @@ function sharesPathThrough(placeholder: string, registry: string, url: string): 
   return start >= 0 && `${url}/`.startsWith(registry.slice(0, registry.indexOf('/', start) + 1));
 }
 
-function decoded(path: string): string | undefined {
-  try {
-    return decodeURIComponent(path);
-  } catch {
-    return undefined;
-  }
-}
+const decoded = (path: string) => orUndefined(() => decodeURIComponent(path));

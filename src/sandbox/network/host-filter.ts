@@ -25,6 +25,7 @@ export class HostFilter {
     return { reached: [...this.#reached].sort(), blocked: [...this.#blocked].sort() };
   }
 
+  /** Whether the command may connect to a host, as it spelled the name. The answer is recorded. */
   async admits(spelling: string, port: number): Promise<boolean> {
     const host = isValidHost(spelling) ? canonicalizeHost(spelling) : undefined;
     // The names end up in comments and in later grants, so anything but a plain name is dropped.

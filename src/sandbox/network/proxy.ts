@@ -18,8 +18,9 @@ import { portNumber } from './upstream.ts';
 const MAX_CONNECTIONS = 512;
 const PROXY_USER = 'sandbox';
 
+/** A running proxy that serves one command. */
 export interface CommandProxy {
-  /** Zero on a Unix socket. */
+  /** The port that it listens on, or zero on a Unix socket. */
   port: number;
   /** A file of the certificate authorities that the command must trust, if the proxy ends TLS for any host. */
   trustBundle?: string;
@@ -27,17 +28,17 @@ export interface CommandProxy {
   close(): CommandResult['hosts'];
 }
 
-/** One command's only way out. It goes through the host's own proxy, if there is one. */
+/** Opens a command's only way to the network. It goes through the host's own proxy, if there is one. */
 export async function openProxy(grant: NetworkGrant, address: ListenOptions, token?: string): Promise<CommandProxy> {
-  const gate = new HostFilter(grant, (host) => lookup(host, { all: true }));
-  const relay = new Relay(grant.credentials ?? [], (port) => gate.lookupFor(port));
+  const filter = new HostFilter(grant, (host) => lookup(host, { all: true }));
+  const relay = new Relay(grant.credentials ?? [], (port) => filter.lookupFor(port));
   const plain = createHttpProxyServer({
-    filter: (port, host) => gate.admits(host, port),
-    lookupFor: (port) => gate.lookupFor(port),
+    filter: (port, host) => filter.admits(host, port),
+    lookupFor: (port) => filter.lookupFor(port),
     parentProxy: resolveParentProxy(),
     proxyAuthToken: token,
   });
-  const server = grant.credentials?.length ? withRelay(plain, relay, gate, token) : plain;
+  const server = grant.credentials?.length ? withRelay(plain, relay, filter, token) : plain;
   const authorities = relay.trustBundle();
   const trustBundle = authorities && join(tmpdir(), `patchproof-authorities-${randomUUID()}.pem`);
   if (trustBundle) await writeFile(trustBundle, authorities, { flag: 'wx' });
@@ -53,7 +54,7 @@ export async function openProxy(grant: NetworkGrant, address: ListenOptions, tok
       relay.close();
       for (const socket of sockets) socket.destroy();
       if (trustBundle) rmSync(trustBundle, { force: true });
-      return gate.hosts;
+      return filter.hosts;
     },
   };
 }
@@ -72,12 +73,12 @@ export async function openPortProxy(
 }
 
 /** Gives the relay what is admitted to an origin with a credential. `plain` serves or refuses everything else. */
-function withRelay(plain: Server, relay: Relay, gate: HostFilter, token?: string): Server {
+function withRelay(plain: Server, relay: Relay, filter: HostFilter, token?: string): Server {
   const login = token && `Basic ${btoa(`${PROXY_USER}:${token}`)}`;
   async function relayedOrigin({ headers }: IncomingMessage, url: URL | null): Promise<URL | undefined> {
     if (!url || (login && headers['proxy-authorization'] !== login)) return undefined;
     const origin = relay.originAt(canonicalizeHost(url.hostname) ?? '', portNumber(url));
-    return origin && (await gate.admits(url.hostname, portNumber(url))) ? origin : undefined;
+    return origin && (await filter.admits(url.hostname, portNumber(url))) ? origin : undefined;
   }
 
   return createServer({ keepAliveTimeout: 0 }, async (request, response) => {

@@ -36,7 +36,7 @@ function toBlockList(ranges: string[]): BlockList {
 }
 
 const special = toBlockList(SPECIAL);
-/** All that is routed on the internet. It leaves out the forms that wrap an IPv4 address. */
+/** The IPv6 range that is routed on the internet. It leaves out the forms that wrap an IPv4 address. */
 const globalUnicast = toBlockList(['2000::/3']);
 
 /** Whether there are addresses, and each is on the public internet and is none of this machine's `own`. */

@@ -80,6 +80,7 @@ export class Relay {
     server.emit('connection', secureContext ? new TLSSocket(socket, { isServer: true, secureContext }) : socket);
   }
 
+  /** Sends a request on: with the credential if it is a download, and as it is if not. */
   async forward(url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const credential = this.#credentialFor(request.method, url);
     try {
@@ -149,7 +150,10 @@ export class Relay {
     await pipeline(answer, response.writeHead(answer.statusCode ?? 502, stripHopByHop(answer.headers)));
   }
 
-  /** Each credential has connections of its own, since a client certificate holds for a whole connection. */
+  /**
+   * The connections for a request. Each credential has its own, since a client certificate holds for a whole
+   * connection.
+   */
   #upstream(url: URL, credential?: Credential): Upstream {
     const key = credential ?? url.origin;
     const { authorities, insecure } = this.#credentials.find((one) => one.url.startsWith(`${url.origin}/`)) ?? {};

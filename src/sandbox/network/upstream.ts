@@ -16,7 +16,7 @@ import { trustedAuthorities } from './certificates.ts';
 
 const POOL = { keepAlive: true, maxSockets: 64 };
 
-export type TlsSettings = Pick<Credential, 'authorities' | 'clientCertificate' | 'insecure'>;
+type TlsSettings = Pick<Credential, 'authorities' | 'clientCertificate' | 'insecure'>;
 
 export function portNumber({ port, protocol }: URL): number {
   return Number(port) || (protocol === 'https:' ? 443 : 80);
@@ -25,7 +25,7 @@ export function portNumber({ port, protocol }: URL): number {
 /** The server's connections to one origin, through the host's own proxy if there is one. */
 export class Upstream {
   readonly #agent: http.Agent;
-  /** Set for plain HTTP only, which a proxy takes as a request and not in a tunnel. */
+  /** The host's proxy, for plain HTTP only, which a proxy takes as a request and not in a tunnel. */
   readonly #proxy: URL | undefined;
 
   constructor(origin: URL, { authorities = [], clientCertificate, insecure }: TlsSettings, lookup: LookupFunction) {
@@ -65,6 +65,7 @@ export class Upstream {
   }
 }
 
+/** Makes TLS connections through a tunnel of the host's proxy. */
 class TunnelAgent extends https.Agent {
   readonly #proxy: URL;
   readonly #origin: URL;

@@ -56,7 +56,10 @@ export function inspectPostgres(url: string): Promise<{ version: string; pending
   });
 }
 
-/** Patchproof's tables go into the user's current schema, and pg-boss makes a schema of its own. */
+/**
+ * Throws if the user may not create what is missing. Patchproof's tables go into the user's current schema, and pg-boss
+ * makes a schema of its own.
+ */
 async function checkPrivileges(db: Database, migrates: boolean): Promise<void> {
   const { rows } = await sql<{ role: string; target: string }>`
     select quote_ident(current_user) as role, target from (values
@@ -74,7 +77,7 @@ async function checkPrivileges(db: Database, migrates: boolean): Promise<void> {
   );
 }
 
-/** On connections with no limit on a query's time, which a migration may need. */
+/** Does work on connections with no limit on a query's time, which a migration may need. */
 async function withSession<T>(url: string, work: (db: Database) => Promise<T>): Promise<T> {
   const db = databaseOverPool(openPool(url, { max: 3 }));
   try {

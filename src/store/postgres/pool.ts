@@ -3,7 +3,10 @@ import pg from 'pg';
 import { postgresFault } from '../fault.ts';
 import type { Database, Tables } from '../schema.ts';
 
-/** Connection, read-only or timed-out transaction, authorisation, missing database, resources, shutdown, system. */
+/**
+ * The SQLSTATE codes of a database that cannot be used: connection, read-only or timed-out transaction, authorisation,
+ * missing database, resources, shutdown, system.
+ */
 const UNAVAILABLE = /^(08|25006|25P03|28|3D|53|57|58)/;
 
 /** GitHub's ids and every count are safe integers, which the driver would hand over as text. */
@@ -13,6 +16,7 @@ for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.se
 /** PostgreSQL's text cannot hold NUL, and a command's output can. JSON has it escaped already. */
 const storable = (value: unknown) => (typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
 
+/** Opens a pool of connections that survives a broken one. */
 export function openPool(connectionString: string, options: pg.PoolConfig): pg.Pool {
   const patience = { connectionTimeoutMillis: 5000, keepAlive: true };
   const pool = new pg.Pool({ connectionString, application_name: 'patchproof', types, ...patience, ...options });
@@ -21,7 +25,7 @@ export function openPool(connectionString: string, options: pg.PoolConfig): pg.P
   return pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
 }
 
-/** A statement that fails because the database is away throws a `StoreFault`. */
+/** A database on a pool's connections. A statement that fails because the server is away throws a `StoreFault`. */
 export function databaseOverPool(pool: pg.Pool): Database {
   const connect = async () => {
     const client = await pool.connect().catch((error) => Promise.reject(postgresFault(error)));

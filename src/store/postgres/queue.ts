@@ -8,7 +8,10 @@ import type { Database } from '../schema.ts';
 const NAME = 'runs';
 const DAY_S = 24 * 60 * 60;
 
-/** pg-boss is to hand a run out for as long as it is there. Whether to give it up is the worker's decision. */
+/**
+ * The queue's settings. pg-boss hands a run out for as long as it is there, since giving it up is the worker's
+ * decision.
+ */
 const OPTIONS = {
   policy: 'key_strict_fifo',
   retryLimit: 2 ** 30,
@@ -16,7 +19,10 @@ const OPTIONS = {
   retentionSeconds: 3650 * DAY_S,
 };
 
-/** A run is the job of the same id. Its lane is the job's key, its repository the group, and a quick one has priority 1. */
+/**
+ * The queue on PostgreSQL. A run is the pg-boss job of the same id: its concurrency group is the job's key, its
+ * repository the job's group, and a quick run has priority 1.
+ */
 export class BossQueue implements Queue {
   readonly pollMs = 500;
   readonly #boss: PgBoss;
@@ -50,7 +56,7 @@ export class BossQueue implements Queue {
     await this.#boss.deleteJob(NAME, runId, { db: fromKysely(transaction) });
   }
 
-  /** Only a job that waits for a retry holds up those behind it, so this is a failure to pg-boss. */
+  /** A release is a failure to pg-boss, because only a job that waits for a retry holds up those behind it. */
   async release(transaction: Database, runId: string, delayMs: number): Promise<void> {
     await this.#boss.fail(NAME, runId, undefined, { db: fromKysely(transaction) });
     if (delayMs > 0) await this.#makeDue(transaction, runId, delayMs);
@@ -80,7 +86,10 @@ export class BossQueue implements Queue {
     return { runId: job.id, lost: lost.signal, drop };
   }
 
-  /** A worker that cannot renew its lease lets go a little before the others may think it dead. */
+  /**
+   * Renews the lease until it is dropped. A worker that cannot renew it lets go a little before the others may think it
+   * dead.
+   */
   async #renew(attempt: JobAttempt, leaseMs: number, lost: AbortController, dropped: AbortSignal): Promise<void> {
     const deadline = setTimeout(() => lost.abort(new LeaseLost()), leaseMs * 0.9);
     dropped.addEventListener('abort', () => clearTimeout(deadline));

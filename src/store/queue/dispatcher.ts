@@ -3,21 +3,21 @@ import type { Database } from '../schema.ts';
 import { repositoriesInTurn } from './fairness.ts';
 import type { Queue, QueueClaim } from './queue.ts';
 
-/** Quick runs have places of their own, so that a cancel never waits for the work that it is to stop. */
-const QUICK_PLACES = 4;
-/** A place rests after a fault, which would most likely come again at once. */
+/** Quick runs have worker slots of their own, so that a cancel never waits for the work that it is to stop. */
+const QUICK_SLOTS = 4;
+/** A worker slot rests after a fault, which would most likely come again at once. */
 const REST_MS = 1000;
 
 interface Worker {
   concurrency: number;
   /** While this is false, long runs are left to other workers. */
   hasRoom?(): boolean;
-  /** Must end, move, postpone or interrupt the run. If it rejects instead, the run is handed out again. */
+  /** Works on a run, and must end, move, postpone or interrupt it. If it rejects instead, the run is handed out again. */
   handle(runId: string, lost: AbortSignal): Promise<void>;
   onError(error: unknown, runId?: string): void;
 }
 
-/** Fills this process's places from the queue. */
+/** Fills this process's worker slots from the queue. */
 export class Dispatcher {
   readonly #db: Database;
   readonly #queue: Queue;
@@ -32,13 +32,14 @@ export class Dispatcher {
     this.#queue = queue;
   }
 
+  /** Starts to hand runs to a worker. */
   work(worker: Worker): void {
     this.#worker = worker;
     this.#poll = setInterval(() => this.wake(), this.#queue.pollMs).unref();
     this.wake();
   }
 
-  /** A burst of calls leads to one look at the queue. */
+  /** Looks at the queue soon. A burst of calls leads to one look. */
   wake(): void {
     this.#woken = true;
     this.#dispatching ??= this.#dispatch();
@@ -73,12 +74,12 @@ export class Dispatcher {
 
   async #fill(kind: 'quick' | 'long'): Promise<void> {
     const [worker, busy] = [this.#worker, this.#busy[kind]];
-    if (!worker || busy.size >= (kind === 'quick' ? QUICK_PLACES : worker.concurrency)) return;
+    if (!worker || busy.size >= (kind === 'quick' ? QUICK_SLOTS : worker.concurrency)) return;
     if (kind === 'long' && worker.hasRoom?.() === false) return;
     const claim = await this.#take(kind === 'quick');
     if (!claim) return;
     if (!this.#worker) return claim.drop({ handBack: true });
-    const handling = this.#see(worker, claim).finally(() => busy.delete(handling));
+    const handling = this.#handle(worker, claim).finally(() => busy.delete(handling));
     busy.add(handling);
     this.wake();
   }
@@ -90,7 +91,7 @@ export class Dispatcher {
     return claim ?? (passOver.length > 0 ? this.#queue.take({ quick, passOver: [] }) : undefined);
   }
 
-  async #see({ handle, onError }: Worker, claim: QueueClaim): Promise<void> {
+  async #handle({ handle, onError }: Worker, claim: QueueClaim): Promise<void> {
     try {
       await handle(claim.runId, claim.lost);
       await claim.drop({ handBack: false });

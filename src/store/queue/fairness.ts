@@ -3,7 +3,7 @@ import type { Database } from '../schema.ts';
 import { now } from '../schema.ts';
 import type { Queue } from './queue.ts';
 
-/** How many places a group of runs holds, then when it last got one. */
+/** What a group of runs is ordered by: how many worker slots it holds, then when it last got one. */
 function share(group: 'installation_id' | 'repository_id') {
   const ofGroup = sql`from runs where ${sql.ref(group)} = waiting.${sql.ref(group)} and quick = 0`;
   return sql`(select count(*) from running where quick = 0 and ${sql.ref(group)} = waiting.${sql.ref(group)}),

@@ -1,6 +1,7 @@
 import type { Expression, SqlBool } from 'kysely';
 import type { Database } from '../schema.ts';
 
+/** The columns of a run's row that the queue needs. */
 export interface QueueEntry {
   id: string;
   lane: string;
@@ -13,10 +14,11 @@ export interface QueueClaim {
   runId: string;
   /** Aborts once the queue may hand the run to another worker. */
   lost: AbortSignal;
-  /** Lets go. `handBack` is for a run that was neither removed nor released. */
+  /** Gives the claim up. `handBack` is for a run that was neither removed nor released, and is to be handed out again. */
   drop(options: { handBack: boolean }): Promise<void>;
 }
 
+/** Which runs a worker will take. */
 export interface QueueFilter {
   quick: boolean;
   /** Repositories whose turn it is not. */
@@ -24,15 +26,15 @@ export interface QueueFilter {
 }
 
 /**
- * Hands out run ids: in order and one at a time for a lane, and again after a crash until they are removed.
- * What takes a transaction commits with the caller's own rows.
+ * Hands out run ids: in order and one at a time within a concurrency group, and again after a crash until they are
+ * removed. A method that takes a transaction commits with the caller's own rows.
  */
 export interface Queue {
   /** How often to look for runs that nothing in this process has announced. */
   readonly pollMs: number;
   send(transaction: Database, entries: QueueEntry[]): Promise<void>;
   remove(transaction: Database, runId: string): Promise<void>;
-  /** Puts back a run that was handed out. It stays at the front of its lane. */
+  /** Puts back a run that was handed out. It stays at the front of its concurrency group. */
   release(transaction: Database, runId: string, delayMs: number): Promise<void>;
   /** Makes a released run due. */
   hasten(transaction: Database, runId: string): Promise<void>;

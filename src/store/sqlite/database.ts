@@ -23,11 +23,11 @@ export async function openDatabase(file: string): Promise<Database> {
     return db;
   } catch (error) {
     await db?.destroy();
-    throw unopened(file, error);
+    throw cannotOpen(file, error);
   }
 }
 
-/** Kysely prepares a statement anew for each use, which takes longer than most take to run. */
+/** Caches prepared statements. Kysely prepares one anew for each use, which takes longer than most take to run. */
 function reusingStatements(sqlite: Sqlite.Database): SqliteDatabase {
   const prepared = new Map<string, Sqlite.Statement>();
   return {
@@ -56,13 +56,13 @@ export async function inspectSqlite(file: string): Promise<string[] | undefined>
     if (health !== 'ok') throw new Error(String(health));
     return await pendingMigrations(new Kysely<Tables>({ dialect: new SqliteDialect({ database: sqlite }) }));
   } catch (error) {
-    throw unopened(file, error);
+    throw cannotOpen(file, error);
   } finally {
     sqlite?.close();
   }
 }
 
-function unopened(file: string, error: unknown): UserError {
+function cannotOpen(file: string, error: unknown): UserError {
   if (error instanceof UserError) return error;
   return new UserError(
     `The database ${file} cannot be opened: ${errorMessage(error)}`,
@@ -70,7 +70,10 @@ function unopened(file: string, error: unknown): UserError {
   );
 }
 
-/** Keeps a second server off a data folder. The system frees the lock however the process ends. */
+/**
+ * Keeps a second server off a data folder, and returns the function that unlocks it. The system frees the lock however
+ * the process ends.
+ */
 export function lockFolder(lockFile: string): () => void {
   const lock = new Sqlite(lockFile, { timeout: 0 });
   try {

@@ -3,7 +3,10 @@ import type { Queue, QueueClaim, QueueEntry, QueueFilter } from '../queue/queue.
 import type { Database } from '../schema.ts';
 import { inMs, now } from '../schema.ts';
 
-/** One server has the database to itself, so what is handed out is known in memory, and a crash frees it. */
+/**
+ * The queue on SQLite. One server has the database to itself, so what is handed out is known in memory, and a crash
+ * frees it.
+ */
 export class SqliteQueue implements Queue {
   readonly pollMs = 1000;
   readonly #db: Database;

@@ -3,7 +3,7 @@ import type { CommentAnchor, DiffSide, PullRecord, RepoRecord, ReviewCommentReco
 
 const CONTEXT_LINES = 3;
 
-const holds = (hunk: HunkRange, side: DiffSide, line: number) =>
+const covers = (hunk: HunkRange, side: DiffSide, line: number) =>
   line >= hunk[side].start && line < hunk[side].start + hunk[side].count;
 
 /** Finds an anchor in the diff from the merge base to a commit: the header of its hunk, or why it has none. */
@@ -16,13 +16,13 @@ export async function locate(
   const hunks = await repo.git.hunks(`${pull.base.sha}...${commit}`, path, CONTEXT_LINES);
   if (!hunks) return { field: 'path', complaint: 'Path could not be resolved' };
   if (line === undefined) return { diffHunk: '' };
-  const hunk = hunks.find((candidate) => holds(candidate, side, line));
+  const hunk = hunks.find((candidate) => covers(candidate, side, line));
   if (!hunk) return { field: 'line', complaint: 'Line could not be resolved' };
   if (startLine === undefined) return { diffHunk: hunk.header };
   if (startSide === side && startLine >= line) {
     return { field: 'start_line', complaint: 'Pull request review thread start line must precede the end line.' };
   }
-  if (holds(hunk, startSide, startLine)) return { diffHunk: hunk.header };
+  if (covers(hunk, startSide, startLine)) return { diffHunk: hunk.header };
   return {
     field: 'start_line',
     complaint: 'Pull request review thread start line must be part of the same hunk as the line.',

@@ -4,6 +4,7 @@ import { found } from '../refusal.ts';
 import type { Delivery } from '../webhooks.ts';
 import { type ActionContext, sendEvent } from './context.ts';
 
+/** How a job of another app's CI ends. */
 export interface CiJob {
   name?: string;
   conclusion: string;
@@ -15,8 +16,8 @@ export interface CiJob {
 }
 
 /** Another app's check run ends on a branch. */
-export async function finishJob(act: ActionContext, branch: string, job: CiJob): Promise<Delivery> {
-  const { site, repo } = act;
+export async function finishJob(context: ActionContext, branch: string, job: CiJob): Promise<Delivery> {
+  const { site, repo } = context;
   const { name = 'test', conclusion, log = '', app = 'github-actions' } = job;
   const head = job.commit ?? found(await repo.git.tip(branch));
   const suite = repo.checkRuns.find(({ head_sha, ci }) => head_sha === head && ci?.app === app)?.ci?.suite;
@@ -34,12 +35,12 @@ export async function finishJob(act: ActionContext, branch: string, job: CiJob):
     ci: { app, suite: suite ?? site.nextId(), branch, log: log.replace(/^/gm, `${time.replace('Z', '.0000000Z')} `) },
   };
   repo.checkRuns.push(run);
-  return sendEvent(act, 'check_run', { action: 'completed', check_run: checkRunJson(site, repo, run) });
+  return sendEvent(context, 'check_run', { action: 'completed', check_run: checkRunJson(site, repo, run) });
 }
 
 /** Presses Re-run on the App's latest check run on a commit, or on its suite. A fork's pull request is not named. */
-export function rerun(act: ActionContext, commit: string, button: 'check_run' | 'check_suite'): Delivery {
-  const { site, repo } = act;
+export function rerun(context: ActionContext, commit: string, button: 'check_run' | 'check_suite'): Delivery {
+  const { site, repo } = context;
   const run = checkRunJson(
     site,
     repo,
@@ -49,5 +50,5 @@ export function rerun(act: ActionContext, commit: string, button: 'check_run' | 
     .filter(({ state, head }) => state === 'open' && head.sha === commit && head.repository === repo.fullName)
     .map(({ id, number, head: { ref, sha }, base }) => ({ id, number, head: { ref, sha }, base }));
   const subject = button === 'check_run' ? run : { ...run.check_suite, app: run.app };
-  return sendEvent(act, button, { action: 'rerequested', [button]: { ...subject, pull_requests } });
+  return sendEvent(context, button, { action: 'rerequested', [button]: { ...subject, pull_requests } });
 }

@@ -19,6 +19,7 @@ export function findComment(repo: RepoRecord, id: number): { issue: IssueRecord;
   return found(all.find(({ comment }) => comment.id === id));
 }
 
+/** Refuses a title or body that GitHub would refuse. */
 export function checkText({ title, body }: { title: string; body: string }): void {
   if (!title.trim()) throw validationFailed('Issue', { field: 'title', code: 'missing_field' });
   if ([...title].length > 256) {
@@ -35,72 +36,85 @@ export function newIssue({ site, repo, actor }: ActionContext, title: string, bo
 }
 
 /** Tells the App what just happened to an issue or a pull request. */
-export function sendChangeEvent(act: ActionContext, issue: IssueRecord, action: string, fields: object = {}): Delivery {
-  const { site, repo } = act;
+export function sendChangeEvent(
+  context: ActionContext,
+  issue: IssueRecord,
+  action: string,
+  fields: object = {},
+): Delivery {
+  const { site, repo } = context;
   issue.updatedAt = site.timestamp();
   return isPull(issue)
-    ? sendEvent(act, 'pull_request', {
+    ? sendEvent(context, 'pull_request', {
         action,
         number: issue.number,
         ...fields,
         pull_request: pullJson(site, repo, issue),
       })
-    : sendEvent(act, 'issues', { action, ...fields, issue: issueJson(site, repo, issue) });
+    : sendEvent(context, 'issues', { action, ...fields, issue: issueJson(site, repo, issue) });
 }
 
 export function sendLabelEvent(
-  act: ActionContext,
+  context: ActionContext,
   issue: IssueRecord,
   action: 'labeled' | 'unlabeled',
   name: string,
 ): Delivery {
-  return sendChangeEvent(act, issue, action, { label: labelJson(act.site, act.repo, name) });
+  return sendChangeEvent(context, issue, action, { label: labelJson(context.site, context.repo, name) });
 }
 
 export function editIssue(
-  act: ActionContext,
+  context: ActionContext,
   issue: IssueRecord,
-  words: Partial<Pick<IssueRecord, 'title' | 'body'>>,
+  text: Partial<Pick<IssueRecord, 'title' | 'body'>>,
 ): Delivery {
-  checkText({ ...issue, ...words });
-  const parts = (['title', 'body'] as const).filter((part) => part in words);
+  checkText({ ...issue, ...text });
+  const parts = (['title', 'body'] as const).filter((part) => part in text);
   const changes = Object.fromEntries(parts.map((part) => [part, { from: issue[part] }]));
-  Object.assign(issue, words);
-  const edits = parts.map((part) => ({ part, by: act.actor, at: act.site.timestamp(), text: issue[part] }));
+  Object.assign(issue, text);
+  const edits = parts.map((part) => ({ part, by: context.actor, at: context.site.timestamp(), text: issue[part] }));
   issue.edits.push(...edits);
-  return sendChangeEvent(act, issue, 'edited', { changes });
+  return sendChangeEvent(context, issue, 'edited', { changes });
 }
 
-/** A transferred issue is not found afterwards: GitHub redirects to a repository that the run's token does not reach. */
-export function removeIssue(act: ActionContext, issue: IssueRecord, action: 'deleted' | 'transferred'): Delivery {
-  const { repo } = act;
+/**
+ * Deletes or transfers an issue. A transferred one is not found afterwards: GitHub redirects to a repository that the
+ * run's token does not reach.
+ */
+export function removeIssue(context: ActionContext, issue: IssueRecord, action: 'deleted' | 'transferred'): Delivery {
+  const { repo } = context;
   repo.issues.splice(repo.issues.indexOf(issue), 1);
   repo.goneIssues = [...(repo.goneIssues ?? []), { number: issue.number, action }];
-  return sendChangeEvent(act, issue, action);
+  return sendChangeEvent(context, issue, action);
 }
 
 export function addComment(
-  act: ActionContext,
+  context: ActionContext,
   issue: IssueRecord,
   body: string,
 ): { comment: CommentRecord; delivery: Delivery } {
   checkComment(body);
-  const comment = { ...act.site.written(act.actor, body), history: [body] };
+  const comment = { ...context.site.written(context.actor, body), history: [body] };
   issue.comments.push(comment);
-  return { comment, delivery: sendCommentEvent(act, issue, comment, { action: 'created' }) };
+  return { comment, delivery: sendCommentEvent(context, issue, comment, { action: 'created' }) };
 }
 
-export function editComment(act: ActionContext, issue: IssueRecord, comment: CommentRecord, body: string): Delivery {
+export function editComment(
+  context: ActionContext,
+  issue: IssueRecord,
+  comment: CommentRecord,
+  body: string,
+): Delivery {
   checkComment(body);
   const changes = { body: { from: comment.body } };
-  Object.assign(comment, { body, updatedAt: act.site.timestamp() });
+  Object.assign(comment, { body, updatedAt: context.site.timestamp() });
   comment.history.push(body);
-  return sendCommentEvent(act, issue, comment, { action: 'edited', changes });
+  return sendCommentEvent(context, issue, comment, { action: 'edited', changes });
 }
 
-export function deleteComment(act: ActionContext, issue: IssueRecord, comment: CommentRecord): Delivery {
+export function deleteComment(context: ActionContext, issue: IssueRecord, comment: CommentRecord): Delivery {
   issue.comments.splice(issue.comments.indexOf(comment), 1);
-  return sendCommentEvent(act, issue, comment, { action: 'deleted' });
+  return sendCommentEvent(context, issue, comment, { action: 'deleted' });
 }
 
 function checkComment(body: string): void {
@@ -108,10 +122,15 @@ function checkComment(body: string): void {
   if (message) throw validationFailed('IssueComment', { code: 'unprocessable', field: 'data', message });
 }
 
-function sendCommentEvent(act: ActionContext, issue: IssueRecord, comment: CommentRecord, fields: object): Delivery {
-  return sendEvent(act, 'issue_comment', {
+function sendCommentEvent(
+  context: ActionContext,
+  issue: IssueRecord,
+  comment: CommentRecord,
+  fields: object,
+): Delivery {
+  return sendEvent(context, 'issue_comment', {
     ...fields,
-    issue: issueJson(act.site, act.repo, issue),
-    comment: commentJson(act.site, act.repo, issue, comment),
+    issue: issueJson(context.site, context.repo, issue),
+    comment: commentJson(context.site, context.repo, issue, comment),
   });
 }

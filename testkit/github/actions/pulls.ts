@@ -19,30 +19,30 @@ const refuse = (message: string) => validationFailed('PullRequest', { message })
 export const findPull = (repo: RepoRecord, number: number) => found(repo.pulls.find((pull) => pull.number === number));
 
 export async function openPull(
-  act: ActionContext,
+  context: ActionContext,
   wanted: PullFields,
 ): Promise<{ pull: PullRecord; delivery: Delivery }> {
-  const { site, repo } = act;
+  const { site, repo } = context;
   const [ref = '', owner = repo.owner] = wanted.head.split(':').reverse();
   const source = site.repo(`${owner}/${repo.name}`);
   const sha = await source?.git.tip(ref);
   if (!source || !sha) throw validationFailed('PullRequest', { field: 'head', code: 'invalid' });
   const head = { repository: source.fullName, ref, sha };
-  const comparison = await compare(act, head, wanted.base);
+  const comparison = await compare(context, head, wanted.base);
 
   // Nothing is awaited between this check and the push, so that of two at once only one is opened.
   checkUnique(repo, head, wanted.base);
   if (comparison.commits.length === 0) throw refuse(`No commits between ${wanted.base} and ${ref}`);
   if (wanted.draft) checkDrafts(repo);
-  const issue = newIssue(act, wanted.title, wanted.body ?? '');
+  const issue = newIssue(context, wanted.title, wanted.body ?? '');
   const pull = { ...issue, ...comparison, head, draft: wanted.draft ?? false, reviews: [], reviewComments: [] };
   repo.pulls.push(pull);
   await repo.git.text(['update-ref', `refs/pull/${pull.number}/head`, sha]);
-  return { pull, delivery: sendChangeEvent(act, pull, 'opened') };
+  return { pull, delivery: sendChangeEvent(context, pull, 'opened') };
 }
 
 export async function editPull(
-  act: ActionContext,
+  context: ActionContext,
   pull: PullRecord,
   edit: Partial<Pick<PullFields, 'title' | 'body' | 'base'>>,
 ) {
@@ -53,42 +53,43 @@ export async function editPull(
     ...(body !== pull.body && { body: { from: pull.body } }),
     ...(base !== pull.base.ref && { base: { ref: { from: pull.base.ref }, sha: { from: pull.base.sha } } }),
   };
-  if (changes.base) await moveTo(act, pull, pull.head.sha, base);
+  if (changes.base) await moveTo(context, pull, pull.head.sha, base);
   Object.assign(pull, { title, body });
-  if (Object.keys(changes).length > 0) sendChangeEvent(act, pull, 'edited', { changes });
+  if (Object.keys(changes).length > 0) sendChangeEvent(context, pull, 'edited', { changes });
 }
 
-export function closePull(act: ActionContext, pull: PullRecord): Delivery {
+export function closePull(context: ActionContext, pull: PullRecord): Delivery {
   pull.state = 'closed';
-  return sendChangeEvent(act, pull, 'closed');
+  return sendChangeEvent(context, pull, 'closed');
 }
 
-export async function reopenPull(act: ActionContext, pull: PullRecord): Promise<Delivery> {
-  checkUnique(act.repo, pull.head, pull.base.ref);
-  const sha = await act.site.repo(pull.head.repository)?.git.tip(pull.head.ref);
+export async function reopenPull(context: ActionContext, pull: PullRecord): Promise<Delivery> {
+  checkUnique(context.repo, pull.head, pull.base.ref);
+  const sha = await context.site.repo(pull.head.repository)?.git.tip(pull.head.ref);
   if (!sha) throw refuse(`state cannot be changed. The ${pull.head.ref} branch has been deleted.`);
-  await moveTo(act, pull, sha);
+  await moveTo(context, pull, sha);
   pull.state = 'open';
-  return sendChangeEvent(act, pull, 'reopened');
+  return sendChangeEvent(context, pull, 'reopened');
 }
 
-export function setDraft(act: ActionContext, pull: PullRecord, draft: boolean): Delivery {
-  if (draft) checkDrafts(act.repo);
+export function setDraft(context: ActionContext, pull: PullRecord, draft: boolean): Delivery {
+  if (draft) checkDrafts(context.repo);
   pull.draft = draft;
-  return sendChangeEvent(act, pull, draft ? 'converted_to_draft' : 'ready_for_review');
+  return sendChangeEvent(context, pull, draft ? 'converted_to_draft' : 'ready_for_review');
 }
 
-export async function synchronize(act: ActionContext, pull: PullRecord, after: string): Promise<Delivery> {
+/** Moves a pull request to its branch's new head. */
+export async function synchronize(context: ActionContext, pull: PullRecord, after: string): Promise<Delivery> {
   const before = pull.head.sha;
-  await moveTo(act, pull, after);
-  return sendChangeEvent(act, pull, 'synchronize', { before, after });
+  await moveTo(context, pull, after);
+  return sendChangeEvent(context, pull, 'synchronize', { before, after });
 }
 
-async function moveTo(act: ActionContext, pull: PullRecord, sha: string, baseRef = pull.base.ref): Promise<void> {
+async function moveTo(context: ActionContext, pull: PullRecord, sha: string, baseRef = pull.base.ref): Promise<void> {
   const head = { ...pull.head, sha };
-  const { commits, ...comparison } = await compare(act, head, baseRef);
-  await act.repo.git.text(['update-ref', `refs/pull/${pull.number}/head`, sha]);
-  for (const comment of pull.reviewComments) comment.shift = await lineShift(act.repo, comment, sha);
+  const { commits, ...comparison } = await compare(context, head, baseRef);
+  await context.repo.git.text(['update-ref', `refs/pull/${pull.number}/head`, sha]);
+  for (const comment of pull.reviewComments) comment.shift = await lineShift(context.repo, comment, sha);
   Object.assign(pull, comparison, { head, commits: [...new Set([...pull.commits, ...commits])] });
 }
 

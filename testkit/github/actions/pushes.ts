@@ -1,13 +1,14 @@
 import picomatch from 'picomatch';
-import { NO_COMMIT } from '../bare-repository.ts';
+import { NO_COMMIT, type RefUpdate } from '../bare-repository.ts';
 import { grants, type InstallationToken } from '../credentials.ts';
-import type { RefUpdate, RepoRecord } from '../records.ts';
+import type { RepoRecord } from '../records.ts';
 import type { Delivery } from '../webhooks.ts';
 import { type ActionContext, sendEvent } from './context.ts';
 import { closePull, synchronize } from './pulls.ts';
 
 const WORKFLOWS = '.github/workflows';
 
+/** Why a push is refused. */
 export interface Rejection {
   /** What git shows in brackets after `[remote rejected]`. */
   reason: string;
@@ -53,8 +54,8 @@ async function outdatedWorkflow({ git }: RepoRecord, commit: string): Promise<st
 }
 
 /** Records an update that has been made, and brings along the open pull requests from that branch. */
-export async function recordPush(act: ActionContext, update: RefUpdate): Promise<[Delivery, ...Delivery[]]> {
-  const { site, repo, actor } = act;
+export async function recordPush(context: ActionContext, update: RefUpdate): Promise<[Delivery, ...Delivery[]]> {
+  const { site, repo, actor } = context;
   const { ref, before, after } = update;
   const [created, deleted] = [before === NO_COMMIT, after === NO_COMMIT];
   const forced = !created && !deleted && (await repo.git.mergeBase(before, after)) !== before;
@@ -65,11 +66,11 @@ export async function recordPush(act: ActionContext, update: RefUpdate): Promise
     for (const pull of target.pulls) {
       const { state, head } = pull;
       if (state !== 'open' || head.repository !== repo.fullName || `refs/heads/${head.ref}` !== ref) continue;
-      const there = { ...act, repo: target };
+      const there = { ...context, repo: target };
       changes.push(deleted ? closePull(there, pull) : await synchronize(there, pull, after));
     }
   }
-  const push = sendEvent(act, 'push', {
+  const push = sendEvent(context, 'push', {
     ...update,
     created,
     deleted,

@@ -41,42 +41,44 @@ export function firstInThread(pull: PullRecord, commentId: number): ReviewCommen
   return comment.inReplyTo ? firstInThread(pull, comment.inReplyTo) : comment;
 }
 
-/** One bad comment refuses the whole review, and the refusal does not say which. */
-export async function addReview(act: ActionContext, pull: PullRecord, wanted: NewReview): Promise<Reviewed> {
+/** Adds a review. One bad comment refuses the whole of it, and the refusal does not say which. */
+export async function addReview(context: ActionContext, pull: PullRecord, wanted: NewReview): Promise<Reviewed> {
   const { event, body = '', commit = pull.head.sha, comments = [] } = wanted;
-  if (act.actor === pull.author && event && event !== 'COMMENT') {
+  if (context.actor === pull.author && event && event !== 'COMMENT') {
     throw unprocessable(
       `Review Can not ${event === 'APPROVE' ? 'approve' : 'request changes on'} your own pull request`,
     );
   }
   const complaint = bodyComplaint(body, { required: event === 'COMMENT' || event === 'REQUEST_CHANGES' });
   if (complaint) throw unprocessable(complaint);
-  const placed = await locateComments(act, pull, commit, comments, unprocessable);
-  return store(act, pull, { state: event ? STATES[event] : 'PENDING', body, commit }, placed, unprocessable);
+  const located = await locateComments(context, pull, commit, comments, unprocessable);
+  return store(context, pull, { state: event ? STATES[event] : 'PENDING', body, commit }, located, unprocessable);
 }
 
-/** A lone comment, like a reply, is held by a review of its own with no body. */
+/** Adds a lone comment on the diff. Like a reply, it is held by a review of its own with no body. */
 export async function addReviewComment(
-  act: ActionContext,
+  context: ActionContext,
   pull: PullRecord,
   commit: string,
   comment: InlineComment,
 ): Promise<Reviewed> {
-  const placed = await locateComments(act, pull, commit, [comment], refuseComment);
-  return store(act, pull, { state: 'COMMENTED', body: '', commit }, placed, refuseComment);
+  const located = await locateComments(context, pull, commit, [comment], refuseComment);
+  return store(context, pull, { state: 'COMMENTED', body: '', commit }, located, refuseComment);
 }
 
-export function addReply(act: ActionContext, pull: PullRecord, commentId: number, body: string): Reviewed {
+export function addReply(context: ActionContext, pull: PullRecord, commentId: number, body: string): Reviewed {
   const { resolvedBy: _, ...first } = firstInThread(pull, commentId);
   checkComment(body, refuseComment);
   const reply = { ...first, body, inReplyTo: first.id };
-  return store(act, pull, { state: 'COMMENTED', body: '', commit: pull.head.sha }, [reply], refuseComment);
+  return store(context, pull, { state: 'COMMENTED', body: '', commit: pull.head.sha }, [reply], refuseComment);
 }
 
-export function resolveThread(act: ActionContext, pull: PullRecord, first: ReviewCommentRecord): Delivery {
-  first.resolvedBy = act.actor;
-  const comments = threadComments(pull, first).map((comment) => reviewCommentJson(act.site, act.repo, pull, comment));
-  return sendPullEvent(act, pull, 'pull_request_review_thread', {
+export function resolveThread(context: ActionContext, pull: PullRecord, first: ReviewCommentRecord): Delivery {
+  first.resolvedBy = context.actor;
+  const comments = threadComments(pull, first).map((comment) =>
+    reviewCommentJson(context.site, context.repo, pull, comment),
+  );
+  return sendPullEvent(context, pull, 'pull_request_review_thread', {
     action: 'resolved',
     thread: { node_id: threadId(first), comments },
   });
@@ -95,46 +97,50 @@ async function locateComments(
   refuse: Refuse,
 ) {
   if (!pull.commits.includes(commit)) throw refuse('The commitOID is not part of the pull request', 'commit_id');
-  const placed: LocatedComment[] = [];
+  const located: LocatedComment[] = [];
   for (const comment of comments) {
     checkComment(comment.body, refuse);
     const location = await locate(repo, pull, commit, comment);
     if ('complaint' in location) throw refuse(location.complaint, location.field);
-    placed.push({
+    located.push({
       ...comment,
       ...location,
       commit,
       shift: await lineShift(repo, { ...comment, commit }, pull.head.sha),
     });
   }
-  return placed;
+  return located;
 }
 
 function store(
-  act: ActionContext,
+  context: ActionContext,
   pull: PullRecord,
   head: Pick<ReviewRecord, 'state' | 'body' | 'commit'>,
-  placed: LocatedComment[],
+  located: LocatedComment[],
   refuse: Refuse,
 ) {
-  const { site, repo, actor } = act;
+  const { site, repo, actor } = context;
   if (pull.reviews.some(({ author, state }) => author === actor && state === 'PENDING')) {
     throw refuse('User can only have one pending review per pull request');
   }
   const review = { ...site.written(actor, head.body), ...head };
-  const comments = placed.map((comment) => ({ ...comment, ...site.written(actor, comment.body), reviewId: review.id }));
+  const comments = located.map((comment) => ({
+    ...comment,
+    ...site.written(actor, comment.body),
+    reviewId: review.id,
+  }));
   pull.reviews.push(review);
   if (review.state === 'PENDING') return { review, comments, deliveries: [] };
 
   pull.reviewComments.push(...comments);
   const deliveries = [
-    sendPullEvent(act, pull, 'pull_request_review', {
+    sendPullEvent(context, pull, 'pull_request_review', {
       action: 'submitted',
       // Unlike the REST API, webhooks spell the state in lower case and give no body as null.
       review: { ...reviewJson(site, repo, pull, review), state: review.state.toLowerCase(), body: review.body || null },
     }),
     ...comments.map((comment) =>
-      sendPullEvent(act, pull, 'pull_request_review_comment', {
+      sendPullEvent(context, pull, 'pull_request_review_comment', {
         action: 'created',
         comment: reviewCommentJson(site, repo, pull, comment),
       }),
@@ -143,6 +149,6 @@ function store(
   return { review, comments, deliveries };
 }
 
-function sendPullEvent(act: ActionContext, pull: PullRecord, event: string, fields: object): Delivery {
-  return sendEvent(act, event, { ...fields, pull_request: pullSummaryJson(act.site, act.repo, pull) });
+function sendPullEvent(context: ActionContext, pull: PullRecord, event: string, fields: object): Delivery {
+  return sendEvent(context, event, { ...fields, pull_request: pullSummaryJson(context.site, context.repo, pull) });
 }

@@ -1,25 +1,27 @@
 import type { Post, RepoRecord } from '../records.ts';
 import type { GitHubSite } from '../site.ts';
 
-const words = (text: string) => text.split(/\s+/);
-const USER_LINKS = words(
+const list = (text: string) => text.split(/\s+/);
+const USER_LINKS = list(
   'avatar events followers following gists organizations received_events repos starred subscriptions',
 );
-const REPOSITORY_LINKS = words(`archive assignees blobs branches collaborators comments commits compare contents
+const REPOSITORY_LINKS = list(`archive assignees blobs branches collaborators comments commits compare contents
   contributors deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues
   keys labels languages merges milestones notifications pulls releases stargazers statuses subscribers subscription tags
   teams trees`);
-const REPOSITORY_COUNTS = words(
+const REPOSITORY_COUNTS = list(
   'forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count',
 );
-const REPOSITORY_FEATURES = words('archived disabled has_discussions has_downloads has_pages has_projects has_wiki');
-const REACTIONS = words('total_count +1 -1 laugh confused heart hooray eyes rocket');
+const REPOSITORY_FEATURES = list('archived disabled has_discussions has_downloads has_pages has_projects has_wiki');
+const REACTIONS = list('total_count +1 -1 laugh confused heart hooray eyes rocket');
 
 const each = <T>(names: string[], value: T) => Object.fromEntries(names.map((name) => [name, value]));
 
+/** The `…_url` fields that GitHub's schema requires of an object. */
 export const links = (url: string, names: string[]) =>
   Object.fromEntries(names.map((name) => [`${name}_url`, `${url}/${name}`]));
 
+/** An object's id in GraphQL. */
 export const nodeId = (kind: string, id: number) => `${kind}_${Buffer.from(String(id)).toString('base64url')}`;
 
 export const reactionsJson = (url: string) => ({ url: `${url}/reactions`, ...each(REACTIONS, 0) });

@@ -59,8 +59,8 @@ async function requireCommit(repo: RepoRecord, ref = ''): Promise<string> {
 }
 
 export const checkRoutes: RouteTable = {
-  'POST /repos/{owner}/{repo}/check-runs': inRepository({ checks: 'write' }, async (act, request) => {
-    const { site, repo } = act;
+  'POST /repos/{owner}/{repo}/check-runs': inRepository({ checks: 'write' }, async (context, request) => {
+    const { site, repo } = context;
     const wanted = parse(newCheck, request.body);
     const run: CheckRunRecord = {
       id: site.nextId(),
@@ -73,20 +73,20 @@ export const checkRoutes: RouteTable = {
       output: {},
       annotations: [],
     };
-    apply(act, run, wanted);
+    apply(context, run, wanted);
     repo.checkRuns.push(run);
     const body = checkRunJson(site, repo, run);
-    sendEvent(act, 'check_run', { action: 'created', check_run: body });
-    if (wanted.conclusion) sendEvent(act, 'check_run', { action: 'completed', check_run: body });
+    sendEvent(context, 'check_run', { action: 'created', check_run: body });
+    if (wanted.conclusion) sendEvent(context, 'check_run', { action: 'completed', check_run: body });
     return { status: 201, body };
   }),
 
-  'PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}': inRepository({ checks: 'write' }, (act, request) => {
-    const run = found(act.repo.checkRuns.find(({ id }) => id === Number(request.params.check_run_id)));
+  'PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}': inRepository({ checks: 'write' }, (context, request) => {
+    const run = found(context.repo.checkRuns.find(({ id }) => id === Number(request.params.check_run_id)));
     const wanted = parse(checkEdit, request.body);
-    apply(act, run, wanted);
-    const body = checkRunJson(act.site, act.repo, run);
-    if (wanted.conclusion) sendEvent(act, 'check_run', { action: 'completed', check_run: body });
+    apply(context, run, wanted);
+    const body = checkRunJson(context.site, context.repo, run);
+    if (wanted.conclusion) sendEvent(context, 'check_run', { action: 'completed', check_run: body });
     return { body };
   }),
 

@@ -51,9 +51,9 @@ function resolvers(site: GitHubSite, token: InstallationToken) {
     (draft: boolean) =>
     ({ input }: { input: { pullRequestId: string } }) => {
       const { repo, pull } = found(pullById(input.pullRequestId));
-      const act = authorize(site, token, repo, WRITE);
+      const context = authorize(site, token, repo, WRITE);
       if (pull.state === 'closed') throw new Refusal(422, 'The pull request is closed.');
-      if (pull.draft !== draft) setDraft(act, pull, draft);
+      if (pull.draft !== draft) setDraft(context, pull, draft);
       return { ...input, pullRequest: pullNode(pull) };
     };
 
@@ -78,8 +78,8 @@ function resolvers(site: GitHubSite, token: InstallationToken) {
     convertPullRequestToDraft: drafting(true),
     resolveReviewThread({ input }: { input: { threadId: string } }) {
       const { repo, pull, first } = found(threadById(input.threadId));
-      const act = authorize(site, token, repo, WRITE);
-      if (!first.resolvedBy) resolveThread(act, pull, first);
+      const context = authorize(site, token, repo, WRITE);
+      if (!first.resolvedBy) resolveThread(context, pull, first);
       return { ...input, thread: threadNode(pull, first) };
     },
   };

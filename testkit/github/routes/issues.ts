@@ -31,16 +31,16 @@ export const issueRoutes: RouteTable = {
     },
   ),
 
-  'POST /repos/{owner}/{repo}/issues/{issue_number}/comments': inRepository(access('write'), (act, request) => {
-    const issue = named(act.repo, request);
+  'POST /repos/{owner}/{repo}/issues/{issue_number}/comments': inRepository(access('write'), (context, request) => {
+    const issue = named(context.repo, request);
     if (issue.locked) throw new Refusal(403, 'Unable to create comment because issue is locked.');
-    const { comment } = addComment(act, issue, parse(commentRequest, request.body).body);
-    return { status: 201, body: commentJson(act.site, act.repo, issue, comment) };
+    const { comment } = addComment(context, issue, parse(commentRequest, request.body).body);
+    return { status: 201, body: commentJson(context.site, context.repo, issue, comment) };
   }),
 
-  'PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}': inRepository(access('write'), (act, request) => {
-    const { issue, comment } = findComment(act.repo, Number(request.params.comment_id));
-    editComment(act, issue, comment, parse(commentRequest, request.body).body);
-    return { body: commentJson(act.site, act.repo, issue, comment) };
+  'PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}': inRepository(access('write'), (context, request) => {
+    const { issue, comment } = findComment(context.repo, Number(request.params.comment_id));
+    editComment(context, issue, comment, parse(commentRequest, request.body).body);
+    return { body: commentJson(context.site, context.repo, issue, comment) };
   }),
 };

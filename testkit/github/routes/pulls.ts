@@ -14,19 +14,23 @@ const pullEdit = editable.partial().extend({ state: z.enum(['open', 'closed']).o
 /** A route under `/pulls/{pull_number}`. */
 export function onPull(
   level: 'read' | 'write',
-  handler: (act: ActionContext, pull: PullRecord, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>,
+  handler: (
+    context: ActionContext,
+    pull: PullRecord,
+    request: GitHubRequest,
+  ) => GitHubResponse | Promise<GitHubResponse>,
 ): RouteHandler {
-  return inRepository({ pull_requests: level }, (act, request) =>
-    handler(act, findPull(act.repo, Number(request.params.pull_number)), request),
+  return inRepository({ pull_requests: level }, (context, request) =>
+    handler(context, findPull(context.repo, Number(request.params.pull_number)), request),
   );
 }
 
 export const pullRoutes: RouteTable = {
   'POST /repos/{owner}/{repo}/pulls': inRepository(
     { pull_requests: 'write', contents: 'read' },
-    async (act, request) => {
-      const { pull } = await openPull(act, parse(newPull, request.body));
-      return { status: 201, body: pullJson(act.site, act.repo, pull) };
+    async (context, request) => {
+      const { pull } = await openPull(context, parse(newPull, request.body));
+      return { status: 201, body: pullJson(context.site, context.repo, pull) };
     },
   ),
 
@@ -46,10 +50,10 @@ export const pullRoutes: RouteTable = {
     body: pullJson(site, repo, pull),
   })),
 
-  'PATCH /repos/{owner}/{repo}/pulls/{pull_number}': onPull('write', async (act, pull, request) => {
+  'PATCH /repos/{owner}/{repo}/pulls/{pull_number}': onPull('write', async (context, pull, request) => {
     const { state, ...edit } = parse(pullEdit, request.body);
-    await editPull(act, pull, edit);
-    if (state && state !== pull.state) await (state === 'open' ? reopenPull : closePull)(act, pull);
-    return { body: pullJson(act.site, act.repo, pull) };
+    await editPull(context, pull, edit);
+    if (state && state !== pull.state) await (state === 'open' ? reopenPull : closePull)(context, pull);
+    return { body: pullJson(context.site, context.repo, pull) };
   }),
 };

@@ -50,11 +50,15 @@ export const reviewRoutes: RouteTable = {
     return paged(site, request, visible, (review) => reviewJson(site, repo, pull, review));
   }),
 
-  'POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews': onPull('write', async (act, pull, request) => {
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews': onPull('write', async (context, pull, request) => {
     if (pull.locked) throw unprocessable('lock prevents review');
     const { commit_id, comments, ...wanted } = parse(newReview, request.body);
-    const { review } = await addReview(act, pull, { ...wanted, commit: commit_id, comments: comments.map(toInline) });
-    return { body: reviewJson(act.site, act.repo, pull, review) };
+    const { review } = await addReview(context, pull, {
+      ...wanted,
+      commit: commit_id,
+      comments: comments.map(toInline),
+    });
+    return { body: reviewJson(context.site, context.repo, pull, review) };
   }),
 
   'GET /repos/{owner}/{repo}/pulls/{pull_number}/comments': onPull('read', ({ site, repo }, pull, request) =>
@@ -63,24 +67,24 @@ export const reviewRoutes: RouteTable = {
     ),
   ),
 
-  'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments': onPull('write', async (act, pull, request) => {
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments': onPull('write', async (context, pull, request) => {
     const replying = reply.safeParse(request.body).data;
-    if (replying) return created(act, pull, addReply(act, pull, replying.in_reply_to, replying.body));
+    if (replying) return created(context, pull, addReply(context, pull, replying.in_reply_to, replying.body));
     const wanted = parse(loneComment, request.body);
     if ((wanted.subject_type === 'file') !== (wanted.line === undefined)) {
       throw invalidRequest('"line" must be supplied unless, and only unless, "subject_type" is "file".');
     }
-    return created(act, pull, await addReviewComment(act, pull, wanted.commit_id, toInline(wanted)));
+    return created(context, pull, await addReviewComment(context, pull, wanted.commit_id, toInline(wanted)));
   }),
 
   'POST /repos/{owner}/{repo}/pulls/{pull_number}/comments/{comment_id}/replies': onPull(
     'write',
-    (act, pull, request) => {
+    (context, pull, request) => {
       const id = Number(request.params.comment_id);
       if (firstInThread(pull, id).id !== id) {
         throw validationFailed('PullRequestReviewComment', { field: 'in_reply_to', code: 'invalid' });
       }
-      return created(act, pull, addReply(act, pull, id, parse(commentRequest, request.body).body));
+      return created(context, pull, addReply(context, pull, id, parse(commentRequest, request.body).body));
     },
   ),
 };

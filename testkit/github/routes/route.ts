@@ -6,6 +6,7 @@ import { forbidden, found, Refusal } from '../refusal.ts';
 import type { GitHubSite } from '../site.ts';
 
 export type RouteHandler = (site: GitHubSite, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>;
+/** Handlers, by method and path as GitHub's documentation writes them. */
 export type RouteTable = Record<string, RouteHandler>;
 
 function requireCredential({ headers }: GitHubRequest): string {
@@ -14,6 +15,7 @@ function requireCredential({ headers }: GitHubRequest): string {
   return credential;
 }
 
+/** The installation token that a request carries. The request is refused without a live one. */
 export function requireToken(site: GitHubSite, request: GitHubRequest): InstallationToken {
   return liveToken(site.tokens, requireCredential(request), site.now());
 }
@@ -41,7 +43,7 @@ export function authorize(
 /** A route under `/repos/{owner}/{repo}`, which takes an installation token. */
 export function inRepository(
   wanted: Permissions | ((repo: RepoRecord, request: GitHubRequest) => Permissions),
-  handler: (act: ActionContext, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>,
+  handler: (context: ActionContext, request: GitHubRequest) => GitHubResponse | Promise<GitHubResponse>,
 ): RouteHandler {
   return (site, request) => {
     const token = requireToken(site, request);
@@ -55,6 +57,7 @@ export function inRepository(
 
 export const pageSize = (query: GitHubRequest['query']) => Math.min(Number(query.per_page) || 30, 100);
 
+/** One page of a list, with GitHub's `link` header. */
 export function paged<T>(site: GitHubSite, { path, query }: GitHubRequest, items: T[], toJson: (item: T) => object) {
   const size = pageSize(query);
   const page = Number(query.page) || 1;
