@@ -1,15 +1,16 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Logger } from 'probot';
 import { Model } from '../agent/model.ts';
+import { type AppServices, createJobHandler } from '../app/job-handler.ts';
 import { type Env, machineSettings, modelSettings, serverSettings } from '../config/settings.ts';
+import { findOutage } from '../jobs/errors.ts';
+import { auditMirrors, deleteRemoved } from '../jobs/repository/removals.ts';
 import type { Store } from '../store/store.ts';
 import { checkDailyCaps, describeCaps } from '../worker/daily-caps.ts';
-import { auditMirrors, deleteRemoved } from '../worker/removals.ts';
-import type { Services } from '../worker/services.ts';
-import { watchRoom } from '../worker/stopping/disk-room.ts';
-import { Quarantine } from '../worker/stopping/suspects.ts';
+import { watchDiskSpace } from '../worker/retries.ts';
 import { Watchdog } from '../worker/watchdog.ts';
-import { work } from '../worker/worker.ts';
+import { Worker } from '../worker/worker.ts';
 import { Mirrors } from '../workspace/mirrors.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import { openExecutionHost } from './execution-host.ts';
@@ -19,6 +20,7 @@ import { startPeriodicJob } from './periodic-jobs.ts';
 const WATCH_MS = 1000;
 const AUDIT_MS = 15 * 60_000;
 
+/** The part of a server that does runs, once it has begun. */
 export interface Working {
   begin(): Promise<void>;
   /** The runs that were told to stop long ago and still hold a worker slot. */
@@ -31,10 +33,10 @@ export interface Working {
 export async function createWorker(
   env: Env,
   { db, dispatcher, runs, records, memories }: Store,
-  shared: Pick<Services, 'github' | 'log' | 'secrets' | 'linkTo' | 'operatorTools'>,
+  shared: Pick<AppServices, 'github' | 'linkTo' | 'operatorTools'> & { log: Logger; secrets: string[] },
 ): Promise<Working> {
   const [machine, settings, model] = [machineSettings(env), serverSettings(env), modelSettings(env)];
-  const { log } = shared;
+  const { github, log, secrets } = shared;
   const workDir = join(machine.dataDir, 'work');
   // Whatever is here belongs to a server that died.
   await removeTree(workDir);
@@ -48,25 +50,24 @@ export async function createWorker(
   log.info(describeCaps(settings.dailyCaps));
 
   const [draining, stopping] = [new AbortController(), new AbortController()];
-  const services: Services = {
+  const mirrors = new Mirrors(join(machine.dataDir, 'mirrors'));
+  const handle = createJobHandler({
     ...shared,
     runs,
     records,
     memories,
     workDir,
-    quarantine: new Quarantine(),
     executionHost: { ...executionHost, canWait: true },
     prices: model.prices,
     ceilings: model.ceilings,
-    mirrors: new Mirrors(join(machine.dataDir, 'mirrors')),
+    mirrors,
     model: new Model(model, { pauses: true }),
     checkCaps: (repositoryId, byOutsider) => checkDailyCaps(db, settings.dailyCaps, repositoryId, byOutsider, log),
     draining: draining.signal,
-    signal: stopping.signal,
-  };
-  const { mirrors, github } = services;
+  });
+  const worker = new Worker({ runs, handle, findOutage, workDir, secrets, log, signal: stopping.signal });
   const watchdog = new Watchdog(async (runId) => (await runs.cancelReason(runId)) !== undefined);
-  const chores: (() => Promise<void>)[] = [];
+  const periodicJobs: (() => Promise<void>)[] = [];
   return {
     stuckRuns: () => watchdog.stuck(),
     async begin() {
@@ -74,11 +75,11 @@ export async function createWorker(
       await runs.resume();
       dispatcher.work({
         concurrency: settings.concurrency,
-        hasRoom: watchRoom(workDir, log),
-        handle: (runId, lost) => watchdog.watch(runId, lost, work(services, runId, lost)),
+        hasRoom: watchDiskSpace(workDir, log),
+        handle: (runId, lost) => watchdog.watch(runId, lost, worker.work(runId, lost)),
         onError: faultLogger(log, 'The queue met a fault.'),
       });
-      chores.push(
+      periodicJobs.push(
         startPeriodicJob(WATCH_MS, () => watchdog.look(), faultLogger(log, 'The runs under way could not be watched.')),
         startPeriodicJob(
           WATCH_MS,
@@ -94,9 +95,9 @@ export async function createWorker(
     },
     async stop(graceMs) {
       draining.abort();
-      const impatience = setTimeout(() => stopping.abort(), graceMs);
-      await Promise.all([dispatcher.stop(), ...chores.map((stop) => stop())]);
-      clearTimeout(impatience);
+      const deadline = setTimeout(() => stopping.abort(), graceMs);
+      await Promise.all([dispatcher.stop(), ...periodicJobs.map((stop) => stop())]);
+      clearTimeout(deadline);
       await executionHost.sandbox.close();
     },
   };

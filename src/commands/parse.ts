@@ -1,18 +1,25 @@
 import { withoutInvisible } from '../text/hidden.ts';
 import { applyTextEdits, codeMasked, commentCuts, findSpans } from '../text/spans.ts';
+import { COMMANDS, findCommand } from './index.ts';
 
-/** The command is a Latin word, as Chinese puts no space after it; failing that, whatever stands in its place. */
+const NAMES = COMMANDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]).join('|');
+
+/** `/agent` and the word after it. A Latin word ends where another script begins, as Chinese puts no space after it. */
 const COMMAND =
   /^ {0,3}\/ ?agent(?![\w/-]|\.\w)[ \t:,]*(?:([\p{sc=Latin}\d][\p{sc=Latin}\w-]*)|([^\s\p{P}]*))(?:[:,.!?;。、]+(?![\w/]))?/iu;
 /** A slip in the first word: letters swapped, one missing or doubled, or no space after it. */
-const SLIP =
-  /^ {0,3}\/(?:a(?:gnet|egnt|getn|ent|gnt|get|gen|ggent|geent|gennt|gentt)|gaent)[ \t]+\w|^ {0,3}\/agent[-_]?(?:retry|review|verify|fix|help|approve|accept|cancel)\s*$/i;
+const SLIP = new RegExp(
+  String.raw`^ {0,3}/(?:a(?:gnet|egnt|getn|ent|gnt|get|gen|ggent|geent|gennt|gentt)|gaent)[ \t]+\w|^ {0,3}/agent[-_]?(?:${NAMES})\s*$`,
+  'i',
+);
 /** A plural, or a mention first, which may as well be telling a person what to type. */
-const NEAR_MISS =
-  /^ {0,3}(?:\/agents[ \t]+(?:retry|review|verify|fix|help|approve|accept|cancel|remember|forget)\b|@[\w-]+(?:\[bot\])?[ \t,:]+\/agent(?![\w/-]|\.\w))/i;
+const NEAR_MISS = new RegExp(
+  String.raw`^ {0,3}(?:/agents[ \t]+(?:${NAMES})\b|@[\w-]+(?:\[bot\])?[ \t,:]+/agent(?![\w/-]|\.\w))`,
+  'i',
+);
 const HTML_QUOTE = /<(\/?)(pre|code|blockquote)(?=[\s>]|$)/gi;
 
-/** As an input method in full-width mode, or a phone, types it. Each character stays one, so offsets hold. */
+/** Turns the full-width letters and odd spaces of input methods into ASCII. Each character stays one, so offsets hold. */
 const narrow = (line: string) => line.replace(/[！-～]/g, (wide) => wide.normalize('NFKC')).replace(/\p{Zs}/gu, ' ');
 
 /**
@@ -40,10 +47,11 @@ export function parseCommand(comment: string): { command: string; guidance: stri
     const match = COMMAND.exec(own);
     if (match) {
       const guidance = [line.slice(match[0].length), ...lines.slice(index + 1)].join('\n').trim();
-      return { command: (match[1] ?? match[2])?.toLowerCase() || 'help', guidance };
+      const word = (match[1] ?? match[2])?.toLowerCase() || 'help';
+      return { command: findCommand(word)?.name ?? word, guidance };
     }
     slipped ||= SLIP.test(own) || NEAR_MISS.test(own);
-    // A fence right under an HTML tag is not drawn as one, but its writer meant to quote.
+    // A fence right under an HTML tag is not drawn as one, but its author meant to quote.
     quoted ||= /^\s*(?:>|```[^`]*$|~~~)/.test(outsideCode);
     for (const [, closes, name] of outsideCode.matchAll(HTML_QUOTE)) {
       const kind = name?.toLowerCase() === 'code' ? 'code' : 'blocks';

@@ -1,11 +1,9 @@
+import { findCommand } from '../commands/index.ts';
 import { type Job, job } from '../store/job.ts';
 import type { Overview, RunRow, RunState } from '../store/overview.ts';
 
 /** The endings after which something is left to do. */
 const STOPPED_SHORT: RunState[] = ['partial', 'blocked', 'failed', 'cancelled', 'out-of-budget'];
-
-/** Not `approve` or `accept`: given again, they would vouch for something that their writer never saw. */
-const REPEATABLE_COMMANDS = ['retry', 'review', 'verify', 'fix'];
 
 const read = (stored: string) => job.safeParse(JSON.parse(stored)).data;
 
@@ -24,9 +22,9 @@ export async function retryJobFor(overview: Overview, row: RunRow): Promise<Job 
   if (asked.kind === 'reply' || asked.kind === 'queue') return asked;
   if (asked.kind !== 'label' && asked.kind !== 'command') return undefined;
 
-  // A writer vouched for what there was to see then, not for a fork's present head.
+  // The request applies to what its sender could see then, and not to a fork's present head.
   const again = { ...asked, writtenAt: asked.writtenAt ?? row.created_at, repeated: true };
-  if (again.kind === 'command' && REPEATABLE_COMMANDS.includes(again.command)) return again;
+  if (again.kind === 'command' && findCommand(again.command)?.repeatable) return again;
   // Only an assignment shows that work began, and so that a label was the App's.
   if (!(await overview.steps(row.id)).some(({ name }) => name === 'assignment')) {
     return again.kind === 'label' ? again : undefined;

@@ -14,9 +14,11 @@ const origin = z.object({
 /** The issue as the sender saw it; later edits do not reach the model. */
 const issue = z.object({ title: z.string(), body: z.string() });
 
-/** What a webhook asked for. */
+/** What a webhook asked for. The kinds and their fields are stored under these names, so renaming one takes a migration. */
 export const job = z.discriminatedUnion('kind', [
+  /** An issue was given a label, which may be any. */
   origin.extend({ kind: z.literal('label'), label: z.string(), issue, writtenAt: z.string().optional() }),
+  /** An `/agent` command, with the text after it as `guidance`. */
   origin.extend({
     kind: z.literal('command'),
     command: z.string(),
@@ -27,9 +29,11 @@ export const job = z.discriminatedUnion('kind', [
     commit: z.string().optional(),
     issue,
   }),
+  /** A pull request has a head to check. */
   origin.extend({ kind: z.literal('pull'), head: z.string(), before: z.string().optional(), retargeted: z.boolean() }),
-  /** `thread` is the id of the comment that started it. */
+  /** A reply in a review thread. `thread` is the id of the comment that started it. */
   origin.extend({ kind: z.literal('reply'), thread: z.number(), comment: z.number() }),
+  /** A commit entered the merge queue. */
   origin.extend({ kind: z.literal('queue'), head: z.string(), baseBranch: z.string() }),
   /** A comment on an issue that holds no command. It may answer the planner's question. */
   origin.extend({
@@ -38,7 +42,7 @@ export const job = z.discriminatedUnion('kind', [
     writtenAt: z.string().optional(),
     byAuthor: z.boolean(),
   }),
-  /** An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` holds the unwanted work. */
+  /** An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` is the work's concurrency group. */
   origin.extend({
     kind: z.literal('withdrawn'),
     lane: z.string(),
@@ -50,6 +54,7 @@ export const job = z.discriminatedUnion('kind', [
   }),
   /** A branch moved. Its `number` is 0, and it becomes a `base` job for each of the App's pull requests against it. */
   origin.extend({ kind: z.literal('push'), branch: z.string() }),
+  /** The base of one of the App's pull requests moved. */
   origin.extend({ kind: z.literal('base') }),
   /** Another app's check run failed on one of the App's branches. Its `number` is that branch's origin. */
   origin.extend({ kind: z.literal('ci'), branch: z.string(), commit: z.string(), check: z.number() }),
@@ -66,18 +71,6 @@ export type Job = z.infer<typeof job>;
 export type JobOf<Kind> = Extract<Job, { kind: Kind }>;
 
 const ABOUT_PULLS: Job['kind'][] = ['pull', 'reply', 'queue', 'base', 'changes'];
-const QUICK_KINDS: Job['kind'][] = ['withdrawn', 'push', 'rerun'];
-const QUICK_COMMANDS = ['cancel', 'remember', 'forget'];
 
+/** Whether a job's `number` is a pull request's. */
 export const isAboutPull = (asked: Job) => (asked.kind === 'command' ? asked.onPull : ABOUT_PULLS.includes(asked.kind));
-
-/** Whether a job needs no model and runs no command. It then has a lane of its own, and waits for no other work. */
-export function isQuick(asked: Job): boolean {
-  return asked.kind === 'command' ? QUICK_COMMANDS.includes(asked.command) : QUICK_KINDS.includes(asked.kind);
-}
-
-/** The command that tries a job's work again. */
-export function commandToRepeat(asked: Job): string {
-  if (asked.kind === 'command') return asked.command === 'approve' ? 'retry' : asked.command;
-  return ['pull', 'reply', 'queue'].includes(asked.kind) ? 'review' : 'retry';
-}

@@ -1,7 +1,7 @@
 import type { Selectable } from 'kysely';
 import { takeAllowance } from './allowances.ts';
 import { Intake } from './intake.ts';
-import { isQuick, type Job, job } from './job.ts';
+import { type Job, job } from './job.ts';
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import type { Queue } from './queue/queue.ts';
@@ -13,22 +13,26 @@ import { notePublic } from './visibility.ts';
 /** The step that holds the commit which a run has pushed. */
 export const PUSHED_STEP = 'pushed';
 
+/** A job as it is stored and queued, with all that has been done for it. */
 export interface Run {
   id: string;
+  /** Its concurrency group, named as the column is. The runs of one group take turns, in order. */
   lane: string;
   job: Job;
+  /** How often it has been started without getting further or being put back in good order. */
   attempts: number;
   createdAt: string;
-  /** If this start ends a wait: for what, and since when it had waited for the like without getting further. */
+  /** The wait that this start ends: what it was for, and since when the run has waited for that without progress. */
   waited?: { waitingFor: WaitingFor; since: string };
   journal: Journal;
 }
 
-/** A run as the worker that started it has it. */
+/** A run with the lease of the worker that started it. */
 export interface HeldRun extends Run {
   lease: Lease;
 }
 
+/** How a run ended. */
 export interface RunOutcome {
   ending: RunStatus;
   reason: string;
@@ -39,7 +43,7 @@ export interface RunOutcome {
 
 interface Postponement {
   waitingFor?: WaitingFor;
-  /** For a wait that goes on. */
+  /** When the wait began, if it goes on from an earlier attempt. */
   since?: string;
   /** Deaths that are still to count against the run. */
   attempts?: number;
@@ -47,6 +51,7 @@ interface Postponement {
 
 const PUT_BACK = { state: 'queued', attempts: 0, lease: null } as const;
 
+/** The stored runs, and each change of their state. */
 export class Runs {
   readonly #db: Database;
   readonly #queue: Queue;
@@ -61,8 +66,11 @@ export class Runs {
     this.#wake = wake;
   }
 
-  /** Stores a delivery and queues its job, together. Returns the run's id, or nothing for a delivery seen before. */
-  accept(deliveryId: string, asked: Job, lane: string, quick = isQuick(asked)): Promise<string | undefined> {
+  /**
+   * Stores a delivery and queues its job, together. A `quick` job gets one of the worker slots that long runs cannot take.
+   * Returns the run's id, or nothing for a delivery seen before.
+   */
+  accept(deliveryId: string, asked: Job, lane: string, quick = false): Promise<string | undefined> {
     return this.#intake.add({ deliveryId, job: asked, lane, quick, fromGitHub: true }).finally(this.#wake);
   }
 
@@ -83,7 +91,7 @@ export class Runs {
     return true;
   }
 
-  /** For a delivery that shows repositories to be public and brings no job. */
+  /** Stores that repositories are public, for a delivery that shows so and brings no job. */
   async notePublic(repositoryIds: number[]): Promise<void> {
     for (const id of repositoryIds) await notePublic(this.#db, id);
   }
@@ -115,7 +123,7 @@ export class Runs {
     return undefined;
   }
 
-  /** Queues a run again, in the lane where it turned out to belong. */
+  /** Queues a run again, in the concurrency group where it turned out to belong. */
   async move({ id, lease }: HeldRun, lane: string): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
       const moved = await lease.update(transaction, { ...PUT_BACK, lane });
@@ -124,7 +132,7 @@ export class Runs {
     });
   }
 
-  /** Frees the worker until a fault may have passed. The run keeps its lane, so no later one overtakes it. */
+  /** Frees the worker until a fault may have passed. The run stays first in its group, so no later one overtakes it. */
   async postpone(
     { id, lease }: HeldRun,
     delayMs: number,
@@ -174,7 +182,7 @@ export class Runs {
     this.#wake();
   }
 
-  /** The runs of a lane that are waiting or under way, oldest first. */
+  /** The runs of a concurrency group that are waiting or under way, oldest first. */
   async unfinished(lane: string): Promise<Run[]> {
     const rows = await this.#db
       .selectFrom('runs')
@@ -203,7 +211,7 @@ export class Runs {
     return row?.cancel_reason ?? undefined;
   }
 
-  /** Whether another run of its lane, one that did something, had not ended when this one was asked for. */
+  /** Whether another run of its group, one that did something, had not ended when this one was asked for. */
   async overlapsEarlier({ lane, createdAt }: Run): Promise<boolean> {
     const row = await this.#db
       .selectFrom('runs')
@@ -229,6 +237,7 @@ export class Runs {
     });
   }
 
+  /** The heads that were announced after a run was asked for. */
   async pushesAfter(run: Run): Promise<string[]> {
     return (await this.pushes(run)).flatMap(({ head, at }) => (at >= run.createdAt ? head : []));
   }

@@ -11,7 +11,7 @@ type Dollars = DailyCaps['server'];
 const VARIABLES = { repository: 'MAX_DAILY_USD_PER_REPOSITORY', server: 'MAX_DAILY_USD' };
 
 /** Which part of a cap, if any, forbids a run's next model call. */
-export function reachedLimit(cap: Dollars, spent: Dollars, byOutsider: boolean): keyof Dollars | undefined {
+function reachedLimit(cap: Dollars, spent: Dollars, byOutsider: boolean): keyof Dollars | undefined {
   if (byOutsider && spent.outsiders >= cap.outsiders) return 'outsiders';
   // Calls in flight can take outsiders past their share. That excess is not taken from the maintainers' part.
   const excess = Math.max(0, spent.outsiders - cap.outsiders);
@@ -19,8 +19,8 @@ export function reachedLimit(cap: Dollars, spent: Dollars, byOutsider: boolean):
 }
 
 /**
- * Throws a `Pause` until midnight UTC if today's spending has reached a cap. An outsider's run whose share is used up
- * gets a `Halt` instead: paused, it would leave its check run open and hold up maintainers' commands on its pull request.
+ * Throws a `RetryLater` until midnight UTC if today's spending has reached a cap. An outsider's run whose share is used up
+ * gets a `FatalError` instead: paused, it would leave its check run open and hold up maintainers' commands on its pull request.
  */
 export async function checkDailyCaps(
   db: Database,

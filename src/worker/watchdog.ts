@@ -23,7 +23,7 @@ export class Watchdog {
     await work.finally(() => this.#watched.delete(watched));
   }
 
-  /** To be called every few seconds. */
+  /** Notes which runs have been told to stop. Call it every few seconds. */
   async look(now = Date.now()): Promise<void> {
     for (const watched of this.#watched) {
       if (watched.toldAt !== undefined) continue;

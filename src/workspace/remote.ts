@@ -3,9 +3,11 @@ import { GitFailure } from './git.ts';
 import { contains } from './history.ts';
 import type { Repository } from './repository.ts';
 
-const TRIES = 3;
+const MAX_TRIES = 3;
+/** How long to spend on finding out whether a failed push arrived, even after its run was stopped. */
+const MAX_LOOK_MS = 5000;
 const BACKOFF_MS = 500;
-const PASSING =
+const TRANSIENT =
   /(error:|HTTP) (5\d\d|429)|Could not resolve|(Failed to|Couldn't) connect|Connection reset|timed out|early EOF|hung up unexpectedly|unexpected disconnect|Empty reply|(Recv|Send) failure/i;
 const REJECTION = /^!\t\S+\t(.*)$/m;
 
@@ -25,32 +27,31 @@ class Unreachable extends Error {
   readonly status = 503;
 }
 
-const isPassing = ({ stderr }: GitFailure) =>
-  PASSING.test(stderr) && !/not our ref|(error:|HTTP) (?!429)4\d\d/.test(stderr);
+const isTransient = ({ stderr }: GitFailure) =>
+  TRANSIENT.test(stderr) && !/not our ref|(error:|HTTP) (?!429)4\d\d/.test(stderr);
 
-/** Runs a git command that talks to a remote. The token goes through the environment, for that URL only. */
-async function reach(
-  repository: Repository,
+/** git's options for one operation on a remote. The token goes through the environment, for that URL only. */
+async function authorize(remote: Remote, access: 'read' | 'write') {
+  const token = await remote.token?.(access);
+  const header = `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`;
+  return token ? { config: { [`http.${remote.url}.extraHeader`]: header } } : {};
+}
+type Authorization = Awaited<ReturnType<typeof authorize>>;
+
+/** Tries an operation on a remote a few times, each with a new token. */
+async function withRetries<T>(
   remote: Remote,
   access: 'read' | 'write',
-  args: string[],
-  signal?: AbortSignal,
-) {
-  const attempt = async () => {
-    const token = await remote.token?.(access);
-    const header = `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`;
-    return repository.git.text(args, {
-      signal,
-      ...(token && { config: { [`http.${remote.url}.extraHeader`]: header } }),
-    });
-  };
+  signal: AbortSignal | undefined,
+  operation: (authorization: Authorization) => Promise<T>,
+): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
-      return await attempt();
+      return await operation(await authorize(remote, access));
     } catch (error) {
-      // Anything but a rejected push may pass, a refused token too: each try has a new one.
+      // Anything but a rejected push may pass, even a refused token.
       if (!(error instanceof GitFailure) || REJECTION.test(error.stdout) || !remote.token) throw error;
-      if (tries === TRIES) throw isPassing(error) ? new Unreachable(error.message) : error;
+      if (tries === MAX_TRIES) throw isTransient(error) ? new Unreachable(error.message) : error;
       await sleep(BACKOFF_MS * tries, undefined, { signal });
     }
   }
@@ -67,12 +68,17 @@ export async function fetchRefs(repository: Repository, remote: Remote, refspecs
     '--no-write-fetch-head',
     '--update-shallow',
   ];
-  await reach(repository, remote, 'read', ['fetch', ...options, '--', remote.url, ...refspecs], signal);
+  const args = ['fetch', ...options, '--', remote.url, ...refspecs];
+  await withRetries(remote, 'read', signal, (authorization) => repository.git.text(args, { ...authorization, signal }));
 }
 
 /** Each of the remote's branches, with its head at this moment. */
-export async function listBranches(repository: Repository, remote: Remote, signal: AbortSignal) {
-  const listed = await reach(repository, remote, 'read', ['ls-remote', '--heads', '--', remote.url], signal);
+export function listBranches(repository: Repository, remote: Remote, signal: AbortSignal) {
+  return withRetries(remote, 'read', signal, (authorization) => readHeads(repository, remote, authorization, signal));
+}
+
+async function readHeads({ git }: Repository, { url }: Remote, authorization: Authorization, signal: AbortSignal) {
+  const listed = await git.text(['ls-remote', '--heads', '--', url], { ...authorization, signal });
   return new Map([...listed.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)].map(([, head = '', name = '']) => [name, head]));
 }
 
@@ -85,7 +91,7 @@ export interface BranchUpdate {
 
 /**
  * Moves a branch forward, and only from the head that is expected: one that was advanced, rewound or deleted meanwhile
- * is left alone. Making the same update again is a success, so a push whose answer was lost is simply repeated.
+ * is left alone. Making the same update again is a success.
  */
 export async function pushBranch(
   repository: Repository,
@@ -105,9 +111,17 @@ export async function pushBranch(
     remote.url,
     `${to}:${ref}`,
   ];
+  // A push can arrive although its answer does not. That has to be found out at once: if someone rewound the branch
+  // meanwhile, a repeat would pass the same lease and bring the commit back.
+  const push = (authorization: Authorization) =>
+    repository.git.text(args, { ...authorization, signal }).catch(async (error) => {
+      const look = readHeads(repository, remote, authorization, AbortSignal.timeout(MAX_LOOK_MS));
+      const heads = await look.catch(() => undefined);
+      if (!heads || (heads.get(branch) ?? '') !== to) throw error;
+    });
   for (let tries = 1; ; tries++) {
     try {
-      await reach(repository, remote, 'write', args, signal);
+      await withRetries(remote, 'write', signal, push);
       return { pushed: true };
     } catch (error) {
       const rejection = error instanceof GitFailure && REJECTION.exec(error.stdout)?.[1];
@@ -115,15 +129,16 @@ export async function pushBranch(
       const explanation = [...error.stderr.matchAll(/^remote: *(\S.*?) *$/gm)].map(([, line]) => line);
       const said = [rejection, ...explanation].join('\n');
       const why = classifyRejection(said);
-      if (why === 'transient' && tries === TRIES) throw new Unreachable(`The push was rejected for now: ${rejection}`);
-      if (why === 'unknown' && tries === TRIES) return { pushed: false, why: 'refused', said };
+      if (why === 'transient' && tries === MAX_TRIES)
+        throw new Unreachable(`The push was rejected for now: ${rejection}`);
+      if (why === 'unknown' && tries === MAX_TRIES) return { pushed: false, why: 'refused', said };
       if (why !== 'transient' && why !== 'unknown') return { pushed: false, why, said };
       await sleep(BACKOFF_MS * tries, undefined, { signal });
     }
   }
 }
 
-/** An `unknown` reason gets a few more tries. One may be a lost race for the branch, which the next try finds `moved`. */
+/** Says what kind of rejection git reported. An `unknown` one gets a few more tries. One may be a lost race for the branch, which the next try finds `moved`. */
 export function classifyRejection(said: string): Refusal | 'transient' | 'unknown' {
   if (said.startsWith('[rejected]')) return 'moved';
   if (/refusing to allow .* workflow/.test(said)) return 'workflow';

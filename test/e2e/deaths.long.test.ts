@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { MAX_ATTEMPTS } from '../../src/worker/stopping/give-up.ts';
-import { QUARANTINE_WAIT } from '../../src/worker/stopping/suspects.ts';
+import { MAX_ATTEMPTS, QUARANTINE_WAIT } from '../../src/worker/quarantine.ts';
 import { secondaryLimit } from '../../testkit/github/faults.ts';
 import { call, create, httpError } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';

@@ -77,7 +77,7 @@ test("failed CI starts a bounded fix from the job's log, unless the environment,
   expect(notices(app)).toContain('has had its 2 attempts at failed CI');
 });
 
-test("a writer's request for changes starts a fix; a push makes the evidence stale, and a draft that is mended is marked ready", async () => {
+test("a maintainer's request for changes starts a fix; a push makes the evidence stale, and a draft that is fixed is marked ready", async () => {
   const app = await startApp();
   const { repo, model } = app;
   await app.solve(solution({ coder: [fix, ...finishing(), finish()] }));

@@ -36,7 +36,7 @@ test('a second issue is told what the merged first one taught, until the files c
   expect((await told(app)).match(/^- .*/gm)).toEqual([expect.stringContaining(PITFALL)]);
 });
 
-test("work that is closed unmerged teaches nothing, and writers' notes stay in their repository until they are forgotten", async () => {
+test("work that is closed unmerged teaches nothing, and maintainers' notes stay in their repository until they are forgotten", async () => {
   const files = { '.github/agent.yml': 'checks: []' };
   const app = await startApp({ files });
   await app.solve(solution({ coder: [together(addTest, fix), ...finishing({ lessons })] }));

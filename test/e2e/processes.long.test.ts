@@ -3,7 +3,7 @@ import { getPriority } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { MAX_ATTEMPTS } from '../../src/worker/stopping/give-up.ts';
+import { MAX_ATTEMPTS } from '../../src/worker/quarantine.ts';
 import { bash, call, together } from '../../testkit/model/replies.ts';
 import { runCli } from '../support/cli.ts';
 import { EDITS, FEATURE, scriptFeature } from '../support/feature.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { create } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
-import { finishing, solution, submitReview, testOf } from '../support/scripts.ts';
+import { FIXED, finishing, NEW_TEST, solution, submitReview, testOf } from '../support/scripts.ts';
 
 const BRANCH = 'patchproof/issue-1';
 const LEAK = { 'leak.txt': 'not for anyone\n' };
@@ -93,14 +93,47 @@ test('a pull request that holds a commit which its base has dropped is a draft, 
   expect(await repo.git('diff', '--name-only', 'main', BRANCH)).toBe('double.js\ntest/negative.test.js');
 });
 
-test('a ready pull request becomes a draft when a commit under it is dropped from its base', async () => {
-  const app = await startApp();
+test('a ready pull request loses its green check when a commit under it is dropped, whatever `follow` says', async () => {
+  const app = await startApp({ files: { '.github/agent.yml': 'follow: { conflicts: false }' } });
   await app.repo.push('main', LEAK);
   await app.solve(solution());
   await dropLast(app.repo, 'main');
   await app.settled();
   expect(app.repo.pull(2).draft).toBe(true);
+  expect(app.repo.checkRuns.map(({ conclusion }) => conclusion)).toEqual(['success', 'neutral']);
+  expect(app.evidence()).toContain('would bring that history back');
   expect(app.posts(2, 'notice')).toMatchObject([{ body: expect.stringContaining('would bring that history back') }]);
+});
+
+test("a commit that is dropped from the base during a review is shown as part of a person's pull request", async () => {
+  const { repo, model, settled, evidence } = await startApp();
+  await repo.push('main', LEAK);
+  await repo.push('topic', { ...FIXED, ...NEW_TEST });
+  model.script({ reviewer: [...meanwhile(() => dropLast(repo, 'main')), submitReview()] });
+  await repo.openPull({ head: 'topic' });
+  await settled();
+  expect(repo.checkRuns.map(({ conclusion }) => conclusion)).toEqual(['cancelled', 'success']);
+  expect(evidence(1)).toContain('leak.txt');
+  expect(JSON.stringify(model.requests.at(-1))).toContain('not for anyone');
+});
+
+test('a commit whose push lost its answer, and which a person then removed, is not pushed again', async () => {
+  const app = await startApp();
+  const { repo, github, model } = app;
+  await app.solve(solution());
+  const first = repo.pull(2).head.sha;
+  model.script(moreWork([submitReview()]));
+  github.fault('git push', { status: 502, stored: true });
+  let removed = false;
+  const rewindOnce = async () => {
+    if (removed || (await repo.git('rev-parse', BRANCH)) === first) return;
+    removed = true;
+    await repo.git('update-ref', `refs/heads/${BRANCH}`, first);
+  };
+  github.fault('POST /app/installations/{installation_id}/access_tokens', { times: Infinity, before: rewindOnce });
+  await app.say(2, '/agent retry Test -5 too.');
+  expect([removed, await repo.git('rev-parse', BRANCH)]).toEqual([true, first]);
+  expect(app.posts(2).at(-1).body).toContain('It stays removed');
 });
 
 test('a conflict merge does not push a commit that the base dropped meanwhile', async () => {

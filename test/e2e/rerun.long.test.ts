@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { httpError } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
-import { NEW_TEST, solution } from '../support/scripts.ts';
+import { FIXED, NEW_TEST, solution, submitReview } from '../support/scripts.ts';
 
 /** Presses a Re-run button, and gives the conclusions of the check runs that came of it. */
 async function press({ repo, settled }, commit, button, by = 'maintainer') {
@@ -52,4 +53,16 @@ test("Re-run checks the App's own pull request, and a commit in the merge queue,
   expect(await press(app, commit, 'check_run', 'triager')).toEqual([]);
   expect(await press(app, commit, 'check_suite')).toEqual(['failure']);
   expect(app.model.requests).toHaveLength(calls);
+});
+
+test('Re-run finishes a review that an error broke off, and reads only once', async () => {
+  const app = await startApp();
+  const { commit } = await app.repo.push('topic', { ...FIXED, ...NEW_TEST });
+  app.model.script({ reviewer: [httpError(400), submitReview()] });
+  await app.repo.openPull({ head: 'topic' });
+  await app.settled();
+  expect(app.repo.checkRuns.map(({ conclusion }) => conclusion)).toEqual(['neutral']);
+  expect(await press(app, commit, 'check_run')).toEqual(['success']);
+  expect(await press(app, commit, 'check_run')).toEqual(['success']);
+  expect(app.model.requests).toHaveLength(2);
 });

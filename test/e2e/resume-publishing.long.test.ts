@@ -7,6 +7,7 @@ import {
   finding,
   finishing,
   ISSUE,
+  NEW_TEST,
   repro,
   reproduced,
   solution,
@@ -126,6 +127,39 @@ test('and to a configured base that is renamed during the run', async () => {
   await app.solve(solution({ reviewer: meanwhile(() => app.repo.renameBranch('develop', 'next')) }));
   expectPublished(app);
   expect(app.repo.pull(2).base.ref).toBe('next');
+});
+
+test('and to the only new branch that holds its base, if GitHub does not give the new name', async () => {
+  const app = await startApp({ files: { '.github/agent.yml': 'base: develop' } });
+  await app.repo.push('develop', { 'next.txt': 'next\n' });
+  app.github.fault('GET /repos/{owner}/{repo}/branches/{branch}', { status: 404, times: Infinity });
+  const rename = () =>
+    app.repo.push('unrelated', { 'a.txt': 'a\n' }).then(() => app.repo.renameBranch('develop', 'next'));
+  await app.solve(solution({ reviewer: meanwhile(rename) }));
+  expectPublished(app);
+  expect(app.repo.pull(2).base.ref).toBe('next');
+});
+
+test('saved work whose pull request a maintainer has closed is not published again', async () => {
+  const app = await startApp();
+  app.github.fault(route('pulls/{pull_number}/reviews'), FORBIDDEN);
+  await app.solve(solution());
+  await app.repo.close(2);
+  await app.settled();
+  app.model.script(solution());
+  await app.say(1, '/agent retry');
+  expectPublished(app, 10);
+});
+
+test('a failing pull request gets its review and evidence although the first write of its check run is refused', async () => {
+  const { repo, model, github, settled, evidence } = await startApp();
+  await repo.push('topic', NEW_TEST);
+  model.script({ reviewer: [submitReview()] });
+  github.fault('PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}', FORBIDDEN);
+  await repo.openPull({ head: 'topic' });
+  await settled();
+  expect(evidence(1)).toContain('verdict=failed');
+  expect([repo.pull(1).reviews.length, repo.checkRuns.at(-1).conclusion]).toEqual([1, 'failure']);
 });
 
 test("a review of someone's pull request, and a fix of it, are each paid for once", async () => {

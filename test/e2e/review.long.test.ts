@@ -7,7 +7,7 @@ const numbered = (changes = {}) =>
   Array.from({ length: 200 }, (_, at) => `${changes[at + 1] ?? `line number ${at + 1}`}\n`).join('');
 const NO_CHECKS = 'checks: [{ name: lint, run: "true" }]\n';
 
-test("a writer's pull request gets the checks and one review, in which only a test's result confirms a finding", async () => {
+test("a maintainer's pull request gets the checks and one review, in which only a test's result confirms a finding", async () => {
   const config =
     'gate: strict\nreview:\n  instructions:\n    - { path: "*.js", text: Mind the sign. }\n    - { path: "docs/**", text: Not this. }\n';
   const app = await startApp({ files: { '.github/agent.yml': config, 'AGENTS.md': 'Merged rule.' } });

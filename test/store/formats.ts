@@ -4,13 +4,12 @@ import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { spend } from '../../src/agent/budget.ts';
 import { Transcript } from '../../src/agent/transcript.ts';
+import { assignment, Records } from '../../src/jobs/records.ts';
 import { memoryEntry } from '../../src/memory/entry.ts';
 import { job } from '../../src/store/job.ts';
 import { Journal } from '../../src/store/journal.ts';
 import { MIGRATION_NAMES } from '../../src/store/migrations.ts';
 import { inspectDatabase } from '../../src/store/store.ts';
-import { assignment } from '../../src/worker/assignment.ts';
-import { getRecord } from '../../src/worker/records.ts';
 import { startBoard } from '../dashboard/board.ts';
 import { jobIn, openTestStore, sqlite, workWith } from '../support/stores.ts';
 
@@ -50,7 +49,7 @@ export function storedFormats(file, restore) {
 
       for (const run of await rows('runs')) expectWhole(await runs.jobOf(run.id), run.job);
       for (const { repository_id, number, kind, record } of await rows('pull_records')) {
-        expectWhole(await getRecord({ records, run: { job: jobIn(repository_id) } }, number, kind), record);
+        expectWhole(await new Records(records, repository_id).get(number, kind), record);
       }
       for (const { repository_id, id, entry } of await rows('memories')) {
         const all = await memories.all(repository_id, memoryEntry);

@@ -4,8 +4,8 @@ import { OUTSIDER_STEP } from '../../src/store/spending.ts';
 import { checkDailyCaps, describeCaps } from '../../src/worker/daily-caps.ts';
 import { jobIn, openTestStore } from '../support/stores.ts';
 
-const SHARE = /^Halt: Outsiders and bots have used up their share/;
-const CAP = /^Pause: This server has reached/;
+const SHARE = /^FatalError: Outsiders and bots have used up their share/;
+const CAP = /^RetryLater: This server has reached/;
 const GOES_ON = /^goes on$/;
 
 test.each([
@@ -23,7 +23,7 @@ test.each([
   [{ MAX_DAILY_USD_OUTSIDERS: 'off' }, 0, 100, CAP, CAP],
   [{ MAX_DAILY_USD: 'off', MAX_DAILY_USD_OUTSIDERS: 'off' }, 5000, 5000, GOES_ON, GOES_ON],
   [{ MAX_DAILY_USD_PER_REPOSITORY: '5' }, 0, 6, GOES_ON, SHARE],
-  [{ MAX_DAILY_USD_PER_REPOSITORY: '5' }, 5, 0, /^Pause: This repository/, /^Pause: This repository/],
+  [{ MAX_DAILY_USD_PER_REPOSITORY: '5' }, 5, 0, /^RetryLater: This repository/, /^RetryLater: This repository/],
 ])('with %j, after $%d for maintainers and $%d for outsiders', async (env, maintainers, outsiders, ...expected) => {
   const { db, runs } = await openTestStore();
   for (const [index, usd] of [maintainers, outsiders].entries()) {

@@ -3,9 +3,11 @@ import { parseCommand } from '../../commands/parse.ts';
 import { branchOrigin, concurrencyGroup, pullOrigin } from '../../github/branches.ts';
 import { hasFailed } from '../../github/ci.ts';
 import type { Pull } from '../../github/pulls.ts';
-import { isQuick, type Job } from '../../store/job.ts';
+import type { Job } from '../../store/job.ts';
+import { rulesFor } from '../job-kinds.ts';
 import { type envelope, type Payload, payloads } from './payloads.ts';
 
+/** A job with its concurrency group, or the reason why an event gets none. */
 export type Decision = { job: Job; lane: string; quick: boolean } | { ignore: string };
 
 type Envelope = z.infer<typeof envelope>;
@@ -23,10 +25,11 @@ function origin({ installation, repository, sender }: Envelope, number: number) 
   };
 }
 
-/** A quick job waits only for other quick ones about the same thing. */
+/** Gives a job its concurrency group. A quick job waits only for other quick ones about the same thing. */
 function queued(job: Job, subject: number | Pull): Decision {
   const { id } = job.repository;
-  return { job, quick: isQuick(job), lane: isQuick(job) ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
+  const { quick = false } = rulesFor(job);
+  return { job, quick, lane: quick ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
 }
 
 const issueText = ({ title, body }: Subject) => ({ title, body: body ?? '' });
@@ -41,7 +44,7 @@ function onLabel(event: Payload<'labelled'>): Decision {
   const { issue, label, sender } = event;
   if (sender.type === 'Bot') return FROM_A_BOT;
   if (issue.state !== 'open') return { ignore: 'the issue is closed' };
-  // Which label starts a run is in the repository's configuration, which the worker reads.
+  // Which label starts a run is in the repository's configuration, which the job's handler reads.
   return queued(
     {
       ...origin(event, issue.number),
@@ -72,8 +75,8 @@ function onComment(event: Payload<'commented'>): Decision {
   const command = commandIn(event, issue, Boolean(issue.pull_request), comment.body, comment.created_at);
   if (command) return queued(command, issue.number);
   if (issue.pull_request || issue.state !== 'open') return { ignore: 'the comment holds no command' };
-  const remark = { text: comment.body, writtenAt: comment.created_at, byAuthor: issue.user?.login === sender.login };
-  return queued({ ...origin(event, issue.number), kind: 'remark', ...remark }, issue.number);
+  const said = { text: comment.body, writtenAt: comment.created_at, byAuthor: issue.user?.login === sender.login };
+  return queued({ ...origin(event, issue.number), kind: 'remark', ...said }, issue.number);
 }
 
 function onDiffComment(event: Payload<'commentedOnDiff'>): Decision {
@@ -110,7 +113,7 @@ function onPull(event: Payload<'pullChanged'>, bot: string): Decision {
   }
   // Against another base, the same commit is another change.
   const retargeted = changes?.base !== undefined;
-  if (action === 'edited' && !retargeted) return { ignore: 'only its words changed' };
+  if (action === 'edited' && !retargeted) return { ignore: 'only its text changed' };
   return queued({ ...from, kind: 'pull', head: pull.head, before, retargeted }, pull);
 }
 
@@ -139,7 +142,7 @@ function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
   return { ignore: "the branch is not the App's" };
 }
 
-/** The payload names no pull request for a fork or a merge queue, so the worker finds what the commit belongs to. */
+/** The payload names no pull request for a fork or a merge queue, so the job's handler finds what the commit belongs to. */
 function onRerun(event: Envelope, commit: string, runId?: string | null): Decision {
   if (event.sender.type === 'Bot') return FROM_A_BOT;
   const job = { ...origin(event, 0), kind: 'rerun', commit, runId: runId || undefined } as const;

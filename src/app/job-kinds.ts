@@ -1,0 +1,40 @@
+import { findCommand } from '../commands/index.ts';
+import type { Job } from '../store/job.ts';
+
+/** The rules that differ by the kind of job. */
+interface JobRules {
+  /** Only a maintainer may cause it. What the other kinds lead to was allowed by a maintainer before, or runs nothing. */
+  maintainersOnly?: boolean;
+  /** What it spends comes out of the outsiders' share, unless a maintainer sent it. The rest is maintainers' work. */
+  mayBeOutsiders?: boolean;
+  /** It needs no model and runs no command, so it waits for no other work. */
+  quick?: boolean;
+  /** Its sender expects to hear of any error. */
+  expectsAnswer?: boolean;
+  /** Nobody is waiting for it, so nobody is told even if it is given up. */
+  unnoticed?: boolean;
+  /** The command that tries its work again. */
+  retriedWith: string;
+}
+
+const RULES: Record<Job['kind'], JobRules> = {
+  label: { maintainersOnly: true, expectsAnswer: true, retriedWith: 'retry' },
+  command: { maintainersOnly: true, expectsAnswer: true, retriedWith: 'retry' },
+  remark: { unnoticed: true, retriedWith: 'retry' },
+  withdrawn: { quick: true, unnoticed: true, retriedWith: 'retry' },
+  pull: { mayBeOutsiders: true, expectsAnswer: true, retriedWith: 'review' },
+  reply: { maintainersOnly: true, retriedWith: 'review' },
+  queue: { mayBeOutsiders: true, retriedWith: 'review' },
+  push: { quick: true, unnoticed: true, retriedWith: 'retry' },
+  base: { retriedWith: 'retry' },
+  changes: { maintainersOnly: true, retriedWith: 'retry' },
+  ci: { retriedWith: 'retry' },
+  rerun: { maintainersOnly: true, quick: true, unnoticed: true, retriedWith: 'retry' },
+};
+
+/** The rules for a job: those of its kind and, for a command, that command's own. */
+export function rulesFor(job: Job): JobRules {
+  if (job.kind !== 'command') return RULES[job.kind];
+  const command = findCommand(job.command);
+  return { ...RULES.command, quick: command?.quick, retriedWith: command?.retriedWith ?? job.command };
+}

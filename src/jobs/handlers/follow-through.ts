@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { pullOrigin } from '../../github/branches.ts';
+import { hasFailed, readCiChecks, readCiLog } from '../../github/ci.ts';
+import { findOwnPull, openPullsAgainst, type Pull, pullFacts } from '../../github/pulls.ts';
+import { task } from '../../pipelines/task.ts';
+import { excuseFor, failureIn } from '../../policy/ci-failure.ts';
+import { conflictByHandNotice, noAttemptsLeftNotice, unrelatedCiFailureNotice } from '../../report/notices.ts';
+import type { JobOf } from '../../store/job.ts';
+import type { RunOutcome } from '../../store/runs.ts';
+import { ignored, type JobContext } from '../context.ts';
+import { abandonTask } from '../publish/failure.ts';
+import { postNotice } from '../publish/notices.ts';
+import type { StoredRecord } from '../records.ts';
+import type { FetchedRepository } from '../repository/fetched.ts';
+import { holdBackIfBaseRewritten } from '../review/publish.ts';
+import { findConflict, queueBaseCheck } from '../solve/conflicts.ts';
+import { continuePull } from '../solve/solve.ts';
+
+// The App looks after its own pull requests: it fixes failed CI, requested changes and conflicts without being asked.
+
+type Attempts = StoredRecord<'attempts'>;
+type Cause = Attempts[number]['cause'];
+
+/** What to do about an event: nothing, perhaps with a notice, or a fix. `about` names what is being fixed. */
+const followUp = z.union([
+  z.object({ ignore: z.string(), notice: z.string().optional() }),
+  task.pick({ guidance: true, cause: true }).extend({ about: z.string() }),
+]);
+type FollowUp = z.infer<typeof followUp>;
+
+/** A branch moved. Each of the App's pull requests against it gets a job of its own. */
+export async function onPush(ctx: JobContext, { branch }: JobOf<'push'>): Promise<RunOutcome> {
+  const { repo, records } = ctx;
+  const pulls = (await records.hasOpenWork()) ? await openPullsAgainst(repo, branch) : [];
+  const own = pulls.filter((pull) => pullOrigin(pull, repo.bot));
+  for (const pull of own) await queueBaseCheck(ctx, pull);
+  return ignored(
+    own.length > 0 ? 'the pull requests against this branch get a look' : 'no work is against this branch',
+  );
+}
+
+/** A pull request's base moved. If git can merge the two, nothing is done: GitHub does that when it is merged. */
+export function onBaseMoved(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
+  return followThrough(ctx, pull, 'conflicts', async (source) => {
+    const conflict = await findConflict(ctx.workspaces, source, pull);
+    if (!conflict) return { ignore: 'nothing conflicts' };
+    if (!conflict.mayMerge)
+      return { ignore: 'the base changed a workflow', notice: conflictByHandNotice(pull.baseBranch, conflict.paths) };
+    return { about: `${conflict.head} ${conflict.tip}`, cause: 'conflict' };
+  });
+}
+
+/** A maintainer's review asked for changes. */
+export function onChangesRequested(ctx: JobContext, { guidance }: JobOf<'changes'>, pull: Pull): Promise<RunOutcome> {
+  return followThrough(ctx, pull, 'reviews', async () => ({ about: ctx.run.id, guidance }));
+}
+
+/** Another app's check failed on one of the App's branches. It is fixed unless the change is not to blame. */
+export async function onFailedCi(ctx: JobContext, job: JobOf<'ci'>): Promise<RunOutcome> {
+  const { run, repo, records } = ctx;
+  const findPull = async () => (await findOwnPull(repo, job.branch)) ?? null;
+  const pull = await run.journal.step('pull', pullFacts.nullable(), findPull);
+  if (pull?.head !== job.commit) return ignored('the commit is not the head of an open pull request');
+
+  return followThrough(ctx, pull, 'ci', async () => {
+    const [checks, shown] = await Promise.all([readCiChecks(repo, job.commit), records.get(pull.number, 'assessment')]);
+    const check = checks.find(({ id }) => id === job.check);
+    if (!check || shown?.evidence.head.commit !== job.commit)
+      return { ignore: 'the commit has no evidence to start from' };
+    const { evidence } = shown;
+    if (evidence.verdict === 'failed') return { ignore: 'the evidence shows the failure already' };
+    const [text, onBase] = await Promise.all([readCiLog(repo, check), readCiChecks(repo, evidence.base.commit)]);
+    const log = failureIn(text);
+    const isSame = ({ name, app }: typeof check) => name === check.name && app?.slug === check.app?.slug;
+    const attempts = checks.filter((other) => isSame(other) && other.check_suite?.id === check.check_suite?.id);
+    const excuse = excuseFor({
+      log,
+      passedToo: attempts.some(({ conclusion }) => conclusion === 'success'),
+      failsOnBase: hasFailed(onBase.find(isSame)?.conclusion),
+      flakyTests: evidence.tests.flaky.map(({ name }) => name),
+    });
+    if (excuse) return { ignore: excuse.why, notice: unrelatedCiFailureNotice(check.name, job.commit, excuse) };
+    return { about: job.commit, cause: { check: check.name, log } };
+  });
+}
+
+/** Refuses a fix that was tried already, or whose cause has used up its attempts. */
+export function limitAttempts(wanted: FollowUp, cause: Cause, all: Attempts, maxAttempts: number): FollowUp {
+  if ('ignore' in wanted) return wanted;
+  const earlier = all.filter((attempt) => attempt.cause === cause);
+  if (earlier.some(({ about }) => about === wanted.about)) return { ignore: 'this was tried already' };
+  if (earlier.length < maxAttempts) return wanted;
+  return { ignore: 'no attempts are left', notice: noAttemptsLeftNotice(cause, maxAttempts) };
+}
+
+/** Starts a fix if the repository wants one, `choose` finds something to fix, and the pull request has attempts left. */
+async function followThrough(
+  ctx: JobContext,
+  pull: Pull,
+  cause: Cause,
+  choose: (source: FetchedRepository) => Promise<FollowUp>,
+): Promise<RunOutcome> {
+  const { run, repo, records } = ctx;
+  const issue = pullOrigin(pull, repo.bot);
+  if (!issue || !pull.open) return ignored("the pull request is closed, or is not the App's");
+  const source = await ctx.workspaces.tryFetch();
+  // Nobody asked for this run, so nobody is told that it could not begin.
+  if ('ending' in source) return (await abandonTask(ctx, source)) ? source : ignored(source.reason);
+  const { follow } = source.config;
+
+  const chosen = await run.journal.step('course', followUp, async (): Promise<FollowUp> => {
+    // A green check that has become wrong is taken back whatever `follow` says.
+    const warning = cause === 'conflicts' && (await holdBackIfBaseRewritten(ctx, source, pull));
+    if (warning) return { ignore: 'the base was rewritten', notice: warning };
+    if (!follow[cause]) return { ignore: `follow.${cause} is off` };
+    if (!(await records.get(pull.number, 'work'))) return { ignore: 'its plan is not known' };
+    const others = ((await records.get(pull.number, 'attempts')) ?? []).filter((attempt) => attempt.run !== run.id);
+    const next = limitAttempts(await choose(source), cause, others, follow.attempts);
+    if ('about' in next)
+      await records.set(pull.number, 'attempts', [...others, { run: run.id, cause, about: next.about }]);
+    return next;
+  });
+  if (!('ignore' in chosen)) return continuePull(ctx, pull, { ...chosen, issue }, source);
+  if (chosen.notice) await postNotice(ctx, pull.number, cause, chosen.notice);
+  return ignored(chosen.ignore);
+}

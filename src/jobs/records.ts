@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import { spend } from '../agent/budget.ts';
+import { finish } from '../agent/roles/coder.ts';
+import { plan } from '../agent/roles/planner.ts';
+import { pullFacts } from '../github/pulls.ts';
+import { memoryEntry } from '../memory/entry.ts';
+import { qaRound } from '../pipelines/solve/qa-loop.ts';
+import { solution } from '../pipelines/solve.ts';
+import { acceptance, approval, task } from '../pipelines/task.ts';
+import { review } from '../review/record.ts';
+import type { Journal } from '../store/journal.ts';
+import type { PullRecords } from '../store/pull-records.ts';
+import { stopReason } from '../store/stop-reason.ts';
+import { evidence } from '../verify/evidence.ts';
+
+// The kinds of record, and their fields, are stored under these names. Renaming one takes a migration.
+
+/** The App's branch that a result goes to, and the branch that its pull request is against. */
+const branchTarget = z.object({
+  branch: z.string(),
+  /** The head that the work follows, and the only one that a push may replace. Null for a new branch. */
+  head: z.string().nullable().optional(),
+  baseBranch: z.string(),
+  /** Whether the pull request closes an issue. A fix does not. */
+  closes: z.boolean(),
+  /** The pull request that was open on the branch when the work began. */
+  pull: z.number().optional(),
+});
+export type BranchTarget = z.infer<typeof branchTarget>;
+
+/** A task, and where its result goes: to a branch or, as the App cannot push to a fork, into a review of the fork. */
+export const assignment = z.object({
+  task,
+  to: z.union([branchTarget, z.object({ fork: pullFacts })]),
+  /** When a maintainer last let the App work from what people had said. */
+  asOf: z.string().optional(),
+});
+export type Assignment = z.infer<typeof assignment>;
+
+/** Finished work, with all that another run on another machine needs to publish it. */
+const savedWork = z.object({
+  /** The run that is publishing it. */
+  run: z.string(),
+  /** Set if that is a retry of the run that did the work. */
+  retried: z.boolean().optional(),
+  assignment,
+  solution,
+  /** The base that the model worked on. */
+  firstBase: z.string(),
+  /** Whether its commit has been seen on the branch. If it is missing there later, someone removed it. */
+  pushed: z.boolean().optional(),
+  /** The pull request that it has been shown in. If that is closed later, someone rejected it. */
+  shownIn: z.number().optional(),
+  /** Its commits, as a git pack in base64. */
+  pack: z.string(),
+  /** Its change as a patch, in base64. Unlike the commits, this is still of use when their parents are gone. */
+  patch: z.string(),
+});
+export type SavedWork = z.infer<typeof savedWork>;
+
+const RECORDS = {
+  /** What the App's own pull request was made from, and why the work on its plan stopped early, if it did. */
+  work: z.object({
+    title: z.string(),
+    body: z.string(),
+    plan,
+    approval: approval.optional(),
+    asOf: z.string().optional(),
+    stop: stopReason.optional(),
+    undone: z.array(z.string()).optional(),
+    keeps: task.shape.keeps,
+    covers: finish.shape.covers,
+    /** What it teaches if it is merged. */
+    lessons: z.array(memoryEntry),
+    /** The commit of the base branch that it was built on. */
+    base: z.string().optional(),
+  }),
+  /** Finished work, from before it is published until all of it has been. */
+  unpublished: savedWork,
+  /** The checks and the review of a pull request's head, until all of them have been posted. */
+  unposted: z.object({
+    baseBranch: z.string(),
+    guidance: z.string().optional(),
+    forbidden: z.string().optional(),
+    assessment: z.object({ evidence, round: qaRound, spent: spend }),
+  }),
+  /** The trusted snapshot: an issue's text as a maintainer saw it when they set the App to work, and when that was. */
+  vouched: z.object({ title: z.string(), body: z.string(), at: z.string() }),
+  /** A question or a plan that has waited for a person since `at`, with the issue text that was trusted at `asOf`. */
+  waiting: z.object({
+    words: task.pick({ title: true, body: true, guidance: true, answers: true }),
+    asOf: z.string(),
+    at: z.string(),
+    question: z.string().optional(),
+    plan: plan.optional(),
+  }),
+  /** What the evidence comment has said since `at`. */
+  assessment: z.object({
+    at: z.string(),
+    evidence,
+    spent: spend,
+    summary: z.string().optional(),
+    targets: z.array(z.string()).optional(),
+    lessons: z.array(memoryEntry).optional(),
+    missing: z.array(z.string()),
+    supersededBy: z.string().optional(),
+  }),
+  /** Whether the App last made its own pull request a draft. */
+  draft: z.boolean(),
+  /** The flags that maintainers have accepted. */
+  accepted: z.array(acceptance),
+  /** The fixes that the App began by itself. `about` keeps it from taking up the same thing twice. */
+  attempts: z.array(z.object({ run: z.string(), cause: z.enum(['ci', 'reviews', 'conflicts']), about: z.string() })),
+  /** When, by GitHub's clock, work was last withdrawn: by removing a label, or under the empty name in any other way. */
+  withdrawn: z.array(z.object({ label: z.string(), at: z.string() })),
+  /** How the App's own pull request was closed, for as long as it stays so. */
+  fate: z.object({ merged: z.boolean(), at: z.string() }),
+  /** The findings so far, and the commit that was last reviewed. */
+  review,
+  /** A fork's head that a maintainer was told of, and when. */
+  shown: z.object({ head: z.string(), at: z.string() }),
+};
+type RecordKind = keyof typeof RECORDS;
+type RecordTypes = { [Kind in RecordKind]: z.infer<(typeof RECORDS)[Kind]> };
+export type StoredRecord<Kind extends RecordKind> = RecordTypes[Kind];
+const SCHEMAS: { [Kind in RecordKind]: z.ZodType<StoredRecord<Kind>> } = RECORDS;
+
+/** What is stored about one repository's issues and pull requests, by number, from one run to the next. */
+export class Records {
+  readonly #table: PullRecords;
+  readonly #repositoryId: number;
+
+  constructor(table: PullRecords, repositoryId: number) {
+    this.#table = table;
+    this.#repositoryId = repositoryId;
+  }
+
+  get<Kind extends RecordKind>(number: number, kind: Kind): Promise<StoredRecord<Kind> | undefined> {
+    return this.#table.get({ repositoryId: this.#repositoryId, number }, kind, SCHEMAS[kind]);
+  }
+
+  /** A record as it was when a run first asked, even if the run goes on to change it and is then restarted. */
+  async getOnce<Kind extends RecordKind>(journal: Journal, number: number, kind: Kind) {
+    const read = async () => (await this.get(number, kind)) ?? null;
+    return (await journal.step(kind, SCHEMAS[kind].nullable(), read)) ?? undefined;
+  }
+
+  set<Kind extends RecordKind>(number: number, kind: Kind, value: StoredRecord<Kind>): Promise<void> {
+    return this.#table.put({ repositoryId: this.#repositoryId, number }, kind, value);
+  }
+
+  delete(number: number, kind: RecordKind): Promise<void> {
+    return this.#table.remove({ repositoryId: this.#repositoryId, number }, kind);
+  }
+
+  /** Whether the App has a pull request that is not known to be closed. */
+  async hasOpenWork(): Promise<boolean> {
+    return (await this.#table.numbers(this.#repositoryId, 'work', 'fate')).length > 0;
+  }
+}

@@ -1,0 +1,95 @@
+import type { RepositoryConfig } from '../../config/repository.ts';
+import { ConfigError, isConfigPath } from '../../config/repository-file.ts';
+import { UserError } from '../../config/user-error.ts';
+import type { Pull } from '../../github/pulls.ts';
+import type { RunContext } from '../../pipelines/context.ts';
+import { isAboutPull } from '../../store/job.ts';
+import type { ActiveRun } from '../../worker/active-run.ts';
+import { contains } from '../../workspace/history.ts';
+import type { Mirror } from '../../workspace/mirrors.ts';
+import { fetchRefs, type Remote } from '../../workspace/remote.ts';
+import type { Repository } from '../../workspace/repository.ts';
+import { lastValidConfig, tryConfig } from '../../workspace/settings-files.ts';
+import { Workspace } from '../../workspace/workspace.ts';
+
+/** A repository as it was on GitHub when a run fetched it. */
+export interface FetchedRepository extends Mirror {
+  remote: Remote;
+  defaultBranch: string;
+  /** The default branch's head when the run began. The configuration and the instructions come from it. */
+  trusted: string;
+  config: RepositoryConfig;
+}
+
+export function branchHead({ branches }: Mirror, branch: string, remedy: string): string {
+  const head = branches.get(branch);
+  if (!head) throw new UserError(`The branch \`${branch}\` does not exist.`, remedy);
+  return head;
+}
+
+/** Where `head` left the branch that it is to be merged into. */
+export async function mergeBaseWith(source: Mirror, branch: string, head: string): Promise<string> {
+  const tip = branchHead(source, branch, 'Choose another base for the pull request.');
+  const base = await source.repository.mergeBase(tip, head);
+  if (base) return base;
+  throw new UserError(`This change shares no history with \`${branch}\`.`, `Rebase it onto \`${branch}\`.`);
+}
+
+const fetchPullRef = (repository: Repository, remote: Remote, number: number, signal: AbortSignal) =>
+  fetchRefs(repository, remote, [`+refs/pull/${number}/head:refs/pull/head`], signal);
+
+/** Fetches a pull request's head through its own ref, since a fork's branch may share its name with one of the base's. */
+export async function fetchPullHead(
+  { repository, remote }: FetchedRepository,
+  { number, head }: Pick<Pull, 'number' | 'head'>,
+  signal: AbortSignal,
+): Promise<void> {
+  if (await repository.resolve(head)) return;
+  await fetchPullRef(repository, remote, number, signal);
+  if (await repository.resolve(head)) return;
+  throw new UserError(
+    `The commit ${head} is no longer part of this pull request.`,
+    'Its new head gets a review of its own.',
+  );
+}
+
+/** Gives a base that is not merged itself, as in a stack of pull requests, caches of its own. */
+export async function withBaseScope(context: RunContext, source: FetchedRepository, base: string): Promise<RunContext> {
+  for (const tip of [source.trusted, source.branches.get(source.config.base ?? '')]) {
+    if (tip && (await contains(context.workspace.repository, tip, base))) return context;
+  }
+  return { ...context, scope: `${context.scope}@${base}` };
+}
+
+type Unconfigured = Omit<FetchedRepository, 'config'>;
+
+/**
+ * Reads the configuration that a run obeys: the default branch's. If that is broken, only the pull request that fixes it
+ * runs, since a required check would otherwise lock it out. It is judged by the last valid version, not by its own.
+ */
+export async function readRunConfig(source: Unconfigured, run: ActiveRun, workDir: string): Promise<RepositoryConfig> {
+  const config = await tryConfig(source.repository, source.trusted);
+  if (!(config instanceof ConfigError)) return config;
+  const isFix = isAboutPull(run.job) && (await fixesConfig(source, run, workDir));
+  const earlier = isFix && (await lastValidConfig(source.repository, source.trusted));
+  if (earlier) return earlier;
+  throw config;
+}
+
+async function fixesConfig(source: Unconfigured, { job, signal }: ActiveRun, workDir: string): Promise<boolean> {
+  const workspace = await Workspace.open(workDir, source.repository);
+  try {
+    const { repository } = workspace;
+    const revision = 'head' in job ? job.head : 'refs/pull/head';
+    if (!(await repository.resolve(revision))) await fetchPullRef(repository, source.remote, job.number, signal);
+    const head = await repository.resolve(revision);
+    const base = head && (await repository.mergeBase(source.trusted, head));
+    if (!head || !base) return false;
+    // A branch from before the fault has a valid file too, yet merging it fixes nothing.
+    const changes = await repository.changes(base, head);
+    const touches = changes.some(({ path, before }) => isConfigPath(path) || isConfigPath(before?.path ?? ''));
+    return touches && !((await tryConfig(repository, head)) instanceof ConfigError);
+  } finally {
+    await workspace.close();
+  }
+}

@@ -1,0 +1,134 @@
+import { z } from 'zod';
+import { FatalError } from '../../agent/errors.ts';
+import { withinCeilings } from '../../config/repository-file.ts';
+import type { ModelSettings } from '../../config/settings.ts';
+import { UserError } from '../../config/user-error.ts';
+import type { GitHubApp, Repo } from '../../github/client.ts';
+import type { Pull } from '../../github/pulls.ts';
+import { readRepository } from '../../github/repository.ts';
+import { memoryEntry } from '../../memory/entry.ts';
+import type { RunContext } from '../../pipelines/context.ts';
+import type { Memories } from '../../store/memories.ts';
+import type { ActiveRun } from '../../worker/active-run.ts';
+import { GitFailure } from '../../workspace/git.ts';
+import { type Mirror, type Mirrors, recoverCommits } from '../../workspace/mirrors.ts';
+import type { Remote } from '../../workspace/remote.ts';
+import type { Identity } from '../../workspace/repository.ts';
+import { Workspace } from '../../workspace/workspace.ts';
+import { type Failure, toFailure } from '../errors.ts';
+import { type FetchedRepository, fetchPullHead, mergeBaseWith, readRunConfig, withBaseScope } from './fetched.ts';
+
+const MAX_FETCH_MINUTES = 45;
+/** However low the time limit, a fetch that is merely starting up is not cut off. */
+const MIN_FETCH_MS = 5000;
+
+/** What the workspaces of all runs on one server share. */
+export interface WorkspaceServices
+  extends Pick<ModelSettings, 'ceilings'>,
+    Pick<RunContext, 'executionHost' | 'model' | 'prices' | 'operatorTools'> {
+  github: Pick<GitHubApp, 'author'>;
+  mirrors: Mirrors;
+  memories: Memories;
+  /** The folder in which workspaces are made. */
+  workDir: string;
+}
+
+/** The name under which a repository's installs and results are cached. `withBaseScope` may add `@` and a commit. */
+export const cacheScope = (repositoryId: number) => `github-${repositoryId}`;
+
+/** One run's way to its repository's code: it fetches the repository, and opens workspaces for the pipelines. */
+export class Workspaces {
+  readonly #services: WorkspaceServices;
+  readonly #run: ActiveRun;
+  readonly #repo: Repo;
+
+  constructor(services: WorkspaceServices, run: ActiveRun, repo: Repo) {
+    this.#services = services;
+    this.#run = run;
+    this.#repo = repo;
+  }
+
+  /** Fetches the repository and reads its configuration. The copy is the run's own, and lasts until `close`. */
+  async fetch(): Promise<FetchedRepository> {
+    const { ceilings, workDir } = this.#services;
+    const { journal, signal } = this.#run;
+    const { defaultBranch, cloneUrl } = await readRepository(this.#repo);
+    const remote = this.#repo.remote(cloneUrl);
+    const mirror = await this.#sync(remote);
+    // A run that carries on after a restart keeps the configuration that it began with.
+    const trusted = await journal.step('trusted', z.string(), async () => {
+      const head = mirror.branches.get(defaultBranch);
+      if (head) return head;
+      throw new UserError(`This repository has no commits on \`${defaultBranch}\` yet.`, 'Push a first commit.');
+    });
+    if (trusted !== mirror.branches.get(defaultBranch))
+      await recoverCommits(mirror.repository, remote, [trusted], signal);
+    const source = { ...mirror, remote, defaultBranch, trusted };
+    return { ...source, config: withinCeilings(await readRunConfig(source, this.#run, workDir), ceilings) };
+  }
+
+  /** As `fetch`, but an error that will last is returned as a failure. */
+  tryFetch(): Promise<FetchedRepository | Failure> {
+    return this.fetch().catch((error) => toFailure(error, this.#run));
+  }
+
+  /** Gives `work` a workspace with all that a pipeline needs, and removes it however the work ends. */
+  async open<T>(source: FetchedRepository, work: (context: RunContext) => Promise<T>): Promise<T> {
+    const { executionHost, model, prices, operatorTools, memories, workDir } = this.#services;
+    const { job, journal, signal } = this.#run;
+    const { config, trusted } = source;
+    const workspace = await Workspace.open(workDir, source.repository, source);
+    try {
+      const memory = config.memory ? await memories.all(job.repository.id, memoryEntry) : [];
+      const shared = { executionHost, model, prices, operatorTools, report: () => undefined };
+      const scope = cacheScope(job.repository.id);
+      return await work({ ...shared, journal, signal, workspace, config, trusted, scope, memory });
+    } finally {
+      await workspace.close();
+    }
+  }
+
+  /** As `open`, for a workspace that holds a pull request's head. `work` also gets the merge base. */
+  openPull<T>(source: FetchedRepository, pull: Pull, work: (context: RunContext, base: string) => Promise<T>) {
+    const { journal, signal } = this.#run;
+    return this.open(source, async (context) => {
+      const inWorkspace = { ...source, repository: context.workspace.repository };
+      await fetchPullHead(inWorkspace, pull, signal);
+      const base = await journal.step('base', z.string(), () => mergeBaseWith(inWorkspace, pull.baseBranch, pull.head));
+      await recoverCommits(inWorkspace.repository, source.remote, [base], signal);
+      return work(await withBaseScope(context, source, base), base);
+    });
+  }
+
+  /** The identity under which the App commits. */
+  author(): Promise<Identity> {
+    return this.#services.github.author(this.#repo);
+  }
+
+  close(): Promise<void> {
+    return this.#services.mirrors.release(this);
+  }
+
+  /** A repository's own time limit is not known until it has been fetched, so the server's applies here. */
+  async #sync(remote: Remote): Promise<Mirror> {
+    const { mirrors, ceilings, workDir } = this.#services;
+    const { job, signal } = this.#run;
+    const minutes = Math.min(ceilings.minutes ?? MAX_FETCH_MINUTES, MAX_FETCH_MINUTES);
+    const late = AbortSignal.timeout(Math.ceil(Math.max(MIN_FETCH_MS, minutes * 60_000)));
+    try {
+      const holder = { key: this, dir: workDir };
+      return await mirrors.sync(String(job.repository.id), remote, holder, AbortSignal.any([signal, late]));
+    } catch (error) {
+      if (late.aborted) {
+        throw new FatalError(
+          'out-of-budget',
+          `The repository could not be fetched within the time limit of ${minutes} minutes.`,
+          "The operator should check the server's connection to GitHub, and MAX_RUN_MINUTES.",
+        );
+      }
+      if (!(error instanceof GitFailure)) throw error;
+      const remedy = 'The operator should check that the server can reach GitHub, and that its disk has space.';
+      throw new UserError(`The repository could not be fetched: ${error.stderr.trim()}`, remedy);
+    }
+  }
+}

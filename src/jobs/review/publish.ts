@@ -1,0 +1,104 @@
+import type { Plan } from '../../agent/roles/planner.ts';
+import type { RepositoryConfig } from '../../config/repository.ts';
+import { pullOrigin } from '../../github/branches.ts';
+import { readOwnChecks } from '../../github/checks.ts';
+import { type Pull, readPull, updatePull } from '../../github/pulls.ts';
+import { draftReasons, unreviewedReasons } from '../../pipelines/readiness.ts';
+import type { ReviewResult } from '../../pipelines/review.ts';
+import { inline } from '../../report/markdown.ts';
+import { pullNotice, type Readiness, withReadiness } from '../../report/pull-request.ts';
+import type { Review } from '../../review/record.ts';
+import type { RunOutcome } from '../../store/runs.ts';
+import type { ContextWith, JobContext } from '../context.ts';
+import { emptyRound, publishEvidence } from '../publish/evidence.ts';
+import { StatusComment } from '../publish/status.ts';
+import type { FetchedRepository } from '../repository/fetched.ts';
+import { findLostCommitsWarning } from '../repository/rewritten-base.ts';
+import { readReviewPolicy } from './policy.ts';
+
+/** What a pull request was made from, if it is the App's own. */
+export const readOwnWork = ({ repo, records }: ContextWith<'repo' | 'records'>, pull: Pull) =>
+  pullOrigin(pull, repo.bot) ? records.get(pull.number, 'work') : undefined;
+
+/** Publishes what is known of a pull request's head. The App's own also moves in or out of draft to match. */
+export async function publishReview(
+  ctx: JobContext,
+  source: FetchedRepository,
+  pull: Pull,
+  { evidence, round, spent, summary }: ReviewResult & { summary?: string },
+): Promise<RunOutcome> {
+  const { repo, records } = ctx;
+  const { number } = pull;
+  // Neither checks nor a push finish a plan that was stopped. Only a coder that carries it on can.
+  const { plan, stop, lessons } = (await readOwnWork(ctx, pull)) ?? {};
+  const unreviewed = await findUnreviewed(ctx, source.config, pull, round.review);
+  const unmet = plan ? draftReasons({ evidence, plan, stop, review: round.review }) : [];
+  const lost = plan && (await findLostCommitsWarning(records, source, pull));
+  const lacking = [...new Set([lost ?? [], unmet, unreviewed].flat())];
+  const view = { evidence, spent, summary, missing: lacking, targets: plan?.targets, lessons };
+  const complete = unreviewed.length === 0 && !stop && !lost;
+
+  // A retry must not put the saved evidence for this commit in the place of this newer evidence.
+  const origin = pullOrigin(pull, repo.bot);
+  if (origin && (await records.get(origin, 'unpublished'))?.solution.commit === pull.head)
+    await records.delete(origin, 'unpublished');
+  const missing = await publishEvidence(ctx, number, { view, round, gate: source.config.gate, complete });
+  if (plan) await showReadiness(ctx, pull, plan, { evidence, missing, review: round.review });
+  const stopped = unreviewed.length > 0 ? round.review.stop : undefined;
+  const { verdict } = evidence;
+  return { ending: 'done', reason: `#${number} is ${verdict}`, ...stopped, verdict, pull: number };
+}
+
+/** What the head's review lacks. Running the checks does not stand in for a review that is due. */
+async function findUnreviewed(ctx: JobContext, config: RepositoryConfig, pull: Pull, review: Review) {
+  if (review.commit === pull.head) return unreviewedReasons(review);
+  const { reads } = await readReviewPolicy(ctx, config, pull);
+  return reads ? ['This commit has not been reviewed. Comment `/agent review` for that.'] : [];
+}
+
+/** Updates the App's pull request. Only a change in what is missing moves it in or out of draft, so a maintainer's choice stays. */
+async function showReadiness(ctx: JobContext, pull: Pull, plan: Plan, state: Readiness): Promise<void> {
+  const { repo, records } = ctx;
+  const { number } = pull;
+  const [current, wasDraft] = await Promise.all([readPull(repo, number), records.get(number, 'draft')]);
+  const draft = state.missing.length > 0;
+  const moves = current.head === pull.head && wasDraft !== draft;
+  await updatePull(repo, current, { body: withReadiness(current.body, state), ...(moves && { draft }) });
+  if (!moves) return;
+  const status = new StatusComment(ctx, pullOrigin(pull, repo.bot) ?? number);
+  await status.end(pullNotice(number, state), { plan, planDone: !draft });
+  await records.set(number, 'draft', draft);
+}
+
+/**
+ * If the App's pull request would bring back what was removed from its base, takes back its green check, makes it a
+ * draft, and returns the warning.
+ */
+export async function holdBackIfBaseRewritten(ctx: JobContext, source: FetchedRepository, pull: Pull) {
+  const { repo, records } = ctx;
+  const { number } = pull;
+  const warning = await findLostCommitsWarning(records, source, pull);
+  if (!warning) return undefined;
+  const [current, shown, review, wasDraft] = await Promise.all([
+    readPull(repo, number),
+    records.get(number, 'assessment'),
+    records.get(number, 'review'),
+    records.get(number, 'draft'),
+  ]);
+  const view = shown && { ...shown, missing: [...new Set([warning, ...shown.missing])] };
+  if (shown && view?.evidence.head.commit === current.head) {
+    const [standing] = await readOwnChecks(repo, current.head);
+    if (standing?.conclusion === 'success' || !shown.missing.includes(warning))
+      await publishEvidence(ctx, number, {
+        view,
+        round: emptyRound(review),
+        gate: source.config.gate,
+        complete: false,
+      });
+  }
+  const body = view ? withReadiness(current.body, { ...view, review }) : current.body;
+  // A maintainer who has made it ready again has decided.
+  await updatePull(repo, current, { body, ...(!wasDraft && { draft: true }) });
+  await records.set(number, 'draft', true);
+  return inline(warning, 800);
+}

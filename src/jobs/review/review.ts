@@ -1,0 +1,152 @@
+import type { RepositoryConfig } from '../../config/repository.ts';
+import { type Pull, readPull } from '../../github/pulls.ts';
+import { type ChangeToReview, review } from '../../pipelines/review.ts';
+import type { CheckRunOutput } from '../../report/check-run.ts';
+import { review as reviewSchema } from '../../review/record.ts';
+import type { RunOutcome } from '../../store/runs.ts';
+import { withPolledAbort } from '../../worker/polling.ts';
+import { ignored, type JobContext } from '../context.ts';
+import { toFailure } from '../errors.ts';
+import { endCheck, failCheck, startCheck } from '../publish/check-run.ts';
+import { failureNotice } from '../publish/failure.ts';
+import { notify } from '../publish/notices.ts';
+import { readReview } from '../publish/threads.ts';
+import type { Records } from '../records.ts';
+import type { FetchedRepository } from '../repository/fetched.ts';
+import { baseStands } from '../repository/rewritten-base.ts';
+import { savedReviewSuffices } from '../resuming.ts';
+import { trustedLinkedIssues } from '../trust/issue-text.ts';
+import type { ReviewScope } from './policy.ts';
+import { publishReview, readOwnWork } from './publish.ts';
+
+/** A push replaced the commit that was being reviewed. */
+class Superseded extends Error {
+  override name = 'Superseded';
+}
+
+export const SUPERSEDED: CheckRunOutput = {
+  conclusion: 'cancelled',
+  title: 'A later push replaced this commit',
+  summary: 'The new head gets a check run of its own.',
+};
+
+const BASE_REWRITTEN: CheckRunOutput = {
+  conclusion: 'cancelled',
+  title: 'The base was rewritten during this run',
+  summary: 'The commit gets another check run, against what the base holds now.',
+};
+
+export const HAS_VERDICT = ignored('this commit has a check run that stands, or is getting one');
+
+/** Gives a commit that gets neither checks nor review a completed check run that says why, unless one stands. */
+export async function skipCommit(ctx: JobContext, commit: string, result: CheckRunOutput): Promise<RunOutcome> {
+  if (!(await endCheck(ctx, commit, result, 'skip'))) return HAS_VERDICT;
+  return { ending: result.conclusion === 'cancelled' ? 'cancelled' : 'ignored', reason: result.title };
+}
+
+/** Against another base the same commit is another change, so it counts as unreviewed and has no flags to accept. */
+export async function forgetOldBase(records: Records, pull: number): Promise<void> {
+  const stored = await records.get(pull, 'review');
+  if (stored) await records.set(pull, 'review', { ...stored, commit: undefined });
+  await records.delete(pull, 'assessment');
+}
+
+/**
+ * Verifies and reviews a pull request's head, and publishes the result. `chooseScope` may end the run instead. However it
+ * ends, the commit's check run is completed, and is never green by default.
+ */
+export async function reviewPull(
+  ctx: JobContext,
+  pull: Pull,
+  chooseScope: (config: RepositoryConfig) => ReviewScope | Promise<ReviewScope | RunOutcome>,
+): Promise<RunOutcome> {
+  let source: FetchedRepository | undefined;
+  try {
+    source = await ctx.workspaces.fetch();
+    const scope = await chooseScope(source.config);
+    if ('ending' in scope) return scope;
+    await startCheck(ctx, pull.head);
+    const assessment = await assessOnce(ctx, source, pull, scope);
+    const present = await ctx.workspaces.fetch();
+    const { baseBranch } = present.branches.has(pull.baseBranch) ? pull : await readPull(ctx.repo, pull.number);
+    if (await baseStands(present, baseBranch, assessment.evidence))
+      return await publishReview(ctx, present, pull, assessment);
+    return await queueAgain(ctx, pull);
+  } catch (error) {
+    if (error instanceof Superseded) return skipCommit(ctx, pull.head, SUPERSEDED);
+    const failure = toFailure(error, ctx.run);
+    const summary = failureNotice(failure, ctx.run);
+    if (failure.ending === 'cancelled') {
+      await endCheck(ctx, pull.head, { conclusion: 'cancelled', title: 'The run was cancelled', summary }, 'cancel');
+      return failure;
+    }
+    await failCheck(ctx, pull.head, summary, source?.config.gate);
+    await notify(ctx, summary);
+    return failure;
+  }
+}
+
+/** Hands the job to a new run, because this run's stored steps are about a base that has been rewritten. */
+async function queueAgain(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
+  const { id, job, lane } = ctx.run;
+  await forgetOldBase(ctx.records, pull.number);
+  await ctx.records.delete(pull.number, 'unposted');
+  await ctx.store.runs.add(`${id}:base`, job.kind === 'pull' ? { ...job, retargeted: true } : job, lane);
+  return skipCommit(ctx, pull.head, BASE_REWRITTEN);
+}
+
+/** Pays for a review once: its result is saved until it has been posted, and a retry meanwhile takes that. */
+async function assessOnce(ctx: JobContext, source: FetchedRepository, pull: Pull, scope: ReviewScope) {
+  const { run, records } = ctx;
+  const { number, baseBranch } = pull;
+  const proposal = await readProposal(ctx, pull, scope);
+  const saved = await records.get(number, 'unposted');
+  const suffices = saved && savedReviewSuffices(saved, run.job, pull, scope);
+  if (suffices && (await baseStands(source, baseBranch, saved.assessment.evidence))) return saved.assessment;
+
+  const result = await ctx.workspaces.openPull(source, pull, (context, base) =>
+    untilSuperseded(ctx, pull, (signal) => review({ ...context, signal }, { ...proposal, base })),
+  );
+  if (!result.round.read) return result;
+  const assessment = { ...result, round: { ...result.round, runId: run.id } };
+  await records.set(number, 'unposted', {
+    baseBranch,
+    guidance: scope.guidance,
+    forbidden: scope.forbidden,
+    assessment,
+  });
+  return assessment;
+}
+
+async function readProposal(ctx: JobContext, pull: Pull, scope: ReviewScope): Promise<Omit<ChangeToReview, 'base'>> {
+  const { number, title, body, head } = pull;
+  const [work, accepted, earlier, issues] = await Promise.all([
+    readOwnWork(ctx, pull),
+    ctx.records.get(number, 'accepted'),
+    ctx.run.journal.step('earlier', reviewSchema.nullable(), async () => (await readReview(ctx, number)) ?? null),
+    scope.read === 'nothing' ? [] : trustedLinkedIssues(ctx, body),
+  ]);
+  const terms = { plan: work?.plan, approval: work?.approval, covers: work?.covers, keeps: work?.keeps, accepted };
+  return { ...scope, ...terms, title, body, discussion: [], issues, head, earlier: earlier ?? undefined };
+}
+
+/**
+ * Runs `work` with a signal that also aborts once a push replaces the head. A stored push only prompts a look at GitHub,
+ * since deliveries come in any order and a late one must not cancel the review of the real head.
+ */
+function untilSuperseded<T>({ run, repo, store }: JobContext, pull: Pull, work: (signal: AbortSignal) => Promise<T>) {
+  let pushesSeen = 0;
+  const findLaterPush = async () => {
+    const { length } = await store.runs.pushesAfter(run);
+    if (length === pushesSeen) return undefined;
+    pushesSeen = length;
+    // If GitHub does not answer, the stale review merely runs to its end.
+    const present = await readPull(repo, pull.number).catch(() => pull);
+    return present.head === pull.head ? undefined : new Superseded();
+  };
+  return withPolledAbort(findLaterPush, (superseded) =>
+    work(AbortSignal.any([run.signal, superseded])).catch((error) => {
+      throw superseded.reason ?? error;
+    }),
+  );
+}

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { UserError } from '../../config/user-error.ts';
+import type { RunContext } from '../../pipelines/context.ts';
+import { reverify } from '../../pipelines/solve/reverify.ts';
+import { PUSHED_STEP } from '../../store/runs.ts';
+import { type PushResult, pushBranch } from '../../workspace/remote.ts';
+import type { ContextWith } from '../context.ts';
+import { readReview } from '../publish/threads.ts';
+import { type FetchedRepository, withBaseScope } from '../repository/fetched.ts';
+import { earlierBases, findLostCommits, type LostCommits } from '../repository/rewritten-base.ts';
+import { type Placement, placeWork } from './placement.ts';
+import { type BranchWork, packWork } from './saved-work.ts';
+
+type Context = ContextWith<'run' | 'repo' | 'records'>;
+
+/** Each look at the branches leads to one move or one push. Ordinary work needs two: before its push, and after. */
+const MAX_LOOKS = 8;
+
+/** Work as it is on its branch. */
+export interface PushedWork {
+  work: BranchWork;
+  lost?: LostCommits;
+}
+
+/**
+ * Gets finished work onto its branch, moving and verifying it again where what it was built on has changed. It is safe to
+ * repeat. git's lease covers only the branch that is pushed, so the base is looked at once more afterwards.
+ */
+export async function pushWork(
+  ctx: Context,
+  fetched: FetchedRepository,
+  context: RunContext,
+  origin: number,
+  saved: BranchWork,
+): Promise<PushedWork> {
+  const { journal, signal } = ctx.run;
+  const { repository } = context.workspace;
+  const source = { ...fetched, repository };
+  const save = async (latest: BranchWork) => {
+    await ctx.records.set(origin, 'unpublished', latest);
+    if (latest.pushed) await journal.step(PUSHED_STEP, z.string(), async () => latest.solution.commit);
+    return latest;
+  };
+
+  let work = saved;
+  if ((await journal.result(PUSHED_STEP, z.string())) === work.solution.commit) work = { ...work, pushed: true };
+  let refusal: UserError | undefined;
+  for (let looks = 0; looks < MAX_LOOKS; looks++) {
+    signal.throwIfAborted();
+    const placed = await placeWork(ctx, source, work, Boolean(refusal));
+    const { to, tip, landed, move } = placed;
+    const { commit } = work.solution;
+    if (move) {
+      const left = work.assignment.to;
+      // The branch that the App has just made would keep what was removed from the base in plain sight.
+      if (work.pushed && left.head === null && left.branch !== to.branch)
+        await pushBranch(repository, source.remote, { branch: left.branch, from: commit }, signal);
+      work = await save(await moveWork(ctx, source, context, work, { ...placed, move }));
+      refusal = undefined;
+    } else if (refusal) {
+      throw refusal;
+    } else if (landed) {
+      if (!work.pushed || work.retried) work = await save({ ...work, pushed: true });
+      const bases = [work.firstBase, ...(to.pull ? await earlierBases(ctx.records, to.pull) : [])];
+      return {
+        work: { ...work, assignment: { ...work.assignment, to } },
+        lost: await findLostCommits(repository, commit, bases, tip),
+      };
+    } else {
+      const update = { branch: to.branch, from: to.head ?? undefined, to: commit };
+      const result = await pushBranch(repository, source.remote, update, signal);
+      if (result.pushed) work = await save({ ...work, pushed: true });
+      // GitHub takes a new branch that is behind on a workflow for a change to that workflow.
+      else if (result.why === 'workflow') refusal = explainRefusal(result, to.branch);
+      else if (result.why === 'refused') throw explainRefusal(result, to.branch);
+    }
+  }
+  throw new UserError('The branches kept changing while this work was being pushed.', 'Wait until they have settled.');
+}
+
+/** Verifies work again where it has been placed. */
+async function moveWork(
+  ctx: Context,
+  source: FetchedRepository,
+  context: RunContext,
+  work: BranchWork,
+  { to, tip, move }: Required<Placement>,
+): Promise<BranchWork> {
+  const { base, start, parents } = move;
+  const task = { ...work.assignment.task, base, start, parents };
+  const posted = to.pull ? await readReview(ctx, to.pull) : undefined;
+  const present = { ...source, trusted: to.baseBranch === source.defaultBranch ? tip : source.trusted };
+  const solution = await reverify(await withBaseScope(context, present, base), task, work.solution, move, posted);
+  const pushed = solution.commit === to.head;
+  return packWork(source.repository, { ...work, assignment: { ...work.assignment, task, to }, solution, pushed });
+}
+
+function explainRefusal({ why, said }: Extract<PushResult, { pushed: false }>, branch: string): UserError {
+  const remedy =
+    why === 'workflow'
+      ? "The App may not push workflows. Bring the base's workflows up to date with the default branch."
+      : /GH0\d\d/.test(said)
+        ? "Exempt the App's `patchproof/**` branches from that rule, or let the App bypass it."
+        : "Check the repository's rules and the App's permissions.";
+  return new UserError(`GitHub refused the push to \`${branch}\`:\n\n${said.replace(/^/gm, '    ')}`, remedy);
+}

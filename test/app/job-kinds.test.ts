@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { rulesFor } from '../../src/app/job-kinds.ts';
+import { job } from '../../src/store/job.ts';
+
+const KINDS = job.options.map(({ shape }) => shape.kind.value);
+
+test.each([
+  ['maintainersOnly', ['label', 'command', 'reply', 'rerun', 'changes']],
+  // An answer on an issue carries on work that a maintainer asked for, whoever gives it.
+  ['mayBeOutsiders', ['pull', 'queue']],
+  ['quick', ['withdrawn', 'push', 'rerun']],
+])('the kinds of job that are %s', (rule, expected) => {
+  expect(KINDS.filter((kind) => rulesFor({ kind, command: 'retry' })[rule])).toEqual(expected);
+});
+
+test.each([
+  ['cancel', true, 'cancel'],
+  ['approve', undefined, 'retry'],
+  ['fix', undefined, 'fix'],
+])('the command %s has rules of its own', (command, quick, retriedWith) => {
+  expect(rulesFor({ kind: 'command', command })).toMatchObject({ maintainersOnly: true, quick, retriedWith });
+});
