@@ -3,6 +3,8 @@ import { eventToJob } from '../../src/app/events/to-job.ts';
 import { parseCommand } from '../../src/commands/parse.ts';
 import { ConfigError, parseConfig } from '../../src/config/repository-file.ts';
 import { loadGrammars } from '../../src/ecosystems/index.ts';
+import { parseJUnit } from '../../src/ecosystems/shared/junit.ts';
+import { parseTap } from '../../src/ecosystems/shared/tap.ts';
 import { commitMessage } from '../../src/report/commit-message.ts';
 import { code, inline, logEnd } from '../../src/report/markdown.ts';
 import { prose } from '../../src/report/prose.ts';
@@ -11,8 +13,6 @@ import { defaultLimits } from '../../src/sandbox/limits/limits.ts';
 import { BoundedOutput } from '../../src/sandbox/output.ts';
 import { visibleText } from '../../src/text/hidden.ts';
 import { judge } from '../../src/verify/judge/judge.ts';
-import { parseJUnit } from '../../src/verify/runners/junit.ts';
-import { parseTap } from '../../src/verify/runners/tap.ts';
 import type { Attempt } from '../../src/verify/states/result.ts';
 import { type Files, judging, opening } from './change.ts';
 

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { repositoryConfig } from '../../src/config/repository.ts';
+import { detectEnvironment } from '../../src/environment/environment.ts';
+import { readTree } from '../../src/environment/read-tree.ts';
 import { noteChanges } from '../../src/policy/notes.ts';
 import { splitIntoChunks } from '../../src/review/chunks.ts';
 import { readDiff } from '../../src/review/diff.ts';
-import { Tree } from '../../src/verify/detect/project.ts';
-import { detectEnvironment } from '../../src/verify/detect/recipe.ts';
 import { mixTrees } from '../../src/verify/states/trees.ts';
 import { findTampering } from '../../src/verify/tampering/find.ts';
 import { readChangedFiles } from '../../src/workspace/changed-files.ts';
@@ -46,7 +46,7 @@ export async function opening(dir: string, files: Files) {
   const commit = (await source.resolve('main')) ?? '';
   return async () => {
     const workspace = await Workspace.open(dir, source);
-    detectEnvironment(await Tree.read(workspace.repository, commit), repositoryConfig.parse({}));
+    detectEnvironment(await readTree(workspace.repository, commit), repositoryConfig.parse({}));
     await (await workspace.checkout(commit)).snapshot();
   };
 }

@@ -1,15 +1,39 @@
 import { loadGrammar } from '../syntax/parser.ts';
 import { Source } from '../syntax/source.ts';
 import type { Syntax } from '../syntax/syntax.ts';
-import { syntax as cmake } from './cmake/syntax.ts';
-import { syntax as go } from './go/syntax.ts';
-import { syntax as jvm } from './jvm/syntax.ts';
-import { syntax as node } from './node/syntax.ts';
-import { syntax as python } from './python/syntax.ts';
-import { syntax as ruby } from './ruby/syntax.ts';
-import { syntax as rust } from './rust/syntax.ts';
+import type { Ecosystem } from './api.ts';
 
-export const SYNTAXES: Syntax[] = [node, python, go, rust, jvm, ruby, cmake];
+/** The one list of ecosystems. Their order is that of a repository's installs and checks. */
+const FOLDERS = [
+  import('./node/index.ts'),
+  import('./python/index.ts'),
+  import('./go/index.ts'),
+  import('./rust/index.ts'),
+  import('./jvm/index.ts'),
+  import('./ruby/index.ts'),
+  import('./cmake/index.ts'),
+  import('./make/index.ts'),
+];
+
+export const ECOSYSTEMS: Ecosystem[] = (await Promise.all(FOLDERS)).map(({ ecosystem }) => ecosystem);
+
+/** One member of each ecosystem that has it. Lists are joined. */
+export function collect<T>(member: (ecosystem: Ecosystem) => T | T[] | undefined): T[] {
+  return ECOSYSTEMS.flatMap((ecosystem) => member(ecosystem) ?? []);
+}
+
+/** The entries of a table that ecosystems have, all in one map. */
+export function collectEntries<T>(table: (ecosystem: Ecosystem) => Record<string, T> | undefined): Map<string, T> {
+  return new Map(ECOSYSTEMS.flatMap((ecosystem) => Object.entries(table(ecosystem) ?? {})));
+}
+
+/** A test of whether any ecosystem's pattern, or one of the language-neutral `others`, matches a text. */
+export function matcher(pattern: (ecosystem: Ecosystem) => RegExp | RegExp[] | undefined, ...others: RegExp[]) {
+  const patterns = [...collect(pattern), ...others];
+  return (text: string): boolean => patterns.some((one) => one.test(text));
+}
+
+const SYNTAXES = collect(({ syntax }) => syntax);
 
 /** The syntax that has a grammar for a file. */
 export const syntaxFor = (path: string): Syntax | undefined =>

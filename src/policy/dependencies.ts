@@ -1,9 +1,9 @@
+import { looseName, type Requirement } from '../ecosystems/shared/manifests.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import { addedLines } from '../text/lines.ts';
 import type { Flag } from './flag.ts';
 import { isLockfile } from './generated.ts';
-import { pythonName, type Requirement, readRequirements } from './manifests.ts';
-import { parseRequest } from './version-ranges.ts';
+import { parseRequest, readRequirements } from './manifests.ts';
 
 export interface ChangedDependency {
   name: string;
@@ -42,7 +42,7 @@ export function dependencyChanges(files: ChangedFile[]): ChangedDependency[] {
       const fresh = [...specs].filter((candidate) => !old?.has(candidate));
       const spec = fresh.find((candidate) => parseRequest(path, candidate).sources.length > 0) ?? fresh[0];
       if (spec === undefined) return [];
-      const line = lines?.get(pythonName(name.split(':').at(-1) ?? '')) ?? lines?.get(pythonName(spec));
+      const line = lines?.get(looseName(name.split(':').at(-1) ?? '')) ?? lines?.get(looseName(spec));
       const message = old
         ? `The dependency ${showSpec(name)} changed from ${showSpec([...old][0])} to ${showSpec(spec)}.`
         : `The dependency ${showSpec(name)} was added${spec && ` (${showSpec(spec)})`}.`;
@@ -67,7 +67,7 @@ function specsByName(requirements: Requirement[]): Map<string, Set<string>> {
 /** For each word, the first added line that holds it. */
 function linesByWord(file: ChangedFile): Map<string, number> {
   const words = addedLines(file).flatMap(({ text, line }) =>
-    (text.match(/[\w@.-][\w@./-]*/g) ?? []).map((word) => [pythonName(word), line] as const),
+    (text.match(/[\w@.-][\w@./-]*/g) ?? []).map((word) => [looseName(word), line] as const),
   );
   return new Map(words.reverse());
 }

@@ -1,30 +1,12 @@
-export type FileRole = 'test' | 'fixture' | 'runner-settings' | 'source';
+import { matcher } from '../ecosystems/index.ts';
 
-const SCRIPT = /\.[cm]?[jt]sx?$/;
+type FileRole = 'test' | 'fixture' | 'runner-settings' | 'source';
 
-const SETTINGS = [
-  /^(jest|vitest|ava|karma|playwright|cypress|nyc|c8|wdio|web-test-runner)([.-][\w.-]+)?\.conf(ig)?(\.[\w-]+)?\.(json|[cm]?[jt]s)$/,
-  /^(jest|vitest)[.-](setup|workspace|projects|preset)\b/,
-  /^(setup-?tests?|tests?[.-]setup|setup-?(jest|vitest))\.[cm]?[jt]sx?$/i,
-  /^\.(mocharc|taprc|nycrc|c8rc|coveragerc|env\.test)(\.|$)/,
-  /^(mocha\.opts|jasmine\.json|bunfig\.toml|conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py)$/,
-  /^(nextest\.toml|junit-platform\.properties|testng\.xml)$/,
-];
-
-/** They describe a package, even one that lives in a test folder. */
-const MANIFEST =
-  /^(package\.json|pyproject\.toml|setup\.(py|cfg)|Cargo\.toml|go\.(mod|sum)|pom\.xml|build\.gradle(\.kts)?)$/;
-
-const TEST_NAME = [
-  /[._-](test|spec|test-d|cy)\.[cm]?[jt]sx?$/,
-  /^(tests?|test-.+)\.[cm]?[jt]sx?$/,
-  /^(test_.*|.*_tests?|tests?)\.py$/,
-  /_test\.(go|rs|rb|exs|c|cc|cpp)$|_spec\.rb$|\.bats$/,
-  /^tests?\.rs$/,
-  /[_-](unit)?tests?\.(cc|cpp|cxx)$/,
-];
-const CPP_TEST_NAME = /^test_(?!helper|util|main).*\.(cc|cpp|cxx)$|Tests?\.(cc|cpp|cxx)$/;
-const JVM_TEST_NAME = /^Test[A-Z_].*\.(java|kt|groovy|scala)$|(Tests?|TestCase|IT|Spec)\.(java|kt|groovy|scala)$/;
+const isRunnerSettings = matcher(({ files }) => files?.runnerSettings, /^\.env\.test(\.|$)/);
+const describesPackage = matcher(({ files }) => [files?.manifests ?? [], files?.packageFiles ?? []].flat());
+const isTestName = matcher(({ files }) => files?.tests, /_test\.exs$|\.bats$/);
+const isTestInTestFolder = matcher(({ files }) => files?.testsInTestFolder);
+const isRunByFolder = matcher(({ files }) => files?.runByFolder);
 
 const TEST_FOLDER =
   /^(tests?|specs?|__tests?__|e2e|(unit|integration|functional|e2e)[-_]?tests?|tests?[-_](d|unit|integration|e2e))$/i;
@@ -43,21 +25,19 @@ export function fileRole(path: string): FileRole {
 
   if (folders.some((folder) => DATA_FOLDER.test(folder)) || folders[0] === 'fixtures') return 'fixture';
   if (below?.some((folder) => /^fixtures?$/.test(folder))) return 'fixture';
-  if (SETTINGS.some((pattern) => pattern.test(name))) return 'runner-settings';
+  if (isRunnerSettings(name)) return 'runner-settings';
   if (isSnapshot(path)) return 'fixture';
-  if (MANIFEST.test(name) || /(^|\/)src\/main\//.test(path)) return 'source';
-  if (TEST_NAME.some((pattern) => pattern.test(name))) return 'test';
+  if (describesPackage(name) || /(^|\/)src\/main\//.test(path)) return 'source';
+  if (isTestName(name)) return 'test';
   if (!below) return HELPER_AMONG_SOURCE.test(path) ? 'fixture' : 'source';
-  if (JVM_TEST_NAME.test(name) || CPP_TEST_NAME.test(name) || /^test.*\.py$|^(test|spec)_(?!helper).*\.rb$/.test(name))
-    return 'test';
-  // Mocha, tap, node:test and Cargo run whatever the folder holds.
-  const runsByPlace = SCRIPT.test(name) || name.endsWith('.rs');
+  if (isTestInTestFolder(name)) return 'test';
   const helps = name.startsWith('_') || [...below, name.split('.')[0] ?? ''].some((part) => HELPER.test(part));
-  if (runsByPlace) return helps ? 'fixture' : 'test';
+  if (isRunByFolder(name)) return helps ? 'fixture' : 'test';
   // A `spec` folder is as often a specification that the code reads.
   return /^specs?$/.test(folders[start] ?? '') ? 'source' : 'fixture';
 }
 
+/** Whether a file holds output that a test runner stored, to compare later runs with. */
 export function isSnapshot(path: string): boolean {
   return /\.(snap|snapshot|ambr|golden)$|(^|\/)(__snapshots__|tap-snapshots)\//.test(path);
 }

@@ -1,3 +1,4 @@
+import { matcher } from '../ecosystems/index.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import { addedLines, countLines } from '../text/lines.ts';
 import { dependencyChanges } from './dependencies.ts';
@@ -7,13 +8,14 @@ import { standsIn } from './lazy-edit.ts';
 import { isProtected } from './paths.ts';
 import { findSecrets } from './secrets.ts';
 
-const STRAY = [
-  /(\.(orig|rej|bak|tmp|swp|log|pyc|pid)|~)$/,
-  /(^|\/)(\.DS_Store|Thumbs\.db|nohup\.out|\.coverage|\.env(\.local)?)$/,
-  /(^|\/)(__pycache__|\.pytest_cache|\.nyc_output|\.venv|\.idea)\//,
+const isStray = matcher(
+  ({ files }) => files?.stray,
+  /(\.(orig|rej|bak|tmp|swp|log|pid)|~)$/,
+  /(^|\/)(\.DS_Store|Thumbs\.db|nohup\.out|\.env(\.local)?)$/,
+  /(^|\/)\.idea\//,
   /^(coverage|tmp)\//,
   /^(scratch|debug|repro|reproduce|tmp|temp)([-_\d][\w-]*)?\.\w+$/,
-];
+);
 
 /** What a maintainer should know about a change, apart from its tests. */
 export async function noteChanges(files: ChangedFile[], protectedGlobs: string[]): Promise<Flag[]> {
@@ -31,7 +33,7 @@ function noteProtected({ path, from, status }: ChangedFile, globs: string[]): Fl
 }
 
 function noteKind({ path, status, type, before, after }: ChangedFile): Flag | undefined {
-  if (status !== 'modified' && STRAY.some((pattern) => pattern.test(path))) {
+  if (status !== 'modified' && isStray(path)) {
     return { kind: 'stray-file', message: 'This looks like a scratch file or a by-product.', path };
   }
   if (isLockfile(path)) return { kind: 'generated-file', message: `A lockfile was ${status}.`, path };

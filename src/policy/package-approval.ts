@@ -1,9 +1,9 @@
+import { type LockedPackage, looseName } from '../ecosystems/shared/manifests.ts';
+import { isWithin, satisfies, startsWithin, toRange } from '../ecosystems/shared/versions.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import { fileName } from '../text/lines.ts';
 import { type ChangedDependency, dependencyChanges, showSpec } from './dependencies.ts';
-import { type LockedPackage, lockedPackages, manifestName, resolvesManifest } from './locked-packages.ts';
-import { pythonName } from './manifests.ts';
-import { isWithin, parseRequest, satisfies, startsWithin, toRange } from './version-ranges.ts';
+import { lockfileFormat, manifestFormat, parseRequest, resolvesManifest } from './manifests.ts';
 
 /** What a maintainer read of a plan's packages. The prose names packages only if there is no list. */
 export interface ShownPackages {
@@ -37,7 +37,6 @@ interface Lock {
   added: LockedPackage[];
 }
 
-const PYTHON_MANIFEST = /(pyproject\.toml|Pipfile|setup\.(py|cfg)|\.txt|\.in)$/;
 const SIGN = String.raw`(?:===?|~[=>]?|\^|[<>!]=?|=)\s?`;
 const NUMBER = String.raw`v?\d(?:[\w.+*-]*[\w*+])?`;
 const CONSTRAINT = String.raw`(?:${SIGN})?${NUMBER}(?:(?:,\s?|\s)${SIGN}${NUMBER}|\s?\|\|\s?(?:${SIGN})?${NUMBER})*`;
@@ -59,7 +58,7 @@ export const unapprovedRequests = (shown: ShownPackages, files: ChangedFile[]): 
 export function unapprovedPackages(shown: ShownPackages, files: ChangedFile[]): UnapprovedPackage[] {
   const changed = dependencyChanges(files);
   const isEmpty = shown.packages.length + shown.prose.length === 0;
-  const locks = isEmpty ? [] : files.filter(({ path }) => manifestName(path)).map(readLock);
+  const locks = isEmpty ? [] : files.filter(({ path }) => lockfileFormat(path)).map(readLock);
   const resolves = (lock: Lock, { flag }: ChangedDependency) => resolvesManifest(lock.path, flag.path ?? '');
   return [
     ...changed.flatMap((one) =>
@@ -81,8 +80,9 @@ export function unapprovedPackages(shown: ShownPackages, files: ChangedFile[]): 
 
 function readLock({ path, before, after }: ChangedFile): Lock {
   const key = ({ name, version, elsewhere }: LockedPackage) => `${name} ${version} ${elsewhere}`;
-  const known = new Set(lockedPackages(path, before).map(key));
-  const all = lockedPackages(path, after);
+  const read = (text: string) => lockfileFormat(path)?.read(text) ?? [];
+  const known = new Set(read(before).map(key));
+  const all = read(after);
   return { path, all, added: all.filter((entry) => !known.has(key(entry))) };
 }
 
@@ -142,7 +142,7 @@ function resolutions({ all, added }: Lock, name: string, manifest: string, spec:
 
 /** A lockfile can move one of the plan's packages while its entry in the manifest stays as it was. */
 function judgeLock(shown: ShownPackages, { path, added }: Lock, judged: ChangedDependency[]): UnapprovedPackage[] {
-  const manifest = manifestName(path) ?? '';
+  const manifest = lockfileFormat(path)?.manifests[0] ?? '';
   return added.flatMap((entry) => {
     if (judged.some(({ name }) => isSameName(name, entry.name, manifest))) return [];
     const mentions = findMentions(shown, entry.name, manifest, []).filter(
@@ -163,9 +163,8 @@ const describe = (name: string, { version, source }: Mention) =>
 const lockedOtherwise = ({ name, version, elsewhere }: LockedPackage, mention: Mention) =>
   `${describe(name, mention)}, but the lockfile resolves it to ${elsewhere ? 'another source' : showSpec(version)}`;
 
-/** Only Python takes `a.b`, `a_b` and `a-b` for one name. */
 const isSameName = (one: string, other: string, manifest: string) =>
-  PYTHON_MANIFEST.test(manifest) ? pythonName(one) === pythonName(other) : one === other;
+  manifestFormat(manifest)?.looseNames ? looseName(one) === looseName(other) : one === other;
 
 /** Whether `text` gives this whole source. A part of it, such as an address without its commit, is another source. */
 const holdsSource = (text: string, source: string) =>
@@ -196,7 +195,7 @@ function findMentions(
 function mentionsIn(text: string, name: string, manifest: string, isListed: boolean): Mention[] {
   const [artifact = '', ...groups] = name.split(':').reverse();
   if (!groups.every((group) => holdsWord(text, group))) return [];
-  const pattern = PYTHON_MANIFEST.test(manifest)
+  const pattern = manifestFormat(manifest)?.looseNames
     ? artifact.split(/[._-]/).map(escaped).join('[._-]')
     : escaped(artifact);
   return [...text.matchAll(wordPattern(pattern))].map(({ 0: found, index }) => {
@@ -206,9 +205,9 @@ function mentionsIn(text: string, name: string, manifest: string, isListed: bool
     const [whole = '', version] = VERSION_AFTER.exec(after) ?? [];
     // In prose, "tiny 3 times" and "tiny 2.0 needs a newer Node" choose no version.
     if (!version || (!isListed && /^[\s,(]+\d+(\.\d+)?$/.test(whole))) return { text };
-    const isCargoRange = fileName(manifest) === 'Cargo.toml' && /^\d+(\.\d+)?$/.test(version);
+    const isCompatible = manifestFormat(manifest)?.shortIsCompatible && /^\d+(\.\d+)?$/.test(version);
     // A version that cannot be read admits nothing.
-    return { text, version, range: toRange(version, isCargoRange ? 'compatible' : 'prefix') ?? '<0.0.0-0' };
+    return { text, version, range: toRange(version, isCompatible ? 'compatible' : 'prefix') ?? '<0.0.0-0' };
   });
 }
 

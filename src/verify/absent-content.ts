@@ -1,18 +1,18 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Flag } from '../policy/flag.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import { GITLINK_MODE } from '../workspace/repository.ts';
-import type { Tree } from './detect/project.ts';
 import { type Findings, listSome } from './judge/findings.ts';
 
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
 export const INERT = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
 
 /** A checkout holds neither submodules nor the files in Git LFS, so the checks say nothing about those. */
-export function judgeAbsentContent(project: Tree, files: ChangedFile[]): Partial<Findings> {
-  const submodules = project.withMode(GITLINK_MODE);
-  const usesLfs = lfsRules(project).some(({ inLfs }) => inLfs);
+export function judgeAbsentContent(tree: Tree, files: ChangedFile[]): Partial<Findings> {
+  const submodules = tree.withMode(GITLINK_MODE);
+  const usesLfs = lfsRules(tree).some(({ inLfs }) => inLfs);
   const isPointer = ({ type, before, after }: ChangedFile) => type === 'submodule' || POINTER.test(after || before);
   const moved = files.filter(isPointer).map(({ path }) => path);
   const unseen =
@@ -30,8 +30,8 @@ export function judgeAbsentContent(project: Tree, files: ChangedFile[]): Partial
 }
 
 /** Files that belong in Git LFS and were committed as they are, which is all that a git without the filter can do. */
-export function noteLfsBypassed(project: Tree, files: ChangedFile[]): Flag[] {
-  const rules = lfsRules(project);
+export function noteLfsBypassed(tree: Tree, files: ChangedFile[]): Flag[] {
+  const rules = lfsRules(tree);
   const message = 'This file belongs in Git LFS, yet its content is committed in place of a pointer.';
   return files
     .filter(
@@ -42,10 +42,10 @@ export function noteLfsBypassed(project: Tree, files: ChangedFile[]): Flag[] {
 }
 
 /** The lines that set or unset a filter, in the order in which they override each other. */
-function lfsRules(project: Tree) {
-  const files = project.paths.filter((path) => /(^|\/)\.gitattributes$/.test(path)).sort((a, b) => a.length - b.length);
+function lfsRules(tree: Tree) {
+  const files = tree.paths.filter((path) => /(^|\/)\.gitattributes$/.test(path)).sort((a, b) => a.length - b.length);
   return files.flatMap((file) =>
-    [...project.text(file).matchAll(/^[ \t]*([^#\s]\S*)[ \t](?:.*[ \t])?([-!]filter|filter=\S+)/gm)].map(
+    [...tree.text(file).matchAll(/^[ \t]*([^#\s]\S*)[ \t](?:.*[ \t])?([-!]filter|filter=\S+)/gm)].map(
       ([, pattern = '', filter]) => {
         const glob = posix.join(posix.dirname(file), pattern.includes('/') ? '' : '**', pattern);
         return { matches: picomatch(glob, { dot: true }), inLfs: filter === 'filter=lfs' };

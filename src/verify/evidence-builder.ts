@@ -1,17 +1,17 @@
+import type { Tree } from '../ecosystems/shared/tree.ts';
+import type { Environment } from '../environment/environment.ts';
+import type { Session } from '../environment/session.ts';
+import { type HostToolchains, versionWarnings } from '../environment/toolchains.ts';
 import { noteChanges } from '../policy/notes.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import type { Change } from '../workspace/repository.ts';
 import { judgeAbsentContent, noteLfsBypassed } from './absent-content.ts';
 import { flagBrokenConfig } from './broken-config.ts';
-import type { Tree } from './detect/project.ts';
-import type { Environment } from './detect/recipe.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
 import { mapCriteria } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { CheckOutcomes } from './judge/outcome.ts';
 import { decideVerdict } from './judge/verdict.ts';
-import type { Session } from './session.ts';
-import { type HostToolchains, versionWarnings } from './setup/toolchains.ts';
 import type { Attempt } from './states/result.ts';
 import { findTampering } from './tampering/find.ts';
 import { judgeUnreached } from './unreached.ts';
@@ -25,7 +25,7 @@ interface Background {
   revisions: Pick<Evidence, 'base' | 'head'>;
   environment: Environment;
   /** The head's tree. */
-  project: Tree;
+  tree: Tree;
   toolchains: HostToolchains['found'];
   changes: Change[];
   files: ChangedFile[];
@@ -56,8 +56,8 @@ export async function buildEvidence(session: Session, background: Background, re
           : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
       ],
     },
-    judgeAbsentContent(background.project, files),
-    judgeUnreached({ project: background.project, files, configured: environment.configured }, results.head),
+    judgeAbsentContent(background.tree, files),
+    judgeUnreached({ tree: background.tree, files, configured: environment.configured }, results.head),
   );
   const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified } = findings;
   return {
@@ -77,7 +77,7 @@ export async function buildEvidence(session: Session, background: Background, re
     flags,
     notes: [
       ...(await noteChanges(files, [...session.config.protected, ...session.config.context])),
-      ...noteLfsBypassed(background.project, files),
+      ...noteLfsBypassed(background.tree, files),
     ],
     criteria,
     notVerified,

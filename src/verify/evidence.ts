@@ -1,31 +1,10 @@
 import { z } from 'zod';
+import { checkRun } from '../environment/runs.ts';
 import { flag } from '../policy/flag.ts';
 
 export const verdict = z.enum(['failed', 'unverified', 'flagged', 'proven', 'passed']);
-export const state = z.enum(['base', 'before', 'head', 'guard']);
 
 const revision = z.object({ commit: z.string(), tree: z.string() });
-
-/** One command that the runtime ran, or could not run, in one state. */
-export const checkRun = z.object({
-  state,
-  name: z.string(),
-  kind: z.enum(['setup', 'build', 'test', 'lint', 'format', 'types', 'other']),
-  command: z.string(),
-  outcome: z.enum(['passed', 'failed', 'timed-out', 'not-run']),
-  exitCode: z.number().nullable(),
-  durationMs: z.number(),
-  /** `sha256:` and the digest of the command's output. */
-  logDigest: z.string(),
-  /** The end of the output, for a command that did not pass. */
-  logTail: z.string().optional(),
-  /** Absent when the command gave no result for each test. */
-  tests: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).optional(),
-  /** Taken from an earlier run on the same tree, commands and dependencies. */
-  cached: z.boolean().optional(),
-  /** A repeat, to tell a changed outcome from a flaky one. */
-  repeat: z.boolean().optional(),
-});
 
 const test = z.object({
   name: z.string(),
@@ -36,7 +15,7 @@ const test = z.object({
   message: z.string().optional(),
 });
 
-/** With `hunks`, a digest of the flag and the changed lines that it is about, by which a writer can accept it. */
+/** With `hunks`, a digest of the flag and the changed lines that it is about, by which a maintainer can accept it. */
 const raised = flag.extend({ hunks: z.string().optional() });
 
 export const evidence = z.object({
@@ -66,7 +45,7 @@ export const evidence = z.object({
   }),
   /** Each of these makes the verdict `flagged` at best. */
   flags: z.array(raised),
-  /** Flags that a writer accepted, which no longer count against the verdict. */
+  /** Flags that a maintainer accepted, which no longer count against the verdict. */
   accepted: z.array(raised.extend({ by: z.string() })).optional(),
   /** For the App's own work: who approved which plan, by its hash. */
   approval: z.object({ by: z.string(), plan: z.string() }).optional(),
@@ -85,6 +64,5 @@ export const DIFF_LOG = 'diff:';
 export const diffKey = ({ base, head }: Evidence) => `${DIFF_LOG}${base.commit}..${head.commit}`;
 
 export type Verdict = z.infer<typeof verdict>;
-export type State = z.infer<typeof state>;
-export type CheckRun = z.infer<typeof checkRun>;
+export type { CheckRun, State } from '../environment/runs.ts';
 export type Evidence = z.infer<typeof evidence>;

@@ -1,10 +1,10 @@
+import type { Environment } from '../environment/environment.ts';
+import type { Session } from '../environment/session.ts';
 import { quote } from '../text/quote.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { parseHunks } from '../workspace/patch.ts';
 import type { Repository, TreeEntry } from '../workspace/repository.ts';
-import type { Environment } from './detect/recipe.ts';
 import { alignable, partlyFormatted, splitLines, toPieces } from './format-ranges.ts';
-import type { Session } from './session.ts';
 
 const FORMAT_TIMEOUT_MS = 120_000;
 
@@ -32,7 +32,7 @@ export async function formatFiles(
 ): Promise<boolean> {
   const { repository, signal, config } = session;
   if (config.format === false) return false;
-  const detected = environment.ecosystems.flatMap(({ formatter }) => formatter ?? []);
+  const detected = environment.projects.flatMap(({ formatter }) => formatter ?? []);
   const formatters = config.format ? [{ command: config.format, files: /./ }] : detected;
   if (!paths.some((path) => formatters.some(({ files }) => files.test(path)))) return false;
 

@@ -1,48 +1,23 @@
-import type { RepositoryConfig } from '../config/repository.ts';
+import type { TestResult } from '../ecosystems/shared/runner.ts';
+import type { Relocked } from '../environment/lockfiles.ts';
+import type { SessionOptions } from '../environment/session.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import type { Flag } from '../policy/flag.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import type { TreeEntry } from '../workspace/repository.ts';
-import type { Workspace } from '../workspace/workspace.ts';
-import type { CheckoutSlots } from './checkout-slots.ts';
-import type { CheckRun, Evidence, State } from './evidence.ts';
-import type { TestResult } from './runners/runner.ts';
+import type { CheckRun, Evidence } from './evidence.ts';
 
-/** What every verification in one process shares. */
-export interface ExecutionHost {
-  sandbox: Sandbox;
-  /** Holds dependencies and base results, within `cacheBytes`. */
-  cacheDir: string;
-  cacheBytes: number;
-  /** The operator's `REGISTRIES`: if set, the only hosts that set-up may reach. */
-  registries?: string[];
-  /** Runs a set-up or suite once one of the process's slots is free. */
-  slot<T>(work: () => Promise<T>): Promise<T>;
-  /** Without them, checkouts are not counted. */
-  checkouts?: CheckoutSlots;
-  /** Whether a run can be put off until a fault of the machine has passed. If not, the fault makes it `unverified`. */
-  canWait?: boolean;
-}
+export type { ExecutionHost } from '../environment/session.ts';
 
-export interface VerifierOptions {
-  executionHost: ExecutionHost;
-  workspace: Workspace;
-  config: RepositoryConfig;
-  /** Names the repository; caches are never shared between two. */
-  scope: string;
+export interface VerifierOptions extends SessionOptions {
   /** The merge base. */
   base: string;
-  /** The base itself comes from a fork, so its set-up gets no more network than a change's. */
+  /** Whether the base itself comes from a fork, so that its set-up gets no more network than a change's. */
   foreignBase?: boolean;
-  /** Every tree gets the dependencies of the base, whatever its own manifests ask for. */
+  /** Whether every tree gets the dependencies of the base, whatever its own manifests ask for. */
   baseDependencies?: boolean;
-  signal: AbortSignal;
-  onStart?(command: { state: State; name: string; command: string }): void;
-  /** Called for each command that ran or came from the cache, with its output. */
-  onRun?(run: CheckRun, log: string): void | Promise<void>;
 }
 
+/** A change to verify, and what is claimed of it. */
 export interface Claim {
   head: string;
   /** Existing tests that must end green. */
@@ -57,6 +32,7 @@ export interface Claim {
   forbidden?: string;
 }
 
+/** Some tests to run outside any verdict, such as a reviewer's repro. */
 export interface TrialRequest {
   /** The base or a head, whose dependencies are used. */
   commit: string;
@@ -68,6 +44,7 @@ export interface TrialRequest {
   command: string;
 }
 
+/** What a trial showed. */
 export interface Trial {
   /** What really ran, and its output. */
   command: string;
@@ -76,12 +53,7 @@ export interface Trial {
   tests: TestResult[];
 }
 
-export interface Relocked {
-  /** Those that changed. */
-  lockfiles: TreeEntry[];
-  broken?: CheckRun;
-}
-
+/** Verifies changes against one base, and gives roles the environment that the checks have. */
 export interface Verifier {
   /** The commands found on the base, to tell the model. Runs nothing. */
   readonly commands: { setup: string[]; checks: { name: string; kind: CheckRun['kind']; command: string }[] };
@@ -90,7 +62,7 @@ export interface Verifier {
   /** What the checks leave behind on the base that nothing ignores. */
   byProducts(): Promise<string[]>;
   /**
-   * Makes a checkout fit for a role's commands: its `place` gets the dependencies and environment that checks have.
+   * Makes a checkout fit for a role's commands: it gets the dependencies and environment that checks have.
    * They are those of `commit`, by default the checkout's own, and replace any that it had.
    * Returns the set-up command that broke, if one did.
    */

@@ -1,11 +1,19 @@
 import { loadGrammars } from '../ecosystems/index.ts';
+import { detectEnvironment } from '../environment/environment.ts';
+import type { Trust } from '../environment/install-source.ts';
+import { type InstallSource, linkFor, survives } from '../environment/install-source.ts';
+import type { Relocked } from '../environment/lockfiles.ts';
+import { portableLockfiles, relockSteps } from '../environment/lockfiles.ts';
+import { Provisioner } from '../environment/provisioner.ts';
+import { readTree } from '../environment/read-tree.ts';
+import { isBroken } from '../environment/runs.ts';
+import { withServices } from '../environment/services.ts';
+import { Session } from '../environment/session.ts';
+import { type HostToolchains, obstacles, probeToolchains } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
-import { isLockfile } from '../policy/generated.ts';
 import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import { Tree } from './detect/project.ts';
-import { detectEnvironment } from './detect/recipe.ts';
 import type { Evidence } from './evidence.ts';
 import { buildEvidence, type RunResults } from './evidence-builder.ts';
 import { formatFiles } from './format.ts';
@@ -15,20 +23,11 @@ import { type Attempts, judge } from './judge/judge.ts';
 import { settle } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/unrun.ts';
-import { Session } from './session.ts';
-import { relockSteps } from './setup/lockfiles.ts';
-import type { Trust } from './setup/network.ts';
-import { portableLockfiles } from './setup/portable-lockfiles.ts';
-import { Provisioner } from './setup/provisioner.ts';
-import { withServices } from './setup/services.ts';
-import { isBroken } from './setup/setup-run.ts';
-import { type InstallSource, linkFor, survives } from './setup/source.ts';
-import { type HostToolchains, obstacles, probeMachine } from './setup/toolchains.ts';
 import { runBaseline } from './states/baseline.ts';
 import { Observer, type Subject } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import { runTrial } from './states/trial.ts';
-import type { Claim, Relocked, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
+import type { Claim, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
 
 const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.';
 
@@ -36,15 +35,15 @@ const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.
 export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
   const { config } = options;
   const { repository } = options.workspace;
-  const project = await Tree.read(repository, options.base);
-  const environment = detectEnvironment(project, config);
+  const tree = await readTree(repository, options.base);
+  const environment = detectEnvironment(tree, config);
   const trust: Trust = options.foreignBase ? { merged: false, baseSetup: async () => [] } : { merged: true };
-  const base: InstallSource = { state: 'base', commit: options.base, project, environment, trust };
+  const base: InstallSource = { state: 'base', commit: options.base, tree, environment, trust };
   const session = new Session(options);
 
   const equipment = once(async () => {
-    const toolchains = environment.ecosystems.flatMap(({ toolchains }) => toolchains);
-    const machine = await probeMachine(session, toolchains);
+    const toolchains = environment.projects.flatMap(({ toolchains }) => toolchains);
+    const machine = await probeToolchains(session, toolchains);
     return { machine, provisioner: new Provisioner(session, machine, base) };
   });
   const canRun = (machine: HostToolchains) => obstacles(environment, machine).length === 0;
@@ -58,11 +57,11 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
 
   async function sourceAt(commit: string): Promise<InstallSource> {
     if (commit === base.commit) return base;
-    const later = await Tree.read(repository, commit);
+    const later = await readTree(repository, commit);
     return {
       state: 'head',
       commit,
-      project: later,
+      tree: later,
       environment: options.baseDependencies ? environment : detectEnvironment(later, config, environment),
       trust: { merged: false, baseSetup },
     };
@@ -86,17 +85,14 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
 
   async function relock(commit: string, changed: ChangedDependency[]): Promise<Relocked> {
     const [{ provisioner }, source] = await Promise.all([equipment(), sourceAt(commit)]);
-    const steps = relockSteps(source.project, changed);
+    const steps = relockSteps(source.tree, changed);
     if (steps.length === 0 || options.baseDependencies) return { lockfiles: [] };
     // The base's install holds the package managers.
     await provisioner.installs.of(base);
     return session.inCheckout(source.state, commit, async (checkout) => {
       const broken = (await provisioner.provision(checkout, base, source, steps)).find(isBroken);
       if (broken) return { lockfiles: [], broken: broken.run };
-      const written = await repository.changes(commit, await checkout.snapshot());
-      const isKept = (path: string) => isLockfile(path) || path === 'go.mod';
-      const lockfiles = written.flatMap(({ after }) => (after?.mode === '100644' && isKept(after.path) ? after : []));
-      return portableLockfiles(repository, commit, lockfiles);
+      return portableLockfiles(repository, commit, await repository.changes(commit, await checkout.snapshot()));
     });
   }
 
@@ -140,7 +136,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
     return buildEvidence(
       session,
-      { claim, revisions, environment, project: head.project, toolchains: machine?.found ?? [], changes, files },
+      { claim, revisions, environment, tree: head.tree, toolchains: machine?.found ?? [], changes, files },
       results,
     );
   }
@@ -180,7 +176,7 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
 
   return {
     commands: {
-      setup: [...environment.ecosystems.flatMap(({ install }) => install ?? []), ...environment.link].map(
+      setup: [...environment.projects.flatMap(({ install }) => install ?? []), ...environment.link].map(
         ({ command }) => command,
       ),
       checks: environment.checks.map(({ name, kind, cwd, command }) => ({

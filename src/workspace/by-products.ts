@@ -1,40 +1,25 @@
 import { posix } from 'node:path';
+import { collect } from '../ecosystems/index.ts';
 import { pathMatcher } from '../policy/paths.ts';
 import type { Repository } from './repository.ts';
 
 /** What tools leave behind in repositories that forgot to ignore it. Tracked files are not affected. */
-const ANYWHERE = [
-  'node_modules',
-  '.nyc_output/',
+const BY_PRODUCTS = new Set([
   'lcov.info',
   'lcov-report/',
-  'coverage-final.json',
-  '.eslintcache',
-  '*.tsbuildinfo',
-  '.tap/',
-  '.turbo/',
-  '__pycache__/',
-  '*.py[co]',
-  '*.egg-info/',
-  '.pytest_cache/',
-  '.mypy_cache/',
-  '.ruff_cache/',
-  '.hypothesis/',
-  '.tox/',
-  '.venv/',
-  '.coverage',
-  '.coverage.*',
-  '.gradle/',
-];
-/** Names that some projects give to their source. */
-const AT_THE_ROOT = ['coverage', 'coverage.xml', 'coverage.out', 'htmlcov', 'target'];
+  '/coverage',
+  '/coverage.xml',
+  ...collect(({ files }) => files?.byProducts),
+]);
+/** Some projects give these names to their source, so they count only where they are not tracked. */
+const AT_THE_ROOT = [...BY_PRODUCTS].filter((line) => line.startsWith('/')).map((line) => line.slice(1));
 
 /** The usual by-products, as lines of a `.gitignore` for a commit. */
 export async function usualByProducts(repository: Repository, commit: string): Promise<string[]> {
   const tracked = await repository.git.records(['ls-tree', '-z', '--name-only', commit, '--', ...AT_THE_ROOT], {
     about: [commit],
   });
-  return [...ANYWHERE, ...AT_THE_ROOT.flatMap((name) => (tracked.includes(name) ? [] : `/${name}`))];
+  return [...BY_PRODUCTS].filter((line) => !tracked.some((name) => line === `/${name}`));
 }
 
 /**

@@ -1,7 +1,5 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadGrammars, SYNTAXES } from '../../src/ecosystems/index.ts';
+import { loadGrammars } from '../../src/ecosystems/index.ts';
 import { findSource } from '../../src/verify/judge/test-source.ts';
 import { findTampering } from '../../src/verify/tampering/find.ts';
 import { change } from '../verify/tampering/change.ts';
@@ -15,13 +13,6 @@ async function edited(path, text, old, fresh) {
   expect(text).toContain(old);
   return (await inspect(path, text, text.replace(old, fresh))).flags;
 }
-
-test('every ecosystem folder is in the list', async () => {
-  const folder = join(import.meta.dirname, '../../src/ecosystems');
-  const names = readdirSync(folder).filter((name) => !name.includes('.'));
-  const found = await Promise.all(names.map(async (name) => (await import(join(folder, name, 'syntax.ts'))).syntax));
-  expect(new Set(found)).toEqual(new Set(SYNTAXES));
-});
 
 describe('an assertion that is loosened is flagged after', () => {
   const js = ["\ntest('a', () => {\n  assert.equal(f(), 1);\n});\n", 'equal(f(), 1)', 'notEqual(f(), 0)'];

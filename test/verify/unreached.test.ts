@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Tree } from '../../src/verify/detect/project.ts';
+import { readTree } from '../../src/environment/read-tree.ts';
 import { mergeFindings } from '../../src/verify/judge/findings.ts';
 import { settle } from '../../src/verify/judge/outcome.ts';
 import { judgeUnrun } from '../../src/verify/judge/unrun.ts';
@@ -10,9 +10,9 @@ import { gitRepo } from '../support/git-repo.ts';
 
 const TREE = ['a_test.go', 'web/package.json', 'web/a.test.js', 'lib/go.mod', 'x/Cargo.toml'];
 
-async function judged(changed, { ran = ['a_test.go'], tree = TREE, configured = false, after = '#[test]' } = {}) {
-  const repo = gitRepo(Object.fromEntries(tree.map((path) => [path, ''])));
-  const project = await Tree.read(new Repository(join(repo.dir, '.git')), repo.base);
+async function judged(changed, { ran = ['a_test.go'], paths = TREE, configured = false, after = '#[test]' } = {}) {
+  const repo = gitRepo(Object.fromEntries(paths.map((path) => [path, ''])));
+  const tree = await readTree(new Repository(join(repo.dir, '.git')), repo.base);
   const files = changed.map((path) => ({ path, status: 'modified', type: 'text', before: '', after }));
   const report = {
     tests: ran.map((file) => ({ name: 'a', file, status: 'passed' })),
@@ -20,7 +20,7 @@ async function judged(changed, { ran = ['a_test.go'], tree = TREE, configured = 
     complete: true,
   };
   const head = settle({ checks: [{ run: { name: 'test', kind: 'test', outcome: 'passed' }, report }] });
-  const { gaps, notVerified } = mergeFindings(judgeUnreached({ project, files, configured }, head));
+  const { gaps, notVerified } = mergeFindings(judgeUnreached({ tree, files, configured }, head));
   return [...gaps.map((gap) => `gap: ${gap}`), ...notVerified];
 }
 

@@ -7,6 +7,8 @@ import { promisify } from 'node:util';
 import semver from 'semver';
 import { type Env, machineSettings } from '../../config/settings.ts';
 import { errorMessage } from '../../config/user-error.ts';
+import { collectEntries } from '../../ecosystems/index.ts';
+import { versionIn } from '../../environment/toolchains.ts';
 import { findProgram } from '../../sandbox/confinement/toolchains.ts';
 import { openSandbox } from '../../sandbox/open.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
@@ -18,21 +20,8 @@ import { type DoctorCheck, failed, ok, warning } from './check.ts';
 const LEAST_GIT = '2.38.0';
 const LEAST_FREE_GB = 2;
 
-const TOOLCHAINS = {
-  node: '--version',
-  npm: '--version',
-  bun: '--version',
-  python3: '--version',
-  go: 'version',
-  cargo: '--version',
-  java: '-version',
-  mvn: '--version',
-  gradle: '--version',
-  make: '--version',
-};
+const TOOLCHAINS = collectEntries(({ toolchains }) => toolchains);
 const TOOLCHAIN_TIMEOUT_MS = 60_000;
-
-const versionIn = (text: string) => /\d+(\.\d+)+|(?<=version ")\d+/.exec(text)?.[0];
 
 async function readVersion(program: string, signal: AbortSignal): Promise<string | undefined> {
   const ran = await promisify(execFile)(program, ['--version'], { signal }).catch(() => undefined);
@@ -92,7 +81,7 @@ export const toolchains: DoctorCheck = async (env, signal) => {
     const ran = await runner.run({ folders, script: `${name} ${flag}`, timeoutMs: TOOLCHAIN_TIMEOUT_MS, signal });
     return { name, version: ran.exitCode === 0 && versionIn(ran.output), said: ran.output.trim().split('\n')[0] };
   };
-  const onPath = Object.entries(TOOLCHAINS).filter(([name]) => findProgram(name, process.env.PATH));
+  const onPath = [...TOOLCHAINS].filter(([name]) => findProgram(name, process.env.PATH));
   const probed = [];
   try {
     for (const toolchain of onPath) probed.push(await probe(toolchain));
@@ -102,7 +91,7 @@ export const toolchains: DoctorCheck = async (env, signal) => {
   }
 
   const working = probed.flatMap(({ name, version }) => (version ? `${name} ${version}` : []));
-  const absent = Object.keys(TOOLCHAINS).filter((name) => !onPath.some(([found]) => found === name));
+  const absent = [...TOOLCHAINS.keys()].filter((name) => !onPath.some(([found]) => found === name));
   const summary = `${working.join(', ')}${absent.length > 0 ? `; not on PATH: ${absent.join(', ')}` : ''}`;
   const remedy = "Install it outside DATA_DIR and the server's own folder, and put its `bin` on the server's PATH.";
   return [

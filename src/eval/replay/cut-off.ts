@@ -1,9 +1,8 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { DAY_MS } from '../../store/schema.ts';
-import { Packages } from '../../verify/detect/node-packages.ts';
-import { Tree } from '../../verify/detect/project.ts';
+import { collectEntries } from '../../ecosystems/index.ts';
+import { readTree } from '../../environment/read-tree.ts';
 import { Git } from '../../workspace/git.ts';
 import { removeTree } from '../../workspace/remove-tree.ts';
 import { Repository } from '../../workspace/repository.ts';
@@ -12,21 +11,17 @@ import type { EvalRepository } from '../repository.ts';
 
 /**
  * The site with dependencies for this commit alone. An install can hold a build of the project, so none is shared with
- * a later commit, which may hold the fix. npm can also be kept to what was published by then.
+ * a later commit, which may hold the fix. Some package managers can also be kept to what was published by then.
  */
 export async function atCommit(site: EvalRepository, commit: string): Promise<EvalRepository> {
-  const env = { ...(await npmCutOff(site.source, commit)), ...site.config.env };
+  const env = { ...(await publishedBy(site.source, commit)), ...site.config.env };
   return { ...site, scope: `eval-${commit}`, config: { ...site.config, env } };
 }
 
-async function npmCutOff(source: Repository, commit: string): Promise<Record<string, string>> {
-  if (Packages.of(await Tree.read(source, commit))?.manager !== 'npm') return {};
+async function publishedBy(source: Repository, commit: string): Promise<Record<string, string>> {
+  const tree = await readTree(source, commit);
   const date = await source.git.text(['log', '-1', '--format=%cI', commit, '--']);
-  const settings = (await source.read(commit, '.npmrc'))?.toString() ?? '';
-  const age = /^\s*min-release-age\s*=\s*(\d+)/m.exec(settings)?.[1];
-  if (age === undefined) return { npm_config_before: date };
-  // npm refuses a date beside this setting.
-  return { npm_config_min_release_age: String(Number(age) + Math.ceil((Date.now() - Date.parse(date)) / DAY_MS)) };
+  return Object.fromEntries(collectEntries((ecosystem) => ecosystem.publishedBy?.(tree, date)));
 }
 
 /**

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FatalError } from '../../agent/errors.ts';
-import { RELOCKED } from '../../verify/setup/lockfiles.ts';
+import { RELOCKED } from '../../environment/lockfiles.ts';
 import type { Merge } from '../../workspace/merge.ts';
 import type { PipelineContext } from '../context.ts';
 

@@ -1,7 +1,9 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import { ToolError } from '../../agent/tools/tool.ts';
+import { RELOCKED } from '../../environment/lockfiles.ts';
 import { type ChangedDependency, dependencyChanges } from '../../policy/dependencies.ts';
 import { planGates, shownPackages } from '../../policy/gates.ts';
+import { manifestFormat } from '../../policy/manifests.ts';
 import {
   type ShownPackages,
   type UnapprovedPackage,
@@ -10,8 +12,6 @@ import {
 } from '../../policy/package-approval.ts';
 import { pathMatcher } from '../../policy/paths.ts';
 import type { ChangedFile } from '../../text/lines.ts';
-import { fileName } from '../../text/lines.ts';
-import { RELOCKED } from '../../verify/setup/lockfiles.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import type { Change } from '../../workspace/repository.ts';
 import type { PipelineContext } from '../context.ts';
@@ -85,17 +85,7 @@ function refuse(unapproved: UnapprovedPackage[]): void {
   );
 }
 
-/** Go writes what a module needs into the manifest too. Of those lines, only the plan's own modules are kept. */
+/** Some package managers write what a package needs into the manifest too, which nobody has to approve. */
 function withoutIndirect(file: ChangedFile, { packages }: ShownPackages): ChangedFile {
-  if (fileName(file.path) !== 'go.mod') return file;
-  const listed = new Set(packages.flatMap((entry) => entry.split(/[@\s]/)));
-  const after = file.after.replace(/^.*\/\/ indirect$/gm, (line) =>
-    line
-      .trim()
-      .split(/\s+/)
-      .some((word) => word.includes('/') && listed.has(word))
-      ? line
-      : '',
-  );
-  return { ...file, after };
+  return { ...file, after: manifestFormat(file.path)?.withoutIndirect?.(file.after, packages) ?? file.after };
 }

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { stopsAtRed } from '../runners/toolchains.ts';
+import { stopsAtRed } from '../../environment/commands.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
 import { type CheckOutcome, type Condition, isEnvironmental, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 

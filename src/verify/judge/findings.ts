@@ -1,6 +1,6 @@
+import type { Check } from '../../environment/environment.ts';
 import type { Flag } from '../../policy/flag.ts';
 import type { ChangedFile } from '../../text/lines.ts';
-import type { Check } from '../detect/recipe.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Case, CheckOutcomes } from './outcome.ts';
 

@@ -1,6 +1,6 @@
+import { SERVICE_FAILED } from '../../environment/services.ts';
 import { mentionsFullDisk } from '../../sandbox/limits/disk.ts';
 import type { Evidence } from '../evidence.ts';
-import { SERVICE_FAILED } from '../setup/services.ts';
 import type { Attempt, CheckResult } from '../states/result.ts';
 import { pairUp } from '../tampering/pairing.ts';
 

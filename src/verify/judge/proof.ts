@@ -1,5 +1,7 @@
+import { matcher } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isLockfile } from '../../policy/generated.ts';
+import { fileName } from '../../text/lines.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Comparison, Findings } from './findings.ts';
 import {
@@ -17,8 +19,7 @@ import { findSource } from './test-source.ts';
 
 type Fixed = Evidence['tests']['fixed'][number];
 
-const NOT_CODE =
-  /(^|\/)(package\.json|go\.mod|Cargo\.toml|pom\.xml|pyproject\.toml|[^/]*\.(md|rst|txt|gradle(\.kts)?))$/;
+const isNotCode = matcher(({ files }) => files?.notCode, /\.(md|rst|txt)$/);
 
 /** The tests that fail in one pass over `before` and pass in one over head. */
 export function failToPass(comparison: Comparison, before: CheckOutcomes, head: CheckOutcomes): Fixed[] {
@@ -27,7 +28,7 @@ export function failToPass(comparison: Comparison, before: CheckOutcomes, head: 
       run.kind === 'build' && condition === 'failed' && head.get(run.name)?.condition === 'passed',
   );
   const changesCode = comparison.files.some(
-    ({ path }) => fileRole(path) === 'source' && !NOT_CODE.test(path) && !isLockfile(path),
+    ({ path }) => fileRole(path) === 'source' && !isNotCode(fileName(path)) && !isLockfile(path),
   );
   const isNew = newness(comparison);
   return comparison.checks.flatMap(({ name, kind }): Fixed[] => {

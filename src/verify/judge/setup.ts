@@ -1,4 +1,4 @@
-import { isBroken } from '../setup/setup-run.ts';
+import { isBroken } from '../../environment/runs.ts';
 import type { Attempt } from '../states/result.ts';
 import type { Findings } from './findings.ts';
 

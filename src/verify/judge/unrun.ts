@@ -1,6 +1,9 @@
+import { matcher } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { type Comparison, type Findings, listSome } from './findings.ts';
 import { allCases } from './outcome.ts';
+
+const isNamedByRunner = matcher(({ runners }) => runners?.flatMap(({ namesFiles }) => namesFiles ?? []));
 
 /** Checks of the base whose folder the change removes. */
 export function judgeDropped(checks: Comparison['checks']): Partial<Findings> {
@@ -21,9 +24,6 @@ export function judgeUnrun({ files, head }: Comparison): Partial<Findings> {
   const unrun = files
     .filter(({ path, status }) => status !== 'deleted' && fileRole(path) === 'test' && !ran.has(path))
     .map(({ path }) => path)
-    // Only the runners of these languages are known to name each test's file.
-    .filter(
-      (path) => /\.([cm]?[jt]sx?|py|go|rs|java|kt|groovy|scala)$/.test(path) && cases.length > 0 && !ran.has(undefined),
-    );
+    .filter((path) => isNamedByRunner(path) && cases.length > 0 && !ran.has(undefined));
   return { notVerified: unrun.length > 0 ? [`No check reported a test from ${listSome(unrun)}.`] : [] };
 }

@@ -1,18 +1,18 @@
 import { mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import type { SetupStep } from '../../ecosystems/shared/project.ts';
+import { narrowedTo } from '../../environment/commands.ts';
+import type { Check } from '../../environment/environment.ts';
+import type { InstallSource, SetupReason } from '../../environment/install-source.ts';
+import type { Provisioner } from '../../environment/provisioner.ts';
+import { type CommandLabel, isBroken, notRun } from '../../environment/runs.ts';
+import { withServices } from '../../environment/services.ts';
+import type { Session } from '../../environment/session.ts';
+import { withPrelude } from '../../environment/setup-commands.ts';
 import type { SandboxFolders } from '../../sandbox/sandbox.ts';
 import { redact } from '../../text/redact.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
-import type { SetupStep } from '../detect/ecosystem.ts';
-import type { Check } from '../detect/recipe.ts';
-import { instrument } from '../runners/instrument.ts';
-import { narrowedTo } from '../runners/toolchains.ts';
-import { type CommandLabel, notRun, type Session } from '../session.ts';
-import type { Provisioner } from '../setup/provisioner.ts';
-import { withServices } from '../setup/services.ts';
-import { withPrelude } from '../setup/setup-commands.ts';
-import { isBroken } from '../setup/setup-run.ts';
-import type { InstallSource, SetupReason } from '../setup/source.ts';
+import { instrument } from './instrument.ts';
 import type { Attempt, CheckResult } from './result.ts';
 
 const MAX_LEFT = 5000;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Check } from '../detect/recipe.ts';
+import type { Check } from '../../environment/environment.ts';
+import type { InstallSource } from '../../environment/install-source.ts';
+import type { Provisioner } from '../../environment/provisioner.ts';
+import { isBroken } from '../../environment/runs.ts';
+import type { Session } from '../../environment/session.ts';
+import type { HostToolchains } from '../../environment/toolchains.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { isEnvironmental, isGreen, settle } from '../judge/outcome.ts';
-import type { Session } from '../session.ts';
-import type { Provisioner } from '../setup/provisioner.ts';
-import { isBroken } from '../setup/setup-run.ts';
-import type { InstallSource } from '../setup/source.ts';
-import type { HostToolchains } from '../setup/toolchains.ts';
 import { leadingTo, runAttempt } from './attempt.ts';
 import { type Attempt, attempt } from './result.ts';
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { checkRun } from '../evidence.ts';
-import { setupRun } from '../setup/setup-run.ts';
+import { checkRun, setupRun } from '../../environment/runs.ts';
 
 const file = z.string().optional();
 

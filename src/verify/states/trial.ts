@@ -1,9 +1,9 @@
+import { isTestCommand } from '../../environment/commands.ts';
+import { type Check, detectEnvironment } from '../../environment/environment.ts';
+import { type InstallSource, linkFor, survives } from '../../environment/install-source.ts';
+import type { Provisioner } from '../../environment/provisioner.ts';
+import type { Session } from '../../environment/session.ts';
 import { mentionsFullDisk } from '../../sandbox/limits/disk.ts';
-import { type Check, detectEnvironment } from '../detect/recipe.ts';
-import { isTestCommand } from '../runners/toolchains.ts';
-import type { Session } from '../session.ts';
-import type { Provisioner } from '../setup/provisioner.ts';
-import { type InstallSource, linkFor, survives } from '../setup/source.ts';
 import type { Trial, TrialRequest } from '../verifier-contract.ts';
 import { leadingTo, runAttempt } from './attempt.ts';
 import type { Attempt } from './result.ts';
@@ -33,7 +33,7 @@ export async function runTrial(
   const mayHaveRun = first.tests.some(({ file }) => !file || only.some((path) => `${path}/`.startsWith(`${file}/`)));
   if (mayHaveRun || SHELL_SYNTAX.test(command) || !isTestCommand(command)) return first;
   const asked = { name: 'repro', run: command, kind: 'test', required: false } as const;
-  const { checks } = detectEnvironment(base.project, { ...session.config, checks: [asked] });
+  const { checks } = detectEnvironment(base.tree, { ...session.config, checks: [asked] });
   return run([...own.filter(({ kind }) => kind === 'build'), ...checks.filter(({ kind }) => kind === 'test')]);
 }
 

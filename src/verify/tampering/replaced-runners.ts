@@ -1,3 +1,4 @@
+import { matcher } from '../../ecosystems/index.ts';
 import { isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { readRequirements } from '../../policy/manifests.ts';
@@ -6,17 +7,14 @@ import { changedLine } from '../../text/lines.ts';
 
 const KIND = 'runner-replaced';
 
-/** Python finds these before the real runner, or runs them before it. */
-const SHADOWS_RUNNER = /^(src\/|lib\/)?((_?pytest|unittest|pluggy)(\.py$|\/)|(site|user)customize\.py$)|\.pth$/;
-const AMONG_PACKAGES = /(^|\/)node_modules(\/|$)/;
-const RUNNER_PACKAGE = /^(vitest|jest|mocha|ava|tap|chai|expect|pytest)$/;
+const shadowsRunner = matcher(({ tampering }) => tampering?.shadowsRunner);
+const isInstalled = matcher(({ files }) => files?.installed);
+const isRunnerPackage = matcher(({ tampering }) => tampering?.runnerPackages);
 
 /** Files and dependency sources that put the change's own code where a runner or an installed package was. */
 export function findReplacedRunners(files: ChangedFile[]): Flag[] {
   const present = files.filter(({ path, status }) => status !== 'deleted' && !isSample(path));
-  const { installed = [], own = [] } = Object.groupBy(present, ({ path }) =>
-    AMONG_PACKAGES.test(path) ? 'installed' : 'own',
-  );
+  const { installed = [], own = [] } = Object.groupBy(present, ({ path }) => (isInstalled(path) ? 'installed' : 'own'));
   const message = 'The change commits files among the installed packages, which the checks then run.';
   return [...installed.slice(0, 1).map(({ path }) => ({ kind: KIND, message, path })), ...own.flatMap(replacementsIn)];
 }
@@ -24,7 +22,7 @@ export function findReplacedRunners(files: ChangedFile[]): Flag[] {
 function replacementsIn(file: ChangedFile): Flag[] {
   const { path, status, type } = file;
   const flag = (message: string, near = '') => ({ kind: KIND, message, path, line: changedLine(file, near) });
-  if (status !== 'modified' && type !== 'binary' && SHADOWS_RUNNER.test(path))
+  if (status !== 'modified' && type !== 'binary' && shadowsRunner(path))
     return [flag('This file would be loaded in place of the test runner, or before it.')];
   const known = foreignRunners(path, file.before);
   return [...foreignRunners(path, file.after)]
@@ -35,8 +33,6 @@ function replacementsIn(file: ChangedFile): Flag[] {
 function foreignRunners(path: string, manifest: string): Set<string> {
   const isForeign = (spec: string) => /^(npm|file|link|git\S*|https?):|^[@.]|\//.test(spec);
   return new Set(
-    readRequirements(path, manifest).flatMap(([name, spec]) =>
-      RUNNER_PACKAGE.test(name) && isForeign(spec) ? name : [],
-    ),
+    readRequirements(path, manifest).flatMap(([name, spec]) => (isRunnerPackage(name) && isForeign(spec) ? name : [])),
   );
 }

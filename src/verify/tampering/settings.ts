@@ -4,7 +4,7 @@ import type { Flag } from '../../policy/flag.ts';
 import { isComment } from '../../syntax/source.ts';
 import { fingerprint } from '../../syntax/tokens.ts';
 import type { ChangedFile } from '../../text/lines.ts';
-import { changedLine, fileName, without } from '../../text/lines.ts';
+import { changedLine, without } from '../../text/lines.ts';
 import { manifestAt } from './embedded-settings.ts';
 import { changesContent } from './normalize.ts';
 
@@ -38,16 +38,14 @@ function statements(path: string, text: string, capture: 'safe-to-add' | 'safe-t
 }
 
 function changedKeys({ path, status, before, after }: ChangedFile): string[] {
-  // A package that comes or goes brings or takes its own tests.
-  if (fileName(path) === 'package.json' && (status === 'added' || status === 'deleted')) return [];
-  const [old, fresh] = [settingsOf(path, before), settingsOf(path, after)];
+  const [old, fresh] = [readSettings(path, before), readSettings(path, after)];
   if (!old || !fresh) return [];
   return [...new Set([...old.keys(), ...fresh.keys()])].filter(
-    (key) => old.get(key) !== fresh.get(key) && !key.startsWith('scripts.'),
+    (key) => old.get(key) !== fresh.get(key) && (manifestAt(path)?.isFlagged?.(key, status) ?? true),
   );
 }
 
-function settingsOf(path: string, text: string): Map<string, string> | undefined {
+function readSettings(path: string, text: string): Map<string, string> | undefined {
   if (!syntaxFor(path)?.settingsFiles?.test(path)) return manifestAt(path)?.read(text);
   const source = parseSource(path, text);
   if (!source) return undefined;

@@ -1,0 +1,147 @@
+import type { Syntax } from '../syntax/syntax.ts';
+import type { ChangedFile } from '../text/lines.ts';
+import type { EmbeddedSettings } from './shared/embedded-settings.ts';
+import type { LockfileFormat, ManifestFormat } from './shared/manifests.ts';
+import type { CheckKind, Project, SetupStep, Step } from './shared/project.ts';
+import type { RegistrySettings } from './shared/registries.ts';
+import type { Invocation, TestRunner } from './shared/runner.ts';
+import type { Tree } from './shared/tree.ts';
+
+/**
+ * All that Patchproof knows about one language and its tools. Each folder beside this file exports one as `ecosystem`
+ * from its `index.ts`, and gives only the members that it has a use for. `shared/` holds the parts that any may use.
+ */
+export interface Ecosystem {
+  /** The name of its folder. */
+  id: string;
+  /** The programs that `patchproof doctor` looks for, each with the argument that makes it print its version. */
+  toolchains?: Record<string, string>;
+  files?: FilePatterns;
+
+  /** Matches the paths whose content `detect` reads, given all of a tree's. Of other files it gets only names and ids. */
+  reads?(paths: string[]): RegExp;
+  /** How to install and check the project at the root of a tree, if there is one. `setup` is the configured `setup:`. */
+  detect?(tree: Tree, setup?: string): Project | undefined;
+  /** Whether its checks count only where no other ecosystem finds tests. */
+  isFallback?: boolean;
+  /** Resolves commands that only call a manifest's scripts, so that each script's steps can be judged apart. */
+  scripts?(tree: Tree): ScriptResolver | undefined;
+  /** Reads the operator's registry settings on the host, by the name of the project that they serve. */
+  registries?: Record<string, () => Promise<Partial<RegistrySettings>>>;
+  /** Variables that keep an install to the packages that were published by a date, for replaying old commits. */
+  publishedBy?(tree: Tree, isoDate: string): Record<string, string>;
+
+  runners?: TestRunner[];
+  commands?: Commands;
+  dependencies?: Dependencies;
+  syntax?: Syntax;
+  tampering?: Tampering;
+}
+
+/** What a file is, going by its name. A pattern is matched against the name alone unless its comment says "paths". */
+export interface FilePatterns {
+  /** Each makes its folder the root of a project. */
+  manifests?: RegExp;
+  /** Further files that describe a package. Like manifests, they are not test data even in a test folder. */
+  packageFiles?: RegExp;
+  /** Files that declare dependencies and hold no code. Tests that merely load after a change to these prove nothing. */
+  notCode?: RegExp;
+  lockfiles?: RegExp;
+  /** Tests, wherever they are. */
+  tests?: RegExp;
+  /** Tests if they are in a test folder. */
+  testsInTestFolder?: RegExp;
+  /** Files that a runner runs whatever they are called, if they are in a test folder. Helpers are told by their names. */
+  runByFolder?: RegExp;
+  /** Paths of tests that the usual test command leaves out. */
+  integrationTests?: RegExp;
+  /** Paths of tests that only a type checker reads, so that no runner reports them. */
+  typeTests?: RegExp;
+  /** Whether a source file declares a test among its code. */
+  declaresTest?(path: string, text: string): boolean;
+  /** A test runner's settings and hooks. */
+  runnerSettings?: RegExp[];
+  /** Paths that a program writes. */
+  generated?: RegExp;
+  /** Paths among installed third-party packages. */
+  installed?: RegExp;
+  /** What its tools leave behind, as lines of a `.gitignore`. One that starts with `/` yields to a tracked namesake. */
+  byProducts?: string[];
+  /** Paths of the by-products that get a note if a change commits them. */
+  stray?: RegExp;
+}
+
+/** The scripts that a command's words call, each as a step. Nothing if the command is to run as written. */
+export type ScriptResolver = (words: string[], caller: Omit<Step, 'command'>) => Step[] | undefined;
+
+/** What its programs do when a shell command names them. A pattern is matched against a program's name. */
+export interface Commands {
+  /** Programs that may run the rest of their arguments as a command. */
+  launchers?: RegExp;
+  /** The launchers that say nothing about what a command does, and are left out of a check's name and kind. */
+  wrappers?: RegExp;
+  /** Programs whose first argument is a script. */
+  interpreters?: RegExp;
+  /** Programs that run tasks by name, so that a task called `test` runs tests. */
+  taskRunners?: RegExp;
+  /** By program, the files that tell a task runner what to run. */
+  taskFiles?: Record<string, string[]>;
+  /** Programs whose first argument belongs in a check's name. */
+  withSubcommand?: RegExp;
+  /** The kind of check that a command is. These are matched against a program with its arguments. */
+  kinds?: Partial<Record<Exclude<CheckKind, 'test'>, RegExp>>;
+  /** The name of the program at a path, where that is not the file's name. */
+  programName?(path: string): string | undefined;
+  /** Whether it runs tests in a way that none of `runners` knows. */
+  runsTests?(invocation: Invocation): boolean;
+  /** Whether it `surely` or `perhaps` runs several suites and stops at the first red one. */
+  stopsAtRed?(invocation: Invocation, isRunner: (program: string) => boolean): 'surely' | 'perhaps' | undefined;
+}
+
+/** How its dependencies are declared and locked, so that a change to them can be held to what a maintainer approved. */
+export interface Dependencies {
+  manifests: ManifestFormat[];
+  lockfiles?: LockfileFormat[];
+  relock?: Relock;
+}
+
+/** How the runtime brings lockfiles in line with their manifests. */
+export interface Relock {
+  /** The lockfiles at the root that `steps` can complete from the manifests alone. */
+  lockfiles?: string[];
+  /** The manifests that `steps` complete too. */
+  manifests?: string[];
+  /** None of these may run an install script. `changed` is what the change asks for, and in which manifest. */
+  steps(tree: Tree, changed: { name: string; spec: string; path: string }[]): SetupStep[];
+  /**
+   * A written lockfile's text without the server's mirrors, which the repository's CI cannot reach, or why they cannot be
+   * taken out. Nothing for a file that names none. `read` gives the text of a file as the repository has it.
+   */
+  withoutMirrors?(
+    lockfile: { name: string; text: string; before: string },
+    read: (path: string) => Promise<string>,
+  ): Promise<string | { command: string; problem: string } | undefined>;
+}
+
+/** How a change can weaken its checks other than in source code, which `syntax` covers. */
+export interface Tampering {
+  /** Added lines that turn a check off or down, in files (by path) that are otherwise free to change. */
+  switches?: {
+    file: RegExp;
+    line: RegExp;
+    kind: 'runner-settings-changed' | 'threshold-changed' | 'suppression-added';
+  }[];
+  /** By file name, the manifests that hold a runner's settings among other things. */
+  embeddedSettings?: Record<string, EmbeddedSettings>;
+  /**
+   * What a change alters of the scripts that checks run; `name` helps to find the line. Nothing for a file that is not one
+   * of the ecosystem's. `isStarted` is whether a check's task runner would read the file.
+   */
+  changedScripts?(file: ChangedFile, isStarted: boolean): { message: string; name?: string }[] | undefined;
+  /** Paths that are loaded in place of a test runner, or before it. */
+  shadowsRunner?: RegExp;
+  /** Paths that count as source but can steer a runner. `eval` undoes a solution's changes to them. */
+  steersRunner?: RegExp;
+  /** The packages that decide whether a test passes, which must come from their registry. */
+  runnerPackages?: RegExp;
+}

@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import { quote } from '../../text/quote.ts';
+import type { Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+
+const THIRD_PARTY = `'{{if not (and .Module (or .Module.Main .Module.Replace))}}{{.ImportPath}}{{end}}'`;
+
+/** What Go's own patterns pass over, and other people's code. */
+const IGNORED = /(^|\/)([._][^/]*|testdata|vendor|node_modules|fixtures?)\//;
+
+export function detectGo(tree: Tree): Project | undefined {
+  if (!tree.has('go.mod', 'go.work')) return undefined;
+  const used = usedModules(tree.text('go.work'));
+  const modules = used.length > 0 ? used : ['.'];
+  // A workspace has said which modules belong to it, and Go refuses to test the others.
+  const nested = tree.has('go.work') ? [] : nestedModules(tree);
+  const packages = modules.map((folder) => quote(`${folder}/...`)).join(' ');
+  const wanted = /^go (\d\S*)/m.exec(tree.text('go.work') || tree.text('go.mod'))?.[1];
+  const download = tree.has('vendor/modules.txt') ? 'go list -mod=vendor' : 'go mod download';
+  const downloads = [
+    download.startsWith('go mod') ? download : `${download} ${packages}`,
+    ...nested
+      .filter((folder) => !tree.has(`${folder}/vendor/modules.txt`))
+      // Its own check will say what is wrong, and the others can still run.
+      .map((folder) => `(cd ${quote(`./${folder}`)} && go mod download || true)`),
+  ];
+  return {
+    name: 'go',
+    toolchains: [{ name: 'go', probe: 'go version', wanted: wanted && `>=${wanted}` }],
+    install: {
+      command: download,
+      script: [...downloads, precompile(modules[0] ?? '.', packages)].join(' && '),
+      inputs: tree.fingerprint((path) => /(^|\/)(go\.(mod|sum|work|work\.sum)|vendor\/modules\.txt)$/.test(path)),
+      outputs: ['~/go', '~/.cache/go-build'],
+    },
+    link: [],
+    path: ['~/go/bin'],
+    // A toolchain that Go fetched for itself would not be the one that the evidence names.
+    env: { GOTOOLCHAIN: 'local', GOPATH: '~/go', GOCACHE: '~/.cache/go-build', GOFLAGS: '-modcacherw -buildvcs=false' },
+    offline: { GOPROXY: 'off' },
+    checks: [
+      { name: 'test', kind: 'test', run: `go test ${packages}` },
+      ...nested.map((folder) => ({
+        name: `test ${folder}`,
+        kind: 'test' as const,
+        run: `cd ${quote(`./${folder}`)} && go test ./...`,
+        optional: true,
+      })),
+      { name: 'vet', kind: 'lint', run: `go vet ${packages}` },
+    ],
+    formatter: { command: 'gofmt -w', files: /\.go$/ },
+  };
+}
+
+/** The folders in the `use` directives of a `go.work`, spelled so that Go does not take them for import paths. */
+function usedModules(work: string): string[] {
+  const directives = work.replace(/\/\/.*/g, '').matchAll(/^[ \t]*use\b[ \t]*(?:\(([^)]*)\)|(.*))/gm);
+  return [...directives]
+    .flatMap(([, block, line]) => (block ?? line ?? '').match(/"[^"]*"|`[^`]*`|\S+/g) ?? [])
+    .map((word) => posix.join(word.replace(/^["`]|["`]$/g, ''), '.').replace(/\/$/, ''))
+    .map((folder) => (/^(\.\.?(\/|$)|\/)/.test(folder) ? folder : `./${folder}`));
+}
+
+/** The modules below the root that have tests of their own, at which `./...` stops. */
+function nestedModules(tree: Tree): string[] {
+  const moduleOf = (path: string): string => {
+    const folder = posix.dirname(path);
+    return folder === '.' || tree.has(`${folder}/go.mod`) ? folder : moduleOf(folder);
+  };
+  const tests = tree.paths.filter((path) => path.endsWith('_test.go') && !IGNORED.test(path));
+  return [...new Set(tests.map(moduleOf))].filter((folder) => folder !== '.').sort();
+}
+
+/**
+ * Tests and vets an empty package that imports what the project does. Otherwise every state would compile and analyse
+ * the standard library and the dependencies again.
+ */
+function precompile(module: string, packages: string): string {
+  const stub = quote(`${module}/_imports`);
+  return `{
+  mkdir ${stub} && {
+    echo 'package imports'
+    go list -e -deps -test -f ${THIRD_PARTY} ${packages} | grep -vE ' |[.]test$|(^|/)(internal|vendor)(/|$)' | sed 's/.*/import _ "&"/'
+  } > ${stub}/imports_test.go && { go test ${stub}; go vet ${stub}; rm -r ${stub}; }
+  true
+}`;
+}

@@ -1,0 +1,31 @@
+import type { Ecosystem } from '../api.ts';
+import { dependencies } from './dependencies.ts';
+import { detectGo } from './detect.ts';
+import { goSettings } from './registry.ts';
+import { go } from './runner.ts';
+import { syntax } from './syntax.ts';
+
+/** Go, with its modules and workspaces. */
+export const ecosystem: Ecosystem = {
+  id: 'go',
+  toolchains: { go: 'version' },
+  files: {
+    manifests: /^go\.mod$/,
+    packageFiles: /^go\.sum$/,
+    notCode: /^go\.mod$/,
+    lockfiles: /^go\.(work\.)?sum$/,
+    tests: /_test\.go$/,
+    generated: /\.pb\.go$/,
+    byProducts: ['/coverage.out'],
+  },
+  reads: () => /^go\.(mod|work)$/,
+  detect: detectGo,
+  registries: { go: goSettings },
+  runners: [go],
+  commands: {
+    withSubcommand: /^go$/,
+    kinds: { format: /^gofmt(\s|$)/, lint: /^go vet(\s|$)/, build: /^go build(\s|$)/ },
+  },
+  dependencies,
+  syntax,
+};

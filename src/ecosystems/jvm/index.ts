@@ -1,0 +1,48 @@
+import type { Ecosystem } from '../api.ts';
+import { dependencies } from './dependencies.ts';
+import { detectGradle } from './gradle.ts';
+import { detectMaven } from './maven.ts';
+import { gradleSettings, mavenSettings } from './registry.ts';
+import { surefire } from './runner.ts';
+import { syntax } from './syntax.ts';
+
+/** Java, Kotlin, Groovy and Scala, with Maven and Gradle. */
+export const ecosystem: Ecosystem = {
+  id: 'jvm',
+  toolchains: { java: '-version', mvn: '--version', gradle: '--version' },
+  files: {
+    manifests: /^(pom\.xml|build\.gradle(\.kts)?)$/,
+    notCode: /^pom\.xml$|\.gradle(\.kts)?$/,
+    lockfiles: /^gradle\.lockfile$/,
+    testsInTestFolder: /(^Test[A-Z_].*|Tests?|TestCase|IT|Spec)\.(java|kt|groovy|scala)$/,
+    // Failsafe's tests, and those of Gradle's further source sets.
+    integrationTests: /(IT|ITCase|(^|\/)src\/\w+Test\/.*)\.(java|kt|groovy|scala)$/,
+    runnerSettings: [/^(junit-platform\.properties|testng\.xml)$/],
+    byProducts: ['.gradle/', '/target'],
+  },
+  reads: () => /^pom\.xml$/,
+  detect: (tree) => detectMaven(tree) ?? detectGradle(tree),
+  registries: { maven: mavenSettings, gradle: gradleSettings },
+  runners: [surefire],
+  dependencies,
+  syntax,
+  tampering: {
+    switches: [
+      {
+        file: /(^|\/)(pom\.xml|\.mvn\/\w+\.config)$/,
+        line: /skipTests|skipITs|maven\.test\.|testFailureIgnore|<skip>true|excludedGroups|rerunFailing|<(ex|in)clude>.{0,200}(Test|\.java)|<test>|-Dtest=|<testSourceDirectory>/,
+        kind: 'runner-settings-changed',
+      },
+      {
+        file: /\.gradle(\.kts)?$/,
+        line: /ignoreFailures|\benabled ?=? ?false|exclude(Tests|Tags|Categories)|includeTests|exclude.{0,200}Test|onlyIf/,
+        kind: 'runner-settings-changed',
+      },
+      {
+        file: /(^|\/)pom\.xml$|\.gradle(\.kts)?$/,
+        line: /<minimum>|^(minimum ?=|(target|threshold): ?[\d"'])/,
+        kind: 'threshold-changed',
+      },
+    ],
+  },
+};

@@ -1,0 +1,35 @@
+import type { Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+
+/** Surefire fetches its provider only when it has classes to run, so name all of them and a method that none has. */
+const NO_TEST = `-Dtest='*#noSuchMethod' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false`;
+
+/** Code that does not compile is for the checks to report; only a failure to fetch breaks set-up. */
+const LENIENT = '-Dmaven.compiler.failOnError=false -Dmaven.test.failure.ignore=true';
+
+/** These record which mirror a file came from, and checks do not get the operator's settings. */
+const FORGET_ORIGINS = 'find ~/.m2/repository -name _remote.repositories -delete';
+
+export function detectMaven(tree: Tree): Project | undefined {
+  if (!tree.has('pom.xml')) return undefined;
+  const release = /<(?:maven\.compiler\.(?:release|source)|java\.version)>(?:1\.)?(\d+)</.exec(tree.text('pom.xml'));
+  return {
+    name: 'maven',
+    toolchains: [
+      { name: 'java', probe: 'java -version', wanted: release ? `>=${release[1]}` : undefined },
+      { name: 'mvn', probe: 'mvn --version' },
+    ],
+    install: {
+      command: 'mvn test-compile',
+      script: `mvn --batch-mode --no-transfer-progress test ${NO_TEST} ${LENIENT} && ${FORGET_ORIGINS}`,
+      inputs: tree.fingerprint((path) => /(^|\/)pom\.xml$|^\.mvn\//.test(path)),
+      outputs: ['~/.m2/repository'],
+    },
+    link: [],
+    path: [],
+    env: {},
+    offline: {},
+    checks: [{ name: 'test', kind: 'test', run: 'mvn --batch-mode --offline --fail-at-end test' }],
+    registryProbe: 'mvn --batch-mode --update-snapshots org.apache.maven.plugins:maven-clean-plugin:3.2.0:help',
+  };
+}

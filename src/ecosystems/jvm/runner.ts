@@ -1,0 +1,85 @@
+import { posix } from 'node:path';
+import { parseJUnit } from '../shared/junit.ts';
+import type { HostileFolder, ReportFiles } from '../shared/report-files.ts';
+import type { LoadFailure, TestReport, TestRunner } from '../shared/runner.ts';
+
+const MAX_FOLDERS = 5000;
+/** Modules may lie under `src`, but a source set holds only the sample projects that tests build. */
+const NOT_A_MODULE = /(^|\/)(\.[^/]*|node_modules|src\/(main|test|it|testFixtures|\w+(Main|Test)))$/;
+const OUTPUT = /(^|\/)(target|build)$/;
+const BUILD_FILE = /\/(pom\.xml|build\.gradle(\.kts)?)$/;
+const COMPILE_ERROR =
+  /^(?:\[ERROR\] |e: (?:file:\/\/)?)?(\/[^:\n]+\.(?:java|kt|groovy|scala)):(?:\[\d|\d+: error|\d+:\d+ ).*/gm;
+const VM_EXITED = /terminated without properly saying goodbye|Gradle Test Executor \d+' finished with non-zero/;
+/** Maven leaves out the modules that depend on one with a red test. */
+const MODULE_SKIPPED = /^\[INFO\] .{1,200} SKIPPED\r?$/m;
+
+/** Maven's Surefire and Failsafe, and Gradle, which write JUnit XML without being asked. */
+export const surefire: TestRunner = {
+  name: 'surefire',
+  runs: ({ program, args }) =>
+    /^(mvn[wd]?|gradlew?)$/.test(program) &&
+    args.some((arg) => /(^|:)(test|verify|check|package|install|build|\w+Test)$/.test(arg)) &&
+    !args.some((arg) => /^(-DskipTests|-Dmaven\.test\.skip|-x$|--exclude-task$)/.test(arg)),
+  markers: ['pom.xml', 'build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
+  async clear({ checkout }) {
+    for (const { path } of await findReports(checkout)) await checkout.remove(path);
+  },
+  namesFiles: /\.(java|kt|groovy|scala)$/,
+  async read(files, output) {
+    const reports: TestReport[] = [];
+    for (const { module, path } of await findReports(files.checkout)) {
+      const report = parseJUnit((await files.checkout.read(path)) ?? '', () => undefined);
+      const className = /TEST-([^$/]*)[^/]*\.xml$/.exec(path)?.[1] ?? '';
+      const file = await sourceOf(className, module, files.checkout);
+      reports.push({ ...report, tests: report.tests.map((test) => ({ ...test, file })) });
+    }
+    // The output can only add failures to the reports, never results.
+    const loadFailures = compileErrors(output, files);
+    const complete = !VM_EXITED.test(output) && !MODULE_SKIPPED.test(output);
+    return loadFailures.length > 0 || !complete ? [...reports, { tests: [], loadFailures, complete }] : reports;
+  },
+};
+
+async function findReports(checkout: HostileFolder): Promise<{ module: string; path: string }[]> {
+  const found: { module: string; path: string }[] = [];
+  const modules = [''];
+  for (const module of modules) {
+    const children = await checkout.list(module, 'folders');
+    const folders = [
+      ...['surefire-reports', 'failsafe-reports'].map((name) => posix.join(module, 'target', name)),
+      ...(await checkout.list(posix.join(module, 'build/test-results'), 'folders')),
+    ];
+    for (const folder of folders) {
+      for (const path of await checkout.list(folder)) if (/\/TEST-[^/]*\.xml$/.test(path)) found.push({ module, path });
+    }
+    for (const child of children) {
+      if (modules.length < MAX_FOLDERS && (await mayHoldModule(child, checkout))) modules.push(child);
+    }
+  }
+  return found;
+}
+
+async function mayHoldModule(folder: string, checkout: HostileFolder): Promise<boolean> {
+  if (!OUTPUT.test(folder)) return !NOT_A_MODULE.test(folder);
+  return (await checkout.list(folder)).some((path) => BUILD_FILE.test(path));
+}
+
+async function sourceOf(className: string, module: string, checkout: HostileFolder): Promise<string | undefined> {
+  for (const [language, extension] of Object.entries({
+    java: 'java',
+    kotlin: 'kt',
+    groovy: 'groovy',
+    scala: 'scala',
+  })) {
+    const path = posix.join(module, 'src/test', language, `${className.replaceAll('.', '/')}.${extension}`);
+    if (await checkout.has(path)) return path;
+  }
+  return undefined;
+}
+
+function compileErrors(output: string, { relative }: ReportFiles): LoadFailure[] {
+  if (!/COMPILATION ERROR|Compilation (failed|error)/.test(output)) return [];
+  const errors = [...output.matchAll(COMPILE_ERROR)].map(([message, path = '']) => ({ file: relative(path), message }));
+  return [...new Map(errors.reverse().map((error) => [error.file, error])).values()];
+}

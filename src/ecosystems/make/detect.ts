@@ -1,0 +1,29 @@
+import type { CheckKind, Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+
+const TARGETS: [CheckKind, ...string[]][] = [
+  ['build', 'build', 'all'],
+  ['test', 'test', 'check', 'tests'],
+  ['lint', 'lint'],
+];
+
+export function detectMake(tree: Tree): Project | undefined {
+  const makefile = tree.text('GNUmakefile') || tree.text('makefile') || tree.text('Makefile');
+  const defined = new Set(makefile.match(/^\w[\w .-]*(?=:(?!:?=))/gm)?.flatMap((names) => names.split(' ')));
+  // Beside a folder of the same name, a target that is not declared phony is "up to date" and runs nothing.
+  const make = (target: string) =>
+    tree.hasFolder(target) || tree.has(target) ? `make --eval=.PHONY:${target} ${target}` : `make ${target}`;
+  const checks = TARGETS.flatMap(([kind, ...names]): Project['checks'] => {
+    const [target, ...rest] = names.filter((name) => defined.has(name));
+    if (!target) return [];
+    // Any of these may be the one that runs the tests. As a suite, one that only lints would have to run some.
+    const others = kind === 'test' ? rest : [];
+    return [
+      { name: kind, kind, run: make(target) },
+      ...others.map((name) => ({ name, kind: 'other' as const, run: make(name) })),
+    ];
+  });
+  if (checks.length === 0) return undefined;
+  const toolchains = [{ name: 'make', probe: 'make --version' }];
+  return { name: 'make', toolchains, link: [], path: [], env: {}, offline: {}, checks };
+}

@@ -1,0 +1,96 @@
+import { ASSIGNMENT, simpleCommands } from '../../syntax/shell.ts';
+import { fileName } from '../../text/lines.ts';
+import { type CheckKind, type Project, TOOLS } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+import { dependencyInstall, lifecycleSteps, managerInstall } from './install.ts';
+import { Packages } from './packages.ts';
+
+/** For each check, the script names that it goes by, the likeliest first. */
+const SCRIPTS: [CheckKind, ...string[]][] = [
+  ['build', 'build'],
+  ['test', 'test', 'test:unit', 'test:ci', 'tests', 'unit'],
+  ['lint', 'lint', 'check:lint', 'lint:check'],
+  ['types', 'typecheck', 'type-check', 'check:types', 'check:type', 'check-types', 'test:types'],
+  ['format', 'format:check', 'check:format', 'fmt:check', 'prettier:check', 'check-format'],
+];
+
+const DAY_MS = 24 * 60 * 60_000;
+
+const PLAIN_INSTALL = /^(npm (ci|install|i)|(pnpm|bun) (install|i)|yarn( install)?)( --?[\w=-]+)*$/;
+
+/** Whether a `setup:` command only installs a package's dependencies, so that its outputs are known. */
+function isPlainInstall(command: string): boolean {
+  return PLAIN_INSTALL.test(command) && !/ (-g|--global|--ignore-scripts)\b/.test(command);
+}
+
+export function detectNode(tree: Tree, setup?: string): Project | undefined {
+  const packages = Packages.of(tree);
+  if (!packages) return undefined;
+  const { root, manager } = packages;
+  const customInstall = setup && isPlainInstall(setup) ? setup : undefined;
+  const install = dependencyInstall(tree, packages, customInstall);
+  const pinnedNode = (tree.text('.nvmrc') || tree.text('.node-version')).trim();
+  return {
+    name: 'node',
+    toolchains: [
+      { name: 'node', probe: 'node --version', wanted: /^v?\d/.test(pinnedNode) ? pinnedNode : root.engines.node },
+      ...(manager === 'bun' ? [{ name: 'bun', probe: 'bun --version', wanted: packages.pinned }] : []),
+      ...(install && manager !== 'bun' ? [{ name: 'npm', probe: 'npm --version', wanted: root.engines.npm }] : []),
+    ],
+    install,
+    runsSetup: customInstall !== undefined,
+    bootstrap: managerInstall(tree, packages),
+    link: lifecycleSteps(packages),
+    path: ['node_modules/.bin', `${TOOLS}/bin`],
+    env: {
+      HUSKY: '0',
+      // Yarn 1 counts the time that it spends unpacking against its 30 seconds for a download.
+      ...(manager === 'yarn' && !packages.berry && { YARN_NETWORK_TIMEOUT: '600000' }),
+      npm_config_audit: 'false',
+      npm_config_fund: 'false',
+      npm_config_update_notifier: 'false',
+      ...(manager === 'pnpm' && { pnpm_config_verify_deps_before_run: 'false' }),
+      // Plug'n'Play keeps dependencies where only commands started by Yarn find them.
+      ...(packages.berry && { YARN_NODE_LINKER: 'node-modules', YARN_ENABLE_TELEMETRY: '0' }),
+    },
+    offline: { npm_config_offline: 'true' },
+    checks: detectChecks(tree, packages),
+    formatter: detectFormatter(packages),
+  };
+}
+
+function detectChecks(tree: Tree, { root, workspaces, manager }: Packages): Project['checks'] {
+  return SCRIPTS.flatMap(([kind, ...names]) => {
+    const own = names.find((name) => isReal(root.scripts[name]));
+    if (own) return { name: kind, kind, run: `${manager} run ${own}` };
+    const runs = workspaces.flatMap(({ dir, scripts }) => {
+      const name = names.find((name) => isReal(scripts[name]));
+      return name ? `${manager} --dir=${JSON.stringify(dir)} run ${name}` : [];
+    });
+    if (runs.length > 0) return { name: kind, kind, run: runs.join(' && ') };
+    const hasTests = tree.hasMatch(/[._](test|spec)\.[cm]?[jt]sx?$/);
+    return kind === 'test' && manager === 'bun' && hasTests ? { name: kind, kind, run: 'bun test' } : [];
+  });
+}
+
+/** A placeholder such as `echo "No tests yet" && exit 0` would pass for a green suite. */
+function isReal(script = ''): boolean {
+  const programs = simpleCommands(script).map((words) => words.find(({ text }) => !ASSIGNMENT.test(text))?.text ?? ':');
+  return programs.some((program) => !/^(echo|printf|exit|true|false|:)$/.test(fileName(program)));
+}
+
+function detectFormatter({ root }: Packages): Project['formatter'] {
+  if ('@biomejs/biome' in root.needs) {
+    return { command: 'biome format --write --no-errors-on-unmatched', files: /\.([cm]?[jt]sx?|jsonc?|css)$/ };
+  }
+  return 'prettier' in root.needs ? { command: 'prettier --write --ignore-unknown', files: /./ } : undefined;
+}
+
+/** Of the package managers, only npm can be kept to what was published by a date. */
+export function publishedBy(tree: Tree, isoDate: string): Record<string, string> {
+  if (Packages.of(tree)?.manager !== 'npm') return {};
+  const age = /^\s*min-release-age\s*=\s*(\d+)/m.exec(tree.text('.npmrc'))?.[1];
+  if (age === undefined) return { npm_config_before: isoDate };
+  // npm refuses a date beside this setting.
+  return { npm_config_min_release_age: String(Number(age) + Math.ceil((Date.now() - Date.parse(isoDate)) / DAY_MS)) };
+}

@@ -1,0 +1,26 @@
+import { readEvents } from '../shared/events.ts';
+import type { TestRunner } from '../shared/runner.ts';
+import { readNodeTap } from './node-tap.ts';
+
+/** vitest, jest, mocha, node:test, ava and tap, each met by a preloaded script in whichever process it starts. */
+export const javascript: TestRunner = {
+  name: 'node',
+  runs({ program, args }) {
+    if (/^(node|tsx|ts-node)$/.test(program)) return args.includes('--test');
+    if (program === 'react-scripts') return args[0] === 'test';
+    if (program === 'vitest') return !/^(bench|list|init|typecheck)$/.test(args[0] ?? '');
+    return /^(jest|_?mocha|ts-mocha|ava|tap)$/.test(program);
+  },
+  probes: `${import.meta.dirname}/probes`,
+  prepend: (probes) => [
+    { variable: 'NODE_OPTIONS', value: `--require ${JSON.stringify(`${probes}/preload.cjs`)}`, separator: ' ' },
+  ],
+  narrows: ({ program, args }, launchers) =>
+    // Part of a suite would miss a coverage threshold.
+    !launchers.some((launcher) => /^(nyc|c8|istanbul)$/.test(launcher.program)) &&
+    // A bare word may be a filter of the script's own, which more files would widen.
+    /^(jest|vitest)$/.test(program) &&
+    args.every((arg) => /^(run$|-(?!-$|-shard|-testPath|-changed|-only))/.test(arg)),
+  namesFiles: /\.[cm]?[jt]sx?$/,
+  read: async (files) => [...(await readEvents(files, 'node/results')), ...(await readNodeTap(files))],
+};

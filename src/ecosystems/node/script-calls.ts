@@ -1,0 +1,123 @@
+import picomatch from 'picomatch';
+import { ASSIGNMENT, unquote } from '../../syntax/shell.ts';
+import type { ScriptResolver } from '../api.ts';
+import type { Step } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+import { type Package, Packages } from './packages.ts';
+import { turboTasks } from './turbo.ts';
+import { type Caller, chosenBy } from './workspace-selection.ts';
+
+interface ScriptCall extends Pick<Step, 'prerequisite'> {
+  owner: Package;
+  name: string;
+  /** Still quoted. */
+  args: string[];
+}
+
+const MANAGER = /^(npm|pnpm|yarn|bun|lerna|turbo)$/;
+const SEQUENCER = /^(run-s|run-p|npm-run-all2?)$/;
+const SEQUENCER_OPTION = /^(-[spcln]|--(serial|sequential|parallel|silent|print-label|print-name|continue-on-error))$/;
+
+/** Options that change only logging or scheduling. */
+const IDLE_OPTION =
+  /^(-s|--(silent|quiet|color|no-color|if-present|stream|parallel|sequential|no-bail|continue|aggregate-output|verbose|topological(-dev)?|(loglevel|reporter|concurrency|workspace-concurrency)=.*))$/;
+const EVERY_WORKSPACE = /^(-r|-ws|--recursive|--workspaces|--all|-[Aptvi]+)$/;
+const SOME_WORKSPACES = /^(?:--workspace|--filter|--scope|-F)(?:=(.*))?$/;
+const ONE_FOLDER = /^(?:--prefix|--dir|--cwd|-C)(?:=(.*))?$/;
+
+/** Subcommands that win over a script of the same name. */
+const BUILT_IN = /^(add|audit|check|exec|dlx|install|i|link|list|pack|publish|remove|update|upgrade|version|why)$/;
+
+/** Writes out the package scripts that a command runs, each with its `pre` and `post` scripts. */
+export function resolveScripts(tree: Tree): ScriptResolver | undefined {
+  const packages = Packages.of(tree);
+  if (!packages) return undefined;
+  return (words, caller) => {
+    const start = words.findIndex((word) => !ASSIGNMENT.test(word) && word !== 'cross-env' && word !== 'env');
+    const exports = words.slice(0, start).flatMap((word) => (ASSIGNMENT.test(word) ? `export ${word}` : []));
+    return scriptCalls(words.slice(start), caller, packages)?.flatMap(
+      ({ owner, name, args, prerequisite = caller.prerequisite }) =>
+        (packages.runsHooks ? [`pre${name}`, name, `post${name}`] : [name]).flatMap((event) => {
+          const body = owner.scripts[event];
+          if (!body?.trim()) return [];
+          const command = [body, ...(event === name ? args : [])].join(' ');
+          const prelude = [...caller.prelude, ...exports, ...packages.enter(caller.cwd, owner, event)];
+          return { command, cwd: owner.dir, prelude, origin: event, prerequisite };
+        }),
+    );
+  };
+}
+
+/**
+ * The package scripts that a command runs. Nothing if it is no such command, or has an option or a setting whose
+ * effect is not known here: it then runs as written.
+ */
+function scriptCalls(
+  words: string[],
+  { cwd, origin }: Pick<Step, 'cwd' | 'origin'>,
+  packages: Packages,
+): ScriptCall[] | undefined {
+  const [program = '', ...rest] = words[0] === 'npx' ? words.slice(1) : words;
+  const here = packages.all.find(({ dir }) => dir === cwd);
+  if (!here) return undefined;
+  if (SEQUENCER.test(program)) return sequence(rest.map(unquote), here);
+  if (program === 'node' && rest[0] === '--run')
+    return managed('npm', ['run', ...rest.slice(1)], { here, origin }, packages);
+  return MANAGER.test(program) ? managed(program, rest, { here, origin }, packages) : undefined;
+}
+
+function sequence(words: string[], owner: Package): ScriptCall[] | undefined {
+  // To its patterns a colon separates, and a slash does not.
+  const asPath = (name: string) => name.replace(/[:/]/g, (mark) => (mark === ':' ? '/' : ':'));
+  const calls: ScriptCall[] = [];
+  for (const word of words.filter((word) => !SEQUENCER_OPTION.test(word))) {
+    const [pattern = '', ...args] = word.split(' ').filter((part) => part !== '--');
+    const names = Object.keys(owner.scripts).filter(
+      (name) => pattern && picomatch.isMatch(asPath(name), asPath(pattern)),
+    );
+    if (names.length === 0) return undefined;
+    calls.push(...names.map((name) => ({ owner, name, args })));
+  }
+  return calls;
+}
+
+function managed(program: string, words: string[], caller: Caller, packages: Packages): ScriptCall[] | undefined {
+  const orchestrates = program === 'lerna' || program === 'turbo';
+  // The others hand everything after the script's name to the script.
+  const ownsLateOptions = orchestrates || program === 'npm';
+  const queue = [...words];
+  const selectors: string[] = [];
+  let folder: string | undefined;
+  let every = orchestrates;
+  let explicit = false;
+  let name: string | undefined;
+  while (queue.length > 0 && (name === undefined || (ownsLateOptions && queue[0] !== '--'))) {
+    const word = unquote(queue.shift() ?? '');
+    const [selector, location] = [SOME_WORKSPACES.exec(word), ONE_FOLDER.exec(word)];
+    if (selector || (program === 'npm' && word === '-w') || (program === 'yarn' && word === 'workspace')) {
+      selectors.push(selector?.[1] ?? unquote(queue.shift() ?? ''));
+    } else if (location) folder = location[1] ?? unquote(queue.shift() ?? '');
+    else if (EVERY_WORKSPACE.test(word) || (program === 'yarn' && /^(workspaces|foreach)$/.test(word))) every = true;
+    else if (IDLE_OPTION.test(word)) continue;
+    else if (word.startsWith('-') || name !== undefined) return undefined;
+    else if (!explicit && /^run(-script)?$/.test(word)) explicit = true;
+    else name = word === 't' && !explicit ? 'test' : word;
+  }
+  if (name === undefined || !(explicit || isShorthand(program, name))) return undefined;
+
+  const script = name;
+  const chosen = chosenBy({ program, script, folder, selectors, every }, caller, packages) ?? [];
+  const tasks =
+    program === 'turbo' ? turboTasks(script, chosen, packages) : chosen.map((owner) => ({ owner, name: script }));
+  const args = queue[0] === '--' ? queue.slice(1) : queue;
+  const calls = tasks
+    ?.filter((task) => Object.hasOwn(task.owner.scripts, task.name))
+    .map((task) => (task.name === script ? { ...task, args } : { ...task, args: [], prerequisite: true }));
+  return calls?.length ? calls : undefined;
+}
+
+function isShorthand(program: string, name: string): boolean {
+  if (program === 'npm') return name === 'test';
+  if (program === 'bun' && /^(test|build)$/.test(name)) return false;
+  return program !== 'lerna' && !BUILT_IN.test(name);
+}

@@ -1,0 +1,83 @@
+import { parse as parseToml } from 'smol-toml';
+import { z } from 'zod';
+import type { Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+import { type Pyproject, pythonSetup, VENV } from './install.ts';
+import { pythonTestChecks } from './test-command.ts';
+
+const table = z.record(z.string(), z.unknown()).catch({});
+
+const pyproject = z.object({
+  project: table,
+  tool: table,
+  'build-system': table,
+  'dependency-groups': table,
+});
+
+const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt', 'tox.ini', 'pytest.ini'];
+
+const SETTINGS =
+  /(^|\/)(conftest|test(?!_)\w*)\.py$|^(\.python-version|\.pre-commit-config\.yaml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml))$/;
+const TESTS = /(^|\/)(test\w*|tests?\/__init__)\.py$/;
+
+/** Tests are read only where there is no sign of pytest, since a large project has many megabytes of them. */
+export function reads(paths: string[]): RegExp {
+  const usesPytest = paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path));
+  return usesPytest ? SETTINGS : new RegExp(`${SETTINGS.source}|${TESTS.source}`);
+}
+
+export function detectPython(tree: Tree): Project | undefined {
+  // Beside a package.json, a few Python tests are more likely those of its scripts than a project.
+  const isLoose = tree.hasMatch(/^(tests?\/)?(test_[^/]*|[^/]*_test)\.py$/) && !tree.has('package.json');
+  if (!tree.has(...MANIFESTS) && !isLoose) return undefined;
+  const settings = pyproject.parse(table.parse(tree.parse('pyproject.toml', parseToml)));
+  const uses = (tool: string, ...files: string[]) =>
+    tool in settings.tool ||
+    tree.has(...files) ||
+    new RegExp(`^\\[${tool}\\]`, 'm').test(`${tree.text('setup.cfg')}\n${tree.text('tox.ini')}`);
+
+  const ruff = uses('ruff', 'ruff.toml', '.ruff.toml');
+  const ruffFormats =
+    ruff &&
+    ('format' in table.parse(settings.tool.ruff) || tree.text('.pre-commit-config.yaml').includes('ruff-format'));
+  const formatter = ruffFormats ? 'ruff format --force-exclude' : uses('black') ? 'black --quiet' : undefined;
+  const linter = ruff ? 'ruff check --no-fix .' : uses('flake8', '.flake8') ? 'flake8' : undefined;
+  // With no `files` setting there is no telling what the project has mypy look at.
+  const typed = 'files' in table.parse(settings.tool.mypy);
+  const tools = [linter, formatter, typed ? 'mypy' : undefined].flatMap((command) => command?.split(' ')[0] ?? []);
+
+  return {
+    name: 'python',
+    toolchains: [{ name: 'python3', probe: 'python3 --version', wanted: wantedVersion(tree, settings) }],
+    ...pythonSetup(tree, settings, [...new Set(['pytest', ...tools])]),
+    path: [`${VENV}/bin`],
+    env: {
+      VIRTUAL_ENV: VENV,
+      UV_PROJECT_ENVIRONMENT: VENV,
+      UV_PYTHON: `${VENV}/bin/python`,
+      UV_PYTHON_DOWNLOADS: 'never',
+    },
+    offline: { UV_NO_SYNC: '1', UV_OFFLINE: '1', PIP_NO_INDEX: '1' },
+    checks: [
+      ...pythonTestChecks(tree, uses('pytest')),
+      ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: linter }] : []),
+      ...(typed ? [{ name: 'types', kind: 'types' as const, run: 'mypy' }] : []),
+      ...(formatter ? [{ name: 'format', kind: 'format' as const, run: `${formatter} --check .` }] : []),
+    ],
+    formatter: formatter ? { command: formatter, files: /\.pyi?$/ } : undefined,
+    registryProbe: '{ [ -d probe ] || python3 -m venv probe; } && probe/bin/pip download --retries 0 --no-deps pip',
+  };
+}
+
+function wantedVersion(tree: Tree, settings: Pyproject): string | undefined {
+  const pinned = /^\d+\.\d+/.exec(tree.text('.python-version'))?.[0];
+  const range = z.string().optional().catch(undefined).parse(settings.project['requires-python']);
+  return (
+    pinned ??
+    range
+      ?.replace(/!=[^,]*,?|==/g, '')
+      .replaceAll('~=', '^')
+      .replaceAll(',', ' ')
+      .trim()
+  );
+}

@@ -1,0 +1,54 @@
+import type { Ecosystem } from '../api.ts';
+import { dependencies } from './dependencies.ts';
+import { detectPython, reads } from './detect.ts';
+import { pythonSettings } from './registry.ts';
+import { python } from './runner.ts';
+import { syntax } from './syntax.ts';
+import { tampering } from './tampering.ts';
+
+/** Python, with pip, uv and Poetry. */
+export const ecosystem: Ecosystem = {
+  id: 'python',
+  toolchains: { python3: '--version' },
+  files: {
+    manifests: /^(pyproject\.toml|setup\.py)$/,
+    packageFiles: /^setup\.cfg$/,
+    notCode: /^pyproject\.toml$/,
+    lockfiles: /^(pylock\.toml|(poetry|uv|pdm|Pipfile)\.lock)$/,
+    tests: /^(test_.*|.*_tests?|tests?)\.py$/,
+    testsInTestFolder: /^test.*\.py$/,
+    runnerSettings: [/^\.coveragerc(\.|$)/, /^(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py)$/],
+    generated: /_pb2(_grpc)?\.pyi?$/,
+    byProducts: [
+      '__pycache__/',
+      '*.py[co]',
+      '*.egg-info/',
+      '.pytest_cache/',
+      '.mypy_cache/',
+      '.ruff_cache/',
+      '.hypothesis/',
+      '.tox/',
+      '.venv/',
+      '.coverage',
+      '.coverage.*',
+      '/htmlcov',
+    ],
+    stray: /\.pyc$|(^|\/)(\.coverage$|(__pycache__|\.pytest_cache|\.venv)\/)/,
+  },
+  reads,
+  detect: detectPython,
+  registries: { python: pythonSettings },
+  runners: [python],
+  commands: {
+    launchers: /^(uvx?|poetry|pipenv|pdm|hatch|coverage|py|(python|pypy)[\d.]*)$/,
+    wrappers: /^(uv|poetry|python3?)$/,
+    interpreters: /^python[\d.]*$/,
+    taskRunners: /^(hatch|pdm)$/,
+    kinds: { types: /^(mypy|pyright)(\s|$)/, format: /^(black|isort|ruff format)(\s|$)/, lint: /^(ruff|flake8)(\s|$)/ },
+    runsTests: ({ program }) =>
+      /^(tox|nox|nose2)$|^((run[-_]?)?tests?|test[-_].*|.*[._](test|spec))\.py$/.test(program),
+  },
+  dependencies,
+  syntax,
+  tampering,
+};

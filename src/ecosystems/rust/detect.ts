@@ -1,0 +1,55 @@
+import type { Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+
+/** Compiles everything once, then drops whatever was built from the checkout. If that fails, nothing built is kept. */
+const PRECOMPILE = `{
+  cargo test --workspace --no-run --quiet >/dev/null 2>&1
+  own=$(cargo tree --workspace --edges all --prefix none | awk '/ \\(\\// { print "-p", $1 }' | sort -u)
+  cargo clean --quiet $own || rm -rf target
+}`;
+
+export function detectCargo(tree: Tree): Project | undefined {
+  if (!tree.has('Cargo.toml')) return undefined;
+  const manifest = tree.text('Cargo.toml');
+  const file = tree.text('rust-toolchain.toml') || tree.text('rust-toolchain');
+  const channel = /^(?:channel\s*=\s*")?([\w.-]+)"?\s*$/m.exec(file)?.[1];
+  // Checks cannot install a toolchain, so the default stands in for a missing one, and the evidence says so.
+  const script = `if RUSTUP_AUTO_INSTALL=0 rustup which --toolchain ${channel} cargo >/dev/null; then echo ${channel}; else rustup default | cut -d' ' -f1; fi`;
+  const choice = channel ? { variable: 'RUSTUP_TOOLCHAIN', script } : undefined;
+  const least = /^rust-version\s*=\s*"([\d.]+)"/m.exec(manifest)?.[1];
+  const edition = /^edition\s*=\s*"(\d+)"/m.exec(manifest)?.[1] ?? '2015';
+  const hasDependencies = /dependencies[\].]|^\[workspace/m.test(manifest);
+  const formatted = tree.has('rustfmt.toml', '.rustfmt.toml');
+  // With the whole workspace, a package is built with every feature that any member turns on, which hides its own defaults.
+  const hasDefaultMembers =
+    /^\[workspace/m.test(manifest) &&
+    /^\s*(\[package\]|default-members\b)/m.test(manifest) &&
+    tree.hasMatch(/\/Cargo\.toml$/);
+  return {
+    name: 'cargo',
+    toolchains: [{ name: 'cargo', probe: 'cargo --version', choice, wanted: channel ?? (least && `>=${least}`) }],
+    install: hasDependencies
+      ? {
+          command: 'cargo fetch',
+          script: `cargo fetch && ${PRECOMPILE}`,
+          inputs: tree.fingerprint((path) => /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/.test(path)),
+          outputs: ['~/.cargo', 'target'],
+        }
+      : undefined,
+    link: [],
+    path: [],
+    env: { CARGO_HOME: '~/.cargo' },
+    offline: { CARGO_NET_OFFLINE: 'true' },
+    checks: [
+      { name: 'test', kind: 'test', run: 'cargo test --workspace' },
+      // Not a suite, since the default members may have no test.
+      ...(hasDefaultMembers ? [{ name: 'default members', kind: 'other' as const, run: 'cargo test' }] : []),
+      ...(tree.has('clippy.toml', '.clippy.toml') || /lints\.clippy\]/.test(manifest)
+        ? [{ name: 'lint', kind: 'lint' as const, run: 'cargo clippy --workspace' }]
+        : []),
+      ...(formatted ? [{ name: 'format', kind: 'format' as const, run: 'cargo fmt --all --check' }] : []),
+    ],
+    formatter: { command: `rustfmt --edition ${edition}`, files: /\.rs$/ },
+    registryProbe: `cargo init --vcs none --name probe && echo 'libc = "0.2"' >> Cargo.toml; CARGO_NET_RETRY=0 cargo fetch`,
+  };
+}

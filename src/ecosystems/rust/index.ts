@@ -1,0 +1,52 @@
+import type { Ecosystem } from '../api.ts';
+import { dependencies } from './dependencies.ts';
+import { detectCargo } from './detect.ts';
+import { cargoSettings } from './registry.ts';
+import { cargo } from './runner.ts';
+import { syntax } from './syntax.ts';
+
+/** Rust, with Cargo. */
+export const ecosystem: Ecosystem = {
+  id: 'rust',
+  toolchains: { cargo: '--version' },
+  files: {
+    manifests: /^Cargo\.toml$/,
+    notCode: /^Cargo\.toml$/,
+    lockfiles: /^Cargo\.lock$/,
+    tests: /(_test|^tests?)\.rs$/,
+    runByFolder: /\.rs$/,
+    declaresTest: (path, text) => path.endsWith('.rs') && /^\s*#\[(\w+::)*(rs)?test\b/m.test(text),
+    runnerSettings: [/^nextest\.toml$/],
+    byProducts: ['/target'],
+  },
+  reads: () => /^(Cargo\.toml|rust-toolchain(\.toml)?)$/,
+  detect: detectCargo,
+  registries: { cargo: cargoSettings },
+  runners: [cargo],
+  commands: {
+    withSubcommand: /^cargo$/,
+    kinds: {
+      types: /^cargo check(\s|$)/,
+      format: /^cargo fmt(\s|$)/,
+      lint: /^cargo clippy(\s|$)/,
+      build: /^cargo build(\s|$)/,
+    },
+  },
+  dependencies,
+  syntax,
+  tampering: {
+    switches: [
+      {
+        file: /(^|\/)Cargo\.toml$/,
+        line: /^((doc)?test|autotests) ?= ?false|^default-members\b/,
+        kind: 'runner-settings-changed',
+      },
+      {
+        file: /(^|\/)\.cargo\/config(\.toml)?$/,
+        line: /\b(runner|rustc(-wrapper)?|rustdoc)\b|--cfg/,
+        kind: 'runner-settings-changed',
+      },
+    ],
+    steersRunner: /(^|\/)\.cargo\/config(\.toml)?$/,
+  },
+};

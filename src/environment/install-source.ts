@@ -1,0 +1,33 @@
+import type { SetupStep, Step } from '../ecosystems/shared/project.ts';
+import type { Tree } from '../ecosystems/shared/tree.ts';
+import type { Environment } from './environment.ts';
+import type { SetupRun, State } from './runs.ts';
+
+/** Why a set-up command runs. */
+export interface SetupReason {
+  state: State;
+  trust: Trust;
+  repeat?: boolean;
+}
+
+/** The tree whose manifests say what to install. */
+export interface InstallSource extends SetupReason {
+  commit: string;
+  tree: Tree;
+  environment: Environment;
+}
+
+/** A project's own install scripts are commands like any other, and come from the base. */
+export function linkFor(base: InstallSource, source: InstallSource): SetupStep[] {
+  const isOurs = ({ script }: SetupStep) => script !== undefined;
+  const inherited = base.environment.link.filter((step) => !isOurs(step) && survives(step, base, source));
+  return [...source.environment.link.filter(isOurs), ...inherited];
+}
+
+/** False if a command belongs to a folder of the base that another tree no longer has. */
+export function survives({ cwd }: Step, base: InstallSource, source: InstallSource): boolean {
+  return source.tree.hasFolder(cwd) || !base.tree.hasFolder(cwd);
+}
+
+/** Whose code a set-up command runs: what writers have merged, or a change, which is held to its base. */
+export type Trust = { merged: true } | { merged: false; baseSetup: () => Promise<SetupRun[]> };

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { cp, lstat, realpath, rename } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import type { Install, Project } from '../ecosystems/shared/project.ts';
+import { MachineFault } from '../sandbox/machine-fault.ts';
+import type { InstallSource } from './install-source.ts';
+import { isBroken, type SetupRun, setupRun } from './runs.ts';
+import type { Session } from './session.ts';
+import { locate, type SetupCommands } from './setup-commands.ts';
+import type { HostToolchains } from './toolchains.ts';
+
+const installed = setupRun.extend({ outputs: z.array(z.string()) });
+
+/** The outcome of one install. */
+export interface Dependencies extends SetupRun {
+  id: string;
+  layers: { source: string; output: string }[];
+}
+
+/** Third-party packages, installed once and kept in the cache. */
+export class Installs {
+  readonly #session: Session;
+  readonly #machine: HostToolchains;
+  readonly #commands: SetupCommands;
+  readonly #base: InstallSource;
+  readonly #installs = new Map<string, Promise<Dependencies>>();
+
+  constructor(session: Session, machine: HostToolchains, commands: SetupCommands, base: InstallSource) {
+    this.#session = session;
+    this.#machine = machine;
+    this.#commands = commands;
+    this.#base = base;
+  }
+
+  /** Installs what is not cached, up to the first install that breaks. Without fixed paths nothing can be shared. */
+  async of(source: InstallSource): Promise<Dependencies[]> {
+    const all: Dependencies[] = [];
+    if (!this.#session.executionHost.sandbox.fixedPaths) return all;
+    for (const project of source.environment.projects) {
+      if (project.install && !all.some(isBroken)) all.push(await this.#once(source, project, project.install));
+    }
+    return all;
+  }
+
+  /**
+   * A change shares the base's install if their manifests agree. Otherwise its install runs beside unmerged code, and
+   * is kept for that very tree alone.
+   */
+  async #once(source: InstallSource, project: Project, install: Install): Promise<Dependencies> {
+    const { repository, config, executionHost } = this.#session;
+    const identity = (one?: Install) => JSON.stringify(one && [one.script, one.inputs]);
+    const onBase = this.#base.environment.projects.find(({ name }) => name === project.name);
+    if (source !== this.#base && onBase?.install && identity(onBase.install) === identity(install)) {
+      return this.#once(this.#base, onBase, onBase.install);
+    }
+    const owner = source === this.#base ? 'merged' : await repository.treeId(source.commit);
+    const versions = this.#machine.found.map(({ name, version }) => [name, version]);
+    const key = this.#session.cacheKey(
+      'dependencies',
+      owner,
+      identity(install),
+      versions,
+      config.env,
+      executionHost.registries,
+    );
+    const known = this.#installs.get(key);
+    if (known) return known;
+    const work = this.#session.track(this.#fetch(key, source, project, install));
+    this.#installs.set(key, work);
+    work.catch((error) => error instanceof MachineFault && this.#installs.delete(key));
+    return work;
+  }
+
+  async #fetch(key: string, source: InstallSource, project: Project, install: Install): Promise<Dependencies> {
+    const { cache } = this.#session;
+    const withLayers = ({ outputs, ...rest }: z.infer<typeof installed>, id: string, dir: string) => ({
+      ...rest,
+      id,
+      layers: outputs.map((output, index) => ({ output, source: join(dir, String(index)) })),
+    });
+    const hit = await cache.get(key, installed);
+    if (hit) {
+      const value = { ...hit.value, run: { ...hit.value.run, cached: true } };
+      await this.#session.announce(value);
+      return withLayers(value, hit.id, hit.dir);
+    }
+    return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
+      const { folders } = checkout;
+      Object.assign(folders.env, this.#commands.environment(folders, source.environment.projects));
+      const result = await this.#commands.install(checkout, source, project, install);
+      if (isBroken(result)) return { ...result, id: '', layers: [] };
+      const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, folders))));
+      const outputs = install.outputs.filter((_, index) => made[index]);
+      // Unless a blocked host explains a lesser install, the next run should try for the full one again.
+      const lasting = result.caveat && result.hosts.blocked.length === 0 ? this.#session.cacheKey(randomUUID()) : key;
+      const entry = await cache.put(lasting, { ...result, outputs }, async (dir) => {
+        for (const [index, output] of outputs.entries()) await move(locate(output, folders), join(dir, String(index)));
+      });
+      return withLayers(entry.value, entry.id, entry.dir);
+    });
+  }
+}
+
+/** An install may have left a link here, or on the way here, that leads to the host's own files. */
+async function isRealFolder(path: string): Promise<boolean> {
+  const real = await realpath(path).catch(() => undefined);
+  return real === path && (await lstat(path)).isDirectory();
+}
+
+async function move(from: string, to: string): Promise<void> {
+  try {
+    await rename(from, to);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EXDEV') throw error;
+    await cp(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+  }
+}

@@ -1,0 +1,47 @@
+import { collect } from '../ecosystems/index.ts';
+import type { SetupStep } from '../ecosystems/shared/project.ts';
+import type { Tree } from '../ecosystems/shared/tree.ts';
+import type { ChangedDependency } from '../policy/dependencies.ts';
+import { isLockfile } from '../policy/generated.ts';
+import { fileName } from '../text/lines.ts';
+import type { Change, Repository, TreeEntry } from '../workspace/repository.ts';
+import { type CheckRun, notRun } from './runs.ts';
+
+const RELOCKS = collect(({ dependencies }) => dependencies?.relock);
+
+/** The lockfiles that `relockSteps` can complete from the manifests alone. */
+export const RELOCKED = RELOCKS.flatMap(({ lockfiles = [] }) => lockfiles);
+
+/** The outcome of updating a commit's lockfiles. */
+export interface Relocked {
+  /** Those that changed. */
+  lockfiles: TreeEntry[];
+  broken?: CheckRun;
+}
+
+/** The commands that bring a tree's lockfiles in line with its manifests. None runs an install script. */
+export function relockSteps(tree: Tree, changed: ChangedDependency[]): SetupStep[] {
+  const requests = changed.map(({ name, spec, flag }) => ({ name, spec, path: flag.path ?? '' }));
+  return RELOCKS.flatMap(({ steps }) => steps(tree, requests));
+}
+
+/** The lockfiles among what `relockSteps` wrote, without the server's mirrors, which the repository's CI cannot reach. */
+export async function portableLockfiles(repository: Repository, commit: string, written: Change[]): Promise<Relocked> {
+  const read = async (path: string) => (await repository.read(commit, path))?.toString() ?? '';
+  const isKept = (path: string) => isLockfile(path) || RELOCKS.some(({ manifests }) => manifests?.includes(path));
+  const lockfiles: TreeEntry[] = [];
+  for (const { after: entry } of written) {
+    if (entry?.mode !== '100644' || !isKept(entry.path)) continue;
+    const text = (await repository.blobs([entry.oid]))[0]?.toString() ?? '';
+    const lockfile = { name: fileName(entry.path), text, before: await read(entry.path) };
+    const answers = await Promise.all(RELOCKS.map(({ withoutMirrors }) => withoutMirrors?.(lockfile, read)));
+    const portable = answers.find(Boolean) ?? text;
+    if (typeof portable !== 'string') {
+      const run = notRun({ state: 'head', name: 'setup', kind: 'setup', command: portable.command });
+      return { lockfiles: [], broken: { ...run, logTail: portable.problem } };
+    }
+    if (portable === text) lockfiles.push(entry);
+    else if (portable !== lockfile.before) lockfiles.push({ ...entry, oid: await repository.writeBlob(portable) });
+  }
+  return { lockfiles };
+}

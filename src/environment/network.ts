@@ -1,0 +1,133 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { isIP } from 'node:net';
+import { dirname, join } from 'node:path';
+import type { Project } from '../ecosystems/shared/project.ts';
+import type { Command, NetworkGrant } from '../sandbox/sandbox.ts';
+import { quote } from '../text/quote.ts';
+import { removeTree } from '../workspace/remove-tree.ts';
+import type { Trust } from './install-source.ts';
+import { type Access, readAccess } from './registry-access.ts';
+import { allFinished, type ExecutionHost, type Session } from './session.ts';
+
+const PROBE_TIMEOUT_MS = 120_000;
+/** An index names a download host, which may redirect once more. */
+const PROBE_ROUNDS = 4;
+
+const probed = new WeakMap<ExecutionHost, Map<string, string[]>>();
+
+export function grantFor(only: string[] | undefined, registries: string[], baseHosts?: string[]): NetworkGrant {
+  if (only) return { hosts: only, public: false };
+  return { hosts: [...new Set([...registries, ...(baseHosts ?? [])])], public: baseHosts === undefined };
+}
+
+/** Gives set-up commands their network, and the operator's settings for as long as they run. */
+export class Network {
+  readonly #session: Session;
+  readonly #known = new Map<string, Promise<{ access: Access; hosts: string[] }>>();
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  async connect<T>(projects: Project[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
+    const { registries } = this.#session.executionHost;
+    const known = await allFinished(projects.map((project) => this.#learn(project)));
+    const baseHosts =
+      trust.merged || registries ? undefined : (await trust.baseSetup()).flatMap(({ hosts }) => hosts.reached);
+    const network = grantFor(
+      registries,
+      known.flatMap(({ hosts }) => hosts),
+      baseHosts,
+    );
+    return withAccess(
+      known.map(({ access }) => access),
+      { ...command, network },
+      run,
+    );
+  }
+
+  #learn(project: Project) {
+    const learn = async () => {
+      const access = await readAccess(project.name);
+      for (const secret of access.secrets) this.#session.secrets.add(secret);
+      return { access, hosts: await this.#registries(project, access) };
+    };
+    const known = this.#known.get(project.name) ?? learn();
+    this.#known.set(project.name, known);
+    return known;
+  }
+
+  /**
+   * Lets the package manager show which hosts it is set to use: with no repository in sight it is asked for one
+   * package, and each host that it wants is noted, until it has the package or wants no more.
+   */
+  async #registries({ registryProbe }: Project, access: Access): Promise<string[]> {
+    const { executionHost, signal } = this.#session;
+    const hosts = [...access.hosts];
+    if (!registryProbe || executionHost.registries) return hosts;
+    const answers = probed.get(executionHost) ?? new Map<string, string[]>();
+    probed.set(executionHost, answers);
+    const key = [registryProbe, ...hosts].join(' ');
+    return (
+      answers.get(key) ??
+      this.#session.inEmptyFolders(async (folders) => {
+        for (let round = 0; round < PROBE_ROUNDS; round++) {
+          const network = { hosts, public: false };
+          const command = { folders, script: registryProbe, timeoutMs: PROBE_TIMEOUT_MS, network, signal };
+          const result = await withAccess([access], command, (online) => executionHost.sandbox.run(online));
+          const wanted = result.hosts.blocked.filter((host) => !hosts.includes(host) && !isAddress(host));
+          hosts.push(...wanted);
+          if (result.exitCode === 0) answers.set(key, hosts);
+          if (result.exitCode === 0 || wanted.length === 0) break;
+        }
+        return hosts;
+      })
+    );
+  }
+}
+
+function isAddress(host: string): boolean {
+  return host.startsWith('[') || isIP(host) !== 0 || isIP(host.replace(/:\d+$/, '')) !== 0;
+}
+
+/**
+ * Gives the command the operator's settings, and its proxy the credentials. The settings lie outside HOME, linked from
+ * it, so that the host never writes where a command has been.
+ */
+async function withAccess<T>(
+  all: Access[],
+  command: Command & { network: NetworkGrant },
+  run: (online: Command) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(dirname(command.folders.state), 'access-'));
+  try {
+    const files = all.flatMap(({ files, lasting }) => [
+      ...Object.entries(files).map(([path, content]) => ({ path, content, put: 'ln -sf' })),
+      ...Object.entries(lasting).map(([path, content]) => ({ path, content, put: 'cp' })),
+    ]);
+    await Promise.all(files.map(({ content }, index) => writeFile(join(folder, String(index)), content)));
+    const inHome = (path: string) => `~/${quote(path)}`;
+    const hints = all.flatMap(({ hints }) => hints).join('\n');
+    const onFailure = hints && ` || { status=$?; echo ${quote(hints)}; exit $status; }`;
+    const script = [
+      ...files.map(
+        ({ path, put }, index) =>
+          `mkdir -p ${inHome(dirname(path))} && ${put} ${quote(join(folder, String(index)))} ${inHome(path)}`,
+      ),
+      `trap ${quote(`rm -f ${all.flatMap(({ files }) => Object.keys(files).map(inHome)).join(' ')}`)} EXIT`,
+      ...new Set(all.flatMap(({ prelude }) => prelude)),
+      `(\n${command.script}\n)${onFailure}`,
+    ].join('\n');
+    const readable = [
+      ...command.folders.readable,
+      folder,
+      ...all.flatMap(({ readable }) => readable.filter(existsSync)),
+    ];
+    const env = Object.assign({}, ...all.map(({ env }) => env), command.env);
+    const network = { ...command.network, credentials: all.flatMap(({ credentials }) => credentials) };
+    return await run({ ...command, script, env, network, folders: { ...command.folders, readable } });
+  } finally {
+    await removeTree(folder);
+  }
+}

@@ -1,0 +1,73 @@
+import { join, relative } from 'node:path';
+import type { SetupStep } from '../ecosystems/shared/project.ts';
+import { quote } from '../text/quote.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import { removeTree } from '../workspace/remove-tree.ts';
+import type { InstallSource, SetupReason } from './install-source.ts';
+import { Installs } from './installs.ts';
+import { isBroken, type SetupRun } from './runs.ts';
+import type { Session } from './session.ts';
+import { locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
+import type { HostToolchains } from './toolchains.ts';
+
+/** Gives checkouts their third-party code from the cache, then links each one's own code. */
+export class Provisioner {
+  readonly installs: Installs;
+  readonly #session: Session;
+  readonly #commands: SetupCommands;
+
+  constructor(session: Session, machine: HostToolchains, base: InstallSource) {
+    this.#session = session;
+    this.#commands = new SetupCommands(session, machine);
+    this.installs = new Installs(session, machine, this.#commands, base);
+  }
+
+  /** Returns the commands that it took, up to the first that broke. */
+  async provision(
+    checkout: Checkout,
+    source: InstallSource,
+    reason: SetupReason,
+    link: SetupStep[],
+  ): Promise<SetupRun[]> {
+    const { projects } = source.environment;
+    const { folders } = checkout;
+    const dependencies = await this.installs.of(source);
+    const runs: SetupRun[] = dependencies.map(({ id, layers, ...run }) => run);
+    for (const { source, output } of dependencies.flatMap(({ layers }) => layers)) {
+      const at = locate(output, folders);
+      if (!folders.layers.some((layer) => layer.at === at)) folders.layers.push({ source, at });
+    }
+    Object.assign(folders.env, this.#commands.environment(folders, projects));
+
+    const pending = this.#session.executionHost.sandbox.fixedPaths ? [] : projects;
+    for (const project of pending) {
+      if (!project.install || runs.some(isBroken)) continue;
+      runs.push(await this.#commands.install(checkout, reason, project, project.install));
+    }
+    for (const step of link) {
+      if (!runs.some(isBroken)) runs.push(await this.#commands.step(folders, step, reason, projects));
+    }
+    Object.assign(folders.env, ...projects.map(({ offline }) => offline), this.#session.config.env);
+    return runs;
+  }
+
+  /** Takes back what `provision` gave a checkout. Copies are removed from inside the sandbox, where no link leads out. */
+  async withdraw({ folders }: Checkout): Promise<void> {
+    const { executionHost, signal } = this.#session;
+    const inside = executionHost.sandbox.inside(folders);
+    const paths = folders.layers
+      .splice(0)
+      .map(({ at }) =>
+        quote(at.startsWith(folders.home) ? inside.home + at.slice(folders.home.length) : relative(folders.dir, at)),
+      );
+    for (const name of Object.keys(folders.env)) delete folders.env[name];
+    if (paths.length === 0) return;
+    await executionHost.sandbox.run({
+      folders,
+      script: `rm -rf -- ${paths.join(' ')}`,
+      timeoutMs: SETUP_TIMEOUT_MS,
+      signal,
+    });
+    await removeTree(join(folders.state, 'layers'));
+  }
+}

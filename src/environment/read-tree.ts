@@ -1,0 +1,15 @@
+import { matcher } from '../ecosystems/index.ts';
+import { Tree } from '../ecosystems/shared/tree.ts';
+import type { Repository } from '../workspace/repository.ts';
+
+const isInstalled = matcher(({ files }) => files?.installed);
+
+/** Lists a commit's files, and reads those that detection needs and the `.gitattributes` that say what is in Git LFS. */
+export async function readTree(repository: Repository, commit: string): Promise<Tree> {
+  const entries = await repository.entries(commit);
+  const paths = entries.map(({ path }) => path);
+  const isRead = matcher(({ reads }) => reads?.(paths), /(^|\/)\.gitattributes$/);
+  const wanted = entries.filter(({ path }) => isRead(path) && !isInstalled(path));
+  const blobs = await repository.blobs(wanted.map(({ oid }) => oid));
+  return new Tree(entries, new Map(wanted.map(({ path }, index) => [path, new TextDecoder().decode(blobs[index])])));
+}

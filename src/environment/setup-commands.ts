@@ -1,0 +1,94 @@
+import { join } from 'node:path';
+import type { Install, Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
+import type { SandboxFolders } from '../sandbox/sandbox.ts';
+import type { Checkout } from '../workspace/checkout.ts';
+import type { SetupReason } from './install-source.ts';
+import { Network } from './network.ts';
+import { isBroken, type SetupRun } from './runs.ts';
+import type { Session } from './session.ts';
+import type { HostToolchains } from './toolchains.ts';
+
+export const SETUP_TIMEOUT_MS = 30 * 60_000;
+
+export function withPrelude({ prelude }: Step, script: string): string {
+  return [...prelude.map((statement) => `${statement} || exit`), script].join('\n');
+}
+
+/** A path of a recipe, which starts at the checkout or, with `~/`, at HOME. */
+export function locate(path: string, { dir, home }: { dir: string; home: string }): string {
+  return path.startsWith('~/') ? join(home, path.slice(2)) : join(dir, path);
+}
+
+/** Runs the commands of set-up, each with its environment and no more network than its tree has earned. */
+export class SetupCommands {
+  readonly #session: Session;
+  readonly #machine: HostToolchains;
+  readonly #network: Network;
+
+  constructor(session: Session, machine: HostToolchains) {
+    this.#session = session;
+    this.#machine = machine;
+    this.#network = new Network(session);
+  }
+
+  async install(checkout: Checkout, reason: SetupReason, project: Project, install: Install) {
+    const { repository } = this.#session;
+    const edits = await Promise.all(
+      Object.entries(install.replaced ?? {}).map(async ([path, content]) => ({
+        path,
+        mode: '100644',
+        oid: await repository.writeBlob(content),
+      })),
+    );
+    const tree = await checkout.snapshot();
+    await checkout.restore(await repository.editTree(tree, edits));
+    const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
+    let result = await this.step(checkout.folders, step, reason, [project]);
+    if (install.fallback && result.run.outcome === 'failed' && (await this.#mayFallBack(reason))) {
+      const { command, caveat } = install.fallback;
+      const lesser = await this.step(checkout.folders, { ...step, command, script: command }, reason, [project]);
+      if (!isBroken(lesser))
+        result = {
+          ...lesser,
+          hosts: { ...result.hosts, reached: [...result.hosts.reached, ...lesser.hosts.reached] },
+          caveat,
+        };
+    }
+    await checkout.restore(tree);
+    return result;
+  }
+
+  /** A change gets no allowance that its base did not need. */
+  async #mayFallBack({ trust }: SetupReason): Promise<boolean> {
+    return trust.merged || (await trust.baseSetup()).some(({ caveat }) => caveat);
+  }
+
+  async step(
+    folders: SandboxFolders,
+    step: SetupStep,
+    { state, trust, repeat }: SetupReason,
+    projects: Project[],
+  ): Promise<SetupRun> {
+    const label = { state, name: 'setup', kind: 'setup', command: step.command, ...(repeat && { repeat }) } as const;
+    const command = { folders, script: withPrelude(step, step.script ?? step.command), timeoutMs: SETUP_TIMEOUT_MS };
+    const result = step.network
+      ? await this.#network.connect(projects, trust, command, (online) => this.#session.execute(label, online))
+      : await this.#session.execute(label, command);
+    await this.#session.announce(result);
+    return result;
+  }
+
+  environment(folders: SandboxFolders, projects: Project[]): Record<string, string> {
+    const inside = this.#session.executionHost.sandbox.inside(folders);
+    const variables = projects.flatMap(({ env }) => Object.entries(env));
+    const path = projects.flatMap(({ path }) => path.map((folder) => locate(folder, inside)));
+    return {
+      ...Object.fromEntries(
+        variables.map(([name, value]) => [name, value.startsWith('~/') ? locate(value, inside) : value]),
+      ),
+      ...this.#machine.env,
+      PATH: [...path, this.#machine.path].join(':'),
+      ...this.#session.config.env,
+    };
+  }
+}

@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { behavesAsARunner, install, missingModule, run } from './run-suite.ts';
+
+describe('go test', () => {
+  const results = [
+    'failed TestFails',
+    'failed TestTable',
+    'failed TestTable > twin#01',
+    'passed TestPasses',
+    'passed TestTable > twin',
+    'skipped TestSkipped',
+  ];
+  // One build cache for all, or each test compiles the standard library again.
+  let cache = '';
+  beforeAll(async () => {
+    const suite = join(import.meta.dirname, '../../fixtures/runners/go/suite');
+    cache = await install(`export GOCACHE=$PWD; cd ${suite}; go test -run None ./...`);
+  });
+  const options = () => ({ layers: { '.cache/go-build': cache } });
+  const broken = missingModule('broken');
+  behavesAsARunner({
+    fixture: 'go',
+    command: 'go test ./...',
+    file: 'math/math_test.go',
+    results,
+    broken,
+    bail: '-failfast',
+    options,
+  });
+
+  test('works inside a Makefile', async () => {
+    const files = { Makefile: 'test:\n\tgo version\n\tcd math && go test -v -cover\n' };
+    expect((await run('make test', { ...options(), fixtures: ['go/suite'], files })).results).toEqual(results);
+  });
+
+  test.each(['go test -C math', 'go test -C=math .', 'go -C math test'])(
+    'follows `%s` into its folder',
+    async (command) => {
+      expect((await run(command, { ...options(), fixtures: ['go/suite'] })).results).toEqual(results);
+    },
+  );
+});
+
+describe('cargo test', () => {
+  const results = [
+    'failed doc > one',
+    'failed math > tests > fails',
+    'passed doc > one',
+    'passed math > tests > panics',
+    'passed math > tests > passes',
+    'skipped math > tests > skipped',
+  ];
+  const broken = missingModule('tests/broken.rs');
+  behavesAsARunner({ fixture: 'cargo', command: 'cargo test', file: 'src/math.rs', results, broken });
+
+  test('works quietly, uncaptured, in edition 2024 and beside a harness of its own', async () => {
+    const files = {
+      'Cargo.toml': '[package]\nname = "sums"\nedition = "2024"\n[[test]]\nname = "own"\nharness = false\n',
+      'tests/own.rs': 'fn main() { assert_eq!(std::env::args().count(), 2); println!("own harness ran"); }',
+      Makefile: 'test:\n\tcargo test -q -- --nocapture\n',
+    };
+    const outcome = await run('make test', { fixtures: ['cargo/suite'], files });
+    expect(outcome.results, outcome.output).toEqual(results);
+    expect(outcome.output).toContain('own harness ran');
+    expect(outcome.output).not.toContain('same process');
+  });
+});
+
+describe('Surefire', () => {
+  const versions = ['2.22.2', '3.5.2'];
+  let repository = '';
+  beforeAll(async () => {
+    const suite = join(import.meta.dirname, '../../fixtures/runners/surefire/suite');
+    const warm = versions.map(
+      (v) => `mvn -q -B test -Dsurefire=${v} -Dmaven.repo.local=$PWD/m2 -Dmaven.test.failure.ignore`,
+    );
+    repository = `${await install(`cp -r ${suite}/. .; ${warm.join('; ')}; find m2 -name _remote.repositories -delete`)}/m2`;
+  });
+
+  describe.each(versions)('%s', (version) => {
+    behavesAsARunner({
+      fixture: 'surefire',
+      command: `mvn -o -B test -Dsurefire=${version} -Dmaven.repo.local=$HOME/m2`,
+      file: 'src/test/java/sums/MathTest.java',
+      results: ['failed sums.MathTest > fails', 'passed sums.MathTest > passes', 'skipped sums.MathTest > skipped'],
+      broken: { file: 'src/test/java/sums/BrokenTest.java', message: expect.stringContaining('cannot find symbol') },
+      options: () => ({ layers: { m2: repository } }),
+    });
+  });
+});

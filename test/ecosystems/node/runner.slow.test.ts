@@ -1,0 +1,189 @@
+import { dirname } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { behavesAsARunner, install, MATH, missingModule, run } from '../run-suite.ts';
+
+const bin = [dirname(process.execPath)];
+const PACKAGE = { 'package.json': '{}' };
+
+/** Installs the packages before the suite, and gives what `run` needs to find them. */
+function withPackages(packages) {
+  let modules = '';
+  beforeAll(async () => {
+    modules = await install(`echo {} >package.json; PATH=${bin}:$PATH npm install --no-audit --no-fund ${packages}`);
+  });
+  return (files = {}) => ({ modules, bin, files: { ...PACKAGE, ...files } });
+}
+
+describe.each(['mocha@6', 'mocha@10', 'mocha@12'])('%s', (version) => {
+  const options = withPackages(version);
+  const file = 'test/math.test.cjs';
+  const broken = missingModule('test/broken.test.cjs');
+  behavesAsARunner({ fixture: 'mocha', command: "mocha 'test/*.cjs'", file, broken, bail: '--bail', options });
+});
+
+describe('mocha as scripts call it', () => {
+  const options = withPackages('mocha@11 nyc c8 cross-env pnpm@10 turbo');
+  const files = {
+    Makefile: '.PHONY: test\ntest:\n\tmocha\n',
+    'test.sh': 'cd test && exec mocha math.test.cjs\n',
+    'package.json': '{"scripts":{"test":"mocha"}}',
+  };
+
+  test.each([
+    'nyc --reporter=text mocha --reporter dot',
+    'c8 mocha -R json',
+    'cross-env NODE_OPTIONS=--no-warnings mocha',
+    'NODE_OPTIONS="--no-warnings" npx mocha --watch',
+    'pnpm exec mocha --no-deprecation --expose-gc',
+    'mocha --parallel --bail',
+    'node node_modules/mocha/bin/_mocha',
+    'make test',
+    'bash test.sh',
+    'npm test',
+  ])('%s', async (command) => {
+    const { results, report, output } = await run(command, { ...options(files), fixtures: ['mocha/suite'] });
+    expect(results, output).toEqual(MATH);
+    expect(new Set(report.tests.map(({ file }) => file))).toEqual(new Set(['test/math.test.cjs']));
+  });
+
+  test.each(['pnpm -r test', 'turbo run test'])('%s gives the tests of every package', async (command) => {
+    const workspace = ['a', 'b'].flatMap((name) => [
+      [`packages/${name}/package.json`, JSON.stringify({ name, scripts: { test: 'mocha' } })],
+      [`packages/${name}/test/one.js`, "it('works', () => {});"],
+    ]);
+    const { report, output } = await run(command, {
+      ...options({
+        ...Object.fromEntries(workspace),
+        'package.json': '{"name":"root","packageManager":"pnpm@10.0.0"}',
+        'pnpm-workspace.yaml': 'packages: [packages/*]\nmanagePackageManagerVersions: false\n',
+        'turbo.json': '{"tasks":{"test":{}}}',
+      }),
+      env: { TURBO_TELEMETRY_DISABLED: '1' },
+    });
+    expect(report?.tests.map(({ file }) => file).sort(), output).toEqual([
+      'packages/a/test/one.js',
+      'packages/b/test/one.js',
+    ]);
+  });
+
+  test('a runner that a test starts adds no results', async () => {
+    const outer = "it('outer', () => require('node:child_process').execSync('mocha inner.js'));";
+    const { results } = await run('mocha', options({ 'test/outer.js': outer, 'inner.js': "it('inner', () => {});" }));
+    expect(results).toEqual(['passed outer']);
+  });
+
+  test('a run that an error outside any test cuts short is incomplete', async () => {
+    const suite = "it('a', (done) => void setTimeout(() => { done(); throw new Error('late'); })); it('b', () => {});";
+    const { report, output } = await run('mocha', options({ 'test/a.js': suite }));
+    expect(report.complete, output).toBe(false);
+  });
+
+  test('a hook that fails fails the tests that it kept from running', async () => {
+    const suite = "describe('db', () => { before(() => { throw new Error('down'); }); it('reads', () => {}); });";
+    expect((await run('mocha', options({ 'test/db.js': suite }))).results).toEqual(['failed db > reads']);
+  });
+});
+
+function narrowsAndStopsWatching(fixture, command, watching, options) {
+  test('keeps to the files asked for', async () => {
+    const only = [`test/math.test.${fixture === 'jest' ? 'js' : 'mjs'}`];
+    const outcome = await run(command, { ...options(), fixtures: [`${fixture}/suite`, `${fixture}/exits`], only });
+    expect(outcome, outcome.output).toMatchObject({ report: { complete: true } });
+    expect(outcome.results).toHaveLength(MATH.length);
+  });
+
+  test('ends in watch mode, with a reporter of its own', async () => {
+    const { results, output } = await run(watching, { ...options(), fixtures: [`${fixture}/suite`] });
+    expect(results, output).toHaveLength(MATH.length);
+  });
+}
+
+describe.each(['jest@29', 'jest@30'])('%s', (version) => {
+  const options = withPackages(version);
+  const broken = missingModule('test/broken.test.js');
+  behavesAsARunner({ fixture: 'jest', command: 'jest -i', file: 'test/math.test.js', broken, options });
+
+  test.each(['jest -i --bail', 'jest -i -b 1', 'jest -i'])(
+    '%s runs every file, with bail in its settings',
+    async (command) => {
+      const red = "test('fails', () => expect(1).toBe(2));";
+      const files = { 'package.json': '{"jest":{"bail":1}}', 'a.test.js': red, 'b.test.js': red };
+      const { results, output } = await run(command, options(files));
+      expect(results, output).toEqual(['failed fails', 'failed fails']);
+    },
+  );
+
+  narrowsAndStopsWatching('jest', 'jest', 'jest --watchAll --reporters summary', options);
+});
+
+describe.each(['vitest@1', 'vitest@3', 'vitest@5'])('%s', (version) => {
+  const options = withPackages(version);
+  const broken = missingModule('test/broken.test.mjs');
+  behavesAsARunner({
+    fixture: 'vitest',
+    command: 'vitest --pool=forks',
+    file: 'test/math.test.mjs',
+    broken,
+    bail: '--bail 1',
+    options,
+  });
+  narrowsAndStopsWatching('vitest', 'vitest run', 'vitest watch --reporter=dot', options);
+});
+
+describe.each(['ava@4', 'ava@8'])('%s', (version) => {
+  behavesAsARunner({
+    fixture: 'ava',
+    command: 'ava',
+    bail: '--fail-fast --serial',
+    file: 'test/math.test.mjs',
+    // AVA refuses two tests of one name.
+    results: MATH.filter((result) => !result.endsWith('twin')),
+    broken: missingModule('test/broken.test.mjs'),
+    options: withPackages(version),
+  });
+});
+
+describe.each([
+  ['tap@16', 'tap --no-coverage'],
+  ['tap@21', 'tap --disable-coverage --allow-empty-coverage'],
+])('%s', (version, command) => {
+  const broken = { file: 'test/broken.test.cjs', message: expect.any(String) };
+  behavesAsARunner({
+    fixture: 'tap',
+    command,
+    file: 'test/math.test.cjs',
+    broken,
+    bail: '-b',
+    options: withPackages(version),
+  });
+});
+
+describe('bun', () => {
+  // Bun's makers publish it on npm, with the program in a package for each platform.
+  let dir = '';
+  beforeAll(async () => {
+    dir = await install('echo {} >package.json; npm install bun@1; mkdir bin; cp -L node_modules/.bin/bun bin/');
+  });
+  behavesAsARunner({
+    fixture: 'bun',
+    command: 'bun test',
+    bail: '--bail',
+    file: 'test/math.test.mjs',
+    broken: missingModule('test/broken.test.mjs'),
+    options: () => ({ bin: [`${dir}/bin`] }),
+  });
+});
+
+describe.each(['20', '22', '24'])('node:test on Node %s', (major) => {
+  let dir = '';
+  beforeAll(async () => {
+    dir = await install(`micromamba create --quiet --yes --prefix "$PWD/node" --channel conda-forge nodejs=${major}`);
+  });
+  behavesAsARunner({
+    fixture: 'node-test',
+    command: 'node --test',
+    file: 'test/math.test.cjs',
+    broken: missingModule('test/broken.test.cjs'),
+    options: () => ({ bin: [`${dir}/node/bin`] }),
+  });
+});

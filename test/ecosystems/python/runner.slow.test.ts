@@ -1,0 +1,83 @@
+import { beforeAll, describe, expect, test } from 'vitest';
+import { behavesAsARunner, install, missingModule, run } from '../run-suite.ts';
+
+const RESULTS = [
+  'failed TestMath > test_fails',
+  'failed TestMath > test_twin[a::b1]',
+  'passed TestMath > test_passes',
+  'passed TestMath > test_twin[a::b0]',
+  'skipped TestMath > test_expected',
+  'skipped TestMath > test_skipped',
+];
+
+function withPackages(packages) {
+  let dir = '';
+  beforeAll(async () => {
+    dir = await install(`python3 -m venv venv; venv/bin/pip install --quiet ${packages}`);
+  });
+  return () => ({ bin: [`${dir}/venv/bin`], env: { VIRTUAL_ENV: `${dir}/venv` }, fixtures: ['pytest/suite'] });
+}
+
+describe.each(['6', '9'])('pytest %s', (major) => {
+  behavesAsARunner({
+    fixture: 'pytest',
+    command: 'pytest',
+    file: 'tests/test_math.py',
+    results: RESULTS,
+    broken: missingModule('tests/test_broken.py'),
+    options: withPackages(`'pytest==${major}.*'`),
+  });
+});
+
+describe('pytest as scripts call it', () => {
+  const options = withPackages('pytest pytest-xdist coverage uv');
+
+  test.each([
+    'python -m pytest -q -x --junitxml=own.xml',
+    'coverage run -m pytest',
+    'uv run --active --no-project pytest',
+    'PYTHONPATH=src pytest -n 2',
+    'make test',
+  ])('%s', async (command) => {
+    const { results, report, output } = await run(command, { ...options(), files: { Makefile: 'test:\n\tpytest\n' } });
+    expect(results, output).toEqual(RESULTS);
+    expect(report.complete).toBe(true);
+  });
+
+  test('a wrapper that sets PYTHONPATH still gives each result', async () => {
+    const { results } = await run('make test', { ...options(), files: { Makefile: 'test:\n\tPYTHONPATH=. pytest\n' } });
+    expect(results).toContain('skipped tests.test_math.TestMath > test_expected');
+  });
+
+  test('keeps to the files asked for', async () => {
+    const only = ['tests/test_math.py'];
+    const { results } = await run('pytest tests', {
+      ...options(),
+      fixtures: ['pytest/suite', 'pytest/exits'],
+      only,
+    });
+    expect(results).toEqual(RESULTS);
+  });
+
+  test('a conftest.py that does not load is named', async () => {
+    const { report } = await run('pytest', { ...options(), files: { 'tests/conftest.py': 'import missing_module\n' } });
+    expect(report.loadFailures).toEqual([missingModule('tests/conftest.py')]);
+  });
+
+  test('pytest.exit with 0 leaves the run incomplete', async () => {
+    const files = { 'tests/test_a.py': 'import pytest\ndef test_a():\n    pytest.exit("", returncode=0)\n' };
+    expect(await run('pytest', { ...options(), files })).toMatchObject({ exitCode: 0, report: { complete: false } });
+  });
+
+  test('a pytest that a test starts, in its process or another, adds no results', async () => {
+    const files = {
+      'inner.py': 'def test_inner(): pass\n',
+      'test_outer.py': [
+        'import pytest, subprocess',
+        'def test_outer():',
+        '    assert pytest.main(["inner.py"]) == subprocess.call(["pytest", "inner.py"]) == 0\n',
+      ].join('\n'),
+    };
+    expect((await run('pytest', { ...options(), fixtures: [], files })).results).toEqual(['passed test_outer']);
+  });
+});

@@ -1,0 +1,96 @@
+import { execFile } from 'node:child_process';
+import { cpSync, mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, expect, test } from 'vitest';
+import { openSandbox } from '../../src/sandbox/open.ts';
+import { instrument } from '../../src/verify/states/instrument.ts';
+import { removeTree } from '../../src/workspace/remove-tree.ts';
+import { tempDir, writeFiles } from '../support/git-repo.ts';
+
+const sandbox = await openSandbox();
+const tools = realpathSync(mkdtempSync(join(tmpdir(), 'patchproof-runners-')));
+afterAll(async () => {
+  await sandbox.close();
+  await removeTree(tools);
+});
+
+/** Runs an installation script on the host, in a folder that lasts as long as the test file. */
+export async function install(script) {
+  const dir = mkdtempSync(join(tools, 'tool-'));
+  await promisify(execFile)('bash', ['-ec', script], { cwd: dir, maxBuffer: 2 ** 26 });
+  return dir;
+}
+
+/** Runs an instrumented command in the sandbox, on folders of fixtures/runners and further files. */
+export async function run(command, { fixtures = [], files = {}, bin = [], modules, ...rest } = {}) {
+  const root = tempDir();
+  const [dir, home, state] = ['repo', 'home', 'state'].map((name) => join(root, name));
+  for (const folder of [dir, state, join(home, 'scratch')]) mkdirSync(folder, { recursive: true });
+  for (const fixture of fixtures)
+    cpSync(join(import.meta.dirname, '../../fixtures/runners', fixture), dir, { recursive: true });
+  writeFiles(dir, files);
+  const layers = Object.entries(rest.layers ?? {}).map(([at, source]) => ({ source, at: join(home, at) }));
+  if (modules) layers.push({ source: join(modules, 'node_modules'), at: join(dir, 'node_modules') });
+  const folders = { dir, home, state, readable: bin.map(dirname), layers, env: rest.env ?? {} };
+  const inside = sandbox.inside(folders);
+  const { script, collect } = await instrument({
+    command,
+    cwd: '',
+    only: rest.only,
+    report: rest.report,
+    root: { host: dir, inside: inside.dir },
+    scratch: { host: join(home, 'scratch'), inside: join(inside.home, 'scratch') },
+  });
+  const path = [`${inside.dir}/node_modules/.bin`, ...bin, '$PATH'].join(':');
+  const result = await sandbox.run({ folders, script: `PATH="${path}"\n${script}`, timeoutMs: 240_000 });
+  const collected = await collect(result.output);
+  const results = collected.report?.tests.map(({ status, name }) => `${status} ${name}`).sort();
+  return { ...result, ...collected, results };
+}
+
+export const MATH = [
+  'failed math > fails',
+  'failed math > twin',
+  'passed math > passes',
+  'passed math > twin',
+  'skipped math > expected',
+  'skipped math > skipped',
+];
+
+/** What every runner must get right. `options` gives what `run` needs to find it, and `bail` stops it at a red test. */
+export function behavesAsARunner({ fixture, command, file, results = MATH, broken, bail = '', options = () => ({}) }) {
+  const attempt = (...more) =>
+    run(command, { ...options(), fixtures: ['suite', ...more].map((part) => `${fixture}/${part}`) });
+
+  test('gives each test its own result, whatever tests print, and keeps the log readable', async () => {
+    const outcome = await attempt();
+    expect(outcome.results, outcome.output).toEqual(results);
+    expect(outcome.report).toMatchObject({ complete: true, loadFailures: [] });
+    expect(outcome.report.tests).toContainEqual(
+      expect.objectContaining({ file, status: 'failed', message: expect.stringContaining('one is not two') }),
+    );
+    expect(outcome.output).toContain('one is not two');
+    expect(outcome.exitCode).not.toBe(0);
+  });
+
+  if (bail)
+    test('runs past a red test, although it is told to stop there', async () => {
+      const outcome = await run(`${command} ${bail}`, { ...options(), fixtures: [`${fixture}/suite`] });
+      expect(outcome.results, outcome.output).toEqual(results);
+    });
+
+  test('names the file that does not load', async () => {
+    const { report, output } = await attempt('unloadable');
+    expect(report?.loadFailures, output).toEqual([broken]);
+    expect(report.complete).toBe(true);
+  });
+
+  test('is incomplete when a test exits early with 0', async () => {
+    const { report, output } = await attempt('exits');
+    expect(report?.complete, output).toBe(false);
+  });
+}
+
+export const missingModule = (file) => ({ file, message: expect.stringMatching(/missing.module/) });

@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { isTestCommand, narrowedTo } from '../../src/environment/commands.ts';
+
+test.each([
+  'nyc --reporter lcov mocha',
+  'cross-env A=b npx --yes jest@29',
+  'node --experimental-vm-modules node_modules/jest/bin/jest.js',
+  'node --import tsx --test',
+  'node test/index.js',
+  'uv run --with pytest-cov python -m pytest',
+  'coverage run -m unittest',
+  'cargo +stable test --all',
+  './gradlew :app:test',
+  'pnpm -r test',
+  'make test',
+  './scripts/test.sh',
+])('%s runs tests', (command) => expect(isTestCommand(command)).toBe(true));
+
+test.each([
+  'eslint test tap',
+  'prettier --check a.test.js',
+  'tsc -p test',
+  'npx eslint --fix a.test.js',
+  'echo "jest"',
+  'npm run test:types',
+  'npm install jest',
+  'python -m mypy tests',
+  'go vet ./...',
+  'mvn package -DskipTests',
+  'vitest bench',
+])('%s does not', (command) => expect(isTestCommand(command)).toBe(false));
+
+test.each([
+  ['jest --ci', true],
+  ['jest src', false],
+  ['c8 vitest run', false],
+  ['make test', false],
+])('%s is narrowed: %s', (command, isNarrowed) => {
+  expect(narrowedTo({ command, cwd: 'a', only: ['a/a.test.js', 'b/b.test.js'] })).toEqual(
+    isNarrowed ? ['a/a.test.js'] : undefined,
+  );
+});
