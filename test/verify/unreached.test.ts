@@ -40,12 +40,12 @@ test('nothing is said of a project whose tests ran, may have run, or do not exis
   expect(await judged(['web/a.js'], { ran: [undefined] })).toEqual([]);
   expect(await judged(['lib/a.go'])).toEqual([]);
   expect(await judged(['x/src/lib.rs'], { after: '#[cfg(test)]' })).toEqual([]);
-  expect(await judged(['web/a.js'], { tree: ['web/package.json', 'web/a.test-d.ts'] })).toEqual([]);
+  expect(await judged(['web/a.js'], { paths: ['web/package.json', 'web/a.test-d.ts'] })).toEqual([]);
 });
 
 test('integration tests that did not run are named', async () => {
-  const tree = ['src/test/java/ATest.java', 'src/test/java/AIT.java'];
-  expect(await judged(['src/main/java/A.java'], { tree, ran: [tree[0]] })).toEqual([
+  const paths = ['src/test/java/ATest.java', 'src/test/java/AIT.java'];
+  expect(await judged(['src/main/java/A.java'], { paths, ran: [paths[0]] })).toEqual([
     'No check ran the tests in src/test/java/AIT.java.',
   ]);
 });
