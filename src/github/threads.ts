@@ -80,7 +80,7 @@ export async function readOwnThread(repo: Repo, number: number, firstId: number,
     const author = user?.login ?? 'ghost';
     return { author, text: body, maintainer: author !== repo.bot && (await canWrite(repo, author)) };
   });
-  return { path: first.path, remarks: await Promise.all(withAuthors) };
+  return { path: first.path, comments: await Promise.all(withAuthors) };
 }
 
 /** Replies in a thread, unless a reply of the App's there already starts with `marker`. */

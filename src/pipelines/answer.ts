@@ -17,7 +17,7 @@ interface Thread {
   head: string;
   path: string;
   /** The App's finding first. */
-  remarks: ThreadComment[];
+  comments: ThreadComment[];
   mayRun: boolean;
 }
 
@@ -34,7 +34,7 @@ export function answer(context: RunContext, thread: Thread): Promise<z.infer<typ
         return joinPrompt(
           await instructions.covering([path]),
           tagged('diff', diff, { base }),
-          formatComments('thread', thread.remarks),
+          formatComments('thread', thread.comments),
           !mayRun && 'No command may run on this change, so you have no shell.',
         );
       };

@@ -16,7 +16,7 @@ const FAULT =
 export interface CandidateFinding extends Finding {
   anchor: Anchor;
   /** The earlier finding that this one repeats: one that settles it, or else the most severe. */
-  repeatedFinding?: RecordedFinding;
+  original?: RecordedFinding;
 }
 
 /** Whether a finding is mere praise, or suggests the text that is there already. */
@@ -55,7 +55,7 @@ export function filterFindings(
     const repeated = earlier
       .flatMap((old) => (repeats(anchored, old.finding, old.located) ? old.finding : []))
       .sort((a, b) => severityRank(a) - severityRank(b));
-    candidates.push({ ...anchored, repeatedFinding: repeated.find((old) => settles(old, finding)) ?? repeated[0] });
+    candidates.push({ ...anchored, original: repeated.find((old) => settles(old, finding)) ?? repeated[0] });
   }
   return { candidates, belowFloor };
 }

@@ -1,5 +1,5 @@
-import type { Change } from '../workspace/repository.ts';
 import { relocate } from './anchors.ts';
+import type { FileDiff } from './diff.ts';
 import type { EarlierFinding, RecordedFinding } from './record.ts';
 import { passesNow, type ReproContext } from './repro.ts';
 
@@ -10,10 +10,11 @@ import { passesNow, type ReproContext } from './repro.ts';
 export async function followUp(
   context: ReproContext,
   findings: RecordedFinding[],
-  changes: Change[],
+  files: FileDiff[],
   mayRun: boolean,
 ): Promise<EarlierFinding[]> {
-  const paths = [...new Set([...findings, ...(findings.length > 0 ? changes : [])].map(({ path }) => path))];
+  if (findings.length === 0) return [];
+  const paths = [...new Set([...findings, ...files.map(({ change }) => change)].map(({ path }) => path))];
   const contents = await context.repository.blobs(paths.map((path) => `${context.head}:${path}`));
   const sources = new Map(paths.map((path, index) => [path, String(contents[index] ?? '')]));
 

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { oneLine } from '../../text/strings.ts';
-import { guardAgainstSpecialFiles } from '../../workspace/special-files.ts';
+import { guardAgainstSpecialFiles, withMemoryLimit } from '../../workspace/special-files.ts';
 import { isOutputName } from '../outputs.ts';
 import type { ToolContext } from './context.ts';
 import { defineTool, parseInput, type Tool, ToolError } from './tool.ts';
@@ -49,7 +49,7 @@ export function searchTool({ checkout, outputs, signal }: ToolContext): Tool {
 }
 
 async function ripgrep(args: string[], cwd: string, lines?: string[], signal?: AbortSignal): Promise<string> {
-  const child = spawn('rg', [...RIPGREP, ...args], {
+  const child = spawn(...withMemoryLimit('rg', [...RIPGREP, ...args]), {
     cwd,
     env: { PATH: process.env.PATH },
     timeout: TIME_LIMIT_MS,

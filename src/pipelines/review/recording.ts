@@ -22,19 +22,16 @@ export async function recordFindings(
   const findings = [...earlier];
   const fresh: RecordedFinding[] = [];
   for (const one of tested.sort(bySeverityAndProof)) {
-    const { judgement, repeatedFinding, ...finding } = one;
+    const { judgement, original, ...finding } = one;
     const proof = judgement?.proof;
     // A maintainer dismissed a lesser finding on these lines, so only a failing test may raise them again.
-    if (repeatedFinding?.state === 'dismissed' && !proof) continue;
+    if (original?.state === 'dismissed' && !proof) continue;
     // A different, lesser fault on the lines of an open finding is recorded beside it, with no comment of its own.
     const isBeside =
-      proof &&
-      repeatedFinding?.state === 'open' &&
-      severityRank(repeatedFinding) < severityRank(one) &&
-      !duplicates(one, repeatedFinding);
-    if (repeatedFinding && repeatedFinding.state !== 'dismissed' && !isBeside) {
-      const at = findings.findIndex(({ id }) => id === repeatedFinding.id);
-      findings[at] = updated(findings[at] ?? repeatedFinding, finding, proof);
+      proof && original?.state === 'open' && severityRank(original) < severityRank(one) && !duplicates(one, original);
+    if (original && original.state !== 'dismissed' && !isBeside) {
+      const at = findings.findIndex(({ id }) => id === original.id);
+      findings[at] = updated(findings[at] ?? original, finding, proof);
       continue;
     }
     if (fresh.some((other) => duplicates(finding, other))) continue;

@@ -50,23 +50,7 @@ export async function reviewChunk(
 ): Promise<ChunkReview | { stop: StopReason }> {
   const { conversation, instructions } = createAgent(pipeline, access, { name, role: reviewer });
   const request = async () =>
-    joinPrompt(
-      await instructions.covering(chunk.paths),
-      ...pipeline.config.review.instructions
-        .filter(({ path }) => chunk.paths.some(pathMatcher([path])))
-        .map(({ path, text }) => tagged('instructions', text, { for: path })),
-      memoryPrompt(pipeline.memory, chunk.paths.join('\n')),
-      ...shared.background,
-      tagged(
-        'earlier_findings',
-        shared.earlier
-          .slice(-40)
-          .map(({ finding }) => `${rangeText(finding)} (${finding.state}): ${finding.title}`)
-          .join('\n'),
-      ),
-      tagged('diff', chunk.diff, { base: shared.reproContext.base }),
-      !shared.mayRun && 'No command may run on this change, so you have no shell, and a repro would not be run.',
-    );
+    joinPrompt(await instructions.covering(chunk.paths), chunkPrompt(pipeline, shared, chunk));
 
   try {
     const first = await catchFatal(conversation.ask(1, request));
@@ -76,20 +60,15 @@ export async function reviewChunk(
     if (refuted.length === 0) return { ...tested, summary: first.summary, refuted: 0 };
 
     const second = await catchFatal(conversation.ask(2, () => refutationPrompt(refuted)));
+    const { summary, findings: again } = 'stop' in second ? { summary: '', findings: [] } : second;
     const standing = tested.findings.filter((finding) => !isRefuted(finding));
-    const isSecondTry = (again: Finding) =>
-      again.repro && !standing.some((kept) => rangeText(kept) === rangeText(again) && kept.title === again.title);
-    const retried =
-      'stop' in second ? [] : (await tryFindings(pipeline, shared, second.findings.filter(isSecondTry))).findings;
+    const isSecondTry = (finding: Finding) =>
+      finding.repro && !standing.some((kept) => rangeText(kept) === rangeText(finding) && kept.title === finding.title);
+    const retried = await tryFindings(pipeline, shared, again.filter(isSecondTry));
     // Once refuted, a finding comes back only with proof.
-    const proven = retried.filter(({ judgement }) => judgement?.proof);
-    const summary = 'stop' in second ? '' : second.summary;
-    return {
-      ...tested,
-      summary,
-      findings: [...standing, ...proven],
-      refuted: Math.max(0, refuted.length - proven.length),
-    };
+    const proven = retried.findings.filter(({ judgement }) => judgement?.proof);
+    const findings = [...standing, ...proven];
+    return { ...tested, summary, findings, refuted: Math.max(0, refuted.length - proven.length) };
   } catch (error) {
     if (!(error instanceof MachineFault) || pipeline.executionHost.canWait) throw error;
     return { stop: { ending: 'blocked', reason: error.message, next: error.remedy } };
@@ -112,8 +91,8 @@ async function tryFindings(
   );
   const findings: TestedFinding[] = [];
   for (const candidate of candidates) {
-    const { repro, repeatedFinding } = candidate;
-    if (repeatedFinding && settles(repeatedFinding, candidate)) continue;
+    const { repro, original } = candidate;
+    if (original && settles(original, candidate)) continue;
     const tried = findings.filter(({ judgement }) => judgement).length;
     const why = mayRun
       ? tried >= MAX_REPROS && `one reviewer gets ${MAX_REPROS} tests run`
@@ -124,6 +103,19 @@ async function tryFindings(
     findings.push({ ...candidate, judgement });
   }
   return { findings, belowFloor };
+}
+
+function chunkPrompt({ config, memory }: PipelineContext, shared: ReviewerContext, { paths, diff }: Chunk): string {
+  const rules = config.review.instructions.filter(({ path }) => paths.some(pathMatcher([path])));
+  const earlier = shared.earlier.map(({ finding }) => `${rangeText(finding)} (${finding.state}): ${finding.title}`);
+  return joinPrompt(
+    ...rules.map(({ path, text }) => tagged('instructions', text, { for: path })),
+    memoryPrompt(memory, paths.join('\n')),
+    ...shared.background,
+    tagged('earlier_findings', earlier.slice(-40).join('\n')),
+    tagged('diff', diff, { base: shared.reproContext.base }),
+    !shared.mayRun && 'No command may run on this change, so you have no shell, and a repro would not be run.',
+  );
 }
 
 function refutationPrompt(refuted: TestedFinding[]): string {

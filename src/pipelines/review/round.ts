@@ -13,6 +13,7 @@ import { type ChunkReview, type ReviewerContext, reviewChunk } from './reviewer.
 
 const PARALLEL_REVIEWERS = 3;
 
+/** What one round of review is to read, and what it builds on. */
 export interface ReviewRequest {
   /** The name of the step. It is unique in its run. */
   name: string;
@@ -22,9 +23,7 @@ export interface ReviewRequest {
   /** `new` passes over what earlier reviews read. With `nothing`, earlier findings are only followed up. */
   read: 'all' | 'new' | 'nothing';
   mayRun: boolean;
-  /**
-   * The ids of earlier findings that were never posted. Once fixed, they do not silence a new one on the same lines.
-   */
+  /** Earlier findings that were never posted. Once fixed, they do not silence a new one on the same lines. */
   unposted?: string[];
 }
 
@@ -39,12 +38,7 @@ export function reviewChange(
     const { earlier: last = NO_REVIEW, mayRun } = request;
     const reproContext = { repository, verifier, base, head: evidence.head.commit, flags: evidence.flags };
     const files = await readDiff(repository, base, reproContext.head);
-    const earlier = await followUp(
-      reproContext,
-      last.findings,
-      files.map(({ change }) => change),
-      mayRun,
-    );
+    const earlier = await followUp(reproContext, last.findings, files, mayRun);
     const followed = earlier.map(({ finding }) => finding);
     if (request.read === 'nothing') return { review: { ...last, findings: followed }, read: false, fresh: [] };
 
@@ -62,13 +56,8 @@ export function reviewChange(
       background: [...request.intent, evidencePrompt(evidence, { logs: false }), partial || ''],
     };
     const { reviews, missed, stop } = await readAll(pipeline, shared, chunks);
-    const { findings, fresh } = await recordFindings(
-      pipeline,
-      shared,
-      followed,
-      reviews.flatMap(({ findings }) => findings),
-      files,
-    );
+    const raised = reviews.flatMap(({ findings }) => findings);
+    const { findings, fresh } = await recordFindings(pipeline, shared, followed, raised, files);
 
     const notRead = [...unread, ...missed.map((path) => ({ path, why: 'the review stopped before it', owed: true }))];
     const skipped = new Set(notRead.map(({ path }) => path));
@@ -92,20 +81,18 @@ export function reviewChange(
   });
 }
 
-/**
- * Reviews the chunks in order, a few at a time. Once one reviewer stops early, as when the budget ends, no more start.
- */
+/** Reviews the chunks, a few at a time. Once one reviewer stops early, as when the budget ends, no more start. */
 async function readAll(pipeline: PipelineContext, shared: ReviewerContext, chunks: Chunk[]) {
   let stop: StopReason | undefined;
   const limit = pLimit(PARALLEL_REVIEWERS);
   const checkouts = new ReviewerCheckouts(pipeline, shared.reproContext.head, shared.mayRun);
-  const work = chunks.map((part, index) =>
+  const work = chunks.map((chunk, index) =>
     limit(async (): Promise<ChunkReview | undefined> => {
       pipeline.signal.throwIfAborted();
       const name = `${shared.name}:reviewer:${index + 1}`;
       const result = stop
         ? { stop }
-        : await checkouts.lend((access) => reviewChunk(pipeline, shared, part, name, access));
+        : await checkouts.lend((access) => reviewChunk(pipeline, shared, chunk, name, access));
       if (!('stop' in result)) return result;
       stop = result.stop;
       return undefined;

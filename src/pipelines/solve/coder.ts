@@ -1,17 +1,18 @@
 import { z } from 'zod';
+import { catchFatal } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
-import { coder, type Finish } from '../../agent/roles/coder.ts';
+import { coder, type Finish, finish } from '../../agent/roles/coder.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { isLockfile } from '../../policy/generated.ts';
 import type { Phase } from '../../report/progress.ts';
 import type { Journal } from '../../store/journal.ts';
+import { type StopReason, stopReason } from '../../store/stop-reason.ts';
 import { keepEnds } from '../../text/strings.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
 import { outsideScope, plannedFiles, unwritableReasons } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
-import { type CoderRound, coderRound, runRound } from './coder-round.ts';
 import { createPackageInstaller } from './packages.ts';
 import type { WorkingCopy } from './working-copy.ts';
 
@@ -37,6 +38,17 @@ export interface CoderTask {
   leftOut?: string[];
   phase?: Phase;
 }
+
+/** The stored result of one round of a coder. A round that stopped early has a tree too. */
+export const coderRound = z.object({
+  tree: z.string(),
+  date: z.string(),
+  finish: finish.optional(),
+  stop: stopReason.optional(),
+  /** Files that the coder created and that are not in the tree, because git ignores them. */
+  leftOut: z.array(z.string()).optional(),
+});
+export type CoderRound = z.infer<typeof coderRound>;
 
 /**
  * Returns a function that runs one round of a coder. The coder keeps its context from round to round, so what failed
@@ -115,4 +127,18 @@ export function createCoder(
 async function shownTrees(journal: Journal, name: string): Promise<Set<string>> {
   const transcript = JSON.stringify(await journal.messages(name, z.unknown()));
   return new Set(transcript.match(/(?<=<diff tree=\\")[\da-f]+/g));
+}
+
+/** Lets a coder work until it finishes or has to stop. */
+export async function runRound(workingCopy: WorkingCopy, ask: () => Promise<Finish>): Promise<CoderRound> {
+  await workingCopy.installed;
+  const said = await catchFatal(ask());
+  return { tree: workingCopy.tree, date: new Date().toISOString(), ...('stop' in said ? said : { finish: said }) };
+}
+
+/** Why a round ended early, if it did: it had to stop, or its coder says that it is blocked. */
+export function whyStopped({ stop, finish }: CoderRound): StopReason | undefined {
+  if (stop || !finish?.blocked) return stop;
+  const why = typeof finish.blocked === 'string' ? finish.blocked : finish.summary;
+  return { ending: 'blocked', reason: `The coder says that it is blocked: ${why}`, next: 'Clear that up.' };
 }

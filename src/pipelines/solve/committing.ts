@@ -8,7 +8,7 @@ import type { Repository } from '../../workspace/repository.ts';
 import type { PipelineContext } from '../context.ts';
 import { unwritableReasons } from '../scope.ts';
 import type { Task } from '../task.ts';
-import type { CoderRound } from './coder-round.ts';
+import type { CoderRound } from './coder.ts';
 
 /** The subjects of the latest commits, whose style the App's own follow. */
 export async function recentSubjects(repository: Repository, base: string): Promise<string[]> {

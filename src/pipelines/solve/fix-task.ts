@@ -3,12 +3,11 @@ import type { Plan } from '../../agent/roles/planner.ts';
 import { fenced } from '../../report/markdown.ts';
 import { rangeText } from '../../review/finding.ts';
 import type { RecordedFinding } from '../../review/record.ts';
-import type { Task } from '../task.ts';
 
 /**
  * The task of fixing findings. They already say what is wrong and where, so it comes with a plan and needs no planner.
  */
-export function fixTask(findings: RecordedFinding[]): Pick<Task, 'title' | 'body' | 'seed' | 'earlier'> {
+export function fixTask(findings: RecordedFinding[]) {
   const seed = new Map<string, string>();
   const descriptions = findings.map((finding) => {
     const files = (finding.proof && finding.repro?.files) || [];

@@ -9,7 +9,7 @@ import { conflictedParts, type Merge, mergeCommits, withMarkers } from '../../wo
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import type { Task } from '../task.ts';
-import { type CoderRound, coderRound, runRound, whyStopped } from './coder-round.ts';
+import { type CoderRound, coderRound, runRound, whyStopped } from './coder.ts';
 import { commitAs, requirePublishable } from './committing.ts';
 import { relocked, withoutLockfiles } from './merged-lockfiles.ts';
 import { WorkingCopy } from './working-copy.ts';

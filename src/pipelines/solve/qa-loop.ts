@@ -24,6 +24,9 @@ export const qaRound = reviewRound.extend({
 });
 export type QaRound = z.infer<typeof qaRound>;
 
+/** Work, and what every later fix must leave intact: the reviewers' test files, and the tests that must pass. */
+type HeldWork = Omit<Reviewed, 'round'> & { targets: string[] };
+
 /** Work after its review and fixes. */
 export interface Reviewed {
   work: Work;
@@ -36,59 +39,70 @@ export interface Reviewed {
  * Reviews the App's own work, has a fixer deal with the findings, and reviews again. A finding goes to a fixer once,
  * and the loop ends when a round closes none. The rounds are returned as one review, of the last commit.
  */
-export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: Plan, first: Work): Promise<Reviewed> {
+export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: Plan, work: Work): Promise<Reviewed> {
   const intent = [requestText('task', task), planPrompt(plan)];
   const rounds: ReviewRound[] = [];
-  const read = (name: string, { evidence }: Work, earlier: Review | undefined) =>
-    reviewChange(pipeline, evidence, {
+  const review = async (name: string, { evidence }: Work, earlier: Review | undefined) => {
+    const unposted = rounds.flatMap(({ fresh }) => fresh);
+    const round = await reviewChange(pipeline, evidence, {
       name,
       intent,
       earlier,
+      unposted,
       read: 'new',
       mayRun: true,
-      unposted: rounds.flatMap(({ fresh }) => fresh),
     });
+    rounds.push(round);
+    return round;
+  };
 
-  let work = first;
-  let last = await read('review', work, task.earlier?.review);
-  rounds.push(last);
-  let keeps = seededFiles(task);
-  let targets = plan.targets ?? [];
+  let held: HeldWork = { work, keeps: seededFiles(task), targets: plan.targets ?? [] };
+  let last = await review('review', work, task.earlier?.review);
   for (let number = 1; number <= pipeline.config.qaRounds; number++) {
     const findings = openFindings(last.review).filter(({ id }) => last.fresh.includes(id));
-    if (work.stop || last.review.stop || work.evidence.verdict === 'failed' || !findings.some(isWorthAFixer)) break;
+    const isStuck = held.work.stop || last.review.stop || held.work.evidence.verdict === 'failed';
+    if (isStuck || !findings.some(isWorthAFixer)) break;
+    const fixed = await runFixer(pipeline, `fixer:${number}`, task, plan, held, findings);
+    if (!fixed) break;
 
-    const { title, body, seed: tests = [], earlier } = fixTask(findings);
-    const held = {
-      keeps: seededFiles({ keeps, seed: tests }),
-      targets: [...targets, ...(earlier?.plan?.targets ?? [])],
-    };
-    const fix = await catchFatal(
-      codeUntilVerified(pipeline, {
-        name: `fixer:${number}`,
-        task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed: tests, keeps },
-        plan: { ...plan, targets: held.targets },
-        scope: [...plannedFiles(plan), ...(earlier?.plan ? plannedFiles(earlier.plan) : [])],
-        covers: work.finish?.covers,
-        leftOut: leftOutFiles(work.evidence),
-        phase: 'fixing-findings',
-        extraPrompt: joinPrompt(
-          tagged('findings', body),
-          `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
-        ),
-      }),
-    );
-    if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) break;
-
-    ({ keeps, targets } = held);
-    work = { ...fix, subject: work.subject, finish: mergeFinishes([work.finish, fix.finish]) };
-    last = await read(`review:${number + 1}`, work, last.review);
-    rounds.push(last);
+    held = fixed;
+    last = await review(`review:${number + 1}`, held.work, last.review);
     const open = openFindings(last.review);
     if (findings.every(({ id }) => open.some((finding) => finding.id === id))) break;
   }
-  const round = rounds.length > 1 ? await mergeRounds(pipeline, rounds, last.review, work.commit) : last;
-  return { work, round, keeps };
+  const round = rounds.length > 1 ? await mergeRounds(pipeline, rounds, last.review, held.work.commit) : last;
+  return { work: held.work, keeps: held.keeps, round };
+}
+
+/** Has a new coder fix findings on top of the work. Undefined if it did not finish, or made the evidence worse. */
+async function runFixer(
+  pipeline: PipelineContext,
+  name: string,
+  task: Task,
+  plan: Plan,
+  { work, keeps, targets: earlierTargets }: HeldWork,
+  findings: RecordedFinding[],
+): Promise<HeldWork | undefined> {
+  const { title, body, seed, earlier } = fixTask(findings);
+  const targets = [...earlierTargets, ...(earlier.plan.targets ?? [])];
+  const fix = await catchFatal(
+    codeUntilVerified(pipeline, {
+      name,
+      task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed, keeps },
+      plan: { ...plan, targets },
+      scope: [plan, earlier.plan].flatMap(plannedFiles),
+      covers: work.finish?.covers,
+      leftOut: leftOutFiles(work.evidence),
+      phase: 'fixing-findings',
+      extraPrompt: joinPrompt(
+        tagged('findings', body),
+        `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
+      ),
+    }),
+  );
+  if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) return undefined;
+  const finish = mergeFinishes([work.finish, fix.finish]);
+  return { work: { ...fix, subject: work.subject, finish }, keeps: seededFiles({ keeps, seed }), targets };
 }
 
 /** An unconfirmed minor finding is not worth another coder and review, though it goes along with findings that are. */
@@ -102,9 +116,7 @@ function isWorse(after: Evidence, before: Evidence): boolean {
   );
 }
 
-/**
- * Merges rounds that were never posted into one review. Only what is still open gets a thread, at its present lines.
- */
+/** Merges rounds that were never posted into one review, in which only open findings get a thread. */
 async function mergeRounds(
   pipeline: PipelineContext,
   rounds: ReviewRound[],

@@ -136,9 +136,7 @@ async function codeSubtask(
   return { subtask, work, stop: { ending: 'blocked', reason, next: 'Say how the rest should be done.' } };
 }
 
-/**
- * Returns a function that merges branches. Subtasks that depend on the same ones share the merge, and its conflicts.
- */
+/** Returns a function that merges branches. Subtasks with the same dependencies share one merge. */
 function createMerger(pipeline: PipelineContext, task: Task) {
   const merges = new Map<string, Promise<Branch>>();
   const pair = async (one: Branch, other: Branch): Promise<Branch> => {
