@@ -1,4 +1,4 @@
-import { type LockedPackage, looseName } from '../ecosystems/shared/manifests.ts';
+import { type LockedPackage, looseName, variableName } from '../ecosystems/shared/manifests.ts';
 import { isWithin, satisfies, startsWithin, toRange } from '../ecosystems/shared/versions.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import { fileName } from '../text/lines.ts';
@@ -94,9 +94,15 @@ function judgeDependency(
 ): UnapprovedPackage[] {
   const { name, specs, previous, flag } = dependency;
   const { path = '', line } = flag;
-  const mentions = findMentions(shown, name, path, previous);
+  if (name.startsWith(variableName(''))) {
+    const isShown = (version: string) =>
+      [...shown.packages, ...shown.prose].some((text) => holdsVersion(text, version));
+    return specs.every(isShown) ? [] : [{ name, path, line }];
+  }
   for (const spec of specs) {
-    const { sources } = parseRequest(path, spec);
+    const { sources, packageName } = parseRequest(path, spec);
+    const byPackage = packageName ? findMentions(shown, packageName, path, previous) : [];
+    const mentions = byPackage.length > 0 ? byPackage : findMentions(shown, name, path, previous);
     const candidates = mentions.filter(({ text }) => sources.every((source) => holdsSource(text, source)));
     const details = candidates.map((mention) => difference(mention, dependency, spec, locks));
     if (!details.includes(undefined)) return [{ name, path, line, detail: details[0] }];
@@ -120,11 +126,18 @@ function difference(
   }
   const approved = mention.range;
   if (sources.length > 0 && !range) return undefined;
+  if (isCommitIn(spec, mention)) return undefined;
+  if (range && isExcluded(range, mention)) return asked;
   const isPinned = !approved || inherited || (range !== undefined && isWithin(range, approved));
   if (!isPinned && !(range && startsWithin(range, approved))) return asked;
-  if (!locks || sources.length > 0) return isPinned || !locks ? undefined : asked;
+  if (!locks) return undefined;
 
   const resolved = locks.flatMap((lock) => resolutions(lock, name, path, spec));
+  if (sources.length > 0) {
+    const isHeld =
+      resolved.length > 0 && resolved.every((entry) => isApproved({ ...entry, elsewhere: false }, mention));
+    return isPinned || isHeld ? undefined : asked;
+  }
   // A workspace's own package is linked, and a source may be another entry's to give.
   const mayBeLocal = !approved && (inherited || range === '*' || spec.startsWith('workspace:'));
   const stray = resolved.find((entry) => !(mayBeLocal && entry.elsewhere) && !isApproved(entry, mention));
@@ -154,8 +167,22 @@ function judgeLock(shown: ShownPackages, { path, added }: Lock, judged: ChangedD
   });
 }
 
-const isApproved = ({ version, elsewhere }: LockedPackage, { range }: Mention) =>
-  !elsewhere && (!range || satisfies(version, range));
+const isApproved = ({ version, elsewhere }: LockedPackage, mention: Mention) =>
+  !elsewhere && (!mention.range || satisfies(version, mention.range)) && !isExcluded(version, mention);
+
+/** Whether the plan rules a version out with `!=`, which its range leaves aside. */
+const isExcluded = (version: string, mention: Mention) =>
+  [...(mention.version ?? '').matchAll(/!=\s?([^\s,|]+)/g)].some(
+    ([, excluded = '']) => /^v?\d\S*$/.test(version) && satisfies(version, toRange(excluded, 'exact') ?? '<0.0.0-0'),
+  );
+
+/** Whether the plan gives a commit, and the spec is the version that is made of that commit's date and id. */
+const isCommitIn = (spec: string, { version = '' }: Mention) =>
+  /^[\da-f]{7,40}$/.test(version) &&
+  (/\d{14}-([\da-f]{12})$/.exec(spec)?.[1]?.startsWith(version.slice(0, 12)) ?? false);
+
+const holdsVersion = (text: string, version: string) =>
+  new RegExp(String.raw`(?<![\d.])${escaped(version)}(?![.-]?\w)`).test(text);
 
 const describe = (name: string, { version, source }: Mention) =>
   `the plan gives ${[name, version ?? source].flatMap((part) => (part ? showSpec(part) : [])).join(' ')}`;

@@ -20,6 +20,12 @@ const go = (lines) => file('go.mod', `module m\n${lines}\n`);
 const gem = (rest) => file('Gemfile', `gem 'tiny', ${rest}\n`);
 const gradle = (version) => file('build.gradle', `implementation 'org.a:tiny:${version}'\n`);
 const catalog = (entry) => file('gradle/libs.versions.toml', `[libraries]\ntiny = ${entry}\n`);
+const gradleVariable = (version) => file('build.gradle', `ext.v = '${version}'\nimplementation "org.a:tiny:$v"\n`);
+const gradleMap = (version) =>
+  file('build.gradle', `implementation group: 'org.a', name: 'tiny', version: '${version}'\n`);
+const catalogRef = (version) => catalog(`{ module = "org.a:tiny", version.ref = "t" }\n[versions]\nt = "${version}"`);
+const parentPom = (version) =>
+  file('pom.xml', `<properties><java.version>17</java.version><tiny.version>${version}</tiny.version></properties>`);
 const maven = (version) =>
   file(
     'pom.xml',
@@ -57,6 +63,30 @@ test.each([
   ['org.a:tiny:1.0.0', gradle('1.0.0'), gradle('1.+')],
   ['org.a:tiny:1.0.0', catalog('"org.a:tiny:1.0.0"'), catalog('{ module = "org.a:tiny", version = "6.6.6" }')],
   ['org.a:tiny', catalog('{ module = "org.a:tiny", version.ref = "t" }'), catalog('"org.b:tiny:1.0.0"')],
+  ['org.a:tiny:1.1', gradleVariable('1.1'), gradleVariable('6.6.6')],
+  ['org.a:tiny:1.1', gradleMap('1.1'), gradleMap('6.6.6')],
+  [
+    'org.a:tiny:1.1',
+    file('gradle.properties', 'version=3\ntinyVersion=1.1'),
+    file('gradle.properties', 'tinyVersion=1.1.1'),
+  ],
+  ['org.a:tiny:1.1', parentPom('1.1'), parentPom('6.6.6')],
+  ['org.a:tiny:1.1', catalogRef('1.1'), catalogRef('6.6.6')],
+  ['org.a:real:1.1', catalog('{ module = "org.a:real", version = "1.1" }'), catalog('"org.a:real:6.6.6"')],
+  [
+    'tiny 1.0.0 (registry acme)',
+    cargo('{ version = "=1.0.0", registry = "acme" }'),
+    cargo('{ version = "6.6.6", registry = "acme" }'),
+  ],
+  ['tiny 1.0.0', cargo('{ version = "=1.0.0", package = "tiny" }'), cargo('{ version = "6.6.6", package = "tiny" }')],
+  ['tiny>=2.9.0', pip('tiny==2.9.0.post0'), pip('tiny==2.9.0rc1')],
+  ['tiny>=2.31.0', pip('tiny==2.31.0.6'), pip('tiny==2.30.0.6')],
+  ['tiny>=1,!=1.5.0', pip('tiny>=1,!=1.5.0'), pip('tiny==1.5.0')],
+  [
+    'a.example/tiny@4f3c2ab',
+    go('require a.example/tiny v0.0.0-20240101000000-4f3c2ab01234'),
+    go('require a.example/tiny v0.0.0-20240101000000-666666666666'),
+  ],
   ['tiny ~> 1.2', gem("'~> 1.3', require: false"), gem("'~> 1.3', path: 'mine'")],
 ])('an approval of %s covers what was shown, and nothing else (%#)', (entry, honest, other) => {
   expect([passes(listing(entry), honest), passes(listing(entry), other)]).toEqual([true, false]);

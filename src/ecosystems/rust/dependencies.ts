@@ -27,7 +27,8 @@ const manifest: ManifestReader = (text, path) => {
 function request(spec: string): VersionRequest {
   const words = spec.split(' ').filter(Boolean);
   const first = words.findIndex((word) => !/^[\d^~=<>*]/.test(word));
-  if (first >= 0) return { sources: words.slice(first) };
+  const version = words.slice(0, first).join(' ');
+  if (first >= 0) return { range: version ? toRange(version, 'compatible') : undefined, sources: words.slice(first) };
   return spec ? { range: toRange(spec, 'compatible'), sources: [] } : { inherited: true, sources: [] };
 }
 

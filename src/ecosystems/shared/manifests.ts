@@ -4,6 +4,9 @@ import type { VersionRequest } from './versions.ts';
 /** A dependency's name, and what the manifest says of its version and source. */
 export type Requirement = [name: string, spec: string];
 
+/** The name of a requirement that is a variable: it holds the version of packages that other files name. */
+export const variableName = (name: string) => `$${name}`;
+
 export type ManifestReader = (text: string, path: string) => Requirement[];
 
 /** A kind of file that asks for dependencies. */

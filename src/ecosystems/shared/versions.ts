@@ -8,6 +8,8 @@ export interface VersionRequest {
   inherited?: boolean;
   /** What it takes in place of the registry's package of that name: an address, a folder, an alias. */
   sources: string[];
+  /** The package's real name, where the entry's name is only the manifest's own label for it. */
+  packageName?: string;
 }
 
 /** What a version with no operator means: itself, all that begin with it, or all that are compatible with it. */
@@ -15,12 +17,13 @@ type BareVersion = 'exact' | 'prefix' | 'compatible';
 
 const COMPARATOR = /(===?|~[=>]?|\^|[<>!]=?|=)?\s*v?(\d[\w.+*-]*|\*)/g;
 
-/** Any ecosystem's version as a semantic one. What follows the third number becomes a pre-release, so it stays distinct. */
+/** Any ecosystem's version as a semantic one. What follows the third number stays distinct, as a pre-release. */
 function toSemver(version: string): string | undefined {
   const plain = version.replace(/\+.*|[.-](final|release|ga)$/i, '');
   const [, major, minor = 0, patch = 0, rest = ''] = /^v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(.*)$/.exec(plain) ?? [];
   const suffix = rest.replace(/^(\.0)+$|^[._-]/, '').replace(/_/g, '-');
-  return semver.valid(`${[major, minor, patch].map(Number).join('.')}${suffix && `-${suffix}`}`, true) ?? undefined;
+  const label = /^\.\d/.test(rest) && suffix ? `post.${suffix}` : suffix;
+  return semver.valid(`${[major, minor, patch].map(Number).join('.')}${label && `-${label}`}`, true) ?? undefined;
 }
 
 /** A version constraint of npm, Python, Cargo, Go, Gradle or Bundler, in npm's notation. */
@@ -51,8 +54,12 @@ function comparator(sign: string, written: string, bare: BareVersion): string | 
   return sign ? version : { exact: version, prefix: short, compatible: `^${short}` }[bare];
 }
 
-export const satisfies = (version: string, range: string): boolean =>
-  semver.satisfies(toSemver(version) ?? '', range, { includePrerelease: true });
+/** A post-release or a fourth number comes after its three numbers, so it counts as those in a range that names none. */
+export function satisfies(version: string, range: string): boolean {
+  const exact = toSemver(version) ?? '';
+  const compared = semver.valid(range) || range.includes('-post') ? exact : exact.replace(/-post.*/, '');
+  return semver.satisfies(compared, range, { includePrerelease: true });
+}
 
 /** Whether every version that `range` admits is in `outer`. */
 export const isWithin = (range: string, outer: string): boolean =>
