@@ -73,12 +73,13 @@ function failureMessage({ attributes: { message = '' }, text }: Element): string
   return text.includes(message) ? text : `${message}\n${text}`;
 }
 
-/** Whether a suite's totals count failures or skips while all its tests look passed. Some runners list no skipped test. */
+/** Whether a suite's totals count failures or skips that none of its tests shows. Some runners list no skipped test. */
 function hidesResults(totals: Element['attributes'], tests: TestResult[]): boolean {
-  const counts = (...keys: string[]) => keys.some((key) => Number(totals[key]) > 0);
-  const hidesSkips =
-    counts('skipped', 'skips', 'disabled') && tests.length > 0 && Number(totals.tests) === tests.length;
-  return (counts('failures', 'errors') || hidesSkips) && tests.every(({ status }) => status === 'passed');
+  const total = (...keys: string[]) => Math.max(...keys.map((key) => Number(totals[key]) || 0));
+  const count = (wanted: TestResult['status']) => tests.filter(({ status }) => status === wanted).length;
+  const listsAll = Number(totals.tests) === tests.length;
+  const hidesSkips = listsAll && count('passed') > 0 && total('skipped', 'skips', 'disabled') > count('skipped');
+  return hidesSkips || (total('failures', 'errors') > 0 && count('passed') === tests.length);
 }
 
 function readXml(xml: string): Element[] {

@@ -36,6 +36,11 @@ test.each([
   expect(junit('<testcase name="a"/>', totals).complete).toBe(complete);
 });
 
+test('a failure does not account for a skip that no test shows', () => {
+  const cases = '<testcase name="a"/><testcase name="b"><failure/></testcase>';
+  expect(junit(cases, 'tests="2" skipped="1"').complete).toBe(false);
+});
+
 test('a suite that only sums up the others hides nothing', () => {
   expect(junit('<testcase name="a"><failure/></testcase><testsuite failures="1"/>').complete).toBe(true);
 });
