@@ -11,7 +11,7 @@ import { withServices } from '../environment/services.ts';
 import { Session } from '../environment/session.ts';
 import { type HostToolchains, obstacles, probeToolchains } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
-import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
+import { LastingShortage, MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Evidence } from './evidence.ts';
@@ -151,7 +151,8 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   function despiteFaults<T>(work: (isRetry: boolean) => Promise<T>, instead: (why: string) => T | Promise<T>) {
     const tried = session.retryingAlone(work).catch((error) => {
       const fault = machineFault(error, repository.gitDir);
-      if (!fault || options.executionHost.canWait) throw fault ?? error;
+      // Waiting would not help a command that uses up the disk or the memory on its own.
+      if (!fault || (options.executionHost.canWait && !(fault instanceof LastingShortage))) throw fault ?? error;
       return instead(`${fault.message} That says nothing about the change. ${fault.remedy}`);
     });
     return session.track(tried);
