@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { newestOrAll } from './old-runners.ts';
 import { behavesAsARunner, install, missingModule, run } from './run-suite.ts';
 
 describe('go test', () => {
@@ -68,7 +69,7 @@ describe('cargo test', () => {
 });
 
 describe('Surefire', () => {
-  const versions = ['2.22.2', '3.5.2'];
+  const versions = newestOrAll(['2.22.2', '3.5.2']);
   let repository = '';
   beforeAll(async () => {
     const suite = join(import.meta.dirname, '../../fixtures/runners/surefire/suite');

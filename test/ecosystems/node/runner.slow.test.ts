@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { newestOrAll } from '../old-runners.ts';
 import { behavesAsARunner, install, MATH, missingModule, run } from '../run-suite.ts';
 
 const bin = [dirname(process.execPath)];
@@ -14,7 +15,7 @@ function withPackages(packages) {
   return (files = {}) => ({ modules, bin, files: { ...PACKAGE, ...files } });
 }
 
-describe.each(['mocha@6', 'mocha@10', 'mocha@12'])('%s', (version) => {
+describe.each(newestOrAll(['mocha@6', 'mocha@10', 'mocha@12']))('%s', (version) => {
   const options = withPackages(version);
   const file = 'test/math.test.cjs';
   const broken = missingModule('test/broken.test.cjs');
@@ -98,7 +99,7 @@ function narrowsAndStopsWatching(fixture, command, watching, options) {
   });
 }
 
-describe.each(['jest@29', 'jest@30'])('%s', (version) => {
+describe.each(newestOrAll(['jest@29', 'jest@30']))('%s', (version) => {
   const options = withPackages(version);
   const broken = missingModule('test/broken.test.js');
   behavesAsARunner({ fixture: 'jest', command: 'jest -i', file: 'test/math.test.js', broken, options });
@@ -116,7 +117,7 @@ describe.each(['jest@29', 'jest@30'])('%s', (version) => {
   narrowsAndStopsWatching('jest', 'jest', 'jest --watchAll --reporters summary', options);
 });
 
-describe.each(['vitest@1', 'vitest@3', 'vitest@5'])('%s', (version) => {
+describe.each(newestOrAll(['vitest@1', 'vitest@3', 'vitest@5']))('%s', (version) => {
   const options = withPackages(version);
   const broken = missingModule('test/broken.test.mjs');
   behavesAsARunner({
@@ -130,7 +131,7 @@ describe.each(['vitest@1', 'vitest@3', 'vitest@5'])('%s', (version) => {
   narrowsAndStopsWatching('vitest', 'vitest run', 'vitest watch --reporter=dot', options);
 });
 
-describe.each(['ava@4', 'ava@8'])('%s', (version) => {
+describe.each(newestOrAll(['ava@4', 'ava@8']))('%s', (version) => {
   behavesAsARunner({
     fixture: 'ava',
     command: 'ava',
@@ -143,10 +144,12 @@ describe.each(['ava@4', 'ava@8'])('%s', (version) => {
   });
 });
 
-describe.each([
-  ['tap@16', 'tap --no-coverage'],
-  ['tap@21', 'tap --disable-coverage --allow-empty-coverage'],
-])('%s', (version, command) => {
+describe.each(
+  newestOrAll([
+    ['tap@16', 'tap --no-coverage'],
+    ['tap@21', 'tap --disable-coverage --allow-empty-coverage'],
+  ]),
+)('%s', (version, command) => {
   const broken = { file: 'test/broken.test.cjs', message: expect.any(String) };
   behavesAsARunner({
     fixture: 'tap',
@@ -174,7 +177,7 @@ describe('bun', () => {
   });
 });
 
-describe.each(['20', '22', '24'])('node:test on Node %s', (major) => {
+describe.each(newestOrAll(['20', '22', '24']))('node:test on Node %s', (major) => {
   let dir = '';
   beforeAll(async () => {
     dir = await install(`micromamba create --quiet --yes --prefix "$PWD/node" --channel conda-forge nodejs=${major}`);

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { newestOrAll } from '../old-runners.ts';
 import { behavesAsARunner, install, missingModule, run } from '../run-suite.ts';
 
 const RESULTS = [
@@ -18,7 +19,7 @@ function withPackages(packages) {
   return () => ({ bin: [`${dir}/venv/bin`], env: { VIRTUAL_ENV: `${dir}/venv` }, fixtures: ['pytest/suite'] });
 }
 
-describe.each(['6', '9'])('pytest %s', (major) => {
+describe.each(newestOrAll(['6', '9']))('pytest %s', (major) => {
   behavesAsARunner({
     fixture: 'pytest',
     command: 'pytest',
