@@ -1,5 +1,6 @@
 import { collect } from '../ecosystems/index.ts';
 import type { SetupStep } from '../ecosystems/shared/project.ts';
+import { hasPlaceholder } from '../ecosystems/shared/registries.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { isLockfile } from '../policy/generated.ts';
@@ -11,6 +12,10 @@ const RELOCKS = collect(({ dependencies }) => dependencies?.relock);
 
 /** The lockfiles that `relockSteps` can complete from the manifests alone. */
 export const RELOCKED = RELOCKS.flatMap(({ lockfiles = [] }) => lockfiles);
+
+const NAMES_TOKEN =
+  "The lockfile would name a registry by an address that holds the server's token, which is never committed. " +
+  'Give the server that token as a login, apart from the address, or update the lockfile by hand.';
 
 /** The outcome of updating a commit's lockfiles. */
 export interface Relocked {
@@ -36,12 +41,16 @@ export async function portableLockfiles(repository: Repository, commit: string, 
     const lockfile = { name: fileName(entry.path), text, before: await read(entry.path) };
     const answers = await Promise.all(RELOCKS.map(({ withoutMirrors }) => withoutMirrors?.(lockfile, read)));
     const portable = answers.find(Boolean) ?? text;
-    if (typeof portable !== 'string') {
-      const run = notRun({ state: 'head', name: 'setup', kind: 'setup', command: portable.command });
-      return { lockfiles: [], broken: { ...run, logTail: portable.problem } };
-    }
+    if (typeof portable !== 'string') return refused(portable.command, portable.problem);
+    if (hasPlaceholder(portable) && !hasPlaceholder(lockfile.before))
+      return refused(`update ${entry.path}`, NAMES_TOKEN);
     if (portable === text) lockfiles.push(entry);
     else if (portable !== lockfile.before) lockfiles.push({ ...entry, oid: await repository.writeBlob(portable) });
   }
   return { lockfiles };
+}
+
+function refused(command: string, problem: string): Relocked {
+  const run = notRun({ state: 'head', name: 'setup', kind: 'setup', command });
+  return { lockfiles: [], broken: { ...run, logTail: problem } };
 }

@@ -8,7 +8,8 @@ import {
   type Login,
   type Registry,
   type RegistrySettings,
-  withoutLogins,
+  urlTokens,
+  withoutUrlSecrets,
 } from '../ecosystems/shared/registries.ts';
 import type { Credential } from '../sandbox/sandbox.ts';
 
@@ -40,17 +41,20 @@ export async function readAccess(project: string): Promise<Access> {
   const logins = registries.map((registry) => loginFor(registry, netrc));
   return {
     ...rest,
-    env: withoutUrlLogins(env),
-    files: withoutUrlLogins(files),
-    lasting: withoutUrlLogins(lasting),
+    env: hideSecrets(env),
+    files: hideSecrets(files),
+    lasting: hideSecrets(lasting),
     hosts: [...new Set(registries.map(({ url }) => new URL(url).host))],
     credentials: registries.flatMap((registry, index) => credentialsFor(registry, logins[index])),
-    secrets: logins.flatMap((login) => [login?.token ?? [], login?.password ?? []].flat()),
+    secrets: [
+      ...logins.flatMap((login) => [login?.token ?? [], login?.password ?? []].flat()),
+      ...registries.flatMap(({ url }) => urlTokens(url).map(({ token }) => token)),
+    ],
   };
 }
 
-function withoutUrlLogins(texts: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(texts).map(([name, value]) => [name, withoutLogins(value)]));
+function hideSecrets(texts: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(texts).map(([name, value]) => [name, withoutUrlSecrets(value)]));
 }
 
 /** Masking a shorter value would corrupt packages that hold it by chance. A password may well be a common word. */
@@ -65,19 +69,28 @@ export function loginFor({ login, url }: Pick<Registry, 'login' | 'url'>, netrc:
   return netrcLogin(netrc, hostname);
 }
 
-export function credentialsFor(registry: Registry, login: Login | undefined): Credential[] {
-  const { url, downloads, files, clientCertificate, authorities, insecure } = registry;
-  if (!login && !clientCertificate) return [];
+/** What the relay adds to a registry's downloads. */
+function credentialsFor(registry: Registry, login: Login | undefined): Credential[] {
+  const { url, downloads, files, git, clientCertificate, authorities, insecure } = registry;
   const { headers = {}, token = '', password = '' } = login ?? {};
   const secrets = [
     ...[...Object.values(headers), token].filter(({ length }) => length >= MIN_MASKED_TOKEN),
     ...(password.length >= MIN_MASKED_PASSWORD ? [password] : []),
   ].flatMap((secret) => [secret, encodeURIComponent(secret)]);
   const common = { headers, secrets: [...new Set(secrets)], clientCertificate, authorities, insecure };
-  const { origin, pathname } = new URL(url);
-  const own = { ...common, url: withSlash(origin + pathname), downloads };
-  // The second entry lets a registry's own login win for its files, where an origin has several.
-  return files ? [own, { ...own, downloads: files }, { ...common, url: `${origin}/`, downloads: files }] : [own];
+  const credentialsAt = (address: string, tokens: Credential['urlTokens']): Credential[] => {
+    const { origin, pathname } = new URL(address);
+    const shared = { ...common, urlTokens: tokens };
+    const own = { ...shared, url: withSlash(origin + pathname), downloads, git };
+    // The second entry lets a registry's own login win for its files, where an origin has several.
+    return files ? [own, { ...own, downloads: files }, { ...shared, url: `${origin}/`, downloads: files }] : [own];
+  };
+  const tokens = urlTokens(url);
+  return [
+    ...(tokens.length > 0 ? credentialsAt(withoutUrlSecrets(url), tokens) : []),
+    // What looks like a token may be a name that a repository uses too, so the real address keeps its login.
+    ...(login || clientCertificate ? credentialsAt(url, undefined) : []),
+  ];
 }
 
 /** The `default` entry is passed over: it may be the operator's login for some other service. */

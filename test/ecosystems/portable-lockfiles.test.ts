@@ -40,6 +40,17 @@ test.each([
   expect(rewrite(name, elsewhere)).toBe(elsewhere);
 });
 
+test.each([
+  'http://mirror.test/files/a-1.0.0.tgz',
+  `${MIRROR}a-1.0.0.tgz`,
+  'http://files.mirror.test/npm/@corp/a/-/a-1.0.0.tgz',
+])("%s, in a mirror's own layout, becomes the public address of its entry", (url) => {
+  const npm = (url) => `    "node_modules/@corp/a": {\n      "version": "1.0.0",\n      "resolved": "${url}",`;
+  const yarn = (url) => `\n"@corp/a@^1":\n  version "1.0.0"\n  resolved "${url}#0a"`;
+  expect(rewrite('package-lock.json', npm(url))).toBe(npm(tarball(PUBLIC, '@corp/a')));
+  expect(rewrite('yarn.lock', yarn(url))).toBe(yarn(tarball(PUBLIC, '@corp/a')));
+});
+
 test('uv.lock keeps the entries that it had, and a new package gets the public index', () => {
   const digest = `ab/cd/${'e'.repeat(60)}`;
   const entry = (name, index, folder, more = '') => `[[package]]

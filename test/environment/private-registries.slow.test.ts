@@ -1,6 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { newestOrAll } from '../ecosystems/old-runners.ts';
 import { folderOf, setEnv } from '../sandbox/sandbox-setup.ts';
 import { gitRepo } from '../support/git-repo.ts';
 import {
@@ -11,7 +12,7 @@ import {
   privateRegistry,
   pythonPackage,
 } from '../support/private-registry.ts';
-import { certificates, TOKEN } from '../support/registry.ts';
+import { certificates, recordingServer, TOKEN } from '../support/registry.ts';
 import { need } from '../verify/programs.ts';
 import { explained, openExecutionHost, verifierFor, verifyHead } from '../verify/verifier-setup.ts';
 
@@ -43,11 +44,13 @@ async function relocked(repo, manifest, lockfile, executionHost) {
   return String((await workspace.repository.blobs([lockfiles[0].oid]))[0]);
 }
 
-describe.each([
-  { way: 'HTTP' },
-  { way: 'HTTPS', tls: pki.server },
-  { way: 'HTTPS without a sandbox', tls: pki.server, off: true },
-])('over $way', ({ tls, off }) => {
+describe.each(
+  newestOrAll([
+    { way: 'HTTP' },
+    { way: 'HTTPS without a sandbox', tls: pki.server, off: true },
+    { way: 'HTTPS', tls: pki.server },
+  ]),
+)('over $way', ({ tls, off }) => {
   test.for([
     ['npm', undefined, 'package-lock.json', '{"lockfileVersion":3,"packages":{}}'],
     ['pnpm', undefined, 'pnpm-lock.yaml', "lockfileVersion: '9.0'\n"],
@@ -117,6 +120,26 @@ describe.each([
     const setup = 'mvn --batch-mode -Dmaven.repo.local="$HOME/local" validate';
     await expectInstalls(repo, 'cat ~/local/example/answer/1/answer-1.pom', executionHost, { setup });
   });
+});
+
+test('npm installs from a registry with a token in its address, which neither a command nor the lockfile gets', async () => {
+  const token = 'Ab3dEf6hIj9lMn2p';
+  const { origin } = await recordingServer(({ url }, response) => {
+    const body = url.startsWith(`/${token}/`) && served[url.slice(token.length + 1)];
+    response.writeHead(body ? 200 : 401).end(body || '');
+  });
+  const served = npmPackage(`${origin}/${token}`, 'answer');
+  setEnv({
+    npm_config_userconfig: join(folderOf({ npmrc: '' }), 'npmrc'),
+    npm_config_registry: `${origin}/${token}/npm/`,
+  });
+  const executionHost = await openExecutionHost({});
+  const manifest = (dependencies) => ({ 'package.json': JSON.stringify({ name: 'app', dependencies }) });
+  const repo = gitRepo({ ...manifest({}), 'package-lock.json': '{"lockfileVersion":3,"packages":{}}' });
+  const lock = await relocked(repo, manifest({ answer: '1' }), 'package-lock.json', executionHost);
+  expect(lock).not.toMatch(new RegExp(`${token}|xxxx|${origin}`));
+  const setup = `npm install && test -s ~/.npmrc && ! grep -r ${token} ~/.npmrc package-lock.json node_modules`;
+  await expectInstalls(gitRepo(manifest({ answer: '1' })), 'cat node_modules/answer/value', executionHost, { setup });
 });
 
 // Making an environment is slow, so these go one way only.

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withoutLogins } from '../../src/ecosystems/shared/registries.ts';
+import { hasPlaceholder, withoutLogins, withoutUrlSecrets } from '../../src/ecosystems/shared/registries.ts';
 import { loginFor, readAccess } from '../../src/environment/registry-access.ts';
-import { credentialFor } from '../../src/sandbox/network/credentials.ts';
+import { credentialFor, gitCredentialFor, withUrlTokens } from '../../src/sandbox/network/credentials.ts';
 import { folderOf, setEnv } from '../sandbox/sandbox-setup.ts';
 
 const SECRET = 'made-up-secret-0123456789';
@@ -51,6 +51,9 @@ test("npm's logins go to packages, and to no page of the account or of the rest 
     '/api/npm/all/-/user/org.couchdb.user:ann': undefined,
     '/api/npm/all/auth/corp': undefined,
     '/api/npm/auth': undefined,
+    '/projects/99/repository/archive.tar.gz': undefined,
+    '/corp/a/-/archive/v1.0.0/a-1.0.0.tar.gz': undefined,
+    '/api/v4/user.tgz': undefined,
     '/api/security/apiKey': undefined,
     '/token': undefined,
     'https://unused.test/a': undefined,
@@ -62,6 +65,7 @@ test("npm's logins go to packages, and to no page of the account or of the rest 
 test("Python's logins come from addresses and variables, and one without an address is explained", async () => {
   setEnv({
     PIP_INDEX_URL: `https://ann:${SECRET}@example.test/pypi/simple`,
+    PIP_FIND_LINKS: `https://ann:${SECRET}@links.test/wheels.html`,
     PIP_CLIENT_CERT: join(folderOf({ 'client.pem': SECRET }), 'client.pem'),
     UV_INDEX: 'my-corp=https://uv.test/simple',
     UV_INDEX_MY_CORP_USERNAME: 'ann',
@@ -72,7 +76,10 @@ test("Python's logins come from addresses and variables, and one without an addr
     '/pypi/simple/a/': BASIC,
     '/files/a-1-py3-none-any.whl.metadata': BASIC,
     'https://uv.test/simple/a/': BASIC,
+    'https://links.test/wheels.html': BASIC,
     '/pypi/simple/+login': undefined,
+    '/projects/99/repository/archive.zip': undefined,
+    '/corp/a/archive/refs/tags/a-1.0.zip': undefined,
     '/manage/account/token/': undefined,
   });
   expect([shown.env, shown.readable].map((one) => JSON.stringify(one)).join()).not.toContain('client.pem');
@@ -133,4 +140,40 @@ test.each([
   ['https://a.test:8443/@corp/a', 'https://a.test:8443/@corp/a'],
 ])('%s loses its login', (text, expected) => {
   expect(withoutLogins(text)).toBe(expected);
+});
+
+const URL_TOKEN = 'Ab3dEf6hIj9lMn2p';
+
+test.each([
+  ['node', 'npm_config_registry', `${SITE}/${URL_TOKEN}/corp/`, 'a'],
+  ['python', 'PIP_INDEX_URL', `${SITE}/${URL_TOKEN}/corp/python/simple/`, 'a/'],
+  ['python', 'PIP_FIND_LINKS', `${SITE}/wheels/?access_token=${URL_TOKEN}`, ''],
+  ['cargo', 'CARGO_REGISTRIES_CORP_INDEX', `${SITE}/${URL_TOKEN}/cargo/`, 'config.json'],
+])("%s's token in %s reaches the registry and no command", async (project, variable, url, download) => {
+  setEnv({ [variable]: url });
+  const { credentials, secrets, ...shown } = await readAccess(project);
+  expect(secrets).toContain(URL_TOKEN);
+  expect(JSON.stringify(shown)).not.toContain(URL_TOKEN);
+  expect(JSON.stringify(shown)).toContain(withoutUrlSecrets(url));
+  const asked = new URL(withoutUrlSecrets(url) + download);
+  expect(hasPlaceholder(asked.href)).toBe(true);
+  expect(withUrlTokens(asked, credentialFor(credentials, asked), credentials).href).toBe(url + download);
+});
+
+test.each([
+  `${SITE}/artifactory/api/npm/npm-virtual-releases-2024/`,
+  `${SITE}/ContosoEngineeringPlatform/_packaging/0c5a7b1e-3f2d-4c6a-9b8e-1d2f3a4b5c6d/npm/`,
+  `${SITE}/simple?format=application/json`,
+])('%s holds no token', (url) => expect(withoutUrlSecrets(url)).toBe(url));
+
+test("Cargo's git index can be fetched with the login in its address, and a sparse one is no git repository", async () => {
+  const index = (name, url) => `[registries.${name}]\nindex = "${url.replace('//', `//ann:${SECRET}@`)}"\n`;
+  setEnv({ CARGO_HOME: folderOf({ 'config.toml': index('a', `${SITE}/a.git`) + index('b', `sparse+${SITE}/b/`) }) });
+  const { credentials } = await readAccess('cargo');
+  const sent = (path) => gitCredentialFor(credentials, 'POST', new URL(path, SITE))?.headers.authorization;
+  expect(['/a.git/git-upload-pack', '/a.git/git-receive-pack', '/b/git-upload-pack'].map(sent)).toEqual([
+    BASIC,
+    undefined,
+    undefined,
+  ]);
 });

@@ -1,12 +1,18 @@
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
+import { fileName } from '../../text/lines.ts';
 import type { Relock } from '../api.ts';
 import { ask, parsedTable, table, URLS, withSlash } from '../shared/host.ts';
-import { withoutLogins } from '../shared/registries.ts';
+import { withoutLogins, withoutUrlSecrets } from '../shared/registries.ts';
 import { readNpmrc, scopeRegistries } from './registry.ts';
 
 /** The end of a tarball's usual address. Artifactory repeats the scope before the file's name. */
 const TARBALL = /\/((?:@[^/]+\/)?[^/]+\/-\/)(?:@[^/]+\/)?([^/]+\.tgz)$/;
+
+const RESOLVED = /(?<=\bresolved"?:? "?)https?:[^\s"#]+/g;
+/** The name and version that come right before an address, in the lockfiles of npm and Yarn 1. */
+const ENTRY_START =
+  /(?:node_modules\/|"name": "|\n"?)((?:@[\w.-]+\/)?[\w.-]+)(?:": \{|",|@.*:)\s+"?version"?:? "([^"]+)",?\s+"?resolved"?:? "?$/;
 
 interface NodeRegistries {
   /** The server's registry for every package that has no other. */
@@ -22,7 +28,13 @@ type Rewrite = (text: string, before: string, registries: NodeRegistries) => str
 
 const rewriteResolved: Rewrite = (text, before, registries) => {
   const address = addressBook(before, registries);
-  return text.replace(/(?<=\bresolved"?:? "?)https?:[^\s"#]+/g, (url) => address(url).url);
+  const rest = text.replace(RESOLVED, '');
+  return text.replace(RESOLVED, (url, at: number) => {
+    const [, name, version] = ENTRY_START.exec(text.slice(Math.max(0, at - 1000), at)) ?? [];
+    // An address that stands elsewhere too is one that a manifest asks for, and no release of a registry.
+    const isRelease = name && !TARBALL.test(url) && !rest.includes(url);
+    return address(url, isRelease ? `${name}/-/${fileName(name)}-${version}.tgz` : undefined).url;
+  });
 };
 
 /** The other package managers work an address out from the registry in use, wherever the lockfile has none. */
@@ -73,11 +85,14 @@ async function readNodeRegistries(read: (path: string) => Promise<string>): Prom
     readNpmrc(),
     ask('npm', ['config', 'get', 'registry', ...unconfigured], withoutNpmSettings(process.env)),
   ]);
-  const mirror = withSlash(withoutLogins(npmrc.registry ?? ''));
+  const mirror = withSlash(withoutUrlSecrets(npmrc.registry ?? ''));
   const standard = withSlash(printed.trim());
   if (!URL.canParse(mirror) || !URL.canParse(standard)) return undefined;
   // A scope's own registry is where its packages live, and no mirror of another.
-  const named = Object.entries({ ...scopeRegistries(npmrc), ...(await repositoryRegistries(read)) });
+  const named = [
+    ...Object.entries(scopeRegistries(npmrc)).map(([scope, url]) => [scope, withoutUrlSecrets(url)] as const),
+    ...Object.entries(await repositoryRegistries(read)),
+  ];
   const usable = named.flatMap(([scope, url]) => (URL.canParse(url) ? [[scope, withSlash(withoutLogins(url))]] : []));
   return { mirror, standard, named: Object.fromEntries(usable) };
 }
@@ -107,7 +122,8 @@ async function repositoryRegistries(read: (path: string) => Promise<string>): Pr
 
 /**
  * Says what a tarball's address is to be. One that the lockfile had stays as it was. A new one is derived: it goes to the
- * registry that the repository names for its scope, or else to the one that the lockfile uses most.
+ * registry that the repository names for its scope, or else to the one that the lockfile uses most. `usualPath` is where
+ * registries keep the release, for a mirror that has a layout of its own.
  */
 function addressBook(before: string, { mirror, standard, named }: NodeRegistries) {
   const split = (url: string) => {
@@ -124,10 +140,11 @@ function addressBook(before: string, { mirror, standard, named }: NodeRegistries
     const votes = Map.groupBy(byScope.get(scope)?.flatMap(({ registry }) => registry ?? []) ?? [], (url) => url);
     return [...votes].sort(([, one], [, other]) => other.length - one.length)[0]?.[0];
   };
-  const isOnMirrorHost = (url: string) => URL.parse(url)?.host === new URL(mirror).host;
+  const isOnMirrorHost = (url: string) => `.${URL.parse(url)?.host}`.endsWith(`.${new URL(mirror).host}`);
 
-  return (url: string): { url: string; isDerived?: boolean } => {
-    const { path, scope } = split(url);
+  return (url: string, usualPath?: string): { url: string; isDerived?: boolean } => {
+    const isRelaid = usualPath !== undefined && isOnMirrorHost(url);
+    const { path, scope } = split(isRelaid ? mirror + usualPath : url);
     if (!path || unchanged.has(url)) return { url };
     // Yarn 1's entries were pointed at the registry in use, which may be the repository's.
     const had = isOnMirrorHost(url) || url.startsWith(named[''] ?? mirror) ? earlier.get(path) : undefined;

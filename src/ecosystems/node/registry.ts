@@ -7,7 +7,7 @@ import {
   type Registry,
   type RegistrySettings,
   tokenLogin,
-  withoutLogins,
+  withoutUrlSecrets,
 } from '../shared/registries.ts';
 
 /** A package's document, one of its versions, or GitHub Packages' form of a tarball. The account's paths start with `-/`. */
@@ -15,6 +15,9 @@ const PACKAGE =
   /^((@[^/]+\/[^/]+|[a-z\d][^/]*)(\/(\d+\.\d+\.\d[^/]*|latest))?\/?|download\/@[^/]+\/[^/]+\/\d[^/]*\/\w+)$/i;
 const SCOPED_PACKAGE = /(^|\/)@[^/]+\/[^/]+$/;
 const TARBALL = /^(?!(.*\/)?-\/(npm|user|v1)\/).*\.(tgz|tar\.gz)$/;
+/** Outside a registry's own path a tarball must be named as a package's is. A forge serves other projects' source there. */
+const LINKED_TARBALL = /^(?!(.*\/)?(archive|-\/(npm|user|v1))\/).*[^/]-\d+\.\d+\.\d[^/]*\.(tgz|tar\.gz)$/;
+const OWN_DOWNLOADS = new RegExp(`${PACKAGE.source}|${TARBALL.source}`, 'i');
 
 /** Bun prefers the authorities in `.npmrc` to any variable. The proxy's bundle holds those too. */
 const TRUST_PROXY = `if [ -n "$PROXY_CA_BUNDLE" ]; then
@@ -38,7 +41,7 @@ export async function nodeSettings(): Promise<Partial<RegistrySettings>> {
     npmRegistries: Object.fromEntries(
       registries
         .filter(({ login }) => login)
-        .map(({ url }) => [withoutLogins(url).replace(/^https?:|\/$/g, ''), { npmAuthToken: PLACEHOLDER_TOKEN }]),
+        .map(({ url }) => [withoutUrlSecrets(url).replace(/^https?:|\/$/g, ''), { npmAuthToken: PLACEHOLDER_TOKEN }]),
     ),
     unsafeHttpWhitelist: registries.flatMap(({ url }) => (url.startsWith('http:') ? new URL(url).hostname : [])),
     ...(cafile && { httpsCaFilePath: cafile }),
@@ -111,7 +114,7 @@ async function registriesIn(npmrc: Npmrc, addresses: string[]): Promise<Registry
     return {
       url: url.href,
       downloads,
-      files: TARBALL,
+      files: LINKED_TARBALL,
       login,
       ...tls,
       ...(certified && { clientCertificate: { cert, key } }),
@@ -125,9 +128,9 @@ async function registriesIn(npmrc: Npmrc, addresses: string[]): Promise<Registry
     if (!beside) return [];
     const url = new URL(`${beside.protocol}${key}/`);
     const isWider = named.some((one) => isUnder(one, key));
-    return registry(url, isWider ? SCOPED_PACKAGE : PACKAGE);
+    return registry(url, isWider ? SCOPED_PACKAGE : OWN_DOWNLOADS);
   });
-  return Promise.all([...named.map((url) => registry(url, PACKAGE)), ...further]);
+  return Promise.all([...named.map((url) => registry(url, OWN_DOWNLOADS)), ...further]);
 }
 
 function loginIn(setting: (name: string) => string | undefined): Login | undefined {

@@ -1,5 +1,5 @@
 import { ask, URLS, withSlash } from '../shared/host.ts';
-import { withoutLogins } from '../shared/registries.ts';
+import { withoutUrlSecrets } from '../shared/registries.ts';
 import { readIndexVariables } from './registry.ts';
 
 const SOURCE = /(?<=\bregistry = ")[^"]+/g;
@@ -9,7 +9,7 @@ const FILE = /(?<=^ +|^sdist = )\{ url = "([^"]+)"[^}]*\}/gm;
 const DIGEST_PATH = /\/[\da-f]{2}\/[\da-f]{2}\/[\da-f]{60}\/[^/]+$/;
 const ASK_PIP = 'from pip._internal.models.index import PyPI; print(PyPI.simple_url, PyPI.file_storage_domain)';
 
-export interface PythonIndexes {
+interface PythonIndexes {
   /** The server's indexes that the repository does not name, each ending in a slash. */
   mirrors: string[];
   /** The public index, and the host of its files. */
@@ -21,7 +21,7 @@ export interface PythonIndexes {
 export async function readPythonIndexes(read: (path: string) => Promise<string>): Promise<PythonIndexes> {
   const [env, printed] = await Promise.all([readIndexVariables(), ask('python3', ['-c', ASK_PIP])]);
   const [standard = '', filesHost = ''] = printed.trim().split(' ');
-  const urlsIn = (text: string) => (withoutLogins(text).match(URLS) ?? []).map(withSlash);
+  const urlsIn = (text: string) => (withoutUrlSecrets(text).match(URLS) ?? []).map(withSlash);
   const settings = `${await read('pyproject.toml')}\n${await read('uv.toml')}`.replace(
     /^\s*(#|publish-url|check-url).*/gm,
     '',

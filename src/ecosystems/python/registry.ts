@@ -1,10 +1,14 @@
 import { ask, text, URLS, variables } from '../shared/host.ts';
 import { basicLogin, type Login, type RegistrySettings, unusedLoginHint } from '../shared/registries.ts';
 
-/** The index itself, or a project's page in it. */
-const PROJECT = /^([a-z\d][\w.-]*\/?(index\.html)?)?$/i;
-/** A distribution or its metadata, or a project's page in another index on the same host. */
-const FILE = /\.(whl|zip|tgz|tar(\.(gz|bz2|xz))?)(\.metadata)?$|(^|\/)\+?simple\/[a-z\d][\w.-]*\/?$/i;
+/** The index itself, a project's page in it, or a distribution or its metadata. */
+const OWN_DOWNLOADS = /^([a-z\d][\w.-]*\/?(index\.html)?)?$|\.(whl|zip|tgz|tar(\.(gz|bz2|xz))?)(\.metadata)?$/i;
+/**
+ * A file that is named as a distribution is, or a project's page in another index on the same host. A forge serves other
+ * projects' source as archives there too.
+ */
+const FILE =
+  /^(?!(.*\/)?archive\/).*[^/]-\d[^/]*\.(whl|zip|tgz|tar(\.(gz|bz2|xz))?)(\.metadata)?$|(^|\/)\+?simple\/[a-z\d][\w.-]*\/?$/i;
 
 /** The settings of pip, uv and Poetry. */
 export async function pythonSettings(): Promise<Partial<RegistrySettings>> {
@@ -14,7 +18,7 @@ export async function pythonSettings(): Promise<Partial<RegistrySettings>> {
   const authorities = [await text(env.PIP_CERT ?? '')];
   const registry = (url: string, login?: Login) => ({
     url,
-    downloads: PROJECT,
+    downloads: OWN_DOWNLOADS,
     files: FILE,
     login,
     authorities,

@@ -49,6 +49,10 @@ export async function cargoSettings(): Promise<Partial<RegistrySettings>> {
     ),
     registry: { 'global-credential-providers': ['cargo:token'] },
   });
-  const urls = [config, ...Object.values(env)].join(' ').match(URLS) ?? [];
-  return { env, hints, lasting: { '.cargo/config.toml': config }, registries: [...registries, ...urls.map(registry)] };
+  const addresses = [config, ...Object.values(env)].join(' ');
+  const named = (addresses.match(URLS) ?? []).map((url) => ({
+    ...registry(url),
+    git: !addresses.includes(`sparse+${url}`),
+  }));
+  return { env, hints, lasting: { '.cargo/config.toml': config }, registries: [...registries, ...named] };
 }
