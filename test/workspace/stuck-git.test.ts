@@ -62,6 +62,12 @@ test('a search gets past pipes', async () => {
   expect(await searchTool({ checkout }).prepare({ pattern: 'edited' }).run()).toBe('src/old.txt:1:edited');
 });
 
+test('a search gets past an ignore file that links to an endless device', async () => {
+  const { checkout } = await withPipes([]);
+  symlinkSync('/dev/zero', join(checkout.dir, 'src/.ignore'));
+  expect(await searchTool({ checkout }).prepare({ pattern: 'edited' }).run()).toBe('src/old.txt:1:edited');
+});
+
 const NESTED = { 'nested/.git/objects/x': '', 'nested/.git/refs/x': '', 'nested/.git/HEAD': 'ref: refs/heads/main\n' };
 
 test.each([
