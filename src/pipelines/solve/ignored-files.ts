@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { matcher } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isGenerated } from '../../policy/generated.ts';
 import { isGitMetadata, pathMatcher } from '../../policy/paths.ts';
@@ -9,7 +10,8 @@ import type { Checkout } from '../../workspace/checkout.ts';
 /** Files that are ignored because they hold someone's credentials. */
 const CREDENTIALS =
   /^(\.env(\.(?!example$|sample$|template$).+)?|.+\.env|\.(npmrc|netrc|pypirc|envrc)|id_(rsa|ecdsa|ed25519)|(secrets?|credentials?)(\.(json|ya?ml|toml|ini|txt))?|.+\.(pem|key|p12|pfx|jks|keystore))$/i;
-const OUTPUT_FOLDER = /(^|\/)(node_modules|__pycache__|\.venv|\.\w+_cache)\//;
+/** What package managers and test runners write. */
+const isToolOutput = matcher(({ files }) => [files?.installed ?? [], files?.stray ?? []].flat(), /(^|\/)\.\w+_cache\//);
 
 /** Whether a plan's entry is for files of one type in one folder, such as `test/data/*.log`. */
 const isNarrow = (pattern: string) => /^[^*?{]+\/[^/]*\*[^/]*\.\w+$/.test(pattern);
@@ -21,8 +23,7 @@ const isNarrow = (pattern: string) => /^[^*?{]+\/[^/]*\*[^/]*\.\w+$/.test(patter
 export function belongsInCommit(path: string, planned: string[], madeBy: 'editor' | 'command'): boolean {
   const isNamed = planned.some((pattern) => posix.normalize(pattern) === path);
   const isFixture = fileRole(path) === 'fixture';
-  if (CREDENTIALS.test(fileName(path))) return isFixture && isNamed;
-  if (OUTPUT_FOLDER.test(path)) return isFixture && isNamed;
+  if (CREDENTIALS.test(fileName(path)) || isToolOutput(path)) return isFixture && isNamed;
   if (isGenerated(path) && !isFixture) return isNamed && madeBy === 'editor';
   return isNamed || pathMatcher(madeBy === 'editor' ? planned : planned.filter(isNarrow))(path);
 }
