@@ -48,10 +48,7 @@ function readText(path: string): string {
   }
 }
 
-/**
- * Saves the App's credentials and returns the file's path. The write is flushed and atomic, since GitHub shows an
- * App's key only once.
- */
+/** Saves the App's credentials durably, since GitHub shows a key only once, and returns the file's path. */
 export function saveCredentials(dataDir: string, variables: Env): string {
   const path = join(dataDir, CREDENTIALS_FILE);
   const lines = Object.entries(withoutBlanks(variables)).map(([name, value]) => `${name}='${value}'\n`);

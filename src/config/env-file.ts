@@ -58,9 +58,7 @@ export function parseEnvFile(text: string): Env {
   return Object.fromEntries(statements(text).flatMap((one) => (one.name ? [[one.name, readValue(one)]] : [])));
 }
 
-/**
- * The lines of a `.env` file that have no effect, or the wrong one. `wanted` are names that other settings refer to.
- */
+/** The lines of a `.env` file that have no effect, or the wrong one. `wanted` are names that other settings use. */
 export function mistakesInEnvFile(text: string, wanted: string[] = []): Mistake[] {
   const all = statements(text);
   return all.flatMap((statement) => {

@@ -8,7 +8,7 @@ export interface ConfigProblem {
   message: string;
 }
 
-export interface ParsedYaml {
+interface ParsedYaml {
   /** Lists, mappings, nulls and text. A number stays text, or `3.10` would become `3.1`. */
   value: unknown;
   /** The line of the deepest part of `path` that is written. */

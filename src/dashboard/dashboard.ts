@@ -7,7 +7,7 @@ import type { Run } from '../store/runs.ts';
 import type { Store } from '../store/store.ts';
 import { AccessControl } from './access.ts';
 import { ASSETS } from './assets.ts';
-import { Pages } from './pages.ts';
+import { createPages } from './pages.ts';
 import { pageRoutes } from './routes.ts';
 import { address, HOME, runPath } from './views/addresses.ts';
 import { closedPage } from './views/layout.ts';
@@ -41,7 +41,7 @@ export function createDashboard(
     // A live page polls every few seconds, and gets only headers while nothing has changed.
     etag({ weak: true }),
   );
-  if (access) routes.route('/', pageRoutes(store, access, new Pages(store, githubUrl, secrets)));
+  if (access) routes.route('/', pageRoutes(store, access, createPages(store, githubUrl, secrets)));
   else routes.on('GET', [HOME, runPath(':id')], (c) => c.html(String(closedPage()), 403));
 
   return {

@@ -5,8 +5,6 @@ import { Journal } from '../store/journal.ts';
 import { Memories } from '../store/memories.ts';
 import { Overview, type RunRow } from '../store/overview.ts';
 import { Totals } from '../store/overview-totals.ts';
-import type { Runs } from '../store/runs.ts';
-import type { Database } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 import { redact } from '../text/redact.ts';
 import type { Viewer } from './access.ts';
@@ -14,8 +12,8 @@ import { FRAGMENTS } from './fragments.ts';
 import { fullName, type ListedRepository, listedJob, listedRun } from './listed-run.ts';
 import { readPeriod } from './period.ts';
 import { retryDelivery, retryJobFor } from './retry.ts';
-import { StepCache } from './steps.ts';
-import { Transcripts } from './transcripts.ts';
+import { createStepReader } from './steps.ts';
+import { createTranscriptReader } from './transcripts.ts';
 import { runAddresses } from './views/addresses.ts';
 import { memoryPage } from './views/memory-page.ts';
 import { fragmentPage, runPage } from './views/run-page.ts';
@@ -24,76 +22,70 @@ import { DEFAULT_DAYS, LISTS, runsPage, runsQuery } from './views/runs-page.ts';
 const RUNS_PER_PAGE = 50;
 
 /** Reads and renders each page. All data comes from the store, since this process may have no worker and no mirror. */
-export class Pages {
-  readonly #db: Database;
-  readonly #runs: Runs;
-  readonly #overview: Overview;
-  readonly #transcripts: Transcripts;
-  readonly #steps: StepCache;
-  readonly #githubUrl: string;
-  readonly #secrets: string[];
+export function createPages({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl: string, secrets: string[]) {
+  const overview = new Overview(db);
+  const readSteps = createStepReader(overview, secrets);
+  const readRounds = createTranscriptReader(overview, secrets);
 
-  constructor({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl: string, secrets: string[]) {
-    this.#db = db;
-    this.#runs = runs;
-    this.#overview = new Overview(db);
-    this.#transcripts = new Transcripts(this.#overview, secrets);
-    this.#steps = new StepCache(this.#overview, secrets);
-    this.#githubUrl = githubUrl;
-    this.#secrets = secrets;
-  }
-
-  /** With `listOnly`, for a live update, the sums over many runs are not worked out again. */
-  async runs(viewer: Viewer, search: Record<string, string>, listOnly: boolean): Promise<Html> {
-    const query = runsQuery.parse(search);
-    const before = query.before ? await this.#overview.run(query.before) : undefined;
-    const filter = { states: LISTS[query.show ?? 'all'], repositoryId: query.repository, before };
-    const [rows, repositories, period] = await Promise.all([
-      this.#overview.runs(filter, RUNS_PER_PAGE + 1),
-      this.#repositories(),
-      listOnly ? undefined : readPeriod(new Totals(this.#db, query.repository), query.days ?? DEFAULT_DAYS),
-    ]);
-    /** The list of runs. A live update sets `listOnly`, which skips the costly figures for the charts. */
-    const runs = rows.slice(0, RUNS_PER_PAGE).map((row) => listedRun(row, this.#secrets));
-    return runsPage({ viewer, query, repositories, runs, hasOlder: rows.length > RUNS_PER_PAGE, period });
-  }
-
-  async run(viewer: Viewer, row: RunRow): Promise<Html> {
-    const [steps, rounds, logs, editors, charges, retried] = await Promise.all([
-      this.#steps.read(row.id),
-      this.#transcripts.rounds(row.id),
-      this.#overview.logs(row.id),
-      this.#overview.editors(row.id),
-      new Journal(this.#db, row.id).charges(spend.partial()),
-      this.#runs.hasDelivery(retryDelivery(row.id)),
-    ]);
-    const retry = retried ? 'done' : (await retryJobFor(this.#overview, row)) ? 'offered' : 'none';
-    const run = listedRun(row, this.#secrets);
-    return runPage({ viewer, githubUrl: this.#githubUrl, run, steps, rounds, logs, editors, charges, retry });
-  }
-
-  async fragment(viewer: Viewer, row: RunRow, kind: string, search: Record<string, string>): Promise<Html | undefined> {
-    // PostgreSQL refuses a NUL even as something to look for.
-    if (Object.values(search).some((value) => value.includes('\0'))) return undefined;
-    const journal = new Journal(this.#db, row.id);
-    const sources = { overview: this.#overview, journal, secrets: this.#secrets, to: runAddresses(row.id, viewer) };
-    const fragment = await FRAGMENTS[kind]?.(sources, search);
-    return fragment && fragmentPage(listedRun(row, this.#secrets), viewer, fragment.title, fragment.content);
-  }
-
-  async memory(viewer: Viewer): Promise<Html> {
-    const memories = new Memories(this.#db);
-    const redacted = memoryEntry.transform((entry) => ({ ...entry, text: redact(entry.text, this.#secrets) }));
-    const groups = [];
-    for (const repository of await this.#repositories()) {
-      const entries = await memories.all(repository.id, redacted);
-      if (entries.length > 0) groups.push({ repository, entries });
-    }
-    return memoryPage(viewer, this.#githubUrl, groups);
-  }
-
-  async #repositories(): Promise<ListedRepository[]> {
-    const jobs = (await this.#overview.latestJobs()).flatMap((job) => listedJob.safeParse(JSON.parse(job)).data ?? []);
+  async function listRepositories(): Promise<ListedRepository[]> {
+    const jobs = (await overview.latestJobs()).flatMap((job) => listedJob.safeParse(JSON.parse(job)).data ?? []);
     return jobs.map(({ repository }) => repository).sort((one, other) => fullName(one).localeCompare(fullName(other)));
   }
+
+  return {
+    /** The list of runs. A live update sets `listOnly`, which skips the costly figures for the charts. */
+    async runs(viewer: Viewer, search: Record<string, string>, listOnly: boolean): Promise<Html> {
+      const query = runsQuery.parse(search);
+      const before = query.before ? await overview.run(query.before) : undefined;
+      const filter = { states: LISTS[query.show ?? 'all'], repositoryId: query.repository, before };
+      const [rows, repositories, period] = await Promise.all([
+        overview.runs(filter, RUNS_PER_PAGE + 1),
+        listRepositories(),
+        listOnly ? undefined : readPeriod(new Totals(db, query.repository), query.days ?? DEFAULT_DAYS),
+      ]);
+      const shown = rows.slice(0, RUNS_PER_PAGE).map((row) => listedRun(row, secrets));
+      return runsPage({ viewer, query, repositories, runs: shown, hasOlder: rows.length > RUNS_PER_PAGE, period });
+    },
+
+    async run(viewer: Viewer, row: RunRow): Promise<Html> {
+      const [steps, rounds, logs, editors, charges, retried] = await Promise.all([
+        readSteps(row.id),
+        readRounds(row.id),
+        overview.logs(row.id),
+        overview.editors(row.id),
+        new Journal(db, row.id).charges(spend.partial()),
+        runs.hasDelivery(retryDelivery(row.id)),
+      ]);
+      const retry = retried ? 'done' : (await retryJobFor(overview, row)) ? 'offered' : 'none';
+      const run = listedRun(row, secrets);
+      return runPage({ viewer, githubUrl, run, steps, rounds, logs, editors, charges, retry });
+    },
+
+    async fragment(
+      viewer: Viewer,
+      row: RunRow,
+      kind: string,
+      search: Record<string, string>,
+    ): Promise<Html | undefined> {
+      // PostgreSQL refuses a NUL even as something to look for.
+      if (Object.values(search).some((value) => value.includes('\0'))) return undefined;
+      const journal = new Journal(db, row.id);
+      const sources = { overview, journal, secrets, to: runAddresses(row.id, viewer) };
+      const fragment = await FRAGMENTS[kind]?.(sources, search);
+      return fragment && fragmentPage(listedRun(row, secrets), viewer, fragment.title, fragment.content);
+    },
+
+    async memory(viewer: Viewer): Promise<Html> {
+      const memories = new Memories(db);
+      const redacted = memoryEntry.transform((entry) => ({ ...entry, text: redact(entry.text, secrets) }));
+      const groups = [];
+      for (const repository of await listRepositories()) {
+        const entries = await memories.all(repository.id, redacted);
+        if (entries.length > 0) groups.push({ repository, entries });
+      }
+      return memoryPage(viewer, githubUrl, groups);
+    },
+  };
 }
+
+export type Pages = ReturnType<typeof createPages>;

@@ -48,28 +48,19 @@ export interface StoredStep {
 }
 
 /** Reads runs' steps with their secrets masked. A live page asks every few seconds, so each step is scanned once. */
-export class StepCache {
-  readonly #overview: Overview;
-  readonly #secrets: string[];
-  /** For each run, results by their stored text. */
-  readonly #cache = new LruMap<Map<string, unknown>>(MAX_CACHED_RUNS);
-
-  constructor(overview: Overview, secrets: string[]) {
-    this.#overview = overview;
-    this.#secrets = secrets;
-  }
-
-  async read(runId: string): Promise<StoredStep[]> {
-    const results = this.#cache.get(runId) ?? new Map<string, unknown>();
-    this.#cache.set(runId, results);
-
-    const steps = await this.#overview.steps(runId);
+export function createStepReader(overview: Overview, secrets: string[]) {
+  /** For each run, the masked results by their stored text. */
+  const cache = new LruMap<Map<string, unknown>>(MAX_CACHED_RUNS);
+  return async (runId: string): Promise<StoredStep[]> => {
+    const results = cache.get(runId) ?? new Map<string, unknown>();
+    cache.set(runId, results);
+    const steps = await overview.steps(runId);
     for (const { result } of steps) {
       if (results.has(result)) continue;
-      results.set(result, await maskJson(JSON.parse(result), this.#secrets));
+      results.set(result, await maskJson(JSON.parse(result), secrets));
       // Scanning blocks this thread, where a webhook may be waiting for its answer.
       await yieldToOthers();
     }
     return steps.map((step) => ({ ...step, result: results.get(step.result) }));
-  }
+  };
 }

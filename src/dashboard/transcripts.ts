@@ -24,25 +24,20 @@ const BATCH_SIZE = 40;
  * Reads conversations as short lines. A long one holds many megabytes and its page asks every few seconds, so the
  * lines are cached and only new messages are read.
  */
-export class Transcripts {
-  readonly #overview: Overview;
-  readonly #secrets: string[];
-  readonly #cache = new LruMap<CachedConversation>(MAX_CACHED_CONVERSATIONS);
-
-  constructor(overview: Overview, secrets: string[]) {
-    this.#overview = overview;
-    this.#secrets = secrets;
-  }
-
-  async rounds(runId: string): Promise<TranscriptRound[]> {
+export function createTranscriptReader(overview: Overview, secrets: string[]) {
+  const cache = new LruMap<CachedConversation>(MAX_CACHED_CONVERSATIONS);
+  return async (runId: string): Promise<TranscriptRound[]> => {
     const rounds: TranscriptRound[] = [];
-    for (const { conversation, length } of await this.#overview.conversations(runId)) {
-      const read = this.#cached(`${runId} ${conversation}`, length);
+    for (const { conversation, length } of await overview.conversations(runId)) {
+      const key = `${runId} ${conversation}`;
+      const cached = cache.get(key);
+      const read = cached && cached.messages <= length ? cached : { messages: 0, rounds: [] };
+      cache.set(key, read);
       while (read.messages < length) {
-        const rows = await this.#overview.messages(runId, conversation, read.messages, BATCH_SIZE);
+        const rows = await overview.messages(runId, conversation, read.messages, BATCH_SIZE);
         if (rows.length === 0) break;
         const messages = rows.map(({ entry, ...row }) => ({ ...readMessage(entry), ...row }));
-        const lines = Map.groupBy(await toTranscriptLines(messages, this.#secrets), ({ position }) => position);
+        const lines = Map.groupBy(await toTranscriptLines(messages, secrets), ({ position }) => position);
         // Another request may have read some of these meanwhile.
         for (const message of messages.filter(({ position }) => position >= read.messages)) {
           addMessage(read.rounds, message, { conversation, at: message.at, lines: lines.get(message.position) ?? [] });
@@ -54,14 +49,7 @@ export class Transcripts {
       rounds.push(...read.rounds);
     }
     return rounds;
-  }
-
-  #cached(key: string, length: number): CachedConversation {
-    const cached = this.#cache.get(key);
-    const read = cached && cached.messages <= length ? cached : { messages: 0, rounds: [] };
-    this.#cache.set(key, read);
-    return read;
-  }
+  };
 }
 
 /** Adds a message's lines to its round, and marks the tool calls that it answers. */

@@ -2,8 +2,8 @@ import { tmpdir } from 'node:os';
 import { z } from 'zod';
 import { RetryLater } from '../agent/errors.ts';
 import { UserError } from '../config/user-error.ts';
+import { digest } from '../ecosystems/shared/tree.ts';
 import { machineFault } from '../sandbox/machine-fault.ts';
-import { digest } from '../verify/detect/project.ts';
 import { type EvalAgent, spentIn } from './replay/agent.ts';
 import { replayFix } from './replay/fix.ts';
 import { replayReview } from './replay/review.ts';
@@ -47,7 +47,7 @@ export interface Evaluation {
  * has no result yet, for example because the machine ran short of memory, and is taken up again on the next
  * invocation.
  */
-export type TaskOutcome = { result: TaskResult } | { unusable: string } | { unfinished: string };
+type TaskOutcome = { result: TaskResult } | { unusable: string } | { unfinished: string };
 
 /** Is told when the replay of each task begins and ends. */
 export interface Watcher {
@@ -110,10 +110,7 @@ function classifyFailure(error: unknown, wasPaidFor: boolean): TaskOutcome {
   return wasPaidFor ? { unfinished: error.message } : { unusable: error.message };
 }
 
-/**
- * A task's journals, its cost and its replay. Each pipeline has its own journal and budget; the first holds the
- * result.
- */
+/** A task's cost and replay. Each of its pipelines has a journal and a budget; the first journal holds the result. */
 async function prepareReplay({ kind, agent, resultStore }: Evaluation, { task, context }: Entry) {
   const journal = await resultStore.journal(task.instance_id);
   const untouched = kind === 'review' && (await resultStore.journal(task.instance_id, 'untouched'));

@@ -26,9 +26,7 @@ export function createEvalContext(source: Repository, rest: Omit<EvalRepository,
   return { ...rest, executionHost, source, scope: `eval-history-${source.gitDir}` };
 }
 
-/**
- * Runs `work` in a workspace with a commit's history and every tag. That holds the answers, so no model works in it.
- */
+/** Runs `work` in a workspace with a commit's history and every tag. It holds the answers, so no model sees it. */
 export async function withHistory<T>(
   { source, signal }: EvalRepository,
   commit: string,

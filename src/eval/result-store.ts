@@ -38,10 +38,7 @@ export class ResultStore {
     return localJournal(this.#db, JSON.stringify([task, part]));
   }
 
-  /**
-   * Records `what`'s value, or throws if it differs from the one recorded. Results on different terms must not be
-   * summed.
-   */
+  /** Records a value, or throws if another is recorded, since results on different terms must not be summed. */
   async pin(what: string, value: string): Promise<void> {
     const pins = await localJournal(this.#db, 'pins');
     if ((await pins.step(what, z.string(), async () => value)) === value) return;
@@ -51,9 +48,7 @@ export class ResultStore {
     );
   }
 
-  /**
-   * Deletes the pins and steps unless the model has been paid for, so that a mistyped setting can still be corrected.
-   */
+  /** Deletes the pins and steps unless something was paid for, so that a mistyped setting can be corrected. */
   async startOverIfUnpaid(): Promise<void> {
     if (await this.#db.selectFrom('charges').select('usd').limit(1).executeTakeFirst()) return;
     await this.#db.deleteFrom('steps').execute();

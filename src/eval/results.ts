@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Spend } from '../agent/budget.ts';
-import { digest } from '../verify/detect/project.ts';
+import { digest } from '../ecosystems/shared/tree.ts';
 import { verdict } from '../verify/evidence.ts';
 import { type EvalTask, toIssue } from './tasks/task.ts';
 

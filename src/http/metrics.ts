@@ -42,10 +42,7 @@ export function metricsRoutes(db: Database, { token, metricsToken }: ServerSetti
     });
 }
 
-/**
- * The figures that come from the store. They are gauges, since every process reports the same ones and retention can
- * lower them.
- */
+/** The store's figures. They are gauges, since every process reports the same ones and retention can lower them. */
 async function storeMetrics(totals: Totals): Promise<Registry> {
   const now = Date.now();
   const [states, verdicts, spend, closedPulls, queued] = await Promise.all([

@@ -5,9 +5,7 @@ import { CLEAR_LINE, drawStatus, paintFor } from '../screen.ts';
 
 const MARKS = { good: ['green', '✓'], bad: ['red', '✗'], neutral: ['dim', '–'] } as const;
 
-/**
- * Progress on standard error: one line for each thing tried and, on a terminal, a status line for what is under way.
- */
+/** Progress on standard error: a line for each thing tried and, on a terminal, one for what is under way. */
 export function evalScreen() {
   const { stderr } = process;
   const paint = paintFor(stderr);

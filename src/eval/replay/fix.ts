@@ -21,9 +21,7 @@ interface Answer {
   key: AnswerKey;
 }
 
-/**
- * Checks that a task can be graded, solves it where history ends at its base, and grades it with the upstream tests.
- */
+/** Validates a task, solves it where history ends at its base, and grades the solution with the upstream tests. */
 export function replayFix(
   original: EvalRepository,
   agent: EvalAgent,

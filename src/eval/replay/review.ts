@@ -43,7 +43,7 @@ export function replayReview(
 export async function silentlyFixed(repository: Repository, { base, tested, fixed }: UpstreamFix): Promise<string> {
   const code = (await repository.changes(tested, fixed)).filter(isCode);
   if (code.length === 0) throw new Unusable('Its patch changes no code.');
-  // Rust keeps its tests among the code.
+  // Some languages keep their tests among the code, so those are taken out too.
   return withTestsFrom(repository, await repository.editTree(base, toTreeEdits(code)), base);
 }
 

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { syntaxFor } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { count } from '../../text/strings.ts';
 import type { Change, Repository } from '../../workspace/repository.ts';
@@ -11,12 +12,10 @@ import { isCode, withTestsFrom } from './upstream.ts';
 /** The size of the largest commit that is mined. A larger one is a project rather than an issue. */
 const MAX_SIZE = { files: 20, lines: 1000 };
 
-/**
- * Lines of a commit message that describe no task: trailers, and GitHub's subject for the fix of a security advisory.
- */
+/** Lines of a commit message that describe no task: trailers, and GitHub's subject for a security fix. */
 const BOILERPLATE = /^(([\w-]+-by|Change-Id|PR-URL): .*|(Fixes|Closes|Resolves|Refs): \S+|Merge commit from fork)$/gim;
 
-export interface CandidateCommit {
+interface CandidateCommit {
   commit: string;
   parent: string;
   message: string;
@@ -36,9 +35,7 @@ export async function candidates(repository: Repository, tip: string): Promise<C
 export const taskId = (repo: string, { commit }: CandidateCommit) =>
   `${repo.replace('/', '__')}-${commit.slice(0, 12)}`;
 
-/**
- * Makes a task of a commit, or says why it cannot. It returns nothing unless the commit changes both code and tests.
- */
+/** Makes a task of a commit, or says why it cannot. It returns nothing unless both code and tests are changed. */
 export async function mineCommit(
   context: EvalRepository,
   history: Workspace,
@@ -49,8 +46,8 @@ export async function mineCommit(
   const { commit, parent, message } = candidate;
   const changes = await repository.changes(parent, commit);
   const code = changes.filter(isCode);
-  // Rust keeps its tests among the code.
-  const mayTest = ({ path }: Change) => fileRole(path) !== 'source' || path.endsWith('.rs');
+  // Some languages keep their tests among the code.
+  const mayTest = ({ path }: Change) => fileRole(path) !== 'source' || syntaxFor(path)?.inlineTests !== undefined;
   if (code.length === 0 || !changes.some(mayTest)) return undefined;
   const lines = code.reduce((sum, { added, removed }) => sum + added + removed, 0);
   if (code.length > MAX_SIZE.files || lines > MAX_SIZE.lines) {

@@ -1,4 +1,4 @@
-import type { TestResult } from '../../verify/runners/runner.ts';
+import type { TestResult } from '../../ecosystems/shared/runner.ts';
 
 type Named = Pick<TestResult, 'name' | 'file'>;
 
