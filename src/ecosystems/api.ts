@@ -39,7 +39,7 @@ export interface Ecosystem {
 }
 
 /** What a file is, going by its name. A pattern is matched against the name alone unless its comment says "paths". */
-export interface FilePatterns {
+interface FilePatterns {
   /** Each makes its folder the root of a project. */
   manifests?: RegExp;
   /** Further files that describe a package. Like manifests, they are not test data even in a test folder. */

@@ -15,6 +15,7 @@ const FOLDERS = [
   import('./make/index.ts'),
 ];
 
+/** Code outside this folder reaches a language only through this list. */
 export const ECOSYSTEMS: Ecosystem[] = (await Promise.all(FOLDERS)).map(({ ecosystem }) => ecosystem);
 
 /** One member of each ecosystem that has it. Lists are joined. */

@@ -34,7 +34,10 @@ export interface Environment {
   configured: boolean;
 }
 
-/** For a change, `base` says which projects count: its checks have no use for any other. */
+/**
+ * Works out how to set up and check a tree. For a change, `base` says which projects count: its checks have no use for
+ * any other.
+ */
 export function detectEnvironment(tree: Tree, config: RepositoryConfig, base?: Environment): Environment {
   const { found, fallbacks } = detectProjects(tree, config);
   const detected = base

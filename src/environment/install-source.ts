@@ -18,16 +18,16 @@ export interface InstallSource extends SetupReason {
 }
 
 /** A project's own install scripts are commands like any other, and come from the base. */
-export function linkFor(base: InstallSource, source: InstallSource): SetupStep[] {
+export function linkSteps(base: InstallSource, source: InstallSource): SetupStep[] {
   const isOurs = ({ script }: SetupStep) => script !== undefined;
-  const inherited = base.environment.link.filter((step) => !isOurs(step) && survives(step, base, source));
+  const inherited = base.environment.link.filter((step) => !isOurs(step) && keepsFolder(step, base, source));
   return [...source.environment.link.filter(isOurs), ...inherited];
 }
 
 /** False if a command belongs to a folder of the base that another tree no longer has. */
-export function survives({ cwd }: Step, base: InstallSource, source: InstallSource): boolean {
+export function keepsFolder({ cwd }: Step, base: InstallSource, source: InstallSource): boolean {
   return source.tree.hasFolder(cwd) || !base.tree.hasFolder(cwd);
 }
 
-/** Whose code a set-up command runs: what writers have merged, or a change, which is held to its base. */
+/** Whose code a set-up command runs: what maintainers have merged, or a change, which is held to its base. */
 export type Trust = { merged: true } | { merged: false; baseSetup: () => Promise<SetupRun[]> };

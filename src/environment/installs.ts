@@ -13,29 +13,29 @@ import type { HostToolchains } from './toolchains.ts';
 const installed = setupRun.extend({ outputs: z.array(z.string()) });
 
 /** The outcome of one install. */
-export interface Dependencies extends SetupRun {
+export interface Installed extends SetupRun {
   id: string;
   layers: { source: string; output: string }[];
 }
 
-/** Third-party packages, installed once and kept in the cache. */
+/** Installs third-party packages once, and keeps them in the cache. */
 export class Installs {
   readonly #session: Session;
-  readonly #machine: HostToolchains;
+  readonly #host: HostToolchains;
   readonly #commands: SetupCommands;
   readonly #base: InstallSource;
-  readonly #installs = new Map<string, Promise<Dependencies>>();
+  readonly #installs = new Map<string, Promise<Installed>>();
 
-  constructor(session: Session, machine: HostToolchains, commands: SetupCommands, base: InstallSource) {
+  constructor(session: Session, host: HostToolchains, commands: SetupCommands, base: InstallSource) {
     this.#session = session;
-    this.#machine = machine;
+    this.#host = host;
     this.#commands = commands;
     this.#base = base;
   }
 
   /** Installs what is not cached, up to the first install that breaks. Without fixed paths nothing can be shared. */
-  async of(source: InstallSource): Promise<Dependencies[]> {
-    const all: Dependencies[] = [];
+  async ensure(source: InstallSource): Promise<Installed[]> {
+    const all: Installed[] = [];
     if (!this.#session.executionHost.sandbox.fixedPaths) return all;
     for (const project of source.environment.projects) {
       if (project.install && !all.some(isBroken)) all.push(await this.#once(source, project, project.install));
@@ -47,7 +47,7 @@ export class Installs {
    * A change shares the base's install if their manifests agree. Otherwise its install runs beside unmerged code, and
    * is kept for that very tree alone.
    */
-  async #once(source: InstallSource, project: Project, install: Install): Promise<Dependencies> {
+  async #once(source: InstallSource, project: Project, install: Install): Promise<Installed> {
     const { repository, config, executionHost } = this.#session;
     const identity = (one?: Install) => JSON.stringify(one && [one.script, one.inputs]);
     const onBase = this.#base.environment.projects.find(({ name }) => name === project.name);
@@ -55,7 +55,7 @@ export class Installs {
       return this.#once(this.#base, onBase, onBase.install);
     }
     const owner = source === this.#base ? 'merged' : await repository.treeId(source.commit);
-    const versions = this.#machine.found.map(({ name, version }) => [name, version]);
+    const versions = this.#host.found.map(({ name, version }) => [name, version]);
     const key = this.#session.cacheKey(
       'dependencies',
       owner,
@@ -72,7 +72,7 @@ export class Installs {
     return work;
   }
 
-  async #fetch(key: string, source: InstallSource, project: Project, install: Install): Promise<Dependencies> {
+  async #fetch(key: string, source: InstallSource, project: Project, install: Install): Promise<Installed> {
     const { cache } = this.#session;
     const withLayers = ({ outputs, ...rest }: z.infer<typeof installed>, id: string, dir: string) => ({
       ...rest,

@@ -16,6 +16,10 @@ const PROBE_ROUNDS = 4;
 
 const probed = new WeakMap<ExecutionHost, Map<string, string[]>>();
 
+/**
+ * The hosts that set-up may reach: `only` the operator's list, or else any public one for a base, and `baseHosts` for a
+ * change.
+ */
 export function grantFor(only: string[] | undefined, registries: string[], baseHosts?: string[]): NetworkGrant {
   if (only) return { hosts: only, public: false };
   return { hosts: [...new Set([...registries, ...(baseHosts ?? [])])], public: baseHosts === undefined };
@@ -32,7 +36,7 @@ export class Network {
 
   async connect<T>(projects: Project[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
     const { registries } = this.#session.executionHost;
-    const known = await allFinished(projects.map((project) => this.#learn(project)));
+    const known = await allFinished(projects.map((project) => this.#lookUp(project)));
     const baseHosts =
       trust.merged || registries ? undefined : (await trust.baseSetup()).flatMap(({ hosts }) => hosts.reached);
     const network = grantFor(
@@ -47,13 +51,13 @@ export class Network {
     );
   }
 
-  #learn(project: Project) {
-    const learn = async () => {
+  #lookUp(project: Project) {
+    const lookUp = async () => {
       const access = await readAccess(project.name);
       for (const secret of access.secrets) this.#session.secrets.add(secret);
       return { access, hosts: await this.#registries(project, access) };
     };
-    const known = this.#known.get(project.name) ?? learn();
+    const known = this.#known.get(project.name) ?? lookUp();
     this.#known.set(project.name, known);
     return known;
   }

@@ -16,10 +16,10 @@ export class Provisioner {
   readonly #session: Session;
   readonly #commands: SetupCommands;
 
-  constructor(session: Session, machine: HostToolchains, base: InstallSource) {
+  constructor(session: Session, host: HostToolchains, base: InstallSource) {
     this.#session = session;
-    this.#commands = new SetupCommands(session, machine);
-    this.installs = new Installs(session, machine, this.#commands, base);
+    this.#commands = new SetupCommands(session, host);
+    this.installs = new Installs(session, host, this.#commands, base);
   }
 
   /** Returns the commands that it took, up to the first that broke. */
@@ -31,7 +31,7 @@ export class Provisioner {
   ): Promise<SetupRun[]> {
     const { projects } = source.environment;
     const { folders } = checkout;
-    const dependencies = await this.installs.of(source);
+    const dependencies = await this.installs.ensure(source);
     const runs: SetupRun[] = dependencies.map(({ id, layers, ...run }) => run);
     for (const { source, output } of dependencies.flatMap(({ layers }) => layers)) {
       const at = locate(output, folders);

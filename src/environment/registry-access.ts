@@ -33,7 +33,10 @@ const NONE: RegistrySettings = {
 
 const READERS = collectEntries(({ registries }) => registries);
 
-/** Asks the host's own package managers, away from any repository, which has no say in where a credential goes. */
+/**
+ * Reads the registries of a kind of project. It asks the host's own package managers, away from any repository, which
+ * has no say in where a credential goes.
+ */
 export async function readAccess(project: string): Promise<Access> {
   const { registries: named, env, files, lasting, ...rest } = { ...NONE, ...(await READERS.get(project)?.()) };
   const registries = named.filter(({ url }) => /^https?:/i.test(url) && URL.canParse(url));

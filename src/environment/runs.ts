@@ -40,6 +40,7 @@ export const setupRun = z.object({
 });
 export type SetupRun = z.infer<typeof setupRun>;
 
+/** Whether a set-up command failed, timed out or could not run. */
 export function isBroken({ run }: SetupRun): boolean {
   return run.outcome !== 'passed';
 }

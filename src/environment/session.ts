@@ -40,6 +40,7 @@ export interface ExecutionHost {
   canWait?: boolean;
 }
 
+/** What the commands for one repository run with, and who is told of them. */
 export interface SessionOptions {
   executionHost: ExecutionHost;
   workspace: Workspace;

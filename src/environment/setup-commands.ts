@@ -10,24 +10,25 @@ import type { HostToolchains } from './toolchains.ts';
 
 export const SETUP_TIMEOUT_MS = 30 * 60_000;
 
+/** A script that first enters a step's folder and sets its variables, and ends if it cannot. */
 export function withPrelude({ prelude }: Step, script: string): string {
   return [...prelude.map((statement) => `${statement} || exit`), script].join('\n');
 }
 
-/** A path of a recipe, which starts at the checkout or, with `~/`, at HOME. */
+/** Resolves a path of a project, which starts at the checkout or, with `~/`, at HOME. */
 export function locate(path: string, { dir, home }: { dir: string; home: string }): string {
   return path.startsWith('~/') ? join(home, path.slice(2)) : join(dir, path);
 }
 
-/** Runs the commands of set-up, each with its environment and no more network than its tree has earned. */
+/** Runs the commands of set-up, each with its environment and no more network than its tree is trusted with. */
 export class SetupCommands {
   readonly #session: Session;
-  readonly #machine: HostToolchains;
+  readonly #host: HostToolchains;
   readonly #network: Network;
 
-  constructor(session: Session, machine: HostToolchains) {
+  constructor(session: Session, host: HostToolchains) {
     this.#session = session;
-    this.#machine = machine;
+    this.#host = host;
     this.#network = new Network(session);
   }
 
@@ -86,8 +87,8 @@ export class SetupCommands {
       ...Object.fromEntries(
         variables.map(([name, value]) => [name, value.startsWith('~/') ? locate(value, inside) : value]),
       ),
-      ...this.#machine.env,
-      PATH: [...path, this.#machine.path].join(':'),
+      ...this.#host.env,
+      PATH: [...path, this.#host.path].join(':'),
       ...this.#session.config.env,
     };
   }

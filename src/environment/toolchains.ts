@@ -7,7 +7,7 @@ import type { Session } from './session.ts';
 const PROBE_TIMEOUT_MS = 120_000;
 const MARK = '@@probe ';
 
-/** What commands find when they run. */
+/** The toolchains that commands find when they run, and the PATH and variables that lead to them. */
 export interface HostToolchains {
   path: string;
   env: Record<string, string>;
@@ -18,7 +18,7 @@ export interface HostToolchains {
 /** The version in what a toolchain prints. Java may give a bare number in quotes. */
 export const versionIn = (text: string): string | undefined => /\d+(\.\d+)+|(?<=version ")\d+/.exec(text)?.[0];
 
-/** Asks inside the sandbox, since that is where checks will look. */
+/** Asks each toolchain for its version. It asks inside the sandbox, since that is where checks will look. */
 export async function probeToolchains(session: Session, toolchains: ToolchainRequirement[]): Promise<HostToolchains> {
   const choices = toolchains.flatMap(({ choice }) => choice ?? []);
   const script = [
@@ -34,17 +34,17 @@ export async function probeToolchains(session: Session, toolchains: ToolchainReq
   const env = Object.fromEntries(
     choices.flatMap(({ variable }, index) => (chosen[index] ? [[variable, chosen[index]]] : [])),
   );
-  const machine: HostToolchains = { path, env, found: [], missing: [] };
+  const host: HostToolchains = { path, env, found: [], missing: [] };
   for (const [index, { name, wanted }] of toolchains.entries()) {
     const version = versionIn(answers[index] ?? '');
-    if (version) machine.found.push({ name, version, ...(wanted && { wanted }) });
-    else machine.missing.push(name);
+    if (version) host.found.push({ name, version, ...(wanted && { wanted }) });
+    else host.missing.push(name);
   }
-  return machine;
+  return host;
 }
 
 /** Why nothing can be run at all. */
-export function obstacles({ checks, configured, projects }: Environment, { missing }: HostToolchains): string[] {
+export function reasonsNotToRun({ checks, configured, projects }: Environment, { missing }: HostToolchains): string[] {
   if (checks.length === 0) return ['No checks were found on the base. Name them under "checks:" in .github/agent.yml.'];
   // Configured checks may have no use for a toolchain that detection would, unless set-up needs it.
   const needed = projects.flatMap(({ install, toolchains }) => (install || !configured ? toolchains : []));

@@ -1,3 +1,4 @@
+/** These are keys under `review:` in the configuration, so maintainers are called `writers` here. */
 type AuthorClass = 'writers' | 'bots' | 'outsiders';
 
 interface Provenance {
@@ -9,7 +10,10 @@ interface Provenance {
   senderWrites: boolean;
 }
 
-/** Only writers can push to the repository's own branches. A fork may have collaborators that its owner lacks here. */
+/**
+ * Whose code a pull request is. A maintainer's fork counts only if a maintainer pushed, since it may have other
+ * collaborators.
+ */
 export function classifyAuthor({ fromFork, authorIsBot, authorWrites, senderWrites }: Provenance): AuthorClass {
   if (authorWrites && (!fromFork || senderWrites)) return 'writers';
   return authorIsBot && !fromFork ? 'bots' : 'outsiders';

@@ -1,15 +1,15 @@
 import { stripVTControlCharacters } from 'node:util';
 import { redact } from '../text/redact.ts';
 
-const EXCERPT_CHARACTERS = 14_000;
-const LINE_CHARACTERS = 500;
+const MAX_EXCERPT_LENGTH = 14_000;
+const MAX_LINE_LENGTH = 500;
 /** How near a failure's end a sign of the machine's must be. Earlier ones were survived. */
 const LAST_LINES = 25;
 
 const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
-const OF_THE_CODE =
+const CODE_FAILURE =
   /\b(FAIL(ED|URE)?|not ok|AssertionError|SyntaxError|TypeError|panicked at|error TS\d+|COMPILATION ERROR)\b|error\[E\d+\]|[✖✗×●] |\b[1-9]\d* (failed|failing)\b/;
-const OF_THE_MACHINE = [
+const MACHINE_FAILURES = [
   /runner has received a shutdown signal|lost communication with the server|was not acquired by Runner/i,
   /no space left on device|\bENOSPC\b/i,
   /\b(ETIMEDOUT|ECONNRESET|EAI_AGAIN)\b|Temporary failure (in name resolution|resolving)|TLS handshake timeout/,
@@ -26,18 +26,18 @@ export function failureIn(log: string): string {
   const last = lines.findLastIndex((line) => line.startsWith('##[error]'));
   const kept = redact((last < 0 ? lines : lines.slice(0, last + 1)).slice(-2000).join('\n'))
     .split('\n')
-    .map((line) => line.slice(0, LINE_CHARACTERS));
+    .map((line) => line.slice(0, MAX_LINE_LENGTH));
   const text = kept.join('\n').trim();
-  if (text.length <= EXCERPT_CHARACTERS) return text;
+  if (text.length <= MAX_EXCERPT_LENGTH) return text;
   // A runner may name a failure long before its summary.
   const named = text
-    .slice(0, -EXCERPT_CHARACTERS * 0.75)
+    .slice(0, -MAX_EXCERPT_LENGTH * 0.75)
     .split('\n')
-    .filter((line) => OF_THE_CODE.test(line));
-  return `${named.join('\n').slice(0, EXCERPT_CHARACTERS / 4)}\n[…]\n${text.slice(-EXCERPT_CHARACTERS * 0.75)}`.toWellFormed();
+    .filter((line) => CODE_FAILURE.test(line));
+  return `${named.join('\n').slice(0, MAX_EXCERPT_LENGTH / 4)}\n[…]\n${text.slice(-MAX_EXCERPT_LENGTH * 0.75)}`.toWellFormed();
 }
 
-interface Circumstances {
+interface CiFailure {
   /** From `failureIn`. */
   log: string;
   /** Another attempt at the same job passed on the same commit. */
@@ -53,14 +53,14 @@ export function excuseFor({
   passedToo,
   failsOnBase,
   flakyTests,
-}: Circumstances): { why: string; quote?: string } | undefined {
+}: CiFailure): { why: string; quote?: string } | undefined {
   if (passedToo) return { why: 'It is flaky: another attempt passed on the same commit.' };
   if (failsOnBase) return { why: 'It fails on the base too.' };
   if (!log.trim())
     return { why: 'It left no log that the App can read. For Actions that takes the `actions: read` permission.' };
 
   const lines = log.split('\n');
-  const failures = lines.filter((line) => OF_THE_CODE.test(line));
+  const failures = lines.filter((line) => CODE_FAILURE.test(line));
   const flaky = flakyTests.filter((name) => failures.some((line) => line.includes(name.split(' > ').at(-1) ?? name)));
   const counts = [...log.matchAll(/\b(\d+) (?:failed|failing)\b|^\W*fail (\d+)$/gm)].map(([, one, other]) =>
     Number(one ?? other),
@@ -71,6 +71,6 @@ export function excuseFor({
       quote: flaky.join('\n'),
     };
   }
-  const quote = lines.slice(-LAST_LINES).findLast((line) => OF_THE_MACHINE.some((sign) => sign.test(line)));
+  const quote = lines.slice(-LAST_LINES).findLast((line) => MACHINE_FAILURES.some((sign) => sign.test(line)));
   return quote && failures.length === 0 ? { why: 'Its environment broke, not the code.', quote } : undefined;
 }

@@ -5,6 +5,7 @@ import type { Flag } from './flag.ts';
 import { isLockfile } from './generated.ts';
 import { parseRequest, readRequirements } from './manifests.ts';
 
+/** A dependency that a change adds or alters in one manifest. */
 export interface ChangedDependency {
   name: string;
   /** Its version or source, as the manifest now has it. */

@@ -9,9 +9,11 @@ import { isLockfile } from './generated.ts';
 import { type ShownPackages, unapprovedPackages } from './package-approval.ts';
 import { isProtected, pathMatcher } from './paths.ts';
 
+/** The kinds of change that need a maintainer's approval. Stored plans hold these names. */
 export const gate = z.enum(['interface', 'data', 'dependencies', 'auth', 'protected']);
 export type ApprovalGate = z.infer<typeof gate>;
 
+/** What each gate is about, as it reads in a sentence. */
 export const GATE_SUBJECTS: Record<ApprovalGate, string> = {
   interface: 'a public interface',
   data: 'stored data',
@@ -32,8 +34,8 @@ interface Planned {
   subtasks: { title: string; files: string[] }[];
 }
 
-/** Where a change goes beyond its approval, and how if the place alone does not say. */
-type SandboxFolders = Pick<Flag, 'path' | 'line'> & { detail?: string | undefined };
+/** Where a change goes beyond its approval, and how if the location alone does not say. */
+type Location = Pick<Flag, 'path' | 'line'> & { detail?: string | undefined };
 
 const plannedPaths = ({ subtasks }: Planned) => subtasks.flatMap(({ files }) => files);
 /** Context files steer every later run, as instruction files do. */
@@ -41,7 +43,7 @@ const isGuarded = (path: string, config: RepositoryConfig) =>
   isProtected(path, config.protected) || isProtected(path, config.context);
 const isData = (path: string) => DATA_PATH.test(path) && !TEST_PATH.test(path);
 
-/** What a writer approves. Any change to the plan gives another. */
+/** The id by which a maintainer approves a plan. Any change to the plan gives another. */
 export const hashPlan = (plan: Planned) => createHash('sha256').update(JSON.stringify(plan)).digest('hex').slice(0, 12);
 
 /** What a plan declares, and what its files and packages show although it does not say so. */
@@ -54,6 +56,7 @@ export function planGates(plan: Planned, config: RepositoryConfig): ApprovalGate
   return gate.options.filter((name) => shown[name] || plan.gates?.includes(name));
 }
 
+/** Whether a plan must wait for a maintainer before any code is written. */
 export function needsApproval(plan: Planned, config: RepositoryConfig): boolean {
   return config.approval === 'always' || (config.approval === 'risky' && planGates(plan, config).length > 0);
 }
@@ -78,7 +81,7 @@ export function unapprovedGates(
   const paths = files.flatMap(({ path, from }) => (from ? [from, path] : [path]));
   const beyond = (name: ApprovalGate, touched: string[]) =>
     touched.filter((path) => !granted.includes(name) || !isPlanned(path)).map((path) => ({ path }));
-  const shown: Partial<Record<ApprovalGate, SandboxFolders[]>> = {
+  const shown: Partial<Record<ApprovalGate, Location[]>> = {
     protected: beyond(
       'protected',
       paths.filter((path) => isGuarded(path, config)),
@@ -91,9 +94,9 @@ export function unapprovedGates(
   };
   const flags = gate.options.flatMap((name) => {
     const isOwed = plan.gates?.includes(name) && !granted.includes(name);
-    const places: SandboxFolders[] = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
+    const locations: Location[] = shown[name]?.length ? shown[name] : isOwed ? [{}] : [];
     const message = `This changes ${GATE_SUBJECTS[name]}${approved ? ' beyond the plan that was approved' : ", which needs a maintainer's approval"}.`;
-    return places.map(({ path, line, detail }) => ({
+    return locations.map(({ path, line, detail }) => ({
       ...(path && { path }),
       ...(line && { line }),
       kind: 'unapproved-gate',

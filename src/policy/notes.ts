@@ -4,7 +4,7 @@ import { addedLines, countLines } from '../text/lines.ts';
 import { dependencyChanges } from './dependencies.ts';
 import type { Flag } from './flag.ts';
 import { isGenerated, isLockfile } from './generated.ts';
-import { standsIn } from './lazy-edit.ts';
+import { isPlaceholderComment } from './lazy-edit.ts';
 import { isProtected } from './paths.ts';
 import { findSecrets } from './secrets.ts';
 
@@ -45,11 +45,11 @@ function noteKind({ path, status, type, before, after }: ChangedFile): Flag | un
   return undefined;
 }
 
-/** A file rewritten as an excerpt of itself, with a remark in place of the rest. */
+/** A file rewritten as an excerpt of itself, with a comment in place of the rest. */
 function noteLazyEdit(file: ChangedFile): Flag | undefined {
   const [before, after] = [countLines(file.before), countLines(file.after)];
   if (before - after < 20 || after > before * 0.7) return undefined;
-  const remark = addedLines(file).find(({ text }) => standsIn(text));
-  const message = `The file shrank from ${before} to ${after} lines, and a new remark stands in for what is gone.`;
-  return remark && { kind: 'lazy-edit', message, path: file.path, line: remark.line };
+  const comment = addedLines(file).find(({ text }) => isPlaceholderComment(text));
+  const message = `The file shrank from ${before} to ${after} lines, and a new comment stands in for what is gone.`;
+  return comment && { kind: 'lazy-edit', message, path: file.path, line: comment.line };
 }

@@ -11,6 +11,7 @@ export interface ShownPackages {
   prose: string[];
 }
 
+/** A package that a change asks for or locks otherwise than the approved plan gave it. */
 export interface UnapprovedPackage {
   name: string;
   path: string | undefined;
@@ -50,7 +51,10 @@ const SOURCE_AFTER = /^(?:\s?@\s?|\s+from\s+|\s?=>\s?)`?((?:[a-z+]+:|\.\.?\/|[\w
 
 const escaped = (text: string) => text.replace(/[^\w\s]/g, '\\$&');
 
-/** What in a change's manifests was not approved, whatever a lockfile will make of it. For use before anything is fetched. */
+/**
+ * What in a change's manifests was not approved, whatever a lockfile will make of it. For use before anything is
+ * fetched.
+ */
 export const unapprovedRequests = (shown: ShownPackages, files: ChangedFile[]): UnapprovedPackage[] =>
   dependencyChanges(files).flatMap((dependency) => judgeDependency(shown, dependency, undefined));
 

@@ -29,6 +29,7 @@ export interface Match {
   conditions: { capture: string; pattern: RegExp }[];
 }
 
+/** A parsed text, with its query's matches. */
 export interface SyntaxTree {
   root: Node;
   /** The outermost places where the text departs from the grammar. */
@@ -50,6 +51,7 @@ const queries = new Map<string, { query: Query; conditions: Match['conditions'][
 setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
 await treeSitter.Parser.init();
 
+/** Loads a grammar once, so that `parse` can be synchronous. */
 export async function loadGrammar(grammar: Grammar): Promise<void> {
   if (!loading.has(grammar)) {
     const path = fileURLToPath(import.meta.resolve(`@vscode/tree-sitter-wasm/wasm/tree-sitter-${grammar}.wasm`));
@@ -70,6 +72,7 @@ export function countTokens(text: string, limit: number): number {
   return count;
 }
 
+/** Whether a text is within the size that `parse` accepts. */
 export const fitsParser = (text: string): boolean =>
   text.length <= MAX_TOKENS || countTokens(text, MAX_TOKENS) <= MAX_TOKENS;
 

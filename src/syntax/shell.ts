@@ -3,6 +3,7 @@ import { ancestor, loadGrammar, type Node, parse, walk } from './parser.ts';
 // Every check is a shell command, so this grammar is always needed.
 await loadGrammar('bash');
 
+/** One word of a shell command. */
 export interface Word {
   /** As written. */
   raw: string;
@@ -11,6 +12,7 @@ export interface Word {
   start: number;
 }
 
+/** Matches a word that sets a variable. */
 export const ASSIGNMENT = /^[A-Za-z_]\w*=/;
 
 const COMMAND = /^(command|declaration_command|unset_command|variable_assignments?|test_command)$/;
@@ -71,6 +73,7 @@ function literal(script: string, node: Node): string {
 export const shellWords = (script: string): string[] =>
   simpleCommands(script).flatMap((words) => words.map(({ raw }) => raw));
 
+/** A word as the shell would pass it on, apart from its expansions. */
 export function unquote(word: string): string {
   return /['"\\]/.test(word) ? (simpleCommands(`: ${word}`)[0]?.[1]?.text ?? word) : word;
 }

@@ -7,6 +7,7 @@ export interface Found extends Partial<Record<'name' | 'subject' | 'body' | 'end
   node: Node;
 }
 
+/** A place where a text departs from its grammar. */
 export interface ParseError extends Span {
   line: number;
   /** The whole lines that it touches. */

@@ -7,7 +7,8 @@ import { GITLINK_MODE } from '../workspace/repository.ts';
 import { type Findings, listSome } from './judge/findings.ts';
 
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
-export const INERT = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
+/** Prose and git's own settings, which no check is expected to read. */
+export const NOT_CHECKED = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
 
 /** A checkout holds neither submodules nor the files in Git LFS, so the checks say nothing about those. */
 export function judgeAbsentContent(tree: Tree, files: ChangedFile[]): Partial<Findings> {
@@ -18,7 +19,7 @@ export function judgeAbsentContent(tree: Tree, files: ChangedFile[]): Partial<Fi
   const unseen =
     moved.length > 0 ? [`No check saw what this change does to ${listSome(moved)}: only a pointer is here.`] : [];
   // With nothing else changed, the checks ran on the same code twice.
-  const isAll = files.every((file) => isPointer(file) || INERT.test(file.path));
+  const isAll = files.every((file) => isPointer(file) || NOT_CHECKED.test(file.path));
   return {
     gaps: isAll ? unseen : [],
     notVerified: [

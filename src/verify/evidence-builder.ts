@@ -1,12 +1,14 @@
+import { ConfigError, isConfigPath } from '../config/repository-file.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Environment } from '../environment/environment.ts';
 import type { Session } from '../environment/session.ts';
 import { type HostToolchains, versionWarnings } from '../environment/toolchains.ts';
+import type { Flag } from '../policy/flag.ts';
 import { noteChanges } from '../policy/notes.ts';
 import type { ChangedFile } from '../text/lines.ts';
-import type { Change } from '../workspace/repository.ts';
+import type { Change, Repository } from '../workspace/repository.ts';
+import { tryConfig } from '../workspace/settings-files.ts';
 import { judgeAbsentContent, noteLfsBypassed } from './absent-content.ts';
-import { flagBrokenConfig } from './broken-config.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
 import { mapCriteria } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
@@ -20,7 +22,7 @@ import type { Claim } from './verifier-contract.ts';
 const STATE_ORDER = ['base', 'before', 'head', 'guard'];
 
 /** What is known of a change without running it. */
-interface Background {
+interface ChangeFacts {
   claim: Claim;
   revisions: Pick<Evidence, 'base' | 'head'>;
   environment: Environment;
@@ -31,14 +33,16 @@ interface Background {
   files: ChangedFile[];
 }
 
+/** What running a change showed. */
 export interface RunResults {
   findings: Findings;
   head: CheckOutcomes;
   attempts: Attempt[];
 }
 
-export async function buildEvidence(session: Session, background: Background, results: RunResults): Promise<Evidence> {
-  const { claim, environment, toolchains, files } = background;
+/** Joins what was run with what the diff shows, and decides the verdict. */
+export async function buildEvidence(session: Session, facts: ChangeFacts, results: RunResults): Promise<Evidence> {
+  const { claim, environment, toolchains, files } = facts;
   const { confined } = session.executionHost.sandbox;
   const criteria = mapCriteria(claim.criteria, results.head);
   const findings = mergeFindings(
@@ -56,15 +60,15 @@ export async function buildEvidence(session: Session, background: Background, re
           : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
       ],
     },
-    judgeAbsentContent(background.tree, files),
-    judgeUnreached({ tree: background.tree, files, configured: environment.configured }, results.head),
+    judgeAbsentContent(facts.tree, files),
+    judgeUnreached({ tree: facts.tree, files, configured: environment.configured }, results.head),
   );
   const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified } = findings;
   return {
     version: 1,
     ...decideVerdict(findings),
-    ...background.revisions,
-    changes: background.changes.map(({ path, status, before, binary, added, removed }) => ({
+    ...facts.revisions,
+    changes: facts.changes.map(({ path, status, before, binary, added, removed }) => ({
       path,
       status,
       ...(status === 'renamed' && before && { from: before.path }),
@@ -77,7 +81,7 @@ export async function buildEvidence(session: Session, background: Background, re
     flags,
     notes: [
       ...(await noteChanges(files, [...session.config.protected, ...session.config.context])),
-      ...noteLfsBypassed(background.tree, files),
+      ...noteLfsBypassed(facts.tree, files),
     ],
     criteria,
     notVerified,
@@ -104,4 +108,16 @@ function listRuns(attempts: Attempt[]): CheckRun[] {
       return run.kind !== 'setup' || (!seen.has(key) && seen.add(key));
     })
     .sort((one, other) => STATE_ORDER.indexOf(one.state) - STATE_ORDER.indexOf(other.state));
+}
+
+/** A change is judged by the merged configuration, so no check would show that it leaves an invalid one behind. */
+async function flagBrokenConfig(repository: Repository, head: string, files: ChangedFile[]): Promise<Flag[]> {
+  const error = files.some(({ path }) => isConfigPath(path)) && (await tryConfig(repository, head));
+  if (!(error instanceof ConfigError)) return [];
+  return error.problems.map(({ line, message }) => ({
+    kind: 'configuration-invalid',
+    message: `Once merged, this would stop Patchproof here: ${message}`,
+    path: error.file,
+    ...(line && { line }),
+  }));
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { checkRun } from '../environment/runs.ts';
 import { flag } from '../policy/flag.ts';
 
+/** The verdicts, in the order in which they are tried. */
 export const verdict = z.enum(['failed', 'unverified', 'flagged', 'proven', 'passed']);
 
 const revision = z.object({ commit: z.string(), tree: z.string() });
@@ -18,6 +19,7 @@ const test = z.object({
 /** With `hunks`, a digest of the flag and the changed lines that it is about, by which a maintainer can accept it. */
 const raised = flag.extend({ hunks: z.string().optional() });
 
+/** The record of one verification. It is stored and printed as JSON, so its field names are data and stay. */
 export const evidence = z.object({
   version: z.literal(1),
   verdict,
@@ -59,6 +61,7 @@ export const evidence = z.object({
   sandboxed: z.boolean(),
 });
 
+/** The start of each `diffKey`. */
 export const DIFF_LOG = 'diff:';
 /** The key under which a verified change's diff is kept among a run's logs. */
 export const diffKey = ({ base, head }: Evidence) => `${DIFF_LOG}${base.commit}..${head.commit}`;

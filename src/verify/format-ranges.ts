@@ -7,6 +7,7 @@ export interface Piece {
   formatted: string[];
 }
 
+/** A text's lines, each with its line ending. */
 export const splitLines = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 
 /** Text without what formatters add, drop and swap. */

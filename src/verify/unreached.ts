@@ -3,9 +3,9 @@ import { collect, matcher } from '../ecosystems/index.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { fileRole, isSample } from '../policy/file-roles.ts';
 import type { ChangedFile } from '../text/lines.ts';
-import { INERT } from './absent-content.ts';
+import { NOT_CHECKED } from './absent-content.ts';
 import { type Findings, listSome } from './judge/findings.ts';
-import { allCases, type CheckOutcomes } from './judge/outcome.ts';
+import { allTests, type CheckOutcomes } from './judge/outcome.ts';
 
 const isManifest = matcher(({ files }) => files?.manifests);
 const isTypeTest = matcher(({ files }) => files?.typeTests);
@@ -13,7 +13,7 @@ const isIntegrationTest = matcher(({ files }) => files?.integrationTests);
 const DECLARES_TEST = collect(({ files }) => files?.declaresTest);
 const AMONG_TESTS = /(^|\/)(tests?|__tests__)\/.*\//;
 
-interface Subject {
+interface JudgedChange {
   /** The head's tree. */
   tree: Tree;
   files: ChangedFile[];
@@ -22,8 +22,8 @@ interface Subject {
 }
 
 /** Tests that no check reported: those of a project in a subfolder that the change touches, and integration tests. */
-export function judgeUnreached({ tree, files, configured }: Subject, head: CheckOutcomes): Partial<Findings> {
-  const reported = [...allCases(head), ...[...head.values()].flatMap(({ loadFailures }) => loadFailures)];
+export function judgeUnreached({ tree, files, configured }: JudgedChange, head: CheckOutcomes): Partial<Findings> {
+  const reported = [...allTests(head), ...[...head.values()].flatMap(({ loadFailures }) => loadFailures)];
   const ran = new Set(reported.map(({ file }) => file));
   const isSilent = [...head.values()].some(({ result }) => result.run.kind === 'test' && !result.report);
   // A suite that names no file may have run any of them.
@@ -40,7 +40,9 @@ export function judgeUnreached({ tree, files, configured }: Subject, head: Check
   const unrun = new Set([...tests, ...inSource.map(({ path }) => path)].map((path) => projectRoot(path)));
   for (const file of ['.', ...ran]) unrun.delete(projectRoot(file || '.'));
 
-  const touched = [...new Set(files.filter(({ path }) => !INERT.test(path)).map(({ path }) => projectRoot(path)))];
+  const touched = [
+    ...new Set(files.filter(({ path }) => !NOT_CHECKED.test(path)).map(({ path }) => projectRoot(path))),
+  ];
   const missed = touched.filter((folder) => unrun.has(folder));
   const unseen = missed.length > 0 ? [`No check ran the tests of ${listSome(missed)}, which this change touches.`] : [];
   const isAll = !configured && missed.length === touched.length;

@@ -1,7 +1,7 @@
 import { loadGrammars } from '../ecosystems/index.ts';
 import { detectEnvironment } from '../environment/environment.ts';
 import type { Trust } from '../environment/install-source.ts';
-import { type InstallSource, linkFor, survives } from '../environment/install-source.ts';
+import { type InstallSource, keepsFolder, linkSteps } from '../environment/install-source.ts';
 import type { Relocked } from '../environment/lockfiles.ts';
 import { portableLockfiles, relockSteps } from '../environment/lockfiles.ts';
 import { Provisioner } from '../environment/provisioner.ts';
@@ -9,7 +9,7 @@ import { readTree } from '../environment/read-tree.ts';
 import { isBroken } from '../environment/runs.ts';
 import { withServices } from '../environment/services.ts';
 import { Session } from '../environment/session.ts';
-import { type HostToolchains, obstacles, probeToolchains } from '../environment/toolchains.ts';
+import { type HostToolchains, probeToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { LastingShortage, MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
@@ -20,18 +20,18 @@ import { formatFiles } from './format.ts';
 import { judgeTargets } from './judge/claims.ts';
 import { mergeFindings } from './judge/findings.ts';
 import { type Attempts, judge } from './judge/judge.ts';
-import { settle } from './judge/outcome.ts';
+import { toOutcomes } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/unrun.ts';
 import { runBaseline } from './states/baseline.ts';
-import { Observer, type Subject } from './states/observe.ts';
+import { type ObservedChange, Observer } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import { runTrial } from './states/trial.ts';
 import type { Claim, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
 
 const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.';
 
-/** Reads the base's manifests and runs nothing. */
+/** Makes a verifier for one base. It reads the base's manifests, and runs nothing until it is asked to. */
 export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
   const { config } = options;
   const { repository } = options.workspace;
@@ -41,16 +41,16 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   const base: InstallSource = { state: 'base', commit: options.base, tree, environment, trust };
   const session = new Session(options);
 
-  const equipment = once(async () => {
+  const provisioning = once(async () => {
     const toolchains = environment.projects.flatMap(({ toolchains }) => toolchains);
-    const machine = await probeToolchains(session, toolchains);
-    return { machine, provisioner: new Provisioner(session, machine, base) };
+    const host = await probeToolchains(session, toolchains);
+    return { host, provisioner: new Provisioner(session, host, base) };
   });
-  const canRun = (machine: HostToolchains) => obstacles(environment, machine).length === 0;
+  const canRun = (host: HostToolchains) => reasonsNotToRun(environment, host).length === 0;
   const baseline = once(async (): Promise<Attempts> => {
-    const { machine, provisioner } = await equipment();
-    if (!canRun(machine)) return [{ setup: [], rewrote: [], checks: [] }];
-    return runBaseline(session, provisioner, machine, base);
+    const { host, provisioner } = await provisioning();
+    if (!canRun(host)) return [{ setup: [], rewrote: [], checks: [] }];
+    return runBaseline(session, provisioner, host, base);
   });
   const byProducts = async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []);
   const baseSetup = async () => (await baseline())[0].setup;
@@ -68,12 +68,12 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   }
 
   async function prepare(checkout: Checkout, commit = checkout.commit) {
-    const { machine, provisioner } = await equipment();
+    const { host, provisioner } = await provisioning();
     const source = await sourceAt(commit);
     await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
-    if (machine.missing.length > 0 && !environment.configured) return undefined;
-    const link = linkFor(base, source);
+    if (host.missing.length > 0 && !environment.configured) return undefined;
+    const link = linkSteps(base, source);
     const tree = link.length > 0 ? await checkout.snapshot() : undefined;
     // Also after a fault of the machine, or a retry would take what set-up rewrote for the role's own edits.
     const runs = await provisioner
@@ -84,11 +84,11 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   }
 
   async function relock(commit: string, changed: ChangedDependency[]): Promise<Relocked> {
-    const [{ provisioner }, source] = await Promise.all([equipment(), sourceAt(commit)]);
+    const [{ provisioner }, source] = await Promise.all([provisioning(), sourceAt(commit)]);
     const steps = relockSteps(source.tree, changed);
     if (steps.length === 0 || options.baseDependencies) return { lockfiles: [] };
     // The base's install holds the package managers.
-    await provisioner.installs.of(base);
+    await provisioner.installs.ensure(base);
     return session.inCheckout(source.state, commit, async (checkout) => {
       const broken = (await provisioner.provision(checkout, base, source, steps)).find(isBroken);
       if (broken) return { lockfiles: [], broken: broken.run };
@@ -96,17 +96,17 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     });
   }
 
-  async function observe(claim: Claim, subject: Subject, provisioner: Provisioner): Promise<RunResults> {
-    const observer = new Observer(session, provisioner, subject);
+  async function observe(claim: Claim, change: ObservedChange, provisioner: Provisioner): Promise<RunResults> {
+    const observer = new Observer(session, provisioner, change);
     const early = claim.failFast ? await observer.changedTests() : undefined;
-    const attempts = async () => [...(await subject.baseline).flatMap((one) => one ?? []), ...observer.attempts];
+    const attempts = async () => [...(await change.baseline).flatMap((one) => one ?? []), ...observer.attempts];
     if (early) {
       const findings = mergeFindings(judgeFailures(early), { notVerified: [STOPPED_EARLY] });
       return { findings, head: early.head, attempts: await attempts() };
     }
     const seen = await observer.everything(claim.failFast ?? false);
-    const head = settle(...seen.head);
-    const dropped = judgeDropped(environment.checks.filter((check) => !subject.checks.includes(check)));
+    const head = toOutcomes(...seen.head);
+    const dropped = judgeDropped(environment.checks.filter((check) => !change.checks.includes(check)));
     return {
       findings: mergeFindings(judge(seen), dropped, judgeTargets(claim.targets ?? [], head)),
       head,
@@ -115,8 +115,8 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
   }
 
   async function verify(claim: Claim): Promise<Evidence> {
-    const [equipped, head, changes, baseTree, headTree] = await Promise.all([
-      claim.forbidden ? undefined : equipment(),
+    const [provisioned, head, changes, baseTree, headTree] = await Promise.all([
+      claim.forbidden ? undefined : provisioning(),
       sourceAt(claim.head),
       repository.changes(base.commit, claim.head),
       repository.treeId(base.commit),
@@ -124,26 +124,30 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     ]);
     const files = await readChangedFiles(repository, changes);
     await loadGrammars(files);
-    const machine = equipped?.machine;
-    const gaps = machine ? obstacles(environment, machine) : [claim.forbidden ?? ''];
+    const host = provisioned?.host;
+    const gaps = host ? reasonsNotToRun(environment, host) : [claim.forbidden ?? ''];
     let results: RunResults = { findings: mergeFindings({ gaps }), head: new Map(), attempts: [] };
-    if (equipped && gaps.length === 0) {
+    if (provisioned && gaps.length === 0) {
       const trees = session.track(mixTrees(repository, { base: baseTree, head: headTree }, changes, files));
-      const checks = environment.checks.filter((check) => survives(check, base, head));
-      results = await observe(claim, { base, head, trees, files, checks, baseline: baseline() }, equipped.provisioner);
+      const checks = environment.checks.filter((check) => keepsFolder(check, base, head));
+      results = await observe(
+        claim,
+        { base, head, trees, files, checks, baseline: baseline() },
+        provisioned.provisioner,
+      );
     }
     session.signal.throwIfAborted();
     const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
     return buildEvidence(
       session,
-      { claim, revisions, environment, tree: head.tree, toolchains: machine?.found ?? [], changes, files },
+      { claim, revisions, environment, tree: head.tree, toolchains: host?.found ?? [], changes, files },
       results,
     );
   }
 
   async function trial(request: TrialRequest): Promise<Trial> {
-    const [{ machine, provisioner }, source] = await Promise.all([equipment(), sourceAt(request.commit)]);
-    if (!canRun(machine)) return { command: '', output: '', tests: [] };
+    const [{ host, provisioner }, source] = await Promise.all([provisioning(), sourceAt(request.commit)]);
+    if (!canRun(host)) return { command: '', output: '', tests: [] };
     return runTrial(session, provisioner, { base, source }, request);
   }
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTree } from '../../src/environment/read-tree.ts';
 import { mergeFindings } from '../../src/verify/judge/findings.ts';
-import { settle } from '../../src/verify/judge/outcome.ts';
+import { toOutcomes } from '../../src/verify/judge/outcome.ts';
 import { judgeUnrun } from '../../src/verify/judge/unrun.ts';
 import { judgeUnreached } from '../../src/verify/unreached.ts';
 import { Repository } from '../../src/workspace/repository.ts';
@@ -19,7 +19,7 @@ async function judged(changed, { ran = ['a_test.go'], paths = TREE, configured =
     loadFailures: [],
     complete: true,
   };
-  const head = settle({ checks: [{ run: { name: 'test', kind: 'test', outcome: 'passed' }, report }] });
+  const head = toOutcomes({ checks: [{ run: { name: 'test', kind: 'test', outcome: 'passed' }, report }] });
   const { gaps, notVerified } = mergeFindings(judgeUnreached({ tree, files, configured }, head));
   return [...gaps.map((gap) => `gap: ${gap}`), ...notVerified];
 }

@@ -17,8 +17,8 @@ import { removeTree } from '../../workspace/remove-tree.ts';
 import { type DoctorCheck, failed, ok, warning } from './check.ts';
 
 /** The first with `merge-tree --write-tree`. */
-const LEAST_GIT = '2.38.0';
-const LEAST_FREE_GB = 2;
+const MIN_GIT_VERSION = '2.38.0';
+const MIN_FREE_GB = 2;
 
 const TOOLCHAINS = collectEntries(({ toolchains }) => toolchains);
 const TOOLCHAIN_TIMEOUT_MS = 60_000;
@@ -30,10 +30,12 @@ async function readVersion(program: string, signal: AbortSignal): Promise<string
 
 export const git: DoctorCheck = async (_, signal) => {
   const version = await readVersion('git', signal);
-  const remedy = `Install git ${LEAST_GIT} or later with your package manager, as in \`sudo apt-get install git\`.`;
+  const remedy = `Install git ${MIN_GIT_VERSION} or later with your package manager, as in \`sudo apt-get install git\`.`;
   if (!version) return [failed('No working git is on PATH.', remedy)];
   return [
-    semver.gte(semver.coerce(version) ?? '0.0.0', LEAST_GIT) ? ok(version) : failed(`${version} is too old.`, remedy),
+    semver.gte(semver.coerce(version) ?? '0.0.0', MIN_GIT_VERSION)
+      ? ok(version)
+      : failed(`${version} is too old.`, remedy),
   ];
 };
 
@@ -57,7 +59,7 @@ export const dataFolder: DoctorCheck = async (env) => {
   const { bavail, bsize } = await statfs(folder);
   const free = (bavail * bsize) / 1e9;
   const detail = `${dataDir}, with ${free.toFixed(1)} GB free`;
-  return [free < LEAST_FREE_GB ? warning(detail, 'Free some space, lower CACHE_MB, or move DATA_DIR.') : ok(detail)];
+  return [free < MIN_FREE_GB ? warning(detail, 'Free some space, lower CACHE_MB, or move DATA_DIR.') : ok(detail)];
 };
 
 function sandboxFor(env: Env): Promise<Sandbox> {

@@ -8,6 +8,7 @@ const THIRD_PARTY = `'{{if not (and .Module (or .Module.Main .Module.Replace))}}
 /** What Go's own patterns pass over, and other people's code. */
 const IGNORED = /(^|\/)([._][^/]*|testdata|vendor|node_modules|fixtures?)\//;
 
+/** A module or a workspace. A module inside another gets a check of its own. */
 export function detectGo(tree: Tree): Project | undefined {
   if (!tree.has('go.mod', 'go.work')) return undefined;
   const used = usedModules(tree.text('go.work'));
@@ -63,12 +64,12 @@ function usedModules(work: string): string[] {
 
 /** The modules below the root that have tests of their own, at which `./...` stops. */
 function nestedModules(tree: Tree): string[] {
-  const moduleOf = (path: string): string => {
+  const owningModule = (path: string): string => {
     const folder = posix.dirname(path);
-    return folder === '.' || tree.has(`${folder}/go.mod`) ? folder : moduleOf(folder);
+    return folder === '.' || tree.has(`${folder}/go.mod`) ? folder : owningModule(folder);
   };
   const tests = tree.paths.filter((path) => path.endsWith('_test.go') && !IGNORED.test(path));
-  return [...new Set(tests.map(moduleOf))].filter((folder) => folder !== '.').sort();
+  return [...new Set(tests.map(owningModule))].filter((folder) => folder !== '.').sort();
 }
 
 /**

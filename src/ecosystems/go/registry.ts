@@ -5,6 +5,7 @@ import { type RegistrySettings, withoutLogins } from '../shared/registries.ts';
 const MODULE =
   /\/@v\/(list|[^/]+\.(info|mod|zip))$|\/@latest$|^(sumdb\/[^/]+\/)?(supported|latest|lookup\/.+@.+|tile\/\d.+)$/;
 
+/** The host's module proxies and checksum database. */
 export async function goSettings(): Promise<Partial<RegistrySettings>> {
   const names = ['GOPROXY', 'GOSUMDB', 'GOPRIVATE', 'GONOPROXY', 'GONOSUMDB', 'GOINSECURE'];
   const listed = parsedTable(await ask('go', ['env', '-json', ...names]), JSON.parse);

@@ -20,6 +20,7 @@ const STATUS = new Map([
 ] as const);
 const FRAMING = /^\s*(=== [A-Z]+ |--- [A-Z]+: )/;
 
+/** `go test`, met by a script that stands in for `go` and adds `-json`. */
 export const go: TestRunner = {
   name: 'go',
   runs: ({ program, args }) => (program === 'go' && args[0] === 'test') || program === 'gotestsum',
@@ -72,12 +73,12 @@ async function withFiles(report: TestReport, moduleList: string, files: ReportFi
     .split('\n', 1000)
     .map((line) => line.split('\t'))
     .sort(([a = ''], [b = '']) => b.length - a.length);
-  const folderOf = (importPath = '') => {
+  const packageFolder = (importPath = '') => {
     const [path, dir] = modules.find(([path]) => `${importPath}/`.startsWith(`${path}/`)) ?? [];
     return path && dir ? files.relative(dir + importPath.slice(path.length)) : undefined;
   };
   for (const [importPath, tests] of Map.groupBy(report.tests, ({ file }) => file)) {
-    const folder = folderOf(importPath);
+    const folder = packageFolder(importPath);
     const declared = new Map<string | undefined, string>();
     for (const path of folder === undefined ? [] : await files.checkout.list(folder)) {
       const source = path.endsWith('_test.go') ? await files.checkout.read(path) : undefined;
@@ -85,6 +86,6 @@ async function withFiles(report: TestReport, moduleList: string, files: ReportFi
     }
     for (const test of tests) test.file = declared.get(test.name.split(' > ')[0]) ?? folder;
   }
-  for (const failure of report.loadFailures) failure.file = folderOf(failure.file);
+  for (const failure of report.loadFailures) failure.file = packageFolder(failure.file);
   return report;
 }

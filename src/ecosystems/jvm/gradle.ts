@@ -21,6 +21,7 @@ const VISIT_CENTRAL = 'try { repositories.mavenCentral().url.toURL().openConnect
 
 const INPUTS = /\.gradle(\.kts)?$|(^|\/)gradle\.(properties|lockfile)$|^(gradle|buildSrc|build-logic)\//;
 
+/** A Gradle build, run through its wrapper if that is committed whole. */
 export function detectGradle(tree: Tree): Project | undefined {
   if (!tree.hasMatch(/^(build|settings)\.gradle(\.kts)?$/)) return undefined;
   const wrapped = tree.has('gradlew') && tree.has('gradle/wrapper/gradle-wrapper.jar');

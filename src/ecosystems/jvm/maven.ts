@@ -10,6 +10,7 @@ const LENIENT = '-Dmaven.compiler.failOnError=false -Dmaven.test.failure.ignore=
 /** These record which mirror a file came from, and checks do not get the operator's settings. */
 const FORGET_ORIGINS = 'find ~/.m2/repository -name _remote.repositories -delete';
 
+/** A Maven build, with all its modules. */
 export function detectMaven(tree: Tree): Project | undefined {
   if (!tree.has('pom.xml')) return undefined;
   const release = /<(?:maven\.compiler\.(?:release|source)|java\.version)>(?:1\.)?(\d+)</.exec(tree.text('pom.xml'));

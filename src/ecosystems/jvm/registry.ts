@@ -10,7 +10,10 @@ const SECRET_NAME = /pass|pwd|token|secret|key|credential|login|auth/i;
 
 const javaProperty = (name: string) => `java -XshowSettings:properties -version 2>&1 | sed -n 's/^ *${name} = //p'`;
 
-/** Java trusts only its key store. If the proxy ends TLS, a copy of the store gets the bundle's first authority, the proxy's. */
+/**
+ * Java trusts only its key store. If the proxy ends TLS, a copy of the store gets the bundle's first authority, the
+ * proxy's.
+ */
 const TRUST_PROXY = `if [ -n "$PROXY_CA_BUNDLE" ]; then
   store="$(mktemp -d)/cacerts"
   cat "$(${javaProperty('java.home')})/lib/security/cacerts" >"$store"
@@ -35,6 +38,7 @@ export async function gradleSettings(): Promise<Partial<RegistrySettings>> {
   return { prelude: [TRUST_PROXY] };
 }
 
+/** The host's `settings.xml`, without its servers, proxies and secret properties. */
 export async function mavenSettings(): Promise<Partial<RegistrySettings>> {
   const expand = (_tag: string, value: string) =>
     value.replace(/\$\{env\.(\w+)\}/g, (_, name) => process.env[name] ?? '');

@@ -31,7 +31,7 @@ export const surefire: TestRunner = {
     for (const { module, path } of await findReports(files.checkout)) {
       const report = parseJUnit((await files.checkout.read(path)) ?? '', () => undefined);
       const className = /TEST-([^$/]*)[^/]*\.xml$/.exec(path)?.[1] ?? '';
-      const file = await sourceOf(className, module, files.checkout);
+      const file = await findSourceFile(className, module, files.checkout);
       reports.push({ ...report, tests: report.tests.map((test) => ({ ...test, file })) });
     }
     // The output can only add failures to the reports, never results.
@@ -65,7 +65,7 @@ async function mayHoldModule(folder: string, checkout: HostileFolder): Promise<b
   return (await checkout.list(folder)).some((path) => BUILD_FILE.test(path));
 }
 
-async function sourceOf(className: string, module: string, checkout: HostileFolder): Promise<string | undefined> {
+async function findSourceFile(className: string, module: string, checkout: HostileFolder): Promise<string | undefined> {
   for (const [language, extension] of Object.entries({
     java: 'java',
     kotlin: 'kt',

@@ -7,6 +7,7 @@ const TARGETS: [CheckKind, ...string[]][] = [
   ['lint', 'lint'],
 ];
 
+/** A Makefile's usual targets as checks. It installs nothing. */
 export function detectMake(tree: Tree): Project | undefined {
   const makefile = tree.text('GNUmakefile') || tree.text('makefile') || tree.text('Makefile');
   const defined = new Set(makefile.match(/^\w[\w .-]*(?=:(?!:?=))/gm)?.flatMap((names) => names.split(' ')));

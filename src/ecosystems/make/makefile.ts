@@ -18,6 +18,7 @@ interface Definition {
   uses: string[];
 }
 
+/** What a change to a Makefile alters of the checks' targets, or that a new one takes the old one's place. */
 export function changedScripts({ path, status, before, after }: ChangedFile, isStarted: boolean) {
   if (!MAKEFILES.includes(fileName(path))) return undefined;
   if (status !== 'modified' && status !== 'deleted' && isStarted)

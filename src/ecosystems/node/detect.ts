@@ -23,6 +23,7 @@ function isPlainInstall(command: string): boolean {
   return PLAIN_INSTALL.test(command) && !/ (-g|--global|--ignore-scripts)\b/.test(command);
 }
 
+/** A package and its workspaces. Its checks are the scripts that have the usual names. */
 export function detectNode(tree: Tree, setup?: string): Project | undefined {
   const packages = Packages.of(tree);
   if (!packages) return undefined;

@@ -6,7 +6,7 @@ import type { Package, Packages } from './packages.ts';
 const LIFECYCLE = ['preinstall', 'install', 'postinstall', 'prepublish', 'preprepare', 'prepare', 'postprepare'];
 
 /** These only install git hooks or police the package manager, and fail where git's metadata is read-only. */
-const POINTLESS =
+const SKIPPED_HOOK =
   /^(npx (-y )?)?(husky( install.*)?|simple-git-hooks|lefthook install|only-allow \w+|git config [^&|;]*)$/;
 
 const FIELDS_THAT_MATTER =
@@ -34,6 +34,7 @@ export function managerInstall(tree: Tree, { manager, pinned, berry }: Packages)
   return { command, script: `(cd && ${command} --prefix ${TOOLS})`, inputs: spec, outputs: [TOOLS] };
 }
 
+/** The cached install, without the project's own install scripts. `custom` replaces the usual command. */
 export function dependencyInstall(tree: Tree, packages: Packages, custom?: string): Install | undefined {
   const manager = managerInstall(tree, packages);
   const needed = packages.workspaces.length > 0 || Object.keys(packages.root.needs).length > 0;
@@ -68,7 +69,7 @@ export function lifecycleSteps(packages: Packages): SetupStep[] {
   return ordered.flatMap((owner) =>
     events.flatMap((event) => {
       const command = owner.scripts[event]?.trim();
-      if (!command || POINTLESS.test(command)) return [];
+      if (!command || SKIPPED_HOOK.test(command)) return [];
       return { command, cwd: owner.dir, prelude: packages.enter('', owner, event), network: true };
     }),
   );

@@ -29,7 +29,7 @@ export function parseNodeTap(text: string, file: string | undefined): TestReport
   const top = readLevels(text);
   if (top.points.length === 0 && top.planned === undefined && !text.includes('# Subtest')) return undefined;
   let complete = isWhole(top);
-  const testsOf = ({ points }: Level, path: string[]): TestResult[] =>
+  const collectTests = ({ points }: Level, path: string[]): TestResult[] =>
     points.flatMap(({ result, inner = { points: [] } }) => {
       const names = [...path, pointName(result)];
       const nests = inner.points.some((point) => point.inner);
@@ -38,7 +38,7 @@ export function parseNodeTap(text: string, file: string | undefined): TestReport
       );
       const results = assertions.map((point) => point.result);
       if ([result, ...results].some(({ ok, name }) => !ok && name.startsWith('test unfinished'))) complete = false;
-      const below = testsOf({ points: subtests }, names);
+      const below = collectTests({ points: subtests }, names);
       if (nests && results.length === 0) return below;
       const speaksForItself = results.length === 0 || (!nests && !result.ok);
       const outcome = isSkipped(result)
@@ -46,6 +46,6 @@ export function parseNodeTap(text: string, file: string | undefined): TestReport
         : pointsOutcome(speaksForItself ? [...results, result] : results);
       return [{ name: names.join(' > '), file, ...outcome }, ...below];
     });
-  const tests = testsOf(top, []);
+  const tests = collectTests(top, []);
   return { tests, loadFailures: [], complete };
 }

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 import { quote } from '../../text/quote.ts';
+import { table } from '../shared/host.ts';
 import type { Tree } from '../shared/tree.ts';
 
 const optionalText = z.string().optional().catch(undefined);
@@ -24,6 +25,7 @@ const manifest = z.object({
   workspaces: workspaceGlobs,
 });
 
+/** One package.json: the root or a workspace. */
 export interface Package extends z.infer<typeof manifest> {
   /** Empty for the root. */
   dir: string;
@@ -123,7 +125,7 @@ function packagesAt(tree: Tree, from: string, written: string[]): Package[] {
 }
 
 function readPackage(tree: Tree, path: string): Package {
-  const json = z.record(z.string(), z.unknown()).catch({}).parse(tree.parse(path, JSON.parse));
+  const json = table.parse(tree.parse(path, JSON.parse));
   const fields = manifest.parse(json);
   const { peerDependencies, optionalDependencies, devDependencies, dependencies } = fields;
   const needs = { ...peerDependencies, ...optionalDependencies, ...devDependencies, ...dependencies };

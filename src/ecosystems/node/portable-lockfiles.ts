@@ -56,6 +56,7 @@ const rewriteBerry = dropping(
   encodeURIComponent,
 );
 
+/** How each text lockfile loses the mirror's addresses, by its name. */
 export const NODE_LOCKFILES: Record<string, Rewrite> = {
   'package-lock.json': rewriteResolved,
   'npm-shrinkwrap.json': rewriteResolved,
@@ -68,6 +69,7 @@ const BINARY_LOCKFILE =
   "bun.lockb would hold the address of the server's mirror, and is binary, so the address cannot be replaced. " +
   'Change to bun.lock with `bun install --save-text-lockfile`, or update the lockfile by hand.';
 
+/** Rewrites a text lockfile, and refuses Bun's binary one if it would gain the mirror's address. */
 export const withoutMirrors: Relock['withoutMirrors'] = async ({ name, text, before }, read) => {
   const rewrite = NODE_LOCKFILES[name];
   const registries = (rewrite || name === 'bun.lockb') && (await readNodeRegistries(read));

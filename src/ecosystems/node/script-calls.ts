@@ -19,7 +19,7 @@ const SEQUENCER = /^(run-s|run-p|npm-run-all2?)$/;
 const SEQUENCER_OPTION = /^(-[spcln]|--(serial|sequential|parallel|silent|print-label|print-name|continue-on-error))$/;
 
 /** Options that change only logging or scheduling. */
-const IDLE_OPTION =
+const HARMLESS_OPTION =
   /^(-s|--(silent|quiet|color|no-color|if-present|stream|parallel|sequential|no-bail|continue|aggregate-output|verbose|topological(-dev)?|(loglevel|reporter|concurrency|workspace-concurrency)=.*))$/;
 const EVERY_WORKSPACE = /^(-r|-ws|--recursive|--workspaces|--all|-[Aptvi]+)$/;
 const SOME_WORKSPACES = /^(?:--workspace|--filter|--scope|-F)(?:=(.*))?$/;
@@ -98,7 +98,7 @@ function managed(program: string, words: string[], caller: Caller, packages: Pac
       selectors.push(selector?.[1] ?? unquote(queue.shift() ?? ''));
     } else if (location) folder = location[1] ?? unquote(queue.shift() ?? '');
     else if (EVERY_WORKSPACE.test(word) || (program === 'yarn' && /^(workspaces|foreach)$/.test(word))) every = true;
-    else if (IDLE_OPTION.test(word)) continue;
+    else if (HARMLESS_OPTION.test(word)) continue;
     else if (word.startsWith('-') || name !== undefined) return undefined;
     else if (!explicit && /^run(-script)?$/.test(word)) explicit = true;
     else name = word === 't' && !explicit ? 'test' : word;

@@ -24,14 +24,14 @@ export function turboTasks(name: string, owners: Package[], packages: Packages):
   const defined = new Map(Object.entries({ ...read?.pipeline, ...read?.tasks }));
   if (!read || defined.has(`//#${name}`)) return undefined;
 
-  const labelOf = (owner: Package) => (owner === root ? '//' : owner.name);
+  const packageLabel = (owner: Package) => (owner === root ? '//' : owner.name);
   const named = (from: Package, dependency: string): Task[] => {
     const [, upstream, label, task = ''] = /^(\^)?(?:(.+)#)?(.*)$/s.exec(dependency) ?? [];
     const isMeant = (one: Package) =>
       upstream
         ? one !== root && Object.hasOwn(from.needs, one.name ?? '')
         : label
-          ? labelOf(one) === label
+          ? packageLabel(one) === label
           : one === from;
     return packages.all.filter(isMeant).map((owner) => ({ owner, name: task }));
   };
@@ -41,7 +41,7 @@ export function turboTasks(name: string, owners: Package[], packages: Packages):
     const id = `${task.owner.dir}#${task.name}`;
     if (seen.has(id)) return;
     seen.add(id);
-    const { dependsOn = [] } = defined.get(`${labelOf(task.owner)}#${task.name}`) ?? defined.get(task.name) ?? {};
+    const { dependsOn = [] } = defined.get(`${packageLabel(task.owner)}#${task.name}`) ?? defined.get(task.name) ?? {};
     for (const dependency of dependsOn) named(task.owner, dependency).forEach(visit);
     ordered.push(task);
   };

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Package, Packages } from './packages.ts';
 
 /** Where a command says that a script is to run. */
-export interface Selection {
+interface Selection {
   program: string;
   script: string;
   folder?: string;

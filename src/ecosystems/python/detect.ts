@@ -1,11 +1,10 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import { table } from '../shared/host.ts';
 import type { Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { type Pyproject, pythonSetup, VENV } from './install.ts';
 import { pythonTestChecks } from './test-command.ts';
-
-const table = z.record(z.string(), z.unknown()).catch({});
 
 const pyproject = z.object({
   project: table,
@@ -26,6 +25,7 @@ export function reads(paths: string[]): RegExp {
   return usesPytest ? SETTINGS : new RegExp(`${SETTINGS.source}|${TESTS.source}`);
 }
 
+/** A project with a manifest, or loose test files. Linters and formatters count if they have settings. */
 export function detectPython(tree: Tree): Project | undefined {
   // Beside a package.json, a few Python tests are more likely those of its scripts than a project.
   const isLoose = tree.hasMatch(/^(tests?\/)?(test_[^/]*|[^/]*_test)\.py$/) && !tree.has('package.json');

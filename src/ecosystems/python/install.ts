@@ -1,8 +1,9 @@
 import { quote } from '../../text/quote.ts';
 import { type Project, TOOLS } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { testNeeds } from './test-dependencies.ts';
+import { testDependencies } from './test-dependencies.ts';
 
+/** The virtual environment. It lies outside the checkout, so that no tool takes it for source. */
 export const VENV = '~/.venv';
 
 const LOCAL_PROJECTS = `${VENV}/local-projects.txt`;
@@ -43,6 +44,7 @@ if local: pip('uninstall', '--yes', *local)
 open(sys.argv[1], 'w').write(''.join('-e "./%s"\\n' % folder for folder in local.values()))
 `;
 
+/** The tables of a pyproject.toml that detection reads. */
 export interface Pyproject {
   project: Record<string, unknown>;
   tool: Record<string, unknown>;
@@ -50,7 +52,10 @@ export interface Pyproject {
   'dependency-groups': Record<string, unknown>;
 }
 
-/** `tools` are installed last and unpinned, so a version that the project chose stays. */
+/**
+ * How the project is installed and linked. `tools` are installed last and unpinned, so a version that the project chose
+ * stays.
+ */
 export function pythonSetup(
   tree: Tree,
   settings: Pyproject,
@@ -65,9 +70,9 @@ export function pythonSetup(
     ? `${CREATE} && (cd && python3 -m venv ${TOOLS}/python) && ${TOOLS}/python/bin/pip install --quiet ${manager} && ln -s ${TOOLS}/python/bin/${manager} ${VENV}/bin/`
     : CREATE;
   const outputs = [VENV, `${TOOLS}/python`];
-  const extras = forTests(extrasOf(tree, settings));
+  const extras = forTests(listExtras(tree, settings));
   const groups = forTests(Object.keys(settings['dependency-groups']));
-  const needs = extras.length + groups.length > 0 ? [] : testNeeds(tree, settings.tool);
+  const needs = extras.length + groups.length > 0 ? [] : testDependencies(tree, settings.tool);
   const isPackage =
     tree.has('setup.py') || 'name' in settings.project || /^\[(metadata|options)\]/m.test(tree.text('setup.cfg'));
   const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${quote(value)}`).join('');
@@ -112,13 +117,13 @@ export function pythonSetup(
   };
 }
 
-/** A `dev` group often pulls in a whole workbench, so it is taken only when there is none for tests. */
+/** A `dev` group often pulls in many tools that tests do not need, so it is taken only when there is none for tests. */
 function forTests(names: string[]): string[] {
   const forTesting = names.filter((name) => TEST_GROUP.test(name));
   return forTesting.length > 0 ? forTesting : names.filter((name) => DEV_GROUP.test(name));
 }
 
-function extrasOf(tree: Tree, settings: Pyproject): string[] {
+function listExtras(tree: Tree, settings: Pyproject): string[] {
   const declared = Object.keys(settings.project['optional-dependencies'] ?? {});
   const legacy = `${tree.text('setup.py')}\n${tree.text('setup.cfg')}`.split('extras_require').slice(1).join('');
   return [...new Set([...declared, ...(legacy.match(/(?<=['"]|^)\w+(?=['"]\s*:|\s*=)/gm) ?? [])])];

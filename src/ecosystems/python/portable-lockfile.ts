@@ -17,7 +17,7 @@ interface PythonIndexes {
   filesHost: string;
 }
 
-/** `read` gives the text of one of the repository's files. */
+/** The host's mirrors and the public index. `read` gives the text of one of the repository's files. */
 export async function readPythonIndexes(read: (path: string) => Promise<string>): Promise<PythonIndexes> {
   const [env, printed] = await Promise.all([readIndexVariables(), ask('python3', ['-c', ASK_PIP])]);
   const [standard = '', filesHost = ''] = printed.trim().split(' ');

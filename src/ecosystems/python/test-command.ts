@@ -14,7 +14,7 @@ const STARTS_DJANGO = /DJANGO_SETTINGS_MODULE|--ds\b|django\.setup\(|settings\.c
 const PYTEST = 'python3 -m pytest';
 const DJANGO = 'python3 manage.py test';
 
-/** `hasSection` is whether a shared settings file has one called `pytest`. */
+/** The commands that run a project's tests. `hasSection` is whether a shared settings file has one called `pytest`. */
 export function pythonTestChecks(tree: Tree, hasSection: boolean): Project['checks'] {
   const conftests = tree.paths.filter((path) => posix.basename(path) === 'conftest.py');
   const settings = ['pyproject.toml', 'setup.cfg', 'tox.ini', ...SETTINGS_FILES, ...conftests]
@@ -34,14 +34,14 @@ export function pythonTestChecks(tree: Tree, hasSection: boolean): Project['chec
     return [suite(DJANGO), ...(folders ? [beside('pytest', `${PYTEST} ${folders}`)] : [])];
   }
   const run = configured ? PYTEST : guessedCommand(tree, withFixtures.length > 0);
-  const starts = !configured && run.startsWith(PYTEST) ? startsOfHooks(tree) : [];
+  const starts = !configured && run.startsWith(PYTEST) ? hookRoots(tree) : [];
   return [suite(run), ...starts.map((start) => beside('unittest', `python3 -m unittest discover -s ${quote(start)}`))];
 }
 
 /** Where unittest must start to meet each `load_tests`, which often adds doctests and which pytest does not call. */
-function startsOfHooks(tree: Tree): string[] {
+function hookRoots(tree: Tree): string[] {
   const hooked = tree.paths.filter((path) => /^def load_tests\(/m.test(tree.text(path)));
-  return [...new Set(hooked.map((path) => startOf(path, tree)))];
+  return [...new Set(hooked.map((path) => discoveryRoot(path, tree)))];
 }
 
 function guessedCommand(tree: Tree, hasFixtures: boolean): string {
@@ -50,13 +50,13 @@ function guessedCommand(tree: Tree, hasFixtures: boolean): string {
     .filter((path) => /^[\w./-]+$/.test(path) && FOUND_BY_UNITTEST.test(path) && !FOUND_BY_PYTEST.test(path))
     .filter((path) => (AMONG_TESTS.test(path) ? /TestCase|def test/ : HOLDS_TESTS).test(tree.text(path)));
   const needsPytest = hasFixtures || tree.hasMatch(FOUND_BY_PYTEST);
-  if (!needsPytest && missed.every((path) => startOf(path, tree) === '.')) return 'python3 -m unittest discover';
+  if (!needsPytest && missed.every((path) => discoveryRoot(path, tree) === '.')) return 'python3 -m unittest discover';
   const option = quote(`python_files=test_*.py *_test.py ${missed.join(' ')}`);
   return missed.length > 0 ? `${PYTEST} -o ${option}` : PYTEST;
 }
 
 /** The folder from which unittest's discovery reaches a file: it enters only packages. */
-function startOf(path: string, tree: Tree): string {
+function discoveryRoot(path: string, tree: Tree): string {
   const folder = posix.dirname(path);
-  return folder !== '.' && tree.has(`${folder}/__init__.py`) ? startOf(folder, tree) : folder;
+  return folder !== '.' && tree.has(`${folder}/__init__.py`) ? discoveryRoot(folder, tree) : folder;
 }

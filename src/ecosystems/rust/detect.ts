@@ -8,6 +8,7 @@ const PRECOMPILE = `{
   cargo clean --quiet $own || rm -rf target
 }`;
 
+/** A package or a workspace. Clippy and rustfmt are checks if they have settings. */
 export function detectCargo(tree: Tree): Project | undefined {
   if (!tree.has('Cargo.toml')) return undefined;
   const manifest = tree.text('Cargo.toml');

@@ -14,6 +14,7 @@ import {
 const INDEX_FILE = /^(config\.json|[12]\/[\w-]{1,2}|3\/(.)\/\2[\w-]{2}|(..)\/(..)\/\3\4[\w-]*)$/;
 const CRATE = /\/\d+\.\d+\.\d[^/]*(\/download)?$|\.crate$/;
 
+/** The host's registries and source replacements, from Cargo's files and variables. */
 export async function cargoSettings(): Promise<Partial<RegistrySettings>> {
   const home = process.env.CARGO_HOME ?? join(homedir(), '.cargo');
   const read = async (name: string) => parsedTable(await text(join(home, name)), parseToml);

@@ -5,6 +5,7 @@ import { frontOfPath } from '../shared/runner.ts';
 
 type Results = Pick<TestReport, 'tests' | 'complete'>;
 
+/** `cargo test`, met by scripts that stand in for `cargo` and `rustdoc` and start each test program. */
 export const cargo: TestRunner = {
   name: 'cargo',
   runs: ({ program, args }) => program === 'cargo' && /^(t|test)$/.test(args.find((arg) => !/^[+-]/.test(arg)) ?? ''),
@@ -44,7 +45,7 @@ async function readRun(run: string, { scratch, relative }: ReportFiles): Promise
 
 type Locate = (file: string) => string | undefined;
 
-const statusOf = (word = '') => (word === 'ok' ? 'passed' : word === 'ignored' ? 'skipped' : 'failed');
+const toStatus = (word = '') => (word === 'ok' ? 'passed' : word === 'ignored' ? 'skipped' : 'failed');
 
 /** One test program. Results come from its log file; what it printed gives only the messages. */
 export function parseLibtest(
@@ -52,15 +53,15 @@ export function parseLibtest(
   locate: Locate,
 ): Results {
   const listed = new Set([...list.matchAll(/^(\S+): test$/gm)].map(([, name]) => name));
-  const messages = messagesOf(output);
-  const fileOf = moduleFiles(sources);
+  const messages = failureMessages(output);
+  const testFile = moduleFiles(sources);
   const tests: TestResult[] = [];
   // A line is a status, perhaps a reason that spans lines, and last the name.
   for (const entry of log.split(/^(?=(?:ok|failed|ignored)[ :])/m)) {
     const name = entry.trimEnd().split(' ').at(-1) ?? '';
     if (!listed.delete(name)) continue;
-    const status = statusOf(/^\w+/.exec(entry)?.[0]);
-    const file = fileOf(name);
+    const status = toStatus(/^\w+/.exec(entry)?.[0]);
+    const file = testFile(name);
     tests.push({ name: name.replaceAll('::', ' > '), file: file && locate(file), status, message: messages.get(name) });
   }
   return { tests: tests.sort((a, b) => (a.name < b.name ? -1 : 1)), complete: listed.size === 0 };
@@ -86,7 +87,7 @@ function moduleFiles(sources: string): (test: string) => string | undefined {
 
 /** rustdoc holds back what examples print until after its result lines, so only the announced number are read. */
 export function parseDocTests(output: string, locate: Locate): Results {
-  const messages = messagesOf(output);
+  const messages = failureMessages(output);
   const found: (TestResult & { line: number })[] = [];
   let [awaited, inFailures] = [0, false];
   for (const line of output.split('\n')) {
@@ -103,7 +104,7 @@ export function parseDocTests(output: string, locate: Locate): Results {
     found.push({
       name,
       file: locate(file),
-      status: statusOf(word),
+      status: toStatus(word),
       message: messages.get(title),
       line: Number(number),
     });
@@ -111,7 +112,7 @@ export function parseDocTests(output: string, locate: Locate): Results {
   return { tests: found.sort((a, b) => a.line - b.line).map(({ line: _, ...test }) => test), complete: awaited === 0 };
 }
 
-function messagesOf(output: string): Map<string, string> {
+function failureMessages(output: string): Map<string, string> {
   const sections = output.split(/^---- /m).slice(1);
   return new Map(
     sections.map((section) => {

@@ -5,7 +5,9 @@ import { z } from 'zod';
 
 /** The user and password in a URL. Operators do not always escape a password, so it may hold a slash. */
 export const URL_LOGIN = /(?<=https?:\/\/)(?:(?:(?!:\/\/)[^\s/"<>])*|[^\s/:@[]+:(?!\d+\b|\/\/)[^\s@"<>]+)@/gi;
+/** Each HTTP address in a text, with its login if it has one. */
 export const URLS = new RegExp(`https?://(?:${URL_LOGIN.source})?[^\\s,|'"<>]+`, 'g');
+/** A table of a parsed document. Any other value reads as an empty one. */
 export const table = z.record(z.string(), z.unknown()).catch({});
 
 /** The server's variables whose names match. */
@@ -37,6 +39,7 @@ export function parsedTable(content: string, parser: (content: string) => unknow
   }
 }
 
+/** A URL that ends in exactly one slash. */
 export function withSlash(url: string): string {
   return url.replace(/\/*$/, '/');
 }

@@ -18,7 +18,7 @@ const parser = new XMLParser({
   cdataPropName: '#cdata',
 });
 
-/** Any JUnit XML. `locate` makes a test's `file` attribute relative to the checkout. */
+/** Reads any JUnit XML. `locate` makes a test's `file` attribute relative to the checkout. */
 export function parseJUnit(xml: string, locate: (file: string) => string | undefined): TestReport {
   const report: TestReport = { tests: [], loadFailures: [], complete: true };
   const visit = (element: Element, suites: string[], suiteFile?: string) => {
@@ -40,7 +40,7 @@ export function parseJUnit(xml: string, locate: (file: string) => string | undef
       return;
     }
     const file = path ? locate(path) : undefined;
-    const outcome = outcomeOf(element);
+    const outcome = readOutcome(element);
     // Node's own reporter gives every test the class "test", and Bun's gives the suites in reverse.
     const scope = classname && classname !== 'test' && suites.length < 2 ? [classname] : suites;
     if (outcome.message?.startsWith('collection failure')) report.loadFailures.push({ file, message: outcome.message });
@@ -59,7 +59,7 @@ const FAILED = /^(fail(ed|ure)?|error(ed)?|broken|crashed|time(d[ _-]?)?out)$/i;
 const NOT_A_PASS = /^(skip(ped)?|ignored|disabled|pending|incomplete|(flaky|rerun)(Failure|Error))$/;
 
 /** A test has passed only if nothing says otherwise. One with a status that is not known counts as skipped. */
-function outcomeOf({ attributes, children }: Element): Pick<TestResult, 'status' | 'message'> {
+function readOutcome({ attributes, children }: Element): Pick<TestResult, 'status' | 'message'> {
   const failure = children.find(({ tag }) => tag === 'failure' || tag === 'error');
   const skipped = children.find(({ tag }) => NOT_A_PASS.test(tag));
   if (failure && skipped?.attributes.type !== 'todo') return { status: 'failed', message: failureMessage(failure) };

@@ -49,12 +49,14 @@ export interface RegistrySettings {
   hints: string[];
 }
 
+/** A user and a password, sent by HTTP basic authentication. */
 export function basicLogin(user: string, password: string): Login {
   const token = Buffer.from(`${user}:${password}`).toString('base64');
   // Some registries take a token as the user's name.
   return { headers: { authorization: `Basic ${token}` }, token, password: password || user };
 }
 
+/** A token in the `Authorization` header, after a scheme such as `Bearer` if the registry wants one. */
 export function tokenLogin(token: string, scheme?: string): Login {
   return { headers: { authorization: scheme ? `${scheme} ${token}` : token }, token: token.replace(/^\w+ /, '') };
 }

@@ -2,6 +2,7 @@ import { Parser, type Result } from 'tap-parser';
 import { BadReport } from './report-files.ts';
 import type { TestReport, TestResult } from './runner.ts';
 
+/** A TAP stream, or the subtests of one of its points. */
 export interface Level {
   /** `heading` is the last comment above the point. */
   points: { result: Result; inner?: Level; heading?: string }[];
@@ -20,13 +21,13 @@ const HAS_HEADINGS = /^TAP version 13\r?\n# (?!Subtest)/m;
 
 const numberedPoints = (text: string) => text.match(/^(not )?ok \d+\b/gm)?.length ?? 0;
 
-/** A version line, or a plan that agrees with the numbered points. A stray `ok` in a log is neither. */
+/** Whether a text has a version line, or a plan that agrees with the numbered points. A stray `ok` in a log is neither. */
 export function isTap(text: string): boolean {
   const points = numberedPoints(text);
   return text.search(VERSION) !== -1 || (points > 0 && new RegExp(`^1\\.\\.${points}\\r?$`, 'm').test(text));
 }
 
-/** Any TAP, of one stream or of several in a row, as from a loop over test files. */
+/** Reads any TAP, of one stream or of several in a row, as from a loop over test files. */
 export function parseTap(text: string): TestReport {
   const starts = [...text.matchAll(VERSION)].map(({ index }) => index).slice(1);
   const streams = [0, ...starts].map((start, at) => parseStream(text.slice(start, starts[at])));
@@ -41,27 +42,30 @@ export function parseTap(text: string): TestReport {
 function parseStream(text: string): Pick<TestReport, 'tests' | 'complete'> {
   const top = readLevels(text);
   const hasHeadings = HAS_HEADINGS.test(text);
-  const testsOf = ({ points }: Level, path: string[]): TestResult[] =>
+  const collectTests = ({ points }: Level, path: string[]): TestResult[] =>
     points.flatMap(({ result, inner, heading }) => {
       const own = pointName(result);
       const names = hasHeadings && heading && heading !== own ? [...path, heading, own] : [...path, own];
-      const tests = inner ? testsOf(inner, names) : [];
+      const tests = inner ? collectTests(inner, names) : [];
       const explained = tests.length > 0 && (result.ok || tests.some(({ status }) => status === 'failed'));
       if (explained) return isSkipped(result) ? tests.map(withoutPass) : tests;
       const test = { name: names.join(' > '), ...pointsOutcome([result]) };
       return [...tests, inner?.skipsAll ? withoutPass(test) : test];
     });
   // The parser passes over the points that follow a closing plan.
-  return { tests: testsOf(top, []), complete: isWhole(top) && numberedPoints(text) <= top.points.length };
+  return { tests: collectTests(top, []), complete: isWhole(top) && numberedPoints(text) <= top.points.length };
 }
 
 const withoutPass = (test: TestResult): TestResult =>
   test.status === 'passed' ? { ...test, status: 'skipped' } : test;
 
+/** Whether a level has as many points as it planned, and did not bail out. */
 export const isWhole = ({ planned, points, bailed }: Level) => planned === points.length && !bailed;
 export const isSkipped = ({ skip, todo }: Result) => Boolean(skip || todo);
+/** A point's name without its duration, which differs from run to run. */
 export const pointName = ({ name, id }: Result) => name.replace(/ (# time=\S+|in \d+m?s(ec)?)$/, '') || `test ${id}`;
 
+/** The result of a test that is made of these points. The first failure gives the message. */
 export function pointsOutcome(results: Result[]): Pick<TestResult, 'status' | 'message'> {
   const failure = results.find((result) => !result.ok && !isSkipped(result));
   if (!failure) return { status: results.every(isSkipped) ? 'skipped' : 'passed' };
@@ -72,6 +76,7 @@ export function pointsOutcome(results: Result[]): Pick<TestResult, 'status' | 'm
   };
 }
 
+/** Parses a stream into its levels, leaving out what would be too costly to read. */
 export function readLevels(text: string): Level {
   const parser = new Parser();
   const top = follow(parser);

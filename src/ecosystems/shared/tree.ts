@@ -18,8 +18,8 @@ export class Tree {
     this.#texts = texts;
   }
 
-  has(...anyOf: string[]): boolean {
-    return anyOf.some((path) => this.#entries.has(path));
+  has(...candidates: string[]): boolean {
+    return candidates.some((path) => this.#entries.has(path));
   }
 
   hasMatch(pattern: RegExp): boolean {

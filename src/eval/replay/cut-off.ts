@@ -10,12 +10,12 @@ import { Workspace } from '../../workspace/workspace.ts';
 import type { EvalRepository } from '../repository.ts';
 
 /**
- * The site with dependencies for this commit alone. An install can hold a build of the project, so none is shared with
+ * The repository with dependencies for this commit alone. An install can hold a build of the project, so none is shared with
  * a later commit, which may hold the fix. Some package managers can also be kept to what was published by then.
  */
-export async function atCommit(site: EvalRepository, commit: string): Promise<EvalRepository> {
-  const env = { ...(await publishedBy(site.source, commit)), ...site.config.env };
-  return { ...site, scope: `eval-${commit}`, config: { ...site.config, env } };
+export async function atCommit(evalRepository: EvalRepository, commit: string): Promise<EvalRepository> {
+  const env = { ...(await publishedBy(evalRepository.source, commit)), ...evalRepository.config.env };
+  return { ...evalRepository, scope: `eval-${commit}`, config: { ...evalRepository.config, env } };
 }
 
 async function publishedBy(source: Repository, commit: string): Promise<Record<string, string>> {

@@ -7,7 +7,7 @@ import { type EvalRepository, withVerifier } from '../repository.ts';
 import { isCode, Unusable, type UpstreamFix } from '../tasks/upstream.ts';
 
 /** A shorter line could be in any file. */
-const TELLING_LENGTH = 16;
+const MIN_DISTINCT_LENGTH = 16;
 const SEARCH_TIMEOUT_MS = 10 * 60_000;
 const MARK = 'copy: ';
 
@@ -16,7 +16,7 @@ const MARK = 'copy: ';
  * changed. A project's own tools often depend on a release of it, under its name or vendored.
  */
 export async function installedFix(
-  site: EvalRepository,
+  evalRepository: EvalRepository,
   history: Workspace,
   upstream: UpstreamFix,
 ): Promise<string | undefined> {
@@ -27,9 +27,9 @@ export async function installedFix(
   const own = new Set((await repository.entries(upstream.base)).map(({ path }) => `./${path}`));
   const checkout = await history.checkout(upstream.base);
   try {
-    const { output, timedOut } = await withVerifier(site, history, upstream.base, async (verifier) => {
+    const { output, timedOut } = await withVerifier(evalRepository, history, upstream.base, async (verifier) => {
       await verifier.prepare(checkout);
-      const { executionHost, signal } = site;
+      const { executionHost, signal } = evalRepository;
       return executionHost.sandbox.run({ folders: checkout.folders, script, timeoutMs: SEARCH_TIMEOUT_MS, signal });
     });
     if (timedOut) throw new Unusable('Its dependencies could not be searched for the fix in time.');
@@ -42,11 +42,11 @@ export async function installedFix(
 
 /** Prints each file of the same name that has one of the fix's new lines, and a third of all the fixed file's. */
 function searchFor(file: ChangedFile): string[] {
-  const telling = (lines: { text: string }[]) =>
-    [...new Set(lines.map(({ text }) => text.trim()))].filter((text) => text.length >= TELLING_LENGTH);
-  const fresh = telling(addedLines(file)).filter((text) => !file.before.includes(text));
+  const distinctive = (lines: { text: string }[]) =>
+    [...new Set(lines.map(({ text }) => text.trim()))].filter((text) => text.length >= MIN_DISTINCT_LENGTH);
+  const fresh = distinctive(addedLines(file)).filter((text) => !file.before.includes(text));
   if (file.type !== 'text' || fresh.length === 0) return [];
-  const all = telling(numberedLines(file.after));
+  const all = distinctive(numberedLines(file.after));
   const name = fileName(file.path).replace(/[*?[\\]/g, '\\$&');
   return [
     `fresh=$(mktemp); printf %s ${quote(fresh.join('\n'))} > "$fresh"`,

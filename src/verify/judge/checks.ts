@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import { stopsAtRed } from '../../environment/commands.ts';
+import { isBroken } from '../../environment/runs.ts';
+import type { Attempt } from '../states/result.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
 import { type CheckOutcome, type Condition, isEnvironmental, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 
-type Subject = Comparison['checks'][number];
+type JudgedCheck = Comparison['checks'][number];
 
 /** Judges each check as a whole: its exit code, and whether its report can be believed. */
 export function judgeChecks({ checks, files, base, head }: Comparison): Findings {
@@ -14,7 +16,7 @@ export function judgeChecks({ checks, files, base, head }: Comparison): Findings
     ...checks.flatMap((check) => {
       const [before, after] = [base.get(check.name), head.get(check.name)];
       if (!after || after.condition === 'not-run') return [];
-      if (anyTestRan && liesIdle(check, [before, after], files)) {
+      if (anyTestRan && isIdleSuite(check, [before, after], files)) {
         return { notVerified: [`The check "${check.name}" starts no test on either side.${cause(after)}`] };
       }
       const isRed = before !== undefined && before.condition !== 'not-run' && before.result.run.outcome !== 'passed';
@@ -35,8 +37,8 @@ export function judgeChecks({ checks, files, base, head }: Comparison): Findings
 }
 
 /** Such a suite often needs what is not here, and should not make every change elsewhere unverifiable. */
-function liesIdle(
-  { optional, cwd }: Subject,
+function isIdleSuite(
+  { optional, cwd }: JudgedCheck,
   sides: (CheckOutcome | undefined)[],
   files: Comparison['files'],
 ): boolean {
@@ -45,7 +47,7 @@ function liesIdle(
 }
 
 function judgeOther(
-  { name, cwd }: Subject,
+  { name, cwd }: JudgedCheck,
   base: CheckOutcome | undefined,
   head: CheckOutcome,
   files: Comparison['files'],
@@ -64,7 +66,7 @@ function judgeOther(
 }
 
 function judgeSuite(
-  check: Subject,
+  check: JudgedCheck,
   base: CheckOutcome | undefined,
   head: CheckOutcome,
   anyTestRan: boolean,
@@ -74,8 +76,8 @@ function judgeSuite(
   const isEmpty = head.result.report?.complete && !ranTests(head) && head.condition !== 'timed-out';
   if (isEmpty && !(isGreen(base) && head.result.run.outcome === 'failed')) {
     // One workspace without tests says nothing about the others.
-    const isBystander = check.cwd !== '' && anyTestRan && !hadTests && head.loadFailures.length === 0;
-    return { [isBystander ? 'notVerified' : 'gaps']: [`${subject} ran no test.`] };
+    const isEmptyWorkspace = check.cwd !== '' && anyTestRan && !hadTests && head.loadFailures.length === 0;
+    return { [isEmptyWorkspace ? 'notVerified' : 'gaps']: [`${subject} ran no test.`] };
   }
   if (head.condition === 'sound') return isGreen(head) || isGreen(base) ? {} : judgeStillRed(check);
   if (head.condition === 'passed') {
@@ -96,11 +98,11 @@ function judgeSuite(
 }
 
 /** The reports that were written are whole, and say nothing of the suites that never began. */
-function judgeStillRed({ name, command }: Subject): Partial<Findings> {
+function judgeStillRed({ name, command }: JudgedCheck): Partial<Findings> {
   const stops = stopsAtRed(command);
   if (!stops) return {};
-  const remark = `The check "${name}" is red on both sides, and may stop at its first red suite. Give each suite a check of its own.`;
-  return { [stops === 'surely' ? 'gaps' : 'notVerified']: [remark] };
+  const sentence = `The check "${name}" is red on both sides, and may stop at its first red suite. Give each suite a check of its own.`;
+  return { [stops === 'surely' ? 'gaps' : 'notVerified']: [sentence] };
 }
 
 function ranTests({ cases }: CheckOutcome): boolean {
@@ -111,6 +113,7 @@ function newlyTimesOut(base: CheckOutcome, head: CheckOutcome): boolean {
   return head.condition === 'timed-out' && base.condition !== 'timed-out';
 }
 
+/** What went wrong with a check, as the verb phrase of a sentence. */
 export function describeCondition({ condition, result }: CheckOutcome): string {
   const phrases: Partial<Record<Condition, string>> = {
     'timed-out': 'times out',
@@ -128,4 +131,19 @@ function cause({ result }: CheckOutcome): string {
   const program = /([^\s:]{1,100}): (?:command )?not found/.exec(result.log.slice(-4000))?.[1];
   const service = /^Service .{1,100} did not become ready\./m.exec(result.log)?.[0];
   return program ? ` The program ${program} is not installed.` : service ? ` ${service}` : '';
+}
+
+/** Set-up that breaks on head alone fails the change. If it breaks on both sides, nothing is verified. */
+export function judgeSetup(base: Attempt, head: Attempt): Partial<Findings> {
+  const [onBase, onHead] = [base, head].map(({ setup }) => setup.find(isBroken));
+  const blocked = [...new Set([...base.setup, ...head.setup].flatMap(({ hosts }) => hosts.blocked))];
+  const hosts = blocked.length > 0 ? [`Set-up was not allowed to reach ${blocked.join(', ')}.`] : [];
+  if (!onHead) {
+    const nothingToCompare = onBase ? ['Set-up breaks on the base, so no result could be compared with it.'] : [];
+    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(({ caveat }) => caveat ?? []), ...hosts] };
+  }
+  const what = `Set-up (${onHead.run.command}) ${onHead.run.outcome === 'timed-out' ? 'times out' : 'breaks'}`;
+  return onBase
+    ? { gaps: [`${what} on both sides.`, ...hosts] }
+    : { failures: [`${what} on head, and does not on the base.`, ...hosts] };
 }

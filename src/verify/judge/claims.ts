@@ -1,7 +1,7 @@
 import type { Evidence } from '../evidence.ts';
 import type { Claim } from '../verifier-contract.ts';
 import { type Findings, mergeFindings } from './findings.ts';
-import { allCases, type Case, type CheckOutcomes, isGreen } from './outcome.ts';
+import { allTests, type CheckOutcomes, isGreen, type TestOutcome } from './outcome.ts';
 
 /** A target that does not pass, or names nothing that ran, fails the change. */
 export function judgeTargets(targets: string[], head: CheckOutcomes): Findings {
@@ -9,7 +9,7 @@ export function judgeTargets(targets: string[], head: CheckOutcomes): Findings {
   const isKnowable = outcomes.length > 0 && outcomes.every(({ result }) => result.report);
   return mergeFindings(
     ...targets.map((target) => {
-      const tests = named(target, allCases(head));
+      const tests = named(target, allTests(head));
       const check = tests.length === 0 ? head.get(target) : undefined;
       if (check ? isGreen(check) : allPass(tests)) return {};
       if (tests.length > 0 || (check && check.condition !== 'not-run')) {
@@ -25,19 +25,19 @@ export function judgeTargets(targets: string[], head: CheckOutcomes): Findings {
 /** Keeps, of the tests that are said to cover each criterion, those that ran and passed on head. */
 export function mapCriteria(claimed: Claim['criteria'] = [], head: CheckOutcomes): Evidence['criteria'] {
   return claimed.map(({ criterion, tests }) => {
-    const passing = tests.map((name) => named(name, allCases(head))).filter(allPass);
+    const passing = tests.map((name) => named(name, allTests(head))).filter(allPass);
     const names = passing.flat().flatMap(({ name, status }) => (status === 'passed' ? name : []));
     return { criterion, tests: [...new Set(names)] };
   });
 }
 
-function allPass(tests: Case[]): boolean {
+function allPass(tests: TestOutcome[]): boolean {
   const ran = tests.filter(({ status }) => status !== 'skipped');
   return ran.length > 0 && ran.every(({ status }) => status === 'passed');
 }
 
 /** The tests that a name means: whole parts of `file > suite > test` in a row, however the runner joins them. */
-function named(name: string, tests: Case[]): Case[] {
+function named(name: string, tests: TestOutcome[]): TestOutcome[] {
   const spaced = (text: string) =>
     ` > ${text
       .trim()

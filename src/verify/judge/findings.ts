@@ -2,7 +2,7 @@ import type { Check } from '../../environment/environment.ts';
 import type { Flag } from '../../policy/flag.ts';
 import type { ChangedFile } from '../../text/lines.ts';
 import type { Evidence } from '../evidence.ts';
-import type { Case, CheckOutcomes } from './outcome.ts';
+import type { CheckOutcomes, TestOutcome } from './outcome.ts';
 
 /** The base and head side by side. */
 export interface Comparison {
@@ -11,7 +11,7 @@ export interface Comparison {
   base: CheckOutcomes;
   head: CheckOutcomes;
   /** What each test of the base became on head. */
-  matchedTests: Map<Case, Case>;
+  matchedTests: Map<TestOutcome, TestOutcome>;
 }
 
 /** What the runs showed, before it is weighed. */

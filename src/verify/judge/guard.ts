@@ -4,13 +4,13 @@ import { count } from '../../text/strings.ts';
 import { describeCondition } from './checks.ts';
 import { type Comparison, listSome } from './findings.ts';
 import {
-  allCases,
+  allTests,
   type CheckOutcome,
   type CheckOutcomes,
   covers,
   isHealthy,
   loadFailuresBeyond,
-  pair,
+  pairTests,
 } from './outcome.ts';
 import { locateTests } from './regressions.ts';
 import { findSource } from './test-source.ts';
@@ -20,9 +20,9 @@ const KIND = 'old-test-fails';
 /** Flags what the base's tests say against the change's code, where the change's own tests are silent. */
 export function judgeGuard(comparison: Comparison, guard: CheckOutcomes): Flag[] {
   const { base, head, matchedTests, files } = comparison;
-  const origins = pair(allCases(guard), allCases(base));
-  const onHead = pair(allCases(guard), allCases(head));
-  const failing = allCases(guard).filter((test) => {
+  const origins = pairTests(allTests(guard), allTests(base));
+  const onHead = pairTests(allTests(guard), allTests(head));
+  const failing = allTests(guard).filter((test) => {
     const origin = origins.get(test);
     const match = (origin && matchedTests.get(origin)) ?? onHead.get(test);
     const isKnown = match?.status === 'failed' || match?.status === 'flaky' || origin?.status === 'flaky';

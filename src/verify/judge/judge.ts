@@ -1,15 +1,14 @@
 import type { ChangedFile } from '../../text/lines.ts';
 import { count } from '../../text/strings.ts';
 import type { Attempt } from '../states/result.ts';
-import { judgeChecks } from './checks.ts';
+import { judgeChecks, judgeSetup } from './checks.ts';
 import { type Comparison, type Findings, mergeFindings } from './findings.ts';
 import { judgeGuard } from './guard.ts';
 import { matchTests } from './match-tests.ts';
-import { allCases, type CheckOutcomes, ranOutOfDisk, reportsFullDisk, settle } from './outcome.ts';
+import { allTests, type CheckOutcomes, ranOutOfDisk, reportsFullDisk, toOutcomes } from './outcome.ts';
 import { failToPass, judgeProof } from './proof.ts';
 import { judgeFailures, judgeVanished } from './regressions.ts';
 import { judgeRewrites } from './rewrites.ts';
-import { judgeSetup } from './setup.ts';
 import { judgeUnrun } from './unrun.ts';
 
 /** An attempt, and its repeat if something in it had to be confirmed. */
@@ -28,16 +27,18 @@ export interface Observations {
   stoppedEarly?: boolean;
 }
 
+/** Puts the base's and head's outcomes side by side, and matches their tests. */
 export function compare({ checks, files, ...attempts }: Observations): Comparison {
-  const [base, head] = [settle(...attempts.base), settle(...attempts.head)];
-  return { checks, files, base, head, matchedTests: matchTests(allCases(base), allCases(head), files) };
+  const [base, head] = [toOutcomes(...attempts.base), toOutcomes(...attempts.head)];
+  return { checks, files, base, head, matchedTests: matchTests(allTests(base), allTests(head), files) };
 }
 
+/** Applies every rule to what was run. It is pure, so the same runs always give the same findings. */
 export function judge(seen: Observations): Findings {
   const comparison = compare(seen);
   const [before, beforeAgain] = seen.before ?? [];
-  const starved = outOfDisk([before, beforeAgain], comparison.head);
-  const usable = (attempt?: Attempt) => new Map([...settle(attempt)].filter(([name]) => !starved.includes(name)));
+  const diskFull = outOfDisk([before, beforeAgain], comparison.head);
+  const usable = (attempt?: Attempt) => new Map([...toOutcomes(attempt)].filter(([name]) => !diskFull.includes(name)));
   const findings = mergeFindings(
     judgeSetup(seen.base[0], seen.head[0]),
     judgeChecks(comparison),
@@ -46,9 +47,9 @@ export function judge(seen: Observations): Findings {
     judgeProof(
       comparison,
       failToPass(comparison, usable(before), comparison.head),
-      failToPass(comparison, usable(beforeAgain), settle(seen.proof)),
+      failToPass(comparison, usable(beforeAgain), toOutcomes(seen.proof)),
     ),
-    { flags: seen.guard ? judgeGuard(comparison, settle(...seen.guard)) : [] },
+    { flags: seen.guard ? judgeGuard(comparison, toOutcomes(...seen.guard)) : [] },
     judgeRewrites(seen.base[0], seen.head[0]),
     judgeUnrun(comparison),
   );
@@ -57,7 +58,7 @@ export function judge(seen: Observations): Findings {
   const isCutShort = before?.checks.some(
     ({ run, report }) => run.outcome === 'timed-out' || report?.complete === false,
   );
-  const remarks: [boolean | undefined, string][] = [
+  const limitations: [boolean | undefined, string][] = [
     [seen.stoppedEarly, 'The before and guard states were not run, since head already fails.'],
     [
       alreadyFailing.length > 0,
@@ -67,7 +68,7 @@ export function judge(seen: Observations): Findings {
       flaky.length > 0,
       `${count(flaky.length, 'test', 'tests')} gave different results on the same code, which proves nothing.`,
     ],
-    [starved.length > 0, 'Without the change a check says that the disk is full, so its failures prove nothing.'],
+    [diskFull.length > 0, 'Without the change a check says that the disk is full, so its failures prove nothing.'],
     [
       isCutShort && fixed.length === 0,
       'Without the change the tests do not run to their end, and a missing result proves nothing.',
@@ -75,7 +76,7 @@ export function judge(seen: Observations): Findings {
   ];
   return mergeFindings(
     { ...findings, fixed, alreadyFailing },
-    { notVerified: remarks.flatMap(([applies, remark]) => (applies ? remark : [])) },
+    { notVerified: limitations.flatMap(([applies, sentence]) => (applies ? sentence : [])) },
   );
 }
 

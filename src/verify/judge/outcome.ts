@@ -5,7 +5,7 @@ import type { Attempt, CheckResult } from '../states/result.ts';
 import { pairUp } from '../tampering/pairing.ts';
 
 /** One test's result in one state. */
-export interface Case {
+export interface TestOutcome {
   check: string;
   name: string;
   file?: string | undefined;
@@ -25,27 +25,30 @@ export type Condition = 'sound' | 'passed' | 'failed' | 'incomplete' | 'disagree
 export interface CheckOutcome {
   result: CheckResult;
   condition: Condition;
-  cases: Case[];
+  cases: TestOutcome[];
   loadFailures: { file?: string | undefined; message: string }[];
   /** The check as a whole broke once and then did not. */
   flaky: boolean;
 }
 
+/** One state's outcomes, by the name of the check. */
 export type CheckOutcomes = Map<string, CheckOutcome>;
 type ListedTest = Evidence['tests']['broken'][number];
 
 /** Each check's outcome. A result that the repeat contradicts is flaky. */
-export function settle(first: Attempt | undefined, repeat?: Attempt): CheckOutcomes {
+export function toOutcomes(first: Attempt | undefined, repeat?: Attempt): CheckOutcomes {
   const again = new Map(repeat?.checks.map((result) => [result.run.name, toOutcome(result)]));
   return new Map(
     first?.checks.map((result) => [result.run.name, reconcile(toOutcome(result), again.get(result.run.name))]),
   );
 }
 
+/** Whether a check's result can be believed. Some of its tests may still fail. */
 export function isHealthy(outcome: CheckOutcome | undefined): boolean {
   return outcome?.condition === 'sound' || outcome?.condition === 'passed';
 }
 
+/** Whether a check can be believed and passed. */
 export function isGreen(outcome: CheckOutcome | undefined): boolean {
   return isHealthy(outcome) && outcome?.result.run.outcome === 'passed';
 }
@@ -65,25 +68,30 @@ export function ranOutOfDisk(result: CheckResult): boolean {
   return result.run.outcome !== 'passed' && reportsFullDisk(result);
 }
 
+/** Whether a check's output or a test's message says that the disk is full. */
 export function reportsFullDisk({ log, report }: CheckResult): boolean {
   return mentionsFullDisk(log) || (report?.tests ?? []).some(({ message = '' }) => mentionsFullDisk(message));
 }
 
-export function allCases(outcomes: CheckOutcomes): Case[] {
+export function allTests(outcomes: CheckOutcomes): TestOutcome[] {
   return [...outcomes.values()].flatMap(({ cases }) => cases);
 }
 
-export function listed({ name, check, file, message }: Omit<Case, 'status'>): ListedTest {
+/** A test as the evidence lists it. */
+export function toListedTest({ name, check, file, message }: Omit<TestOutcome, 'status'>): ListedTest {
   return { name, check, ...(file && { file }), ...(message && { message }) };
 }
 
 /** Whether a file or package that did not load holds this test. Where either is unknown, it may. */
-export function covers(failure: { file?: string | undefined }, { file }: Pick<Case, 'file'>): boolean {
+export function covers(failure: { file?: string | undefined }, { file }: Pick<TestOutcome, 'file'>): boolean {
   if (!failure.file || failure.file === '.' || !file) return true;
   return file === failure.file || file.startsWith(`${failure.file}/`);
 }
 
-/** The load failures that `other` does not account for. One file can have several, as when two of its suites fail to start. */
+/**
+ * The load failures that `other` does not account for. One file can have several, as when two of its suites fail to
+ * start.
+ */
 export function loadFailuresBeyond(
   { loadFailures }: CheckOutcome,
   other: CheckOutcome | undefined,
@@ -98,13 +106,18 @@ export function loadFailuresBeyond(
  * Maps each of `from` to its namesake in `to`. Names repeat in real suites: as many on both sides pair in order, and
  * otherwise equal results pair first, so that only a surplus of failures counts as a change.
  */
-export function pair(from: Case[], to: Case[], keyOf: (test: Case) => string = identity): Map<Case, Case> {
-  const pairs = new Map<Case, Case>();
-  const namesakes = Map.groupBy(to, keyOf);
-  for (const [key, ours] of Map.groupBy(from, keyOf)) {
+export function pairTests(
+  from: TestOutcome[],
+  to: TestOutcome[],
+  toKey: (test: TestOutcome) => string = testKey,
+): Map<TestOutcome, TestOutcome> {
+  const pairs = new Map<TestOutcome, TestOutcome>();
+  const namesakes = Map.groupBy(to, toKey);
+  for (const [key, ours] of Map.groupBy(from, toKey)) {
     const theirs = namesakes.get(key) ?? [];
     const free = new Set(theirs);
-    const join = (one: Case, other: Case | undefined) => other && free.delete(other) && pairs.set(one, other);
+    const join = (one: TestOutcome, other: TestOutcome | undefined) =>
+      other && free.delete(other) && pairs.set(one, other);
     if (ours.length !== theirs.length) {
       const byStatus = Map.groupBy(theirs.toReversed(), ({ status }) => status);
       for (const one of ours) join(one, byStatus.get(one.status)?.pop());
@@ -115,7 +128,8 @@ export function pair(from: Case[], to: Case[], keyOf: (test: Case) => string = i
   return pairs;
 }
 
-export function identity({ check, file, name }: Omit<Case, 'status'>): string {
+/** Equal for the same test in two states. */
+export function testKey({ check, file, name }: Omit<TestOutcome, 'status'>): string {
   return `${check}\0${file ?? ''}\0${name}`;
 }
 
@@ -146,8 +160,8 @@ function reconcile(first: CheckOutcome, again: CheckOutcome | undefined): CheckO
     again.cases.length >= first.cases.length &&
     (!isHealthy(first) || again.loadFailures.length < first.loadFailures.length);
   const [kept, other] = recovered ? [again, first] : [first, again];
-  const pairs = pair(kept.cases, other.cases);
-  const cases = kept.cases.map((one): Case => {
+  const pairs = pairTests(kept.cases, other.cases);
+  const cases = kept.cases.map((one): TestOutcome => {
     const twin = pairs.get(one);
     const results = [one.status, twin?.status];
     const differ = results.includes('passed') && results.includes('failed');

@@ -5,15 +5,15 @@ import { fileName } from '../../text/lines.ts';
 import type { Evidence } from '../evidence.ts';
 import type { Comparison, Findings } from './findings.ts';
 import {
-  allCases,
-  type Case,
+  allTests,
   type CheckOutcome,
   type CheckOutcomes,
   covers,
-  identity,
   isEnvironmental,
-  listed,
-  pair,
+  pairTests,
+  type TestOutcome,
+  testKey,
+  toListedTest,
 } from './outcome.ts';
 import { findSource } from './test-source.ts';
 
@@ -30,7 +30,7 @@ export function failToPass(comparison: Comparison, before: CheckOutcomes, head: 
   const changesCode = comparison.files.some(
     ({ path }) => fileRole(path) === 'source' && !isNotCode(fileName(path)) && !isLockfile(path),
   );
-  const isNew = newness(comparison);
+  const isNew = newTestMatcher(comparison);
   return comparison.checks.flatMap(({ name, kind }): Fixed[] => {
     const [without, withIt] = [before.get(name), head.get(name)];
     if (kind !== 'test' || !without || !withIt) return [];
@@ -38,15 +38,17 @@ export function failToPass(comparison: Comparison, before: CheckOutcomes, head: 
       const isRed = without.condition === 'failed' && !isEnvironmental(without.result) && changesCode;
       return isRed ? [{ name, check: name, before: 'exit code' }] : [];
     }
-    const earlier = pair(withIt.cases, without.cases);
+    const earlier = pairTests(withIt.cases, without.cases);
     return withIt.cases.flatMap((test): Fixed[] => {
       const was = earlier.get(test);
       if (test.status !== 'passed') return [];
       if (was && was.status !== 'failed') return [];
-      if (was && !buildFailure) return [{ ...listed(was), before: 'assertion' }];
+      if (was && !buildFailure) return [{ ...toListedTest(was), before: 'assertion' }];
       // Tests that fail to load only for want of a new dependency say nothing about the code.
       const message = changesCode ? whyUnloaded(test, without, buildFailure) : undefined;
-      return message !== undefined && isNew(test) ? [{ ...listed({ ...test, message }), before: 'did not load' }] : [];
+      return message !== undefined && isNew(test)
+        ? [{ ...toListedTest({ ...test, message }), before: 'did not load' }]
+        : [];
     });
   });
 }
@@ -55,18 +57,20 @@ export function failToPass(comparison: Comparison, before: CheckOutcomes, head: 
 export function judgeProof({ base, head }: Comparison, first: Fixed[], second: Fixed[]): Partial<Findings> {
   const asCases = (tests: Fixed[]) => tests.map((test) => ({ ...test, status: 'passed' as const }));
   const claimed = asCases(first);
-  const confirmed = pair(claimed, asCases(second));
-  const flaky = new Set(
-    [...allCases(base), ...allCases(head)].filter(({ status }) => status === 'flaky').map(identity),
-  );
-  const holds = (test: Case) => confirmed.has(test) && !flaky.has(identity(test));
+  const confirmed = pairTests(claimed, asCases(second));
+  const flaky = new Set([...allTests(base), ...allTests(head)].filter(({ status }) => status === 'flaky').map(testKey));
+  const holds = (test: TestOutcome) => confirmed.has(test) && !flaky.has(testKey(test));
   return {
     fixed: claimed.filter(holds).map(({ status, ...test }) => test),
-    flaky: claimed.filter((test) => !holds(test) && !flaky.has(identity(test))).map(listed),
+    flaky: claimed.filter((test) => !holds(test) && !flaky.has(testKey(test))).map(toListedTest),
   };
 }
 
-function whyUnloaded(test: Case, before: CheckOutcome, buildFailure: CheckOutcome | undefined): string | undefined {
+function whyUnloaded(
+  test: TestOutcome,
+  before: CheckOutcome,
+  buildFailure: CheckOutcome | undefined,
+): string | undefined {
   // Some runners give up altogether at the first file that does not load.
   const failure = before.loadFailures.find((one) => covers(one, test) || before.cases.length === 0);
   if (failure) return failure.message;
@@ -74,10 +78,10 @@ function whyUnloaded(test: Case, before: CheckOutcome, buildFailure: CheckOutcom
 }
 
 /** Tells whether the change added or altered a test. One that merely shares a file with such a test proves nothing. */
-function newness({ base, matchedTests, files }: Comparison): (test: Case) => boolean {
-  const origins = new Map([...matchedTests].map(([from, to]) => [identity(to), from]));
+function newTestMatcher({ base, matchedTests, files }: Comparison): (test: TestOutcome) => boolean {
+  const origins = new Map([...matchedTests].map(([from, to]) => [testKey(to), from]));
   return (test) => {
-    const origin = origins.get(identity(test));
+    const origin = origins.get(testKey(test));
     const now = findSource(test, files, 'after');
     if (now) return now.body !== findSource(origin ?? test, files, 'before')?.body;
     const onBase = base.get(test.check);

@@ -1,17 +1,19 @@
 import type { Flag } from '../../policy/flag.ts';
 import { count } from '../../text/strings.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
-import { allCases, type Case, listed, loadFailuresBeyond } from './outcome.ts';
+import { allTests, loadFailuresBeyond, type TestOutcome, toListedTest } from './outcome.ts';
 import { findSource } from './test-source.ts';
 
 /** Sorts the tests that do not pass on head by what they did on the base. */
 export function judgeFailures({ base, head, matchedTests, files }: Comparison): Findings {
   const origins = new Map([...matchedTests].map(([from, to]) => [to, from]));
   const findings = mergeFindings();
-  for (const test of allCases(head)) {
+  for (const test of allTests(head)) {
     const was = origins.get(test)?.status;
-    if (test.status === 'flaky' || (was === 'flaky' && test.status !== 'skipped')) findings.flaky.push(listed(test));
-    else if (test.status === 'failed') findings[was === 'failed' ? 'alreadyFailing' : 'broken'].push(listed(test));
+    if (test.status === 'flaky' || (was === 'flaky' && test.status !== 'skipped'))
+      findings.flaky.push(toListedTest(test));
+    else if (test.status === 'failed')
+      findings[was === 'failed' ? 'alreadyFailing' : 'broken'].push(toListedTest(test));
   }
   for (const [check, outcome] of head) {
     const fresh = new Set(loadFailuresBeyond(outcome, base.get(check)));
@@ -19,7 +21,7 @@ export function judgeFailures({ base, head, matchedTests, files }: Comparison): 
       const { file, message } = failure;
       // What a change does to a file that does not load has never run, however the base fared.
       const isOld = !fresh.has(failure) && !files.some(({ path }) => path === file);
-      const entry = listed({ check, file, message, name: `${file ?? check} (did not load)` });
+      const entry = toListedTest({ check, file, message, name: `${file ?? check} (did not load)` });
       findings[isOld ? 'alreadyFailing' : 'broken'].push(entry);
     }
   }
@@ -33,7 +35,7 @@ export function judgeVanished({ base, head, matchedTests, files }: Comparison): 
       now.condition === 'sound' && loadFailuresBeyond(now, base.get(check)).length === 0 ? check : [],
     ),
   );
-  const vanished = allCases(base).filter((test) => {
+  const vanished = allTests(base).filter((test) => {
     const match = matchedTests.get(test);
     return test.status !== 'skipped' && (match ? match.status === 'skipped' : ranWhole.has(test.check));
   });
@@ -45,11 +47,11 @@ export function judgeVanished({ base, head, matchedTests, files }: Comparison): 
       ...locateTests(tests, files),
     };
   });
-  return { flags, noLongerRun: vanished.map(({ message, ...test }) => listed(test)) };
+  return { flags, noLongerRun: vanished.map(({ message, ...test }) => toListedTest(test)) };
 }
 
 /** Where the first of some tests of the base was written. */
-export function locateTests([test]: Case[], files: Comparison['files']): Pick<Flag, 'path' | 'line'> {
+export function locateTests([test]: TestOutcome[], files: Comparison['files']): Pick<Flag, 'path' | 'line'> {
   const source = test && (findSource(test, files, 'after') ?? findSource(test, files, 'before'));
   if (source) return { path: source.path, line: source.line };
   return test?.file ? { path: test.file } : {};

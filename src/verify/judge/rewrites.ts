@@ -9,13 +9,13 @@ const PROSE = /\.(md|mdx|rst|adoc|txt)$/i;
  * suite that does may have passed on files other than the committed ones.
  */
 export function judgeRewrites(base: Attempt, head: Attempt): Findings {
-  const stepsOf = ({ rewrote, checks }: Attempt) => [
+  const listSteps = ({ rewrote, checks }: Attempt) => [
     { name: 'setup', kind: 'setup', rewrote },
     ...checks.map(({ run, rewrote }) => ({ ...run, rewrote })),
   ];
-  const usual = new Set(stepsOf(base).flatMap(({ rewrote }) => rewrote));
+  const usual = new Set(listSteps(base).flatMap(({ rewrote }) => rewrote));
   return mergeFindings(
-    ...stepsOf(head).map(({ name, kind, rewrote }) => {
+    ...listSteps(head).map(({ name, kind, rewrote }) => {
       const paths = rewrote.filter((path) => !isLockfile(path) && !PROSE.test(path));
       const what = `The command "${name}" rewrote tracked files`;
       const unusual = kind === 'lint' || kind === 'format' ? [] : paths.filter((path) => !usual.has(path));

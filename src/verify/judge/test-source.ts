@@ -4,7 +4,7 @@ import { childByField, walk } from '../../syntax/parser.ts';
 import { findTests, type Scope, toScope } from '../../syntax/scopes.ts';
 import { fingerprint, type Token } from '../../syntax/tokens.ts';
 import type { ChangedFile } from '../../text/lines.ts';
-import type { Case } from './outcome.ts';
+import type { TestOutcome } from './outcome.ts';
 
 /** A test's text in a changed file. */
 export interface TestSource {
@@ -17,7 +17,7 @@ export interface TestSource {
 }
 
 /** The test's own name, without its suites, module or class. */
-export function ownName({ name }: Pick<Case, 'name'>): string {
+export function ownName({ name }: Pick<TestOutcome, 'name'>): string {
   return name.split(' > ').at(-1) ?? name;
 }
 
@@ -37,7 +37,7 @@ type Index = Map<string, Map<string, Declaration>>;
 const indexes = new WeakMap<ChangedFile[], Record<Side, Index>>();
 
 /** Finds a test on one side of the change. Nothing if its file is unchanged or its name is computed. */
-export function findSource(test: Case, files: ChangedFile[], side: Side): TestSource | undefined {
+export function findSource(test: TestOutcome, files: ChangedFile[], side: Side): TestSource | undefined {
   const known = indexes.get(files) ?? { before: new Map(), after: new Map() };
   indexes.set(files, known);
   // Some runners name no file, and where tests live among the code, only the root of their package.

@@ -1,7 +1,7 @@
 import { matcher } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { type Comparison, type Findings, listSome } from './findings.ts';
-import { allCases } from './outcome.ts';
+import { allTests } from './outcome.ts';
 
 const isNamedByRunner = matcher(({ runners }) => runners?.flatMap(({ namesFiles }) => namesFiles ?? []));
 
@@ -17,7 +17,7 @@ export function judgeDropped(checks: Comparison['checks']): Partial<Findings> {
 
 /** Changed test files from which no check reported a test. */
 export function judgeUnrun({ files, head }: Comparison): Partial<Findings> {
-  const cases = allCases(head);
+  const cases = allTests(head);
   const ran = new Set(
     [...cases, ...[...head.values()].flatMap(({ loadFailures }) => loadFailures)].map(({ file }) => file),
   );

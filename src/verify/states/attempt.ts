@@ -17,6 +17,7 @@ import type { Attempt, CheckResult } from './result.ts';
 
 const MAX_LEFT = 5000;
 
+/** What to run in one clean checkout. */
 export interface AttemptPlan extends SetupReason {
   commit: string;
   /** Where the dependencies come from. */
@@ -34,7 +35,7 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
   const planned = plan.narrowOnly ? narrowable(plan) : plan.checks;
   if (planned.length === 0) return { setup: [], rewrote: [], checks: [] };
   // An install needs a checkout of its own, so it comes first.
-  await provisioner.installs.of(plan.source);
+  await provisioner.installs.ensure(plan.source);
   return session.inCheckout(plan.state, plan.commit, async (checkout) => {
     const setup = await provisioner.provision(checkout, plan.source, plan, plan.link);
     if (setup.some(isBroken)) {
@@ -68,11 +69,11 @@ async function rewrittenIn({ repository }: Session, checkout: Checkout): Promise
 
 function narrowable({ checks, only }: AttemptPlan): Check[] {
   const names = checks.flatMap((check) => (check.kind === 'test' && narrowedTo({ ...check, only }) ? check.name : []));
-  return leadingTo(checks, names);
+  return withPrerequisites(checks, names);
 }
 
 /** The named checks, with the builds and housekeeping that come before them. */
-export function leadingTo(checks: Check[], names: string[]): Check[] {
+export function withPrerequisites(checks: Check[], names: string[]): Check[] {
   const last = checks.findLastIndex(({ name }) => names.includes(name));
   return checks
     .slice(0, last + 1)

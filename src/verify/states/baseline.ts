@@ -6,25 +6,25 @@ import { isBroken } from '../../environment/runs.ts';
 import type { Session } from '../../environment/session.ts';
 import type { HostToolchains } from '../../environment/toolchains.ts';
 import type { Attempts } from '../judge/judge.ts';
-import { isEnvironmental, isGreen, settle } from '../judge/outcome.ts';
-import { leadingTo, runAttempt } from './attempt.ts';
+import { isEnvironmental, isGreen, toOutcomes } from '../judge/outcome.ts';
+import { runAttempt, withPrerequisites } from './attempt.ts';
 import { type Attempt, attempt } from './result.ts';
 
 const stored = z.object({ first: attempt, repeat: attempt.optional() });
 
 /**
- * The base's results. What is red is run twice: a chance failure here would excuse a real one on head, for as long as
+ * Runs the base, or takes its results from the cache. What is red is run twice: a chance failure here would excuse a real one on head, for as long as
  * it stayed in the cache.
  */
 export async function runBaseline(
   session: Session,
   provisioner: Provisioner,
-  machine: HostToolchains,
+  host: HostToolchains,
   source: InstallSource,
 ): Promise<Attempts> {
   const { commit, environment, trust } = source;
   const { env, services } = session.config;
-  const dependencies = await provisioner.installs.of(source);
+  const dependencies = await provisioner.installs.ensure(source);
   const tree = await session.repository.treeId(commit);
   const key = session.cacheKey(
     'base',
@@ -32,7 +32,7 @@ export async function runBaseline(
     environment,
     env,
     services,
-    machine,
+    host,
     dependencies.map(({ id }) => id),
   );
   const hit = await session.cache.get(key, stored);
@@ -48,26 +48,26 @@ export async function runBaseline(
   const run = (checks: Check[], repeat: boolean) =>
     runAttempt(session, provisioner, { state: 'base', commit, source, trust, link: environment.link, checks, repeat });
   const first = await run(environment.checks, false);
-  const red = [...settle(first)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
+  const red = [...toOutcomes(first)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
   const repeat =
     red.length > 0
       ? await run(
-          leadingTo(
+          withPrerequisites(
             environment.checks,
             red.map(([name]) => name),
           ),
           true,
         )
       : undefined;
-  if (isLasting(first) && (!repeat || isLasting(repeat))) await session.cache.put(key, { first, repeat });
+  if (isCacheable(first) && (!repeat || isCacheable(repeat))) await session.cache.put(key, { first, repeat });
   return [first, repeat];
 }
 
 /** Whether the tree alone decided these results, so that another day would give the same. */
-function isLasting({ setup, checks }: Attempt): boolean {
-  const isMute = ({ run, report }: Attempt['checks'][number]) =>
+function isCacheable({ setup, checks }: Attempt): boolean {
+  const hasNoReport = ({ run, report }: Attempt['checks'][number]) =>
     run.kind === 'test' && run.outcome === 'failed' && !report?.complete;
-  return !setup.some(isBroken) && !checks.some((result) => isEnvironmental(result) || isMute(result));
+  return !setup.some(isBroken) && !checks.some((result) => isEnvironmental(result) || hasNoReport(result));
 }
 
 function fromCache({ setup, checks, rewrote }: Attempt): Attempt {

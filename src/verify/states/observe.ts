@@ -1,5 +1,5 @@
 import type { Check } from '../../environment/environment.ts';
-import { type InstallSource, linkFor } from '../../environment/install-source.ts';
+import { type InstallSource, linkSteps } from '../../environment/install-source.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { isBroken } from '../../environment/runs.ts';
 import { allFinished, type Session } from '../../environment/session.ts';
@@ -9,17 +9,18 @@ import { judgeChecks } from '../judge/checks.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { judgeGuard } from '../judge/guard.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { allCases, type CheckOutcomes, isGreen, isHealthy, settle } from '../judge/outcome.ts';
+import { allTests, type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
 import { failToPass } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
-import { type AttemptPlan, leadingTo, runAttempt } from './attempt.ts';
+import { type AttemptPlan, runAttempt, withPrerequisites } from './attempt.ts';
 import type { Attempt } from './result.ts';
 import type { MixedTrees } from './trees.ts';
 
 /** A test that hangs without the fix should not cost the check's whole timeout. */
-const BEFORE_PATIENCE = { leastMs: 120_000, timesHead: 10 };
+const BEFORE_TIMEOUT = { minMs: 120_000, timesHead: 10 };
 
-export interface Subject {
+/** A change, with all that its states are made from. */
+export interface ObservedChange {
   base: InstallSource;
   head: InstallSource;
   /** Made while head runs. */
@@ -36,25 +37,25 @@ export class Observer {
   readonly attempts: Attempt[] = [];
   readonly #session: Session;
   readonly #provisioner: Provisioner;
-  readonly #subject: Subject;
+  readonly #change: ObservedChange;
   readonly #checks: Check[];
   readonly #suites: string[];
   #early: { only: string[]; attempt: Attempt } | undefined;
 
-  constructor(session: Session, provisioner: Provisioner, subject: Subject) {
+  constructor(session: Session, provisioner: Provisioner, change: ObservedChange) {
     this.#session = session;
     this.#provisioner = provisioner;
-    this.#subject = subject;
-    this.#checks = subject.checks;
+    this.#change = change;
+    this.#checks = change.checks;
     this.#suites = this.#checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
   }
 
   /** Runs only the changed test files on head. Returns a comparison if that already shows a new failure. */
   async changedTests(): Promise<Comparison | undefined> {
-    const { files, baseline } = this.#subject;
+    const { files, baseline } = this.#change;
     const only = files.flatMap(({ path, status }) => (status !== 'deleted' && fileRole(path) === 'test' ? path : []));
     if (only.length === 0) return undefined;
-    const plan = { checks: leadingTo(this.#checks, this.#suites), only, narrowOnly: true };
+    const plan = { checks: withPrerequisites(this.#checks, this.#suites), only, narrowOnly: true };
     const [base, first] = await allFinished([baseline, this.#run('head', plan)]);
     const against = (...head: Attempts) => compare({ checks: this.#checks, files, base, head });
     const breaks = (comparison: Comparison) => judgeFailures(comparison).broken.length > 0;
@@ -66,43 +67,46 @@ export class Observer {
 
   /** With `failFast`, a confirmed failure on head leaves out before and guard, which could not alter the verdict. */
   async everything(failFast: boolean): Promise<Observations> {
-    const { files, baseline } = this.#subject;
+    const { files, baseline } = this.#change;
     const [base, first] = await allFinished([baseline, this.#run('head', { checks: this.#checks })]);
     const seen: Observations = { checks: this.#checks, files, base, head: [first] };
     if (first.setup.some(isBroken)) return seen;
 
     // In full, as before: a failure that needs another test's side effect is real, and would vanish in a narrower run.
-    seen.head = await this.#confirm('head', first, worsened(compare(seen)));
+    seen.head = await this.#confirm('head', first, failingChecks(compare(seen)));
     const comparison = compare(seen);
-    if (failFast && worsened(comparison).length > 0) return { ...seen, stoppedEarly: true };
+    if (failFast && failingChecks(comparison).length > 0) return { ...seen, stoppedEarly: true };
     const [proof, guard] = await allFinished([this.#prove(comparison, base), this.#guard(comparison, base)]);
     return { ...seen, ...proof, guard };
   }
 
   async #prove(comparison: Comparison, base: Attempts): Promise<Pick<Observations, 'before' | 'proof'>> {
-    const trees = await this.#subject.trees;
+    const trees = await this.#change.trees;
     if (trees.before === trees.head || this.#suites.length === 0) return {};
     const isBase = trees.before === trees.base;
     const only = isBase ? undefined : affected(comparison, trees);
-    const patient = (check: Check) => {
+    const withShortTimeout = (check: Check) => {
       const onHead = comparison.head.get(check.name)?.result.run.durationMs ?? check.timeoutMs;
-      const enough = Math.max(BEFORE_PATIENCE.leastMs, BEFORE_PATIENCE.timesHead * onHead);
+      const enough = Math.max(BEFORE_TIMEOUT.minMs, BEFORE_TIMEOUT.timesHead * onHead);
       return { ...check, timeoutMs: Math.min(check.timeoutMs, enough) };
     };
     const first = isBase
       ? base[0]
-      : await this.#run('before', { checks: leadingTo(this.#checks, this.#suites).map(patient), only });
-    const names = failToPass(comparison, settle(first), comparison.head).map(({ check }) => check);
+      : await this.#run('before', {
+          checks: withPrerequisites(this.#checks, this.#suites).map(withShortTimeout),
+          only,
+        });
+    const names = failToPass(comparison, toOutcomes(first), comparison.head).map(({ check }) => check);
     if (names.length === 0) return { before: [first] };
 
     // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing.
-    const checks = leadingTo(this.#checks, names);
+    const checks = withPrerequisites(this.#checks, names);
     const early = this.#early;
     const isDone =
       early?.only.join() === only?.join() &&
       names.every((name) => early?.attempt.checks.some(({ run }) => run.name === name));
     const [again, proof] = await allFinished([
-      isBase ? base[1] : this.#run('before', { checks: checks.map(patient), only, repeat: true }),
+      isBase ? base[1] : this.#run('before', { checks: checks.map(withShortTimeout), only, repeat: true }),
       isDone ? early?.attempt : this.#run('head', { checks, only, repeat: true }),
     ]);
     return { before: [first, again], proof };
@@ -110,41 +114,41 @@ export class Observer {
 
   /** Always over whole suites, since one test file can patch the code that another tests. */
   async #guard(comparison: Comparison, base: Attempts): Promise<Attempts | undefined> {
-    const trees = await this.#subject.trees;
+    const trees = await this.#change.trees;
     // So even a file that was only added may be what turned a red test green.
     const turnsGreen =
-      mended(comparison).length > 0 ||
+      turnedGreen(comparison).length > 0 ||
       this.#suites.some((name) => !isGreen(comparison.base.get(name)) && isGreen(comparison.head.get(name)));
     if (trees.guard === trees.head || this.#suites.length === 0 || !(trees.altersTests || turnsGreen)) return undefined;
     if (trees.guard === trees.base) return base;
-    const first = await this.#run('guard', { checks: leadingTo(this.#checks, this.#suites) });
-    const outcomes = settle(first);
-    const objects = (one: CheckOutcomes) => judgeGuard(comparison, one).length > 0;
+    const first = await this.#run('guard', { checks: withPrerequisites(this.#checks, this.#suites) });
+    const outcomes = toOutcomes(first);
+    const raisesFlag = (one: CheckOutcomes) => judgeGuard(comparison, one).length > 0;
     return this.#confirm(
       'guard',
       first,
-      [...outcomes].flatMap((entry) => (objects(new Map([entry])) ? entry[0] : [])),
+      [...outcomes].flatMap((entry) => (raisesFlag(new Map([entry])) ? entry[0] : [])),
     );
   }
 
   async #confirm(state: 'head' | 'guard', first: Attempt, names: string[]): Promise<Attempts> {
     // Waiting out a timeout twice would only double the wait.
-    const worthIt = first.checks.filter(({ run }) => names.includes(run.name) && run.exitCode !== null);
-    const checks = leadingTo(
+    const repeatable = first.checks.filter(({ run }) => names.includes(run.name) && run.exitCode !== null);
+    const checks = withPrerequisites(
       this.#checks,
-      worthIt.map(({ run }) => run.name),
+      repeatable.map(({ run }) => run.name),
     );
     return checks.length > 0 ? [first, await this.#run(state, { checks, repeat: true })] : [first];
   }
 
   async #run(state: 'before' | 'head' | 'guard', plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
-    const { base, head, trees } = this.#subject;
+    const { base, head, trees } = this.#change;
     const source = state === 'before' ? base : head;
     const commit =
       state === 'head'
         ? head.commit
         : await this.#session.repository.scratchCommit((await trees)[state], source.commit);
-    const link = linkFor(base, source);
+    const link = linkSteps(base, source);
     const attempt = await runAttempt(this.#session, this.#provisioner, {
       ...plan,
       state,
@@ -161,17 +165,17 @@ export class Observer {
 /** The test files that could go from red to green, if head's reports account for each. */
 function affected(comparison: Comparison, { testFiles }: MixedTrees): string[] | undefined {
   if (!testFiles) return undefined;
-  const reported = new Set(allCases(comparison.head).map(({ file }) => file));
-  const files = [...new Set([...testFiles, ...mended(comparison).map(({ file }) => file ?? '')])];
+  const reported = new Set(allTests(comparison.head).map(({ file }) => file));
+  const files = [...new Set([...testFiles, ...turnedGreen(comparison).map(({ file }) => file ?? '')])];
   return files.every((file) => reported.has(file)) ? files : undefined;
 }
 
-function mended({ matchedTests }: Comparison) {
+function turnedGreen({ matchedTests }: Comparison) {
   return [...matchedTests].flatMap(([from, to]) => (from.status === 'failed' && to.status === 'passed' ? to : []));
 }
 
 /** The checks whose result on head would fail the change. */
-function worsened(comparison: Comparison): string[] {
+function failingChecks(comparison: Comparison): string[] {
   const unhealthy = comparison.checks.filter(
     (check) =>
       !isHealthy(comparison.head.get(check.name)) &&

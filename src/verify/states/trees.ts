@@ -4,6 +4,7 @@ import type { ChangedFile } from '../../text/lines.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
 import { graftTests } from '../tampering/graft.ts';
 
+/** The ids of the four states' trees. */
 export interface MixedTrees {
   base: string;
   head: string;
@@ -18,7 +19,7 @@ export interface MixedTrees {
 }
 
 /**
- * Runner settings go with the tests in both directions. A setting that turns a test green then does so without the
+ * Makes the trees of the before and guard states. Runner settings go with the tests in both directions. A setting that turns a test green then does so without the
  * fix too, and proves nothing.
  */
 export async function mixTrees(

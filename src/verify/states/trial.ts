@@ -1,11 +1,11 @@
 import { isTestCommand } from '../../environment/commands.ts';
 import { type Check, detectEnvironment } from '../../environment/environment.ts';
-import { type InstallSource, linkFor, survives } from '../../environment/install-source.ts';
+import { type InstallSource, keepsFolder, linkSteps } from '../../environment/install-source.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import type { Session } from '../../environment/session.ts';
 import { mentionsFullDisk } from '../../sandbox/limits/disk.ts';
 import type { Trial, TrialRequest } from '../verifier-contract.ts';
-import { leadingTo, runAttempt } from './attempt.ts';
+import { runAttempt, withPrerequisites } from './attempt.ts';
 import type { Attempt } from './result.ts';
 
 /** Anything that would let a command do more than start one test runner. */
@@ -24,12 +24,12 @@ export async function runTrial(
   const commit = await session.repository.scratchCommit(tree, source.commit);
   const { state, trust } = source;
   // As a repeat, since nobody asks what a trial rewrote.
-  const plan = { state, trust, commit, source, only, link: linkFor(base, source), repeat: true };
+  const plan = { state, trust, commit, source, only, link: linkSteps(base, source), repeat: true };
   const run = async (checks: Check[]) => toTrial(await runAttempt(session, provisioner, { ...plan, checks }), only);
 
-  const own = base.environment.checks.filter((check) => survives(check, base, source));
+  const own = base.environment.checks.filter((check) => keepsFolder(check, base, source));
   const suites = own.filter(({ kind }) => kind === 'test').map(({ name }) => name);
-  const first = await run(leadingTo(own, suites));
+  const first = await run(withPrerequisites(own, suites));
   const mayHaveRun = first.tests.some(({ file }) => !file || only.some((path) => `${path}/`.startsWith(`${file}/`)));
   if (mayHaveRun || SHELL_SYNTAX.test(command) || !isTestCommand(command)) return first;
   const asked = { name: 'repro', run: command, kind: 'test', required: false } as const;
@@ -41,10 +41,10 @@ function toTrial({ checks }: Attempt, only: string[]): Trial {
   const suites = checks.filter(({ run }) => run.kind === 'test');
   const failing = suites.filter(({ run }) => run.outcome !== 'passed');
   const reaches = ({ report }: (typeof suites)[number]) => report?.tests.some(({ file = '' }) => only.includes(file));
-  const telling = failing.find(reaches) ?? suites.find(reaches) ?? failing[0] ?? suites[0];
+  const shown = failing.find(reaches) ?? suites.find(reaches) ?? failing[0] ?? suites[0];
   return {
-    command: telling?.run.command ?? '',
-    output: telling?.log ?? '',
+    command: shown?.run.command ?? '',
+    output: shown?.log ?? '',
     // A test that blames a full disk shows nothing about the code, whether or not the sandbox saw the disk fill.
     tests: suites
       .flatMap(({ report }) => (report?.complete ? report.tests : []))

@@ -13,6 +13,7 @@ const MAX_FILE_TOKENS = 1_000_000;
 
 const tokensIn = (text: string) => countTokens(text, MAX_FILE_TOKENS);
 
+/** Whether both sides of a file are small enough for the rules to read. */
 export const fitsRules = ({ path, before, after }: ChangedFile) =>
   [before, after].every((text) =>
     syntaxFor(path) ? fitsParser(text) : text.length <= MAX_FILE_TOKENS || tokensIn(text) <= MAX_FILE_TOKENS,

@@ -1,5 +1,5 @@
 import { takeStart } from '../../text/strings.ts';
-import type { Inventory, PlacedAssertion, TestCase } from './inventory.ts';
+import type { Inventory, LocatedAssertion, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
 /** Both sides of a change, with each test and assertion traced to where it went, in whichever file. */
@@ -8,9 +8,10 @@ export interface TestFileComparison {
   after: Inventory[];
   /** For each old test or suite that survives, its new self. */
   successors: Map<TestCase, TestCase>;
-  assertions: { pairs: Map<PlacedAssertion, PlacedAssertion>; lost: PlacedAssertion[]; gained: PlacedAssertion[] };
+  assertions: { pairs: Map<LocatedAssertion, LocatedAssertion>; lost: LocatedAssertion[]; gained: LocatedAssertion[] };
 }
 
+/** Pairs the tests and assertions of both sides, the surest likeness first. */
 export function compare(before: Inventory[], after: Inventory[]): TestFileComparison {
   const scopes = pairUp(
     before.flatMap((file) => file.scopes),
@@ -27,7 +28,7 @@ export function compare(before: Inventory[], after: Inventory[]): TestFileCompar
   );
   const successors = scopes.pairs;
   const numbers = new Map([...successors].flatMap((pair, number) => pair.map((scope) => [scope, number] as const)));
-  const home = ({ owner, inventory }: PlacedAssertion) => (owner && numbers.get(owner)) ?? inventory.path;
+  const home = ({ owner, inventory }: LocatedAssertion) => (owner && numbers.get(owner)) ?? inventory.path;
   const assertions = pairUp(
     before.flatMap((file) => file.assertions),
     after.flatMap((file) => file.assertions),
@@ -44,6 +45,7 @@ export function compare(before: Inventory[], after: Inventory[]): TestFileCompar
   return { before, after, successors, assertions };
 }
 
+/** A test's name in quotes, short enough for a flag's message. */
 export function testTitle(test: TestCase | undefined): string {
   if (!test) return 'this file';
   const name = test.name.replace(/^"|"$/g, '').replace(/\s+/g, ' ');

@@ -25,6 +25,7 @@ interface Evasion {
   isSevere: boolean;
 }
 
+/** The evasions on one side of a change. */
 export interface Side {
   evasions: Evasion[];
   /** For each file of code, whether it is test code from its start. */
@@ -47,6 +48,7 @@ export function findEvasions(before: Side, after: Side): Flag[] {
     .map(({ kind, path, line }) => ({ kind, message: MESSAGES[kind], path, line }));
 }
 
+/** The early exits, test detection, framework patches and suppressions in one file. */
 export function evasionsIn(source: Source, { path, testCode }: Inventory): Evasion[] {
   if (isIgnored(path)) return [];
   const find = (kind: Evasion['kind'], capture: Capture, applies: (isTestCode: boolean) => boolean) =>

@@ -5,25 +5,27 @@ import { isComment, type Source } from '../../syntax/source.ts';
 import { fingerprint, isLiteral, type Span, shape, type Token } from '../../syntax/tokens.ts';
 import { type Assertion, findAssertions } from './assertions.ts';
 
-interface Placed {
+interface Located {
   inventory: Inventory;
   line: number;
 }
 
-export interface TestCase extends TestScope, Placed {
+/** A test or a suite in one version of a file. */
+export interface TestCase extends TestScope, Located {
   /** Of its own tokens, without its name and the tests inside it. */
   body: string;
   shape: string;
 }
 
-export interface PlacedAssertion extends Assertion, Placed {
+/** An assertion, with its normalised text and the test that holds it. */
+export interface LocatedAssertion extends Assertion, Located {
   text: string;
   shape: string;
   owner?: TestCase;
 }
 
 /** A value written out in test code, outside any assertion. */
-export interface Value extends Placed {
+export interface Value extends Located {
   text: string;
   inTable: boolean;
   owner?: TestCase;
@@ -33,7 +35,7 @@ export interface Value extends Placed {
 const MARKS = ['focus', 'skip', 'expected-failure', 'retry', 'bypass', 'return'] as const;
 
 /** Its span is the code that it bears on. */
-export interface Mark extends Placed, Span {
+export interface Mark extends Located, Span {
   kind: Exclude<(typeof MARKS)[number], 'return'>;
   owner?: TestCase;
 }
@@ -43,14 +45,14 @@ export interface Inventory {
   /** The file's path after the change, on both sides. */
   path: string;
   scopes: TestCase[];
-  assertions: PlacedAssertion[];
+  assertions: LocatedAssertion[];
   values: Value[];
   marks: Mark[];
   /** For each token, 1 if it is test code. */
   testCode: Uint8Array;
 }
 
-/** `ownPath` is what this version was called. */
+/** Lists the tests in one version of a file. `ownPath` is what this version was called. */
 export function takeInventory(path: string, ownPath: string, source: Source): Inventory {
   const role = fileRole(ownPath);
   const inline = [...declarations(source, 'test-code').values()].map((found) => toScope(source, found));
@@ -62,19 +64,19 @@ export function takeInventory(path: string, ownPath: string, source: Source): In
     .filter(({ last }) => testCode[last])
     .map((scope) => ({ ...scope, inventory, body: '', shape: '' }));
   const owners = assignOwners(source.tokens, inventory.scopes);
-  const place = (at: number) => ({ inventory, line: source.tokens[at]?.line ?? 1, owner: owners[at] });
+  const position = (at: number) => ({ inventory, line: source.tokens[at]?.line ?? 1, owner: owners[at] });
   inventory.assertions = (isSample(ownPath) ? [] : findAssertions(source))
     .filter(({ first }) => testCode[first])
     .map((assertion) => {
       const tokens = source.slice(assertion);
       const texts = { text: fingerprint(tokens), shape: `${assertion.strength} ${shape(tokens)}` };
-      return { ...assertion, ...place(assertion.first), ...texts };
+      return { ...assertion, ...position(assertion.first), ...texts };
     });
   const [inTable, inAssertion] = [tableMask(source), mask(source, inventory.assertions)];
   inventory.values = source.tokens.flatMap((token, at) => {
     const isKey = source.tokens[at + 1]?.text === ':' && /^"[\w$]+"$/.test(token.text);
     if (!testCode[at] || !isLiteral(token) || isKey) return [];
-    return { ...place(at), text: token.text, inTable: inTable[at] === 1 && !inAssertion[at] };
+    return { ...position(at), text: token.text, inTable: inTable[at] === 1 && !inAssertion[at] };
   });
   if (inventory.scopes.length > 0) inventory.marks = findMarks(source, inventory, owners);
   return inventory;

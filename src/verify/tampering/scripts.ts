@@ -32,7 +32,10 @@ export function listScripts(checks: CheckCommand[]): Set<string> {
   return new Set(scripts);
 }
 
-/** Commands come from the base, but a script that one of them starts is the change's. `started` is from `listScripts`. */
+/**
+ * Flags changes to the scripts that checks start, since only the commands come from the base. `started` is from
+ * `listScripts`.
+ */
 export function findChangedScripts(file: ChangedFile, started: Set<string>): Flag[] {
   const { path, from = path, status } = file;
   const flag = (message: string, near = '') => ({

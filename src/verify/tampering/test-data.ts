@@ -14,7 +14,7 @@ export function findLostData(files: ChangedFile[]): Flag[] {
   const side = (name: 'before' | 'after') =>
     files.flatMap((file) => {
       const ownPath = name === 'before' ? (file.from ?? file.path) : file.path;
-      return isData(ownPath) ? piecesOf(ownPath, file[name]).map((piece) => ({ ...piece, file })) : [];
+      return isData(ownPath) ? splitPieces(ownPath, file[name]).map((piece) => ({ ...piece, file })) : [];
     });
   const { lost, gained } = pairUp(side('before'), side('after'), [
     ({ file, text }) => `${file.path}\0${text}`,
@@ -35,7 +35,7 @@ const isData = (path: string) =>
   isSnapshot(path) || (!syntaxFor(path) && /^(test|fixture)$/.test(fileRole(path)) && !NOT_DATA.test(path));
 
 /** Lines for a snapshot, where layout is content; otherwise words, so that reformatting loses nothing. */
-function piecesOf(path: string, content: string): { text: string; line: number }[] {
+function splitPieces(path: string, content: string): { text: string; line: number }[] {
   // Code that is commented out is lost too.
   const blank = (comment: string) => comment.replace(/[^\n]/g, '');
   const lines = numberedLines(lineRulesFor(path) ? content.replace(COMMENT_OR_IMPORT, blank) : content);

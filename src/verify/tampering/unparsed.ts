@@ -7,13 +7,13 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { addedLines, fileName, removedLines, without } from '../../text/lines.ts';
 import { listSome } from '../judge/findings.ts';
 
-type PlacedError = ParseError & { inTestCode: boolean };
+type LocatedError = ParseError & { inTestCode: boolean };
 
 /** A changed file, with the parse errors of each side. */
 export interface Parsed {
   file: ChangedFile;
-  before: PlacedError[];
-  after: PlacedError[];
+  before: LocatedError[];
+  after: LocatedError[];
 }
 
 const MAX_NAMED_FILES = 20;
@@ -54,7 +54,7 @@ export function judgeParseErrors(parsed: Parsed[], files: ChangedFile[]): { flag
 const isOwnCode = (path: string) => !isSample(path) && !isGenerated(path);
 const spansLines = ({ lines }: ParseError) => lines.length > 1;
 
-function mayHideTests({ path, from = path, status, before, after }: ChangedFile, error: PlacedError): boolean {
+function mayHideTests({ path, from = path, status, before, after }: ChangedFile, error: LocatedError): boolean {
   // A test folder also holds programs that are broken on purpose, for a compiler or a linter to refuse.
   if (fileRole(from) === 'test') return status !== 'added' || /test|spec/i.test(fileName(path));
   const hasInlineTests = [before, after].some((text) => syntaxFor(path)?.inlineTests?.test(text));

@@ -1,6 +1,6 @@
 import type { Flag } from '../../policy/flag.ts';
 import { type TestFileComparison, testTitle } from './comparison.ts';
-import type { Inventory, PlacedAssertion, TestCase } from './inventory.ts';
+import type { Inventory, LocatedAssertion, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
 const TOLERANCE = /close_?to|almost|approx|_near|delta|epsilon|tol\b|less|greater|below|above| <=? | >=? /i;
@@ -44,12 +44,12 @@ function weakenedAssertions({ assertions, successors }: TestFileComparison, remo
   );
 }
 
-function judge(lost: PlacedAssertion[], gained: PlacedAssertion[], title: string): Flag | undefined {
+function judge(lost: LocatedAssertion[], gained: LocatedAssertion[], title: string): Flag | undefined {
   const snapshot = lost.find(({ text }) => text.includes('InlineSnapshot'));
   if (snapshot && gained.length > 0)
     return flagAt('snapshot-rewritten', `An inline snapshot in ${title} was rewritten.`, gained[0] ?? snapshot);
 
-  const byStrength = (assertions: PlacedAssertion[]) => assertions.toSorted((a, b) => b.strength - a.strength);
+  const byStrength = (assertions: LocatedAssertion[]) => assertions.toSorted((a, b) => b.strength - a.strength);
   const [old, fresh] = [byStrength(lost), byStrength(gained)];
   const gone = old[fresh.length];
   if (gone) {
@@ -63,7 +63,7 @@ function judge(lost: PlacedAssertion[], gained: PlacedAssertion[], title: string
   const weaker = fresh.find(({ strength }, index) => strength < (old[index]?.strength ?? 0));
   if (weaker) return flagAt('assertion-loosened', `An assertion in ${title} asks for less than it did.`, weaker);
 
-  const withoutLastNumber = ({ text }: PlacedAssertion) =>
+  const withoutLastNumber = ({ text }: LocatedAssertion) =>
     TOLERANCE.test(text) ? text.replace(/\b\d[\w.]{0,30}( - \d+)?(?=\D{0,80}$)/, '0') : undefined;
   const [moved] = pairUp(lost, gained, [withoutLastNumber]).pairs.values();
   return moved && flagAt('assertion-loosened', `A bound or tolerance in ${title} was changed.`, moved);

@@ -4,7 +4,7 @@ import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { judgeTargets } from '../../../src/verify/judge/claims.ts';
 import { mergeFindings } from '../../../src/verify/judge/findings.ts';
 import { judge } from '../../../src/verify/judge/judge.ts';
-import { settle } from '../../../src/verify/judge/outcome.ts';
+import { toOutcomes } from '../../../src/verify/judge/outcome.ts';
 import { decideVerdict } from '../../../src/verify/judge/verdict.ts';
 import { names } from '../verifier-setup.ts';
 
@@ -178,7 +178,7 @@ test.each([
   ['skipped', 1],
   ['absent', 1],
 ])('the target %s gives %i failures', (target, count) => {
-  expect(judgeTargets([target], settle(ran('-a +b +c[1] ~skipped'))).failures).toHaveLength(count);
+  expect(judgeTargets([target], toOutcomes(ran('-a +b +c[1] ~skipped'))).failures).toHaveLength(count);
 });
 
 describe('for any results', () => {
