@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
-import { MachineFault } from '../../src/sandbox/machine-fault.ts';
+import { LastingShortage, MachineFault } from '../../src/sandbox/machine-fault.ts';
 import { gitRepo } from '../support/git-repo.ts';
 import { explained, openExecutionHost, verifierFor, verifyHead } from './verifier-setup.ts';
 
@@ -14,13 +14,13 @@ function fixed() {
 }
 
 /** Options under which the commands that `isStruck` picks meet a fault. */
-async function striking(isStruck, more = {}) {
+async function striking(isStruck, more = {}, Fault = MachineFault) {
   const real = await openExecutionHost();
   let label = null;
   const run = (command) => {
     const struck = label && isStruck(label, command);
     label = null;
-    return struck ? Promise.reject(new MachineFault('memory')) : real.sandbox.run(command);
+    return struck ? Promise.reject(new Fault('memory')) : real.sandbox.run(command);
   };
   const sandbox = { confined: true, fixedPaths: true, inside: (folders) => real.sandbox.inside(folders), run };
   const onStart = (started) => {
@@ -63,6 +63,11 @@ test('a run that can wait is given the fault, and a trial that cannot has no res
   expect(await verifier.trial(request)).toMatchObject({ tests: [], output: expect.stringContaining('ran short') });
 });
 
+test('a shortage that one command causes alone is not waited out', async () => {
+  const { options } = await striking(({ state }) => state === 'head', { canWait: true }, LastingShortage);
+  expect((await verifyHead(fixed().repo, options)).verdict).toBe('unverified');
+});
+
 test('the words of a full disk excuse no failure on head, prove no fix, and reproduce nothing', async () => {
   const suite = "require('node:test')('writes', () => { require('./write.js') });\n";
   const [sound, full] = ['', "throw new Error('ENOSPC: no space left on device, write');\n"];
@@ -74,9 +79,9 @@ test('the words of a full disk excuse no failure on head, prove no fix, and repr
   const tree = breaking.git('rev-parse', 'HEAD^{tree}');
   expect((await verifier.trial({ commit, tree, only: ['a.test.js'], command: '' })).tests).toEqual([]);
 
-  const mending = gitRepo({ ...manifest, 'write.js': full });
-  mending.commit({ 'write.js': sound, 'a.test.js': suite });
-  const { verdict, notVerified } = await verifyHead(mending);
+  const fixing = gitRepo({ ...manifest, 'write.js': full });
+  fixing.commit({ 'write.js': sound, 'a.test.js': suite });
+  const { verdict, notVerified } = await verifyHead(fixing);
   expect([verdict, notVerified]).toEqual(['passed', [expect.stringContaining('says that the disk is full')]]);
 });
 
