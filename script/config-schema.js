@@ -29,4 +29,5 @@ export function configSchema(page = readFileSync(docs('configuration.md'), 'utf8
   return { $schema: schema.$schema, title: "Patchproof's .github/agent.yml", ...schema };
 }
 
-if (import.meta.main) writeFileSync(docs('agent.schema.json'), `${JSON.stringify(configSchema(), null, 2)}\n`);
+if (process.argv[1] === import.meta.filename)
+  writeFileSync(docs('agent.schema.json'), `${JSON.stringify(configSchema(), null, 2)}\n`);

@@ -1,4 +1,4 @@
-// Runs a development tool, such as `vitest run`, or one of the project's TypeScript scripts, having installed whatever a fresh clone lacks.
+// Runs a development tool, such as `vitest run`, or one of the project's scripts, having installed whatever a fresh clone lacks.
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -10,7 +10,7 @@ import { orExit, SetupError } from '../bin/setup/setup-error.js';
 
 const TOOLS = ['vitest', 'biome', 'tsc'];
 const [tool, ...args] = process.argv.slice(2);
-const isScript = tool?.endsWith('.ts');
+const isScript = /\.[jt]s$/.test(tool ?? '');
 
 await orExit(async () => {
   if (!isScript && !TOOLS.includes(tool))
