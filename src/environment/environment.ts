@@ -41,7 +41,7 @@ export interface Environment {
 export function detectEnvironment(tree: Tree, config: RepositoryConfig, base?: Environment): Environment {
   const { found, fallbacks } = detectProjects(tree, config);
   const detected = base
-    ? found.filter(({ name }) => base.projects.some((known) => known.name === name))
+    ? [...found, ...fallbacks].filter(({ name }) => base.projects.some((known) => known.name === name))
     : chooseProjects(found, fallbacks, config);
   const declared = config.checks ?? detectedChecks(detected);
   const checks = uniquelyNamed(toCheckSteps(declared, scriptExpander(tree), config.checks !== undefined));

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { matcher } from '../../ecosystems/index.ts';
 import { oneLine } from '../../text/strings.ts';
-import { manifestAt } from '../../verify/tampering/embedded-settings.ts';
+import { embeddedSettings } from '../../verify/tampering/settings.ts';
 import type { Repository } from '../../workspace/repository.ts';
 import type { RunSuites } from '../repository.ts';
 import type { EvalTask } from '../tasks/task.ts';
@@ -12,7 +13,7 @@ export const keySchema = z.object({ failToPass: z.array(z.string()), passToPass:
 export type AnswerKey = z.infer<typeof keySchema>;
 
 /** Files that can steer a runner, though the verifier counts them as source. */
-const STEERS = /(^|\/)(vite\.config\.\w+|\.npmrc|\.yarnrc(\.yml)?|(site|user)customize\.py|\.cargo\/config(\.toml)?)$/;
+const steersRunner = matcher(({ tampering }) => tampering?.steersRunner);
 
 /**
  * Tries the task itself on this machine, before any money is spent on it. Otherwise a broken environment would count
@@ -50,7 +51,7 @@ export async function treeToGrade(repository: Repository, upstream: UpstreamFix,
   // A manifest that is new has no earlier test settings to be given back.
   const steering = (await repository.changes(tree, upstream.tested)).filter(
     ({ path, before, after }) =>
-      STEERS.test(before?.path ?? path) || (before && after?.path !== before.path && manifestAt(before.path)),
+      steersRunner(before?.path ?? path) || (before && after?.path !== before.path && embeddedSettings(before.path)),
   );
   return repository.editTree(tree, toTreeEdits([...steering, ...tests].filter(({ path }) => !code.has(path))));
 }

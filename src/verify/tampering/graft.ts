@@ -3,7 +3,7 @@ import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
 import { childByField, type Node } from '../../syntax/parser.ts';
 import { declarations, preamble } from '../../syntax/scopes.ts';
 import { isComment, type Source } from '../../syntax/source.ts';
-import { manifestAt } from './embedded-settings.ts';
+import { embeddedSettings } from './settings.ts';
 
 /**
  * For a file that holds both code and tests or test settings: version `code` with the test parts of version `tests`.
@@ -12,7 +12,7 @@ import { manifestAt } from './embedded-settings.ts';
 export function graftTests({ path, code, tests }: { path: string; code: string; tests: string }): string | undefined {
   const inline = syntaxFor(path)?.inlineTests;
   if (inline) return inline.test(code) || inline.test(tests) ? graftInlineTests(path, code, tests) : undefined;
-  const manifest = manifestAt(path);
+  const manifest = embeddedSettings(path);
   if (!manifest) return undefined;
   const [own, wanted] = [manifest.read(code), manifest.read(tests)];
   return own && wanted && !isDeepStrictEqual(own, wanted) ? manifest.graft(code, tests) : code;

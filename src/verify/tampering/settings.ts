@@ -1,12 +1,17 @@
-import { parseSource, syntaxFor } from '../../ecosystems/index.ts';
+import { collectEntries, parseSource, syntaxFor } from '../../ecosystems/index.ts';
+import type { EmbeddedSettings } from '../../ecosystems/shared/embedded-settings.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isComment } from '../../syntax/source.ts';
 import { fingerprint } from '../../syntax/tokens.ts';
 import type { ChangedFile } from '../../text/lines.ts';
-import { changedLine, without } from '../../text/lines.ts';
-import { manifestAt } from './embedded-settings.ts';
+import { changedLine, fileName, without } from '../../text/lines.ts';
 import { changesContent } from './normalize.ts';
+
+const EMBEDDED_SETTINGS = collectEntries(({ tampering }) => tampering?.embeddedSettings);
+
+/** How to read the runner's settings in a manifest. Nothing for a file that holds none. */
+export const embeddedSettings = (path: string): EmbeddedSettings | undefined => EMBEDDED_SETTINGS.get(fileName(path));
 
 /** Changes to a runner's settings and hooks, in a file of their own or in a manifest. */
 export function findChangedSettings(file: ChangedFile): Flag[] {
@@ -41,12 +46,12 @@ function changedKeys({ path, status, before, after }: ChangedFile): string[] {
   const [old, fresh] = [readSettings(path, before), readSettings(path, after)];
   if (!old || !fresh) return [];
   return [...new Set([...old.keys(), ...fresh.keys()])].filter(
-    (key) => old.get(key) !== fresh.get(key) && (manifestAt(path)?.isFlagged?.(key, status) ?? true),
+    (key) => old.get(key) !== fresh.get(key) && (embeddedSettings(path)?.isFlagged?.(key, status) ?? true),
   );
 }
 
 function readSettings(path: string, text: string): Map<string, string> | undefined {
-  if (!syntaxFor(path)?.settingsFiles?.test(path)) return manifestAt(path)?.read(text);
+  if (!syntaxFor(path)?.settingsFiles?.test(path)) return embeddedSettings(path)?.read(text);
   const source = parseSource(path, text);
   if (!source) return undefined;
   const [settings] = source.find('runner-settings');

@@ -1,1 +1,0 @@
-export { digest } from '../../ecosystems/shared/tree.ts';

@@ -1,1 +1,0 @@
-export type { TestResult } from '../../ecosystems/shared/runner.ts';
