@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { answering } from '../../bench/answering.ts';
-import { player } from '../../bench/eval/scripted-models.ts';
+import { createResponder } from '../../bench/eval/scripted-models.ts';
 import { readTasks } from '../../src/eval/tasks/task.ts';
 import { httpError } from '../../testkit/model/replies.ts';
 import { ScriptedModel } from '../../testkit/model/scripted-model.ts';
@@ -27,7 +27,7 @@ async function mined() {
   const tasks = await readTasks(file);
 
   async function play(kind, name, { args = [], wrap = (respond) => respond } = {}) {
-    const model = answering(await ScriptedModel.start(), wrap(player(name, tasks, () => repo.dir)));
+    const model = answering(await ScriptedModel.start(), wrap(createResponder(name, tasks, () => repo.dir)));
     onTestFinished(() => model.close());
     const ended = await cli([kind, file, '--out', join(dir, name), ...args], model.env);
     expect(model.refusals).toEqual([]);
