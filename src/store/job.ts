@@ -52,9 +52,9 @@ export const job = z.discriminatedUnion('kind', [
     gone: z.enum(['deleted', 'transferred']).optional(),
     pull: z.object({ merged: z.boolean(), head: z.string(), own: z.boolean() }).optional(),
   }),
-  /** A branch moved. Its `number` is 0, and it becomes a `base` job for each of the App's pull requests against it. */
-  origin.extend({ kind: z.literal('push'), branch: z.string() }),
-  /** The base of one of the App's pull requests moved. */
+  /** A branch moved. Its `number` is 0, and it becomes a `base` job for each pull request against it that needs one. */
+  origin.extend({ kind: z.literal('push'), branch: z.string(), forced: z.boolean().optional() }),
+  /** The base of a pull request moved. */
   origin.extend({ kind: z.literal('base') }),
   /** Another app's check run failed on one of the App's branches. Its `number` is that branch's origin. */
   origin.extend({ kind: z.literal('ci'), branch: z.string(), commit: z.string(), check: z.number() }),

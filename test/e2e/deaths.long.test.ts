@@ -18,7 +18,7 @@ async function restartAfter(app, deaths) {
   await app.restart();
 }
 
-test('a suspect that stands aside for a bystander keeps its count of deaths, and can be cancelled', async () => {
+test('a run that waits in quarantine for another keeps its count of deaths, and can be cancelled', async () => {
   const app = await startApp();
   await app.solve({ planner: [rateLimit] });
   await app.solve({ planner: [rateLimit] });

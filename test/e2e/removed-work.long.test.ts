@@ -117,6 +117,19 @@ test("a commit that is dropped from the base during a review is shown as part of
   expect(JSON.stringify(model.requests.at(-1))).toContain('not for anyone');
 });
 
+test("one that is dropped after the review takes the green check off a person's pull request", async () => {
+  const { repo, model, settled, evidence } = await startApp();
+  await repo.push('main', LEAK);
+  await repo.push('topic', { ...FIXED, ...NEW_TEST });
+  model.script({ reviewer: [submitReview()] });
+  await repo.openPull({ head: 'topic' });
+  await settled();
+  await dropLast(repo, 'main');
+  await settled();
+  expect(repo.checkRuns.map(({ conclusion }) => conclusion)).toEqual(['success', 'neutral']);
+  expect(evidence(1)).toContain('was rewritten after this evidence was made');
+});
+
 test('a commit whose push lost its answer, and which a person then removed, is not pushed again', async () => {
   const app = await startApp();
   const { repo, github, model } = app;

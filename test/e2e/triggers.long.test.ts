@@ -73,7 +73,7 @@ test('a repository with no commits gets one comment that asks for one', async ()
   expect(app.posts(1)).toMatchObject([{ body: expect.stringMatching(/no commits[\s\S]*Push a first commit/) }]);
 });
 
-test('a broken configuration is named with its line and key, and mending it is enough', async () => {
+test('a broken configuration is named with its line and key, and fixing it is enough', async () => {
   const app = await startApp({ files: { '.github/agent.yml': 'label: robot\nbudgte: { usd: 1 }\n' } });
   await app.solve({}, { labels: ['bug', 'robot'] });
   expect(app.posts(1)).toMatchObject([

@@ -51,7 +51,12 @@ export const payloads = {
     check_run: z.object({ head_sha: z.string(), external_id: z.string().nullish() }),
   }),
   suiteRerequested: envelope.extend({ check_suite: z.object({ head_sha: z.string() }) }),
-  pushed: envelope.extend({ ref: z.string(), created: z.boolean().optional(), deleted: z.boolean().optional() }),
+  pushed: envelope.extend({
+    ref: z.string(),
+    created: z.boolean().optional(),
+    forced: z.boolean().optional(),
+    deleted: z.boolean().optional(),
+  }),
   checked: envelope.extend({
     check_run: z.object({
       id: z.number(),

@@ -128,7 +128,7 @@ function onMergeGroup(event: Payload<'queued'>): Decision {
 function onPush(event: Payload<'pushed'>): Decision {
   const branch = /^refs\/heads\/(.+)/.exec(event.ref)?.[1];
   if (!branch || event.created || event.deleted) return { ignore: 'no branch moved' };
-  return queued({ ...origin(event, 0), kind: 'push', branch }, 0);
+  return queued({ ...origin(event, 0), kind: 'push', branch, forced: event.forced || undefined }, 0);
 }
 
 function onCheckRun(event: Payload<'checked'>, bot: string): Decision {

@@ -12,7 +12,7 @@ import { abandonTask } from '../publish/failure.ts';
 import { postNotice } from '../publish/notices.ts';
 import type { StoredRecord } from '../records.ts';
 import type { FetchedRepository } from '../repository/fetched.ts';
-import { holdBackIfBaseRewritten } from '../review/publish.ts';
+import { holdBackIfBaseRewritten, retractIfBaseRewritten } from '../review/retract.ts';
 import { findConflict, queueBaseCheck } from '../solve/conflicts.ts';
 import { continuePull } from '../solve/solve.ts';
 
@@ -28,19 +28,20 @@ const followUp = z.union([
 ]);
 type FollowUp = z.infer<typeof followUp>;
 
-/** A branch moved. Each of the App's pull requests against it gets a job of its own. */
-export async function onPush(ctx: JobContext, { branch }: JobOf<'push'>): Promise<RunOutcome> {
+/** A branch moved. The App's pull requests against it each get a job, and after a force-push so do people's. */
+export async function onPush(ctx: JobContext, { branch, forced }: JobOf<'push'>): Promise<RunOutcome> {
   const { repo, records } = ctx;
-  const pulls = (await records.hasOpenWork()) ? await openPullsAgainst(repo, branch) : [];
-  const own = pulls.filter((pull) => pullOrigin(pull, repo.bot));
-  for (const pull of own) await queueBaseCheck(ctx, pull);
+  const open = forced || (await records.hasOpenWork()) ? await openPullsAgainst(repo, branch) : [];
+  const pulls = open.filter((pull) => forced || pullOrigin(pull, repo.bot));
+  for (const pull of pulls) await queueBaseCheck(ctx, pull);
   return ignored(
-    own.length > 0 ? 'the pull requests against this branch get a look' : 'no work is against this branch',
+    pulls.length > 0 ? 'the pull requests against this branch get a look' : 'no work is against this branch',
   );
 }
 
 /** A pull request's base moved. If git can merge the two, nothing is done: GitHub does that when it is merged. */
 export function onBaseMoved(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
+  if (pull.open && !pullOrigin(pull, ctx.repo.bot)) return retractIfBaseRewritten(ctx, pull);
   return followThrough(ctx, pull, 'conflicts', async (source) => {
     const conflict = await findConflict(ctx.workspaces, source, pull);
     if (!conflict) return { ignore: 'nothing conflicts' };

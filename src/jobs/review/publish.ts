@@ -1,16 +1,14 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import type { RepositoryConfig } from '../../config/repository.ts';
 import { pullOrigin } from '../../github/branches.ts';
-import { readOwnChecks } from '../../github/checks.ts';
 import { type Pull, readPull, updatePull } from '../../github/pulls.ts';
 import { draftReasons, unreviewedReasons } from '../../pipelines/readiness.ts';
 import type { ReviewResult } from '../../pipelines/review.ts';
-import { inline } from '../../report/markdown.ts';
 import { pullNotice, type Readiness, withReadiness } from '../../report/pull-request.ts';
 import type { Review } from '../../review/record.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import type { ContextWith, JobContext } from '../context.ts';
-import { emptyRound, publishEvidence } from '../publish/evidence.ts';
+import { publishEvidence } from '../publish/evidence.ts';
 import { StatusComment } from '../publish/status.ts';
 import type { FetchedRepository } from '../repository/fetched.ts';
 import { findLostCommitsWarning } from '../repository/rewritten-base.ts';
@@ -68,37 +66,4 @@ async function showReadiness(ctx: JobContext, pull: Pull, plan: Plan, state: Rea
   const status = new StatusComment(ctx, pullOrigin(pull, repo.bot) ?? number);
   await status.end(pullNotice(number, state), { plan, planDone: !draft });
   await records.set(number, 'draft', draft);
-}
-
-/**
- * If the App's pull request would bring back what was removed from its base, takes back its green check, makes it a
- * draft, and returns the warning.
- */
-export async function holdBackIfBaseRewritten(ctx: JobContext, source: FetchedRepository, pull: Pull) {
-  const { repo, records } = ctx;
-  const { number } = pull;
-  const warning = await findLostCommitsWarning(records, source, pull);
-  if (!warning) return undefined;
-  const [current, shown, review, wasDraft] = await Promise.all([
-    readPull(repo, number),
-    records.get(number, 'assessment'),
-    records.get(number, 'review'),
-    records.get(number, 'draft'),
-  ]);
-  const view = shown && { ...shown, missing: [...new Set([warning, ...shown.missing])] };
-  if (shown && view?.evidence.head.commit === current.head) {
-    const [standing] = await readOwnChecks(repo, current.head);
-    if (standing?.conclusion === 'success' || !shown.missing.includes(warning))
-      await publishEvidence(ctx, number, {
-        view,
-        round: emptyRound(review),
-        gate: source.config.gate,
-        complete: false,
-      });
-  }
-  const body = view ? withReadiness(current.body, { ...view, review }) : current.body;
-  // A maintainer who has made it ready again has decided.
-  await updatePull(repo, current, { body, ...(!wasDraft && { draft: true }) });
-  await records.set(number, 'draft', true);
-  return inline(warning, 800);
 }

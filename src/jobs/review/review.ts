@@ -18,6 +18,7 @@ import { savedReviewSuffices } from '../resuming.ts';
 import { trustedLinkedIssues } from '../trust/issue-text.ts';
 import type { ReviewScope } from './policy.ts';
 import { publishReview, readOwnWork } from './publish.ts';
+import { forgetReviewedCommit } from './retract.ts';
 
 /** A push replaced the commit that was being reviewed. */
 class Superseded extends Error {
@@ -44,10 +45,9 @@ export async function skipCommit(ctx: JobContext, commit: string, result: CheckR
   return { ending: result.conclusion === 'cancelled' ? 'cancelled' : 'ignored', reason: result.title };
 }
 
-/** Against another base the same commit is another change, so it counts as unreviewed and has no flags to accept. */
+/** For a pull request whose base has changed: it counts as unreviewed, and has no flags to accept. */
 export async function forgetOldBase(records: Records, pull: number): Promise<void> {
-  const stored = await records.get(pull, 'review');
-  if (stored) await records.set(pull, 'review', { ...stored, commit: undefined });
+  await forgetReviewedCommit(records, pull);
   await records.delete(pull, 'assessment');
 }
 

@@ -24,7 +24,7 @@ export async function findConflict(workspaces: Workspaces, source: FetchedReposi
   return { head, tip, paths, mayMerge: await mayMerge(source.repository, head, tip) };
 }
 
-/** Queues a job that compares one of the App's pull requests with its base. */
+/** Queues a job that compares a pull request with its base. */
 export async function queueBaseCheck({ run, store }: ContextWith<'run' | 'store'>, pull: Pull): Promise<void> {
   const { installationId, repository, sender } = run.job;
   const job = { installationId, repository, sender, number: pull.number, kind: 'base' } as const;
