@@ -1,14 +1,49 @@
 import type { Ecosystem } from '../api.ts';
+import { detectCMake, READS } from './detect.ts';
+import { LISTFILE } from './listfile.ts';
+import { changedRegistrations, registrations } from './registrations.ts';
+import { ctest } from './runner.ts';
 import { syntax } from './syntax.ts';
+import { TEST_FILE } from './test-files.ts';
 
-/** C and C++, with CMake. */
+/** C and C++, with CMake, CTest and GoogleTest. */
 export const ecosystem: Ecosystem = {
   id: 'cmake',
+  toolchains: { cmake: '--version' },
+  // A CMakeLists.txt is not listed as a manifest: most belong to a larger project, and one among tests goes with them.
   files: {
-    tests: /_test\.c$|[_-](unit)?tests?\.(cc|cpp|cxx)$/,
-    testsInTestFolder: /^test_(?!helper|util|main).*\.(cc|cpp|cxx)$|Tests?\.(cc|cpp|cxx)$/,
+    tests: TEST_FILE,
+    testsInTestFolder: /Tests?\.(cc|cpp|cxx)$/,
+    runnerSettings: [/^CTestCustom\.cmake(\.in)?$/],
     generated: /\.pb\.(cc|h)$/,
+    byProducts: [
+      'CMakeFiles/',
+      'CMakeCache.txt',
+      'CTestTestfile.cmake',
+      'cmake_install.cmake',
+      '**/Testing/Temporary/',
+    ],
+    stray: /(^|\/)(CMakeFiles\/|CMakeCache\.txt$)/,
   },
-  commands: { runsTests: ({ program }) => program === 'ctest' },
+  reads: () => READS,
+  detect: detectCMake,
+  // Beside another language's tests, CMake most often builds a native extension.
+  isFallback: true,
+  runners: [ctest],
+  commands: {
+    kinds: { build: /^cmake (?!-[EP] |--install |.*(--target|-t) (test|check)\b)/, format: /^clang-format(\s|$)/ },
+  },
   syntax,
+  tampering: {
+    embeddedSettings: { 'CMakeLists.txt': registrations },
+    changedScripts: changedRegistrations,
+    switches: [
+      {
+        file: LISTFILE,
+        line: /^[^#]*(\b(WILL_FAIL|DISABLED|SKIP_(RETURN_CODE|REGULAR_EXPRESSION)|G?TEST_FILTER|gtest_filter|CTEST_CUSTOM_TESTS_IGNORE|D?NDEBUG)\b)/,
+        kind: 'runner-settings-changed',
+      },
+      { file: /(^|\/)CMakePresets\.json$/, line: /"(filter|exclude|GTEST_FILTER)"/, kind: 'runner-settings-changed' },
+    ],
+  },
 };
