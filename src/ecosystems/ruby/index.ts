@@ -1,16 +1,57 @@
 import type { Ecosystem } from '../api.ts';
 import { dependencies } from './dependencies.ts';
+import { detectRuby, reads } from './detect.ts';
+import { bundlerSettings } from './registry.ts';
+import { ruby } from './runner.ts';
 import { syntax } from './syntax.ts';
+import { tampering } from './tampering.ts';
+import { RAKEFILES } from './test-command.ts';
 
 /** Ruby, with Bundler. */
 export const ecosystem: Ecosystem = {
   id: 'ruby',
+  toolchains: { ruby: '--version', bundle: '--version' },
   files: {
-    lockfiles: /^Gemfile\.lock$/,
+    manifests: /^(Gemfile|gems\.rb|.+\.gemspec)$/,
+    notCode: /^(Gemfile|gems\.rb|.+\.gemspec)$/,
+    lockfiles: /^(Gemfile\.lock|gems\.locked)$/,
     tests: /_(test|spec)\.rb$/,
-    testsInTestFolder: /^(test|spec)_(?!helper).*\.rb$/,
+    testsInTestFolder: /^(test|spec|tc)_(?!helper).*\.rb$/,
+    // Shared examples and factories have no names of their own, and in a `spec` folder would pass for source.
+    runByFolder: /\.rb$/,
+    integrationTests: /(^|\/)test\/system\/.*\.rb$/,
+    runnerSettings: [/^(\.rspec(-local)?|\.simplecov|(spec|rails)_helper\.rb)$/],
+    generated: /(^|\/)db\/schema\.rb$|_pb\.rb$|(^|\/)sorbet\/rbi\/(gems|dsl)\//,
+    installed: /(^|\/)vendor\/bundle\//,
+    byProducts: [
+      '/Gemfile.lock',
+      '/gems.locked',
+      '/.bundle',
+      '/vendor/bundle',
+      '/spec/examples.txt',
+      '/log/test.log',
+      '.rspec_status',
+      '.yardoc/',
+      '.byebug_history',
+    ],
+    stray: /(^|\/)(\.rspec_status|\.byebug_history|coverage\/\.resultset\.json)$/,
   },
-  commands: { interpreters: /^ruby$/, taskRunners: /^rake$/, runsTests: ({ program }) => program === 'rspec' },
+  reads,
+  detect: detectRuby,
+  registries: { ruby: bundlerSettings },
+  runners: [ruby],
+  commands: {
+    launchers: /^(bundler?|ruby)$/,
+    wrappers: /^bundler?$/,
+    interpreters: /^ruby$/,
+    taskRunners: /^rake$/,
+    taskFiles: { rake: RAKEFILES },
+    withSubcommand: /^(rake|rails)$/,
+    kinds: { lint: /^(rake )?(rubocop|standard(rb)?)(\s|$)/, types: /^(srb tc|steep check)(\s|$)/ },
+    // One task is nearly always one suite, while the default task often chains several.
+    stopsAtRed: ({ program, args }) => (program === 'rake' && args.length !== 1 ? 'perhaps' : undefined),
+  },
   dependencies,
   syntax,
+  tampering,
 };

@@ -1,6 +1,6 @@
 import { query, type Syntax } from '../../syntax/syntax.ts';
 
-/** Minitest, in both its styles, and RSpec. */
+/** Minitest, in both its styles, RSpec and test-unit. */
 export const syntax: Syntax = {
   files: [{ pattern: /\.rb$/, grammars: ['ruby'] }],
   nodes: {
@@ -56,6 +56,9 @@ export const syntax: Syntax = {
     ((string_content) @test-detection (#eq? @test-detection "PATCHPROOF_RUNNER"))
     (method name: (_) @framework-patch (#match? @framework-patch "^(assert|refute)(_equal)?$"))
     (method name: (operator) @framework-patch body: (_) @_b (#eq? @framework-patch "==") (#like? @_b "^(return )?true$"))
+
+    (program (call !receiver method: (_) @_f) @safe-to-add @safe-to-remove (#match? @_f "^require(_relative)?$"))
+    (program [(method name: (_) @_n) (module name: (_) @_n)] @safe-to-add (#not-match? @_n "^(RSpec|Minitest|Kernel|expect|eq)"))
   `,
   strengths: [
     [/^refute_(nil|equal|empty|same)|\.wont_(be_nil|equal|be_empty)|\.(not_to|to_not|should_not)\b/, 1],
@@ -64,4 +67,5 @@ export const syntax: Syntax = {
     [/[ (]be([ (]|_nil\b)|\.must_be_nil\b/, 3],
   ],
   directives: { any: /\b((rubocop|standard): ?(disable|todo)|nocov)\b/ },
+  fixtureFiles: /(^|\/)(spec|rails)_helper\.rb$/,
 };

@@ -1,0 +1,49 @@
+import type { Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+import { BUNDLE_ENVIRONMENT, bundleSetup, DECLARATIONS, declaredGems, lockfileName } from './bundle.ts';
+import { RAKEFILES, specSamples, testChecks } from './test-command.ts';
+
+/** Tools that happen to be gems, which projects of every language use for their docs and releases. */
+const TOOL = /^(jekyll|github-pages|just-the-docs|middleman|asciidoctor|cocoapods|fastlane|danger|xcpretty)(-|$)/;
+const OWN_CODE = /^(lib|app)\/.*\.rb$|^config\.ru$/;
+const OTHER_MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'go.mod', 'Cargo.toml', 'pom.xml'];
+
+export function reads(paths: string[]): RegExp {
+  const names = ['.ruby-version', ...RAKEFILES, ...specSamples(paths)].map((path) => path.replace(/\W/g, '\\$&'));
+  return new RegExp(`${DECLARATIONS.source}|^(${names.join('|')})$`);
+}
+
+export function detectRuby(tree: Tree, setup = ''): Project | undefined {
+  const declared = declaredGems(tree);
+  const hasCode = tree.hasMatch(OWN_CODE);
+  // A lockfile does not tell: Jekyll and CocoaPods bring Minitest with them.
+  const asksForTests = /^[ \t]*(gemspec\b|gem[ (]+["'](rspec|minitest|test-unit|rails))/m;
+  const servesTools = declared.some((name) => TOOL.test(name)) && !asksForTests.test(tree.text('Gemfile'));
+  const lockfile = servesTools ? undefined : lockfileName(tree);
+  const gems = lockfile ? declared : [];
+  // Beside another language's manifest, a few loose Ruby tests are more likely those of its scripts than a project.
+  const isIncidental = !lockfile && !hasCode && tree.has(...OTHER_MANIFESTS);
+  const tests = isIncidental ? [] : testChecks(tree, gems);
+  if (tests.length === 0 && !(lockfile && hasCode) && !/\b(bundle|gem) /.test(`${setup} `)) return undefined;
+
+  const linter = findLinter(tree, gems);
+  const wanted = /^(?:ruby-)?(\d+\.\d+)/.exec(tree.text('.ruby-version'))?.[1];
+  return {
+    name: 'ruby',
+    toolchains: [
+      { name: 'ruby', probe: 'ruby --version', wanted },
+      ...(lockfile ? [{ name: 'bundler', probe: 'bundle --version' }] : []),
+    ],
+    ...(lockfile ? bundleSetup(tree, lockfile) : { link: [] }),
+    ...BUNDLE_ENVIRONMENT,
+    offline: {},
+    checks: [...tests, ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: `bundle exec ${linter}` }] : [])],
+  };
+}
+
+/** Standard is built on RuboCop and needs no settings, so RuboCop counts only with its own. */
+function findLinter(tree: Tree, gems: string[]): string | undefined {
+  const hasRubocop = tree.has('.rubocop.yml') && gems.some((name) => name.startsWith('rubocop'));
+  if (gems.includes('standard') && (tree.has('.standard.yml') || !hasRubocop)) return 'standardrb';
+  return hasRubocop ? 'rubocop' : undefined;
+}
