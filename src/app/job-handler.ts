@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { RetryLater } from '../agent/errors.ts';
 import type { GitHubApp, Repo } from '../github/client.ts';
 import { canWrite } from '../github/repository.ts';
-import type { JobContext } from '../jobs/context.ts';
+import type { ContextWith, JobContext } from '../jobs/context.ts';
 import { postNotice } from '../jobs/publish/notices.ts';
 import { Records } from '../jobs/records.ts';
 import { type WorkspaceServices, Workspaces } from '../jobs/repository/workspaces.ts';
@@ -69,27 +69,32 @@ function createContext(services: AppServices, run: ActiveRun): JobContext {
   };
 }
 
-/** Whether a run's spending comes out of the outsiders' share. The answer is stored, which is how the share is summed. */
+/**
+ * Whether a run's spending comes out of the outsiders' share. The answer is stored, which is how the share is summed.
+ */
 async function isCausedByOutsider({ job, journal }: Run, repo: Repo): Promise<boolean> {
   if (!rulesFor(job).mayBeOutsiders) return false;
   const isBot = job.sender.endsWith('[bot]');
   return journal.step(OUTSIDER_STEP, z.boolean(), async () => isBot || !(await canWrite(repo, job.sender)));
 }
 
-/** Tells a pull request that its run is paused, always in the same comment. An issue's status comment shows a pause itself. */
-async function showPause(ctx: JobContext, pause: RetryLater): Promise<void> {
+/**
+ * Tells a pull request that its run is paused, always in the same comment. An issue's status comment shows a pause
+ * itself.
+ */
+async function showPause(ctx: ContextWith<'run' | 'repo'>, pause: RetryLater): Promise<void> {
   if (!isAboutPull(ctx.run.job)) return;
   await ctx.run.journal.step('paused', z.boolean(), async () => true);
   await postPauseNotice(ctx, ctx.run.redact(pauseNotice(pause)));
 }
 
-async function showPauseOver(ctx: JobContext): Promise<void> {
+async function showPauseOver(ctx: ContextWith<'run' | 'repo'>): Promise<void> {
   if (await ctx.run.journal.result('paused', z.boolean()))
     await postPauseNotice(ctx, 'A run was paused here. It has since ended.');
 }
 
 /** No error in writing this comment changes how the run ends. */
-function postPauseNotice(ctx: JobContext, text: string): Promise<void> {
+function postPauseNotice(ctx: ContextWith<'run' | 'repo'>, text: string): Promise<void> {
   return postNotice(ctx, ctx.run.job.number, 'pause', text).catch((error) =>
     ctx.run.log.warn({ err: error }, 'The notice of a pause could not be written.'),
   );

@@ -3,7 +3,9 @@ import type { Job } from '../store/job.ts';
 
 /** The rules that differ by the kind of job. */
 interface JobRules {
-  /** Only a maintainer may cause it. What the other kinds lead to was allowed by a maintainer before, or runs nothing. */
+  /**
+   * Only a maintainer may cause it. What the other kinds lead to was allowed by a maintainer before, or runs nothing.
+   */
   maintainersOnly?: boolean;
   /** What it spends comes out of the outsiders' share, unless a maintainer sent it. The rest is maintainers' work. */
   mayBeOutsiders?: boolean;

@@ -12,7 +12,8 @@ import type { RunOutcome } from '../store/runs.ts';
 import { GIVEN_UP } from '../worker/quarantine.ts';
 import { rulesFor } from './job-kinds.ts';
 
-// How a run ends when no handler could end it: it has crashed the server too often, or met an error that none dealt with.
+// How a run ends when no handler could end it: it has crashed the server too often, or met an error that none dealt
+// with.
 
 /** Ends a run during which the server has died too often. */
 export async function giveUp(ctx: JobContext): Promise<RunOutcome> {

@@ -3,7 +3,9 @@ import { couldSee } from '../jobs/trust/timing.ts';
 import type { Command } from './command.ts';
 import { retryIssue } from './retry.ts';
 
-/** Approves the plan that its sender saw, or the one whose hash they give. Any other text is guidance for a new plan. */
+/**
+ * Approves the plan that its sender saw, or the one whose hash they give. Any other text is guidance for a new plan.
+ */
 export const approveCommand: Command = {
   name: 'approve',
   on: 'issue',

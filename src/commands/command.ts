@@ -29,8 +29,8 @@ interface CommandTraits {
 }
 
 /**
- * An `/agent` command, which only maintainers can give. Its file is loaded to receive webhooks, so `run` imports whatever
- * leads to the pipelines with `import()`.
+ * An `/agent` command, which only maintainers can give. Its file is loaded to receive webhooks, so `run` imports
+ * whatever leads to the pipelines with `import()`.
  */
 export type Command = CommandTraits &
   (

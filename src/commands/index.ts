@@ -10,7 +10,9 @@ import { retryCommand } from './retry.ts';
 import { reviewCommand } from './review.ts';
 import { verifyCommand } from './verify.ts';
 
-/** Every command, in the order of the help. Parsing, dispatch, the help and the manual's table all come from this list. */
+/**
+ * Every command, in the order of the help. Parsing, dispatch, the help and the manual's table all come from this list.
+ */
 export const COMMANDS: Command[] = [
   retryCommand,
   approveCommand,

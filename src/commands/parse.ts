@@ -19,7 +19,9 @@ const NEAR_MISS = new RegExp(
 );
 const HTML_QUOTE = /<(\/?)(pre|code|blockquote)(?=[\s>]|$)/gi;
 
-/** Turns the full-width letters and odd spaces of input methods into ASCII. Each character stays one, so offsets hold. */
+/**
+ * Turns the full-width letters and odd spaces of input methods into ASCII. Each character stays one, so offsets hold.
+ */
 const narrow = (line: string) => line.replace(/[！-～]/g, (wide) => wide.normalize('NFKC')).replace(/\p{Zs}/gu, ' ');
 
 /**

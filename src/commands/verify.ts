@@ -1,6 +1,8 @@
 import type { Command } from './command.ts';
 
-/** Checks a pull request's head, whoever its author is. GitHub's Re-run buttons arrive as this command with a commit. */
+/**
+ * Checks a pull request's head, whoever its author is. GitHub's Re-run buttons arrive as this command with a commit.
+ */
 export const verifyCommand: Command = {
   name: 'verify',
   on: 'pull',

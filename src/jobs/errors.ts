@@ -42,7 +42,9 @@ export function toFailure(error: unknown, run: ActiveRun): Failure {
   return { ending: 'failed', reason, next };
 }
 
-/** A `catch` handler for a step that the run can do without. It logs an error that will last, and rethrows any other. */
+/**
+ * A `catch` handler for a step that the run can do without. It logs an error that will last, and rethrows any other.
+ */
 export const warnUnlessTransient = (run: ActiveRun, message: string) => (error: unknown) => {
   run.throwIfTransient(error);
   run.log.warn({ err: error }, message);

@@ -111,7 +111,9 @@ const RECORDS = {
   accepted: z.array(acceptance),
   /** The fixes that the App began by itself. `about` keeps it from taking up the same thing twice. */
   attempts: z.array(z.object({ run: z.string(), cause: z.enum(['ci', 'reviews', 'conflicts']), about: z.string() })),
-  /** When, by GitHub's clock, work was last withdrawn: by removing a label, or under the empty name in any other way. */
+  /**
+   * When, by GitHub's clock, work was last withdrawn: by removing a label, or under the empty name in any other way.
+   */
   withdrawn: z.array(z.object({ label: z.string(), at: z.string() })),
   /** How the App's own pull request was closed, for as long as it stays so. */
   fate: z.object({ merged: z.boolean(), at: z.string() }),

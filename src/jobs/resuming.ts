@@ -5,7 +5,9 @@ import type { Records, SavedWork, StoredRecord } from './records.ts';
 
 // What the model has done is paid for once. It is saved until it has been published, and a retry takes it from there.
 
-/** Whether a job asks for nothing but what was done under `guidance`. The dashboard repeats a command with its guidance. */
+/**
+ * Whether a job asks for nothing but what was done under `guidance`. The dashboard repeats a command with its guidance.
+ */
 export function asksForSameWork(job: Job, guidance: string | undefined): boolean {
   if (job.kind !== 'command') return false;
   // A person's `/agent review` always asks for a new reading.

@@ -14,7 +14,9 @@ const origin = z.object({
 /** The issue as the sender saw it; later edits do not reach the model. */
 const issue = z.object({ title: z.string(), body: z.string() });
 
-/** What a webhook asked for. The kinds and their fields are stored under these names, so renaming one takes a migration. */
+/**
+ * What a webhook asked for. The kinds and their fields are stored under these names, so renaming one takes a migration.
+ */
 export const job = z.discriminatedUnion('kind', [
   /** An issue was given a label, which may be any. */
   origin.extend({ kind: z.literal('label'), label: z.string(), issue, writtenAt: z.string().optional() }),
@@ -42,7 +44,9 @@ export const job = z.discriminatedUnion('kind', [
     writtenAt: z.string().optional(),
     byAuthor: z.boolean(),
   }),
-  /** An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` is the work's concurrency group. */
+  /**
+   * An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` is the work's concurrency group.
+   */
   origin.extend({
     kind: z.literal('withdrawn'),
     lane: z.string(),

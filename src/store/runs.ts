@@ -67,8 +67,8 @@ export class Runs {
   }
 
   /**
-   * Stores a delivery and queues its job, together. A `quick` job gets one of the worker slots that long runs cannot take.
-   * Returns the run's id, or nothing for a delivery seen before.
+   * Stores a delivery and queues its job, together. A `quick` job gets one of the worker slots that long runs cannot
+   * take. Returns the run's id, or nothing for a delivery seen before.
    */
   accept(deliveryId: string, asked: Job, lane: string, quick = false): Promise<string | undefined> {
     return this.#intake.add({ deliveryId, job: asked, lane, quick, fromGitHub: true }).finally(this.#wake);

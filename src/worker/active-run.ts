@@ -18,7 +18,9 @@ export interface ActiveRun extends Run {
 /** How an attempt ends: with the run's outcome, or with the concurrency group in which the run has to queue again. */
 export type JobResult = RunOutcome | { lane: string };
 
-/** Does a run's job. If it throws an error that may pass, it is called again later and carries on from its stored steps. */
+/**
+ * Does a run's job. If it throws an error that may pass, it is called again later and carries on from its stored steps.
+ */
 export type JobHandler = (run: ActiveRun) => Promise<JobResult>;
 
 /** The reason with which a cancelled run's signal aborts. */
@@ -26,7 +28,9 @@ export class Cancelled extends Error {
   override name = 'Cancelled';
 }
 
-/** Refuses a model call because the server is stopping. As a `RetryLater`, it lets the calls in flight be stored first. */
+/**
+ * Refuses a model call because the server is stopping. As a `RetryLater`, it lets the calls in flight be stored first.
+ */
 export class Draining extends RetryLater {
   constructor() {
     super('The server is stopping.', 'The run will carry on by itself.', 0);

@@ -19,8 +19,9 @@ function reachedLimit(cap: Dollars, spent: Dollars, byOutsider: boolean): keyof 
 }
 
 /**
- * Throws a `RetryLater` until midnight UTC if today's spending has reached a cap. An outsider's run whose share is used up
- * gets a `FatalError` instead: paused, it would leave its check run open and hold up maintainers' commands on its pull request.
+ * Throws a `RetryLater` until midnight UTC if today's spending has reached a cap. An outsider's run whose share is used
+ * up gets a `FatalError` instead: paused, it would leave its check run open and hold up maintainers' commands on its
+ * pull request.
  */
 export async function checkDailyCaps(
   db: Database,

@@ -27,7 +27,9 @@ export interface Wait {
   since?: string;
 }
 
-/** Recognises the transient faults of the server itself: a pause that was asked for, the store, the disk or the memory. */
+/**
+ * Recognises the transient faults of the server itself: a pause that was asked for, the store, the disk or the memory.
+ */
 export function localFault(error: unknown, workDir: string): TransientFault | undefined {
   if (error instanceof RetryLater) return { reason: `${error.message} ${error.remedy}`, minWaitMs: error.retryMs };
   const fault = storeFault(error) ?? lackOfSpace(workDir) ?? machineFault(error, workDir);

@@ -30,7 +30,9 @@ export class Worker {
     this.#options = options;
   }
 
-  /** Ends a run or puts it back in the queue, and rejects only if the store cannot be told. `lost` is the queue's claim. */
+  /**
+   * Ends a run or puts it back in the queue, and rejects only if the store cannot be told. `lost` is the queue's claim.
+   */
   async work(runId: string, lost: AbortSignal): Promise<void> {
     const { runs } = this.#options;
     const run = await runs.start(runId);

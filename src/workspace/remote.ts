@@ -138,7 +138,10 @@ export async function pushBranch(
   }
 }
 
-/** Says what kind of rejection git reported. An `unknown` one gets a few more tries. One may be a lost race for the branch, which the next try finds `moved`. */
+/**
+ * Says what kind of rejection git reported. An `unknown` one gets a few more tries. One may be a lost race for the
+ * branch, which the next try finds `moved`.
+ */
 export function classifyRejection(said: string): Refusal | 'transient' | 'unknown' {
   if (said.startsWith('[rejected]')) return 'moved';
   if (/refusing to allow .* workflow/.test(said)) return 'workflow';

@@ -142,7 +142,9 @@ function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
   return { ignore: "the branch is not the App's" };
 }
 
-/** The payload names no pull request for a fork or a merge queue, so the job's handler finds what the commit belongs to. */
+/**
+ * The payload names no pull request for a fork or a merge queue, so the job's handler finds what the commit belongs to.
+ */
 function onRerun(event: Envelope, commit: string, runId?: string | null): Decision {
   if (event.sender.type === 'Bot') return FROM_A_BOT;
   const job = { ...origin(event, 0), kind: 'rerun', commit, runId: runId || undefined } as const;

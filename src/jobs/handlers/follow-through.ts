@@ -94,7 +94,9 @@ export function limitAttempts(wanted: FollowUp, cause: Cause, all: Attempts, max
   return { ignore: 'no attempts are left', notice: noAttemptsLeftNotice(cause, maxAttempts) };
 }
 
-/** Starts a fix if the repository wants one, `choose` finds something to fix, and the pull request has attempts left. */
+/**
+ * Starts a fix if the repository wants one, `choose` finds something to fix, and the pull request has attempts left.
+ */
 async function followThrough(
   ctx: JobContext,
   pull: Pull,

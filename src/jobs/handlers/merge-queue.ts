@@ -28,9 +28,9 @@ export async function onMergeQueue(ctx: JobContext, { number, baseBranch, head }
     const pulls = new Set([number, ...(await findQueuedPulls(source, head))]);
     const lists = await Promise.all([...pulls].map((pull) => records.get(pull, 'accepted')));
     const accepted = lists.flatMap((list) => list ?? []);
-    const proposal = { accepted, title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
+    const change = { accepted, title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
     const view = await workspaces.open(source, async (context) =>
-      review(await withBaseScope(context, source, base), proposal),
+      review(await withBaseScope(context, source, base), change),
     );
     await showEvidence(ctx, view, gate, true);
     const { verdict } = view.evidence;

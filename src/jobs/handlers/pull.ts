@@ -16,7 +16,10 @@ const CLOSED: CheckRunOutput = {
   summary: 'Reopen it to have it checked.',
 };
 
-/** A pull request was opened, reopened, pushed to, made ready or given another base. Its head gets what its author's class gets. */
+/**
+ * A pull request was opened, reopened, pushed to, made ready or given another base. Its head gets what its author's
+ * class gets.
+ */
 export async function onPull(ctx: JobContext, job: JobOf<'pull'>, pull: Pull): Promise<RunOutcome> {
   const { run, repo, records, store } = ctx;
   const { number, head } = pull;

@@ -11,7 +11,10 @@ import { decline } from '../publish/notices.ts';
 import { isReviewed, readReviewPolicy } from '../review/policy.ts';
 import { reviewPull } from '../review/review.ts';
 
-/** A Re-run button was pressed. This finds what its commit belongs to, and queues its checks behind the other work on that. */
+/**
+ * A Re-run button was pressed. This finds what its commit belongs to, and queues its checks behind the other work on
+ * that.
+ */
 export async function onRerun({ run, repo, store: { runs } }: JobContext, job: JobOf<'rerun'>): Promise<RunOutcome> {
   const { installationId, repository, sender, commit } = job;
   const runId = job.runId ?? (await readOwnChecks(repo, commit))[0]?.runId;
@@ -34,8 +37,8 @@ export async function onRerun({ run, repo, store: { runs } }: JobContext, job: J
 }
 
 /**
- * Does what `onRerun` queued: the checks, and the review too if one is due and was never finished. The button allows the
- * commit that it was pressed on to run, even a fork's, and never a later one.
+ * Does what `onRerun` queued: the checks, and the review too if one is due and was never finished. The button allows
+ * the commit that it was pressed on to run, even a fork's, and never a later one.
  */
 export function rerunCommit(ctx: JobContext, pull: Pull, commit: string): Promise<RunOutcome> {
   if (pull.head !== commit) {

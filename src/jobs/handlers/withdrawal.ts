@@ -39,7 +39,10 @@ function describeAct({ label, pull, gone }: JobOf<'withdrawn'>): string {
   return pull ? `${pull.merged ? 'merged' : 'closed'} the pull request` : `${gone ?? 'closed'} the issue`;
 }
 
-/** Stores what a merged pull request taught: the App's own lessons, and the findings that were dismissed. Returns how many. */
+/**
+ * Stores what a merged pull request taught: the App's own lessons, and the findings that were dismissed. Returns how
+ * many.
+ */
 async function learnFromMerge(ctx: JobContext, head: string): Promise<number> {
   const { run, repo, records, workspaces } = ctx;
   const { number } = run.job;

@@ -88,7 +88,10 @@ async function storedFailure(journal: Journal, commit: string): Promise<CheckRun
   return checkRunOutput({ evidence: stored }, 'advisory', false);
 }
 
-/** Deletes older evidence that passed a commit which has failed since. `/agent accept` or a retry would publish it again. */
+/**
+ * Deletes older evidence that passed a commit which has failed since. `/agent accept` or a retry would publish it
+ * again.
+ */
 async function deleteOverturned(records: Records, pull: number, commit: string): Promise<void> {
   const isOverturned = (saved?: { evidence: Evidence }) =>
     saved?.evidence.head.commit === commit && saved.evidence.verdict !== 'failed';

@@ -16,7 +16,10 @@ type Context = Omit<JobContext, 'workspaces'>;
 /** What people read of a failure: its cause, its remedy, and the command that tries again. */
 export const failureNotice = (failure: Failure, run: JobRun) => stopNotice(failure, run.retryCommand);
 
-/** Says that the commit which this run pushed, if any, has no evidence. The App ignores its own pushes, so nothing else would. */
+/**
+ * Says that the commit which this run pushed, if any, has no evidence. The App ignores its own pushes, so nothing else
+ * would.
+ */
 export async function failPushedCommit(ctx: Context, failure: Failure, gate?: RepositoryConfig['gate']): Promise<void> {
   const { run, repo } = ctx;
   const head = await run.journal.result(PUSHED_STEP, z.string());
@@ -26,7 +29,10 @@ export async function failPushedCommit(ctx: Context, failure: Failure, gate?: Re
   if (to && 'pull' in to && to.pull) await showStaleness(ctx, { number: to.pull, head, author: repo.bot });
 }
 
-/** Winds up the task that an earlier attempt at this run began, if there is one, and returns the number that has its status. */
+/**
+ * Winds up the task that an earlier attempt at this run began, if there is one, and returns the number that has its
+ * status.
+ */
 export async function abandonTask(ctx: Context, failure: Failure): Promise<number | undefined> {
   const { run, records } = ctx;
   const origin = (await run.journal.result('assignment', assignment))?.task.issue;

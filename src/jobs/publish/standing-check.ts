@@ -2,8 +2,8 @@ import type { PostedCheck } from '../../github/checks.ts';
 import type { CheckRunOutput } from '../../report/check-run.ts';
 
 // The rule of which check run stands. A check run belongs to a commit, not to a pull request, and GitHub goes by the
-// newest. It lets `neutral` and `skipped` merge. Without this rule an error, a cancelled command, or anyone's second pull
-// request on the same commit would clear a red check.
+// newest. It lets `neutral` and `skipped` merge. Without this rule an error, a cancelled command, or anyone's second
+// pull request on the same commit would clear a red check.
 
 /** What is known of a commit when a run is about to write its check run. */
 export interface CheckFacts {
@@ -82,5 +82,7 @@ function standing({ posted: [newest], newestIsForeign, retargeted }: CheckFacts)
 
 const isDecided = (facts: CheckFacts) => ['success', 'failure', 'under way'].includes(standing(facts) ?? '');
 
-/** Whether another run has given the commit a verdict, or is about to. A run that executes nothing can then add nothing. */
+/**
+ * Whether another run has given the commit a verdict, or is about to. A run that executes nothing can then add nothing.
+ */
 export const isDecidedElsewhere = (facts: CheckFacts) => !ownCheck(facts) && isDecided(facts);

@@ -9,7 +9,10 @@ import type { ContextWith } from '../context.ts';
 /** The cost changes with every turn, and GitHub allows all of an installation's runs only 500 writes an hour. */
 const COST_INTERVAL_MS = 3 * 60_000;
 
-/** Keeps the status comment of an issue or pull request current. Nothing waits for an edit, and edits that pile up become one. */
+/**
+ * Keeps the status comment of an issue or pull request current. Nothing waits for an edit, and edits that pile up
+ * become one.
+ */
 export class StatusComment {
   readonly #comment: StickyComment;
   readonly #log: Logger;

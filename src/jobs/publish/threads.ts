@@ -16,7 +16,10 @@ type Context = ContextWith<'run' | 'repo' | 'records'>;
 const findThread = ({ id }: RecordedFinding, threads: OwnThread[]) =>
   threads.find(({ body }) => body.startsWith(findingMarker(id)));
 
-/** Reads a pull request's stored review. A finding counts as dismissed for as long as a maintainer keeps its thread resolved. */
+/**
+ * Reads a pull request's stored review. A finding counts as dismissed for as long as a maintainer keeps its thread
+ * resolved.
+ */
 export async function readReview({ run, repo, records }: Context, pull: number): Promise<Review | undefined> {
   const stored = await records.get(pull, 'review');
   if (!stored?.findings.some(({ inline }) => inline)) return stored;

@@ -38,7 +38,9 @@ export async function mergeBaseWith(source: Mirror, branch: string, head: string
 const fetchPullRef = (repository: Repository, remote: Remote, number: number, signal: AbortSignal) =>
   fetchRefs(repository, remote, [`+refs/pull/${number}/head:refs/pull/head`], signal);
 
-/** Fetches a pull request's head through its own ref, since a fork's branch may share its name with one of the base's. */
+/**
+ * Fetches a pull request's head through its own ref, since a fork's branch may share its name with one of the base's.
+ */
 export async function fetchPullHead(
   { repository, remote }: FetchedRepository,
   { number, head }: Pick<Pull, 'number' | 'head'>,
@@ -64,8 +66,8 @@ export async function withBaseScope(context: RunContext, source: FetchedReposito
 type Unconfigured = Omit<FetchedRepository, 'config'>;
 
 /**
- * Reads the configuration that a run obeys: the default branch's. If that is broken, only the pull request that fixes it
- * runs, since a required check would otherwise lock it out. It is judged by the last valid version, not by its own.
+ * Reads the configuration that a run obeys: the default branch's. If that is broken, only the pull request that fixes
+ * it runs, since a required check would otherwise lock it out. It is judged by the last valid version, not by its own.
  */
 export async function readRunConfig(source: Unconfigured, run: ActiveRun, workDir: string): Promise<RepositoryConfig> {
   const config = await tryConfig(source.repository, source.trusted);

@@ -36,7 +36,9 @@ export async function deleteRemoved(
   }
 }
 
-/** Asks GitHub about each mirrored repository, since the webhook that says it was lost or made public may never come. */
+/**
+ * Asks GitHub about each mirrored repository, since the webhook that says it was lost or made public may never come.
+ */
 export async function auditMirrors(db: Database, runs: Runs, mirrors: Mirrors, app: Octokit, signal: AbortSignal) {
   for (const id of await mirroredRepositories(mirrors)) {
     // With no run stored there is no installation to ask about, and nothing that needs the mirror.
@@ -48,8 +50,8 @@ export async function auditMirrors(db: Database, runs: Runs, mirrors: Mirrors, a
 }
 
 /**
- * Asks for a token. GitHub answers 404 if the installation is gone and 422 if it lacks the repository, but also while it
- * lags. Runs are cancelled over the answer, so only a refusal that lasts counts.
+ * Asks for a token. GitHub answers 404 if the installation is gone and 422 if it lacks the repository, but also while
+ * it lags. Runs are cancelled over the answer, so only a refusal that lasts counts.
  */
 async function readAccess(app: Octokit, installationId: number, repositoryId: number, signal: AbortSignal) {
   const requestToken = () =>

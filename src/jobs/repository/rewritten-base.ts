@@ -17,7 +17,9 @@ export interface LostCommits {
   commits: string[];
 }
 
-/** Whether a base branch still holds the commit that evidence compares with. If not, the change is more than it shows. */
+/**
+ * Whether a base branch still holds the commit that evidence compares with. If not, the change is more than it shows.
+ */
 export async function baseStands({ repository, branches }: Mirror, baseBranch: string, { base }: Evidence) {
   const tip = branches.get(baseBranch);
   return tip !== undefined && contains(repository, tip, base.commit);

@@ -16,7 +16,10 @@ import { baseStands } from '../repository/rewritten-base.ts';
 import { couldSee } from '../trust/timing.ts';
 import { publishReview } from './publish.ts';
 
-/** Accepts the flags that the evidence comment showed the job's sender. The verdict is worked out again, and nothing is run. */
+/**
+ * Accepts the flags that the evidence comment showed the job's sender. The verdict is worked out again, and nothing is
+ * run.
+ */
 export async function acceptFlags(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
   const { run, repo, records } = ctx;
   const { number } = pull;

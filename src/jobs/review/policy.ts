@@ -12,8 +12,10 @@ import type { ContextWith } from '../context.ts';
 export const HOW_TO_ASK =
   'Someone with write access can comment `/agent review` to have this commit checked and reviewed.';
 
-/** The class of a pull request's author, and whether that class's commits are run, and are read, without being asked. */
-export interface ReviewPolicy {
+/**
+ * The class of a pull request's author, and whether that class's commits are run, and are read, without being asked.
+ */
+interface ReviewPolicy {
   author: ReturnType<typeof classifyAuthor>;
   runs: boolean;
   reads: boolean;

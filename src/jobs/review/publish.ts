@@ -48,14 +48,22 @@ export async function publishReview(
 }
 
 /** What the head's review lacks. Running the checks does not stand in for a review that is due. */
-async function findUnreviewed(ctx: JobContext, config: RepositoryConfig, pull: Pull, review: Review) {
+async function findUnreviewed(ctx: ContextWith<'run' | 'repo'>, config: RepositoryConfig, pull: Pull, review: Review) {
   if (review.commit === pull.head) return unreviewedReasons(review);
   const { reads } = await readReviewPolicy(ctx, config, pull);
   return reads ? ['This commit has not been reviewed. Comment `/agent review` for that.'] : [];
 }
 
-/** Updates the App's pull request. Only a change in what is missing moves it in or out of draft, so a maintainer's choice stays. */
-async function showReadiness(ctx: JobContext, pull: Pull, plan: Plan, state: Readiness): Promise<void> {
+/**
+ * Updates the App's pull request. Only a change in what is missing moves it in or out of draft, so a maintainer's
+ * choice stays.
+ */
+async function showReadiness(
+  ctx: ContextWith<'run' | 'repo' | 'records'>,
+  pull: Pull,
+  plan: Plan,
+  state: Readiness,
+): Promise<void> {
   const { repo, records } = ctx;
   const { number } = pull;
   const [current, wasDraft] = await Promise.all([readPull(repo, number), records.get(number, 'draft')]);

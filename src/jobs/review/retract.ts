@@ -35,7 +35,10 @@ export async function holdBackIfBaseRewritten(ctx: JobContext, source: FetchedRe
   return inline(warning, 800);
 }
 
-/** Takes back the green check of a person's pull request if its base has lost the commit that the evidence compares with. */
+/**
+ * Takes back the green check of a person's pull request if its base has lost the commit that the evidence compares
+ * with.
+ */
 export async function retractIfBaseRewritten(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
   const shown = await ctx.records.get(pull.number, 'assessment');
   if (shown?.evidence.head.commit !== pull.head) return ignored('the head has no evidence');
@@ -53,7 +56,10 @@ export async function forgetReviewedCommit(records: Records, pull: number): Prom
   if (stored) await records.set(pull, 'review', { ...stored, commit: undefined });
 }
 
-/** Publishes the head's evidence again with a warning, which keeps its check run from being green. Returns that evidence. */
+/**
+ * Publishes the head's evidence again with a warning, which keeps its check run from being green. Returns that
+ * evidence.
+ */
 async function addWarning(
   ctx: JobContext,
   { number, head }: Pull,

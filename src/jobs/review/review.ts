@@ -5,7 +5,7 @@ import type { CheckRunOutput } from '../../report/check-run.ts';
 import { review as reviewSchema } from '../../review/record.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import { withPolledAbort } from '../../worker/polling.ts';
-import { ignored, type JobContext } from '../context.ts';
+import { type ContextWith, ignored, type JobContext } from '../context.ts';
 import { toFailure } from '../errors.ts';
 import { endCheck, failCheck, startCheck } from '../publish/check-run.ts';
 import { failureNotice } from '../publish/failure.ts';
@@ -52,8 +52,8 @@ export async function forgetOldBase(records: Records, pull: number): Promise<voi
 }
 
 /**
- * Verifies and reviews a pull request's head, and publishes the result. `chooseScope` may end the run instead. However it
- * ends, the commit's check run is completed, and is never green by default.
+ * Verifies and reviews a pull request's head, and publishes the result. `chooseScope` may end the run instead. However
+ * it ends, the commit's check run is completed, and is never green by default.
  */
 export async function reviewPull(
   ctx: JobContext,
@@ -99,13 +99,13 @@ async function queueAgain(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
 async function assessOnce(ctx: JobContext, source: FetchedRepository, pull: Pull, scope: ReviewScope) {
   const { run, records } = ctx;
   const { number, baseBranch } = pull;
-  const proposal = await readProposal(ctx, pull, scope);
+  const change = await readChange(ctx, pull, scope);
   const saved = await records.get(number, 'unposted');
   const suffices = saved && savedReviewSuffices(saved, run.job, pull, scope);
   if (suffices && (await baseStands(source, baseBranch, saved.assessment.evidence))) return saved.assessment;
 
   const result = await ctx.workspaces.openPull(source, pull, (context, base) =>
-    untilSuperseded(ctx, pull, (signal) => review({ ...context, signal }, { ...proposal, base })),
+    untilSuperseded(ctx, pull, (signal) => review({ ...context, signal }, { ...change, base })),
   );
   if (!result.round.read) return result;
   const assessment = { ...result, round: { ...result.round, runId: run.id } };
@@ -118,7 +118,11 @@ async function assessOnce(ctx: JobContext, source: FetchedRepository, pull: Pull
   return assessment;
 }
 
-async function readProposal(ctx: JobContext, pull: Pull, scope: ReviewScope): Promise<Omit<ChangeToReview, 'base'>> {
+async function readChange(
+  ctx: ContextWith<'run' | 'repo' | 'records'>,
+  pull: Pull,
+  scope: ReviewScope,
+): Promise<Omit<ChangeToReview, 'base'>> {
   const { number, title, body, head } = pull;
   const [work, accepted, earlier, issues] = await Promise.all([
     readOwnWork(ctx, pull),
@@ -131,10 +135,14 @@ async function readProposal(ctx: JobContext, pull: Pull, scope: ReviewScope): Pr
 }
 
 /**
- * Runs `work` with a signal that also aborts once a push replaces the head. A stored push only prompts a look at GitHub,
- * since deliveries come in any order and a late one must not cancel the review of the real head.
+ * Runs `work` with a signal that also aborts once a push replaces the head. A stored push only prompts a look at
+ * GitHub, since deliveries come in any order and a late one must not cancel the review of the real head.
  */
-function untilSuperseded<T>({ run, repo, store }: JobContext, pull: Pull, work: (signal: AbortSignal) => Promise<T>) {
+function untilSuperseded<T>(
+  { run, repo, store }: ContextWith<'run' | 'repo' | 'store'>,
+  pull: Pull,
+  work: (signal: AbortSignal) => Promise<T>,
+) {
   let pushesSeen = 0;
   const findLaterPush = async () => {
     const { length } = await store.runs.pushesAfter(run);

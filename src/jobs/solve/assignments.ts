@@ -60,7 +60,10 @@ export async function assignIssue(
   };
 }
 
-/** More work on the App's pull request, from its branch's present head. If that conflicts with its base, they are merged first. */
+/**
+ * More work on the App's pull request, from its branch's present head. If that conflicts with its base, they are merged
+ * first.
+ */
 export async function assignMoreWork(
   ctx: JobContext,
   source: FetchedRepository,

@@ -1,6 +1,7 @@
 import { UserError } from '../../config/user-error.ts';
 
-// The rule of what may be pushed: nothing but the work's own commits, on top of the base and the branch as they are now.
+// The rule of what may be pushed: nothing but the work's own commits, on top of the base and the branch as they are
+// now.
 
 /** The work cannot be published as things stand on GitHub, and only the model can do it again. */
 export class Outdated extends UserError {
@@ -19,8 +20,8 @@ interface PlacementFacts {
   /** Whether its commit was seen on the branch earlier. */
   pushed: boolean;
   /**
-   * The branch's head is what the work `expected`, is its `commit`, is `past` that commit, has `moved` anywhere else, or
-   * was `deleted`.
+   * The branch's head is what the work `expected`, is its `commit`, is `past` that commit, has `moved` anywhere else,
+   * or was `deleted`.
    */
   head: 'expected' | 'commit' | 'past' | 'moved' | 'deleted';
   /** The pull request that it is for. One that was closed after the work was shown in it is `rejected`. */

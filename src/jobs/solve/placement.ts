@@ -23,11 +23,15 @@ export interface Placement {
   tip: string;
   /** Whether the work's commit is on the branch already. */
   landed: boolean;
-  /** Set if the evidence does not hold there. It then needs verifying again, as a new commit if there is only a tree. */
+  /**
+   * Set if the evidence does not hold there. It then needs verifying again, as a new commit if there is only a tree.
+   */
   move?: StartingCommits & ({ tree: string } | { commit: string });
 }
 
-/** Looks at GitHub and works out where work can go, changing nothing. `catchUp` moves a new branch to its base's head. */
+/**
+ * Looks at GitHub and works out where work can go, changing nothing. `catchUp` moves a new branch to its base's head.
+ */
 export async function placeWork(
   ctx: Context,
   began: FetchedRepository,
@@ -121,7 +125,9 @@ async function isExpectedHead(repository: Repository, { assignment: { task, to }
   return head === null || (Boolean(await repository.resolve(task.base)) && contains(repository, task.base, head));
 }
 
-/** The branches as they are at this moment, the work's pull request if that is open, and the present name of its base. */
+/**
+ * The branches as they are at this moment, the work's pull request if that is open, and the present name of its base.
+ */
 async function readBranches({ run, repo }: Context, began: FetchedRepository, work: BranchWork) {
   const to: BranchTarget = work.assignment.to;
   const { repository, remote, config } = began;
@@ -149,7 +155,9 @@ async function readBranches({ run, repo }: Context, began: FetchedRepository, wo
   return { source: { ...began, branches }, pull, baseBranch, tip };
 }
 
-/** Finds a renamed base when GitHub does not name it: the one branch that is new since the run began and holds `base`. */
+/**
+ * Finds a renamed base when GitHub does not name it: the one branch that is new since the run began and holds `base`.
+ */
 async function findOnlyNewBranch(
   began: FetchedRepository,
   branches: Mirror['branches'],

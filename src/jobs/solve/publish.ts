@@ -15,7 +15,7 @@ import { pullDescription, pullNotice, withReadiness } from '../../report/pull-re
 import { isGreen } from '../../report/wording.ts';
 import { asSuggestions } from '../../review/suggestions.ts';
 import type { Mirror } from '../../workspace/mirrors.ts';
-import type { JobContext } from '../context.ts';
+import type { ContextWith, JobContext } from '../context.ts';
 import { showFailureEarly } from '../publish/check-run.ts';
 import { publishEvidence } from '../publish/evidence.ts';
 import type { Records, SavedWork } from '../records.ts';
@@ -130,7 +130,12 @@ async function recordWork(records: Records, pull: number, { work, lost }: Pushed
 }
 
 /** Offers a fix on a fork's pull request. Only one that is ready becomes suggestions, which a click commits. */
-async function publishSuggestions({ repo, run }: JobContext, source: Mirror, pull: Pull, solution: Solution) {
+async function publishSuggestions(
+  { repo, run }: ContextWith<'run' | 'repo'>,
+  source: Mirror,
+  pull: Pull,
+  solution: Solution,
+) {
   const { number, head } = pull;
   const { commit, round, evidence } = solution;
   const base = await mergeBaseWith(source, pull.baseBranch, head);

@@ -23,8 +23,8 @@ export interface PushedWork {
 }
 
 /**
- * Gets finished work onto its branch, moving and verifying it again where what it was built on has changed. It is safe to
- * repeat. git's lease covers only the branch that is pushed, so the base is looked at once more afterwards.
+ * Gets finished work onto its branch, moving and verifying it again where what it was built on has changed. It is safe
+ * to repeat. git's lease covers only the branch that is pushed, so the base is looked at once more afterwards.
  */
 export async function pushWork(
   ctx: Context,

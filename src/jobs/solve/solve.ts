@@ -135,7 +135,10 @@ async function produceWork(
   return work;
 }
 
-/** Makes an earlier run's unpublished work this run's own, if the job asks for it and it still fits. Otherwise discards it. */
+/**
+ * Makes an earlier run's unpublished work this run's own, if the job asks for it and it still fits. Otherwise discards
+ * it.
+ */
 async function takeOverSavedWork(ctx: JobContext, source: FetchedRepository, origin: number) {
   const { run, records } = ctx;
   const saved = await findWorkToResume(records, run.job, origin);

@@ -25,7 +25,9 @@ interface BranchFacts {
   mayMerge: boolean;
 }
 
-/** Decides how to start on a branch so that no push is forced and nobody's commits are replaced, or to leave it alone. */
+/**
+ * Decides how to start on a branch so that no push is forced and nobody's commits are replaced, or to leave it alone.
+ */
 export function decideStart({ head, tip, fork, unmerged, pull, mayMerge }: BranchFacts): StartingCommits | undefined {
   if (pull === 'people') return undefined;
   if (unmerged === 'none') return { base: tip, start: tip };
@@ -36,7 +38,10 @@ export function decideStart({ head, tip, fork, unmerged, pull, mayMerge }: Branc
   return { base: fork ?? tip, start: head };
 }
 
-/** Finds where new work on `tip` goes: to the branch of the App's open `pull`, or to the first usable one named for `stem`. */
+/**
+ * Finds where new work on `tip` goes: to the branch of the App's open `pull`, or to the first usable one named for
+ * `stem`.
+ */
 export async function chooseStart(
   { repo, records }: ContextWith<'repo' | 'records'>,
   { repository, branches }: Mirror,

@@ -26,7 +26,8 @@ export function takeSnapshot({ run, records }: Context, { title, body }: IssueTe
 
 /**
  * What the model may read of the job's issue. A later command carries the present text, but GitHub tells nobody of an
- * edit, so its sender may not have seen that. On an issue that was never labelled, the first command counts as the label.
+ * edit, so its sender may not have seen that. On an issue that was never labelled, the first command counts as the
+ * label.
  */
 export async function trustedIssueText(ctx: Context, present: IssueText): Promise<IssueText> {
   const { number } = ctx.run.job;
@@ -61,7 +62,10 @@ async function withoutOutsidersEdits(
   return { ...trusted, notice: isWhole ? undefined : OUTSIDER_EDITED };
 }
 
-/** What was said on an issue or, if `number` is another, on the App's pull request for it, as a maintainer saw it at `asOf`. */
+/**
+ * What was said on an issue or, if `number` is another, on the App's pull request for it, as a maintainer saw it at
+ * `asOf`.
+ */
 export async function trustedDiscussion({ repo, records }: Context, issue: number, asOf: string, number = issue) {
   const editedBy = (await records.get(issue, 'vouched'))?.at ?? asOf;
   return readDiscussion(repo, number, { asOf, editedBy, reviews: number !== issue });

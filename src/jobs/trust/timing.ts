@@ -20,12 +20,17 @@ export function actedAt(run: Delivery): string {
   return Date.parse(writtenAt(run)) < Date.parse(run.createdAt) ? writtenAt(run) : run.createdAt;
 }
 
-/** Whether a job's sender can have seen something that appeared `at` a time by our clock. A command applies to nothing later. */
+/**
+ * Whether a job's sender can have seen something that appeared `at` a time by our clock. A command applies to nothing
+ * later.
+ */
 export function couldSee(run: Delivery, { at }: { at: string }): boolean {
   return Date.parse(at) <= Math.min(Date.parse(run.createdAt), Date.parse(writtenAt(run)) + MAX_SKEW_MS);
 }
 
-/** Whether `head` is the commit that a command's sender saw, and not one that a fork's owner pushed right afterwards. */
+/**
+ * Whether `head` is the commit that a command's sender saw, and not one that a fork's owner pushed right afterwards.
+ */
 export function sawHead(run: Delivery, head: string, pushes: KnownHead[], announced?: KnownHead): boolean {
   const visible = pushes.concat(announced ?? []).filter((known) => couldSee(run, known));
   const [latest] = visible.sort((a, b) => b.at.localeCompare(a.at));
@@ -33,7 +38,9 @@ export function sawHead(run: Delivery, head: string, pushes: KnownHead[], announ
   return latest ? latest.head === head : !pushes.some((push) => push.head === head && push.at >= run.createdAt);
 }
 
-/** Whether a request was taken back after it was made. A missed delivery comes late, and can follow its own withdrawal. */
+/**
+ * Whether a request was taken back after it was made. A missed delivery comes late, and can follow its own withdrawal.
+ */
 export function isWithdrawn(job: Job, withdrawals: StoredRecord<'withdrawn'>): boolean {
   const written = 'writtenAt' in job && !job.repeated && job.writtenAt;
   if (!written) return false;
