@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { newestOrAll } from '../ecosystems/old-runners.ts';
@@ -19,6 +19,12 @@ import { explained, openExecutionHost, verifierFor, verifyHead } from '../verify
 const pki = certificates();
 const authority = () => join(folderOf({ 'ca.pem': pki.ca }), 'ca.pem');
 const hostRegistry = execFileSync('npm', ['config', 'get', 'registry'], { cwd: '/', encoding: 'utf8' }).trim();
+
+const CRATE_USER = {
+  'Cargo.toml':
+    '[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\nanswer = { version = "1", registry = "corp" }\n',
+  'src/lib.rs': 'extern crate answer;\n',
+};
 
 /** The package managers themselves come from the host's registry. */
 async function fromHostRegistry(path) {
@@ -97,12 +103,37 @@ describe.each(
       'credentials.toml': `[registries.corp]\ntoken = "${TOKEN}"\n`,
     });
     setEnv({ CARGO_HOME: home, GIT_SSL_CAINFO: authority() });
-    const repo = gitRepo({
-      'Cargo.toml':
-        '[package]\nname = "app"\nversion = "1.0.0"\n[dependencies]\nanswer = { version = "1", registry = "corp" }\n',
-      'src/lib.rs': 'extern crate answer;\n',
+    await expectInstalls(gitRepo(CRATE_USER), 'cargo check', await openExecutionHost({ off }));
+  });
+
+  test('Cargo fetches a git index with the login in its address', async () => {
+    need('cargo');
+    const { origin } = await recordingServer((request, response) => {
+      if (request.headers.authorization !== `Basic ${btoa(`operator:${TOKEN}`)}`) return response.writeHead(401).end();
+      if (!request.url.startsWith('/index/')) return response.end(files[request.url]);
+      const isListing = request.method === 'GET';
+      const type = `application/x-git-upload-pack-${isListing ? 'advertisement' : 'result'}`;
+      response.writeHead(200, { 'content-type': type }).write(isListing ? '001e# service=git-upload-pack\n0000' : '');
+      const git = spawn('git', [
+        'upload-pack',
+        '--stateless-rpc',
+        ...(isListing ? ['--advertise-refs'] : []),
+        index.dir,
+      ]);
+      request.pipe(git.stdin);
+      git.stdout.pipe(response);
+    }, tls);
+    const withLogin = origin.replace('//', `//operator:${TOKEN}@`);
+    const files = crate(origin);
+    const index = gitRepo({
+      'config.json': JSON.stringify({ dl: `${origin}/crates` }),
+      'an/sw/answer': files['/index/an/sw/answer'],
     });
-    await expectInstalls(repo, 'cargo check', await openExecutionHost({ off }));
+    setEnv({
+      CARGO_HOME: folderOf({ 'config.toml': `[registries.corp]\nindex = "${withLogin}/index"\n` }),
+      GIT_SSL_CAINFO: authority(),
+    });
+    await expectInstalls(gitRepo(CRATE_USER), 'cargo check', await openExecutionHost({ off }));
   });
 
   test("Maven downloads with a server's password", async () => {
