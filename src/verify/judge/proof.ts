@@ -1,4 +1,5 @@
 import { matcher } from '../../ecosystems/index.ts';
+import { runnersIn } from '../../environment/commands.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isLockfile } from '../../policy/generated.ts';
 import { fileName } from '../../text/lines.ts';
@@ -31,11 +32,17 @@ export function failToPass(comparison: Comparison, before: CheckOutcomes, head: 
     ({ path }) => fileRole(path) === 'source' && !isNotCode(fileName(path)) && !isLockfile(path),
   );
   const isNew = newTestMatcher(comparison);
-  return comparison.checks.flatMap(({ name, kind }): Fixed[] => {
+  return comparison.checks.flatMap(({ name, kind, command }): Fixed[] => {
     const [without, withIt] = [before.get(name), head.get(name)];
     if (kind !== 'test' || !without || !withIt) return [];
     if (withIt.condition === 'passed') {
-      const isRed = without.condition === 'failed' && !isEnvironmental(without.result) && changesCode;
+      // A script's compiler errors may be all that is reported of it. A runner that reports nothing on head ran no test.
+      const didNotBuild =
+        without.condition === 'sound' &&
+        without.cases.length === 0 &&
+        without.loadFailures.length > 0 &&
+        !runnersIn(command).direct;
+      const isRed = (without.condition === 'failed' || didNotBuild) && !isEnvironmental(without.result) && changesCode;
       return isRed ? [{ name, check: name, before: 'exit code' }] : [];
     }
     const earlier = pairTests(withIt.cases, without.cases);

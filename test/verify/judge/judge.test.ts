@@ -279,3 +279,11 @@ test.each([
     expect([...findings.notVerified, ...findings.gaps, ...findings.failures].join()).toContain('"e2e"');
   },
 );
+
+test.each([
+  ['sh build-and-test.sh', 'proven'],
+  ['mvn test', 'passed'],
+])('if only compiler errors are reported without the fix, and nothing with it, `%s` is %s', (command, verdict) => {
+  const [silent, before] = [ran(null, { exitCode: 0 }), ran('', { loadFailures: UNLOADED })];
+  expect(judged({ base: silent, before, head: silent, check: { command } }).verdict).toBe(verdict);
+});
