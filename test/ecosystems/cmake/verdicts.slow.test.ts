@@ -113,7 +113,7 @@ test('GoogleTest gives a result for each test, under CTest and alone', async () 
   expect([crashed.complete, results(crashed)]).toEqual([true, expect.arrayContaining(['failed Math > Stops'])]);
   expect(await attempt('ctest -R nothing')).toEqual({ tests: [], loadFailures: [], complete: true });
 
-  const unbuilt = await attempt(`echo 'int a = b;' >broken.c; make broken && ctest`);
+  const unbuilt = await attempt(`echo 'int a = b;' >broken.c; make -f /dev/null broken && ctest`);
   expect(unbuilt).toMatchObject({ tests: [], loadFailures: [{ message: expect.stringContaining('broken.c:1') }] });
 });
 
