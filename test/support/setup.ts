@@ -25,4 +25,7 @@ function failOnViolations() {
 
 // Registered first, so it runs after the test's own clean-up.
 beforeEach(({ onTestFinished }) => onTestFinished(failOnViolations));
-afterAll(failOnViolations);
+afterAll(() => {
+  guard.remove();
+  failOnViolations();
+});
