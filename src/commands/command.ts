@@ -20,7 +20,7 @@ interface CommandTraits {
   takesGuidance?: boolean;
   /** It may run a pull request's code, so on a fork it applies only to the commit that its sender saw. */
   runsHead?: boolean;
-  /** It owes the pull request's head a check run, even if it fails before it has started one. */
+  /** A check run is posted on the pull request's head even if the command fails early. */
   checksHead?: boolean;
   /** The dashboard may give it again. Leave this off if it approves something, which could have changed unseen. */
   repeatable?: boolean;

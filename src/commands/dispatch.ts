@@ -12,8 +12,8 @@ import { COMMANDS, findCommand } from './index.ts';
 export async function runCommand(ctx: CommandContext): Promise<JobResult> {
   const { job, run, repo, records } = ctx;
   const command = findCommand(job.command);
-  if (!job.onPull || command?.quick)
-    return command && command.on !== 'pull' ? command.run(ctx) : giveHelp(ctx, COMMANDS);
+  if (!command || command.on === (job.onPull ? 'issue' : 'pull')) return giveHelp(ctx, COMMANDS);
+  if (command.on !== 'pull' && (!job.onPull || command.quick)) return command.run(ctx);
 
   // A comment's payload does not name the pull request's branch, so its concurrency group is known only now.
   const group = await run.journal.step('lane', z.string(), async () =>
@@ -21,7 +21,6 @@ export async function runCommand(ctx: CommandContext): Promise<JobResult> {
   );
   if (group !== run.lane) return { lane: group };
   const pull = await run.journal.step('pull', pullFacts, () => readPull(repo, job.number));
-  if (!command || command.on === 'issue') return giveHelp(ctx, COMMANDS);
   if (!pull.open && (command.on === 'pull' || command.runsHead)) {
     const notice = 'This pull request is closed, so nothing was started. Reopen it first.';
     return decline(ctx, notice, 'the pull request is closed');

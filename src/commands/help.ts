@@ -39,6 +39,7 @@ export const giveHelp = (ctx: CommandContext, commands: Command[]) =>
 export const createHelpCommand = (listCommands: () => Command[]): Command => ({
   name: 'help',
   on: 'both',
-  help: 'Shows this.',
+  help: 'Lists the commands.',
+  quick: true,
   run: (ctx) => giveHelp(ctx, listCommands()),
 });

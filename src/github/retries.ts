@@ -24,10 +24,10 @@ export function refusedAs(error: unknown, pattern: RegExp): boolean {
   return httpStatus(error) === 422 && error instanceof Error && pattern.test(error.message);
 }
 
-/** Sends a request again after a fault that may pass: 1, 4 and 9 seconds later. */
+/** Sends a request again after a transient fault: 1, 4 and 9 seconds later. */
 export function withRetries<T>(send: () => Promise<T>, retries = RETRIES): Promise<T> {
-  const mayPass = (status = 0) => status >= 400 && !FINAL.includes(status);
-  return retry(send, (error) => mayPass(httpStatus(error)), retries);
+  const isTransient = (status = 0) => status >= 400 && !FINAL.includes(status);
+  return retry(send, (error) => isTransient(httpStatus(error)), retries);
 }
 
 /** Asks again, 1 and 4 seconds later, for something that a webhook may announce before the API has it. */
@@ -35,12 +35,12 @@ export function retryWhileLagging<T>(send: (attempt: number) => Promise<T>, mayL
   return retry(send, mayLag, LAG_RETRIES);
 }
 
-async function retry<T>(send: (attempt: number) => Promise<T>, mayPass: (error: unknown) => boolean, retries: number) {
+async function retry<T>(send: (attempt: number) => Promise<T>, isTransient: (error: unknown) => boolean, retries: number) {
   for (let attempt = 1; ; attempt++) {
     try {
       return await send(attempt);
     } catch (error) {
-      if (!mayPass(error) || attempt > retries) throw error;
+      if (!isTransient(error) || attempt > retries) throw error;
       await sleep(BACKOFF_MS * attempt ** 2);
     }
   }

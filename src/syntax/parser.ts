@@ -2,8 +2,8 @@ import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import treeSitter, { type Language, type Query, type Tree as WasmTree } from '@vscode/tree-sitter-wasm';
 
-/** A grammar that @vscode/tree-sitter-wasm ships. */
-export type Grammar = 'bash' | 'javascript' | 'typescript' | 'tsx' | 'python' | 'go' | 'rust' | 'java' | 'ruby' | 'cpp';
+/** The name of a grammar that @vscode/tree-sitter-wasm ships, such as `tsx`. */
+export type Grammar = string;
 
 /** A node of a syntax tree, copied out of tree-sitter's memory so that no caller has anything to free. */
 export interface Node {

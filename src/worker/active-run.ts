@@ -19,7 +19,7 @@ export interface ActiveRun extends Run {
 export type JobResult = RunOutcome | { lane: string };
 
 /**
- * Does a run's job. If it throws an error that may pass, it is called again later and carries on from its stored steps.
+ * Does a run's job. If it throws a transient error, it is called again later and carries on from its stored steps.
  */
 export type JobHandler = (run: ActiveRun) => Promise<JobResult>;
 

@@ -10,7 +10,7 @@ const MAX_OUTAGE_MS = 6 * 60 * 60_000;
 const MIN_BACKOFF_MS = 5000;
 const MAX_BACKOFF_MS = 15 * 60_000;
 
-/** An error that may pass. Only the wait for an outage of the remote service has a limit. */
+/** An error that waiting may clear. Only the wait for an outage of the remote service has a limit. */
 export interface TransientFault {
   reason: string;
   /** The shortest wait that can help, as a rate limit names it. */

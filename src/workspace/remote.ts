@@ -49,7 +49,7 @@ async function withRetries<T>(
     try {
       return await operation(await authorize(remote, access));
     } catch (error) {
-      // Anything but a rejected push may pass, even a refused token.
+      // Anything but a rejected push may be transient, even a refused token.
       if (!(error instanceof GitFailure) || REJECTION.test(error.stdout) || !remote.token) throw error;
       if (tries === MAX_TRIES) throw isTransient(error) ? new Unreachable(error.message) : error;
       await sleep(BACKOFF_MS * tries, undefined, { signal });
