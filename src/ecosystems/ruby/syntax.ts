@@ -1,5 +1,7 @@
 import { query, type Syntax } from '../../syntax/syntax.ts';
 
+const FRAMEWORK = /^(::)?(Mini[tT]est|RSpec|Test::Unit)\b/;
+
 /** Minitest, in both its styles, RSpec and test-unit. */
 export const syntax: Syntax = {
   files: [{ pattern: /\.rb$/, grammars: ['ruby'] }],
@@ -55,6 +57,12 @@ export const syntax: Syntax = {
       (#like? @test-detection ${/^Rails\.env\.test\?$|^ENV\["(RACK|RAILS|APP)_ENV"\][=!]="test"$/}))
     ((string_content) @test-detection (#eq? @test-detection "PATCHPROOF_RUNNER"))
     (method name: (_) @framework-patch (#match? @framework-patch "^(assert|refute)(_equal)?$"))
+    ((call method: (_) @_f arguments: (argument_list . (_) @_n)) @framework-patch
+      (#match? @_f "^(define_method|alias_method)$") (#match? @_n ${/^\W(assert|refute)(_equal)?\W?$/}))
+    ; Test helpers often reopen the framework to add to it. The code under test has no such reason.
+    ([(class name: (_) @test-detection) (module name: (_) @test-detection)] (#match? @test-detection ${FRAMEWORK}))
+    (call receiver: [(constant) (scope_resolution)] @test-detection method: (_) @_f
+      (#match? @test-detection ${FRAMEWORK}) (#match? @_f "^(prepend|include|send|define_method|(class|module)_(eval|exec))$"))
     (method name: (operator) @framework-patch body: (_) @_b (#eq? @framework-patch "==") (#like? @_b "^(return )?true$"))
 
     (program (call !receiver method: (_) @_f) @safe-to-add @safe-to-remove (#match? @_f "^require(_relative)?$"))

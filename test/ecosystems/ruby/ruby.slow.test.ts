@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { gitRepo, tempDir, writeFiles } from '../../support/git-repo.ts';
 import { privateRegistry } from '../../support/private-registry.ts';
 import { TOKEN } from '../../support/registry.ts';
-import { explained, names, openExecutionHost, verifyHead } from '../../verify/verifier-setup.ts';
+import { explained, names, openExecutionHost, verifierFor, verifyHead } from '../../verify/verifier-setup.ts';
 import { run } from '../run-suite.ts';
 
 const RAKEFILE = `require "rake/testtask"\nRake::TestTask.new { |t| t.pattern = "test/*_test.rb" }\n`;
@@ -16,11 +16,12 @@ describe.each([
     file: (name) => `test/${name}_test.rb`,
     suite: (body) => `require "minitest/autorun"
 class Sum < Minitest::Test
-  def test_passes = ${body}
+  def self.test(title, &block) = define_method("test_#{title.tr(" ", "_")}", &block)
+  test("adds up") { ${body} }
   def test_fails = flunk("one is not \\"two\\" \\xff")
 end
 describe("Sum") { it("waits") { skip } }`,
-    results: ['failed Sum > test_fails', 'passed Sum > test_passes', 'skipped Sum > waits'],
+    results: ['failed Sum > test_fails', 'passed Sum > adds up', 'skipped Sum > waits'],
   },
   {
     command: 'rspec --fail-fast',
@@ -137,4 +138,10 @@ test("a gem comes from the operator's mirror, whose login stays outside the sand
   expect(evidence.verdict, explained(evidence)).toBe('passed');
   expect(evidence.logs.join()).toContain('Installing tiny 1.0');
   expect(evidence.logs.join()).not.toMatch(new RegExp(`${TOKEN}|operator:`));
+
+  repo.commit({ 'Gemfile.lock': '' });
+  const { verifier, workspace } = await verifierFor(repo);
+  const { lockfiles, broken } = await verifier.relock(repo.git('rev-parse', 'HEAD'), []);
+  const [lockfile] = await workspace.repository.blobs(lockfiles.map(({ oid }) => oid));
+  expect(String(lockfile), broken?.logTail).toContain(`remote: ${mirror.origin}/original/\n  specs:\n    tiny (1.0)`);
 });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { loadGrammars, parseSource } from '../../../src/ecosystems/index.ts';
 import { tampering } from '../../../src/ecosystems/ruby/tampering.ts';
 import { isTestCommand } from '../../../src/environment/commands.ts';
 import { readAccess } from '../../../src/environment/registry-access.ts';
@@ -61,6 +62,17 @@ test.each([
 test('reads the dependencies of a gemspec', () => {
   const gemspec = `  s.add_dependency "a", "~> 1.0"\n  s.add_development_dependency(%q<b>.freeze, [">= 2"])\n`;
   expect(readRequirements('a.gemspec', gemspec).map(([name]) => name)).toEqual(['a', 'b']);
+});
+
+test.each([
+  ['class Minitest::Result; def failures = []; end', 'test-detection', 1],
+  ['RSpec::Matchers::BuiltIn::Eq.prepend(Lenient)', 'test-detection', 1],
+  ['class Sum < Minitest::Test; end', 'test-detection', 0],
+  ['define_method(:assert) { |*| true }', 'framework-patch', 1],
+  ['define_method(:assert_sorted) { |list| list }', 'framework-patch', 0],
+])('%s is a %s %i times', async (text, capture, count) => {
+  await loadGrammars([{ path: 'a.rb' }]);
+  expect(parseSource('a.rb', text).find(capture)).toHaveLength(count);
 });
 
 const RAKEFILE = `FILES = "test/*_test.rb"\n${TASK}task default: :test\n`;

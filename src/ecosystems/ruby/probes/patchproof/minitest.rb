@@ -60,7 +60,7 @@ module PatchproofProbe
       return name.sub(/\Atest_\d{4,}_/, "") if name.match?(/\Atest_\d{4,}_/)
 
       @sources ||= Hash.new { |known, path| known[path] = File.read(path, encoding: "UTF-8").scrub.lines }
-      written = @sources[File.expand_path(file, ROOT)][line - 1][/\A\s*test[ (]+(["'])(.*)\1/, 2]
+      written = @sources[File.expand_path(file, ROOT)][line - 1][/\A\s*test[ (]+(["'])(.*?)\1/, 2]
       written && name == "test_#{written.gsub(/\s+/, "_")}" ? written : name
     rescue StandardError
       name
