@@ -205,3 +205,18 @@ test('a repro of code that the base lacks is not said to fail there', async () =
   await app.settled();
   expect(app.repo.pull(1).reviewComments[0].body).toContain('Its test does not run on the base, so');
 });
+
+test('a commit that is amended before it is fetched is superseded, and nobody is told of a fault', async () => {
+  const { repo, model, github, settled, posts } = await startApp({ files: READ_ONLY });
+  await repo.push('topic', BREAKING);
+  model.script({ reviewer: [submitReview()] });
+  const amend = () => repo.push('topic', { ...BREAKING, 'a.txt': 'a\n' }, { onto: 'main', force: true });
+  github.fault('GET /repos/{owner}/{repo}', { before: amend });
+  await repo.openPull({ head: 'topic' });
+  await settled();
+  expect(repo.checkRuns[0]).toMatchObject({
+    conclusion: 'cancelled',
+    output: { title: expect.stringMatching(/later push/) },
+  });
+  expect(posts(1, 'notice')).toEqual([]);
+});

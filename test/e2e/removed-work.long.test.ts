@@ -130,6 +130,21 @@ test("one that is dropped after the review takes the green check off a person's 
   expect(evidence(1)).toContain('was rewritten after this evidence was made');
 });
 
+test('a rewrite that also breaks the configuration takes the green check off too', async () => {
+  const { repo, settled, solve, model } = await startApp();
+  await repo.push('main', LEAK);
+  await solve(solution());
+  await repo.push('topic', { 'a.txt': 'a\n' });
+  model.script({ reviewer: [submitReview()] });
+  await repo.openPull({ head: 'topic' });
+  await settled();
+  await repo.push('main', { '.github/agent.yml': 'gate: never' }, { onto: 'main~', force: true });
+  await settled();
+  const conclusions = repo.checkRuns.map(({ conclusion }) => conclusion);
+  expect(conclusions).toEqual(['success', 'success', 'action_required', 'action_required']);
+  expect(repo.pull(2).draft).toBe(true);
+});
+
 test('a commit whose push lost its answer, and which a person then removed, is not pushed again', async () => {
   const app = await startApp();
   const { repo, github, model } = app;

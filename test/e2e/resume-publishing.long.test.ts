@@ -129,7 +129,7 @@ test('and to a configured base that is renamed during the run', async () => {
   expect(app.repo.pull(2).base.ref).toBe('next');
 });
 
-test('and to the only new branch that holds its base, if GitHub does not give the new name', async () => {
+test('and to the only new branch with the same head, if GitHub does not give the new name', async () => {
   const app = await startApp({ files: { '.github/agent.yml': 'base: develop' } });
   await app.repo.push('develop', { 'next.txt': 'next\n' });
   app.github.fault('GET /repos/{owner}/{repo}/branches/{branch}', { status: 404, times: Infinity });
@@ -138,6 +138,17 @@ test('and to the only new branch that holds its base, if GitHub does not give th
   await app.solve(solution({ reviewer: meanwhile(rename) }));
   expectPublished(app);
   expect(app.repo.pull(2).base.ref).toBe('next');
+});
+
+test("a base that is deleted is not taken for a branch of someone's that was cut from it", async () => {
+  const app = await startApp({ files: { '.github/agent.yml': 'base: develop\nchecks: []' }, refusals: [/404/] });
+  const { repo } = app;
+  await repo.push('develop', { 'next.txt': 'next\n' });
+  const branchOff = () =>
+    repo.push('wip', { 'a.txt': 'a\n' }, { onto: 'develop' }).then(() => repo.deleteBranch('develop'));
+  await app.solve(solution({ reviewer: meanwhile(branchOff) }));
+  expect(repo.pulls).toEqual([]);
+  expect(app.status()).toContain('does not exist any more');
 });
 
 test('saved work whose pull request a maintainer has closed is not published again', async () => {

@@ -107,8 +107,12 @@ async function followThrough(
   const issue = pullOrigin(pull, repo.bot);
   if (!issue || !pull.open) return ignored("the pull request is closed, or is not the App's");
   const source = await ctx.workspaces.tryFetch();
-  // Nobody asked for this run, so nobody is told that it could not begin.
-  if ('ending' in source) return (await abandonTask(ctx, source)) ? source : ignored(source.reason);
+  if ('ending' in source) {
+    if (await abandonTask(ctx, source)) return source;
+    // Nobody asked for this run, so nobody is told that it could not begin. A wrong green check must still go.
+    if (cause === 'conflicts') await holdBackIfBaseRewritten(ctx, await ctx.workspaces.fetchBranches(), pull);
+    return ignored(source.reason);
+  }
   const { follow } = source.config;
 
   const chosen = await run.journal.step('course', followUp, async (): Promise<FollowUp> => {

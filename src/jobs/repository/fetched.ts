@@ -21,6 +21,9 @@ export interface FetchedRepository extends Mirror {
   config: RepositoryConfig;
 }
 
+/** All that is needed to take back a check run. */
+export type GatedMirror = Mirror & { config: Pick<RepositoryConfig, 'gate'> };
+
 export function branchHead({ branches }: Mirror, branch: string, remedy: string): string {
   const head = branches.get(branch);
   if (!head) throw new UserError(`The branch \`${branch}\` does not exist.`, remedy);

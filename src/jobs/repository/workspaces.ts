@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { FatalError } from '../../agent/errors.ts';
-import { withinCeilings } from '../../config/repository-file.ts';
+import { ConfigError, withinCeilings } from '../../config/repository-file.ts';
 import type { ModelSettings } from '../../config/settings.ts';
 import { UserError } from '../../config/user-error.ts';
 import type { GitHubApp, Repo } from '../../github/client.ts';
@@ -16,7 +16,14 @@ import type { Remote } from '../../workspace/remote.ts';
 import type { Identity } from '../../workspace/repository.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import { type Failure, toFailure } from '../errors.ts';
-import { type FetchedRepository, fetchPullHead, mergeBaseWith, readRunConfig, withBaseScope } from './fetched.ts';
+import {
+  type FetchedRepository,
+  fetchPullHead,
+  type GatedMirror,
+  mergeBaseWith,
+  readRunConfig,
+  withBaseScope,
+} from './fetched.ts';
 
 const MAX_FETCH_MINUTES = 45;
 /** However low the time limit, a fetch that is merely starting up is not cut off. */
@@ -65,6 +72,17 @@ export class Workspaces {
       await recoverCommits(mirror.repository, remote, [trusted], signal);
     const source = { ...mirror, remote, defaultBranch, trusted };
     return { ...source, config: withinCeilings(await readRunConfig(source, this.#run, workDir), ceilings) };
+  }
+
+  /** The branches and the gate alone. If the configuration is broken, the check is taken to be required. */
+  async fetchBranches(): Promise<GatedMirror> {
+    try {
+      return await this.fetch();
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      const { cloneUrl } = await readRepository(this.#repo);
+      return { ...(await this.#sync(this.#repo.remote(cloneUrl))), config: { gate: 'strict' } };
+    }
   }
 
   /** As `fetch`, but an error that will last is returned as a failure. */

@@ -7,7 +7,7 @@ import type { RunOutcome } from '../../store/runs.ts';
 import { ignored, type JobContext } from '../context.ts';
 import { emptyRound, publishEvidence } from '../publish/evidence.ts';
 import type { Records, StoredRecord } from '../records.ts';
-import type { FetchedRepository } from '../repository/fetched.ts';
+import type { GatedMirror } from '../repository/fetched.ts';
 import { baseStands, findLostCommitsWarning } from '../repository/rewritten-base.ts';
 
 // Evidence compares a commit with its base. When that base is rewritten, a green check that rests on it is taken back.
@@ -16,7 +16,7 @@ import { baseStands, findLostCommitsWarning } from '../repository/rewritten-base
  * If the App's pull request would bring back what was removed from its base, takes back its green check, makes it a
  * draft, and returns the warning.
  */
-export async function holdBackIfBaseRewritten(ctx: JobContext, source: FetchedRepository, pull: Pull) {
+export async function holdBackIfBaseRewritten(ctx: JobContext, source: GatedMirror, pull: Pull) {
   const { repo, records } = ctx;
   const { number } = pull;
   const warning = await findLostCommitsWarning(records, source, pull);
@@ -42,7 +42,7 @@ export async function holdBackIfBaseRewritten(ctx: JobContext, source: FetchedRe
 export async function retractIfBaseRewritten(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
   const shown = await ctx.records.get(pull.number, 'assessment');
   if (shown?.evidence.head.commit !== pull.head) return ignored('the head has no evidence');
-  const source = await ctx.workspaces.fetch();
+  const source = await ctx.workspaces.fetchBranches();
   if (await baseStands(source, pull.baseBranch, shown.evidence)) return ignored('the evidence still holds');
   const warning = `\`${pull.baseBranch}\` was rewritten after this evidence was made, so merging may bring in more than it shows. Rebase the branch, or comment \`/agent review\`.`;
   await addWarning(ctx, pull, shown, warning, source.config.gate);

@@ -31,9 +31,9 @@ export const SUPERSEDED: CheckRunOutput = {
   summary: 'The new head gets a check run of its own.',
 };
 
-const BASE_REWRITTEN: CheckRunOutput = {
+const BASE_CHANGED: CheckRunOutput = {
   conclusion: 'cancelled',
-  title: 'The base was rewritten during this run',
+  title: 'The base was rewritten or replaced during this run',
   summary: 'The commit gets another check run, against what the base holds now.',
 };
 
@@ -71,7 +71,9 @@ export async function reviewPull(
     const { baseBranch } = present.branches.has(pull.baseBranch) ? pull : await readPull(ctx.repo, pull.number);
     if (await baseStands(present, baseBranch, assessment.evidence))
       return await publishReview(ctx, present, pull, assessment);
-    return await queueAgain(ctx, pull);
+    // A pull request that was given another base gets its new run from that event.
+    if (baseBranch === pull.baseBranch) await queueAgain(ctx, pull);
+    return await skipCommit(ctx, pull.head, BASE_CHANGED);
   } catch (error) {
     if (error instanceof Superseded) return skipCommit(ctx, pull.head, SUPERSEDED);
     const failure = toFailure(error, ctx.run);
@@ -87,12 +89,11 @@ export async function reviewPull(
 }
 
 /** Hands the job to a new run, because this run's stored steps are about a base that has been rewritten. */
-async function queueAgain(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
+async function queueAgain(ctx: JobContext, pull: Pull): Promise<void> {
   const { id, job, lane } = ctx.run;
   await forgetOldBase(ctx.records, pull.number);
   await ctx.records.delete(pull.number, 'unposted');
   await ctx.store.runs.add(`${id}:base`, job.kind === 'pull' ? { ...job, retargeted: true } : job, lane);
-  return skipCommit(ctx, pull.head, BASE_REWRITTEN);
 }
 
 /** Pays for a review once: its result is saved until it has been posted, and a retry meanwhile takes that. */
@@ -104,8 +105,8 @@ async function assessOnce(ctx: JobContext, source: FetchedRepository, pull: Pull
   const suffices = saved && savedReviewSuffices(saved, run.job, pull, scope);
   if (suffices && (await baseStands(source, baseBranch, saved.assessment.evidence))) return saved.assessment;
 
-  const result = await ctx.workspaces.openPull(source, pull, (context, base) =>
-    untilSuperseded(ctx, pull, (signal) => review({ ...context, signal }, { ...change, base })),
+  const result = await untilSuperseded(ctx, pull, (signal) =>
+    ctx.workspaces.openPull(source, pull, (context, base) => review({ ...context, signal }, { ...change, base })),
   );
   if (!result.round.read) return result;
   const assessment = { ...result, round: { ...result.round, runId: run.id } };

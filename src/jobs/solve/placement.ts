@@ -142,7 +142,7 @@ async function readBranches({ run, repo }: Context, began: FetchedRepository, wo
   const baseBranch =
     names.find((name) => name && branches.has(name)) ??
     (wasDefault ? (await readRepository(repo)).defaultBranch : await readBranchName(repo, to.baseBranch)) ??
-    (await findOnlyNewBranch(began, branches, work.assignment.task.base, run.signal));
+    findRenamed(to.baseBranch, began.branches, branches);
   const tip = baseBranch && branches.get(baseBranch);
   if (!baseBranch || !tip) {
     throw new UserError(
@@ -155,20 +155,8 @@ async function readBranches({ run, repo }: Context, began: FetchedRepository, wo
   return { source: { ...began, branches }, pull, baseBranch, tip };
 }
 
-/**
- * Finds a renamed base when GitHub does not name it: the one branch that is new since the run began and holds `base`.
- */
-async function findOnlyNewBranch(
-  began: FetchedRepository,
-  branches: Mirror['branches'],
-  base: string,
-  signal: AbortSignal,
-) {
-  const candidates: string[] = [];
-  for (const [name, head] of branches) {
-    if (began.branches.has(name) || branchOrigin(name)) continue;
-    await recoverCommits(began.repository, began.remote, [head], signal);
-    if (await contains(began.repository, head, base)) candidates.push(name);
-  }
+/** Finds a renamed branch when GitHub does not name it: the one new branch that has the very head it had. */
+function findRenamed(branch: string, before: Mirror['branches'], now: Mirror['branches']): string | undefined {
+  const candidates = [...now.keys()].filter((name) => !before.has(name) && now.get(name) === before.get(branch));
   return candidates.length === 1 ? candidates[0] : undefined;
 }
