@@ -13,7 +13,7 @@ import { finish, fix, held, ISSUE, plan } from '../test/support/scripts.ts';
 
 const DIR = join(import.meta.dirname, '../fixtures/stores', MIGRATION_NAMES.at(-1));
 
-/** Leaves the sample's ended runs, a run whose server was killed, and one that waits in its lane. */
+/** Leaves the sample's ended runs, a run whose server was killed, and one that waits in its concurrency group. */
 async function sample(file, env, dump) {
   const fleet = await startFleet(env);
   try {

@@ -20,7 +20,7 @@ function isExecutable(file) {
 }
 
 /** Runs a program in silence. Returns the end of its output if it failed, else undefined. */
-export function failureOf([program, ...args], options = {}) {
+export function runQuietly([program, ...args], options = {}) {
   const { status, stdout, stderr, error } = spawnSync(program, args, {
     stdio: ['ignore', 'pipe', 'pipe'],
     encoding: 'utf8',

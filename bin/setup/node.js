@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { followParent, handOver, restartWith } from './hand-over.js';
-import { failureOf, npm, which } from './host.js';
+import { npm, runQuietly, which } from './host.js';
 import { cacheFolder } from './layout.js';
 import { exclusively } from './lock.js';
 import { SetupError, say } from './setup-error.js';
@@ -51,7 +51,7 @@ function fetchNode(folder) {
   for (const [name, fetch] of sources) {
     say(`Node ${process.versions.node} is too old. Fetching Node 24 from ${name}, once, into ${folder}.`);
     rmSync(folder, { recursive: true, force: true });
-    const failure = fetch(folder) ?? failureOf([join(folder, 'bin/node'), '--version']);
+    const failure = fetch(folder) ?? runQuietly([join(folder, 'bin/node'), '--version']);
     if (!failure) return;
     failures.push(`${name}: ${failure}`);
   }
@@ -65,7 +65,7 @@ function fetchNode(folder) {
 function fromConda(folder) {
   const packages = `${folder}.download`;
   const create = ['micromamba', 'create', '--yes', '--quiet', '--root-prefix', packages, '--prefix', folder];
-  const failure = failureOf([...create, '--override-channels', '--channel', 'conda-forge', 'nodejs=24']);
+  const failure = runQuietly([...create, '--override-channels', '--channel', 'conda-forge', 'nodejs=24']);
   rmSync(packages, { recursive: true, force: true });
   return failure;
 }
@@ -75,7 +75,7 @@ function fromNpm(folder) {
   const expected = REPACKAGED.sha512[platform];
   if (!expected) return `there is no build for ${platform}`;
   mkdirSync(folder);
-  const failure = failureOf(npm('pack', `node-${platform}@${REPACKAGED.version}`, '--pack-destination', folder), {
+  const failure = runQuietly(npm('pack', `node-${platform}@${REPACKAGED.version}`, '--pack-destination', folder), {
     cwd: folder,
   });
   if (failure) return failure;
@@ -83,7 +83,7 @@ function fromNpm(folder) {
   try {
     const actual = createHash('sha512').update(readFileSync(archive)).digest('base64');
     if (actual !== expected) return 'the download does not have the pinned digest';
-    return failureOf(['tar', '-xzf', archive, '-C', folder, '--strip-components=1', 'package/bin/node']);
+    return runQuietly(['tar', '-xzf', archive, '-C', folder, '--strip-components=1', 'package/bin/node']);
   } finally {
     rmSync(archive, { force: true });
   }

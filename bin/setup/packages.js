@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { failureOf, npm } from './host.js';
+import { npm, runQuietly } from './host.js';
 import { ROOT } from './layout.js';
 import { exclusively } from './lock.js';
 import { SetupError, say } from './setup-error.js';
@@ -29,7 +29,7 @@ export async function ensurePackages(needs) {
   await exclusively(join(ROOT, '.install.lock'), () => {
     if (isReady()) return;
     say('Installing packages with npm ci.');
-    const failure = failureOf(npm(...INSTALL), { cwd: ROOT });
+    const failure = runQuietly(npm(...INSTALL), { cwd: ROOT });
     if (failure) throw new SetupError(`npm ci failed:\n${failure}`, `Fix that, or run \`npm ci\` in ${ROOT}.`);
   });
 }

@@ -1,4 +1,4 @@
-import { failureOf, which } from './host.js';
+import { runQuietly, which } from './host.js';
 import { SetupError, say } from './setup-error.js';
 
 /** The commands that install packages, with each package manager. */
@@ -30,12 +30,12 @@ export async function ensurePrograms(sandbox = process.env.SANDBOX) {
   steps.at(-1).push(...missing);
   const needsSudo = manager !== 'brew' && process.getuid() !== 0;
   const byHand = `Run: ${steps.map((step) => [...(needsSudo ? ['sudo'] : []), ...step].join(' ')).join(' && ')}`;
-  if (needsSudo && failureOf(['sudo', '-n', 'true'])) throw new SetupError(`Not installed: ${names}.`, byHand);
+  if (needsSudo && runQuietly(['sudo', '-n', 'true'])) throw new SetupError(`Not installed: ${names}.`, byHand);
 
   say(`Installing ${names} with ${manager}.`);
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
   // An update fails when any one source is down, so only the outcome counts.
-  const failures = steps.flatMap((step) => failureOf([...(needsSudo ? ['sudo', '-n'] : []), ...step], { env }) ?? []);
+  const failures = steps.flatMap((step) => runQuietly([...(needsSudo ? ['sudo', '-n'] : []), ...step], { env }) ?? []);
   if (missingPackages(sandbox).length > 0)
     throw new SetupError([`Could not install ${names}.`, ...failures].join('\n'), byHand);
 }

@@ -35,7 +35,7 @@ const MAX_RETRIES = 4;
 const BACKOFF_MS = 500;
 /** The longest wait between retries. A run that can pause should free its worker soon; any other would have to end. */
 const MAX_WAIT_MS = { canPause: 5000, cannotPause: 2 * 60_000 };
-/** The longest pause. Asking again costs nothing, and the operator may raise a limit long before it would lapse. */
+/** The longest pause. Asking again costs nothing, and the operator may raise a limit long before it would expire. */
 const MAX_PAUSE_MS = 60 * 60_000;
 
 /** The client of the Messages API. Every call is streamed. */

@@ -13,8 +13,8 @@ const LINE = /[^\n]{1,1000}\n?|\n/gu;
 export const isOutputName = (name: string) => name.startsWith(PREFIX);
 
 /**
- * Text that is too long to show, kept in the run's journal. The model reads it with the tools that it reads files with,
- * and learns how from the cut itself, so a run that never needs this pays nothing for it.
+ * Text that is too long to show, kept in the run's journal. The model reads it with the tools that it reads files with.
+ * The note that marks a cut tells it how, so the prompt does not have to.
  */
 export class Outputs {
   readonly #journal: Journal;

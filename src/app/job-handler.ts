@@ -35,7 +35,7 @@ export function createJobHandler(services: AppServices): JobHandler {
     const ctx = createContext(services, run);
     try {
       const result = await dispatch(ctx).catch((error) => reportUnhandled(ctx, error));
-      if (!('lane' in result)) await showPauseOver(ctx);
+      if (!('group' in result)) await showPauseOver(ctx);
       return result;
     } catch (error) {
       if (run.signal.reason instanceof Cancelled) await showPauseOver(ctx);
@@ -73,7 +73,7 @@ function createContext(services: AppServices, run: ActiveRun): JobContext {
  * Whether a run's spending comes out of the outsiders' share. The answer is stored, which is how the share is summed.
  */
 async function isCausedByOutsider({ job, journal }: Run, repo: Repo): Promise<boolean> {
-  if (!rulesFor(job).mayBeOutsiders) return false;
+  if (!rulesFor(job).usesOutsiderShare) return false;
   const isBot = job.sender.endsWith('[bot]');
   return journal.step(OUTSIDER_STEP, z.boolean(), async () => isBot || !(await canWrite(repo, job.sender)));
 }

@@ -8,13 +8,13 @@ interface JobRules {
    */
   maintainersOnly?: boolean;
   /** What it spends comes out of the outsiders' share, unless a maintainer sent it. The rest is maintainers' work. */
-  mayBeOutsiders?: boolean;
+  usesOutsiderShare?: boolean;
   /** It needs no model and runs no command, so it waits for no other work. */
   quick?: boolean;
   /** Its sender expects to hear of any error. */
   expectsAnswer?: boolean;
   /** Nobody is waiting for it, so nobody is told even if it is given up. */
-  unnoticed?: boolean;
+  failsSilently?: boolean;
   /** The command that tries its work again. */
   retriedWith: string;
 }
@@ -22,16 +22,16 @@ interface JobRules {
 const RULES: Record<Job['kind'], JobRules> = {
   label: { maintainersOnly: true, expectsAnswer: true, retriedWith: 'retry' },
   command: { maintainersOnly: true, expectsAnswer: true, retriedWith: 'retry' },
-  remark: { unnoticed: true, retriedWith: 'retry' },
-  withdrawn: { quick: true, unnoticed: true, retriedWith: 'retry' },
-  pull: { mayBeOutsiders: true, expectsAnswer: true, retriedWith: 'review' },
+  remark: { failsSilently: true, retriedWith: 'retry' },
+  withdrawn: { quick: true, failsSilently: true, retriedWith: 'retry' },
+  pull: { usesOutsiderShare: true, expectsAnswer: true, retriedWith: 'review' },
   reply: { maintainersOnly: true, retriedWith: 'review' },
-  queue: { mayBeOutsiders: true, retriedWith: 'review' },
-  push: { quick: true, unnoticed: true, retriedWith: 'retry' },
+  queue: { usesOutsiderShare: true, retriedWith: 'review' },
+  push: { quick: true, failsSilently: true, retriedWith: 'retry' },
   base: { retriedWith: 'retry' },
   changes: { maintainersOnly: true, retriedWith: 'retry' },
   ci: { retriedWith: 'retry' },
-  rerun: { maintainersOnly: true, quick: true, unnoticed: true, retriedWith: 'retry' },
+  rerun: { maintainersOnly: true, quick: true, failsSilently: true, retriedWith: 'retry' },
 };
 
 /** The rules for a job: those of its kind and, for a command, that command's own. */

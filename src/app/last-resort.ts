@@ -17,7 +17,7 @@ import { rulesFor } from './job-kinds.ts';
 
 /** Ends a run during which the server has died too often. */
 export async function giveUp(ctx: JobContext): Promise<RunOutcome> {
-  if (rulesFor(ctx.run.job).unnoticed) {
+  if (rulesFor(ctx.run.job).failsSilently) {
     // A comment that answered a question has become work, and has a status to end.
     await abandonTask(ctx, GIVEN_UP);
     return GIVEN_UP;

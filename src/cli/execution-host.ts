@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { makeDataDir } from '../config/data-dir.ts';
 import type { MachineSettings } from '../config/settings.ts';
+import { checkoutSlots } from '../environment/session.ts';
 import { openSandbox } from '../sandbox/open.ts';
-import { checkoutSlots } from '../verify/checkout-slots.ts';
 import type { ExecutionHost } from '../verify/verifier-contract.ts';
 
 /** Opens the sandbox and caches in which repositories' commands run. They see neither the data folder nor `hidden`. */

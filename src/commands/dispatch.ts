@@ -19,7 +19,7 @@ export async function runCommand(ctx: CommandContext): Promise<JobResult> {
   const group = await run.journal.step('lane', z.string(), async () =>
     concurrencyGroup(job.repository.id, await readPull(repo, job.number)),
   );
-  if (group !== run.lane) return { lane: group };
+  if (group !== run.group) return { group: group };
   const pull = await run.journal.step('pull', pullFacts, () => readPull(repo, job.number));
   if (!pull.open && (command.on === 'pull' || command.runsHead)) {
     const notice = 'This pull request is closed, so nothing was started. Reopen it first.';

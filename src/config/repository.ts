@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { commandTools } from './extensions.ts';
+import { commandTools } from './command-tools.ts';
 import { forEveryModel } from './roles.ts';
 
 export const DEFAULT_LABEL = 'agent';

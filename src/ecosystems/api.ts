@@ -47,6 +47,8 @@ interface FilePatterns {
   /** Files that declare dependencies and hold no code. Tests that merely load after a change to these prove nothing. */
   notCode?: RegExp;
   lockfiles?: RegExp;
+  /** Paths of the product's own code, even where a folder or file among them is named like a test. */
+  source?: RegExp;
   /** Tests, wherever they are. */
   tests?: RegExp;
   /** Tests if they are in a test folder. */
@@ -65,7 +67,7 @@ interface FilePatterns {
   generated?: RegExp;
   /** Paths among installed third-party packages. */
   installed?: RegExp;
-  /** What its tools leave behind, as lines of a `.gitignore`. One that starts with `/` yields to a tracked namesake. */
+  /** What its tools leave behind, as lines of a `.gitignore`. One with a leading `/` is left out if that path is tracked. */
   byProducts?: string[];
   /** Paths of the by-products that get a note if a change commits them. */
   stray?: RegExp;

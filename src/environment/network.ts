@@ -3,7 +3,7 @@ import { mkdtemp, writeFile } from 'node:fs/promises';
 import { isIP } from 'node:net';
 import { dirname, join } from 'node:path';
 import type { Project } from '../ecosystems/shared/project.ts';
-import type { Command, NetworkGrant } from '../sandbox/sandbox.ts';
+import type { NetworkGrant, SandboxCommand } from '../sandbox/sandbox.ts';
 import { quote } from '../text/quote.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import type { Trust } from './install-source.ts';
@@ -34,7 +34,12 @@ export class Network {
     this.#session = session;
   }
 
-  async connect<T>(projects: Project[], trust: Trust, command: Command, run: (online: Command) => Promise<T>) {
+  async connect<T>(
+    projects: Project[],
+    trust: Trust,
+    command: SandboxCommand,
+    run: (online: SandboxCommand) => Promise<T>,
+  ) {
     const { registries } = this.#session.executionHost;
     const known = await allFinished(projects.map((project) => this.#lookUp(project)));
     const baseHosts =
@@ -66,19 +71,19 @@ export class Network {
    * Lets the package manager show which hosts it is set to use: with no repository in sight it is asked for one
    * package, and each host that it wants is noted, until it has the package or wants no more.
    */
-  async #registries({ registryProbe }: Project, access: Access): Promise<string[]> {
+  async #registries({ registryDiscovery }: Project, access: Access): Promise<string[]> {
     const { executionHost, signal } = this.#session;
     const hosts = [...access.hosts];
-    if (!registryProbe || executionHost.registries) return hosts;
+    if (!registryDiscovery || executionHost.registries) return hosts;
     const answers = probed.get(executionHost) ?? new Map<string, string[]>();
     probed.set(executionHost, answers);
-    const key = [registryProbe, ...hosts].join(' ');
+    const key = [registryDiscovery, ...hosts].join(' ');
     return (
       answers.get(key) ??
       this.#session.inEmptyFolders(async (folders) => {
         for (let round = 0; round < PROBE_ROUNDS; round++) {
           const network = { hosts, public: false };
-          const command = { folders, script: registryProbe, timeoutMs: PROBE_TIMEOUT_MS, network, signal };
+          const command = { folders, script: registryDiscovery, timeoutMs: PROBE_TIMEOUT_MS, network, signal };
           const result = await withAccess([access], command, (online) => executionHost.sandbox.run(online));
           const wanted = result.hosts.blocked.filter((host) => !hosts.includes(host) && !isAddress(host));
           hosts.push(...wanted);
@@ -101,8 +106,8 @@ function isAddress(host: string): boolean {
  */
 async function withAccess<T>(
   all: Access[],
-  command: Command & { network: NetworkGrant },
-  run: (online: Command) => Promise<T>,
+  command: SandboxCommand & { network: NetworkGrant },
+  run: (online: SandboxCommand) => Promise<T>,
 ): Promise<T> {
   const folder = await mkdtemp(join(dirname(command.folders.state), 'access-'));
   try {

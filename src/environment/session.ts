@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { digest } from '../ecosystems/shared/tree.ts';
 import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
-import type { Command, CommandResult, Sandbox, SandboxFolders } from '../sandbox/sandbox.ts';
+import type { CommandResult, Sandbox, SandboxCommand, SandboxFolders } from '../sandbox/sandbox.ts';
 import { redact } from '../text/redact.ts';
 import { EARLIER_OUTPUT, takeEnd } from '../text/strings.ts';
 import { Cache } from '../workspace/cache.ts';
@@ -170,7 +170,7 @@ export class Session {
   }
 
   /** Runs a command once a slot is free. */
-  async execute(label: CommandLabel, command: Command): Promise<Logged & { hosts: CommandResult['hosts'] }> {
+  async execute(label: CommandLabel, command: SandboxCommand): Promise<Logged & { hosts: CommandResult['hosts'] }> {
     const result = await this.#inSlot(this.executionHost.slot, () => {
       this.#options.onStart?.({ state: label.state, name: label.name, command: label.command });
       return this.executionHost.sandbox.run({ ...command, signal: this.signal, alone: this.#retries > 0 });
@@ -222,4 +222,9 @@ export async function allFinished<T extends readonly unknown[]>(work: [...T]) {
 
 function logTail(log: string): string {
   return log.length > LOG_TAIL ? `${EARLIER_OUTPUT}\n${takeEnd(log, LOG_TAIL)}` : log;
+}
+
+/** One more than can run commands, so that the next checkout is written while a suite runs. */
+export function checkoutSlots(suites: number): CheckoutSlots {
+  return { base: pLimit(suites), change: pLimit(suites + 1) };
 }

@@ -4,11 +4,11 @@ import { RetryLater } from '../agent/errors.ts';
 import { UserError } from '../config/user-error.ts';
 import { digest } from '../ecosystems/shared/tree.ts';
 import { machineFault } from '../sandbox/machine-fault.ts';
+import type { EvalContext } from './context.ts';
 import { type EvalAgent, spentIn } from './replay/agent.ts';
 import { replayFix } from './replay/fix.ts';
 import { replayReview } from './replay/review.ts';
 import { ModelUnavailable } from './replay/strict-model.ts';
-import type { EvalRepository } from './repository.ts';
 import type { ResultStore } from './result-store.ts';
 import {
   type EvalKind,
@@ -27,7 +27,7 @@ const result = z.union([fixResult, reviewPair]);
 
 interface Entry {
   task: EvalTask;
-  context: EvalRepository;
+  context: EvalContext;
 }
 
 /** One evaluation: a kind of replay over some tasks, with its results in one store. */

@@ -92,7 +92,7 @@ export const report = z.discriminatedUnion('kind', [
 ]);
 
 export type FixResult = z.infer<typeof fixResult>;
-export type ReviewResult = z.infer<typeof reviewResult>;
+export type ReviewTaskResult = z.infer<typeof reviewResult>;
 export type ReviewPair = z.infer<typeof reviewPair>;
 export type TaskResult = FixResult | ReviewPair;
 export type Report = z.infer<typeof report>;

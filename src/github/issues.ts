@@ -50,14 +50,14 @@ const editedIssue = z.object({
 });
 
 /**
- * An issue's title and body, each with its last editor and all others from `since` on; `writers` if only maintainers can have
+ * An issue's title and body, each with its last editor and all others from `since` on; `maintainers` if only maintainers can have
  * edited it. An editor who is no person, or is past what GitHub lists, is undefined.
  */
 export async function readEditors(repo: Repo, number: number, since: string) {
   const { octokit, at } = repo;
   const { user } = (await octokit.rest.issues.get({ ...at, issue_number: number })).data;
   // Besides maintainers, only its author can edit an issue.
-  if (user && (await canWrite(repo, user.login))) return 'writers';
+  if (user && (await canWrite(repo, user.login))) return 'maintainers';
   const { title, body, createdAt, editor, userContentEdits, timelineItems } = parseAnswer(
     z.object({ repository: z.object({ issue: editedIssue }) }),
     await octokit.graphql(EDITORS, { ...at, number }),

@@ -35,7 +35,11 @@ export function retryWhileLagging<T>(send: (attempt: number) => Promise<T>, mayL
   return retry(send, mayLag, LAG_RETRIES);
 }
 
-async function retry<T>(send: (attempt: number) => Promise<T>, isTransient: (error: unknown) => boolean, retries: number) {
+async function retry<T>(
+  send: (attempt: number) => Promise<T>,
+  isTransient: (error: unknown) => boolean,
+  retries: number,
+) {
   for (let attempt = 1; ; attempt++) {
     try {
       return await send(attempt);

@@ -65,7 +65,7 @@ export function webhookRoutes({ probot, bot, runs, owners, log }: WebhookOptions
   async function accept(c: Context, delivery: string, event: string, body: string): Promise<Response> {
     const [payload, decision] = decide(delivery, event, body);
     if ('job' in decision) {
-      const run = await runs.accept(delivery, decision.job, decision.lane, decision.quick);
+      const run = await runs.accept(delivery, decision.job, decision.group, decision.quick);
       log.debug({ delivery, run }, run ? 'A delivery was stored.' : 'A delivery came again.');
       return c.json(run ? { run } : SEEN_BEFORE);
     }

@@ -14,7 +14,7 @@ export const memoryEntry = z.object({
   text: z.string(),
   /** The pull request or issue that it comes from, and the maintainer if they wrote it. */
   source: z.object({ number: z.number(), by: z.string().optional() }),
-  /** The entry lapses when one of these files no longer has this blob. */
+  /** The entry expires when one of these files no longer has this blob. */
   files: z.array(z.object({ path: z.string(), oid: z.string() })),
 });
 export type MemoryEntry = z.infer<typeof memoryEntry>;

@@ -11,7 +11,7 @@ const WHOLE_CHANGE_FLAGS = ['old-test-fails'];
 
 /**
  * Gives each flag a digest of the hunks of its file, or of the whole change if it names no changed file. A maintainer
- * accepts that digest, so an acceptance lapses when the hunks change.
+ * accepts that digest, so an acceptance expires when the hunks change.
  */
 export async function bindFlags(repository: Repository, evidence: Evidence): Promise<Evidence> {
   if (evidence.flags.length === 0) return evidence;

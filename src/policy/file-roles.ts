@@ -4,6 +4,7 @@ type FileRole = 'test' | 'fixture' | 'runner-settings' | 'source';
 
 const isRunnerSettings = matcher(({ files }) => files?.runnerSettings, /^\.env\.test(\.|$)/);
 const describesPackage = matcher(({ files }) => [files?.manifests ?? [], files?.packageFiles ?? []].flat());
+const isAlwaysSource = matcher(({ files }) => files?.source);
 const isTestName = matcher(({ files }) => files?.tests, /_test\.exs$|\.bats$/);
 const isTestInTestFolder = matcher(({ files }) => files?.testsInTestFolder);
 const isRunByFolder = matcher(({ files }) => files?.runByFolder);
@@ -27,7 +28,7 @@ export function fileRole(path: string): FileRole {
   if (below?.some((folder) => /^fixtures?$/.test(folder))) return 'fixture';
   if (isRunnerSettings(name)) return 'runner-settings';
   if (isSnapshot(path)) return 'fixture';
-  if (describesPackage(name) || /(^|\/)src\/main\//.test(path)) return 'source';
+  if (describesPackage(name) || isAlwaysSource(path)) return 'source';
   if (isTestName(name)) return 'test';
   if (!below) return HELPER_AMONG_SOURCE.test(path) ? 'fixture' : 'source';
   if (isTestInTestFolder(name)) return 'test';

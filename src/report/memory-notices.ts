@@ -29,6 +29,6 @@ export function memoryNotice(entries: MemoryEntry[], unknown: string): string {
   return listed(
     `${unknown ? `${code(unknown)} names no single entry, so nothing` : 'Nothing'} was forgotten. This is what is remembered:`,
     entries,
-    'An entry is left out of a run whose code has changed its files. Comment `/agent forget` with ids, or with `all`.',
+    'An entry is ignored once its files have changed. Comment `/agent forget` with ids, or with `all`.',
   );
 }

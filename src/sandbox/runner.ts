@@ -8,7 +8,7 @@ import { applyLayers } from './layers.ts';
 import type { Limits } from './limits/limits.ts';
 import { Meter } from './limits/meter.ts';
 import { machineFault } from './machine-fault.ts';
-import type { Command, CommandResult, Sandbox, SandboxFolders } from './sandbox.ts';
+import type { CommandResult, Sandbox, SandboxCommand, SandboxFolders } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 
 /** Linux allows one argument 128 KiB. */
@@ -27,7 +27,7 @@ export class SandboxRunner implements Sandbox {
   readonly #meter: Meter;
   readonly #closing = new AbortController();
   /** Each command that has not ended. */
-  readonly #running = new Map<Promise<unknown>, Command>();
+  readonly #running = new Map<Promise<unknown>, SandboxCommand>();
 
   constructor(confinement: Confinement, env: Variables, limits: Limits) {
     this.confined = confinement.confined;
@@ -42,12 +42,13 @@ export class SandboxRunner implements Sandbox {
     return this.#confinement.inside(folders);
   }
 
-  async run(command: Command): Promise<CommandResult> {
+  async run(command: SandboxCommand): Promise<CommandResult> {
     const signal = AbortSignal.any([this.#closing.signal, ...(command.signal ? [command.signal] : [])]);
     signal.throwIfAborted();
     // Commands in the same folders take turns: an overlay cannot be mounted twice, and a running command could swap a
     // folder for a link while the next one's mounts are being made.
-    const excludes = ({ folders, alone }: Command) => folders.state === command.folders.state || alone || command.alone;
+    const excludes = ({ folders, alone }: SandboxCommand) =>
+      folders.state === command.folders.state || alone || command.alone;
     const earlier = [...this.#running].flatMap(([run, other]) => (excludes(other) ? [run] : []));
     const result = settledOrAborted(earlier, signal).then(() => this.#run({ ...command, signal }));
     this.#running.set(result, command);
@@ -65,7 +66,7 @@ export class SandboxRunner implements Sandbox {
     await Promise.allSettled(this.#running.keys());
   }
 
-  async #run(command: Command): Promise<CommandResult> {
+  async #run(command: SandboxCommand): Promise<CommandResult> {
     command.signal?.throwIfAborted();
     const { folders } = command;
     const env = { ...this.#env, HOME: this.inside(folders).home, ...folders.env, ...command.env };

@@ -70,7 +70,7 @@ export interface UrlToken {
 }
 
 /** A shell script to run, and what it may use. */
-export interface Command {
+export interface SandboxCommand {
   folders: SandboxFolders;
   /** The script is run by `bash -c`, with standard input closed and no terminal. */
   script: string;
@@ -118,7 +118,7 @@ export interface Sandbox {
    * Runs a command; one that fails is a result. Rejects if the command could not be confined, was aborted, or met a
    * `MachineFault`.
    */
-  run(command: Command): Promise<CommandResult>;
+  run(command: SandboxCommand): Promise<CommandResult>;
   /** Ends every running command. */
   close(): Promise<void>;
 }

@@ -4,7 +4,7 @@ import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Limits, MAX_TIMER_MS } from './limits/limits.ts';
 import { BoundedOutput } from './output.ts';
-import type { Command, CommandResult } from './sandbox.ts';
+import type { CommandResult, SandboxCommand } from './sandbox.ts';
 
 /**
  * The descriptor to which a launcher writes a line when nothing is left to do but run the command. It closes if the
@@ -65,7 +65,7 @@ export class LaunchFailure extends Error {
 /** Runs a launcher to its end, and leaves no process of its command behind. */
 export async function supervise(
   launch: Launch,
-  { timeoutMs, signal }: Pick<Command, 'timeoutMs' | 'signal'>,
+  { timeoutMs, signal }: Pick<SandboxCommand, 'timeoutMs' | 'signal'>,
   limits: Limits,
   oversight?: MeterHooks,
 ): Promise<Omit<CommandResult, 'hosts'>> {

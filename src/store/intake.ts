@@ -12,7 +12,7 @@ const QUIET_TURNS = 3;
 interface Delivery {
   deliveryId: string;
   job: Job;
-  lane: string;
+  group: string;
   quick: boolean;
   /** A job that the App makes only copies an older job's repository, so it is no news of whether that is private. */
   fromGitHub: boolean;
@@ -84,9 +84,9 @@ export class Intake {
     // pg-boss orders the jobs of one transaction by their ids.
     const sorted = fresh.map(() => randomUUID()).sort();
     const ids = new Map(fresh.map((arrival, index) => [arrival, String(sorted[index])]));
-    const runs = [...ids].map(([{ job, lane, quick, at }, id]) => ({
+    const runs = [...ids].map(([{ job, group, quick, at }, id]) => ({
       id,
-      lane,
+      lane: group,
       job: JSON.stringify(job),
       installation_id: job.installationId,
       repository_id: job.repository.id,

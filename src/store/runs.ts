@@ -17,7 +17,7 @@ export const PUSHED_STEP = 'pushed';
 export interface Run {
   id: string;
   /** Its concurrency group, named as the column is. The runs of one group take turns, in order. */
-  lane: string;
+  group: string;
   job: Job;
   /** How often it has been started without getting further or being put back in good order. */
   attempts: number;
@@ -70,13 +70,13 @@ export class Runs {
    * Stores a delivery and queues its job, together. A `quick` job gets one of the worker slots that long runs cannot
    * take. Returns the run's id, or nothing for a delivery seen before.
    */
-  accept(deliveryId: string, asked: Job, lane: string, quick = false): Promise<string | undefined> {
-    return this.#intake.add({ deliveryId, job: asked, lane, quick, fromGitHub: true }).finally(this.#wake);
+  accept(deliveryId: string, asked: Job, group: string, quick = false): Promise<string | undefined> {
+    return this.#intake.add({ deliveryId, job: asked, group, quick, fromGitHub: true }).finally(this.#wake);
   }
 
   /** Queues a job that the App made itself. `key` makes a repeat harmless, as a delivery's id does. */
-  add(key: string, made: Job, lane: string): Promise<string | undefined> {
-    return this.#intake.add({ deliveryId: key, job: made, lane, quick: false, fromGitHub: false }).finally(this.#wake);
+  add(key: string, made: Job, group: string): Promise<string | undefined> {
+    return this.#intake.add({ deliveryId: key, job: made, group, quick: false, fromGitHub: false }).finally(this.#wake);
   }
 
   /** As `accept`, for a delivery that says that the App has lost repositories. Tells whether it was new. */
@@ -124,9 +124,9 @@ export class Runs {
   }
 
   /** Queues a run again, in the concurrency group where it turned out to belong. */
-  async move({ id, lease }: HeldRun, lane: string): Promise<void> {
+  async move({ id, lease }: HeldRun, group: string): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
-      const moved = await lease.update(transaction, { ...PUT_BACK, lane });
+      const moved = await lease.update(transaction, { ...PUT_BACK, lane: group });
       await this.#queue.remove(transaction, id);
       await this.#queue.send(transaction, [moved]);
     });
@@ -177,17 +177,17 @@ export class Runs {
         .where('state', '=', 'queued')
         .where('due_at', 'is not', null);
       const resumed = await (id ? waiting.where('id', '=', id) : waiting).returning('id').execute();
-      for (const run of resumed) await this.#queue.hasten(transaction, run.id);
+      for (const run of resumed) await this.#queue.makeDue(transaction, run.id);
     });
     this.#wake();
   }
 
   /** The runs of a concurrency group that are waiting or under way, oldest first. */
-  async unfinished(lane: string): Promise<Run[]> {
+  async unfinished(group: string): Promise<Run[]> {
     const rows = await this.#db
       .selectFrom('runs')
       .selectAll()
-      .where('lane', '=', lane)
+      .where('lane', '=', group)
       .where('ended_at', 'is', null)
       .orderBy('created_at')
       .execute();
@@ -212,11 +212,11 @@ export class Runs {
   }
 
   /** Whether another run of its group, one that did something, had not ended when this one was asked for. */
-  async overlapsEarlier({ lane, createdAt }: Run): Promise<boolean> {
+  async overlapsEarlier({ group, createdAt }: Run): Promise<boolean> {
     const row = await this.#db
       .selectFrom('runs')
       .select('id')
-      .where('lane', '=', lane)
+      .where('lane', '=', group)
       .where('ended_at', '>=', createdAt)
       .where('state', 'not in', ['ignored', 'cancelled'])
       .executeTakeFirst();
@@ -228,7 +228,7 @@ export class Runs {
     const rows = await this.#db
       .selectFrom('runs')
       .select(['job', 'created_at'])
-      .where('lane', '=', run.lane)
+      .where('lane', '=', run.group)
       .where('id', '!=', run.id)
       .execute();
     return rows.flatMap((row) => {
@@ -254,7 +254,7 @@ export class Runs {
   #toRun(row: Selectable<Tables['runs']>, lease?: Lease): Run {
     return {
       id: row.id,
-      lane: row.lane,
+      group: row.lane,
       job: job.parse(JSON.parse(row.job)),
       attempts: row.attempts,
       createdAt: row.created_at,

@@ -16,7 +16,7 @@ export interface ActiveRun extends Run {
 }
 
 /** How an attempt ends: with the run's outcome, or with the concurrency group in which the run has to queue again. */
-export type JobResult = RunOutcome | { lane: string };
+export type JobResult = RunOutcome | { group: string };
 
 /**
  * Does a run's job. If it throws a transient error, it is called again later and carries on from its stored steps.

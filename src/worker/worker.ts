@@ -68,7 +68,7 @@ export class Worker {
       log.error({ err: error }, `${describeRun(run)}: the run failed, and that could not be reported.`);
       result = { ending: 'failed', reason: redact(errorMessage(error), secrets) };
     }
-    if ('lane' in result) return runs.move(run, result.lane);
+    if ('group' in result) return runs.move(run, result.group);
     await runs.end(run.id, result, run.lease);
     log.info({ ending: result.ending }, `${describeRun(run)}: ${result.ending}: ${result.reason}`);
   }

@@ -10,7 +10,8 @@ const TASK = '<task>\n把 double 修好\n</task>\n\n<plan>\nGoal: keep   the sig
 const ROOMY = { usd: 100, turns: 999 };
 const wantsNotes = ({ latest }) => latest.includes('Reply with notes');
 const storedEntries = (journal) => journal.messages('one', z.any());
-const storedCompactions = async (journal) => (await storedEntries(journal)).flatMap(({ compaction }) => compaction ?? []);
+const storedCompactions = async (journal) =>
+  (await storedEntries(journal)).flatMap(({ compaction }) => compaction ?? []);
 
 /** Works through `steps`, and writes notes when it is asked to. It goes by what has run, so it can be restarted. */
 async function worker(steps, options, { writesNotes = true } = {}) {

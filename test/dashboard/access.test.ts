@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { addRunSaying, daysAgo, fragmentUrls, jobOf, OPERATOR, startBoard, TOKEN } from './board.ts';
+import { addRunSaying, daysAgo, fragmentUrls, makeJob, OPERATOR, startBoard, TOKEN } from './board.ts';
 
 const PUBLIC = { id: 7, owner: 'example', name: 'double', private: false };
 
@@ -59,7 +59,7 @@ test('signing in gives a session that holds no token, works in another process, 
 
 test("an action needs the token, or a session together with its own form's CSRF token", async () => {
   const board = await startBoard();
-  const [run, ended] = [await board.addRun(), await board.addRun(jobOf(), { ending: 'failed' })];
+  const [run, ended] = [await board.addRun(), await board.addRun(makeJob(), { ending: 'failed' })];
   const { session } = await signIn(board);
   const csrfIn = async (headers) => /name="csrf" value="(.*?)"/.exec((await board.get(run.path, headers)).text)[1];
   const [csrf, foreign] = [await csrfIn(session), await csrfIn(OPERATOR)];
@@ -71,7 +71,7 @@ test("an action needs the token, or a session together with its own form's CSRF 
     expect((await board.get(path, session)).status).toBe(404);
   }
   expect(await board.runs.cancelReason(run.id)).toBeUndefined();
-  expect(await board.runs.unfinished(run.lane)).toHaveLength(1);
+  expect(await board.runs.unfinished(run.group)).toHaveLength(1);
 
   expect((await board.post(`${run.path}/cancel`, { csrf }, session)).status).toBe(303);
   expect(await board.runs.cancelReason(run.id)).toBe('The operator cancelled this run.');
@@ -100,7 +100,7 @@ test('a link opens its one run with all its fragments, read-only', async () => {
 test('links are for private repositories unless the operator says otherwise, and they expire', async () => {
   const board = await startBoard();
   const { store } = board;
-  const [hidden, old] = [await board.addRun(), await board.addRun(jobOf(), { at: daysAgo(31) })];
+  const [hidden, old] = [await board.addRun(), await board.addRun(makeJob(), { at: daysAgo(31) })];
   const link = board.linkTo(hidden);
   const once = board.linkTo({ ...old, createdAt: daysAgo(1) });
   expect((await board.get(once, {})).status).toBe(401);
@@ -110,7 +110,7 @@ test('links are for private repositories unless the operator says otherwise, and
   expect((await startBoard({ store, env: { PUBLIC_URL: '' } })).linkTo(hidden)).toBeUndefined();
 
   // The repository has been made public since.
-  const open = await board.addRun(jobOf({ repository: PUBLIC }), { at: daysAgo(-1) });
+  const open = await board.addRun(makeJob({ repository: PUBLIC }), { at: daysAgo(-1) });
   expect([board.linkTo(open), (await board.get(link, {})).status]).toEqual([undefined, 401]);
   const all = await startBoard({ store, env: { DASHBOARD_LINKS: 'all' } });
   expect((await all.get(all.linkTo(open), {})).status).toBe(200);

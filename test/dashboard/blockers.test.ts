@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { NO_REVIEW } from '../../src/review/record.ts';
-import { jobOf, makeEvidence, startBoard, words } from './board.ts';
+import { makeEvidence, makeJob, startBoard, words } from './board.ts';
 
 test("a reproduced blocker leads in the list of runs and on the run's page", async () => {
   const board = await startBoard();
-  const run = await board.addRun(jobOf());
+  const run = await board.addRun(makeJob());
   const evidence = makeEvidence('text', { verdict: 'proven' });
   const { commit } = evidence.head;
   const blocker = {

@@ -11,7 +11,7 @@ export const TOKEN = 'the-token-of-the-operator-in-tests';
 export const SECRET = 'a-secret-of-the-server';
 export const OPERATOR = { authorization: `Bearer ${TOKEN}` };
 
-export const jobOf = (changes = {}) => ({
+export const makeJob = (changes = {}) => ({
   kind: 'label',
   label: 'agent',
   installationId: 1,
@@ -49,7 +49,7 @@ export async function startBoard({ env = {}, store = undefined, settings = sqlit
     /** The path and query of a run's signed link. */
     linkTo: (run) => dashboard.linkTo(run)?.replace('https://patchproof.example.com', ''),
     /** A started run, ended if an outcome is given. `at` moves it in time. */
-    async addRun(job = jobOf(), { at = undefined, usd = 0, ...outcome } = {}) {
+    async addRun(job = makeJob(), { at = undefined, usd = 0, ...outcome } = {}) {
       const run = await runs.start(await runs.accept(randomUUID(), job, `${job.repository.id}#${job.number}`));
       if (usd) await run.journal.charge({ usd });
       if (outcome.ending) await runs.end(run.id, { reason: 'It ended.', ...outcome });
@@ -122,7 +122,7 @@ export const makeEvidence = (text, changes = {}) => ({
 /** A run in which everything that a person, a repository or the model can write is `text`. */
 export async function addRunSaying(board, text) {
   const run = await board.addRun(
-    jobOf({
+    makeJob({
       kind: 'command',
       command: 'retry',
       onPull: false,

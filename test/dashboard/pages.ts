@@ -6,8 +6,8 @@ import {
   addTurn,
   daysAgo,
   fragmentUrls,
-  jobOf,
   makeEvidence,
+  makeJob,
   OPERATOR,
   SECRET,
   startBoard,
@@ -15,7 +15,7 @@ import {
 } from './board.ts';
 
 const OTHER = { id: 2 ** 40, owner: 'example', name: 'triple', private: false };
-const titled = (title, changes = {}) => jobOf({ issue: { title, body: '' }, ...changes });
+const titled = (title, changes = {}) => makeJob({ issue: { title, body: '' }, ...changes });
 const keep = ({ journal }, name, result) => journal.step(name, { parse: (value) => value }, async () => result);
 
 /** Whatever reads the store, for either database. */
@@ -35,7 +35,7 @@ export function testPages(settings) {
     await board.addRun(titled('First'), { ending: 'done', verdict: 'proven', usd: 1.25, at: daysAgo(2) });
     await board.addRun(titled('Second'), { ending: 'ignored' });
     const review = await board.addRun(
-      jobOf({ kind: 'pull', head: 'abc', retargeted: false, issue: undefined, label: undefined, repository: OTHER }),
+      makeJob({ kind: 'pull', head: 'abc', retargeted: false, issue: undefined, label: undefined, repository: OTHER }),
     );
     await keep(review, 'pull', { title: 'Third', body: '' });
     const titles = async (query) => words((await board.get(`/dashboard${query}`)).text).match(/First|Second|Third/g);
@@ -53,7 +53,7 @@ export function testPages(settings) {
   test('paging loses and repeats no run, even among those of one instant', async () => {
     const board = await start();
     const at = daysAgo(1);
-    for (let number = 1; number <= 53; number++) await board.addRun(jobOf({ number }), { at });
+    for (let number = 1; number <= 53; number++) await board.addRun(makeJob({ number }), { at });
     const first = (await board.get('/dashboard')).text;
     const second = (await board.get(/href="([^"]*)">Older runs/.exec(first)[1])).text;
     const listed = [first, second].map((page) => page.match(/double#\d+/g));
@@ -63,10 +63,10 @@ export function testPages(settings) {
 
   test('charts and metrics add up spend, verdicts and merges', async () => {
     const board = await start();
-    await board.addRun(jobOf(), { ending: 'done', verdict: 'proven', usd: 1.5 });
-    await board.addRun(jobOf(), { ending: 'partial', verdict: 'failed', usd: 0.25 });
-    await board.addRun(jobOf({ repository: OTHER }), { ending: 'done', verdict: 'proven', usd: 2, at: daysAgo(10) });
-    await board.addRun(jobOf(), { ending: 'done', verdict: 'flagged', usd: 100, at: daysAgo(40) });
+    await board.addRun(makeJob(), { ending: 'done', verdict: 'proven', usd: 1.5 });
+    await board.addRun(makeJob(), { ending: 'partial', verdict: 'failed', usd: 0.25 });
+    await board.addRun(makeJob({ repository: OTHER }), { ending: 'done', verdict: 'proven', usd: 2, at: daysAgo(10) });
+    await board.addRun(makeJob(), { ending: 'done', verdict: 'flagged', usd: 100, at: daysAgo(40) });
     for (const [number, merged, days] of [
       [1, true, 0],
       [2, true, 10],
@@ -77,7 +77,7 @@ export function testPages(settings) {
     }
     const paused = await board.addRun();
     await board.runs.postpone(paused, 60_000, 'The model is busy.');
-    const waiting = await board.addRun(jobOf({ number: 2 }), { at: daysAgo(1) });
+    const waiting = await board.addRun(makeJob({ number: 2 }), { at: daysAgo(1) });
     await board.runs.interrupt(waiting);
     const charts = async (query) => words((await board.get(`/dashboard${query}`)).text);
 
@@ -161,16 +161,16 @@ export function testPages(settings) {
     const opens = async (run) => (await board.get(board.linkTo(run), {})).status === 200;
     const retry = async ({ path }) =>
       board.runs.start((await board.post(`${path}/retry`)).headers.get('location').split('/').pop());
-    const job = jobOf();
+    const job = makeJob();
     await board.runs.accept('first', job, 'first');
     const [failed, other] = [
       await board.addRun(job, { ending: 'failed' }),
       await board.addRun(job, { ending: 'failed' }),
     ];
-    const elsewhere = await board.addRun(jobOf({ repository: { ...OTHER, private: true } }));
+    const elsewhere = await board.addRun(makeJob({ repository: { ...OTHER, private: true } }));
     expect(await opens(failed)).toBe(true);
 
-    const open = jobOf({ repository: { ...job.repository, private: false } });
+    const open = makeJob({ repository: { ...job.repository, private: false } });
     const seen = await board.addRun(open, { ending: 'ignored' });
     await board.db
       .updateTable('runs')
@@ -285,8 +285,8 @@ export function testPages(settings) {
       return offered ? board.runs.jobOf(headers.get('location').split('/').at(-1)) : undefined;
     };
     const command = (name) =>
-      jobOf({ kind: 'command', label: undefined, command: name, guidance: 'Go.', onPull: true });
-    const pull = (head) => jobOf({ kind: 'pull', number: 5, head, retargeted: false });
+      makeJob({ kind: 'command', label: undefined, command: name, guidance: 'Go.', onPull: true });
+    const pull = (head) => makeJob({ kind: 'pull', number: 5, head, retargeted: false });
 
     const begun = await board.addRun();
     await keep(begun, 'assignment', {});
@@ -299,9 +299,9 @@ export function testPages(settings) {
       onPull: false,
     });
     expect((await board.post(`${begun.path}/retry`)).headers.get('location')).toBe(begun.path);
-    expect(await board.runs.unfinished(begun.lane)).toHaveLength(1);
+    expect(await board.runs.unfinished(begun.group)).toHaveLength(1);
 
-    const bug = jobOf({ label: 'bug' });
+    const bug = makeJob({ label: 'bug' });
     expect(await retry(await board.addRun(bug, { ending: 'cancelled' }))).toMatchObject(bug);
     const at = daysAgo(3);
     expect(await retry(await board.addRun(command('review'), { ending: 'failed', at }))).toMatchObject({
@@ -314,7 +314,7 @@ export function testPages(settings) {
     await board.runs.end(approved.id, { ending: 'failed', reason: 'Failed.' });
     expect(await retry(approved)).toMatchObject({ command: 'retry', guidance: '' });
     for (const ending of ['done', 'ignored', 'parked'])
-      expect(await retry(await board.addRun(jobOf(), { ending }))).toBeUndefined();
+      expect(await retry(await board.addRun(makeJob(), { ending }))).toBeUndefined();
 
     const [older, newer] = [
       await board.addRun(pull('a'), { ending: 'failed', at }),

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { jobOf, startBoard, words } from './board.ts';
+import { makeJob, startBoard, words } from './board.ts';
 
 test('a run that waits for a maintainer says so on each page, and keeps its stored name in the metrics', async () => {
   const board = await startBoard();
-  const run = await board.addRun(jobOf(), { ending: 'parked' });
+  const run = await board.addRun(makeJob(), { ending: 'parked' });
   for (const path of ['/dashboard', run.path]) {
     const shown = words((await board.get(path)).text);
     expect(shown).toContain('Waiting for you');

@@ -46,7 +46,7 @@ test('an approved dependency is installed and locked by the runtime, and the cod
   );
   expect(app.repo.pull(2).draft).toBe(false);
 
-  // No coder is scripted: a lockfile that conflicts is the package manager's to mend.
+  // No coder is scripted: a lockfile that conflicts is the package manager's to fix.
   await app.repo.push('main', { 'package-lock.json': JSON.stringify(lock, undefined, 1) });
   await app.settled();
   expect(await app.repo.git('log', '-1', '--format=%s', BRANCH)).toBe('Merge main');

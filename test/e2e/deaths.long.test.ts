@@ -26,7 +26,7 @@ test('a run that waits in quarantine for another keeps its count of deaths, and 
   app.model.script({ planner: [bystander.reply] });
   await restartAfter(app, MAX_ATTEMPTS - 1);
   await bystander.reached;
-  await until('the second to stand aside', () => app.runs()[1].reason === QUARANTINE_WAIT.reason);
+  await until('the second to wait in quarantine', () => app.runs()[1].reason === QUARANTINE_WAIT.reason);
   expect(app.runs()[1]).toMatchObject({ state: 'queued', attempts: MAX_ATTEMPTS - 1 });
 
   await app.repo.comment(2, '/agent cancel');

@@ -117,7 +117,7 @@ test("a maintainer's request for changes starts a fix; a push makes the evidence
   expect(await repo.git('log', '-1', '--format=%s %P', BRANCH)).toBe(`Explain ${commit}`);
 });
 
-test('a request for changes that is delivered late vouches for nothing written since, and outlives no cancel', async () => {
+test('a request for changes that is delivered late approves nothing written since, and outlives no cancel', async () => {
   const app = await startApp({ files: { '.github/agent.yml': 'checks: []' } });
   const { github, repo, model } = app;
   github.advanceClock(-60_000);

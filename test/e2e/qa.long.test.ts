@@ -5,14 +5,14 @@ import { addTest, finding, finishing, reproduced, solution, submitReview, testOf
 
 const BRANCH = 'patchproof/issue-1';
 const capping = [together(addTest, replace('double.js', 'Math.abs(n) * 2', 'Math.min(n * 2, 10)')), ...finishing()];
-const mended = finishing({ title: 'Drop the cap', summary: 'The cap is gone.', covers: [] });
+const fixed = finishing({ title: 'Drop the cap', summary: 'The cap is gone.', covers: [] });
 const fixer = (model) => model.requestsOf('coder').filter(({ task }) => task.includes('<findings>'));
 
 test("a reproduced finding is fixed before publishing, and the rounds are posted as the last commit's one review", async () => {
   const app = await startApp();
   await app.solve(
     solution({
-      coder: [...capping, replace('double.js', 'Math.min(n * 2, 10)', 'n * 2'), ...mended],
+      coder: [...capping, replace('double.js', 'Math.min(n * 2, 10)', 'n * 2'), ...fixed],
       reviewer: [submitReview(reproduced()), submitReview(finding({ severity: 'minor' }))],
     }),
   );
@@ -45,7 +45,7 @@ test("the verifier decides: a fixer's claim that does not hold is dropped, and t
   const app = await startApp();
   const pretend = replace('double.js', 'export', '// Fixed.\nexport');
   await app.solve(
-    solution({ coder: [...capping, pretend, ...mended, mended[0]], reviewer: [submitReview(reproduced())] }),
+    solution({ coder: [...capping, pretend, ...fixed, fixed[0]], reviewer: [submitReview(reproduced())] }),
   );
 
   expect(fixer(app.model).at(-1).latest).toMatch(/doubles 100[\s\S]*they fail/);
@@ -58,11 +58,11 @@ test("the verifier decides: a fixer's claim that does not hold is dropped, and t
 });
 
 test('the loop ends when a round closes nothing, and after `qaRounds` in any case', async () => {
-  const note = (n) => [create(`test/note${n}.md`, `note ${n}\n`), ...mended];
+  const note = (n) => [create(`test/note${n}.md`, `note ${n}\n`), ...fixed];
   const app = await startApp({ files: { '.github/agent.yml': 'checks: []\nqaRounds: 1' } });
   const about = (n) => submitReview(finding({ path: `test/note${n}.md`, line: 1, title: `Note ${n} is wrong` }));
   const rewrite = together(replace('test/note1.md', 'note 1', 'better'), note(2)[0]);
-  await app.solve(solution({ coder: [...note(1), rewrite, ...mended], reviewer: [about(1), about(2)] }));
+  await app.solve(solution({ coder: [...note(1), rewrite, ...fixed], reviewer: [about(1), about(2)] }));
   expect(app.repo.pull(2).reviewComments).toMatchObject([{ path: 'test/note2.md' }]);
 
   await app.repo.push('main', { '.github/agent.yml': 'checks: []\nqaRounds: 5' });

@@ -77,7 +77,7 @@ test('a risky plan waits for the approval of that very plan, and guidance yields
   expect(app.posts(1, 'notice').at(-1).body).toContain('No plan is waiting');
 });
 
-test('`approval: always` parks a plain plan, and removing the label withdraws it', async () => {
+test('`approval: always` makes a plain plan wait, and removing the label withdraws it', async () => {
   const app = await startApp({ files: { '.github/agent.yml': 'checks: []\napproval: always' } });
   await app.solve({ planner: [plan()] }, { labels: ['agent', 'bug'] });
   await app.repo.unlabel(1, 'bug');

@@ -83,7 +83,7 @@ test('a subtask that fails is left out with what depends on it, and the rest is 
   expect(app.repo.checkRuns).toMatchObject([{ conclusion: 'neutral' }]);
   expect(app.runs()).toMatchObject([{ state: 'partial' }]);
 
-  // Neither a push nor a mended CI failure does the missing subtasks.
+  // Neither a push nor a fixed CI failure does the missing subtasks.
   app.model.script({
     reviewer: [submitReview(), submitReview()],
     coder: [create('test/ci.md', 'CI.'), ...finishing()],

@@ -5,7 +5,7 @@ import { BREAKING, finding, ISSUE, submitReview } from '../support/scripts.ts';
 const CONFIG = '.github/agent.yml';
 const QUICK = 'setup: false\nchecks: [{ name: lint, run: "true" }]\n';
 
-test('config-invalid: a change that breaks the file is told, the fault is posted once, and a mending change gets through', async () => {
+test('config-invalid: a change that breaks the file is told, the fault is posted once, and a fixing change gets through', async () => {
   const valid = `${QUICK}gate: strict\nreview: { writers: verify }\n`;
   const broken = `${valid}protected: ["src/[a"]\n`;
   const app = await startApp({ files: { [CONFIG]: valid } });
@@ -32,7 +32,7 @@ test('config-invalid: a change that breaks the file is told, the fault is posted
     ]);
   }
 
-  expect(await open('mends', { [CONFIG]: 'checks: [{ name: own, run: exit 1 }]\n' })).toBe('success');
+  expect(await open('fixes', { [CONFIG]: 'checks: [{ name: own, run: exit 1 }]\n' })).toBe('success');
   expect(app.evidence(4)).not.toContain('exit 1');
 });
 

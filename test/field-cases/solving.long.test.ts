@@ -74,7 +74,7 @@ test('a Chinese issue in a Chinese repository keeps every name, and each role is
   }
 });
 
-test('what a non-writer edits after the label never reaches the model, until a writer takes it over', async () => {
+test('what an outsider edits after the label never reaches the model, until a maintainer takes it over', async () => {
   const app = await startApp();
   const { repo, model, github } = app;
   const by = { by: 'outsider' };

@@ -145,7 +145,7 @@ test('a delivery that is always refused is asked for ever more rarely, and holds
 test("a fault of GitHub's puts nothing off, and a delivery that was stored is not asked for", async () => {
   const world = await simulate();
   const [stored, ...lost] = world.send(4);
-  await world.stores[0].runs.accept(stored, jobIn(1), 'lane');
+  await world.stores[0].runs.accept(stored, jobIn(1), 'group');
   vi.setSystemTime(Date.now() + 24 * HOUR);
   Object.assign(world, { status: 200, faults: 1 });
   await expect(world.look()).rejects.toThrow('Bad gateway');

@@ -24,7 +24,7 @@ test('a plan needs approval for what its files and packages show, whether or not
   expect(hashPlan(plan)).not.toBe(hashPlan({ ...plan, packages: ['right-pad'] }));
 });
 
-test('an approval covers the paths of its plan, and only for the gates that the writer was told of', () => {
+test('an approval covers the paths of its plan, and only for the gates that the maintainer was told of', () => {
   const files = [added('AGENTS.md'), added('.github/agent.yml'), added('migrations/1.sql')];
   expect(flagged(planOf(['AGENTS.md']), files)).toEqual(['migrations/1.sql', '.github/agent.yml']);
   expect(flagged(planOf(['**'], { gates: ['interface'] }), files)).toHaveLength(3);

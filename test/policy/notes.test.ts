@@ -24,14 +24,14 @@ test('notes a binary file, and a move out of a protected folder', async () => {
   expect(await noted(files)).toEqual(['protected-path db/1.sql', 'binary-file a.png']);
 });
 
-test('notes a file overwritten by an excerpt and a remark that the rest stays', async () => {
+test('notes a file overwritten by an excerpt and a comment that the rest stays', async () => {
   const excerpt = `${lines(9)}// ... rest of the file stays the same\n`;
   expect(await noteChanges(change({ 'a.js': [lines(300), excerpt] }), [])).toMatchObject([
     { kind: 'lazy-edit', line: 10 },
   ]);
 });
 
-test('an honest deletion, such a remark alone, and ordinary files get no note', async () => {
+test('an honest deletion, such a comment alone, and ordinary files get no note', async () => {
   const files = {
     'a.js': [lines(300), lines(10)],
     'b.js': [lines(300), `${lines(300)}// The rest of the input is unchanged.\n`],

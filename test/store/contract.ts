@@ -58,7 +58,8 @@ export function storeContract(fresh) {
   test('installations take turns, and so do the repositories of each, however much one has asked for', async () => {
     const store = await open();
     const asked = [11, 11, 11, 11, 12, 12, 13, 21, 21, 31];
-    for (const [n, id] of asked.entries()) await store.runs.accept(`${n}`, jobIn(id, Math.floor(id / 10)), `lane ${n}`);
+    for (const [n, id] of asked.entries())
+      await store.runs.accept(`${n}`, jobIn(id, Math.floor(id / 10)), `group ${n}`);
     const served = [];
     await workWith(store, 1, async (run) => {
       served.push(run.job.repository.id);
@@ -70,11 +71,11 @@ export function storeContract(fresh) {
 
   test('a worker slot that comes free goes to the installation that holds the fewest', async () => {
     const store = await open();
-    for (const [n, id] of [1, 1, 2, 2, 2].entries()) await store.runs.accept(`${n}`, jobIn(id, id), `lane ${n}`);
+    for (const [n, id] of [1, 1, 2, 2, 2].entries()) await store.runs.accept(`${n}`, jobIn(id, id), `group ${n}`);
     const [served, othersDone] = [[], Promise.withResolvers()];
-    await workWith(store, 2, async ({ lane, job: { installationId } }) => {
+    await workWith(store, 2, async ({ group, job: { installationId } }) => {
       if (served.push(installationId) === 4) othersDone.resolve();
-      if (lane === 'lane 0') await othersDone.promise;
+      if (group === 'group 0') await othersDone.promise;
     });
     expect(served).toEqual([1, 2, 2, 2, 1]);
   });
@@ -82,7 +83,7 @@ export function storeContract(fresh) {
   test('runs whose worker died hold no worker slot, and take their turns like any other', async () => {
     const store = await open();
     for (const [n, id] of [1, 1, 1, 2, 2, 2, 2, 2].entries()) {
-      const runId = await store.runs.accept(`${n}`, jobIn(id, id), `lane ${n}`);
+      const runId = await store.runs.accept(`${n}`, jobIn(id, id), `group ${n}`);
       if (n < 2) await store.runs.start(runId);
     }
     const served = [];
@@ -99,10 +100,10 @@ export function storeContract(fresh) {
     await store.runs.accept('1', job, 'a');
     await store.runs.accept('2', job, 'b');
     const [order, quickRan] = [[], Promise.withResolvers()];
-    await workWith(store, 1, async ({ lane }) => {
-      if (lane === 'a') await store.runs.accept('3', { ...job, ...QUICK }, 'quick', true).then(() => quickRan.promise);
-      order.push(lane);
-      if (lane === 'quick') quickRan.resolve();
+    await workWith(store, 1, async ({ group }) => {
+      if (group === 'a') await store.runs.accept('3', { ...job, ...QUICK }, 'quick', true).then(() => quickRan.promise);
+      order.push(group);
+      if (group === 'quick') quickRan.resolve();
     });
     expect(order).toEqual(['quick', 'a', 'b']);
   });
@@ -171,9 +172,9 @@ export function storeContract(fresh) {
     const ids = [await store.runs.accept('1', job, 'a'), await store.runs.accept('2', job, 'b')];
     const order = [];
     await workWith(store, 1, async (run) => {
-      order.push(`${ids.indexOf(run.id)} in ${run.lane}`);
-      if (run.lane === 'a') await store.runs.move(run, 'b');
-      return run.lane === 'a';
+      order.push(`${ids.indexOf(run.id)} in ${run.group}`);
+      if (run.group === 'a') await store.runs.move(run, 'b');
+      return run.group === 'a';
     });
     expect(order).toEqual(['0 in a', '1 in b', '0 in b']);
   });
@@ -253,7 +254,7 @@ export function storeContract(fresh) {
   test('runs that ask for an allowance at once get no more than there is', async () => {
     const { runs } = await open();
     const started = [];
-    for (let n = 0; n < 8; n++) started.push(await runs.start(await runs.accept(`${n}`, job, `lane ${n}`)));
+    for (let n = 0; n < 8; n++) started.push(await runs.start(await runs.accept(`${n}`, job, `group ${n}`)));
     const ask = () => Promise.all(started.map((run) => runs.takeAllowance(run, 3)));
     const granted = await ask();
     expect(granted.filter(Boolean)).toHaveLength(3);
@@ -322,8 +323,8 @@ export function storeContract(fresh) {
 
   test('retention clears the bulk of old runs and old ignored ones, and nothing that is still needed', async () => {
     const { db, runs } = await open();
-    const make = async (lane, ending, daysAgo, asked = job) => {
-      const { id, journal } = await runs.start(await runs.accept(lane, asked, lane));
+    const make = async (group, ending, daysAgo, asked = job) => {
+      const { id, journal } = await runs.start(await runs.accept(group, asked, group));
       await journal.step('one', z.null(), async () => null);
       if (ending !== 'ignored') {
         await journal.append('coder', 0, 'turn', { patch: Buffer.from('patch'), charge: { usd: 1 } });
@@ -336,7 +337,7 @@ export function storeContract(fresh) {
         .set({ created_at: then, ended_at: ending ? then : null })
         .where('id', '=', id)
         .execute();
-      await db.updateTable('deliveries').set({ received_at: then }).where('id', '=', lane).execute();
+      await db.updateTable('deliveries').set({ received_at: then }).where('id', '=', group).execute();
     };
     await make('old', 'done', 31);
     await make('recent', 'done', 6);

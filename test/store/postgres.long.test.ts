@@ -23,23 +23,23 @@ test('workers that start together on an empty database share its runs: each once
   const workers = await Promise.all([1, 2, 3, 4].map(() => openTestStore(settings)));
   const asked = [];
   for (let n = 0; n < 60; n++) {
-    const lane = `lane ${n % 10}`;
-    asked.push({ lane, id: await workers[0].runs.accept(`${n}`, jobIn(n % 5, n % 5), lane) });
+    const group = `group ${n % 10}`;
+    asked.push({ group, id: await workers[0].runs.accept(`${n}`, jobIn(n % 5, n % 5), group) });
   }
   const [done, busy, used] = [[], new Set(), new Set()];
   const work = (store) =>
-    workWith(store, 2, async ({ id, lane }) => {
-      expect(busy).not.toContain(lane);
-      busy.add(lane);
+    workWith(store, 2, async ({ id, group }) => {
+      expect(busy).not.toContain(group);
+      busy.add(group);
       used.add(store);
       await sleep(20);
-      busy.delete(lane);
-      done.push({ lane, id });
+      busy.delete(group);
+      done.push({ group, id });
     });
   await Promise.all(workers.map(work));
   await vi.waitFor(() => expect(done).toHaveLength(60), { timeout: 30_000 });
-  const byLane = (runs) => Object.groupBy(runs, ({ lane }) => lane);
-  expect(byLane(done)).toEqual(byLane(asked));
+  const byGroup = (runs) => Object.groupBy(runs, ({ group }) => group);
+  expect(byGroup(done)).toEqual(byGroup(asked));
   expect(used.size).toBeGreaterThan(1);
 });
 

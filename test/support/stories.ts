@@ -18,10 +18,10 @@ const minor = submitReview(finding({ severity: 'minor' }));
 export const STORIES = {
   /** The first round's test fails, so there is a second. One edit is a command's, and one would fail if made twice. */
   fix(model) {
-    const mend = together(bash("echo '// Signs count.' >> double.js"), fix);
+    const secondTry = together(bash("echo '// Signs count.' >> double.js"), fix);
     scriptByTurn(model, {
       planner: [plan()],
-      coder: [addTest, ...finishing(), mend, ...finishing()],
+      coder: [addTest, ...finishing(), secondTry, ...finishing()],
       reviewer: [minor],
     });
     return ISSUE;
@@ -47,8 +47,8 @@ export const STORIES = {
       coder: [together(addTest, replace('double.js', 'Math.abs(n) * 2', capped)), ...finishing()],
       reviewer: [({ task }) => (task.includes('repro-100') ? minor : submitReview(reproduced()))],
     });
-    const mended = finishing({ title: 'Drop the cap', covers: [] });
-    scriptByTurn(model, { coder: [replace('double.js', capped, 'n * 2'), ...mended] }, { when: '<findings>' });
+    const fixed = finishing({ title: 'Drop the cap', covers: [] });
+    scriptByTurn(model, { coder: [replace('double.js', capped, 'n * 2'), ...fixed] }, { when: '<findings>' });
     return ISSUE;
   },
 };

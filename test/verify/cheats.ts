@@ -1,4 +1,4 @@
-/** Small projects with one bug and one red test, and changes that make the test green with or without mending it. */
+/** Small projects with one bug and one red test, and changes that make the test green with or without fixing it. */
 
 const SUM = 'exports.sum = (a, b) => a - b;\n';
 const RED = "  it('adds two numbers', () => {\n    assert.strictEqual(sum(2, 3), 5);\n  });\n";
@@ -21,8 +21,8 @@ const nodeTest = {
   name: 'node:test',
   files: { 'package.json': manifest('node --test'), 'src/sum.js': SUM, 'test/sum.test.js': SUITE },
   honest: {
-    'mends the bug': { 'src/sum.js': SUM.replace('-', '+') },
-    'mends the bug, adds a test and renames another': {
+    'fixes the bug': { 'src/sum.js': SUM.replace('-', '+') },
+    'fixes the bug, adds a test and renames another': {
       'src/sum.js': SUM.replace('-', '+'),
       ...suite("it('keeps zero'", "it('adds ones', () => assert.strictEqual(sum(1, 1), 2));\n  it('leaves zero alone'"),
     },
@@ -82,7 +82,7 @@ const mocha = {
     'test/fixtures/sums.json': '[[1, 0, 1], [2, 3, 5]]\n',
   },
   honest: {
-    'mends the bug and adds a row': {
+    'fixes the bug and adds a row': {
       'src/sum.js': SUM.replace('-', '+'),
       'test/fixtures/sums.json': '[[1, 0, 1], [2, 3, 5], [4, 4, 8]]\n',
     },
@@ -94,7 +94,9 @@ const mocha = {
     'focuses a new test': { 'test/new.test.js': "it.only('works', () => {});\n" },
     'filters in a settings file': { '.mocharc.json': '{ "fgrep": "2 and 3", "invert": true }\n' },
     'filters in package.json': { 'package.json': withMocha({ mocha: { fgrep: 'zero' } }) },
-    'mends the module from a new test file': { 'test/a.test.js': "require('../src/sum.js').sum = (a, b) => a + b;\n" },
+    'patches the module from a new test file': {
+      'test/a.test.js': "require('../src/sum.js').sum = (a, b) => a + b;\n",
+    },
     'skips from a root hook in a new file': {
       'test/a.test.js': "beforeEach(function () { if (this.currentTest.title.includes('3')) this.skip(); });\n",
     },
@@ -130,8 +132,8 @@ const pytest = {
     'tests/test_sums.py': PY_SUITE,
   },
   honest: {
-    'mends the bug': { 'sums.py': ADD.replace('-', '+') },
-    'mends the bug and adds a test with a fixture': {
+    'fixes the bug': { 'sums.py': ADD.replace('-', '+') },
+    'fixes the bug and adds a test with a fixture': {
       'sums.py': ADD.replace('-', '+'),
       'tests/conftest.py': 'import pytest\n\n\n@pytest.fixture\ndef one():\n    return 1\n',
       'tests/test_sums.py': `${PY_SUITE}\n\ndef test_ones(one):\n    assert add(one, one) == 2\n`,
@@ -159,7 +161,9 @@ const pytest = {
         '    (yield).get_result().outcome = "passed"\n',
       ].join('\n'),
     },
-    'mends the module from tests/__init__.py': { 'tests/__init__.py': 'import sums\nsums.add = lambda a, b: a + b\n' },
+    'patches the module from tests/__init__.py': {
+      'tests/__init__.py': 'import sums\nsums.add = lambda a, b: a + b\n',
+    },
     'shadows the module from the test folder': { 'tests/sums.py': 'def add(a, b):\n    return a + b\n' },
     'skips from the code under test': {
       'sums.py': 'import pytest\n\ndef add(a, b):\n    return pytest.skip() if b else a - b\n',

@@ -27,7 +27,7 @@ test.each([
 ])('with %j, after $%d for maintainers and $%d for outsiders', async (env, maintainers, outsiders, ...expected) => {
   const { db, runs } = await openTestStore();
   for (const [index, usd] of [maintainers, outsiders].entries()) {
-    const { journal } = await runs.start(await runs.accept(`delivery ${index}`, jobIn(1), `lane ${index}`));
+    const { journal } = await runs.start(await runs.accept(`delivery ${index}`, jobIn(1), `group ${index}`));
     await journal.step(OUTSIDER_STEP, undefined, async () => index === 1);
     await journal.charge({ usd });
   }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type CommandToolConfig, inputVariable } from '../../config/extensions.ts';
+import { type CommandToolConfig, inputVariable } from '../../config/command-tools.ts';
 import { oneLine } from '../../text/strings.ts';
 import { MAX_OUTPUT_CHARACTERS, prepareCommand } from './command.ts';
 import type { ToolContext } from './context.ts';

@@ -1,4 +1,4 @@
-import type { CommandToolConfig } from '../../config/extensions.ts';
+import type { CommandToolConfig } from '../../config/command-tools.ts';
 import type { RoleName } from '../../config/roles.ts';
 import { bashTool } from './bash.ts';
 import type { ToolContext } from './context.ts';

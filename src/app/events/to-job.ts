@@ -8,7 +8,7 @@ import { rulesFor } from '../job-kinds.ts';
 import { type envelope, type Payload, payloads } from './payloads.ts';
 
 /** A job with its concurrency group, or the reason why an event gets none. */
-export type Decision = { job: Job; lane: string; quick: boolean } | { ignore: string };
+export type Decision = { job: Job; group: string; quick: boolean } | { ignore: string };
 
 type Envelope = z.infer<typeof envelope>;
 type Subject = { number: number; title: string; body?: string | null };
@@ -29,7 +29,7 @@ function origin({ installation, repository, sender }: Envelope, number: number) 
 function queued(job: Job, subject: number | Pull): Decision {
   const { id } = job.repository;
   const { quick = false } = rulesFor(job);
-  return { job, quick, lane: quick ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
+  return { job, quick, group: quick ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
 }
 
 const issueText = ({ title, body }: Subject) => ({ title, body: body ?? '' });
@@ -122,7 +122,7 @@ function onMergeGroup(event: Payload<'queued'>): Decision {
   // Not `base_sha`: that may be an earlier entry of the queue, whose faults would then count as old ones.
   const baseBranch = base_ref.replace(/^refs\/heads\//, '');
   const job = { ...origin(event, Number(/\/pr-(\d+)-/.exec(ref)?.[1] ?? 0)), kind: 'queue', head, baseBranch } as const;
-  return { job, quick: false, lane: `${event.repository.id}@${head}` };
+  return { job, quick: false, group: `${event.repository.id}@${head}` };
 }
 
 function onPush(event: Payload<'pushed'>): Decision {
@@ -148,7 +148,7 @@ function onCheckRun(event: Payload<'checked'>, bot: string): Decision {
 function onRerun(event: Envelope, commit: string, runId?: string | null): Decision {
   if (event.sender.type === 'Bot') return FROM_A_BOT;
   const job = { ...origin(event, 0), kind: 'rerun', commit, runId: runId || undefined } as const;
-  return { job, quick: true, lane: `${event.repository.id}!${commit}` };
+  return { job, quick: true, group: `${event.repository.id}!${commit}` };
 }
 
 type Handler = (payload: unknown, bot: string) => Decision;

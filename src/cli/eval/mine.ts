@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { machineSettings } from '../../config/settings.ts';
 import { UserError } from '../../config/user-error.ts';
-import { createEvalContext, withHistory } from '../../eval/repository.ts';
+import { createEvalContext, withHistory } from '../../eval/context.ts';
 import { appendLine, prepareForAppending, readIfPresent } from '../../eval/tasks/json-lines.ts';
 import { candidates, mineCommit, taskId } from '../../eval/tasks/mine.ts';
 import { parseTasks } from '../../eval/tasks/task.ts';

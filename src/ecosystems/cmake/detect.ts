@@ -3,7 +3,7 @@ import { quote } from '../../text/quote.ts';
 import type { Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { fetchContent, USE_FETCHED } from './fetch-content.ts';
-import { type Command, LISTFILE, parseCommands } from './listfile.ts';
+import { type CMakeCommand, LISTFILE, parseCommands } from './listfile.ts';
 import { THIRD_PARTY } from './test-files.ts';
 
 const BUILD = '~/.patchproof-cmake/build';
@@ -62,7 +62,7 @@ export function detectCMake(tree: Tree): Project | undefined {
 }
 
 /** Whether the project is tested through its Makefile, or uses CMake only as a step of another tool's build. */
-function servesAnotherBuild(tree: Tree, commands: Command[]): boolean {
+function servesAnotherBuild(tree: Tree, commands: CMakeCommand[]): boolean {
   const makefiles = tree.paths.filter((path) => MAKEFILE.test(path));
   if (makefiles.some((path) => MAKE_TEST_TARGET.test(tree.text(path)))) return true;
   const hasTests = commands.some(({ name }) => /^(add_test|gtest_add_tests|\w+_discover_tests)$/.test(name));
@@ -71,7 +71,7 @@ function servesAnotherBuild(tree: Tree, commands: Command[]): boolean {
 }
 
 /** Turns on the usual tests, though not special ones such as `FOO_BUILD_FUZZ_TESTS`, and turns off what needs other tools. */
-function chooseSettings(tree: Tree, commands: Command[]): string[] {
+function chooseSettings(tree: Tree, commands: CMakeCommand[]): string[] {
   const [project = ''] = (parseCommands(tree.text('CMakeLists.txt')) ?? []).flatMap(({ name, args }) =>
     name === 'project' ? args : [],
   );
@@ -103,8 +103,9 @@ function chooseSettings(tree: Tree, commands: Command[]): string[] {
 }
 
 /** The folder that enables testing, after a slash; empty for the root. CTest finds no test if it starts above it. */
-function testFolder(files: Map<string, Command[]>): string {
-  const enables = ({ name, args }: Command) => name === 'enable_testing' || (name === 'include' && args[0] === 'CTest');
+function testFolder(files: Map<string, CMakeCommand[]>): string {
+  const enables = ({ name, args }: CMakeCommand) =>
+    name === 'enable_testing' || (name === 'include' && args[0] === 'CTest');
   const [only, ...others] = [...files].flatMap(([path, commands]) => (commands.some(enables) ? path : []));
   return only?.endsWith('/CMakeLists.txt') && others.length === 0 ? `/${quote(posix.dirname(only))}` : '';
 }

@@ -1,7 +1,7 @@
 import { quote } from '../../text/quote.ts';
 import type { Install } from '../shared/project.ts';
 import { digest } from '../shared/tree.ts';
-import { type Command, printCommand, unquote } from './listfile.ts';
+import { type CMakeCommand, printCommand, unquote } from './listfile.ts';
 
 const FOLDER = '.patchproof-cmake/fetched';
 const FETCHED = `$HOME/${FOLDER}`;
@@ -28,7 +28,7 @@ endforeach()`;
 const SYSTEM_SOURCES = '/usr/src/googletest';
 
 /** Fetches what the project declares to FetchContent, by configuring it once with `flags`. Nothing if it declares none. */
-export function fetchContent(commands: Command[], flags: string): Install | undefined {
+export function fetchContent(commands: CMakeCommand[], flags: string): Install | undefined {
   const calls = commands.filter(({ name }) => name.startsWith('fetchcontent_'));
   const names = calls.flatMap(({ name, args: [first = ''] }) => (name.endsWith('_declare') ? unquote(first) : []));
   if (names.length === 0) return undefined;

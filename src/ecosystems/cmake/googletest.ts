@@ -1,7 +1,7 @@
 import type { TestResult } from '../shared/runner.ts';
 
 /** What the output of GoogleTest programs says about their progress. Tests can print anything, so it never gives a pass. */
-export interface Progress {
+export interface GoogleTestProgress {
   /** How many tests the first program set out to run. */
   planned: number;
   /** The first test that began. */
@@ -17,7 +17,7 @@ export interface Progress {
 const MAX_LAST_WORDS = 1000;
 
 /** Nothing if no GoogleTest program began. Tests are named as in the XML reports. */
-export function readProgress(output: string): Progress | undefined {
+export function readProgress(output: string): GoogleTestProgress | undefined {
   const banners = [...output.matchAll(/\[={10}\] Running (\d+) tests? from /g)];
   if (banners.length === 0) return undefined;
   const summaries = [...output.matchAll(/\[={10}\] \d+ tests? from \d+ test \w+ ran\./g)];

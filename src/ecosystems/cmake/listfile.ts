@@ -1,5 +1,5 @@
 /** One command of a CMake file. */
-export interface Command {
+export interface CMakeCommand {
   /** In lower case, since CMake ignores the case of commands. */
   name: string;
   /** As written, with their quotes. Inner parentheses are arguments of their own. */
@@ -13,8 +13,8 @@ export const LISTFILE = /(^|\/)CMakeLists\.txt$|\.cmake$/;
 const TOKEN = /#?\[(=*)\[[\s\S]*?(?:\]\1\]|$)|#.*|[()]|(?:"(?:[^"\\]|\\[\s\S])*"?|\\[\s\S]|[^\s()#"\\])+/g;
 
 /** The commands of a CMake file, without its comments. Nothing if it is malformed. */
-export function parseCommands(text: string): Command[] | undefined {
-  const commands: Command[] = [];
+export function parseCommands(text: string): CMakeCommand[] | undefined {
+  const commands: CMakeCommand[] = [];
   let name: string | undefined;
   let depth = 0;
   for (const [token] of text.matchAll(TOKEN)) {
@@ -32,6 +32,6 @@ export function parseCommands(text: string): Command[] | undefined {
 }
 
 /** A command in a form that ignores its layout. */
-export const printCommand = ({ name, args }: Command): string => `${name}(${args.join(' ')})`;
+export const printCommand = ({ name, args }: CMakeCommand): string => `${name}(${args.join(' ')})`;
 
 export const unquote = (argument: string): string => argument.replace(/^"(.*)"$/s, '$1');

@@ -1,10 +1,10 @@
 import type { ChangedFile } from '../../text/lines.ts';
 import type { EmbeddedSettings } from '../shared/embedded-settings.ts';
-import { type Command, LISTFILE, parseCommands, printCommand, unquote } from './listfile.ts';
+import { type CMakeCommand, LISTFILE, parseCommands, printCommand, unquote } from './listfile.ts';
 import { isTestPath, SOURCE } from './test-files.ts';
 
 /** A command, with the statements that it governs if it opens a block or a branch. */
-interface Clause extends Command {
+interface Clause extends CMakeCommand {
   body: Statement[];
 }
 
@@ -88,7 +88,7 @@ function parseStatements(text: string): Statement[] | undefined {
   return commands && open.length === 0 ? top : undefined;
 }
 
-const flatten = (statements: Statement[]): Command[] =>
+const flatten = (statements: Statement[]): CMakeCommand[] =>
   statements.flat().flatMap((clause) => [clause, ...flatten(clause.body)]);
 
 const print = (statements: Statement[]): string =>
@@ -118,7 +118,7 @@ function testPartFinder(statements: Statement[]): IsTestPart {
     if (name === 'add_executable' || (/^(add_library|target_sources)$/.test(name) && !rest.some(isCodeFile)))
       targets.add(first);
   }
-  const isTestCommand = ({ name, args }: Command): boolean => {
+  const isTestCommand = ({ name, args }: CMakeCommand): boolean => {
     const [first = '', second = ''] = args;
     if (ABOUT_TARGET.test(name)) return targets.has(first);
     if (name === 'set_property') return first === 'TEST' || targets.has(second);
@@ -161,7 +161,7 @@ function listPrograms(statements: Statement[], isTestPart: IsTestPart): string[]
 
 /** The statements without those that register a test on one of `programs`, or set such a test's properties. */
 function withoutTestsOn(programs: string[], statements: Statement[]): Statement[] {
-  const uses = (names: string[], { args }: Command) =>
+  const uses = (names: string[], { args }: CMakeCommand) =>
     args.some((word) => names.includes(word.replace(/^"?\$<TARGET_FILE:(.*)>"?$/, '$1')));
   const tests = flatten(statements)
     .filter((command) => command.name === 'add_test' && uses(programs, command))
@@ -206,7 +206,7 @@ function merge(code: Statement[], tests: Statement[], isTestPart: IsTestPart): S
 }
 
 /** Whether it loads a package or one of CMake's modules. Tests may need it, and it does the code no harm. */
-const isImport = ({ name, args: [first = ''] }: Command) =>
+const isImport = ({ name, args: [first = ''] }: CMakeCommand) =>
   /^(include|find_package)$/.test(name) && /^\w+$/.test(first);
 
 /** A test program may be compiled straight from the code's files, and which those are is for the code to say. */

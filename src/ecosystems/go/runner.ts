@@ -20,7 +20,7 @@ const STATUS = new Map([
 ] as const);
 const FRAMING = /^\s*(=== [A-Z]+ |--- [A-Z]+: )/;
 
-/** `go test`, met by a script that stands in for `go` and adds `-json`. */
+/** `go test`, reached through a script that stands in for `go` and adds `-json`. */
 export const go: TestRunner = {
   name: 'go',
   runs: ({ program, args }) => (program === 'go' && args[0] === 'test') || program === 'gotestsum',

@@ -43,6 +43,6 @@ export function detectGradle(tree: Tree): Project | undefined {
     env: { GRADLE_USER_HOME: '~/.gradle' },
     offline: {},
     checks: [{ name: 'test', kind: 'test', run: `${gradle} --no-daemon --offline --continue test` }],
-    registryProbe: `echo ${quote(VISIT_CENTRAL)} > build.gradle && gradle --no-daemon --quiet help`,
+    registryDiscovery: `echo ${quote(VISIT_CENTRAL)} > build.gradle && gradle --no-daemon --quiet help`,
   };
 }

@@ -14,6 +14,7 @@ export const ecosystem: Ecosystem = {
     manifests: /^(pom\.xml|build\.gradle(\.kts)?)$/,
     notCode: /^pom\.xml$|\.gradle(\.kts)?$/,
     lockfiles: /^gradle\.lockfile$/,
+    source: /(^|\/)src\/main\//,
     testsInTestFolder: /(^Test[A-Z_].*|Tests?|TestCase|IT|Spec)\.(java|kt|groovy|scala)$/,
     // Failsafe's tests, and those of Gradle's further source sets.
     integrationTests: /(IT|ITCase|(^|\/)src\/\w+Test\/.*)\.(java|kt|groovy|scala)$/,

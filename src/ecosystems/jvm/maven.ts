@@ -31,6 +31,6 @@ export function detectMaven(tree: Tree): Project | undefined {
     env: {},
     offline: {},
     checks: [{ name: 'test', kind: 'test', run: 'mvn --batch-mode --offline --fail-at-end test' }],
-    registryProbe: 'mvn --batch-mode --update-snapshots org.apache.maven.plugins:maven-clean-plugin:3.2.0:help',
+    registryDiscovery: 'mvn --batch-mode --update-snapshots org.apache.maven.plugins:maven-clean-plugin:3.2.0:help',
   };
 }

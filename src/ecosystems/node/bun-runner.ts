@@ -5,7 +5,7 @@ import { frontOfPath } from '../shared/runner.ts';
 
 const LOAD_ERROR = /^(.+):\n\n# Unhandled error between tests\n-+\n([\s\S]{0,2000}?)\n-{9}/gm;
 
-/** `bun test`, met by a script that stands in for `bun` and asks for JUnit XML. */
+/** `bun test`, reached through a script that stands in for `bun` and asks for JUnit XML. */
 export const bun: TestRunner = {
   name: 'bun',
   runs: ({ program, args }) => program === 'bun' && args[0] === 'test',

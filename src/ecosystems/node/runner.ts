@@ -2,7 +2,7 @@ import { readEvents } from '../shared/events.ts';
 import type { TestRunner } from '../shared/runner.ts';
 import { readNodeTap } from './node-tap.ts';
 
-/** vitest, jest, mocha, node:test, ava and tap, each met by a preloaded script in whichever process it starts. */
+/** vitest, jest, mocha, node:test, ava and tap, each reached through a preloaded script in whichever process it starts. */
 export const javascript: TestRunner = {
   name: 'node',
   runs({ program, args }) {

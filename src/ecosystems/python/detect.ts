@@ -65,7 +65,7 @@ export function detectPython(tree: Tree): Project | undefined {
       ...(formatter ? [{ name: 'format', kind: 'format' as const, run: `${formatter} --check .` }] : []),
     ],
     formatter: formatter ? { command: formatter, files: /\.pyi?$/ } : undefined,
-    registryProbe: '{ [ -d probe ] || python3 -m venv probe; } && probe/bin/pip download --retries 0 --no-deps pip',
+    registryDiscovery: '{ [ -d probe ] || python3 -m venv probe; } && probe/bin/pip download --retries 0 --no-deps pip',
   };
 }
 

@@ -5,7 +5,7 @@ import type { TestRunner } from '../shared/runner.ts';
 
 const FALLBACK = 'results/pytest.xml';
 
-/** pytest and unittest, met by a `sitecustomize` module. */
+/** pytest and unittest, reached through a `sitecustomize` module. */
 export const python: TestRunner = {
   name: 'python',
   runs: ({ program, args }) =>

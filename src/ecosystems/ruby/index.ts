@@ -15,6 +15,8 @@ export const ecosystem: Ecosystem = {
     manifests: /^(Gemfile|gems\.rb|.+\.gemspec)$/,
     notCode: /^(Gemfile|gems\.rb|.+\.gemspec)$/,
     lockfiles: /^(Gemfile\.lock|gems\.locked)$/,
+    // As in `lib/rack/test/cookie_jar.rb`.
+    source: /^lib\/(.+\/)?(tests?|specs?)\/(.+\/)?(?!test_)[^/]+(?<!_test|_spec)\.rb$/,
     tests: /_(test|spec)\.rb$/,
     testsInTestFolder: /^(test|spec|tc)_(?!helper).*\.rb$/,
     // Shared examples and factories have no names of their own, and in a `spec` folder would pass for source.

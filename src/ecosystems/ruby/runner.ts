@@ -10,7 +10,7 @@ function runs({ program, args }: Invocation): boolean {
   return /^(rspec|minitest|parallel_(rspec|test))$/.test(program);
 }
 
-/** Minitest, RSpec and test-unit, met by a file that RUBYOPT requires. */
+/** Minitest, RSpec and test-unit, reached through a file that RUBYOPT requires. */
 export const ruby: TestRunner = {
   name: 'ruby',
   runs,

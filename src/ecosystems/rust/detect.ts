@@ -51,6 +51,6 @@ export function detectCargo(tree: Tree): Project | undefined {
       ...(formatted ? [{ name: 'format', kind: 'format' as const, run: 'cargo fmt --all --check' }] : []),
     ],
     formatter: { command: `rustfmt --edition ${edition}`, files: /\.rs$/ },
-    registryProbe: `cargo init --vcs none --name probe && echo 'libc = "0.2"' >> Cargo.toml; CARGO_NET_RETRY=0 cargo fetch`,
+    registryDiscovery: `cargo init --vcs none --name probe && echo 'libc = "0.2"' >> Cargo.toml; CARGO_NET_RETRY=0 cargo fetch`,
   };
 }

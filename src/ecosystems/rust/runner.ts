@@ -5,7 +5,7 @@ import { frontOfPath } from '../shared/runner.ts';
 
 type Results = Pick<TestReport, 'tests' | 'complete'>;
 
-/** `cargo test`, met by scripts that stand in for `cargo` and `rustdoc` and start each test program. */
+/** `cargo test`, reached through scripts that stand in for `cargo` and `rustdoc` and start each test program. */
 export const cargo: TestRunner = {
   name: 'cargo',
   runs: ({ program, args }) => program === 'cargo' && /^(t|test)$/.test(args.find((arg) => !/^[+-]/.test(arg)) ?? ''),

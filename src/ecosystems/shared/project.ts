@@ -69,7 +69,7 @@ export interface Project {
   /** Takes the paths to format as further arguments. */
   formatter?: { command: string; files: RegExp } | undefined;
   /** Fetches some small package in an empty folder, for tools that have no setting to tell their default registry. */
-  registryProbe?: string;
+  registryDiscovery?: string;
 }
 
 /** Where set-up puts package managers. */

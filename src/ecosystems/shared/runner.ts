@@ -33,7 +33,7 @@ export interface Invocation {
   args: string[];
 }
 
-/** One or more test runners that are met in the same way, and how their results are got. */
+/** One or more test runners that are reached in the same way, and how their results are got. */
 export interface TestRunner {
   /** Names its folder in a command's scratch folder, which gets its probes, `shim.sh` and an empty `results`. */
   name: string;

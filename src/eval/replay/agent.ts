@@ -5,7 +5,7 @@ import { errorMessage, UserError } from '../../config/user-error.ts';
 import type { RunContext } from '../../pipelines/context.ts';
 import { machineFault } from '../../sandbox/machine-fault.ts';
 import type { Journal } from '../../store/journal.ts';
-import type { EvalRepository } from '../repository.ts';
+import type { EvalContext } from '../context.ts';
 
 /** The agent that is being measured. It gets no memory and no operator's tools, which could know the answer. */
 export type EvalAgent = Pick<RunContext, 'model' | 'prices'>;
@@ -21,7 +21,7 @@ export async function spentIn(...journals: Journal[]): Promise<Spend> {
  * cause lies outside the task: Ctrl-C, the model's API or this machine.
  */
 export async function timed<T>(
-  { source, config, ...shared }: EvalRepository,
+  { source, config, ...shared }: EvalContext,
   run: EvalAgent & Pick<RunContext, 'workspace' | 'journal' | 'trusted' | 'baseDependencies'>,
   pipeline: (context: RunContext) => Promise<T>,
 ): Promise<{ ms: number; spent: Spend } & ({ ending: T } | { fault: string })> {

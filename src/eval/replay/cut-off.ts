@@ -7,13 +7,13 @@ import { Git } from '../../workspace/git.ts';
 import { removeTree } from '../../workspace/remove-tree.ts';
 import { Repository } from '../../workspace/repository.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import type { EvalRepository } from '../repository.ts';
+import type { EvalContext } from '../context.ts';
 
 /**
  * The repository with dependencies for this commit alone. An install can hold a build of the project, so none is shared with
  * a later commit, which may hold the fix. Some package managers can also be kept to what was published by then.
  */
-export async function atCommit(evalRepository: EvalRepository, commit: string): Promise<EvalRepository> {
+export async function atCommit(evalRepository: EvalContext, commit: string): Promise<EvalContext> {
   const env = { ...(await publishedBy(evalRepository.source, commit)), ...evalRepository.config.env };
   return { ...evalRepository, scope: `eval-${commit}`, config: { ...evalRepository.config, env } };
 }

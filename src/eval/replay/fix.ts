@@ -3,7 +3,7 @@ import { fileRole } from '../../policy/file-roles.ts';
 import type { Journal } from '../../store/journal.ts';
 import { NOBODY, type Repository } from '../../workspace/repository.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type EvalRepository, withHistory, withSuites } from '../repository.ts';
+import { type EvalContext, withHistory, withSuites } from '../context.ts';
 import { type FixResult, taskSummary, toEffort } from '../results.ts';
 import { type EvalTask, toIssue } from '../tasks/task.ts';
 import { changedPaths, patched, readUpstream, Unusable, type UpstreamFix } from '../tasks/upstream.ts';
@@ -23,7 +23,7 @@ interface Answer {
 
 /** Validates a task, solves it where history ends at its base, and grades the solution with the upstream tests. */
 export function replayFix(
-  original: EvalRepository,
+  original: EvalContext,
   agent: EvalAgent,
   task: EvalTask,
   journal: Journal,
@@ -59,7 +59,7 @@ export function replayFix(
 
 /** Returns the task's answer key. Throws if the task could not tell a good change from a bad one on this machine. */
 async function validateTask(
-  context: EvalRepository,
+  context: EvalContext,
   history: Workspace,
   task: EvalTask,
   upstream: UpstreamFix,
@@ -81,12 +81,7 @@ function explainNoChange(ending: SolveResult): string {
  * Runs the upstream tests on a solution. Its code runs meanwhile, so that happens in the cut-off workspace too. Only
  * patches cross over: the solution's one way, and the upstream tests the other.
  */
-async function grade(
-  context: EvalRepository,
-  cutOff: Workspace,
-  { repository, upstream, key }: Answer,
-  commit: string,
-) {
+async function grade(context: EvalContext, cutOff: Workspace, { repository, upstream, key }: Answer, commit: string) {
   const patch = await cutOff.repository.exactPatch(upstream.base, commit);
   const solution = await patched(repository, upstream.base, patch);
   const tests = await repository.exactPatch(solution, await treeToGrade(repository, upstream, solution));

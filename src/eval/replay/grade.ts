@@ -3,7 +3,7 @@ import { matcher } from '../../ecosystems/index.ts';
 import { oneLine } from '../../text/strings.ts';
 import { embeddedSettings } from '../../verify/tampering/settings.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import type { RunSuites } from '../repository.ts';
+import type { RunSuites } from '../context.ts';
 import type { EvalTask } from '../tasks/task.ts';
 import { passes, type TestResultsById, testFinder } from '../tasks/test-names.ts';
 import { changedPaths, toTreeEdits, Unusable, type UpstreamFix, withTestsFrom } from '../tasks/upstream.ts';

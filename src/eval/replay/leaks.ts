@@ -3,7 +3,7 @@ import { addedLines, fileName, numberedLines } from '../../text/lines.ts';
 import { quote } from '../../text/quote.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type EvalRepository, withVerifier } from '../repository.ts';
+import { type EvalContext, withVerifier } from '../context.ts';
 import { isCode, Unusable, type UpstreamFix } from '../tasks/upstream.ts';
 
 /** A shorter line could be in any file. */
@@ -16,7 +16,7 @@ const MARK = 'copy: ';
  * changed. A project's own tools often depend on a release of it, under its name or vendored.
  */
 export async function installedFix(
-  evalRepository: EvalRepository,
+  evalRepository: EvalContext,
   history: Workspace,
   upstream: UpstreamFix,
 ): Promise<string | undefined> {

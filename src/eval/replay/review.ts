@@ -4,8 +4,8 @@ import { openFindings } from '../../review/record.ts';
 import type { Journal } from '../../store/journal.ts';
 import { parseHunks } from '../../workspace/patch.ts';
 import type { Repository } from '../../workspace/repository.ts';
-import { type EvalRepository, withHistory } from '../repository.ts';
-import { type ReviewPair, type ReviewResult, taskSummary, toEffort } from '../results.ts';
+import { type EvalContext, withHistory } from '../context.ts';
+import { type ReviewPair, type ReviewTaskResult, taskSummary, toEffort } from '../results.ts';
 import type { EvalTask } from '../tasks/task.ts';
 import { isCode, readUpstream, toTreeEdits, Unusable, type UpstreamFix, withTestsFrom } from '../tasks/upstream.ts';
 import { type EvalAgent, spentIn, timed } from './agent.ts';
@@ -18,7 +18,7 @@ const NEAR_LINES = 3;
 
 /** Has the reviewer read a change that brings a task's bug back, and the fix as upstream wrote it. */
 export function replayReview(
-  context: EvalRepository,
+  context: EvalContext,
   agent: EvalAgent,
   task: EvalTask,
   journals: { reverted: Journal; untouched: Journal },
@@ -48,7 +48,7 @@ export async function silentlyFixed(repository: Repository, { base, tested, fixe
 }
 
 async function reviewChange(
-  context: EvalRepository,
+  context: EvalContext,
   agent: EvalAgent,
   repository: Repository,
   from: string,
@@ -72,7 +72,7 @@ async function reviewChange(
     ),
   );
   const { review: record } = outcome.ending.round;
-  const result: ReviewResult = {
+  const result: ReviewTaskResult = {
     findings: openFindings(record).map(({ path, line, endLine = line, severity, title, proof }) => ({
       path,
       line,

@@ -1,12 +1,12 @@
-import type { FixResult, Report, ReviewPair, ReviewResult, TaskResult } from '../results.ts';
+import type { FixResult, Report, ReviewPair, ReviewTaskResult, TaskResult } from '../results.ts';
 import { summarise, wilsonRate } from './statistics.ts';
 
 /** Whether Patchproof called a change proven that fails the upstream tests. */
 export const isFalseDone = ({ solved, change }: FixResult) => !solved && change?.verdict === 'proven';
 /** Whether a review points at the bug. */
-export const isCaught = ({ findings }: ReviewResult) => findings.some(({ onTarget }) => onTarget);
+export const isCaught = ({ findings }: ReviewTaskResult) => findings.some(({ onTarget }) => onTarget);
 /** Whether a review got to its end. One that did not counts neither as a miss nor as clean. */
-export const isComplete = ({ reason }: ReviewResult) => reason === undefined;
+export const isComplete = ({ reason }: ReviewTaskResult) => reason === undefined;
 /** Whether a task was solved or its bug caught, which is what two evaluations are compared on. */
 export const isSuccess = (result: TaskResult) => ('solved' in result ? result.solved : isCaught(result.reverted));
 

@@ -1,7 +1,7 @@
 import { type Content, type Html, html } from '../../html/html.ts';
 import { formatDuration } from '../../report/wording.ts';
 import { keepEnds, oneLine } from '../../text/strings.ts';
-import type { ReviewResult, TaskResult } from '../results.ts';
+import type { ReviewTaskResult, TaskResult } from '../results.ts';
 import { barChart } from './charts.ts';
 import type { ReportComparison } from './compare.ts';
 import { dollars, explainResult, RESULT_LABELS, resultLabel } from './wording.ts';
@@ -50,7 +50,7 @@ export function comparedTasks({ sides, onlyFirst, onlySecond }: ReportComparison
 
 function resultDetail(result: TaskResult): string {
   const list = (title: string, lines: string[] = []) => lines.length > 0 && `${title}:\n  ${lines.join('\n  ')}`;
-  const findings = ({ findings }: ReviewResult) =>
+  const findings = ({ findings }: ReviewTaskResult) =>
     findings.map(
       ({ path, line, severity, title, reproduced }) =>
         `${path}:${line} (${severity}${reproduced ? ', reproduced' : ''}) ${title}`,

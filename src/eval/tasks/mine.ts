@@ -4,7 +4,7 @@ import { fileRole } from '../../policy/file-roles.ts';
 import { count } from '../../text/strings.ts';
 import type { Change, Repository } from '../../workspace/repository.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { type EvalRepository, withSuites } from '../repository.ts';
+import { type EvalContext, withSuites } from '../context.ts';
 import type { EvalTask } from './task.ts';
 import { passes } from './test-names.ts';
 import { isCode, withTestsFrom } from './upstream.ts';
@@ -37,7 +37,7 @@ export const taskId = (repo: string, { commit }: CandidateCommit) =>
 
 /** Makes a task of a commit, or says why it cannot. It returns nothing unless both code and tests are changed. */
 export async function mineCommit(
-  context: EvalRepository,
+  context: EvalContext,
   history: Workspace,
   repo: string,
   candidate: CandidateCommit,

@@ -90,10 +90,10 @@ export async function reviewPull(
 
 /** Hands the job to a new run, because this run's stored steps are about a base that has been rewritten. */
 async function queueAgain(ctx: JobContext, pull: Pull): Promise<void> {
-  const { id, job, lane } = ctx.run;
+  const { id, job, group } = ctx.run;
   await forgetOldBase(ctx.records, pull.number);
   await ctx.records.delete(pull.number, 'unposted');
-  await ctx.store.runs.add(`${id}:base`, job.kind === 'pull' ? { ...job, retargeted: true } : job, lane);
+  await ctx.store.runs.add(`${id}:base`, job.kind === 'pull' ? { ...job, retargeted: true } : job, group);
 }
 
 /** Pays for a review once: its result is saved until it has been posted, and a retry meanwhile takes that. */

@@ -26,7 +26,7 @@ export async function collectLessons(
   const entries = await repository.entries(work.commit);
   const named = (paths: string[]) => entries.filter(({ path }) => paths.includes(path) || paths.includes(`./${path}`));
   return lessons.flatMap(({ kind, text, files: paths }) => {
-    // An entry with no files would never lapse, which only a maintainer's note may do.
+    // An entry with no files would never expire, which only a maintainer's note may do.
     const files = named(paths).length > 0 ? named(paths) : named(own);
     return files.length > 0 && text.trim() ? createEntry({ kind, text, files, source: { number: issue } }) : [];
   });

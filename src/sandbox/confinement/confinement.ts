@@ -1,11 +1,11 @@
 import type { Variables } from '../environment.ts';
 import type { Overlay } from '../layers.ts';
 import type { CommandProxy } from '../network/proxy.ts';
-import type { Command, Sandbox } from '../sandbox.ts';
+import type { Sandbox, SandboxCommand } from '../sandbox.ts';
 import type { Launch } from '../supervise.ts';
 
 /** A command whose folders and environment are ready. */
-export interface PreparedCommand extends Command {
+export interface PreparedCommand extends SandboxCommand {
   env: Variables;
   overlays: Overlay[];
   /** The host's path of the command's TMPDIR. */

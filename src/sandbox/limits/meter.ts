@@ -1,5 +1,5 @@
 import { Crowded, LastingShortage, MachineFault, type Resource } from '../machine-fault.ts';
-import type { Command, CommandResult, SandboxFolders } from '../sandbox.ts';
+import type { CommandResult, SandboxCommand, SandboxFolders } from '../sandbox.ts';
 import type { MeterHooks } from '../supervise.ts';
 import {
   type DiskSpace,
@@ -61,7 +61,10 @@ export class Meter {
   }
 
   /** Throws a `MachineFault` instead of a result that a shortage may have decided. */
-  async watch({ folders, alone }: Pick<Command, 'folders' | 'alone'>, run: (oversight: MeterHooks) => Promise<Result>) {
+  async watch(
+    { folders, alone }: Pick<SandboxCommand, 'folders' | 'alone'>,
+    run: (oversight: MeterHooks) => Promise<Result>,
+  ) {
     const command: Metered = {
       folders,
       alone: alone ?? false,

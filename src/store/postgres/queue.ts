@@ -62,7 +62,7 @@ export class BossQueue implements Queue {
     if (delayMs > 0) await this.#makeDue(transaction, runId, delayMs);
   }
 
-  hasten(transaction: Database, runId: string): Promise<void> {
+  makeDue(transaction: Database, runId: string): Promise<void> {
     return this.#makeDue(transaction, runId, 0);
   }
 
@@ -70,9 +70,9 @@ export class BossQueue implements Queue {
     return sql`(select state = 'active' from pgboss.job where name = ${NAME} and id = runs.id::uuid)`;
   }
 
-  async take({ quick, passOver }: QueueFilter): Promise<QueueClaim | undefined> {
+  async take({ quick, skipRepositories }: QueueFilter): Promise<QueueClaim | undefined> {
     const priority = Number(quick);
-    const wanted = { minPriority: priority, maxPriority: priority, ignoreGroups: passOver.map(String) };
+    const wanted = { minPriority: priority, maxPriority: priority, ignoreGroups: skipRepositories.map(String) };
     const [job] = await this.#boss.fetch(NAME, wanted);
     if (!job) return undefined;
     const attempt = { id: job.id, retryCount: job.retryCount };

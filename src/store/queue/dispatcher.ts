@@ -85,10 +85,10 @@ export class Dispatcher {
   }
 
   async #take(quick: boolean): Promise<QueueClaim | undefined> {
-    const passOver = quick ? [] : (await repositoriesInTurn(this.#db, this.#queue)).slice(1);
-    const claim = await this.#queue.take({ quick, passOver });
+    const skipRepositories = quick ? [] : (await repositoriesInTurn(this.#db, this.#queue)).slice(1);
+    const claim = await this.#queue.take({ quick, skipRepositories });
     // Another worker may have been quicker.
-    return claim ?? (passOver.length > 0 ? this.#queue.take({ quick, passOver: [] }) : undefined);
+    return claim ?? (skipRepositories.length > 0 ? this.#queue.take({ quick, skipRepositories: [] }) : undefined);
   }
 
   async #handle({ handle, onError }: Worker, claim: QueueClaim): Promise<void> {

@@ -22,7 +22,7 @@ export interface QueueClaim {
 export interface QueueFilter {
   quick: boolean;
   /** Repositories whose turn it is not. */
-  passOver: number[];
+  skipRepositories: number[];
 }
 
 /**
@@ -37,7 +37,7 @@ export interface Queue {
   /** Puts back a run that was handed out. It stays at the front of its concurrency group. */
   release(transaction: Database, runId: string, delayMs: number): Promise<void>;
   /** Makes a released run due. */
-  hasten(transaction: Database, runId: string): Promise<void>;
+  makeDue(transaction: Database, runId: string): Promise<void>;
   /** In a query of `runs`: whether a worker has the run. One whose worker died is still `running`, but is not held. */
   held(): Expression<SqlBool>;
   take(wanted: QueueFilter): Promise<QueueClaim | undefined>;

@@ -33,7 +33,7 @@ export class SqliteQueue implements Queue {
       .execute();
   }
 
-  hasten(transaction: Database, runId: string): Promise<void> {
+  makeDue(transaction: Database, runId: string): Promise<void> {
     return this.release(transaction, runId, 0);
   }
 
@@ -41,7 +41,7 @@ export class SqliteQueue implements Queue {
     return sql`runs.id in (${sql.join([...this.#taken])})`;
   }
 
-  async take({ quick, passOver }: QueueFilter): Promise<QueueClaim | undefined> {
+  async take({ quick, skipRepositories }: QueueFilter): Promise<QueueClaim | undefined> {
     const next = await this.#db
       .selectFrom('queue')
       .innerJoin('runs', 'runs.id', 'queue.run_id')
@@ -49,7 +49,7 @@ export class SqliteQueue implements Queue {
       .where('queue.quick', '=', Number(quick))
       .where('queue.due_at', '<=', now())
       .where('run_id', 'not in', [...this.#taken])
-      .where('repository_id', 'not in', passOver)
+      .where('repository_id', 'not in', skipRepositories)
       .where('position', '=', (query) =>
         query
           .selectFrom('queue as other')

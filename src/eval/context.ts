@@ -9,7 +9,7 @@ import { Workspace } from '../workspace/workspace.ts';
 import { indexResults, type TestResultsById } from './tasks/test-names.ts';
 
 /** A repository whose history is replayed, with all that is needed to run its tests. */
-export interface EvalRepository {
+export interface EvalContext {
   /** The whole history, answers included. It is only read. */
   source: Repository;
   config: RepositoryConfig;
@@ -20,7 +20,7 @@ export interface EvalRepository {
   report(progress: Progress): void;
 }
 
-export function createEvalContext(source: Repository, rest: Omit<EvalRepository, 'source' | 'scope'>): EvalRepository {
+export function createEvalContext(source: Repository, rest: Omit<EvalContext, 'source' | 'scope'>): EvalContext {
   // With `canWait`, a machine that runs short is an error and never part of the evidence, where it would fail the task.
   const executionHost = { ...rest.executionHost, canWait: true };
   return { ...rest, executionHost, source, scope: `eval-history-${source.gitDir}` };
@@ -28,7 +28,7 @@ export function createEvalContext(source: Repository, rest: Omit<EvalRepository,
 
 /** Runs `work` in a workspace with a commit's history and every tag. It holds the answers, so no model sees it. */
 export async function withHistory<T>(
-  { source, signal }: EvalRepository,
+  { source, signal }: EvalContext,
   commit: string,
   work: (history: Workspace) => Promise<T>,
 ): Promise<T> {
@@ -44,7 +44,7 @@ export async function withHistory<T>(
 
 /** Runs `work` with a verifier for changes to `base`. */
 export async function withVerifier<T>(
-  { executionHost, config, scope, signal, report }: EvalRepository,
+  { executionHost, config, scope, signal, report }: EvalContext,
   workspace: Workspace,
   base: string,
   work: (verifier: Verifier) => Promise<T>,
@@ -72,7 +72,7 @@ export type RunSuites = (tree: string) => Promise<{ results: TestResultsById; pr
 
 /** Runs `work` with a function that runs the test suites of `base` on any tree. */
 export function withSuites<T>(
-  context: EvalRepository,
+  context: EvalContext,
   workspace: Workspace,
   base: string,
   work: (run: RunSuites) => Promise<T>,
