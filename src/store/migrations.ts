@@ -122,6 +122,8 @@ async function createTables(db: Kysely<unknown>, dialect: Dialect): Promise<void
 /** The migrations, which are applied in the order of their names. Once released, a migration never changes: add another. */
 const migrations = (dialect: Dialect): Record<string, Migration> => ({
   '001-runs': { up: (db) => createTables(db, dialect) },
+  // No table changes, but jobs and records have new kinds. This makes an older version refuse what it could not read.
+  '002-reruns': { up: async () => undefined },
 });
 
 export const MIGRATION_NAMES = Object.keys(migrations('sqlite'));

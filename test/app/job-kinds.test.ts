@@ -7,9 +7,9 @@ const KINDS = job.options.map(({ shape }) => shape.kind.value);
 test.each([
   ['maintainersOnly', ['label', 'command', 'reply', 'rerun', 'changes']],
   // An answer on an issue carries on work that a maintainer asked for, whoever gives it.
-  ['mayBeOutsiders', ['pull', 'queue']],
+  ['usesOutsiderShare', ['pull', 'queue']],
   ['quick', ['withdrawn', 'push', 'rerun']],
-])('the kinds of job that are %s', (rule, expected) => {
+])('the kinds of job with the rule %s', (rule, expected) => {
   expect(KINDS.filter((kind) => rulesFor({ kind, command: 'retry' })[rule])).toEqual(expected);
 });
 

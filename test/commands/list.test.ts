@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { remark } from 'remark';
+import remarkGfm from 'remark-gfm';
 import { expect, test } from 'vitest';
 import { commandTable, helpNotice } from '../../src/commands/help.ts';
 import { COMMANDS } from '../../src/commands/index.ts';
@@ -12,7 +14,9 @@ test("the manual's table is the list's (run this file with `--update` to rewrite
   const between = /(?<=<!-- commands:start -->).*(?=<!-- commands:end -->)/s;
   const page = readFileSync(path, 'utf8');
   expect(page).toMatch(between);
-  await expect(page.replace(between, () => `\n\n${commandTable(COMMANDS)}\n\n`)).toMatchFileSnapshot(path);
+  // With its columns lined up, as the formatter wants them.
+  const table = remark().use(remarkGfm).processSync(commandTable(COMMANDS));
+  await expect(page.replace(between, () => `\n\n${table}\n`)).toMatchFileSnapshot(path);
 });
 
 test('no word names two commands', () => {

@@ -233,7 +233,7 @@ export function storeContract(fresh) {
     const id = await runs.accept('1', { ...jobIn(big, big), issue: { title: odd, body: '' } }, 'a');
     const { journal, job: stored } = await runs.start(id);
     await journal.append('coder', 0, odd, {});
-    await journal.keepLog('digest', 'a\0b');
+    await journal.saveLog('digest', 'a\0b');
     await records.put({ repositoryId: big, number: 1 }, 'work', 'replaced');
     await records.put({ repositoryId: big, number: 1 }, 'work', odd);
     await memories.put(big, { id: 'one', text: odd });
@@ -328,7 +328,7 @@ export function storeContract(fresh) {
       await journal.step('one', z.null(), async () => null);
       if (ending !== 'ignored') {
         await journal.append('coder', 0, 'turn', { patch: Buffer.from('patch'), charge: { usd: 1 } });
-        await journal.keepLog('digest', 'log');
+        await journal.saveLog('digest', 'log');
       }
       if (ending) await runs.end(id, { ending, reason: '' });
       const then = inMs(-daysAgo * DAY_MS);

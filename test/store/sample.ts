@@ -3,6 +3,7 @@ import { FEATURE, FOR_CONFLICT, RESOLVED, scriptFeature } from '../support/featu
 import { addTest, FIXED, finding, finishing, fix, ISSUE, plan, submitReview } from '../support/scripts.ts';
 
 const BRANCH = 'patchproof/issue-1';
+const FORBIDDEN = { status: 403, message: 'Resource not accessible by integration' };
 const asking = { planner: [call('ask', { question: 'Which sign?' })] };
 const givingUp = { coder: [call('finish', { summary: 'Nothing was changed.', blocked: 'It is not the code.' })] };
 const reading = { reviewer: [submitReview()] };
@@ -42,6 +43,7 @@ export async function playSample({ github, model, repo, settled }) {
   await fork.push('main', { 'README.md': 'Doubles.\n' }, { by: 'outsider' });
   const pull = await act(() => repo.openPull({ head: 'outsider:main', by: 'outsider' }), reading);
   await act(() => repo.comment(pull.number, '/agent verify'));
+  await act(() => repo.rerun(repo.pull(pull.number).head.sha, 'check_run'));
   const queue = `gh-readonly-queue/main/pr-${pull.number}-0`;
   const { commit, payload } = await repo.push(queue, { 'README.md': 'Doubles.\n' });
   const { repository, installation, sender } = payload;
@@ -50,7 +52,12 @@ export async function playSample({ github, model, repo, settled }) {
     github.deliver('merge_group', { action: 'checks_requested', merge_group, repository, installation, sender }),
   );
 
-  // Subtasks that conflict.
+  // A review that cannot be posted, and so stays saved.
+  github.fault('POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews', FORBIDDEN);
+  await act(() => repo.comment(pull.number, '/agent review'), reading);
+
+  // Subtasks that conflict, and whose pull request cannot be opened.
+  github.fault('POST /repos/{owner}/{repo}/pulls', FORBIDDEN);
   scriptFeature(model);
   resolving('operations.js', RESOLVED);
   await act(() => repo.openIssue({ ...FEATURE, labels: ['agent'] }));
