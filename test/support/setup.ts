@@ -1,8 +1,10 @@
-import { afterAll, beforeEach } from 'vitest';
+import { afterAll, beforeEach, vi } from 'vitest';
 import { guardNetwork, isLoopback } from '../../testkit/network-guard.ts';
 
 const AMBIENT = [
   /^ANTHROPIC_/,
+  // These tests reach no public host, and reading the certificates would triple the start of every `node` that they run.
+  /^NODE_EXTRA_CA_CERTS$/,
   /^((https?|all|no)_proxy|NODE_USE_ENV_PROXY)$/i,
   /^(APP_ID|PRIVATE_KEY(_PATH)?|WEBHOOK_(SECRET|PATH|PROXY_URL)|GHE_(HOST|PROTOCOL)|HOST|PORT|LOG_(LEVEL|FORMAT))$/,
   /^(DATA_DIR|DATABASE_URL|PUBLIC_URL|CONCURRENCY|REGISTRIES|REDIS_URL|SENTRY_DSN)$/,
@@ -26,6 +28,8 @@ function failOnViolations() {
 // Registered first, so it runs after the test's own clean-up.
 beforeEach(({ onTestFinished }) => onTestFinished(failOnViolations));
 afterAll(() => {
+  // The next file may run in this process.
   guard.remove();
+  vi.useRealTimers().restoreAllMocks().unstubAllEnvs();
   failOnViolations();
 });
