@@ -47,11 +47,10 @@ test("by default, outsiders' and bots' work stops at their share and says why, w
   await app.settled();
   expect(model.requests).toHaveLength(5);
 
-  await app.say(4, 'Any negative one.', by);
-  expect(app.posts(4, 'status')[0].body).toContain('used up their share');
-  github.advanceClock(5000);
+  // The author's answer carries on work that a maintainer asked for.
   model.script({ planner: [call('ask', { question: 'And zero?' })] });
-  await app.say(4, '/agent retry');
+  await app.say(4, 'Any negative one.', by);
+  expect(app.posts(4, 'status')[0].body).toContain('And zero?');
   expect(model.requests.at(-1).task).toContain('Any negative one.');
 });
 
