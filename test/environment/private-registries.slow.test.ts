@@ -69,7 +69,9 @@ describe.each(
     const packages = (origin) => ({ ...npmPackage(origin, 'answer'), ...npmPackage(origin, '@corp/question') });
     const { host, origin } = await privateRegistry(packages, tls, fromHostRegistry);
     const npmrc = `registry=${origin}/npm/\n//${host}/npm/:_authToken=${TOKEN}\ncafile=${authority()}\n`;
-    setEnv({ npm_config_userconfig: join(folderOf({ npmrc }), 'npmrc'), npm_config_registry: `${origin}/npm/` });
+    // `npm run` exports the host's own settings, which would win over the file's.
+    const exported = { npm_config_registry: `${origin}/npm/`, npm_config_cafile: authority() };
+    setEnv({ npm_config_userconfig: join(folderOf({ npmrc }), 'npmrc'), ...exported });
     const executionHost = await openExecutionHost({ off });
     const manifest = (dependencies) => ({
       'package.json': JSON.stringify({ name: 'app', packageManager, dependencies }),
