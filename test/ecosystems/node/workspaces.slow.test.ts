@@ -54,7 +54,9 @@ async function compare(command, files) {
   const { dir, base } = gitRepo(Object.fromEntries(texts));
   const ran = (scripts) => {
     const NOTES = join(tempDir(), 'notes');
-    const env = { PATH, NOTES, HOME: tempDir(), CI: '1', NX_DAEMON: 'false', TURBO_TELEMETRY_DISABLED: '1' };
+    // Each command runs twice in one folder, and Turborepo would answer the second time from its cache.
+    const forTurbo = { TURBO_FORCE: 'true', TURBO_TELEMETRY_DISABLED: '1' };
+    const env = { PATH, NOTES, HOME: tempDir(), CI: '1', NX_DAEMON: 'false', ...forTurbo };
     for (const script of scripts) execFileSync('bash', ['-c', script], { cwd: dir, env, stdio: 'pipe' });
     return existsSync(NOTES) ? readFileSync(NOTES, 'utf8').trim().split('\n').sort() : [];
   };
