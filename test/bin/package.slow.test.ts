@@ -50,8 +50,8 @@ test.each(Object.keys(SOURCES))('the package from %s runs demo and verify outsid
   writeFiles(project, { 'package.json': '{}' });
   await run(project, 'npm', ['install', '--no-audit', await SOURCES[source](clone)]);
 
-  const filesIn = (cwd) => globSync('**/*.*', { cwd }).sort();
-  const compiled = filesIn(join(clone, 'src')).map((path) => path.replace(/\.ts$/, '.js'));
+  const filesIn = (cwd) => globSync('{src,testkit}/**/*.*', { cwd }).sort();
+  const compiled = filesIn(clone).map((path) => path.replace(/\.ts$/, '.js'));
   expect(filesIn(join(project, 'node_modules/patchproof/dist'))).toEqual(compiled.sort());
 
   const patchproof = (cwd, ...args) =>
