@@ -1,4 +1,4 @@
-import { copyFile, mkdir, readdir, realpath, rm, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, realpath, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Git } from './git.ts';
 import { type Refs, Repository } from './repository.ts';
@@ -25,11 +25,9 @@ export async function copyReachable(source: Repository, refs: Refs, gitDir: stri
 
   const tips = { input: [...tipsIn(refs), ''].join('\n'), signal };
   const pack = ['pack-objects', '--quiet', '--delta-base-offset', '--non-empty', join(gitDir, 'objects/pack/pack')];
-  if (await isPartialClone(objects)) {
-    // Only `rev-list` can walk past a tree that was never downloaded.
-    const present = await copy.git.bytes(['rev-list', '--objects', '--missing=allow-any', '--stdin'], tips);
-    await copy.git.text(pack, { input: present, signal });
-  } else await copy.git.text([...pack, '--revs'], tips);
+  // A partial or damaged clone lacks some old objects. `rev-list` can walk past those, and `pack-objects` alone cannot.
+  const present = await copy.git.bytes(['rev-list', '--objects', '--missing=allow-any', '--stdin'], tips);
+  await copy.git.text(pack, { input: present, signal });
 
   await rm(alternates);
   const heads = [...refs.branches].map(([name, commit]) => `${commit} refs/heads/${name}`);
@@ -42,8 +40,4 @@ export function copyShallow(from: Repository, to: Repository): Promise<void> {
   return copyFile(join(from.gitDir, 'shallow'), join(to.gitDir, 'shallow')).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw error;
   });
-}
-
-async function isPartialClone(objects: string): Promise<boolean> {
-  return (await readdir(join(objects, 'pack')).catch(() => [])).some((name) => name.endsWith('.promisor'));
 }

@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { GitStalled } from '../../src/workspace/git.ts';
 import { LocalRepository } from '../../src/workspace/local-repository.ts';
 import { Mirrors } from '../../src/workspace/mirrors.ts';
+import { Repository } from '../../src/workspace/repository.ts';
 import { Workspace } from '../../src/workspace/workspace.ts';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';
 import { silentServer } from '../support/silent-server.ts';
@@ -179,4 +180,14 @@ describe("a workspace on the user's repository", () => {
       expect(everything(checkout)).not.toContain(SECRET);
     },
   );
+});
+
+test("a user's repository that lacks the content of an old file can still be checked out", async () => {
+  const repo = gitRepo({ 'a.txt': 'one\n', 'large.bin': 'lost\n' });
+  const lost = repo.git('rev-parse', 'HEAD:large.bin');
+  const head = repo.commit({ 'large.bin': null });
+  rmSync(join(repo.dir, '.git/objects', lost.slice(0, 2), lost.slice(2)));
+  const workspace = await Workspace.isolate(tempDir(), new Repository(join(repo.dir, '.git')), [head]);
+  onTestFinished(() => workspace.close());
+  expect(readdirSync((await workspace.checkout(head)).dir).sort()).toEqual(['.git', 'a.txt']);
 });
