@@ -1,29 +1,19 @@
 import { loadGrammars } from '../ecosystems/index.ts';
-import { detectEnvironment } from '../environment/environment.ts';
-import type { Trust } from '../environment/install-source.ts';
-import { type InstallSource, keepsFolder, linkSteps } from '../environment/install-source.ts';
-import type { Relocked } from '../environment/lockfiles.ts';
-import { portableLockfiles, relockSteps } from '../environment/lockfiles.ts';
-import { Provisioner } from '../environment/provisioner.ts';
-import { readTree } from '../environment/read-tree.ts';
-import { isBroken } from '../environment/runs.ts';
-import { withServices } from '../environment/services.ts';
-import { Session } from '../environment/session.ts';
-import { type HostToolchains, probeToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
-import type { ChangedDependency } from '../policy/dependencies.ts';
-import { LastingShortage, MachineFault, machineFault } from '../sandbox/machine-fault.ts';
+import { keepsFolder } from '../environment/install-source.ts';
+import type { Provisioner } from '../environment/provisioner.ts';
+import { reasonsNotToRun } from '../environment/toolchains.ts';
+import { LastingShortage, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
-import type { Checkout } from '../workspace/checkout.ts';
+import { openBaseEnvironment } from './base-environment.ts';
 import type { Evidence } from './evidence.ts';
 import { buildEvidence, type RunResults } from './evidence-builder.ts';
 import { formatFiles } from './format.ts';
 import { judgeTargets } from './judge/claims.ts';
 import { mergeFindings } from './judge/findings.ts';
-import { type Attempts, judge } from './judge/judge.ts';
+import { judge } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/unrun.ts';
-import { runBaseline } from './states/baseline.ts';
 import { type ObservedChange, Observer } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import { runTrial } from './states/trial.ts';
@@ -33,68 +23,11 @@ const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.
 
 /** Makes a verifier for one base. It reads the base's manifests, and runs nothing until it is asked to. */
 export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
-  const { config } = options;
-  const { repository } = options.workspace;
-  const tree = await readTree(repository, options.base);
-  const environment = detectEnvironment(tree, config);
-  const trust: Trust = options.foreignBase ? { merged: false, baseSetup: async () => [] } : { merged: true };
-  const base: InstallSource = { state: 'base', commit: options.base, tree, environment, trust };
-  const session = new Session(options);
-
-  const provisioning = once(async () => {
-    const toolchains = environment.projects.flatMap(({ toolchains }) => toolchains);
-    const host = await probeToolchains(session, toolchains);
-    return { host, provisioner: new Provisioner(session, host, base) };
-  });
-  const canRun = (host: HostToolchains) => reasonsNotToRun(environment, host).length === 0;
-  const baseline = once(async (): Promise<Attempts> => {
-    const { host, provisioner } = await provisioning();
-    if (!canRun(host)) return [{ setup: [], rewrote: [], checks: [] }];
-    return runBaseline(session, provisioner, host, base);
-  });
+  const provided = await openBaseEnvironment(options);
+  const { session, base, provisioning, canRun, baseline, sourceAt, prepare, relock } = provided;
+  const { environment } = base;
+  const { repository } = session;
   const byProducts = async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []);
-  const baseSetup = async () => (await baseline())[0].setup;
-
-  async function sourceAt(commit: string): Promise<InstallSource> {
-    if (commit === base.commit) return base;
-    const later = await readTree(repository, commit);
-    return {
-      state: 'head',
-      commit,
-      tree: later,
-      environment: options.baseDependencies ? environment : detectEnvironment(later, config, environment),
-      trust: { merged: false, baseSetup },
-    };
-  }
-
-  async function prepare(checkout: Checkout, commit = checkout.commit) {
-    const { host, provisioner } = await provisioning();
-    const source = await sourceAt(commit);
-    await provisioner.withdraw(checkout);
-    // `verify` names what is missing; a role can still read and edit.
-    if (host.missing.length > 0 && !environment.configured) return undefined;
-    const link = linkSteps(base, source);
-    const tree = link.length > 0 ? await checkout.snapshot() : undefined;
-    // Also after a fault of the machine, or a retry would take what set-up rewrote for the role's own edits.
-    const runs = await provisioner
-      .provision(checkout, source, source, link)
-      .finally(() => tree && checkout.restore(tree));
-    if (runs.length > 0) await checkout.ignoreUntracked();
-    return runs.find(isBroken)?.run;
-  }
-
-  async function relock(commit: string, changed: ChangedDependency[]): Promise<Relocked> {
-    const [{ provisioner }, source] = await Promise.all([provisioning(), sourceAt(commit)]);
-    const steps = relockSteps(source.tree, changed);
-    if (steps.length === 0 || options.baseDependencies) return { lockfiles: [] };
-    // The base's install holds the package managers.
-    await provisioner.installs.ensure(base);
-    return session.inCheckout(source.state, commit, async (checkout) => {
-      const broken = (await provisioner.provision(checkout, base, source, steps)).find(isBroken);
-      if (broken) return { lockfiles: [], broken: broken.run };
-      return portableLockfiles(repository, commit, await repository.changes(commit, await checkout.snapshot()));
-    });
-  }
 
   async function observe(claim: Claim, change: ObservedChange, provisioner: Provisioner): Promise<RunResults> {
     const observer = new Observer(session, provisioner, change);
@@ -162,39 +95,13 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     return session.track(tried);
   }
 
-  /**
-   * Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. After a fault of
-   * the machine it is begun anew.
-   */
-  function once<T>(work: () => Promise<T>): () => Promise<T> {
-    let started: Promise<T> | undefined;
-    return () => {
-      started ??= session.track(
-        work().catch((error) => {
-          if (error instanceof MachineFault) started = undefined;
-          throw error;
-        }),
-      );
-      return started;
-    };
-  }
-
   return {
-    commands: {
-      setup: [...environment.projects.flatMap(({ install }) => install ?? []), ...environment.link].map(
-        ({ command }) => command,
-      ),
-      checks: environment.checks.map(({ name, kind, cwd, command }) => ({
-        name,
-        kind,
-        command: cwd ? `cd ${cwd} && ${command}` : command,
-      })),
-    },
+    commands: provided.commands,
     baseline: () => session.track(baseline().then(() => undefined)),
     byProducts: () => despiteFaults(byProducts, () => []),
     prepare: (checkout, commit) => session.track(session.retryingAlone(() => prepare(checkout, commit))),
     relock: (commit, changed) => session.track(session.retryingAlone(() => relock(commit, changed))),
-    withServices: (script) => withServices(config.services, script),
+    withServices: provided.withServices,
     format: (checkout, paths) => session.track(formatFiles(session, environment, checkout, paths)),
     verify: (claim) =>
       despiteFaults(
