@@ -63,7 +63,8 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     judgeAbsentContent(facts.tree, files),
     judgeUnreached({ tree: facts.tree, files, configured: environment.configured }, results.head),
   );
-  const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified } = findings;
+  const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified, discounted, unproven, coverage } =
+    findings;
   return {
     version: 1,
     ...decideVerdict(findings),
@@ -78,8 +79,12 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     })),
     runs: listRuns(results.attempts),
     tests: { fixed, broken, alreadyFailing, flaky, noLongerRun },
+    ...(discounted.length > 0 && { discounted }),
+    ...(unproven.length > 0 && { unproven }),
+    ...(coverage[0] && { coverage: coverage[0] }),
     flags,
     notes: [
+      ...findings.notes,
       ...(await noteChanges(files, [...session.config.protected, ...session.config.context])),
       ...noteLfsBypassed(facts.tree, files),
     ],

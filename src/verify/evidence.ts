@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkRun } from '../environment/runs.ts';
 import { flag } from '../policy/flag.ts';
+import { coverage, mutations } from './proofs/results.ts';
 
 /** The verdicts, in the order in which they are tried. */
 export const verdict = z.enum(['failed', 'unverified', 'flagged', 'proven', 'passed']);
@@ -27,6 +28,8 @@ export const evidence = z.object({
   reasons: z.array(z.string()),
   base: revision,
   head: revision,
+  /** Set if the base branch has moved on: its tip, and the tree of the merge with it, on which the checks ran. */
+  merged: z.object({ base: z.string(), tree: z.string() }).optional(),
   changes: z.array(
     z.object({
       path: z.string(),
@@ -45,6 +48,12 @@ export const evidence = z.object({
     flaky: z.array(test),
     noLongerRun: z.array(test),
   }),
+  /** Tests that go from fail to pass and yet prove nothing, each with why. They are not in `tests.fixed`. */
+  discounted: z.array(test.extend({ reason: z.string() })).optional(),
+  /** What keeps a change from `proven`, a clause each. It still does once the flags are accepted. */
+  unproven: z.array(z.string()).optional(),
+  coverage: coverage.optional(),
+  mutations: mutations.optional(),
   /** Each of these makes the verdict `flagged` at best. */
   flags: z.array(raised),
   /** Flags that a maintainer accepted, which no longer count against the verdict. */

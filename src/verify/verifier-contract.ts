@@ -5,6 +5,7 @@ import type { ChangedDependency } from '../policy/dependencies.ts';
 import type { Flag } from '../policy/flag.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
+import type { Mutations } from './proofs/results.ts';
 
 export type { ExecutionHost } from '../environment/session.ts';
 
@@ -74,6 +75,8 @@ export interface Verifier {
   /** Runs the repository's formatter, if it has one, on these files of a prepared checkout. Says whether one ran. */
   format(checkout: Checkout, paths: string[]): Promise<boolean>;
   verify(claim: Claim): Promise<Evidence>;
+  /** Tries a few mutants of a verified change, and the removal of its hunks, against the related tests. */
+  mutate(evidence: Evidence): Promise<Mutations>;
   /** Runs some tests in a fresh checkout, and judges nothing. */
   trial(request: TrialRequest): Promise<Trial>;
   /** Stops work in the background and waits for it to end. */

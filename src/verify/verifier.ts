@@ -14,6 +14,7 @@ import { judge } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/unrun.ts';
+import { runMutations } from './proofs/mutations.ts';
 import { type ObservedChange, Observer } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import { runTrial } from './states/trial.ts';
@@ -84,6 +85,11 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
     return runTrial(session, provisioner, { base, source }, request);
   }
 
+  async function mutate(evidence: Evidence) {
+    const [{ provisioner }, head] = await Promise.all([provisioning(), sourceAt(evidence.head.commit)]);
+    return runMutations(session, provisioner, { base, head }, evidence);
+  }
+
   /** Work that a fault of the machine stops is tried again. If it recurs, a run that cannot wait goes on with `instead`. */
   function despiteFaults<T>(work: (isRetry: boolean) => Promise<T>, instead: (why: string) => T | Promise<T>) {
     const tried = session.retryingAlone(work).catch((error) => {
@@ -108,6 +114,11 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
         // On a retry the base goes first, so that nothing of the change's is on the disk beside it.
         (isRetry) => (isRetry ? baseline().then(() => verify(claim)) : verify(claim)),
         (why) => verify({ ...claim, forbidden: why }),
+      ),
+    mutate: (evidence) =>
+      despiteFaults(
+        () => mutate(evidence),
+        (limitation) => ({ mutants: { tried: 0, survivors: [] }, hunks: { tried: 0, survivors: [] }, limitation }),
       ),
     trial: (request) =>
       despiteFaults(

@@ -21,7 +21,13 @@ export interface Findings extends Readonly<Evidence['tests']> {
   /** Each makes the verdict `unverified` at best. */
   gaps: string[];
   flags: Flag[];
+  notes: Flag[];
   notVerified: string[];
+  /** Each keeps the verdict from `proven`, and says what was not shown, as a clause that ends a sentence. */
+  unproven: string[];
+  discounted: NonNullable<Evidence['discounted']>;
+  /** One or none. */
+  coverage: NonNullable<Evidence['coverage']>[];
 }
 
 export function mergeFindings(...parts: Partial<Findings>[]): Findings {
@@ -31,6 +37,10 @@ export function mergeFindings(...parts: Partial<Findings>[]): Findings {
     gaps: all('gaps'),
     flags: all('flags'),
     notVerified: all('notVerified'),
+    notes: all('notes'),
+    unproven: all('unproven'),
+    discounted: all('discounted'),
+    coverage: all('coverage'),
     fixed: all('fixed'),
     broken: all('broken'),
     alreadyFailing: all('alreadyFailing'),

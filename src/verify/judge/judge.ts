@@ -1,5 +1,6 @@
 import type { ChangedFile } from '../../text/lines.ts';
 import { count } from '../../text/strings.ts';
+import { judgeProofs, type ProofObservations } from '../proofs/index.ts';
 import type { Attempt } from '../states/result.ts';
 import { judgeChecks, judgeSetup } from './checks.ts';
 import { type Comparison, type Findings, mergeFindings } from './findings.ts';
@@ -24,6 +25,7 @@ export interface Observations {
   /** Head once more, over the same tests as `before`. */
   proof?: Attempt | undefined;
   guard?: Attempts | undefined;
+  proofs?: ProofObservations | undefined;
   stoppedEarly?: boolean;
 }
 
@@ -44,10 +46,13 @@ export function judge(seen: Observations): Findings {
     judgeChecks(comparison),
     judgeFailures(comparison),
     judgeVanished(comparison),
-    judgeProof(
-      comparison,
-      failToPass(comparison, usable(before), comparison.head),
-      failToPass(comparison, usable(beforeAgain), toOutcomes(seen.proof)),
+    judgeProofs(
+      judgeProof(
+        comparison,
+        failToPass(comparison, usable(before), comparison.head),
+        failToPass(comparison, usable(beforeAgain), toOutcomes(seen.proof)),
+      ),
+      seen.proofs,
     ),
     { flags: seen.guard ? judgeGuard(comparison, toOutcomes(...seen.guard)) : [] },
     judgeRewrites(seen.base[0], seen.head[0]),

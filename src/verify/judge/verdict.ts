@@ -3,7 +3,7 @@ import type { Verdict } from '../evidence.ts';
 import type { Findings } from './findings.ts';
 
 /** The first verdict that applies, and why. */
-export function decideVerdict({ failures, gaps, flags, fixed, broken }: Findings): {
+export function decideVerdict({ failures, gaps, flags, fixed, broken, unproven }: Findings): {
   verdict: Verdict;
   reasons: string[];
 } {
@@ -16,13 +16,17 @@ export function decideVerdict({ failures, gaps, flags, fixed, broken }: Findings
     const reason = `Nothing newly fails, but ${count(flags.length, 'flag needs', 'flags need')} a maintainer's eye.`;
     return { verdict: 'flagged', reasons: [reason] };
   }
-  if (fixed.length > 0) {
-    const tests = count(
-      fixed.length,
-      'test fails without the change and passes',
-      'tests fail without the change and pass',
-    );
-    return { verdict: 'proven', reasons: [`${tests} with it.`] };
+  const tests = count(
+    fixed.length,
+    'test fails without the change and passes',
+    'tests fail without the change and pass',
+  );
+  const [lack, ...others] = unproven;
+  if (lack) {
+    const shown = fixed.length > 0 ? `${tests} with it` : 'Nothing newly fails';
+    const sentences = others.map((clause) => clause.charAt(0).toUpperCase() + clause.slice(1));
+    return { verdict: 'passed', reasons: [`${shown}, but ${lack}`, ...sentences] };
   }
+  if (fixed.length > 0) return { verdict: 'proven', reasons: [`${tests} with it.`] };
   return { verdict: 'passed', reasons: ['Nothing newly fails, and no test was shown to fail without the change.'] };
 }
