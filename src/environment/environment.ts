@@ -1,35 +1,34 @@
 import type { CheckConfig, RepositoryConfig } from '../config/repository.ts';
 import { ECOSYSTEMS, matcher } from '../ecosystems/index.ts';
-import type { CheckKind, Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
+import type { Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { classifySteps, kindByName } from './check-kinds.ts';
 import { toArgv } from './commands.ts';
 import { scriptExpander } from './expand.ts';
+import type { Check, LeftOut, Service, ToolchainRequest } from './parts.ts';
 
 const DEFAULT_TIMEOUT_SECONDS = 20 * 60;
 
 const hasSubcommand = matcher(({ commands }) => commands?.withSubcommand, /^(sh|bash)$/);
 
-/** One command whose result is judged. A check of the configuration becomes one for each of its steps. */
-export interface Check extends Step {
-  /** Unique among an environment's checks. */
-  name: string;
-  kind: CheckKind;
-  timeoutMs: number;
-  required: boolean;
-  report?: string;
-  optional?: boolean;
-}
+export type { Check };
 
 type Declared = CheckConfig & Pick<Check, 'optional'>;
 
-/** How to set up and check one tree. */
+/** How to set up and check one tree. It is plain data, worked out without running anything. */
 export interface Environment {
   /** With `install` as the configuration has it. */
   projects: Project[];
+  /** For each name, the request of the source that comes first. */
+  toolchains: ToolchainRequest[];
+  /** Those of all checks, which a role's shell gets too. */
+  services: Service[];
+  /** Set for every command. */
+  env: Record<string, string>;
   /** Runs in every state, after the dependencies are in place. */
   link: SetupStep[];
   checks: Check[];
+  leftOut: LeftOut[];
   /** Whether the checks are the repository's own choice. */
   configured: boolean;
 }
@@ -45,7 +44,14 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, base?: E
     : chooseProjects(found, fallbacks, config);
   const declared = config.checks ?? detectedChecks(detected);
   const checks = uniquelyNamed(toCheckSteps(declared, scriptExpander(tree), config.checks !== undefined));
-  const environment = { checks, configured: config.checks !== undefined };
+  const environment = {
+    toolchains: [],
+    services: config.services,
+    env: config.env,
+    checks,
+    leftOut: [],
+    configured: config.checks !== undefined,
+  };
   if (config.setup === undefined || found.some(({ runsSetup }) => runsSetup)) {
     return { ...environment, projects: detected, link: detected.flatMap(({ link }) => link) };
   }
