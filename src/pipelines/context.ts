@@ -10,7 +10,7 @@ import type { Progress } from '../report/progress.ts';
 import { MachineFault, machineFault } from '../sandbox/machine-fault.ts';
 import type { Journal } from '../store/journal.ts';
 import { createVerifier } from '../verify/verifier.ts';
-import type { ExecutionHost, Verifier } from '../verify/verifier-contract.ts';
+import type { ExecutionHost, Verifier, VerifierOptions } from '../verify/verifier-contract.ts';
 import type { Repository, TreeEntry } from '../workspace/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -43,6 +43,8 @@ export interface PipelineContext extends RunContext {
   /** The commit that the change is compared with. */
   base: string;
   verifier: Verifier;
+  /** What `verifier` was made from, for a role that needs one of its own. */
+  verifierOptions: VerifierOptions;
   budget: Budget;
   /** The files of the `trusted` commit. */
   trustedFiles: readonly TreeEntry[];
@@ -70,7 +72,7 @@ export async function withPipeline<T>(
   const remembered = context.memory ?? [];
   const baseFiles =
     base === context.trusted || remembered.length === 0 ? trustedFiles : await workspace.repository.entries(base);
-  const verifier = await createVerifier({
+  const verifierOptions: VerifierOptions = {
     executionHost,
     workspace,
     config,
@@ -84,7 +86,8 @@ export async function withPipeline<T>(
       await journal.saveLog(run.logDigest, log);
       report({ kind: 'ran', run });
     },
-  });
+  };
+  const verifier = await createVerifier(verifierOptions);
   const budget = new Budget(config.budget, context.prices, charges, (spent) => report({ kind: 'spend', spent }));
   report({ kind: 'spend', spent: budget.spent });
 
@@ -101,6 +104,7 @@ export async function withPipeline<T>(
       repository: workspace.repository,
       base,
       verifier,
+      verifierOptions,
       budget,
       trustedFiles,
       memory: validEntries(remembered, baseFiles),
