@@ -8,7 +8,7 @@ import type { ExecutionHost } from '../verify/verifier-contract.ts';
 
 /** Opens the sandbox and caches in which repositories' commands run. They see neither the data folder nor `hidden`. */
 export async function openExecutionHost(settings: MachineSettings, hidden: string[]): Promise<ExecutionHost> {
-  const { dataDir, sandboxed, cacheBytes, registries, suites, limits } = settings;
+  const { dataDir, sandboxed, cacheBytes, registries, fetchesToolchains, suites, limits } = settings;
   makeDataDir(dataDir);
   const sandbox = await openSandbox({ off: !sandboxed, hidden: [dataDir, ...hidden], limits });
   return {
@@ -16,6 +16,7 @@ export async function openExecutionHost(settings: MachineSettings, hidden: strin
     cacheDir: join(dataDir, 'cache'),
     cacheBytes,
     registries,
+    fetchesToolchains,
     slot: pLimit(suites),
     checkouts: checkoutSlots(suites),
   };

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { commandTools } from './command-tools.ts';
 import { forEveryModel } from './roles.ts';
+import { toolchainVersions } from './toolchains.ts';
 
 export const DEFAULT_LABEL = 'agent';
 export const DEFAULT_MODEL = 'claude-opus-5-5';
@@ -88,6 +89,7 @@ export const repositoryConfig = z.strictObject({
   label: text.default(DEFAULT_LABEL),
   base: text.optional(),
   model: z.union([models, text.transform((name) => forEveryModel(name))]).prefault({}),
+  toolchains: toolchainVersions,
   setup: commandOrNone,
   checks: z
     .array(check, `must be a list, such as [${CHECK_EXAMPLE}]`)
@@ -104,6 +106,7 @@ export const repositoryConfig = z.strictObject({
   approval: z.enum(['never', 'risky', 'always']).default('risky'),
   gate: z.enum(['advisory', 'strict']).default('advisory'),
   signoff: z.boolean().default(false),
+  examiner: z.boolean().default(true),
   qaRounds: z.number().int().min(0).max(5).default(2),
   follow: follow.prefault({}),
   memory: z.boolean().default(true),

@@ -37,6 +37,7 @@ export function machineSettings(env: Env) {
     dataDir: resolve(variables.DATA_DIR ?? join(dataHome, 'patchproof')),
     sandboxed: variables.SANDBOX === 'on',
     registries: variables.REGISTRIES,
+    fetchesToolchains: variables.TOOLCHAINS === 'fetch',
     suites: variables.SUITE_CONCURRENCY ?? Math.max(2, Math.floor(availableParallelism() / 2)),
     cacheBytes: variables.CACHE_MB * 1024 * 1024,
     limits: {
@@ -72,6 +73,7 @@ export function serverSettings(env: Env) {
     concurrency: variables.CONCURRENCY,
     spaceWrites: variables.GITHUB_WRITE_SPACING === 'on',
     owners: variables.ALLOWED_OWNERS,
+    privateSubmodules: variables.PRIVATE_SUBMODULES,
     dailyCaps: dailyCaps(variables),
     retentionDays: variables.RETENTION_DAYS,
     drainMs: variables.DRAIN_SECONDS * 1000,

@@ -52,6 +52,7 @@ export const machineVariables = z.object({
   SANDBOX_MEMORY_MB: amount.optional(),
   SANDBOX_DISK_MB: amount.optional(),
   REGISTRIES: hosts.optional(),
+  TOOLCHAINS: z.enum(['fetch', 'host'], 'must be fetch or host').default('fetch'),
   SUITE_CONCURRENCY: count.optional(),
   CACHE_MB: amount.default(10_240),
 });
@@ -82,6 +83,12 @@ export const serverVariables = z.object({
   CONCURRENCY: count.default(2),
   GITHUB_WRITE_SPACING: onOff,
   ALLOWED_OWNERS: logins.optional(),
+  PRIVATE_SUBMODULES: list
+    .refine(
+      allLike(/^[\w-]+\/([\w.-]+|\*)=[\w-]+\/[\w.-]+$/),
+      'must be pairs such as acme/app=acme/library or acme/*=acme/library, separated by commas',
+    )
+    .default([]),
   MAX_DAILY_USD: cap.default(DEFAULT_DAILY_USD),
   MAX_DAILY_USD_OUTSIDERS: cap.optional(),
   MAX_DAILY_USD_PER_REPOSITORY: cap.default('off'),

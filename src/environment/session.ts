@@ -12,6 +12,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { type CheckRun, type CommandLabel, hashLog, type State } from './runs.ts';
 
 const LOG_TAIL = 4000;
+const PROGRESS_MS = 15_000;
 /** Raise it when what is cached changes shape or meaning. */
 const CACHE_FORMAT = 2;
 
@@ -32,6 +33,8 @@ export interface ExecutionHost {
   cacheBytes: number;
   /** The operator's `REGISTRIES`: if set, the only hosts that set-up may reach. */
   registries?: string[];
+  /** Whether a toolchain that the host lacks is fetched. */
+  fetchesToolchains?: boolean;
   /** Runs a set-up or suite once one of the process's slots is free. */
   slot<T>(work: () => Promise<T>): Promise<T>;
   /** Without them, checkouts are not counted. */
@@ -49,6 +52,8 @@ export interface SessionOptions {
   scope: string;
   signal: AbortSignal;
   onStart?(command: { state: State; name: string; command: string }): void;
+  /** Called every so often while a command runs, with the last whole line of its output. */
+  onProgress?(command: { state: State; name: string; command: string; elapsedMs: number; lastLine?: string }): void;
   /** Called for each command that ran or came from the cache, with its output. */
   onRun?(run: CheckRun, log: string): void | Promise<void>;
 }
@@ -171,10 +176,7 @@ export class Session {
 
   /** Runs a command once a slot is free. */
   async execute(label: CommandLabel, command: SandboxCommand): Promise<Logged & { hosts: CommandResult['hosts'] }> {
-    const result = await this.#inSlot(this.executionHost.slot, () => {
-      this.#options.onStart?.({ state: label.state, name: label.name, command: label.command });
-      return this.executionHost.sandbox.run({ ...command, signal: this.signal, alone: this.#retries > 0 });
-    });
+    const result = await this.#inSlot(this.executionHost.slot, () => this.#run(label, command));
     const log = redact(result.output, [...this.secrets]);
     const outcome = result.timedOut ? 'timed-out' : result.exitCode === 0 ? 'passed' : 'failed';
     const run: CheckRun = {
@@ -186,6 +188,35 @@ export class Session {
       ...(outcome !== 'passed' && { logTail: logTail(log) }),
     };
     return { run, log, hosts: result.hosts };
+  }
+
+  async #run({ state, name, command: shown }: CommandLabel, command: SandboxCommand): Promise<CommandResult> {
+    const { onStart, onProgress } = this.#options;
+    const started = { state, name, command: shown };
+    const begun = performance.now();
+    let tail = '';
+    const onOutput = (chunk: Buffer) => {
+      tail = (tail + chunk.subarray(-LOG_TAIL).toString()).slice(-LOG_TAIL);
+    };
+    const report = () => {
+      // The first line and the last may be cut, and half of a secret would not be recognised.
+      const lines = redact(tail, [...this.secrets]).split(/[\r\n]/);
+      const lastLine = lines.slice(tail.length < LOG_TAIL ? 0 : 1, -1).findLast((line) => line.trim());
+      onProgress?.({ ...started, elapsedMs: Math.round(performance.now() - begun), ...(lastLine && { lastLine }) });
+    };
+    onStart?.(started);
+    const timer = onProgress && setInterval(report, PROGRESS_MS);
+    try {
+      const alone = this.#retries > 0;
+      return await this.executionHost.sandbox.run({
+        ...command,
+        ...(timer && { onOutput }),
+        signal: this.signal,
+        alone,
+      });
+    } finally {
+      clearInterval(timer);
+    }
   }
 
   /** The signal also ends the wait, which another run's suite could otherwise draw out. */

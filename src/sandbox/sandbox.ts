@@ -80,6 +80,10 @@ export interface SandboxCommand {
   /** Without a grant, only the command's own loopback exists. */
   network?: NetworkGrant;
   env?: Record<string, string>;
+  /** Further names for the command's own loopback, such as a database's. They need the sandbox of Linux. */
+  hostNames?: string[] | undefined;
+  /** Called with each piece of output as it comes. */
+  onOutput?(chunk: Buffer): void;
   /** Ends every process of the command; `run` then rejects with the signal's reason. */
   signal?: AbortSignal;
   /** Runs while no other command does, so that a shortage cannot be the doing of one. */

@@ -65,7 +65,7 @@ export class LaunchFailure extends Error {
 /** Runs a launcher to its end, and leaves no process of its command behind. */
 export async function supervise(
   launch: Launch,
-  { timeoutMs, signal }: Pick<SandboxCommand, 'timeoutMs' | 'signal'>,
+  { timeoutMs, signal, onOutput }: Pick<SandboxCommand, 'timeoutMs' | 'signal' | 'onOutput'>,
   limits: Limits,
   oversight?: MeterHooks,
 ): Promise<Omit<CommandResult, 'hosts'>> {
@@ -92,6 +92,7 @@ export async function supervise(
   const leader = () => Number(/"child-pid": (\d+)\D/.exec(info)?.[1]);
   const announce = () => launch.metered && started && leader() && oversight?.onStart(leader());
   const drained = new Promise((resolve) => child.stdout?.on('data', (chunk) => output.add(chunk)).on('close', resolve));
+  if (onOutput) child.stdout?.on('data', onOutput);
   pipes[STARTED_FD]?.on('data', () => {
     started = true;
     announce();

@@ -30,7 +30,7 @@ export async function standIns({ refusals = [] } = {}) {
     expect(github.unusedFaults).toEqual([]);
   });
   const dataDir = join(tempDir(), 'data');
-  const local = { DATA_DIR: dataDir, HOST: '127.0.0.1', PORT: '0', GITHUB_WRITE_SPACING: 'off' };
+  const local = { DATA_DIR: dataDir, HOST: '127.0.0.1', PORT: '0', GITHUB_WRITE_SPACING: 'off', TOOLCHAINS: 'host' };
   return {
     github,
     model,

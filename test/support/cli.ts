@@ -11,7 +11,13 @@ const BIN = join(import.meta.dirname, '../../bin/patchproof.js');
 export function startCli(args, { cwd = tempDir(), env = {} } = {}) {
   const child = spawn(process.execPath, [networkGuardFlag(), BIN, ...args], {
     cwd,
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, DATA_DIR: join(tempDir(), 'data'), ...env },
+    env: {
+      PATH: process.env.PATH,
+      HOME: process.env.HOME,
+      DATA_DIR: join(tempDir(), 'data'),
+      TOOLCHAINS: 'host',
+      ...env,
+    },
   });
   const seen = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {

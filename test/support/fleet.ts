@@ -47,7 +47,13 @@ export async function startFleet(extra = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'patchproof-fleet-')));
   const [github, model, port] = await Promise.all([GitHubStandIn.start(), ScriptedModel.start(), freePort()]);
   github.webhookUrl = `http://127.0.0.1:${port}/api/github/webhooks`;
-  const local = { HOST: '127.0.0.1', GITHUB_WRITE_SPACING: 'off', LEASE_SECONDS: '10', LOG_LEVEL: 'debug' };
+  const local = {
+    HOST: '127.0.0.1',
+    GITHUB_WRITE_SPACING: 'off',
+    LEASE_SECONDS: '10',
+    LOG_LEVEL: 'debug',
+    TOOLCHAINS: 'host',
+  };
   const env = { ...github.env, ...model.env, ...local, DATA_DIR: join(dir, 'data'), ...extra };
   mkdirSync(env.DATA_DIR);
   const store = await openStore(storeSettings(env), () => undefined);

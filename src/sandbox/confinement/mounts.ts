@@ -16,12 +16,13 @@ export const TRUST_BUNDLE = `${ROOT}/authorities.pem`;
 export const USER = { name: 'sandbox', id: '1000' };
 
 /** Stand-ins for the host's files, which would name its users and machines. */
-const FILES = {
+const standIns = (hostNames: string[]) => ({
   '/etc/passwd': `${USER.name}:x:${USER.id}:${USER.id}::${INSIDE.home}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
   '/etc/group': `${USER.name}:x:${USER.id}:\nnogroup:x:65534:\n`,
-  '/etc/hosts': `127.0.0.1 localhost ${USER.name}\n::1 ip6-localhost\n`,
+  '/etc/hosts': `127.0.0.1 localhost ${[USER.name, ...hostNames.filter(isHostName)].join(' ')}\n::1 ip6-localhost\n`,
   '/etc/nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files\n',
-};
+});
+const isHostName = (name: string) => /^\w[\w.-]{0,252}$/.test(name);
 
 /**
  * Bubblewrap's arguments for a file system that starts empty. Later mounts cover earlier ones, so the order matters.
@@ -45,7 +46,7 @@ export function mountArguments(
     // Root needs no capability to write the kernel's settings under /proc.
     ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev'],
     ['--bind', command.tmp, '/tmp', '--bind', command.tmp, '/dev/shm', '--symlink', '/tmp', '/var/tmp'],
-    ...Object.entries(FILES).map(([path, text]) => ['--file', input(text), path]),
+    ...Object.entries(standIns(command.hostNames ?? [])).map(([path, text]) => ['--file', input(text), path]),
     ...view.links.map(([path, target]) => ['--symlink', target, path]),
     ...view.shown.map((path) => ['--ro-bind-try', path, path]),
     ...covered.map(({ path, isFolder }) =>
