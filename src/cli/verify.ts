@@ -24,6 +24,7 @@ export async function verifyCommand(options: VerifyOptions, signal: AbortSignal)
       ...context,
       config,
       base,
+      onto: { commit: target, scope: context.scope },
       signal,
       onStart: ({ state, command }) => report({ kind: 'started', state, command }),
       onRun: (run) => report({ kind: 'ran', run }),

@@ -69,14 +69,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     version: 1,
     ...decideVerdict(findings),
     ...facts.revisions,
-    changes: facts.changes.map(({ path, status, before, binary, added, removed }) => ({
-      path,
-      status,
-      ...(status === 'renamed' && before && { from: before.path }),
-      binary,
-      added,
-      removed,
-    })),
+    changes: listChanges(facts.changes),
     runs: listRuns(results.attempts),
     tests: { fixed, broken, alreadyFailing, flaky, noLongerRun },
     ...(discounted.length > 0 && { discounted }),
@@ -93,6 +86,18 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     toolchains,
     sandboxed: confined,
   };
+}
+
+/** Changed files as the evidence lists them. */
+export function listChanges(changes: Change[]): Evidence['changes'] {
+  return changes.map(({ path, status, before, binary, added, removed }) => ({
+    path,
+    status,
+    ...(status === 'renamed' && before && { from: before.path }),
+    binary,
+    added,
+    removed,
+  }));
 }
 
 /** A maintainer may choose to check without tests; detection may not choose it for them. */

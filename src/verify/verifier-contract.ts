@@ -12,6 +12,11 @@ export type { ExecutionHost } from '../environment/session.ts';
 export interface VerifierOptions extends SessionOptions {
   /** The merge base. */
   base: string;
+  /**
+   * The tip of the branch that changes are for, with the scope of its caches. A change that lacks that commit is judged
+   * as it would be merged.
+   */
+  onto?: { commit: string; scope: string } | undefined;
   /** Whether the base itself comes from a fork, so that its set-up gets no more network than a change's. */
   foreignBase?: boolean;
   /** Whether every tree gets the dependencies of the base, whatever its own manifests ask for. */

@@ -14,6 +14,7 @@ import { judge } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { judgeDropped } from './judge/unrun.ts';
+import { withMovedBase } from './moved-base.ts';
 import { runMutations } from './proofs/mutations.ts';
 import { type ObservedChange, Observer } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
@@ -24,6 +25,14 @@ const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.
 
 /** Makes a verifier for one base. It reads the base's manifests, and runs nothing until it is asked to. */
 export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
+  const { base, onto, workspace } = options;
+  const own = await verifierOnBase(options);
+  if (!onto || onto.commit === base) return own;
+  const openOnTip = () => verifierOnBase({ ...options, base: onto.commit, scope: onto.scope });
+  return withMovedBase(own, workspace.repository, { base, tip: onto.commit }, openOnTip);
+}
+
+async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
   const provided = await openBaseEnvironment(options);
   const { session, base, provisioning, canRun, baseline, sourceAt, prepare, relock } = provided;
   const { environment } = base;
