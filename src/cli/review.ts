@@ -19,7 +19,10 @@ export async function reviewCommand(options: { base: string; head: string; confi
     local,
     { trusted: target, configFile: options.config, signal },
     async (context) => ({
-      ...(await review(context, { ...description, base, head, read: 'all' })),
+      ...(await review(
+        { ...context, onto: { commit: target, scope: context.scope } },
+        { ...description, base, head, read: 'all' },
+      )),
       gate: context.config.gate,
     }),
   );

@@ -23,6 +23,8 @@ export interface RunContext {
   config: RepositoryConfig;
   /** The key of the repository's caches. */
   scope: string;
+  /** Set when the branch that the change is for may be ahead of the base. */
+  onto?: VerifierOptions['onto'];
   /** Set when even the base comes from a fork. */
   foreignBase?: boolean;
   /** Set when no package may be added or upgraded. */
@@ -79,6 +81,7 @@ export async function withPipeline<T>(
     scope,
     base,
     signal,
+    onto: context.onto,
     foreignBase: context.foreignBase,
     baseDependencies: context.baseDependencies,
     onStart: ({ state, command }) => report({ kind: 'started', state, command }),

@@ -10,7 +10,7 @@ import type { Change, Repository } from '../workspace/repository.ts';
 import { tryConfig } from '../workspace/settings-files.ts';
 import { judgeAbsentContent, noteLfsBypassed } from './absent-content.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
-import { mapCriteria } from './judge/claims.ts';
+import { mapCriteria, uncovered } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { CheckOutcomes } from './judge/outcome.ts';
 import { decideVerdict } from './judge/verdict.ts';
@@ -53,7 +53,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     withoutTests(environment),
     {
       notVerified: [
-        ...criteria.flatMap(({ criterion, tests }) => (tests.length > 0 ? [] : `No passing test covers: ${criterion}`)),
+        ...uncovered(claim.criteria, results.head).map((criterion) => `No passing test covers: ${criterion}`),
         ...versionWarnings(toolchains),
         ...(confined
           ? []

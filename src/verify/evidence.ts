@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { checkRun } from '../environment/runs.ts';
 import { flag } from '../policy/flag.ts';
+import { examination, justification } from './own-work.ts';
 import { coverage, mutations } from './proofs/results.ts';
 
 /** The verdicts, in the order in which they are tried. */
@@ -60,6 +61,9 @@ export const evidence = z.object({
   accepted: z.array(raised.extend({ by: z.string() })).optional(),
   /** For the App's own work: who approved which plan, by its hash. */
   approval: z.object({ by: z.string(), plan: z.string() }).optional(),
+  /** For the App's own work: the examiner's tests, and the coder's reasons for code that no test needs. */
+  examination: examination.optional(),
+  justification: justification.optional(),
   /** Worth a look, with no effect on the verdict. */
   notes: z.array(flag),
   /** Each acceptance criterion, with the tests named for it that ran and passed on head. */

@@ -60,10 +60,26 @@ export async function fetchPullHead(
 
 /** Gives a base that is not merged itself, as in a stack of pull requests, caches of its own. */
 export async function withBaseScope(context: RunContext, source: FetchedRepository, base: string): Promise<RunContext> {
+  return { ...context, scope: await scopeFor(context, source, base) };
+}
+
+/** Has changes judged as they would be merged into a branch that is at `tip`, if that has moved on from `base`. */
+export async function withBaseTip(
+  context: RunContext,
+  source: FetchedRepository,
+  base: string,
+  tip: string | undefined,
+): Promise<RunContext> {
+  if (!tip || tip === base || !(await contains(context.workspace.repository, tip, base))) return context;
+  return { ...context, onto: { commit: tip, scope: await scopeFor(context, source, tip) } };
+}
+
+async function scopeFor({ workspace, scope }: RunContext, source: FetchedRepository, commit: string): Promise<string> {
+  const shared = scope.replace(/@\w+$/, '');
   for (const tip of [source.trusted, source.branches.get(source.config.base ?? '')]) {
-    if (tip && (await contains(context.workspace.repository, tip, base))) return context;
+    if (tip && (await contains(workspace.repository, tip, commit))) return shared;
   }
-  return { ...context, scope: `${context.scope}@${base}` };
+  return `${shared}@${commit}`;
 }
 
 type Unconfigured = Omit<FetchedRepository, 'config'>;

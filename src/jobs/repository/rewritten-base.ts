@@ -20,9 +20,9 @@ export interface LostCommits {
 /**
  * Whether a base branch still holds the commit that evidence compares with. If not, the change is more than it shows.
  */
-export async function baseStands({ repository, branches }: Mirror, baseBranch: string, { base }: Evidence) {
+export async function baseStands({ repository, branches }: Mirror, baseBranch: string, { base, merged }: Evidence) {
   const tip = branches.get(baseBranch);
-  return tip !== undefined && contains(repository, tip, base.commit);
+  return tip !== undefined && contains(repository, tip, merged?.base ?? base.commit);
 }
 
 /** The commits of its base that the App's pull request is known to have been built on. */

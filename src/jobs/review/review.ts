@@ -12,7 +12,7 @@ import { failureNotice } from '../publish/failure.ts';
 import { notify } from '../publish/notices.ts';
 import { readReview } from '../publish/threads.ts';
 import type { Records } from '../records.ts';
-import type { FetchedRepository } from '../repository/fetched.ts';
+import { type FetchedRepository, withBaseTip } from '../repository/fetched.ts';
 import { baseStands } from '../repository/rewritten-base.ts';
 import { savedReviewSuffices } from '../resuming.ts';
 import { trustedLinkedIssues } from '../trust/issue-text.ts';
@@ -106,7 +106,10 @@ async function assessOnce(ctx: JobContext, source: FetchedRepository, pull: Pull
   if (suffices && (await baseStands(source, baseBranch, saved.assessment.evidence))) return saved.assessment;
 
   const result = await untilSuperseded(ctx, pull, (signal) =>
-    ctx.workspaces.openPull(source, pull, (context, base) => review({ ...context, signal }, { ...change, base })),
+    ctx.workspaces.openPull(source, pull, async (context, base) => {
+      const merging = await withBaseTip(context, source, base, source.branches.get(baseBranch));
+      return review({ ...merging, signal }, { ...change, base });
+    }),
   );
   if (!result.round.read) return result;
   const assessment = { ...result, round: { ...result.round, runId: run.id } };

@@ -3,10 +3,13 @@ import { UserError } from '../../config/user-error.ts';
 import type { RunContext } from '../../pipelines/context.ts';
 import { reverify } from '../../pipelines/solve/reverify.ts';
 import { PUSHED_STEP } from '../../store/runs.ts';
+import { contains } from '../../workspace/history.ts';
+import { mergeCommits } from '../../workspace/merge.ts';
 import { type PushResult, pushBranch } from '../../workspace/remote.ts';
+import type { Repository } from '../../workspace/repository.ts';
 import type { ContextWith } from '../context.ts';
 import { readReview } from '../publish/threads.ts';
-import { type FetchedRepository, withBaseScope } from '../repository/fetched.ts';
+import { type FetchedRepository, withBaseScope, withBaseTip } from '../repository/fetched.ts';
 import { earlierBases, findLostCommits, type LostCommits } from '../repository/rewritten-base.ts';
 import { type Placement, placeWork } from './placement.ts';
 import { type BranchWork, packWork } from './saved-work.ts';
@@ -45,11 +48,16 @@ export async function pushWork(
   let work = saved;
   if ((await journal.result(PUSHED_STEP, z.string())) === work.solution.commit) work = { ...work, pushed: true };
   let refusal: UserError | undefined;
+  // A busy base could move during every verification, so it is followed only once.
+  let hasMoved = false;
   for (let looks = 0; looks < MAX_LOOKS; looks++) {
     signal.throwIfAborted();
     const placed = await placeWork(ctx, source, work, Boolean(refusal));
-    const { to, tip, landed, move } = placed;
+    const { to, tip, landed } = placed;
     const { commit } = work.solution;
+    const isBehind = !hasMoved && !landed && !placed.move && (await lacksTip(repository, work.solution, tip));
+    const { base, start, parents } = work.assignment.task;
+    const move = isBehind ? { base, start, parents, commit } : placed.move;
     if (move) {
       const left = work.assignment.to;
       // The branch that the App has just made would keep what was removed from the base in plain sight.
@@ -57,6 +65,7 @@ export async function pushWork(
         await pushBranch(repository, source.remote, { branch: left.branch, from: commit }, signal);
       work = await save(await moveWork(ctx, source, context, work, { ...placed, move }));
       refusal = undefined;
+      hasMoved = true;
     } else if (refusal) {
       throw refusal;
     } else if (landed) {
@@ -78,6 +87,12 @@ export async function pushWork(
   throw new UserError('The branches kept changing while this work was being pushed.', 'Wait until they have settled.');
 }
 
+/** Whether work that merges cleanly into the base's tip was verified without that commit. A conflict gets a job of its own. */
+async function lacksTip(repository: Repository, { commit, evidence }: BranchWork['solution'], tip: string) {
+  if (evidence.merged?.base === tip || (await contains(repository, commit, tip))) return false;
+  return (await mergeCommits(repository, tip, commit)).conflicts.length === 0;
+}
+
 /** Verifies work again where it has been placed. */
 async function moveWork(
   ctx: Context,
@@ -90,7 +105,8 @@ async function moveWork(
   const task = { ...work.assignment.task, base, start, parents };
   const posted = to.pull ? await readReview(ctx, to.pull) : undefined;
   const present = { ...source, trusted: to.baseBranch === source.defaultBranch ? tip : source.trusted };
-  const solution = await reverify(await withBaseScope(context, present, base), task, work.solution, move, posted);
+  const merging = await withBaseTip(await withBaseScope(context, present, base), present, base, tip);
+  const solution = await reverify(merging, task, work.solution, move, posted);
   const pushed = solution.commit === to.head;
   return packWork(source.repository, { ...work, assignment: { ...work.assignment, task, to }, solution, pushed });
 }

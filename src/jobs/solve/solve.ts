@@ -12,7 +12,7 @@ import { failPushedCommit, failureNotice, reportFailure } from '../publish/failu
 import { reply } from '../publish/notices.ts';
 import { StatusComment } from '../publish/status.ts';
 import { type Assignment, assignment, type SavedWork } from '../records.ts';
-import { type FetchedRepository, fetchPullHead, withBaseScope } from '../repository/fetched.ts';
+import { type FetchedRepository, fetchPullHead, withBaseScope, withBaseTip } from '../repository/fetched.ts';
 import { findWorkToResume } from '../resuming.ts';
 import { assignFix, assignIssue, assignMoreWork, type IssueRequest } from './assignments.ts';
 import { placeWork } from './placement.ts';
@@ -122,7 +122,9 @@ async function produceWork(
   }
   const needed = startingCommits(task).filter((commit) => commit !== source.trusted);
   await recoverCommits(repository, source.remote, needed, run.signal);
-  const solved = await solve({ ...(await withBaseScope(context, source, task.base)), foreignBase: 'fork' in to }, task);
+  const scoped = { ...(await withBaseScope(context, source, task.base)), foreignBase: 'fork' in to };
+  const tip = 'fork' in to ? undefined : source.branches.get(to.baseBranch);
+  const solved = await solve(await withBaseTip(scoped, source, task.base, tip), task);
   if (!('solution' in solved)) return solved;
   const solution = { ...solved.solution, round: { ...solved.solution.round, runId: run.id } };
   const work: SavedWork = await packWork(repository, {

@@ -5,8 +5,7 @@ import { allTests, type CheckOutcomes, isGreen, type TestOutcome } from './outco
 
 /** A target that does not pass, or names nothing that ran, fails the change. */
 export function judgeTargets(targets: string[], head: CheckOutcomes): Findings {
-  const outcomes = [...head.values()].filter(({ result }) => result.run.kind === 'test');
-  const isKnowable = outcomes.length > 0 && outcomes.every(({ result }) => result.report);
+  const isKnowable = reportsEachTest(head);
   return mergeFindings(
     ...targets.map((target) => {
       const tests = named(target, allTests(head));
@@ -29,6 +28,17 @@ export function mapCriteria(claimed: Claim['criteria'] = [], head: CheckOutcomes
     const names = passing.flat().flatMap(({ name, status }) => (status === 'passed' ? name : []));
     return { criterion, tests: [...new Set(names)] };
   });
+}
+
+/** The criteria for which tests were named, of which none is known to pass. */
+export function uncovered(claimed: Claim['criteria'] = [], head: CheckOutcomes): string[] {
+  const withTests = reportsEachTest(head) ? claimed.filter(({ tests }) => tests.length > 0) : [];
+  return mapCriteria(withTests, head).flatMap(({ criterion, tests }) => (tests.length > 0 ? [] : criterion));
+}
+
+function reportsEachTest(head: CheckOutcomes): boolean {
+  const suites = [...head.values()].filter(({ result }) => result.run.kind === 'test');
+  return suites.length > 0 && suites.every(({ result }) => result.report);
 }
 
 function allPass(tests: TestOutcome[]): boolean {
