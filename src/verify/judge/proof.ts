@@ -96,3 +96,8 @@ function newTestMatcher({ base, matchedTests, files }: Comparison): (test: TestO
     return !origin && (wouldBeKnown || files.some(({ status, path }) => status === 'added' && path === test.file));
   };
 }
+
+/** The tests that fail on the base and pass on head. */
+export function turnedGreen({ matchedTests }: Comparison): TestOutcome[] {
+  return [...matchedTests].flatMap(([from, to]) => (from.status === 'failed' && to.status === 'passed' ? to : []));
+}

@@ -28,6 +28,10 @@ export interface AttemptPlan extends SetupReason {
   only?: string[] | undefined;
   /** Passes over the suites that cannot be kept to `only`. */
   narrowOnly?: boolean;
+  /** Gives a tree to run in place of the commit's, where its text depends on the checkout. It is asked before set-up. */
+  edit?(checkout: Checkout): Promise<string>;
+  /** Looks into the checkout once the checks have run. */
+  inspect?(checkout: Checkout): Promise<void>;
 }
 
 /** Sets up a clean checkout and runs the checks in order. Each starts from the committed files. */
@@ -37,6 +41,8 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
   // An install needs a checkout of its own, so it comes first.
   await provisioner.installs.ensure(plan.source);
   return session.inCheckout(plan.state, plan.commit, async (checkout) => {
+    const edited = await plan.edit?.(checkout);
+    if (edited) await checkout.restore(edited);
     const setup = await provisioner.provision(checkout, plan.source, plan, plan.link);
     if (setup.some(isBroken)) {
       const checks = planned.map((check) => ({ run: notRun(commandLabel(check, plan)), log: '', rewrote: [] }));
@@ -46,7 +52,7 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
     const isAsked = (plan.state === 'base' || plan.state === 'head') && !plan.repeat && !plan.narrowOnly;
     const putBack = async (isLast: boolean) => {
       const rewrote = isAsked ? await rewrittenIn(session, checkout) : [];
-      if (!isLast && (rewrote.length > 0 || !isAsked)) await checkout.restore(plan.commit);
+      if (!isLast && (rewrote.length > 0 || !isAsked)) await checkout.restore(edited ?? plan.commit);
       return rewrote;
     };
     const rewrote = plan.link.length > 0 ? await putBack(false) : [];
@@ -57,6 +63,7 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
       const left = isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MAX_LEFT) : undefined;
       checks.push({ ...result, left, rewrote: await putBack(check === planned.at(-1)) });
     }
+    await plan.inspect?.(checkout);
     return { setup, rewrote, checks };
   });
 }

@@ -25,8 +25,6 @@ interface TestCommand extends CommandFolders {
   report?: string;
   /** Test files (relative to the root) to keep to, if the runner can be told so safely. */
   only?: string[];
-  /** Tests to keep to, within those files, where the runner can tell them apart. */
-  tests?: { name: string; file?: string | undefined }[];
 }
 
 /** A test command, made to give a result for each test. */

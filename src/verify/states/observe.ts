@@ -9,15 +9,13 @@ import { judgeChecks } from '../judge/checks.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { judgeGuard } from '../judge/guard.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { allTests, type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
-import { failToPass } from '../judge/proof.ts';
+import { type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
+import { turnedGreen } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
+import { prove } from '../proofs/prove.ts';
 import { type AttemptPlan, runAttempt, withPrerequisites } from './attempt.ts';
 import type { Attempt } from './result.ts';
 import type { MixedTrees } from './trees.ts';
-
-/** A test that hangs without the fix should not cost the check's whole timeout. */
-const BEFORE_TIMEOUT = { minMs: 120_000, timesHead: 10 };
 
 /** A change, with all that its states are made from. */
 export interface ObservedChange {
@@ -40,7 +38,6 @@ export class Observer {
   readonly #change: ObservedChange;
   readonly #checks: Check[];
   readonly #suites: string[];
-  #early: { only: string[]; attempt: Attempt } | undefined;
 
   constructor(session: Session, provisioner: Provisioner, change: ObservedChange) {
     this.#session = session;
@@ -59,7 +56,6 @@ export class Observer {
     const [base, first] = await allFinished([baseline, this.#run('head', plan)]);
     const against = (...head: Attempts) => compare({ checks: this.#checks, files, base, head });
     const breaks = (comparison: Comparison) => judgeFailures(comparison).broken.length > 0;
-    this.#early = { only, attempt: first };
     if (!breaks(against(first))) return undefined;
     const confirmed = against(first, await this.#run('head', { ...plan, repeat: true }));
     return breaks(confirmed) ? confirmed : undefined;
@@ -76,40 +72,12 @@ export class Observer {
     seen.head = await this.#confirm('head', first, failingChecks(compare(seen)));
     const comparison = compare(seen);
     if (failFast && failingChecks(comparison).length > 0) return { ...seen, stoppedEarly: true };
-    const [proof, guard] = await allFinished([this.#prove(comparison, base), this.#guard(comparison, base)]);
-    return { ...seen, ...proof, guard };
-  }
-
-  async #prove(comparison: Comparison, base: Attempts): Promise<Pick<Observations, 'before' | 'proof'>> {
-    const trees = await this.#change.trees;
-    if (trees.before === trees.head || this.#suites.length === 0) return {};
-    const isBase = trees.before === trees.base;
-    const only = isBase ? undefined : affected(comparison, trees);
-    const withShortTimeout = (check: Check) => {
-      const onHead = comparison.head.get(check.name)?.result.run.durationMs ?? check.timeoutMs;
-      const enough = Math.max(BEFORE_TIMEOUT.minMs, BEFORE_TIMEOUT.timesHead * onHead);
-      return { ...check, timeoutMs: Math.min(check.timeoutMs, enough) };
-    };
-    const first = isBase
-      ? base[0]
-      : await this.#run('before', {
-          checks: withPrerequisites(this.#checks, this.#suites).map(withShortTimeout),
-          only,
-        });
-    const names = failToPass(comparison, toOutcomes(first), comparison.head).map(({ check }) => check);
-    if (names.length === 0) return { before: [first] };
-
-    // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing.
-    const checks = withPrerequisites(this.#checks, names);
-    const early = this.#early;
-    const isDone =
-      early?.only.join() === only?.join() &&
-      names.every((name) => early?.attempt.checks.some(({ run }) => run.name === name));
-    const [again, proof] = await allFinished([
-      isBase ? base[1] : this.#run('before', { checks: checks.map(withShortTimeout), only, repeat: true }),
-      isDone ? early?.attempt : this.#run('head', { checks, only, repeat: true }),
+    const [{ attempts, ...proof }, guard] = await allFinished([
+      prove(this.#session, this.#provisioner, this.#change, comparison),
+      this.#guard(comparison, base),
     ]);
-    return { before: [first, again], proof };
+    this.attempts.push(...attempts);
+    return { ...seen, ...proof, guard };
   }
 
   /** Always over whole suites, since one test file can patch the code that another tests. */
@@ -141,37 +109,22 @@ export class Observer {
     return checks.length > 0 ? [first, await this.#run(state, { checks, repeat: true })] : [first];
   }
 
-  async #run(state: 'before' | 'head' | 'guard', plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
+  async #run(state: 'head' | 'guard', plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
     const { base, head, trees } = this.#change;
-    const source = state === 'before' ? base : head;
     const commit =
-      state === 'head'
-        ? head.commit
-        : await this.#session.repository.scratchCommit((await trees)[state], source.commit);
-    const link = linkSteps(base, source);
+      state === 'head' ? head.commit : await this.#session.repository.scratchCommit((await trees)[state], head.commit);
+    const link = linkSteps(base, head);
     const attempt = await runAttempt(this.#session, this.#provisioner, {
       ...plan,
       state,
       commit,
-      source,
+      source: head,
       link,
       trust: head.trust,
     });
     this.attempts.push(attempt);
     return attempt;
   }
-}
-
-/** The test files that could go from red to green, if head's reports account for each. */
-function affected(comparison: Comparison, { testFiles }: MixedTrees): string[] | undefined {
-  if (!testFiles) return undefined;
-  const reported = new Set(allTests(comparison.head).map(({ file }) => file));
-  const files = [...new Set([...testFiles, ...turnedGreen(comparison).map(({ file }) => file ?? '')])];
-  return files.every((file) => reported.has(file)) ? files : undefined;
-}
-
-function turnedGreen({ matchedTests }: Comparison) {
-  return [...matchedTests].flatMap(([from, to]) => (from.status === 'failed' && to.status === 'passed' ? to : []));
 }
 
 /** The checks whose result on head would fail the change. */

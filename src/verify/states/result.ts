@@ -15,6 +15,8 @@ const checkResult = z.object({
           file,
           status: z.enum(['passed', 'failed', 'skipped']),
           message: z.string().optional(),
+          /** The line of the test's file at which it failed. */
+          line: z.number().optional(),
         }),
       ),
       loadFailures: z.array(z.object({ file, message: z.string() })),
