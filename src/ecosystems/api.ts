@@ -1,5 +1,6 @@
 import type { Syntax } from '../syntax/syntax.ts';
 import type { ChangedFile } from '../text/lines.ts';
+import type { Call } from './shared/calls.ts';
 import type { EmbeddedSettings } from './shared/embedded-settings.ts';
 import type { LockfileFormat, ManifestFormat } from './shared/manifests.ts';
 import type { CheckKind, Project, SetupStep, Step } from './shared/project.ts';
@@ -20,8 +21,14 @@ export interface Ecosystem {
 
   /** Matches the paths whose content `detect` reads, given all of a tree's. Of other files it gets only names and ids. */
   reads?(paths: string[]): RegExp;
-  /** How to install and check the project at the root of a tree, if there is one. `setup` is the configured `setup:`. */
-  detect?(tree: Tree, setup?: string): Project | undefined;
+  /** Matches the names of the files that may make a folder below the root a project. `detect` is given each as a tree. */
+  roots?: RegExp;
+  /**
+   * How to install and check the project at the root of a tree, if there is one. `setup` is the configured `setup:`, and
+   * `calls` is what the repository's own commands start there. Its install must do the work of those that
+   * `commands.installs` accepts, and fetch what the others would fetch as they go.
+   */
+  detect?(tree: Tree, setup?: string, calls?: Call[]): Project | undefined;
   /** Whether its checks count only where no other ecosystem finds tests. */
   isFallback?: boolean;
   /** Resolves commands that only call a manifest's scripts, so that each script's steps can be judged apart. */
@@ -94,6 +101,12 @@ export interface Commands {
   kinds?: Partial<Record<Exclude<CheckKind, 'test'>, RegExp>>;
   /** The name of the program at a path, where that is not the file's name. */
   programName?(path: string): string | undefined;
+  /** Whether it only installs third-party code or a tool, so that the project's install can take its place. */
+  installs?(invocation: Invocation): boolean;
+  /** The folder that its options tell it to work in. */
+  folder?(invocation: Invocation): string | undefined;
+  /** The shell commands of the tasks that it runs. `tree` is the whole repository. */
+  recipes?(call: Call, tree: Tree): string[] | undefined;
   /** Whether it runs tests in a way that none of `runners` knows. */
   runsTests?(invocation: Invocation): boolean;
   /** Whether it `surely` or `perhaps` runs several suites and stops at the first red one. */

@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
 import { quote } from '../../text/quote.ts';
-import type { Project } from '../shared/project.ts';
+import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { fetchContent, USE_FETCHED } from './fetch-content.ts';
+import { fetchContent, useFetched } from './fetch-content.ts';
 import { type CMakeCommand, LISTFILE, parseCommands } from './listfile.ts';
 import { THIRD_PARTY } from './test-files.ts';
 
-const BUILD = '~/.patchproof-cmake/build';
 /** A C++ compiler can take a gigabyte, and several states are built at once. */
 const MAX_JOBS = 4;
 
@@ -18,7 +17,7 @@ const EXTENSION = /\b(SKBUILD|CMAKE_JS_\w+|(pybind11|nanobind)_add_module|Python
 const EXTRAS = /(BUILD|ENABLE|WITH)_?(DOCS?|DOCUMENTATION|BENCHMARKS?)$/i;
 
 /** Matches the paths that detection reads. */
-export const READS = new RegExp(`${LISTFILE.source}|${MAKEFILE.source}`);
+export const READS = new RegExp(`${LISTFILE.source}|(^|/)${MAKEFILE.source.slice(1)}`);
 
 export function detectCMake(tree: Tree): Project | undefined {
   if (!tree.has('CMakeLists.txt')) return undefined;
@@ -28,17 +27,23 @@ export function detectCMake(tree: Tree): Project | undefined {
       .map((path) => [path, parseCommands(tree.text(path)) ?? []]),
   );
   const commands = [...files.values()].flat();
+  if (tree.dir && !files.get('CMakeLists.txt')?.some(({ name }) => name === 'project')) return undefined;
   if (servesAnotherBuild(tree, commands)) return undefined;
 
   const flags = `-G 'Unix Makefiles' ${chooseSettings(tree, commands)
     .map((setting) => `-D${setting}`)
     .join(' ')}`;
-  const install = fetchContent(commands, flags);
+  const install = fetchContent(tree, commands, flags);
   const least = /^\d+(\.\d+)*/.exec(
     files.get('CMakeLists.txt')?.find(({ name }) => name === 'cmake_minimum_required')?.args[1] ?? '',
   );
+  const build = tree.home('.patchproof-cmake/build');
+  const outside = (files.get('CMakeLists.txt') ?? []).flatMap(
+    ({ args }) => args.join(' ').match(/\.\.\/[\w./-]+/g) ?? [],
+  );
   return {
-    name: 'cmake',
+    ...identify('cmake', tree, outside),
+    includes: () => true,
     toolchains: [
       { name: 'cmake', probe: 'cmake --version', wanted: least ? `>=${least[0]}` : undefined },
       { name: 'make', probe: 'make --version' },
@@ -50,10 +55,10 @@ export function detectCMake(tree: Tree): Project | undefined {
     env: {},
     offline: {},
     checks: [
-      { name: 'configure', kind: 'build', run: `cmake -S . -B ${BUILD} ${flags} ${USE_FETCHED}` },
+      { name: 'configure', kind: 'build', run: `cmake -S . -B ${build} ${flags} ${useFetched(tree)}` },
       // With `-k`, a test that does not compile leaves the others to be built and run.
-      { name: 'build', kind: 'build', run: `cmake --build ${BUILD} --parallel ${MAX_JOBS} -- -k` },
-      { name: 'test', kind: 'test', run: `ctest --test-dir ${BUILD}${testFolder(files)} --output-on-failure` },
+      { name: 'build', kind: 'build', run: `cmake --build ${build} --parallel ${MAX_JOBS} -- -k` },
+      { name: 'test', kind: 'test', run: `ctest --test-dir ${build}${testFolder(files)} --output-on-failure` },
     ],
     formatter: tree.has('.clang-format', '_clang-format')
       ? { command: 'clang-format -i', files: /\.(c|cc|cpp|cxx|h|hh|hpp|hxx)$/ }

@@ -1,13 +1,14 @@
 import { quote } from '../../text/quote.ts';
 import type { Install } from '../shared/project.ts';
-import { digest } from '../shared/tree.ts';
+import { digest, type Tree } from '../shared/tree.ts';
 import { type CMakeCommand, printCommand, unquote } from './listfile.ts';
 
 const FOLDER = '.patchproof-cmake/fetched';
-const FETCHED = `$HOME/${FOLDER}`;
+const fetchedFolder = (tree: Tree) => tree.home(FOLDER).replace('~', '$HOME');
 
 /** Makes CMake take its sources from set-up. Every project gets these flags, since a change may add its first content. */
-export const USE_FETCHED = `-DFETCHCONTENT_BASE_DIR="${FETCHED}" -DFETCHCONTENT_FULLY_DISCONNECTED=ON --no-warn-unused-cli`;
+export const useFetched = (tree: Tree): string =>
+  `-DFETCHCONTENT_BASE_DIR="${fetchedFolder(tree)}" -DFETCHCONTENT_FULLY_DISCONNECTED=ON --no-warn-unused-cli`;
 
 /** Takes the place of GoogleTest's sources, and gives the installed libraries under both of their usual names. */
 const INSTALLED_GOOGLETEST = `cmake_minimum_required(VERSION 3.14)
@@ -28,7 +29,7 @@ endforeach()`;
 const SYSTEM_SOURCES = '/usr/src/googletest';
 
 /** Fetches what the project declares to FetchContent, by configuring it once with `flags`. Nothing if it declares none. */
-export function fetchContent(commands: CMakeCommand[], flags: string): Install | undefined {
+export function fetchContent(tree: Tree, commands: CMakeCommand[], flags: string): Install | undefined {
   const calls = commands.filter(({ name }) => name.startsWith('fetchcontent_'));
   const names = calls.flatMap(({ name, args: [first = ''] }) => (name.endsWith('_declare') ? unquote(first) : []));
   if (names.length === 0) return undefined;
@@ -39,7 +40,7 @@ export function fetchContent(commands: CMakeCommand[], flags: string): Install |
   return {
     command: 'cmake (FetchContent)',
     script: [
-      `fetched="${FETCHED}" scratch=$(mktemp -d) provided=()`,
+      `fetched="${fetchedFolder(tree)}" scratch=$(mktemp -d) provided=()`,
       'mkdir -p "$fetched"',
       ...(googleTest ? [provideGoogleTest(googleTest, needsMock)] : []),
       `cmake -S . -B "$scratch/build" ${flags} -DFETCHCONTENT_BASE_DIR="$fetched" "\${provided[@]}" 2>&1 | tee "$scratch/log"`,
@@ -48,7 +49,7 @@ export function fetchContent(commands: CMakeCommand[], flags: string): Install |
       `! grep -qE '(Build|CMake) step for .* failed|Failed to clone|Each download failed' "$scratch/log"`,
     ].join('\n'),
     inputs: digest([printed, versions]),
-    outputs: [`~/${FOLDER}`],
+    outputs: [tree.home(FOLDER)],
   };
 }
 

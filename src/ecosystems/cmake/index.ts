@@ -26,6 +26,7 @@ export const ecosystem: Ecosystem = {
     stray: /(^|\/)(CMakeFiles\/|CMakeCache\.txt$)/,
   },
   reads: () => READS,
+  roots: /^CMakeLists\.txt$/,
   detect: detectCMake,
   // Beside another language's tests, CMake most often builds a native extension.
   isFallback: true,

@@ -1,12 +1,14 @@
 import { posix } from 'node:path';
 import { quote } from '../../text/quote.ts';
-import type { Project } from '../shared/project.ts';
+import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 
 const THIRD_PARTY = `'{{if not (and .Module (or .Module.Main .Module.Replace))}}{{.ImportPath}}{{end}}'`;
 
 /** What Go's own patterns pass over, and other people's code. */
 const IGNORED = /(^|\/)([._][^/]*|testdata|vendor|node_modules|fixtures?)\//;
+
+const INPUTS = /(^|\/)(go\.(mod|sum|work|work\.sum)|vendor\/modules\.txt)$/;
 
 /** A module or a workspace. A module inside another gets a check of its own. */
 export function detectGo(tree: Tree): Project | undefined {
@@ -25,19 +27,25 @@ export function detectGo(tree: Tree): Project | undefined {
       // Its own check will say what is wrong, and the others can still run.
       .map((folder) => `(cd ${quote(`./${folder}`)} && go mod download || true)`),
   ];
+  const uses = [...used, ...(`${tree.text('go.mod')}\n${tree.text('go.work')}`.match(/(?<==>\s*)\.\.?\/\S*/g) ?? [])];
+  const [gopath, cache] = [tree.home('go'), tree.home('.cache/go-build')];
   return {
-    name: 'go',
+    ...identify('go', tree, uses),
+    includes: () => true,
     toolchains: [{ name: 'go', probe: 'go version', wanted: wanted && `>=${wanted}` }],
     install: {
       command: download,
       script: [...downloads, precompile(modules[0] ?? '.', packages)].join(' && '),
-      inputs: tree.fingerprint((path) => /(^|\/)(go\.(mod|sum|work|work\.sum)|vendor\/modules\.txt)$/.test(path)),
-      outputs: ['~/go', '~/.cache/go-build'],
+      inputs: tree.fingerprintAt(
+        ['', ...uses].map((path) => tree.locate(path)),
+        INPUTS,
+      ),
+      outputs: [gopath, cache],
     },
     link: [],
-    path: ['~/go/bin'],
+    path: [`${gopath}/bin`],
     // A toolchain that Go fetched for itself would not be the one that the evidence names.
-    env: { GOTOOLCHAIN: 'local', GOPATH: '~/go', GOCACHE: '~/.cache/go-build', GOFLAGS: '-modcacherw -buildvcs=false' },
+    env: { GOTOOLCHAIN: 'local', GOPATH: gopath, GOCACHE: cache, GOFLAGS: '-modcacherw -buildvcs=false' },
     offline: { GOPROXY: 'off' },
     checks: [
       { name: 'test', kind: 'test', run: `go test ${packages}` },

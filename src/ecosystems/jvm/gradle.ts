@@ -1,5 +1,6 @@
 import { quote } from '../../text/quote.ts';
-import type { Project } from '../shared/project.ts';
+import { joinPath } from '../shared/folders.ts';
+import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 
 /** Gradle fetches a dependency only when a task needs its files, so this task asks for all of them. */
@@ -26,8 +27,14 @@ export function detectGradle(tree: Tree): Project | undefined {
   if (!tree.hasMatch(/^(build|settings)\.gradle(\.kts)?$/)) return undefined;
   const wrapped = tree.has('gradlew') && tree.has('gradle/wrapper/gradle-wrapper.jar');
   const gradle = wrapped ? './gradlew' : 'gradle';
+  const settings = tree.text('settings.gradle') + tree.text('settings.gradle.kts');
+  const builds = [...settings.matchAll(/includeBuild[ (]+["']([^"']+)/g)].map(([, path = '']) => joinPath(path));
+  const home = tree.home('.gradle');
   return {
-    name: 'gradle',
+    ...identify('gradle', tree, builds),
+    includes: (folder) =>
+      [...builds, 'buildSrc'].includes(folder) ||
+      !tree.has(`${folder}/settings.gradle`, `${folder}/settings.gradle.kts`),
     toolchains: [
       { name: 'java', probe: 'java -version' },
       ...(wrapped ? [] : [{ name: 'gradle', probe: 'gradle --version' }]),
@@ -36,11 +43,11 @@ export function detectGradle(tree: Tree): Project | undefined {
       command: `${gradle} dependencies`,
       script: `echo ${quote(FETCH_TASK)} > ~/fetch.gradle && ${gradle} --no-daemon -Dorg.gradle.configuration-cache=false --init-script ~/fetch.gradle fetchDependencies`,
       inputs: tree.fingerprint((path) => INPUTS.test(path)),
-      outputs: ['~/.gradle/caches/modules-2', '~/.gradle/wrapper', '~/.gradle/jdks'],
+      outputs: ['caches/modules-2', 'wrapper', 'jdks'].map((folder) => `${home}/${folder}`),
     },
     link: [],
     path: [],
-    env: { GRADLE_USER_HOME: '~/.gradle' },
+    env: { GRADLE_USER_HOME: home },
     offline: {},
     checks: [{ name: 'test', kind: 'test', run: `${gradle} --no-daemon --offline --continue test` }],
     registryDiscovery: `echo ${quote(VISIT_CENTRAL)} > build.gradle && gradle --no-daemon --quiet help`,

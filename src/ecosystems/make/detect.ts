@@ -1,4 +1,4 @@
-import type { CheckKind, Project } from '../shared/project.ts';
+import { type CheckKind, identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 
 const TARGETS: [CheckKind, ...string[]][] = [
@@ -24,7 +24,17 @@ export function detectMake(tree: Tree): Project | undefined {
       ...others.map((name) => ({ name, kind: 'other' as const, run: make(name) })),
     ];
   });
-  if (checks.length === 0) return undefined;
+  // Below the root, a Makefile with no tests is most often a part of some other build.
+  if (!checks.some(({ kind }) => kind === 'test' || tree.dir === '')) return undefined;
   const toolchains = [{ name: 'make', probe: 'make --version' }];
-  return { name: 'make', toolchains, link: [], path: [], env: {}, offline: {}, checks };
+  return {
+    ...identify('make', tree),
+    includes: () => true,
+    toolchains,
+    link: [],
+    path: [],
+    env: {},
+    offline: {},
+    checks,
+  };
 }

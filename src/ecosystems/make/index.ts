@@ -6,7 +6,8 @@ import { changedScripts, MAKEFILES } from './makefile.ts';
 export const ecosystem: Ecosystem = {
   id: 'make',
   toolchains: { make: '--version' },
-  reads: () => /^(GNUm|M|m)akefile$/,
+  reads: () => /(^|\/)(GNUm|M|m)akefile$|\.sh$/,
+  roots: /^(GNUm|M|m)akefile$/,
   detect: detectMake,
   isFallback: true,
   commands: {

@@ -1,8 +1,9 @@
 import { ASSIGNMENT, simpleCommands } from '../../syntax/shell.ts';
 import { fileName } from '../../text/lines.ts';
-import { type CheckKind, type Project, TOOLS } from '../shared/project.ts';
+import { isInside } from '../shared/folders.ts';
+import { type CheckKind, identify, type Project, toolsFolder } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { dependencyInstall, lifecycleSteps, managerInstall } from './install.ts';
+import { dependencyInstall, lifecycleSteps, localPaths, managerInstall } from './install.ts';
 import { Packages } from './packages.ts';
 
 /** For each check, the script names that it goes by, the likeliest first. */
@@ -32,7 +33,8 @@ export function detectNode(tree: Tree, setup?: string): Project | undefined {
   const install = dependencyInstall(tree, packages, customInstall);
   const pinnedNode = (tree.text('.nvmrc') || tree.text('.node-version')).trim();
   return {
-    name: 'node',
+    ...identify('node', tree, localPaths(packages)),
+    includes: (folder) => packages.workspaces.some(({ dir }) => isInside(folder, dir)),
     toolchains: [
       { name: 'node', probe: 'node --version', wanted: /^v?\d/.test(pinnedNode) ? pinnedNode : root.engines.node },
       ...(manager === 'bun' ? [{ name: 'bun', probe: 'bun --version', wanted: packages.pinned }] : []),
@@ -42,7 +44,7 @@ export function detectNode(tree: Tree, setup?: string): Project | undefined {
     runsSetup: customInstall !== undefined,
     bootstrap: managerInstall(tree, packages),
     link: lifecycleSteps(packages),
-    path: ['node_modules/.bin', `${TOOLS}/bin`],
+    path: ['node_modules/.bin', `${toolsFolder(tree)}/bin`],
     env: {
       HUSKY: '0',
       // Yarn 1 counts the time that it spends unpacking against its 30 seconds for a download.

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { type Install, type SetupStep, TOOLS } from '../shared/project.ts';
+import { type Install, type SetupStep, toolsFolder } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
 import type { Package, Packages } from './packages.ts';
 
@@ -31,7 +31,8 @@ export function managerInstall(tree: Tree, { manager, pinned, berry }: Packages)
   const pnpm = { '5': '7', '6': '8' }[lockfileVersion ?? ''] ?? '10';
   const spec = berry ? `@yarnpkg/cli-dist@${pinned ?? 4}` : `${manager}@${pinned ?? (manager === 'pnpm' ? pnpm : 1)}`;
   const command = `npm install --global ${spec}`;
-  return { command, script: `(cd && ${command} --prefix ${TOOLS})`, inputs: spec, outputs: [TOOLS] };
+  const tools = toolsFolder(tree);
+  return { command, script: `(cd && ${command} --prefix ${tools})`, inputs: spec, outputs: [tools] };
 }
 
 /** The cached install, without the project's own install scripts. `custom` replaces the usual command. */
@@ -43,7 +44,8 @@ export function dependencyInstall(tree: Tree, packages: Packages, custom?: strin
   const copied = copiedPaths(tree, packages);
   const inputs = digest([
     packages.all.map(({ dir, json }) => [dir, Object.entries(json).filter(([key]) => FIELDS_THAT_MATTER.test(key))]),
-    tree.fingerprint((path) => FILES_THAT_MATTER.test(path) || copied.some((from) => path.startsWith(from))),
+    tree.fingerprint((path) => FILES_THAT_MATTER.test(path)),
+    tree.fingerprintAt(copied.map((path) => tree.locate(path))),
   ]);
   // An install script often downloads a browser or a binary that the tests never use.
   const lesser = `${command} ${packages.berry ? '--mode=skip-build' : '--ignore-scripts'}`;
@@ -57,7 +59,7 @@ export function dependencyInstall(tree: Tree, packages: Packages, custom?: strin
       caveat: 'The install broke, so it was repeated without the install scripts of dependencies.',
     },
     inputs,
-    outputs: [TOOLS, ...packages.all.map(({ dir }) => posix.join(dir, 'node_modules'))],
+    outputs: [toolsFolder(tree), ...packages.all.map(({ dir }) => posix.join(dir, 'node_modules'))],
     replaced: Object.fromEntries(withHooks.map((one) => [one.path, withoutLifecycle(one)])),
   };
 }
@@ -90,10 +92,14 @@ function copiedPaths(tree: Tree, packages: Packages): string[] {
   const injects =
     INJECTS_WORKSPACES.test(`${tree.text('pnpm-workspace.yaml')}\n${tree.text('.npmrc')}`) ||
     packages.all.some(({ json }) => JSON.stringify(json.dependenciesMeta ?? {}).includes('injected'));
-  if (injects) return [''];
+  return [...(injects ? [''] : []), ...localPaths(packages, /^(?:file:|(?=\.\.?(?:\/|$)))(.+)/)];
+}
+
+/** The folders and archives that packages depend on by a path. The first group of `written` is the path. */
+export function localPaths(packages: Packages, written = /^(?:file:|link:|portal:|(?=\.\.?(?:\/|$)))(.+)/): string[] {
   return packages.all.flatMap(({ dir, needs }) =>
     Object.values(needs).flatMap((range) => {
-      const target = /^(?:file:|(?=\.\.?(?:\/|$)))(.+)/.exec(range)?.[1];
+      const target = written.exec(range)?.[1];
       return target ? posix.join(dir, target).replace(/^\.\/?$/, '') : [];
     }),
   );

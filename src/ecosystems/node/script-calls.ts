@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { ASSIGNMENT, unquote } from '../../syntax/shell.ts';
 import type { ScriptResolver } from '../api.ts';
+import { joinPath, pathBetween } from '../shared/folders.ts';
 import type { Step } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { type Package, Packages } from './packages.ts';
@@ -30,19 +31,29 @@ const BUILT_IN = /^(add|audit|check|exec|dlx|install|i|link|list|pack|publish|re
 
 /** Writes out the package scripts that a command runs, each with its `pre` and `post` scripts. */
 export function resolveScripts(tree: Tree): ScriptResolver | undefined {
-  const packages = Packages.of(tree);
-  if (!packages) return undefined;
+  const known = new Map<string, Packages | undefined>();
+  const packagesAt = (dir: string) => {
+    if (!known.has(dir))
+      known.set(dir, tree.has(joinPath(dir, 'package.json')) ? Packages.of(tree.within(dir)) : undefined);
+    return known.get(dir);
+  };
   return (words, caller) => {
+    // The outermost project that has a package in the caller's folder.
+    const packages = ['', ...caller.cwd.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'))]
+      .map(packagesAt)
+      .find((one) => one?.all.some(({ dir }) => one.tree.locate(dir) === caller.cwd));
+    if (!packages) return undefined;
+    const cwd = pathBetween(packages.tree.dir, caller.cwd);
     const start = words.findIndex((word) => !ASSIGNMENT.test(word) && word !== 'cross-env' && word !== 'env');
     const exports = words.slice(0, start).flatMap((word) => (ASSIGNMENT.test(word) ? `export ${word}` : []));
-    return scriptCalls(words.slice(start), caller, packages)?.flatMap(
+    return scriptCalls(words.slice(start), { ...caller, cwd }, packages)?.flatMap(
       ({ owner, name, args, prerequisite = caller.prerequisite }) =>
         (packages.runsHooks ? [`pre${name}`, name, `post${name}`] : [name]).flatMap((event) => {
           const body = owner.scripts[event];
           if (!body?.trim()) return [];
           const command = [body, ...(event === name ? args : [])].join(' ');
-          const prelude = [...caller.prelude, ...exports, ...packages.enter(caller.cwd, owner, event)];
-          return { command, cwd: owner.dir, prelude, origin: event, prerequisite };
+          const prelude = [...caller.prelude, ...exports, ...packages.enter(cwd, owner, event)];
+          return { command, cwd: packages.tree.locate(owner.dir), prelude, origin: event, prerequisite };
         }),
     );
   };

@@ -1,9 +1,10 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
 import { table } from '../shared/host.ts';
-import type { Project } from '../shared/project.ts';
+import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { type Pyproject, pythonSetup, VENV } from './install.ts';
+import { type Pyproject, pythonSetup, venvFolder } from './install.ts';
+import { hasOwnTests, isMember, localPaths } from './layout.ts';
 import { pythonTestChecks } from './test-command.ts';
 
 const pyproject = z.object({
@@ -16,7 +17,7 @@ const pyproject = z.object({
 const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt', 'tox.ini', 'pytest.ini'];
 
 const SETTINGS =
-  /(^|\/)(conftest|test(?!_)\w*)\.py$|^(\.python-version|\.pre-commit-config\.yaml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml))$/;
+  /(^|\/)(conftest|test(?!_)\w*)\.py$|(^|\/)([^/]*requirements[^/]*(\/[^/]*)?\.txt|\.python-version|\.pre-commit-config\.yaml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml))$/;
 const TESTS = /(^|\/)(test\w*|tests?\/__init__)\.py$/;
 
 /** Tests are read only where there is no sign of pytest, since a large project has many megabytes of them. */
@@ -46,20 +47,22 @@ export function detectPython(tree: Tree): Project | undefined {
   const typed = 'files' in table.parse(settings.tool.mypy);
   const tools = [linter, formatter, typed ? 'mypy' : undefined].flatMap((command) => command?.split(' ')[0] ?? []);
 
+  const venv = venvFolder(tree);
   return {
-    name: 'python',
+    ...identify('python', tree, localPaths(tree)),
+    includes: (folder) => isMember(tree, settings, folder),
     toolchains: [{ name: 'python3', probe: 'python3 --version', wanted: wantedVersion(tree, settings) }],
     ...pythonSetup(tree, settings, [...new Set(['pytest', ...tools])]),
-    path: [`${VENV}/bin`],
+    path: [`${venv}/bin`],
     env: {
-      VIRTUAL_ENV: VENV,
-      UV_PROJECT_ENVIRONMENT: VENV,
-      UV_PYTHON: `${VENV}/bin/python`,
+      VIRTUAL_ENV: venv,
+      UV_PROJECT_ENVIRONMENT: venv,
+      UV_PYTHON: `${venv}/bin/python`,
       UV_PYTHON_DOWNLOADS: 'never',
     },
     offline: { UV_NO_SYNC: '1', UV_OFFLINE: '1', PIP_NO_INDEX: '1' },
     checks: [
-      ...pythonTestChecks(tree, uses('pytest')),
+      ...(uses('pytest') || hasOwnTests(tree, settings) ? pythonTestChecks(tree, uses('pytest')) : []),
       ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: linter }] : []),
       ...(typed ? [{ name: 'types', kind: 'types' as const, run: 'mypy' }] : []),
       ...(formatter ? [{ name: 'format', kind: 'format' as const, run: `${formatter} --check .` }] : []),

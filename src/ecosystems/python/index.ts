@@ -36,6 +36,7 @@ export const ecosystem: Ecosystem = {
     stray: /\.pyc$|(^|\/)(\.coverage$|(__pycache__|\.pytest_cache|\.venv)\/)/,
   },
   reads,
+  roots: /^(pyproject\.toml|setup\.(py|cfg)|requirements\.txt|tox\.ini|pytest\.ini)$/,
   detect: detectPython,
   registries: { python: pythonSettings },
   runners: [python],

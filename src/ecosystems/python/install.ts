@@ -1,15 +1,11 @@
 import { quote } from '../../text/quote.ts';
-import { type Project, TOOLS } from '../shared/project.ts';
+import { type Project, toolsFolder } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { testDependencies } from './test-dependencies.ts';
 
 /** The virtual environment. It lies outside the checkout, so that no tool takes it for source. */
-export const VENV = '~/.venv';
+export const venvFolder = (tree: Tree): string => tree.home('.venv');
 
-const LOCAL_PROJECTS = `${VENV}/local-projects.txt`;
-/** As in an isolated build: the environment's own setuptools may be too old, and its locked versions must stay. */
-const BUILD_TOOLS = `${VENV}/build-tools`;
-const CREATE = `(cd && python3 -m venv ${VENV})`;
 const TEST_GROUP = /^(tests?|testing)$/;
 const DEV_GROUP = /^(dev|develop|development)$/;
 const REQUIREMENTS =
@@ -61,15 +57,20 @@ export function pythonSetup(
   settings: Pyproject,
   tools: string[],
 ): Pick<Project, 'install' | 'bootstrap' | 'link'> {
+  const [venv, managers] = [venvFolder(tree), `${toolsFolder(tree)}/python`];
+  const localProjects = `${venv}/local-projects.txt`;
+  // As in an isolated build: the environment's own setuptools may be too old, and its locked versions must stay.
+  const buildTools = `${venv}/build-tools`;
+  const create = `(cd && python3 -m venv ${venv})`;
   const manager = tree.has('uv.lock')
     ? 'uv'
     : tree.has('poetry.lock') || 'poetry' in settings.tool
       ? 'poetry'
       : undefined;
   const prepare = manager
-    ? `${CREATE} && (cd && python3 -m venv ${TOOLS}/python) && ${TOOLS}/python/bin/pip install --quiet ${manager} && ln -s ${TOOLS}/python/bin/${manager} ${VENV}/bin/`
-    : CREATE;
-  const outputs = [VENV, `${TOOLS}/python`];
+    ? `${create} && (cd && python3 -m venv ${managers}) && ${managers}/bin/pip install --quiet ${manager} && ln -s ${managers}/bin/${manager} ${venv}/bin/`
+    : create;
+  const outputs = [venv, managers];
   const extras = forTests(listExtras(tree, settings));
   const groups = forTests(Object.keys(settings['dependency-groups']));
   const needs = extras.length + groups.length > 0 ? [] : testDependencies(tree, settings.tool);
@@ -97,18 +98,18 @@ export function pythonSetup(
     ...(!manager && groups.length > 0 ? [`pip install --quiet 'pip>=25.1'`] : []),
     command,
     `pip install --quiet ${tools.join(' ')}`,
-    `python -I -c ${quote(UNLINK)} ${LOCAL_PROJECTS} ${BUILD_TOOLS}`,
+    `python -I -c ${quote(UNLINK)} ${localProjects} ${buildTools}`,
   ].join(' && ');
 
   const link = 'pip install --no-deps --no-build-isolation';
-  const withBuildTools = `PYTHONPATH=${BUILD_TOOLS} PATH=${BUILD_TOOLS}/bin:"$PATH"`;
+  const withBuildTools = `PYTHONPATH=${buildTools} PATH=${buildTools}/bin:"$PATH"`;
   return {
     install: { command, script, outputs, inputs: tree.fingerprint((path) => INPUTS.test(path)) },
     bootstrap: { command: 'python3 -m venv', script: prepare, outputs, inputs: '' },
     link: [
       {
         command: `${link} -e .`,
-        script: `[ ! -s ${LOCAL_PROJECTS} ] || ${withBuildTools} ${link} --no-index -r ${LOCAL_PROJECTS}`,
+        script: `[ ! -s ${localProjects} ] || ${withBuildTools} ${link} --no-index -r ${localProjects}`,
         cwd: '',
         prelude: [],
         network: false,

@@ -1,6 +1,7 @@
-import type { Project } from '../shared/project.ts';
+import { isInside, joinPath, parentFolder, pathBetween } from '../shared/folders.ts';
+import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { BUNDLE_ENVIRONMENT, bundleSetup, DECLARATIONS, declaredGems, lockfileName } from './bundle.ts';
+import { bundleEnvironment, bundleSetup, DECLARATIONS, declaredGems, lockfileName } from './bundle.ts';
 import { RAKEFILES, specSamples, testChecks } from './test-command.ts';
 
 /** Tools that happen to be gems, which projects of every language use for their docs and releases. */
@@ -9,8 +10,15 @@ const OWN_CODE = /^(lib|app)\/.*\.rb$|^config\.ru$/;
 const OTHER_MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'go.mod', 'Cargo.toml', 'pom.xml'];
 
 export function reads(paths: string[]): RegExp {
-  const names = ['.ruby-version', ...RAKEFILES, ...specSamples(paths)].map((path) => path.replace(/\W/g, '\\$&'));
-  return new RegExp(`${DECLARATIONS.source}|^(${names.join('|')})$`);
+  const folders = new Set(['', ...paths.filter((path) => path.endsWith('/Gemfile')).map(parentFolder)]);
+  const specs = paths.filter((path) => path.endsWith('.rb'));
+  const samples = [...folders].flatMap((folder) =>
+    specSamples(specs.flatMap((path) => (isInside(path, folder) ? pathBetween(folder, path) : []))).map((path) =>
+      joinPath(folder, path),
+    ),
+  );
+  const names = ['.ruby-version', ...RAKEFILES, ...samples].map((path) => path.replace(/\W/g, '\\$&'));
+  return new RegExp(`(^|/)(${DECLARATIONS.source.slice(1)}|(${names.join('|')})$)`);
 }
 
 export function detectRuby(tree: Tree, setup = ''): Project | undefined {
@@ -29,13 +37,13 @@ export function detectRuby(tree: Tree, setup = ''): Project | undefined {
   const linter = findLinter(tree, gems);
   const wanted = /^(?:ruby-)?(\d+\.\d+)/.exec(tree.text('.ruby-version'))?.[1];
   return {
-    name: 'ruby',
+    ...identify('ruby', tree, tree.text('Gemfile').match(/(?<=\bpath(:| =>)? *["'])[^"']+/g) ?? []),
     toolchains: [
       { name: 'ruby', probe: 'ruby --version', wanted },
       ...(lockfile ? [{ name: 'bundler', probe: 'bundle --version' }] : []),
     ],
     ...(lockfile ? bundleSetup(tree, lockfile) : { link: [] }),
-    ...BUNDLE_ENVIRONMENT,
+    ...bundleEnvironment(tree),
     offline: {},
     checks: [...tests, ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: `bundle exec ${linter}` }] : [])],
   };

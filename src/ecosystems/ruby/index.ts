@@ -39,6 +39,7 @@ export const ecosystem: Ecosystem = {
     stray: /(^|\/)(\.rspec_status|\.byebug_history|coverage\/\.resultset\.json)$/,
   },
   reads,
+  roots: /^(Gemfile|gems\.rb)$/,
   detect: detectRuby,
   registries: { ruby: bundlerSettings },
   runners: [ruby],

@@ -1,4 +1,5 @@
-import type { Project } from '../shared/project.ts';
+import { isInside, joinPath, parentFolder } from '../shared/folders.ts';
+import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 
 /** Compiles everything once, then drops whatever was built from the checkout. If that fails, nothing built is kept. */
@@ -7,6 +8,9 @@ const PRECOMPILE = `{
   own=$(cargo tree --workspace --edges all --prefix none | awk '/ \\(\\// { print "-p", $1 }' | sort -u)
   cargo clean --quiet $own || rm -rf target
 }`;
+
+const INPUTS = /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/;
+const WORKSPACE = /^\[workspace/m;
 
 /** A package or a workspace. Clippy and rustfmt are checks if they have settings. */
 export function detectCargo(tree: Tree): Project | undefined {
@@ -26,20 +30,28 @@ export function detectCargo(tree: Tree): Project | undefined {
     /^\[workspace/m.test(manifest) &&
     /^\s*(\[package\]|default-members\b)/m.test(manifest) &&
     tree.hasMatch(/\/Cargo\.toml$/);
+  const uses = pathDependencies(tree);
+  const home = tree.home('.cargo');
+  // The operator's settings are written to the usual place.
+  const settings = tree.dir && `mkdir -p ${home} && { cp ~/.cargo/config.toml ${home} 2>/dev/null || true; } && `;
   return {
-    name: 'cargo',
+    ...identify('cargo', tree, uses),
+    includes: (folder) => isMember(tree, folder),
     toolchains: [{ name: 'cargo', probe: 'cargo --version', choice, wanted: channel ?? (least && `>=${least}`) }],
     install: hasDependencies
       ? {
           command: 'cargo fetch',
-          script: `cargo fetch && ${PRECOMPILE}`,
-          inputs: tree.fingerprint((path) => /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/.test(path)),
-          outputs: ['~/.cargo', 'target'],
+          script: `${settings}cargo fetch && ${PRECOMPILE}`,
+          inputs: tree.fingerprintAt(
+            ['', ...uses].map((path) => tree.locate(path)),
+            INPUTS,
+          ),
+          outputs: [home, 'target'],
         }
       : undefined,
     link: [],
     path: [],
-    env: { CARGO_HOME: '~/.cargo' },
+    env: { CARGO_HOME: home },
     offline: { CARGO_NET_OFFLINE: 'true' },
     checks: [
       { name: 'test', kind: 'test', run: 'cargo test --workspace' },
@@ -53,4 +65,22 @@ export function detectCargo(tree: Tree): Project | undefined {
     formatter: { command: `rustfmt --edition ${edition}`, files: /\.rs$/ },
     registryDiscovery: `cargo init --vcs none --name probe && echo 'libc = "0.2"' >> Cargo.toml; CARGO_NET_RETRY=0 cargo fetch`,
   };
+}
+
+/** Cargo refuses to build a package under a workspace that neither excludes it nor has it as a member. */
+function isMember(tree: Tree, folder: string): boolean {
+  const manifest = tree.text('Cargo.toml');
+  const excluded = /^\[workspace\][\s\S]*?^exclude\s*=\s*\[([^\]]*)/m.exec(manifest)?.[1]?.match(/[^"',\s]+/g) ?? [];
+  const standsAlone = WORKSPACE.test(tree.text(`${folder}/Cargo.toml`));
+  return WORKSPACE.test(manifest) && !standsAlone && !excluded.some((path) => isInside(folder, joinPath(path)));
+}
+
+function pathDependencies(tree: Tree): string[] {
+  return tree.paths
+    .filter((path) => /(^|\/)Cargo\.toml$/.test(path))
+    .flatMap((path) =>
+      [...tree.text(path).matchAll(/\bpath\s*=\s*["']([^"']+)/g)].map(([, to = '']) =>
+        joinPath(parentFolder(path), to),
+      ),
+    );
 }

@@ -1,3 +1,6 @@
+import { quote } from '../../text/quote.ts';
+import type { Tree } from './tree.ts';
+
 export type CheckKind = 'build' | 'test' | 'lint' | 'format' | 'types' | 'other';
 
 /** A command with the context that its package script or chain gave it. */
@@ -41,7 +44,9 @@ export interface Install {
   /** Folders in the checkout, or under `~/`. */
   outputs: string[];
   /** A lesser install to try if this one breaks, and what the evidence must then say. */
-  fallback?: { command: string; caveat: string };
+  fallback?: { command: string; script?: string; caveat: string };
+  /** The install to use if the output matches `when`, which shows a lockfile that is out of step with its manifest. */
+  unlocked?: { when: string; script: string; caveat: string };
   /** Files that the install sees in place of the committed ones. */
   replaced?: Record<string, string>;
 }
@@ -50,6 +55,16 @@ export interface Install {
 export interface Project {
   /** Unique among all ecosystems' projects. It starts the names of its checks where a tree has several projects. */
   name: string;
+  /** The tool that it is built with, which says whose registries it uses. */
+  kind: string;
+  /** Relative to the repository's root; empty for the root. */
+  dir: string;
+  /** The files and folders of the repository that it depends on by local paths. */
+  uses: string[];
+  /** Whether a folder below its own, which has a manifest, is a part of it, as a member of a workspace is. */
+  includes?(folder: string): boolean;
+  /** Whether its checks count only where no other project has tests. */
+  isFallback?: boolean;
   toolchains: ToolchainRequirement[];
   install?: Install | undefined;
   /** What a repository's own `setup:` relies on, such as its package manager. It then takes the place of `install`. */
@@ -60,7 +75,7 @@ export interface Project {
   link: SetupStep[];
   /** Folders for the front of PATH, in the checkout or under `~/`. */
   path: string[];
-  /** A value may start with `~/`. */
+  /** A value may have `~/` at its start or after `=`. */
   env: Record<string, string>;
   /** Set once set-up is over, so that tools do not wait for a network. */
   offline: Record<string, string>;
@@ -72,8 +87,34 @@ export interface Project {
   registryDiscovery?: string;
 }
 
-/** Where set-up puts package managers. */
-export const TOOLS = '~/.patchproof-tools';
+/** What names the project of a `kind` at the root of a tree. `uses` starts at that tree too. */
+export function identify(
+  kind: string,
+  tree: Tree,
+  uses: string[] = [],
+): Pick<Project, 'name' | 'kind' | 'dir' | 'uses'> {
+  const { dir } = tree;
+  return { name: dir ? `${kind} ${dir}` : kind, kind, dir, uses: [...new Set(uses.map((path) => tree.locate(path)))] };
+}
+
+/** Where set-up puts a project's package managers and tools. */
+export const toolsFolder = (tree: Tree): string => tree.home('.patchproof-tools');
+
+const NOTE = 'patchproof: not verified: ';
+
+/** A statement by which an install says what it had to leave out. */
+export const printNote = (sentence: string): string => `echo ${quote(NOTE + sentence)}`;
+
+/** What an install's output says that it left out. */
+export function installNotes(log: string): string[] {
+  return [...new Set(log.split('\n').flatMap((line) => (line.startsWith(NOTE) ? line.slice(NOTE.length).trim() : [])))];
+}
+
+/** The `unlocked` of an install that keeps to `lockfile`. */
+export function unlockedInstall(tree: Tree, lockfile: string, when: RegExp, script: string): Install['unlocked'] {
+  const caveat = `${tree.locate(lockfile)} is out of step with its manifest on the base, so the install did not keep to it.`;
+  return { when: when.source, script, caveat };
+}
 
 /** A set-up step that runs at the root, with a network. */
 export const onlineStep = (command: string, prelude: string[] = []): SetupStep => ({

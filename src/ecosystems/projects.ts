@@ -1,0 +1,106 @@
+import { fileName } from '../text/lines.ts';
+import type { Ecosystem } from './api.ts';
+import { findCalls, installers, isInstall } from './calls.ts';
+import { ECOSYSTEMS } from './index.ts';
+import { rebase } from './rebase.ts';
+import { type Call, distinct } from './shared/calls.ts';
+import { isInside, nearest, parentFolder, pathBetween } from './shared/folders.ts';
+import type { Project, Step } from './shared/project.ts';
+import type { Tree } from './shared/tree.ts';
+
+export { isInstall, withoutInstalls } from './calls.ts';
+export { enterProjects } from './rebase.ts';
+
+/** How many folders below the root each ecosystem looks into. */
+export const MAX_PROJECTS = 40;
+
+/** Folders whose manifests belong to samples, test data, documentation or other people's code. */
+const NOT_THE_PRODUCT =
+  /(^|\/)([._][^/]*|[^/]*\{\{[^/]*|([\w.-]*[-_])?(examples?|samples?|fixtures?|templates?|test[-_]?data)|demos?|playgrounds?|starters?|tutorials?|docs?|documentation|tests?|specs?|e2e|bench(es|marks?)?|fuzz|vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|deps|node_modules|site-packages|dist|src\/(it|main))(\/|$)/i;
+
+/** What `findProjects` makes of a tree. */
+export interface FoundProjects {
+  /** In the order of the ecosystems, and within each from the root down. */
+  projects: Project[];
+  /** The steps that only install, and whose work the projects' installs do. */
+  covered: Step[];
+  /** A sentence for each ecosystem that has more projects than are looked at. */
+  leftOut: string[];
+}
+
+/**
+ * The projects of a tree, in any folder. `steps` are the repository's own commands: their installs replace the detected
+ * ones, and what the others would fetch as they go is fetched by the install. `setup` is the configured `setup:`.
+ */
+export function findProjects(
+  tree: Tree,
+  { setup, steps = [] }: { setup?: string; steps?: Step[] } = {},
+): FoundProjects {
+  const calls = steps.map((step) => findCalls(tree, step));
+  const found = ECOSYSTEMS.map((ecosystem) => ({
+    id: ecosystem.id,
+    ...projectsIn(tree, ecosystem, setup, calls.flat()),
+  }));
+  const all = found.flatMap(({ projects }) => projects);
+  const tested = all.filter(({ isFallback, checks }) => !isFallback && checks.some(({ kind }) => kind === 'test'));
+  const projects = all.filter(({ isFallback, dir }) => !isFallback || dir === '' || !nearest(tested, dir));
+  const isTaken = (call: Call) =>
+    installers(call).every((id) => found.some((one) => one.id === id && one.projects.length > 0));
+  return {
+    projects: projects.map((project) => rebase({ ...project, uses: reachedFrom(project, projects) })),
+    covered: steps.filter(({ command }, index) => isInstall(command) && calls[index]?.every(isTaken)),
+    leftOut: found.flatMap(({ id, skipped: [first, ...rest] }) =>
+      first
+        ? `Only ${MAX_PROJECTS} ${id} projects are looked at, which leaves out ${first}${rest.length > 0 ? ` and ${rest.length} more` : ''}. Name their commands under "checks:" in .github/agent.yml.`
+        : [],
+    ),
+  };
+}
+
+function projectsIn(tree: Tree, ecosystem: Ecosystem, setup: string | undefined, calls: Call[]) {
+  const detect = (dir: string, own: Call[]) =>
+    ecosystem.detect?.(tree.within(dir), dir === '' ? setup : undefined, own);
+  const { roots, skipped } = findRoots(tree, ecosystem, calls, (dir) => detect(dir, []));
+  // A command outside the only project, such as one that names its files from the root, is meant for it.
+  const owner = ({ cwd }: Call) => (nearest(roots, cwd) ?? (roots.length === 1 ? roots[0] : undefined))?.dir ?? '';
+  const projects = distinct(['', ...roots.map(({ dir }) => dir)]).flatMap((dir) => {
+    const own = calls.filter((call) => owner(call) === dir);
+    const project = own.length > 0 ? detect(dir, own) : roots.find((root) => root.dir === dir);
+    if (!project) return [];
+    const checks = NOT_THE_PRODUCT.test(dir) ? [] : project.checks;
+    return { ...project, checks, ...(ecosystem.isFallback && { isFallback: true }) };
+  });
+  return { projects, skipped };
+}
+
+/** The projects that an ecosystem's manifests make, without the members of workspaces. */
+function findRoots(
+  tree: Tree,
+  { roots: names }: Ecosystem,
+  calls: Call[],
+  detect: (dir: string) => Project | undefined,
+) {
+  const depth = (dir: string) => dir.split('/').length;
+  const folders = distinct(tree.paths.filter((path) => names?.test(fileName(path))).map(parentFolder))
+    .filter((dir) => dir !== '' && (!NOT_THE_PRODUCT.test(dir) || calls.some(({ cwd }) => cwd === dir)))
+    .sort((a, b) => depth(a) - depth(b));
+  const roots: Project[] = [];
+  const skipped: string[] = [];
+  let looked = 0;
+  for (const dir of ['', ...folders]) {
+    if (roots.some((root) => isInside(dir, root.dir) && root.includes?.(pathBetween(root.dir, dir)))) continue;
+    if (looked++ > MAX_PROJECTS) skipped.push(dir);
+    else roots.push(...[detect(dir) ?? []].flat());
+  }
+  return { roots, skipped };
+}
+
+/** The paths outside a project that it uses, itself or through other projects. */
+function reachedFrom(project: Project, projects: Project[]): string[] {
+  const reached = new Set(project.uses);
+  for (const path of reached) {
+    const ofKind = projects.filter(({ kind }) => kind === project.kind);
+    for (const further of nearest(ofKind, path)?.uses ?? []) reached.add(further);
+  }
+  return [...reached].filter((path) => !/^\.\.(\/|$)/.test(path) && path !== project.dir);
+}
