@@ -33,7 +33,7 @@ export interface Ecosystem {
   isFallback?: boolean;
   /** Resolves commands that only call a manifest's scripts, so that each script's steps can be judged apart. */
   scripts?(tree: Tree): ScriptResolver | undefined;
-  /** Reads the operator's registry settings on the host, by the name of the project that they serve. */
+  /** Reads the operator's registry settings on the host, by the kind of project that they serve. */
   registries?: Record<string, () => Promise<Partial<RegistrySettings>>>;
   /** Variables that keep an install to the packages that were published by a date, for replaying old commits. */
   publishedBy?(tree: Tree, isoDate: string): Record<string, string>;
@@ -83,8 +83,15 @@ interface FilePatterns {
 /** The scripts that a command's words call, each as a step. Nothing if the command is to run as written. */
 export type ScriptResolver = (words: string[], caller: Omit<Step, 'command'>) => Step[] | undefined;
 
+/** A command `publishes` a release, `reports` on results to a person or a service, or checks something `online`. */
+export type CommandRole = 'publishes' | 'reports' | 'online';
+
 /** What its programs do when a shell command names them. A pattern is matched against a program's name. */
 export interface Commands {
+  /** By `Project.kind`, the programs that need such a project. */
+  programs?: Record<string, RegExp>;
+  /** The commands that cannot be checks here. These are matched against a program with its arguments. */
+  roles?: Partial<Record<CommandRole, RegExp>>;
   /** Programs that may run the rest of their arguments as a command. */
   launchers?: RegExp;
   /** The launchers that say nothing about what a command does, and are left out of a check's name and kind. */

@@ -68,7 +68,13 @@ function projectsIn(tree: Tree, ecosystem: Ecosystem, setup: string | undefined,
     const project = own.length > 0 ? detect(dir, own) : roots.find((root) => root.dir === dir);
     if (!project) return [];
     const checks = NOT_THE_PRODUCT.test(dir) ? [] : project.checks;
-    return { ...project, checks, ...(ecosystem.isFallback && { isFallback: true }) };
+    const manifest = tree.paths.find((path) => ecosystem.roots?.test(fileName(path)) && parentFolder(path) === dir);
+    return {
+      ...project,
+      checks,
+      ...(manifest && { from: { path: manifest } }),
+      ...(ecosystem.isFallback && { isFallback: true }),
+    };
   });
   return { projects, skipped };
 }

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { CommandRole } from '../ecosystems/api.ts';
 import { collect, matcher } from '../ecosystems/index.ts';
 import { type Invocation, startsTestFolder, type TestRunner } from '../ecosystems/shared/runner.ts';
 import { ASSIGNMENT, shellWords, simpleCommands, unquote } from '../syntax/shell.ts';
@@ -38,6 +39,24 @@ export function toArgv(command: string): string[] {
   const start = words.findIndex((word) => !ASSIGNMENT.test(word) && !isWrapper(word));
   const [program = '', ...args] = words.slice(Math.max(start, 0));
   return [program.replace(/^.*\//, ''), ...args];
+}
+
+const ROLES: CommandRole[] = ['publishes', 'reports', 'online'];
+
+/** Why a command cannot be a check here, if it cannot. */
+export function commandRole(command: string): CommandRole | undefined {
+  const lines = findInvocations(command).flatMap((found) =>
+    found.map(({ program, args }) => [program, ...args].join(' ')),
+  );
+  return ROLES.find((role) => COMMANDS.some(({ roles }) => lines.some((line) => roles?.[role]?.test(line))));
+}
+
+/** The kinds of project whose programs a command names. */
+export function kindsIn(command: string): string[] {
+  const named = findInvocations(command).flat();
+  return COMMANDS.flatMap(({ programs = {} }) => Object.entries(programs))
+    .filter(([, pattern]) => named.some(({ program }) => pattern.test(program)))
+    .map(([kind]) => kind);
 }
 
 /** Whether a command runs tests, as opposed to a linter, a compiler or anything else that a chain may hold. */

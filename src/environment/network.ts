@@ -58,12 +58,12 @@ export class Network {
 
   #lookUp(project: Project) {
     const lookUp = async () => {
-      const access = await readAccess(project.name);
+      const access = await readAccess(project.kind);
       for (const secret of access.secrets) this.#session.secrets.add(secret);
       return { access, hosts: await this.#registries(project, access) };
     };
-    const known = this.#known.get(project.name) ?? lookUp();
-    this.#known.set(project.name, known);
+    const known = this.#known.get(project.kind) ?? lookUp();
+    this.#known.set(project.kind, known);
     return known;
   }
 

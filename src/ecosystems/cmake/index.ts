@@ -32,6 +32,7 @@ export const ecosystem: Ecosystem = {
   isFallback: true,
   runners: [ctest],
   commands: {
+    programs: { cmake: /^(cmake|ctest)$/ },
     kinds: { build: /^cmake (?!-[EP] |--install |.*(--target|-t) (test|check)\b)/, format: /^clang-format(\s|$)/ },
   },
   syntax,

@@ -24,6 +24,12 @@ export const ecosystem: Ecosystem = {
   registries: { go: goSettings },
   runners: [go],
   commands: {
+    programs: { go: /^(go|gofmt|gotestsum|golangci-lint|staticcheck)$/ },
+    roles: {
+      publishes: /^goreleaser release(?!.*--snapshot)/,
+      reports: /^(goveralls|go tool cover)(\s|$)/,
+      online: /^(govulncheck|go run \S*govulncheck\S*)(\s|$)/,
+    },
     withSubcommand: /^go$/,
     kinds: { format: /^gofmt(\s|$)/, lint: /^go vet(\s|$)/, build: /^go build(\s|$)/ },
   },

@@ -26,6 +26,14 @@ export const ecosystem: Ecosystem = {
   detect: (tree) => detectMaven(tree) ?? detectGradle(tree),
   registries: { maven: mavenSettings, gradle: gradleSettings },
   runners: [surefire],
+  commands: {
+    programs: { maven: /^mvnw?$/, gradle: /^gradlew?$/ },
+    roles: {
+      publishes: /^(mvnw?|gradlew?) (.* )?(deploy|release:\w+|:?publish(?!ToMavenLocal)\w*)(\s|$)/,
+      reports: /^(mvnw?|gradlew?)( -\S+)* (\S*:?sonar(qube)?|coveralls\S*)( -\S+)*$/,
+      online: /^(mvnw?|gradlew?) .*(dependency-check|dependencyCheck|versions:display)/,
+    },
+  },
   dependencies,
   syntax,
   tampering: {

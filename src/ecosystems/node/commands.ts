@@ -8,6 +8,13 @@ const MANY_WORKSPACES = /^(-r|--recursive|recursive|workspaces|--workspaces|(-F|
 const GOES_ON = /^(--continue(=always|=true|-on-error)?|--no-bail)$/;
 
 export const commands: Commands = {
+  programs: { node: /^(node|npm|npx|pnpm|pnpx|yarn|bunx?|corepack)$/ },
+  roles: {
+    publishes:
+      /^((npm|pnpm|yarn|bun|lerna|changeset|jsr|vsce|ovsx|pkg-pr-new)( -\S+| npm)* publish|semantic-release|release-it|gh-pages|vercel|netlify|(wrangler|firebase) (pages )?deploy|chromatic)(\s|$)/,
+    reports: /^(codecov|coveralls|(nyc|c8) report)(\s|$)/,
+    online: /^((npm|pnpm|yarn|bun)( npm)? (audit|outdated|view|info|dedupe)|audit-ci|snyk|markdown-link-check)(\s|$)/,
+  },
   launchers: /^(cross-env(-shell)?|dotenv|env-cmd|nyc|c8|istanbul|npx|pnpx|bunx|npm|pnpm|yarn|bun|node|tsx|ts-node)$/,
   wrappers: /^(npx|bunx|pnpm|yarn|npm|bun|cross-env)$/,
   interpreters: /^(node|tsx|ts-node|bun)$/,

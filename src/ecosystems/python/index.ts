@@ -41,6 +41,15 @@ export const ecosystem: Ecosystem = {
   registries: { python: pythonSettings },
   runners: [python],
   commands: {
+    programs: {
+      python:
+        /^((python|pip|pypy)[\d.]*|pipx|uvx?|poetry|pipenv|pdm|hatch|tox|nox|py\.?test|coverage|ruff|flake8|black|isort|mypy|pylint|pre-commit)$/,
+    },
+    roles: {
+      publishes: /^(twine upload|(uv|poetry|pdm|hatch|flit|maturin) publish|mkdocs gh-deploy|mike deploy)(\s|$)/,
+      reports: /^coverage (xml|html|json|lcov|combine|report(?!.*--fail-under))(\s|$)/,
+      online: /^(pip-audit|safety|uv audit)(\s|$)/,
+    },
     launchers: /^(uvx?|poetry|pipenv|pdm|hatch|coverage|py|(python|pypy)[\d.]*)$/,
     wrappers: /^(uv|poetry|python3?)$/,
     interpreters: /^python[\d.]*$/,

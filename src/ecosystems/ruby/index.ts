@@ -44,6 +44,8 @@ export const ecosystem: Ecosystem = {
   registries: { ruby: bundlerSettings },
   runners: [ruby],
   commands: {
+    programs: { ruby: /^(ruby|bundler?|gem|rake|rails|rspec)$/ },
+    roles: { publishes: /^(gem push|rake release)(\s|$)/, online: /^bundler?[ -](audit|outdated)(\s|$)/ },
     launchers: /^(bundler?|ruby)$/,
     wrappers: /^bundler?$/,
     interpreters: /^ruby$/,

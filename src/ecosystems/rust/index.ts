@@ -25,6 +25,12 @@ export const ecosystem: Ecosystem = {
   registries: { cargo: cargoSettings },
   runners: [cargo],
   commands: {
+    programs: { cargo: /^(cargo|rustc|rustup|rustfmt)$/ },
+    roles: {
+      publishes: /^cargo (publish|release|login)(\s|$)/,
+      reports: /^(grcov|cargo llvm-cov report)(\s|$)/,
+      online: /^cargo (\+\S+ )?(audit|deny|outdated|semver-checks|update)(\s|$)/,
+    },
     withSubcommand: /^cargo$/,
     kinds: {
       types: /^cargo check(\s|$)/,

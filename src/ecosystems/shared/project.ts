@@ -1,3 +1,4 @@
+import type { Origin } from '../../text/origin.ts';
 import { quote } from '../../text/quote.ts';
 import type { Tree } from './tree.ts';
 
@@ -59,6 +60,8 @@ export interface Project {
   kind: string;
   /** Relative to the repository's root; empty for the root. */
   dir: string;
+  /** The manifest that it was found by. */
+  from?: Origin;
   /** The files and folders of the repository that it depends on by local paths. */
   uses: string[];
   /** Whether a folder below its own, which has a manifest, is a part of it, as a member of a workspace is. */
