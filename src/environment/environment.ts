@@ -1,5 +1,6 @@
 import type { CheckConfig, RepositoryConfig } from '../config/repository.ts';
-import { ECOSYSTEMS, matcher } from '../ecosystems/index.ts';
+import { matcher } from '../ecosystems/index.ts';
+import { enterProjects, findProjects } from '../ecosystems/projects.ts';
 import type { Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { classifySteps, kindByName } from './check-kinds.ts';
@@ -43,7 +44,9 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, base?: E
     ? [...found, ...fallbacks].filter(({ name }) => base.projects.some((known) => known.name === name))
     : chooseProjects(found, fallbacks, config);
   const declared = config.checks ?? detectedChecks(detected);
-  const checks = uniquelyNamed(toCheckSteps(declared, scriptExpander(tree), config.checks !== undefined));
+  const checks = uniquelyNamed(toCheckSteps(declared, scriptExpander(tree), config.checks !== undefined)).map(
+    (check) => ({ ...check, prelude: [...enterProjects(detected, check.cwd), ...check.prelude] }),
+  );
   const environment = {
     toolchains: [],
     services: config.services,
@@ -67,11 +70,8 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, base?: E
 }
 
 function detectProjects(tree: Tree, { setup }: RepositoryConfig): { found: Project[]; fallbacks: Project[] } {
-  const detect = (wanted: boolean) =>
-    ECOSYSTEMS.filter(({ isFallback = false }) => isFallback === wanted).flatMap(
-      (ecosystem) => ecosystem.detect?.(tree, setup || undefined) ?? [],
-    );
-  return { found: detect(false), fallbacks: detect(true) };
+  const { projects } = findProjects(tree, { setup: setup || undefined });
+  return { found: projects.filter((one) => !one.isFallback), fallbacks: projects.filter((one) => one.isFallback) };
 }
 
 function chooseProjects(found: Project[], fallbacks: Project[], config: RepositoryConfig): Project[] {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { cp, lstat, realpath, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Install, Project } from '../ecosystems/shared/project.ts';
+import { type Install, installNotes, type Project } from '../ecosystems/shared/project.ts';
 import { MachineFault } from '../sandbox/machine-fault.ts';
 import type { InstallSource } from './install-source.ts';
 import { isBroken, type SetupRun, setupRun } from './runs.ts';
@@ -93,7 +93,9 @@ export class Installs {
       const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, folders))));
       const outputs = install.outputs.filter((_, index) => made[index]);
       // Unless a blocked host explains a lesser install, the next run should try for the full one again.
-      const lasting = result.caveat && result.hosts.blocked.length === 0 ? this.#session.cacheKey(randomUUID()) : key;
+      const isLesser =
+        (result.caveat && result.caveat !== install.unlocked?.caveat) || installNotes(result.log).length > 0;
+      const lasting = isLesser && result.hosts.blocked.length === 0 ? this.#session.cacheKey(randomUUID()) : key;
       const entry = await cache.put(lasting, { ...result, outputs }, async (dir) => {
         for (const [index, output] of outputs.entries()) await move(locate(output, folders), join(dir, String(index)));
       });

@@ -45,14 +45,21 @@ export class SetupCommands {
     await checkout.restore(await repository.editTree(tree, edits));
     const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
     let result = await this.step(checkout.folders, step, reason, [project]);
-    if (install.fallback && result.run.outcome === 'failed' && (await this.#mayFallBack(reason))) {
-      const { command, caveat } = install.fallback;
-      const lesser = await this.step(checkout.folders, { ...step, command, script: command }, reason, [project]);
+    const { unlocked, fallback } = install;
+    const isOutOfStep = unlocked && result.run.outcome === 'failed' && new RegExp(unlocked.when).test(result.log);
+    if (isOutOfStep && (await this.#baseNeeded(unlocked.caveat, reason))) {
+      const retry = await this.step(checkout.folders, { ...step, script: unlocked.script }, reason, [project]);
+      result = { ...retry, caveat: unlocked.caveat };
+    }
+    const mayGoOn = result.run.outcome === 'failed' && (!isOutOfStep || result.caveat);
+    if (fallback && mayGoOn && (await this.#baseNeeded(fallback.caveat, reason))) {
+      const { command, script = command } = fallback;
+      const lesser = await this.step(checkout.folders, { ...step, command, script }, reason, [project]);
       if (!isBroken(lesser))
         result = {
           ...lesser,
           hosts: { ...result.hosts, reached: [...result.hosts.reached, ...lesser.hosts.reached] },
-          caveat,
+          caveat: [result.caveat ?? [], fallback.caveat].flat().join(' '),
         };
     }
     await checkout.restore(tree);
@@ -60,8 +67,8 @@ export class SetupCommands {
   }
 
   /** A change gets no allowance that its base did not need. */
-  async #mayFallBack({ trust }: SetupReason): Promise<boolean> {
-    return trust.merged || (await trust.baseSetup()).some(({ caveat }) => caveat);
+  async #baseNeeded(allowance: string, { trust }: SetupReason): Promise<boolean> {
+    return trust.merged || (await trust.baseSetup()).some(({ caveat }) => caveat?.includes(allowance));
   }
 
   async step(
@@ -81,11 +88,12 @@ export class SetupCommands {
 
   environment(folders: SandboxFolders, projects: Project[]): Record<string, string> {
     const inside = this.#session.executionHost.sandbox.inside(folders);
-    const variables = projects.flatMap(({ env }) => Object.entries(env));
+    // Of several projects of one kind, the first gives the variables that every command starts with.
+    const variables = projects.toReversed().flatMap(({ env }) => Object.entries(env));
     const path = projects.flatMap(({ path }) => path.map((folder) => locate(folder, inside)));
     return {
       ...Object.fromEntries(
-        variables.map(([name, value]) => [name, value.startsWith('~/') ? locate(value, inside) : value]),
+        variables.map(([name, value]) => [name, value.replace(/(?<=^|=)~(?=\/)/g, () => inside.home)]),
       ),
       ...this.#host.env,
       PATH: [...path, this.#host.path].join(':'),

@@ -20,7 +20,7 @@ test("only the list imports from another language's folder, and no folder import
       .map(([, target]) => posix.join(posix.dirname(path), target))
       .filter((target) =>
         target === 'ecosystems/index.ts'
-          ? path.startsWith('ecosystems/')
+          ? /^ecosystems\/\w+\//.test(path)
           : ecosystemAt(target) && ecosystemAt(target) !== ecosystemAt(path),
       )
       .map((target) => `${path} imports ${target}`),
