@@ -34,7 +34,7 @@ const commandOrNone = z.union([text, z.literal(false)], 'must be one command, or
 /** Shown when a check is a bare word, which could be either its name or its command. */
 const CHECK_EXAMPLE = '{ name: test, run: npm test }';
 
-const check = z.strictObject(
+export const checkConfig = z.strictObject(
   {
     name: text,
     run: text,
@@ -46,9 +46,16 @@ const check = z.strictObject(
   `must have a name and a command, as in ${CHECK_EXAMPLE}`,
 );
 
-const service = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
+export const envConfig = z
+  .record(z.string().regex(/^[A-Za-z_]\w*$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+  .default({});
 
-const models = z.strictObject(forEveryModel(text.default(DEFAULT_MODEL)));
+export const serviceConfig = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
+
+/** The examiner follows the coder, so that whoever chose other models never gets the default one unasked. */
+const models = z
+  .strictObject({ ...forEveryModel(text.default(DEFAULT_MODEL)), examiner: text.optional() })
+  .transform((chosen) => ({ ...chosen, examiner: chosen.examiner ?? chosen.coder }));
 
 const budget = z.strictObject({
   usd: z.number().positive().default(5),
@@ -92,14 +99,12 @@ export const repositoryConfig = z.strictObject({
   toolchains: toolchainVersions,
   setup: commandOrNone,
   checks: z
-    .array(check, `must be a list, such as [${CHECK_EXAMPLE}]`)
+    .array(checkConfig, `must be a list, such as [${CHECK_EXAMPLE}]`)
     .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'must each have a name of their own')
     .optional(),
   format: commandOrNone,
-  env: z
-    .record(z.string().regex(/^[A-Za-z_]\w*$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
-    .default({}),
-  services: z.array(service).default([]),
+  env: envConfig,
+  services: z.array(serviceConfig).default([]),
   tools: commandTools,
   context: globs,
   protected: globs,
@@ -115,7 +120,7 @@ export const repositoryConfig = z.strictObject({
 });
 
 export type RepositoryConfig = z.infer<typeof repositoryConfig>;
-export type CheckConfig = z.infer<typeof check>;
-export type ServiceConfig = z.infer<typeof service>;
+export type CheckConfig = z.infer<typeof checkConfig>;
+export type ServiceConfig = z.infer<typeof serviceConfig>;
 export type BudgetLimits = z.infer<typeof budget>;
 export type ReviewConfig = z.infer<typeof review>;

@@ -9,6 +9,8 @@ export const ROLES = {
   coder: 'coder',
   reviewer: 'reviewer',
   responder: 'reviewer',
+  examiner: 'examiner',
+  installer: 'coder',
 } as const;
 
 export type RoleName = keyof typeof ROLES;

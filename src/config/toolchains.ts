@@ -6,7 +6,7 @@ import { foldSpelling, nearest } from './spelling.ts';
 export const TOOLCHAIN_NAMES = [
   ...['node', 'bun', 'deno', 'python', 'go', 'rust', 'java', 'maven', 'gradle', 'ruby', 'cmake'],
   ...['uv', 'golangci-lint', 'ninja', 'just', 'shellcheck', 'git-lfs', 'jq'],
-  ...['postgresql', 'mysql', 'mariadb', 'redis', 'valkey', 'mongodb'],
+  ...['postgresql', 'mysql', 'redis', 'valkey', 'mongodb'],
 ];
 
 /** The characters of a version or a range. They leave no room for a path, an address, a channel or an option. */

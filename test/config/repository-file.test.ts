@@ -42,8 +42,8 @@ test.each(['', '# only a comment\n', '---\n', 'checks:\n  - # lint\n', 'budget:\
 );
 
 test('a model may be named for all roles or for one', () => {
-  expect(parse('model: a').model).toEqual({ planner: 'a', coder: 'a', reviewer: 'a' });
-  expect(parse('model: { coder: b }').model).toMatchObject({ planner: 'claude-opus-5-5', coder: 'b' });
+  expect(parse('model: a').model).toEqual({ planner: 'a', coder: 'a', reviewer: 'a', examiner: 'a' });
+  expect(parse('model: { coder: b }').model).toMatchObject({ planner: 'claude-opus-5-5', coder: 'b', examiner: 'b' });
 });
 
 test.each(
