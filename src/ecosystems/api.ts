@@ -1,5 +1,6 @@
 import type { Syntax } from '../syntax/syntax.ts';
 import type { ChangedFile } from '../text/lines.ts';
+import type { Actions } from './shared/actions.ts';
 import type { Call } from './shared/calls.ts';
 import type { EmbeddedSettings } from './shared/embedded-settings.ts';
 import type { LockfileFormat, ManifestFormat } from './shared/manifests.ts';
@@ -40,6 +41,7 @@ export interface Ecosystem {
 
   runners?: TestRunner[];
   commands?: Commands;
+  actions?: Actions;
   dependencies?: Dependencies;
   syntax?: Syntax;
   tampering?: Tampering;

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { detectCMake, READS } from './detect.ts';
 import { LISTFILE } from './listfile.ts';
 import { changedRegistrations, registrations } from './registrations.ts';
@@ -30,6 +31,7 @@ export const ecosystem: Ecosystem = {
   detect: detectCMake,
   // Beside another language's tests, CMake most often builds a native extension.
   isFallback: true,
+  actions,
   runners: [ctest],
   commands: {
     programs: { cmake: /^(cmake|ctest)$/ },

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectGo } from './detect.ts';
 import { goSettings } from './registry.ts';
@@ -22,6 +23,7 @@ export const ecosystem: Ecosystem = {
   roots: /^go\.(mod|work)$/,
   detect: detectGo,
   registries: { go: goSettings },
+  actions,
   runners: [go],
   commands: {
     programs: { go: /^(go|gofmt|gotestsum|golangci-lint|staticcheck)$/ },

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectGradle } from './gradle.ts';
 import { detectMaven } from './maven.ts';
@@ -25,6 +26,7 @@ export const ecosystem: Ecosystem = {
   roots: /^(pom\.xml|(build|settings)\.gradle(\.kts)?)$/,
   detect: (tree) => detectMaven(tree) ?? detectGradle(tree),
   registries: { maven: mavenSettings, gradle: gradleSettings },
+  actions,
   runners: [surefire],
   commands: {
     programs: { maven: /^mvnw?$/, gradle: /^gradlew?$/ },

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { bun } from './bun-runner.ts';
 import { commands } from './commands.ts';
 import { dependencies } from './dependencies.ts';
@@ -47,6 +48,7 @@ export const ecosystem: Ecosystem = {
   scripts: resolveScripts,
   registries: { node: nodeSettings },
   publishedBy,
+  actions,
   runners: [javascript, bun],
   commands,
   dependencies,

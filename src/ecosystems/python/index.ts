@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectPython, reads } from './detect.ts';
 import { pythonSettings } from './registry.ts';
@@ -39,6 +40,7 @@ export const ecosystem: Ecosystem = {
   roots: /^(pyproject\.toml|setup\.(py|cfg)|requirements\.txt|tox\.ini|pytest\.ini)$/,
   detect: detectPython,
   registries: { python: pythonSettings },
+  actions,
   runners: [python],
   commands: {
     programs: {

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectRuby, reads } from './detect.ts';
 import { bundlerSettings } from './registry.ts';
@@ -42,6 +43,7 @@ export const ecosystem: Ecosystem = {
   roots: /^(Gemfile|gems\.rb)$/,
   detect: detectRuby,
   registries: { ruby: bundlerSettings },
+  actions,
   runners: [ruby],
   commands: {
     programs: { ruby: /^(ruby|bundler?|gem|rake|rails|rspec)$/ },

@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectCargo } from './detect.ts';
 import { cargoSettings } from './registry.ts';
@@ -23,6 +24,7 @@ export const ecosystem: Ecosystem = {
   roots: /^Cargo\.toml$/,
   detect: detectCargo,
   registries: { cargo: cargoSettings },
+  actions,
   runners: [cargo],
   commands: {
     programs: { cargo: /^(cargo|rustc|rustup|rustfmt)$/ },
