@@ -1,0 +1,118 @@
+import { isTestCommand } from '../../commands.ts';
+import { containerToolchains, isToolchainName, jobContext, jobServices } from './containers.ts';
+import { startLine, type Template } from './document.ts';
+import { asObject, asText, asTexts, type ContextObject, type ExpressionScope, evaluate } from './expressions.ts';
+import type { WorkflowPlace, WorkflowStep } from './jobs.ts';
+import { byNewest, distinguishingValues, isUnusual } from './matrix.ts';
+import { seemsToCheck } from './scripts.ts';
+import type { JobSource, WorkflowSource } from './shapes.ts';
+import { StepReader } from './steps.ts';
+import type { WorkflowFiles } from './workflow-files.ts';
+
+/** What one leg of a job with steps runs. */
+export interface Leg extends Pick<StepReader, 'found' | 'leftOut' | 'checkouts'> {
+  outputs: Record<string, string>;
+}
+
+/** Whether a leg's `runs-on` may be Linux. A label that is not known is taken to be. */
+export const runsOnLinux = (job: JobSource, scope: ExpressionScope): boolean =>
+  !/windows|\bwin\b|macos|\bmac\b|osx|darwin/i.test(JSON.stringify(evaluate(job['runs-on'], scope)));
+
+/** Reads the steps of a job for the leg whose `matrix` is in the scope. */
+export function readLeg(
+  job: JobSource,
+  workflow: WorkflowSource,
+  file: string,
+  outer: ExpressionScope,
+  files: WorkflowFiles,
+): Leg {
+  const place = { file, line: job.line };
+  const withContexts = (contexts: ContextObject) => ({ ...outer, contexts: { ...outer.contexts, ...contexts } });
+  const container = evaluate(job.container, outer);
+  const env = Object.assign(
+    {},
+    ...[evaluate(workflow.env, outer), asObject(container).env, evaluate(job.env, outer)].map(asTexts),
+  );
+  const services = jobServices(evaluate(job.services, withContexts({ env })), (name) => ({
+    file,
+    line: startLine((job.services as Record<string, Template>)[name]) ?? job.line,
+  }));
+  const scope = withContexts({ env, job: jobContext(services) });
+  const defaults = [workflow.defaults, job.defaults].map((one) => asTexts(asObject(evaluate(one, scope)).run));
+  const reader = new StepReader(files, env);
+  const after = reader.read(job.steps, {
+    file,
+    scope,
+    env: {},
+    defaults: Object.assign({}, ...defaults),
+    continueOnError: evaluate(job['continue-on-error'], scope) === true,
+    depth: 0,
+  });
+  const { found, leftOut, checkouts } = reader;
+  found.services.unshift(...services);
+  found.toolchains.push(...containerToolchains(container, place));
+  return { found, leftOut, checkouts, outputs: asTexts(evaluate(job.outputs, after)) };
+}
+
+/** Legs that differ only in versions and platforms, the usual and newest first, by the values that set them apart. */
+export function groupLegs(legs: ContextObject[], job: JobSource, files: WorkflowFiles): Map<string, ContextObject[]> {
+  // A key that only names the job or its machine changes nothing that it runs.
+  const used = JSON.stringify([
+    job.env,
+    job.defaults,
+    job.services,
+    job.with,
+    job.steps.map(({ name, ...step }) => step),
+  ]).toLowerCase();
+  const isUsed = (key: string) =>
+    /matrix(?![.\w])/.test(used) || used.includes(`matrix.${key.split('.')[0]?.toLowerCase()}`);
+  const ordered = legs.toSorted((a, b) => Number(isUnusual(a)) - Number(isUnusual(b)) || byNewest(a, b));
+  const labels = new Map(
+    legs.map((leg) => {
+      const values = distinguishingValues(leg, isToolchainName, files.hasFolder).filter(([key]) => isUsed(key));
+      return [leg, values.map(([key, value]) => (value === 'true' ? key : asText(value))).join(', ')];
+    }),
+  );
+  const groups = Map.groupBy(ordered, (leg) => labels.get(leg) ?? '');
+  return new Map([...new Set(labels.values())].map((label) => [label, groups.get(label) ?? []]));
+}
+
+const at = ({ file, line }: WorkflowPlace) => `${file}:${line}`;
+const blocking = ({ found }: Leg) => found.steps.filter(({ continueOnError }) => !continueOnError);
+
+/**
+ * Of the legs of a version matrix, the first of those that run the most checks. Another is added, without its tests, only
+ * for a check that an `if` keeps to that leg.
+ */
+export function chooseVersions(usual: Leg[], unusual: Leg[]): Leg[] {
+  const required = (legs: Leg[]) => legs.filter((leg) => blocking(leg).length > 0);
+  const [candidates = []] = [required(usual), required(unusual), usual, unusual].filter(({ length }) => length > 0);
+  const counts = candidates.map((leg) => blocking(leg).filter(({ name, script }) => seemsToCheck(name, script)).length);
+  const chosen = candidates.slice(counts.indexOf(Math.max(...counts))).slice(0, 1);
+  const covered = new Set(chosen.flatMap(({ found }) => found.steps.map(at)));
+  for (const leg of [...usual, ...unusual]) {
+    const isNew = (step: WorkflowStep) =>
+      !covered.has(at(step)) && seemsToCheck(step.name, step.script) && !isTestCommand(step.script);
+    if (!blocking(leg).some(isNew)) continue;
+    const steps = leg.found.steps.filter(({ script }) => !isTestCommand(script));
+    chosen.push({ ...leg, found: { ...leg.found, steps } });
+    for (const step of steps) covered.add(at(step));
+  }
+  return chosen;
+}
+
+/** Drops each leg that runs nothing which another does not run too. */
+export function withoutRepeats<T extends { leg: Leg }>(legs: T[]): T[] {
+  const work = ({ found }: Leg) => [
+    ...found.steps.map(({ script, cwd, env, lateEnv, continueOnError }) =>
+      JSON.stringify([script, cwd, env, lateEnv, continueOnError]),
+    ),
+    ...found.services.map(({ image }) => image.replace(/:.*/s, '')),
+  ];
+  const sets = legs.map(({ leg }) => new Set(work(leg)));
+  const isRepeat = (own: Set<string>, index: number) =>
+    sets.some(
+      (other, position) => (other.size > own.size || position < index) && [...own].every((one) => other.has(one)),
+    );
+  return legs.filter((_, index) => !isRepeat(sets[index] ?? new Set(), index));
+}

@@ -1,0 +1,58 @@
+/** Characters in one workflow or action. */
+export const MAX_FILE_LENGTH = 500_000;
+export const MAX_NESTING = 40;
+/** Values in one file, with each alias counted as all that it stands for. */
+export const MAX_VALUES = 50_000;
+export const MAX_ALIASES = 200;
+/** The same as GitHub's. */
+export const MAX_MATRIX_LEGS = 256;
+/** Reusable workflows and composite actions inside one another. The same as GitHub's. */
+export const MAX_CALL_DEPTH = 10;
+export const MAX_WORKFLOWS = 200;
+/** Steps in one workflow, over all legs and calls. */
+const MAX_STEPS = 20_000;
+/** Characters that one workflow's expressions and steps read and write. */
+const MAX_CHARACTERS = 30_000_000;
+const MAX_TOTAL_CHARACTERS = 4 * MAX_CHARACTERS;
+/** About the work that a step takes, however short it is. */
+const CHARACTERS_PER_STEP = 1000;
+
+/** Why a file cannot be read. The message follows the file's name in a sentence. */
+export class UnreadableFile extends Error {
+  readonly file: string;
+  readonly line: number;
+
+  constructor(reason: string, file: string, line = 1) {
+    super(reason);
+    this.file = file;
+    this.line = line;
+  }
+}
+
+/** Bounds the work on one workflow, since matrices, calls and expressions multiply one another. */
+export class Allowance {
+  readonly #file: string;
+  readonly #total: { characters: number };
+  #steps = 0;
+  #characters = 0;
+
+  /** `total` is shared by all of a tree's workflows. */
+  constructor(file: string, total: { characters: number }) {
+    this.#file = file;
+    this.#total = total;
+  }
+
+  countStep(): void {
+    if (++this.#steps > MAX_STEPS) throw new UnreadableFile(`expands to more than ${MAX_STEPS} steps`, this.#file);
+    this.countCharacters(CHARACTERS_PER_STEP);
+  }
+
+  countCharacters(count: number): void {
+    this.#characters += count;
+    this.#total.characters += Math.min(count, MAX_CHARACTERS);
+    if (this.#characters > MAX_CHARACTERS) throw new UnreadableFile('expands to too much text', this.#file);
+    if (this.#total.characters > MAX_TOTAL_CHARACTERS) {
+      throw new UnreadableFile('expands to too much text, together with the workflows before it', this.#file);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import { type ContextObject, OTHER_KEYS, partlyKnown } from './expressions.ts';
+import { matchesFilter } from './filters.ts';
+import type { PathFilter } from './jobs.ts';
+import { placeholder, WORKSPACE } from './placeholders.ts';
+import type { TriggerSource, WorkflowSource } from './shapes.ts';
+
+/** An event by which a pull request starts a workflow. */
+export interface WorkflowEvent {
+  name: string;
+  pathFilters: PathFilter[];
+}
+
+const EVENTS = ['pull_request', 'push', 'pull_request_target', 'merge_group'];
+/** Stands for the branch of a pull request, whose name no filter is written for. */
+const SOME_BRANCH = 'some-topic';
+
+/** The events that start a workflow for a pull request into `branch`, or into any branch if none is given. */
+export function pullRequestEvents({ on }: WorkflowSource, branch: string | undefined): WorkflowEvent[] {
+  return EVENTS.flatMap((name) => {
+    const trigger = on[name];
+    if (!trigger || !(name === 'push' ? takesEveryPush(trigger) : takesPullRequest(trigger, branch))) return [];
+    const kinds = ['paths', 'paths-ignore'] as const;
+    return { name, pathFilters: kinds.flatMap((kind) => (trigger[kind] ? { kind, patterns: trigger[kind] } : [])) };
+  });
+}
+
+function takesEveryPush(trigger: TriggerSource): boolean {
+  const isForTags = (trigger.tags ?? trigger['tags-ignore']) && !(trigger.branches ?? trigger['branches-ignore']);
+  return !isForTags && takesBranch(trigger, SOME_BRANCH);
+}
+
+function takesPullRequest(trigger: TriggerSource, branch: string | undefined): boolean {
+  const isOnCommits = trigger.types?.some((type) => /^(opened|synchronize|checks_requested)$/.test(type)) ?? true;
+  return isOnCommits && (branch === undefined || takesBranch(trigger, branch));
+}
+
+const takesBranch = ({ branches, 'branches-ignore': ignored = [] }: TriggerSource, branch: string): boolean =>
+  (!branches || matchesFilter(branches, branch)) && !matchesFilter(ignored, branch);
+
+/** The contexts that are the same in all of a workflow: those of an ordinary pull request, with no label and no secret. */
+export function eventContexts(event: string, branch: string | undefined): ContextObject {
+  const ordinary = (name: string) => placeholder('ordinary', `github.${name}`);
+  const base = branch ?? placeholder('unknown', 'github.base_ref');
+  const isPullRequest = event.startsWith('pull_request');
+  const user = partlyKnown('github.event.sender', { login: ordinary('actor'), type: 'User' });
+  const pullRequest = partlyKnown('github.event.pull_request', {
+    number: ordinary('event.pull_request.number'),
+    title: ordinary('event.pull_request.title'),
+    body: ordinary('event.pull_request.body'),
+    state: 'open',
+    draft: false,
+    merged: false,
+    labels: [],
+    user,
+    head: partlyKnown('github.event.pull_request.head', { ref: ordinary('head_ref'), sha: 'HEAD' }),
+    base: partlyKnown('github.event.pull_request.base', { ref: base }),
+  });
+  const ref = event === 'pull_request' ? '1/merge' : ordinary('ref_name');
+  const github = partlyKnown('github', {
+    event_name: event,
+    event: partlyKnown('github.event', {
+      action: isPullRequest ? 'synchronize' : null,
+      pull_request: isPullRequest ? pullRequest : null,
+      head_commit: isPullRequest ? null : { message: ordinary('event.head_commit.message') },
+      sender: user,
+      ...Object.fromEntries(['inputs', 'label', 'schedule', 'release', 'comment', 'issue'].map((key) => [key, null])),
+    }),
+    ref: `refs/${event === 'pull_request' ? 'pull' : 'heads'}/${ref}`,
+    ref_name: ref,
+    ref_type: 'branch',
+    base_ref: isPullRequest ? base : '',
+    head_ref: isPullRequest ? ordinary('head_ref') : '',
+    actor: ordinary('actor'),
+    triggering_actor: ordinary('actor'),
+    sha: 'HEAD',
+    run_id: '1',
+    run_number: '1',
+    run_attempt: '1',
+    workspace: WORKSPACE,
+    token: placeholder('secret', 'GITHUB_TOKEN'),
+  });
+  const temp = placeholder('late', 'RUNNER_TEMP');
+  return {
+    github,
+    runner: partlyKnown('runner', { os: 'Linux', arch: 'X64', debug: '', temp, tool_cache: temp }),
+    secrets: { [OTHER_KEYS]: (name) => placeholder('secret', name) },
+    vars: partlyKnown('vars'),
+    inputs: {},
+  };
+}

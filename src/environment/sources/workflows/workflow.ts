@@ -1,0 +1,186 @@
+import {
+  asObject,
+  asText,
+  asTexts,
+  type ContextObject,
+  type ExpressionScope,
+  evaluate,
+  holds,
+  partlyKnown,
+} from './expressions.ts';
+import type { LeftOut, WorkflowJob, WorkflowPlace } from './jobs.ts';
+import { chooseVersions, groupLegs, type Leg, readLeg, runsOnLinux, withoutRepeats } from './legs.ts';
+import { MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
+import { expandMatrix, isUnusual } from './matrix.ts';
+import { forDisplay } from './placeholders.ts';
+import { type Obstacle, seemsToCheck } from './scripts.ts';
+import type { JobSource, WorkflowSource } from './shapes.ts';
+import type { WorkflowFiles } from './workflow-files.ts';
+
+/** What one event makes a workflow run. */
+export interface EventRun {
+  jobs: Omit<WorkflowJob, 'workflow' | 'setupOnly' | 'pathFilters'>[];
+  leftOut: Omit<LeftOut, 'pathFilters'>[];
+}
+
+/** A workflow as it is started by an event, or called by a job. */
+interface Call {
+  file: string;
+  scope: ExpressionScope;
+  /** What the ids and the names of its jobs start with. */
+  prefix: { id: string; name: string };
+  /** The jobs that its caller waits for. */
+  needs: string[];
+  depth: number;
+}
+
+/** One job of a call. */
+interface CalledJob {
+  id: string;
+  name: string;
+  needs: string[];
+  source: JobSource;
+  place: WorkflowPlace;
+  scope: ExpressionScope;
+}
+
+const withContexts = (scope: ExpressionScope, contexts: ContextObject) => ({
+  ...scope,
+  contexts: { ...scope.contexts, ...contexts },
+});
+const withLabel = (name: string, label: string) => (label ? `${name} (${forDisplay(label).slice(0, 80)})` : name);
+
+/** Jobs after those that they need. One that needs a missing job, or itself, never runs. */
+function inOrder({ jobs }: WorkflowSource): [string, JobSource][] {
+  const ordered = new Map<string, JobSource>();
+  const seen = new Set<string>();
+  const visit = (id: string, depth: number): boolean => {
+    const job = Object.hasOwn(jobs, id) && !seen.has(id) && depth < 1000 ? jobs[id] : undefined;
+    seen.add(id);
+    if (job && (job.needs ?? []).every((need) => visit(need, depth + 1))) ordered.set(id, job);
+    return ordered.has(id);
+  };
+  for (const id of Object.keys(jobs)) visit(id, 0);
+  return [...ordered];
+}
+
+/** Goes through the jobs of a workflow, and into the workflows that they call. */
+export class JobReader implements EventRun {
+  readonly jobs: EventRun['jobs'] = [];
+  readonly leftOut: EventRun['leftOut'] = [];
+  readonly #files: WorkflowFiles;
+  readonly #event: string;
+
+  constructor(files: WorkflowFiles, event: string) {
+    this.#files = files;
+    this.#event = event;
+  }
+
+  /** Gives the result and the outputs of each job. */
+  read(call: Call): ContextObject {
+    const results = new Map<string, ContextObject>();
+    for (const [key, source] of inOrder(this.#files.workflow(call.file))) {
+      call.scope.allowance.countStep();
+      const needs = Object.fromEntries((source.needs ?? []).map((need) => [need, results.get(need) ?? {}]));
+      const scope = withContexts(call.scope, { needs });
+      const waitsInVain =
+        Object.values(needs).some(({ result }) => result === 'skipped') &&
+        !/\b(always|cancelled|failure)\(/i.test(JSON.stringify(source.if ?? ''));
+      if (waitsInVain || holds(source.if, scope) === false) {
+        results.set(key, { result: 'skipped', outputs: {} });
+        continue;
+      }
+      const job = {
+        id: call.prefix.id + key,
+        name: call.prefix.name + key,
+        needs: [...call.needs, ...Object.keys(needs).map((need) => call.prefix.id + need)],
+        source,
+        place: { file: call.file, line: source.line },
+        scope,
+      };
+      const outputs = source.uses ? this.#call(job, source.uses, call.depth) : this.#readLegs(job);
+      results.set(key, { result: 'success', outputs: partlyKnown(`needs.${key}.outputs`, outputs) });
+    }
+    return Object.fromEntries(results);
+  }
+
+  /** The legs that may run on Linux, in groups that are each one check. */
+  #groups({ source, scope, place }: CalledJob) {
+    const legs = expandMatrix(evaluate(source.strategy, scope), place);
+    scope.allowance.countCharacters(10 * JSON.stringify(legs).length + JSON.stringify(source).length);
+    const strategy = { 'job-index': 0, 'job-total': 1 };
+    const scopeFor = (matrix: ContextObject) => withContexts(scope, { matrix, strategy });
+    const onLinux = legs.filter((leg) => runsOnLinux(source, scopeFor(leg)));
+    return { groups: [...groupLegs(onLinux, source, this.#files)], scopeFor };
+  }
+
+  #readLegs(job: CalledJob): ContextObject {
+    const { id, name, needs, source, place } = job;
+    const { groups, scopeFor } = this.#groups(job);
+    if (groups.length === 0) return this.#leaveOut(job, { cause: 'platform', reason: 'does not run on Linux' });
+    const read = (matrix: ContextObject) =>
+      readLeg(source, this.#files.workflow(place.file), place.file, scopeFor(matrix), this.#files);
+    const legs = groups.flatMap(([label, all]) => {
+      const chosen = chooseVersions(all.filter((leg) => !isUnusual(leg)).map(read), all.filter(isUnusual).map(read));
+      return chosen.map((leg, index) => ({ name: withLabel(name, label) + (index ? ` #${index + 1}` : ''), leg }));
+    });
+    const kept = withoutRepeats(legs.filter(({ leg }) => this.#concernsChange(source, leg)));
+    for (const { name: legName, leg } of kept) {
+      this.jobs.push({ id, name: kept.length > 1 ? legName : name, needs, ...leg.found, ...place });
+      const hasCode = leg.checkouts.length > 0;
+      this.leftOut.push(
+        ...leg.leftOut.map((one) => ({ ...one, job: id, looksLikeCheck: one.looksLikeCheck && hasCode })),
+      );
+    }
+    // What a step writes as it runs does not reach another job here.
+    const outputs = Object.entries(legs[0]?.leg.outputs ?? {});
+    return Object.fromEntries(outputs.filter(([, value]) => !value.includes('\0')));
+  }
+
+  /** `pull_request_target` checks out the base unless told otherwise, and a job with no checkout sums up those before it. */
+  #concernsChange(source: JobSource, { checkouts }: Leg): boolean {
+    if (this.#event === 'pull_request_target') return checkouts.some((ref) => /head|merge/i.test(ref));
+    return (
+      checkouts.length > 0 ||
+      !source.needs?.length ||
+      source.steps.some(({ run }) => seemsToCheck('', asText(run as string)))
+    );
+  }
+
+  #call(job: CalledJob, uses: string, depth: number): ContextObject {
+    const { id, name, needs, source, place } = job;
+    if (depth >= MAX_CALL_DEPTH) {
+      throw new UnreadableFile(`calls workflows more than ${MAX_CALL_DEPTH} deep`, place.file, place.line);
+    }
+    const file = uses.replace(/^\.\//, '');
+    const trigger = this.#files.has(file) ? this.#files.workflow(file).on.workflow_call : undefined;
+    if (!trigger)
+      return this.#leaveOut(job, { cause: 'action', reason: `calls ${uses}, which is not in this repository` });
+    const { groups, scopeFor } = this.#groups(job);
+    const outputs = groups.map(([label, [matrix = {}]]) => {
+      const scope = scopeFor(matrix);
+      const defaults = Object.entries(trigger.inputs).map(([input, { default: value, type }]) => [
+        input.toLowerCase(),
+        evaluate(value, scope) ?? (type === 'boolean' ? false : type === 'number' ? 0 : ''),
+      ]);
+      const given = Object.entries(asObject(evaluate(source.with, scope))).map(([input, value]) => [
+        input.toLowerCase(),
+        value,
+      ]);
+      const inner = withContexts(scope, { inputs: Object.fromEntries([...defaults, ...given]), matrix: null });
+      const prefix = { id: `${id}/`, name: `${withLabel(name, groups.length > 1 ? label : '')} / ` };
+      const jobs = this.read({ file, scope: inner, prefix, needs, depth: depth + 1 });
+      const values = Object.entries(trigger.outputs).map(([output, { value = null }]) => [output, value]);
+      return asTexts(evaluate(Object.fromEntries(values), withContexts(inner, { jobs })));
+    });
+    return outputs[0] ?? {};
+  }
+
+  #leaveOut({ id, name, source, place }: CalledJob, obstacle: Obstacle): ContextObject {
+    const text = JSON.stringify([source.uses, source.steps.map(({ run }) => run)]);
+    const looksLikeCheck =
+      source['continue-on-error'] !== true && seemsToCheck(`${name} ${text.replace(/\bci\.ya?ml/, 'check')}`);
+    this.leftOut.push({ name, job: id, ...obstacle, looksLikeCheck, ...place });
+    return {};
+  }
+}
