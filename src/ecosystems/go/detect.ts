@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
 import { quote } from '../../text/quote.ts';
+import type { Call } from '../shared/calls.ts';
 import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
+import { fetchAhead } from './fetches.ts';
 
 const THIRD_PARTY = `'{{if not (and .Module (or .Module.Main .Module.Replace))}}{{.ImportPath}}{{end}}'`;
 
@@ -11,8 +13,21 @@ const IGNORED = /(^|\/)([._][^/]*|testdata|vendor|node_modules|fixtures?)\//;
 const INPUTS = /(^|\/)(go\.(mod|sum|work|work\.sum)|vendor\/modules\.txt)$/;
 
 /** A module or a workspace. A module inside another gets a check of its own. */
-export function detectGo(tree: Tree): Project | undefined {
-  if (!tree.has('go.mod', 'go.work')) return undefined;
+export function detectGo(tree: Tree, _setup?: string, calls: Call[] = []): Project | undefined {
+  const [gopath, cache] = [tree.home('go'), tree.home('.cache/go-build')];
+  const fetches = fetchAhead(tree, gopath, calls);
+  const common = {
+    toolchains: [{ name: 'go', probe: 'go version' }],
+    link: [],
+    path: [`${gopath}/shims`, `${gopath}/bin`],
+    // A toolchain that Go fetched for itself would not be the one that the evidence names.
+    env: { GOTOOLCHAIN: 'local', GOPATH: gopath, GOCACHE: cache, GOFLAGS: '-modcacherw -buildvcs=false' },
+    offline: { GOPROXY: 'off' },
+  };
+  if (!tree.has('go.mod', 'go.work')) {
+    const install = { command: 'go install', script: fetches.join(' && '), inputs: '', outputs: [gopath] };
+    return fetches.length > 0 ? { ...identify('go', tree), ...common, install, checks: [] } : undefined;
+  }
   const used = usedModules(tree.text('go.work'));
   const modules = used.length > 0 ? used : ['.'];
   // A workspace has said which modules belong to it, and Go refuses to test the others.
@@ -28,25 +43,20 @@ export function detectGo(tree: Tree): Project | undefined {
       .map((folder) => `(cd ${quote(`./${folder}`)} && go mod download || true)`),
   ];
   const uses = [...used, ...(`${tree.text('go.mod')}\n${tree.text('go.work')}`.match(/(?<==>\s*)\.\.?\/\S*/g) ?? [])];
-  const [gopath, cache] = [tree.home('go'), tree.home('.cache/go-build')];
   return {
     ...identify('go', tree, uses),
+    ...common,
     includes: () => true,
     toolchains: [{ name: 'go', probe: 'go version', wanted: wanted && `>=${wanted}` }],
     install: {
       command: download,
-      script: [...downloads, precompile(modules[0] ?? '.', packages)].join(' && '),
+      script: [...downloads, precompile(modules[0] ?? '.', packages), ...fetches].join(' && '),
       inputs: tree.fingerprintAt(
         ['', ...uses].map((path) => tree.locate(path)),
         INPUTS,
       ),
       outputs: [gopath, cache],
     },
-    link: [],
-    path: [`${gopath}/bin`],
-    // A toolchain that Go fetched for itself would not be the one that the evidence names.
-    env: { GOTOOLCHAIN: 'local', GOPATH: gopath, GOCACHE: cache, GOFLAGS: '-modcacherw -buildvcs=false' },
-    offline: { GOPROXY: 'off' },
     checks: [
       { name: 'test', kind: 'test', run: `go test ${packages}` },
       ...nested.map((folder) => ({

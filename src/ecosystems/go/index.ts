@@ -2,6 +2,7 @@ import type { Ecosystem } from '../api.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectGo } from './detect.ts';
+import { isInstall } from './fetches.ts';
 import { goSettings } from './registry.ts';
 import { go } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -32,6 +33,7 @@ export const ecosystem: Ecosystem = {
       reports: /^(goveralls|go tool cover)(\s|$)/,
       online: /^(govulncheck|go run \S*govulncheck\S*)(\s|$)/,
     },
+    installs: isInstall,
     withSubcommand: /^go$/,
     kinds: { format: /^gofmt(\s|$)/, lint: /^go vet(\s|$)/, build: /^go build(\s|$)/ },
   },

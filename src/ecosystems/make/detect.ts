@@ -1,5 +1,6 @@
 import { type CheckKind, identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
+import { makefileIn, recipes } from './recipes.ts';
 
 const TARGETS: [CheckKind, ...string[]][] = [
   ['build', 'build', 'all'],
@@ -7,15 +8,21 @@ const TARGETS: [CheckKind, ...string[]][] = [
   ['lint', 'lint'],
 ];
 
+/** A line of a `check` target that only looks for installed programs, or hands that to a script. */
+const CHECKS_TOOLS =
+  /^(echo|command -v|which|if command -v)\b|(^|[\s/])(check([-_](deps|dependencies|env|tools|prereq\w*))|doctor)\.\w+\s*$/;
+
 /** A Makefile's usual targets as checks. It installs nothing. */
 export function detectMake(tree: Tree): Project | undefined {
-  const makefile = tree.text('GNUmakefile') || tree.text('makefile') || tree.text('Makefile');
+  const makefile = makefileIn(tree, '');
   const defined = new Set(makefile.match(/^\w[\w .-]*(?=:(?!:?=))/gm)?.flatMap((names) => names.split(' ')));
   // Beside a folder of the same name, a target that is not declared phony is "up to date" and runs nothing.
   const make = (target: string) =>
     tree.hasFolder(target) || tree.has(target) ? `make --eval=.PHONY:${target} ${target}` : `make ${target}`;
+  const checksTools =
+    recipes(makefile, ['check']).length > 0 && recipes(makefile, ['check']).every((line) => CHECKS_TOOLS.test(line));
   const checks = TARGETS.flatMap(([kind, ...names]): Project['checks'] => {
-    const [target, ...rest] = names.filter((name) => defined.has(name));
+    const [target, ...rest] = names.filter((name) => defined.has(name) && !(name === 'check' && checksTools));
     if (!target) return [];
     // Any of these may be the one that runs the tests. As a suite, one that only lints would have to run some.
     const others = kind === 'test' ? rest : [];

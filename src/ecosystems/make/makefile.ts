@@ -8,8 +8,9 @@ const BUILD_TARGET = /^(all|build|install|clean)$/;
 /** These decide how every recipe runs, and whether its failure counts. */
 const GLOBAL = ['SHELL', '.SHELLFLAGS', 'MAKEFLAGS', '.IGNORE', '.ONESHELL'];
 
-const RULE = /^([\w.][\w./ -]{0,200})::?(?![:=])(.*)((?:\n+\t.*)*)/gm;
-const VARIABLE = /^(?:(?:export|override) +)?([\w.-]+)[ \t]*[:+?!]{0,2}=(.*)/gm;
+/** Its groups are the targets, their prerequisites and the recipe. */
+export const RULE = /^([\w.][\w./ -]{0,200})::?(?![:=])(.*)((?:\n+\t.*)*)/gm;
+export const VARIABLE = /^(?:(?:export|override) +)?([\w.-]+)[ \t]*[:+?!]{0,2}=(.*)/gm;
 
 /** The words of a target's rules or of a variable's values, and the names that it hands its work to. */
 interface Definition {

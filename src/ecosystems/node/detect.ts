@@ -1,10 +1,13 @@
 import { ASSIGNMENT, simpleCommands } from '../../syntax/shell.ts';
 import { fileName } from '../../text/lines.ts';
+import type { Call } from '../shared/calls.ts';
 import { isInside } from '../shared/folders.ts';
 import { type CheckKind, identify, type Project, toolsFolder } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { dependencyInstall, lifecycleSteps, localPaths, managerInstall } from './install.ts';
+import { dependencyInstall, lifecycleSteps, localPaths, ownInstall } from './install.ts';
+import { readInstall } from './install-commands.ts';
 import { Packages } from './packages.ts';
+import { browsersFolder, furtherFetches, toolsInstall } from './tools.ts';
 
 /** For each check, the script names that it goes by, the likeliest first. */
 const SCRIPTS: [CheckKind, ...string[]][] = [
@@ -25,27 +28,35 @@ function isPlainInstall(command: string): boolean {
 }
 
 /** A package and its workspaces. Its checks are the scripts that have the usual names. */
-export function detectNode(tree: Tree, setup?: string): Project | undefined {
-  const packages = Packages.of(tree);
-  if (!packages) return undefined;
+export function detectNode(tree: Tree, setup?: string, calls: Call[] = []): Project | undefined {
+  const used = calls.find((call) => !call.conditional && readInstall(call)?.installs === 'project');
+  const packages = Packages.of(tree, used?.program);
+  if (!packages) return toolsOnly(tree, calls);
   const { root, manager } = packages;
   const customInstall = setup && isPlainInstall(setup) ? setup : undefined;
-  const install = dependencyInstall(tree, packages, customInstall);
+  const install = dependencyInstall(tree, packages, calls, customInstall);
+  const runsBun = packages.all.some(({ scripts }) =>
+    Object.values(scripts).some((script) => /^bun test\b/.test(script)),
+  );
   const pinnedNode = (tree.text('.nvmrc') || tree.text('.node-version')).trim();
   return {
     ...identify('node', tree, localPaths(packages)),
     includes: (folder) => packages.workspaces.some(({ dir }) => isInside(folder, dir)),
     toolchains: [
       { name: 'node', probe: 'node --version', wanted: /^v?\d/.test(pinnedNode) ? pinnedNode : root.engines.node },
-      ...(manager === 'bun' ? [{ name: 'bun', probe: 'bun --version', wanted: packages.pinned }] : []),
+      ...(manager === 'bun' || runsBun ? [{ name: 'bun', probe: 'bun --version', wanted: packages.pinned }] : []),
       ...(install && manager !== 'bun' ? [{ name: 'npm', probe: 'npm --version', wanted: root.engines.npm }] : []),
     ],
     install,
     runsSetup: customInstall !== undefined,
-    bootstrap: managerInstall(tree, packages),
-    link: lifecycleSteps(packages),
-    path: ['node_modules/.bin', `${toolsFolder(tree)}/bin`],
+    bootstrap: toolsInstall(tree, packages, calls),
+    link: ownInstall(packages, calls)?.args.includes('--ignore-scripts') ? [] : lifecycleSteps(packages),
+    path: ['node_modules/.bin', ...toolsPath(tree)],
     env: {
+      ...unsetSecrets(tree),
+      ...(calls.some((call) => readInstall(call)?.installs === 'browsers') && {
+        PLAYWRIGHT_BROWSERS_PATH: browsersFolder(tree),
+      }),
       HUSKY: '0',
       // Yarn 1 counts the time that it spends unpacking against its 30 seconds for a download.
       ...(manager === 'yarn' && !packages.berry && { YARN_NETWORK_TIMEOUT: '600000' }),
@@ -60,6 +71,38 @@ export function detectNode(tree: Tree, setup?: string): Project | undefined {
     checks: detectChecks(tree, packages),
     formatter: detectFormatter(packages),
   };
+}
+
+const toolsPath = (tree: Tree) => ['shims', 'bin'].map((folder) => `${toolsFolder(tree)}/${folder}`);
+
+/** The tools that the commands of a repository with no package.json install or launch. */
+function toolsOnly(tree: Tree, calls: Call[]): Project | undefined {
+  const statements = [
+    toolsInstall(tree, undefined, calls)?.script ?? [],
+    furtherFetches(tree, undefined, calls),
+  ].flat();
+  if (statements.length === 0) return undefined;
+  const outputs = [toolsFolder(tree), 'node_modules'];
+  const install = { command: 'npm install (tools)', script: statements.join(' && '), inputs: '', outputs };
+  return {
+    ...identify('node', tree),
+    toolchains: [{ name: 'node', probe: 'node --version' }],
+    install,
+    bootstrap: install,
+    link: [],
+    path: toolsPath(tree),
+    env: {},
+    offline: { npm_config_offline: 'true' },
+    checks: [],
+  };
+}
+
+/** An empty value for each variable that the repository's settings take a login from. Managers refuse an unset one. */
+function unsetSecrets(tree: Tree): Record<string, string> {
+  const settings = ['.npmrc', '.yarnrc', '.yarnrc.yml'].map((name) => tree.text(name)).join('\n');
+  const logins = settings.split('\n').filter((line) => /^[^=$]*(auth|password|username|email)/i.test(line));
+  const names = logins.flatMap((line) => line.match(/(?<=\$\{)\w+(?=\})/g) ?? []);
+  return Object.fromEntries(names.filter((name) => !/^(HOME|PATH|USER)$/.test(name)).map((name) => [name, '']));
 }
 
 function detectChecks(tree: Tree, { root, workspaces, manager }: Packages): Project['checks'] {

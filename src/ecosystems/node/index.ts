@@ -42,7 +42,7 @@ export const ecosystem: Ecosystem = {
     stray: /(^|\/)\.nyc_output\//,
   },
   reads: () =>
-    /(^|\/)(package\.json|turbo\.jsonc?|lerna\.json|pnpm-(workspace|lock)\.yaml|\.npmrc|\.nvmrc|\.node-version)$/,
+    /(^|\/)(package\.json|turbo\.jsonc?|lerna\.json|pnpm-(workspace|lock)\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.nvmrc|\.node-version)$/,
   roots: /^package\.json$/,
   detect: detectNode,
   scripts: resolveScripts,

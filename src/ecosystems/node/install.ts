@@ -1,7 +1,10 @@
 import { posix } from 'node:path';
-import { type Install, type SetupStep, toolsFolder } from '../shared/project.ts';
+import { type Call, withVariables, writtenWithout } from '../shared/calls.ts';
+import { type Install, type SetupStep, toolsFolder, unlockedInstall } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
+import { readInstall } from './install-commands.ts';
 import type { Package, Packages } from './packages.ts';
+import { furtherFetches, toolsInstall } from './tools.ts';
 
 const LIFECYCLE = ['preinstall', 'install', 'postinstall', 'prepublish', 'preprepare', 'prepare', 'postprepare'];
 
@@ -24,38 +27,93 @@ export const USE_MIRROR = `{
   done
 }`;
 
-/** The package manager, in the version that the repository pins or its lockfile was written by. */
-export function managerInstall(tree: Tree, { manager, pinned, berry }: Packages): Install | undefined {
-  if (manager === 'npm' || manager === 'bun') return undefined;
-  const lockfileVersion = /^lockfileVersion: '?(\d+)/.exec(tree.text('pnpm-lock.yaml'))?.[1];
-  const pnpm = { '5': '7', '6': '8' }[lockfileVersion ?? ''] ?? '10';
-  const spec = berry ? `@yarnpkg/cli-dist@${pinned ?? 4}` : `${manager}@${pinned ?? (manager === 'pnpm' ? pnpm : 1)}`;
-  const command = `npm install --global ${spec}`;
-  const tools = toolsFolder(tree);
-  return { command, script: `(cd && ${command} --prefix ${tools})`, inputs: spec, outputs: [tools] };
+/** Options that the install sets itself, or that would leave out what some check needs. */
+const OWN_OPTIONS =
+  /^(ci|clean-install|install|i|add|--(no-)?(frozen-lockfile|immutable(-cache)?|save)|--(check-cache|pure-lockfile|(prefer-)?offline|prod(uction)?|only|non-interactive|ignore-engines))$/;
+const OWN_VALUED_OPTIONS = /^(--(prefix|dir|cwd|filter|workspace|omit|cache(-folder)?|store-dir)|-[CF])$/;
+const NPM_VALUED_OPTIONS = new RegExp(`${OWN_VALUED_OPTIONS.source}|^-w$`);
+
+/** A manager's install that keeps to the lockfile, one that need not, and what the first says of a stale lockfile. */
+interface InstallCommands {
+  lockfiles: string[];
+  frozen: string;
+  lenient: string;
+  stale: RegExp;
+}
+
+const CLASSIC_YARN = 'yarn install --ignore-engines --non-interactive';
+const COMMANDS: Record<Packages['manager'] | 'berry', InstallCommands> = {
+  npm: {
+    lockfiles: ['package-lock.json', 'npm-shrinkwrap.json'],
+    frozen: 'npm ci',
+    lenient: 'npm install',
+    stale: /can only install (packages when your package\.json|with an existing)/,
+  },
+  pnpm: {
+    lockfiles: ['pnpm-lock.yaml'],
+    frozen: 'pnpm install --frozen-lockfile',
+    lenient: 'pnpm install --no-frozen-lockfile',
+    stale: /ERR_PNPM_(\w*LOCKFILE\w*)/,
+  },
+  yarn: {
+    lockfiles: ['yarn.lock'],
+    frozen: `${CLASSIC_YARN} --frozen-lockfile`,
+    lenient: CLASSIC_YARN,
+    stale: /lockfile needs to be updated/,
+  },
+  berry: {
+    lockfiles: ['yarn.lock'],
+    frozen: 'yarn install --immutable',
+    lenient: 'yarn install --no-immutable',
+    stale: /YN0028/,
+  },
+  bun: {
+    lockfiles: ['bun.lock', 'bun.lockb'],
+    frozen: 'bun install --frozen-lockfile',
+    lenient: 'bun install',
+    stale: /lockfile is frozen/,
+  },
+};
+
+/** The call that installs the project's dependencies. Of several, one that runs install scripts serves every job. */
+export function ownInstall({ manager }: Packages, calls: Call[]): Call | undefined {
+  const own = calls.filter((call) => call.program === manager && readInstall(call)?.installs === 'project');
+  return own.find(({ args }) => !args.includes('--ignore-scripts')) ?? own[0];
 }
 
 /** The cached install, without the project's own install scripts. `custom` replaces the usual command. */
-export function dependencyInstall(tree: Tree, packages: Packages, custom?: string): Install | undefined {
-  const manager = managerInstall(tree, packages);
+export function dependencyInstall(tree: Tree, packages: Packages, calls: Call[], custom?: string): Install | undefined {
+  const tools = toolsInstall(tree, packages, calls);
+  const further = furtherFetches(tree, packages, calls);
   const needed = packages.workspaces.length > 0 || Object.keys(packages.root.needs).length > 0;
-  if (!needed) return manager;
-  const command = custom ?? installCommand(tree, packages);
-  const copied = copiedPaths(tree, packages);
+  if (!needed && further.length === 0) return tools;
+
+  const { lockfiles, frozen, lenient, stale } = COMMANDS[packages.berry ? 'berry' : packages.manager];
+  const lockfile = custom ? undefined : lockfiles.find((name) => tree.has(name));
+  const call = custom ? undefined : ownInstall(packages, calls);
+  const options = call
+    ? writtenWithout(call, OWN_OPTIONS, call.program === 'npm' ? NPM_VALUED_OPTIONS : OWN_VALUED_OPTIONS)
+    : [];
+  const [command, loose] = [lockfile ? frozen : lenient, lenient].map(
+    (one) => custom ?? [one, ...options].join(' '),
+  ) as [string, string];
+  const run = (install: string) => [call ? withVariables(tree, call, install) : install, ...further];
+  const isClassicYarn = packages.manager === 'yarn' && !packages.berry && tree.has('yarn.lock');
   const inputs = digest([
     packages.all.map(({ dir, json }) => [dir, Object.entries(json).filter(([key]) => FIELDS_THAT_MATTER.test(key))]),
     tree.fingerprint((path) => FILES_THAT_MATTER.test(path)),
-    tree.fingerprintAt(copied.map((path) => tree.locate(path))),
+    tree.fingerprintAt(copiedPaths(tree, packages).map((path) => tree.locate(path))),
   ]);
   // An install script often downloads a browser or a binary that the tests never use.
-  const lesser = `${command} ${packages.berry ? '--mode=skip-build' : '--ignore-scripts'}`;
-  const isClassicYarn = packages.manager === 'yarn' && !packages.berry && tree.has('yarn.lock');
+  const lesser = `${loose} ${packages.berry ? '--mode=skip-build' : '--ignore-scripts'}`;
   const withHooks = packages.all.filter(({ scripts }) => LIFECYCLE.some((event) => event in scripts));
   return {
     command,
-    script: [manager?.script, isClassicYarn && USE_MIRROR, command].filter(Boolean).join(' && '),
+    script: [tools?.script, isClassicYarn && USE_MIRROR, ...run(command)].filter(Boolean).join(' && '),
+    ...(lockfile && { unlocked: unlockedInstall(tree, lockfile, stale, run(loose).join(' && ')) }),
     fallback: {
       command: lesser,
+      script: run(lesser).join(' && '),
       caveat: 'The install broke, so it was repeated without the install scripts of dependencies.',
     },
     inputs,
@@ -75,16 +133,6 @@ export function lifecycleSteps(packages: Packages): SetupStep[] {
       return { command, cwd: owner.dir, prelude: packages.enter('', owner, event), network: true };
     }),
   );
-}
-
-function installCommand(tree: Tree, { manager, berry }: Packages): string {
-  if (manager === 'npm') {
-    // `npm ci` would refuse a lockfile that lags behind package.json; this keeps to the lockfile where it can.
-    return tree.has('package-lock.json', 'npm-shrinkwrap.json') ? 'npm install --no-save' : 'npm install';
-  }
-  if (manager === 'pnpm') return 'pnpm install --no-frozen-lockfile';
-  if (manager === 'bun') return 'bun install';
-  return berry ? 'yarn install --no-immutable' : 'yarn install --ignore-engines --non-interactive';
 }
 
 /** Parts of the project that a package manager copies into node_modules, where others get a link. */

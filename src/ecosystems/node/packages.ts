@@ -56,15 +56,18 @@ export class Packages {
   /** Yarn 2 or later. */
   readonly berry: boolean;
 
-  static of(tree: Tree): Packages | undefined {
-    return tree.has('package.json') ? new Packages(tree) : undefined;
+  /** `used` is the manager that the repository's commands install with, which counts where no file names one. */
+  static of(tree: Tree, used?: string): Packages | undefined {
+    return tree.has('package.json') ? new Packages(tree, used) : undefined;
   }
 
-  private constructor(tree: Tree) {
+  private constructor(tree: Tree, used?: string) {
     this.tree = tree;
     this.root = readPackage(tree, 'package.json');
     const [, named, pinned] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(this.root.packageManager ?? '') ?? [];
-    this.manager = (named as Manager) ?? LOCKFILES.find(([, ...files]) => tree.has(...files))?.[0] ?? 'npm';
+    const locked = LOCKFILES.filter(([, ...files]) => tree.has(...files));
+    const [likeliest] = (locked.length > 0 ? locked : LOCKFILES).find(([name]) => name === used) ?? locked[0] ?? [];
+    this.manager = (named as Manager) ?? likeliest ?? 'npm';
     this.pinned = pinned;
     this.berry = this.manager === 'yarn' && (pinned ? !pinned.startsWith('1.') : tree.has('.yarnrc.yml'));
 

@@ -1,7 +1,16 @@
+import type { Call } from '../shared/calls.ts';
 import { isInside, joinPath, parentFolder, pathBetween } from '../shared/folders.ts';
 import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { bundleEnvironment, bundleSetup, DECLARATIONS, declaredGems, lockfileName } from './bundle.ts';
+import {
+  bundleEnvironment,
+  bundleSetup,
+  DECLARATIONS,
+  declaredGems,
+  gemSetup,
+  isInstall,
+  lockfileName,
+} from './bundle.ts';
 import { RAKEFILES, specSamples, testChecks } from './test-command.ts';
 
 /** Tools that happen to be gems, which projects of every language use for their docs and releases. */
@@ -21,18 +30,20 @@ export function reads(paths: string[]): RegExp {
   return new RegExp(`(^|/)(${DECLARATIONS.source.slice(1)}|(${names.join('|')})$)`);
 }
 
-export function detectRuby(tree: Tree, setup = ''): Project | undefined {
+export function detectRuby(tree: Tree, setup = '', calls: Call[] = []): Project | undefined {
   const declared = declaredGems(tree);
   const hasCode = tree.hasMatch(OWN_CODE);
   // A lockfile does not tell: Jekyll and CocoaPods bring Minitest with them.
   const asksForTests = /^[ \t]*(gemspec\b|gem[ (]+["'](rspec|minitest|test-unit|rails))/m;
   const servesTools = declared.some((name) => TOOL.test(name)) && !asksForTests.test(tree.text('Gemfile'));
-  const lockfile = servesTools ? undefined : lockfileName(tree);
+  const isAskedFor = calls.some(isInstall);
+  const lockfile = servesTools && !isAskedFor ? undefined : lockfileName(tree);
   const gems = lockfile ? declared : [];
   // Beside another language's manifest, a few loose Ruby tests are more likely those of its scripts than a project.
   const isIncidental = !lockfile && !hasCode && tree.has(...OTHER_MANIFESTS);
   const tests = isIncidental ? [] : testChecks(tree, gems);
-  if (tests.length === 0 && !(lockfile && hasCode) && !/\b(bundle|gem) /.test(`${setup} `)) return undefined;
+  if (tests.length === 0 && !isAskedFor && !(lockfile && hasCode) && !/\b(bundle|gem) /.test(`${setup} `))
+    return undefined;
 
   const linter = findLinter(tree, gems);
   const wanted = /^(?:ruby-)?(\d+\.\d+)/.exec(tree.text('.ruby-version'))?.[1];
@@ -42,7 +53,7 @@ export function detectRuby(tree: Tree, setup = ''): Project | undefined {
       { name: 'ruby', probe: 'ruby --version', wanted },
       ...(lockfile ? [{ name: 'bundler', probe: 'bundle --version' }] : []),
     ],
-    ...(lockfile ? bundleSetup(tree, lockfile) : { link: [] }),
+    ...(lockfile ? bundleSetup(tree, lockfile, calls) : gemSetup(tree, calls)),
     ...bundleEnvironment(tree),
     offline: {},
     checks: [...tests, ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: `bundle exec ${linter}` }] : [])],

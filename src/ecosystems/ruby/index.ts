@@ -1,5 +1,6 @@
 import type { Ecosystem } from '../api.ts';
 import { actions } from './actions.ts';
+import { isInstall } from './bundle.ts';
 import { dependencies } from './dependencies.ts';
 import { detectRuby, reads } from './detect.ts';
 import { bundlerSettings } from './registry.ts';
@@ -48,6 +49,7 @@ export const ecosystem: Ecosystem = {
   commands: {
     programs: { ruby: /^(ruby|bundler?|gem|rake|rails|rspec)$/ },
     roles: { publishes: /^(gem push|rake release)(\s|$)/, online: /^bundler?[ -](audit|outdated)(\s|$)/ },
+    installs: isInstall,
     launchers: /^(bundler?|ruby)$/,
     wrappers: /^bundler?$/,
     interpreters: /^ruby$/,

@@ -1,6 +1,8 @@
+import type { Call } from '../shared/calls.ts';
 import { isInside, joinPath, parentFolder } from '../shared/folders.ts';
-import { identify, type Project } from '../shared/project.ts';
+import { identify, type Project, unlockedInstall } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
+import { installTools } from './fetches.ts';
 
 /** Compiles everything once, then drops whatever was built from the checkout. If that fails, nothing built is kept. */
 const PRECOMPILE = `{
@@ -13,8 +15,10 @@ const INPUTS = /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/;
 const WORKSPACE = /^\[workspace/m;
 
 /** A package or a workspace. Clippy and rustfmt are checks if they have settings. */
-export function detectCargo(tree: Tree): Project | undefined {
-  if (!tree.has('Cargo.toml')) return undefined;
+export function detectCargo(tree: Tree, _setup?: string, calls: Call[] = []): Project | undefined {
+  const isPackage = tree.has('Cargo.toml');
+  const tools = installTools(calls);
+  if (!isPackage && tools.length === 0) return undefined;
   const manifest = tree.text('Cargo.toml');
   const file = tree.text('rust-toolchain.toml') || tree.text('rust-toolchain');
   const channel = /^(?:channel\s*=\s*")?([\w.-]+)"?\s*$/m.exec(file)?.[1];
@@ -34,27 +38,35 @@ export function detectCargo(tree: Tree): Project | undefined {
   const home = tree.home('.cargo');
   // The operator's settings are written to the usual place.
   const settings = tree.dir && `mkdir -p ${home} && { cp ~/.cargo/config.toml ${home} 2>/dev/null || true; } && `;
+  const isLocked = tree.has('Cargo.lock');
+  const fetch = isLocked ? 'cargo fetch --locked' : 'cargo fetch';
+  const installing = (command: string) =>
+    settings + [...(isPackage ? [command, PRECOMPILE] : []), ...tools].join(' && ');
   return {
     ...identify('cargo', tree, uses),
     includes: (folder) => isMember(tree, folder),
     toolchains: [{ name: 'cargo', probe: 'cargo --version', choice, wanted: channel ?? (least && `>=${least}`) }],
-    install: hasDependencies
-      ? {
-          command: 'cargo fetch',
-          script: `${settings}cargo fetch && ${PRECOMPILE}`,
-          inputs: tree.fingerprintAt(
-            ['', ...uses].map((path) => tree.locate(path)),
-            INPUTS,
-          ),
-          outputs: [home, 'target'],
-        }
-      : undefined,
+    install:
+      hasDependencies || tools.length > 0
+        ? {
+            command: fetch,
+            script: installing(fetch),
+            ...(isLocked && {
+              unlocked: unlockedInstall(tree, 'Cargo.lock', /--locked was passed/, installing('cargo fetch')),
+            }),
+            inputs: tree.fingerprintAt(
+              ['', ...uses].map((path) => tree.locate(path)),
+              INPUTS,
+            ),
+            outputs: [home, 'target'],
+          }
+        : undefined,
     link: [],
-    path: [],
+    path: tools.length > 0 ? [`${home}/bin`] : [],
     env: { CARGO_HOME: home },
     offline: { CARGO_NET_OFFLINE: 'true' },
     checks: [
-      { name: 'test', kind: 'test', run: 'cargo test --workspace' },
+      ...(isPackage ? [{ name: 'test', kind: 'test' as const, run: 'cargo test --workspace' }] : []),
       // Not a suite, since the default members may have no test.
       ...(hasDefaultMembers ? [{ name: 'default members', kind: 'other' as const, run: 'cargo test' }] : []),
       ...(tree.has('clippy.toml', '.clippy.toml') || /lints\.clippy\]/.test(manifest)

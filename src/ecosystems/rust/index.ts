@@ -1,7 +1,10 @@
 import type { Ecosystem } from '../api.ts';
+import { optionValues } from '../shared/calls.ts';
+import { parentFolder } from '../shared/folders.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectCargo } from './detect.ts';
+import { isInstall } from './fetches.ts';
 import { cargoSettings } from './registry.ts';
 import { cargo } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -33,6 +36,9 @@ export const ecosystem: Ecosystem = {
       reports: /^(grcov|cargo llvm-cov report)(\s|$)/,
       online: /^cargo (\+\S+ )?(audit|deny|outdated|semver-checks|update)(\s|$)/,
     },
+    installs: isInstall,
+    folder: ({ program, args }) =>
+      program === 'cargo' ? optionValues(args, /^--manifest-path$/).map(parentFolder)[0] : undefined,
     withSubcommand: /^cargo$/,
     kinds: {
       types: /^cargo check(\s|$)/,

@@ -52,3 +52,27 @@ export function operands(args: string[], takesValue: RegExp): string[] {
 
 /** Each text once, in order. */
 export const distinct = (texts: string[]): string[] => [...new Set(texts)];
+
+/** A script that runs `command` in the project's own folder, with the variables that a call has. */
+export function withVariables(tree: Tree, { prelude }: Call, command: string): string {
+  if (prelude.length === 0) return command;
+  return `(${['project=$PWD', ...changeFolder(tree.dir, ''), ...prelude, 'cd "$project"', command].join(' && ')})`;
+}
+
+/** A call's arguments as written, without the options that `flags` matches and those of `valued` with their values. */
+export function writtenWithout(
+  { args, written }: Pick<Call, 'args' | 'written'>,
+  flags: RegExp,
+  valued = /^$/,
+): string[] {
+  return written.filter((_, index) => {
+    const [key = ''] = (args[index] ?? '').split('=');
+    return !flags.test(key) && !valued.test(key) && !(index > 0 && valued.test(args[index - 1] ?? ''));
+  });
+}
+
+/** The call that a launcher makes: the argument at `index` as the program, with those after it. */
+export function launched<T extends Invocation & { written?: string[] }>(call: T, index: number): T {
+  const { args, written } = call;
+  return { ...call, program: args[index] ?? '', args: args.slice(index + 1), written: written?.slice(index + 1) };
+}
