@@ -1,6 +1,7 @@
 import { constants } from 'node:fs';
 import { open, readdir, realpath, rm } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
+import picomatch from 'picomatch';
 
 /** For all the reports of one command together. */
 export const MAX_REPORT_BYTES = 64 * 1024 * 1024;
@@ -58,6 +59,26 @@ export class HostileFolder {
     } finally {
       await file.close();
     }
+  }
+
+  /** The files that a glob matches, or the XML and TAP files at any depth in a folder. */
+  async find(pattern: string): Promise<string[]> {
+    const path = posix.normalize(pattern).replace(/(.)\/$/, '$1');
+    if (await this.has(path)) return (await this.#walk(path, Infinity)).filter((file) => /\.(xml|tap)$/i.test(file));
+    const { base, glob, isGlob } = picomatch.scan(path);
+    if (!isGlob) return [];
+    const matches = picomatch(path, { dot: true });
+    const depth = glob.includes('**') ? Infinity : glob.split('/').length;
+    return (await this.#walk(base, depth)).filter((file) => matches(file));
+  }
+
+  async #walk(folder: string, depth: number): Promise<string[]> {
+    const files = await this.list(folder);
+    for (const inner of depth > 1 ? await this.list(folder, 'folders') : []) {
+      if (--this.#budget.files < 0) throw new BadReport(`The search for test reports passed ${MAX_FILES} folders.`);
+      files.push(...(await this.#walk(inner, depth - 1)));
+    }
+    return files;
   }
 
   /** Removes a file, or a link in its place. */
