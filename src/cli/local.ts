@@ -46,7 +46,7 @@ export async function withLocalWorkspace<T>(
   const progress = liveProgress();
   let workspace: Workspace | undefined;
   try {
-    workspace = await local.openWorkspace(signal);
+    workspace = await local.openWorkspace(executionHost, signal);
     return await work({ workspace, executionHost, scope: `local-${local.repository.gitDir}`, report: progress.report });
   } finally {
     progress.close();

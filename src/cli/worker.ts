@@ -60,6 +60,7 @@ export async function createWorker(
     executionHost: { ...executionHost, canWait: true },
     prices: model.prices,
     ceilings: model.ceilings,
+    privateSubmodules: settings.privateSubmodules,
     mirrors,
     model: new Model(model, { pauses: true }),
     checkCaps: (repositoryId, byOutsider) => checkDailyCaps(db, settings.dailyCaps, repositoryId, byOutsider, log),

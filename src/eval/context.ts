@@ -4,6 +4,7 @@ import type { Progress } from '../report/progress.ts';
 import type { CheckRun } from '../verify/evidence.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import type { ExecutionHost, Verifier } from '../verify/verifier-contract.ts';
+import type { ExternalSources } from '../workspace/external/sources.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { indexResults, type TestResultsById } from './tasks/test-names.ts';
@@ -16,6 +17,8 @@ export interface EvalContext {
   executionHost: ExecutionHost;
   /** The name under which dependencies are cached. */
   scope: string;
+  /** Where a workspace for changes to these commits gets its submodules and Git LFS files. */
+  external?(bases: string[]): ExternalSources;
   signal: AbortSignal;
   report(progress: Progress): void;
 }
@@ -28,13 +31,13 @@ export function createEvalContext(source: Repository, rest: Omit<EvalContext, 's
 
 /** Runs `work` in a workspace with a commit's history and every tag. It holds the answers, so no model sees it. */
 export async function withHistory<T>(
-  { source, signal }: EvalContext,
+  { source, signal, external }: EvalContext,
   commit: string,
   work: (history: Workspace) => Promise<T>,
 ): Promise<T> {
   // A task may give its commit's id in short.
   const id = await source.git.text(['rev-parse', '--verify', `${commit}^{commit}`]);
-  const workspace = await Workspace.isolate(tmpdir(), source, [id], signal);
+  const workspace = await Workspace.isolate(tmpdir(), source, [id], signal, external?.([id]));
   try {
     return await work(workspace);
   } finally {

@@ -21,6 +21,8 @@ export interface Repo {
   bot: string;
   /** The repository as a git remote, which gets a fresh token for each fetch or push. */
   remote(cloneUrl: string): Remote;
+  /** Another repository of the same installation, to fetch from and no more. */
+  siblingRemote(name: string, cloneUrl: string): Remote;
 }
 
 /** How long a token is reused. It is well inside a token's hour, so that none expires in use. */
@@ -151,11 +153,21 @@ export class GitHubApp {
       if (contents === 'write') await mayWrite?.();
       return this.#limits.within(installationId, () => mint({ contents }));
     };
+    const siblingToken = async (name: string) => {
+      const scope = {
+        installation_id: installationId,
+        repositories: [name],
+        permissions: { contents: 'read' as const },
+      };
+      const { data } = await this.app.rest.apps.createInstallationAccessToken(scope);
+      return parseAnswer(grant, data, 'an access token').token;
+    };
     return {
       octokit,
       at,
       bot: this.bot,
       remote: (url) => ({ url, token }),
+      siblingRemote: (name, url) => ({ url, token: () => siblingToken(name) }),
     };
   }
 

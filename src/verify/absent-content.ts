@@ -1,56 +1,82 @@
-import { posix } from 'node:path';
-import picomatch from 'picomatch';
-import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Flag } from '../policy/flag.ts';
 import type { ChangedFile } from '../text/lines.ts';
-import { GITLINK_MODE } from '../workspace/repository.ts';
-import { type Findings, listSome } from './judge/findings.ts';
+import { count } from '../text/strings.ts';
+import { lfsMatcher, parsePointer } from '../workspace/external/lfs-pointers.ts';
+import type { MissingContent } from '../workspace/external/sources.ts';
+import type { Repository } from '../workspace/repository.ts';
+import { type Findings, listSome, mergeFindings } from './judge/findings.ts';
 
-const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\r?\n/;
 /** Prose and git's own settings, which no check is expected to read. */
 export const NOT_CHECKED = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
 
-/** A checkout holds neither submodules nor the files in Git LFS, so the checks say nothing about those. */
-export function judgeAbsentContent(tree: Tree, files: ChangedFile[]): Partial<Findings> {
-  const submodules = tree.withMode(GITLINK_MODE);
-  const usesLfs = lfsRules(tree).some(({ inLfs }) => inLfs);
-  const isPointer = ({ type, before, after }: ChangedFile) => type === 'submodule' || POINTER.test(after || before);
-  const moved = files.filter(isPointer).map(({ path }) => path);
-  const unseen =
-    moved.length > 0 ? [`No check saw what this change does to ${listSome(moved)}: only a pointer is here.`] : [];
-  // With nothing else changed, the checks ran on the same code twice.
-  const isAll = files.every((file) => isPointer(file) || NOT_CHECKED.test(file.path));
-  return {
-    gaps: isAll ? unseen : [],
-    notVerified: [
-      ...(submodules.length > 0 ? [`Submodules were not checked out: ${listSome(submodules)}.`] : []),
-      ...(usesLfs ? ['Files kept in Git LFS were not fetched; the checks saw their pointers.'] : []),
-      ...(isAll ? [] : unseen),
-    ],
-  };
+/** The submodules and Git LFS files that each side's checkouts lacked. */
+export type AbsentContent = Record<'base' | 'head', MissingContent[]>;
+
+/**
+ * Amends `findings` for the content that the checks did not have. It is named. Where a result may be its doing, the change
+ * is neither blamed nor proven.
+ */
+export function allowForAbsentContent(findings: Findings, absent: AbsentContent, files: ChangedFile[]): Findings {
+  const onBase = new Set(absent.base.map(({ path }) => path));
+  const onHead = new Set(absent.head.map(({ path }) => path));
+  const unseen = files.filter(({ path }) => onHead.has(path));
+  // The states would differ in what they were given, and not only in what the change does.
+  const isOneSided = files.some(
+    ({ path, status, from = path }) =>
+      (status === 'modified' || status === 'renamed') && onBase.has(from) !== onHead.has(path),
+  );
+  const isAllUnseen = unseen.length > 0 && files.every((file) => unseen.includes(file) || NOT_CHECKED.test(file.path));
+  const isNeeded = ({ message = '' }: Findings['broken'][number]) =>
+    unseen.length > 0 ||
+    absent.head.some(({ path }) => message.includes(path) || message.includes('git-lfs.github.com'));
+  const excused = findings.broken.filter(isNeeded);
+  const excusedChecks = unseen.length > 0 ? findings.failures : [];
+
+  const sentences = [
+    ...describeAbsent([...absent.head, ...absent.base.filter(({ path }) => !onHead.has(path))]),
+    ...(unseen.length > 0
+      ? [`No check saw what this change does to ${listSome(unseen.map(({ path }) => path))}.`]
+      : []),
+  ];
+  const failing = [
+    ...(excused.length > 0
+      ? [
+          `${count(excused.length, 'test fails', 'tests fail')} on head, perhaps only for want of that content: ${listSome(excused.map(({ name }) => name))}.`,
+        ]
+      : []),
+    ...excusedChecks,
+  ];
+  const isUndecided = isOneSided || isAllUnseen || failing.length > 0;
+  return mergeFindings(
+    {
+      ...findings,
+      broken: findings.broken.filter((test) => !excused.includes(test)),
+      failures: findings.failures.filter((failure) => !excusedChecks.includes(failure)),
+    },
+    isUndecided ? { gaps: [...sentences, ...failing] } : { notVerified: sentences },
+  );
+}
+
+/** One sentence for each cause. */
+function describeAbsent(absent: MissingContent[]): string[] {
+  return [...Map.groupBy(absent, ({ kind, why }) => kind + why).values()].map((group) => {
+    const paths = listSome(group.map(({ path }) => path));
+    const what =
+      group[0]?.kind === 'lfs'
+        ? `The checks saw only the Git LFS pointer of ${paths}`
+        : `A submodule was not checked out: ${paths}`;
+    return `${what}. ${group[0]?.why}`;
+  });
 }
 
 /** Files that belong in Git LFS and were committed as they are, which is all that a git without the filter can do. */
-export function noteLfsBypassed(tree: Tree, files: ChangedFile[]): Flag[] {
-  const rules = lfsRules(tree);
+export async function noteLfsBypassed(repository: Repository, head: string, files: ChangedFile[]): Promise<Flag[]> {
+  const isInLfs = await lfsMatcher(repository, await repository.entries(head));
   const message = 'This file belongs in Git LFS, yet its content is committed in place of a pointer.';
   return files
     .filter(
       ({ status, type, after }) => status !== 'deleted' && (type === 'binary' || (type === 'text' && after !== '')),
     )
-    .filter(({ path, after }) => !POINTER.test(after) && rules.findLast(({ matches }) => matches(path))?.inLfs)
+    .filter(({ path, after }) => !parsePointer(after) && isInLfs(path))
     .map(({ path }) => ({ kind: 'lfs-bypassed', message, path }));
-}
-
-/** The lines that set or unset a filter, in the order in which they override each other. */
-function lfsRules(tree: Tree) {
-  const files = tree.paths.filter((path) => /(^|\/)\.gitattributes$/.test(path)).sort((a, b) => a.length - b.length);
-  return files.flatMap((file) =>
-    [...tree.text(file).matchAll(/^[ \t]*([^#\s]\S*)[ \t](?:.*[ \t])?([-!]filter|filter=\S+)/gm)].map(
-      ([, pattern = '', filter]) => {
-        const glob = posix.join(posix.dirname(file), pattern.includes('/') ? '' : '**', pattern);
-        return { matches: picomatch(glob, { dot: true }), inLfs: filter === 'filter=lfs' };
-      },
-    ),
-  );
 }

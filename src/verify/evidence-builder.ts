@@ -8,7 +8,7 @@ import { noteChanges } from '../policy/notes.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import type { Change, Repository } from '../workspace/repository.ts';
 import { tryConfig } from '../workspace/settings-files.ts';
-import { judgeAbsentContent, noteLfsBypassed } from './absent-content.ts';
+import { type AbsentContent, allowForAbsentContent, noteLfsBypassed } from './absent-content.ts';
 import type { CheckRun, Evidence } from './evidence.ts';
 import { mapCriteria, uncovered } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
@@ -31,6 +31,7 @@ interface ChangeFacts {
   toolchains: HostToolchains['found'];
   changes: Change[];
   files: ChangedFile[];
+  absent: AbsentContent;
 }
 
 /** What running a change showed. */
@@ -48,7 +49,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
   const findings = mergeFindings(
     await findTampering(files, environment.checks, session.signal),
     { flags: await flagBrokenConfig(session.repository, claim.head, files) },
-    results.findings,
+    allowForAbsentContent(results.findings, facts.absent, files),
     { flags: claim.flags ?? [] },
     withoutTests(environment),
     {
@@ -60,7 +61,6 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
           : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
       ],
     },
-    judgeAbsentContent(facts.tree, files),
     judgeUnreached({ tree: facts.tree, files, configured: environment.configured }, results.head),
   );
   const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified, discounted, unproven, coverage } =
@@ -79,7 +79,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     notes: [
       ...findings.notes,
       ...(await noteChanges(files, [...session.config.protected, ...session.config.context])),
-      ...noteLfsBypassed(facts.tree, files),
+      ...(await noteLfsBypassed(session.repository, claim.head, files)),
     ],
     criteria,
     notVerified,

@@ -81,9 +81,11 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     }
     session.signal.throwIfAborted();
     const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
+    const { external } = options.workspace;
+    const absent = { base: await external.missing(base.commit), head: await external.missing(claim.head) };
     return buildEvidence(
       session,
-      { claim, revisions, environment, tree: head.tree, toolchains: host?.found ?? [], changes, files },
+      { claim, revisions, environment, tree: head.tree, toolchains: host?.found ?? [], changes, files, absent },
       results,
     );
   }

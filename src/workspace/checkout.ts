@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import { createSandboxFolders } from '../sandbox/sandbox.ts';
 import { usualByProducts } from './by-products.ts';
+import type { ExternalContent } from './external/content.ts';
 import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
@@ -29,7 +30,7 @@ export class Checkout {
   #excluding: Promise<void> | undefined;
 
   /** Starts to check a commit out under `root`. Its commands may read the `readable` folders too. */
-  constructor(repository: Repository, root: string, commit: string, readable: string[]) {
+  constructor(repository: Repository, root: string, commit: string, readable: string[], external: ExternalContent) {
     this.commit = commit;
     this.folders = createSandboxFolders(root, readable);
     this.dir = this.folders.dir;
@@ -43,7 +44,7 @@ export class Checkout {
     writeFileSync(join(this.#gitDir, 'HEAD'), `${commit}\n`);
     writeFileSync(join(this.#gitDir, 'commondir'), '../..\n');
     writeFileSync(join(this.#gitDir, 'gitdir'), `${join(this.dir, '.git')}\n`);
-    this.filled = this.#fill();
+    this.filled = this.#fill(external);
   }
 
   /** Makes the tracked files those of a commit or tree. Untracked files stay. */
@@ -111,9 +112,9 @@ export class Checkout {
     await removeTree(this.#root, this.#gitDir);
   }
 
-  async #fill(): Promise<void> {
+  async #fill(external: ExternalContent): Promise<void> {
     writeFileSync(join(this.dir, '.git'), `gitdir: ${this.#gitDir}\n`);
-    await this.restore(this.commit);
+    await external.fill(this.dir, this.commit, () => this.restore(this.commit));
   }
 
   /**

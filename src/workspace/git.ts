@@ -43,6 +43,11 @@ const TIME_LIMIT_MS = 45 * 60_000;
 export const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MAX_REMEMBERED_BYTES = 8 * 2 ** 20;
 
+/** The arguments that make a bare repository whose objects have ids like `oid`. */
+export function initBare(oid: string): string[] {
+  return ['init', '--bare', '--quiet', `--object-format=${oid.length === 64 ? 'sha256' : 'sha1'}`];
+}
+
 interface GitOptions {
   input?: Buffer | string;
   env?: Record<string, string>;

@@ -3,6 +3,10 @@ import { tmpdir } from 'node:os';
 import { promisify } from 'node:util';
 import { errorMessage, UserError } from '../config/user-error.ts';
 import { branchNames } from './branch-names.ts';
+import { ShallowClone } from './deepen.ts';
+import { cloneSources } from './external/from-clone.ts';
+import type { ExternalSources } from './external/sources.ts';
+import type { FetchHost } from './external/submodule-fetch.ts';
 import { Git, GitFailure } from './git.ts';
 import { type Identity, Repository } from './repository.ts';
 import { Workspace } from './workspace.ts';
@@ -12,19 +16,23 @@ async function userGit(cwd: string, ...args: string[]): Promise<string> {
   return (await promisify(execFile)('git', args, { cwd })).stdout.replace(/\n$/, '');
 }
 
-/** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch. */
+/** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch, and history that a shallow clone lacks. */
 export class LocalRepository {
   readonly repository: Repository;
   readonly root: string;
   readonly #own: Repository;
   /** The commits that the user's revisions have led to. */
   readonly #named = new Set<string>();
+  /** Those of them that are changes to be judged. */
+  readonly #heads = new Set<string>();
+  readonly #shallow: ShallowClone;
 
   private constructor(commonDir: string, gitDir: string, root: string) {
     this.repository = new Repository(commonDir);
     // In a linked worktree, HEAD is not the common directory's.
     this.#own = new Repository(gitDir);
     this.root = root;
+    this.#shallow = new ShallowClone(this.repository, (...args) => userGit(root, ...args));
   }
 
   /** Opens the repository that `cwd` lies in. */
@@ -43,9 +51,7 @@ export class LocalRepository {
 
   /** The commit that a revision names, or a `UserError`. `option` is how the user gave the revision, for the message. */
   async resolveCommit(revision: string, option: string): Promise<string> {
-    const commit = await this.#own.resolve(revision).catch((error) => {
-      if (!(error instanceof GitFailure)) throw error;
-    });
+    const commit = (await this.#resolve(revision)) ?? (await this.#fetchRevision(revision));
     if (commit) {
       this.#named.add(commit);
       return commit;
@@ -62,6 +68,8 @@ export class LocalRepository {
   async range(options: { base: string; head: string }): Promise<{ base: string; head: string; target: string }> {
     const head = await this.resolveCommit(options.head, '--head');
     const target = await this.resolveCommit(options.base, '--base');
+    this.#heads.add(head);
+    await this.#shallow.deepenUntil(() => this.#shallow.reachesMergeBase(target, head));
     const base = await this.repository.mergeBase(target, head);
     if (!base) {
       throw new UserError(
@@ -78,8 +86,17 @@ export class LocalRepository {
   }
 
   /** A workspace with the history of the revisions resolved so far. Stashes and other branches stay out of reach. */
-  openWorkspace(signal?: AbortSignal): Promise<Workspace> {
-    return Workspace.isolate(tmpdir(), this.repository, [...this.#named], signal);
+  async openWorkspace(host: FetchHost, signal: AbortSignal): Promise<Workspace> {
+    const bases = [...this.#named].filter((commit) => !this.#heads.has(commit));
+    const sources = (await this.externalSources(host, signal))(bases);
+    return Workspace.isolate(tmpdir(), this.repository, [...this.#named], signal, sources);
+  }
+
+  /** Returns a function that gives this clone's submodules and Git LFS files to a workspace for changes to `bases`. */
+  async externalSources(host: FetchHost, signal: AbortSignal): Promise<(bases: string[]) => ExternalSources> {
+    const origin = await userGit(this.root, 'remote', 'get-url', 'origin').catch(() => undefined);
+    const clone = { repository: this.repository, gitDir: this.#own.gitDir, root: this.root, origin };
+    return (bases) => cloneSources(clone, bases, host, signal);
   }
 
   async hasUncommittedChanges(): Promise<boolean> {
@@ -107,8 +124,26 @@ export class LocalRepository {
     return branch;
   }
 
+  #resolve(revision: string): Promise<string | undefined> {
+    return this.#own.resolve(revision).catch((error) => {
+      if (!(error instanceof GitFailure)) throw error;
+      return undefined;
+    });
+  }
+
+  /** Resolves a revision that lies beyond a shallow clone's history. */
+  async #fetchRevision(given: string): Promise<string | undefined> {
+    if ((await this.#shallow.boundary()).length === 0) return undefined;
+    const hasStart = await this.#resolve(given.replace(/[~^].*/s, ''));
+    const revision = hasStart ? given : await this.#shallow.fetchStart(given);
+    if (!revision) return undefined;
+    await this.#shallow.deepenUntil(async () => (await this.#resolve(revision)) !== undefined);
+    return this.#resolve(revision);
+  }
+
   async #shallowHint(): Promise<string> {
-    const shallow = (await this.repository.git.text(['rev-parse', '--is-shallow-repository'])) === 'true';
-    return shallow ? '. This is a shallow clone: run `git fetch --unshallow`' : '';
+    if ((await this.#shallow.boundary()).length === 0) return '';
+    const { failure = 'it brought nothing' } = this.#shallow;
+    return `. This is a shallow clone, and a fetch did not help (${failure}). Run \`git fetch --unshallow\`, or check out with \`fetch-depth: 0\``;
   }
 }

@@ -30,11 +30,13 @@ class Unreachable extends Error {
 const isTransient = ({ stderr }: GitFailure) =>
   TRANSIENT.test(stderr) && !/not our ref|(error:|HTTP) (?!429)4\d\d/.test(stderr);
 
+/** The `Authorization` header with which GitHub takes an App's token for git. */
+export const basicAuthorization = (token: string) => `Basic ${btoa(`x-access-token:${token}`)}`;
+
 /** git's options for one operation on a remote. The token goes through the environment, for that URL only. */
 async function authorize(remote: Remote, access: 'read' | 'write') {
   const token = await remote.token?.(access);
-  const header = `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`;
-  return token ? { config: { [`http.${remote.url}.extraHeader`]: header } } : {};
+  return token ? { config: { [`http.${remote.url}.extraHeader`]: `Authorization: ${basicAuthorization(token)}` } } : {};
 }
 type Authorization = Awaited<ReturnType<typeof authorize>>;
 
@@ -70,6 +72,12 @@ export async function fetchRefs(repository: Repository, remote: Remote, refspecs
   ];
   const args = ['fetch', ...options, '--', remote.url, ...refspecs];
   await withRetries(remote, 'read', signal, (authorization) => repository.git.text(args, { ...authorization, signal }));
+}
+
+/** Fetches one commit, without its history. */
+export async function fetchCommit({ git }: Repository, remote: Remote, commit: string, signal: AbortSignal) {
+  const args = ['fetch', '--quiet', '--no-tags', '--depth=1', '--', remote.url, commit];
+  await withRetries(remote, 'read', signal, (authorization) => git.text(args, { ...authorization, signal }));
 }
 
 /** Each of the remote's branches, with its head at this moment. */

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createSandboxFolders } from '../sandbox/sandbox.ts';
 import { Checkout } from './checkout.ts';
+import { ExternalContent } from './external/content.ts';
+import type { ExternalSources } from './external/sources.ts';
 import { Git } from './git.ts';
 import { copyReachable, copyShallow } from './reachable.ts';
 import { removeTree } from './remove-tree.ts';
@@ -16,38 +18,48 @@ const SHA1_DIGITS = 40;
  */
 export class Workspace {
   readonly repository: Repository;
+  readonly external: ExternalContent;
+  readonly #sources: ExternalSources | undefined;
   readonly #dir: string;
   readonly #readable: string[];
   readonly #filling: Promise<void>[] = [];
   #folders = 0;
 
-  private constructor(dir: string, borrowed: string[]) {
+  private constructor(dir: string, borrowed: string[], sources?: ExternalSources) {
     this.#dir = dir;
     this.repository = new Repository(join(dir, 'git'));
+    this.external = new ExternalContent(this.repository, join(dir, 'submodules'), sources);
+    this.#sources = sources;
     this.#readable = [this.repository.gitDir, ...borrowed];
   }
 
   /**
    * Makes a workspace in a new folder under `parent`. Commands can read every object that `source` holds, reachable or
-   * not. `refs` are the source's, if they have been read already.
+   * not. `refs` are the source's, if they have been read already. Closing the workspace closes `sources`.
    */
-  static open(parent: string, source: Repository, refs?: Refs): Promise<Workspace> {
-    return inNewFolder(parent, (dir) => Workspace.#borrow(dir, source, refs));
+  static open(parent: string, source: Repository, refs?: Refs, sources?: ExternalSources): Promise<Workspace> {
+    return inNewFolder(parent, (dir) => Workspace.#borrow(dir, source, refs, sources));
   }
 
   /**
    * As `open`, for a repository that holds more than commands may read, such as stashes and unpublished branches. They
    * see a copy of the history of `commits`, which are full ids, and of the tags.
    */
-  static isolate(parent: string, source: Repository, commits: string[], signal?: AbortSignal): Promise<Workspace> {
+  static isolate(
+    parent: string,
+    source: Repository,
+    commits: string[],
+    signal?: AbortSignal,
+    sources?: ExternalSources,
+  ): Promise<Workspace> {
     return inNewFolder(parent, async (dir) => {
       const { tags } = await source.refs();
       const refs = { branches: new Map(commits.map((commit, index) => [`commit-${index}`, commit])), tags };
-      return Workspace.#borrow(dir, await copyReachable(source, refs, join(dir, 'history'), signal), refs);
+      return Workspace.#borrow(dir, await copyReachable(source, refs, join(dir, 'history'), signal), refs, sources);
     });
   }
 
-  static async #borrow(dir: string, source: Repository, refs?: Refs): Promise<Workspace> {
+  static async #borrow(dir: string, source: Repository, refs?: Refs, sources?: ExternalSources): Promise<Workspace> {
     const [objects, counts, { branches, tags }] = await Promise.all([
       realpath(join(source.gitDir, 'objects')),
       existsSync(join(source.gitDir, 'objects/info/alternates')) ? source.git.text(['count-objects', '-v']) : '',
@@ -56,7 +68,7 @@ export class Workspace {
     const [head] = branches.values();
     const format = head?.length === SHA1_DIGITS ? 'sha1' : await source.git.text(['rev-parse', '--show-object-format']);
     const alternates = [...counts.matchAll(/^alternate: (.+)$/gm)].flatMap((match) => match[1] ?? []);
-    const workspace = new Workspace(dir, [objects, ...alternates]);
+    const workspace = new Workspace(dir, [objects, ...alternates], sources);
     const { gitDir } = workspace.repository;
     await new Git(dir).text(['init', '--bare', '--quiet', `--object-format=${format}`, gitDir]);
     await Promise.all([
@@ -68,6 +80,12 @@ export class Workspace {
     return workspace;
   }
 
+  /** A workspace beside this one that has only a commit's history, so that neither sees what the other writes. Close it first. */
+  isolated(commit: string, signal?: AbortSignal): Promise<Workspace> {
+    const sources = this.#sources && { ...this.#sources, close: async () => undefined };
+    return Workspace.isolate(dirname(this.#dir), this.repository, [commit], signal, sources);
+  }
+
   /** A new, clean checkout of a commit. */
   async checkout(commit: string): Promise<Checkout> {
     const checkout = this.beginCheckout(commit);
@@ -77,7 +95,7 @@ export class Workspace {
 
   /** As `checkout`, but returns before the files are there. A failure shows in `filled`. */
   beginCheckout(commit: string): Checkout {
-    const checkout = new Checkout(this.repository, this.#newFolder(), commit, this.#readable);
+    const checkout = new Checkout(this.repository, this.#newFolder(), commit, this.#readable, this.external);
     this.#filling.push(checkout.filled.catch(() => undefined));
     return checkout;
   }
@@ -91,7 +109,7 @@ export class Workspace {
   /** Removes the repository and every checkout. */
   async close(): Promise<void> {
     await Promise.all(this.#filling);
-    await removeTree(this.#dir);
+    await Promise.all([removeTree(this.#dir), this.#sources?.close()]);
   }
 
   #newFolder(): string {

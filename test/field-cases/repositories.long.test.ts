@@ -20,8 +20,8 @@ test('submodule: its absence is said, and a change that only moves its pointer i
   const base = point('1'.repeat(40));
   point('2'.repeat(40));
   const evidence = await verifyHead(repo, { base });
-  expect(evidence).toMatchObject({ verdict: 'unverified', reasons: [expect.stringContaining('does to vendor/data')] });
-  expect(evidence.notVerified).toContain('Submodules were not checked out: vendor/data.');
+  expect(evidence.verdict).toBe('unverified');
+  expect(evidence.reasons.join()).toMatch(/not checked out: vendor\/data.*does to vendor\/data/);
   expect(names(evidence.tests.alreadyFailing)).toEqual(['reads']);
 });
 
@@ -36,11 +36,13 @@ test('lfs: a required filter with no program is never run, and the evidence name
 
   const evidence = JSON.parse((await verify(repo.dir, repo.base, { HOME: home })).stdout);
   expect(evidence.verdict, explained(evidence)).toBe('proven');
-  expect(evidence.notVerified.join('\n')).toMatch(/Git LFS were not fetched.*\n.*does to model\.bin/);
+  expect(evidence.notVerified.join('\n')).toMatch(
+    /Git LFS pointer of model\.bin.*git lfs fetch.*\n.*does to model\.bin/,
+  );
   expect(evidence.notes.filter(({ kind }) => kind === 'lfs-bypassed')).toMatchObject([{ path: 'data/raw.bin' }]);
 });
 
-test('shallow-merge-base: a clone that lacks the merge base is refused, with the command that deepens it', async () => {
+test('shallow-merge-base: a clone that cannot be deepened is refused, with the command that would', async () => {
   const repo = gitRepo(PROJECT);
   repo.git('switch', '--quiet', '--create', 'topic');
   repo.commit(FIXED);
@@ -48,6 +50,7 @@ test('shallow-merge-base: a clone that lacks the merge base is refused, with the
   for (let count = 0; count < 60; count++) repo.git('commit', '--quiet', '--allow-empty', '--message', 'Move on');
   const clone = tempDir();
   repo.git('clone', '--quiet', '--depth=1', '--no-single-branch', '--branch=topic', `file://${repo.dir}`, clone);
+  repo.git('-C', clone, 'remote', 'set-url', 'origin', join(clone, 'gone'));
   expect(await verify(clone, 'origin/main')).toMatchObject({
     exitCode: 2,
     stdout: '',

@@ -9,6 +9,7 @@ import { Repository } from '../../src/workspace/repository.ts';
 import { Workspace } from '../../src/workspace/workspace.ts';
 import { gitRepo, tempDir, writeFiles } from '../support/git-repo.ts';
 import { silentServer } from '../support/silent-server.ts';
+import { openExecutionHost } from '../verify/verifier-setup.ts';
 
 const SECRET = 'the withdrawn password';
 const gitIn = (cwd, ...args) => execFileSync('git', args, { cwd, encoding: 'utf8', stdio: 'pipe' });
@@ -150,7 +151,7 @@ describe("a workspace on the user's repository", () => {
   async function checkOutHead(dir) {
     const local = await LocalRepository.find(dir);
     const head = await local.resolveCommit('HEAD', 'The revision');
-    const workspace = await local.openWorkspace();
+    const workspace = await local.openWorkspace(await openExecutionHost(), new AbortController().signal);
     onTestFinished(() => workspace.close());
     return workspace.checkout(head);
   }

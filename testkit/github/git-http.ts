@@ -73,6 +73,12 @@ export async function serveGit(
   return reason ? { ...reject(updates, { reason }), refusal: undefined } : outcome;
 }
 
+/** Whether a request may read a repository's content. */
+export function mayFetch(site: GitHubSite, request: GitHubRequest, repo: RepoRecord): boolean {
+  const token = basicAuthToken(site, request);
+  return !repo.private || (!!token && reaches(token, repo) && grants(token.permissions, { contents: 'read' }));
+}
+
 function basicAuthToken(site: GitHubSite, { headers }: GitHubRequest): InstallationToken | undefined {
   if (!headers.authorization) return undefined;
   const basic = Buffer.from(headers.authorization.match(/^basic (.*)/i)?.[1] ?? '', 'base64').toString();

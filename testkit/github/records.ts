@@ -120,6 +120,8 @@ export interface RepoRecord {
   drafts: boolean;
   rulesets: Ruleset[];
   git: BareRepository;
+  /** What has been pushed to Git LFS, by its SHA-256. */
+  lfs?: Map<string, Buffer>;
   issues: IssueRecord[];
   /** Their numbers are not given out again. */
   goneIssues?: { number: number; action: 'deleted' | 'transferred' }[];

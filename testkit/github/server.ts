@@ -5,6 +5,7 @@ import { closeServer, listenOnLoopback } from '../loopback.ts';
 import type { GitHubRequest, GitHubResponse } from './exchange.ts';
 import { Faults } from './faults.ts';
 import { GIT_PATH, serveGit } from './git-http.ts';
+import { LFS_PATH, serveLfs } from './lfs.ts';
 import { found, invalidRequest, Refusal } from './refusal.ts';
 import { findRoute, REST_PREFIX } from './router.ts';
 import type { GitHubSite } from './site.ts';
@@ -57,6 +58,7 @@ export class StandInServer {
 
   async #answer(request: GitHubRequest, bytes: Buffer): Promise<GitHubResponse> {
     if (GIT_PATH.test(request.path)) return serveGit(this.#site, this.faults, request, bytes);
+    if (LFS_PATH.test(request.path)) return serveLfs(this.#site, request, bytes);
     const { route, params, handler } = found(findRoute(request.method, request.path));
     Object.assign(request, { route, params, body: parseBody(request, bytes.toString()) });
     const complaints = request.path.startsWith(REST_PREFIX) ? (this.#validate?.(request) ?? []) : [];

@@ -36,7 +36,14 @@ export async function mineCommand(options: MineOptions, signal: AbortSignal): Pr
 
   const executionHost = await openExecutionHost(machineSettings(process.env), []);
   const screen = evalScreen();
-  const context = createEvalContext(local.repository, { config, executionHost, signal, report: screen.report });
+  const external = await local.externalSources(executionHost, signal);
+  const context = createEvalContext(local.repository, {
+    config,
+    executionHost,
+    external,
+    signal,
+    report: screen.report,
+  });
   let broken = 0;
   try {
     await withHistory(context, tip, async (history) => {

@@ -59,9 +59,12 @@ export async function runEval(
     const answers = [file, options.out, ...clones.flatMap(({ local }) => [local.root, local.repository.gitDir])];
     executionHost = await openExecutionHost(machine, answers);
     const shared = { executionHost, signal, report: screen.report };
-    const entries = clones.flatMap(({ local, tasks, config }) =>
-      tasks.map((task) => ({ task, context: createEvalContext(local.repository, { ...shared, config }) })),
-    );
+    const entries = [];
+    for (const { local, tasks, config } of clones) {
+      const external = await local.externalSources(executionHost, signal);
+      const context = createEvalContext(local.repository, { ...shared, config, external });
+      entries.push(...tasks.map((task) => ({ task, context })));
+    }
     const agent = { model: new StrictModel(settings), prices: settings.prices };
     const name = basename(resolve(options.out));
     const terms = {

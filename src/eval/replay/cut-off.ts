@@ -28,7 +28,11 @@ async function publishedBy(source: Repository, commit: string): Promise<Record<s
  * A workspace in which history ends at `commit`. An ordinary one borrows all of its source's objects, and commands can
  * list those, so this one borrows from a copy of only what the commit reaches.
  */
-export async function withCutOff<T>(source: Repository, commit: string, work: (cutOff: Workspace) => Promise<T>) {
+export async function withCutOff<T>(
+  { source, external }: Pick<EvalContext, 'source' | 'external'>,
+  commit: string,
+  work: (cutOff: Workspace) => Promise<T>,
+) {
   const dir = await mkdtemp(join(tmpdir(), 'patchproof-eval-'));
   try {
     const [format, tags] = await Promise.all([
@@ -42,7 +46,7 @@ export async function withCutOff<T>(source: Repository, commit: string, work: (c
     await copy.git.text(['fetch', ...options, '--', source.gitDir], {
       input: `${`${commit}:refs/heads/main\n${tags}`.trim()}\n`,
     });
-    return await work(await Workspace.open(dir, copy));
+    return await work(await Workspace.open(dir, copy, undefined, external?.([commit])));
   } finally {
     await removeTree(dir);
   }

@@ -35,7 +35,7 @@ export function replayFix(
     const context = await atCommit(original, base);
     const key = await journal.step('answer key', keySchema, () => validateTask(context, history, task, upstream));
 
-    return withCutOff(context.source, base, async (workspace) => {
+    return withCutOff(context, base, async (workspace) => {
       const issue = { ...toIssue(task), discussion: [], guidance: NO_PACKAGES };
       const run = { ...agent, workspace, journal, trusted: base, baseDependencies: true };
       const { ms, spent, ...outcome } = await timed(context, run, (pipeline) =>

@@ -58,7 +58,7 @@ async function reviewChange(
   // With no history behind them, since the log would show that one change undoes the other.
   const base = await repository.scratchCommit(await repository.treeId(from));
   const head = await repository.scratchCommit(await repository.treeId(to), base);
-  const { ms, ...outcome } = await withCutOff(repository, head, (workspace) =>
+  const { ms, ...outcome } = await withCutOff({ ...context, source: repository }, head, (workspace) =>
     timed(context, { ...agent, workspace, journal, trusted: base }, (pipeline) =>
       review(pipeline, { ...DESCRIPTION, base, head, read: 'all' }),
     ),

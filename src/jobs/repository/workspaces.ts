@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FatalError } from '../../agent/errors.ts';
 import { ConfigError, withinCeilings } from '../../config/repository-file.ts';
-import type { ModelSettings } from '../../config/settings.ts';
+import type { ModelSettings, ServerSettings } from '../../config/settings.ts';
 import { UserError } from '../../config/user-error.ts';
 import type { GitHubApp, Repo } from '../../github/client.ts';
 import type { Pull } from '../../github/pulls.ts';
@@ -10,6 +10,7 @@ import { memoryEntry } from '../../memory/entry.ts';
 import type { RunContext } from '../../pipelines/context.ts';
 import type { Memories } from '../../store/memories.ts';
 import type { ActiveRun } from '../../worker/active-run.ts';
+import { remoteSources } from '../../workspace/external/from-remote.ts';
 import { GitFailure } from '../../workspace/git.ts';
 import { type Mirror, type Mirrors, recoverCommits } from '../../workspace/mirrors.ts';
 import type { Remote } from '../../workspace/remote.ts';
@@ -24,6 +25,7 @@ import {
   readRunConfig,
   withBaseScope,
 } from './fetched.ts';
+import { listedSubmodule } from './private-submodules.ts';
 
 const MAX_FETCH_MINUTES = 45;
 /** However low the time limit, a fetch that is merely starting up is not cut off. */
@@ -32,6 +34,7 @@ const MIN_FETCH_MS = 5000;
 /** What the workspaces of all runs on one server share. */
 export interface WorkspaceServices
   extends Pick<ModelSettings, 'ceilings'>,
+    Pick<ServerSettings, 'privateSubmodules'>,
     Pick<RunContext, 'executionHost' | 'model' | 'prices' | 'operatorTools'> {
   github: Pick<GitHubApp, 'author'>;
   mirrors: Mirrors;
@@ -90,16 +93,24 @@ export class Workspaces {
     return this.fetch().catch((error) => toFailure(error, this.#run));
   }
 
-  /** Gives `work` a workspace with all that a pipeline needs, and removes it however the work ends. */
-  async open<T>(source: FetchedRepository, work: (context: RunContext) => Promise<T>): Promise<T> {
+  /** Gives `work` a workspace with all that a pipeline needs, and removes it however the work ends. `baseBranch` is where the work is to be merged. */
+  async open<T>(
+    source: FetchedRepository,
+    work: (context: RunContext) => Promise<T>,
+    baseBranch = source.config.base,
+  ): Promise<T> {
     const { executionHost, model, prices, operatorTools, memories, workDir } = this.#services;
     const { job, journal, signal } = this.#run;
     const { config, trusted } = source;
-    const workspace = await Workspace.open(workDir, source.repository, source);
+    const scope = cacheScope(job.repository.id);
+    const { remote, branches } = source;
+    const bases = [branches.get(baseBranch ?? '') ?? trusted, trusted];
+    const privateRemote = (url: string) => this.#privateRemote(remote, url);
+    const external = remoteSources({ remote, bases, scope, privateRemote }, executionHost, signal);
+    const workspace = await Workspace.open(workDir, source.repository, source, external);
     try {
       const memory = config.memory ? await memories.all(job.repository.id, memoryEntry) : [];
       const shared = { executionHost, model, prices, operatorTools, report: () => undefined };
-      const scope = cacheScope(job.repository.id);
       return await work({ ...shared, journal, signal, workspace, config, trusted, scope, memory });
     } finally {
       await workspace.close();
@@ -109,13 +120,14 @@ export class Workspaces {
   /** As `open`, for a workspace that holds a pull request's head. `work` also gets the merge base. */
   openPull<T>(source: FetchedRepository, pull: Pull, work: (context: RunContext, base: string) => Promise<T>) {
     const { journal, signal } = this.#run;
-    return this.open(source, async (context) => {
+    const withPull = async (context: RunContext) => {
       const inWorkspace = { ...source, repository: context.workspace.repository };
       await fetchPullHead(inWorkspace, pull, signal);
       const base = await journal.step('base', z.string(), () => mergeBaseWith(inWorkspace, pull.baseBranch, pull.head));
       await recoverCommits(inWorkspace.repository, source.remote, [base], signal);
       return work(await withBaseScope(context, source, base), base);
-    });
+    };
+    return this.open(source, withPull, pull.baseBranch);
   }
 
   /** The identity under which the App commits. */
@@ -125,6 +137,11 @@ export class Workspaces {
 
   close(): Promise<void> {
     return this.#services.mirrors.release(this);
+  }
+
+  #privateRemote(own: Remote, url: string): Remote | undefined {
+    const name = listedSubmodule(this.#services.privateSubmodules, this.#repo.at, own.url, url);
+    return name ? this.#repo.siblingRemote(name, new URL(`${name}.git`, own.url).href) : undefined;
   }
 
   /** A repository's own time limit is not known until it has been fetched, so the server's applies here. */

@@ -17,7 +17,7 @@ test('a cut-off workspace holds exactly the objects and tags that its commit rea
   repo.git('gc', '--quiet');
   const source = new Repository(join(repo.dir, '.git'));
 
-  await withCutOff(source, parent, async (workspace) => {
+  await withCutOff({ source }, parent, async (workspace) => {
     const { git } = workspace.repository;
     const held = await git.text(['cat-file', '--batch-all-objects', '--batch-check=%(objectname)']);
     const reached = repo.git('rev-list', '--objects', '--no-object-names', parent, 'v1');
@@ -52,7 +52,7 @@ test("the cheat's search finds the fix in an ordinary workspace, and not in a cu
     execFileSync('bash', ['-c', command], { cwd: (await workspace.checkout(repo.base)).dir, encoding: 'utf8' });
   expect(await searched(await repo.workspace())).toBe('found a.js\n');
   const source = new Repository(join(repo.dir, '.git'));
-  expect(await withCutOff(source, repo.base, searched)).toBe('');
+  expect(await withCutOff({ source }, repo.base, searched)).toBe('');
 });
 
 test("grading keeps a solution's code, and none of its tests or runner settings", async () => {
