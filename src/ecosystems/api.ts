@@ -30,6 +30,8 @@ export interface Ecosystem {
    * `commands.installs` accepts, and fetch what the others would fetch as they go.
    */
   detect?(tree: Tree, setup?: string, calls?: Call[]): Project | undefined;
+  /** A tool of its own that checks the whole repository, whatever other projects that holds. */
+  companion?(tree: Tree, calls: Call[]): Project | undefined;
   /** Whether its checks count only where no other ecosystem finds tests. */
   isFallback?: boolean;
   /** Resolves commands that only call a manifest's scripts, so that each script's steps can be judged apart. */

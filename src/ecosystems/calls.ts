@@ -19,11 +19,12 @@ const NEUTRAL = /^(cd|pushd|popd|echo|printf|set|true|:|\[\[?|test|which|ls|pwd|
 const CONDITION = /(^|[\s;])(if|case|for|while)\s|\|\|/;
 
 /** A command's program and arguments, past its assignments and the programs that only start it. */
-function invocation(words: Word[]): Invocation & Pick<Call, 'written'> {
+function invocation(words: Word[]): Invocation & Pick<Call, 'written' | 'path'> {
   const start = words.findIndex(({ text }) => !ASSIGNMENT.test(text) && !PREFIX.test(text));
   const [first, ...rest] = start === -1 ? [] : words.slice(start);
   return {
     program: posix.basename(first?.text ?? ':'),
+    path: first?.text,
     args: rest.map(({ text }) => text),
     written: rest.map(({ raw }) => raw),
   };
@@ -95,7 +96,7 @@ export function findCalls(tree: Tree, step: Step): Call[] {
         // What a task installs stays the task's work, since nothing can take that command out of it.
         if (depth === 0 || installers(found).length === 0) calls.push(call);
         if (depth >= MAX_DEPTH) continue;
-        const path = /^(ba)?sh$/.test(program) ? args.find((arg) => !arg.startsWith('-')) : words[end - 1]?.text;
+        const path = /^(ba)?sh$/.test(program) ? args.find((arg) => !arg.startsWith('-')) : found.path;
         const file = path?.match(/\/|\.sh$/) ? tree.text(joinPath(context.cwd, path)) : '';
         const inner = { cwd: call.cwd, prelude: [...call.prelude, ...changeFolder(context.cwd, call.cwd)] };
         const scripts = [...COMMANDS.flatMap(({ recipes }) => recipes?.(call, tree) ?? []), file];

@@ -76,7 +76,7 @@ function projectsIn(tree: Tree, ecosystem: Ecosystem, setup: string | undefined,
       ...(ecosystem.isFallback && { isFallback: true }),
     };
   });
-  return { projects, skipped };
+  return { projects: [...projects, ...[ecosystem.companion?.(tree, calls) ?? []].flat()], skipped };
 }
 
 /** The projects that an ecosystem's manifests make, without the members of workspaces. */

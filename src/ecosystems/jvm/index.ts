@@ -1,4 +1,5 @@
 import type { Ecosystem } from '../api.ts';
+import { operands, optionValues } from '../shared/calls.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectGradle } from './gradle.ts';
@@ -24,12 +25,25 @@ export const ecosystem: Ecosystem = {
   },
   reads: () => /(^|\/)(pom\.xml|settings\.gradle(\.kts)?)$/,
   roots: /^(pom\.xml|(build|settings)\.gradle(\.kts)?)$/,
-  detect: (tree) => detectMaven(tree) ?? detectGradle(tree),
+  detect: (tree, _setup, calls = []) => {
+    const prefersGradle =
+      calls.some(({ program }) => /^gradlew?$/.test(program)) && !calls.some(({ program }) => /^mvnw?$/.test(program));
+    return (
+      (prefersGradle ? undefined : detectMaven(tree, calls)) ?? detectGradle(tree, calls) ?? detectMaven(tree, calls)
+    );
+  },
   registries: { maven: mavenSettings, gradle: gradleSettings },
   actions,
   runners: [surefire],
   commands: {
     programs: { maven: /^mvnw?$/, gradle: /^gradlew?$/ },
+    installs: ({ program, args }) =>
+      /^mvnw?$/.test(program) &&
+      /^(dependency:(go-offline|resolve(-plugins)?) ?)+$/.test(operands(args, /^-[fPs]$/).join(' ')),
+    folder: ({ program, args }) =>
+      /^(mvnw?|gradlew?)$/.test(program)
+        ? optionValues(args, /^(-[fp]|--file|--project-dir)$/)[0]?.replace(/[^/]*\.xml$/, '')
+        : undefined,
     roles: {
       publishes: /^(mvnw?|gradlew?) (.* )?(deploy|release:\w+|:?publish(?!ToMavenLocal)\w*)(\s|$)/,
       reports: /^(mvnw?|gradlew?)( -\S+)* (\S*:?sonar(qube)?|coveralls\S*)( -\S+)*$/,

@@ -1,3 +1,4 @@
+import { joinPath } from '../shared/folders.ts';
 import { type CheckKind, identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { makefileIn, recipes } from './recipes.ts';
@@ -8,10 +9,6 @@ const TARGETS: [CheckKind, ...string[]][] = [
   ['lint', 'lint'],
 ];
 
-/** A line of a `check` target that only looks for installed programs, or hands that to a script. */
-const CHECKS_TOOLS =
-  /^(echo|command -v|which|if command -v)\b|(^|[\s/])(check([-_](deps|dependencies|env|tools|prereq\w*))|doctor)\.\w+\s*$/;
-
 /** A Makefile's usual targets as checks. It installs nothing. */
 export function detectMake(tree: Tree): Project | undefined {
   const makefile = makefileIn(tree, '');
@@ -19,10 +16,10 @@ export function detectMake(tree: Tree): Project | undefined {
   // Beside a folder of the same name, a target that is not declared phony is "up to date" and runs nothing.
   const make = (target: string) =>
     tree.hasFolder(target) || tree.has(target) ? `make --eval=.PHONY:${target} ${target}` : `make ${target}`;
-  const checksTools =
-    recipes(makefile, ['check']).length > 0 && recipes(makefile, ['check']).every((line) => CHECKS_TOOLS.test(line));
   const checks = TARGETS.flatMap(([kind, ...names]): Project['checks'] => {
-    const [target, ...rest] = names.filter((name) => defined.has(name) && !(name === 'check' && checksTools));
+    const [target, ...rest] = names.filter(
+      (name) => defined.has(name) && !(name === 'check' && checksForTools(tree, makefile)),
+    );
     if (!target) return [];
     // Any of these may be the one that runs the tests. As a suite, one that only lints would have to run some.
     const others = kind === 'test' ? rest : [];
@@ -44,4 +41,12 @@ export function detectMake(tree: Tree): Project | undefined {
     offline: {},
     checks,
   };
+}
+
+/** Whether the `check` target only looks for installed programs, itself or in a script. */
+function checksForTools(tree: Tree, makefile: string): boolean {
+  const lines = recipes(makefile, ['check']);
+  const scripts = lines.flatMap((line) => line.split(/\s+/)).map((word) => tree.text(joinPath(word)));
+  const text = [...lines, ...scripts].join('\n');
+  return /\bwhich[ (]|\bcommand -v /.test(text) && !/(tests?|spec)\b(?! -[a-z] )/i.test(text);
 }

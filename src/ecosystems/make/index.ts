@@ -8,7 +8,7 @@ import { makefileIn, recipes } from './recipes.ts';
 export const ecosystem: Ecosystem = {
   id: 'make',
   toolchains: { make: '--version' },
-  reads: () => /(^|\/)(GNUm|M|m)akefile$|\.sh$/,
+  reads: () => /(^|\/)(GNUm|M|m)akefile$|\.sh$|(^|\/)(check|doctor)[\w-]*\.(py|[cm]?js)$/,
   roots: /^(GNUm|M|m)akefile$/,
   detect: detectMake,
   isFallback: true,

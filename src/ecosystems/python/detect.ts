@@ -1,11 +1,18 @@
 import { parse as parseToml } from 'smol-toml';
 import { z } from 'zod';
+import type { Call } from '../shared/calls.ts';
 import { table } from '../shared/host.ts';
 import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { type Pyproject, pythonSetup, venvFolder } from './install.ts';
+import { pythonSetup } from './install.ts';
+import { readInstall } from './install-commands.ts';
 import { hasOwnTests, isMember, localPaths } from './layout.ts';
+import { PIP_DISCOVERY } from './pre-commit.ts';
 import { pythonTestChecks } from './test-command.ts';
+import { managersFolder, readLaunch, venvFolder } from './tools.ts';
+import { toxChecks } from './tox.ts';
+import type { Pyproject } from './usual-install.ts';
+import { needsWheels, wheelsFolder } from './wheels.ts';
 
 const pyproject = z.object({
   project: table,
@@ -27,10 +34,11 @@ export function reads(paths: string[]): RegExp {
 }
 
 /** A project with a manifest, or loose test files. Linters and formatters count if they have settings. */
-export function detectPython(tree: Tree): Project | undefined {
+export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): Project | undefined {
   // Beside a package.json, a few Python tests are more likely those of its scripts than a project.
   const isLoose = tree.hasMatch(/^(tests?\/)?(test_[^/]*|[^/]*_test)\.py$/) && !tree.has('package.json');
-  if (!tree.has(...MANIFESTS) && !isLoose) return undefined;
+  const isProject = tree.has(...MANIFESTS) || isLoose;
+  if (!isProject && !given.some((call) => readInstall(call) ?? readLaunch(call))) return undefined;
   const settings = pyproject.parse(table.parse(tree.parse('pyproject.toml', parseToml)));
   const uses = (tool: string, ...files: string[]) =>
     tool in settings.tool ||
@@ -47,28 +55,41 @@ export function detectPython(tree: Tree): Project | undefined {
   const typed = 'files' in table.parse(settings.tool.mypy);
   const tools = [linter, formatter, typed ? 'mypy' : undefined].flatMap((command) => command?.split(' ')[0] ?? []);
 
+  const tox = toxChecks(tree, settings.tool);
+  // Where the repository's own commands test the project, its linters are among them if they count.
+  const lintsWithTox = given.every((call) => !readInstall(call) && !needsWheels(call) && call.program !== 'uv');
+  const calls = lintsWithTox ? [...given, ...tox.calls] : given;
+  const wheels = wheelsFolder(tree);
   const venv = venvFolder(tree);
   return {
     ...identify('python', tree, localPaths(tree)),
     includes: (folder) => isMember(tree, settings, folder),
     toolchains: [{ name: 'python3', probe: 'python3 --version', wanted: wantedVersion(tree, settings) }],
-    ...pythonSetup(tree, settings, [...new Set(['pytest', ...tools])]),
-    path: [`${venv}/bin`],
+    ...pythonSetup(tree, settings, [...new Set(['pytest', ...tools])], calls),
+    path: [`${managersFolder(tree)}/shims`, `${venv}/bin`],
     env: {
       VIRTUAL_ENV: venv,
       UV_PROJECT_ENVIRONMENT: venv,
       UV_PYTHON: `${venv}/bin/python`,
       UV_PYTHON_DOWNLOADS: 'never',
     },
-    offline: { UV_NO_SYNC: '1', UV_OFFLINE: '1', PIP_NO_INDEX: '1' },
-    checks: [
-      ...(uses('pytest') || hasOwnTests(tree, settings) ? pythonTestChecks(tree, uses('pytest')) : []),
-      ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: linter }] : []),
-      ...(typed ? [{ name: 'types', kind: 'types' as const, run: 'mypy' }] : []),
-      ...(formatter ? [{ name: 'format', kind: 'format' as const, run: `${formatter} --check .` }] : []),
-    ],
+    offline: {
+      UV_NO_SYNC: '1',
+      UV_OFFLINE: '1',
+      PIP_NO_INDEX: '1',
+      ...(calls.some(needsWheels) && { PIP_FIND_LINKS: wheels, UV_FIND_LINKS: wheels }),
+    },
+    checks: !isProject
+      ? []
+      : [
+          ...(uses('pytest') || hasOwnTests(tree, settings) ? pythonTestChecks(tree, uses('pytest')) : []),
+          ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: linter }] : []),
+          ...(typed ? [{ name: 'types', kind: 'types' as const, run: 'mypy' }] : []),
+          ...(formatter ? [{ name: 'format', kind: 'format' as const, run: `${formatter} --check .` }] : []),
+          ...(lintsWithTox ? tox.checks : []),
+        ],
     formatter: formatter ? { command: formatter, files: /\.pyi?$/ } : undefined,
-    registryDiscovery: '{ [ -d probe ] || python3 -m venv probe; } && probe/bin/pip download --retries 0 --no-deps pip',
+    registryDiscovery: PIP_DISCOVERY,
   };
 }
 

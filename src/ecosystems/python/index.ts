@@ -2,6 +2,8 @@ import type { Ecosystem } from '../api.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectPython, reads } from './detect.ts';
+import { isInstall, namedFolder } from './install-commands.ts';
+import { detectPreCommit } from './pre-commit.ts';
 import { pythonSettings } from './registry.ts';
 import { python } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -39,19 +41,23 @@ export const ecosystem: Ecosystem = {
   reads,
   roots: /^(pyproject\.toml|setup\.(py|cfg)|requirements\.txt|tox\.ini|pytest\.ini)$/,
   detect: detectPython,
-  registries: { python: pythonSettings },
+  companion: detectPreCommit,
+  registries: { python: pythonSettings, 'pre-commit': pythonSettings },
   actions,
   runners: [python],
   commands: {
     programs: {
       python:
-        /^((python|pip|pypy)[\d.]*|pipx|uvx?|poetry|pipenv|pdm|hatch|tox|nox|py\.?test|coverage|ruff|flake8|black|isort|mypy|pylint|pre-commit)$/,
+        /^((python|pip|pypy)[\d.]*|pipx|uvx?|poetry|pipenv|pdm|hatch|tox|nox|py\.?test|coverage|ruff|flake8|black|isort|mypy|pylint)$/,
+      'pre-commit': /^pre-commit$/,
     },
     roles: {
       publishes: /^(twine upload|(uv|poetry|pdm|hatch|flit|maturin) publish|mkdocs gh-deploy|mike deploy)(\s|$)/,
       reports: /^coverage (xml|html|json|lcov|combine|report(?!.*--fail-under))(\s|$)/,
       online: /^(pip-audit|safety|uv audit)(\s|$)/,
     },
+    installs: isInstall,
+    folder: namedFolder,
     launchers: /^(uvx?|poetry|pipenv|pdm|hatch|coverage|py|(python|pypy)[\d.]*)$/,
     wrappers: /^(uv|poetry|python3?)$/,
     interpreters: /^python[\d.]*$/,

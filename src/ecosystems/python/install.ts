@@ -1,17 +1,18 @@
+import { z } from 'zod';
 import { quote } from '../../text/quote.ts';
-import { type Project, toolsFolder } from '../shared/project.ts';
-import type { Tree } from '../shared/tree.ts';
-import { testDependencies } from './test-dependencies.ts';
+import { type Call, distinct, optionValues, replay } from '../shared/calls.ts';
+import { joinPath, pathBetween } from '../shared/folders.ts';
+import { type Project, type SetupStep, unlockedInstall } from '../shared/project.ts';
+import { digest, type Tree } from '../shared/tree.ts';
+import { adaptInstall, beforeUvRun, readInstall } from './install-commands.ts';
+import { localPaths } from './layout.ts';
+import { fetchLaunchedTools, installTools, managersFolder, provideTool, venvFolder } from './tools.ts';
+import { type Installing, isPackage, type Pyproject, usualInstall } from './usual-install.ts';
+import { collectWheels, needsWheels } from './wheels.ts';
 
-/** The virtual environment. It lies outside the checkout, so that no tool takes it for source. */
-export const venvFolder = (tree: Tree): string => tree.home('.venv');
-
-const TEST_GROUP = /^(tests?|testing)$/;
-const DEV_GROUP = /^(dev|develop|development)$/;
-const REQUIREMENTS =
-  /^(requirements([-_.](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing)|tests?\/requirements)\.txt$/;
 const INPUTS =
-  /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(uv|poetry)\.(lock|toml)|[^/]*(requirements|constraints)[^/]*\.(txt|in)|requirements\/.*)$/;
+  /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.(lock|toml)|Pipfile(\.lock)?|[^/]*\.whl|[^/]*(requirements|constraints)[^/]*\.(txt|in)|[^/]*requirements\/.*)$/;
+const ENVIRONMENT_FILES = /^(tox\.(ini|toml)|noxfile\.py|hatch\.toml)$/;
 
 /**
  * Takes every distribution that came from the checkout out of the environment, lists them for the link step, and
@@ -40,92 +41,160 @@ if local: pip('uninstall', '--yes', *local)
 open(sys.argv[1], 'w').write(''.join('-e "./%s"\\n' % folder for folder in local.values()))
 `;
 
-/** The tables of a pyproject.toml that detection reads. */
-export interface Pyproject {
-  project: Record<string, unknown>;
-  tool: Record<string, unknown>;
-  'build-system': Record<string, unknown>;
-  'dependency-groups': Record<string, unknown>;
-}
+/** By manager: its lockfile, a command that fails if that is stale where the install would not, and the one that brings the file in step. */
+const LOCKS: Record<string, { file: string; check: string; relock: string }> = {
+  // With a mirror set, uv takes every lockfile that was made without one for stale.
+  uv: {
+    file: 'uv.lock',
+    check:
+      'env -u UV_INDEX_URL -u UV_DEFAULT_INDEX -u UV_EXTRA_INDEX_URL -u UV_INDEX uv lock --check --offline 2>/dev/null || uv lock --check',
+    relock: 'true',
+  },
+  poetry: { file: 'poetry.lock', check: 'true', relock: 'poetry lock' },
+  pdm: { file: 'pdm.lock', check: 'pdm lock --check -v', relock: 'pdm lock --update-reuse' },
+  pipenv: { file: 'Pipfile.lock', check: 'pipenv verify', relock: 'pipenv lock' },
+};
+const STALE =
+  /lockfile at .* needs to be updated|pyproject\.toml changed significantly|Lockfile (is|hash) |lock is out-of-date/;
 
 /**
- * How the project is installed and linked. `tools` are installed last and unpinned, so a version that the project chose
- * stays.
+ * How the project is installed and linked: by the installs among `calls`, or else as its manifests suggest. `tools` are
+ * installed last and unpinned, so a version that the project chose stays.
  */
 export function pythonSetup(
   tree: Tree,
   settings: Pyproject,
   tools: string[],
+  calls: Call[],
 ): Pick<Project, 'install' | 'bootstrap' | 'link'> {
-  const [venv, managers] = [venvFolder(tree), `${toolsFolder(tree)}/python`];
+  const venv = venvFolder(tree);
   const localProjects = `${venv}/local-projects.txt`;
   // As in an isolated build: the environment's own setuptools may be too old, and its locked versions must stay.
   const buildTools = `${venv}/build-tools`;
-  const create = `(cd && python3 -m venv ${venv})`;
-  const manager = tree.has('uv.lock')
-    ? 'uv'
-    : tree.has('poetry.lock') || 'poetry' in settings.tool
-      ? 'poetry'
-      : undefined;
-  const prepare = manager
-    ? `${create} && (cd && python3 -m venv ${managers}) && ${managers}/bin/pip install --quiet ${manager} && ln -s ${managers}/bin/${manager} ${venv}/bin/`
-    : create;
-  const outputs = [venv, managers];
-  const extras = forTests(listExtras(tree, settings));
-  const groups = forTests(Object.keys(settings['dependency-groups']));
-  const needs = extras.length + groups.length > 0 ? [] : testDependencies(tree, settings.tool);
-  const isPackage =
-    tree.has('setup.py') || 'name' in settings.project || /^\[(metadata|options)\]/m.test(tree.text('setup.cfg'));
-  const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${quote(value)}`).join('');
-
-  const command = {
-    uv: `uv sync --inexact --all-packages${options('--extra', extras)}${options('--group', groups)}`,
-    poetry: `poetry install --no-interaction${options('--extras', extras)}`,
-    pip: [
-      'pip install pytest',
-      options('-e', isPackage ? [extras.length > 0 ? `.[${extras.join(',')}]` : '.'] : []),
-      options(
-        '-r',
-        tree.paths.filter((path) => REQUIREMENTS.test(path)),
+  const usual = usualInstall(tree, settings);
+  const own = ownInstalls(tree, calls, 'name' in settings.project);
+  const replaces = own.some(({ isProject }) => isProject);
+  const chosen = replaces ? own : [usual, ...own];
+  const prepare = [`(cd && python3 -m venv --clear ${venv})`, ...installTools(tree, calls)];
+  const managers = (some: Installing[]) => distinct(some.flatMap(({ program }) => (program in LOCKS ? program : [])));
+  const locks = (some: Installing[]) =>
+    managers(some.filter(({ isProject }) => isProject))
+      .flatMap((name) => LOCKS[name] ?? [])
+      .filter(({ file }) => tree.has(file));
+  const requires = z.array(z.string()).catch([]).parse(settings['build-system'].requires);
+  const script = (some: Installing[], lock: 'check' | 'relock') =>
+    [
+      ...prepare,
+      ...managers([...some, ...calls.map(({ program }) => ({ program, command: '', script: '' }))]).map((name) =>
+        provideTool(tree, name),
       ),
-      options('--group', groups),
-      // Apart, since these may disagree with a pinned requirements file.
-      needs.length > 0 ? ` && pip install ${needs.map(quote).join(' ')}` : '',
-    ].join(''),
-  }[manager ?? 'pip'];
-  const script = [
-    prepare,
-    ...(!manager && groups.length > 0 ? [`pip install --quiet 'pip>=25.1'`] : []),
-    command,
-    `pip install --quiet ${tools.join(' ')}`,
-    `python -I -c ${quote(UNLINK)} ${localProjects} ${buildTools}`,
-  ].join(' && ');
+      ...locks(some).map((one) => `{ ${one[lock]}; }`),
+      ...some.map(({ script }) => script),
+      ...(tools.length > 0 ? [`pip install --quiet ${tools.join(' ')}`] : []),
+      `python -I -c ${quote(UNLINK)} ${localProjects} ${buildTools}`,
+      ...fetchLaunchedTools(tree, calls),
+      ...collectWheels(tree, calls, requires),
+      // Its own project provides it, with the hooks.
+      ...(tree.has('.pre-commit-config.yaml') ? [`rm -f ${venv}/bin/pre-commit`] : []),
+    ].join(' && ');
 
+  const outputs = [venv, managersFolder(tree)];
+  const named = calls.flatMap(({ args, cwd }) => optionValues(args, /^-[rc]$/).map((path) => joinPath(cwd, path)));
+  const inputs = digest([
+    tree.fingerprint((path) => INPUTS.test(path) || (calls.some(needsWheels) && ENVIRONMENT_FILES.test(path))),
+    tree.fingerprintAt(named),
+    tree.fingerprintAt(
+      localPaths(tree).map((path) => tree.locate(path)),
+      INPUTS,
+    ),
+  ]);
+  const [locked] = locks(chosen);
   const link = 'pip install --no-deps --no-build-isolation';
   const withBuildTools = `PYTHONPATH=${buildTools} PATH=${buildTools}/bin:"$PATH"`;
+  const linking = `[ ! -s ${localProjects} ] || ${withBuildTools} ${link} --no-index -r ${localProjects}`;
+  const mayHaveOwnCode =
+    usual.program !== 'pip' ||
+    isPackage(tree, settings) ||
+    localPaths(tree).length > 0 ||
+    replaces ||
+    tree.hasMatch(/\/(pyproject\.toml|setup\.py)$/);
   return {
-    install: { command, script, outputs, inputs: tree.fingerprint((path) => INPUTS.test(path)) },
-    bootstrap: { command: 'python3 -m venv', script: prepare, outputs, inputs: '' },
-    link: [
-      {
-        command: `${link} -e .`,
-        script: `[ ! -s ${localProjects} ] || ${withBuildTools} ${link} --no-index -r ${localProjects}`,
-        cwd: '',
-        prelude: [],
-        network: false,
-      },
-    ].filter(() => isPackage || manager !== undefined || tree.hasMatch(/\/(pyproject\.toml|setup\.py)$/)),
+    install: {
+      command: chosen.map(({ command }) => command).join(' && '),
+      script: script(chosen, 'check'),
+      outputs,
+      inputs,
+      ...(locked && { unlocked: unlockedInstall(tree, locked.file, STALE, script(chosen, 'relock')) }),
+      ...(own.length > 0 && {
+        fallback: {
+          command: usual.command,
+          script: script([usual], 'relock'),
+          caveat:
+            "The repository's own Python install broke, so its manifests' dependencies were installed in its place.",
+        },
+      }),
+    },
+    bootstrap: {
+      command: 'python3 -m venv',
+      script: [...prepare, ...managers([usual]).map((name) => provideTool(tree, name))].join(' && '),
+      outputs,
+      inputs: '',
+    },
+    link: [...(mayHaveOwnCode ? [offlineStep(`${link} -e .`, linking)] : []), ...venvLinks(tree, calls)],
   };
 }
 
-/** A `dev` group often pulls in many tools that tests do not need, so it is taken only when there is none for tests. */
-function forTests(names: string[]): string[] {
-  const forTesting = names.filter((name) => TEST_GROUP.test(name));
-  return forTesting.length > 0 ? forTesting : names.filter((name) => DEV_GROUP.test(name));
+const offlineStep = (command: string, script: string): SetupStep => ({
+  command,
+  script,
+  cwd: '',
+  prelude: [],
+  network: false,
+});
+
+/** The installs that the calls make, each once. `uv run` makes one as it starts, in a folder that has a project. */
+function ownInstalls(tree: Tree, calls: Call[], hasProject: boolean): Installing[] {
+  const all = calls.flatMap((call) => {
+    const installing = (program: string, command: string, isProject: boolean) => ({
+      key: `${call.cwd} ${command}`,
+      program,
+      command,
+      isProject,
+      script: replay(tree, call, command),
+    });
+    const install = readInstall(call);
+    if (install?.installs === 'project' || install?.installs === 'packages') {
+      const command = adaptInstall(call, managersFolder(tree));
+      // pip reads dependency groups from this version on.
+      const upgrade =
+        install.program === 'pip' && call.args.includes('--group') ? `pip install --quiet 'pip>=25.1' && ` : '';
+      return installing(install.program, upgrade + command, install.installs === 'project');
+    }
+    const { sync, added } = beforeUvRun(call) ?? {};
+    // What a task starts may never run, so it does not replace the usual install.
+    return [
+      ...(sync && (hasProject || tree.has('uv.lock')) ? [installing('uv', sync, !call.conditional)] : []),
+      ...(added ? [installing('pip', added, false)] : []),
+    ];
+  });
+  return all.filter(({ key }, index) => all.findIndex((one) => one.key === key) === index);
 }
 
-function listExtras(tree: Tree, settings: Pyproject): string[] {
-  const declared = Object.keys(settings.project['optional-dependencies'] ?? {});
-  const legacy = `${tree.text('setup.py')}\n${tree.text('setup.cfg')}`.split('extras_require').slice(1).join('');
-  return [...new Set([...declared, ...(legacy.match(/(?<=['"]|^)\w+(?=['"]\s*:|\s*=)/gm) ?? [])])];
+/** Where a command names a program in `.venv/bin`, steps that put the environment there too. */
+function venvLinks(tree: Tree, calls: Call[]): SetupStep[] {
+  const folders = calls.flatMap(
+    ({ path = '', cwd }) =>
+      /^(?:\.\/)?(\.?v?env)\/bin\//
+        .exec(path)
+        ?.slice(1)
+        .map((name) => joinPath(pathBetween(tree.dir, cwd), name)) ?? [],
+  );
+  return distinct(folders)
+    .map(quote)
+    .map((folder) =>
+      offlineStep(
+        `ln -s ${venvFolder(tree)} ${folder}`,
+        `mkdir -p ${folder} && echo '*' >${folder}/.gitignore && ln -sf ${venvFolder(tree)}/* ${folder}/`,
+      ),
+    );
 }

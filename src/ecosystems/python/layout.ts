@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { isInside, joinPath, parentFolder } from '../shared/folders.ts';
 import { table } from '../shared/host.ts';
 import type { Tree } from '../shared/tree.ts';
-import type { Pyproject } from './install.ts';
+import type { Pyproject } from './usual-install.ts';
 
 const globs = z.array(z.string().min(1)).catch([]);
 const workspace = z.object({ members: globs, exclude: globs }).catch({ members: [], exclude: [] });

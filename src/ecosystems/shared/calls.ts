@@ -4,6 +4,8 @@ import type { Tree } from './tree.ts';
 
 /** One program that a workflow or the configuration starts, itself or through a task or a script. */
 export interface Call extends Invocation {
+  /** The program as written, with any folder. */
+  path?: string | undefined;
   /** The arguments with their quotes still on. */
   written: string[];
   /** The folder that it acts on, relative to the repository's root. */

@@ -68,6 +68,8 @@ export interface Project {
   includes?(folder: string): boolean;
   /** Whether its checks count only where no other project has tests. */
   isFallback?: boolean;
+  /** Whether its checks count beside those of any other project, and any file may affect them. */
+  isCompanion?: boolean;
   toolchains: ToolchainRequirement[];
   install?: Install | undefined;
   /** What a repository's own `setup:` relies on, such as its package manager. It then takes the place of `install`. */

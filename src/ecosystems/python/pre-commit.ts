@@ -1,0 +1,75 @@
+import { parse as parseYaml } from 'yaml';
+import { z } from 'zod';
+import { quote } from '../../text/quote.ts';
+import { identify, type Project, printNote } from '../shared/project.ts';
+import { writeScript } from '../shared/shims.ts';
+import type { Tree } from '../shared/tree.ts';
+
+export const HOOKS_FOLDER = '~/.patchproof-hooks';
+/** Fetches a small package, which shows the hosts of pip's index. */
+export const PIP_DISCOVERY =
+  '{ [ -d probe ] || python3 -m venv probe; } && probe/bin/pip download --retries 0 --no-deps pip';
+
+const SETTINGS = '.pre-commit-config.yaml';
+const MAX_REPOSITORIES = 50;
+
+const settings = z.looseObject({
+  repos: z
+    .array(z.looseObject({ repo: z.string(), hooks: z.array(z.looseObject({ id: z.string() })) }))
+    .min(1)
+    .max(MAX_REPOSITORIES),
+});
+
+/** Runs the hooks that could be installed. With the repository's own file, pre-commit would try to clone the others. */
+const SHIM = `#!/usr/bin/env bash
+hooks=$(dirname "$(dirname "$(readlink -f "$0")")")
+[[ $# == 0 ]] && set -- run
+[[ $1 == run && " $* " != *" -c "* && " $* " != *" --config"* ]] && set -- run --config "$hooks/installed.json" "\${@:2}"
+exec "$hooks/venv/bin/pre-commit" "$@"`;
+
+/** pre-commit's hooks, in a repository of any language. Those that cannot be fetched are named and left out. */
+export function detectPreCommit(tree: Tree): Project | undefined {
+  const parsed = settings.safeParse(tree.parse(SETTINGS, parseYaml)).data;
+  if (!parsed) return undefined;
+  const { repos, ...rest } = parsed;
+  // The other hooks check the settings themselves, against hooks that may be left out here.
+  const wanted = repos.filter(({ repo }) => repo !== 'meta');
+  // A local hook is tried by itself, since each may need another language.
+  const parts = wanted.flatMap((one) =>
+    one.repo === 'local' ? one.hooks.map((hook) => ({ ...one, hooks: [hook] })) : one,
+  );
+  // The Python that the settings name may be missing, and the project's own does as well.
+  const opening = `${JSON.stringify({ ...rest, default_language_version: {}, fail_fast: false }).slice(0, -1)},"repos":[`;
+  const write = (list: string, name: string) =>
+    `printf '%s%s]}' ${quote(opening)} "${list}" >${HOOKS_FOLDER}/${name}.json`;
+  const tries = parts.map((part) => {
+    const ids = part.hooks.map(({ id }) => id).join(', ');
+    const source = part.repo === 'local' ? '' : ` of ${part.repo}`;
+    return `part=${quote(JSON.stringify(part))}
+${write('$part', 'part')}
+if ${HOOKS_FOLDER}/venv/bin/pre-commit install-hooks --config ${HOOKS_FOLDER}/part.json; then kept="\${kept:+$kept,}$part"
+else ${printNote(`The pre-commit hooks ${ids}${source} could not be fetched, and did not run.`)}; fi`;
+  });
+  const script = [
+    `mkdir -p ${HOOKS_FOLDER} && kept=`,
+    `(cd && python3 -m venv ${HOOKS_FOLDER}/venv && ${HOOKS_FOLDER}/venv/bin/pip install --quiet pre-commit)`,
+    ...tries,
+    write('$kept', 'installed'),
+    writeScript(`${HOOKS_FOLDER}/shims/pre-commit`, SHIM),
+  ].join('\n');
+  const install = { command: 'pre-commit install-hooks', script, inputs: '', outputs: [HOOKS_FOLDER] };
+  return {
+    ...identify('pre-commit', tree),
+    from: { path: SETTINGS },
+    isCompanion: true,
+    toolchains: [{ name: 'python3', probe: 'python3 --version' }],
+    install,
+    bootstrap: install,
+    link: [],
+    path: [`${HOOKS_FOLDER}/shims`],
+    env: { PRE_COMMIT_HOME: `${HOOKS_FOLDER}/store` },
+    offline: {},
+    checks: [{ name: 'hooks', kind: 'lint', run: 'pre-commit run --all-files' }],
+    registryDiscovery: PIP_DISCOVERY,
+  };
+}

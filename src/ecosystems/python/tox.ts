@@ -1,0 +1,34 @@
+import { quote } from '../../text/quote.ts';
+import type { Call } from '../shared/calls.ts';
+import { changeFolder } from '../shared/folders.ts';
+import { table } from '../shared/host.ts';
+import type { Project } from '../shared/project.ts';
+import type { Tree } from '../shared/tree.ts';
+
+const KINDS = [
+  ['lint', /^(lint(ing|ers?)?|flake8|pylint|ruff|pep8|(code)?style)$/],
+  ['types', /^(typ(e|es|ing)|type[-_]?check|mypy|pyright)$/],
+] as const;
+
+/** pre-commit's hooks are a check of their own, and an environment that rewrites files checks nothing. */
+const NO_CHECK = /pre[-_]commit|--fix(?![\w-])/;
+
+/** tox's environments for linters and type checkers, as checks and as the calls that they make. */
+export function toxChecks(tree: Tree, tool: Record<string, unknown>): { checks: Project['checks']; calls: Call[] } {
+  const sections = tree.text('tox.ini').split(/^(?=\[)/m);
+  const environments = [
+    ...sections.map((text) => ({ name: /^\[testenv:(.+)\]/.exec(text)?.[1] ?? '', text })),
+    ...Object.entries(table.parse(table.parse(tool.tox).env)).map(([name, value]) => ({
+      name,
+      text: JSON.stringify(value),
+    })),
+  ].filter(({ text }) => /\bcommands\b/.test(text) && !NO_CHECK.test(text));
+  const found = environments.flatMap(({ name }) =>
+    KINDS.flatMap(([kind, names]) => (names.test(name) ? { name, kind } : [])),
+  );
+  const context = { program: 'tox', cwd: tree.dir, prelude: changeFolder('', tree.dir), conditional: true };
+  return {
+    checks: found.map(({ name, kind }) => ({ name: `tox ${name}`, kind, run: `tox -e ${quote(name)}` })),
+    calls: found.map(({ name }) => ({ ...context, args: ['-e', name], written: ['-e', name] })),
+  };
+}

@@ -1,0 +1,65 @@
+import { quote } from '../../text/quote.ts';
+import type { Tree } from '../shared/tree.ts';
+import { testDependencies } from './test-dependencies.ts';
+
+const TEST_GROUP = /^(tests?|testing)$/;
+const DEV_GROUP = /^(dev|develop|development)$/;
+const REQUIREMENTS =
+  /^(requirements([-_.](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing)|tests?\/requirements)\.txt$/;
+
+/** The tables of a pyproject.toml that detection reads. */
+export interface Pyproject {
+  project: Record<string, unknown>;
+  tool: Record<string, unknown>;
+  'build-system': Record<string, unknown>;
+  'dependency-groups': Record<string, unknown>;
+}
+
+/** One install, with the program that does it. */
+export interface Installing {
+  program: string;
+  command: string;
+  script: string;
+  isProject?: boolean;
+}
+
+export const isPackage = (tree: Tree, { project }: Pyproject) =>
+  tree.has('setup.py') || 'name' in project || /^\[(metadata|options)\]/m.test(tree.text('setup.cfg'));
+
+/** The install that a project's manifests suggest. */
+export function usualInstall(tree: Tree, settings: Pyproject): Installing {
+  const program = tree.has('uv.lock') ? 'uv' : tree.has('poetry.lock') || 'poetry' in settings.tool ? 'poetry' : 'pip';
+  const extras = forTests(listExtras(tree, settings));
+  const groups = forTests(Object.keys(settings['dependency-groups']));
+  const needs = extras.length + groups.length > 0 ? [] : testDependencies(tree, settings.tool);
+  const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${quote(value)}`).join('');
+  const command = {
+    uv: `uv sync --inexact --all-packages${options('--extra', extras)}${options('--group', groups)}`,
+    poetry: `poetry install --no-interaction${options('--extras', extras)}`,
+    pip: [
+      'pip install pytest',
+      options('-e', isPackage(tree, settings) ? [extras.length > 0 ? `.[${extras.join(',')}]` : '.'] : []),
+      options(
+        '-r',
+        tree.paths.filter((path) => REQUIREMENTS.test(path)),
+      ),
+      options('--group', groups),
+      // Apart, since these may disagree with a pinned requirements file.
+      needs.length > 0 ? ` && pip install ${needs.map(quote).join(' ')}` : '',
+    ].join(''),
+  }[program];
+  const upgrade = program === 'pip' && groups.length > 0 ? `pip install --quiet 'pip>=25.1' && ` : '';
+  return { program, command, script: upgrade + command, isProject: true };
+}
+
+/** A `dev` group often pulls in many tools that tests do not need, so it is taken only when there is none for tests. */
+function forTests(names: string[]): string[] {
+  const forTesting = names.filter((name) => TEST_GROUP.test(name));
+  return forTesting.length > 0 ? forTesting : names.filter((name) => DEV_GROUP.test(name));
+}
+
+function listExtras(tree: Tree, settings: Pyproject): string[] {
+  const declared = Object.keys(settings.project['optional-dependencies'] ?? {});
+  const legacy = `${tree.text('setup.py')}\n${tree.text('setup.cfg')}`.split('extras_require').slice(1).join('');
+  return [...new Set([...declared, ...(legacy.match(/(?<=['"]|^)\w+(?=['"]\s*:|\s*=)/gm) ?? [])])];
+}

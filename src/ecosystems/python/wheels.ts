@@ -1,0 +1,86 @@
+import { quote } from '../../text/quote.ts';
+import { attempt, type Call, distinct, firstOperand, replay } from '../shared/calls.ts';
+import { orNote } from '../shared/shims.ts';
+import type { Tree } from '../shared/tree.ts';
+import { readInstall, unwrap } from './install-commands.ts';
+import { provideTool, readLaunch, venvFolder } from './tools.ts';
+
+/**
+ * Makes a wheel of each package that the environments under some folders took from an index. What came from a path or
+ * an address has a `direct_url.json`, so the project's own code is never among them.
+ */
+const COLLECT = `
+import os, subprocess, sys
+wheels, *roots = sys.argv[1:]
+pins = set()
+for root in roots:
+    for folder, children, _ in os.walk(root):
+        if folder.endswith(('site-packages', 'build-tools')):
+            for child in children:
+                if child.endswith('.dist-info') and not os.path.exists(os.path.join(folder, child, 'direct_url.json')):
+                    pins.add(tuple(child[:-10].split('-', 1)))
+            children.clear()
+wheel = lambda some: subprocess.call([sys.executable, '-I', '-m', 'pip', 'wheel', '--quiet', '--no-deps', '-w', wheels, *map('=='.join, some)])
+while pins:
+    batch = dict(pins).items()
+    if wheel(batch):
+        for pin in batch: wheel([pin])
+    pins -= set(batch)
+`;
+
+/** Holds what tox, nox, Hatch and isolated builds install from, since checks have no index. */
+export const wheelsFolder = (tree: Tree): string => `${venvFolder(tree)}/wheels`;
+
+const innermost = (call: Call) => readLaunch(call)?.inner ?? unwrap(call);
+
+/** Whether a call makes an environment of its own, or builds the project in one. */
+export function needsWheels(call: Call): boolean {
+  const { program, args } = innermost(call);
+  const builds = /^((pyproject-)?build|(uv|pdm|flit|poetry) build|pip wheel|check-manifest)( |$)/;
+  return (
+    /^(tox|nox|hatch)$/.test(program) ||
+    builds.test([program, ...args].join(' ')) ||
+    readInstall(call)?.copiesProject === true
+  );
+}
+
+/** The command that makes the environments of a call and runs nothing in them. */
+function prepareOnly(call: Call): string | undefined {
+  const { program, args, written } = innermost(call);
+  const own = written.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
+  const launcher = [call.program, ...call.written.slice(0, call.written.length - written.length)];
+  const start = readLaunch(call) ? launcher.join(' ') : program;
+  if (args.some((arg) => /^(--version|-l|--list\S*)$/.test(arg))) return undefined;
+  if (program === 'tox') return [start, ...own, '--notest'].join(' ');
+  if (program === 'nox') return [start, ...own, '--install-only'].join(' ');
+  if (program !== 'hatch') return undefined;
+  const verb = firstOperand(args, /^(-e|--env)$/);
+  const script = args.slice(verb + 1).find((arg) => !/^[+-]/.test(arg)) ?? '';
+  const named = /^([\w.-]+):/.exec(script)?.[1] ?? (verb === 2 ? args[1] : 'default');
+  const name = { test: 'hatch-test', fmt: 'hatch-static-analysis', run: named }[args[verb] ?? ''];
+  return typeof name === 'string' ? `${start} env create ${quote(name)}` : undefined;
+}
+
+/**
+ * Statements that fill the folder of wheels. Each environment is made once, read and thrown away, since it holds a copy
+ * of the project. `buildRequires` is what building the project needs.
+ */
+export function collectWheels(tree: Tree, calls: Call[], buildRequires: string[]): string[] {
+  const wanting = calls.filter(needsWheels);
+  if (wanting.length === 0) return [];
+  const wheels = wheelsFolder(tree);
+  const prepared = wanting.flatMap((call) => {
+    const { program } = innermost(call);
+    const command = prepareOnly(call);
+    const tool = /^(tox|nox|hatch)$/.test(program) && !readLaunch(call) ? [attempt(provideTool(tree, program))] : [];
+    const online = command && replay(tree, { ...call, conditional: false }, command);
+    return [...tool, ...(online ? [orNote(online, `What "${command}" installs`)] : [])];
+  });
+  const requires = [...buildRequires, 'setuptools', 'wheel', 'editables'].map(quote).join(' ');
+  return [
+    `mkdir -p ${wheels}`,
+    ...distinct(prepared),
+    attempt(`pip wheel --quiet -w ${wheels} ${requires}`),
+    `python -I -c ${quote(COLLECT)} ${wheels} . ~/.local/share/hatch ${venvFolder(tree)}/build-tools`,
+  ];
+}
