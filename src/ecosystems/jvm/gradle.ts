@@ -34,7 +34,7 @@ export function detectGradle(tree: Tree, calls: Call[] = []): Project | undefine
   const wrapped = tree.has('gradlew') && tree.has('gradle/wrapper/gradle-wrapper.jar');
   const gradle = wrapped ? './gradlew' : 'gradle';
   const settings = tree.text('settings.gradle') + tree.text('settings.gradle.kts');
-  const builds = [...settings.matchAll(/includeBuild[ (]+["']([^"']+)/g)].map(([, path = '']) => joinPath(path));
+  const included = [...settings.matchAll(/includeBuild[ (]+["']([^"']+)/g)].map(([, path = '']) => joinPath(path));
   const home = tree.home('.gradle');
   const builds = calls.filter(({ program }) => /^gradlew?$/.test(program));
   const isWrapped = wrapped || builds.some(({ program }) => program === 'gradlew');
@@ -57,9 +57,9 @@ export function detectGradle(tree: Tree, calls: Call[] = []): Project | undefine
     writeScript(`${home}/init.d/offline.gradle`, STAY_OFFLINE),
   ].join(' && ');
   return {
-    ...identify('gradle', tree, builds),
+    ...identify('gradle', tree, included),
     includes: (folder) =>
-      [...builds, 'buildSrc'].includes(folder) ||
+      [...included, 'buildSrc'].includes(folder) ||
       !tree.has(`${folder}/settings.gradle`, `${folder}/settings.gradle.kts`),
     toolchains: [
       { name: 'java', probe: 'java -version' },
