@@ -1,0 +1,41 @@
+/** How to read what a language's tools print. The patterns see text without colours, with paths from the root. */
+export interface OutputPatterns {
+  /**
+   * Its tools' own shapes of a diagnostic, with the flags `gm` and the groups `path`, `line`, `column`, `severity` and
+   * `message`. Without `path` the file is the last one named on a line of its own. Without `severity` it is an error.
+   */
+  diagnostics?: RegExp[];
+  /** Matches a command whose warnings make it red. */
+  deniesWarnings?: RegExp;
+  /** Matches the output of a tool that is red for its warnings, if it reports no error. */
+  redForWarnings?: RegExp;
+  /** Matches the output of a tool that leaves some code unread until the errors that it reports are fixed. */
+  stopsEarly?: RegExp;
+  /** Matches the output of a tool that has found more than it shows. */
+  capped?: RegExp;
+  obstacles?: ObstaclePattern[];
+  /** By toolchain, how code fails that was written for another version of it. A plain bug can look the same. */
+  wrongVersion?: Record<string, RegExp>;
+}
+
+/**
+ * What a command lacked.
+ * - `library`: a C header or library.
+ * - `version`: another version of a toolchain.
+ * - `package`: one that the registry does not have. `module` is one that is not installed.
+ * - `host`: one beyond the sandbox. `service` is a server that should be listening inside it.
+ */
+export type ObstacleKind =
+  | 'program'
+  | 'library'
+  | 'version'
+  | 'host'
+  | 'credentials'
+  | 'package'
+  | 'lockfile'
+  | 'service'
+  | 'variable'
+  | 'module';
+
+/** A kind of obstacle, and a line that shows it. The pattern's first group names what was lacking. */
+export type ObstaclePattern = [kind: ObstacleKind, pattern: RegExp];
