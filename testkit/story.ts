@@ -41,6 +41,19 @@ test('spells out a sharp s', () => {
 });
 `;
 
+const EXAM = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { slugify } from '../src/slugify.js';
+
+test('drops other accents too', () => {
+  assert.equal(slugify('Ångström señor'), 'angstrom-senor');
+});
+
+test('drops an accent that is typed as its own character', () => {
+  assert.equal(slugify('cafe\\u0301s'), 'cafes');
+});
+`;
+
 const finish = call('finish', {
   title: 'Keep accented letters in slugs',
   summary: 'Accented letters were treated as separators. Titles are now decomposed, and their marks removed, first.',
@@ -53,8 +66,8 @@ const finishFix = call('finish', {
 });
 
 /**
- * The coder's first fix is wrong and it claims success, so that the demo shows the runtime deciding. The
- * reviewer then proves one more fault, which the coder fixes before anything is published.
+ * The coder's first fix is wrong and it claims success, so that the demo shows the runtime deciding. Its second
+ * passes the examiner's tests too. The reviewer then proves one more fault, which the coder fixes before anything is published.
  */
 export const SCRIPT: Script = {
   planner: [
@@ -74,6 +87,10 @@ export const SCRIPT: Script = {
         },
       ],
     }),
+  ],
+  examiner: [
+    view('test/slugify.test.js'),
+    call('submit_tests', { files: [{ path: 'test/accents.test.js', content: EXAM }] }),
   ],
   coder: [
     together(replace('test/slugify.test.js', LAST_TEST, NEW_TEST + LAST_TEST), bash('node --test')),

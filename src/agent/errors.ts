@@ -31,3 +31,6 @@ export class RetryLater extends UserError {
     this.retryMs = retryMs;
   }
 }
+
+/** The pause that the API itself causes, as opposed to a spending cap or a server that is stopping. */
+export class ApiUnavailable extends RetryLater {}

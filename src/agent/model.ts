@@ -3,7 +3,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import type { ModelSettings } from '../config/settings.ts';
 import { type ApiFault, type ApiOutage, classifyApiError } from './api-faults.ts';
 import { BYTES_PER_TOKEN } from './budget.ts';
-import { FatalError, RetryLater } from './errors.ts';
+import { ApiUnavailable, FatalError } from './errors.ts';
 import type { Tokens } from './prices.ts';
 
 export type ModelRequest = Anthropic.MessageStreamParams;
@@ -101,7 +101,7 @@ export class Model {
       return sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
     }
     if (!pauses) throw new FatalError('blocked', reason, remedy);
-    throw new RetryLater(reason, remedy, tooLong ? Math.min(waitMs, MAX_PAUSE_MS) : retryMs);
+    throw new ApiUnavailable(reason, remedy, tooLong ? Math.min(waitMs, MAX_PAUSE_MS) : retryMs);
   }
 }
 

@@ -13,7 +13,9 @@ const listing = z.object({
       conclusion: z.string().nullable(),
       external_id: z.string().nullish(),
       app: z.object({ slug: z.string().optional() }).nullish(),
-      output: z.object({ title: z.string().nullish(), summary: z.string().nullish() }).optional(),
+      output: z
+        .object({ title: z.string().nullish(), summary: z.string().nullish(), annotations_count: z.number().nullish() })
+        .optional(),
     }),
   ),
 });
@@ -27,6 +29,7 @@ export interface PostedCheck {
   conclusion: string | null;
   title: string;
   summary: string;
+  isAnnotated?: boolean;
 }
 
 /** The App's check runs on a commit, newest first. GitHub goes by the first. */
@@ -41,12 +44,21 @@ export async function readOwnChecks({ octokit, at, bot }: Repo, ref: string): Pr
       runId: external_id ?? '',
       title: output?.title ?? '',
       summary: output?.summary ?? '',
+      isAnnotated: Boolean(output?.annotations_count),
     }))
     .sort((a, b) => b.id - a.id);
 }
 
-const completed = ({ conclusion, title, summary }: CheckRunOutput) =>
-  ({ status: 'completed', conclusion, output: { title, summary } }) as const;
+function completed({ conclusion, title, summary, annotations: marks }: CheckRunOutput) {
+  const annotations = marks?.map(({ path, start, end, level, message }) => ({
+    path,
+    start_line: start,
+    end_line: end,
+    annotation_level: level,
+    message,
+  }));
+  return { status: 'completed', conclusion, output: { title, summary, ...(annotations && { annotations }) } } as const;
+}
 
 /** Adds a check run to those that are `known` to be on a commit. Without a result it shows as in progress. */
 export async function addCheckRun(

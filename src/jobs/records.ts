@@ -70,6 +70,8 @@ const RECORDS = {
     undone: z.array(z.string()).optional(),
     keeps: task.shape.keeps,
     covers: finish.shape.covers,
+    exam: solution.shape.exam,
+    justification: evidence.shape.justification,
     /** What it teaches if it is merged. */
     lessons: z.array(memoryEntry),
     /** The commit of the base branch that it was built on. */

@@ -5,9 +5,13 @@ import type { Plan } from '../agent/roles/planner.ts';
 import type { MemoryEntry } from '../memory/entry.ts';
 import { selectMemories } from '../memory/select.ts';
 import { evidenceText } from '../report/terminal.ts';
+import { failedExamTests, type UntestedCode } from '../report/untested.ts';
 import { failingRuns } from '../report/wording.ts';
+import { keepEnds } from '../text/strings.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import type { Verifier } from '../verify/verifier-contract.ts';
+
+const MAX_UNTESTED = 40;
 
 const bullets = (title: string, items: string[] = []) =>
   items.length > 0 && `${title}:\n${items.map((item) => `- ${item}`).join('\n')}`;
@@ -15,6 +19,11 @@ const bullets = (title: string, items: string[] = []) =>
 export function checksPrompt({ checks }: Verifier['commands']): string {
   const lines = checks.map(({ kind, command }) => `${kind}: ${command}`);
   return tagged('checks', lines.join('\n') || 'None were found, so the runtime cannot verify a change.');
+}
+
+/** What a plan says must hold, without how to get there. */
+export function specPrompt({ goal, keep, acceptance }: Plan): string {
+  return tagged('plan', joinPrompt(`Goal: ${goal}`, bullets('Keep', keep), bullets('Acceptance', acceptance)));
 }
 
 export function planPrompt(plan: Plan): string {
@@ -45,7 +54,8 @@ export function evidencePrompt(evidence: Evidence, { logs }: { logs: boolean }):
       howToRead(`output:${logDigest}`),
     ),
   );
-  const withoutLogs = { ...evidence, runs: evidence.runs.map(({ logTail: _, ...run }) => run) };
+  // Mutants reach each role in a part of their own.
+  const withoutLogs = { ...evidence, mutations: undefined, runs: evidence.runs.map(({ logTail: _, ...run }) => run) };
   return tagged(
     'evidence',
     joinPrompt(
@@ -53,6 +63,26 @@ export function evidencePrompt(evidence: Evidence, { logs }: { logs: boolean }):
       ...outputs,
     ),
   );
+}
+
+/** The examiner's tests that fail on a change, with their files and output. */
+export function examPrompt(evidence: Evidence): string {
+  const failures = failedExamTests(evidence).map(({ name, message }) => `${name}: ${message ?? 'failed'}`);
+  return joinPrompt(
+    tagged('failing_tests', failures.join('\n')),
+    ...(evidence.examination?.failing ?? []).flatMap(({ path, content, output }) => [
+      tagged('examiners_file', keepEnds(content, 12_000), { path }),
+      tagged('output', stripVTControlCharacters(output), { path }),
+    ]),
+  );
+}
+
+/** Parts of a change that no test checks, each with the edit that went unnoticed if there was one. */
+export function untestedPrompt(tag: string, items: UntestedCode[]): string {
+  const lines = items
+    .slice(0, MAX_UNTESTED)
+    .map(({ location, message, diff }) => `${location}: ${message}${diff ? `\n${keepEnds(diff, 1500)}` : ''}`);
+  return tagged(tag, lines.join('\n'));
 }
 
 /** What is remembered about the repository, with the entries that bear on `subject` first. */

@@ -1,4 +1,5 @@
 import type { Plan } from '../agent/roles/planner.ts';
+import { failedExamTests, isJustified } from '../report/untested.ts';
 import { type Review, reproducedBlockers } from '../review/record.ts';
 import type { StopReason } from '../store/stop-reason.ts';
 import { count } from '../text/strings.ts';
@@ -9,18 +10,29 @@ export function draftReasons(work: { evidence: Evidence; plan: Plan; stop?: Stop
   const { evidence, plan, stop, review } = work;
   const fromVerdict = {
     proven: undefined,
-    passed: plan.changesBehaviour === false ? undefined : 'The change alters behaviour, and no test fails without it.',
+    passed: plan.changesBehaviour === false ? undefined : whyUnproven(evidence),
     flagged: 'A maintainer needs to look at the flags.',
     unverified: 'The checks could not judge the change.',
     failed: 'The checks fail.',
   }[evidence.verdict];
   const blockers = reproducedBlockers(review).length;
+  const red = failedExamTests(evidence).length;
   return [
     ...(stop ? [`The work stopped early. ${stop.reason} ${stop.next}`] : []),
     ...(fromVerdict ? [fromVerdict] : []),
+    ...(red > 0 ? [`${count(red, 'test')} that the examiner wrote from the issue ${red > 1 ? 'fail' : 'fails'}.`] : []),
     ...(blockers > 0 ? [`The review reproduced ${count(blockers, 'blocker')}.`] : []),
     ...unreviewedReasons(review, stop),
   ];
+}
+
+/** What a change of behaviour that only `passed` still needs. With a proving test, a reason excuses code that did not run. */
+function whyUnproven(evidence: Evidence): string | undefined {
+  if (evidence.tests.fixed.length === 0) {
+    const lack = evidence.discounted?.length ? 'no test proves what it does' : 'no test fails without it';
+    return `The change alters behaviour, and ${lack}.`;
+  }
+  return isJustified(evidence) ? undefined : 'No test runs some of the changed code, and no reason was given for that.';
 }
 
 /** Says what a review should have read and did not. `told` is a reason for stopping that the reader already has. */

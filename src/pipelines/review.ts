@@ -6,6 +6,7 @@ import { visibleText } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { type RunContext, withPipeline } from './context.ts';
+import type { Exam } from './examine/exam.ts';
 import { type ReviewRequest, reviewChange } from './review/round.ts';
 import { type Request, requestText } from './task.ts';
 import { type Requirements, verifyWork } from './verifying.ts';
@@ -17,7 +18,7 @@ export const VERIFY_STEP = 'verify';
 export interface ChangeToReview
   extends Request,
     Pick<ReviewRequest, 'earlier' | 'read'>,
-    Pick<Requirements, 'approval' | 'accepted' | 'covers' | 'keeps'> {
+    Pick<Requirements, 'approval' | 'accepted' | 'covers' | 'keeps' | 'justification'> {
   /** The merge base. */
   base: string;
   head: string;
@@ -27,6 +28,8 @@ export interface ChangeToReview
   forbidden?: string;
   /** If this is the App's own work, the plan that it is still held to. */
   plan?: Plan;
+  /** And the examiner's tests for it. */
+  exam?: Exam;
 }
 
 export interface ReviewResult {
@@ -39,7 +42,10 @@ export interface ReviewResult {
 export function review(context: RunContext, proposal: ChangeToReview): Promise<ReviewResult> {
   const { base, head, forbidden, earlier, read, issues = [] } = proposal;
   return withPipeline(context, base, async (pipeline) => {
-    const evidence = await verifyWork(pipeline, VERIFY_STEP, head, proposal);
+    const exam = pipeline.config.examiner ? proposal.exam : undefined;
+    // Mutants are leads for a reviewer, so there is no use for them without one.
+    const scrutiny = { exam: exam && (async () => exam), mutate: read !== 'nothing' };
+    const evidence = await verifyWork(pipeline, VERIFY_STEP, head, { ...proposal, ...scrutiny });
     const linked = issues.map(({ number, title, body }) =>
       tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
     );

@@ -10,6 +10,8 @@ import type { Journal } from '../store/journal.ts';
 import { type StopReason, stopReason } from '../store/stop-reason.ts';
 import { type Evidence, evidence } from '../verify/evidence.ts';
 import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
+import { exam } from './examine/exam.ts';
+import { chooseScrutiny } from './examine/scrutiny.ts';
 import { draftReasons } from './readiness.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { build, CODER } from './solve/building.ts';
@@ -20,6 +22,8 @@ import { qaRound, type Reviewed, reviewAndFix } from './solve/qa-loop.ts';
 import { findUnfinished } from './solve/unfinished.ts';
 import { WorkingCopy } from './solve/working-copy.ts';
 import { type Task, task } from './task.ts';
+
+const SETUP_STEP = 'setup';
 
 /**
  * A verified and reviewed commit, ready to publish. `summary`, `description` and `covers` are the model's own claims.
@@ -36,6 +40,7 @@ export const solution = finish.pick({ summary: true, description: true, covers: 
   /** The ids of the subtasks that are missing from it. */
   undone: z.array(z.string()).optional(),
   keeps: task.shape.keeps,
+  exam: exam.optional(),
   /** Why this is only a draft. Empty if it is ready. */
   missing: z.array(z.string()),
   /** What the repository's memory gains if this is merged. */
@@ -47,7 +52,7 @@ export type Solution = z.infer<typeof solution>;
 /** How the solve pipeline ends. `unapproved` is a plan that waits for a maintainer. */
 export type SolveResult = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: StopReason };
 
-/** The solve pipeline: plan, write the change until its checks pass, then review it and fix what the review finds. */
+/** The solve pipeline: plan, write the change until the checks and the examiner's tests pass, then review it and fix what the review finds. */
 export function solve(context: RunContext, given: Task): Promise<SolveResult> {
   // In a large repository the checkout takes longest, so it starts first, unless a merge will move its commit.
   const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start);
@@ -61,11 +66,16 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
       if (!('goal' in plan)) return plan;
       pipeline.report({ kind: 'plan', plan });
       if (mustWaitForApproval(task, plan, pipeline.config)) return { unapproved: plan };
+      const hasBegun = (await pipeline.journal.result(SETUP_STEP, z.unknown())) !== undefined;
+      const startScrutiny = await chooseScrutiny(pipeline, task, plan, hasBegun);
       await requireWorkingSetup(pipeline.journal, task, workingCopy);
 
-      const work = await build(pipeline, task, plan, workingCopy);
-      const reviewed = await reviewAndFix(pipeline, task, plan, work);
-      return { solution: await toSolution(pipeline, task, plan, reviewed) };
+      const scrutiny = startScrutiny();
+      const work = await build(pipeline, task, plan, workingCopy, scrutiny);
+      const reviewed = await reviewAndFix(pipeline, task, plan, work, scrutiny);
+      const solution = await toSolution(pipeline, task, plan, reviewed);
+      const exam = await scrutiny.exam?.();
+      return { solution: { ...solution, exam: exam && { ...exam, dispute: solution.evidence.examination?.dispute } } };
     }),
   );
 }
@@ -76,7 +86,7 @@ function mustWaitForApproval({ canWait, earlier, approval }: Task, plan: Plan, c
 
 /** Stops the run if set-up fails on the base, which no edit would fix. If earlier work broke it, the coder fixes it. */
 async function requireWorkingSetup(journal: Journal, task: Task, workingCopy: WorkingCopy): Promise<void> {
-  const problem = await journal.step('setup', z.string().nullable(), async () => {
+  const problem = await journal.step(SETUP_STEP, z.string().nullable(), async () => {
     const broken = await workingCopy.installed;
     if (!broken || task.start !== task.base) return null;
     const output = (broken.logTail ?? '').trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '    ');

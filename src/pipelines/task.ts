@@ -6,6 +6,8 @@ import { review } from '../review/record.ts';
 import { stopReason } from '../store/stop-reason.ts';
 import { visibleText, withoutHidden, withoutInvisible } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
+import { justification } from '../verify/own-work.ts';
+import { exam } from './examine/exam.ts';
 
 /** What people asked for: the text of the issue or pull request, and the comments on it. */
 const request = z.object({
@@ -56,6 +58,8 @@ export const task = request.extend({
       covers: finish.shape.covers,
       stop: stopReason.optional(),
       undone: z.array(z.string()).optional(),
+      exam: exam.optional(),
+      justification: justification.optional(),
     })
     .optional(),
   /** Files that are part of the change from the outset, such as the tests that reproduce findings. */

@@ -9,6 +9,8 @@ import type { Claim } from '../verify/verifier-contract.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import { bindFlags, withAccepted } from './accepted-flags.ts';
 import type { PipelineContext } from './context.ts';
+import { runExam, withoutResults } from './examine/grading.ts';
+import type { Scrutiny } from './examine/scrutiny.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { seededFiles, type Task } from './task.ts';
 
@@ -17,7 +19,9 @@ const MAX_DIFF_CHARACTERS = 1_000_000;
 /** What a commit is held to besides the repository's checks. Only the App's own work has a plan. */
 export interface Requirements
   extends Pick<Task, 'approval' | 'accepted' | 'seed' | 'keeps'>,
-    Pick<Claim, 'failFast' | 'forbidden'> {
+    Pick<Claim, 'failFast' | 'forbidden'>,
+    Scrutiny,
+    Pick<Evidence, 'justification'> {
   plan?: Plan;
   covers?: Finish['covers'];
   /** Files that the coder created and that the commit lacks, because git ignores them. */
@@ -44,8 +48,28 @@ export function verifyWork(
     );
     const notes = [...found.notes, ...leftOut.map(ignoredNote)];
     const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), requirements.accepted ?? []);
-    return approval ? { ...evidence, approval: { by: approval.by, plan: hashPlan(approval.plan) } } : evidence;
+    return {
+      ...evidence,
+      ...(await scrutinise(pipeline, evidence, requirements)),
+      ...(approval && { approval: { by: approval.by, plan: hashPlan(approval.plan) } }),
+    };
   });
+}
+
+/** Adds what decides no verdict: the results of the examiner's tests and, for a change that fails nothing, of mutants. */
+async function scrutinise(pipeline: PipelineContext, evidence: Evidence, requirements: Requirements) {
+  const { failFast, forbidden, mutate, justification } = requirements;
+  const { verdict } = evidence;
+  if (verdict === 'failed' && failFast) return {};
+  const exam = await requirements.exam?.();
+  const examination = exam && (forbidden ? withoutResults(exam) : await runExam(pipeline, exam, evidence));
+  const isSound = verdict !== 'failed' && verdict !== 'unverified' && !examination?.failing.length;
+  const mutations = mutate && isSound ? await pipeline.verifier.mutate(evidence) : undefined;
+  return {
+    ...(examination && { examination }),
+    ...(mutations && { mutations }),
+    ...(justification && { justification }),
+  };
 }
 
 const ignoredNote = (path: string): Flag => ({

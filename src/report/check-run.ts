@@ -1,12 +1,20 @@
 import type { RepositoryConfig } from '../config/repository.ts';
+import { oneLine } from '../text/strings.ts';
 import { type EvidenceView, evidenceDetails } from './evidence-comment.ts';
-import { hasBlocker, headline, isGreen } from './wording.ts';
+import { printable } from './sanitize.ts';
+import { unrunCode } from './untested.ts';
+import { hasBlocker, headline, isDisputed, isGreen } from './wording.ts';
 
 export interface CheckRunOutput {
   conclusion: 'success' | 'failure' | 'neutral' | 'action_required' | 'skipped' | 'cancelled';
   title: string;
   summary: string;
+  /** Marks on the lines of the diff. */
+  annotations?: { path: string; start: number; end: number; level: 'notice' | 'warning'; message: string }[];
 }
+
+/** As many as GitHub takes in one request. The summary counts all. */
+const MAX_ANNOTATIONS = 50;
 
 /**
  * The conclusion for a change that is neither green nor at fault. A neutral check can merge, so `strict` asks for
@@ -21,13 +29,22 @@ export function checkRunOutput(view: EvidenceView, gate: RepositoryConfig['gate'
   const { evidence, review } = view;
   const blocked = hasBlocker(review);
   const fails = evidence.verdict === 'failed' || (blocked && gate === 'strict');
+  // An unrun function costs the change its proof, and those come first.
+  const functions = evidence.coverage?.unrunFunctions.length ?? 0;
+  const annotations = unrunCode(evidence)
+    .slice(0, MAX_ANNOTATIONS)
+    .map(({ path, start, end, message }, index) => {
+      const level = index < functions ? ('warning' as const) : ('notice' as const);
+      return { path, start, end, level, message: oneLine(printable(message), 300) };
+    });
   return {
     conclusion: fails
       ? 'failure'
-      : isGreen(evidence.verdict) && complete && !blocked
+      : isGreen(evidence.verdict) && complete && !blocked && !isDisputed(evidence)
         ? 'success'
         : undecidedConclusion(gate),
     title: `${headline(evidence, review)}${complete ? '' : '; the run is unfinished'}`,
     summary: evidenceDetails(view),
+    ...(annotations.length > 0 && { annotations }),
   };
 }

@@ -17,6 +17,7 @@ import {
 import { findingMarker } from './markers.ts';
 import { prose } from './prose.ts';
 import {
+  capitalised,
   findingLabel,
   noneFound,
   omittedFindings,
@@ -27,8 +28,6 @@ import {
 
 const SEVERITIES = { blocker: '🔴 Blocker', major: '🟠 Major', minor: '🟡 Minor' };
 const MAX_SUGGESTION_CHARACTERS = 10_000;
-
-const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function findingTitle(finding: RecordedFinding): string {
   return `**${SEVERITIES[finding.severity]}: ${inline(finding.title, 200)}** (${findingLabel(finding)})`;
@@ -50,11 +49,16 @@ function excerpt(content: string, test: string | undefined, limit: number): stri
   return `${start > 0 ? '[…]\n' : ''}${content.slice(start, end).toWellFormed()}${end < content.length ? '\n[…]' : ''}`;
 }
 
-function reproSection({ repro, proof, doubt }: RecordedFinding, share: number): string {
+function reproSection({ repro, proof, doubt, failure }: RecordedFinding, share: number): string {
   const shown = (repro?.files ?? []).slice(0, 3);
   const files = shown.map(({ path, content }) =>
     paragraphs(code(path), fenced(excerpt(content, proof?.tests[0], 6000 * share))),
   );
+  if (!proof && doubt && failure)
+    return folded(
+      "The reviewer's test fails here, but nothing shows that it can pass",
+      paragraphs(inline(doubt), ...files, logEnd(failure, 3000 * share)),
+    );
   if (!proof) return doubt ? folded("The reviewer's test proved nothing", paragraphs(inline(doubt), ...files)) : '';
   return folded(
     `The test fails here and passes ${proof.passes}`,
@@ -67,6 +71,7 @@ function details(finding: RecordedFinding, onDiff: boolean, share: number): stri
     prose(finding.body, 4000 * share),
     suggestionSection(finding, onDiff, share),
     reproSection(finding, share),
+    finding.dispute && titled('The fixer disputes this', quoted(prose(finding.dispute, 2000 * share))),
   );
 }
 
@@ -105,7 +110,8 @@ export function reviewBody(review: Review, fresh: RecordedFinding[], commit: str
 export function reviewSummary(review: Review, share: number, head: string): string {
   if (!review.commit && review.findings.length === 0) return '';
   const open = openFindings(review);
-  const line = (finding: RecordedFinding) => `${findingTitle(finding)} at ${code(rangeText(finding))}`;
+  const line = (finding: RecordedFinding) =>
+    `${findingTitle(finding)} at ${code(rangeText(finding))}${finding.dispute ? `. The fixer disputes it: ${inline(finding.dispute, 300)}` : ''}`;
   const closed = review.findings.filter(({ state }) => state !== 'open');
   const max = Math.ceil(200 * share);
   return paragraphs(

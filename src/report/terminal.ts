@@ -9,6 +9,8 @@ import type { CheckRun, Evidence } from '../verify/evidence.ts';
 import { paragraphs } from './markdown.ts';
 import { PHASES, type Progress } from './progress.ts';
 import { printable } from './sanitize.ts';
+import { failedExamTests, untestedCode } from './untested.ts';
+import { examinerNotes, measurementNotes, whyLines } from './why.ts';
 import * as say from './wording.ts';
 
 /** Colours text, or not, as the stream that it is for allows. */
@@ -117,6 +119,29 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
       'From fail to pass',
       tests.fixed.map((test) => `${named(test)} (${say.HOW_IT_FAILED[test.before]})`),
     ),
+    section(
+      paint,
+      'From fail to pass, but no proof',
+      (evidence.discounted ?? []).map((test) => `${named(test)}: ${line(test.reason)}`),
+    ),
+    examinerText(paint, evidence),
+    section(
+      paint,
+      'Changed code that no test checks',
+      untestedCode(evidence).map(({ location, message, diff }) =>
+        [
+          line(`${location}: ${message}`),
+          ...(diff?.split('\n').slice(0, 6) ?? []).map((text) => indent(line(text))),
+        ].join('\n'),
+      ),
+      10,
+    ),
+    section(paint, say.JUSTIFICATION, evidence.justification ? [line(evidence.justification.reason, 1500)] : []),
+    section(
+      paint,
+      'Not measured',
+      measurementNotes(evidence).map((text) => line(text)),
+    ),
     section(paint, 'Failing with or without this change', tests.alreadyFailing.map(named), 10),
     section(paint, 'Flaky, so they prove nothing', tests.flaky.map(named)),
     section(paint, 'No longer run', tests.noLongerRun.map(named), 10),
@@ -133,21 +158,35 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
       say.notVerified(evidence).map((text) => line(text, 600)),
     ),
     [
-      paint(['bold', say.hasBlocker(review) ? 'red' : COLOURS[verdict]], say.headline(evidence, review)),
-      ...say
-        .verdictReasons(evidence)
+      paint(
+        ['bold', say.hasBlocker(review) ? 'red' : COLOURS[say.isDisputed(evidence) ? 'flagged' : verdict]],
+        say.headline(evidence, review),
+      ),
+      ...whyLines(evidence)
         .slice(0, MAX_ITEMS)
         .map((reason) => indent(line(reason, 600))),
       paint(
         'dim',
-        `Commit ${say.shortSha(evidence.head.commit)}, tree ${say.shortSha(evidence.head.tree)}, against ${say.shortSha(evidence.base.commit)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsText(evidence))}` : ''}`,
+        `Commit ${say.shortSha(evidence.head.commit)}, tree ${say.shortSha(evidence.head.tree)}, against ${say.shortSha(evidence.base.commit)}${say.mergedText(evidence)}${evidence.toolchains.length > 0 ? `; ${line(say.toolchainsText(evidence))}` : ''}`,
       ),
     ].join('\n'),
   );
 }
 
+/** The examiner's tests that fail, the coder's answer, and what the examiner cost. */
+function examinerText(paint: Paint, evidence: Evidence): string {
+  const dispute = evidence.examination?.dispute;
+  return section(paint, 'The examiner', [
+    ...failedExamTests(evidence)
+      .slice(0, 10)
+      .map(({ name, message = '' }) => `${paint('red', '✗')} ${line(name)}\n  ${line(message)}`),
+    ...(dispute ? [`The coder's answer: ${line(dispute, 2000)}`] : []),
+    ...examinerNotes(evidence).map((note) => line(note)),
+  ]);
+}
+
 function findingText(paint: Paint, finding: RecordedFinding): string {
-  const { severity, title, body, suggestion, suggestionPasses, proof, repro, doubt } = finding;
+  const { severity, title, body, suggestion, suggestionPasses, proof, repro, doubt, failure, dispute } = finding;
   const parts = [
     printable(body),
     suggestion !== undefined &&
@@ -157,6 +196,8 @@ function findingText(paint: Paint, finding: RecordedFinding): string {
       ({ path, content }) => `${line(path)}\n${indent(paint('dim', printable(content).trimEnd()))}`,
     ),
     doubt && line(doubt),
+    failure && indent(paint('dim', printable(failure).trimEnd().split('\n').slice(-LOG_LINES).join('\n'))),
+    dispute && `The fixer disputes this: ${line(dispute, 2000)}`,
   ];
   const heading = `${paint(severity === 'minor' ? 'yellow' : 'red', severity)} ${line(rangeText(finding))} ${line(title)}`;
   return `${heading} (${say.findingLabel(finding)})\n${indent(parts.filter(Boolean).join('\n'))}`;

@@ -3,6 +3,7 @@ import type { Flag } from '../policy/flag.ts';
 import { type RecordedFinding, type Review, reproducedBlockers } from '../review/record.ts';
 import { count } from '../text/strings.ts';
 import type { CheckRun, Evidence, Verdict } from '../verify/evidence.ts';
+import { failedExamTests } from './untested.ts';
 
 // The phrases that comments, the terminal and the dashboard share, so that all three say the same.
 
@@ -21,11 +22,14 @@ export function formatDuration(ms: number): string {
   return ms < 59_500 ? `${(ms / 1000).toFixed(1)} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }
 
+export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+export const formatUsd = (usd: number) => `$${usd.toFixed(usd < 0.1 ? 3 : 2)}`;
+
 export function formatCost(spent: Spend): string {
   const prompt = spent.input + spent.cacheWrite + spent.cacheRead;
-  const usd = `$${spent.usd.toFixed(spent.usd < 0.1 ? 3 : 2)}`;
   const tokens = `${count(prompt, 'token')} in (${spent.cacheRead.toLocaleString('en')} from cache), ${spent.output.toLocaleString('en')} out`;
-  return `${usd}${spent.estimated ? ' (at an assumed price)' : ''} for ${count(spent.turns, 'model call')}: ${tokens}`;
+  return `${formatUsd(spent.usd)}${spent.estimated ? ' (at an assumed price)' : ''} for ${count(spent.turns, 'model call')}: ${tokens}`;
 }
 
 const countBlockers = (review: Review | undefined) => (review ? reproducedBlockers(review).length : 0);
@@ -33,9 +37,20 @@ const countBlockers = (review: Review | undefined) => (review ? reproducedBlocke
 /** Whether a reproduced blocker is open. It then leads whatever is said of the change, and nothing is shown in green. */
 export const hasBlocker = (review: Review | undefined) => countBlockers(review) > 0;
 
+/** Whether the checks are green while a test of the examiner's fails. Nothing is shown in green then either. */
+export const isDisputed = (evidence: Evidence) => isGreen(evidence.verdict) && failedExamTests(evidence).length > 0;
+
 /** Where a change stands, in one line. It holds no text from the repository. */
 export function headline(evidence: Evidence, review?: Review): string {
   const { verdict } = evidence;
+  if (!hasBlocker(review) && isDisputed(evidence)) {
+    const failing = count(
+      failedExamTests(evidence).length,
+      "of the examiner's tests fails",
+      "of the examiner's tests fail",
+    );
+    return `Disputed: ${failing}. The checks alone say ${verdict}: ${verdictClaim(evidence)}`;
+  }
   if (!hasBlocker(review)) return `${VERDICT_NAMES[verdict]}: ${verdictClaim(evidence)}`;
   const blockers = `the review reproduced ${count(countBlockers(review), 'blocker')}`;
   return `Blocker open: ${blockers}. The checks alone say ${verdict}: ${verdictClaim(evidence)}`;
@@ -54,15 +69,30 @@ export function notVerified(evidence: Evidence): string[] {
   ];
 }
 
+function proofClaim({ tests: { fixed } }: Evidence): string {
+  const unit = fixed.every(({ before }) => before === 'exit code') ? 'test command' : 'test';
+  return `${count(fixed.length, `${unit} fails`, `${unit}s fail`)} without this change and ${fixed.length === 1 ? 'passes' : 'pass'} with it`;
+}
+
+/** What a change that only `passed` was shown to do, and what it was not. */
+function passedClaim(evidence: Evidence): string {
+  const { tests, coverage, discounted = [] } = evidence;
+  const unrun = coverage?.unrunFunctions.length;
+  if (tests.fixed.length > 0)
+    return `${proofClaim(evidence)}, but ${unrun ? `no test runs ${count(unrun, 'changed function')}` : 'that does not prove all of it'}`;
+  if (discounted.length > 0)
+    return `nothing broke, and ${count(discounted.length, 'test goes', 'tests go')} from fail to pass, but no test shows what the changed code does`;
+  return ranTests(evidence)
+    ? 'nothing broke, but no test shows what this change does'
+    : 'no check newly fails, but no test is known to have run';
+}
+
 function verdictClaim(evidence: Evidence): string {
   const { verdict, tests, flags, accepted = [] } = evidence;
   const failing = (amount: number) => count(amount, 'test fails', 'tests fail');
-  const unit = tests.fixed.every(({ before }) => before === 'exit code') ? 'test command' : 'test';
   const claim = {
-    proven: `${count(tests.fixed.length, `${unit} fails`, `${unit}s fail`)} without this change and ${tests.fixed.length === 1 ? 'passes' : 'pass'} with it`,
-    passed: ranTests(evidence)
-      ? 'nothing broke, but no test shows what this change does'
-      : 'no check newly fails, but no test is known to have run',
+    proven: proofClaim(evidence),
+    passed: passedClaim(evidence),
     flagged: `${count(flags.length, 'flag needs', 'flags need')} a maintainer's look`,
     unverified: 'the checks could not judge this change',
     failed:
@@ -71,6 +101,11 @@ function verdictClaim(evidence: Evidence): string {
   const old = tests.alreadyFailing.length > 0 ? `; ${failing(tests.alreadyFailing.length)} with or without it` : '';
   const waived = accepted.length > 0 ? `; ${count(accepted.length, 'flag was', 'flags were')} accepted` : '';
   return `${claim}${old}${waived}`;
+}
+
+/** Names the merge on which the checks ran, if the base had moved. It continues a sentence. */
+export function mergedText({ merged }: Evidence): string {
+  return merged ? `; checked as merged with ${shortSha(merged.base)}, tree ${shortSha(merged.tree)}` : '';
 }
 
 /** Says that the evidence is about an older commit than the pull request's `present` head. */
@@ -134,6 +169,11 @@ export const HOW_IT_FAILED: Record<Evidence['tests']['fixed'][number]['before'],
   'did not load': 'it did not load before',
   'exit code': 'known by its exit code alone',
 };
+
+/** Claims no more than is known: the coder may have named no test, or the runner may report none by name. */
+export const NO_TEST_MATCHED = 'no test was matched to it';
+
+export const JUSTIFICATION = "The coder's reason for keeping untested code";
 
 export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict === 'passed';
 

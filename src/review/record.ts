@@ -27,6 +27,10 @@ const recorded = finding.extend({
   proof: proof.optional(),
   /** Why a test that came with it proved nothing. */
   doubt: z.string().optional(),
+  /** The output of such a test, if it fails on the head. On new code it has nowhere to pass. */
+  failure: z.string().optional(),
+  /** Why a fixer left it as it is. */
+  dispute: z.string().optional(),
   /** Whether the checks pass with its suggestion; absent if that was not tried, or if none was shown to depend on it. */
   suggestionPasses: z.boolean().optional(),
 });

@@ -23,7 +23,7 @@ export interface ReproContext {
   flags: Flag[];
 }
 
-/** What a repro showed. Exactly one field is set. */
+/** What a repro showed. Exactly one of `proof`, `refuted` and `doubt` is set. */
 export interface Judgement {
   /** The finding is reproduced. */
   proof?: Proof;
@@ -31,13 +31,17 @@ export interface Judgement {
   refuted?: string;
   /** Why the test showed nothing, which leaves the finding unconfirmed. */
   doubt?: string;
+  /** With a doubt: the output of a test that does fail on the head. */
+  failure?: string;
 }
 
-const testId = ({ file, name }: Test) => `${file ?? ''}\0${name}`;
+/** Equal for the same test in two trials. */
+export const testId = ({ file, name }: Test) => `${file ?? ''}\0${name}`;
 const reproPaths = ({ files }: Repro) => files.map(({ path }) => posix.normalize(path));
 
 /** Whether a test may come from one of these files. Some runners name no file, or only a package's folder. */
-const mayBeFrom = (paths: string[], { file }: Test) => !file || paths.some((path) => `${path}/`.startsWith(`${file}/`));
+export const mayBeFrom = (paths: string[], { file }: Test) =>
+  !file || paths.some((path) => `${path}/`.startsWith(`${file}/`));
 
 /**
  * Why a repro may not run, if it may not. One that changed the code or the runner's settings could make anything fail.
@@ -135,6 +139,7 @@ export async function judgeRepro(context: ReproContext, finding: Finding, repro:
   }
   return {
     doubt: `Its test ${seen.join(', and ')}, so it does not show that this change is at fault.`,
+    failure: output,
   };
 }
 

@@ -83,7 +83,7 @@ test('a labelled issue becomes a proven pull request, with evidence, a review an
   expect(evidence).toMatch(/\| before \| `node --test` \| 1 \|.*\| \d+\.\d s \|/);
   expect(evidence).toMatch(/\| head \| `node --test` \| 0 \| 2 passed \|/);
   expect(evidence).toContain((await repo.git('rev-parse', `${sha}^{tree}`)).trim());
-  expect(evidence).toMatch(/Not verified[\s\S]*\$0\.\d+ for 7 model calls: [\d,]+ tokens in/);
+  expect(evidence).toMatch(/Not verified[\s\S]*\$0\.\d+ for 8 model calls: [\d,]+ tokens in/);
   expect(repo.checkRuns).toMatchObject([{ name: 'Patchproof', head_sha: sha, conclusion: 'success' }]);
   expect(pull.reviews).toMatchObject([{ state: 'COMMENTED', commit: sha }]);
   expect(pull.reviewComments).toMatchObject([{ path: 'double.js', line: 2 }]);

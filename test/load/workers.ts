@@ -34,7 +34,7 @@ export async function loseWorker(fleet, { installations }) {
     [...repo.state.issues, ...repo.pulls].flatMap(({ comments, reviews = [] }) => [comments.length, reviews.length]),
   );
   const doubled = posts.filter((count) => count > 1).length;
-  const repeated = fleet.model.requests.length - total * Object.values(solution()).flat().length;
+  const repeated = fleet.model.requests.length - total * (Object.values(solution()).flat().length + 1);
   const shares = workers.map((worker) => worker.entries().filter(({ ending }) => ending === 'done').length);
   return [
     [`proven, over ${installations} installations`, `${done} of ${total} in ${seconds} s`, done === total],

@@ -83,7 +83,9 @@ test.each([[[]], [[ran('setup')]], [[{ ...ran('test'), outcome: 'not-run' }]]])(
 );
 
 test('an empty list of what was not verified is not printed as an assurance', () => {
-  expect(evidenceComment({ evidence: evidenceWith('proven') })).toMatch(/Not verified\W*Whatever the checks do not/);
+  expect(evidenceComment({ evidence: evidenceWith('proven') })).toMatch(
+    /Not verified<\/summary>\W*Whatever the checks do not/,
+  );
 });
 
 test('"nothing broke" is said only where tests ran', () => {

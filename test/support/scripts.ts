@@ -47,6 +47,10 @@ export const finish = (changes = {}) =>
 /** The first call shows the coder its diff; the second confirms it. */
 export const finishing = (changes = {}) => [finish(changes), finish(changes)];
 
+/** The examiner's result: one test of `double` in a file of its own. */
+export const submitTest = (name, input, expected) =>
+  call('submit_tests', { files: [{ path: 'test/exam.test.js', content: testOf(name, input, expected) }] });
+
 export const submitReview = (...findings) => call('submit_review', { summary: 'Read the change.', findings });
 
 export const finding = (changes = {}) => ({

@@ -10,7 +10,7 @@ import {
   RESOLVED,
 } from './feature.ts';
 import { scriptByTurn } from './fleet.ts';
-import { addTest, finding, finishing, fix, ISSUE, plan, reproduced, submitReview } from './scripts.ts';
+import { addTest, finding, finishing, fix, ISSUE, plan, reproduced, submitReview, submitTest } from './scripts.ts';
 
 const minor = submitReview(finding({ severity: 'minor' }));
 
@@ -21,6 +21,7 @@ export const STORIES = {
     const secondTry = together(bash("echo '// Signs count.' >> double.js"), fix);
     scriptByTurn(model, {
       planner: [plan()],
+      examiner: [bash('ls test'), submitTest('doubles -7', -7, -14)],
       coder: [addTest, ...finishing(), secondTry, ...finishing()],
       reviewer: [minor],
     });

@@ -3,7 +3,13 @@ import type { InputUsage } from './prompt-cache.ts';
 import type { ContentBlock, RequestBody } from './request-body.ts';
 
 /** Each role, by the result tool that its requests offer. */
-const ROLES = { submit_plan: 'planner', finish: 'coder', submit_review: 'reviewer' } as const;
+const ROLES = {
+  submit_plan: 'planner',
+  finish: 'coder',
+  submit_review: 'reviewer',
+  submit_tests: 'examiner',
+  submit_environment: 'installer',
+} as const;
 
 /** `other` is any request that offers none of those tools, such as a responder's. */
 export type ScriptRole = (typeof ROLES)[keyof typeof ROLES] | 'other';

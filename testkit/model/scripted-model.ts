@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { errorMessage } from '../../src/config/user-error.ts';
 import { closeServer, listenOnLoopback } from '../loopback.ts';
 import { ApiError, errorBody } from './api-error.ts';
+import { defaultReply } from './default-replies.ts';
 import { checkMessages } from './message-rules.ts';
 import { describeRequest, type ReceivedRequest, type ScriptRole } from './model-request.ts';
 import { checkSettings, type ModelTraits, modelTraits, thinkingIsOff } from './model-rules.ts';
@@ -163,7 +164,7 @@ export class ScriptedModel {
     const fitting = this.#queues.filter(
       ({ role, when, replies }) => role === request.role && replies.length > 0 && request.task.includes(when),
     );
-    let reply = (fitting.find(({ when }) => when) ?? fitting[0])?.replies.shift();
+    let reply = (fitting.find(({ when }) => when) ?? fitting[0])?.replies.shift() ?? defaultReply(request);
     if (!reply) {
       throw new ApiError(
         `The script has no reply left for the ${request.role}, who was told: ${request.latest.slice(0, 500)}`,

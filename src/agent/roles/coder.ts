@@ -20,6 +20,11 @@ export const finish = z.object({
     .array(z.object({ criterion: z.string(), tests: z.array(z.string()) }))
     .optional()
     .describe('Each acceptance criterion, word for word, with the names of the tests that check it'),
+  disputes: z
+    .array(z.object({ about: z.string().describe("The test's name or the finding's title"), reason: z.string() }))
+    .optional()
+    .describe("Only for an examiner's test or a reviewer's finding that you hold to be wrong"),
+  justification: z.string().optional().describe('Only if you were shown untested code and keep it: why it stays'),
   description: z
     .string()
     .optional()

@@ -73,7 +73,12 @@ export function stepCard({ kind, value }: StepContent, { logs, to, isFinal, revi
         title: "Model's summary",
         summary: oneLine(value.finish.summary, 200),
         tone: 'grey',
-        body: [prose(value.finish.summary), html`<small>These are the model's words, which are not evidence.</small>`],
+        body: [
+          prose(value.finish.summary),
+          section('Disputes', value.finish.disputes ?? [], ({ about, reason }) => prose(`${about}: ${reason}`)),
+          section(say.JUSTIFICATION, value.finish.justification ? [value.finish.justification] : [], prose),
+          html`<small>These are the model's words, which are not evidence.</small>`,
+        ],
         folded: true,
       };
     case 'question':
@@ -124,7 +129,7 @@ ${review.findings.length > 0 && html`<div class="lines">${review.findings.map(fi
 }
 
 function findingView(finding: RecordedFinding): Html {
-  const { severity, title, body, state, proof, doubt, suggestion, suggestionPasses } = finding;
+  const { severity, title, body, state, proof, doubt, failure, dispute, suggestion, suggestionPasses } = finding;
   const tone = state !== 'open' ? 'grey' : severity === 'blocker' ? 'red' : 'amber';
   return html`<details class="line ${tone}">
 <summary><b>${severity}</b><span class="words">${title}</span>${badge(proof ? tone : 'grey', state === 'open' ? say.findingLabel(finding) : state)}</summary>
@@ -132,6 +137,8 @@ function findingView(finding: RecordedFinding): Html {
   <p><code class="path">${rangeText(finding)}</code> <strong>${title}</strong></p>
   <p>${prose(body)}</p>
   ${doubt && html`<small>${doubt}</small>`}
+  ${failure && output(failure)}
+  ${dispute && html`<p>The fixer disputes this: ${prose(dispute)}</p>`}
   ${proof && html`<small><code>${proof.command}</code> fails here and passes ${proof.passes}.</small>${output(proof.output)}`}
   ${suggestion !== undefined && html`<small>${say.SUGGESTION_STATUS[`${suggestionPasses}`]}</small>${output(suggestion)}`}
 </div>

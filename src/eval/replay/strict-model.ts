@@ -1,9 +1,9 @@
 import type { ApiOutage } from '../../agent/api-faults.ts';
-import { FatalError, RetryLater } from '../../agent/errors.ts';
+import { ApiUnavailable, FatalError } from '../../agent/errors.ts';
 import { type CallResult, Model, type ModelRequest } from '../../agent/model.ts';
 
 /** The model's API is down or refuses the settings, so no other task could be run either. */
-export class ModelUnavailable extends RetryLater {}
+export class ModelUnavailable extends ApiUnavailable {}
 
 /** The model as an evaluation uses it. An API that will not serve says nothing about a task, so it fails none. */
 export class StrictModel extends Model {

@@ -101,7 +101,10 @@ async function deleteOverturned(records: Records, pull: number, commit: string):
 
 async function write({ repo, run }: Context, commit: string, { posted }: CheckFacts, writes: CheckWrite[]) {
   for (const { id, result } of writes) {
-    if (id !== undefined) await completeCheckRun(repo, id, result);
+    // GitHub adds an update's annotations to those that the check run has.
+    const isAnnotated = posted.some((check) => check.id === id && check.isAnnotated);
+    if (id !== undefined)
+      await completeCheckRun(repo, id, isAnnotated ? { ...result, annotations: undefined } : result);
     else await addCheckRun(repo, commit, posted, { runId: run.id, link: run.link, result });
   }
 }

@@ -3,7 +3,7 @@ import { StickyComment } from '../../github/comments.ts';
 import type { Pull } from '../../github/pulls.ts';
 import { withAccepted } from '../../pipelines/accepted-flags.ts';
 import { acceptance } from '../../pipelines/task.ts';
-import { flagLine } from '../../report/evidence-comment.ts';
+import { flagLine } from '../../report/evidence-sections.ts';
 import { EVIDENCE_PREFIX } from '../../report/markers.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import type { JobContext } from '../context.ts';

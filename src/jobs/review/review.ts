@@ -134,7 +134,8 @@ async function readChange(
     ctx.run.journal.step('earlier', reviewSchema.nullable(), async () => (await readReview(ctx, number)) ?? null),
     scope.read === 'nothing' ? [] : trustedLinkedIssues(ctx, body),
   ]);
-  const terms = { plan: work?.plan, approval: work?.approval, covers: work?.covers, keeps: work?.keeps, accepted };
+  const { plan, approval, covers, keeps, exam, justification } = work ?? {};
+  const terms = { plan, approval, covers, keeps, exam, justification, accepted };
   return { ...scope, ...terms, title, body, discussion: [], issues, head, earlier: earlier ?? undefined };
 }
 

@@ -87,10 +87,10 @@ export async function assignMoreWork(
     typeof cause === 'object' ? undefined : findConflict(workspaces, source, pull),
   ]);
   const { title, body } = work ?? pull;
-  const { plan, covers, stop, undone, approval, keeps } = work ?? {};
+  const { plan, covers, stop, undone, approval, keeps, exam, justification } = work ?? {};
   const request = { title, body, guidance, discussion: [...onIssue, ...onPull], issue, cause };
   const commits = conflict?.mayMerge ? { base: conflict.tip, start, merge: baseBranch } : { base, start };
-  const earlier = { plan, evidence, review, covers, stop, undone };
+  const earlier = { plan, evidence, review, covers, stop, undone, exam, justification };
   return {
     to: { branch, head: start, baseBranch, closes: false, pull: number },
     task: { ...request, ...commits, author, earlier, accepted, approval, keeps },

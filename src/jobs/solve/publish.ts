@@ -119,13 +119,27 @@ async function publishPull(
 async function recordWork(records: Records, pull: number, { work, lost }: PushedWork): Promise<MemoryEntry[]> {
   const { task, to, asOf } = work.assignment;
   const { title, body, approval } = task;
-  const { plan, stop, undone, keeps, covers } = work.solution;
+  const { plan, stop, undone, keeps, covers, exam, evidence } = work.solution;
   // Work that carries on adds to what the pull request had taught.
   const earlier = (task.earlier?.plan && to.pull && (await records.get(pull, 'work'))?.lessons) || [];
   const taught = to.closes || earlier.length > 0 ? [...work.solution.lessons, ...earlier] : [];
   const lessons = taught.filter(({ id }, index) => taught.findIndex((other) => other.id === id) === index);
   const base = lost?.base ?? task.base;
-  await records.set(pull, 'work', { title, body, plan, approval, asOf, stop, undone, keeps, covers, lessons, base });
+  await records.set(pull, 'work', {
+    title,
+    body,
+    plan,
+    approval,
+    asOf,
+    stop,
+    undone,
+    keeps,
+    covers,
+    exam,
+    justification: evidence.justification,
+    lessons,
+    base,
+  });
   return lessons;
 }
 

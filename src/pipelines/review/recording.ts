@@ -47,6 +47,7 @@ export async function recordFindings(
       inline: room && !isBeside && isOnDiff(finding, files),
       id: createHash('sha256').update(`${pipeline.journal.runId} ${name} ${fresh.length}`).digest('hex').slice(0, 12),
       doubt: judgement?.doubt,
+      failure: judgement?.failure,
       suggestionPasses: mayTry ? await suggestionPasses(reproContext, finding, proof) : undefined,
     });
   }

@@ -2,6 +2,7 @@ import { catchFatal } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { reviewer } from '../../agent/roles/reviewer.ts';
 import { pathMatcher } from '../../policy/paths.ts';
+import type { UntestedCode } from '../../report/untested.ts';
 import type { Chunk } from '../../review/chunks.ts';
 import { type CandidateFinding, filterFindings } from '../../review/filter.ts';
 import { type Finding, rangeText } from '../../review/finding.ts';
@@ -11,7 +12,7 @@ import { MachineFault } from '../../sandbox/machine-fault.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
-import { memoryPrompt } from '../prompts.ts';
+import { memoryPrompt, untestedPrompt } from '../prompts.ts';
 import type { ReviewerCheckout } from './checkouts.ts';
 
 /** What all the reviewers of one commit share. */
@@ -22,6 +23,8 @@ export interface ReviewerContext {
   /** Parts of the request: what the change is for, and the evidence. */
   background: string[];
   earlier: EarlierFinding[];
+  /** Changed code that no test checks. */
+  leads: UntestedCode[];
 }
 
 /** A finding, with what its repro showed if it has one. */
@@ -112,6 +115,10 @@ function chunkPrompt({ config, memory }: PipelineContext, shared: ReviewerContex
     ...rules.map(({ path, text }) => tagged('instructions', text, { for: path })),
     memoryPrompt(memory, paths.join('\n')),
     ...shared.background,
+    untestedPrompt(
+      'leads',
+      shared.leads.filter(({ path }) => paths.includes(path)),
+    ),
     tagged('earlier_findings', earlier.slice(-40).join('\n')),
     tagged('diff', diff, { base: shared.reproContext.base }),
     !shared.mayRun && 'No command may run on this change, so you have no shell, and a repro would not be run.',

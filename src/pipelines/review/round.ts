@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { survivors, unrunCode } from '../../report/untested.ts';
 import { type Chunk, splitIntoChunks } from '../../review/chunks.ts';
 import { readDiff } from '../../review/diff.ts';
 import { followUp } from '../../review/follow-up.ts';
@@ -53,6 +54,7 @@ export function reviewChange(
       reproContext,
       mayRun,
       earlier: earlier.filter(({ finding }) => finding.state !== 'fixed' || !request.unposted?.includes(finding.id)),
+      leads: [...survivors(evidence), ...unrunCode(evidence)],
       background: [...request.intent, evidencePrompt(evidence, { logs: false }), partial || ''],
     };
     const { reviews, missed, stop } = await readAll(pipeline, shared, chunks);

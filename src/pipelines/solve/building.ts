@@ -5,10 +5,12 @@ import { subjectInStyle } from '../../report/commit-message.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import { keepEnds } from '../../text/strings.ts';
 import type { PipelineContext } from '../context.ts';
+import type { Scrutiny } from '../examine/scrutiny.ts';
 import type { Task } from '../task.ts';
 import { verifyWork } from '../verifying.ts';
+import { disputesText } from './answers.ts';
 import { recentSubjects } from './committing.ts';
-import { feedbackFor } from './feedback.ts';
+import { FollowUps } from './follow-ups.ts';
 import { carryOutSubtasks } from './subtasks.ts';
 import { codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
 import type { WorkingCopy } from './working-copy.ts';
@@ -25,24 +27,28 @@ export async function build(
   task: Task,
   plan: Plan,
   workingCopy: WorkingCopy,
+  scrutiny: Scrutiny,
 ): Promise<Work> {
   const { covers } = task.earlier ?? {};
   if (task.cause === 'conflict')
-    return verifyWhole(pipeline, task, plan, { commit: task.start, finish: { summary: '', covers } });
+    return verifyWhole(pipeline, task, plan, scrutiny, { commit: task.start, finish: { summary: '', covers } });
   if (plan.subtasks.length > 1 && !task.earlier?.plan) {
     pipeline.inBackground(workingCopy.close());
     const assembly = await carryOutSubtasks(pipeline, task, plan);
     if (assembly.stop && assembly.commit === task.start) throw toFatalError(assembly.stop);
-    return verifyWhole(pipeline, task, plan, assembly);
+    return verifyWhole(pipeline, task, plan, scrutiny, assembly);
   }
   const resumes = task.start !== task.base && !task.seed?.length && !task.cause;
   const work = await codeUntilVerified(
     pipeline,
-    { name: CODER, task, plan, resumes, covers, extraPrompt: coderInstruction(task) },
+    { name: CODER, task, plan, resumes, covers, scrutiny, extraPrompt: coderInstruction(task) },
     workingCopy,
   );
   if ('idle' in work) throw toFatalError(work.idle);
-  return { ...work, finish: mergeFinishes([{ summary: '', covers }, work.finish]) };
+  // The findings of a fix are on another pull request, so what its coder disputes of them goes in the summary.
+  const disputed = task.seed && work.finish && disputesText(work.finish);
+  const disputes = disputed ? { summary: `Left as it is:\n\n${disputed}` } : undefined;
+  return { ...work, finish: mergeFinishes([{ summary: '', covers }, work.finish, disputes]) };
 }
 
 const toFatalError = ({ ending, reason, next }: StopReason) => new FatalError(ending, reason, next);
@@ -67,12 +73,15 @@ async function verifyWhole(
   pipeline: PipelineContext,
   task: Task,
   plan: Plan,
+  scrutiny: Scrutiny,
   { commit, finish, stop, undone, leftOut }: Omit<Work, 'subject' | 'evidence'> & { leftOut?: string[] },
 ): Promise<Work> {
   // Targets that a missing subtask was to meet are no failure of the others.
   const held = stop ? { ...plan, targets: [] } : plan;
   const evidence = await verifyWork(pipeline, 'verify', commit, {
     ...task,
+    ...scrutiny,
+    justification: task.earlier?.justification,
     plan: held,
     covers: finish?.covers,
     leftOut,
@@ -81,8 +90,7 @@ async function verifyWhole(
   const subject = subjectInStyle(task.title, recent, plan.changesBehaviour !== false);
   const whole = { commit, subject, evidence, finish, stop, undone };
   const needsFixer = !stop && (task.cause !== 'conflict' || evidence.verdict === 'failed');
-  const feedback = needsFixer && feedbackFor(evidence, [], plan);
-  if (!feedback) return whole;
+  if (!needsFixer || !new FollowUps(plan, { scrutiny, task }).first(evidence)) return whole;
 
   const fixed = await codeUntilVerified(pipeline, {
     name: 'owner',
@@ -91,10 +99,9 @@ async function verifyWhole(
     covers: finish?.covers,
     leftOut,
     phase: 'fixing',
-    extraPrompt: joinPrompt(
-      `The checkout holds all the work on this plan, just merged (\`git diff ${task.base}\`). Your title names what you add.`,
-      feedback,
-    ),
+    scrutiny,
+    reopens: { commit, subject, evidence },
+    extraPrompt: `The checkout holds all the work on this plan, just merged (\`git diff ${task.base}\`). Your title names what you add.`,
   });
   return 'idle' in fixed ? whole : { ...fixed, subject, finish: mergeFinishes([finish, fixed.finish]) };
 }

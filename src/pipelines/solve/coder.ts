@@ -8,8 +8,10 @@ import type { Phase } from '../../report/progress.ts';
 import type { Journal } from '../../store/journal.ts';
 import { type StopReason, stopReason } from '../../store/stop-reason.ts';
 import { keepEnds } from '../../text/strings.ts';
+import type { Evidence } from '../../verify/evidence.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
+import type { Scrutiny } from '../examine/scrutiny.ts';
 import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
 import { outsideScope, plannedFiles, unwritableReasons } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
@@ -37,6 +39,12 @@ export interface CoderTask {
   /** Files that earlier coders created and that the start lacks, because git ignores them. */
   leftOut?: string[];
   phase?: Phase;
+  /** What the result is held to beyond the checks. A part of the work is held to nothing more. */
+  scrutiny?: Scrutiny;
+  /** The evidence on the start, if another coder has answered it already. */
+  answered?: Evidence;
+  /** The start as verified work, if this coder is to answer its evidence. */
+  reopens?: { commit: string; subject: string; evidence: Evidence };
 }
 
 /** The stored result of one round of a coder. A round that stopped early has a tree too. */
@@ -113,10 +121,11 @@ export function createCoder(
 
   return (number: number, feedback: string | undefined): Promise<CoderRound> =>
     journal.step(`${name}:code:${number}`, coderRound, async () => {
-      pipeline.report({ kind: 'phase', phase: feedback ? 'fixing' : (coderTask.phase ?? 'coding') });
+      pipeline.report({ kind: 'phase', phase: number > 1 ? 'fixing' : (coderTask.phase ?? 'coding') });
       shown ??= await shownTrees(journal, name);
       const ignored = await ignoredFiles();
-      const done = await runRound(workingCopy, () => conversation.ask(number, () => feedback ?? opening()));
+      const request = async () => joinPrompt(number === 1 && (await opening()), feedback);
+      const done = await runRound(workingCopy, () => conversation.ask(number, request));
       return { ...done, leftOut: await ignored.leftOut() };
     });
 }

@@ -4,14 +4,15 @@ import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { isOnDiff, readDiff } from '../../review/diff.ts';
 import { openFindings, type RecordedFinding, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
-import { without } from '../../text/lines.ts';
-import type { Evidence, Verdict } from '../../verify/evidence.ts';
 import type { PipelineContext } from '../context.ts';
+import type { Scrutiny } from '../examine/scrutiny.ts';
 import { planPrompt } from '../prompts.ts';
 import { reviewChange } from '../review/round.ts';
 import { plannedFiles } from '../scope.ts';
 import { requestText, seededFiles, type Task } from '../task.ts';
 import { leftOutFiles } from '../verifying.ts';
+import { disputedFindings } from './answers.ts';
+import { isWorse } from './feedback.ts';
 import { fixTask } from './fix-task.ts';
 import { codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
 
@@ -25,7 +26,7 @@ export const qaRound = reviewRound.extend({
 export type QaRound = z.infer<typeof qaRound>;
 
 /** Work, and what every later fix must leave intact: the reviewers' test files, and the tests that must pass. */
-type HeldWork = Omit<Reviewed, 'round'> & { targets: string[] };
+type HeldWork = Omit<Reviewed, 'round'> & { targets: string[]; scrutiny: Scrutiny };
 
 /** Work after its review and fixes. */
 export interface Reviewed {
@@ -39,7 +40,13 @@ export interface Reviewed {
  * Reviews the App's own work, has a fixer deal with the findings, and reviews again. A finding goes to a fixer once,
  * and the loop ends when a round closes none. The rounds are returned as one review, of the last commit.
  */
-export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: Plan, work: Work): Promise<Reviewed> {
+export async function reviewAndFix(
+  pipeline: PipelineContext,
+  task: Task,
+  plan: Plan,
+  work: Work,
+  scrutiny: Scrutiny,
+): Promise<Reviewed> {
   const intent = [requestText('task', task), planPrompt(plan)];
   const rounds: ReviewRound[] = [];
   const review = async (name: string, { evidence }: Work, earlier: Review | undefined) => {
@@ -56,13 +63,15 @@ export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: 
     return round;
   };
 
-  let held: HeldWork = { work, keeps: seededFiles(task), targets: plan.targets ?? [] };
+  let held: HeldWork = { work, keeps: seededFiles(task), targets: plan.targets ?? [], scrutiny };
+  const disputes = new Map<string, string>();
   let last = await review('review', work, task.earlier?.review);
   for (let number = 1; number <= pipeline.config.qaRounds; number++) {
     const findings = openFindings(last.review).filter(({ id }) => last.fresh.includes(id));
     const isStuck = held.work.stop || last.review.stop || held.work.evidence.verdict === 'failed';
     if (isStuck || !findings.some(isWorthAFixer)) break;
-    const fixed = await runFixer(pipeline, `fixer:${number}`, task, plan, held, findings);
+    const { fixed, disputed } = await runFixer(pipeline, `fixer:${number}`, task, plan, held, findings);
+    for (const [id, reason] of disputed) disputes.set(id, reason);
     if (!fixed) break;
 
     held = fixed;
@@ -71,18 +80,19 @@ export async function reviewAndFix(pipeline: PipelineContext, task: Task, plan: 
     if (findings.every(({ id }) => open.some((finding) => finding.id === id))) break;
   }
   const round = rounds.length > 1 ? await mergeRounds(pipeline, rounds, last.review, held.work.commit) : last;
-  return { work: held.work, keeps: held.keeps, round };
+  const findings = round.review.findings.map((one) => ({ ...one, dispute: disputes.get(one.id) ?? one.dispute }));
+  return { work: held.work, keeps: held.keeps, round: { ...round, review: { ...round.review, findings } } };
 }
 
-/** Has a new coder fix findings on top of the work. Undefined if it did not finish, or made the evidence worse. */
+/** Has a new coder fix findings on top of the work. Nothing is `fixed` if it did not finish, or made the evidence worse. */
 async function runFixer(
   pipeline: PipelineContext,
   name: string,
   task: Task,
   plan: Plan,
-  { work, keeps, targets: earlierTargets }: HeldWork,
+  { work, keeps, targets: earlierTargets, scrutiny }: HeldWork,
   findings: RecordedFinding[],
-): Promise<HeldWork | undefined> {
+): Promise<{ fixed?: HeldWork; disputed: [id: string, reason: string][] }> {
   const { title, body, seed, earlier } = fixTask(findings);
   const targets = [...earlierTargets, ...(earlier.plan.targets ?? [])];
   const fix = await catchFatal(
@@ -94,27 +104,28 @@ async function runFixer(
       covers: work.finish?.covers,
       leftOut: leftOutFiles(work.evidence),
       phase: 'fixing-findings',
+      scrutiny,
+      answered: work.evidence,
       extraPrompt: joinPrompt(
         tagged('findings', body),
-        `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else. Your title and summary name what you add.`,
+        `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else; say under \`disputes\` why any other is not. Your title and summary name what you add.`,
       ),
     }),
   );
-  if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) return undefined;
+  const disputed = disputedFindings(findings, 'finish' in fix ? fix.finish : undefined, 'idle' in fix);
+  if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) return { disputed };
   const finish = mergeFinishes([work.finish, fix.finish]);
-  return { work: { ...fix, subject: work.subject, finish }, keeps: seededFiles({ keeps, seed }), targets };
+  const fixed = {
+    work: { ...fix, subject: work.subject, finish },
+    keeps: seededFiles({ keeps, seed }),
+    targets,
+    scrutiny,
+  };
+  return { fixed, disputed };
 }
 
 /** An unconfirmed minor finding is not worth another coder and review, though it goes along with findings that are. */
 const isWorthAFixer = ({ severity, proof }: RecordedFinding) => severity !== 'minor' || proof !== undefined;
-
-function isWorse(after: Evidence, before: Evidence): boolean {
-  const worstFirst: Verdict[] = ['failed', 'unverified', 'flagged', 'passed', 'proven'];
-  return (
-    worstFirst.indexOf(after.verdict) < worstFirst.indexOf(before.verdict) ||
-    without(after.flags, before.flags, ({ kind, path }) => `${kind} ${path}`).length > 0
-  );
-}
 
 /** Merges rounds that were never posted into one review, in which only open findings get a thread. */
 async function mergeRounds(

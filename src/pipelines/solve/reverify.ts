@@ -26,7 +26,7 @@ export function reverify(
   head: { commit: string } | { tree: string },
   posted?: Review,
 ): Promise<Solution> {
-  const { plan, subject, stop, covers, keeps } = solution;
+  const { plan, subject, stop, covers, keeps, exam } = solution;
   return withPipeline(context, task.base, async (pipeline) => {
     const why = task.start === task.base ? plan.goal : '';
     const made = { parents: task.parents ?? [task.start], date: new Date().toISOString(), subject, why };
@@ -38,13 +38,17 @@ export function reverify(
       covers,
       seed: [],
       keeps,
+      exam: exam && (async () => exam),
+      justification: solution.evidence.justification,
     };
     const found = await verifyWork(pipeline, `verify:${name}`, commit, {
       ...requirements,
       leftOut: leftOutFiles(solution.evidence),
     });
     const notes = solution.evidence.notes.filter(({ kind }) => OWN_NOTES.includes(kind));
-    const evidence = { ...found, notes: [...found.notes, ...notes] };
+    // Mutants name lines, so they hold only for the commit that they were tried on.
+    const mutations = commit === solution.commit ? solution.evidence.mutations : undefined;
+    const evidence = { ...found, mutations, notes: [...found.notes, ...notes] };
 
     const earlier = joinReviews(solution.round.review, posted);
     const coderTask = { name: `review:${name}`, earlier, read: 'nothing', mayRun: true } as const;

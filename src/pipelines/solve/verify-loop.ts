@@ -1,3 +1,4 @@
+import { joinPrompt } from '../../agent/prompt.ts';
 import type { Finish } from '../../agent/roles/coder.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import type { Evidence } from '../../verify/evidence.ts';
@@ -5,9 +6,11 @@ import { withoutByProducts } from '../../workspace/by-products.ts';
 import type { PipelineContext } from '../context.ts';
 import { plannedFiles } from '../scope.ts';
 import { verifyWork } from '../verifying.ts';
+import { disputesText, withAnswers } from './answers.ts';
 import { type CoderRound, type CoderTask, createCoder, whyStopped } from './coder.ts';
 import { commitRound, recentSubjects } from './committing.ts';
-import { feedbackFor } from './feedback.ts';
+import { isWorse } from './feedback.ts';
+import { FollowUps } from './follow-ups.ts';
 import { WorkingCopy } from './working-copy.ts';
 
 /** A commit, and the runtime's evidence on it. */
@@ -25,6 +28,7 @@ export interface Work {
 /** The coder left the files as they were, for the reason given. */
 interface Idle {
   idle: StopReason;
+  finish?: Finish;
 }
 
 /**
@@ -36,7 +40,7 @@ export async function codeUntilVerified(
   coderTask: CoderTask,
   opened?: WorkingCopy,
 ): Promise<Work | Idle> {
-  const { name, task } = coderTask;
+  const { name, task, scrutiny } = coderTask;
   const plan = coderTask.partial ? { ...coderTask.plan, targets: [], changesBehaviour: false } : coderTask.plan;
   const workingCopy = opened ?? (await WorkingCopy.open(pipeline, name, task));
   const [subjects, baseTree] = await Promise.all([
@@ -44,45 +48,53 @@ export async function codeUntilVerified(
     pipeline.repository.treeId(task.base),
   ]);
   const code = createCoder(pipeline, coderTask, workingCopy, subjects);
+  const justification = coderTask.answered?.justification ?? task.earlier?.justification;
   const verify = (step: string, commit: string, { finish, leftOut }: CoderRound, failFast: boolean) =>
     verifyWork(pipeline, `${name}:verify:${step}`, commit, {
       ...task,
+      ...scrutiny,
+      justification,
       plan,
       covers: [...(coderTask.covers ?? []), ...(finish?.covers ?? [])],
       leftOut: [...(coderTask.leftOut ?? []), ...(leftOut ?? [])],
       failFast,
     });
 
-  const seen: Evidence[] = [];
-  let round: CoderRound | undefined;
-  let feedback: string | undefined;
-  let checked: Work | undefined;
-  do {
-    const number = seen.length + 1;
-    round = carryForward(round, await code(number, feedback));
+  /** A round's tree as a verified commit. Nothing if it changes no file. */
+  async function check(number: number, round: CoderRound, last: Work | undefined): Promise<Work | undefined> {
     const left = await pipeline.verifier.byProducts();
-    round.tree = await withoutByProducts(pipeline.repository, {
-      start: task.start,
-      tree: round.tree,
-      left,
-      planned: plannedFiles(plan),
-    });
-    if (round.tree === baseTree || (round.tree === workingCopy.seeded && !coderTask.resumes)) {
-      checked = undefined;
-      break;
-    }
-    if (checked?.evidence.head.tree === round.tree) break;
-    const { commit, subject } = await commitRound(pipeline, task, coderTask.plan, round, subjects);
-    checked = { commit, subject, evidence: await verify(String(number), commit, round, true) };
-    feedback = whyStopped(round) ? undefined : feedbackFor(checked.evidence, seen, plan);
-    seen.push(checked.evidence);
-  } while (feedback);
+    const planned = plannedFiles(plan);
+    const tree = await withoutByProducts(pipeline.repository, { start: task.start, tree: round.tree, left, planned });
+    const said = { finish: round.finish, stop: whyStopped(round) };
+    if (last?.evidence.head.tree === tree) return { ...last, ...said };
+    if (tree === baseTree || (tree === workingCopy.seeded && !coderTask.resumes)) return undefined;
+    const { commit, subject } = await commitRound(pipeline, task, coderTask.plan, { ...round, tree }, subjects);
+    return { commit, subject, evidence: await verify(String(number), commit, round, true), ...said };
+  }
+
+  const followUps = new FollowUps(plan, coderTask);
+  let round: CoderRound | undefined;
+  let work: Work | undefined = coderTask.reopens;
+  let followUp = work && followUps.first(work.evidence);
+  let dispute = coderTask.answered?.examination?.dispute;
+  /** The work as it was before its untested code went back. It was good enough, so it is never given up for worse. */
+  let untrimmed: Work | undefined;
+  let number = 0;
+  do {
+    if (followUp?.about === 'untested') untrimmed = work;
+    const latest = await code(++number, followUp?.text);
+    round = carryForward(round, latest);
+    if (followUp?.about === 'exam') dispute = latest.finish && (disputesText(latest.finish) || latest.finish.summary);
+    work = untrimmed && whyStopped(round) ? undefined : await check(number, round, work);
+    followUp = work && !work.stop ? followUps.next(work.evidence, round.finish) : undefined;
+  } while (followUp);
   pipeline.inBackground(workingCopy.close());
-  if (!checked) return { idle: whyIdle(round) };
+  if (untrimmed && (!work || isWorse(work.evidence, untrimmed.evidence))) work = untrimmed;
+  if (!work) return { idle: whyIdle(round), finish: round.finish };
 
   // Inside the loop a failure cuts verification short; what is published comes from a full run.
-  if (checked.evidence.verdict === 'failed') checked.evidence = await verify('all', checked.commit, round, false);
-  return { ...checked, finish: round.finish, stop: whyStopped(round) };
+  const evidence = work.evidence.verdict === 'failed' ? await verify('all', work.commit, round, false) : work.evidence;
+  return { ...work, evidence: withAnswers(evidence, dispute, work.finish?.justification) };
 }
 
 /** A later round keeps the title, summary and coverage of an earlier one unless it gives its own. */
@@ -94,7 +106,8 @@ function whyIdle(round: CoderRound): StopReason {
   const stop = whyStopped(round);
   if (stop) return { ...stop, reason: `${stop.reason}\n\nNo file was changed.` };
   const ignored = round.leftOut?.length ? ` Git ignores what it created: ${round.leftOut.join(', ')}.` : '';
-  const reason = `The coder changed no file, so there is nothing to propose.${ignored} It said: ${round.finish?.summary}`;
+  const said = round.finish && joinPrompt(round.finish.summary, disputesText(round.finish));
+  const reason = `The coder changed no file, so there is nothing to propose.${ignored} It said: ${said}`;
   return { ending: 'blocked', reason, next: 'If a change is needed, say more about what is wrong.' };
 }
 

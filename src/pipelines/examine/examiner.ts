@@ -1,0 +1,116 @@
+import { dirname } from 'node:path';
+import { BudgetShare } from '../../agent/budget-share.ts';
+import { ApiUnavailable, catchFatal } from '../../agent/errors.ts';
+import { joinPrompt, tagged } from '../../agent/prompt.ts';
+import { repositoryMap } from '../../agent/repository-map.ts';
+import { examiner } from '../../agent/roles/examiner.ts';
+import type { Plan } from '../../agent/roles/planner.ts';
+import { takeEnd } from '../../text/strings.ts';
+import { createVerifier } from '../../verify/verifier.ts';
+import { Workspace } from '../../workspace/workspace.ts';
+import { createAgent, scratchCheckout } from '../agents.ts';
+import type { PipelineContext } from '../context.ts';
+import { checksPrompt, planPrompt, specPrompt } from '../prompts.ts';
+import { plannedFiles } from '../scope.ts';
+import { requestText, type Task } from '../task.ts';
+import { type Exam, exam } from './exam.ts';
+import { type Selection, selectTests } from './selection.ts';
+
+/** The stored name of the examiner's conversation, and of its step. */
+const EXAMINER = 'examiner';
+
+type KeptTests = Pick<Exam, 'files' | 'fixtures' | 'limitations' | 'dispute'>;
+
+const noTests = (...limitations: string[]): KeptTests => ({ files: [], fixtures: [], limitations });
+
+/**
+ * Starts the examiner beside the coder, and returns a function that waits for its tests. If the API fails it meanwhile,
+ * it gets one more try at that point: the coder has been served since, so an error that lasts is the examiner's alone.
+ */
+export function startExaminer(pipeline: PipelineContext, task: Task, plan: Plan): () => Promise<Exam> {
+  const attempt = (isLast: boolean) =>
+    pipeline.inBackground(pipeline.journal.step(EXAMINER, exam, () => examine(pipeline, task, plan, isLast)));
+  const first = attempt(false);
+  let result: Promise<Exam> | undefined;
+  return () => {
+    result ??= first.catch((error) => (error instanceof ApiUnavailable ? attempt(true) : Promise.reject(error)));
+    return result;
+  };
+}
+
+/** The examiner's step. Tests from earlier work on the pull request stand unless it replaces or withdraws them. */
+async function examine(pipeline: PipelineContext, task: Task, plan: Plan, isLast: boolean): Promise<Exam> {
+  const budget = await BudgetShare.open(pipeline, examiner.name);
+  const written = await catchFatal(apart({ ...pipeline, budget }, (own) => writeTests(own, task, plan))).catch(
+    (error) =>
+      isLast && error instanceof ApiUnavailable ? { stop: { reason: error.message } } : Promise.reject(error),
+  );
+  const cost = { usd: budget.spent.usd, turns: budget.spent.turns };
+  if (written === 'withdrawn')
+    return { ...noTests("The examiner withdrew its tests on a maintainer's guidance."), cost };
+  const kept = 'stop' in written ? noTests(`The examiner wrote no tests. ${written.stop.reason}`) : written;
+  const earlier = task.earlier?.exam;
+  return { ...(kept.files.length === 0 && earlier?.files.length ? earlier : kept), cost };
+}
+
+/**
+ * Runs `work` in a workspace that holds the base's history and nothing else. Commands can read every object of their
+ * workspace, so in a shared one the examiner could read the patch, and the coder the tests.
+ */
+async function apart<T>(pipeline: PipelineContext, work: (pipeline: PipelineContext) => Promise<T>): Promise<T> {
+  const { repository, base, signal } = pipeline;
+  const workspace = await Workspace.isolate(dirname(repository.gitDir), repository, [base], signal);
+  try {
+    const verifier = await createVerifier({ ...pipeline.verifierOptions, workspace });
+    return await work({ ...pipeline, workspace, verifier }).finally(() => verifier.close());
+  } finally {
+    await workspace.close();
+  }
+}
+
+/** Has the examiner write tests, and keeps those that fail on the base. If none does, it is told why, once. */
+async function writeTests(pipeline: PipelineContext, task: Task, plan: Plan): Promise<KeptTests | 'withdrawn'> {
+  const { workspace, verifier, base } = pipeline;
+  const { repository } = workspace;
+  const access = scratchCheckout(pipeline, base, true);
+  const { conversation, instructions } = createAgent(pipeline, access, { name: EXAMINER, role: examiner });
+  // A comment on a line of the pull request is about the patch.
+  const request = requestText('task', { ...task, discussion: task.discussion.filter(({ on }) => !on) });
+  const earlier = task.earlier?.exam?.files ?? [];
+  const opening = async () =>
+    joinPrompt(
+      await instructions.covering([]),
+      tagged('files', repositoryMap((await repository.entries(base)).map(({ path }) => path))),
+      checksPrompt(verifier.commands),
+      request,
+      specPrompt(plan),
+      ...earlier.map(({ path, content }) => tagged('your_earlier_tests', content, { path })),
+      earlier.length > 0 &&
+        'A maintainer has given guidance since. If it changes what must hold, submit all the tests that should replace these. Otherwise submit no files, and these stand.',
+    );
+  const site = { repository, verifier, commit: base, tree: base };
+  const spec = { text: joinPrompt(request, planPrompt(plan)), plannedFiles: plannedFiles(plan) };
+
+  const first = await conversation.ask(1, opening);
+  if (first.files.length === 0)
+    return first.withdraw && task.guidance && earlier.length > 0
+      ? 'withdrawn'
+      : noTests('The examiner had no test to offer.');
+  let selection = await selectTests(site, first.files, spec);
+  if (selection.files.length === 0) {
+    const second = await catchFatal(conversation.ask(2, () => rejectionPrompt(selection)));
+    if ('files' in second && second.files.length > 0) selection = await selectTests(site, second.files, spec);
+  }
+  const { files, fixtures, limitations } = selection;
+  if (files.length > 0) return { files, fixtures, limitations };
+  return noTests(...(limitations.length > 0 ? limitations : ['The examiner gave no test file.']));
+}
+
+function rejectionPrompt({ limitations, outputs }: Selection): string {
+  return joinPrompt(
+    'The runtime ran your files on the unchanged repository, and kept no test.',
+    limitations.join('\n'),
+    ...outputs.map(({ path, output }) => tagged('output', takeEnd(output, 4000), { path })),
+    'Correct that and call submit_tests once more, or submit no files.',
+  );
+}
