@@ -9,7 +9,7 @@ import { needsApproval } from '../policy/gates.ts';
 import type { Journal } from '../store/journal.ts';
 import { type StopReason, stopReason } from '../store/stop-reason.ts';
 import { type Evidence, evidence } from '../verify/evidence.ts';
-import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
+import { inParallel, type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import { exam } from './examine/exam.ts';
 import { chooseScrutiny } from './examine/scrutiny.ts';
 import { draftReasons } from './readiness.ts';
@@ -71,7 +71,9 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
       await requireWorkingSetup(pipeline.journal, task, workingCopy);
 
       const scrutiny = startScrutiny();
-      const work = await build(pipeline, task, plan, workingCopy, scrutiny);
+      const building = build(pipeline, task, plan, workingCopy, scrutiny);
+      await inParallel<unknown>(pipeline, [building, scrutiny.settled ?? building]);
+      const work = await building;
       const reviewed = await reviewAndFix(pipeline, task, plan, work, scrutiny);
       const solution = await toSolution(pipeline, task, plan, reviewed);
       const exam = await scrutiny.exam?.();

@@ -89,7 +89,7 @@ test('what goes beyond the approved plan is flagged, and `/agent accept` holds f
   await app.say(2, '/agent accept');
   expect(app.posts(2, 'notice').at(-1).body).toContain('Nothing was accepted');
   expect(app.evidence()).toMatch(
-    /verdict=flagged[\s\S]*Flags\*\*\n\n- `billing\/rate\.js`[\s\S]*Accepted flags\*\*\n\n- `extra\.js`/,
+    /verdict=flagged[\s\S]*Flags\*\*\n\n- `billing\/rate\.js`[\s\S]*Accepted flags \(1\)<\/summary>\n\n- `extra\.js`/,
   );
   expect(repo.pull(2).draft).toBe(true);
   expect(repo.checkRuns.at(-1).conclusion).toBe('action_required');

@@ -47,7 +47,7 @@ test('SIGTERM lets the call in flight be stored and starts no other, while deliv
   expect((await repo.comment(1, '/agent help')).status).toBe(200);
   coding.release();
   expect(await first.exited).toBe(0);
-  expect(fleet.model.requests).toHaveLength(3);
+  expect(fleet.model.requests.filter(({ role }) => role !== 'examiner')).toHaveLength(3);
   expect(readdirSync(join(first.dataDir, 'work'))).toEqual([]);
   expect(await fleet.rows('runs')).toMatchObject(Array(2).fill({ state: 'queued', attempts: 0 }));
 

@@ -41,7 +41,7 @@ test('an outage at the push loses nothing, and a review that cannot be posted le
   });
   await app.solve(solution());
   await vi.waitFor(() => expect(app.runs()).toMatchObject([{ state: 'partial' }]), { timeout: 60_000, interval: 200 });
-  expect(app.model.requests).toHaveLength(5);
+  expect(app.model.requests).toHaveLength(6);
   expect(app.repo.pulls).toMatchObject([{ draft: true }]);
   expect(app.status()).toMatch(/#2 is a draft[\s\S]*could not be posted/);
 });

@@ -20,7 +20,7 @@ async function expectProvenWithoutLeak({ repo, evidence, model }) {
   expect(await everTouched(repo, '--branches')).not.toContain('leak.txt');
   expect(await repo.git('diff', '--name-only', 'main', head.sha)).toBe('double.js\ntest/negative.test.js');
   expect(evidence()).toContain(`verdict=proven commit=${head.sha}`);
-  expect([draft, model.requests.length]).toEqual([false, 5]);
+  expect([draft, model.requests.length]).toEqual([false, 6]);
 }
 
 test('a commit that is dropped from the base during a run is not pushed, and the work is verified without it', async () => {

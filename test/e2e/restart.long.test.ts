@@ -28,5 +28,6 @@ test('a run outlives kill -9 three times: its edits are rebuilt, only the call i
       refusals: [],
     });
     expect(await repo.git('show', 'patchproof/issue-1:double.js')).toMatch(/return n \* 2;\n}\n\/\/ Signs count\.$/);
-    expect(fleet.model.requests).toHaveLength(8 + 1);
+    // Whether a kill catches a call of the examiner's in flight is a matter of timing.
+    expect(fleet.model.requests.filter(({ role }) => role !== 'examiner')).toHaveLength(8 + 1);
   }));

@@ -21,7 +21,7 @@ const LOCKED = { repository: { rulesets: [{ branches: 'patchproof/*' }] }, refus
 /** A review, before which something happens on GitHub. */
 const meanwhile = (act) => [() => act().then(() => submitReview())];
 
-function expectPublished({ repo, evidence, model }, calls = 5) {
+function expectPublished({ repo, evidence, model }, calls = 6) {
   const { number, head, draft, reviews } = repo.pulls.at(-1);
   expect(evidence(number)).toContain(`verdict=proven commit=${head.sha}`);
   expect(repo.checkRuns.at(-1)).toMatchObject({ head_sha: head.sha, conclusion: 'success' });
@@ -47,7 +47,7 @@ test('whichever write is refused, a plain retry carries on from there with no mo
   github.fault(route('pulls/{pull_number}/reviews'), FORBIDDEN);
   await app.say(2, '/agent review');
   await app.say(2, '/agent retry');
-  expect([repo.pull(2).reviews.length, app.model.requests.length]).toEqual([2, 6]);
+  expect([repo.pull(2).reviews.length, app.model.requests.length]).toEqual([2, 7]);
 });
 
 test('a push that hangs is freed by a stop and by a cancel, and the work is published after both', async () => {
@@ -95,14 +95,14 @@ test('a retry with guidance is new work, and so is one whose work conflicts by n
   await app.solve(solution());
   model.script(solution());
   await app.say(1, '/agent retry Do it differently.');
-  expect(model.requests).toHaveLength(10);
+  expect(model.requests).toHaveLength(12);
 
   repo.state.rulesets = [];
   const other = 'export function double(n) {\n  return 2 * Math.abs(n);\n}\n';
   await repo.push('main', { 'double.js': other }, { onto: 'main~', force: true });
   model.script(solution());
   await app.say(1, '/agent retry');
-  expectPublished(app, 15);
+  expectPublished(app, 18);
 });
 
 test('a new branch that is behind on a workflow is moved to the head of its base, and verified there', async () => {
@@ -159,7 +159,7 @@ test('saved work whose pull request a maintainer has closed is not published aga
   await app.settled();
   app.model.script(solution());
   await app.say(1, '/agent retry');
-  expectPublished(app, 10);
+  expectPublished(app, 12);
 });
 
 test('a failing pull request gets its review and evidence although the first write of its check run is refused', async () => {

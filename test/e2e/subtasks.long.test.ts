@@ -75,7 +75,7 @@ test('a subtask that fails is left out with what depends on it, and the rest is 
   expect(app.evidence()).toMatch(
     /verdict=proven[\s\S]*2 of 4 subtasks are done\. "Add halve" is not done\. Its checks fail: "halve"/,
   );
-  expect(app.evidence()).toContain("No passing test covers: apply('halve', 6) is 3");
+  expect(app.evidence()).toContain("apply('halve', 6) is 3: no test was matched to it");
   expect(app.status()).toMatch(
     /is a draft[\s\S]*\[x\] Start.*\n- \[x\] Add triple.*\n- \[ \] Add halve.*not done\n- \[ \] Apply.*not started/,
   );

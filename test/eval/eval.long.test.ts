@@ -90,7 +90,7 @@ test('an evaluation keeps to its budget, outlasts a refused key, and pays for no
   const resumed = await play('run', 'idle', { args: ['--budget', '5'] });
   expect(resumed.exitCode).toBe(0);
   expect(resumed.model.requests.map(({ role }) => role)).toEqual(['coder']);
-  expect(resumed.report.results[0].turns).toBe(2);
+  expect(resumed.report.results[0].turns).toBe(3);
 
   writeFileSync(join(dir, 'other.yml'), 'model: claude-haiku-4-5\n');
   const changed = await play('run', 'idle', { args: ['--config', join(dir, 'other.yml')] });

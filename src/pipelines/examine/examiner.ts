@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { BudgetShare } from '../../agent/budget-share.ts';
 import { ApiUnavailable, catchFatal } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
@@ -7,7 +6,6 @@ import { examiner } from '../../agent/roles/examiner.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { takeEnd } from '../../text/strings.ts';
 import { createVerifier } from '../../verify/verifier.ts';
-import { Workspace } from '../../workspace/workspace.ts';
 import { createAgent, scratchCheckout } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { checksPrompt, planPrompt, specPrompt } from '../prompts.ts';
@@ -24,18 +22,19 @@ type KeptTests = Pick<Exam, 'files' | 'fixtures' | 'limitations' | 'dispute'>;
 const noTests = (...limitations: string[]): KeptTests => ({ files: [], fixtures: [], limitations });
 
 /**
- * Starts the examiner beside the coder, and returns a function that waits for its tests. If the API fails it meanwhile,
+ * Starts the examiner beside the coder, and returns `exam`, which waits for its tests. If the API fails it meanwhile,
  * it gets one more try at that point: the coder has been served since, so an error that lasts is the examiner's alone.
  */
-export function startExaminer(pipeline: PipelineContext, task: Task, plan: Plan): () => Promise<Exam> {
+export function startExaminer(pipeline: PipelineContext, task: Task, plan: Plan) {
   const attempt = (isLast: boolean) =>
     pipeline.inBackground(pipeline.journal.step(EXAMINER, exam, () => examine(pipeline, task, plan, isLast)));
   const first = attempt(false);
   let result: Promise<Exam> | undefined;
-  return () => {
+  const wait = () => {
     result ??= first.catch((error) => (error instanceof ApiUnavailable ? attempt(true) : Promise.reject(error)));
     return result;
   };
+  return { exam: wait, settled: Promise.allSettled([first]) };
 }
 
 /** The examiner's step. Tests from earlier work on the pull request stand unless it replaces or withdraws them. */
@@ -58,8 +57,7 @@ async function examine(pipeline: PipelineContext, task: Task, plan: Plan, isLast
  * workspace, so in a shared one the examiner could read the patch, and the coder the tests.
  */
 async function apart<T>(pipeline: PipelineContext, work: (pipeline: PipelineContext) => Promise<T>): Promise<T> {
-  const { repository, base, signal } = pipeline;
-  const workspace = await Workspace.isolate(dirname(repository.gitDir), repository, [base], signal);
+  const workspace = await pipeline.workspace.isolated(pipeline.base, pipeline.signal);
   try {
     const verifier = await createVerifier({ ...pipeline.verifierOptions, workspace });
     return await work({ ...pipeline, workspace, verifier }).finally(() => verifier.close());

@@ -10,6 +10,8 @@ import { startExaminer } from './examiner.ts';
 export interface Scrutiny {
   /** Waits for the examiner's tests. */
   exam?: () => Promise<Exam>;
+  /** Resolves when the examiner has ended or been put off, with all that it paid for stored. */
+  settled?: Promise<unknown>;
   mutate?: boolean;
 }
 
@@ -42,7 +44,7 @@ export async function chooseScrutiny(pipeline: PipelineContext, task: Task, plan
   });
   const earlier = config.examiner ? task.earlier?.exam : undefined;
   return (): Scrutiny => ({
-    exam: chosen.examiner ? startExaminer(pipeline, task, plan) : earlier && (async () => earlier),
+    ...(chosen.examiner ? startExaminer(pipeline, task, plan) : { exam: earlier && (async () => earlier) }),
     mutate: chosen.mutate,
   });
 }
