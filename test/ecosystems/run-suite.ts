@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -8,6 +8,8 @@ import { openSandbox } from '../../src/sandbox/open.ts';
 import { instrument } from '../../src/verify/states/instrument.ts';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
 import { tempDir, writeFiles } from '../support/git-repo.ts';
+
+const FIXTURES = join(import.meta.dirname, '../../fixtures/runners');
 
 const sandbox = await openSandbox();
 const tools = realpathSync(mkdtempSync(join(tmpdir(), 'patchproof-runners-')));
@@ -28,8 +30,7 @@ export async function run(command, { fixtures = [], files = {}, bin = [], module
   const root = tempDir();
   const [dir, home, state] = ['repo', 'home', 'state'].map((name) => join(root, name));
   for (const folder of [dir, state, join(home, 'scratch')]) mkdirSync(folder, { recursive: true });
-  for (const fixture of fixtures)
-    cpSync(join(import.meta.dirname, '../../fixtures/runners', fixture), dir, { recursive: true });
+  for (const fixture of fixtures) cpSync(join(FIXTURES, fixture), dir, { recursive: true });
   writeFiles(dir, files);
   const layers = Object.entries(rest.layers ?? {}).map(([at, source]) => ({ source, at: join(home, at) }));
   if (modules) layers.push({ source: join(modules, 'node_modules'), at: join(dir, 'node_modules') });
@@ -60,7 +61,16 @@ export const MATH = [
 ];
 
 /** What every runner must get right. `options` gives what `run` needs to find it, and `bail` stops it at a red test. */
-export function behavesAsARunner({ fixture, command, file, results = MATH, broken, bail = '', options = () => ({}) }) {
+export function behavesAsARunner({
+  fixture,
+  command,
+  file,
+  results = MATH,
+  broken,
+  bail = '',
+  narrows = fixture !== 'tap',
+  options = () => ({}),
+}) {
   const attempt = (...more) =>
     run(command, { ...options(), fixtures: ['suite', ...more].map((part) => `${fixture}/${part}`) });
 
@@ -79,6 +89,25 @@ export function behavesAsARunner({ fixture, command, file, results = MATH, broke
     test('runs past a red test, although it is told to stop there', async () => {
       const outcome = await run(`${command} ${bail}`, { ...options(), fixtures: [`${fixture}/suite`] });
       expect(outcome.results, outcome.output).toEqual(results);
+    });
+
+  if (narrows)
+    test.each([command, 'sh suite.sh'])('`%s` keeps to the files asked for', async (line) => {
+      const { files, ...rest } = options();
+      const fixtures = [`${fixture}/suite`, `${fixture}/exits`];
+      const outcome = await run(line, {
+        ...rest,
+        fixtures,
+        files: { ...files, 'suite.sh': command, 'bun.lock': '' },
+        only: [file],
+      });
+      expect(outcome.report, outcome.output).toMatchObject({ complete: true, loadFailures: [] });
+      expect(outcome.results).toEqual(results.filter((result) => !result.includes(' doc > ')));
+      // Bun's report has no stack.
+      if (fixture === 'bun') return;
+      const failed = outcome.report.tests.find(({ message }) => message?.includes('one is not two'));
+      const source = readFileSync(join(FIXTURES, fixture, 'suite', file), 'utf8');
+      expect(source.split('\n')[failed.line - 1], failed.message).toContain('one is not two');
     });
 
   test('names the file that does not load', async () => {

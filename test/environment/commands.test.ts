@@ -32,7 +32,9 @@ test.each([
 
 test.each([
   ['jest --ci', true],
-  ['jest src', false],
+  ['jest src', true],
+  ['go test ./...', true],
+  ['tap', false],
   ['c8 vitest run', false],
   ['make test', false],
 ])('%s is narrowed: %s', (command, isNarrowed) => {

@@ -3,6 +3,7 @@ import { jsonLines } from '../shared/events.ts';
 import type { ReportFiles } from '../shared/report-files.ts';
 import type { TestReport, TestRunner } from '../shared/runner.ts';
 import { frontOfPath } from '../shared/runner.ts';
+import { linesNamed } from '../shared/traces.ts';
 
 const event = z.object({
   Action: z.string(),
@@ -27,6 +28,7 @@ export const go: TestRunner = {
   markers: ['go.mod', 'go.work'],
   probes: `${import.meta.dirname}/probes`,
   prepend: frontOfPath,
+  narrows: () => true,
   namesFiles: /\.go$/,
   async read(files) {
     const reports: TestReport[] = [];
@@ -84,7 +86,11 @@ async function withFiles(report: TestReport, moduleList: string, files: ReportFi
       const source = path.endsWith('_test.go') ? await files.checkout.read(path) : undefined;
       for (const [, name] of source?.matchAll(/^func ([^\s(]+)\(/gm) ?? []) declared.set(name, path);
     }
-    for (const test of tests) test.file = declared.get(test.name.split(' > ')[0]) ?? folder;
+    for (const test of tests) {
+      test.file = declared.get(test.name.split(' > ')[0]) ?? folder;
+      // A test goes on after an error, so the first is the one that counts.
+      test.line = linesNamed(test.message, test.file)[0];
+    }
   }
   for (const failure of report.loadFailures) failure.file = packageFolder(failure.file);
   return report;

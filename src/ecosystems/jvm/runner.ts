@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { parseJUnit } from '../shared/junit.ts';
 import type { HostileFolder, ReportFiles } from '../shared/report-files.ts';
 import type { LoadFailure, TestReport, TestRunner } from '../shared/runner.ts';
+import { narrowing } from './narrowing.ts';
 
 const MAX_FOLDERS = 5000;
 /** Modules may lie under `src`, but a source set holds only the sample projects that tests build. */
@@ -22,6 +23,8 @@ export const surefire: TestRunner = {
     args.some((arg) => /(^|:)(test|verify|check|package|install|build|\w+Test)$/.test(arg)) &&
     !args.some((arg) => /^(-DskipTests|-Dmaven\.test\.skip|-x$|--exclude-task$)/.test(arg)),
   markers: ['pom.xml', 'build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
+  narrows: () => true,
+  narrowing,
   async clear({ checkout }) {
     for (const { path } of await findReports(checkout)) await checkout.remove(path);
   },

@@ -12,6 +12,7 @@ export const bun: TestRunner = {
   markers: ['bun.lock', 'bun.lockb', 'bunfig.toml'],
   probes: `${import.meta.dirname}/bun-probes`,
   prepend: frontOfPath,
+  narrows: () => true,
   async read({ scratch, relative }) {
     const reports: TestReport[] = [];
     for (const run of await scratch.list('bun/results', 'folders')) {

@@ -15,12 +15,9 @@ export const javascript: TestRunner = {
   prepend: (probes) => [
     { variable: 'NODE_OPTIONS', value: `--require ${JSON.stringify(`${probes}/preload.cjs`)}`, separator: ' ' },
   ],
-  narrows: ({ program, args }, launchers) =>
+  narrows: ({ program }, launchers) =>
     // Part of a suite would miss a coverage threshold.
-    !launchers.some((launcher) => /^(nyc|c8|istanbul)$/.test(launcher.program)) &&
-    // A bare word may be a filter of the script's own, which more files would widen.
-    /^(jest|vitest)$/.test(program) &&
-    args.every((arg) => /^(run$|-(?!-$|-shard|-testPath|-changed|-only))/.test(arg)),
+    program !== 'tap' && !launchers.some((launcher) => /^(nyc|c8|istanbul)$/.test(launcher.program)),
   namesFiles: /\.[cm]?[jt]sx?$/,
   read: async (files) => [...(await readEvents(files, 'node/results')), ...(await readNodeTap(files))],
 };

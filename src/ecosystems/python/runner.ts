@@ -17,7 +17,7 @@ export const python: TestRunner = {
     // For a wrapper that sets PYTHONPATH itself. The probe takes it out again, if it does get loaded.
     { variable: 'PYTEST_ADDOPTS', value: quote(`--junitxml=${probes}/${FALLBACK}`), separator: ' ' },
   ],
-  narrows: ({ program }) => /^py\.?test/.test(program),
+  narrows: () => true,
   namesFiles: /\.py$/,
   async read(files) {
     const xml = await files.scratch.read(`python/${FALLBACK}`);

@@ -12,6 +12,7 @@ export const cargo: TestRunner = {
   markers: ['Cargo.toml'],
   probes: `${import.meta.dirname}/probes`,
   prepend: frontOfPath,
+  narrows: () => true,
   namesFiles: /\.rs$/,
   async read(files) {
     const reports: TestReport[] = [];

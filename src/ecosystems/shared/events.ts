@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ReportFiles } from './report-files.ts';
 import type { TestReport } from './runner.ts';
+import { linesNamed } from './traces.ts';
 
 const event = z.discriminatedUnion('event', [
   z.object({ event: z.literal('begin') }),
@@ -10,6 +11,9 @@ const event = z.discriminatedUnion('event', [
     file: z.string().nullish(),
     status: z.enum(['passed', 'failed', 'skipped']),
     message: z.string().nullish(),
+    line: z.number().nullish(),
+    /** The frames of its stack, innermost first, where the probe gives no `line`. */
+    trace: z.string().optional(),
   }),
   z.object({ event: z.literal('load'), file: z.string().nullish(), message: z.string() }),
   z.object({ event: z.literal('end') }),
@@ -35,8 +39,9 @@ export function parseEvents(text: string, relative: ReportFiles['relative']): Te
     const file = 'file' in item && item.file ? relative(item.file) : undefined;
     if (item.event === 'end') report.complete = true;
     if (item.event === 'load') report.loadFailures.push({ file, message: item.message });
-    if (item.event === 'test')
-      report.tests.push({ name: item.name, file, status: item.status, message: item.message ?? undefined });
+    if (item.event !== 'test') continue;
+    const line = item.line ?? linesNamed(item.trace, file).at(-1);
+    report.tests.push({ name: item.name, file, status: item.status, message: item.message ?? undefined, line });
   }
   return report;
 }

@@ -9,6 +9,8 @@ export interface TestResult {
   /** `skipped` covers to-do tests and expected failures: neither shows that anything works. */
   status: 'passed' | 'failed' | 'skipped';
   message?: string;
+  /** The line of `file` at which it failed: that of the test's own body, not of a helper that it called. */
+  line?: number;
 }
 
 /** A file, module or package whose tests could not be loaded or compiled. */
@@ -35,7 +37,7 @@ export interface Invocation {
 
 /** One or more test runners that are reached in the same way, and how their results are got. */
 export interface TestRunner {
-  /** Names its folder in a command's scratch folder, which gets its probes, `shim.sh` and an empty `results`. */
+  /** Names its folder in a command's scratch folder, which gets its probes, `shim.sh`, an empty `results` and any list of files to keep to, as `only`. */
   name: string;
   /** Whether the invocation runs tests with one of these runners. */
   runs(invocation: Invocation): boolean;
@@ -47,12 +49,20 @@ export interface TestRunner {
   prepend?(probes: string): Prefix[];
   /** Whether the probes can keep this invocation to some files without changing what else it does. */
   narrows?(invocation: Invocation, launchers: Invocation[]): boolean;
+  /** Keeps a runner that has no probes to some files, given where the command sees its folder. */
+  narrowing?(only: string[], folder: string): Narrowing | undefined;
   /** Matches the test files that it always names in its results, so that one which it does not name has not run. */
   namesFiles?: RegExp;
   /** Removes reports that are there before the command runs. */
   clear?(files: ReportFiles): Promise<void>;
   /** The results of each run that the command started. */
   read(files: ReportFiles, output: string): Promise<TestReport[]>;
+}
+
+/** Files for a runner's folder, by name, and shell statements that run before the command. */
+export interface Narrowing {
+  files: Record<string, string>;
+  prelude: string[];
 }
 
 /** A value to put in front of a variable's own. */

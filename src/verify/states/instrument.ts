@@ -1,7 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix, relative } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { parseJUnit } from '../../ecosystems/shared/junit.ts';
 import {
   BadReport,
   type CommandFolders,
@@ -10,9 +9,11 @@ import {
 } from '../../ecosystems/shared/report-files.ts';
 import type { Prefix, TestReport, TestRunner } from '../../ecosystems/shared/runner.ts';
 import { isTap, parseTap } from '../../ecosystems/shared/tap.ts';
-import { narrowedTo, runnersIn, TEST_RUNNERS } from '../../environment/commands.ts';
+import { linesNamed } from '../../ecosystems/shared/traces.ts';
+import { runnersIn, TEST_RUNNERS } from '../../environment/commands.ts';
 import { simpleCommands } from '../../syntax/shell.ts';
 import { quote } from '../../text/quote.ts';
+import { clearNamedReports, readNamedReports } from './named-reports.ts';
 
 const MAX_MESSAGE = 2000;
 const SHIM = join(import.meta.dirname, '../../ecosystems/shared/shim.sh');
@@ -23,7 +24,7 @@ interface TestCommand extends CommandFolders {
   command: string;
   /** The check's `report`: a JUnit XML or TAP file that it writes, relative to the checkout's root. */
   report?: string;
-  /** Test files (relative to the root) to keep to, if the runner can be told so safely. */
+  /** Test files (relative to the root) to keep to. Of the tests that the command runs, it may run more than these, never fewer. */
   only?: string[];
 }
 
@@ -43,13 +44,22 @@ export async function instrument(test: TestCommand): Promise<Instrumented> {
   const files = await openReportFiles(test);
   const { named, direct } = runnersIn(test.command);
   const runners = direct ? [direct.runner] : [...new Set([...named, ...(await behindWrapper(files))])];
-  const only = narrowedTo(test)?.map((path) => posix.join(test.root.inside, path));
+  // Behind a wrapper each probe decides for itself. A list of files has one on each line.
+  const narrows = !direct || direct.runner.narrows?.(direct.invocation, direct.launchers);
+  const wanted = narrows && test.only?.length && !test.only.join().includes('\n') ? test.only : undefined;
+  const only = wanted?.map((path) => posix.join(test.root.inside, path, '.'));
+  const prelude: string[] = [];
 
   for (const runner of runners) {
-    if (runner.probes) installProbes(runner.probes, join(test.scratch.host, runner.name), only);
+    const folder = join(test.scratch.host, runner.name);
+    if (runner.probes) installProbes(runner.probes, folder, only);
+    const narrowing = only && runner.narrowing?.(only, posix.join(test.scratch.inside, runner.name));
+    if (narrowing) mkdirSync(folder, { recursive: true });
+    for (const [name, content] of Object.entries(narrowing?.files ?? {})) writeFileSync(join(folder, name), content);
+    prelude.push(...(narrowing?.prelude ?? []));
     await runner.clear?.(files);
   }
-  if (test.report) await files.checkout.remove(test.report);
+  if (test.report) await clearNamedReports(test.report, files);
   const prefixes = runners.flatMap(({ prepend, name }) => prepend?.(posix.join(test.scratch.inside, name)) ?? []);
 
   const fromRunners = async (output: string) => {
@@ -57,13 +67,13 @@ export async function instrument(test: TestCommand): Promise<Instrumented> {
     for (const runner of runners) reports.push(...(await runner.read(files, output)));
     return reports;
   };
-  const fromFile = () => readReportFile(test.report, files);
+  const fromFile = async () => (test.report ? readNamedReports(test.report, files) : []);
   const fromOutput = async (output: string) => (isTap(output) ? [parseTap(output)] : []);
   // A runner that has a channel of its own is never judged by what its tests print.
   const sources = direct ? [fromRunners, fromFile] : test.report ? [fromFile, fromRunners] : [fromRunners, fromOutput];
 
   return {
-    script: withPrefixes(test.command, prefixes),
+    script: [...prelude, withPrefixes(test.command, prefixes)].join('\n'),
     async collect(output) {
       try {
         for (const source of sources) {
@@ -86,14 +96,6 @@ async function behindWrapper({ checkout, cwd }: ReportFiles): Promise<TestRunner
   return TEST_RUNNERS.filter(({ markers }) => markers?.some((name) => names.has(name)) ?? true);
 }
 
-async function readReportFile(path: string | undefined, { checkout, relative }: ReportFiles): Promise<TestReport[]> {
-  const text = path && (await checkout.read(path));
-  if (text === undefined) return [];
-  if (text.trimStart().startsWith('<')) return [parseJUnit(text, relative)];
-  if (isTap(text)) return [parseTap(text)];
-  throw new BadReport(`${path} is neither JUnit XML nor TAP.`);
-}
-
 /** One report, free of the paths that differ from one checkout to the next. */
 function merge(reports: TestReport[], { root, scratch }: TestCommand): TestReport {
   const tidy = (text: string) =>
@@ -107,11 +109,12 @@ function merge(reports: TestReport[], { root, scratch }: TestCommand): TestRepor
   return {
     tests: reports
       .flatMap(({ tests }) => tests)
-      .map(({ name, file, status, message }) => ({
+      .map(({ name, file, status, message, line = linesNamed(message, file).at(-1) }) => ({
         name: tidy(name),
         ...(file !== undefined && { file }),
         status,
         ...(status === 'failed' && message && { message: tidy(message) }),
+        ...(status === 'failed' && line && { line }),
       })),
     loadFailures: reports
       .flatMap(({ loadFailures }) => loadFailures)
@@ -149,7 +152,7 @@ function installProbes(source: string, folder: string, only: string[] | undefine
     mkdirSync(join(folder, inner), { recursive: true });
   // The mode is set here, since a package manager may not keep it.
   for (const [path, content] of files) writeFileSync(join(folder, path), content, { mode: 0o755 });
-  if (only) writeFileSync(join(folder, 'only.json'), JSON.stringify(only));
+  if (only) writeFileSync(join(folder, 'only'), `${only.join('\n')}\n`);
 }
 
 function load(folder: string): [path: string, content: Buffer][] {

@@ -3,7 +3,12 @@ const { pathToFileURL } = require('node:url');
 const probe = require('./probe.cjs');
 
 exports.attach = (main) => {
+  // A bare word may be a filter of the command's own, which more files would widen.
+  const hasFilter = process.argv.slice(2).some((arg) => !arg.startsWith('-'));
+  const files = hasFilter ? [] : (probe.only ?? []).filter((path) => path.startsWith(`${process.cwd()}/`));
   probe.addArguments('--no-fail-fast');
+  // AVA reads each as a pattern.
+  if (files.every((path) => /^[\w./@-]+\.[cm]?[jt]sx?$/.test(path))) process.argv.splice(2, 0, ...files);
   const status = pathToFileURL(main.replace(/(entrypoints\/)?cli\.m?js$/, 'lib/run-status.js'));
   import(status).then(
     ({ default: { prototype } }) => {
@@ -45,7 +50,13 @@ function listen() {
     else if (type === 'process-exit' || (type === 'worker-failed' && !nonZeroExitCode)) exited = true;
     else if (type === 'test-passed' || type === 'test-failed') {
       awaited.delete(key);
-      probe.test(title, file, type === 'test-failed' ? 'failed' : knownFailing ? 'skipped' : 'passed', message);
+      probe.test(
+        title,
+        file,
+        type === 'test-failed' ? 'failed' : knownFailing ? 'skipped' : 'passed',
+        message,
+        err?.stack,
+      );
     }
   };
 }

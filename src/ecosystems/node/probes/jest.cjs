@@ -12,12 +12,12 @@ function titlesExpectedToFail(file) {
 module.exports = class Reporter {
   static attach() {
     probe.begin('jest');
-    const only = probe.only();
+    const narrows = probe.only && !process.argv.some((arg) => /^--(filter|shard)\b/.test(arg));
     restoreArguments = probe.addArguments(
       ...(process.argv.some((arg) => arg.startsWith('--reporters')) ? [] : ['--reporters=default']),
       `--reporters=${__filename}`,
       '--bail=0',
-      ...(only ? ['--coverage=false', '--passWithNoTests', '--runTestsByPath', ...only] : []),
+      ...(narrows ? ['--coverage=false', '--passWithNoTests', `--filter=${__dirname}/jest-filter.cjs`] : []),
     );
   }
 
@@ -36,7 +36,8 @@ module.exports = class Reporter {
     for (const { ancestorTitles, title, status, failing, failureMessages } of testResults) {
       const name = [...(project ? [project] : []), ...ancestorTitles, title].join(' > ');
       const passed = status === 'passed' && !(failing ?? expectedToFail.has(title));
-      probe.test(name, file, status === 'failed' ? 'failed' : passed ? 'passed' : 'skipped', failureMessages[0]);
+      const [message] = failureMessages;
+      probe.test(name, file, status === 'failed' ? 'failed' : passed ? 'passed' : 'skipped', message, message);
     }
   }
 

@@ -12,6 +12,7 @@ exports.listen = (Mocha) => {
   probe.begin('mocha');
   watchLoading(Mocha.prototype);
   neverBail(Mocha);
+  if (probe.only) narrow(Mocha.Runner.prototype);
   const { emit } = Mocha.Runner.prototype;
   const results = new Map();
   let first;
@@ -34,6 +35,20 @@ function neverBail({ prototype, Suite }) {
   };
   Suite.prototype.bail = function (...setting) {
     return setting.length > 0 && this;
+  };
+}
+
+/** Every file is still loaded, since any of them may hold hooks for all. */
+function narrow(prototype) {
+  const { run } = prototype;
+  const prune = (suite) => {
+    suite.tests = suite.tests.filter(({ file }) => !file || probe.isWanted(file));
+    suite.suites.forEach(prune);
+  };
+  prototype.run = function (...args) {
+    prototype.run = run;
+    prune(this.suite);
+    return run.apply(this, args);
   };
 }
 
@@ -64,7 +79,7 @@ const testsUnder = (suite) => [...(suite?.tests ?? []), ...(suite?.suites ?? [])
 function note(results, event, subject, error) {
   const set = (test, status, message) => {
     const name = test.titlePath?.().join(' > ') ?? test.fullTitle();
-    results.set(test, [name, test.file, status, message]);
+    results.set(test, [name, test.file, status, message, error?.stack]);
   };
   if (event === 'pass' && !results.has(subject)) set(subject, 'passed');
   if (event === 'pending') set(subject, 'skipped');

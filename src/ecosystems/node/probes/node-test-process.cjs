@@ -8,6 +8,7 @@ const probe = require('./probe.cjs');
 const has = (pattern) => process.execArgv.some((flag) => pattern.test(flag));
 
 if (isMainThread && process.env.NODE_TEST_CONTEXT) {
+  if (!probe.isWanted(process.argv[1])) process.exit(0);
   probe.stopPreloading(__filename);
   if (!has(/^--test-force-exit/)) {
     const mark = join(__dirname, 'results', `running-${process.ppid}-${process.pid}`);

@@ -1,6 +1,6 @@
 // Node reads its reporters before any script runs, so the process is started again with one more.
 const { spawnSync } = require('node:child_process');
-const { readdirSync } = require('node:fs');
+const { readdirSync, statSync } = require('node:fs');
 const { basename, dirname, join, resolve } = require('node:path');
 const probe = require('./probe.cjs');
 
@@ -35,7 +35,15 @@ function note(passed, { name, nesting, file: location, skip, todo, expectFailure
     file,
     !proves ? 'skipped' : passed ? 'passed' : 'failed',
     message,
+    error?.cause?.stack,
   );
+}
+
+/** Drops the unwanted files that a command lists. Those that Node finds for itself end as soon as they start. */
+function narrowed(flags, args) {
+  const isList = flags.includes('--test') && args.every((arg) => statSync(arg, { throwIfNoEntry: false })?.isFile());
+  const isSharded = flags.some((flag) => flag.startsWith('--test-shard'));
+  return isList && !isSharded && args.some(probe.isWanted) ? args.filter(probe.isWanted) : args;
 }
 
 module.exports.attach = () => {
@@ -51,7 +59,7 @@ module.exports.attach = () => {
   const watcher = `--require ${JSON.stringify(join(__dirname, 'node-test-process.cjs'))}`;
   const { status } = spawnSync(
     process.execPath,
-    [...flags.filter((flag) => flag !== '--'), ...added, ...process.argv.slice(1)],
+    [...flags.filter((flag) => flag !== '--'), ...added, ...narrowed(flags, process.argv.slice(1))],
     {
       stdio: 'inherit',
       env: { ...process.env, NODE_OPTIONS: `${watcher} ${process.env.NODE_OPTIONS ?? ''}` },

@@ -1,10 +1,12 @@
 // What the probes of all JavaScript runners share.
 const { appendFileSync, existsSync, readFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { basename, extname, join, resolve } = require('node:path');
 
 // Tests that share the runner's process may replace these.
 const { stringify } = JSON;
 const stem = join(__dirname, 'results', `${Date.now()}-${process.pid}`);
+
+const ONLY = join(__dirname, 'only');
 
 const pending = [];
 let underWay = false;
@@ -24,7 +26,13 @@ function record(event) {
   pending.push(`${stringify({ ...event, message: event.message?.slice(0, 4000) })}\n`);
 }
 
-const test = (name, file, status, message) => record({ event: 'test', name, file, status, message });
+/** Of a `stack`, only the frames in the test's own file are kept. */
+function test(name, file, status, message, stack) {
+  const isOwn = (frame) => /^\s*at /.test(frame) && frame.includes(basename(file));
+  const trace = file && typeof stack === 'string' ? stack.split('\n').filter(isOwn).join('\n') : undefined;
+  record({ event: 'test', name, file, status, message, trace });
+}
+
 const loadFailure = (file, message) => record({ event: 'load', file, message });
 
 function end() {
@@ -63,13 +71,29 @@ function stopPreloading(file) {
 }
 
 /** The files to keep to, if any. */
-function only() {
-  const file = join(__dirname, 'only.json');
-  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+const only = existsSync(ONLY) ? readFileSync(ONLY, 'utf8').split('\n').filter(Boolean) : undefined;
+
+/** Whether a test file is to run. One that was compiled from a wanted file has its name, with another extension. */
+function isWanted(file) {
+  const stemIn = (path) => basename(path, extname(path));
+  const isCompiled = (path) => extname(path) !== extname(file) && stemIn(path) === stemIn(file);
+  return only?.some((path) => path === resolve(file) || isCompiled(path)) ?? true;
 }
 
 function describeError(error) {
   return String(error?.message || error?.stack || error);
 }
 
-module.exports = { stem, begin, started, test, loadFailure, end, addArguments, stopPreloading, only, describeError };
+module.exports = {
+  stem,
+  begin,
+  started,
+  test,
+  loadFailure,
+  end,
+  addArguments,
+  stopPreloading,
+  only,
+  isWanted,
+  describeError,
+};

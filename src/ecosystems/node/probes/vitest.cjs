@@ -1,23 +1,33 @@
 const { join } = require('node:path');
 const probe = require('./probe.cjs');
 
+const narrows = probe.only && !process.argv.some((arg) => arg.startsWith('--shard'));
 let restoreArguments = () => {};
 
 exports.attach = () => {
   if (/^(bench|list|init)$/.test(process.argv[2])) return;
   if (/^(watch|dev)$/.test(process.argv[2])) process.argv[2] = 'run';
   process.argv = process.argv.filter((arg) => arg !== '-w');
-  const only = probe.only();
-  if (only) process.argv = process.argv.filter((arg) => !/^--(coverage|passWithNoTests)/.test(arg));
+  if (narrows) process.argv = process.argv.filter((arg) => !/^--(coverage|passWithNoTests)/.test(arg));
   probe.begin('vitest');
   restoreArguments = probe.addArguments(
     ...(process.argv.some((arg) => arg.startsWith('--reporter')) ? [] : ['--reporter=default']),
     `--reporter=${join(__dirname, 'vitest-reporter.mjs')}`,
     '--bail=0',
     ...(process.argv.includes('--run') ? [] : ['--run']),
-    ...(only ? ['--coverage.enabled=false', '--passWithNoTests=true', ...only] : []),
+    ...(narrows ? ['--coverage.enabled=false', '--passWithNoTests=true'] : []),
   );
 };
+
+/** Chooses among the files that Vitest has found. A file as an argument would widen a filter of the command's own. */
+function narrow(vitest) {
+  const [owner, method] = vitest.specifications
+    ? [vitest.specifications, 'getRelevantTestSpecifications']
+    : [vitest, 'filterTestsBySource'];
+  const find = owner[method]?.bind(owner);
+  const isWanted = (found) => probe.isWanted(found.moduleId ?? (Array.isArray(found) ? found[1] : found));
+  if (find) owner[method] = async (...args) => (await find(...args)).filter(isWanted);
+}
 
 const errorOf = (task) => task.result?.errors?.[0] && probe.describeError(task.result.errors[0]);
 
@@ -29,7 +39,7 @@ function visit(task, file, path, hookError) {
   }
   const state = task.result?.state ?? task.mode;
   const name = path.join(' > ');
-  if (state === 'fail') probe.test(name, file, 'failed', errorOf(task));
+  if (state === 'fail') probe.test(name, file, 'failed', errorOf(task), task.result.errors?.[0]?.stack);
   else if (state === 'pass') probe.test(name, file, task.fails ? 'skipped' : 'passed');
   else if (hookError) probe.test(name, file, 'failed', hookError);
   else if (state === 'skip' || state === 'todo') probe.test(name, file, 'skipped');
@@ -51,8 +61,9 @@ function report(files) {
 }
 
 exports.Reporter = class {
-  onInit() {
+  onInit(vitest) {
     restoreArguments();
+    if (narrows) narrow(vitest);
   }
 
   onTestModuleQueued() {

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from json import dumps, load
+from json import dumps
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 
@@ -29,10 +29,19 @@ def _restore(variable, value):
 def only():
     """The files to keep to, if any."""
     try:
-        with open(os.path.join(HERE, "only.json"), encoding="utf-8") as file:
-            return {os.path.realpath(path) for path in load(file)}
+        with open(os.path.join(HERE, "only"), encoding="utf-8") as file:
+            return {os.path.realpath(path) for path in file.read().splitlines()}
     except FileNotFoundError:
         return None
+
+
+def failing_line(trace, file):
+    """The line of a traceback's outermost frame in a test's file."""
+    while trace and file:
+        if os.path.realpath(trace.tb_frame.f_code.co_filename) == os.path.realpath(file):
+            return trace.tb_lineno
+        trace = trace.tb_next
+    return None
 
 
 class Events:
@@ -45,8 +54,8 @@ class Events:
             self.file = open(os.path.join(HERE, "results", name), "ab", buffering=0)
             self._write(event="begin")
 
-    def test(self, name, file, status, message=""):
-        self._write(event="test", name=name, file=file, status=status, message=message[:4000])
+    def test(self, name, file, status, message="", line=None):
+        self._write(event="test", name=name, file=file, status=status, message=message[:4000], line=line)
 
     def load_failure(self, file, message):
         self._write(event="load", file=file, message=message[-2000:])

@@ -25,6 +25,7 @@ def plugin(events):
     class Plugin:
         root = ""
         results = {}
+        lines = {}
         finished = set()
 
         def locate(self, nodeid):
@@ -59,6 +60,17 @@ def plugin(events):
             if only:
                 items[:] = [item for item in items if os.path.realpath(self.locate(item.nodeid)[1]) in only]
 
+        if only and int(pytest.__version__.split(".")[0]) >= 7:
+
+            def pytest_ignore_collect(self, collection_path):
+                # Importing the other modules can take longer than the chosen tests do.
+                is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+                return (is_module and os.path.realpath(collection_path) not in only) or None
+
+        def pytest_runtest_makereport(self, item, call):
+            if call.excinfo and item.nodeid not in self.lines:
+                self.lines[item.nodeid] = probe.failing_line(call.excinfo.tb, self.locate(item.nodeid)[1])
+
         def pytest_collectreport(self, report):
             if report.failed:
                 events.load_failure(self.locate(report.nodeid)[1] if report.nodeid else None, str(report.longrepr))
@@ -79,7 +91,8 @@ def plugin(events):
                 self.finished.add(report.nodeid)
                 name, file = self.locate(report.nodeid)
                 head, bracket, parameters = name.partition("[")
-                events.test(head.replace("::", " > ") + bracket + parameters, file, status, message)
+                line = self.lines.pop(report.nodeid, None)
+                events.test(head.replace("::", " > ") + bracket + parameters, file, status, message, line)
 
         def pytest_keyboard_interrupt(self):
             events.end(complete=False)

@@ -36,11 +36,31 @@ def attach(main):
         make_result = self._makeResult
         self._makeResult = lambda: listen(make_result(), events)
         self.failfast = False
+        only = probe.only()
+        if only:
+            narrow(suite, only)
         result = run(self, suite)
+        if only and result.testsRun == 0:
+            # From Python 3.12, a run that neither ran nor skipped a test exits with 5.
+            result.skipped.append((suite, "None of these tests was chosen."))
         events.end(complete=not result.shouldStop)
         return result
 
     main.TestProgram.parseArgs, runner.run = parse_and_begin, run_and_report
+
+
+def narrow(suite, only):
+    """Takes the tests of other files out of a suite. A test whose file is not known stays."""
+
+    def is_wanted(test):
+        if hasattr(test, "__iter__"):
+            narrow(test, only)
+            return True
+        file = file_of(test._testMethodName if type(test).__name__ == "_FailedTest" else type(test).__module__)
+        return file is None or os.path.realpath(file) in only
+
+    if isinstance(getattr(suite, "_tests", None), list):
+        suite._tests = [test for test in suite._tests if is_wanted(test)]
 
 
 OUTCOMES = {
@@ -70,7 +90,8 @@ def listen(result, events):
             if status == "failed":
                 events.load_failure(file_of(test.description.partition("(")[2].rstrip(")")), message)
         elif outcomes.get(id(test), ("",))[0] != "failed":
-            outcomes[id(test)] = (status, message)
+            trace = error[2] if isinstance(error, tuple) else None
+            outcomes[id(test)] = (status, message, probe.failing_line(trace, file_of(type(test).__module__)))
 
     def stop(test):
         module = type(test).__module__

@@ -5,7 +5,7 @@ import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-PROBES = {"_pytest.config": "patchproof_pytest", "unittest.main": "patchproof_unittest"}
+PROBES = {"_pytest.config": "patchproof_pytest", "unittest.main": "patchproof_unittest", "tox.tox_env.api": "patchproof_tox"}
 
 
 class Watcher:

@@ -10,6 +10,13 @@ module PatchproofProbe
     TEST_FILE.match?(full) && full.start_with?("#{ROOT}/") && !full[ROOT.size..-1].match?(%r{\A/(lib|vendor)/(?!.*_(test|spec)\.rb)})
   end
 
+  ONLY = File.expand_path("../only", __dir__).then { |path| File.readlines(path, chomp: true) if File.exist?(path) }
+
+  # Whether the tests of a file are to run.
+  def self.wanted?(file)
+    ONLY.nil? || file.nil? || ONLY.include?(File.expand_path(file, ROOT))
+  end
+
   # The file of events for one run of a framework, from the loading of its tests to its end.
   class Report
     FOLDER = File.expand_path("../results", __dir__)
