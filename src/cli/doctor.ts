@@ -6,8 +6,9 @@ import { redact } from '../text/redact.ts';
 import { count } from '../text/strings.ts';
 import { type Diagnosis, type DoctorCheck, diagnoseError, runDoctorCheck, warning } from './doctor/check.ts';
 import { github } from './doctor/github.ts';
-import { dataFolder, git, ripgrep, sandbox, toolchains } from './doctor/machine.ts';
+import { dataFolder, git, ripgrep, sandbox } from './doctor/machine.ts';
 import { dashboard, database, mcp, model, spending } from './doctor/services.ts';
+import { toolchains } from './doctor/toolchains.ts';
 import { paintFor } from './screen.ts';
 
 const CHECKS: Record<string, DoctorCheck> = {

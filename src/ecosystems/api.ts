@@ -7,6 +7,7 @@ import type { LockfileFormat, ManifestFormat } from './shared/manifests.ts';
 import type { CheckKind, Project, SetupStep, Step } from './shared/project.ts';
 import type { RegistrySettings } from './shared/registries.ts';
 import type { Invocation, TestRunner } from './shared/runner.ts';
+import type { ToolchainSupport } from './shared/toolchains.ts';
 import type { Tree } from './shared/tree.ts';
 
 /**
@@ -16,8 +17,7 @@ import type { Tree } from './shared/tree.ts';
 export interface Ecosystem {
   /** The name of its folder. */
   id: string;
-  /** The programs that `patchproof doctor` looks for, each with the argument that makes it print its version. */
-  toolchains?: Record<string, string>;
+  toolchains?: ToolchainSupport;
   files?: FilePatterns;
 
   /** Matches the paths whose content `detect` reads, given all of a tree's. Of other files it gets only names and ids. */

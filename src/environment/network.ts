@@ -14,6 +14,8 @@ const PROBE_TIMEOUT_MS = 120_000;
 /** An index names a download host, which may redirect once more. */
 const PROBE_ROUNDS = 4;
 
+type RegistryUser = Pick<Project, 'kind' | 'registryDiscovery'>;
+
 const probed = new WeakMap<ExecutionHost, Map<string, string[]>>();
 
 /**
@@ -35,7 +37,7 @@ export class Network {
   }
 
   async connect<T>(
-    projects: Project[],
+    projects: RegistryUser[],
     trust: Trust,
     command: SandboxCommand,
     run: (online: SandboxCommand) => Promise<T>,
@@ -56,7 +58,7 @@ export class Network {
     );
   }
 
-  #lookUp(project: Project) {
+  #lookUp(project: RegistryUser) {
     const lookUp = async () => {
       const access = await readAccess(project.kind);
       for (const secret of access.secrets) this.#session.secrets.add(secret);
@@ -71,7 +73,7 @@ export class Network {
    * Lets the package manager show which hosts it is set to use: with no repository in sight it is asked for one
    * package, and each host that it wants is noted, until it has the package or wants no more.
    */
-  async #registries({ registryDiscovery }: Project, access: Access): Promise<string[]> {
+  async #registries({ registryDiscovery }: RegistryUser, access: Access): Promise<string[]> {
     const { executionHost, signal } = this.#session;
     const hosts = [...access.hosts];
     if (!registryDiscovery || executionHost.registries) return hosts;

@@ -15,6 +15,8 @@ const LOG_TAIL = 4000;
 const PROGRESS_MS = 15_000;
 /** Raise it when what is cached changes shape or meaning. */
 const CACHE_FORMAT = 2;
+/** No repository has this name, so removing a repository's entries leaves these. */
+const SHARED_SCOPE = '(shared)';
 
 /** Runs work once one of a limited number of slots is free. */
 type Slot = <T>(work: () => Promise<T>) => Promise<T>;
@@ -72,6 +74,8 @@ export class Session {
   readonly config: RepositoryConfig;
   readonly repository: Repository;
   readonly cache: Cache;
+  /** Holds what all repositories share. Nothing that a repository's command could write goes there. */
+  readonly sharedCache: Cache;
   readonly signal: AbortSignal;
   /** Kept out of every log. */
   readonly secrets = new Set<string>();
@@ -90,6 +94,7 @@ export class Session {
     this.config = options.config;
     this.repository = options.workspace.repository;
     this.cache = new Cache(options.executionHost.cacheDir, options.executionHost.cacheBytes, options.scope);
+    this.sharedCache = new Cache(options.executionHost.cacheDir, options.executionHost.cacheBytes, SHARED_SCOPE);
     this.signal = AbortSignal.any([options.signal, this.#closing.signal]);
   }
 
@@ -114,7 +119,7 @@ export class Session {
     const shared = this.executionHost.checkouts?.[side] ?? unlimited;
     const own = this.#oneAtATime?.[side] ?? unlimited;
     return this.#using(
-      (hold) => own(() => this.#inSlot(shared, hold)),
+      (hold) => own(() => this.inSlot(shared, hold)),
       () => this.#options.workspace.beginCheckout(commit),
       (checkout) => checkout.filled.then(() => work(checkout)),
     );
@@ -176,7 +181,7 @@ export class Session {
 
   /** Runs a command once a slot is free. */
   async execute(label: CommandLabel, command: SandboxCommand): Promise<Logged & { hosts: CommandResult['hosts'] }> {
-    const result = await this.#inSlot(this.executionHost.slot, () => this.#run(label, command));
+    const result = await this.inSlot(this.executionHost.slot, () => this.#run(label, command));
     const log = redact(result.output, [...this.secrets]);
     const outcome = result.timedOut ? 'timed-out' : result.exitCode === 0 ? 'passed' : 'failed';
     const run: CheckRun = {
@@ -219,8 +224,8 @@ export class Session {
     }
   }
 
-  /** The signal also ends the wait, which another run's suite could otherwise draw out. */
-  #inSlot<T>(slot: Slot, work: () => Promise<T>): Promise<T> {
+  /** Runs work once the slot is free. The signal also ends the wait, which another run's suite could otherwise draw out. */
+  inSlot<T>(slot: Slot, work: () => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       this.signal.throwIfAborted();
       const giveUp = () => reject(this.signal.reason);
@@ -242,6 +247,7 @@ export class Session {
     this.#closing.abort(new Error('The verifier was closed.'));
     while (this.#working.size > 0) await Promise.allSettled(this.#working);
     await this.cache.release();
+    await this.sharedCache.release();
   }
 }
 

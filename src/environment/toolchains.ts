@@ -1,56 +1,145 @@
 import semver from 'semver';
 import type { ToolchainRequirement } from '../ecosystems/shared/project.ts';
-import { quote } from '../text/quote.ts';
+import type { WantedToolchain } from '../ecosystems/shared/toolchains.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
+import { reportedName } from './toolchains/catalog.ts';
+import { rankVersions } from './toolchains/choose.ts';
+import { fetchToolchains } from './toolchains/fetcher.ts';
+import { activate, type Installation } from './toolchains/installations.ts';
+import { mergeRequests, type Need, unreadableRequests } from './toolchains/needs.ts';
+import { describeOutcome, type Obstacle, type UnmetToolchain } from './toolchains/outcome.ts';
+import { fits, type HostSurvey, listInstallations, type Probed, probeWith, surveyHost } from './toolchains/probe.ts';
 
-const PROBE_TIMEOUT_MS = 120_000;
-const MARK = '@@probe ';
-
-/** The toolchains that commands find when they run, and the PATH and variables that lead to them. */
+/** The toolchains that commands find when they run, and what leads to them. */
 export interface HostToolchains {
   path: string;
   env: Record<string, string>;
+  /** The folders of fetched toolchains, which commands must be shown. */
+  readable: string[];
   found: { name: string; version: string; wanted?: string }[];
   missing: string[];
+  unmet: UnmetToolchain[];
+  /** For the evidence: each version that is not the one asked for, and each request that could not be read. */
+  notes: string[];
 }
 
-/** The version in what a toolchain prints. Java may give a bare number in quotes. */
-export const versionIn = (text: string): string | undefined => /\d+(\.\d+)+|(?<=version ")\d+/.exec(text)?.[0];
+/** Where one need stands. */
+interface Provision {
+  need: Need;
+  /** The best that the host has. */
+  onHost: Probed;
+  /** That one, if it is not on PATH. */
+  installed?: Installation | undefined;
+  fetched?: Installation | undefined;
+  obstacle?: Obstacle;
+}
 
-/** Asks each toolchain for its version. It asks inside the sandbox, since that is where checks will look. */
-export async function probeToolchains(session: Session, toolchains: ToolchainRequirement[]): Promise<HostToolchains> {
-  const choices = toolchains.flatMap(({ choice }) => choice ?? []);
-  const script = [
-    ...choices.map(({ variable, script }) => `export ${variable}="$(exec 2>/dev/null; ${script})"`),
-    `printf '%s\\n' "${MARK}$PATH" ${choices.map(({ variable }) => `"$${variable}"`).join(' ')}`,
-    ...toolchains.map(({ probe }) => `echo ${quote(MARK)}; version=$(${probe} 2>&1) && echo "$version"`),
-  ].join('\n');
-  const { output } = await session.inEmptyFolders((folders) =>
-    session.executionHost.sandbox.run({ folders, script, timeoutMs: PROBE_TIMEOUT_MS, signal: session.signal }),
+const FETCHING_OFF = { cause: 'TOOLCHAINS=host turns fetching off', remedy: 'unset TOOLCHAINS' };
+
+/**
+ * Gives each request the host's toolchain if that fits, or else a fetched one, or else whatever comes nearest. The
+ * requests come in their order of precedence. A toolchain that cannot be had is a result, never an error.
+ */
+export async function provideToolchains(session: Session, requests: WantedToolchain[]): Promise<HostToolchains> {
+  const needs = mergeRequests(requests);
+  const host = await surveyHost(session, needs);
+  const provisions = await Promise.all(needs.map((need, index) => findOnHost(session, need, host.onPath[index])));
+  const lacking = provisions.filter(({ need, onHost }) => !fits(need, onHost));
+  await fetchFor(session, lacking);
+  if (provisions.some(({ need, fetched }) => fetched && need.toolchain.isLibrary))
+    await fetchBesideLibraries(session, provisions);
+
+  const { answers, ...active } = await confirm(session, provisions, host);
+  const outcomes = provisions.map(({ need, obstacle }, index) =>
+    describeOutcome(need, answers[index] ?? ABSENT, obstacle),
   );
-  const [, settings = '', ...answers] = output.split(MARK);
-  const [path = '', ...chosen] = settings.split('\n');
-  const env = Object.fromEntries(
-    choices.flatMap(({ variable }, index) => (chosen[index] ? [[variable, chosen[index]]] : [])),
+  return {
+    ...active,
+    found: outcomes.flatMap(({ found }) => found ?? []),
+    missing: needs.filter((_, index) => !outcomes[index]?.found).map(({ toolchain }) => reportedName(toolchain)),
+    unmet: outcomes.flatMap(({ unmet }) => unmet ?? []),
+    notes: [...unreadableRequests(requests), ...outcomes.flatMap(({ note }) => note ?? [])],
+  };
+}
+
+/** Provides what detection alone asks for. */
+export const probeToolchains = (session: Session, toolchains: ToolchainRequirement[]): Promise<HostToolchains> =>
+  provideToolchains(
+    session,
+    toolchains.map(({ name, wanted }) => ({ name, version: wanted })),
   );
-  const host: HostToolchains = { path, env, found: [], missing: [] };
-  for (const [index, { name, wanted }] of toolchains.entries()) {
-    const version = versionIn(answers[index] ?? '');
-    if (version) host.found.push({ name, version, ...(wanted && { wanted }) });
-    else host.missing.push(name);
+
+const ABSENT: Probed = { version: undefined, said: '' };
+
+/** The one on PATH if it fits, or else the best of the host's installations. */
+async function findOnHost(session: Session, need: Need, onPath = ABSENT): Promise<Provision> {
+  if (fits(need, onPath)) return { need, onHost: onPath };
+  const others = await listInstallations(session, need.toolchain);
+  const [version] = rankVersions(
+    need,
+    [onPath, ...others].flatMap((one) => one.version ?? []),
+  );
+  const best = version === onPath.version ? undefined : others.find((one) => one.version === version);
+  if (!best) return { need, onHost: onPath };
+  return { need, onHost: best, installed: { toolchain: need.toolchain, prefix: best.prefix, isFetched: false } };
+}
+
+/** Records in each provision what was fetched for it, or why nothing was. */
+async function fetchFor(session: Session, provisions: Provision[]): Promise<void> {
+  const requests = provisions.flatMap((provision) => {
+    const { need, onHost } = provision;
+    const { conda } = need.toolchain;
+    return conda ? { provision, need, conda, onHost: onHost.version } : [];
+  });
+  const results = session.executionHost.fetchesToolchains
+    ? await fetchToolchains(session, requests)
+    : requests.map(() => FETCHING_OFF);
+  for (const [index, { provision, need }] of requests.entries()) {
+    const result = results[index];
+    provision.obstacle = result && 'cause' in result ? result : { cause: 'conda-forge has no such version' };
+    if (result && 'prefix' in result)
+      provision.fetched = { toolchain: need.toolchain, prefix: result.prefix, isFetched: true };
   }
-  return host;
+}
+
+/** Fetches, in the host's own release line, the interpreters that would load a fetched library. */
+async function fetchBesideLibraries(session: Session, provisions: Provision[]): Promise<void> {
+  for (const provision of provisions) {
+    const { need, onHost, fetched } = provision;
+    if (!need.toolchain.loadsLibraries || fetched || !onHost.version || !fits(need, onHost)) continue;
+    const same: Provision = { need: { ...need, range: onHost.version }, onHost: ABSENT };
+    await fetchFor(session, [same]);
+    provision.fetched = same.fetched;
+  }
+}
+
+/** Asks each toolchain as checks will find it. One that was fetched and does not run here gives way to the host's. */
+async function confirm(session: Session, provisions: Provision[], host: HostSurvey) {
+  for (;;) {
+    const installations = provisions.flatMap(({ fetched, installed }) => fetched ?? installed ?? []);
+    const active = activate(installations, host);
+    if (installations.length === 0) return { ...active, answers: host.onPath };
+    const toolchains = provisions.map(({ need }) => need.toolchain);
+    const answers = await probeWith(session, toolchains, { ...active.env, PATH: active.path }, active.readable);
+    const broken = provisions.find(({ fetched }, index) => fetched && !answers[index]?.version);
+    if (!broken) return { ...active, answers };
+    broken.fetched = undefined;
+    broken.obstacle = { cause: "conda-forge's build of it does not run on this machine" };
+  }
 }
 
 /** Why nothing can be run at all. */
-export function reasonsNotToRun({ checks, configured, projects }: Environment, { missing }: HostToolchains): string[] {
+export function reasonsNotToRun(
+  { checks, configured, projects }: Environment,
+  { missing, unmet }: HostToolchains,
+): string[] {
   if (checks.length === 0) return ['No checks were found on the base. Name them under "checks:" in .github/agent.yml.'];
   // Configured checks may have no use for a toolchain that detection would, unless set-up needs it.
   const needed = projects.flatMap(({ install, toolchains }) => (install || !configured ? toolchains : []));
   return [...new Set(missing)]
     .filter((name) => needed.some((toolchain) => toolchain.name === name))
-    .map((name) => `The toolchain ${name} is not installed where the checks run.`);
+    .flatMap((name) => unmet.find((one) => one.name === name)?.reason ?? []);
 }
 
 /** One sentence for each toolchain that is not the version the repository asks for. */

@@ -77,6 +77,8 @@ export interface SandboxCommand {
   timeoutMs: number;
   /** Keeps `folders.dir` read-only. */
   readOnly?: boolean;
+  /** Further folders that it may write, at their own paths. Never for a repository's command. */
+  writable?: string[];
   /** Without a grant, only the command's own loopback exists. */
   network?: NetworkGrant;
   env?: Record<string, string>;

@@ -22,9 +22,9 @@ interface CacheEntry<T> {
 }
 
 /**
- * One holder's view of a folder of immutable entries that several processes share. An entry appears by one rename,
- * and cannot be evicted while anyone holds a lease on it: eviction starts by removing its empty `leases` folder,
- * which both fails if there is a lease and makes taking one fail.
+ * One holder's view of a folder of immutable entries that several processes share. An entry appears when its label does,
+ * by one rename, and cannot be evicted while anyone holds a lease on it: eviction starts by removing its empty `leases`
+ * folder, which both fails if there is a lease and makes taking one fail.
  */
 export class Cache {
   readonly #dir: string;
@@ -57,29 +57,30 @@ export class Cache {
     return undefined;
   }
 
-  /** Adds an entry and leases it until `release`. `fill` puts its files in the folder that it is given. */
+  /**
+   * Adds an entry and leases it until `release`. `fill` puts its files in the folder that it is given, where they stay, so
+   * they may hold their own paths.
+   */
   async put<T>(key: string, value: T, fill?: (dir: string) => Promise<void>): Promise<CacheEntry<T>> {
     const id = `${key}.${randomUUID()}`;
-    const draft = join(this.#dir, `draft-${id}`);
-    const draftLease = this.#lease(`draft-${id}`);
-    await mkdir(join(draft, 'leases'), { recursive: true, mode: 0o700 });
-    this.#leases.add(draftLease);
+    const entry = join(this.#dir, id);
+    const lease = this.#lease(id);
+    await mkdir(join(entry, 'leases'), { recursive: true, mode: 0o700 });
+    this.#leases.add(lease);
     try {
-      await Promise.all([writeFile(draftLease, ''), mkdir(join(draft, 'files'))]);
-      await fill?.(join(draft, 'files'));
-      const bytes = (await diskUsage(join(draft, 'files'))) + JSON.stringify(value).length;
+      await Promise.all([writeFile(lease, ''), mkdir(join(entry, 'files'))]);
+      await fill?.(join(entry, 'files'));
+      const bytes = (await diskUsage(join(entry, 'files'))) + JSON.stringify(value).length;
       await writeFile(
-        join(draft, 'label.json'),
+        join(entry, 'draft.json'),
         JSON.stringify({ created: Date.now(), bytes, scope: this.#scope, value }),
       );
-      await rename(draft, join(this.#dir, id));
+      await rename(join(entry, 'draft.json'), join(entry, 'label.json'));
     } catch (error) {
-      await removeTree(draft);
+      this.#leases.delete(lease);
+      await removeTree(entry);
       throw error;
-    } finally {
-      this.#leases.delete(draftLease);
     }
-    this.#leases.add(this.#lease(id));
     this.#grown = true;
     await this.#trim();
     return { id, dir: join(this.#dir, id, 'files'), value };
@@ -144,6 +145,7 @@ export class Cache {
 
   async #names(): Promise<string[]> {
     const names = await readdir(this.#dir).catch(() => []);
+    // Earlier releases left unfinished entries under names of their own.
     return names.filter((name) => ENTRY.test(name.replace(/^draft-/, '')));
   }
 

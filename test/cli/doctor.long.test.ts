@@ -63,6 +63,7 @@ test('on a broken one every check runs, and each failure has its remedy', async 
       /^sandbox \| failed \| The sandbox needs bubblewrap and socat.* install bubblewrap socat/,
       /^toolchains \| ok \| node \d+.*not on PATH: npm/,
       /^toolchains \| warning \| go is on PATH, but .* no GOROOT \| Install it/,
+      /^toolchains \| ok \| TOOLCHAINS=host/,
       /^data \| (ok|warning)/,
       /^database \| failed .*patchproof\.db.* \| \w+/,
       /^github \| failed \| GitHub does not accept .* \| Check that APP_ID/,

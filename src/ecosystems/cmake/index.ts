@@ -6,11 +6,12 @@ import { changedRegistrations, registrations } from './registrations.ts';
 import { ctest } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { TEST_FILE } from './test-files.ts';
+import { toolchains } from './toolchains.ts';
 
 /** C and C++, with CMake, CTest and GoogleTest. */
 export const ecosystem: Ecosystem = {
   id: 'cmake',
-  toolchains: { cmake: '--version' },
+  toolchains,
   // A CMakeLists.txt is not listed as a manifest: most belong to a larger project, and one among tests goes with them.
   files: {
     tests: TEST_FILE,

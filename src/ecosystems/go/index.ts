@@ -6,11 +6,12 @@ import { isInstall } from './fetches.ts';
 import { goSettings } from './registry.ts';
 import { go } from './runner.ts';
 import { syntax } from './syntax.ts';
+import { toolchains } from './toolchains.ts';
 
 /** Go, with its modules and workspaces. */
 export const ecosystem: Ecosystem = {
   id: 'go',
-  toolchains: { go: 'version' },
+  toolchains,
   files: {
     manifests: /^go\.mod$/,
     packageFiles: /^go\.sum$/,

@@ -7,11 +7,12 @@ import { detectMaven } from './maven.ts';
 import { gradleSettings, mavenSettings } from './registry.ts';
 import { surefire } from './runner.ts';
 import { syntax } from './syntax.ts';
+import { toolchains } from './toolchains.ts';
 
 /** Java, Kotlin, Groovy and Scala, with Maven and Gradle. */
 export const ecosystem: Ecosystem = {
   id: 'jvm',
-  toolchains: { java: '-version', mvn: '--version', gradle: '--version' },
+  toolchains,
   files: {
     manifests: /^(pom\.xml|build\.gradle(\.kts)?)$/,
     notCode: /^pom\.xml$|\.gradle(\.kts)?$/,

@@ -3,11 +3,12 @@ import { operands, optionValues } from '../shared/calls.ts';
 import { detectMake } from './detect.ts';
 import { changedScripts, MAKEFILES } from './makefile.ts';
 import { makefileIn, recipes } from './recipes.ts';
+import { toolchains } from './toolchains.ts';
 
 /** A Makefile, whatever the language that it builds. */
 export const ecosystem: Ecosystem = {
   id: 'make',
-  toolchains: { make: '--version' },
+  toolchains,
   reads: () => /(^|\/)(GNUm|M|m)akefile$|\.sh$|(^|\/)(check|doctor)[\w-]*\.(py|[cm]?js)$/,
   roots: /^(GNUm|M|m)akefile$/,
   detect: detectMake,

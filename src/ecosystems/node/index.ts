@@ -9,11 +9,12 @@ import { javascript } from './runner.ts';
 import { resolveScripts } from './script-calls.ts';
 import { syntax } from './syntax.ts';
 import { tampering } from './tampering.ts';
+import { toolchains } from './toolchains.ts';
 
 /** JavaScript and TypeScript, with npm, pnpm, Yarn and Bun. */
 export const ecosystem: Ecosystem = {
   id: 'node',
-  toolchains: { node: '--version', npm: '--version', bun: '--version' },
+  toolchains,
   files: {
     manifests: /^package\.json$/,
     notCode: /^package\.json$/,

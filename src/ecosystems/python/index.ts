@@ -8,11 +8,12 @@ import { pythonSettings } from './registry.ts';
 import { python } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { tampering } from './tampering.ts';
+import { toolchains } from './toolchains.ts';
 
 /** Python, with pip, uv and Poetry. */
 export const ecosystem: Ecosystem = {
   id: 'python',
-  toolchains: { python3: '--version' },
+  toolchains,
   files: {
     manifests: /^(pyproject\.toml|setup\.py)$/,
     packageFiles: /^setup\.cfg$/,

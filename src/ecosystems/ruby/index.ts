@@ -8,11 +8,12 @@ import { ruby } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { tampering } from './tampering.ts';
 import { RAKEFILES } from './test-command.ts';
+import { toolchains } from './toolchains.ts';
 
 /** Ruby, with Bundler. */
 export const ecosystem: Ecosystem = {
   id: 'ruby',
-  toolchains: { ruby: '--version', bundle: '--version' },
+  toolchains,
   files: {
     manifests: /^(Gemfile|gems\.rb|.+\.gemspec)$/,
     notCode: /^(Gemfile|gems\.rb|.+\.gemspec)$/,

@@ -8,11 +8,12 @@ import { isInstall } from './fetches.ts';
 import { cargoSettings } from './registry.ts';
 import { cargo } from './runner.ts';
 import { syntax } from './syntax.ts';
+import { toolchains } from './toolchains.ts';
 
 /** Rust, with Cargo. */
 export const ecosystem: Ecosystem = {
   id: 'rust',
-  toolchains: { cargo: '--version' },
+  toolchains,
   files: {
     manifests: /^Cargo\.toml$/,
     notCode: /^Cargo\.toml$/,

@@ -54,6 +54,7 @@ export function mountArguments(
       isFolder ? ['--tmpfs', path] : ['--ro-bind-data', input(path.endsWith('.xml') ? '<settings/>' : ''), path],
     ),
     ...folders.readable.map((path) => ['--ro-bind', path, path]),
+    ...(command.writable ?? []).map((path) => ['--bind', path, path]),
     // asdf and mise look for the host's default versions above the working directory.
     existsSync(versions) ? ['--ro-bind', versions, `${ROOT}/.tool-versions`] : [],
     [readOnly ? '--ro-bind' : '--bind', folders.dir, INSIDE.dir, '--bind', folders.home, INSIDE.home],

@@ -17,9 +17,9 @@ export function seatbelt(bash: string, view: HostView): Confinement {
     ...unconfined(bash),
     confined: true,
     async launch(command) {
-      const { folders, network, tmp } = command;
+      const { folders, network, tmp, writable = [] } = command;
       const proxy = network && (await openPortProxy(network, command.env.JAVA_TOOL_OPTIONS));
-      const readable = [...folders.readable, ...(proxy?.trustBundle ? [proxy.trustBundle] : [])];
+      const readable = [...folders.readable, ...writable, ...(proxy?.trustBundle ? [proxy.trustBundle] : [])];
       const script = wrapCommandWithSandboxMacOS({
         // The profile's wrapper points TMPDIR at a folder that all commands would share.
         command: `export TMPDIR="$COMMAND_TMPDIR"; unset COMMAND_TMPDIR; ${command.script}`,
@@ -34,7 +34,7 @@ export function seatbelt(bash: string, view: HostView): Confinement {
         },
         writeConfig: {
           allowOnly: DEVICES,
-          literalAllowOnly: [...(command.readOnly ? [] : [folders.dir]), folders.home, tmp],
+          literalAllowOnly: [...(command.readOnly ? [] : [folders.dir]), ...writable, folders.home, tmp],
           denyWithinAllow: [],
           literalDenyWithinAllow: [join(folders.dir, '.git')],
         },

@@ -1,0 +1,55 @@
+import { atLeast, libraryNeeds, stated, type ToolchainSupport } from '../shared/toolchains.ts';
+
+const required = (name: string) => new RegExp(`^[ \\t]*find_package ?\\( ?${name}\\b[^)]{0,200}\\bREQUIRED\\b`, 'i');
+
+const LIBRARIES = {
+  googletest: required('GTest'),
+  libcurl: required('CURL'),
+  libpq: required('PostgreSQL'),
+  libxml2: required('LibXml2'),
+  openssl: required('OpenSSL'),
+  sqlite: required('SQLite3'),
+  zlib: required('ZLIB'),
+};
+
+export const toolchains: ToolchainSupport = {
+  provides: [
+    {
+      name: 'cmake',
+      programs: ['cmake', 'ctest'],
+      debian: /^cmake$/,
+      probe: 'cmake --version',
+      // CMake 4 refuses the many projects whose minimum is below 3.5.
+      preferred: '3',
+      conda: { packages: ['cmake'] },
+    },
+    {
+      name: 'ninja',
+      programs: ['ninja'],
+      debian: /^ninja-build$/,
+      probe: 'ninja --version',
+      conda: { packages: ['ninja'] },
+    },
+    {
+      name: 'googletest',
+      debian: /^(libg(test|mock)-dev|googletest)$/,
+      probe: 'pkg-config --modversion gtest',
+      needs: ['pkg-config'],
+      conda: { packages: ['gtest', 'gmock'] },
+      isLibrary: true,
+    },
+  ],
+  versionFiles: [
+    {
+      path: /^CMakeLists\.txt$/,
+      read: (text) =>
+        stated(
+          'cmake',
+          text,
+          /^[ \t]*cmake_minimum_required\s{0,9}\(\s{0,40}VERSION\s{1,40}"?(\d+(?:\.\d+){0,2})/im,
+          atLeast,
+        ),
+    },
+    libraryNeeds(/^(tests?\/)?CMakeLists\.txt$/, LIBRARIES),
+  ],
+};
