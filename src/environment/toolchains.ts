@@ -7,7 +7,7 @@ import { reportedName } from './toolchains/catalog.ts';
 import { rankVersions } from './toolchains/choose.ts';
 import { fetchToolchains } from './toolchains/fetcher.ts';
 import { activate, type Installation } from './toolchains/installations.ts';
-import { mergeRequests, type Need, unreadableRequests } from './toolchains/needs.ts';
+import { intersect, mergeRequests, type Need, unreadableRequests } from './toolchains/needs.ts';
 import { describeOutcome, type Obstacle, type UnmetToolchain } from './toolchains/outcome.ts';
 import { fits, type HostSurvey, listInstallations, type Probed, probeWith, surveyHost } from './toolchains/probe.ts';
 
@@ -108,7 +108,8 @@ async function fetchBesideLibraries(session: Session, provisions: Provision[]): 
   for (const provision of provisions) {
     const { need, onHost, fetched } = provision;
     if (!need.toolchain.loadsLibraries || fetched || !onHost.version || !fits(need, onHost)) continue;
-    const same: Provision = { need: { ...need, range: onHost.version }, onHost: ABSENT };
+    const range = intersect(need.range, `~${onHost.version}`) ?? need.range;
+    const same: Provision = { need: { ...need, range }, onHost: ABSENT };
     await fetchFor(session, [same]);
     provision.fetched = same.fetched;
   }

@@ -16,6 +16,8 @@ export interface SandboxFolders {
    * taken away.
    */
   layers: Layer[];
+  /** Further names for every command's loopback. */
+  hostNames?: string[];
   /** Variables that are set for every command, over the allow-listed environment. */
   env: Record<string, string>;
 }

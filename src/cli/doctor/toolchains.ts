@@ -5,7 +5,7 @@ import { type MachineSettings, machineSettings } from '../../config/settings.ts'
 import { collect } from '../../ecosystems/index.ts';
 import { reportedName } from '../../environment/toolchains/catalog.ts';
 import { lastError } from '../../environment/toolchains/fetcher.ts';
-import { canBootstrap, parseVersions, readChannel, searchScript } from '../../environment/toolchains/micromamba.ts';
+import { canBootstrap, hostsToReach, parseVersions, readChannel, searchScript } from '../../environment/toolchains/micromamba.ts';
 import { versionIn } from '../../environment/toolchains/probe.ts';
 import { findProgram } from '../../sandbox/confinement/toolchains.ts';
 import { openSandbox } from '../../sandbox/open.ts';
@@ -64,7 +64,7 @@ async function checkInstalled(run: Run, fetches: boolean): Promise<Diagnosis[]> 
   ];
 }
 
-async function checkFetching(run: Run, { fetchesToolchains, registries = ['*'] }: MachineSettings): Promise<Diagnosis> {
+async function checkFetching(run: Run, { fetchesToolchains, registries }: MachineSettings): Promise<Diagnosis> {
   if (!fetchesToolchains) return ok('TOOLCHAINS=host, so no others are fetched');
   const program = findProgram('micromamba', process.env.PATH);
   const orHost = 'or set TOOLCHAINS=host.';
@@ -73,8 +73,9 @@ async function checkFetching(run: Run, { fetchesToolchains, registries = ['*'] }
       ? ok('others are fetched from conda-forge; not tried, since micromamba is itself fetched at first need')
       : warning('Others cannot be fetched without micromamba.', `Put micromamba on the server's PATH, ${orHost}`);
   }
-  const script = searchScript({ program, channel: await readChannel() }, 'micromamba');
-  const { output, hosts } = await run(script, { hosts: registries, public: false });
+  const channel = await readChannel();
+  const script = searchScript({ program, channel }, 'micromamba');
+  const { output, hosts } = await run(script, { hosts: hostsToReach(channel, registries), public: false });
   if (parseVersions(output).length > 0) return ok('others can be fetched from conda-forge');
   const blocked = hosts.blocked.join(', ');
   return blocked

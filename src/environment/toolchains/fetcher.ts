@@ -11,6 +11,7 @@ import { satisfies, versionsToFetch } from './choose.ts';
 import {
   BOOTSTRAP_REGISTRY,
   bootstrapScript,
+  hostsToReach,
   installScript,
   MICROMAMBA_VERSION,
   type Micromamba,
@@ -70,7 +71,7 @@ export async function fetchToolchains(session: Session, requests: FetchRequest[]
   turns.set(session.executionHost, turn);
   return session.inSlot(turn, () =>
     session.inEmptyFolders(async (folders) => {
-      const fetcher = new Fetcher(session, folders);
+      const fetcher = new Fetcher(session, folders, await readChannel());
       const results: Fetched[] = [];
       for (const request of requests) results.push((await lookUp(session, request)) ?? (await fetcher.fetch(request)));
       return results;
@@ -94,12 +95,14 @@ const PREFIX = 'env';
 class Fetcher {
   readonly #session: Session;
   readonly #folders: SandboxFolders;
+  readonly #channel: string;
   #micromamba: Promise<Micromamba> | undefined;
   /** Set once conda-forge is found to be out of reach, which spares the other toolchains the wait. */
   #unreachable: FetchFailure | undefined;
 
-  constructor(session: Session, folders: SandboxFolders) {
+  constructor(session: Session, folders: SandboxFolders, channel: string) {
     this.#session = session;
+    this.#channel = channel;
     this.#folders = { ...folders, readable: [] };
   }
 
@@ -142,7 +145,7 @@ class Fetcher {
 
   async #findMicromamba(): Promise<Micromamba> {
     const { sharedCache, secrets } = this.#session;
-    const channel = await readChannel();
+    const channel = this.#channel;
     for (const secret of [URL.parse(channel)?.password, /\/t\/([^/]+)/.exec(channel)?.[1]])
       if (secret) secrets.add(secret);
     const onHost = findProgram('micromamba', process.env.PATH);
@@ -164,10 +167,10 @@ class Fetcher {
     return { program: join(dir, 'micromamba'), channel };
   }
 
-  /** Returns the script's output. Without `REGISTRIES` it may reach any host, since a mirror often has a private address. */
+  /** Returns the script's output. */
   async #run(command: string, script: string, options: Partial<SandboxCommand> = {}): Promise<string> {
-    const { registries = ['*'] } = this.#session.executionHost;
-    const network = { ...options.network, hosts: registries, public: false };
+    const allowed = hostsToReach(this.#channel, this.#session.executionHost.registries);
+    const network = { ...options.network, hosts: allowed, public: false };
     const result = await this.#session.execute(
       { state: 'base', name: 'setup', kind: 'setup', command },
       { folders: this.#folders, timeoutMs: FETCH_TIMEOUT_MS, ...options, script, network },

@@ -40,6 +40,10 @@ export async function readChannel(): Promise<string> {
   return typeof alias === 'string' ? `${alias.replace(/\/+$/, '')}/conda-forge` : 'conda-forge';
 }
 
+/** Without the operator's `REGISTRIES`, a fetch may reach any host: a mirror often has a private address. */
+export const hostsToReach = (channel: string, registries: string[] | undefined): string[] =>
+  registries ?? ['*', URL.parse(channel)?.host ?? []].flat();
+
 export const canBootstrap = (): boolean => `${process.platform}-${process.arch}` in MISE.sha512;
 
 /** Puts micromamba in `folder`. Nothing for a platform whose mise has no pinned digest. */

@@ -78,7 +78,8 @@ function toConstraint({ normalize }: Toolchain, { version, from }: WantedToolcha
   return { written, range, from };
 }
 
-function intersect(one: string, other: string): string | undefined {
+/** The versions that are in both ranges, if any are. */
+export function intersect(one: string, other: string): string | undefined {
   const alternatives = (range: string) => new semver.Range(range).set.map((all) => all.join(' ') || '*');
   const both = alternatives(one).flatMap((left) =>
     alternatives(other).flatMap((right) => (semver.minVersion(`${left} ${right}`) ? `${left} ${right}` : [])),
