@@ -18,19 +18,24 @@ export interface Installed extends SetupRun {
   layers: { source: string; output: string }[];
 }
 
+/** Each session's installs by their keys. Several environments of one base may be tried, and share what they can. */
+const begun = new WeakMap<Session, Map<string, Promise<Installed>>>();
+
 /** Installs third-party packages once, and keeps them in the cache. */
 export class Installs {
   readonly #session: Session;
   readonly #host: HostToolchains;
   readonly #commands: SetupCommands;
   readonly #base: InstallSource;
-  readonly #installs = new Map<string, Promise<Installed>>();
+  readonly #installs: Map<string, Promise<Installed>>;
 
   constructor(session: Session, host: HostToolchains, commands: SetupCommands, base: InstallSource) {
     this.#session = session;
     this.#host = host;
     this.#commands = commands;
     this.#base = base;
+    this.#installs = begun.get(session) ?? new Map();
+    begun.set(session, this.#installs);
   }
 
   /** Installs what is not cached, up to the first install that breaks. Without fixed paths nothing can be shared. */
@@ -48,20 +53,21 @@ export class Installs {
    * is kept for that very tree alone.
    */
   async #once(source: InstallSource, project: Project, install: Install): Promise<Installed> {
-    const { repository, config, executionHost } = this.#session;
+    const { repository, executionHost } = this.#session;
     const identity = (one?: Install) => JSON.stringify(one && [one.script, one.inputs]);
     const onBase = this.#base.environment.projects.find(({ name }) => name === project.name);
-    if (source !== this.#base && onBase?.install && identity(onBase.install) === identity(install)) {
+    const isBase = source.commit === this.#base.commit;
+    if (!isBase && onBase?.install && identity(onBase.install) === identity(install)) {
       return this.#once(this.#base, onBase, onBase.install);
     }
-    const owner = source === this.#base ? 'merged' : await repository.treeId(source.commit);
+    const owner = isBase ? 'merged' : await repository.treeId(source.commit);
     const versions = this.#host.found.map(({ name, version }) => [name, version]);
     const key = this.#session.cacheKey(
       'dependencies',
       owner,
       identity(install),
       versions,
-      config.env,
+      source.environment.env,
       executionHost.registries,
     );
     const known = this.#installs.get(key);
@@ -87,7 +93,7 @@ export class Installs {
     }
     return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
       const { folders } = checkout;
-      Object.assign(folders.env, this.#commands.environment(folders, source.environment.projects));
+      Object.assign(folders.env, this.#commands.environment(folders, source.environment));
       const result = await this.#commands.install(checkout, source, project, install);
       if (isBroken(result)) return { ...result, id: '', layers: [] };
       const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, folders))));

@@ -1,6 +1,7 @@
-import type { ServiceConfig } from '../config/repository.ts';
+import type { RepositoryConfig } from '../config/repository.ts';
 import type { CheckKind, Step } from '../ecosystems/shared/project.ts';
 import type { Origin } from '../text/origin.ts';
+import type { ProvidedService } from './services/resolve.ts';
 
 /** A program or a C library that a repository asks for. */
 export interface ToolchainRequest {
@@ -12,17 +13,7 @@ export interface ToolchainRequest {
 }
 
 /** A server that runs beside a check. */
-export interface Service extends ServiceConfig {
-  /** The programs that `run` and `ready` call. */
-  toolchains?: ToolchainRequest[];
-  from?: Origin | undefined;
-}
-
-/** A workflow's `paths` and `paths-ignore`, as GitHub's patterns. */
-export interface PathFilter {
-  paths?: string[] | undefined;
-  ignore?: string[] | undefined;
-}
+export type Service = ProvidedService;
 
 /** One command whose result is judged. A check of the configuration or of a workflow becomes one for each of its steps. */
 export interface Check extends Step {
@@ -35,28 +26,56 @@ export interface Check extends Step {
   /** A suite that the project's usual command leaves out. */
   optional?: boolean;
   from?: Origin | undefined;
+  /** The project whose manifest it was found in. */
+  project?: string;
   /** A `continue-on-error` step: its result never fails a change. */
   advisory?: boolean;
-  /** The repository's CI runs it only for a change to these paths. */
-  filter?: PathFilter;
   /** The workflow job that it is a step of. A job's steps pass variables on to its later ones. */
   job?: string;
-  /** Its own variables, over the environment's. `${NAME}` in a value is expanded when it runs. */
+  /** The variables that its workflow gives it, which `prelude` sets. */
   env?: Record<string, string>;
+  /** The names of the checks that must run before it. Without this, those are the earlier builds and housekeeping outside any job. */
+  needs?: string[] | undefined;
+  /** It only arranges files or variables for its job's later steps. */
+  housekeeping?: boolean;
+  /** What it changes in tracked files stays for the rest of its job. */
+  keepsEdits?: boolean;
   /** The services that run beside it. Without this, a suite gets all of the environment's. */
   services?: Service[];
   /** The toolchains that it needs in another version than the environment's. */
   toolchains?: ToolchainRequest[];
 }
 
-/** Something that the repository's CI does and that cannot be done here. */
-export interface LeftOut {
-  /** The step's name or command. */
+/** Something that the repository's CI does, or a project that it has, and that is not run here. */
+export interface Omission {
+  /** The name or the command of a step, a job or a project. */
   name: string;
-  /** Ends the sentence "… was not run, since": `it needs the secret TOKEN`. */
+  /** Follows the name in a sentence: "needs the secret API_KEY". */
   reason: string;
   /** Only checks are named in the evidence. A deploy or an upload is none. */
   isCheck: boolean;
   from?: Origin | undefined;
-  filter?: PathFilter;
 }
+
+/** What the installer role proposes. It adds to what was found, and gives way to the configuration. */
+export type Proposal = Partial<Pick<RepositoryConfig, 'toolchains' | 'checks' | 'services' | 'env'>> & {
+  setup?: string;
+};
+
+/** The named checks, in order, with those that must run before them. */
+export function withPrerequisites(checks: Check[], names: string[]): Check[] {
+  const wanted = new Set(names);
+  let needsEveryBuild = false;
+  return checks
+    .toReversed()
+    .filter((check) => {
+      if (!wanted.has(check.name) && !(needsEveryBuild && isPreparation(check) && !check.job)) return false;
+      for (const name of check.needs ?? []) wanted.add(name);
+      needsEveryBuild ||= check.needs === undefined;
+      return true;
+    })
+    .reverse();
+}
+
+/** Whether later checks may depend on what a check leaves behind. */
+export const isPreparation = ({ kind }: Check): boolean => kind === 'build' || kind === 'other';

@@ -7,7 +7,7 @@ import type { InstallSource, SetupReason } from './install-source.ts';
 import { Installs } from './installs.ts';
 import { isBroken, type SetupRun } from './runs.ts';
 import type { Session } from './session.ts';
-import { locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
+import { atHome, locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
 import type { HostToolchains } from './toolchains.ts';
 
 /** Gives checkouts their third-party code from the cache, then links each one's own code. */
@@ -37,7 +37,7 @@ export class Provisioner {
       const at = locate(output, folders);
       if (!folders.layers.some((layer) => layer.at === at)) folders.layers.push({ source, at });
     }
-    Object.assign(folders.env, this.#commands.environment(folders, projects));
+    Object.assign(folders.env, this.#commands.environment(folders, source.environment));
 
     const pending = this.#session.executionHost.sandbox.fixedPaths ? [] : projects;
     for (const project of pending) {
@@ -47,7 +47,11 @@ export class Provisioner {
     for (const step of link) {
       if (!runs.some(isBroken)) runs.push(await this.#commands.step(folders, step, reason, projects));
     }
-    Object.assign(folders.env, ...projects.map(({ offline }) => offline), this.#session.config.env);
+    const { home } = this.#session.executionHost.sandbox.inside(folders);
+    for (const [name, value] of projects.toReversed().flatMap(({ offline }) => Object.entries(offline))) {
+      folders.env[name] = atHome(value, home);
+    }
+    Object.assign(folders.env, source.environment.env);
     return runs;
   }
 

@@ -1,6 +1,7 @@
 import { matcher } from '../ecosystems/index.ts';
 import { Tree } from '../ecosystems/shared/tree.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { WORKFLOW_FILES } from './sources/workflows/read.ts';
 
 const isInstalled = matcher(({ files }) => files?.installed);
 
@@ -8,7 +9,7 @@ const isInstalled = matcher(({ files }) => files?.installed);
 export async function readTree(repository: Repository, commit: string): Promise<Tree> {
   const entries = await repository.entries(commit);
   const paths = entries.map(({ path }) => path);
-  const isRead = matcher(({ reads }) => reads?.(paths), /(^|\/)\.gitattributes$/);
+  const isRead = matcher(({ reads }) => reads?.(paths), WORKFLOW_FILES, /(^|\/)\.gitattributes$/);
   const wanted = entries.filter(({ path }) => isRead(path) && !isInstalled(path));
   const blobs = await repository.blobs(wanted.map(({ oid }) => oid));
   return new Tree(entries, new Map(wanted.map(({ path }, index) => [path, new TextDecoder().decode(blobs[index])])));

@@ -37,6 +37,9 @@ export const setupRun = z.object({
   hosts: z.object({ reached: z.array(z.string()), blocked: z.array(z.string()) }),
   /** How it fell short of a full install. */
   caveat: z.string().optional(),
+  /** The project that it sets up, and where that is declared. */
+  project: z.string().optional(),
+  from: z.object({ path: z.string(), line: z.number().optional() }).optional(),
 });
 export type SetupRun = z.infer<typeof setupRun>;
 

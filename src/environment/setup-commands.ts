@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import type { Install, Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
+import { digest } from '../ecosystems/shared/tree.ts';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import type { Environment } from './environment.ts';
 import type { SetupReason } from './install-source.ts';
 import { Network } from './network.ts';
 import { isBroken, type SetupRun } from './runs.ts';
@@ -19,6 +21,9 @@ export function withPrelude({ prelude }: Step, script: string): string {
 export function locate(path: string, { dir, home }: { dir: string; home: string }): string {
   return path.startsWith('~/') ? join(home, path.slice(2)) : join(dir, path);
 }
+
+/** The value of a project's variable, with each `~/` that starts a path written out. */
+export const atHome = (value: string, home: string): string => value.replace(/(?<=^|=)~(?=\/)/g, () => home);
 
 /** Runs the commands of set-up, each with its environment and no more network than its tree is trusted with. */
 export class SetupCommands {
@@ -83,21 +88,22 @@ export class SetupCommands {
       ? await this.#network.connect(projects, trust, command, (online) => this.#session.execute(label, online))
       : await this.#session.execute(label, command);
     await this.#session.announce(result);
-    return result;
+    const owner =
+      projects.find(({ link }) => link.some((one) => digest(one) === digest(step))) ??
+      (projects.length === 1 ? projects[0] : undefined);
+    return { ...result, ...(owner && { project: owner.name }), ...(owner?.from && { from: owner.from }) };
   }
 
-  environment(folders: SandboxFolders, projects: Project[]): Record<string, string> {
+  environment(folders: SandboxFolders, { projects, env }: Environment): Record<string, string> {
     const inside = this.#session.executionHost.sandbox.inside(folders);
     // Of several projects of one kind, the first gives the variables that every command starts with.
     const variables = projects.toReversed().flatMap(({ env }) => Object.entries(env));
     const path = projects.flatMap(({ path }) => path.map((folder) => locate(folder, inside)));
     return {
-      ...Object.fromEntries(
-        variables.map(([name, value]) => [name, value.replace(/(?<=^|=)~(?=\/)/g, () => inside.home)]),
-      ),
+      ...Object.fromEntries(variables.map(([name, value]) => [name, atHome(value, inside.home)])),
       ...this.#host.env,
       PATH: [...path, this.#host.path].join(':'),
-      ...this.#session.config.env,
+      ...env,
     };
   }
 }

@@ -106,3 +106,27 @@ export function splitChain(script: string): string[] {
   const steps = [...cuts, undefined].map((cut, at) => whole.slice(cuts[at - 1]?.end, cut?.start).trim());
   return steps.some((step) => CHANGES_SHELL.test(step)) ? [whole] : steps;
 }
+
+/** A statement at the top of a script. */
+export interface Statement {
+  text: string;
+  /** It ends in `&`, which `text` leaves out. */
+  isBackground: boolean;
+}
+
+/** The statements of a script in order, with plain `&&` chains taken apart. Nothing if it does not parse. */
+export function splitStatements(script: string): Statement[] | undefined {
+  const tree = parse('bash', script);
+  if (!tree || tree.errors.length > 0) return undefined;
+  return tree.root.children.flatMap(({ type, isNamed, start, end }, index, siblings) => {
+    if (!isNamed || type === 'comment') return [];
+    const text = script.slice(start, end).trim();
+    const isBackground = siblings[index + 1]?.type === '&';
+    // `[ -f a ] && b` is a condition, under which `set -e` lets the left side fail.
+    const isWhole = isBackground || /^(\[|test\s|command -v|which\s)/.test(text);
+    return (isWhole ? [text] : splitChain(text)).map((one) => ({
+      text: one.replace(/^(\\\n\s*)+|(\s*\\)+$/g, ''),
+      isBackground,
+    }));
+  });
+}

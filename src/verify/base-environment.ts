@@ -1,11 +1,16 @@
-import { detectEnvironment } from '../environment/environment.ts';
+import { digest } from '../ecosystems/shared/tree.ts';
+import { affectedBy, withoutProjects } from '../environment/affected.ts';
+import { detectEnvironment, type Environment } from '../environment/environment.ts';
 import { type InstallSource, linkSteps, type Trust } from '../environment/install-source.ts';
 import { portableLockfiles, type Relocked, relockSteps } from '../environment/lockfiles.ts';
+import { findMentions } from '../environment/mentions.ts';
 import { Provisioner } from '../environment/provisioner.ts';
 import { readTree } from '../environment/read-tree.ts';
 import { isBroken } from '../environment/runs.ts';
 import { withServices } from '../environment/services.ts';
 import { Session } from '../environment/session.ts';
+import type { WorkflowUse } from '../environment/sources/from-workflows.ts';
+import { readWorkflows } from '../environment/sources/workflows/read.ts';
 import { type HostToolchains, probeToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { MachineFault } from '../sandbox/machine-fault.ts';
@@ -13,50 +18,140 @@ import type { Checkout } from '../workspace/checkout.ts';
 import type { Attempts } from './judge/judge.ts';
 import { runBaseline } from './states/baseline.ts';
 import type { VerifierOptions } from './verifier-contract.ts';
+import { findWorkingBase, type TriedBase } from './working-base.ts';
+
+const NOTHING_RUN: Attempts = [{ setup: [], rewrote: [], checks: [] }];
+
+/** The environment in which one change is judged, with what provides it. */
+export interface ProvidedBase {
+  base: InstallSource;
+  host: HostToolchains;
+  provisioner: Provisioner;
+  baseline(): Promise<Attempts>;
+  /** A later commit, with its own manifests under the base's workflows and projects. */
+  sourceAt(commit: string): Promise<InstallSource>;
+  /** The same commit as it would have itself checked, and what the base has found in the same way. */
+  ownSource(head: InstallSource): Promise<{ known: Environment; own: InstallSource }>;
+}
 
 export type BaseEnvironment = Awaited<ReturnType<typeof openBaseEnvironment>>;
 
 /** Finds the environment of one base, and provides it to checks and to roles. It runs nothing until it is asked to. */
 export async function openBaseEnvironment(options: VerifierOptions) {
-  const { config } = options;
+  const { config, proposal } = options;
   const { repository } = options.workspace;
   const tree = await readTree(repository, options.base);
-  const environment = detectEnvironment(tree, config);
+  const workflows = await readWorkflows(tree);
   const trust: Trust = options.foreignBase ? { merged: false, baseSetup: async () => [] } : { merged: true };
-  const base: InstallSource = { state: 'base', commit: options.base, tree, environment, trust };
+  const found = detectEnvironment(tree, config, { workflows, proposal });
+  const inBase = (environment: Environment): InstallSource => ({
+    state: 'base',
+    commit: options.base,
+    tree,
+    environment,
+    trust,
+  });
   const session = new Session(options);
+  const shared = new Map<string, Promise<unknown>>();
 
-  const provisioning = once(async () => {
+  /**
+   * Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. After a fault of
+   * the machine it is begun anew.
+   */
+  function once<T>(parts: unknown[], work: () => Promise<T>): Promise<T> {
+    const key = digest(parts);
+    const forget = (error: unknown) => {
+      if (error instanceof MachineFault) shared.delete(key);
+      throw error;
+    };
+    if (!shared.has(key)) shared.set(key, session.track(work().catch(forget)));
+    return shared.get(key) as Promise<T>;
+  }
+
+  async function provisioning(environment: Environment) {
     const toolchains = environment.projects.flatMap(({ toolchains }) => toolchains);
-    const host = await probeToolchains(session, toolchains);
-    return { host, provisioner: new Provisioner(session, host, base) };
-  });
-  const canRun = (host: HostToolchains) => reasonsNotToRun(environment, host).length === 0;
-  const baseline = once(async (): Promise<Attempts> => {
-    const { host, provisioner } = await provisioning();
-    if (!canRun(host)) return [{ setup: [], rewrote: [], checks: [] }];
-    return runBaseline(session, provisioner, host, base);
-  });
-  const baseSetup = async () => (await baseline())[0].setup;
+    const host = await once(['toolchains', toolchains], () => probeToolchains(session, toolchains));
+    return { host, provisioner: new Provisioner(session, host, inBase(environment)) };
+  }
 
-  async function sourceAt(commit: string): Promise<InstallSource> {
-    if (commit === base.commit) return base;
-    const later = await readTree(repository, commit);
+  function runBase(whole: Environment): Promise<Attempts> {
+    const environment = { ...whole, leftOut: [] };
+    return once(['base', environment], async () => {
+      const { host, provisioner } = await provisioning(environment);
+      if (reasonsNotToRun(environment, host).length > 0) return NOTHING_RUN;
+      return runBaseline(session, provisioner, host, inBase(environment));
+    });
+  }
+
+  async function installBase(environment: Environment): Promise<Attempts> {
+    const { host, provisioner } = await provisioning(environment);
+    if (host.missing.length > 0) return NOTHING_RUN;
+    return [{ setup: await provisioner.installs.ensure(inBase(environment)), rewrote: [], checks: [] }];
+  }
+
+  async function choose(
+    changed: string[] | undefined,
+    run: typeof runBase,
+  ): Promise<Omit<TriedBase, 'attempts'> & Partial<TriedBase>> {
+    const mentioned = changed && (await findMentions(repository, options.base, found.projects, changed));
+    const seen = new Set<string>();
+    const detect = (use: WorkflowUse) => {
+      const whole = detectEnvironment(tree, config, { workflows, proposal, use, changed });
+      const environment = changed ? affectedBy(whole, changed, mentioned) : whole;
+      const key = digest({ ...environment, leftOut: [] });
+      return seen.has(key) ? undefined : seen.add(key) && environment;
+    };
+    // With nothing to choose between, the base need not be run ahead of the change.
+    const only = workflows.jobs.length === 0 && found.projects.length <= 1 && !found.services.some(({ from }) => from);
+    if (only) return { use: 'all', environment: found };
+    const lackToolchain = async (environment: Environment) => {
+      const { host } = await provisioning(environment);
+      const lacks = environment.projects.filter(
+        (one) => reasonsNotToRun({ ...environment, projects: [one] }, host).length > 0,
+      );
+      return lacks.map(({ name }) => name);
+    };
+    return findWorkingBase({ paths: tree.paths, changed, detect, lackToolchain, run });
+  }
+
+  async function provide(changed: string[] | undefined, run: typeof runBase): Promise<ProvidedBase> {
+    const { use, environment, attempts } = await choose(changed, run);
+    const base = inBase(environment);
+    const baseline = async () => (run === runBase && attempts ? attempts : runBase(environment));
+    const baseSetup = async () => (await baseline())[0].setup;
+    const sources = { workflows, proposal, use, changed };
     return {
-      state: 'head',
-      commit,
-      tree: later,
-      environment: options.baseDependencies ? environment : detectEnvironment(later, config, environment),
-      trust: { merged: false, baseSetup },
+      base,
+      ...(await provisioning(environment)),
+      baseline,
+      async sourceAt(commit) {
+        if (commit === base.commit) return base;
+        const later = await readTree(repository, commit);
+        const own = options.baseDependencies
+          ? environment
+          : detectEnvironment(later, config, { ...sources, base: environment });
+        return { state: 'head', commit, tree: later, environment: own, trust: { merged: false, baseSetup } };
+      },
+      async ownSource(head) {
+        if (options.baseDependencies || head === base) return { known: environment, own: base };
+        const known = workflows.jobs.length > 0 || use !== 'all' ? detectEnvironment(tree, config, sources) : found;
+        const own = detectEnvironment(head.tree, config, { ...sources, workflows: await readWorkflows(head.tree) });
+        return { known, own: { ...head, environment: withoutIdle(own, known, environment) } };
+      },
     };
   }
 
+  /** For a change to these paths; without them, for any. */
+  const forChange = (changed?: string[]) => once(['change', changed], () => provide(changed, runBase));
+  /** A role starts its work while the base's checks still run. */
+  const forRoles = () => once(['roles'], () => provide(undefined, installBase));
+
   async function prepare(checkout: Checkout, commit = checkout.commit) {
-    const { host, provisioner } = await provisioning();
+    const { base, host, provisioner, sourceAt } = await forRoles();
     const source = await sourceAt(commit);
     await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
-    if (host.missing.length > 0 && !environment.configured) return undefined;
+    if (host.missing.length > 0 && !found.configured) return undefined;
     const link = linkSteps(base, source);
     const tree = link.length > 0 ? await checkout.snapshot() : undefined;
     // Also after a fault of the machine, or a retry would take what set-up rewrote for the role's own edits.
@@ -68,7 +163,8 @@ export async function openBaseEnvironment(options: VerifierOptions) {
   }
 
   async function relock(commit: string, changed: ChangedDependency[]): Promise<Relocked> {
-    const [{ provisioner }, source] = await Promise.all([provisioning(), sourceAt(commit)]);
+    const { base, provisioner, sourceAt } = await forRoles();
+    const source = await sourceAt(commit);
     const steps = relockSteps(source.tree, changed);
     if (steps.length === 0 || options.baseDependencies) return { lockfiles: [] };
     // The base's install holds the package managers.
@@ -80,42 +176,28 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     });
   }
 
-  /**
-   * Shared work may be left unawaited, so `close` waits for it and its failure is never an unhandled one. After a fault of
-   * the machine it is begun anew.
-   */
-  function once<T>(work: () => Promise<T>): () => Promise<T> {
-    let started: Promise<T> | undefined;
-    return () => {
-      started ??= session.track(
-        work().catch((error) => {
-          if (error instanceof MachineFault) started = undefined;
-          throw error;
-        }),
-      );
-      return started;
-    };
-  }
-
   return {
     session,
-    base,
-    provisioning,
-    canRun,
-    baseline,
-    sourceAt,
+    /** As it was found, before any of it was run. */
+    found: inBase(found),
+    forChange,
     prepare,
     relock,
-    withServices: (script: string) => withServices(config.services, script),
+    withServices: (script: string) => withServices(found.services, script),
     commands: {
-      setup: [...environment.projects.flatMap(({ install }) => install ?? []), ...environment.link].map(
-        ({ command }) => command,
-      ),
-      checks: environment.checks.map(({ name, kind, cwd, command }) => ({
+      setup: [...found.projects.flatMap(({ install }) => install ?? []), ...found.link].map(({ command }) => command),
+      checks: found.checks.map(({ name, kind, cwd, command }) => ({
         name,
         kind,
         command: cwd ? `cd ${cwd} && ${command}` : command,
       })),
     },
   };
+}
+
+/** A change's own environment, without the base's projects that are not set up for it. */
+function withoutIdle(own: Environment, known: Environment, used: Environment): Environment {
+  const has = ({ projects }: Environment, name: string) => projects.some((project) => project.name === name);
+  const idle = own.projects.filter(({ name }) => has(known, name) && !has(used, name));
+  return idle.length > 0 ? withoutProjects(own, idle) : own;
 }

@@ -1,6 +1,8 @@
 import { ConfigError, isConfigPath } from '../config/repository-file.ts';
+import { installNotes } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
-import type { Environment } from '../environment/environment.ts';
+import type { Check, Environment } from '../environment/environment.ts';
+import { describeLeftOut } from '../environment/left-out.ts';
 import type { Session } from '../environment/session.ts';
 import { type HostToolchains, versionWarnings } from '../environment/toolchains.ts';
 import type { Flag } from '../policy/flag.ts';
@@ -13,6 +15,7 @@ import type { CheckRun, Evidence } from './evidence.ts';
 import { mapCriteria, uncovered } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { CheckOutcomes } from './judge/outcome.ts';
+import { isExplained } from './judge/own-commands.ts';
 import { decideVerdict } from './judge/verdict.ts';
 import type { Attempt } from './states/result.ts';
 import { findTampering } from './tampering/find.ts';
@@ -29,6 +32,8 @@ interface ChangeFacts {
   /** The head's tree. */
   tree: Tree;
   toolchains: HostToolchains['found'];
+  /** The change's own commands that were shown to weaken nothing. */
+  harmless: Check[];
   changes: Change[];
   files: ChangedFile[];
   absent: AbsentContent;
@@ -46,8 +51,9 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
   const { claim, environment, toolchains, files } = facts;
   const { confined } = session.executionHost.sandbox;
   const criteria = mapCriteria(claim.criteria, results.head);
+  const tampering = mergeFindings(await findTampering(files, environment.checks, session.signal));
   const findings = mergeFindings(
-    await findTampering(files, environment.checks, session.signal),
+    { ...tampering, flags: tampering.flags.filter((flag) => !isExplained(flag, facts.harmless)) },
     { flags: await flagBrokenConfig(session.repository, claim.head, files) },
     allowForAbsentContent(results.findings, facts.absent, files),
     { flags: claim.flags ?? [] },
@@ -55,6 +61,8 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     {
       notVerified: [
         ...uncovered(claim.criteria, results.head).map((criterion) => `No passing test covers: ${criterion}`),
+        ...describeLeftOut(environment.leftOut),
+        ...new Set(results.attempts.flatMap(({ setup }) => setup.flatMap(({ log }) => installNotes(log)))),
         ...versionWarnings(toolchains),
         ...(confined
           ? []

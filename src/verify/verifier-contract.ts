@@ -1,5 +1,6 @@
 import type { TestResult } from '../ecosystems/shared/runner.ts';
 import type { Relocked } from '../environment/lockfiles.ts';
+import type { Proposal } from '../environment/parts.ts';
 import type { SessionOptions } from '../environment/session.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import type { Flag } from '../policy/flag.ts';
@@ -10,6 +11,8 @@ import type { Mutations } from './proofs/results.ts';
 export type { ExecutionHost } from '../environment/session.ts';
 
 export interface VerifierOptions extends SessionOptions {
+  /** What the installer role adds to the environment that is found. */
+  proposal?: Proposal | undefined;
   /** The merge base. */
   base: string;
   /**

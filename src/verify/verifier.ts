@@ -1,6 +1,6 @@
 import { loadGrammars } from '../ecosystems/index.ts';
-import { keepsFolder } from '../environment/install-source.ts';
 import type { Provisioner } from '../environment/provisioner.ts';
+import { readTree } from '../environment/read-tree.ts';
 import { reasonsNotToRun } from '../environment/toolchains.ts';
 import { LastingShortage, machineFault } from '../sandbox/machine-fault.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
@@ -13,8 +13,8 @@ import { mergeFindings } from './judge/findings.ts';
 import { judge } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
-import { judgeDropped } from './judge/unrun.ts';
 import { withMovedBase } from './moved-base.ts';
+import { chooseChecks } from './own-commands.ts';
 import { runMutations } from './proofs/mutations.ts';
 import { type ObservedChange, Observer } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
@@ -34,9 +34,9 @@ export async function createVerifier(options: VerifierOptions): Promise<Verifier
 
 async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
   const provided = await openBaseEnvironment(options);
-  const { session, base, provisioning, canRun, baseline, sourceAt, prepare, relock } = provided;
-  const { environment } = base;
+  const { session, found, forChange, prepare, relock } = provided;
   const { repository } = session;
+  const baseline = async () => (await forChange()).baseline();
   const byProducts = async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []);
 
   async function observe(claim: Claim, change: ObservedChange, provisioner: Provisioner): Promise<RunResults> {
@@ -49,55 +49,69 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     }
     const seen = await observer.everything(claim.failFast ?? false);
     const head = toOutcomes(...seen.head);
-    const dropped = judgeDropped(environment.checks.filter((check) => !change.checks.includes(check)));
     return {
-      findings: mergeFindings(judge(seen), dropped, judgeTargets(claim.targets ?? [], head)),
+      findings: mergeFindings(judge(seen), judgeTargets(claim.targets ?? [], head)),
       head,
       attempts: await attempts(),
     };
   }
 
   async function verify(claim: Claim): Promise<Evidence> {
-    const [provisioned, head, changes, baseTree, headTree] = await Promise.all([
-      claim.forbidden ? undefined : provisioning(),
-      sourceAt(claim.head),
-      repository.changes(base.commit, claim.head),
-      repository.treeId(base.commit),
+    const [changes, baseTree, headTree] = await Promise.all([
+      repository.changes(found.commit, claim.head),
+      repository.treeId(found.commit),
       repository.treeId(claim.head),
     ]);
     const files = await readChangedFiles(repository, changes);
     await loadGrammars(files);
-    const host = provisioned?.host;
-    const gaps = host ? reasonsNotToRun(environment, host) : [claim.forbidden ?? ''];
-    let results: RunResults = { findings: mergeFindings({ gaps }), head: new Map(), attempts: [] };
-    if (provisioned && gaps.length === 0) {
+    const revisions = { base: { commit: found.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
+    const { external } = options.workspace;
+    const absent = { base: await external.missing(found.commit), head: await external.missing(claim.head) };
+    const facts = { claim, revisions, changes, files, absent };
+    const notRun = (gaps: string[]): RunResults => ({
+      findings: mergeFindings({ gaps }),
+      head: new Map(),
+      attempts: [],
+    });
+    if (claim.forbidden) {
+      const tree = await readTree(repository, claim.head);
+      const known = { environment: found.environment, tree, toolchains: [], harmless: [] };
+      return buildEvidence(session, { ...facts, ...known }, notRun([claim.forbidden]));
+    }
+
+    const provided = await forChange(changedPaths(files));
+    const { base, host, provisioner } = provided;
+    const head = await provided.sourceAt(claim.head);
+    const { checks, harmless, ...own } = await chooseChecks(session, provided, head);
+    const environment = { ...base.environment, checks: checks.length > 0 ? checks : base.environment.checks };
+    const gaps = reasonsNotToRun(environment, host);
+    let results = notRun(gaps);
+    if (gaps.length === 0) {
       const trees = session.track(mixTrees(repository, { base: baseTree, head: headTree }, changes, files));
-      const checks = environment.checks.filter((check) => keepsFolder(check, base, head));
-      results = await observe(
-        claim,
-        { base, head, trees, files, checks, baseline: baseline() },
-        provisioned.provisioner,
-      );
+      results = await observe(claim, { base, head, trees, files, checks, baseline: provided.baseline() }, provisioner);
     }
     session.signal.throwIfAborted();
-    const revisions = { base: { commit: base.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
-    const { external } = options.workspace;
-    const absent = { base: await external.missing(base.commit), head: await external.missing(claim.head) };
     return buildEvidence(
       session,
-      { claim, revisions, environment, tree: head.tree, toolchains: host?.found ?? [], changes, files, absent },
-      results,
+      { ...facts, environment, tree: head.tree, toolchains: host.found, harmless },
+      {
+        ...results,
+        findings: mergeFindings(results.findings, own.findings),
+        attempts: [...results.attempts, ...own.attempts],
+      },
     );
   }
 
   async function trial(request: TrialRequest): Promise<Trial> {
-    const [{ host, provisioner }, source] = await Promise.all([provisioning(), sourceAt(request.commit)]);
-    if (!canRun(host)) return { command: '', output: '', tests: [] };
+    const { base, host, provisioner, sourceAt } = await forChange();
+    const source = await sourceAt(request.commit);
+    if (reasonsNotToRun(base.environment, host).length > 0) return { command: '', output: '', tests: [] };
     return runTrial(session, provisioner, { base, source }, request);
   }
 
   async function mutate(evidence: Evidence) {
-    const [{ provisioner }, head] = await Promise.all([provisioning(), sourceAt(evidence.head.commit)]);
+    const { base, provisioner, sourceAt } = await forChange(changedPaths(evidence.changes));
+    const head = await sourceAt(evidence.head.commit);
     return runMutations(session, provisioner, { base, head }, evidence);
   }
 
@@ -119,7 +133,7 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     prepare: (checkout, commit) => session.track(session.retryingAlone(() => prepare(checkout, commit))),
     relock: (commit, changed) => session.track(session.retryingAlone(() => relock(commit, changed))),
     withServices: provided.withServices,
-    format: (checkout, paths) => session.track(formatFiles(session, environment, checkout, paths)),
+    format: (checkout, paths) => session.track(formatFiles(session, found.environment, checkout, paths)),
     verify: (claim) =>
       despiteFaults(
         // On a retry the base goes first, so that nothing of the change's is on the disk beside it.
@@ -138,4 +152,9 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
       ),
     close: () => session.close(),
   };
+}
+
+/** A renamed file counts under both of its names. */
+function changedPaths(files: { path: string; from?: string | undefined }[]): string[] {
+  return [...new Set(files.flatMap(({ path, from = path }) => [path, from]))].sort();
 }

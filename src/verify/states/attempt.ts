@@ -4,6 +4,8 @@ import type { SetupStep } from '../../ecosystems/shared/project.ts';
 import { narrowedTo } from '../../environment/commands.ts';
 import type { Check } from '../../environment/environment.ts';
 import type { InstallSource, SetupReason } from '../../environment/install-source.ts';
+import { inJob } from '../../environment/job-context.ts';
+import { withPrerequisites } from '../../environment/parts.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { type CommandLabel, isBroken, notRun } from '../../environment/runs.ts';
 import { withServices } from '../../environment/services.ts';
@@ -14,6 +16,8 @@ import { redact } from '../../text/redact.ts';
 import type { Checkout } from '../../workspace/checkout.ts';
 import { instrument } from './instrument.ts';
 import type { Attempt, CheckResult } from './result.ts';
+
+export { withPrerequisites };
 
 const MAX_LEFT = 5000;
 
@@ -34,7 +38,7 @@ export interface AttemptPlan extends SetupReason {
   inspect?(checkout: Checkout): Promise<void>;
 }
 
-/** Sets up a clean checkout and runs the checks in order. Each starts from the committed files. */
+/** Sets up a clean checkout and runs the checks in order. Each starts from the committed files, but for what its job's housekeeping changed. */
 export async function runAttempt(session: Session, provisioner: Provisioner, plan: AttemptPlan): Promise<Attempt> {
   const planned = plan.narrowOnly ? narrowable(plan) : plan.checks;
   if (planned.length === 0) return { setup: [], rewrote: [], checks: [] };
@@ -50,27 +54,35 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
     }
     // Only the first full pass over each side is asked what was rewritten.
     const isAsked = (plan.state === 'base' || plan.state === 'head') && !plan.repeat && !plan.narrowOnly;
-    const putBack = async (isLast: boolean) => {
-      const rewrote = isAsked ? await rewrittenIn(session, checkout) : [];
-      if (!isLast && (rewrote.length > 0 || !isAsked)) await checkout.restore(edited ?? plan.commit);
+    const committed = edited ?? plan.commit;
+    let start = committed;
+    const putBack = async (check: Check | undefined, next: Check | undefined) => {
+      const staysInJob = check?.job !== undefined && check.job === next?.job;
+      const rewrote = isAsked && !check?.keepsEdits ? await rewrittenIn(session, checkout, start) : [];
+      const isDirty = rewrote.length > 0 || !isAsked || check?.keepsEdits || (!staysInJob && start !== committed);
+      if (!staysInJob) start = committed;
+      if (staysInJob && check.keepsEdits) {
+        // A snapshot stages the edits, which would hide them from the job's own `git diff`.
+        if (!next?.keepsEdits) start = await checkout.ignoreUntracked().then(() => checkout.snapshot());
+      } else if (next && isDirty) await checkout.restore(start);
       return rewrote;
     };
-    const rewrote = plan.link.length > 0 ? await putBack(false) : [];
+    const rewrote = plan.link.length > 0 ? await putBack(undefined, planned[0]) : [];
     const checks: CheckResult[] = [];
-    for (const check of planned) {
+    for (const [index, check] of planned.entries()) {
       const result = await runCheck(session, checkout, check, plan);
       await session.announce(result);
       const left = isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MAX_LEFT) : undefined;
-      checks.push({ ...result, left, rewrote: await putBack(check === planned.at(-1)) });
+      checks.push({ ...result, left, rewrote: await putBack(check, planned[index + 1]) });
     }
     await plan.inspect?.(checkout);
     return { setup, rewrote, checks };
   });
 }
 
-async function rewrittenIn({ repository }: Session, checkout: Checkout): Promise<string[]> {
+async function rewrittenIn({ repository }: Session, checkout: Checkout, start: string): Promise<string[]> {
   await checkout.ignoreUntracked();
-  const changes = await repository.changes(checkout.commit, await checkout.snapshot());
+  const changes = await repository.changes(start, await checkout.snapshot());
   return changes.map(({ path }) => path);
 }
 
@@ -79,18 +91,18 @@ function narrowable({ checks, only }: AttemptPlan): Check[] {
   return withPrerequisites(checks, names);
 }
 
-/** The named checks, with the builds and housekeeping that come before them. */
-export function withPrerequisites(checks: Check[], names: string[]): Check[] {
-  const last = checks.findLastIndex(({ name }) => names.includes(name));
-  return checks
-    .slice(0, last + 1)
-    .filter(({ name, kind }) => names.includes(name) || kind === 'build' || kind === 'other');
-}
-
 async function runCheck(session: Session, { folders }: Checkout, check: Check, plan: AttemptPlan) {
   const execute = (script: string) => {
-    const services = check.kind === 'test' || check.kind === 'other' ? session.config.services : [];
-    const command = { folders, script: withServices(services, withPrelude(check, script)), timeoutMs: check.timeoutMs };
+    const usesServices = check.kind === 'test' || check.kind === 'other';
+    const services = usesServices ? (check.services ?? plan.source.environment.services) : [];
+    const hostNames = services.flatMap(({ hostNames }) => hostNames ?? []);
+    const served = withServices(services, withPrelude(check, script));
+    const command = {
+      folders,
+      script: check.job ? inJob(check.job, served) : served,
+      timeoutMs: check.timeoutMs,
+      hostNames,
+    };
     return session.execute(commandLabel(check, plan), command);
   };
   if (check.kind !== 'test') {

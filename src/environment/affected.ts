@@ -1,0 +1,79 @@
+import { isInside, nearest } from '../ecosystems/shared/folders.ts';
+import type { Project } from '../ecosystems/shared/project.ts';
+import { kindsIn } from './commands.ts';
+import type { Environment } from './environment.ts';
+import { type Check, withPrerequisites } from './parts.ts';
+
+const PROSE = /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[^/]*$/i;
+
+/** Whether a change lies in a project, or in something that its manifest says it uses. */
+export function reaches(changed: string[], { dir, uses }: Project): boolean {
+  return changed.some((path) => [dir, ...uses].some((folder) => isInside(path, folder)));
+}
+
+/**
+ * An environment without the projects that a change cannot affect. A file outside every project's folder may affect any.
+ * `mentioned` are the folders of projects whose files name the changed ones by a relative path.
+ */
+export function affectedBy(environment: Environment, changed: string[], mentioned: string[] = []): Environment {
+  const { projects, configured } = environment;
+  const below = projects.filter(({ dir }) => dir !== '');
+  const paths = changed.filter((path) => !PROSE.test(path) || nearest(below, path));
+  if (configured || paths.length === 0 || paths.some((path) => !nearest(below, path))) return environment;
+  const isAffected = (project: Project) => reaches(paths, project) || mentioned.includes(project.dir);
+  const narrowed = withoutChecks(
+    environment,
+    projects.filter((project) => !isAffected(project)),
+  );
+  const checks = [...narrowed.checks, ...narrowed.spare];
+  // What the change reaches has no tests of its own, so others' may well be its tests.
+  if (!checks.some(({ kind }) => kind === 'test')) return environment;
+  const idle = projects.filter((project) => !isAffected(project) && !checks.some((check) => mayUse(check, project)));
+  const folders = [...new Set(idle.filter(({ checks }) => checks.length > 0).map(({ dir }) => dir))];
+  return {
+    ...withoutInstall(narrowed, idle),
+    leftOut: [
+      ...environment.leftOut,
+      ...folders.map((name) => ({ name, reason: "is out of this change's reach", isCheck: true })),
+    ],
+  };
+}
+
+/** An environment in which some projects are neither set up nor checked. */
+export function withoutProjects(environment: Environment, gone: Project[]): Environment {
+  return withoutInstall(environment.configured ? environment : withoutChecks(environment, gone), gone);
+}
+
+function withoutChecks(environment: Environment, gone: Project[]): Environment {
+  const { projects, checks, spare } = environment;
+  const isOfGone = ({ project, cwd, command }: Check) => {
+    if (project) return gone.some(({ name }) => name === project);
+    const here = projects.filter(({ dir }) => dir === nearest(projects, cwd)?.dir);
+    const named = here.filter(({ kind }) => kindsIn(command).includes(kind));
+    return here.length > 0 && (named.length > 0 ? named : here).every((one) => gone.includes(one));
+  };
+  // A job's earlier steps stay wherever they are, since its later ones were written to follow them.
+  const ofJobs = withPrerequisites(
+    checks,
+    checks.flatMap((check) => (check.job && !check.housekeeping && !isOfGone(check) ? check.name : [])),
+  );
+  return {
+    ...environment,
+    checks: checks.filter((check) => (check.job ? ofJobs.includes(check) : !isOfGone(check))),
+    spare: spare.filter((check) => !isOfGone(check)),
+  };
+}
+
+function withoutInstall(environment: Environment, gone: Project[]): Environment {
+  return {
+    ...environment,
+    projects: environment.projects.filter((project) => !gone.includes(project)),
+    link: environment.link.filter((step) => !gone.some(({ link }) => link.includes(step))),
+  };
+}
+
+/** A script or a task above a project's folder may go into it. */
+function mayUse({ cwd, command, housekeeping }: Check, { dir }: Project): boolean {
+  const isOpaque = !housekeeping && kindsIn(command).every((kind) => kind === 'make');
+  return isInside(cwd, dir) || (isInside(dir, cwd) && (isOpaque || command.includes(dir)));
+}

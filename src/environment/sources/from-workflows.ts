@@ -1,0 +1,75 @@
+import type { SetupStep, Step } from '../../ecosystems/shared/project.ts';
+import type { Omission } from '../parts.ts';
+import { commandKey } from './declared-checks.ts';
+import { distinctJobs, hasSuite } from './steps/merge-jobs.ts';
+import { type JobPlan, planJob } from './steps/plan-job.ts';
+import { isTriggered } from './workflows/filters.ts';
+import type { PathFilter, Workflows } from './workflows/jobs.ts';
+
+/**
+ * How much of the workflows an environment takes. Each is tried when the one before it does not work here.
+ * - `all`: every job.
+ * - `suites`: the jobs that run tests.
+ * - `surroundings`: only their toolchains, services and variables, for the detected checks.
+ * - `none`.
+ */
+export const WORKFLOW_USES = ['all', 'suites', 'surroundings', 'none'] as const;
+export type WorkflowUse = (typeof WORKFLOW_USES)[number];
+
+/** What the workflows give to an environment. */
+export interface WorkflowPart {
+  use: WorkflowUse;
+  /** Those whose steps are taken, the one with the main suite first. */
+  jobs: JobPlan[];
+  /** The jobs that say which toolchains and services there are, in order of precedence. */
+  surroundings: JobPlan[];
+  /** Every command that is taken, once, for the projects' installs to provide for. */
+  steps: Step[];
+  downloads: SetupStep[];
+  leftOut: Omission[];
+}
+
+interface WorkflowChoice {
+  use: WorkflowUse;
+  /** The paths of the change, for the workflows' filters. Without them every job counts. */
+  changed: string[] | undefined;
+  /** The variables that the configuration sets. */
+  reserved: string[];
+}
+
+/** Chooses the jobs that a change starts and that can run here. */
+export function chooseJobs(
+  workflows: Workflows,
+  expand: (script: string) => Step[],
+  { use, changed, reserved }: WorkflowChoice,
+): WorkflowPart {
+  const isStarted = ({ pathFilters }: { pathFilters: PathFilter[] }) => !changed || isTriggered(pathFilters, changed);
+  const plans = workflows.jobs.map((job) => planJob(job, expand, reserved));
+  const started = plans.filter(({ job }) => isStarted(job));
+  const { kept, leftOut } = distinctJobs(started);
+  const jobs = use === 'all' ? kept : use === 'suites' ? kept.filter(hasSuite) : [];
+  // The steps that prepare a machine for an agent serve the detected checks.
+  const preparing = plans.filter(({ job }) => job.setupOnly);
+  const installing = jobs.some(hasSuite) || use !== 'all' ? jobs : [...jobs, ...preparing];
+  const steps = installing.flatMap(({ commands, job }) =>
+    commands.flatMap(({ role, step }) => (job.setupOnly && role !== 'install' ? [] : step)),
+  );
+  const suites = kept.some(hasSuite) ? kept : distinctJobs(plans).kept.filter(hasSuite);
+  return {
+    use,
+    jobs,
+    surroundings: use === 'none' ? [] : [...new Set([...suites.filter(hasSuite), ...preparing, ...jobs])],
+    steps: [...Map.groupBy(steps, commandKey).values()].flatMap(([first]) => first ?? []),
+    downloads: [...new Map(installing.flatMap(({ downloads }) => downloads).map((one) => [one.script, one])).values()],
+    leftOut: [
+      ...workflows.leftOut.filter(isStarted).map(({ name, reason, looksLikeCheck, file, line }) => ({
+        name,
+        reason,
+        isCheck: looksLikeCheck,
+        from: { path: file, line },
+      })),
+      ...started.flatMap((plan) => (plan.job.setupOnly ? [] : plan.leftOut)),
+      ...leftOut,
+    ],
+  };
+}

@@ -1,0 +1,159 @@
+import type { CheckKind, SetupStep, Step } from '../../../ecosystems/shared/project.ts';
+import type { Origin } from '../../../text/origin.ts';
+import { oneLine } from '../../../text/strings.ts';
+import { classifySteps } from '../../check-kinds.ts';
+import { isTestCommand } from '../../commands.ts';
+import {
+  exportVariables,
+  inJob,
+  isSettable,
+  LOAD_JOB_FILES,
+  loadOutput,
+  openOutputs,
+  RUNNER_VARIABLES,
+} from '../../job-context.ts';
+import type { Check, Omission } from '../../parts.ts';
+import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
+import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
+import { inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
+import { type StepPart, splitStep } from './statements.ts';
+
+/** An install, a piece of housekeeping or a check of a job. */
+export interface JobCommand {
+  role: 'install' | 'housekeeping' | 'check';
+  /** How it runs as a check. */
+  check: Check;
+  /** The same without what only a running job has, for the install that does its work or fetches for it. */
+  step: Step;
+}
+
+/** What a job asks for, sorted by who provides it. */
+export interface JobPlan {
+  job: WorkflowJob;
+  commands: JobCommand[];
+  downloads: SetupStep[];
+  systemPackages: { names: string[]; from: Origin }[];
+  leftOut: Omission[];
+}
+
+const CANNOT_RUN = {
+  publish: { reason: 'publishes or deploys', isCheck: false },
+  container: { reason: 'needs Docker', isCheck: true },
+  online: { reason: 'needs the network', isCheck: true },
+  browser: { reason: 'installs a browser', isCheck: false },
+};
+const PREPARES = /install|set ?-?up|prepare|create|start|wait|generate|migrat|seed/i;
+
+/** Sorts a job's steps into set-up, checks and what is left out. `reserved` are the variables that the configuration sets. */
+export function planJob(job: WorkflowJob, expand: (script: string) => Step[], reserved: string[]): JobPlan {
+  const plan: JobPlan = { job, commands: [], downloads: [], systemPackages: [], leftOut: [] };
+  const key = `${job.workflow.replace(/^.*\/|\.\w+$/g, '')} ${job.name}`;
+  /** Each check has a sandbox of its own, in which the job's background processes are started anew. */
+  const background: string[] = [];
+  let hasBrowser = false;
+
+  for (const step of job.steps) {
+    const from = { path: step.file, line: step.line };
+    const env = Object.fromEntries(Object.entries(step.env).filter(([name]) => !reserved.includes(name)));
+    const entering = enterStep(job, step, env);
+    const inSubshell = ({ prelude, command }: Step) => `(${[...prelude, `{ ${command}\n}`].join(' && ')})`;
+    const parts = splitStep(step, expand);
+    const kinds = classifyParts(step.name, parts);
+    const isDownload = ({ role }: StepPart) =>
+      role === 'download' || (role === 'housekeeping' && parts.some((one) => one.role === 'download'));
+
+    for (const part of parts.filter((one) => !isDownload(one))) {
+      const { role, ...own } = part;
+      const name = kinds.size > 1 || !kinds.has(part) ? partName(step, part) : step.name;
+      if (role === 'system') plan.systemPackages.push({ names: systemInstalls(part.command), from });
+      else if (role === 'background' || role === 'wait') {
+        const started = inSubshell({ ...own, prelude: [...entering, ...own.prelude] });
+        if (role === 'background') background.push(`{ ${started} >/dev/null 2>&1 </dev/null & }`);
+        else if (background.length > 0) background.push(`{ ${started} || true; }`);
+      } else if (
+        role === 'check' &&
+        hasBrowser &&
+        kinds.get(part) === 'test' &&
+        needsBrowser(`${name} ${part.command}`)
+      ) {
+        plan.leftOut.push({ name, reason: 'needs a browser', isCheck: true, from });
+      } else if (role === 'install' || role === 'housekeeping' || role === 'check') {
+        const check: Check = {
+          ...own,
+          prelude: [...(role === 'check' ? background : []), ...entering, ...own.prelude],
+          name,
+          kind: kinds.get(part) ?? (role === 'install' ? 'build' : 'other'),
+          // A runner may be faster than this machine, so a step's limit can only raise the usual one.
+          timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, Math.min(step.timeoutMinutes ?? 0, 360) * 60_000),
+          required: false,
+          from,
+          job: key,
+          env,
+          ...(step.continueOnError && { advisory: true }),
+          ...(role === 'housekeeping' && { housekeeping: true, keepsEdits: true }),
+        };
+        const runner = /GITHUB_WORKSPACE|RUNNER_/.test(step.script) ? [RUNNER_VARIABLES] : [];
+        const prelude = [...runner, ...exportVariables(withSecrets(step, env)), ...own.prelude];
+        plan.commands.push({ role, check, step: { ...own, prelude } });
+        // A generator or a formatter is judged by the `git diff` that follows it.
+        if (role === 'check' && inspectsEdits(part.command))
+          for (const one of plan.commands) one.check.keepsEdits = true;
+      } else if (role !== 'idle' && role !== 'download') {
+        hasBrowser ||= role === 'browser';
+        plan.leftOut.push({ name: step.name, ...CANNOT_RUN[role], from });
+      }
+    }
+
+    const fetched = parts.filter(isDownload);
+    if (fetched.length === 0) continue;
+    // What it fetches may be of no use to any check, and one that does need it shows the loss itself.
+    const script = inJob(key, `${[...entering, ...fetched.map(inSubshell)].join(' && ')} || true`);
+    const command = oneLine(fetched.find(({ role }) => role === 'download')?.command ?? '', 200);
+    plan.downloads.push({ command, script, cwd: '', prelude: [], network: true });
+  }
+  return plan;
+}
+
+/** The statements that give a step its variables. What the job's earlier steps set goes over the job's own, and under the step's. */
+function enterStep({ steps }: WorkflowJob, step: WorkflowStep, env: Record<string, string>): string[] {
+  const index = steps.indexOf(step);
+  const isJobWide = ([name, value]: [string, string]) => steps.every((other) => other.env[name] === value);
+  const entries = Object.entries(withSecrets(step, env));
+  return [
+    ...exportVariables(Object.fromEntries(entries.filter(isJobWide))),
+    LOAD_JOB_FILES,
+    ...steps
+      .slice(0, index)
+      .flatMap(({ outputs }, at) => Object.entries(outputs).map(([name, variable]) => loadOutput(at, name, variable))),
+    ...exportVariables(Object.fromEntries(entries.filter((entry) => !isJobWide(entry)))),
+    ...Object.entries(step.lateEnv).flatMap(([name, word]) => (isSettable(name) ? `export ${name}=${word}` : [])),
+    ...(Object.keys(step.outputs).length > 0 ? [openOutputs(index)] : []),
+  ];
+}
+
+/** As for a fork's pull request, a secret is empty. Some tools refuse a setting that names a variable which is not set at all. */
+function withSecrets({ secrets }: WorkflowStep, env: Record<string, string>): Record<string, string> {
+  return { ...Object.fromEntries(secrets.map((name) => [name, ''])), ...env };
+}
+
+/** The kind of each check among a step's parts. A step's name often mentions tests that only one of its commands runs. */
+function classifyParts(name: string, parts: StepPart[]): Map<StepPart, CheckKind> {
+  const checks = parts.filter(({ role }) => role === 'check');
+  const kinds = classifySteps(name, undefined, checks);
+  const runsTests = ({ command, origin = '' }: Step, index: number) =>
+    isTestCommand(command) ||
+    (!/^(test|\[|if|psql|mysql|createdb)\b/.test(command) &&
+      !PREPARES.test(name) &&
+      (/test|spec/.test(`${origin} ${command}`) || index === checks.length - 1));
+  return new Map(
+    checks.map((part, index) => {
+      const kind = kinds[index] ?? 'other';
+      return [part, kind === 'test' && !runsTests(part, index) ? 'other' : kind];
+    }),
+  );
+}
+
+function partName({ name, script }: WorkflowStep, part: StepPart): string {
+  const isUnnamed = script.trimStart().startsWith(name);
+  return isUnnamed && !part.origin ? oneLine(part.command, 60) : `${name}: ${stepLabel(part)}`;
+}

@@ -1,0 +1,117 @@
+import { posix } from 'node:path';
+import { isInstall } from '../../../ecosystems/projects.ts';
+import { ASSIGNMENT, simpleCommands } from '../../../syntax/shell.ts';
+import { commandRole, isTestCommand } from '../../commands.ts';
+
+/**
+ * What a statement of a workflow's step is for.
+ * - `idle`: it prints, reports or tends the runner's machine, and nothing here depends on it.
+ * - `system`, `install`, `download`: it fetches the system's packages, a language's packages, or anything else.
+ * - `housekeeping`: it arranges files or variables for later steps.
+ * - `wait`: it waits for a process in the background.
+ * - `publish`, `container`, `online`, `browser`: it cannot run here.
+ */
+export type StatementRole =
+  | 'idle'
+  | 'system'
+  | 'install'
+  | 'download'
+  | 'housekeeping'
+  | 'wait'
+  | 'publish'
+  | 'container'
+  | 'online'
+  | 'browser'
+  | 'check';
+
+const LAUNCHER = /^(sudo|env|time|exec|nohup|-[\w-]+)$/;
+const SYSTEM_INSTALL = /^(apt|apt-get|aptitude|dnf|yum|brew|apk|snap) (?:\S+ )*?(?:install|add) (.*)/;
+const LOOPBACK = /localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]/;
+
+/** Each is matched against a program with its arguments. The first role that any command of a statement has applies. */
+const DECISIVE: [StatementRole, RegExp][] = [
+  ['publish', /^(gh|aws|gcloud|gsutil|az|ssh|scp|kubectl|flyctl|heroku|netlify|vercel|surge) (?!build\b)/],
+  ['publish', /^git (push|commit|tag)\b|^docker (login|push|tag)\b|^helm (push|install|upgrade)\b/],
+  ['publish', /^(\S+ ){1,2}(publish|deploy|upload)( |$)/],
+  [
+    'container',
+    /^(docker|docker-compose|podman|buildah|kind|minikube) (?!(--)?version|info|ps|images|pull|logs|system|stop|rm|kill|.*\b(logs|down)\b)/,
+  ],
+  ['browser', /\b(playwright|cypress|browsers) install/],
+  ['online', /^(lychee|osv-scanner|trivy)( |$)|\blinkcheck\b/],
+  ['system', SYSTEM_INSTALL],
+];
+const IDLE = [
+  /^(echo|printf|:|true|exit|cat|ls|pwd|tree|which|whereis|type|whoami|id|uname|date|df|du|free|nproc|printenv|head|tail|wc|locale|lscpu|hash)( |$)/,
+  /^(\S+ ){1,3}(--version|-version|-V|version|--info|env|info|list|freeze|show)$|^\S+ -v$/,
+  /^(apt|apt-get|apt-key|add-apt-repository|dpkg|brew|dnf|yum|apk|systemctl|service|sysctl|update-alternatives|locale-gen|update-locale|swapon|usermod|chown|ldconfig|docker|docker-compose)( |$)/,
+  /^git (submodule|lfs|config|fetch|remote|log|show|branch|rev-parse|describe)\b|^git status$/,
+  /^(codecov|codacy-coverage|cc-test-reporter|sonar-scanner)( |$)/,
+];
+const HOUSEKEEPING =
+  /^(mkdir|cp|mv|ln|touch|chmod|rm|tee|tar|unzip|patch|envsubst|mktemp)( |$)|^sed (.* )?-[a-zA-Z]*i|^git apply\b/;
+/** Each only passes text along, and says nothing of what a statement is for. */
+const FILTER = /^(sed|awk|cut|tr|sort|jq|xargs|cd|export|for|case)( |$)/;
+const WAIT = /^sleep |\bwait-(on|for)/;
+
+/** Each simple command as a program with its arguments, without what merely starts it. */
+function commandLines(script: string): string[] {
+  return simpleCommands(script).map((words) => {
+    const texts = words.map(({ text }) => text);
+    const start = texts.findIndex((word) => !ASSIGNMENT.test(word) && !LAUNCHER.test(word));
+    const [program = ':', ...args] = start === -1 ? [] : texts.slice(start);
+    // Arguments past these decide nothing, and the patterns stay quick on any input.
+    return [posix.basename(program), ...args].join(' ').slice(0, 2000);
+  });
+}
+
+/** What a statement is for. One that runs tests is a check, unless it also does what cannot be done here. */
+export function findRole(script: string): StatementRole {
+  const all = commandLines(script);
+  const lines = all.filter((line) => !/^(echo|printf) /.test(line));
+  const transfers = lines.filter((line) => /^(curl|wget|git clone) /.test(line) && !LOOPBACK.test(line));
+  if (transfers.some(isUpload) || /<\(curl .{0,100}codecov/.test(script)) return 'publish';
+  const decisive = DECISIVE.find(([, pattern]) => lines.some((line) => pattern.test(line)))?.[0];
+  if (isTestCommand(script) && decisive !== 'container') return 'check';
+  if (decisive) return decisive;
+  if (isInstall(script)) return 'install';
+  const known = commandRole(script);
+  if (known) return ({ publishes: 'publish', reports: 'idle', online: 'online' } as const)[known];
+  if (transfers.length > 0) return 'download';
+
+  const writes = /(?<![\d&])>(?![>&]|\s*\/dev\/|\s*"?\$\{?GITHUB_STEP_SUMMARY)/.test(script);
+  if (/GITHUB_(ENV|PATH|OUTPUT)\b/.test(script)) return 'housekeeping';
+  const active = lines.filter((line) => !IDLE.some((pattern) => pattern.test(line)) && !isConstantTest(line, script));
+  if (active.length === 0) return writes && !/\bsudo\b/.test(script) ? 'housekeeping' : 'idle';
+  const telling = active.filter((line) => !FILTER.test(line) || HOUSEKEEPING.test(line));
+  if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {
+    return /\bsudo\b/.test(script) ? 'idle' : 'housekeeping';
+  }
+  return active.some((line) => WAIT.test(line)) ? 'wait' : 'check';
+}
+
+function isUpload(line: string): boolean {
+  return / (-d|-F|-T|--data\S*|--form|--json|--upload-file|--post-\S+|(-X|--request) ?(POST|PUT|PATCH|DELETE))( |$)/.test(
+    line,
+  );
+}
+
+/** A comparison that looks at no file and runs nothing, as in a job that only gathers the results of others. */
+function isConstantTest(line: string, script: string): boolean {
+  return /^(\[\[?|test) /.test(line) && !/ -[defrsx] /.test(line) && !/\$[({?\w]|`/.test(script);
+}
+
+/** The packages that a script asks the system's package manager for. */
+export function systemInstalls(script: string): string[] {
+  return commandLines(script).flatMap((line) =>
+    (SYSTEM_INSTALL.exec(line)?.[2] ?? '').split(' ').filter((word) => /^[a-z][\w.+@=-]*$/.test(word)),
+  );
+}
+
+/** Whether a script looks at what earlier steps changed in the checkout, as a check of generated files does. */
+export const inspectsEdits = (script: string): boolean =>
+  /\bgit (--no-pager )?(diff|status|ls-files|add)\b/.test(script);
+
+/** Whether a step's name or command says that it drives a browser. */
+export const needsBrowser = (text: string): boolean =>
+  /e2e|end.to.end|playwright|cypress|browser|storybook/i.test(text);

@@ -1,0 +1,156 @@
+import { joinPath, parentFolder } from '../../ecosystems/shared/folders.ts';
+import type { Tree } from '../../ecosystems/shared/tree.ts';
+import { runnersIn } from '../../environment/commands.ts';
+import type { Environment } from '../../environment/environment.ts';
+import type { Check } from '../../environment/parts.ts';
+import { commandKey } from '../../environment/sources/declared-checks.ts';
+import type { Flag } from '../../policy/flag.ts';
+import { isSimple, shellWords, unquote } from '../../syntax/shell.ts';
+import { without } from '../../text/lines.ts';
+import { type Findings, listSome, mergeFindings } from './findings.ts';
+import {
+  type CheckOutcome,
+  type CheckOutcomes,
+  isEnvironmental,
+  isGreen,
+  isHealthy,
+  type TestOutcome,
+} from './outcome.ts';
+import { lacking } from './spare-suites.ts';
+
+/** The commands that only one side has. An altered command is in both lists. */
+export interface CommandChanges {
+  gone: Check[];
+  fresh: Check[];
+}
+
+/** Compares the checks that judge a change with the head's own. `known` is all that was found on the base, used or not. */
+export function findCommandChanges(checks: Check[], known: Environment, own: Environment): CommandChanges {
+  const keys = ({ checks, spare }: Environment) => new Set([...checks, ...spare].map(commandKey));
+  const [before, after] = [keys(known), keys(own)];
+  const gone = checks.filter((check) => !after.has(commandKey(check)));
+  const spare = gone.some(({ kind, job }) => kind === 'test' && !job) ? own.spare : [];
+  const fresh = [...own.checks, ...spare].filter(
+    (check) => !before.has(commandKey(check)) && check.kind !== 'other' && !check.advisory,
+  );
+  return { gone, fresh };
+}
+
+/** What each side's commands showed. */
+export interface CommandOutcomes {
+  base: CheckOutcomes;
+  /** The base's commands on head. */
+  gone: CheckOutcomes;
+  /** The change's commands on head. */
+  fresh: CheckOutcomes;
+}
+
+/** What becomes of a change's own commands. */
+export interface OwnCommands {
+  /** For a check of the base, the change's command that takes its place. */
+  replaced: Map<Check, Check>;
+  /** New suites that pass, and whose tests can therefore prove. */
+  added: Check[];
+  /** The change's commands that were shown to weaken nothing. */
+  harmless: Check[];
+  findings: Findings;
+}
+
+/** Decides which of the change's commands stand in for the base's, and whether any of them fails it. */
+export function judgeOwnCommands(
+  { gone, fresh }: CommandChanges,
+  outcomes: CommandOutcomes,
+  trees: { base: Tree; head: Tree },
+): OwnCommands {
+  const result: OwnCommands = { replaced: new Map(), added: [], harmless: [], findings: mergeFindings() };
+  const unpaired = new Set(gone);
+  for (const check of fresh) {
+    const now = outcomes.fresh.get(check.name);
+    if (!now || now.condition === 'not-run') continue;
+    const old = counterpart(check, [...unpaired], fresh);
+    const [was, still] = [outcomes.base.get(old?.name ?? ''), outcomes.gone.get(old?.name ?? '')];
+    if (old) unpaired.delete(old);
+    if (old && was && still && !isEnvironmental(now.result)) {
+      const isOutdated = (namesLostPath(old, trees) || swapsRunner(old, check)) && !isGreen(still);
+      const givesWay = isOutdated && !breaksTest(was, still);
+      const isSound =
+        check.kind === 'test' &&
+        isHealthy(still) &&
+        !breaksTest(was, still) &&
+        still.loadFailures.length <= was.loadFailures.length;
+      // A test that the change removes is lost to both commands, and has a flag of its own.
+      const owed = givesWay ? was : still;
+      const reportsAll =
+        now.condition === 'sound' && was.result.report !== undefined && missing(owed, now).length === 0;
+      if (givesWay || (isSound && reportsAll)) {
+        result.replaced.set(old, check);
+        if (reportsAll && isSimple(check.command)) result.harmless.push(check);
+        continue;
+      }
+    }
+    if (!old && check.kind === 'test' && isGreen(now)) {
+      result.added.push(check);
+      if (isSimple(check.command) && !gone.some(({ kind }) => kind === 'test')) result.harmless.push(check);
+    }
+    result.findings = mergeFindings(result.findings, judgeFresh(check, now, was));
+  }
+  return result;
+}
+
+/** The base's command that a new one alters: the one of its name, or else the only one of its kind. */
+function counterpart({ name, kind }: Check, gone: Check[], fresh: Check[]): Check | undefined {
+  const alike = gone.filter((one) => one.kind === kind);
+  const isOnly = alike.length === 1 && !fresh.some((other) => other.name === alike[0]?.name);
+  return alike.find((one) => one.name === name) ?? (isOnly ? alike[0] : undefined);
+}
+
+function judgeFresh({ name }: Check, now: CheckOutcome, was: CheckOutcome | undefined): Partial<Findings> {
+  const subject = `The change's own check "${name}"`;
+  const failed = now.cases.filter(({ status }) => status === 'failed');
+  if (now.result.run.outcome === 'passed' && failed.length === 0) return {};
+  if (isEnvironmental(now.result)) {
+    return { notVerified: [`${subject} ${lacking(now) ?? 'could not run to its end here'}, so it showed nothing.`] };
+  }
+  const broken = without(failed, was?.cases.filter(({ status }) => status === 'failed') ?? [], plainName);
+  if (broken.length > 0)
+    return { failures: [`${subject} fails on head: ${listSome(broken.map(({ name }) => name))}.`] };
+  if (now.flaky || now.cases.some(({ status }) => status === 'flaky'))
+    return { notVerified: [`${subject} fails at times.`] };
+  if (was && !isGreen(was)) return { notVerified: [`${subject} is red, as the one that it replaces is on the base.`] };
+  return { failures: [`${subject} fails on head.`] };
+}
+
+/** Runners join a test's titles in different ways, and its file may have moved. */
+const plainName = ({ name }: TestOutcome): string => name.replace(/[^\p{L}\p{N}]+/gu, '');
+
+function missing(from: CheckOutcome, to: CheckOutcome): TestOutcome[] {
+  const ran = ({ cases }: CheckOutcome) => cases.filter(({ status }) => status !== 'skipped');
+  return without(ran(from), ran(to), plainName);
+}
+
+function breaksTest(was: CheckOutcome, still: CheckOutcome): boolean {
+  const passed = new Set(was.cases.filter(({ status }) => status === 'passed').map(plainName));
+  return still.cases.some((test) => test.status === 'failed' && passed.has(plainName(test)));
+}
+
+/** Whether a command names a file or a folder that the base has and the head has not. */
+function namesLostPath({ command, cwd }: Check, { base, head }: { base: Tree; head: Tree }): boolean {
+  return shellWords(command).some((word) => {
+    const text = unquote(word).replace(/^--?[\w-]+=/, '');
+    const wildcard = text.search(/[*?[{]/);
+    const path = joinPath(cwd, wildcard === -1 ? text : parentFolder(`${text.slice(0, wildcard)}_`));
+    const isIn = (tree: Tree) => tree.has(path) || tree.hasFolder(path);
+    return isIn(base) && !isIn(head);
+  });
+}
+
+function swapsRunner(old: Check, fresh: Check): boolean {
+  const [before, after] = [old, fresh].map(({ command }) => runnersIn(command).direct?.runner);
+  return before !== undefined && after !== undefined && before !== after;
+}
+
+/** Whether a flag says only that the package script of a harmless command was changed. */
+export function isExplained({ kind, path = '', message }: Flag, harmless: Check[]): boolean {
+  const isFlagged = ({ cwd, origin }: Check) => parentFolder(path) === cwd && message.includes(`"${origin}"`);
+  return kind === 'test-script-changed' && harmless.some(isFlagged);
+}

@@ -1,0 +1,84 @@
+import { matcher } from '../../ecosystems/index.ts';
+import { isInside, nearest } from '../../ecosystems/shared/folders.ts';
+import type { Environment } from '../../environment/environment.ts';
+import { type Check, type Omission, withPrerequisites } from '../../environment/parts.ts';
+import { SERVICE_FAILED } from '../../environment/services.ts';
+import { fileRole, isSample } from '../../policy/file-roles.ts';
+import { allTests, type CheckOutcome, type CheckOutcomes, covers } from './outcome.ts';
+
+const isRunApart = matcher(
+  ({ files }) => [files?.typeTests ?? [], files?.integrationTests ?? []].flat(),
+  /e2e|integration|cypress|playwright|bench/i,
+);
+
+/** Whether a suite shows anything here: a test of it passes, or it is green and gives no result for each. */
+export function isWorking(outcome: CheckOutcome | undefined): boolean {
+  if (outcome?.result.run.kind !== 'test') return false;
+  return outcome.condition === 'passed' || outcome.cases.some(({ status }) => status === 'passed');
+}
+
+/** The spare suites to try on the base, with what they need: those of projects with a test file that no suite reported. */
+export function spareToTry({ spare, checks, projects }: Environment, paths: string[], base: CheckOutcomes): Check[] {
+  const reported = [...base.values()].filter(isWorking).flatMap(({ cases }) => cases);
+  const files = [...new Set(reported.map(({ file }) => file))];
+  const missed = paths
+    .filter((path) => fileRole(path) === 'test' && !isSample(path) && !isRunApart(path))
+    .filter((path) => !files.some((file) => covers({ file }, { file: path })));
+  const folders = new Set(missed.map((path) => nearest(projects, path)?.dir));
+  const names = spare
+    .filter(({ kind }) => kind === 'test')
+    .filter(({ project }) => reported.length === 0 || folders.has(projects.find(({ name }) => name === project)?.dir))
+    .map(({ name }) => name);
+  return withPrerequisites([...checks, ...spare], names);
+}
+
+/** An environment with the spare suites that pass a test on the base which no other suite does. */
+export function withUsefulSpare(environment: Environment, base: CheckOutcomes, tried: CheckOutcomes): Environment {
+  const key = ({ file, name }: { file?: string | undefined; name: string }) => `${file}\0${name}`;
+  const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
+  const isAlone = ![...base.values()].some(isWorking);
+  const names = [...tried].flatMap(([name, outcome]) => {
+    const adds = outcome.cases.some((test) => test.status === 'passed' && !known.has(key(test)));
+    return adds || (isAlone && isWorking(outcome)) ? name : [];
+  });
+  const useful = withPrerequisites(environment.spare, names);
+  return {
+    ...environment,
+    checks: [...environment.checks, ...useful],
+    spare: environment.spare.filter((check) => !useful.includes(check)),
+  };
+}
+
+/**
+ * An environment without the workflows' checks that the base shows cannot run here. A suite that passes no test goes only
+ * if another works in its project, since the change may be what fixes it.
+ */
+export function withoutUnrunnable(environment: Environment, base: CheckOutcomes): Environment {
+  const { checks, projects } = environment;
+  const working = checks.filter(({ name }) => isWorking(base.get(name)));
+  if (working.length === 0) return environment;
+  const leftOut: Omission[] = [];
+  const kept = checks.flatMap((check) => {
+    const outcome = base.get(check.name);
+    if (!check.job || !outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
+    const folder = nearest(projects, check.cwd)?.dir ?? '';
+    const isReplaced = check.kind === 'test' && working.some(({ cwd }) => isInside(cwd, folder));
+    const reason = lacking(outcome) ?? (isReplaced ? 'passes no test on the base here' : undefined);
+    if (!reason || (check.kind === 'test' && !isReplaced))
+      return check.kind === 'test' ? { ...check, optional: true } : check;
+    leftOut.push({ name: check.name, reason, isCheck: !check.housekeeping, from: check.from });
+    return [];
+  });
+  return { ...environment, checks: kept, leftOut: [...environment.leftOut, ...leftOut] };
+}
+
+/** What a check that failed could not find, as the end of a sentence about it. */
+export function lacking({ result: { run, log } }: CheckOutcome): string | undefined {
+  const end = log.slice(-4000);
+  const program = /([^\s:]{1,100}): (?:command )?not found$|^make.{0,4}: ([\w-]+): No such file or directory$/m.exec(
+    end,
+  );
+  if (program && (run.exitCode === 127 || /Error 127/.test(end)))
+    return `needs the program ${program[1] ?? program[2]}`;
+  return run.exitCode === SERVICE_FAILED ? 'needs a service that did not start' : undefined;
+}

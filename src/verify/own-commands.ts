@@ -1,0 +1,123 @@
+import { digest } from '../ecosystems/shared/tree.ts';
+import { type InstallSource, keepsFolder, linkSteps } from '../environment/install-source.ts';
+import { type Check, withPrerequisites } from '../environment/parts.ts';
+import { isBroken } from '../environment/runs.ts';
+import { allFinished, type Session } from '../environment/session.ts';
+import { commandKey, uniquelyNamed } from '../environment/sources/declared-checks.ts';
+import type { ProvidedBase } from './base-environment.ts';
+import { type Findings, mergeFindings } from './judge/findings.ts';
+import type { Attempts } from './judge/judge.ts';
+import { isEnvironmental, isGreen, toOutcomes } from './judge/outcome.ts';
+import { findCommandChanges, judgeOwnCommands } from './judge/own-commands.ts';
+import { judgeDropped } from './judge/unrun.ts';
+import { runAttempt } from './states/attempt.ts';
+import type { Attempt } from './states/result.ts';
+
+/** The checks that judge a change, and what choosing them showed. */
+export interface ChosenChecks {
+  checks: Check[];
+  /** The base's own, which are the ones to run its tests with. */
+  ofBase: Check[];
+  /** The change's commands that were shown to weaken nothing. */
+  harmless: Check[];
+  findings: Findings;
+  attempts: Attempt[];
+}
+
+/**
+ * The base's checks, unless the change adds or alters a command. Then its version runs on head beside the base's, in a
+ * checkout of its own, and takes that one's place only where it is shown to do no less.
+ */
+export async function chooseChecks(
+  session: Session,
+  provided: ProvidedBase,
+  head: InstallSource,
+): Promise<ChosenChecks> {
+  const { base, provisioner } = provided;
+  const kept = base.environment.checks.filter((check) => keepsFolder(check, base, head));
+  const dropped = judgeDropped(base.environment.checks.filter((check) => !kept.includes(check)));
+  const chosen: ChosenChecks = {
+    checks: kept,
+    ofBase: kept,
+    harmless: [],
+    findings: mergeFindings(dropped),
+    attempts: [],
+  };
+  const { known, own } = await provided.ownSource(head);
+  const all = [...own.environment.checks, ...own.environment.spare];
+  const changes = findCommandChanges(kept, known, own.environment);
+  if (changes.fresh.length === 0 || provided.host.missing.length > 0) return chosen;
+  const onBase = await provided.baseline();
+  if (onBase[0].setup.some(isBroken)) return chosen;
+
+  async function run(source: InstallSource, from: Check[], wanted: Check[], label: string): Promise<Attempts> {
+    const link = source === head ? linkSteps(base, head) : source.environment.link;
+    const once = async (names: string[], repeat: boolean) => {
+      const plan = { state: 'head', commit: head.commit, trust: head.trust, source, link, repeat } as const;
+      const checks = withPrerequisites(from, names);
+      // In the evidence these runs stand beside those of the checks that judge, which may have the same names.
+      const labelled = checks.map((check) => ({ ...check, name: `${check.name} (${label})` }));
+      const attempt = await runAttempt(session, provisioner, { ...plan, checks: labelled });
+      chosen.attempts.push(attempt);
+      const results = attempt.checks.map((one, at) => ({ ...one, run: { ...one.run, name: checks[at]?.name ?? '' } }));
+      return { ...attempt, checks: results };
+    };
+    const first = await once(
+      wanted.map(({ name }) => name),
+      false,
+    );
+    const red = [...toOutcomes(first)].filter(([, one]) => !isGreen(one) && !isEnvironmental(one.result));
+    return red.length > 0
+      ? [
+          first,
+          await once(
+            red.map(([name]) => name),
+            true,
+          ),
+        ]
+      : [first];
+  }
+
+  const altered = changes.gone.filter(({ kind }) => changes.fresh.some((check) => check.kind === kind));
+  const [gone, fresh] = await allFinished([
+    run(head, kept, altered, "the base's command"),
+    run(own, all, changes.fresh, "the change's command"),
+  ]);
+  const outcomes = { base: toOutcomes(...onBase), gone: toOutcomes(...gone), fresh: toOutcomes(...fresh) };
+  const { replaced, added, harmless, findings } = judgeOwnCommands(changes, outcomes, {
+    base: base.tree,
+    head: head.tree,
+  });
+  // The other states are set up as the base says, which may not provide for a new suite.
+  const sharesSetup = setupDigest(own) === setupDigest(head);
+  const checks = kept.map((check) => {
+    const other = replaced.get(check);
+    return other ? { ...other, name: check.name, required: check.required, needs: check.needs } : check;
+  });
+  const isAbsent = (check: Check) => !checks.some((other) => commandKey(other) === commandKey(check));
+  const joining = sharesSetup
+    ? withPrerequisites(
+        all,
+        added.map(({ name }) => name),
+      ).filter(isAbsent)
+    : [];
+  return {
+    ...chosen,
+    checks: [...checks, ...uniquelyNamed(joining, checks)],
+    harmless,
+    findings: mergeFindings(chosen.findings, findings, sharesSetup ? {} : judgeOwnSetup(fresh[0])),
+  };
+}
+
+function setupDigest({ environment: { projects } }: InstallSource): string {
+  return digest(projects.flatMap(({ install, link }) => [install ?? [], link].flat()));
+}
+
+/** The machine may lack a toolchain or a host that only the change asks for. */
+function judgeOwnSetup({ setup }: Attempt): Partial<Findings> {
+  const broken = setup.find(isBroken);
+  if (!broken) return {};
+  const sentence = `The set-up of the change's own checks (${broken.run.command}) breaks`;
+  const isOurs = broken.hosts.blocked.length > 0 || broken.run.exitCode === 127 || broken.run.exitCode === null;
+  return isOurs ? { notVerified: [`${sentence} here, so they did not run.`] } : { failures: [`${sentence}.`] };
+}

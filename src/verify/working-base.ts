@@ -1,0 +1,130 @@
+import { reaches, withoutProjects } from '../environment/affected.ts';
+import type { Environment } from '../environment/environment.ts';
+import type { Omission } from '../environment/parts.ts';
+import { isBroken } from '../environment/runs.ts';
+import { commandKey } from '../environment/sources/declared-checks.ts';
+import { WORKFLOW_USES, type WorkflowUse } from '../environment/sources/from-workflows.ts';
+import type { Attempts } from './judge/judge.ts';
+import { toOutcomes } from './judge/outcome.ts';
+import { isWorking, spareToTry, withoutUnrunnable, withUsefulSpare } from './judge/spare-suites.ts';
+import type { Attempt } from './states/result.ts';
+
+/** An environment, and what the base showed in it. */
+export interface TriedBase {
+  use: WorkflowUse;
+  environment: Environment;
+  attempts: Attempts;
+}
+
+/** What the search for a working environment asks of its caller. */
+export interface BaseTrials {
+  /** The base's files. */
+  paths: string[];
+  /** The change's files, if there is a change yet. */
+  changed: string[] | undefined;
+  /** Nothing if it would be the same as for the use before. */
+  detect(use: WorkflowUse): Environment | undefined;
+  /** The names of the projects whose toolchain is missing. */
+  lackToolchain(environment: Environment): Promise<string[]>;
+  /** Runs the base. It may stop after set-up, and give no checks. */
+  run(environment: Environment): Promise<Attempts>;
+}
+
+/**
+ * Finds the most of a repository's CI that works here, going by the base alone. What is given up on the way is named in
+ * `leftOut`. If nothing works, it is the first environment whose set-up does, so that the evidence shows the repository's
+ * own commands.
+ */
+export async function findWorkingBase(trials: BaseTrials): Promise<TriedBase> {
+  const tried: TriedBase[] = [];
+  const isSetUp = ({ attempts }: TriedBase) => !attempts[0].setup.some(isBroken);
+  let chosen: TriedBase | undefined;
+  for (const use of WORKFLOW_USES) {
+    // Fewer jobs mean fewer installs, and the same suites.
+    const environment = use === 'suites' && tried.some(isSetUp) ? undefined : trials.detect(use);
+    if (!environment) continue;
+    const one = await withSpare(await withoutBroken({ use, environment }, trials), trials);
+    tried.push(one);
+    const outcomes = [...toOutcomes(...one.attempts).values()];
+    const suites = outcomes.filter(({ result }) => result.run.kind === 'test');
+    const isWorthMore =
+      suites.length > 0 && !suites.some((suite) => isWorking(suite) || suite.condition === 'timed-out');
+    if (isSetUp(one) && !isWorthMore && (suites.length > 0 || !tried.slice(0, -1).some(isSetUp))) chosen = one;
+    if (chosen) break;
+  }
+  const [first] = tried;
+  if (!first) throw new Error('No environment was detected.');
+  chosen ??= tried.find(isSetUp) ?? first;
+  const environment = withoutUnrunnable(chosen.environment, toOutcomes(...chosen.attempts));
+  const isKept = ({ run }: Attempt['checks'][number]) => environment.checks.some(({ name }) => name === run.name);
+  const kept = (attempt: Attempt) => ({ ...attempt, checks: attempt.checks.filter(isKept) });
+  const [once, again] = chosen.attempts;
+  return {
+    use: chosen.use,
+    environment: {
+      ...environment,
+      leftOut: [...environment.leftOut, ...(chosen === first ? [] : givenUp(first, chosen))],
+    },
+    attempts: [kept(once), again && kept(again)],
+  };
+}
+
+/** Leaves out each project that cannot be set up, unless the change lies in it and it has tests to show. */
+async function withoutBroken(start: Omit<TriedBase, 'attempts'>, trials: BaseTrials): Promise<TriedBase> {
+  const { use } = start;
+  let { environment } = start;
+  const leaveOut = (name: string | undefined, reason: string) => {
+    const project = environment.projects.find((one) => one.name === name);
+    if (!project) return false;
+    const rest = withoutProjects(environment, [project]);
+    const suites = ({ checks }: Environment) => checks.filter(({ kind }) => kind === 'test').length;
+    const isNeeded = environment.configured ? project.dir === '' : suites(rest) < suites(environment);
+    const isElsewhere = (path: string) =>
+      project.dir === '' && rest.projects.some((other) => other.dir !== '' && reaches([path], other));
+    const isReached = reaches(trials.changed?.filter((path) => !isElsewhere(path)) ?? [], project);
+    if (rest.projects.length === 0 || suites(rest) === 0 || (isNeeded && (isReached || environment.configured)))
+      return false;
+    const omission = { name: project.name, reason, isCheck: true, from: project.from };
+    environment = { ...rest, leftOut: [...rest.leftOut, omission] };
+    return true;
+  };
+
+  for (const name of await trials.lackToolchain(environment)) leaveOut(name, 'needs a toolchain that is not available');
+  for (;;) {
+    const attempts = await trials.run(environment);
+    const broken = attempts[0].setup.find(isBroken);
+    if (!broken || !leaveOut(broken.project, `cannot be set up on the base (${broken.run.command})`)) {
+      return { use, environment, attempts };
+    }
+  }
+}
+
+async function withSpare(tried: TriedBase, { paths, run }: BaseTrials): Promise<TriedBase> {
+  const { environment, attempts } = tried;
+  if (attempts[0].setup.some(isBroken) || attempts[0].checks.length === 0) return tried;
+  const outcomes = toOutcomes(...attempts);
+  const checks = spareToTry(environment, paths, outcomes);
+  if (checks.length === 0) return tried;
+  const more = await run({ ...environment, checks, spare: [] });
+  const isNew = ({ run }: Attempt['checks'][number]) => !outcomes.has(run.name);
+  const join = (one: Attempt, other?: Attempt) => ({
+    ...one,
+    checks: [...one.checks, ...(other?.checks.filter(isNew) ?? [])],
+  });
+  const repeat = attempts[1] ?? (more[1] && { ...more[1], checks: [] });
+  const fuller = withUsefulSpare(environment, outcomes, toOutcomes(...more));
+  if (fuller.checks.length === environment.checks.length) return tried;
+  return { ...tried, environment: fuller, attempts: [join(attempts[0], more[0]), repeat && join(repeat, more[1])] };
+}
+
+/** The workflows' checks that a lesser environment lacks. */
+function givenUp(first: TriedBase, chosen: TriedBase): Omission[] {
+  const broken = first.attempts[0].setup.find(isBroken);
+  const reason = broken
+    ? `needs the workflow's set-up, which breaks on the base (${broken.run.command})`
+    : 'is in a workflow whose tests do not run here';
+  const kept = new Set(chosen.environment.checks.map(commandKey));
+  return first.environment.checks
+    .filter((check) => check.job && !check.housekeeping && !kept.has(commandKey(check)))
+    .map(({ name, from }) => ({ name, reason, isCheck: true, from }));
+}
