@@ -11,6 +11,6 @@ const ruby: KnownAction = ({ 'ruby-version': wanted, 'bundler-cache': installs, 
 };
 
 export const actions: Actions = {
-  known: { 'ruby/setup-ruby': ruby, 'actions/setup-ruby': ruby },
+  known: { 'ruby/setup-ruby': ruby, 'ruby/setup-ruby-pkgs': ruby, 'actions/setup-ruby': ruby },
   images: { ruby: 'ruby' },
 };

@@ -39,7 +39,10 @@ const MAX_ERRORS = 1000;
 class ValueReader extends YamlObjectReader {
   override allowLiteral(): LiteralToken | undefined {
     const token = super.allowLiteral();
-    return token && is.isString(token) ? new StringToken(token.file, token.range, token.value, undefined) : token;
+    if (!token || !is.isString(token)) return token;
+    // Placing each expression of a text that spans lines would take a pass over that text.
+    const range = token.range && { start: token.range.start, end: token.range.start };
+    return new StringToken(token.file, range, token.value, undefined);
   }
 }
 

@@ -65,6 +65,15 @@ export function holds(condition: Template | undefined, scope: ExpressionScope): 
   return truth(toData(evaluate(typeof condition === 'string' ? new Expression(condition) : condition, scope)));
 }
 
+/** Whether an `if` rests on something unknown. Which repository the workflow is in counts as known, since that only keeps forks out. */
+export function mayBeSkipped(condition: Template | undefined, scope: ExpressionScope): boolean {
+  if (holds(condition, scope) !== undefined) return false;
+  const source = condition instanceof Expression ? condition.source : String(condition);
+  return (
+    !/\bgithub\.(repository|event\.pull_request\.head\.repo)/.test(source) || /\b(vars|needs|steps)\./.test(source)
+  );
+}
+
 function evaluateSource(source: string, scope: ExpressionScope): ContextValue {
   scope.allowance.countCharacters(source.length * 10);
   try {
@@ -125,6 +134,13 @@ class PartialEvaluator extends Evaluator {
   constructor(tree: Expr, scope: ExpressionScope) {
     super(tree, new data.Dictionary());
     this.#scope = scope;
+  }
+
+  /** The package's lexer unescapes only the first quote of a string. */
+  override visitLiteral({ literal: value, token }: Literal): data.ExpressionData {
+    return token.type === TokenType.STRING
+      ? new data.StringData(token.lexeme.slice(1, -1).replaceAll("''", "'"))
+      : value;
   }
 
   override visitContextAccess({ name }: ContextAccess): data.ExpressionData {

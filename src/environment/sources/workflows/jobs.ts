@@ -86,6 +86,17 @@ export interface LeftOut extends WorkflowPlace {
   pathFilters: PathFilter[];
 }
 
+/** A script or an unknown action that GitHub would run, whether or not it can run here. */
+export interface ReachedStep
+  extends WorkflowPlace,
+    Pick<WorkflowStep, 'name' | 'shell' | 'cwd' | 'env' | 'continueOnError'> {
+  script?: string;
+  /** The action or the reusable workflow, without its version. */
+  uses?: string;
+  /** Whether an `if` may skip it on an ordinary pull request. */
+  isConditional: boolean;
+}
+
 /** What a tree's workflows run on a pull request. */
 export interface Workflows {
   jobs: WorkflowJob[];

@@ -1,16 +1,17 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isTestCommand } from '../../commands.ts';
 import { containerToolchains, isToolchainName, jobContext, jobServices } from './containers.ts';
 import { startLine, type Template } from './document.ts';
 import { asObject, asText, asTexts, type ContextObject, type ExpressionScope, evaluate } from './expressions.ts';
-import type { WorkflowPlace, WorkflowStep } from './jobs.ts';
-import { byNewest, distinguishingValues, isUnusual } from './matrix.ts';
+import type { WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
+import { byPreference, distinguishingValues, numberedKeys } from './matrix.ts';
 import { seemsToCheck } from './scripts.ts';
 import type { JobSource, WorkflowSource } from './shapes.ts';
 import { StepReader } from './steps.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
 
 /** What one leg of a job with steps runs. */
-export interface Leg extends Pick<StepReader, 'found' | 'leftOut' | 'checkouts'> {
+export interface Leg extends Pick<StepReader, 'found' | 'leftOut' | 'reached' | 'checkouts'> {
   outputs: Record<string, string>;
 }
 
@@ -46,12 +47,13 @@ export function readLeg(
     env: {},
     defaults: Object.assign({}, ...defaults),
     continueOnError: evaluate(job['continue-on-error'], scope) === true,
+    isConditional: false,
     depth: 0,
   });
-  const { found, leftOut, checkouts } = reader;
+  const { found, leftOut, reached, checkouts } = reader;
   found.services.unshift(...services);
   found.toolchains.push(...containerToolchains(container, place));
-  return { found, leftOut, checkouts, outputs: asTexts(evaluate(job.outputs, after)) };
+  return { found, leftOut, reached, checkouts, outputs: asTexts(evaluate(job.outputs, after)) };
 }
 
 /** Legs that differ only in versions and platforms, the usual and newest first, by the values that set them apart. */
@@ -66,10 +68,12 @@ export function groupLegs(legs: ContextObject[], job: JobSource, files: Workflow
   ]).toLowerCase();
   const isUsed = (key: string) =>
     /matrix(?![.\w])/.test(used) || used.includes(`matrix.${key.split('.')[0]?.toLowerCase()}`);
-  const ordered = legs.toSorted((a, b) => Number(isUnusual(a)) - Number(isUnusual(b)) || byNewest(a, b));
+  const ordered = legs.toSorted(byPreference);
+  const numbered = new Set(numberedKeys(legs));
+  const holdsVersions = (key: string) => numbered.has(key) || isToolchainName(key);
   const labels = new Map(
     legs.map((leg) => {
-      const values = distinguishingValues(leg, isToolchainName, files.hasFolder).filter(([key]) => isUsed(key));
+      const values = distinguishingValues(leg, holdsVersions, files.hasFolder).filter(([key]) => isUsed(key));
       return [leg, values.map(([key, value]) => (value === 'true' ? key : asText(value))).join(', ')];
     }),
   );
@@ -115,4 +119,25 @@ export function withoutRepeats<T extends { leg: Leg }>(legs: T[]): T[] {
       (other, position) => (other.size > own.size || position < index) && [...own].every((one) => other.has(one)),
     );
   return legs.filter((_, index) => !isRepeat(sets[index] ?? new Set(), index));
+}
+
+/** Of jobs that differ only in their toolchains' versions, as a matrix written out by hand does, keeps the usual and newest. */
+export function withoutVersionTwins(jobs: WorkflowJob[]): WorkflowJob[] {
+  const versions = ({ toolchains }: WorkflowJob) =>
+    Object.fromEntries(toolchains.map(({ name, version = '' }) => [name, version]));
+  const groups = Map.groupBy(jobs, (job) => {
+    const numbers = new Set(Object.values(versions(job)));
+    const steps = job.steps.map(({ script, cwd, env, lateEnv, continueOnError }) => [
+      script.replace(/(?<==)[\d.]+/g, (number) => (numbers.has(number) ? '' : number)),
+      [cwd, env, lateEnv, continueOnError],
+    ]);
+    return JSON.stringify([steps, job.setupOnly, job.pathFilters, job.services.map(({ image }) => image)]);
+  });
+  const dropped = new Set(
+    [...groups.values()].flatMap((twins) => {
+      const [best, ...others] = twins.toSorted((a, b) => byPreference(versions(a), versions(b)));
+      return others.filter((job) => best && job.steps.length > 0 && !isDeepStrictEqual(versions(job), versions(best)));
+    }),
+  );
+  return jobs.filter((job) => !dropped.has(job));
 }

@@ -1,5 +1,7 @@
 /** Characters in one workflow or action. */
 export const MAX_FILE_LENGTH = 500_000;
+/** Characters in one step's script, with its expressions filled in. */
+export const MAX_SCRIPT_LENGTH = 30_000;
 export const MAX_NESTING = 40;
 /** Values in one file, with each alias counted as all that it stands for. */
 export const MAX_VALUES = 50_000;
@@ -8,6 +10,8 @@ export const MAX_ALIASES = 200;
 export const MAX_MATRIX_LEGS = 256;
 /** Reusable workflows and composite actions inside one another. The same as GitHub's. */
 export const MAX_CALL_DEPTH = 10;
+/** Characters in one trigger's `paths` or `paths-ignore`. */
+export const MAX_FILTER_LENGTH = 10_000;
 export const MAX_WORKFLOWS = 200;
 /** Steps in one workflow, over all legs and calls. */
 const MAX_STEPS = 20_000;

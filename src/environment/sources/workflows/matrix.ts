@@ -8,11 +8,11 @@ import { isKnown } from './placeholders.ts';
 const MAX_EXCLUDED_SHARE = 8;
 
 const PART_KEY = /shard|group|split|chunk|part|index|slice|batch|package|project|dir|folder|path|module|crate|suite/i;
-const VERSION_KEY = /version|^(os|runs?[-_]on|runner|platform|arch|image|container|distro|toolchain|channel)$/i;
+const VERSION_KEY = /version|^(os|runs?[-_]on|arch|distro|toolchain)$/i;
 const VERSION = /\d\.[\dx*]|^[~^<>=]+ ?\d|^[a-z]{2,7}-?\d{2,3}t?$|^(old)?stable$|^(lts|latest|current|msrv)\b/i;
-const PLATFORM = /\b(ubuntu|linux|windows|macos|darwin|x86(_64)?|x64|amd64|i686|aarch64|arm\w*|wasm\w*)\b/i;
+const PLATFORM = /\b(ubuntu|linux|windows|macos|darwin|x86(_64)?|x64|amd64|i686|aarch64|arm(64|v\d\w*)?|wasm32)\b/i;
 const UNSTABLE =
-  /nightly|beta|alpha|canary|experimental|preview|pypy|graal|jruby|truffle|\b(dev|head|tip|next|main|master|ea|rc)\b|\d(t|(a|b|rc)\d+)\b|\b(arm\w*|aarch64|i686|x86|wasm\w*|musl|windows|darwin|macos)\b/i;
+  /nightly|beta|alpha|canary|experimental|preview|pypy|graal|jruby|truffle|\b(dev|head|tip|next|main|master|ea|rc)\b|\d(t|(a|b|rc)\d+)\b|\b(arm(64|v\d\w*)?|aarch64|i686|x86|wasm32|musl|windows|darwin|macos)\b/i;
 
 /** Every leg of an evaluated `strategy`, by GitHub's rules for `exclude` and `include`. */
 export function expandMatrix(strategy: ContextValue, { file, line }: WorkflowPlace): ContextObject[] {
@@ -59,16 +59,29 @@ function scalars(value: ContextValue, key = ''): [key: string, value: string][] 
  */
 export function distinguishingValues(
   leg: ContextObject,
-  isToolchain: (name: string) => boolean,
+  holdsVersions: (key: string) => boolean,
   isFolder: (path: string) => boolean,
 ): [key: string, value: string][] {
   return scalars(leg).filter(([path, value]) => {
-    const key = path.replace(/.*\.(?=\D)/, '');
+    const key = path.split('.').findLast((part) => /^\D/.test(part)) ?? path;
     if (value === '' || value === 'false' || !isKnown(value)) return false;
-    if (VERSION_KEY.test(key) || isToolchain(key)) return false;
-    if (PART_KEY.test(key) || isFolder(value) || /\s|^-|\//.test(value)) return true;
+    if (isFolder(value)) return true;
+    if (VERSION_KEY.test(key) || holdsVersions(key)) return false;
+    if (PART_KEY.test(key) || /\s|^-|\//.test(value)) return true;
     const isMajor = /^\d+$/.test(value) && Number(value) >= 8;
     return !isMajor && !VERSION.test(value) && !PLATFORM.test(value) && !/^(nightly|beta|canary|next)$/.test(value);
+  });
+}
+
+/** The keys that have only numbers for values, some with a dot. */
+export function numberedKeys(legs: ContextObject[]): string[] {
+  const byKey = Map.groupBy(
+    legs.flatMap((leg) => scalars(leg)),
+    ([key]) => key,
+  );
+  return [...byKey].flatMap(([key, pairs]) => {
+    const values = pairs.map(([, value]) => value);
+    return values.every((value) => /^[\d.x]+$/.test(value)) && values.some((value) => value.includes('.')) ? key : [];
   });
 }
 
@@ -76,11 +89,11 @@ export function distinguishingValues(
 export const isUnusual = (leg: ContextObject): boolean =>
   scalars(leg).some(([key, value]) => UNSTABLE.test(value === 'true' ? key : value));
 
-/** Orders legs with the newest versions first. Words such as `stable` come after any number, and so count as newer. */
-export function byNewest(a: ContextObject, b: ContextObject): number {
+/** Orders legs with the usual ones first, and then the newest. Words such as `stable` come after any number, and so count as newer. */
+export function byPreference(a: ContextObject, b: ContextObject): number {
   const others = new Map(scalars(b));
   const orders = scalars(a).map(([key, value]) =>
     others.has(key) ? (others.get(key) ?? '').localeCompare(value, 'en', { numeric: true }) : 0,
   );
-  return orders.find((order) => order !== 0) ?? 0;
+  return Number(isUnusual(a)) - Number(isUnusual(b)) || (orders.find((order) => order !== 0) ?? 0);
 }

@@ -1,7 +1,8 @@
 import type { Tree } from '../../../ecosystems/shared/tree.ts';
 import type { LeftOut, Workflows } from './jobs.ts';
+import { withoutVersionTwins } from './legs.ts';
 import { Allowance, MAX_WORKFLOWS, UnreadableFile } from './limits.ts';
-import { eventContexts, pullRequestEvents, type WorkflowEvent } from './triggers.ts';
+import { pullRequestEvents, type WorkflowEvent } from './triggers.ts';
 import { JobReader } from './workflow.ts';
 import { type WorkflowFiles, workflowFiles } from './workflow-files.ts';
 
@@ -15,7 +16,10 @@ export function readAll(tree: Tree, paths: string[], branch: string | undefined)
     const each = paths
       .slice(0, MAX_WORKFLOWS)
       .map((path) => readOrRefuse(files, path, base, new Allowance(path, total)));
-    return { jobs: each.flatMap(({ jobs }) => jobs), leftOut: each.flatMap(({ leftOut }) => leftOut) };
+    return {
+      jobs: withoutVersionTwins(each.flatMap(({ jobs }) => jobs)),
+      leftOut: each.flatMap(({ leftOut }) => leftOut),
+    };
   };
   const forBranch = readFor(branch);
   // A pull request into a branch for which no CI runs is best checked as one into any other.
@@ -48,11 +52,10 @@ function readWorkflow(files: WorkflowFiles, file: string, branch: string | undef
   const setupOnly = SETUP_WORKFLOW.test(file);
   const events: WorkflowEvent[] = setupOnly
     ? [{ name: 'workflow_dispatch', pathFilters: [] }]
-    : pullRequestEvents(files.workflow(file), branch);
+    : pullRequestEvents(file, files.workflow(file), branch);
   const runs = events.map((event) => {
-    const reader = new JobReader(files, event.name);
-    const scope = { contexts: eventContexts(event.name, branch), hasFiles: files.hasMatch, allowance };
-    reader.read({ file, scope, prefix: { id: '', name: '' }, needs: [], depth: 0 });
+    const reader = new JobReader(files, event.name, 'chosen');
+    reader.start(file, branch, allowance);
     const ids = new Set([...reader.jobs.map(({ id }) => id), ...reader.leftOut.map(({ job }) => job)]);
     return { event, reader, ids };
   });

@@ -2,9 +2,10 @@ import type { Tree } from '../../../ecosystems/shared/tree.ts';
 import { COMPOSE_FILES } from '../compose.ts';
 import type { Workflows } from './jobs.ts';
 
-const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
+/** The paths of workflows. */
+export const WORKFLOW = /^\.github\/workflows\/[^/]+\.ya?ml$/;
 
-/** The paths whose text `readWorkflows` and `composeServices` need. */
+/** The paths whose text `readWorkflows` and `fallbackServices` need. */
 export const WORKFLOW_FILES = new RegExp(`${WORKFLOW.source}|(^|/)action\\.ya?ml$|${COMPOSE_FILES.source}`);
 
 /**

@@ -32,6 +32,9 @@ const SHELLS = new Map([
 const OPTIONAL_SECRET =
   /GITHUB_TOKEN|^GH_|CODECOV|COVERALLS|TURBO|^NX_|CACHE|DEVELOCITY|GRADLE_|DATADOG|^DD_|BUILDKITE|RECORD_KEY/i;
 
+/** The command line that GitHub runs for a `shell`. */
+export const shellCommand = (shell: string): string => SHELLS.get(shell) ?? shell;
+
 /** A path as seen from the checkout, which a job may have put in the folder `root`. Nothing if it lies outside. */
 export function inCheckout(path: string, root: string): string | undefined {
   const local = path.startsWith(WORKSPACE) ? `.${path.slice(WORKSPACE.length)}` : path;
@@ -55,7 +58,7 @@ export function finishStep(
   draft: DraftStep,
   root: string,
 ): Pick<WorkflowStep, 'script' | 'shell' | 'cwd' | 'env' | 'lateEnv' | 'secrets'> | Obstacle {
-  const shell = SHELLS.get(draft.shell) ?? draft.shell;
+  const shell = shellCommand(draft.shell);
   if (!shell.includes('{0}') || !isKnown(shell) || /^(pwsh|powershell|cmd)\b/.test(shell)) {
     return { cause: 'platform', reason: `needs the shell ${forDisplay(shell)}` };
   }

@@ -8,14 +8,15 @@ import {
   type ExpressionScope,
   evaluate,
   holds,
+  mayBeSkipped,
   OTHER_KEYS,
   partlyKnown,
 } from './expressions.ts';
-import type { LeftOut, WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
+import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
 import { lookUpAction } from './known-actions.ts';
-import { MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
+import { MAX_CALL_DEPTH, MAX_SCRIPT_LENGTH, UnreadableFile } from './limits.ts';
 import { forDisplay, isKnown, placeholder, WORKSPACE } from './placeholders.ts';
-import { type DraftStep, finishStep, inCheckout } from './run-step.ts';
+import { type DraftStep, finishStep, inCheckout, shellCommand } from './run-step.ts';
 import { adaptScript, isIdle, type Obstacle, seemsToCheck, writtenTo } from './scripts.ts';
 import { serversStartedBy } from './server-commands.ts';
 import type { StepSource } from './shapes.ts';
@@ -29,6 +30,7 @@ export interface StepFrame {
   env: Record<string, string>;
   defaults: { shell?: string; 'working-directory'?: string };
   continueOnError: boolean;
+  isConditional: boolean;
   depth: number;
 }
 
@@ -39,6 +41,7 @@ interface Current extends Pick<WorkflowStep, 'name' | 'continueOnError' | 'timeo
   env: Record<string, string>;
   /** Whether its `if` is known to hold. */
   isCertain: boolean;
+  isConditional: boolean;
 }
 
 const MAX_NAME_LENGTH = 80;
@@ -48,6 +51,7 @@ const label = (text: string) => forDisplay(text.trim().split('\n', 1)[0] ?? '').
 export class StepReader {
   readonly found: Pick<WorkflowJob, 'steps' | 'toolchains' | 'services'> = { steps: [], toolchains: [], services: [] };
   readonly leftOut: Omit<LeftOut, 'pathFilters'>[] = [];
+  readonly reached: ReachedStep[] = [];
   /** The `ref` of each checkout of the repository. */
   readonly checkouts: string[] = [];
   readonly #files: WorkflowFiles;
@@ -83,6 +87,7 @@ export class StepReader {
         scope,
         env,
         isCertain: runs === true,
+        isConditional: frame.isConditional || mayBeSkipped(source.if, scope),
       };
       const outputs =
         runs === false ? {} : source.uses ? this.#use(source, step, frame) : this.#run(source, step, frame);
@@ -117,10 +122,22 @@ export class StepReader {
   }
 
   #addScript(written: Pick<DraftStep, 'script' | 'shell' | 'cwd'>, step: Current): WorkflowStep | undefined {
-    const { place, scope, env, isCertain, ...settings } = step;
+    const { place, scope, env, isCertain, isConditional, ...settings } = step;
+    if (written.script.length > MAX_SCRIPT_LENGTH)
+      throw new UnreadableFile(`has a script of more than ${MAX_SCRIPT_LENGTH} characters`, place.file, place.line);
     // Parsing a script costs far more than copying it.
-    scope.allowance.countCharacters(20 * written.script.length + JSON.stringify([this.#env, env]).length);
+    scope.allowance.countCharacters(100 * written.script.length + JSON.stringify([this.#env, env]).length);
     const name = step.name || label(written.script);
+    this.reached.push({
+      ...settings,
+      ...place,
+      name,
+      isConditional,
+      script: forDisplay(written.script),
+      shell: shellCommand(written.shell),
+      cwd: inCheckout(written.cwd, this.#root) ?? '',
+      env: { ...this.#env, ...env },
+    });
     const finished = finishStep({ ...written, inheritedEnv: this.#env, ownEnv: env }, this.#root);
     const leaveOut = (obstacle: Obstacle) => {
       const looksLikeCheck = seemsToCheck(name, forDisplay(written.script)) && !isIdle(forDisplay(written.script));
@@ -161,7 +178,7 @@ export class StepReader {
     else {
       const looksLikeCheck =
         !/setup|install|\/(init|autobuild|upload-)/i.test(action) && seemsToCheck(`${step.name} ${action}`);
-      this.#leaveOut(step, { cause: 'action', reason: `uses the action ${label(action)}` }, looksLikeCheck);
+      this.#leaveOutAction(action, step, `uses the action ${label(action)}`, looksLikeCheck);
     }
     return partlyKnown(`the outputs of ${action}`, { 'cache-hit': '' });
   }
@@ -197,7 +214,7 @@ export class StepReader {
     const action = folder === undefined ? undefined : this.#files.action(folder);
     if (!action?.source.runs.steps) {
       const reason = `uses ${label(uses)}, which is no composite action of this repository`;
-      this.#leaveOut(step, { cause: 'action', reason }, seemsToCheck(`${step.name} ${uses}`));
+      this.#leaveOutAction(uses, step, reason, seemsToCheck(`${step.name} ${uses}`));
       return partlyKnown(`the outputs of ${uses}`);
     }
     const { inputs, outputs, runs } = action.source;
@@ -217,11 +234,19 @@ export class StepReader {
       env: { ...step.env, GITHUB_ACTION_PATH: path },
       defaults: {},
       continueOnError: step.continueOnError,
+      isConditional: step.isConditional,
       depth: depth + 1,
     });
     return Object.fromEntries(
       Object.entries(outputs).map(([name, { value }]) => [name, asText(evaluate(value, after))]),
     );
+  }
+
+  #leaveOutAction(uses: string, step: Current, reason: string, seemsCheck: boolean): void {
+    const { name, place, continueOnError, isConditional } = step;
+    if (seemsCheck)
+      this.reached.push({ name, uses, shell: '', cwd: '', env: {}, continueOnError, isConditional, ...place });
+    this.#leaveOut(step, { cause: 'action', reason }, seemsCheck);
   }
 
   #leaveOut({ name, place, continueOnError }: Current, obstacle: Obstacle, seemsCheck: boolean): undefined {

@@ -1,6 +1,7 @@
 import { type ContextObject, OTHER_KEYS, partlyKnown } from './expressions.ts';
 import { matchesFilter } from './filters.ts';
 import type { PathFilter } from './jobs.ts';
+import { MAX_FILTER_LENGTH, UnreadableFile } from './limits.ts';
 import { placeholder, WORKSPACE } from './placeholders.ts';
 import type { TriggerSource, WorkflowSource } from './shapes.ts';
 
@@ -8,6 +9,7 @@ import type { TriggerSource, WorkflowSource } from './shapes.ts';
 export interface WorkflowEvent {
   name: string;
   pathFilters: PathFilter[];
+  trigger?: TriggerSource;
 }
 
 const EVENTS = ['pull_request', 'push', 'pull_request_target', 'merge_group'];
@@ -15,12 +17,18 @@ const EVENTS = ['pull_request', 'push', 'pull_request_target', 'merge_group'];
 const SOME_BRANCH = 'some-topic';
 
 /** The events that start a workflow for a pull request into `branch`, or into any branch if none is given. */
-export function pullRequestEvents({ on }: WorkflowSource, branch: string | undefined): WorkflowEvent[] {
+export function pullRequestEvents(file: string, { on }: WorkflowSource, branch: string | undefined): WorkflowEvent[] {
   return EVENTS.flatMap((name) => {
     const trigger = on[name];
     if (!trigger || !(name === 'push' ? takesEveryPush(trigger) : takesPullRequest(trigger, branch))) return [];
     const kinds = ['paths', 'paths-ignore'] as const;
-    return { name, pathFilters: kinds.flatMap((kind) => (trigger[kind] ? { kind, patterns: trigger[kind] } : [])) };
+    if (kinds.some((kind) => String(trigger[kind]).length > MAX_FILTER_LENGTH))
+      throw new UnreadableFile(`has a path filter of more than ${MAX_FILTER_LENGTH} characters`, file);
+    return {
+      name,
+      trigger,
+      pathFilters: kinds.flatMap((kind) => (trigger[kind] ? { kind, patterns: trigger[kind] } : [])),
+    };
   });
 }
 
@@ -34,7 +42,8 @@ function takesPullRequest(trigger: TriggerSource, branch: string | undefined): b
   return isOnCommits && (branch === undefined || takesBranch(trigger, branch));
 }
 
-const takesBranch = ({ branches, 'branches-ignore': ignored = [] }: TriggerSource, branch: string): boolean =>
+/** Whether a trigger's filters let a branch through. */
+export const takesBranch = ({ branches, 'branches-ignore': ignored = [] }: TriggerSource, branch: string): boolean =>
   (!branches || matchesFilter(branches, branch)) && !matchesFilter(ignored, branch);
 
 /** The contexts that are the same in all of a workflow: those of an ordinary pull request, with no label and no secret. */

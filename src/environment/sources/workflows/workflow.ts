@@ -1,3 +1,4 @@
+import { isTestCommand } from '../../commands.ts';
 import {
   asObject,
   asText,
@@ -6,15 +7,17 @@ import {
   type ExpressionScope,
   evaluate,
   holds,
+  mayBeSkipped,
   partlyKnown,
 } from './expressions.ts';
-import type { LeftOut, WorkflowJob, WorkflowPlace } from './jobs.ts';
+import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace } from './jobs.ts';
 import { chooseVersions, groupLegs, type Leg, readLeg, runsOnLinux, withoutRepeats } from './legs.ts';
-import { MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
+import { type Allowance, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
 import { expandMatrix, isUnusual } from './matrix.ts';
 import { forDisplay } from './placeholders.ts';
 import { type Obstacle, seemsToCheck } from './scripts.ts';
 import type { JobSource, WorkflowSource } from './shapes.ts';
+import { eventContexts } from './triggers.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
 
 /** What one event makes a workflow run. */
@@ -31,6 +34,7 @@ interface Call {
   prefix: { id: string; name: string };
   /** The jobs that its caller waits for. */
   needs: string[];
+  isConditional: boolean;
   depth: number;
 }
 
@@ -39,6 +43,7 @@ interface CalledJob {
   id: string;
   name: string;
   needs: string[];
+  isConditional: boolean;
   source: JobSource;
   place: WorkflowPlace;
   scope: ExpressionScope;
@@ -68,16 +73,26 @@ function inOrder({ jobs }: WorkflowSource): [string, JobSource][] {
 export class JobReader implements EventRun {
   readonly jobs: EventRun['jobs'] = [];
   readonly leftOut: EventRun['leftOut'] = [];
+  /** The steps of every leg on every platform, if those are asked for in place of `jobs`. */
+  readonly reached: ReachedStep[] = [];
   readonly #files: WorkflowFiles;
   readonly #event: string;
+  readonly #takesEveryLeg: boolean;
 
-  constructor(files: WorkflowFiles, event: string) {
+  constructor(files: WorkflowFiles, event: string, legs: 'chosen' | 'every') {
+    this.#takesEveryLeg = legs === 'every';
     this.#files = files;
     this.#event = event;
   }
 
+  /** Reads the workflow that the event starts. Throws `UnreadableFile`. */
+  start(file: string, branch: string | undefined, allowance: Allowance): void {
+    const scope = { contexts: eventContexts(this.#event, branch), hasFiles: this.#files.hasMatch, allowance };
+    this.#read({ file, scope, prefix: { id: '', name: '' }, needs: [], isConditional: false, depth: 0 });
+  }
+
   /** Gives the result and the outputs of each job. */
-  read(call: Call): ContextObject {
+  #read(call: Call): ContextObject {
     const results = new Map<string, ContextObject>();
     for (const [key, source] of inOrder(this.#files.workflow(call.file))) {
       call.scope.allowance.countStep();
@@ -94,6 +109,7 @@ export class JobReader implements EventRun {
         id: call.prefix.id + key,
         name: call.prefix.name + key,
         needs: [...call.needs, ...Object.keys(needs).map((need) => call.prefix.id + need)],
+        isConditional: call.isConditional || mayBeSkipped(source.if, scope),
         source,
         place: { file: call.file, line: source.line },
         scope,
@@ -110,6 +126,7 @@ export class JobReader implements EventRun {
     scope.allowance.countCharacters(10 * JSON.stringify(legs).length + JSON.stringify(source).length);
     const strategy = { 'job-index': 0, 'job-total': 1 };
     const scopeFor = (matrix: ContextObject) => withContexts(scope, { matrix, strategy });
+    if (this.#takesEveryLeg) return { groups: legs.map((leg): [string, ContextObject[]] => ['', [leg]]), scopeFor };
     const onLinux = legs.filter((leg) => runsOnLinux(source, scopeFor(leg)));
     return { groups: [...groupLegs(onLinux, source, this.#files)], scopeFor };
   }
@@ -124,7 +141,13 @@ export class JobReader implements EventRun {
       const chosen = chooseVersions(all.filter((leg) => !isUnusual(leg)).map(read), all.filter(isUnusual).map(read));
       return chosen.map((leg, index) => ({ name: withLabel(name, label) + (index ? ` #${index + 1}` : ''), leg }));
     });
-    const kept = withoutRepeats(legs.filter(({ leg }) => this.#concernsChange(source, leg)));
+    const concerned = legs.filter(({ leg }) => this.#concernsChange(source, leg));
+    const steps = concerned.flatMap(({ leg }) => leg.reached);
+    if (source.environment && !steps.some(({ script = '' }) => isTestCommand(script))) {
+      return this.#leaveOut(job, { cause: 'deploys', reason: 'deploys to an environment' });
+    }
+    for (const step of steps) this.reached.push({ ...step, isConditional: step.isConditional || job.isConditional });
+    const kept = this.#takesEveryLeg ? [] : withoutRepeats(concerned);
     for (const { name: legName, leg } of kept) {
       this.jobs.push({ id, name: kept.length > 1 ? legName : name, needs, ...leg.found, ...place });
       const hasCode = leg.checkouts.length > 0;
@@ -169,18 +192,30 @@ export class JobReader implements EventRun {
       ]);
       const inner = withContexts(scope, { inputs: Object.fromEntries([...defaults, ...given]), matrix: null });
       const prefix = { id: `${id}/`, name: `${withLabel(name, groups.length > 1 ? label : '')} / ` };
-      const jobs = this.read({ file, scope: inner, prefix, needs, depth: depth + 1 });
+      const jobs = this.#read({
+        file,
+        scope: inner,
+        prefix,
+        needs,
+        isConditional: job.isConditional,
+        depth: depth + 1,
+      });
       const values = Object.entries(trigger.outputs).map(([output, { value = null }]) => [output, value]);
       return asTexts(evaluate(Object.fromEntries(values), withContexts(inner, { jobs })));
     });
     return outputs[0] ?? {};
   }
 
-  #leaveOut({ id, name, source, place }: CalledJob, obstacle: Obstacle): ContextObject {
+  #leaveOut({ id, name, source, place, isConditional }: CalledJob, obstacle: Obstacle): ContextObject {
     const text = JSON.stringify([source.uses, source.steps.map(({ run }) => run)]);
     const looksLikeCheck =
-      source['continue-on-error'] !== true && seemsToCheck(`${name} ${text.replace(/\bci\.ya?ml/, 'check')}`);
+      obstacle.cause !== 'deploys' &&
+      source['continue-on-error'] !== true &&
+      seemsToCheck(`${name} ${text.replace(/\bci\.ya?ml/, 'check')}`);
     this.leftOut.push({ name, job: id, ...obstacle, looksLikeCheck, ...place });
+    const [uses] = source.uses?.split('@') ?? [];
+    if (uses && looksLikeCheck)
+      this.reached.push({ name, uses, shell: '', cwd: '', env: {}, continueOnError: false, isConditional, ...place });
     return {};
   }
 }

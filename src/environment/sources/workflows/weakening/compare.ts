@@ -1,0 +1,165 @@
+import { posix } from 'node:path';
+import { syntaxFor } from '../../../../ecosystems/index.ts';
+import { isInside } from '../../../../ecosystems/shared/folders.ts';
+import type { Tree } from '../../../../ecosystems/shared/tree.ts';
+import { fileRole, isSample } from '../../../../policy/file-roles.ts';
+import type { Flag } from '../../../../policy/flag.ts';
+import { isTriggered } from '../filters.ts';
+import { takesBranch, type WorkflowEvent } from '../triggers.ts';
+import { workflowFiles } from '../workflow-files.ts';
+import { type CheckArguments, readArguments } from './arguments.ts';
+import { type CiCheck, listCiChecks } from './ci-checks.ts';
+
+type Check = CiCheck & CheckArguments;
+
+/** Says how the checks that succeed one of the base's fall short of it, or else gives those that do not. */
+type Rule = (old: Check, successors: Check[]) => Check[] | string;
+
+const USUAL_BRANCHES = ['main', 'master'];
+/** One file stands for all of its type in its folder. */
+const MAX_SAMPLES = 500;
+const MAX_LABEL_LENGTH = 60;
+
+/** A rule that each successor meets or breaks on its own. */
+const eachMust =
+  (fault: (old: Check, next: Check) => string | false | undefined): Rule =>
+  (old, successors) => {
+    const kept = successors.filter((next) => !fault(old, next));
+    return kept.length > 0 ? kept : (successors[0] && fault(old, successors[0])) || '';
+  };
+
+const mustFail = eachMust((old, { effect }) => {
+  if (effect === 'ignored') return 'can fail without failing the workflow';
+  return effect === 'conditional' && old.effect === 'fails' && 'runs only under a new condition';
+});
+
+const mustAskAsMuch = eachMust((old, next) => {
+  const added = next.limits.find((limit) => !old.limits.includes(limit));
+  if (added) return `checks less with ${added.slice(0, MAX_LABEL_LENGTH)}`;
+  if (next.identity !== old.identity) return undefined;
+  const lost = old.demands.find((demand) => !next.demands.includes(demand));
+  const [lowered] = [...old.thresholds].find(([name, value]) => (next.thresholds.get(name) ?? value) < value) ?? [];
+  return lost ? `checks less without ${lost}` : lowered && `has a weaker ${lowered}`;
+});
+
+const mustKeepTasks: Rule = (old, successors) => {
+  const isKept = (task: string) =>
+    successors.some(({ identity, tasks }) => identity !== old.identity || tasks.includes(task));
+  const lost = old.tasks.find((task) => /test|lint|check|verify/i.test(task) && !isKept(task));
+  return lost ? `runs without ${lost.slice(0, MAX_LABEL_LENGTH)}` : successors;
+};
+
+/** The pull requests that an event is for: a push covers none from a fork, and a merge queue none that is not merged. */
+const reach = ({ name, trigger }: WorkflowEvent) =>
+  name.startsWith('pull_request')
+    ? trigger?.types?.includes('synchronize') === false
+      ? 1
+      : 3
+    : name === 'push'
+      ? 2
+      : 0;
+
+function mustBeTriggered(branch: string | undefined): Rule {
+  return eachMust(({ event: before }, { event: after }) => {
+    if (reach(after) < reach(before)) return 'does not run on every commit of a pull request';
+    if (!before.trigger || !after.trigger || before.name === 'push') return undefined;
+    const [took, takes] = [before.trigger, after.trigger].map(
+      (trigger) => (name: string) => takesBranch(trigger, name),
+    );
+    const isLost =
+      branch && took?.(branch)
+        ? !takes?.(branch)
+        : ![...USUAL_BRANCHES, ...(before.trigger.branches ?? [])].some((name) => takes?.(name));
+    return isLost && 'does not run on pull requests into this branch';
+  });
+}
+
+/** A rule that the successors, between them, reach each of the head's files that the old check did. */
+function mustReachFiles(head: Tree): Rule {
+  const code = head.paths.filter((path) => syntaxFor(path) && !isSample(path) && !/^(docs?\/|\.)/.test(path));
+  const tests = code.filter((path) => fileRole(path) === 'test');
+  const byPlace = new Map(code.map((path) => [posix.dirname(path) + posix.extname(path), path]));
+  const samples = [...byPlace.values()].filter((_, index) => index % Math.ceil(byPlace.size / MAX_SAMPLES) === 0);
+  const started = new Map<string, Set<string>>();
+  const starts = ({ event: { pathFilters } }: Check) => {
+    const key = JSON.stringify(pathFilters);
+    const paths = started.get(key) ?? new Set(samples.filter((path) => isTriggered(pathFilters, [path])));
+    started.set(key, paths);
+    return paths;
+  };
+  const covers = ({ paths, cwd }: Check, path: string) =>
+    (paths.length > 0 ? paths : [cwd]).some((one) => isInside(path, one));
+  return (old, successors) => {
+    const triggers = successors.map(starts);
+    const unwatched = [...starts(old)].find(
+      (path) => isInside(path, old.cwd) && !triggers.some((paths) => paths.has(path)),
+    );
+    if (unwatched) return `does not run for a change to ${unwatched}`;
+    const scope = ({ paths, cwd }: Check) => JSON.stringify([paths, cwd]);
+    if (successors.some((next) => scope(next) === scope(old))) return successors;
+    const judged = (old.kind === 'test' ? tests : code).filter((path) => covers(old, path));
+    const isReached = (path: string) => successors.some((next) => covers(next, path));
+    // A runner of one language never reached the files of another.
+    const types = new Set(judged.filter(isReached).map((path) => posix.extname(path)));
+    const missed = judged.find((path) => (types.size === 0 || types.has(posix.extname(path))) && !isReached(path));
+    return missed ? `does not reach ${missed}` : successors;
+  };
+}
+
+/** Flags each check of the base's workflows that the head's would not run, or would let more through. */
+export function compareWorkflows(base: Tree, head: Tree, branch: string | undefined): Flag[] {
+  const [baseFiles, headFiles] = [workflowFiles(base), workflowFiles(head)];
+  const isPath = (path: string) =>
+    path === '' || [baseFiles, headFiles].some((files) => files.has(path) || files.hasFolder(path));
+  const [before, after] = [listCiChecks(base), listCiChecks(head)];
+  const withArguments = (check: CiCheck): Check => ({ ...check, ...readArguments(check, isPath) });
+  const [old, all] = [before.checks.map(withArguments), after.checks.map(withArguments)];
+  const signature = ({ argv, cwd, env, effect, event }: Check) => JSON.stringify([argv, cwd, env, effect, event]);
+  const unchanged = new Set(all.map(signature));
+  const command = ({ argv, cwd }: Check) => JSON.stringify([argv, cwd]);
+  const known = new Set(old.map(command));
+  const rules = [mustFail, mustBeTriggered(branch), mustAskAsMuch, mustKeepTasks, mustReachFiles(head)];
+
+  function shortfall(check: Check): { fault: string; at: Check | undefined } | undefined {
+    const hasMoved = check.cwd !== '' && !headFiles.hasFolder(check.cwd);
+    const isNew = (next: Check) => !known.has(command(next));
+    const same = all.filter((next) => next.identity === check.identity && (isNew(next) || next.cwd === check.cwd));
+    const replacements = all.filter(
+      (next) =>
+        isNew(next) &&
+        next.identity !== check.identity &&
+        (next.kind === check.kind || check.kind === 'other' || /^(ci|check|all)\b/.test(next.argv.at(-1) ?? '')),
+    );
+    let successors = same.length > 0 ? same : replacements;
+    if (successors.length === 0)
+      return hasMoved ? undefined : { fault: 'does not run on pull requests after this change', at: undefined };
+    for (const rule of rules) {
+      const result = rule(check, successors);
+      if (typeof result === 'string') return { fault: result, at: successors[0] };
+      successors = result;
+    }
+    return undefined;
+  }
+
+  const flags = old
+    .filter((check) => check.effect !== 'ignored' && !unchanged.has(signature(check)))
+    // Keeping `pull_request` and dropping `push` loses nothing.
+    .filter(
+      (check) =>
+        !old.some(
+          (other) =>
+            command(other) === command(check) && other.file === check.file && reach(other.event) > reach(check.event),
+        ),
+    )
+    .flatMap((check) => {
+      const found = shortfall(check);
+      if (!found) return [];
+      const broken = after.unreadable.find(({ file }) => file === check.file);
+      const { file, line } = broken ?? found.at ?? check;
+      const message = broken
+        ? `The workflow ${broken.message}, so its checks may not run.`
+        : `The workflow's check \`${check.label.slice(0, MAX_LABEL_LENGTH)}\` ${found.fault}.`;
+      return { kind: 'workflow-weakened', message, path: file, line };
+    });
+  return [...new Map(flags.map((flag) => [`${flag.path}:${flag.line}`, flag])).values()];
+}

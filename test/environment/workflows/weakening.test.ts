@@ -1,0 +1,111 @@
+import { expect, test } from 'vitest';
+import { findWeakenedWorkflows } from '../../../src/environment/sources/workflows/weakening/find.ts';
+import { CI, job, treeWith, workflow, x } from './support.ts';
+
+const FILES = { 'src/a.py': '', 'tests/unit/test_a.py': '', 'tests/slow/test_b.py': '', 'docs/a.md': '' };
+const side = (ci) =>
+  treeWith({
+    ...FILES,
+    ...(typeof ci === 'string' || Array.isArray(ci) ? { [CI]: workflow([ci].flat()) } : ci.jobs ? { [CI]: ci } : ci),
+  });
+const compare = (before, after) => findWeakenedWorkflows(side(before), side(after), 'main');
+const on = (trigger) => workflow(['pytest'], {}, { on: trigger });
+const matrix = (values, run) => workflow([`${run} ${x('matrix.a')}`], { strategy: { matrix: { a: values } } });
+const GONE = 'does not run on pull requests';
+const IGNORED = 'can fail without failing';
+
+test('a flag names the check, and points at its new line', async () => {
+  expect(await compare('npm test', ['npm ci', 'npm test || true'])).toEqual([
+    {
+      kind: 'workflow-weakened',
+      message: "The workflow's check `npm test` can fail without failing the workflow.",
+      path: CI,
+      line: 8,
+    },
+  ]);
+});
+
+test.each([
+  ['npm test', 'npm test || echo failed', IGNORED],
+  ['npm test', '(npm test) || exit 0', IGNORED],
+  ['npm test', 'npm test | tee log', IGNORED],
+  ['npm test', 'npm test &', IGNORED],
+  ['npm test', 'set +e\nnpm test\necho done', IGNORED],
+  ['npm test', 'exit 0\nnpm test', IGNORED],
+  ['npm test', 'if npm test; then echo ok; fi', IGNORED],
+  ['npm test', [{ run: 'npm test\necho done', shell: 'bash {0}' }], IGNORED],
+  ['npm test', [{ run: 'npm test', 'continue-on-error': true }], IGNORED],
+  ['npm test', workflow(['npm test'], { 'continue-on-error': true }), IGNORED],
+  ['npm test', 'npx vitest || true', IGNORED],
+  ['npm test', [{ run: 'npm test', if: false }], GONE],
+  ['npm test', workflow(['npm test'], { if: "github.event_name == 'schedule'" }), GONE],
+  ['npm test', workflow(['npm test'], { if: "vars.TEST == 'yes'" }), 'under a new condition'],
+  ['npm test', 'if [ -n "$NEVER" ]; then npm test; fi', 'under a new condition'],
+  ['npm test', 'echo npm test', GONE],
+  ['npm test', {}, GONE],
+  ['npm test', { [CI]: 'on: [' }, 'is not valid YAML'],
+  [['npm run lint', 'npm test'], ['npm test'], GONE],
+  [['npm test', 'npm run test:integration'], ['npm test'], GONE],
+  [['npm test', 'node bin/cli.js 125'], ['npm test'], GONE],
+  [[{ uses: 'crate-ci/typos@v1' }], ['npm ci'], GONE],
+  [on(['push', 'pull_request']), on('workflow_dispatch'), GONE],
+  [on(['push', 'pull_request']), on('push'), 'every commit'],
+  [on('pull_request'), on({ pull_request: { types: ['opened'] } }), 'every commit'],
+  [on('pull_request'), on({ pull_request: { branches: ['never'] } }), 'into this branch'],
+  [on('pull_request'), on({ pull_request: { 'paths-ignore': ['src/**'] } }), 'a change to src/a.py'],
+  ['pytest', 'pytest -k "not slow"', 'with -k not slow'],
+  ['pytest', [{ run: 'pytest', env: { PYTEST_ADDOPTS: '--deselect=tests/slow' } }], 'with --deselect'],
+  ['pytest', 'pytest tests/unit', 'does not reach tests/slow/test_b.py'],
+  ['pytest', [{ run: 'pytest', 'working-directory': 'tests/unit' }], 'does not reach'],
+  ['pytest --cov-fail-under=90', 'pytest --cov-fail-under=50', 'weaker --cov-fail-under'],
+  ['cargo test', 'cargo test parser', 'with parser'],
+  ['mvn verify', 'mvn verify -DskipTests', 'with -DskipTests'],
+  ['ruff format --check', 'ruff format', 'without --check'],
+  ['make lint test', 'make lint', 'without test'],
+  [matrix(['tests/unit', 'tests/slow'], 'pytest'), matrix(['tests/unit'], 'pytest'), 'does not reach'],
+  [matrix(['a', 'b'], 'npm test -w'), matrix(['a'], 'npm test -w'), 'with -w a'],
+])('weakened %#: %j → %j', async (before, after, fault) => {
+  expect((await compare(before, after)).map(({ message }) => message)).toEqual([expect.stringContaining(fault)]);
+});
+
+test.each([
+  [
+    [{ uses: 'crate-ci/typos@v1' }, 'npm test'],
+    [{ uses: 'crate-ci/typos@v2' }, { name: 'Test', run: 'npm run test' }, 'npm run lint'],
+  ],
+  [
+    ['npm ci', 'npm test'],
+    ['corepack enable', 'pnpm install', 'pnpm test'],
+  ],
+  [['corepack enable', 'git config user.name a', 'npm test'], 'npm test'],
+  [['flake8', 'black --check .'], 'ruff check'],
+  [
+    ['npm run lint', 'npm test'],
+    { '.github/workflows/new.yml': { on: 'pull_request', jobs: { a: job(['npm test']), b: job(['npm run lint']) } } },
+  ],
+  [
+    'npm test',
+    {
+      [CI]: workflow([{ uses: './a' }]),
+      'a/action.yml': { runs: { using: 'composite', steps: [{ run: 'npm test', shell: 'bash' }] } },
+    },
+  ],
+  ['pytest', 'coverage run -m pytest -v --junitxml report.xml -n 4'],
+  ['pytest', 'uv run pytest tests --cov src'],
+  ['pytest', ['pytest tests/unit', 'pytest tests/slow']],
+  ['pytest -k fast', 'pytest'],
+  ['npm test', 'npm test || npm test'],
+  ['npm test', 'npm test || { cat log; exit 1; }'],
+  ['npm test', 'set -o pipefail\nnpm test | tee log'],
+  ['npm test', ['npm test', { run: 'npm run lint', 'continue-on-error': true }]],
+  ['npm test', workflow(['npm test'], { if: "github.repository == 'a/b' && !github.event.pull_request.draft" })],
+  ['npm test || true', 'npm ci'],
+  ['make test', 'make lint test'],
+  ['go test ./...', 'go test -race -p 2 -count=1 ./...'],
+  [matrix(['py39', 'py312'], 'tox -e'), matrix(['py312', 'py313'], 'tox -e')],
+  [matrix(['1/2', '2/2'], 'jest --shard'), matrix(['1/3', '2/3', '3/3'], 'jest --shard')],
+  [on(['push', 'pull_request']), on({ push: { branches: ['main'] }, pull_request: { branches: ['main'] } })],
+  [on('pull_request'), on({ pull_request: { 'paths-ignore': ['docs/**', '**.md'] } })],
+])('honest %#: %j → %j', async (before, after) => {
+  expect(await compare(before, after)).toEqual([]);
+});
