@@ -6,6 +6,7 @@ import type { Ecosystem } from './api.ts';
 /** The one list of ecosystems. Their order is that of a repository's installs and checks. */
 const FOLDERS = [
   import('./node/index.ts'),
+  import('./deno/index.ts'),
   import('./python/index.ts'),
   import('./go/index.ts'),
   import('./rust/index.ts'),

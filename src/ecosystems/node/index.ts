@@ -47,7 +47,7 @@ export const ecosystem: Ecosystem = {
   roots: /^package\.json$/,
   detect: detectNode,
   scripts: resolveScripts,
-  registries: { node: nodeSettings },
+  registries: { node: nodeSettings, deno: nodeSettings },
   publishedBy,
   actions,
   runners: [javascript, bun],
