@@ -1,4 +1,7 @@
 import { collect } from '../ecosystems/index.ts';
+import { enterProjects, findProjects } from '../ecosystems/projects.ts';
+import { distinct } from '../ecosystems/shared/calls.ts';
+import { changeFolder, isInside, joinPath, parentFolder, pathBetween } from '../ecosystems/shared/folders.ts';
 import type { SetupStep } from '../ecosystems/shared/project.ts';
 import { hasPlaceholder } from '../ecosystems/shared/registries.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
@@ -10,8 +13,11 @@ import { type CheckRun, notRun } from './runs.ts';
 
 const RELOCKS = collect(({ dependencies }) => dependencies?.relock);
 
-/** The lockfiles that `relockSteps` can complete from the manifests alone. */
+/** The names of the lockfiles that `relockSteps` can complete from the manifests alone. */
 export const RELOCKED = RELOCKS.flatMap(({ lockfiles = [] }) => lockfiles);
+
+/** Whether a path is one of those lockfiles, in any project's folder. */
+export const isRelocked = (path: string): boolean => RELOCKED.includes(fileName(path));
 
 const NAMES_TOKEN =
   "The lockfile would name a registry by an address that holds the server's token, which is never committed. " +
@@ -27,19 +33,26 @@ export interface Relocked {
 /** The commands that bring a tree's lockfiles in line with its manifests. None runs an install script. */
 export function relockSteps(tree: Tree, changed: ChangedDependency[]): SetupStep[] {
   const requests = changed.map(({ name, spec, flag }) => ({ name, spec, path: flag.path ?? '' }));
-  return RELOCKS.flatMap(({ steps }) => steps(tree, requests));
+  const { projects } = findProjects(tree);
+  return distinct(['', ...projects.map(({ dir }) => dir)]).flatMap((dir) => {
+    const own = requests.flatMap((one) => (isInside(one.path, dir) ? { ...one, path: pathBetween(dir, one.path) } : []));
+    if (own.length === 0 && requests.length > 0) return [];
+    const enter = [...enterProjects(projects, dir), ...changeFolder('', dir)];
+    return RELOCKS.flatMap(({ steps }) => steps(tree.within(dir), own)).map((step) => ({ ...step, cwd: dir, prelude: [...enter, ...step.prelude] }));
+  });
 }
 
 /** The lockfiles among what `relockSteps` wrote, without the server's mirrors, which the repository's CI cannot reach. */
 export async function portableLockfiles(repository: Repository, commit: string, written: Change[]): Promise<Relocked> {
   const read = async (path: string) => (await repository.read(commit, path))?.toString() ?? '';
-  const isKept = (path: string) => isLockfile(path) || RELOCKS.some(({ manifests }) => manifests?.includes(path));
+  const isKept = (path: string) => isLockfile(path) || RELOCKS.some(({ manifests }) => manifests?.includes(fileName(path)));
   const lockfiles: TreeEntry[] = [];
   for (const { after: entry } of written) {
     if (entry?.mode !== '100644' || !isKept(entry.path)) continue;
     const text = (await repository.blobs([entry.oid]))[0]?.toString() ?? '';
     const lockfile = { name: fileName(entry.path), text, before: await read(entry.path) };
-    const answers = await Promise.all(RELOCKS.map(({ withoutMirrors }) => withoutMirrors?.(lockfile, read)));
+    const readBeside = (path: string) => read(joinPath(parentFolder(entry.path), path));
+    const answers = await Promise.all(RELOCKS.map(({ withoutMirrors }) => withoutMirrors?.(lockfile, readBeside)));
     const portable = answers.find(Boolean) ?? text;
     if (typeof portable !== 'string') return refused(portable.command, portable.problem);
     if (hasPlaceholder(portable) && !hasPlaceholder(lockfile.before))

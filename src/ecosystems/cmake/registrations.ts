@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ChangedFile } from '../../text/lines.ts';
 import type { EmbeddedSettings } from '../shared/embedded-settings.ts';
 import { type CMakeCommand, LISTFILE, parseCommands, printCommand, unquote } from './listfile.ts';
@@ -20,6 +21,7 @@ const OPENS_BRANCH = /^else(if)?$/;
 const TEST_WORD = /(^|[^a-z])((c|g|doc|unit|google)?test(s|ing)?|gmock|catch2?)($|[^a-z])/i;
 /** Commands whose first argument is a target. */
 const ABOUT_TARGET = /^(add_(executable|library|dependencies)|target_\w+|set_target_properties)$/;
+const LISTS_SOURCES = /^(add_(executable|library)|target_sources|set)$/;
 /** Commands that say what the variable in their first or second argument holds. */
 const SETS_VARIABLE = /^(set|list|file)$/;
 
@@ -41,6 +43,19 @@ export const registrations: EmbeddedSettings = {
     const built = new Set(listPrograms(own, isTestPart));
     const absent = listPrograms(wanted, isTestPart).filter((name) => !built.has(name));
     return print(merge(own, withoutTestsOn(absent, wanted), isTestPart));
+  },
+  graftAmongTests(code, tests) {
+    const [own = [], wanted = []] = [parseCommands(code), parseCommands(tests)];
+    // Here a plain name is a test's file, and the code's files lie outside the folder.
+    const isOutside = (word: string) => isCodeFile(word) && /\.\.\/|\$\{(?!CMAKE_CURRENT_\w+\}\/\w)/.test(word);
+    const known = new Set(own.flatMap(({ args }) => args));
+    const grafted = wanted.map(({ name, args }) => {
+      const other = own.find((one) => one.name === name && one.args[0] === args[0]);
+      const kept = args.filter((word) => !isOutside(word) || (other ? other.args.includes(word) : known.has(word)));
+      const added = other?.args.filter((word) => isOutside(word) && !args.includes(word)) ?? [];
+      return { name, args: LISTS_SOURCES.test(name) ? [...kept, ...added] : args };
+    });
+    return isDeepStrictEqual(grafted, wanted) ? tests : grafted.map((command) => `${printCommand(command)}\n`).join('');
   },
   // Adding a test is no offence. `changedRegistrations` flags what is taken away.
   isFlagged: () => false,
@@ -212,7 +227,7 @@ const isImport = ({ name, args: [first = ''] }: CMakeCommand) =>
 /** A test program may be compiled straight from the code's files, and which those are is for the code to say. */
 function withCodeFiles(tests: Statement, [code]: Statement): Statement {
   const [{ name, args }] = tests;
-  if (!/^(add_executable|target_sources|set)$/.test(name)) return tests;
+  if (!LISTS_SOURCES.test(name)) return tests;
   const kept = args.filter((word) => !isCodeFile(word) || code.args.includes(word));
   const added = code.args.filter((word) => isCodeFile(word) && !args.includes(word));
   return [{ name, args: [...kept, ...added], body: [] }];

@@ -7,6 +7,8 @@ export interface EmbeddedSettings {
   read(text: string): Map<string, string> | undefined;
   /** `code` with the settings of `tests`. Both parse. */
   graft(code: string, tests: string): string;
+  /** For such a file in a test folder: `tests`, with whatever it says of the code taken from `code`. */
+  graftAmongTests?(code: string, tests: string): string;
   /** Whether a change to this setting is flagged as a change of the runner's settings. By default each is. */
   isFlagged?(key: string, status: ChangedFile['status']): boolean;
 }
