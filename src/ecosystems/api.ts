@@ -2,8 +2,10 @@ import type { Syntax } from '../syntax/syntax.ts';
 import type { ChangedFile } from '../text/lines.ts';
 import type { Actions } from './shared/actions.ts';
 import type { Call } from './shared/calls.ts';
+import type { Edits } from './shared/edits.ts';
 import type { EmbeddedSettings } from './shared/embedded-settings.ts';
 import type { LockfileFormat, ManifestFormat } from './shared/manifests.ts';
+import type { OutputPatterns } from './shared/output.ts';
 import type { CheckKind, Project, SetupStep, Step } from './shared/project.ts';
 import type { RegistrySettings } from './shared/registries.ts';
 import type { Invocation, TestRunner } from './shared/runner.ts';
@@ -46,6 +48,10 @@ export interface Ecosystem {
   actions?: Actions;
   dependencies?: Dependencies;
   syntax?: Syntax;
+  /** How to read what its tools print. */
+  output?: OutputPatterns;
+  /** How its code is marked, emptied and mutated, for the proofs. */
+  edits?: Edits;
   tampering?: Tampering;
 }
 

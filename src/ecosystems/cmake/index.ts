@@ -1,7 +1,9 @@
 import type { Ecosystem } from '../api.ts';
 import { actions } from './actions.ts';
 import { detectCMake, READS } from './detect.ts';
+import { edits } from './edits.ts';
 import { LISTFILE } from './listfile.ts';
+import { output } from './output.ts';
 import { changedRegistrations, registrations } from './registrations.ts';
 import { ctest } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -39,6 +41,8 @@ export const ecosystem: Ecosystem = {
     kinds: { build: /^cmake (?!-[EP] |--install |.*(--target|-t) (test|check)\b)/, format: /^clang-format(\s|$)/ },
   },
   syntax,
+  output,
+  edits,
   tampering: {
     embeddedSettings: { 'CMakeLists.txt': registrations },
     changedScripts: changedRegistrations,

@@ -1,12 +1,14 @@
 import type { Ecosystem } from '../api.ts';
 import { detectDeno, isInstall, MODULE, resolveTasks } from './detect.ts';
 import { deno } from './runner.ts';
+import { toolchains } from './toolchains.ts';
 
 const SETTINGS = /(^|\/)deno\.(jsonc?|lock)$/;
 
 /** JavaScript and TypeScript under Deno. Their syntax and their tests' names are those of `node/`. */
 export const ecosystem: Ecosystem = {
   id: 'deno',
+  toolchains,
   files: { manifests: /^deno\.jsonc?$/, notCode: /^deno\.jsonc?$/ },
   reads(paths) {
     const isUsed =

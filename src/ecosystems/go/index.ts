@@ -2,7 +2,9 @@ import type { Ecosystem } from '../api.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectGo } from './detect.ts';
+import { edits } from './edits.ts';
 import { isInstall } from './fetches.ts';
+import { output } from './output.ts';
 import { goSettings } from './registry.ts';
 import { go } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -40,4 +42,6 @@ export const ecosystem: Ecosystem = {
   },
   dependencies,
   syntax,
+  output,
+  edits,
 };

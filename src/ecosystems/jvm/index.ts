@@ -2,8 +2,10 @@ import type { Ecosystem } from '../api.ts';
 import { operands, optionValues } from '../shared/calls.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
+import { edits } from './edits.ts';
 import { detectGradle } from './gradle.ts';
 import { detectMaven } from './maven.ts';
+import { output } from './output.ts';
 import { gradleSettings, mavenSettings } from './registry.ts';
 import { surefire } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -53,6 +55,8 @@ export const ecosystem: Ecosystem = {
   },
   dependencies,
   syntax,
+  output,
+  edits,
   tampering: {
     switches: [
       {

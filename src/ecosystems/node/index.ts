@@ -4,6 +4,8 @@ import { bun } from './bun-runner.ts';
 import { commands } from './commands.ts';
 import { dependencies } from './dependencies.ts';
 import { detectNode, publishedBy } from './detect.ts';
+import { edits } from './edits.ts';
+import { output } from './output.ts';
 import { nodeSettings } from './registry.ts';
 import { javascript } from './runner.ts';
 import { resolveScripts } from './script-calls.ts';
@@ -54,5 +56,7 @@ export const ecosystem: Ecosystem = {
   commands,
   dependencies,
   syntax,
+  output,
+  edits,
   tampering,
 };

@@ -2,7 +2,9 @@ import type { Ecosystem } from '../api.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectPython, reads } from './detect.ts';
+import { edits } from './edits.ts';
 import { isInstall, namedFolder } from './install-commands.ts';
+import { output } from './output.ts';
 import { detectPreCommit } from './pre-commit.ts';
 import { pythonSettings } from './registry.ts';
 import { python } from './runner.ts';
@@ -69,5 +71,7 @@ export const ecosystem: Ecosystem = {
   },
   dependencies,
   syntax,
+  output,
+  edits,
   tampering,
 };

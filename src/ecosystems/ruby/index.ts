@@ -3,6 +3,8 @@ import { actions } from './actions.ts';
 import { isInstall } from './bundle.ts';
 import { dependencies } from './dependencies.ts';
 import { detectRuby, reads } from './detect.ts';
+import { edits } from './edits.ts';
+import { output } from './output.ts';
 import { bundlerSettings } from './registry.ts';
 import { ruby } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -63,5 +65,7 @@ export const ecosystem: Ecosystem = {
   },
   dependencies,
   syntax,
+  output,
+  edits,
   tampering,
 };

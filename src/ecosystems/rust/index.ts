@@ -4,7 +4,9 @@ import { parentFolder } from '../shared/folders.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectCargo } from './detect.ts';
+import { edits } from './edits.ts';
 import { isInstall } from './fetches.ts';
+import { output } from './output.ts';
 import { cargoSettings } from './registry.ts';
 import { cargo } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -50,6 +52,8 @@ export const ecosystem: Ecosystem = {
   },
   dependencies,
   syntax,
+  output,
+  edits,
   tampering: {
     switches: [
       {
