@@ -14,7 +14,9 @@ test('every name that the configuration takes can be fetched', () => {
 
 test('a toolchain comes after those that it needs', () => {
   const order = TOOLCHAINS.map(({ name }) => name);
-  const early = TOOLCHAINS.filter(({ needs = [] }, index) => needs.some((name) => !order.slice(0, index).includes(name)));
+  const early = TOOLCHAINS.filter(({ needs = [] }, index) =>
+    needs.some((name) => !order.slice(0, index).includes(name)),
+  );
   expect(early).toEqual([]);
 });
 

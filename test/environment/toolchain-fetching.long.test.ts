@@ -9,7 +9,11 @@ import { gitRepo } from '../support/git-repo.ts';
 import { explained, openExecutionHost, verifyHead } from '../verify/verifier-setup.ts';
 
 const just = (version, more = {}) => ({ name: 'just', version, programs: { just: `echo just ${version}` }, ...more });
-const fetchingHost = async (settings = {}) => ({ ...(await openExecutionHost()), fetchesToolchains: true, ...settings });
+const fetchingHost = async (settings = {}) => ({
+  ...(await openExecutionHost()),
+  fetchesToolchains: true,
+  ...settings,
+});
 
 async function provide(executionHost, version, { scope = 'a/a', signal = new AbortController().signal } = {}) {
   const workspace = await gitRepo({ a: '' }).workspace();
@@ -20,11 +24,17 @@ async function provide(executionHost, version, { scope = 'a/a', signal = new Abo
 
 describe.skipIf(!findProgram('micromamba', process.env.PATH))('with a mirror of conda-forge', () => {
   test('checks run with the fetched toolchain, cannot change it, and do not get the programs of its dependencies', async () => {
-    await condaChannel([just('91.2.0', { depends: ['helper'] }), { name: 'helper', version: '1', programs: { 'its-helper': ':' } }]);
+    await condaChannel([
+      just('91.2.0', { depends: ['helper'] }),
+      { name: 'helper', version: '1', programs: { 'its-helper': ':' } },
+    ]);
     const repo = gitRepo({ '.tool-versions': 'just 91\n', a: '1' });
     repo.commit({ a: '2' });
     const run = 'just | grep 91.2.0 && ! command -v its-helper && ! touch "$(command -v just)"';
-    const evidence = await verifyHead(repo, { executionHost: await fetchingHost(), config: { checks: [{ name: 'test', run }] } });
+    const evidence = await verifyHead(repo, {
+      executionHost: await fetchingHost(),
+      config: { checks: [{ name: 'test', run }] },
+    });
     expect(new Set(evidence.runs.map(({ outcome }) => outcome)), explained(evidence)).toEqual(new Set(['passed']));
     expect(evidence.toolchains).toContainEqual({ name: 'just', version: '91.2.0', wanted: '91' });
   });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Tree } from '../../src/ecosystems/shared/tree.ts';
 import {
@@ -13,7 +13,11 @@ import { satisfies } from '../../src/environment/toolchains/choose.ts';
 import { mergeRequests, unreadableRequests } from '../../src/environment/toolchains/needs.ts';
 
 function treeWith(files, links = []) {
-  const entries = Object.keys(files).map((path) => ({ path, mode: links.includes(path) ? '120000' : '100644', oid: path }));
+  const entries = Object.keys(files).map((path) => ({
+    path,
+    mode: links.includes(path) ? '120000' : '100644',
+    oid: path,
+  }));
   return new Tree(entries, new Map(Object.entries(files).filter(([path]) => VERSION_FILES.test(path))));
 }
 
@@ -34,7 +38,14 @@ const STATED = [
   ['package.json', json({ engines: { node: '^18 || >=22' } }), 'node', '24.0.0', '20.0.0', 3],
   ['package.json', json({ engines: { node: '<=20' } }), 'node', '20.9.0', '22.0.0', 3],
   ['package.json', json({ engines: { node: '>=16' }, volta: { node: '18.1.0' } }), 'node', '18.1.0', '20.0.0', 6],
-  ['package.json', json({ devEngines: { runtime: [{ name: 'node', version: '^22' }] } }), 'node', '22.1.0', '24.0.0', 5],
+  [
+    'package.json',
+    json({ devEngines: { runtime: [{ name: 'node', version: '^22' }] } }),
+    'node',
+    '22.1.0',
+    '24.0.0',
+    5,
+  ],
   ['package.json', json({ packageManager: 'pnpm@11.1.0+sha512.ab' }), 'node', '22.13.0', '20.20.0', 2],
   ['package.json', json({ packageManager: 'bun@1.2.3' }), 'bun', '1.2.3', '1.3.0', 2],
   ['.bun-version', '1.3\n', 'bun', '1.3.11', '1.2.0', 1],
@@ -61,8 +72,22 @@ const STATED = [
   ['pom.xml', pom('<maven.compiler.release>21</maven.compiler.release>'), 'java', '21.0.1', '17.0.1', 3],
   ['pom.xml', pom('<requireJavaVersion>\n<version>[1.8,12)</version>'), 'java', '11.0.1', '17.0.1', 3],
   ['pom.xml', pom('<requireMavenVersion><version>3.9</version>'), 'maven', '3.9.9', '3.8.7', 3],
-  ['.mvn/wrapper/maven-wrapper.properties', 'distributionUrl=x/apache-maven-3.9.6-bin.zip\n', 'maven', '3.9.6', '3.8.7', 1],
-  ['gradle/wrapper/gradle-wrapper.properties', 'distributionUrl=x/gradle-8.10-bin.zip\n', 'gradle', '8.10.0', '9.0.0', 1],
+  [
+    '.mvn/wrapper/maven-wrapper.properties',
+    'distributionUrl=x/apache-maven-3.9.6-bin.zip\n',
+    'maven',
+    '3.9.6',
+    '3.8.7',
+    1,
+  ],
+  [
+    'gradle/wrapper/gradle-wrapper.properties',
+    'distributionUrl=x/gradle-8.10-bin.zip\n',
+    'gradle',
+    '8.10.0',
+    '9.0.0',
+    1,
+  ],
   ['gradle/wrapper/gradle-wrapper.properties', 'distributionUrl=x/gradle-6.9-all.zip\n', 'java', '11.0.1', '17.0.1', 1],
   ['build.gradle.kts', 'kotlin {\n  jvmToolchain(21)\n}\n', 'java', '21.0.1', '25.0.1', 2],
   ['CMakeLists.txt', '# top\nCMAKE_MINIMUM_REQUIRED(VERSION 3.28...3.31)\n', 'cmake', '4.0.0', '3.25.1', 2],
@@ -71,7 +96,11 @@ const STATED = [
 test.each(STATED)('%s with %j', (path, text, name, fitting, unfit, line) => {
   for (const saved of [text, `\ufeff${text.replaceAll('\n', '\r\n')}`]) {
     const { range, constraints } = needFor(name, { [path]: saved });
-    expect([satisfies(fitting, range), satisfies(unfit, range), constraints[0].from]).toEqual([true, false, { path, line }]);
+    expect([satisfies(fitting, range), satisfies(unfit, range), constraints[0].from]).toEqual([
+      true,
+      false,
+      { path, line },
+    ]);
   }
 });
 
@@ -114,7 +143,9 @@ test.each(['--channel=other', 'other::nodejs', 'https://example.test/a', '../../
   (text) => {
     const requests = [...readVersionFiles(treeWith({ '.nvmrc': text }), ['']), { name: 'node' }];
     expect(mergeRequests(requests)).toMatchObject([{ range: '*', constraints: [] }]);
-    expect(unreadableRequests(requests)).toEqual(['What .nvmrc:1 gives for node is not a version, so it was passed over.']);
+    expect(unreadableRequests(requests)).toEqual([
+      'What .nvmrc:1 gives for node is not a version, so it was passed over.',
+    ]);
   },
 );
 
@@ -124,14 +155,20 @@ test('a file past the limit is named, and not read', () => {
 });
 
 function readAll(path, text, name) {
-  for (const { range, constraints } of mergeRequests([...readVersionFiles(treeWith({ [path]: text }), ['']), { name }])) {
+  for (const { range, constraints } of mergeRequests([
+    ...readVersionFiles(treeWith({ [path]: text }), ['']),
+    { name },
+  ])) {
     expect(range).toMatch(/^[\w.<>=*| +-]+$/);
     for (const { written } of constraints) expect(written).not.toMatch(/^-|[:;$`'"\\\n]|\.\.\//);
   }
 }
 
 test('no damage to a file crashes its reader or gets anything but a range through', () => {
-  const noise = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('9'.repeat(30), '||', '"', '[', '*', '-', '.', '$(a)', '__proto__'));
+  const noise = fc.oneof(
+    fc.string({ unit: 'binary' }),
+    fc.constantFrom('9'.repeat(30), '||', '"', '[', '*', '-', '.', '$(a)', '__proto__'),
+  );
   fc.assert(
     fc.property(fc.constantFrom(...STATED), fc.nat(), fc.nat(4), noise, ([path, text, name], at, cut, added) => {
       const start = at % text.length;

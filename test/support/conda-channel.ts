@@ -14,8 +14,14 @@ export async function condaChannel(packages) {
   for (const { name, version, programs, depends = [] } of packages) {
     const dir = tempDir();
     const index = { name, version, build: '0', build_number: 0, depends, subdir: 'noarch', noarch: 'generic' };
-    const files = Object.fromEntries(Object.entries(programs).map(([program, script]) => [`bin/${program}`, `#!/bin/sh\n${script}\n`]));
-    writeFiles(dir, { ...files, 'info/index.json': JSON.stringify(index), 'info/files': Object.keys(files).join('\n') });
+    const files = Object.fromEntries(
+      Object.entries(programs).map(([program, script]) => [`bin/${program}`, `#!/bin/sh\n${script}\n`]),
+    );
+    writeFiles(dir, {
+      ...files,
+      'info/index.json': JSON.stringify(index),
+      'info/files': Object.keys(files).join('\n'),
+    });
     for (const path of Object.keys(files)) chmodSync(join(dir, path), 0o755);
     const archive = execFileSync('tar', ['-cjf', '-', 'info', 'bin'], { cwd: dir });
     const file = `${name}-${version}-0.tar.bz2`;
@@ -26,7 +32,8 @@ export async function condaChannel(packages) {
   const server = createServer(async ({ url }, response) => {
     channel.requests++;
     const [, subdir, file] = /^\/conda-forge\/([\w-]+)\/(.+)/.exec(url) ?? [];
-    if (file === 'repodata.json') return response.end(JSON.stringify({ info: { subdir }, packages: subdir === 'noarch' ? records : {} }));
+    if (file === 'repodata.json')
+      return response.end(JSON.stringify({ info: { subdir }, packages: subdir === 'noarch' ? records : {} }));
     if (!archives.has(file)) return response.writeHead(404).end();
     channel.downloads.push(file);
     await channel.onDownload?.();

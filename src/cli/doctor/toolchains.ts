@@ -5,7 +5,13 @@ import { type MachineSettings, machineSettings } from '../../config/settings.ts'
 import { collect } from '../../ecosystems/index.ts';
 import { reportedName } from '../../environment/toolchains/catalog.ts';
 import { lastError } from '../../environment/toolchains/fetcher.ts';
-import { canBootstrap, hostsToReach, parseVersions, readChannel, searchScript } from '../../environment/toolchains/micromamba.ts';
+import {
+  canBootstrap,
+  hostsToReach,
+  parseVersions,
+  readChannel,
+  searchScript,
+} from '../../environment/toolchains/micromamba.ts';
 import { versionIn } from '../../environment/toolchains/probe.ts';
 import { findProgram } from '../../sandbox/confinement/toolchains.ts';
 import { openSandbox } from '../../sandbox/open.ts';

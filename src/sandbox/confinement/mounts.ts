@@ -46,7 +46,11 @@ export function mountArguments(
     // Root needs no capability to write the kernel's settings under /proc.
     ['--proc', '/proc', '--remount-ro', '/proc', '--dev', '/dev'],
     ['--bind', command.tmp, '/tmp', '--bind', command.tmp, '/dev/shm', '--symlink', '/tmp', '/var/tmp'],
-    ...Object.entries(standIns([...(folders.hostNames ?? []), ...(command.hostNames ?? [])])).map(([path, text]) => ['--file', input(text), path]),
+    ...Object.entries(standIns([...(folders.hostNames ?? []), ...(command.hostNames ?? [])])).map(([path, text]) => [
+      '--file',
+      input(text),
+      path,
+    ]),
     ...view.links.map(([path, target]) => ['--symlink', target, path]),
     ...view.shown.map((path) => ['--ro-bind-try', path, path]),
     ...covered.map(({ path, isFolder }) =>
