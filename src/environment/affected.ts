@@ -65,9 +65,15 @@ function withoutChecks(environment: Environment, gone: Project[]): Environment {
 }
 
 function withoutInstall(environment: Environment, gone: Project[]): Environment {
+  const projects = environment.projects.filter((project) => !gone.includes(project));
+  const isOfGone = (path: string) => {
+    const folder = nearest(environment.projects, path)?.dir ?? '';
+    return !projects.some(({ dir }) => isInside(dir, folder));
+  };
   return {
     ...environment,
-    projects: environment.projects.filter((project) => !gone.includes(project)),
+    projects,
+    toolchains: environment.toolchains.filter(({ from }) => !from || !isOfGone(from.path)),
     link: environment.link.filter((step) => !gone.some(({ link }) => link.includes(step))),
   };
 }

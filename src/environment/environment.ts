@@ -2,6 +2,7 @@ import type { RepositoryConfig } from '../config/repository.ts';
 import { enterProjects, findProjects, withoutInstalls } from '../ecosystems/projects.ts';
 import type { Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
+import { kindsIn } from './commands.ts';
 import { scriptExpander } from './expand.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from './parts.ts';
 import { commandKey, strictly, toCheckSteps, uniquelyNamed } from './sources/declared-checks.ts';
@@ -18,7 +19,7 @@ export type { Check };
 export interface Environment {
   /** With `install` as the configuration has it. */
   projects: Project[];
-  /** In order of precedence: the configuration's, the workflows', those of version files. */
+  /** In order of precedence: the configuration's, the workflows', those of version files. `toolchainRequests` gives all. */
   toolchains: ToolchainRequest[];
   /** Those that a role's shell gets, and any suite without its own. */
   services: Service[];
@@ -75,10 +76,14 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
   const fromWorkflows = mergeChecks(jobs, forJob);
   const { added, spare } = besideWorkflows(configured ? [] : detectChecks(projects, expand), fromWorkflows, projects);
   const earlier = [...fromWorkflows, ...added];
+  const isUsed = ({ isCompanion, name, kind }: Project) =>
+    !isCompanion ||
+    base !== undefined ||
+    [...earlier, ...declared].some((check) => check.project === name || kindsIn(check.command).includes(kind));
   const enter = (check: Check) => ({ ...check, prelude: [...enterProjects(projects, check.cwd), ...check.prelude] });
   const outsideJobs = (check: Check) => enter({ ...check, prelude: [...surroundings.prelude, ...check.prelude] });
   return {
-    ...withSetup(projects, setup, ci.downloads),
+    ...withSetup(projects.filter(isUsed), setup, ci.downloads),
     toolchains: surroundings.toolchains,
     services: base?.services ?? surroundings.services,
     env,

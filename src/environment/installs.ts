@@ -61,7 +61,8 @@ export class Installs {
       return this.#once(this.#base, onBase, onBase.install);
     }
     const owner = isBase ? 'merged' : await repository.treeId(source.commit);
-    const versions = this.#host.found.map(({ name, version }) => [name, version]);
+    // A virtual environment links to the very path of its interpreter.
+    const versions = [this.#host.found.map(({ name, version }) => [name, version]), this.#host.path, this.#host.env];
     const key = this.#session.cacheKey(
       'dependencies',
       owner,
@@ -93,7 +94,7 @@ export class Installs {
     }
     return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
       const { folders } = checkout;
-      Object.assign(folders.env, this.#commands.environment(folders, source.environment));
+      this.#commands.enter(folders, source.environment);
       const result = await this.#commands.install(checkout, source, project, install);
       if (isBroken(result)) return { ...result, id: '', layers: [] };
       const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, folders))));

@@ -1,16 +1,11 @@
 import type { RepositoryConfig } from '../config/repository.ts';
 import type { CheckKind, Step } from '../ecosystems/shared/project.ts';
+import type { WantedToolchain } from '../ecosystems/shared/toolchains.ts';
 import type { Origin } from '../text/origin.ts';
 import type { ProvidedService } from './services/resolve.ts';
 
 /** A program or a C library that a repository asks for. */
-export interface ToolchainRequest {
-  /** Such as `node`, `postgresql` or `libpq`. */
-  name: string;
-  /** As the repository writes it: a version, the start of one, a range or a word such as `lts/*`. Absent if any will do. */
-  version?: string | undefined;
-  from?: Origin | undefined;
-}
+export type ToolchainRequest = WantedToolchain;
 
 /** A server that runs beside a check. */
 export type Service = ProvidedService;
@@ -42,7 +37,7 @@ export interface Check extends Step {
   keepsEdits?: boolean;
   /** The services that run beside it. Without this, a suite gets all of the environment's. */
   services?: Service[];
-  /** The toolchains that it needs in another version than the environment's. */
+  /** What its job asks for, ahead of the environment's toolchains. */
   toolchains?: ToolchainRequest[];
 }
 

@@ -1,23 +1,31 @@
 import { join, relative } from 'node:path';
 import type { SetupStep } from '../ecosystems/shared/project.ts';
+import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import { quote } from '../text/quote.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import type { InstallSource, SetupReason } from './install-source.ts';
 import { Installs } from './installs.ts';
+import type { Check, ToolchainRequest } from './parts.ts';
+import { ownVersions, toolchainRequests } from './requests.ts';
 import { isBroken, type SetupRun } from './runs.ts';
 import type { Session } from './session.ts';
 import { atHome, locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
-import type { HostToolchains } from './toolchains.ts';
+import { type HostToolchains, provideToolchains } from './toolchains.ts';
 
 /** Gives checkouts their third-party code from the cache, then links each one's own code. */
 export class Provisioner {
   readonly installs: Installs;
   readonly #session: Session;
   readonly #commands: SetupCommands;
+  readonly #host: HostToolchains;
+  readonly #requests: ToolchainRequest[];
+  readonly #others = new Map<string, Promise<HostToolchains>>();
 
   constructor(session: Session, host: HostToolchains, base: InstallSource) {
     this.#session = session;
+    this.#host = host;
+    this.#requests = toolchainRequests(base.environment);
     this.#commands = new SetupCommands(session, host);
     this.installs = new Installs(session, host, this.#commands, base);
   }
@@ -37,7 +45,7 @@ export class Provisioner {
       const at = locate(output, folders);
       if (!folders.layers.some((layer) => layer.at === at)) folders.layers.push({ source, at });
     }
-    Object.assign(folders.env, this.#commands.environment(folders, source.environment));
+    this.#commands.enter(folders, source.environment);
 
     const pending = this.#session.executionHost.sandbox.fixedPaths ? [] : projects;
     for (const project of pending) {
@@ -53,6 +61,30 @@ export class Provisioner {
     }
     Object.assign(folders.env, source.environment.env);
     return runs;
+  }
+
+  /** Fetches the versions that only some of these checks ask for. It needs no checkout, and so comes before one is taken. */
+  async provideVersions(checks: Check[]): Promise<Map<Check, HostToolchains>> {
+    const provided = new Map<Check, HostToolchains>();
+    for (const check of checks) {
+      const own = ownVersions(check, this.#requests);
+      if (own.length === 0) continue;
+      const key = own.map(({ name, version }) => `${name}@${version}`).join();
+      const host = this.#others.get(key) ?? provideToolchains(this.#session, [...own, ...this.#requests]);
+      this.#others.set(key, host);
+      provided.set(check, await host);
+    }
+    return provided;
+  }
+
+  /** A provisioned checkout's folders, with other toolchains in the place of the environment's. */
+  withToolchains(folders: SandboxFolders, { path, env, readable }: HostToolchains): SandboxFolders {
+    const PATH = (folders.env.PATH ?? '').replace(this.#host.path, () => path);
+    return {
+      ...folders,
+      readable: [...new Set([...folders.readable, ...readable])],
+      env: { ...folders.env, ...env, PATH },
+    };
   }
 
   /** Takes back what `provision` gave a checkout. Copies are removed from inside the sandbox, where no link leads out. */

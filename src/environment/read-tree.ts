@@ -1,6 +1,9 @@
+import { decodeText } from '../config/decode.ts';
 import { matcher } from '../ecosystems/index.ts';
 import { Tree } from '../ecosystems/shared/tree.ts';
+import { fileName } from '../text/lines.ts';
 import type { Repository } from '../workspace/repository.ts';
+import { VERSION_FILES } from './sources/version-files.ts';
 import { WORKFLOW_FILES } from './sources/workflows/read.ts';
 
 const isInstalled = matcher(({ files }) => files?.installed);
@@ -9,8 +12,21 @@ const isInstalled = matcher(({ files }) => files?.installed);
 export async function readTree(repository: Repository, commit: string): Promise<Tree> {
   const entries = await repository.entries(commit);
   const paths = entries.map(({ path }) => path);
-  const isRead = matcher(({ reads }) => reads?.(paths), WORKFLOW_FILES, /(^|\/)\.gitattributes$/);
+  const isRead = matcher(({ reads }) => reads?.(paths), WORKFLOW_FILES, VERSION_FILES, /(^|\/)\.gitattributes$/);
   const wanted = entries.filter(({ path }) => isRead(path) && !isInstalled(path));
   const blobs = await repository.blobs(wanted.map(({ oid }) => oid));
-  return new Tree(entries, new Map(wanted.map(({ path }, index) => [path, new TextDecoder().decode(blobs[index])])));
+  return new Tree(
+    entries,
+    new Map(wanted.map(({ path }, index) => [path, decodeText(blobs[index] ?? new Uint8Array())])),
+  );
+}
+
+/** The files that a tree's environment rests on: its manifests, lockfiles, workflows and version files. */
+export function environmentFiles({ paths }: Tree): string[] {
+  const isNamed = matcher(({ files = {} }) =>
+    [files.manifests ?? [], files.packageFiles ?? [], files.lockfiles ?? []].flat(),
+  );
+  return paths.filter(
+    (path) => !isInstalled(path) && (isNamed(fileName(path)) || WORKFLOW_FILES.test(path) || VERSION_FILES.test(path)),
+  );
 }

@@ -94,16 +94,19 @@ export class SetupCommands {
     return { ...result, ...(owner && { project: owner.name }), ...(owner?.from && { from: owner.from }) };
   }
 
-  environment(folders: SandboxFolders, { projects, env }: Environment): Record<string, string> {
+  /** Shows the toolchains to a checkout's commands, and sets the variables that lead to them and to the projects' installs. */
+  enter(folders: SandboxFolders, { projects, env, services }: Environment): void {
+    folders.readable = [...new Set([...folders.readable, ...this.#host.readable])];
+    folders.hostNames = services.flatMap(({ hostNames }) => hostNames ?? []);
     const inside = this.#session.executionHost.sandbox.inside(folders);
     // Of several projects of one kind, the first gives the variables that every command starts with.
     const variables = projects.toReversed().flatMap(({ env }) => Object.entries(env));
     const path = projects.flatMap(({ path }) => path.map((folder) => locate(folder, inside)));
-    return {
+    Object.assign(folders.env, {
       ...Object.fromEntries(variables.map(([name, value]) => [name, atHome(value, inside.home)])),
       ...this.#host.env,
       PATH: [...path, this.#host.path].join(':'),
       ...env,
-    };
+    });
   }
 }

@@ -6,12 +6,13 @@ import { portableLockfiles, type Relocked, relockSteps } from '../environment/lo
 import { findMentions } from '../environment/mentions.ts';
 import { Provisioner } from '../environment/provisioner.ts';
 import { readTree } from '../environment/read-tree.ts';
+import { toolchainRequests } from '../environment/requests.ts';
 import { isBroken } from '../environment/runs.ts';
 import { withServices } from '../environment/services.ts';
 import { Session } from '../environment/session.ts';
 import type { WorkflowUse } from '../environment/sources/from-workflows.ts';
 import { readWorkflows } from '../environment/sources/workflows/read.ts';
-import { type HostToolchains, probeToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
+import { type HostToolchains, provideToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { MachineFault } from '../sandbox/machine-fault.ts';
 import type { Checkout } from '../workspace/checkout.ts';
@@ -69,8 +70,8 @@ export async function openBaseEnvironment(options: VerifierOptions) {
   }
 
   async function provisioning(environment: Environment) {
-    const toolchains = environment.projects.flatMap(({ toolchains }) => toolchains);
-    const host = await once(['toolchains', toolchains], () => probeToolchains(session, toolchains));
+    const requests = toolchainRequests(environment);
+    const host = await once(['toolchains', requests], () => provideToolchains(session, requests));
     return { host, provisioner: new Provisioner(session, host, inBase(environment)) };
   }
 
@@ -85,7 +86,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
 
   async function installBase(environment: Environment): Promise<Attempts> {
     const { host, provisioner } = await provisioning(environment);
-    if (host.missing.length > 0) return NOTHING_RUN;
+    if (lacksToolchain(environment, host)) return NOTHING_RUN;
     return [{ setup: await provisioner.installs.ensure(inBase(environment)), rewrote: [], checks: [] }];
   }
 
@@ -106,9 +107,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     if (only) return { use: 'all', environment: found };
     const lackToolchain = async (environment: Environment) => {
       const { host } = await provisioning(environment);
-      const lacks = environment.projects.filter(
-        (one) => reasonsNotToRun({ ...environment, projects: [one] }, host).length > 0,
-      );
+      const lacks = environment.projects.filter((one) => lacksToolchain({ ...environment, projects: [one] }, host));
       return lacks.map(({ name }) => name);
     };
     return findWorkingBase({ paths: tree.paths, changed, detect, lackToolchain, run });
@@ -151,7 +150,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     const source = await sourceAt(commit);
     await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
-    if (host.missing.length > 0 && !found.configured) return undefined;
+    if (lacksToolchain(base.environment, host) && !found.configured) return undefined;
     const link = linkSteps(base, source);
     const tree = link.length > 0 ? await checkout.snapshot() : undefined;
     // Also after a fault of the machine, or a retry would take what set-up rewrote for the role's own edits.
@@ -193,6 +192,10 @@ export async function openBaseEnvironment(options: VerifierOptions) {
       })),
     },
   };
+}
+
+function lacksToolchain({ projects }: Environment, { missing }: HostToolchains): boolean {
+  return projects.some(({ toolchains }) => toolchains.some(({ name }) => missing.includes(name)));
 }
 
 /** A change's own environment, without the base's projects that are not set up for it. */

@@ -46,7 +46,7 @@ export async function chooseChecks(
   const { known, own } = await provided.ownSource(head);
   const all = [...own.environment.checks, ...own.environment.spare];
   const changes = findCommandChanges(kept, known, own.environment);
-  if (changes.fresh.length === 0 || provided.host.missing.length > 0) return chosen;
+  if (changes.fresh.length === 0) return chosen;
   const onBase = await provided.baseline();
   if (onBase[0].setup.some(isBroken)) return chosen;
 

@@ -4,8 +4,11 @@ import type { Tree } from '../../ecosystems/shared/tree.ts';
 import { exportVariables } from '../job-context.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from '../parts.ts';
 import { fallbackServices, resolveServices } from '../services/resolve.ts';
+import { findToolchain } from '../toolchains/catalog.ts';
 import type { WorkflowPart } from './from-workflows.ts';
+import { hasSuite } from './steps/merge-jobs.ts';
 import type { JobPlan } from './steps/plan-job.ts';
+import { programsIn, readVersionFile, readVersionFiles, systemPackages } from './version-files.ts';
 import type { WorkflowService } from './workflows/jobs.ts';
 
 /** What the checks run in. */
@@ -23,26 +26,51 @@ export function findSurroundings(
   tree: Tree,
   config: RepositoryConfig,
   proposal: Proposal,
-  { surroundings, use }: WorkflowPart,
+  { surroundings, jobs, use }: WorkflowPart,
   projects: Project[],
 ): Surroundings {
   const suite = surroundings[0]?.commands.find(({ check }) => check.kind === 'test')?.check;
   const given = config.services.length > 0 ? config.services : undefined;
-  const proposed = given ? [] : (proposal.services ?? []);
-  const resolve = (found: WorkflowService[]) => resolveServices(given ?? [...proposed, ...found]);
+  const resolve = (found: WorkflowService[]) => resolveServices(given ?? [...(proposal.services ?? []), ...found]);
+  const ofJobs = surroundings.flatMap(({ job }) => job.services);
   // A suite that its workflow runs with no service needs none, whatever a Compose file has for development.
   const { services, unavailable } = resolve(
-    surroundings.some(({ job }) => job.services.length > 0) || suite || use === 'none'
-      ? surroundings.flatMap(({ job }) => job.services)
-      : fallbackServices(tree),
+    ofJobs.length > 0 || suite || use === 'none' ? ofJobs : fallbackServices(tree),
   );
   const lacking =
-    surroundings.length > 0 ? surroundings.flatMap(({ job }) => resolve(job.services).unavailable) : unavailable;
+    ofJobs.length > 0 ? surroundings.flatMap(({ job }) => resolve(job.services).unavailable) : unavailable;
+
+  const named = [config.toolchains, proposal.toolchains].flatMap((table) =>
+    Object.entries(table ?? {}).map(([name, version]) => ({ name, version })),
+  );
+  const isOpen = ({ name }: ToolchainRequest) => !named.some((one) => findToolchain(one.name) === findToolchain(name));
+  // A job whose own checks run asks for its toolchains through them, and so only while a change can affect it.
+  const inherited = surroundings
+    .filter((plan) => hasSuite(plan) || plan.job.setupOnly)
+    .flatMap((plan) => {
+      const versionOnly = jobs.includes(plan) && config.checks === undefined;
+      return jobToolchains(tree, plan).map((request) => ({ ...request, ...(versionOnly && { versionOnly }) }));
+    });
   return {
-    toolchains: [],
+    toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...projects.map(({ dir }) => dir), ''])],
     services,
     prelude: exportVariables(suite?.env ?? {}),
     leftOut: lacking.map(({ name, reason }) => ({ name: '', reason: `The service ${name} ${reason}.`, isCheck: true })),
-    forJob: ({ job }) => ({ services: resolve(job.services).services }),
+    forJob: (plan) => ({
+      services: resolve(plan.job.services).services,
+      toolchains: jobToolchains(tree, plan).filter(isOpen),
+    }),
   };
+}
+
+function jobToolchains(tree: Tree, { job, systemPackages: packages, commands }: JobPlan): ToolchainRequest[] {
+  return [
+    ...job.toolchains.flatMap(({ name, version, versionFile, file, line }) =>
+      versionFile && !version
+        ? readVersionFile(tree, name, versionFile)
+        : { name, version, from: { path: file, line } },
+    ),
+    ...packages.flatMap(({ names, from }) => systemPackages(names, from)),
+    ...commands.flatMap(({ check }) => programsIn(check.command, check.from)),
+  ];
 }

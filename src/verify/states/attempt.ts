@@ -44,6 +44,7 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
   if (planned.length === 0) return { setup: [], rewrote: [], checks: [] };
   // An install needs a checkout of its own, so it comes first.
   await provisioner.installs.ensure(plan.source);
+  const versions = await provisioner.provideVersions(planned);
   return session.inCheckout(plan.state, plan.commit, async (checkout) => {
     const edited = await plan.edit?.(checkout);
     if (edited) await checkout.restore(edited);
@@ -70,7 +71,9 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
     const rewrote = plan.link.length > 0 ? await putBack(undefined, planned[0]) : [];
     const checks: CheckResult[] = [];
     for (const [index, check] of planned.entries()) {
-      const result = await runCheck(session, checkout, check, plan);
+      const own = versions.get(check);
+      const folders = own ? provisioner.withToolchains(checkout.folders, own) : checkout.folders;
+      const result = await runCheck(session, folders, check, plan);
       await session.announce(result);
       const left = isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MAX_LEFT) : undefined;
       checks.push({ ...result, left, rewrote: await putBack(check, planned[index + 1]) });
@@ -91,7 +94,7 @@ function narrowable({ checks, only }: AttemptPlan): Check[] {
   return withPrerequisites(checks, names);
 }
 
-async function runCheck(session: Session, { folders }: Checkout, check: Check, plan: AttemptPlan) {
+async function runCheck(session: Session, folders: SandboxFolders, check: Check, plan: AttemptPlan) {
   const execute = (script: string) => {
     const usesServices = check.kind === 'test' || check.kind === 'other';
     const services = usesServices ? (check.services ?? plan.source.environment.services) : [];
