@@ -163,7 +163,7 @@ export interface Tampering {
     line: RegExp;
     kind: 'runner-settings-changed' | 'threshold-changed' | 'suppression-added';
   }[];
-  /** By file name, the manifests that hold a runner's settings among other things. */
+  /** By file name or as `*.extension`, the manifests that hold a runner's settings among other things. */
   embeddedSettings?: Record<string, EmbeddedSettings>;
   /**
    * What a change alters of the scripts that checks run; `name` helps to find the line. Nothing for a file that is not one

@@ -10,12 +10,16 @@ import type { Tree } from './shared/tree.ts';
 /** Tasks and scripts that call each other are followed this far, and this often. */
 const MAX_DEPTH = 4;
 const MAX_SCRIPTS = 200;
+/** How many commands of one script are read. */
+const MAX_COMMANDS = 1000;
 
 const COMMANDS = collect(({ commands }) => commands);
 
 const PREFIX = /^(sudo|env|time|exec|command|nice|xvfb-run|-[\w-]+)$/;
 /** Commands that do nothing which a check could need, once the installs beside them are gone. */
 const NEUTRAL = /^(cd|pushd|popd|echo|printf|set|true|:|\[\[?|test|which|ls|pwd|export)$/;
+/** A redirection to a file, such as one of settings, which later steps may need. */
+const WRITES = /(?<![\d&])>(?!&|\s*\/dev\/null)(?=[\s"'$.~/>])/;
 const CONDITION = /(^|[\s;])(if|case|for|while)\s|\|\|/;
 
 /** A command's program and arguments, past its assignments and the programs that only start it. */
@@ -41,9 +45,7 @@ const installs = (words: Word[]) => installers(invocation(words)).length > 0;
 export function isInstall(script: string): boolean {
   const commands = simpleCommands(script);
   const isIdle = (words: Word[]) => NEUTRAL.test(invocation(words).program);
-  // A redirection writes a file, such as a setting, that later steps may need.
-  const writes = /(?<![\d&])>(?!&|\s*\/dev\/null)\s*[\s"'$.~/]/.test(script);
-  return !writes && commands.some(installs) && commands.every((words) => installs(words) || isIdle(words));
+  return !WRITES.test(script) && commands.some(installs) && commands.every((words) => installs(words) || isIdle(words));
 }
 
 /** A script in which each install does nothing, since set-up has done its work. */
@@ -58,55 +60,86 @@ export function withoutInstalls(script: string): string {
   return outermost.reduceRight((text, { start, end }) => `${text.slice(0, start)}:${text.slice(end)}`, script);
 }
 
-/** The programs that a step starts, followed by those of the tasks and scripts that it names. */
-export function findCalls(tree: Tree, step: Step): Call[] {
+/** Where a command starts. */
+type Context = Pick<Step, 'cwd' | 'prelude'>;
+
+/** What a step starts, itself and through the tasks and scripts that it names. */
+export interface StepCalls {
+  calls: Call[];
+  /** Whether all of that only installs, as a `make install` often does. */
+  onlyInstalls: boolean;
+}
+
+/** Reads a step, and follows the tasks and scripts that it names. */
+export function findCalls(tree: Tree, step: Step): StepCalls {
+  const calls: Call[] = [];
+  const indirect = new Set<Call>();
+  let doesMore = false;
   let budget = MAX_SCRIPTS;
 
-  function callsIn({ command, cwd, prelude }: Step, depth: number): Call[] {
-    const calls: Call[] = [];
-    const conditional = depth > 0 || CONDITION.test(command);
-    const stack: string[] = [];
-    let context = { cwd, prelude };
-    const enter = (folder: string) => {
-      context = { cwd: folder, prelude: [...context.prelude, ...changeFolder(context.cwd, folder)] };
-    };
-    for (const words of simpleCommands(command)) {
+  function read(script: string, context: Context, depth: number): void {
+    doesMore ||= WRITES.test(script) || simpleCommands(script).length > MAX_COMMANDS;
+    for (const { call, start } of directCalls(tree, script, context)) {
+      calls.push(call);
+      if (depth > 0) indirect.add(call);
+      const scripts = depth < MAX_DEPTH ? scriptsBehind(tree, call, start) : [];
+      doesMore ||= scripts.length === 0 && installers(call).length === 0 && !NEUTRAL.test(call.program);
+      const inner = { cwd: call.cwd, prelude: [...call.prelude, ...changeFolder(start, call.cwd)] };
+      for (const one of scripts) {
+        if (budget-- > 0) read(one, inner, depth + 1);
+        else doesMore = true;
+      }
+    }
+  }
+
+  read(step.command, step, 0);
+  const onlyInstalls = !doesMore && calls.some((call) => installers(call).length > 0);
+  // A task that does more may have a condition that is not seen here.
+  return {
+    onlyInstalls,
+    calls: calls.map((call) => (indirect.has(call) && !onlyInstalls ? { ...call, conditional: true } : call)),
+  };
+}
+
+/** The programs that a script names, each with the folder that it is started in. */
+function directCalls(tree: Tree, script: string, { cwd, prelude }: Context): { call: Call; start: string }[] {
+  const conditional = CONDITION.test(script);
+  const left: string[] = [];
+  let context = { cwd, prelude };
+  const enter = (folder: string) => {
+    context = { cwd: folder, prelude: [...context.prelude, ...changeFolder(context.cwd, folder)] };
+  };
+  return simpleCommands(script)
+    .slice(0, MAX_COMMANDS)
+    .flatMap((words) => {
       const found = invocation(words);
       const { program, args } = found;
-      const end = words.length - args.length;
-      const assigned = words
-        .slice(0, program === 'export' ? undefined : end)
-        .filter(({ text }) => ASSIGNMENT.test(text));
-      // One that runs a command may need what an earlier step of the job made.
-      const exports = assigned.flatMap(({ raw }) => (/\$\(|`/.test(raw) ? [] : `export ${raw}`));
-      if (program === ':' || program === 'export') context = { ...context, prelude: [...context.prelude, ...exports] };
-      else if (program === 'popd' || (program === 'cd' && args[0] === '-')) enter(stack.pop() ?? cwd);
+      const assigned = words.slice(0, program === 'export' ? undefined : words.length - args.length);
+      // A value that runs a command may need what an earlier step of the job made.
+      const exports = assigned.flatMap(({ raw }) =>
+        ASSIGNMENT.test(raw) && !/\$\(|`/.test(raw) ? `export ${raw}` : [],
+      );
+      const withExports = [...context.prelude, ...exports];
+      if (program === ':' || program === 'export') context = { ...context, prelude: withExports };
+      else if (program === 'popd' || (program === 'cd' && args[0] === '-')) enter(left.pop() ?? cwd);
       else if (program === 'cd' || program === 'pushd') {
         const folder = joinPath(context.cwd, args[0] ?? '');
-        stack.push(context.cwd);
+        left.push(context.cwd);
         if (tree.hasFolder(folder)) enter(folder);
       } else {
         const named = COMMANDS.map(({ folder }) => folder?.(found)).find(Boolean) ?? '';
-        const call = {
-          ...found,
-          cwd: joinPath(context.cwd, named),
-          prelude: [...context.prelude, ...exports],
-          conditional,
+        return {
+          call: { ...found, cwd: joinPath(context.cwd, named), prelude: withExports, conditional },
+          start: context.cwd,
         };
-        // What a task installs stays the task's work, since nothing can take that command out of it.
-        if (depth === 0 || installers(found).length === 0) calls.push(call);
-        if (depth >= MAX_DEPTH) continue;
-        const path = /^(ba)?sh$/.test(program) ? args.find((arg) => !arg.startsWith('-')) : found.path;
-        const file = path?.match(/\/|\.sh$/) ? tree.text(joinPath(context.cwd, path)) : '';
-        const inner = { cwd: call.cwd, prelude: [...call.prelude, ...changeFolder(context.cwd, call.cwd)] };
-        const scripts = [...COMMANDS.flatMap(({ recipes }) => recipes?.(call, tree) ?? []), file];
-        for (const script of scripts) {
-          if (script && budget-- > 0) calls.push(...callsIn({ ...inner, command: script }, depth + 1));
-        }
       }
-    }
-    return calls;
-  }
+      return [];
+    });
+}
 
-  return callsIn(step, 0);
+/** The recipes of the tasks that a call runs, or the text of the shell script that it starts from the folder `start`. */
+function scriptsBehind(tree: Tree, call: Call, start: string): string[] {
+  const path = /^(ba)?sh$/.test(call.program) ? call.args.find((arg) => !arg.startsWith('-')) : call.path;
+  const file = path?.endsWith('.sh') ? tree.text(joinPath(start, path)) : '';
+  return [...COMMANDS.flatMap(({ recipes }) => recipes?.(call, tree) ?? []), file].filter(Boolean);
 }

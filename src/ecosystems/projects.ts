@@ -1,6 +1,6 @@
 import { fileName } from '../text/lines.ts';
 import type { Ecosystem } from './api.ts';
-import { findCalls, installers, isInstall } from './calls.ts';
+import { findCalls, installers } from './calls.ts';
 import { ECOSYSTEMS } from './index.ts';
 import { rebase } from './rebase.ts';
 import { type Call, distinct } from './shared/calls.ts';
@@ -36,10 +36,11 @@ export function findProjects(
   tree: Tree,
   { setup, steps = [] }: { setup?: string; steps?: Step[] } = {},
 ): FoundProjects {
-  const calls = steps.map((step) => findCalls(tree, step));
+  const read = steps.map((step) => findCalls(tree, step));
+  const calls = read.flatMap((one) => one.calls);
   const found = ECOSYSTEMS.map((ecosystem) => ({
     id: ecosystem.id,
-    ...projectsIn(tree, ecosystem, setup, calls.flat()),
+    ...projectsIn(tree, ecosystem, setup, calls),
   }));
   const all = found.flatMap(({ projects }) => projects);
   const tested = all.filter(({ isFallback, checks }) => !isFallback && checks.some(({ kind }) => kind === 'test'));
@@ -48,7 +49,7 @@ export function findProjects(
     installers(call).every((id) => found.some((one) => one.id === id && one.projects.length > 0));
   return {
     projects: projects.map((project) => rebase({ ...project, uses: reachedFrom(project, projects) })),
-    covered: steps.filter(({ command }, index) => isInstall(command) && calls[index]?.every(isTaken)),
+    covered: steps.filter((_, index) => read[index]?.onlyInstalls && read[index].calls.every(isTaken)),
     leftOut: found.flatMap(({ id, skipped: [first, ...rest] }) =>
       first
         ? `Only ${MAX_PROJECTS} ${id} projects are looked at, which leaves out ${first}${rest.length > 0 ? ` and ${rest.length} more` : ''}. Name their commands under "checks:" in .github/agent.yml.`

@@ -8,7 +8,8 @@ import { step, treeWith, under } from './tree.ts';
 const NODE = { 'package.json': '{"devDependencies":{"eslint":"9"}}', 'package-lock.json': '{}' };
 const PYTHON = { 'pyproject.toml': '[project]\nname = "a"\n', 'requirements.txt': 'six' };
 const UV = { ...PYTHON, 'uv.lock': '' };
-const projectsFor = (files, ...commands) => findProjects(treeWith(files), { steps: commands.map((one) => step(one)) }).projects;
+const projectsFor = (files, ...commands) =>
+  findProjects(treeWith(files), { steps: commands.map((one) => step(one)) }).projects;
 
 test.each([
   'npm ci --legacy-peer-deps',
@@ -50,12 +51,21 @@ test.each([
 ])('%j is more than an install', (command) => expect(isInstall(command)).toBe(false));
 
 test('the installs in a script are taken out, and the rest stays as written', () => {
-  expect(withoutInstalls('npm ci\nif true; then pip install "a b"; fi && npm test')).toBe(':\nif true; then :; fi && npm test');
+  expect(withoutInstalls('npm ci\nif true; then pip install "a b"; fi && npm test')).toBe(
+    ':\nif true; then :; fi && npm test',
+  );
 });
 
 test('only a step that a project installs for is covered', () => {
   const steps = [step('npm ci'), step('npm test'), step('go mod download')];
   expect(findProjects(treeWith(NODE), { steps }).covered).toEqual([steps[0]]);
+});
+
+test('a task is covered if it only installs', () => {
+  const Makefile = 'deps:\n\t@echo installing\n\tuv sync --group a\nall: deps\n\tcp a b\n';
+  const steps = [step('make deps'), step('make all'), step('make unknown')];
+  const { covered, projects } = findProjects(treeWith({ ...UV, Makefile }), { steps });
+  expect([covered, projects[0].install.command]).toEqual([[steps[0]], 'uv sync --inexact --group a']);
 });
 
 test.each([
@@ -79,7 +89,12 @@ function crate() {
 test.each([
   ['npx', NODE, 'npx --yes prettier@3 --check .', 'npm install --prefix . prettier@3'],
   ['a script', { ...NODE, 'ci/lint.sh': 'pnpm dlx knip' }, './ci/lint.sh', 'npm install --prefix . knip'],
-  ['a recipe', { ...UV, Makefile: 'RUN = uv run\nall: unit\nunit:\n\t@$(RUN) --extra a pytest\n' }, 'make', 'uv sync --inexact --extra a'],
+  [
+    'a recipe',
+    { ...UV, Makefile: 'RUN = uv run\nall: unit\nunit:\n\t@$(RUN) --extra a pytest\n' },
+    'make',
+    'uv sync --inexact --extra a',
+  ],
   ['tox', PYTHON, 'python -m tox -e py -- -x', 'tox -e py --notest'],
   ['nox', PYTHON, 'pipx run nox -s tests', 'pipx run nox -s tests --install-only'],
   ['Hatch', PYTHON, 'hatch run lint:all', 'hatch env create lint'],
@@ -96,7 +111,12 @@ test.each([
 
 test("a launcher's program is not fetched if the project has it, nor a crate that no step starts", () => {
   expect(projectsFor(NODE, 'npx eslint .')[0].install).toEqual(projectsFor(NODE)[0].install);
-  const { script } = projectsFor(crate(), 'cargo install cargo-audit', 'cargo install cargo-hack', 'cargo hack check')[0].install;
+  const { script } = projectsFor(
+    crate(),
+    'cargo install cargo-audit',
+    'cargo install cargo-hack',
+    'cargo hack check',
+  )[0].install;
   expect(script.match(/cargo install [\w-]+/g)).toEqual(['cargo install cargo-hack']);
 });
 
@@ -106,7 +126,8 @@ test('a login that the settings take from a variable is empty, and no other vari
 });
 
 test("tox's linters are checks, but not those that rewrite files or only start pre-commit", () => {
-  const ini = '[testenv:mypy]\ncommands = mypy\n[testenv:ruff]\ncommands = ruff check --fix\n[testenv:lint]\ncommands = pre-commit run\n';
+  const ini =
+    '[testenv:mypy]\ncommands = mypy\n[testenv:ruff]\ncommands = ruff check --fix\n[testenv:lint]\ncommands = pre-commit run\n';
   expect(projectsFor({ 'tox.ini': ini })[0].checks).toEqual([{ name: 'tox mypy', kind: 'types', run: 'tox -e mypy' }]);
 });
 
@@ -122,12 +143,26 @@ test.each([
 });
 
 test('no command or file crashes detection', () => {
-  const words = 'npm npx pip uv uvx run install make -C -r .. / constructor __proto__ tox hatch go cargo mvn deno task cd " $( && a@1 -m python a.sh'.split(' ');
+  const words =
+    'npm npx pip uv uvx run install make -C -r .. / constructor __proto__ tox hatch go cargo mvn deno task cd " $( && a@1 -m python a.sh'.split(
+      ' ',
+    );
   const text = fc.array(fc.constantFrom(...words), { maxLength: 7 }).map((some) => some.join(' '));
-  const names = ['package.json', 'pyproject.toml', 'a/pom.xml', 'deno.json', 'a.sh', '.pre-commit-config.yaml', 'go.mod'];
+  const names = [
+    'package.json',
+    'pyproject.toml',
+    'a/pom.xml',
+    'deno.json',
+    'a.sh',
+    '.pre-commit-config.yaml',
+    'go.mod',
+  ];
   fc.assert(
     fc.property(text, text, (command, content) => {
-      const files = { ...Object.fromEntries(names.map((name) => [name, content])), Makefile: `A = $(A)$(A)\nall: all\n\tmake $(A)\n\t${content}\n` };
+      const files = {
+        ...Object.fromEntries(names.map((name) => [name, content])),
+        Makefile: `A = $(A)$(A)\nall: all\n\tmake $(A)\n\t${content}\n`,
+      };
       expect(projectsFor(files, command).length).toBeGreaterThan(3);
     }),
     { seed: 1, numRuns: 60 },

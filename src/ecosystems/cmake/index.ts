@@ -44,7 +44,7 @@ export const ecosystem: Ecosystem = {
   output,
   edits,
   tampering: {
-    embeddedSettings: { 'CMakeLists.txt': registrations },
+    embeddedSettings: { 'CMakeLists.txt': registrations, '*.cmake': registrations },
     changedScripts: changedRegistrations,
     switches: [
       {

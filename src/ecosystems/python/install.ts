@@ -152,7 +152,10 @@ const offlineStep = (command: string, script: string): SetupStep => ({
   network: false,
 });
 
-/** The installs that the calls make, each once. `uv run` makes one as it starts, in a folder that has a project. */
+/**
+ * The installs that the calls make, each once. `uv run` makes one as it starts, in a folder that has a project. One that
+ * may never run does not replace the usual install.
+ */
 function ownInstalls(tree: Tree, calls: Call[], hasProject: boolean): Installing[] {
   const all = calls.flatMap((call) => {
     const installing = (program: string, command: string, isProject: boolean) => ({
@@ -168,10 +171,9 @@ function ownInstalls(tree: Tree, calls: Call[], hasProject: boolean): Installing
       // pip reads dependency groups from this version on.
       const upgrade =
         install.program === 'pip' && call.args.includes('--group') ? `pip install --quiet 'pip>=25.1' && ` : '';
-      return installing(install.program, upgrade + command, install.installs === 'project');
+      return installing(install.program, upgrade + command, install.installs === 'project' && !call.conditional);
     }
     const { sync, added } = beforeUvRun(call) ?? {};
-    // What a task starts may never run, so it does not replace the usual install.
     return [
       ...(sync && (hasProject || tree.has('uv.lock')) ? [installing('uv', sync, !call.conditional)] : []),
       ...(added ? [installing('pip', added, false)] : []),

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseCommands } from '../../../src/ecosystems/cmake/listfile.ts';
+import { registrations } from '../../../src/ecosystems/cmake/registrations.ts';
 import { findTampering } from '../../../src/verify/tampering/find.ts';
 import { graftTests } from '../../../src/verify/tampering/graft.ts';
 import { change } from '../../verify/tampering/change.ts';
@@ -73,4 +74,11 @@ test.each([
 ])('a test that becomes %j is flagged as %j', async (after, kinds) => {
   const { flags } = await findTampering(change({ 'CMakeLists.txt': [`project(a)\n${ONE}`, `project(a)\n${after}`] }));
   expect(flags.map(({ kind }) => kind)).toEqual(kinds);
+});
+
+test("in a test folder, the code's files follow the code and the tests' files follow the tests", () => {
+  const old = 'add_executable(t even.c ../src/a.c)';
+  const fresh = `add_executable(t even.c odd.c ../src/a.c \${PROJECT_SOURCE_DIR}/src/b.c)`;
+  expect(registrations.graftAmongTests(old, fresh)).toBe('add_executable(t even.c odd.c ../src/a.c)\n');
+  expect(registrations.graftAmongTests(fresh, old)).toBe(`${fresh.replace(' odd.c', '')}\n`);
 });
