@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { commandTools } from './command-tools.ts';
 import { forEveryModel } from './roles.ts';
+import { serviceDeclaration } from './services.ts';
 import { toolchainVersions } from './toolchains.ts';
 
 export const DEFAULT_LABEL = 'agent';
@@ -49,8 +50,6 @@ export const checkConfig = z.strictObject(
 export const envConfig = z
   .record(z.string().regex(/^[A-Za-z_]\w*$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
   .default({});
-
-export const serviceConfig = z.strictObject({ name: text, run: text, ready: text, timeout: seconds.default(60) });
 
 /** The examiner follows the coder, so that whoever chose other models never gets the default one unasked. */
 const models = z
@@ -104,7 +103,7 @@ export const repositoryConfig = z.strictObject({
     .optional(),
   format: commandOrNone,
   env: envConfig,
-  services: z.array(serviceConfig).default([]),
+  services: z.array(serviceDeclaration).default([]),
   tools: commandTools,
   context: globs,
   protected: globs,
@@ -121,6 +120,5 @@ export const repositoryConfig = z.strictObject({
 
 export type RepositoryConfig = z.infer<typeof repositoryConfig>;
 export type CheckConfig = z.infer<typeof checkConfig>;
-export type ServiceConfig = z.infer<typeof serviceConfig>;
 export type BudgetLimits = z.infer<typeof budget>;
 export type ReviewConfig = z.infer<typeof review>;

@@ -1,5 +1,4 @@
 import semver from 'semver';
-import type { ToolchainRequirement } from '../ecosystems/shared/project.ts';
 import type { WantedToolchain } from '../ecosystems/shared/toolchains.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
@@ -8,7 +7,7 @@ import { rankVersions } from './toolchains/choose.ts';
 import { fetchToolchains } from './toolchains/fetcher.ts';
 import { activate, type Installation } from './toolchains/installations.ts';
 import { intersect, mergeRequests, type Need, unreadableRequests } from './toolchains/needs.ts';
-import { describeOutcome, type Obstacle, type UnmetToolchain } from './toolchains/outcome.ts';
+import { describeOutcome, type FetchObstacle, type UnmetToolchain } from './toolchains/outcome.ts';
 import { fits, type HostSurvey, listInstallations, type Probed, probeWith, surveyHost } from './toolchains/probe.ts';
 
 /** The toolchains that commands find when they run, and what leads to them. */
@@ -32,7 +31,7 @@ interface Provision {
   /** That one, if it is not on PATH. */
   installed?: Installation | undefined;
   fetched?: Installation | undefined;
-  obstacle?: Obstacle;
+  obstacle?: FetchObstacle;
 }
 
 const FETCHING_OFF = { cause: 'TOOLCHAINS=host turns fetching off', remedy: 'unset TOOLCHAINS' };
@@ -62,13 +61,6 @@ export async function provideToolchains(session: Session, requests: WantedToolch
     notes: [...unreadableRequests(requests), ...outcomes.flatMap(({ note }) => note ?? [])],
   };
 }
-
-/** Provides what detection alone asks for. */
-export const probeToolchains = (session: Session, toolchains: ToolchainRequirement[]): Promise<HostToolchains> =>
-  provideToolchains(
-    session,
-    toolchains.map(({ name, wanted }) => ({ name, version: wanted })),
-  );
 
 const ABSENT: Probed = { version: undefined, said: '' };
 

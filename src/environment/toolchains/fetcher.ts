@@ -20,6 +20,7 @@ import {
   searchScript,
 } from './micromamba.ts';
 import type { Need } from './needs.ts';
+import type { FetchObstacle } from './outcome.ts';
 
 const FETCH_TIMEOUT_MS = 15 * 60_000;
 /** A listed version may need a package that is gone, or a newer C library than the host's. */
@@ -34,8 +35,8 @@ export interface FetchRequest {
   onHost: string | undefined;
 }
 
-/** An installation's folder, or else why there is none, as the end of a sentence and a remedy. */
-export type Fetched = { prefix: string } | { cause: string; remedy?: string };
+/** An installation's folder, or else why there is none. */
+export type Fetched = { prefix: string } | FetchObstacle;
 
 /** Ends one fetch, whose draft in the cache is then removed. */
 class FetchFailure extends Error {

@@ -17,7 +17,7 @@ export interface UnmetToolchain {
 }
 
 /** Why a toolchain was not fetched: the end of a sentence, and what the operator can do. */
-export interface Obstacle {
+export interface FetchObstacle {
   cause: string;
   remedy?: string;
 }
@@ -29,7 +29,7 @@ export interface ToolchainOutcome {
   note?: string;
 }
 
-export function describeOutcome(need: Need, probed: Probed, obstacle: Obstacle | undefined): ToolchainOutcome {
+export function describeOutcome(need: Need, probed: Probed, obstacle: FetchObstacle | undefined): ToolchainOutcome {
   const { toolchain, constraints } = need;
   const { version } = probed;
   const name = reportedName(toolchain);
