@@ -21,8 +21,13 @@ export function affectedBy(environment: Environment, changed: string[], mentione
   const paths = changed.filter((path) => !PROSE.test(path) || nearest(below, path));
   if (configured || paths.length === 0 || paths.some((path) => !nearest(below, path))) return environment;
   const isAffected = (project: Project) => reaches(paths, project) || mentioned.includes(project.dir);
+  // A job may work in a folder whose language has no ecosystem.
+  const isElsewhere = ({ cwd }: Check) =>
+    cwd !== '' &&
+    !projects.some(({ dir }) => isInside(dir, cwd) || (dir !== '' && isInside(cwd, dir))) &&
+    !projects.some(({ dir, isCompanion }) => dir === '' && !isCompanion);
   const narrowed = withoutChecks(
-    environment,
+    { ...environment, checks: environment.checks.filter((check) => !isElsewhere(check)) },
     projects.filter((project) => !isAffected(project)),
   );
   const checks = [...narrowed.checks, ...narrowed.spare];

@@ -1,6 +1,6 @@
 import type { RepositoryConfig } from '../config/repository.ts';
 import { enterProjects, findProjects, withoutInstalls } from '../ecosystems/projects.ts';
-import type { Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
+import type { Project, SetupStep } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { kindsIn } from './commands.ts';
 import { scriptExpander } from './expand.ts';
@@ -9,7 +9,7 @@ import { commandKey, strictly, toCheckSteps, uniquelyNamed } from './sources/dec
 import { besideWorkflows, chooseProjects, detectChecks } from './sources/detected-checks.ts';
 import { chooseJobs, type WorkflowUse } from './sources/from-workflows.ts';
 import { mergeChecks } from './sources/steps/merge-jobs.ts';
-import type { JobPlan } from './sources/steps/plan-job.ts';
+import type { JobCommand, JobPlan } from './sources/steps/plan-job.ts';
 import { findSurroundings } from './sources/surroundings.ts';
 import type { Workflows } from './sources/workflows/jobs.ts';
 
@@ -55,7 +55,7 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
   const configured = config.checks !== undefined;
   const setup = config.setup ?? proposal.setup;
   const env = { ...proposal.env, ...config.env };
-  const expand = scriptExpander(tree);
+  const expand = memoized(scriptExpander(tree));
   // Configured checks have no use for what the workflows' linters need.
   const use = configured && (sources.use ?? 'all') === 'all' ? 'suites' : (sources.use ?? 'all');
   const ci = chooseJobs(workflows, expand, { use, changed, reserved: Object.keys(env) });
@@ -69,8 +69,8 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
       ? found.projects.filter(({ isFallback }) => !isFallback)
       : chooseProjects(found.projects, steps);
 
-  const isDone = (step: Step) =>
-    setup !== undefined || found.covered.some((one) => commandKey(one) === commandKey(step));
+  const isDone = ({ role, step }: JobCommand) =>
+    setup === undefined ? found.covered.some((one) => commandKey(one) === commandKey(step)) : role === 'install';
   const jobs = configured ? [] : ci.jobs.map((plan) => afterInstalls(plan, isDone));
   const { forJob, ...surroundings } = findSurroundings(tree, config, proposal, ci, projects);
   const fromWorkflows = mergeChecks(jobs, forJob);
@@ -101,10 +101,20 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
   };
 }
 
+/** The legs of a matrix call the same scripts again and again. */
+function memoized<T>(compute: (key: string) => T): (key: string) => T {
+  const known = new Map<string, T>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}
+
 /** A job without the installs whose work set-up does. */
-function afterInstalls(plan: JobPlan, isDone: (step: Step) => boolean): JobPlan {
+function afterInstalls(plan: JobPlan, isDone: (command: JobCommand) => boolean): JobPlan {
   const commands = plan.commands
-    .filter(({ role, step }) => role !== 'install' || !isDone(step))
+    .filter((one) => !isDone(one))
     .map((one) => ({ ...one, check: { ...one.check, command: withoutInstalls(one.check.command) } }));
   return { ...plan, commands };
 }

@@ -160,9 +160,9 @@ const pytest = { 'tests/test_a.py': '' };
 
 test.each([
   [node, 'npm install', 'jest'],
-  [{ ...node, 'pnpm-lock.yaml': '' }, 'pnpm install --no-frozen-lockfile', 'jest'],
-  [{ ...node, 'yarn.lock': '', '.yarnrc.yml': '' }, 'yarn install --no-immutable', 'jest'],
-  [{ ...node, 'bun.lock': '' }, 'bun install', 'jest'],
+  [{ ...node, 'pnpm-lock.yaml': '' }, 'pnpm install --frozen-lockfile', 'jest'],
+  [{ ...node, 'yarn.lock': '', '.yarnrc.yml': '' }, 'yarn install --immutable', 'jest'],
+  [{ ...node, 'bun.lock': '' }, 'bun install --frozen-lockfile', 'jest'],
   [
     {
       ...pytest,

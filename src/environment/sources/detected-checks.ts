@@ -55,24 +55,26 @@ export function besideWorkflows(detected: Check[], fromWorkflows: Check[], proje
   if (fromWorkflows.length === 0) return { added: named, spare: [] };
   const twin = (check: Check) => fromWorkflows.find((other) => commandKey(other) === commandKey(check));
   const own = named.flatMap((check, index) => {
-    const needs = named
-      .slice(0, index)
-      .filter(isPreparation)
-      .map((one) => (twin(one) ?? one).name);
-    return twin(check) ? [] : { ...check, needs };
+    const earlier = named.slice(0, index).filter((one) => isPreparation(one) && one.project === check.project);
+    return twin(check) ? [] : { ...check, needs: earlier.map((one) => (twin(one) ?? one).name) };
   });
+  const hasSuite = fromWorkflows.some(({ kind }) => kind === 'test');
   const isCovered = ({ kind, project }: Check) =>
+    // Hooks that a working CI does not run are the developers' own affair.
+    (hasSuite && projects.some(({ name, isCompanion }) => name === project && isCompanion)) ||
     fromWorkflows.some((other) => other.kind === kind && mayCheck(other, projects, project));
-  const names = (chosen: (check: Check) => boolean) => own.filter(chosen).map(({ name }) => name);
-  const added = withPrerequisites(
-    own,
-    names((check) => check.kind !== 'other' && !isCovered(check)),
+  const suites = (covered: boolean) =>
+    withPrerequisites(
+      own,
+      own.flatMap((check) => (check.kind === 'test' && isCovered(check) === covered ? check.name : [])),
+    );
+  const needed = suites(false);
+  const isBuilt = (check: Check) =>
+    own.some((one) => one.project === check.project && one.kind === 'build' && !isCovered(one));
+  const added = own.filter(
+    (check) => needed.includes(check) || (check.kind === 'other' ? isBuilt(check) : !isCovered(check)),
   );
-  const spare = withPrerequisites(
-    own,
-    names((check) => check.kind === 'test' && isCovered(check)),
-  );
-  return { added, spare: spare.filter((check) => !added.includes(check)) };
+  return { added, spare: suites(true).filter((check) => !added.includes(check)) };
 }
 
 /** Whether a workflow's check may be about a project. One that starts a script or a task could be about any below it. */

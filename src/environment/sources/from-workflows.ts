@@ -44,7 +44,10 @@ export function chooseJobs(
   { use, changed, reserved }: WorkflowChoice,
 ): WorkflowPart {
   const isStarted = ({ pathFilters }: { pathFilters: PathFilter[] }) => !changed || isTriggered(pathFilters, changed);
-  const plans = workflows.jobs.map((job) => planJob(job, expand, reserved));
+  // A job that builds only to have its code scanned checks nothing here.
+  const plans = workflows.jobs
+    .filter((job) => !/codeql/i.test(job.workflow))
+    .map((job) => planJob(job, expand, reserved));
   const started = plans.filter(({ job }) => isStarted(job));
   const { kept, leftOut } = distinctJobs(started);
   const jobs = use === 'all' ? kept : use === 'suites' ? kept.filter(hasSuite) : [];

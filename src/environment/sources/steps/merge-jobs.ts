@@ -1,3 +1,4 @@
+import { shellWords } from '../../../syntax/shell.ts';
 import { type Check, isPreparation, type Omission } from '../../parts.ts';
 import { commandKey } from '../declared-checks.ts';
 import type { JobCommand, JobPlan } from './plan-job.ts';
@@ -5,13 +6,13 @@ import type { JobCommand, JobPlan } from './plan-job.ts';
 /** Variables that only say how output looks, or who runs it. */
 const COSMETIC = /COLOR|^(CI|TERM|COLUMNS|PYTHONUNBUFFERED)$|TELEMETRY/;
 
+/** How many jobs may run the same suite, each with its own variables or services. */
+const MAX_VARIANTS = 3;
+
 const isJudged = ({ role }: JobCommand) => role === 'check';
 export const hasSuite = ({ commands }: JobPlan): boolean => commands.some(({ check }) => check.kind === 'test');
 
-/**
- * The jobs that add a check of their own, those with tests first. All jobs share one install, so one that repeats another's
- * commands with further packages would only swap them for all.
- */
+/** The jobs that add a check of their own, those with tests first. */
 export function distinctJobs(plans: JobPlan[]): { kept: JobPlan[]; leftOut: Omission[] } {
   const preparation = ({ commands }: JobPlan) => commands.filter((one) => !isJudged(one)).length;
   const ordered = plans
@@ -20,27 +21,64 @@ export function distinctJobs(plans: JobPlan[]): { kept: JobPlan[]; leftOut: Omis
   const kept: JobPlan[] = [];
   const leftOut: Omission[] = [];
   for (const plan of ordered) {
-    const known = new Set(kept.flatMap(({ commands }) => commands.map(({ check }) => commandKey(check))));
     const variants = new Set(kept.flatMap((one) => one.commands.map(({ check }) => variantKey(one, check))));
-    const isNew = ({ check }: JobCommand) => !known.has(commandKey(check));
     const judged = plan.commands.filter(isJudged);
-    if (judged.every(({ check }) => variants.has(variantKey(plan, check))) && !swapsPackages(plan, isNew)) continue;
-    if (judged.some(isNew) || !swapsPackages(plan, isNew)) kept.push(plan);
-    else if (judged.length > 0) {
-      const { name, file, line } = plan.job;
-      leftOut.push({
-        name,
-        reason: 'repeats other checks with other packages',
-        isCheck: true,
-        from: { path: file, line },
-      });
-    }
+    const isOnlyBuild = judged.every(({ check }) => isPreparation(check));
+    const repeats = judged.every(({ check }) => variants.has(variantKey(plan, check)));
+    if (judged.length === 0 || (repeats && isOnlyBuild) || kept.some((other) => isOtherVersion(plan, other))) continue;
+    const reason = whyNotAgain(plan, kept);
+    const { name, file, line } = plan.job;
+    if (reason) leftOut.push({ name, reason, isCheck: true, from: { path: file, line } });
+    else if (!repeats) kept.push(plan);
   }
   return { kept, leftOut };
 }
 
-function swapsPackages({ commands }: JobPlan, isNew: (command: JobCommand) => boolean): boolean {
-  return commands.some((one) => one.role === 'install' && isNew(one));
+/** Whether two jobs are legs of one matrix that differ in a toolchain's version and not in their folders. */
+function isOtherVersion(one: JobPlan, other: JobPlan): boolean {
+  const versions = ({ job }: JobPlan) => job.toolchains.map(({ name, version }) => `${name}@${version}`).join();
+  const folders = ({ job }: JobPlan) =>
+    job.steps
+      .map(({ cwd }) => cwd)
+      .filter(Boolean)
+      .join();
+  const isLeg = one.job.workflow === other.job.workflow && one.job.id === other.job.id;
+  const isSameTools = one.job.toolchains.length === other.job.toolchains.length;
+  return isLeg && isSameTools && versions(one) !== versions(other) && folders(one) === folders(other);
+}
+
+/**
+ * Why a job that only repeats the commands of others is not run. All jobs share one checkout and one install, so its
+ * packages or its build would take the place of theirs.
+ */
+function whyNotAgain({ commands }: JobPlan, kept: JobPlan[]): string | undefined {
+  const runs = ({ check }: JobCommand) =>
+    kept.filter((plan) => plan.commands.some((one) => commandKey(one.check) === commandKey(check))).length;
+  const last = commands.findLastIndex((one) => isJudged(one) && !isPreparation(one.check));
+  const repeated = commands.filter((one) => isJudged(one) && !isPreparation(one.check));
+  if (last === -1 || repeated.some((one) => runs(one) === 0)) return undefined;
+  // A step after the last repeated command is a check of its own.
+  if (commands.slice(last).some((one) => isJudged(one) && one.check.kind === 'other' && runs(one) === 0))
+    return undefined;
+  const fresh = commands.slice(0, last).filter((one) => runs(one) === 0);
+  if (fresh.some(({ role, check }) => role === 'install' && namesPackages(check)))
+    return 'repeats other checks with other packages';
+  if (
+    fresh.some(
+      ({ role, check }) =>
+        /^(sed|patch|git apply) /.test(check.command) ||
+        (role === 'check' && check.kind === 'build' && repeated.some((one) => one.check.kind === 'test')),
+    )
+  ) {
+    return 'repeats other checks on another build';
+  }
+  const isWorn = repeated.every((one) => runs(one) >= MAX_VARIANTS);
+  return isWorn ? `repeats checks that already run in ${MAX_VARIANTS} ways` : undefined;
+}
+
+/** Whether an install says more than its program, its verb and options. */
+function namesPackages({ command }: Check): boolean {
+  return shellWords(command).filter((word) => !word.startsWith('-')).length > 2;
 }
 
 /** Equal for two steps that would show the same. Only a suite is worth a second run for its variables and services. */

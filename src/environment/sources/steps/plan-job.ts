@@ -1,8 +1,6 @@
-import type { CheckKind, SetupStep, Step } from '../../../ecosystems/shared/project.ts';
+import type { SetupStep, Step } from '../../../ecosystems/shared/project.ts';
 import type { Origin } from '../../../text/origin.ts';
 import { oneLine } from '../../../text/strings.ts';
-import { classifySteps } from '../../check-kinds.ts';
-import { isTestCommand } from '../../commands.ts';
 import {
   exportVariables,
   inJob,
@@ -15,6 +13,7 @@ import {
 import type { Check, Omission } from '../../parts.ts';
 import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
+import { classifyParts } from './kinds.ts';
 import { inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
 import { type StepPart, splitStep } from './statements.ts';
 
@@ -40,9 +39,9 @@ const CANNOT_RUN = {
   publish: { reason: 'publishes or deploys', isCheck: false },
   container: { reason: 'needs Docker', isCheck: true },
   online: { reason: 'needs the network', isCheck: true },
+  measure: { reason: 'measures speed or mutants', isCheck: false },
   browser: { reason: 'installs a browser', isCheck: false },
 };
-const PREPARES = /install|set ?-?up|prepare|create|start|wait|generate|migrat|seed/i;
 
 /** Sorts a job's steps into set-up, checks and what is left out. `reserved` are the variables that the configuration sets. */
 export function planJob(job: WorkflowJob, expand: (script: string) => Step[], reserved: string[]): JobPlan {
@@ -134,23 +133,6 @@ function enterStep({ steps }: WorkflowJob, step: WorkflowStep, env: Record<strin
 /** As for a fork's pull request, a secret is empty. Some tools refuse a setting that names a variable which is not set at all. */
 function withSecrets({ secrets }: WorkflowStep, env: Record<string, string>): Record<string, string> {
   return { ...Object.fromEntries(secrets.map((name) => [name, ''])), ...env };
-}
-
-/** The kind of each check among a step's parts. A step's name often mentions tests that only one of its commands runs. */
-function classifyParts(name: string, parts: StepPart[]): Map<StepPart, CheckKind> {
-  const checks = parts.filter(({ role }) => role === 'check');
-  const kinds = classifySteps(name, undefined, checks);
-  const runsTests = ({ command, origin = '' }: Step, index: number) =>
-    isTestCommand(command) ||
-    (!/^(test|\[|if|psql|mysql|createdb)\b/.test(command) &&
-      !PREPARES.test(name) &&
-      (/test|spec/.test(`${origin} ${command}`) || index === checks.length - 1));
-  return new Map(
-    checks.map((part, index) => {
-      const kind = kinds[index] ?? 'other';
-      return [part, kind === 'test' && !runsTests(part, index) ? 'other' : kind];
-    }),
-  );
 }
 
 function partName({ name, script }: WorkflowStep, part: StepPart): string {

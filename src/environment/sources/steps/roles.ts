@@ -10,6 +10,7 @@ import { commandRole, isTestCommand } from '../../commands.ts';
  * - `housekeeping`: it arranges files or variables for later steps.
  * - `wait`: it waits for a process in the background.
  * - `publish`, `container`, `online`, `browser`: it cannot run here.
+ * - `measure`: a benchmark or a mutation run, which takes long and says nothing of one change.
  */
 export type StatementRole =
   | 'idle'
@@ -22,6 +23,7 @@ export type StatementRole =
   | 'container'
   | 'online'
   | 'browser'
+  | 'measure'
   | 'check';
 
 const LAUNCHER = /^(sudo|env|time|exec|nohup|-[\w-]+)$/;
@@ -39,6 +41,7 @@ const DECISIVE: [StatementRole, RegExp][] = [
   ],
   ['browser', /\b(playwright|cypress|browsers) install/],
   ['online', /^(lychee|osv-scanner|trivy)( |$)|\blinkcheck\b/],
+  ['measure', /^(\S+ ){0,3}(stryker|mutmut|mutants|bench|benchmarks?|codspeed|hyperfine|asv)( |$)/],
   ['system', SYSTEM_INSTALL],
 ];
 const IDLE = [
@@ -49,9 +52,10 @@ const IDLE = [
   /^(codecov|codacy-coverage|cc-test-reporter|sonar-scanner)( |$)/,
 ];
 const HOUSEKEEPING =
-  /^(mkdir|cp|mv|ln|touch|chmod|rm|tee|tar|unzip|patch|envsubst|mktemp)( |$)|^sed (.* )?-[a-zA-Z]*i|^git apply\b/;
+  /^(mkdir|cp|mv|ln|touch|chmod|rm|tee|tar|unzip|patch|envsubst|mktemp|install)( |$)|^sed (.* )?-[a-zA-Z]*i|^git apply\b/;
 /** Each only passes text along, and says nothing of what a statement is for. */
 const FILTER = /^(sed|awk|cut|tr|sort|jq|xargs|cd|export|for|case)( |$)/;
+const TENDS_MACHINE = /\bsudo\b|\s\/(etc|usr|opt|var)\//;
 const WAIT = /^sleep |\bwait-(on|for)/;
 
 /** Each simple command as a program with its arguments, without what merely starts it. */
@@ -77,15 +81,15 @@ export function findRole(script: string): StatementRole {
   if (isInstall(script)) return 'install';
   const known = commandRole(script);
   if (known) return ({ publishes: 'publish', reports: 'idle', online: 'online' } as const)[known];
-  if (transfers.length > 0) return 'download';
+  if (transfers.length > 0) return /apt-key|keyrings|sources\.list/.test(script) ? 'idle' : 'download';
 
   const writes = /(?<![\d&])>(?![>&]|\s*\/dev\/|\s*"?\$\{?GITHUB_STEP_SUMMARY)/.test(script);
   if (/GITHUB_(ENV|PATH|OUTPUT)\b/.test(script)) return 'housekeeping';
   const active = lines.filter((line) => !IDLE.some((pattern) => pattern.test(line)) && !isConstantTest(line, script));
-  if (active.length === 0) return writes && !/\bsudo\b/.test(script) ? 'housekeeping' : 'idle';
+  if (active.length === 0) return writes && !TENDS_MACHINE.test(script) ? 'housekeeping' : 'idle';
   const telling = active.filter((line) => !FILTER.test(line) || HOUSEKEEPING.test(line));
   if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {
-    return /\bsudo\b/.test(script) ? 'idle' : 'housekeeping';
+    return TENDS_MACHINE.test(script) ? 'idle' : 'housekeeping';
   }
   return active.some((line) => WAIT.test(line)) ? 'wait' : 'check';
 }
@@ -98,7 +102,7 @@ function isUpload(line: string): boolean {
 
 /** A comparison that looks at no file and runs nothing, as in a job that only gathers the results of others. */
 function isConstantTest(line: string, script: string): boolean {
-  return /^(\[\[?|test) /.test(line) && !/ -[defrsx] /.test(line) && !/\$[({?\w]|`/.test(script);
+  return /^(\[\[?|test) /.test(line) && !/ -[defrsx] /.test(line) && !/\$(?!\{?GITHUB_)[({?\w]|`/.test(script);
 }
 
 /** The packages that a script asks the system's package manager for. */
