@@ -10,7 +10,7 @@ export const TOOLCHAIN_NAMES = [
 ];
 
 /** The characters of a version or a range. They leave no room for a path, an address, a channel or an option. */
-export const VERSION_SYNTAX = /^(?:lts\/[a-z*]+|[\w^~<>=!*][\w .,^~<>=!*|+-]{0,99})$/i;
+export const VERSION_SYNTAX = /^(?:lts\/(?:[a-z]{1,20}|\*|-\d)|[\w^~<>=!*][\w .,^~<>=!*|+-]{0,99})$/i;
 
 const version = z
   .union([z.string(), z.number()], 'must be a version, such as "22" or ">=3.10"')

@@ -82,7 +82,9 @@ async function fetchFor(session: Session, provisions: Provision[]): Promise<void
   const requests = provisions.flatMap((provision) => {
     const { need, onHost } = provision;
     const { conda } = need.toolchain;
-    return conda ? { provision, need, conda, onHost: onHost.version } : [];
+    // conda-forge has only releases, so the host's is as good a stand-in for a build such as `nightly`.
+    const isSpecial = onHost.version && need.constraints.some(({ range }) => !range);
+    return conda && !isSpecial ? { provision, need, conda, onHost: onHost.version } : [];
   });
   const results = session.executionHost.fetchesToolchains
     ? await fetchToolchains(session, requests)

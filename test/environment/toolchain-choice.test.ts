@@ -22,6 +22,7 @@ test('a toolchain comes after those that it needs', () => {
 
 test.each([
   ['a later pin is passed over', 'node', ['22', '22.1.0'], '22.9.0', '20.0.0'],
+  ['a pin says more than stable', 'rust', ['stable', '1.80'], '1.80.1', '1.95.0'],
   ['a later range narrows', 'node', ['>=18', '>=22.13'], '22.13.0', '20.0.0'],
   ['a later range that disagrees is passed over', 'node', ['18', '>=22'], '18.0.0', '22.0.0'],
   ["Go's minimum overrules an older pin", 'go', ['1.21', '>=1.23'], '1.24.0', '1.21.5'],

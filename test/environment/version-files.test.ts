@@ -34,6 +34,8 @@ const STATED = [
   ['.nvmrc', '# ours\nv18 # for now\n', 'node', '18.20.5', '20.1.0', 2],
   ['.nvmrc', 'lts/iron\n', 'node', '20.5.1', '22.1.0', 1],
   ['.nvmrc', 'lts/*\n', 'node', '24.1.0', '20.1.0', 1],
+  ['.nvmrc', 'lts/-1\n', 'node', '22.1.0', '24.1.0', 1],
+  ['CMakeLists.txt', 'cmake_minimum_required(VERSION 3.1)\n', 'cmake', '3.25.1', '4.0.0', 1],
   ['.node-version', '22.11.0\n', 'node', '22.11.0', '22.12.0', 1],
   ['package.json', json({ engines: { node: '^18 || >=22' } }), 'node', '24.0.0', '20.0.0', 3],
   ['package.json', json({ engines: { node: '<=20' } }), 'node', '20.9.0', '22.0.0', 3],

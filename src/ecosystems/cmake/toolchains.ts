@@ -12,6 +12,12 @@ const LIBRARIES = {
   zlib: required('ZLIB'),
 };
 
+/** CMake 4 refuses a project whose policies are all older than 3.5's. `written` is a minimum, or `min...max`. */
+function toRange(written: string): string {
+  const [least = '', newest = least] = written.split('...');
+  return /^(2\.|3\.[0-4](\.|$))/.test(newest) ? `${atLeast(least)} <4` : atLeast(least);
+}
+
 export const toolchains: ToolchainSupport = {
   provides: [
     {
@@ -46,8 +52,8 @@ export const toolchains: ToolchainSupport = {
         stated(
           'cmake',
           text,
-          /^[ \t]*cmake_minimum_required\s{0,9}\(\s{0,40}VERSION\s{1,40}"?(\d+(?:\.\d+){0,2})/im,
-          atLeast,
+          /^[ \t]*cmake_minimum_required\s{0,9}\(\s{0,40}VERSION\s{1,40}"?(\d[\d.]{0,30})/im,
+          toRange,
         ),
     },
     libraryNeeds(/^(tests?\/)?CMakeLists\.txt$/, LIBRARIES),

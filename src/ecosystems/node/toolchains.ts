@@ -23,6 +23,8 @@ const MANAGER_MINIMUMS: [manager: string, major: number, node: string][] = [
 
 function normalize(version: string): string {
   if (/^(lts(\/\*|\/latest)?|node|latest|current|stable)$/.test(version)) return `>=${CURRENT_LTS}`;
+  const back = /^lts\/-(\d)$/.exec(version)?.[1];
+  if (back) return String(CURRENT_LTS - 2 * Number(back));
   const index = LTS_NAMES.indexOf(version.replace(/^lts[/-]/, ''));
   return index < 0 ? version : String(4 + 2 * index);
 }

@@ -25,6 +25,8 @@ import type { FetchObstacle } from './outcome.ts';
 const FETCH_TIMEOUT_MS = 15 * 60_000;
 /** A listed version may need a package that is gone, or a newer C library than the host's. */
 const MAX_VERSIONS_TRIED = 3;
+/** For one run. What a run uses cannot be evicted, so a workflow could otherwise fill the disk with versions. */
+const MAX_FETCHES = 30;
 /** Raise it when what an installation holds changes. */
 const FORMAT = 1;
 
@@ -53,6 +55,8 @@ class FetchFailure extends Error {
 
 /** One process fetches one thing at a time, so that runs which need the same toolchain download it once. */
 const turns = new WeakMap<ExecutionHost, LimitFunction>();
+
+const fetchCounts = new WeakMap<Session, number>();
 
 /** The key is short, since it is part of the path in each script's first line, of which the kernel reads only so much. */
 const keyFor = (...parts: unknown[]) => digest([FORMAT, process.platform, process.arch, ...parts]).slice(0, 20);
@@ -108,6 +112,9 @@ class Fetcher {
   }
 
   async fetch(request: FetchRequest): Promise<Fetched> {
+    const count = (fetchCounts.get(this.#session) ?? 0) + 1;
+    fetchCounts.set(this.#session, count);
+    if (count > MAX_FETCHES) return { cause: `a run fetches at most ${MAX_FETCHES} toolchains` };
     try {
       if (this.#unreachable) throw this.#unreachable;
       return await this.#fetch(request);
@@ -129,7 +136,7 @@ class Fetcher {
       const key = keyFor(conda, version);
       const install = async (dir: string) => {
         const script = installScript(micromamba, conda, version, join(dir, PREFIX));
-        await this.#run(`fetch ${need.toolchain.name} ${version}`, script, { writable: [dir] });
+        await this.#run(`fetch ${need.toolchain.name} ${version}`, script, { writable: [dir] }, true);
       };
       try {
         const entry = (await sharedCache.get(key, z.null())) ?? (await sharedCache.put(key, null, install));
@@ -168,8 +175,13 @@ class Fetcher {
     return { program: join(dir, 'micromamba'), channel };
   }
 
-  /** Returns the script's output. */
-  async #run(command: string, script: string, options: Partial<SandboxCommand> = {}): Promise<string> {
+  /** Returns the script's output. If it `installs` one version, a failure may be that version's alone. */
+  async #run(
+    command: string,
+    script: string,
+    options: Partial<SandboxCommand> = {},
+    installs = false,
+  ): Promise<string> {
     const allowed = hostsToReach(this.#channel, this.#session.executionHost.registries);
     const network = { ...options.network, hosts: allowed, public: false };
     const result = await this.#session.execute(
@@ -182,7 +194,7 @@ class Fetcher {
     const blocked = hosts.blocked.join(', ');
     if (blocked) throw new FetchFailure(`REGISTRIES does not list ${blocked}`, `add ${blocked} to REGISTRIES`);
     const said = run.outcome === 'timed-out' ? 'it took too long' : lastError(log);
-    const isOfVersion = command.startsWith('fetch') && run.outcome === 'failed' && command !== 'fetch micromamba';
+    const isOfVersion = installs && run.outcome === 'failed';
     throw new FetchFailure(`fetching it failed (${said})`, 'let this machine reach conda-forge', isOfVersion);
   }
 }

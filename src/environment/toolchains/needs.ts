@@ -55,7 +55,9 @@ export function mergeRequests(requests: WantedToolchain[]): Need[] {
 }
 
 function narrow(toolchain: Toolchain, requests: WantedToolchain[]): Pick<Need, 'range' | 'constraints'> {
-  const [first, ...later] = requests.flatMap((request) => toConstraint(toolchain, request) ?? []);
+  const all = requests.flatMap((request) => toConstraint(toolchain, request) ?? []);
+  // `stable` leaves the choice to whatever says more.
+  const [first = all[0], ...later] = all.filter(({ range }) => range !== '*');
   if (!first?.range) return { range: '*', constraints: first ? [first] : [] };
   let [range, constraints] = [first.range, [first]];
   for (const next of later) {
