@@ -54,7 +54,7 @@ export function besideWorkflows(detected: Check[], fromWorkflows: Check[], proje
   const named = uniquelyNamed(detected, fromWorkflows);
   if (fromWorkflows.length === 0) return { added: named, spare: [] };
   const twin = (check: Check) => fromWorkflows.find((other) => commandKey(other) === commandKey(check));
-  const own = named.flatMap((check, index) => {
+  const own = named.flatMap((check, index): Check | Check[] => {
     const earlier = named.slice(0, index).filter((one) => isPreparation(one) && one.project === check.project);
     return twin(check) ? [] : { ...check, needs: earlier.map((one) => (twin(one) ?? one).name) };
   });
