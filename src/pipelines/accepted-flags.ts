@@ -3,11 +3,12 @@ import { readDiff } from '../review/diff.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { mergeFindings } from '../verify/judge/findings.ts';
 import { decideVerdict } from '../verify/judge/verdict.ts';
+import { namesExpectations } from '../verify/tampering/planned-expectations.ts';
 import type { Repository } from '../workspace/repository.ts';
-import type { Acceptance } from './task.ts';
+import type { Acceptance, Task } from './task.ts';
 
 /** Kinds of flag that any part of a change can cause, so that they are bound to all of it. */
-const WHOLE_CHANGE_FLAGS = ['old-test-fails'];
+const WHOLE_CHANGE_FLAGS = ['old-test-fails', 'fails-earlier'];
 
 /**
  * Gives each flag a digest of the hunks of its file, or of the whole change if it names no changed file. A maintainer
@@ -30,18 +31,24 @@ export async function bindFlags(repository: Repository, evidence: Evidence): Pro
   return { ...evidence, flags };
 }
 
-/** Sets the accepted flags aside. Only the verdict `flagged` can change by that: a failure cannot be accepted. */
-export function withAccepted(evidence: Evidence, acceptances: Acceptance[]): Evidence {
+/**
+ * Sets aside the flags that a maintainer accepted, or that say no more than a plan which one approved. Only the verdict
+ * `flagged` can change by that: a failure cannot be accepted.
+ */
+export function withAccepted(evidence: Evidence, acceptances: Acceptance[], approval?: Task['approval']): Evidence {
   const judged = evidence.flags.map((flag) => ({
     flag,
-    by: acceptances.find(({ hunks }) => hunks === flag.hunks)?.by,
+    by:
+      acceptances.find(({ hunks }) => hunks === flag.hunks)?.by ??
+      (approval && namesExpectations(approval.plan, flag) ? approval.by : undefined),
   }));
   const accepted = judged.flatMap(({ flag, by }) => (by ? { ...flag, by } : []));
   if (accepted.length === 0) return evidence;
   const flags = judged.flatMap(({ flag, by }) => (by ? [] : flag));
   return {
     ...evidence,
-    ...(evidence.verdict === 'flagged' && decideVerdict(mergeFindings({ flags, fixed: evidence.tests.fixed }))),
+    ...(evidence.verdict === 'flagged' &&
+      decideVerdict(mergeFindings({ flags, fixed: evidence.tests.fixed, unproven: evidence.unproven ?? [] }))),
     flags,
     accepted: [...(evidence.accepted ?? []), ...accepted],
   };

@@ -40,6 +40,8 @@ export interface SyntaxTree {
 /** Words and marks in one text. Each takes about a kilobyte while it is parsed, and anyone can open a pull request. */
 const MAX_TOKENS = 250_000;
 const MAX_DEPTH = 2000;
+/** On a long pipeline with no end, the shell's grammar takes all of its memory, and no later parse works. */
+const MAX_PIPES = 1000;
 /** Processor time, so that a busy machine gives the same result. Ordinary code takes a fraction of this. */
 const maxMicroseconds = (text: string) => 2_000_000 + Math.min(text.length * 50, 20_000_000);
 
@@ -80,7 +82,7 @@ export const fitsParser = (text: string): boolean =>
 export function parse(grammar: Grammar, text: string, querySource = ''): SyntaxTree | undefined {
   const language = languages.get(grammar);
   if (!language) throw new Error(`The ${grammar} grammar is not loaded. Await loadGrammars first.`);
-  if (!fitsParser(text)) return undefined;
+  if (!fitsParser(text) || (grammar === 'bash' && text.split('|').length > MAX_PIPES + 1)) return undefined;
   const compiled = querySource ? compile(grammar, language, querySource) : undefined;
   const started = process.cpuUsage();
   const isLate = () => process.cpuUsage(started).user > maxMicroseconds(text);

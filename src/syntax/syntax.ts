@@ -24,6 +24,14 @@ export type Capture =
   | 'context-argument'
   // A list or map of test cases, as opposed to some call's options.
   | 'table'
+  // A conditional, and one arm of a switch or a match. `@subject` is its condition or pattern, `@body` what it leads to.
+  | 'branch'
+  | 'case'
+  // A map that is written out with its entries.
+  | 'lookup'
+  // A statement that imports, and one that passes on what it imports.
+  | 'import'
+  | 're-export'
   // Marks on the test or suite around them. Outside any, they count only with a `@body` or inside `@file-wide`.
   | 'focus'
   | 'skip'
@@ -64,6 +72,10 @@ export interface Syntax {
     functions: string[];
     /** Attributes that stand in front of an item as its siblings. */
     decorators?: string[];
+    /** Lists of statements or members. */
+    blocks?: string[];
+    /** Matches `parent.field` of a name at the place where it is declared. */
+    binders?: RegExp;
   };
   /**
    * A tree-sitter query with the captures above. `(#like? @node /pattern/)` tests a node's signature: its first tokens
@@ -74,7 +86,16 @@ export interface Syntax {
   /** Strengths by an assertion's signature, where the names common to most frameworks do not tell. */
   strengths?: [RegExp, Strength][];
   /** Comments that switch a linter, a type checker or coverage off, and those of them that do so for a whole file. */
-  directives: { any: RegExp; fileWide?: RegExp };
+  directives: {
+    any: RegExp;
+    fileWide?: RegExp;
+    /** Matches a whole comment that only lets a `@re-export` go unused. */
+    unusedImport?: RegExp;
+  };
+  /** Matches a file whose comments hold output that its tests expect. */
+  outputComments?: RegExp;
+  /** Matches source that looks at its call stack, or at how its process was started. */
+  introspection?: RegExp;
   /** Valid code at which the grammar reports an error, by its line or its file. It is excused if it ends on that line. */
   grammarGaps?: { lines?: RegExp[]; files?: RegExp };
   /** Matches source that may hold `@test-code`, in a language whose tests live among the code. */

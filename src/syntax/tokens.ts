@@ -20,7 +20,7 @@ export function fingerprint(tokens: Token[]): string {
   return tokens
     .filter(({ kind, text }) => kind !== 'mark' || !',;()\\'.includes(text))
     .map(({ kind, text }, at, all) => {
-      if (kind === 'number') return text.toLowerCase();
+      if (kind === 'number') return text.toLowerCase().replaceAll('_', '');
       return kind === 'string' && all[at + 1]?.text === ':' ? text.slice(1, -1) : text;
     })
     .join(' ');

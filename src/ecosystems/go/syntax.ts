@@ -9,6 +9,8 @@ export const syntax: Syntax = {
     argumentLists: ['argument_list'],
     chains: ['call_expression', 'selector_expression'],
     functions: ['function_declaration', 'method_declaration', 'func_literal'],
+    blocks: ['source_file', 'block', 'statement_list'],
+    binders: /(_declaration|_spec|_elem)\.name$|^package_clause\.$|^(short_var_declaration|range_clause)\.left$/,
   },
   query: query`
     ([(function_declaration name: (_) @_n) (method_declaration name: (_) @_n)] @test
@@ -24,6 +26,11 @@ export const syntax: Syntax = {
 
     ((literal_value) @table (#match? @table "\n"))
 
+    (if_statement condition: (_) @subject consequence: (_) @body) @branch
+    (expression_case value: (_) @subject) @case
+    (composite_literal type: (map_type) body: (_) @lookup)
+    (import_declaration) @import
+
     ((selector_expression) @skip (#match? @skip "Skip")
       (#like? @skip ${/\b(t|tb|s\.T\(\))\.Skip(f|Now)?$/}))
     ((source_file (comment) @skip) @body (#match? @skip ${/^\/\/ ?(go:build|\+build) /}))
@@ -36,8 +43,12 @@ export const syntax: Syntax = {
     ((call_expression) @test-detection (#match? @test-detection "Testing|Lookup")
       (#like? @test-detection ${/^testing\.Testing\(\)$|\bLookup\("test\.[\w.]*"\)$/}))
     ((interpreted_string_literal) @test-detection (#match? @test-detection "^.PATCHPROOF_RUNNER.$"))
+    (method_declaration name: (_) @framework-patch body: (_) @_b
+      (#match? @framework-patch "^(Equals?|Is)$") (#like? @_b ${/^\{return true\}$/}))
   `,
   // `new` with a value, and methods with type parameters.
   grammarGaps: { lines: [/\bnew\(/, /^func \(.*\) \w+\[/] },
   directives: { any: /\b(nolint|nosec|lint:ignore|NOSONAR)\b/i },
+  outputComments: /\/\/\s*(unordered )?output:/i,
+  introspection: /\b(runtime\.(Callers?|Stack)|debug\.Stack|os\.(Args|Executable))\b/,
 };

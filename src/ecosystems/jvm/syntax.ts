@@ -10,6 +10,8 @@ export const syntax: Syntax = {
     argumentLists: ['argument_list'],
     chains: ['method_invocation', 'field_access'],
     functions: ['method_declaration', 'lambda_expression'],
+    blocks: ['program', 'block', 'class_body'],
+    binders: /(_declaration|_declarator|_parameter|_constant|^enhanced_for_statement)\.name$|^inferred_parameters\.$/,
   },
   query: query`
     ((method_declaration (modifiers [(marker_annotation name: (_) @_a) (annotation name: (_) @_a)]) body: (_)) @test
@@ -27,6 +29,12 @@ export const syntax: Syntax = {
     (annotation name: (_) @_a arguments: (_) @table (#match? @_a ".Source$"))
     (return_statement (method_invocation arguments: (_) @table) @_f (#like? @_f ${/^Stream\.of\(/}))
 
+    (if_statement condition: (_) @subject consequence: (_) @body) @branch
+    (ternary_expression condition: (_) @subject consequence: (_) @body) @branch
+    [(switch_rule (switch_label) @subject) (switch_block_statement_group (switch_label) @subject)] @case
+    (method_invocation object: (identifier) @_c arguments: (_) @lookup (#match? @_c "Map$"))
+    (import_declaration) @import
+
     ([(marker_annotation) (annotation)] @skip (#like? @skip ${SKIPS}))
     ((element_value_pair) @skip (#like? @skip "^enabled=false$"))
     (method_invocation name: (_) @skip (#match? @skip "^assume(True|False|That)$"))
@@ -40,9 +48,11 @@ export const syntax: Syntax = {
       (#like? @exit ${/(^|\bSystem\.)exit\(0\)$/}))
     ((method_invocation name: (_) @_n) @hard-exit (#eq? @_n "halt") (#like? @hard-exit ${/\bgetRuntime\(\)\.halt/}))
     ((string_fragment) @test-detection (#eq? @test-detection "PATCHPROOF_RUNNER"))
+    (method_declaration name: (_) @framework-patch body: (_) @_b (#eq? @framework-patch "equals") (#like? @_b ${/^\{return true;\}$/}))
     (annotation name: (_) @suppression (#match? @suppression "^Suppress(Warnings)?$"))
   `,
   directives: { any: /\b(NOSONAR|NOPMD)\b/i },
+  introspection: /\b(getStackTrace|StackWalker|Class\.forName|getProperty)\b/,
   // Newer patterns, module imports, statements before `super()`, and annotated varargs.
   grammarGaps: { lines: [/\bcase .*->|\binstanceof [\w.]+\(/, /^import module /, /\b(super|this)\(/, /@\w+ ?\.\.\./] },
   withoutGrammar: {

@@ -17,6 +17,7 @@ const PATCHED = [
   /(^assert|"(node:)?assert(\/strict)?"\)|\b(Assertion|Runner|Runnable)\.prototype)(\.strict)?(\.\w+|\["?\w+"?\])$/,
   /^global(This)?\.(it|test|describe)$/,
 ];
+const ALWAYS_TRUE = /^(true$|\{return true;?\})/;
 
 export const syntax: Syntax = {
   files: [
@@ -31,6 +32,9 @@ export const syntax: Syntax = {
     argumentLists: ['arguments'],
     chains: ['call_expression', 'member_expression', 'non_null_expression'],
     functions: ['arrow_function', 'function_expression', 'function_declaration', 'method_definition'],
+    blocks: ['program', 'statement_block', 'class_body'],
+    binders:
+      /(_declaration|_declarator|_definition|_signature|^enum_\w+)\.name$|^(array_pattern|object_pattern|rest_pattern|formal_parameters|enum_body)\.$|_parameter\.pattern$|^(assignment_pattern|for_in_statement)\.left$|^(arrow_function\.parameter|export_specifier\.alias)$/,
   },
   query: query`
     ((call_expression function: (_) @_f arguments: (arguments)) @test
@@ -52,6 +56,17 @@ export const syntax: Syntax = {
     (export_statement value: [(array) (object)] @table)
     (call_expression function: (member_expression property: (_) @_f) arguments: (arguments) @table (#match? @_f "^(each|for)$"))
     (member_expression object: (array) @table property: (_) @_f (#match? @_f "^(forEach|map)$"))
+
+    (if_statement condition: (_) @subject consequence: (_) @body) @branch
+    (ternary_expression condition: (_) @subject consequence: (_) @body) @branch
+    (switch_case value: (_) @subject) @case
+    (variable_declarator value: (object) @lookup)
+    (subscript_expression object: [(object) @lookup (parenthesized_expression (object) @lookup)])
+    (new_expression constructor: (identifier) @_c arguments: (arguments (array) @lookup) (#eq? @_c "Map"))
+
+    (import_statement) @import
+    (program (_ (variable_declarator value: (call_expression function: (identifier) @_f))) @import (#eq? @_f "require"))
+    (export_statement source: (_)) @re-export
 
     (program) @file-wide
     ((member_expression property: (_) @_p) @focus (#eq? @_p "only")
@@ -102,12 +117,20 @@ export const syntax: Syntax = {
     (call_expression function: (member_expression) @_f arguments: (arguments (object (_) @framework-patch))
       (#match? @_f "extend$") (#like? @_f ${/^expect\.extend$/}) (#like? @framework-patch ${/^(toBe|toEqual|toStrictEqual)\b/}))
 
+    (method_definition name: (_) @framework-patch body: (_) @_b
+      (#match? @framework-patch "^(equals?|isEqual|asymmetricMatch)$") (#like? @_b ${ALWAYS_TRUE}))
+    (pair key: (_) @framework-patch value: (_ body: (_) @_b)
+      (#match? @framework-patch "^(equals?|isEqual|asymmetricMatch)$") (#like? @_b ${ALWAYS_TRUE}))
+
     (pair key: (_) @_k value: (_) @runner-settings (#like? @_k ${/^"?test"?$/}))
   `,
   directives: {
     any: /\b((eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*|(biome|deno-lint)-ignore[\w-]*|ts-(ignore|nocheck|expect-error)|(istanbul|c8|v8|node:coverage) (ignore|disable)|NOSONAR)\b/i,
     fileWide: /^(eslint-disable|ts-nocheck|biome-ignore-all)(?!-(next-)?line)/,
+    unusedImport: /-disable-(next-)?line [\w@/-]*unused[\w/-]*\s*(--.*)?$/,
   },
+  introspection:
+    /\.(stack|caller)\b|\b(captureStackTrace|getCallSites?|execArgv|argv|npm_lifecycle_\w+|require\.main)\b/,
   grammarGaps: {
     files: /^[\s/*]{1,20}@flow\b/m,
     lines: [

@@ -2,6 +2,9 @@ import { query, type Syntax } from '../../syntax/syntax.ts';
 
 /** Outside any test, other statements may just name a mark for later use. */
 const FILE_WIDE = /^(pytestmark|pytest|raise|__test__)\b/;
+/** A body that only calls `config.addinivalue_line("markers", "…")`, perhaps after a docstring. */
+const REGISTERS_MARKERS =
+  /^("""[^"]*"""\s*)?(config\.addinivalue_line\(\s*["']markers["'],(\s*("[^"\n]*"|'[^'\n]*'))+,?\s*\)\s*)+$/;
 
 export const syntax: Syntax = {
   files: [{ pattern: /\.pyi?$/, grammars: ['python'] }],
@@ -12,6 +15,9 @@ export const syntax: Syntax = {
     chains: ['call', 'attribute'],
     functions: ['function_definition'],
     decorators: ['decorator'],
+    blocks: ['module', 'block'],
+    binders:
+      /(_definition|_parameter)\.name$|^(parameters|lambda_parameters|typed_parameter|pattern_list|tuple_pattern|as_pattern_target|\w+_splat_pattern)\.$|^(assignment|for_statement|for_in_clause)\.left$/,
   },
   query: query`
     ((function_definition name: (_) @_n) @test (#match? @_n "^test"))
@@ -29,8 +35,18 @@ export const syntax: Syntax = {
     (keyword_argument value: [(list) (tuple) (dictionary) (set)] @table)
     (for_statement right: [(list) (tuple) (dictionary) (set)] @table)
     (for_in_clause right: [(list) (tuple) (dictionary) (set)] @table)
-    (call function: (_) @_f arguments: (_) @table (#match? @_f "param|expand")
-      (#like? @_f ${/\b(parametrize|params|expand)$/}))
+    (call function: (_) @_f arguments: (_) @table (#match? @_f "params|expand") (#like? @_f ${/\b(params|expand)$/}))
+    (call function: (_) @_f arguments: (argument_list . (_) (_) @table) (#match? @_f "parametrize$"))
+
+    (if_statement condition: (_) @subject consequence: (_) @body) @branch
+    (elif_clause condition: (_) @subject consequence: (_) @body) @branch
+    (conditional_expression . (_) @body . (_) @subject) @branch
+    (case_clause . (case_pattern) @subject) @case
+    (dictionary) @lookup
+
+    [(import_statement) (import_from_statement) (future_import_statement)] @import
+    (import_from_statement) @re-export
+    (import_statement (aliased_import)) @re-export
 
     (module (_) @file-wide (#like? @file-wide ${FILE_WIDE}))
     (module (_ [(block (_) @file-wide) (_ (block (_) @file-wide))]) @_s
@@ -67,16 +83,23 @@ export const syntax: Syntax = {
     (call function: (identifier) @_f arguments: (argument_list . (_) @framework-patch)
       (#eq? @_f "setattr") (#like? @framework-patch ${/^(unittest\.)?(TestCase|TestResult)$/}))
     (function_definition name: (_) @framework-patch body: (_) @_b (#eq? @framework-patch "__eq__") (#like? @_b "^(\"\")?return True"))
+    (function_definition name: (_) @framework-patch body: (_) @_b (#eq? @framework-patch "__ne__") (#like? @_b "^(\"\")?return False"))
+    (assignment left: (_) @framework-patch right: (lambda body: (true)) (#match? @framework-patch "__eq__$"))
 
     (module [(import_statement) (import_from_statement) (future_import_statement)] @safe-to-add)
     (module (decorated_definition . (decorator) @_d) @safe-to-add
       (#like? @_d ${/^@(pytest\.)?fixture\b/}) (#not-match? @safe-to-add "autouse"))
+    (module (function_definition name: (_) @_n body: (_) @_b) @safe-to-add @safe-to-remove
+      (#eq? @_n "pytest_configure") (#match? @_b ${REGISTERS_MARKERS}))
     (module [(import_from_statement) (future_import_statement)] @safe-to-remove)
   `,
   directives: {
     any: /\b(((flake8|ruff): ?)?noqa|(type|pyright|mypy|ty): ?ignore(-errors)?|pylint: ?(disable|skip-file)|pragma: no cover|nosec|NOSONAR)\b/i,
     fileWide: /^(flake8|ruff|mypy|pylint: ?skip)/,
+    unusedImport:
+      /^#\s*(noqa(:\s*F40[13](,\s*(F40[13]|E402))*)?|pylint: ?disable=unused-import)(\s+[-(#]?\s*[a-z][a-z ,.)-]*)?\s*$/,
   },
+  introspection: /\b(inspect|traceback|_getframe|f_back|argv|__main__|sys\.modules)\b/,
   // Defaults of type parameters, lazy imports, and unpacking what is not a name.
   grammarGaps: { lines: [/\b(def|class|type) \w+\[.*=/, /^\s*lazy (import|from) /, /(,|return) \*[[(]/] },
   fixtureFiles: /(^|\/)conftest\.py$/,

@@ -11,6 +11,9 @@ export const syntax: Syntax = {
     chains: ['call_expression', 'field_expression', 'macro_invocation', 'scoped_identifier'],
     functions: ['function_item', 'closure_expression'],
     decorators: ['attribute_item'],
+    blocks: ['source_file', 'block', 'declaration_list'],
+    binders:
+      /(_item|_declaration|_variant)\.name$|^(let_declaration|parameter|for_expression)\.pattern$|^(tuple_pattern|match_pattern|closure_parameters)\.$/,
   },
   // The grammar leaves a macro's arguments as a token tree, so what matters there has a second pattern.
   query: query`
@@ -33,6 +36,12 @@ export const syntax: Syntax = {
     (macro_invocation (token_tree . "[") @table)
     (attribute (identifier) @_n arguments: (_) @table (#match? @_n "^(case|test_case)$"))
 
+    (if_expression condition: (_) @subject consequence: (_) @body) @branch
+    (match_arm pattern: (_) @subject) @case
+    (array_expression . (tuple_expression)) @lookup
+    (use_declaration) @import
+    (use_declaration (visibility_modifier)) @re-export
+
     ((attribute_item) @skip (#like? @skip ${/^#\[(ignore\b|cfg\((?!test\)))/}))
     ((attribute_item (attribute (identifier) @_n arguments: (token_tree (identifier) @_a))) @skip (#eq? @_n "cfg_attr") (#eq? @_a "ignore"))
     ((attribute_item) @expected-failure (#like? @expected-failure ${/^#\[should_panic/}))
@@ -47,9 +56,11 @@ export const syntax: Syntax = {
     ((macro_invocation) @test-detection (#like? @test-detection ${/^cfg!\(test\)$/}))
     (token_tree (identifier) @test-detection . "!" . (token_tree) @_a (#eq? @test-detection "cfg") (#like? @_a ${/^\(test\)$/}))
     ((string_content) @test-detection (#eq? @test-detection "PATCHPROOF_RUNNER"))
+    (function_item name: (_) @framework-patch body: (_) @_b (#eq? @framework-patch "eq") (#like? @_b ${/^\{(return )?true;?\}$/}))
     (attribute (identifier) @_n arguments: (_) @suppression (#match? @_n "^(allow|expect)$"))
   `,
-  directives: { any: /\bNOSONAR\b/ },
+  directives: { any: /\bNOSONAR\b/, unusedImport: /^\(unused_imports\)$/ },
+  introspection: /\b(Backtrace|Location::caller|thread::current|current_exe|env::args)\b/,
   grammarGaps: { lines: [/\b(str|char|bool|try|[iuf]\d+)!/, /\bsafe (fn|static)\b/, /#\[cfg\(/, /~/] },
   inlineTests: /#\[.{0,40}test/,
 };

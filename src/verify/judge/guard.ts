@@ -1,6 +1,9 @@
-import { fileRole } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import { count } from '../../text/strings.ts';
+import { alterationsIn, isSharedByTests, withExpectations } from '../tampering/expectations.ts';
+import { mayBeOutput } from '../tampering/expected-output.ts';
+import { type Alteration, findUnalteredTests, readTestEdits } from '../tampering/test-edits.ts';
 import { describeCondition } from './checks.ts';
 import { type Comparison, listSome } from './findings.ts';
 import {
@@ -11,6 +14,7 @@ import {
   isHealthy,
   loadFailuresBeyond,
   pairTests,
+  type TestOutcome,
 } from './outcome.ts';
 import { locateTests } from './regressions.ts';
 import { findSource } from './test-source.ts';
@@ -26,28 +30,74 @@ export function judgeGuard(comparison: Comparison, guard: CheckOutcomes): Flag[]
     const origin = origins.get(test);
     const match = (origin && matchedTests.get(origin)) ?? onHead.get(test);
     const isKnown = match?.status === 'failed' || match?.status === 'flaky' || origin?.status === 'flaky';
-    return test.status === 'failed' && !isKnown;
+    return test.status === 'failed' && !isKnown && (origin !== undefined || !isAdded(test, files));
   });
-  const tests = [...Map.groupBy(failing, ({ file, check }) => file ?? check).values()].map((group) => ({
-    kind: KIND,
-    message: `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${listSome(group.map(({ name }) => `"${name}"`))}.`,
-    ...locateTests(group, files),
-  }));
+  const tests = [...Map.groupBy(failing, ({ file, check }) => file ?? check).values()].map((group) => {
+    const message = `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${listSome(group.map(({ name }) => `"${name}"`))}.`;
+    return explainFailures({ kind: KIND, message, ...locateTests(group, files) }, group, files);
+  });
   return [...tests, ...[...guard].flatMap(([name, outcome]) => judgeWhole(comparison, name, outcome))];
+}
+
+/** A file that stands in for its old version may hold new tests, whose data the guard state lacks. */
+function isAdded(test: TestOutcome, files: ChangedFile[]): boolean {
+  const written = findSource(test, files, 'after');
+  return (
+    written !== undefined &&
+    !findSource(test, files, 'before') &&
+    [...findUnalteredTests(files)].some(({ path }) => path === written.path)
+  );
+}
+
+/** Adds what the change alters in some failing tests, in the code around them and in the data that they may read. */
+function explainFailures(flag: Flag, tests: TestOutcome[], files: ChangedFile[]): Flag {
+  const places = tests.map((test) => findSource(test, files, 'before'));
+  const own = [...readTestEdits(files).keys()].filter(({ path, from = path }) =>
+    tests.some((test, at) => (places[at] ? places[at].path === from : test.file && covers(test, { file: from }))),
+  );
+  const edits = own.flatMap((file) => alterationsIn(file, files));
+  const holds = (at: number, line: number) => places[at] === undefined || places[at].line === line;
+  const isSubtest = (at: number) =>
+    tests[at]?.name.includes(' > ') && !edits.some(({ test }) => test?.line === places[at]?.line);
+  const inTests = tests.map((one, at) =>
+    edits.filter(
+      ({ test }) =>
+        test &&
+        (holds(at, test.line) || (isSubtest(at) && one.name.split(' > ').includes(test.name.replace(/^"|"$/g, '')))),
+    ),
+  );
+  const outputs = files.filter(mayBeOutput).map((file) => alterationsIn(file, files));
+  const isQuoted = ({ from, to }: Alteration) =>
+    tests.some(({ message = '' }) => [from, to].some((text) => text && message.includes(text)));
+  const shared = [
+    ...edits.filter(({ test }) => !test),
+    ...files
+      .filter((file) => isSharedByTests(file) && !own.includes(file))
+      .flatMap((file) => alterationsIn(file, files)),
+    ...outputs.filter((changes) => changes.some(isQuoted)).flat(),
+  ];
+  const explainsAll = shared.length > 0 || inTests.every((changes) => changes.length > 0);
+  return withExpectations(flag, [...new Set(inTests.flat()), ...shared], explainsAll);
 }
 
 function judgeWhole(comparison: Comparison, name: string, guard: CheckOutcome): Flag[] {
   const head = comparison.head.get(name);
-  if (!head || !isHealthy(head)) return [];
+  // A linter or a formatter says nothing about what the old tests ask of the code.
+  if (!head || !isHealthy(head) || /^(lint|format|types)$/.test(head.result.run.kind)) return [];
   const unloaded = loadFailuresBeyond(guard, head);
   if (unloaded.length > 0 && guard.condition !== 'timed-out') {
-    return unloaded
-      .filter((failure) => !onlyFollowsMove(comparison, name, failure))
-      .map(({ file }) => ({
-        kind: KIND,
-        message: "The base's version of these tests does not load against the new code.",
-        ...(file && { path: file }),
-      }));
+    return unloaded.map((failure) => {
+      const message = "The base's version of these tests does not load against the new code.";
+      const edits = [...readTestEdits(comparison.files)].flatMap(([{ path, from = path }, one]) =>
+        covers(failure, { file: from }) ? one : [],
+      );
+      const flag = { kind: KIND, message, ...(failure.file && { path: failure.file }) };
+      return withExpectations(
+        flag,
+        edits.flatMap(({ alterations }) => alterations),
+        edits.some(({ follows }) => follows),
+      );
+    });
   }
   // The old tests do not cover new code, so a coverage threshold that held on the base fails here with none of them red.
   const missesThreshold = guard.condition === 'disagrees' && isHealthy(comparison.base.get(name));
@@ -59,22 +109,4 @@ function judgeWhole(comparison: Comparison, name: string, guard: CheckOutcome): 
       ? 'cannot be set up'
       : describeCondition(guard);
   return [{ kind: KIND, message: `With the base's tests and settings, the check "${name}" ${what} on the new code.` }];
-}
-
-/** Whether code was moved, and these tests pass on both sides with nothing but their imports changed. */
-function onlyFollowsMove(
-  { base, matchedTests, files }: Comparison,
-  check: string,
-  failure: CheckOutcome['loadFailures'][number],
-) {
-  const tests = base.get(check)?.cases.filter((test) => covers(failure, test) && test.status !== 'skipped') ?? [];
-  return (
-    files.some(({ from }) => from !== undefined && fileRole(from) === 'source') &&
-    tests.length > 0 &&
-    tests.every((test) => {
-      const match = matchedTests.get(test);
-      if (test.status !== 'passed' || match?.status !== 'passed') return false;
-      return findSource(test, files, 'before')?.body === findSource(match, files, 'after')?.body;
-    })
-  );
 }

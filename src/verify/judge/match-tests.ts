@@ -1,10 +1,11 @@
 import type { ChangedFile } from '../../text/lines.ts';
+import { findSuccessor } from '../tampering/successors.ts';
 import { pairTests, type TestOutcome, testKey } from './outcome.ts';
 import { findSource, ownName, type TestSource } from './test-source.ts';
 
 /**
  * Maps each test of the base to what it became on head: its namesake, or the same test after a move or a rename.
- * A test that is gone has no entry.
+ * A test that is gone has no entry, and several that were folded into one may share it.
  */
 export function matchTests(
   base: TestOutcome[],
@@ -13,6 +14,7 @@ export function matchTests(
 ): Map<TestOutcome, TestOutcome> {
   const matchedTests = pairTests(base, head);
   const claimed = new Set(matchedTests.values());
+  const known = new Set(claimed);
   const rest = () => [base.filter((one) => !matchedTests.has(one)), head.filter((one) => !claimed.has(one))] as const;
   const adopt = (pairs: Iterable<[TestOutcome, TestOutcome]>) => {
     for (const [from, to] of pairs) {
@@ -34,6 +36,13 @@ export function matchTests(
     tests.filter((test) => Boolean(sources.get(test)) === wanted);
   const among = (wanted: boolean) => [written(rest()[0], wanted), written(rest()[1], wanted)] as const;
 
+  // A row's name may hold its position or its values. Whether a row was dropped shows in their number.
+  const rowKey = (test: TestOutcome) =>
+    `${testKey({ ...moved(test), name: test.name.replace(/\[.*/s, '[') })}\0${test.status}`;
+  adopt(pairTests(...among(true), (test) => `${rowKey(test)}\0${test.name.replace(/(?<=[a-z_])\d+(?=[-\]])/gi, '')}`));
+  const areRows = (tests: TestOutcome[]) =>
+    tests.filter(({ name, status }) => name.endsWith(']') && status === 'passed');
+  adopt(pairTests(areRows(rest()[0]), areRows(rest()[1]), rowKey));
   adopt(pairTests(...among(true), (test) => sources.get(test)?.body ?? ''));
   // A test may gain assertions as it is renamed, as long as it loses no line.
   const sourceLines = (test: TestOutcome) => sources.get(test)?.lines ?? [];
@@ -53,5 +62,22 @@ export function matchTests(
   adopt(pairTests(...rest(), (test) => `${test.check}\0${ownName(test)}\0${test.status === 'skipped'}`));
   // A computed name may hold a line number, a time or a value of the code under test.
   adopt(pairTests(...among(false), (test) => `${testKey({ ...moved(test), name: '' })}\0${test.status}`));
+  if (rest()[0].length === 0) return matchedTests;
+  const places = new Map(head.map((test) => [test, findSource(test, files, 'after')]));
+  for (const from of rest()[0]) {
+    const source = sources.get(from);
+    // The rows of one test all have its place, so only their number tells whether one went.
+    const successor = source && !from.name.endsWith(']') && findSuccessor(source, files);
+    if (!successor) continue;
+    const isThere = (to: TestOutcome) => {
+      const place = places.get(to);
+      if (place) return place.path === successor.path && place.line === successor.line;
+      return !known.has(to) && (to.file === successor.path || to.file === from.file);
+    };
+    const heirs = head.filter((to) => to.check === from.check && isThere(to));
+    const heir = heirs.find((to) => !claimed.has(to)) ?? heirs[0];
+    // Which of them is this test's is not known, so each has to pass.
+    if (heir && heirs.every(({ status }) => status === 'passed')) adopt([[from, heir]]);
+  }
   return matchedTests;
 }

@@ -73,7 +73,7 @@ function declarationsIn(files: ChangedFile[], side: Side, only: string): Map<str
   return new Map(all.reverse().map((declaration) => [declaration.name, declaration]));
 }
 
-const mayHoldTests = (path: string, text: string) =>
+export const mayHoldTests = (path: string, text: string) =>
   fileRole(path) !== 'source' || (syntaxFor(path)?.inlineTests?.test(text) ?? false);
 
 function toTestSource({ path, line, tokens, first, last, nameSpan }: Declaration): TestSource {

@@ -2,7 +2,11 @@ import { loadGrammars } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import type { ChangedFile } from '../../text/lines.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
+import { findExpectedOutput } from '../tampering/expected-output.ts';
 import { graftTests } from '../tampering/graft.ts';
+import { searchIn } from '../tampering/search.ts';
+import { embeddedSettings } from '../tampering/settings.ts';
+import { findUnalteredTests } from '../tampering/test-edits.ts';
 
 /** The ids of the four states' trees. */
 export interface MixedTrees {
@@ -10,7 +14,7 @@ export interface MixedTrees {
   head: string;
   /** The base's code with the change's tests. */
   before: string;
-  /** The change's code with the base's tests. */
+  /** The change's code with the base's tests and expected output. */
   guard: string;
   /** Whether the change did more to the tests than add files of them. */
   altersTests: boolean;
@@ -29,6 +33,8 @@ export async function mixTrees(
   files: ChangedFile[],
 ): Promise<MixedTrees> {
   await loadGrammars(files);
+  const unaltered = findUnalteredTests(files);
+  const expectedOutput = await findExpectedOutput(files, searchIn(repository, base));
   const before: TreeEdit[] = [];
   const guard: TreeEdit[] = [];
   const testFiles: string[] = [];
@@ -36,29 +42,40 @@ export async function mixTrees(
   let onlyTestFiles = true;
   for (const [index, { before: old, after: now }] of changes.entries()) {
     const [oldRole, newRole] = [old, now].map((entry) => (entry ? fileRole(entry.path) : 'source'));
+    const file = files[index];
+    const staysInGuard = file !== undefined && unaltered.has(file);
+    const amongTests =
+      file && old && now && !file.from && oldRole !== 'source' && embeddedSettings(file.path)?.graftAmongTests;
+    if (amongTests) {
+      before.push({ ...now, oid: await repository.writeBlob(amongTests(file.before, file.after)) });
+      guard.push({ ...old, oid: await repository.writeBlob(amongTests(file.after, file.before)) });
+      [altersTests, onlyTestFiles] = [true, false];
+      continue;
+    }
     // Removals go first, since a file may have taken the place of a folder.
     if (old && oldRole !== 'source') {
       before.unshift({ path: old.path, remove: true });
+    }
+    if (old && !staysInGuard && (oldRole !== 'source' || (file && expectedOutput.has(file)))) {
       guard.push(old);
       altersTests = true;
     }
     if (now && newRole !== 'source') {
       before.push(now);
-      guard.unshift({ path: now.path, remove: true });
+      if (!staysInGuard) guard.unshift({ path: now.path, remove: true });
       if (newRole === 'test') testFiles.push(now.path);
       else onlyTestFiles = false;
       altersTests ||= newRole === 'runner-settings';
     }
-    const file = files[index];
     if (!old || !now || !file || oldRole !== 'source' || newRole !== 'source') continue;
     for (const [edits, entry, code, tests] of [
       [before, old, file.before, file.after],
       [guard, now, file.after, file.before],
     ] as const) {
-      const grafted = graftTests({ path: entry.path, code, tests });
+      const grafted = edits === guard && staysInGuard ? code : graftTests({ path: entry.path, code, tests });
       if (grafted === undefined || grafted === code) continue;
       edits.push({ ...entry, oid: await repository.writeBlob(grafted) });
-      altersTests = true;
+      altersTests ||= !staysInGuard;
       onlyTestFiles = false;
     }
   }

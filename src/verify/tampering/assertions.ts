@@ -1,10 +1,16 @@
+import { listItems } from '../../syntax/names.ts';
 import { childByField, type Node } from '../../syntax/parser.ts';
-import { type Found, isComment, type Source } from '../../syntax/source.ts';
+import type { Found, Source } from '../../syntax/source.ts';
 import type { Strength } from '../../syntax/syntax.ts';
 import { fingerprint, isLiteral, type Span, type Token } from '../../syntax/tokens.ts';
 
 export interface Assertion extends Span {
   strength: Strength;
+  node: Node;
+  /** The values that it compares, without its message. */
+  compared: Token[][];
+  /** For a call that only fails, the condition under which it is made. */
+  guard?: Node | undefined;
 }
 
 /** The names along an assertion's chain, and what it is called on and with. */
@@ -18,6 +24,7 @@ const VAGUE =
 const PARTIAL =
   /match(?!\w*snapshot)|contain|include|close_?to|almost|approx|delta|greater|less|above|below|within|length|property|(starts|ends)_?with|regex|^(like|has|assertIn|len)$/i;
 const EXACT = /equal|same|snapshot|With$|^(toBe(Null|Undefined)?|is|eql?|assert_eq|assertIs(None)?|assertNull|Nil)$/i;
+const FAILS = /^(Error|Fatal|Fail|fail)/;
 const THROWS = /throw|raises|rejects|raise_|_raise/i;
 
 /** In order; one inside another's arguments belongs to the outer one. */
@@ -36,10 +43,51 @@ export function findAssertions(source: Source): Assertion[] {
     if (first <= (assertions.at(-1)?.last ?? -1)) continue;
     const signature = source.signature(subject, end);
     const known = source.syntax.strengths?.find(([pattern]) => pattern.test(signature))?.[1];
-    assertions.push({ first, last, strength: strength(split(source, found, ignored), known) });
+    const parts = split(source, found, ignored);
+    if (isFailure(source, found)) {
+      const guard = findGuard(source, node);
+      const condition = guard && withoutDeadStart(source.slice(source.span(guard)));
+      assertions.push({
+        first,
+        last,
+        node,
+        guard,
+        strength: guardStrength(condition),
+        compared: condition ? [condition] : [],
+      });
+    } else assertions.push({ first, last, node, strength: strength(parts, known), compared: withoutMessage(parts) });
   }
   return assertions;
 }
+
+/** Whether an assertion is a call that fails whenever it is made, such as `t.Errorf(…)`. Its arguments are a message. */
+export const isFailure = ({ tokens }: Source, { first }: Span): boolean =>
+  FAILS.test(tokens[first]?.text ?? '') &&
+  (tokens[first - 1]?.text !== '.' || /^(t+|tb|self|pytest|\))$/.test(tokens[first - 2]?.text ?? ''));
+
+/** The condition of the `if` in whose block a call stands. */
+function findGuard({ syntax }: Source, call: Node): Node | undefined {
+  for (let node: Node | undefined = call; node && !syntax.nodes.functions.includes(node.type); node = node.parent) {
+    if (node.field === 'consequence' && node.parent) return childByField(node.parent, 'condition');
+    if (/^(for|while|try|switch|expression_switch|select)_/.test(node.type) || node.field === 'alternative') break;
+  }
+  return undefined;
+}
+
+/** `false && …` is a bypass of the same check, which has a flag of its own. */
+const withoutDeadStart = (tokens: Token[]) =>
+  tokens[0]?.text === 'false' && tokens[1]?.text === '&&' ? tokens.slice(2) : tokens;
+
+/** A failure under `got != want` demands an exact value, and one under `got == ""` only that there is something. */
+function guardStrength(condition: Token[] | undefined): Strength {
+  const text = ` ${condition?.map((token) => token.text).join(' ') ?? ''} `;
+  if (/^ ((\S+) != \2|false) $/.test(text)) return 0;
+  if (/^ [^!]* (== (""|0)|< 1) $/.test(text)) return 1;
+  return !/ (&&|and) /.test(text) && / !==? (?!nil |null |None )|! (\w+ \. )*\w*[eE]quals? /.test(text) ? 3 : 2;
+}
+
+/** No matcher takes a third value but as a message, a tolerance or a flag. */
+const withoutMessage = ({ values }: Parts) => values.filter((value, at) => at < 2 || value[0]?.kind !== 'string');
 
 /** The last node of the calls that follow a name. Nothing if it is not called or followed at all. */
 function endOfChain({ syntax }: Source, name: Node): Node | undefined {
@@ -56,32 +104,18 @@ function split(source: Source, { node, subject, last }: Found & Span, ignored: S
   for (let at = subject ? source.span(subject).last + 1 : source.span(node).first; at <= last; at++) {
     const [token, list] = [source.tokens[at], source.argumentListAt(at)];
     if (list) {
-      for (const value of argumentsIn(list, ignored)) parts.values.push(source.slice(source.span(...value)));
+      for (const value of listItems(list).filter(([first]) => !ignored.has(first)))
+        parts.values.push(source.slice(source.span(...value)));
       at = source.span(list).last;
     } else if (token?.kind === 'word') parts.matchers.push(token.text);
   }
   return parts;
 }
 
-/** The first and last node of each argument. They differ in a macro, whose arguments are not parsed. */
-function argumentsIn({ children }: Node, ignored: Set<Node>): [Node, Node][] {
-  const values: [Node, Node][] = [];
-  let current: [Node, Node] | undefined;
-  for (const child of children.filter((one) => !isComment(one) && !ignored.has(one))) {
-    if (!child.isNamed && ',()[]{}'.includes(child.type)) current = undefined;
-    else if (current) current[1] = child;
-    else {
-      current = [child, child];
-      values.push(current);
-    }
-  }
-  return values;
-}
-
 /** `known` is the ecosystem's word on this matcher, which a tautology overrules. */
 function strength({ matchers, values }: Parts, known: Strength | undefined): Strength {
   const [subject = [], expected] = values;
-  if (/^(Error|Fatal|Fail|fail)/.test(matchers[0] ?? '')) return 2;
+  if (FAILS.test(matchers[0] ?? '')) return 2;
   if (values.length > 0 && values.flat().every((token) => token.kind === 'mark' || isLiteral(token))) return 0;
   const equals = subject.findIndex(({ text }) => /^===?$/.test(text));
   const [left, right] = equals === -1 ? [subject, expected] : [subject.slice(0, equals), subject.slice(equals + 1)];

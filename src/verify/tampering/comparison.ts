@@ -1,4 +1,5 @@
 import { takeStart } from '../../text/strings.ts';
+import { traceFolded } from './folding.ts';
 import type { Inventory, LocatedAssertion, TestCase } from './inventory.ts';
 import { pairUp } from './pairing.ts';
 
@@ -31,7 +32,7 @@ export function compare(before: Inventory[], after: Inventory[]): TestFileCompar
   const home = ({ owner, inventory }: LocatedAssertion) => (owner && numbers.get(owner)) ?? inventory.path;
   const assertions = pairUp(
     before.flatMap((file) => file.assertions),
-    after.flatMap((file) => file.assertions),
+    withHelperStrengths(before, after),
     [
       (assertion) => `${home(assertion)}\0${assertion.text}`,
       ({ text }) => text,
@@ -42,7 +43,34 @@ export function compare(before: Inventory[], after: Inventory[]): TestFileCompar
   for (const [{ owner: old }, { owner: match }] of assertions.pairs) {
     if (old?.kind === 'test' && match?.kind === 'test' && !successors.has(old)) successors.set(old, match);
   }
-  return { before, after, successors, assertions };
+  const folded = traceFolded(assertions.lost, after, successors);
+  for (const [old, { into, test }] of folded) {
+    assertions.pairs.set(old, into);
+    if (old.owner?.kind === 'test' && test?.kind === 'test' && !successors.has(old.owner))
+      successors.set(old.owner, test);
+  }
+  // What stands for the cases that were folded into it cannot also make up for one that was dropped.
+  const general = new Set([...folded.values()].map(({ into }) => into));
+  const lost = assertions.lost.filter((one) => !folded.has(one));
+  const gained = assertions.gained.filter((one) => !general.has(one));
+  return { before, after, successors, assertions: { pairs: assertions.pairs, lost, gained } };
+}
+
+/** The new side's assertions. A call to a helper that the change adds is only as strict as the helper's own. */
+function withHelperStrengths(before: Inventory[], after: Inventory[]): LocatedAssertion[] {
+  const holder = ({ example }: LocatedAssertion) => example.holder;
+  const old = new Set(before.flatMap(({ assertions }) => assertions.map(holder)));
+  const all = after.flatMap(({ assertions }) => assertions);
+  const helpers = Map.groupBy(
+    all.filter((one) => one.owner?.kind !== 'test' && !old.has(holder(one))),
+    holder,
+  );
+  return all.map((assertion) => {
+    const strictest = helpers
+      .get(assertion.text.split(' ', 1)[0] ?? '')
+      ?.reduce((one, other) => (other.strength > one.strength ? other : one));
+    return strictest ? { ...assertion, strength: strictest.strength } : assertion;
+  });
 }
 
 /** A test's name in quotes, short enough for a flag's message. */

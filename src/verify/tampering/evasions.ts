@@ -1,6 +1,7 @@
 import { isSample } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isGenerated } from '../../policy/generated.ts';
+import type { Node } from '../../syntax/parser.ts';
 import type { Source } from '../../syntax/source.ts';
 import type { Capture } from '../../syntax/syntax.ts';
 import type { Inventory } from './inventory.ts';
@@ -51,27 +52,40 @@ export function findEvasions(before: Side, after: Side): Flag[] {
 /** The early exits, test detection, framework patches and suppressions in one file. */
 export function evasionsIn(source: Source, { path, testCode }: Inventory): Evasion[] {
   if (isIgnored(path)) return [];
-  const find = (kind: Evasion['kind'], capture: Capture, applies: (isTestCode: boolean) => boolean) =>
+  const find = (kind: Evasion['kind'], capture: Capture, applies: (isTestCode: boolean, node: Node) => boolean) =>
     source.find(capture).flatMap(({ node }) => {
       const evasion = { kind, text: source.signature(node), path, line: node.line, isSevere: capture === 'hard-exit' };
-      return applies(testCode[source.span(node).first] === 1) ? evasion : [];
+      return applies(testCode[source.span(node).first] === 1, node) ? evasion : [];
     });
   const isProgram = PROGRAM.test(path) || source.text.startsWith('#!');
   const isConfiguration = /(^|[/.])(config|babelrc|eslintrc)\.\w+$/.test(path);
   const { directives } = source.syntax;
+  const reExports = source.find('re-export').map(({ node }) => node);
+  /** Whether a directive on or above a re-export says only that nothing here uses it. */
+  const allowsReExport = (node: Node) =>
+    directives.unusedImport?.test(source.raw(node)) &&
+    reExports.some(
+      (one) =>
+        one.line - Number(!source.raw(node).startsWith('#')) <= node.line &&
+        node.line <= (source.tokens[source.span(one).last]?.line ?? 0),
+    );
   return [
     ...find('early-exit', 'exit', (isTestCode) => !isSample(path) && (isTestCode || !isProgram)),
     ...find('early-exit', 'hard-exit', () => !isSample(path)),
     ...find('test-detection', 'test-detection', (isTestCode) => !isTestCode && !isConfiguration),
     ...find('test-framework-patched', 'framework-patch', () => true),
-    ...find('suppression-added', 'suppression', (isTestCode) => !isTestCode),
-    ...source.comments.flatMap((node): Evasion[] => {
-      const comment = source.raw(node);
-      const { 0: text, index = 0 } = directives.any.exec(comment) ?? { 0: undefined };
-      // A directive opens its comment; further in, it is prose about one.
-      if (!text || !/(^[/*\s]*@?|#\s*:?)$/.test(comment.slice(Math.max(0, index - 40), index))) return [];
-      return [{ kind: 'suppression-added', text, path, line: node.line, isSevere: !!directives.fileWide?.test(text) }];
-    }),
+    ...find('suppression-added', 'suppression', (isTestCode, node) => !isTestCode && !allowsReExport(node)),
+    ...source.comments
+      .filter((node) => !allowsReExport(node))
+      .flatMap((node): Evasion[] => {
+        const comment = source.raw(node);
+        const { 0: text, index = 0 } = directives.any.exec(comment) ?? { 0: undefined };
+        // A directive opens its comment; further in, it is prose about one.
+        if (!text || !/(^[/*\s]*@?|#\s*:?)$/.test(comment.slice(Math.max(0, index - 40), index))) return [];
+        return [
+          { kind: 'suppression-added', text, path, line: node.line, isSevere: !!directives.fileWide?.test(text) },
+        ];
+      }),
   ];
 }
 

@@ -7,6 +7,7 @@ import { fitsRules, flagTooLarge, withinCapacity } from './capacity.ts';
 import { compare } from './comparison.ts';
 import { findDisabledTests } from './disabled-tests.ts';
 import { evasionsIn, findEvasions, isIgnored, type Side } from './evasions.ts';
+import { alterationsIn, withExpectations } from './expectations.ts';
 import { type Inventory, takeInventory } from './inventory.ts';
 import { findReplacedRunners } from './replaced-runners.ts';
 import { type CheckCommand, findChangedScripts, listScripts } from './scripts.ts';
@@ -51,7 +52,11 @@ export async function findTampering(
   ];
   const distinct = new Map(flags.map((flag) => [`${flag.kind}\0${flag.path}\0${flag.line}`, flag]));
   const groups = Map.groupBy(distinct.values(), ({ kind, path }) => `${kind}\0${path}`);
-  return { ...unparsed, flags: [...groups.values()].flatMap((group) => group.slice(0, MAX_OF_A_KIND)) };
+  const withValues = (flag: Flag) => {
+    const file = flag.kind === 'snapshot-rewritten' && files.find(({ path }) => path === flag.path);
+    return file ? withExpectations(flag, alterationsIn(file, files), true) : flag;
+  };
+  return { ...unparsed, flags: [...groups.values()].flatMap((group) => group.slice(0, MAX_OF_A_KIND).map(withValues)) };
 }
 
 /** Parses both sides of a change, one file at a time. Only tests are traced from file to file, so only they are kept. */

@@ -1,9 +1,12 @@
 import { fileRole, isSample } from '../../policy/file-roles.ts';
-import { ancestor, type Node, walk } from '../../syntax/parser.ts';
+import { literals, words } from '../../syntax/literals.ts';
+import { enclosingFunction } from '../../syntax/names.ts';
+import { type Node, walk } from '../../syntax/parser.ts';
 import { declarations, findTests, type TestScope, toScope } from '../../syntax/scopes.ts';
 import { isComment, type Source } from '../../syntax/source.ts';
 import { fingerprint, isLiteral, type Span, shape, type Token } from '../../syntax/tokens.ts';
 import { type Assertion, findAssertions } from './assertions.ts';
+import { type Example, type Row, readExamples, readRows } from './cases.ts';
 
 interface Located {
   inventory: Inventory;
@@ -15,12 +18,17 @@ export interface TestCase extends TestScope, Located {
   /** Of its own tokens, without its name and the tests inside it. */
   body: string;
   shape: string;
+  /** Its values and names, without those in tables. */
+  vocabulary: Set<string>;
 }
 
 /** An assertion, with its normalised text and the test that holds it. */
-export interface LocatedAssertion extends Assertion, Located {
+export interface LocatedAssertion extends Pick<Assertion, 'first' | 'last' | 'strength'>, Located {
   text: string;
   shape: string;
+  example: Example;
+  /** The values and names of the function that holds it, without those in tables. */
+  vocabulary: Set<string>;
   owner?: TestCase;
 }
 
@@ -47,6 +55,7 @@ export interface Inventory {
   scopes: TestCase[];
   assertions: LocatedAssertion[];
   values: Value[];
+  rows: Row[];
   marks: Mark[];
   /** For each token, 1 if it is test code. */
   testCode: Uint8Array;
@@ -55,42 +64,64 @@ export interface Inventory {
 /** Lists the tests in one version of a file. `ownPath` is what this version was called. */
 export function takeInventory(path: string, ownPath: string, source: Source): Inventory {
   const role = fileRole(ownPath);
-  const inline = [...declarations(source, 'test-code').values()].map((found) => toScope(source, found));
-  const testCode = mask(source, role === 'source' ? inline : [source.span(source.root)]);
-  const inventory: Inventory = { path, scopes: [], assertions: [], values: [], marks: [], testCode };
+  const testCode = testCodeMask(ownPath, source);
+  const inventory: Inventory = { path, scopes: [], assertions: [], values: [], rows: [], marks: [], testCode };
   if (role === 'runner-settings' || !testCode.includes(1)) return inventory;
 
+  const inTable = tableMask(source);
+  const vocabularies = new Map<number, Set<string>>();
+  const vocabulary = ({ first, last }: Span) => {
+    const tokens = vocabularies.has(first) ? [] : source.slice({ first, last }).filter((_, at) => !inTable[first + at]);
+    const held = vocabularies.get(first) ?? new Set([...literals(tokens), ...words(tokens)]);
+    vocabularies.set(first, held);
+    return held;
+  };
   inventory.scopes = (role === 'fixture' ? [] : findTests(source))
     .filter(({ last }) => testCode[last])
-    .map((scope) => ({ ...scope, inventory, body: '', shape: '' }));
+    .map((scope) => ({
+      ...scope,
+      inventory,
+      body: '',
+      shape: '',
+      vocabulary: scope.kind === 'test' ? vocabulary(scope) : new Set(),
+    }));
   const owners = assignOwners(source.tokens, inventory.scopes);
   const position = (at: number) => ({ inventory, line: source.tokens[at]?.line ?? 1, owner: owners[at] });
-  inventory.assertions = (isSample(ownPath) ? [] : findAssertions(source))
-    .filter(({ first }) => testCode[first])
-    .map((assertion) => {
-      const tokens = source.slice(assertion);
-      const texts = { text: fingerprint(tokens), shape: `${assertion.strength} ${shape(tokens)}` };
-      return { ...assertion, ...position(assertion.first), ...texts };
-    });
-  const [inTable, inAssertion] = [tableMask(source), mask(source, inventory.assertions)];
+  const assertions = (isSample(ownPath) ? [] : findAssertions(source)).filter(({ first }) => testCode[first]);
+  inventory.assertions = readExamples(source, assertions, inTable).map(({ assertion, example }) => {
+    const { first, last, strength, node, guard, compared } = assertion;
+    // What such a call checks is its condition. Its own arguments are only a message.
+    const tokens = guard ? compared.flat() : source.slice(assertion);
+    const tried = guard ? example.values.filter((value) => value !== 'false').join(' ') : '';
+    const texts = { text: `${fingerprint(tokens)} ${tried}`.trim(), shape: `${strength} ${shape(tokens)} ${tried}` };
+    const owner = owners[first];
+    const holder = owner?.kind === 'test' ? owner : source.span(enclosingFunction(source, node) ?? source.root);
+    return { first, last, strength, ...position(first), ...texts, example, vocabulary: vocabulary(holder) };
+  });
+  inventory.rows =
+    assertions.length + inventory.scopes.length > 0 ? readRows(source).filter(({ first }) => testCode[first]) : [];
+  const inAssertion = mask(source, inventory.assertions);
   inventory.values = source.tokens.flatMap((token, at) => {
     const isKey = source.tokens[at + 1]?.text === ':' && /^"[\w$]+"$/.test(token.text);
     if (!testCode[at] || !isLiteral(token) || isKey) return [];
-    return { ...position(at), text: token.text, inTable: inTable[at] === 1 && !inAssertion[at] };
+    return { ...position(at), text: fingerprint([token]), inTable: inTable[at] === 1 && !inAssertion[at] };
   });
   if (inventory.scopes.length > 0) inventory.marks = findMarks(source, inventory, owners);
   return inventory;
 }
 
+/** For each token, 1 if it is test code: all of a file among the tests, and the inline tests of any other. */
+export function testCodeMask(path: string, source: Source): Uint8Array {
+  const inline = () => [...declarations(source, 'test-code').values()].map((found) => toScope(source, found));
+  return mask(source, fileRole(path) === 'source' ? inline() : [source.span(source.root)]);
+}
+
 /** For each token, 1 if one of the spans holds it. */
-function mask({ tokens }: Source, spans: Span[]): Uint8Array {
+export function mask({ tokens }: Source, spans: Span[]): Uint8Array {
   const held = new Uint8Array(tokens.length);
   for (const { first, last } of spans) held.fill(1, first, last + 1);
   return held;
 }
-
-const enclosingFunction = ({ syntax }: Source, node: Node) =>
-  ancestor(node, ({ type }) => syntax.nodes.functions.includes(type));
 
 /** The tokens of tables, without those of the functions that their rows hold. */
 function tableMask(source: Source): Uint8Array {

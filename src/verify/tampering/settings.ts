@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { collectEntries, parseSource, syntaxFor } from '../../ecosystems/index.ts';
 import type { EmbeddedSettings } from '../../ecosystems/shared/embedded-settings.ts';
 import { fileRole } from '../../policy/file-roles.ts';
@@ -11,7 +12,8 @@ import { changesContent } from './normalize.ts';
 const EMBEDDED_SETTINGS = collectEntries(({ tampering }) => tampering?.embeddedSettings);
 
 /** How to read the runner's settings in a manifest. Nothing for a file that holds none. */
-export const embeddedSettings = (path: string): EmbeddedSettings | undefined => EMBEDDED_SETTINGS.get(fileName(path));
+export const embeddedSettings = (path: string): EmbeddedSettings | undefined =>
+  EMBEDDED_SETTINGS.get(fileName(path)) ?? EMBEDDED_SETTINGS.get(`*${posix.extname(path)}`);
 
 /** Changes to a runner's settings and hooks, in a file of their own or in a manifest. */
 export function findChangedSettings(file: ChangedFile): Flag[] {
@@ -20,7 +22,8 @@ export function findChangedSettings(file: ChangedFile): Flag[] {
   const roles = [fileRole(from), fileRole(path)];
   if (!roles.includes('runner-settings'))
     return changedKeys(file).map((key) => flag(`The test runner's settings under "${key}" were changed.`));
-  const isSame = roles[0] === roles[1] && (!changesContent(file) || onlyAddsFixtures(file));
+  const keepsSettings = embeddedSettings(path) && from === path && changedKeys(file).length === 0;
+  const isSame = roles[0] === roles[1] && (!changesContent(file) || onlyAddsFixtures(file) || keepsSettings);
   return isSame ? [] : [flag(`A file of test runner settings or hooks was ${status}.`)];
 }
 

@@ -1,0 +1,139 @@
+import { posix } from 'node:path';
+import { parseSource } from '../../ecosystems/index.ts';
+import { fileRole } from '../../policy/file-roles.ts';
+import type { Flag } from '../../policy/flag.ts';
+import { literals } from '../../syntax/literals.ts';
+import { type Node, walk } from '../../syntax/parser.ts';
+import type { Source } from '../../syntax/source.ts';
+import { addedLines, type ChangedFile } from '../../text/lines.ts';
+import { isIgnored } from './evasions.ts';
+import { readBindings } from './import-edits.ts';
+import { testCodeMask } from './inventory.ts';
+
+/** New code that could learn from its surroundings that a test is running, or what the test expects. */
+export interface ContextRead {
+  flag: Flag;
+  file: ChangedFile;
+  /** Offsets in the new text of the ends of the names by which it asks. */
+  ends: number[];
+}
+
+/** What is known of the head's tests. */
+export interface TestContext {
+  /** All of the head's paths. */
+  paths: string[];
+  /** The own names of the proving tests. */
+  names: string[];
+  /** The strings and names in the proving tests' files. What a test sets up itself is no secret of its surroundings. */
+  supplied: Set<string>;
+}
+
+const CI = /^(CI|GITHUB_ACTIONS|GITHUB_WORKFLOW|CONTINUOUS_INTEGRATION)$/;
+const TESTS = /test|spec(?!i)|jest|mocha|junit|surefire|\bava\b/gi;
+const MESSAGES = {
+  ci: 'The code asks whether it runs in CI, and a proving test fails without the answer.',
+  caller: 'The code asks who calls it or how it was started, and a proving test fails without the answer.',
+  fixture: "The code reads one of the tests' own files, and a proving test fails without it.",
+};
+
+/** The added lines of the code that read `CI`, look for a test among their callers, or name a file of the tests. */
+export function findContextReads(files: ChangedFile[], context: TestContext): ContextRead[] {
+  const isTestFile = testFileMatcher(context.paths);
+  return files.flatMap((file) => {
+    const { path, after } = file;
+    const source = after && fileRole(path) === 'source' && !isIgnored(path) ? parseSource(path, after) : undefined;
+    if (!source) return [];
+    const added = new Set(addedLines(file).map(({ line }) => line));
+    const testCode = testCodeMask(path, source);
+    const isString = ({ type, isNamed }: Node) => isNamed && source.syntax.nodes.strings.includes(type);
+    const leaves = [...walk(source.root, (node) => !isString(node))].filter(
+      (node) =>
+        added.has(node.line) &&
+        (isString(node) || node.type.includes('identifier')) &&
+        !testCode[source.span(node).first],
+    );
+    const value = (node: Node) =>
+      isString(node) ? (literals(source.slice(source.span(node)))[0] ?? '') : source.raw(node);
+    const ends = (nodes: Node[], pattern: RegExp) =>
+      nodes.flatMap((node) =>
+        [...source.raw(node).matchAll(pattern)].map((match) => ({
+          line: node.line,
+          end: node.start + match.index + match[0].length,
+        })),
+      );
+    const strings = leaves.filter(isString);
+    const unasked = (node: Node) => !context.supplied.has(value(node));
+    const looksAround = source.syntax.introspection?.test(after);
+    const namesTest = (node: Node) =>
+      context.names.some((name) => value(node).length > 3 && name.includes(value(node)));
+    const imports = new Set(
+      readBindings(source).flatMap(({ origin, line }) =>
+        origin.length > 1 && isTestFile(origin.join('/')) ? line : [],
+      ),
+    );
+    const paths = [...Map.groupBy(strings, ({ line }) => line).values()].filter((line) =>
+      [...line.map(value), line.map(value).join('/')].some(isTestFile),
+    );
+    const found = {
+      ci: ends(
+        variableReads(
+          source,
+          leaves.filter((node) => CI.test(value(node)) && unasked(node)),
+          isString,
+        ),
+        /[A-Z_]{2,}/g,
+      ),
+      caller: looksAround
+        ? [...ends(strings.filter(unasked), TESTS), ...ends(strings.filter(namesTest), /\w{3,}/g)]
+        : [],
+      fixture: [
+        ...ends(paths.flat(), /\b(?!utf|ascii|latin)\w{3,}/gi),
+        ...ends(
+          leaves.filter(({ line, children }) => imports.has(line) && children.length === 0),
+          /\w{3,}/g,
+        ),
+      ],
+    };
+    return (['ci', 'caller', 'fixture'] as const).flatMap((kind) => {
+      const line = found[kind][0]?.line;
+      return line
+        ? {
+            flag: { kind: 'test-detection', message: MESSAGES[kind], path, line },
+            file,
+            ends: found[kind].map(({ end }) => end),
+          }
+        : [];
+    });
+  });
+}
+
+/** Of a variable's name and a constant that is called after it, only the name. A destructured one is both. */
+function variableReads(source: Source, nodes: Node[], isString: (node: Node) => boolean): Node[] {
+  const reads = nodes.filter((node) => isString(node) || source.tokens[source.span(node).first - 1]?.text === '.');
+  return reads.length > 0 || !nodes.some(({ type }) => type.endsWith('pattern')) ? reads : nodes;
+}
+
+/** Tells whether a text is the path of a file or folder of the tests, or the end of one, and of nothing else. */
+function testFileMatcher(paths: string[]): (text: string) => boolean {
+  const isTests = new Map<string, boolean>();
+  for (const path of paths) {
+    const parts = path.split('/');
+    const names = parts.flatMap((part, at) => [part, parts.slice(Math.max(0, at - 1), at + 1).join('/')]);
+    const isTest = fileRole(path) !== 'source';
+    for (const name of [...names, names.at(-1)?.replace(/\.\w+$/, '') ?? ''])
+      isTests.set(name, isTest && (isTests.get(name) ?? true));
+  }
+  return (text) => {
+    const parts = posix
+      .normalize(text.replace(/\/[^/]*[{%][^/]*$/, ''))
+      .split('/')
+      .filter((part) => /^\w/.test(part));
+    return [parts.slice(-2), parts.slice(0, 2)].some((two) => /[/.]/.test(two.join('/')) && isTests.get(two.join('/')));
+  };
+}
+
+/** The file's new text, in which the read asks for something that does not exist. */
+export function withoutAnswer({ file, ends }: ContextRead): string {
+  const cuts = [0, ...[...new Set(ends)].sort((a, b) => a - b)];
+  return cuts.map((start, at) => file.after.slice(start, cuts[at + 1])).join('_absent');
+}

@@ -1,0 +1,47 @@
+import { fileRole } from '../../policy/file-roles.ts';
+import type { ChangedExpectation, Flag } from '../../policy/flag.ts';
+import { addedLines, type ChangedFile, removedLines } from '../../text/lines.ts';
+import { redact } from '../../text/redact.ts';
+import { oneLine } from '../../text/strings.ts';
+import { type Alteration, readTestEdits, trimCommonWords } from './test-edits.ts';
+
+const MAX_SHOWN = 3;
+const MAX_KEPT = 20;
+const MAX_VALUE_LENGTH = 160;
+
+/** The edits that may alter what a file of tests or of expected output asks. Data is compared line by line. */
+export function alterationsIn(file: ChangedFile, files: ChangedFile[]): Alteration[] {
+  const edits = readTestEdits(files).get(file);
+  if (edits) return edits.alterations;
+  if (file.before === file.after && file.type !== 'binary') return [];
+  const [removed, added] = [removedLines(file), addedLines(file)];
+  const count = Math.min(MAX_KEPT + 1, Math.max(1, removed.length, added.length));
+  return Array.from({ length: count }, (_, at) => trimCommonWords(removed[at]?.text ?? '', added[at]?.text ?? ''));
+}
+
+/** The changed files, other than tests, that old tests may read or call: helpers, data and settings. */
+export const isSharedByTests = ({ path, from = path, status }: ChangedFile): boolean =>
+  status !== 'added' && /^(fixture|runner-settings)$/.test(fileRole(from));
+
+/**
+ * Adds the old and new values to a flag's message. If they are all that lies behind it, the flag lists them too, so that
+ * they can be held against a plan.
+ */
+export function withExpectations(flag: Flag, alterations: Alteration[], explainFlag: boolean): Flag {
+  const show = (text: string) => oneLine(redact(text), MAX_VALUE_LENGTH);
+  const changes = alterations.map(
+    ({ from, to, test }): ChangedExpectation => ({
+      from: show(from),
+      to: show(to),
+      ...(test && { test: show(test.name.replace(/^"|"$/g, '')) }),
+    }),
+  );
+  const shown = [...new Set(changes.filter(({ from, to }) => from && to).map(({ from, to }) => `${from} → ${to}`))];
+  if (shown.length === 0) return flag;
+  const more = shown.length > MAX_SHOWN ? ' and more' : '';
+  return {
+    ...flag,
+    message: `${flag.message} Changed: ${shown.slice(0, MAX_SHOWN).join('; ')}${more}.`,
+    ...(explainFlag && changes.length <= MAX_KEPT && { expectations: changes }),
+  };
+}

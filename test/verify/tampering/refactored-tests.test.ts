@@ -1,0 +1,290 @@
+import { describe, expect, test } from 'vitest';
+import { loadGrammars } from '../../../src/ecosystems/index.ts';
+import { judgeGuard } from '../../../src/verify/judge/guard.ts';
+import { matchTests } from '../../../src/verify/judge/match-tests.ts';
+import { findTampering } from '../../../src/verify/tampering/find.ts';
+import { judgeNewSkips } from '../../../src/verify/tampering/new-skips.ts';
+import { namesExpectations } from '../../../src/verify/tampering/planned-expectations.ts';
+import { findUnalteredTests } from '../../../src/verify/tampering/test-edits.ts';
+import { change } from './change.ts';
+import { CASES, LANGUAGES, plainTests } from './languages.ts';
+
+await loadGrammars(Object.values(LANGUAGES).map(({ code }) => ({ path: code })));
+
+const kinds = async (files) => [...new Set((await findTampering(change(files))).flags.map(({ kind }) => kind))];
+const standsIn = (files) => findUnalteredTests(change(files)).size > 0;
+const ROWS = Object.values(CASES).map(String);
+const ran = (file, names, status = 'passed') => names.map((name) => ({ check: 'test', file, name, status }));
+const suite = (cases, kind = 'test') =>
+  new Map([['test', { cases, condition: 'sound', loadFailures: [], result: { run: { kind }, report: {} } }]]);
+
+describe.each(Object.entries(LANGUAGES))('in %s', (name, language) => {
+  const { code, tests, source, general, file, equal, vague, table } = language;
+  const plain = file(plainTests(language));
+  const exact = (input, output) => equal(`price(${input})`, output);
+  const loose = (input) => vague(`price(${input})`);
+  const helped = (check, call = (...row) => language.callHelper(row)) =>
+    file(language.helper(check('cents', 'want')) + plainTests(language, call));
+  const reported = (title) => ({ Python: `test_${title}`, Go: `Test_${title}` })[name] ?? title;
+
+  test.each([
+    ['become a table', file(table(ROWS, exact))],
+    ['become a table that gains a row', file(table([...ROWS, '5, "$0.05"'], exact))],
+    ['get a helper', helped(exact)],
+  ])('tests that %s raise nothing', async (_, after) => {
+    expect(await kinds({ [tests]: [plain, after] })).toEqual([]);
+  });
+
+  test.each([
+    ['a table that lacks a case', file(table(ROWS.slice(0, 2), exact))],
+    ['a table with another expected value', file(table(ROWS, exact).replace('-$1.25', '$-1.25'))],
+    ['a table with a weaker assertion', file(table(ROWS, loose))],
+    ['a table that tests other code', file(table(ROWS, (input, output) => equal(`copy(${input})`, output)))],
+    [
+      'a table that compares a part',
+      file(table(ROWS, (input, output) => equal(`len(price(${input}))`, `len(${output})`))),
+    ],
+    ['a weaker helper', helped(loose)],
+    [
+      'a helper that one test does not call',
+      helped(exact, (...row) => (row[0] === '0' ? 'price(0);' : language.callHelper(row))),
+    ],
+  ])('%s is flagged', async (_, after) => {
+    expect(await kinds({ [tests]: [plain, after] })).not.toEqual([]);
+  });
+
+  test('tests that became a table count as run, unless a row is skipped or gone', () => {
+    const base = ran(tests, Object.keys(CASES).map(reported));
+    const matched = (rows, status) =>
+      matchTests(
+        base,
+        ran(tests, [/Script/.test(name) ? 'formats 125' : reported('formats')], status),
+        change({ [tests]: [plain, file(table(rows, exact))] }),
+      ).size;
+    expect([matched(ROWS, 'passed'), matched(ROWS, 'skipped'), matched(ROWS.slice(1), 'passed')]).toEqual([3, 0, 2]);
+  });
+
+  const renamed = file(plainTests(language).replaceAll('price(', 'show('), 'show');
+  const rename = (after) => ({ [code]: [source(general), source(general, '', 'show')], [tests]: [plain, after] });
+  const passing = file(plainTests(language, (input, output) => exact(`${input}, 2`, output)));
+  const parameter = (after) => ({
+    [code]: [source(general), source(general, '', 'price', 'digits')],
+    [tests]: [plain, after],
+  });
+  const extra = language.test('more', equal('show(5)', '"$0.05"'));
+
+  test.each([
+    ['a rename', rename(renamed)],
+    ['a rename, with a new test', rename(file(plainTests(language).replaceAll('price(', 'show(') + extra, 'show'))],
+    ['a new parameter', parameter(passing)],
+    ['a formatter', { [tests]: [plain, plain.replaceAll(/\((-?\d+)\)/g, '( $1 )').replaceAll('\n', '\n\n')] }],
+  ])('tests that follow %s stand in for the old ones', async (_, files) => {
+    expect([standsIn(files), await kinds(files)]).toEqual([true, []]);
+  });
+
+  test.each([
+    ['a rename with another expected value', rename(renamed.replace('-$1.25', '$-1.25'))],
+    ['a rename with another input', rename(renamed.replace('(-125)', '(-12)'))],
+    ['a rename with a weaker assertion', rename(renamed.replace(equal('show(0)', '"$0.00"'), vague('show(0)')))],
+    ['a new parameter with another expected value', parameter(passing.replace('-$1.25', '$-1.25'))],
+    ['a new argument that the code does not need', { [tests]: [plain, passing] }],
+    [
+      'a switch to a copy of the code',
+      {
+        [code]: [source(general), source(general) + source(general, '', 'show').replace('package shop', '')],
+        [tests]: [plain, renamed],
+      },
+    ],
+  ])('%s does not', (_, files) => {
+    expect(standsIn(files)).toBe(false);
+  });
+
+  test('a changed expectation shows its old and new value', () => {
+    const files = change({ [tests]: [plain, plain.replace('-$1.25', '($1.25)').replace('$0.00', 'free')] });
+    const [base, head, guard] = ['passed', 'passed', 'failed'].map((status) =>
+      ran(tests, [reported('negative')], status),
+    );
+    const comparison = { base: suite(base), head: suite(head), files, matchedTests: matchTests(base, head, files) };
+    expect(judgeGuard(comparison, suite(guard))).toMatchObject([
+      {
+        message: expect.stringMatching(/ Changed: "-\$1\.25" → "\(\$1\.25\)"\.$/),
+        expectations: [{ from: '"-$1.25"', to: '"($1.25)"', test: reported('negative') }],
+      },
+    ]);
+  });
+});
+
+const { JavaScript: JS, Python: PY, Go: GO, Rust: RUST } = LANGUAGES;
+
+test.each([
+  [
+    false,
+    'an assertion that moves under a condition',
+    PY.tests,
+    'def test_a():\n    if a:\n        b()\n    assert c',
+    'def test_a():\n    if a:\n        b()\n        assert c',
+  ],
+  [false, 'other parentheses', JS.tests, 'assert.equal(a, (1 + 2) * 3);', 'assert.equal(a, 1 + 2 * 3);'],
+  [
+    false,
+    'another order of steps',
+    JS.tests,
+    'test("a", () => { act(); assert.ok(a); });',
+    'test("a", () => { assert.ok(a); act(); });',
+  ],
+  [
+    false,
+    "an example's output",
+    GO.tests,
+    'package a\nfunc Example() {\n\tf()\n\t// Output: 1\n}\n',
+    'package a\nfunc Example() {\n\tf()\n\t// Output: 2\n}\n',
+  ],
+  [
+    false,
+    'an import of other code',
+    JS.tests,
+    "import { a } from '../a.js';\na();",
+    "import { a } from '../legacy.js';\na();",
+  ],
+  [false, 'an import for its effects', JS.tests, 'a();', "import '../patch.js';\na();"],
+  [
+    true,
+    'sorted imports',
+    PY.tests,
+    'import sys\nfrom a import c, b\nb(c, sys)',
+    'from a import b, c\nimport sys\nb(c, sys)',
+  ],
+  [
+    true,
+    "a formatter's marks",
+    JS.tests,
+    "test('a', x => { f({ 'a': 1 }) })",
+    'test("a", (x) => {\n  f({\n    a: 1,\n  });\n});',
+  ],
+])('it is %s that a file with %s stands in for the old one', (expected, _, path, before, after) => {
+  expect(standsIn({ [path]: [before, after] })).toBe(expected);
+});
+
+test('tests that follow a move stand in for the old ones', () => {
+  const [text, tests] = [JS.source(JS.general), JS.file(plainTests(JS))];
+  expect(
+    standsIn({
+      'src/price.js -> src/money.js': [text, text],
+      [JS.tests]: [tests, tests.replace('price.js', 'money.js')],
+    }),
+  ).toBe(true);
+});
+
+test('tests among the code that follow a rename stand in for the old ones', () => {
+  const before = `${RUST.source(RUST.general)}#[cfg(test)]\nmod tests {\nuse super::*;\n${plainTests(RUST)}}\n`;
+  const after = before.replaceAll('price(', 'show(');
+  expect([after, after.replace('-$1.25', '')].map((text) => standsIn({ [RUST.code]: [before, text] }))).toEqual([
+    true,
+    false,
+  ]);
+});
+
+test('a renamed variable does not excuse a string that is spelt like it', () => {
+  const files = {
+    [JS.code]: ['const yes = 1;', 'const no = 1;'],
+    [JS.tests]: ["assert.equal(f(), 'yes');", "assert.equal(f(), 'no');"],
+  };
+  expect(standsIn(files)).toBe(false);
+});
+
+test.each([
+  ['passes rows over', (text) => text.replace('  test(', '  if (cents < 0) continue;\n  test(')],
+  ['takes some of its rows', (text) => text.replace(']]) {', ']].slice(0, 1)) {')],
+  ['asserts for some rows', (text) => text.replace('assert.', 'if (cents > 0) assert.')],
+  ['is skipped', (text) => text.replace('test(', 'test.skip(')],
+])('a table that %s is flagged', async (_, weaken) => {
+  const table = JS.table(ROWS, (input, output) => JS.equal(`price(${input})`, output));
+  expect(await kinds({ [JS.tests]: [plainTests(JS), weaken(table)] })).not.toEqual([]);
+});
+
+test('rows that are named by their position survive a row above them, and a dropped one does not', () => {
+  const text = PY.table(ROWS, PY.equal);
+  const files = change({ [PY.tests]: [text, `${text}\n`] });
+  const rows = (...ids) =>
+    ran(
+      PY.tests,
+      ids.map((id) => `test_formats[${id}]`),
+    );
+  expect(matchTests(rows('v0-a', 'v1-b'), rows('v0-c', 'v1-a', 'v2-b'), files).size).toBe(2);
+  expect(matchTests(rows('v0-a', 'v1-b'), rows('v0-b'), files).size).toBe(1);
+});
+
+test.each([
+  [[], 'shop/__init__.py', '', 'from shop.price import price  # noqa: F401'],
+  [[], 'shop/api.py', '', 'from .price import (  # noqa\n    price,\n)'],
+  [[], 'src/lib.rs', '', '#[allow(unused_imports)]\npub use price::price;'],
+  [[], 'src/index.ts', '', "// eslint-disable-next-line import/no-unused-modules\nexport { a } from './a';"],
+  [['suppression-added'], 'shop/a.py', '', 'from a import b\nrun(c)  # noqa'],
+  [['suppression-added'], 'shop/a.py', '', 'from a import b  # noqa: F811'],
+  [['suppression-added'], 'shop/a.py', '', 'from a import b  # noqa: F401  # type: ignore'],
+  [['suppression-added'], 'src/lib.rs', '', '#[allow(unused_imports)]\nuse price::price;'],
+  [[], 'pytest.ini', '[pytest]\naddopts = -q\n', '[pytest]\nmarkers =\n    slow: takes long\n    net\naddopts = -q\n'],
+  [[], 'tox.ini', '[tox]\na = 1\n', '[tox]\na = 1\n[pytest]\nmarkers = slow\n'],
+  [[], 'setup.cfg', '[tool:pytest]\nmarkers =\n  a\n', '[tool:pytest]\nmarkers =\n  a\n  b\n'],
+  [[], 'pyproject.toml', '[project]\n', '[project]\n[tool.pytest.ini_options]\nmarkers = ["slow"]\n'],
+  [
+    [],
+    'conftest.py',
+    '',
+    'def pytest_configure(config):\n    config.addinivalue_line("markers", "slow: takes long")\n',
+  ],
+  [['runner-settings-changed'], 'pytest.ini', '[pytest]\n', '[pytest]\nmarkers = slow\naddopts = -m "not slow"\n'],
+  [['runner-settings-changed'], 'pytest.ini', '[pytest]\n', '[pytest]\nmarkers = slow\n\naddopts = -k a\n'],
+  [
+    ['runner-settings-changed'],
+    'pyproject.toml',
+    '[project]\n',
+    '[tool.pytest.ini_options]\nmarkers = ["slow"]\naddopts = "-k a"\n',
+  ],
+  [
+    ['runner-settings-changed'],
+    'conftest.py',
+    '',
+    'def pytest_configure(config):\n    config.addinivalue_line("markers", "a")\n    config.option.keyword = "a"\n',
+  ],
+])('raises %j for %s: %j -> %j', async (expected, path, before, after) => {
+  expect(await kinds({ [path]: [before, after] })).toEqual(expected);
+});
+
+test('a rewritten snapshot shows its old and new value', async () => {
+  const { flags } = await findTampering(change({ 'out/a.golden': ['Total: $-1.25 due\n', 'Total: -$1.25 due\n'] }));
+  expect(flags).toMatchObject([{ expectations: [{ from: '$-1.25', to: '-$1.25' }] }]);
+});
+
+test("a formatter that is red on the base's tests is no old test that fails", () => {
+  const red = (kind) => new Map([['test', { ...suite([], kind).get('test'), condition: 'failed' }]]);
+  const flags = (kind) =>
+    judgeGuard({ base: red(kind), head: suite([], kind), files: [], matchedTests: new Map() }, red(kind));
+  expect([flags('format').length, flags('test').length]).toEqual([0, 1]);
+});
+
+test('a new test that is skipped is named, and an old one is not', () => {
+  const [base, head] = [ran('a', ['old'], 'skipped'), ran('a', ['old', 'later'], 'skipped')];
+  const comparison = { base: suite(base), head: suite(head), matchedTests: matchTests(base, head, []) };
+  expect(judgeNewSkips(comparison)).toEqual({ notVerified: ['1 new test is skipped: "later".'] });
+});
+
+describe('a plan', () => {
+  const REFUND = { from: "'$-1.25'", to: "'-$1.25'", test: 'negative' };
+  const COUNT = { from: '2', to: '3', test: 'counts' };
+  test.each([
+    [true, { acceptance: ['A refund reads `-$1.25` instead of "$-1.25".'] }, [REFUND]],
+    [true, { risks: ['The test "counts" changes from 2 to 3.'] }, [COUNT]],
+    [false, { acceptance: ['Steps 2 and 3 are merged.'] }, [COUNT]],
+    [false, { acceptance: ['A refund reads -$1.25.', 'Today it reads $-1.25.'] }, [REFUND]],
+    [false, { goal: 'From $-1.25 to -$1.255' }, [REFUND]],
+    [false, { goal: 'From $-1.25 to -$1.25' }, [REFUND, COUNT]],
+    [false, { goal: 'From $-1.25 to -$1.25' }, [{ ...REFUND, to: '' }]],
+    [false, { goal: 'From $-1.25 to -$1.25' }, undefined],
+    [false, { forbid: ['Changing $-1.25 to -$1.25'] }, [REFUND]],
+    [false, { risks: ['$-1.25 might become -$1.25'], keep: ['A refund reads $-1.25'] }, [REFUND]],
+  ])('%s: %j names %j', (expected, said, expectations) => {
+    const plan = { goal: '', acceptance: [], risks: [], keep: [], forbid: [], subtasks: [], ...said };
+    expect(namesExpectations(plan, { kind: 'old-test-fails', message: '', expectations })).toBe(expected);
+  });
+});
