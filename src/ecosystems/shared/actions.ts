@@ -37,11 +37,14 @@ export function setsUp(name: string, versionInput = 'version', fileInput = `${ve
 /** An action that changes nothing for a check. */
 export const ignored: KnownAction = () => ({});
 
-/** An input that the action splits into arguments and gives to no shell, as words that a shell leaves alone. */
-export function asArguments(input = ''): string {
-  const words = input.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
-  return words.map((word) => quote(word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'))).join(' ');
+/** A line's words, as an action or Docker splits them: quotes group, and nothing is expanded. */
+export function splitWords(line: string): string[] {
+  const words = line.match(/(?:"[^"]*"|'[^']*'|[^\s"'])+/g) ?? [];
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }
+
+/** An input that the action splits into arguments and gives to no shell, as words that a shell leaves alone. */
+export const asArguments = (input = ''): string => splitWords(input).map(quote).join(' ');
 
 /** A command line from the parts that are there. */
 export const commandLine = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');

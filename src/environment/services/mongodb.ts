@@ -57,7 +57,9 @@ export const mongodb: ServerKind = {
     const run = `
 ${sendFunction(port)}
 rm -f ${marker}; mkdir -p "$data/files"
-mongod --dbpath "$data/files" ${options.map(quote).join(' ')} & server=$!
+# From version 5 on, a replica set waits for its clients before it stops.
+quick=$(mongod --version | grep -q 'version v[34]\\.' || echo --setParameter shutdownTimeoutMillisForSignaledShutdown=0)
+mongod $quick --dbpath "$data/files" ${options.map(quote).join(' ')} & server=$!
 until (${isListening(port)}) 2>/dev/null; do kill -0 $server; sleep 0.05; done
 ${replicaSet ? send({ replSetInitiate: { _id: replicaSet, members } }) : ''}
 until [[ $(${send({ isMaster: 1 })}) == *${IS_PRIMARY}* ]]; do kill -0 $server; sleep 0.05; done

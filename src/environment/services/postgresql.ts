@@ -1,5 +1,5 @@
+import { splitWords } from '../../ecosystems/shared/actions.ts';
 import { quote } from '../../text/quote.ts';
-import { splitWords } from '../sources/compose.ts';
 import { firstSet, type ServerKind } from './server.ts';
 
 /** Nothing has to outlive the machine, and the sandbox's memory is counted. */

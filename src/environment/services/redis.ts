@@ -1,5 +1,5 @@
+import { splitWords } from '../../ecosystems/shared/actions.ts';
 import { quote } from '../../text/quote.ts';
-import { splitWords } from '../sources/compose.ts';
 import { firstSet, isListening, type ServerKind } from './server.ts';
 
 /** Options that name the container's files, or that would take the server out of the check's hands. */
@@ -15,9 +15,10 @@ const redisLike = (name: 'redis' | 'valkey'): ServerKind => ({
   commands({ image, port, env, args }) {
     const prefix = name.toUpperCase();
     const words = [...args, ...splitWords(firstSet(env, `${prefix}_ARGS`, `${prefix}_EXTRA_FLAGS`) ?? '')];
-    const options = words.filter((_, index) => {
-      const option = words.slice(0, index + 1).findLast((word) => word.startsWith('--'));
-      return option !== undefined && !OF_THE_CONTAINER.test(option);
+    let isKept = false;
+    const options = words.filter((word) => {
+      if (word.startsWith('--')) isKept = !OF_THE_CONTAINER.test(word);
+      return isKept;
     });
     // The official images ignore this variable.
     const password = /bitnami/.test(image) && env[`${prefix}_PASSWORD`];

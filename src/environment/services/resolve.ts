@@ -1,9 +1,10 @@
 import type { ServiceDeclaration } from '../../config/services.ts';
+import { splitWords } from '../../ecosystems/shared/actions.ts';
 import type { Tree } from '../../ecosystems/shared/tree.ts';
 import type { Origin } from '../../text/origin.ts';
 import { quote } from '../../text/quote.ts';
 import type { RunnableService } from '../services.ts';
-import { composeCandidates, readCompose, splitWords } from '../sources/compose.ts';
+import { composeCandidates, readCompose } from '../sources/compose.ts';
 import type { WorkflowService } from '../sources/workflows/jobs.ts';
 import { mongodb } from './mongodb.ts';
 import { mysql } from './mysql.ts';
@@ -15,6 +16,7 @@ const SERVERS = [postgresql, mysql, redis, valkey, mongodb];
 /** A first start makes the server's files, which takes long on a busy machine. */
 const TIMEOUT_SECONDS = 180;
 const MAX_SERVICES = 12;
+const MAX_ARGUMENTS = 200;
 
 /** A service, with what must be provided for it. */
 export interface ProvidedService extends RunnableService {
@@ -60,7 +62,7 @@ function portsFor(kind: ServerKind, ports: string[]): { outer: number; inner: nu
 function serverArguments(command: string[]): string[] {
   const words = /sh$/.test(command[0] ?? '') && command[1] === '-c' ? splitWords(command[2] ?? '') : command;
   const first = words.findIndex((word) => word.startsWith('-'));
-  return first < 0 ? [] : words.slice(first);
+  return first < 0 ? [] : words.slice(first, first + MAX_ARGUMENTS);
 }
 
 /**

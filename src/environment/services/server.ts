@@ -1,5 +1,5 @@
 /** What a container of a server's image would have been given. */
-export interface ServerSettings {
+export interface ContainerSettings {
   image: string;
   port: number;
   env: Record<string, string>;
@@ -22,7 +22,7 @@ export interface ServerKind {
    * `run` keeps its files in the folder `$data`, which may hold those of an earlier run. `env` tells clients where the
    * server is.
    */
-  commands(settings: ServerSettings): { run: string; ready: string; env?: Record<string, string> };
+  commands(settings: ContainerSettings): { run: string; ready: string; env?: Record<string, string> };
 }
 
 /** A command that succeeds once something listens on a port. */

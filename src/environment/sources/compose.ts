@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { isMap, isScalar } from 'yaml';
 import { z } from 'zod';
+import { splitWords } from '../../ecosystems/shared/actions.ts';
 import type { Tree } from '../../ecosystems/shared/tree.ts';
-import { simpleCommands } from '../../syntax/shell.ts';
 import type { WorkflowService } from './workflows/jobs.ts';
 import { parseBoundedYaml } from './workflows/yaml-limits.ts';
 
@@ -32,11 +32,6 @@ const composeFile = z.object({ services: z.record(z.string(), composeService.opt
 export function splitAssignment(assignment: string): [name: string, value: string] {
   const [name = '', ...value] = assignment.split('=');
   return [name, value.join('=')];
-}
-
-/** A command line's words, as Docker splits them. */
-export function splitWords(line: string): string[] {
-  return (simpleCommands(`: ${line.replace(/\s+/g, ' ')}`)[0] ?? []).slice(1).map(({ text }) => text);
 }
 
 /** With no variable set, `${PORT:-5432}` is its default and any other is empty. */

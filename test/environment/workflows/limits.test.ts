@@ -19,6 +19,7 @@ test.each([
   ['uses more than 200 aliases', ['a0: &a0 a', ...doubling].join('\n')],
   ['holds more than 50000 values', `[${'a,'.repeat(50_000)}]`],
   ['has a script of more than 30000 characters', workflow(['a'.repeat(30_001)])],
+  ['has a script of more than 1000 pipes', workflow(['a|'.repeat(14_000)])],
   ['is not valid YAML', 'on: [push'],
   ['is not a valid workflow', workflow([x('nonsense.a')])],
   ['is not a valid workflow', ''],

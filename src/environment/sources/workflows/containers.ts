@@ -1,5 +1,6 @@
 import { collectEntries } from '../../../ecosystems/index.ts';
-import { splitAssignment, splitWords } from '../compose.ts';
+import { splitWords } from '../../../ecosystems/shared/actions.ts';
+import { splitAssignment } from '../compose.ts';
 import {
   asObject,
   asText,

@@ -1,7 +1,9 @@
 /** Characters in one workflow or action. */
 export const MAX_FILE_LENGTH = 500_000;
 /** Characters in one step's script, with its expressions filled in. */
-export const MAX_SCRIPT_LENGTH = 30_000;
+const MAX_SCRIPT_LENGTH = 30_000;
+/** The shell's parser needs memory by the square of a pipeline's length. */
+const MAX_PIPES = 1000;
 export const MAX_NESTING = 40;
 /** Values in one file, with each alias counted as all that it stands for. */
 export const MAX_VALUES = 50_000;
@@ -31,6 +33,13 @@ export class UnreadableFile extends Error {
     this.file = file;
     this.line = line;
   }
+}
+
+/** Refuses a script that the shell's parser should not be given. */
+export function checkScriptSize(script: string, { file, line }: { file: string; line: number }): void {
+  const refuse = (limit: string) => new UnreadableFile(`has a script of more than ${limit}`, file, line);
+  if (script.length > MAX_SCRIPT_LENGTH) throw refuse(`${MAX_SCRIPT_LENGTH} characters`);
+  if (script.split('|').length > MAX_PIPES + 1) throw refuse(`${MAX_PIPES} pipes`);
 }
 
 /** Bounds the work on one workflow, since matrices, calls and expressions multiply one another. */

@@ -14,7 +14,7 @@ import {
 } from './expressions.ts';
 import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
 import { lookUpAction } from './known-actions.ts';
-import { MAX_CALL_DEPTH, MAX_SCRIPT_LENGTH, UnreadableFile } from './limits.ts';
+import { checkScriptSize, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
 import { forDisplay, isKnown, placeholder, WORKSPACE } from './placeholders.ts';
 import { type DraftStep, finishStep, inCheckout, shellCommand } from './run-step.ts';
 import { adaptScript, isIdle, type Obstacle, seemsToCheck, writtenTo } from './scripts.ts';
@@ -123,8 +123,7 @@ export class StepReader {
 
   #addScript(written: Pick<DraftStep, 'script' | 'shell' | 'cwd'>, step: Current): WorkflowStep | undefined {
     const { place, scope, env, isCertain, isConditional, ...settings } = step;
-    if (written.script.length > MAX_SCRIPT_LENGTH)
-      throw new UnreadableFile(`has a script of more than ${MAX_SCRIPT_LENGTH} characters`, place.file, place.line);
+    checkScriptSize(written.script, place);
     // Parsing a script costs far more than copying it.
     scope.allowance.countCharacters(100 * written.script.length + JSON.stringify([this.#env, env]).length);
     const name = step.name || label(written.script);

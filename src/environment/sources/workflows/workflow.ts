@@ -1,7 +1,6 @@
 import { isTestCommand } from '../../commands.ts';
 import {
   asObject,
-  asText,
   asTexts,
   type ContextObject,
   type ExpressionScope,
@@ -166,7 +165,7 @@ export class JobReader implements EventRun {
     return (
       checkouts.length > 0 ||
       !source.needs?.length ||
-      source.steps.some(({ run }) => seemsToCheck('', asText(run as string)))
+      source.steps.some(({ run }) => typeof run === 'string' && /test|lint/.test(run))
     );
   }
 
