@@ -1,39 +1,59 @@
 import { posix } from 'node:path';
 import { stopsAtRed } from '../../environment/commands.ts';
-import { isBroken } from '../../environment/runs.ts';
-import type { Attempt } from '../states/result.ts';
+import { formatOrigin } from '../../text/origin.ts';
+import { explainOutput } from '../output/obstacles.ts';
+import { explainByEnvironment } from './blame.ts';
+import { judgeDiagnostics } from './diagnostics.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
-import { type CheckOutcome, type Condition, isEnvironmental, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
+import { type CheckOutcome, type Condition, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 
 type JudgedCheck = Comparison['checks'][number];
 
+const CHECKS = '"checks:" in .github/agent.yml';
+const CORRECT_IT = `Correct its command under ${CHECKS}.`;
+const GIVE_REPORT = `Give it a "report" under ${CHECKS}.`;
+const KILLED = 137;
+
 /** Judges each check as a whole: its exit code, and whether its report can be believed. */
-export function judgeChecks({ checks, files, base, head }: Comparison): Findings {
+export function judgeChecks(comparison: Comparison): Findings {
+  const { checks, head } = comparison;
   const anyTestRan = [...head.values()].some(ranTests);
-  const showsNothing = checks.every(({ name, kind }) => kind !== 'test' && !isHealthy(head.get(name)));
-  return mergeFindings(
-    { gaps: showsNothing ? ['No check passes on head.'] : [] },
-    ...checks.flatMap((check) => {
-      const [before, after] = [base.get(check.name), head.get(check.name)];
-      if (!after || after.condition === 'not-run') return [];
-      if (anyTestRan && isIdleSuite(check, [before, after], files)) {
-        return { notVerified: [`The check "${check.name}" starts no test on either side.${cause(after)}`] };
-      }
-      const isRed = before !== undefined && before.condition !== 'not-run' && before.result.run.outcome !== 'passed';
-      return [
-        check.kind === 'test' ? judgeSuite(check, before, after, anyTestRan) : judgeOther(check, before, after, files),
-        check.required && isRed ? { gaps: [`The required check "${check.name}" is red on the base.`] } : {},
-        before && ranOutOfDisk(before.result) && after.result.run.outcome !== 'passed'
-          ? {
-              gaps: [
-                `The check "${check.name}" ran out of disk space on the base, so what fails there excuses nothing.`,
-              ],
-            }
-          : {},
-        after.flaky ? { notVerified: [`The check "${check.name}" broke once on head and not on a repeat.`] } : {},
-      ];
+  const ran = checks.filter(({ name }) => head.has(name) && head.get(name)?.condition !== 'not-run');
+  const found = mergeFindings(
+    ...ran.map((check) => {
+      const own = judgeCheck(check, comparison, anyTestRan);
+      if (!check.advisory) return own;
+      const allowed = [...own.failures, ...own.gaps].map((sentence) => `${sentence} CI allows this step to fail.`);
+      return { notVerified: [...own.notVerified, ...allowed] };
     }),
   );
+  const showsNothing = checks.every(({ name, kind }) => kind !== 'test' && !isHealthy(head.get(name)));
+  return showsNothing
+    ? { ...found, gaps: [...found.gaps, `No check passes on head. Add one that does under ${CHECKS}.`] }
+    : found;
+}
+
+function judgeCheck(check: JudgedCheck, comparison: Comparison, anyTestRan: boolean): Findings {
+  const [before, after] = [comparison.base.get(check.name), comparison.head.get(check.name)];
+  if (!after) return mergeFindings();
+  const subject = describeCheck(check);
+  if (anyTestRan && isIdleSuite(check, [before, after], comparison.files))
+    return mergeFindings({ notVerified: [`${subject} starts no test on either side. ${explain(after, CORRECT_IT)}`] });
+  const findings = mergeFindings(
+    check.kind === 'test'
+      ? judgeSuite(check, comparison, before, after, anyTestRan)
+      : judgeOther(check, comparison, before, after),
+  );
+  if (check.required && before && before.condition !== 'not-run' && before.result.run.outcome !== 'passed')
+    findings.gaps.push(
+      `The required check "${check.name}" is red on the base. ${explain(before, 'Make it pass there first.')}`,
+    );
+  if (before && ranOutOfDisk(before.result) && after.result.run.outcome !== 'passed')
+    findings.gaps.push(
+      `${subject} ran out of disk space on the base, so what fails there excuses nothing. The operator can give it more.`,
+    );
+  if (after.flaky) findings.notVerified.push(`${subject} broke once on head and not on a repeat.`);
+  return findings;
 }
 
 /** Such a suite often needs what is not here, and should not make every change elsewhere unverifiable. */
@@ -47,70 +67,96 @@ function isIdleSuite(
 }
 
 function judgeOther(
-  { name, cwd }: JudgedCheck,
+  check: JudgedCheck,
+  comparison: Comparison,
   base: CheckOutcome | undefined,
   head: CheckOutcome,
-  files: Comparison['files'],
 ): Partial<Findings> {
   if (isHealthy(head)) return {};
-  if (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head)) {
-    return { failures: [`The check "${name}" ${describeCondition(head)} on head, and did not on the base.`] };
-  }
+  if (!base || isNewlyRed(base, head)) return judgeNewlyRed(check, comparison, head);
+  const compared = judgeDiagnostics(check, base, head, comparison.files);
+  if (compared) return compared;
   const mentions = ({ result }: CheckOutcome, path: string) =>
-    result.log.split(posix.relative(`/${cwd}`, `/${path}`)).length;
-  const named = files.filter(({ path, from }) => mentions(head, path) > mentions(base, from ?? path));
+    result.log.split(posix.relative(`/${check.cwd}`, `/${path}`)).length;
+  const named = comparison.files.filter(({ path, from }) => mentions(head, path) > mentions(base, from ?? path));
   const lead = named.length > 0 ? ` On head it says more about ${listSome(named.map(({ path }) => path))}.` : '';
+  const why = explain(head, 'Make it pass on the base.');
   return {
-    notVerified: [`The check "${name}" is red on the base too, so it cannot show a new problem.${lead}${cause(head)}`],
+    notVerified: [`${describeCheck(check)} is red on the base too, so it cannot show a new problem.${lead} ${why}`],
   };
+}
+
+function isNewlyRed(base: CheckOutcome, head: CheckOutcome): boolean {
+  return (
+    isHealthy(base) ||
+    base.condition === 'not-run' ||
+    (head.condition === 'timed-out' && base.condition !== 'timed-out')
+  );
+}
+
+function judgeNewlyRed(check: JudgedCheck, comparison: Comparison, head: CheckOutcome): Partial<Findings> {
+  const sentence = `${describeCheck(check)} ${describeCondition(head)} on head, and did not on the base.`;
+  // A suite may print on every run that it cannot reach some host, and that explains no new failure.
+  const usual = comparison.base.get(check.name)?.result.log ?? '';
+  const why = !explainByEnvironment(usual, comparison) && explainByEnvironment(head.result.log, comparison);
+  return why ? { gaps: [`${sentence} ${why}`] } : { failures: [sentence] };
 }
 
 function judgeSuite(
   check: JudgedCheck,
+  comparison: Comparison,
   base: CheckOutcome | undefined,
   head: CheckOutcome,
   anyTestRan: boolean,
 ): Partial<Findings> {
-  const subject = `The check "${check.name}"`;
+  const subject = describeCheck(check);
   const hadTests = base !== undefined && ranTests(base);
   const isEmpty = head.result.report?.complete && !ranTests(head) && head.condition !== 'timed-out';
   if (isEmpty && !(isGreen(base) && head.result.run.outcome === 'failed')) {
     // One workspace without tests says nothing about the others.
     const isEmptyWorkspace = check.cwd !== '' && anyTestRan && !hadTests && head.loadFailures.length === 0;
-    return { [isEmptyWorkspace ? 'notVerified' : 'gaps']: [`${subject} ran no test.`] };
+    const why = isGreen(head) ? `Add a test, or name the right command under ${CHECKS}.` : explain(head, CORRECT_IT);
+    return isEmptyWorkspace
+      ? { notVerified: [`${subject} ran no test.`] }
+      : { gaps: [`${subject} ran no test. ${why}`] };
   }
   if (head.condition === 'sound') return isGreen(head) || isGreen(base) ? {} : judgeStillRed(check);
   if (head.condition === 'passed') {
     const why = head.result.problem ? ` ${head.result.problem}` : '';
-    if (base?.result.report) return { gaps: [`${subject} reported each test on the base and none on head.${why}`] };
-    if (head.result.problem) return { gaps: [`${subject} gave no usable report.${why}`] };
+    if (base?.result.report)
+      return {
+        gaps: [`${subject} reported each test on the base and none on head.${why} Restore the runner's reporting.`],
+      };
+    if (head.result.problem) return { gaps: [`${subject} gave no usable report.${why} ${GIVE_REPORT}`] };
     return { notVerified: [`${subject} gives no result for each test, so only its exit code was used.`] };
   }
   // With failing tests gone, an exit code that stays red may have another, older cause.
   const wasHidden = head.condition === 'disagrees' && !isGreen(base);
-  if (!wasHidden && (!base || isHealthy(base) || base.condition === 'not-run' || newlyTimesOut(base, head))) {
-    return { failures: [`${subject} ${describeCondition(head)} on head, and did not on the base.`] };
-  }
+  if (!wasHidden && (!base || isNewlyRed(base, head))) return judgeNewlyRed(check, comparison, head);
   if (head.condition === 'failed') {
-    return { gaps: [`${subject} is red on both sides and gives no result for each test.${cause(head)}`] };
+    return {
+      gaps: [
+        `${subject} is red on both sides and gives no result for each test. ${explain(head, `Make it pass on the base, or give it a "report" under ${CHECKS}.`)}`,
+      ],
+    };
   }
-  return { gaps: [`${subject} ${describeCondition(head)} on head, and is not green on the base either.`] };
+  return {
+    gaps: [
+      `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`,
+    ],
+  };
 }
 
 /** The reports that were written are whole, and say nothing of the suites that never began. */
 function judgeStillRed({ name, command }: JudgedCheck): Partial<Findings> {
   const stops = stopsAtRed(command);
   if (!stops) return {};
-  const sentence = `The check "${name}" is red on both sides, and may stop at its first red suite. Give each suite a check of its own.`;
+  const sentence = `The check "${name}" is red on both sides, and may stop at its first red suite. Give each suite a check of its own under ${CHECKS}.`;
   return { [stops === 'surely' ? 'gaps' : 'notVerified']: [sentence] };
 }
 
 function ranTests({ cases }: CheckOutcome): boolean {
   return cases.some(({ status }) => status !== 'skipped');
-}
-
-function newlyTimesOut(base: CheckOutcome, head: CheckOutcome): boolean {
-  return head.condition === 'timed-out' && base.condition !== 'timed-out';
 }
 
 /** What went wrong with a check, as the verb phrase of a sentence. */
@@ -126,24 +172,15 @@ export function describeCondition({ condition, result }: CheckOutcome): string {
   return phrases[condition] ?? 'fails';
 }
 
-function cause({ result }: CheckOutcome): string {
-  if (!isEnvironmental(result)) return '';
-  const program = /([^\s:]{1,100}): (?:command )?not found/.exec(result.log.slice(-4000))?.[1];
-  const service = /^Service .{1,100} did not become ready\./m.exec(result.log)?.[0];
-  return program ? ` The program ${program} is not installed.` : service ? ` ${service}` : '';
+/** Names a check, and the place that it was read from. */
+function describeCheck({ name, from }: JudgedCheck): string {
+  return `The check "${name}"${from ? ` (${formatOrigin(from)})` : ''}`;
 }
 
-/** Set-up that breaks on head alone fails the change. If it breaks on both sides, nothing is verified. */
-export function judgeSetup(base: Attempt, head: Attempt): Partial<Findings> {
-  const [onBase, onHead] = [base, head].map(({ setup }) => setup.find(isBroken));
-  const blocked = [...new Set([...base.setup, ...head.setup].flatMap(({ hosts }) => hosts.blocked))];
-  const hosts = blocked.length > 0 ? [`Set-up was not allowed to reach ${blocked.join(', ')}.`] : [];
-  if (!onHead) {
-    const nothingToCompare = onBase ? ['Set-up breaks on the base, so no result could be compared with it.'] : [];
-    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(({ caveat }) => caveat ?? []), ...hosts] };
-  }
-  const what = `Set-up (${onHead.run.command}) ${onHead.run.outcome === 'timed-out' ? 'times out' : 'breaks'}`;
-  return onBase
-    ? { gaps: [`${what} on both sides.`, ...hosts] }
-    : { failures: [`${what} on head, and does not on the base.`, ...hosts] };
+/** Why a check did not pass, and the remedy. `otherwise` is the remedy if its output names no obstacle. */
+function explain({ result, condition, loadFailures }: CheckOutcome, otherwise: string): string {
+  if (condition === 'timed-out') return `Raise its "timeout" under ${CHECKS}, or fix what makes it hang.`;
+  if (result.run.exitCode === KILLED)
+    return 'It was killed, most likely for want of memory. The operator can allow it more.';
+  return explainOutput(loadFailures[0]?.message || result.log, otherwise);
 }

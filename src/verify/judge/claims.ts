@@ -1,22 +1,30 @@
 import type { Evidence } from '../evidence.ts';
 import type { Claim } from '../verifier-contract.ts';
 import { type Findings, mergeFindings } from './findings.ts';
-import { allTests, type CheckOutcomes, isGreen, type TestOutcome } from './outcome.ts';
+import { allTests, type CheckOutcomes, isGreen, type TestOutcome, testKey } from './outcome.ts';
 
-/** A target that does not pass, or names nothing that ran, fails the change. */
-export function judgeTargets(targets: string[], head: CheckOutcomes): Findings {
+/** A target that does not pass, or names nothing that ran, fails the change, unless it is among the `blocked` tests. */
+export function judgeTargets(targets: string[], head: CheckOutcomes, blocked: Findings['blocked'] = []): Findings {
+  const excused = new Set(blocked.map(testKey));
   const isKnowable = reportsEachTest(head);
   return mergeFindings(
     ...targets.map((target) => {
       const tests = named(target, allTests(head));
       const check = tests.length === 0 ? head.get(target) : undefined;
       if (check ? isGreen(check) : allPass(tests)) return {};
+      const red = tests.filter(({ status }) => status !== 'passed');
+      if (red.length > 0 && red.every((test) => excused.has(testKey(test))))
+        return { gaps: [`The target "${target}" fails for want of something that the environment lacks.`] };
       if (tests.length > 0 || (check && check.condition !== 'not-run')) {
         return { failures: [`The target "${target}" does not pass on head.`] };
       }
       return isKnowable
         ? { failures: [`The target "${target}" names no test that ran on head.`] }
-        : { gaps: [`The target "${target}" could not be looked up, since there is no result for each test.`] };
+        : {
+            gaps: [
+              `The target "${target}" could not be looked up, since there is no result for each test. Give the check a "report" in .github/agent.yml.`,
+            ],
+          };
     }),
   );
 }

@@ -6,12 +6,14 @@ import type { CheckOutcomes, TestOutcome } from './outcome.ts';
 
 /** The base and head side by side. */
 export interface Comparison {
-  checks: Pick<Check, 'name' | 'kind' | 'required' | 'cwd' | 'command' | 'optional'>[];
+  checks: Pick<Check, 'name' | 'kind' | 'required' | 'cwd' | 'command' | 'optional' | 'advisory' | 'from'>[];
   files: ChangedFile[];
   base: CheckOutcomes;
   head: CheckOutcomes;
   /** What each test of the base became on head. */
   matchedTests: Map<TestOutcome, TestOutcome>;
+  /** The toolchains and servers that the repository asks for and did not get, each with the cause and the remedy. */
+  unmet?: { name: string; reason: string }[] | undefined;
 }
 
 /** What the runs showed, before it is weighed. */
@@ -20,6 +22,8 @@ export interface Findings extends Readonly<Evidence['tests']> {
   failures: string[];
   /** Each makes the verdict `unverified` at best. */
   gaps: string[];
+  /** Tests that fail for want of something in the environment. */
+  blocked: Evidence['tests']['broken'];
   flags: Flag[];
   notes: Flag[];
   notVerified: string[];
@@ -35,6 +39,7 @@ export function mergeFindings(...parts: Partial<Findings>[]): Findings {
   return {
     failures: all('failures'),
     gaps: all('gaps'),
+    blocked: all('blocked'),
     flags: all('flags'),
     notVerified: all('notVerified'),
     notes: all('notes'),

@@ -2,14 +2,18 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { count } from '../../text/strings.ts';
 import { judgeProofs, type ProofObservations } from '../proofs/index.ts';
 import type { Attempt } from '../states/result.ts';
-import { judgeChecks, judgeSetup } from './checks.ts';
+import { assignBlame } from './blame.ts';
+import { judgeChecks } from './checks.ts';
 import { type Comparison, type Findings, mergeFindings } from './findings.ts';
+import { judgeRepeats, type Repeats } from './flaky.ts';
 import { judgeGuard } from './guard.ts';
 import { matchTests } from './match-tests.ts';
 import { allTests, type CheckOutcomes, ranOutOfDisk, reportsFullDisk, toOutcomes } from './outcome.ts';
 import { failToPass, judgeProof } from './proof.ts';
+import { judgeRedTests } from './red-tests.ts';
 import { judgeFailures, judgeVanished } from './regressions.ts';
 import { judgeRewrites } from './rewrites.ts';
+import { judgeSetup } from './setup.ts';
 import { judgeUnrun } from './unrun.ts';
 
 /** An attempt, and its repeat if something in it had to be confirmed. */
@@ -26,13 +30,15 @@ export interface Observations {
   proof?: Attempt | undefined;
   guard?: Attempts | undefined;
   proofs?: ProofObservations | undefined;
+  repeats?: Repeats | undefined;
+  unmet?: Comparison['unmet'];
   stoppedEarly?: boolean;
 }
 
 /** Puts the base's and head's outcomes side by side, and matches their tests. */
-export function compare({ checks, files, ...attempts }: Observations): Comparison {
+export function compare({ checks, files, unmet, ...attempts }: Observations): Comparison {
   const [base, head] = [toOutcomes(...attempts.base), toOutcomes(...attempts.head)];
-  return { checks, files, base, head, matchedTests: matchTests(allTests(base), allTests(head), files) };
+  return { checks, files, unmet, base, head, matchedTests: matchTests(allTests(base), allTests(head), files) };
 }
 
 /** Applies every rule to what was run. It is pure, so the same runs always give the same findings. */
@@ -42,9 +48,10 @@ export function judge(seen: Observations): Findings {
   const diskFull = outOfDisk([before, beforeAgain], comparison.head);
   const usable = (attempt?: Attempt) => new Map([...toOutcomes(attempt)].filter(([name]) => !diskFull.includes(name)));
   const findings = mergeFindings(
-    judgeSetup(seen.base[0], seen.head[0]),
+    judgeSetup(seen.base[0], seen.head[0], seen.unmet),
     judgeChecks(comparison),
-    judgeFailures(comparison),
+    judgeRepeats(assignBlame(judgeFailures(comparison), comparison, toOutcomes(before)), comparison, seen.repeats),
+    judgeRedTests(comparison),
     judgeVanished(comparison),
     judgeProofs(
       judgeProof(

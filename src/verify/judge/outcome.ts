@@ -11,6 +11,8 @@ export interface TestOutcome {
   file?: string | undefined;
   status: 'passed' | 'failed' | 'skipped' | 'flaky';
   message?: string | undefined;
+  /** The line of `file` at which it failed. */
+  line?: number | undefined;
 }
 
 /**

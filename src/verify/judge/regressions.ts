@@ -4,6 +4,9 @@ import { type Comparison, type Findings, listSome, mergeFindings } from './findi
 import { allTests, loadFailuresBeyond, type TestOutcome, toListedTest } from './outcome.ts';
 import { findSource } from './test-source.ts';
 
+/** Ends the name under which a file that did not load is listed among the tests. */
+export const DID_NOT_LOAD = '(did not load)';
+
 /** Sorts the tests that do not pass on head by what they did on the base. */
 export function judgeFailures({ base, head, matchedTests, files }: Comparison): Findings {
   const origins = new Map([...matchedTests].map(([from, to]) => [to, from]));
@@ -21,7 +24,7 @@ export function judgeFailures({ base, head, matchedTests, files }: Comparison): 
       const { file, message } = failure;
       // What a change does to a file that does not load has never run, however the base fared.
       const isOld = !fresh.has(failure) && !files.some(({ path }) => path === file);
-      const entry = toListedTest({ check, file, message, name: `${file ?? check} (did not load)` });
+      const entry = toListedTest({ check, file, message, name: `${file ?? check} ${DID_NOT_LOAD}` });
       findings[isOld ? 'alreadyFailing' : 'broken'].push(entry);
     }
   }

@@ -6,15 +6,15 @@ import { isBroken } from '../../environment/runs.ts';
 import type { Session } from '../../environment/session.ts';
 import type { HostToolchains } from '../../environment/toolchains.ts';
 import type { Attempts } from '../judge/judge.ts';
-import { isEnvironmental, isGreen, toOutcomes } from '../judge/outcome.ts';
+import { type CheckOutcomes, isEnvironmental, isGreen, pairTests, toOutcomes } from '../judge/outcome.ts';
 import { runAttempt, withPrerequisites } from './attempt.ts';
 import { type Attempt, attempt } from './result.ts';
 
 const stored = z.object({ first: attempt, repeat: attempt.optional() });
 
 /**
- * Runs the base, or takes its results from the cache. What is red is run twice: a chance failure here would excuse a real one on head, for as long as
- * it stayed in the cache.
+ * Runs the base, or takes its results from the cache. A red result excuses a failure on head and can prove a fix, so it
+ * is run twice at first, and once more whenever it comes from the cache.
  */
 export async function runBaseline(
   session: Session,
@@ -23,44 +23,55 @@ export async function runBaseline(
   source: InstallSource,
 ): Promise<Attempts> {
   const { commit, environment, trust } = source;
-  const { env, services } = session.config;
   const dependencies = await provisioner.installs.ensure(source);
   const tree = await session.repository.treeId(commit);
   const key = session.cacheKey(
     'base',
     tree,
     environment,
-    env,
-    services,
     host,
     dependencies.map(({ id }) => id),
   );
-  const hit = await session.cache.get(key, stored);
-  if (hit) {
-    const { first, repeat } = hit.value;
-    const attempts: Attempts = [fromCache(first), repeat && fromCache(repeat)];
-    // The installs have been announced already.
-    const results = attempts.flatMap((one) => (one ? [...one.setup.slice(dependencies.length), ...one.checks] : []));
-    for (const result of results) await session.announce(result);
-    return attempts;
-  }
-
   const run = (checks: Check[], repeat: boolean) =>
     runAttempt(session, provisioner, { state: 'base', commit, source, trust, link: environment.link, checks, repeat });
+  const runRed = (earlier: Attempt, repeat: boolean) => {
+    const red = [...toOutcomes(earlier)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
+    const names = red.map(([name]) => name);
+    return names.length > 0 ? run(withPrerequisites(environment.checks, names), repeat) : undefined;
+  };
+
+  const hit = (await session.cache.get(key, stored))?.value;
+  const today = hit && (await runRed(hit.first, false));
+  if (hit && (!today || failsAsBefore(toOutcomes(hit.first, hit.repeat), toOutcomes(today)))) {
+    const first = fromCache(hit.first);
+    first.checks = first.checks.map((old) => today?.checks.find(({ run }) => run.name === old.run.name) ?? old);
+    const repeat = hit.repeat && fromCache(hit.repeat);
+    // The installs have been announced already.
+    const results = [first, repeat].flatMap((one) =>
+      one ? [...one.setup.slice(dependencies.length), ...one.checks] : [],
+    );
+    for (const result of results) if (result.run.cached) await session.announce(result);
+    return [first, repeat];
+  }
+
   const first = await run(environment.checks, false);
-  const red = [...toOutcomes(first)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
-  const repeat =
-    red.length > 0
-      ? await run(
-          withPrerequisites(
-            environment.checks,
-            red.map(([name]) => name),
-          ),
-          true,
-        )
-      : undefined;
+  const repeat = await runRed(first, true);
   if (isCacheable(first) && (!repeat || isCacheable(repeat))) await session.cache.put(key, { first, repeat });
   return [first, repeat];
+}
+
+/** Whether all that was red every time in the cached runs still is. */
+function failsAsBefore(cached: CheckOutcomes, today: CheckOutcomes): boolean {
+  return [...today].every(([name, now]) => {
+    const was = cached.get(name);
+    if (!was || was.flaky) return true;
+    const twins = pairTests(was.cases, now.cases);
+    return (
+      was.condition === now.condition &&
+      was.loadFailures.length <= now.loadFailures.length &&
+      was.cases.every((test) => test.status !== 'failed' || twins.get(test)?.status === 'failed')
+    );
+  });
 }
 
 /** Whether the tree alone decided these results, so that another day would give the same. */

@@ -5,8 +5,10 @@ import { isBroken } from '../../environment/runs.ts';
 import { allFinished, type Session } from '../../environment/session.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import type { ChangedFile } from '../../text/lines.ts';
+import { assignBlame, findOutsideObstacle } from '../judge/blame.ts';
 import { judgeChecks } from '../judge/checks.ts';
 import type { Comparison } from '../judge/findings.ts';
+import { findSuspects } from '../judge/flaky.ts';
 import { judgeGuard } from '../judge/guard.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
 import { type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
@@ -14,6 +16,7 @@ import { turnedGreen } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import { prove } from '../proofs/prove.ts';
 import { type AttemptPlan, runAttempt, withPrerequisites } from './attempt.ts';
+import { repeatSuspects } from './repeats.ts';
 import type { Attempt } from './result.ts';
 import type { MixedTrees } from './trees.ts';
 
@@ -27,11 +30,12 @@ export interface ObservedChange {
   /** The base's checks, less those whose folder the change removes. */
   checks: Check[];
   baseline: Promise<Attempts>;
+  unmet?: Comparison['unmet'];
 }
 
 /** Runs the states of one change, and repeats whatever outcome differs before it is believed. */
 export class Observer {
-  /** Every attempt but the base's, in the order that they ended. */
+  /** Every attempt but the baseline's, in the order that they ended. */
   readonly attempts: Attempt[] = [];
   readonly #session: Session;
   readonly #provisioner: Provisioner;
@@ -49,35 +53,42 @@ export class Observer {
 
   /** Runs only the changed test files on head. Returns a comparison if that already shows a new failure. */
   async changedTests(): Promise<Comparison | undefined> {
-    const { files, baseline } = this.#change;
+    const { files, baseline, unmet } = this.#change;
     const only = files.flatMap(({ path, status }) => (status !== 'deleted' && fileRole(path) === 'test' ? path : []));
     if (only.length === 0) return undefined;
     const plan = { checks: withPrerequisites(this.#checks, this.#suites), only, narrowOnly: true };
     const [base, first] = await allFinished([baseline, this.#run('head', plan)]);
-    const against = (...head: Attempts) => compare({ checks: this.#checks, files, base, head });
-    const breaks = (comparison: Comparison) => judgeFailures(comparison).broken.length > 0;
-    if (!breaks(against(first))) return undefined;
+    const against = (...head: Attempts) => compare({ checks: this.#checks, files, unmet, base, head });
+    if (!breaksTest(against(first))) return undefined;
     const confirmed = against(first, await this.#run('head', { ...plan, repeat: true }));
-    return breaks(confirmed) ? confirmed : undefined;
+    return breaksTest(confirmed) ? confirmed : undefined;
   }
 
   /** With `failFast`, a confirmed failure on head leaves out before and guard, which could not alter the verdict. */
   async everything(failFast: boolean): Promise<Observations> {
-    const { files, baseline } = this.#change;
+    const { files, baseline, unmet } = this.#change;
     const [base, first] = await allFinished([baseline, this.#run('head', { checks: this.#checks })]);
-    const seen: Observations = { checks: this.#checks, files, base, head: [first] };
+    const seen: Observations = { checks: this.#checks, files, unmet, base, head: [first] };
     if (first.setup.some(isBroken)) return seen;
 
     // In full, as before: a failure that needs another test's side effect is real, and would vanish in a narrower run.
     seen.head = await this.#confirm('head', first, failingChecks(compare(seen)));
     const comparison = compare(seen);
-    if (failFast && failingChecks(comparison).length > 0) return { ...seen, stoppedEarly: true };
+    const fails = breaksTest(comparison) || judgeChecks(comparison).failures.length > 0;
+    if (failFast && fails) return { ...seen, stoppedEarly: true };
+    if (!fails) seen.repeats = await this.#repeatFlaky(comparison);
     const [{ attempts, ...proof }, guard] = await allFinished([
       prove(this.#session, this.#provisioner, this.#change, comparison),
       this.#guard(comparison, base),
     ]);
     this.attempts.push(...attempts);
     return { ...seen, ...proof, guard };
+  }
+
+  #repeatFlaky(comparison: Comparison) {
+    return repeatSuspects(findSuspects(comparison), (side, names, only) =>
+      this.#run(side, { checks: withPrerequisites(this.#checks, names), only, repeat: true }),
+    );
   }
 
   /** Always over whole suites, since one test file can patch the code that another tests. */
@@ -109,22 +120,30 @@ export class Observer {
     return checks.length > 0 ? [first, await this.#run(state, { checks, repeat: true })] : [first];
   }
 
-  async #run(state: 'head' | 'guard', plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
+  async #run(state: 'base' | 'head' | 'guard', plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>) {
     const { base, head, trees } = this.#change;
+    const source = state === 'base' ? base : head;
     const commit =
-      state === 'head' ? head.commit : await this.#session.repository.scratchCommit((await trees)[state], head.commit);
-    const link = linkSteps(base, head);
+      state === 'guard'
+        ? await this.#session.repository.scratchCommit((await trees).guard, head.commit)
+        : source.commit;
+    const link = linkSteps(base, source);
     const attempt = await runAttempt(this.#session, this.#provisioner, {
       ...plan,
       state,
       commit,
-      source: head,
+      source,
       link,
-      trust: head.trust,
+      trust: source.trust,
     });
     this.attempts.push(attempt);
     return attempt;
   }
+}
+
+/** Whether a test fails on head in a way that no further state could put down to the environment. */
+function breaksTest(comparison: Comparison): boolean {
+  return assignBlame(judgeFailures(comparison), comparison).broken.some(({ message }) => !findOutsideObstacle(message));
 }
 
 /** The checks whose result on head would fail the change. */

@@ -1,0 +1,36 @@
+import { isBroken, type SetupRun } from '../../environment/runs.ts';
+import { formatOrigin, type Origin } from '../../text/origin.ts';
+import { oneLine } from '../../text/strings.ts';
+import { explainOutput, findObstacle } from '../output/obstacles.ts';
+import type { Attempt } from '../states/result.ts';
+import type { Comparison, Findings } from './findings.ts';
+
+/** A change that needs one of these for its set-up would get it in the repository's CI. */
+const NOT_THE_CHANGES_FAULT = ['library', 'version', 'host', 'credentials'];
+
+/** Set-up that breaks on head alone fails the change. If it breaks on both sides, nothing is verified. */
+export function judgeSetup(base: Attempt, head: Attempt, unmet: Comparison['unmet'] = []): Partial<Findings> {
+  const [onBase, onHead] = [base, head].map(({ setup }) => setup.find(isBroken));
+  const blocked = [...new Set([...base.setup, ...head.setup].flatMap(({ hosts }) => hosts.blocked))];
+  const remedy = onHead ? " If it needs to, the operator's REGISTRIES must list each." : '';
+  const hosts = blocked.length > 0 ? [`Set-up was not allowed to reach ${blocked.join(', ')}.${remedy}`] : [];
+  if (!onHead) {
+    const nothingToCompare = onBase ? ['Set-up breaks on the base, so no result could be compared with it.'] : [];
+    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(({ caveat }) => caveat ?? []), ...hosts] };
+  }
+  const what = `${describeStep(onHead)} ${onHead.run.outcome === 'timed-out' ? 'times out' : 'breaks'}`;
+  const lacks = unmet.map(({ reason }) => reason);
+  if (onBase) return { gaps: [`${what} on both sides. ${explain(onHead)}`, ...lacks, ...hosts] };
+  const sentence = `${what} on head, and does not on the base.`;
+  return NOT_THE_CHANGES_FAULT.includes(findObstacle(onHead.log)?.kind ?? '')
+    ? { gaps: [`${sentence} ${explain(onHead)}`, ...lacks, ...hosts] }
+    : { failures: [sentence, ...hosts] };
+}
+
+function describeStep({ run, project, from }: SetupRun & { project?: string; from?: Origin }): string {
+  return `Set-up${project ? ` of ${project}` : ''} (${oneLine(run.command, 200)}${from ? `, from ${formatOrigin(from)}` : ''})`;
+}
+
+function explain({ log }: SetupRun): string {
+  return explainOutput(log, 'Give a command that works under "setup:" in .github/agent.yml.');
+}

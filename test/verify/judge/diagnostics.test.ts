@@ -1,0 +1,180 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { readDiagnostics } from '../../../src/verify/output/diagnostics.ts';
+import { changed, judged, printed } from './observations.ts';
+
+const output = (tool) => readFileSync(new URL(`tool-output/${tool}.txt`, import.meta.url), 'utf8');
+const places = (log, command = 'it') =>
+  readDiagnostics(command, log).found.map(({ path, line }) => (line ? `${path}:${line}` : path));
+
+describe.each([
+  ['tsc', 'src/a.ts:1 src/a.ts:2'],
+  ['tsc-pretty', 'src/a.ts:1 src/a.ts:2'],
+  ['eslint', 'src/a.js:2 src/a.js:3'],
+  ['biome', 'src/a.js:2 src/a.js:3 src/a.js'],
+  ['biome-github', 'src/a.js:2 src/a.js:3 src/a.js:1'],
+  ['prettier', 'src/a.js'],
+  ['ruff', 'src/a.py:1 src/a.py:5'],
+  ['ruff-concise', 'src/a.py:1 src/a.py:5'],
+  ['ruff-format', 'src/a.py:5'],
+  ['flake8', 'src/a.py:1 src/a.py:5 src/a.py:5'],
+  ['mypy', 'src/a.py:5'],
+  ['pyright', 'src/a.py:5'],
+  ['pylint', 'src/a.py:1 src/a.py:4 src/a.py:5 src/a.py:4 src/a.py:1'],
+  ['black', 'src/a.py'],
+  ['go-build', 'b.go:3'],
+  ['go-vet', 'b.go:3'],
+  ['gofmt', 'p/a.go'],
+  ['gofmt-diff', 'p/a.go'],
+  ['golangci-lint', 'p/a.go:7'],
+  ['rustc', 'src/lib.rs:2'],
+  ['clippy', 'src/lib.rs:2 src/lib.rs:3'],
+  ['rustfmt', 'src/lib.rs:1'],
+  ['javac', 'mv/src/main/java/A.java:2'],
+  ['maven', 'src/main/java/A.java:2'],
+  ['checkstyle', 'src/main/java/A.java:2 src/main/java/A.java:7'],
+  ['gcc', 'src/a.c:3'],
+  ['rubocop', 'Gemfile:1 lib/a.rb:2'],
+])('%s', (tool, wanted) => {
+  const log = `${tool === 'gofmt' ? 'gofmt -l .\n' : ''}${output(tool)}`;
+  const path = wanted.split(' ').at(-1).split(':')[0];
+  const inFile = (other) => log.replaceAll(path, other);
+  const other = path.replace(/\w+\.(\w+)$/, 'new.$1');
+
+  test('has its errors read, alone or behind a task runner', () => {
+    expect(places(log)).toEqual(wanted.split(' '));
+    expect(places(log.replace(/^/gm, '@shop/web:lint: '))).toEqual(wanted.split(' '));
+  });
+
+  test('fails a change for the same problem in a new file, and names it', () => {
+    const files = [changed(other, '', 'x', { status: 'added' })];
+    const { verdict, reasons } = judged({ base: printed(log), head: printed(`${log}\n${inFile(other)}`), files });
+    expect([verdict, reasons[0]]).toEqual(['failed', expect.stringContaining(other)]);
+  });
+
+  test('finds nothing new when the file is renamed and its lines shift', () => {
+    const shifted = inFile(other).replace(/(\.\w+[:(]\[?|^ +|line=)(\d)(?=[:,\]])/gm, '$11$2');
+    const files = [changed(other, 'x', 'y', { status: 'renamed', from: path })];
+    expect(judged({ base: printed(log), head: printed(shifted), files })).toMatchObject({
+      failures: [],
+      notVerified: [expect.stringContaining('no new one')],
+    });
+  });
+});
+
+const ANY = (line, path = 'a.ts') => `${path}(${line},1): error TS7006: Parameter 'x' implicitly has an 'any' type.\n`;
+const ESLINT = (...severities) =>
+  `a.js\n${severities.map((one, at) => `  ${at + 1}:1  ${one}  Bad ${one}  rule-${one}\n`).join('')}`;
+const CARGO = (path, name) =>
+  `error[E0425]: cannot find value \`${name}\`\n --> ${path}:1:1\n\nerror: could not compile \`x\`\n`;
+const CAPPED = (total) => `${ANY(1)}Diagnostics not shown: ${total - 1}.\nFound ${total} errors.\n`;
+
+test.each([
+  ['a second identical diagnostic', ANY(1), ANY(1) + ANY(2), {}, 'failures'],
+  ['one mended and another made', ANY(1), 'a.ts(1,1): error TS2304: No name.', {}, 'failures'],
+  ['one mended, and a caller broken elsewhere', ANY(1), ANY(1, 'b.ts'), {}, 'failures'],
+  ['another order', ANY(1) + ANY(1, 'b.ts'), ANY(1, 'b.ts') + ANY(1), {}, 'notVerified'],
+  ['another measure', 'a.py:1:1: E501 too long (93 > 88)', 'a.py:4:1: E501 too long (95 > 88)', {}, 'notVerified'],
+  [
+    'a type renamed elsewhere',
+    "a.ts(1,1): error TS2322: Not 'A'.",
+    "a.ts(1,1): error TS2322: Not 'B'.",
+    {},
+    'notVerified',
+  ],
+  [
+    'another checkout',
+    ANY(1, '/tmp/run-aaaaaa/w1/repo/a.ts'),
+    ANY(1, '/tmp/run-bbbbbb/w2/repo/a.ts'),
+    {},
+    'notVerified',
+  ],
+  ['a new warning', ESLINT('error'), ESLINT('error', 'warning'), {}, 'notVerified'],
+  [
+    'a new warning that is denied',
+    ESLINT('error'),
+    ESLINT('error', 'warning'),
+    { check: { command: 'eslint --max-warnings 0' } },
+    'failures',
+  ],
+  [
+    'a warning beside a failure that cannot be read',
+    'ld failed',
+    'a.c:1:1: warning: unused\nld failed',
+    { files: [changed('a.c', '', 'x')] },
+    'notVerified',
+  ],
+  [
+    'code moved with its problem',
+    ANY(1),
+    ANY(1, 'b.ts'),
+    { files: [changed('a.ts', 'f(x)', ''), changed('b.ts', '', 'f(x)')] },
+    'notVerified',
+  ],
+  [
+    'a file renamed in a subfolder',
+    ANY(1),
+    ANY(1, 'b.ts'),
+    { check: { cwd: 'web' }, files: [changed('web/b.ts', 'x', 'y', { from: 'web/a.ts' })] },
+    'notVerified',
+  ],
+  [
+    'an old error uncovered',
+    CARGO('a.rs', 'x'),
+    CARGO('b.rs', 'y'),
+    { files: [changed('a.rs', 'x', 'z')] },
+    'notVerified',
+  ],
+  [
+    'an error uncovered on an old line of a changed file',
+    CARGO('a.rs', 'x'),
+    CARGO('b.rs', 'y'),
+    { files: [changed('b.rs', 'y', 'y\nz')] },
+    'gaps',
+  ],
+  [
+    'an error on a new line, after the old one is mended',
+    CARGO('a.rs', 'x'),
+    CARGO('b.rs', 'y'),
+    { files: [changed('b.rs', 'z', 'y')] },
+    'failures',
+  ],
+  [
+    'an error beside the one that it stops at',
+    CARGO('a.rs', 'x'),
+    CARGO('a.rs', 'x') + CARGO('b.rs', 'y'),
+    {},
+    'failures',
+  ],
+  [
+    'what was cut from the log of the base',
+    `${ANY(1)}[9 bytes of output omitted]\n`,
+    ANY(1) + ANY(1, 'b.ts'),
+    {},
+    'notVerified',
+  ],
+  ['more errors than are shown', CAPPED(30), CAPPED(31), {}, 'failures'],
+  ['fewer errors than are shown', CAPPED(30), CAPPED(29), {}, 'notVerified'],
+  ['a new problem in a step that may fail', ANY(1), ANY(1) + ANY(2), { check: { advisory: true } }, 'notVerified'],
+])('%s', (_, base, head, more, list) => {
+  const found = judged({ base: printed(base), head: printed(head), ...more });
+  const lists = ['failures', 'gaps', 'notVerified'].filter((one) =>
+    found[one].some((text) => /red on the base/.test(text)),
+  );
+  expect(lists).toEqual([list]);
+});
+
+test('of two identical diagnostics, the one on the new line is named', () => {
+  const files = [changed('a.ts', 'old(x)', 'fresh(x)\nold(x)')];
+  const { reasons } = judged({ base: printed(ANY(1)), head: printed(ANY(1) + ANY(2)), files });
+  expect(reasons[0]).toContain('1 new problem on head: a.ts:1 (TS7006');
+});
+
+test('a stack trace holds no diagnostic', () => {
+  const trace = '/x/cli.js:12\n  throw error;\nError: no config\n    at load (/x/cli.js:12:3)\n  File "a.py", line 3\n';
+  expect(places(trace)).toEqual([]);
+});
+
+test('nor does a list of the files that a build wrote', () => {
+  expect(places('dist/index-4f2a.js\nBuild failed')).toEqual([]);
+});
