@@ -1,0 +1,100 @@
+import { describe, expect, test } from 'vitest';
+import { affectedBy } from '../../src/environment/affected.ts';
+import { toolchainRequests } from '../../src/environment/requests.ts';
+import { CI, found, listChecks, workflow } from './found.ts';
+
+const manifest = (scripts, more = {}) => ({ scripts, dependencies: { a: '1' }, ...more });
+
+describe('the order of sources', () => {
+  const files = {
+    'package.json': manifest({ test: 'jest', lint: 'eslint .', slow: 'jest slow' }),
+    '.nvmrc': '18',
+    [CI]: workflow({
+      ci: {
+        env: { A: 'ci', B: 'ci' },
+        services: { db: { image: 'redis:7' } },
+        steps: [
+          { uses: 'actions/setup-node@v4', with: { 'node-version': '22' } },
+          'npm install --force',
+          'npm run slow',
+        ],
+      },
+    }),
+  };
+  const summary = async (config, sources = {}) => {
+    const { environment, listed } = await found(files, config, sources);
+    return {
+      node: toolchainRequests(environment).find(({ name, version }) => name === 'node' && version).version,
+      setup: [environment.projects[0].install ?? [], environment.link].flat().map(({ command }) => command),
+      services: environment.services.map(({ name }) => name),
+      listed,
+      spare: listChecks(environment.spare),
+      exported: environment.checks[0].prelude.find((line) => /^export [AB]=/.test(line))?.replaceAll("'", ''),
+    };
+  };
+  const usual = {
+    node: '22',
+    setup: [expect.stringContaining('--force')],
+    services: ['db'],
+    listed: ['test: jest slow', 'lint: eslint .'],
+    spare: ['test: jest'],
+    exported: 'export A=ci B=ci',
+  };
+
+  test.each([
+    [{}, {}],
+    [{ toolchains: { node: '20' } }, { node: '20' }],
+    [{ setup: './bootstrap' }, { setup: ['./bootstrap'] }],
+    [{ services: [{ name: 'own', run: 'serve', ready: 'true' }] }, { services: ['own'] }],
+    [{ checks: [{ name: 'test', run: 'mocha' }] }, { listed: ['test: mocha'], spare: [] }],
+    [{ env: { A: 'own' } }, { exported: 'export B=ci' }],
+  ])('%j replaces what is found for that key alone', async (config, replaced) => {
+    expect(await summary(config)).toEqual({ ...usual, ...replaced });
+  });
+
+  test("the detected checks can stand in for a workflow's, with or without its surroundings", async () => {
+    const detected = { setup: ['npm install'], listed: ['test: jest', 'lint: eslint .'], spare: [] };
+    expect(await summary({}, { use: 'surroundings' })).toEqual({ ...usual, ...detected });
+    expect(await summary({}, { use: 'none' })).toEqual({ ...detected, node: '18', services: [], exported: undefined });
+  });
+
+  test("a proposal's checks are added to those that are found", async () => {
+    const proposal = { checks: [{ name: 'lint', run: 'mocha', kind: 'test', required: false }] };
+    expect((await summary({}, { proposal })).listed).toEqual([...usual.listed, 'test: mocha']);
+  });
+});
+
+test('a workflow without tests, or one that a change does not start, leaves the detected suite in place', async () => {
+  const files = { 'package.json': manifest({ test: 'jest' }) };
+  expect((await found({ ...files, [CI]: workflow({ ci: ['./smoke'] }) })).listed).toEqual([
+    'other: ./smoke',
+    'test: jest',
+  ]);
+  const filtered = { ...files, [CI]: workflow({ ci: ['mocha'] }, { pull_request: { paths: ['src/**'] } }) };
+  expect((await found(filtered, {}, { changed: ['src/a.js'] })).listed).toEqual(['test: mocha']);
+  expect((await found(filtered, {}, { changed: ['lib/a.js'] })).listed).toEqual(['test: jest']);
+});
+
+describe('the projects that a change affects', async () => {
+  const { environment } = await found({
+    'lib/package.json': manifest({ test: 'jest' }),
+    'app/package.json': manifest({ test: 'jest' }, { dependencies: { lib: 'file:../lib' } }),
+    'site/package.json': manifest({ test: 'jest' }),
+    'untested/package.json': manifest({ build: 'tsc' }),
+  });
+  const all = ['app', 'lib', 'site', 'untested'];
+
+  test.each([
+    [['app/a.js'], [], ['app']],
+    [['app/a.js', 'README.md'], [], ['app']],
+    [['lib/a.js'], [], ['app', 'lib']],
+    [['app/a.js'], ['site'], ['app', 'site']],
+    [['app/a.js', 'shared/a.json'], [], all],
+    [['untested/a.js'], [], all],
+  ])('%j, which %j mention, affects %j', (changed, mentioned, folders) => {
+    const { projects, checks, leftOut } = affectedBy(environment, changed, mentioned);
+    expect(projects.map(({ dir }) => dir).sort()).toEqual(folders);
+    expect(checks.map(({ cwd }) => cwd).sort()).toEqual(folders);
+    expect(leftOut.map(({ name }) => name).sort()).toEqual(all.filter((dir) => !folders.includes(dir)));
+  });
+});

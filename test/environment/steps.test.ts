@@ -1,0 +1,125 @@
+import { expect, test } from 'vitest';
+import { withPrerequisites } from '../../src/environment/parts.ts';
+import { toolchainRequests } from '../../src/environment/requests.ts';
+import { findRole } from '../../src/environment/sources/steps/roles.ts';
+import { CI, found, workflow } from './found.ts';
+
+const inCi = (jobs, files = {}) => found({ [CI]: workflow(jobs), ...files });
+
+test.each(
+  Object.entries({
+    idle: [
+      'echo done',
+      'node --version',
+      'sudo apt-get update',
+      'git submodule update --init',
+      'coverage xml',
+      'sudo rm -rf /opt/ghc',
+      'echo hi >> $GITHUB_STEP_SUMMARY',
+      'if [ "success" != "success" ]; then exit 1; fi',
+    ],
+    system: ['sudo apt-get install -y libpq-dev', 'brew install jq'],
+    install: ['npm ci', 'python -m pip install -r requirements.txt'],
+    download: ['curl -sL https://example.com/tool.tgz | tar xz'],
+    housekeeping: ['cp .env.example .env', 'echo "A=$(cat v)" >> "$GITHUB_ENV"', "sed -i 's/a/b/' settings.ini"],
+    publish: ['npm publish', 'curl -d done https://example.com/hook', 'git push', 'gh pr comment 1 --body hi'],
+    container: ['docker build .', 'docker run app pytest'],
+    online: ['npm audit'],
+    browser: ['npx playwright install --with-deps'],
+    measure: ['cargo bench'],
+    check: [
+      'git diff --exit-code',
+      'test -f dist/cli.js',
+      '[ -z "$(gofmt -l .)" ]',
+      '! grep -rn TODO src',
+      'curl -f localhost:3000',
+      'coverage report --fail-under=90',
+      'node bin/cli.js 125',
+      'pytest | tee log.txt',
+    ],
+  }).flatMap(([role, scripts]) => scripts.map((script) => [script, role])),
+)('%s is for: %s', (script, role) => {
+  expect(findRole(script)).toBe(role);
+});
+
+test('a script that installs and tests is taken apart, and its install is the cached one', async () => {
+  const script =
+    'sudo apt-get install -y libpq-dev\ncd web\nnpm install --legacy-peer-deps\nexport MODE=ci\nnpm run unit\necho done';
+  const { environment, listed } = await inCi(
+    { ci: [script] },
+    { 'web/package.json': { scripts: { unit: 'node --test' }, dependencies: { a: '1' } } },
+  );
+  expect(listed).toEqual(['test: web: node --test']);
+  expect(environment.checks[0]).toMatchObject({ from: { path: CI, line: 6 } });
+  expect(environment.checks[0].prelude.join('\n')).toContain('export MODE=ci');
+  expect(environment.projects[0].install.command).toContain('npm install --legacy-peer-deps');
+  expect(toolchainRequests(environment).map(({ name }) => name)).toContain('libpq');
+});
+
+test.each([
+  ['dir=$(mktemp -d)\n./pack "$dir"\n./try "$dir"'],
+  ['set +e\n./try\ntest $? = 2'],
+  ['cd /\n./try\n./again'],
+])('statements that share state stay together: %j', async (script) => {
+  expect((await inCi({ ci: [script] })).environment.checks.map(({ command }) => command)).toEqual([script]);
+});
+
+test('a suite needs only what comes before it in its own job', async () => {
+  const { environment } = await inCi({ a: ['make build', 'pytest', 'make docs'], b: ['./generate', 'go test ./...'] });
+  const needs = (name) => withPrerequisites(environment.checks, [name]).map(({ command }) => command);
+  expect(needs('pytest')).toEqual(['make build', 'pytest']);
+  expect(needs('go test ./...')).toEqual(['./generate', 'go test ./...']);
+});
+
+test('a command that several jobs have runs once, and a suite again only with other variables', async () => {
+  const steps = ['make build', 'pytest'];
+  const { listed } = await inCi({
+    a: steps,
+    b: { env: { FORCE_COLOR: '1' }, steps },
+    c: { env: { TZ: 'Asia/Tokyo' }, steps },
+  });
+  expect(listed).toEqual(['build: make build', 'test: pytest', 'test: pytest']);
+});
+
+test('a job that swaps packages or patches sources ahead of the same suite is named, and alters nothing', async () => {
+  const { environment, listed, said } = await inCi(
+    {
+      old: ['npm ci', 'npm install react@17', 'npm test'],
+      patched: ['npm ci', "sed -i 's/src/dist/' a.js", 'npm test'],
+      main: ['npm ci', 'npm test'],
+    },
+    { 'package.json': { scripts: { test: 'jest' }, dependencies: { react: '19' } }, 'package-lock.json': '{}' },
+  );
+  expect(listed).toEqual(['test: jest']);
+  expect(environment.projects[0].install.script).not.toContain('react@17');
+  expect(said).toEqual([
+    expect.stringMatching(/other packages: "old"/),
+    expect.stringMatching(/another build: "patched"/),
+  ]);
+});
+
+test('checks that cannot run here are named with their lines, and deploys are not', async () => {
+  const { listed, said } = await inCi({
+    ci: ['pytest', 'npm audit', 'npx playwright install', 'npx playwright test', 'npm publish'],
+  });
+  expect(listed).toEqual(['test: pytest']);
+  expect(said).toEqual([
+    `Not run, since it needs the network: "npm audit" (${CI}:7).`,
+    `Not run, since it needs a browser: "npx playwright test" (${CI}:9).`,
+  ]);
+});
+
+test("a workflow's variables are set only inside the sandbox, and none that leads out of it", async () => {
+  const env = {
+    LD_PRELOAD: '/tmp/a.so',
+    PATH: '/evil',
+    BASH_ENV: '/tmp/a',
+    https_proxy: 'http://example.com',
+    A: "'; touch x; '",
+  };
+  const { environment } = await inCi({ ci: { env, steps: ['pytest'] } });
+  expect(environment.env).toEqual({});
+  expect(environment.checks[0].prelude.filter((line) => line.startsWith('export'))).toEqual([
+    expect.stringMatching(/^export LD_PRELOAD=\S+ A=''\\''; touch x; '\\'''$/),
+  ]);
+});
