@@ -16,6 +16,7 @@ import { mapCriteria, uncovered } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { CheckOutcomes } from './judge/outcome.ts';
 import { isExplained } from './judge/own-commands.ts';
+import { unreachedFiles } from './judge/unreached-files.ts';
 import { decideVerdict } from './judge/verdict.ts';
 import type { Attempt } from './states/result.ts';
 import { findTampering } from './tampering/find.ts';
@@ -69,6 +70,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
           : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
       ],
     },
+    { notVerified: claim.isProposed ? unreachedFiles(facts.tree.paths, results.head) : [] },
     judgeUnreached({ tree: facts.tree, files, configured: environment.configured }, results.head),
   );
   const { fixed, broken, alreadyFailing, flaky, noLongerRun, flags, notVerified, discounted, unproven, coverage } =

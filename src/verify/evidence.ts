@@ -64,6 +64,8 @@ export const evidence = z.object({
   /** For the App's own work: the examiner's tests, and the coder's reasons for code that no test needs. */
   examination: examination.optional(),
   justification: justification.optional(),
+  /** Set if the checks ran in an environment that a model proposed: the configuration that would make it permanent. */
+  proposal: z.object({ yaml: z.string() }).optional(),
   /** Worth a look, with no effect on the verdict. */
   notes: z.array(flag),
   /** Each acceptance criterion, with the tests named for it that ran and passed on head. */

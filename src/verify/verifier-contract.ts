@@ -37,6 +37,8 @@ export interface Claim {
   flags?: Flag[];
   /** Run the changed tests first, and stop with `failed` if they fail. Any other verdict comes from a full run. */
   failFast?: boolean;
+  /** Whether a model proposed the environment. Every test file that it does not reach is then named. */
+  isProposed?: boolean;
   /** Why no command may run. The verdict is then `unverified`, with what the diff alone shows. */
   forbidden?: string;
 }
@@ -66,8 +68,8 @@ export interface Trial {
 export interface Verifier {
   /** The commands found on the base, to tell the model. Runs nothing. */
   readonly commands: { setup: string[]; checks: { name: string; kind: CheckRun['kind']; command: string }[] };
-  /** Runs the base state, once; `verify` waits for the same work. */
-  baseline(): Promise<void>;
+  /** Runs the base state, once, and gives its checks; `verify` waits for the same work. */
+  baseline(): Promise<CheckRun[]>;
   /** What the checks leave behind on the base that nothing ignores. */
   byProducts(): Promise<string[]>;
   /**

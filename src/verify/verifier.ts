@@ -128,7 +128,7 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
 
   return {
     commands: provided.commands,
-    baseline: () => session.track(baseline().then(() => undefined)),
+    baseline: () => session.track(baseline().then(([{ checks }]) => checks.map(({ run }) => run))),
     byProducts: () => despiteFaults(byProducts, () => []),
     prepare: (checkout, commit) => session.track(session.retryingAlone(() => prepare(checkout, commit))),
     relock: (commit, changed) => session.track(session.retryingAlone(() => relock(commit, changed))),
