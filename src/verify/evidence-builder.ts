@@ -3,8 +3,10 @@ import { installNotes } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Check, Environment } from '../environment/environment.ts';
 import { describeLeftOut } from '../environment/left-out.ts';
+import { readTree } from '../environment/read-tree.ts';
 import type { Session } from '../environment/session.ts';
-import { type HostToolchains, versionWarnings } from '../environment/toolchains.ts';
+import { findWeakenedWorkflows, steersWorkflows } from '../environment/sources/workflows/weakening/find.ts';
+import type { HostToolchains } from '../environment/toolchains.ts';
 import type { Flag } from '../policy/flag.ts';
 import { noteChanges } from '../policy/notes.ts';
 import type { ChangedFile } from '../text/lines.ts';
@@ -14,6 +16,7 @@ import { type AbsentContent, allowForAbsentContent, noteLfsBypassed } from './ab
 import type { CheckRun, Evidence } from './evidence.ts';
 import { mapCriteria, uncovered } from './judge/claims.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
+import { judgeMissingTests } from './judge/missing-checks.ts';
 import type { CheckOutcomes } from './judge/outcome.ts';
 import { isExplained } from './judge/own-commands.ts';
 import { unreachedFiles } from './judge/unreached-files.ts';
@@ -32,7 +35,7 @@ interface ChangeFacts {
   environment: Environment;
   /** The head's tree. */
   tree: Tree;
-  toolchains: HostToolchains['found'];
+  toolchains: Pick<HostToolchains, 'found' | 'notes'>;
   /** The change's own commands that were shown to weaken nothing. */
   harmless: Check[];
   changes: Change[];
@@ -56,15 +59,16 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
   const findings = mergeFindings(
     { ...tampering, flags: tampering.flags.filter((flag) => !isExplained(flag, facts.harmless)) },
     { flags: await flagBrokenConfig(session.repository, claim.head, files) },
+    { flags: await flagWeakenedWorkflows(session.repository, facts) },
     allowForAbsentContent(results.findings, facts.absent, files),
     { flags: claim.flags ?? [] },
-    withoutTests(environment),
+    judgeMissingTests(environment, facts.tree.paths, files),
     {
       notVerified: [
         ...uncovered(claim.criteria, results.head).map((criterion) => `No passing test covers: ${criterion}`),
         ...describeLeftOut(environment.leftOut),
         ...new Set(results.attempts.flatMap(({ setup }) => setup.flatMap(({ log }) => installNotes(log)))),
-        ...versionWarnings(toolchains),
+        ...toolchains.notes,
         ...(confined
           ? []
           : ['The operator turned the sandbox off, so the code under test could reach the verifier itself.']),
@@ -93,7 +97,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     ],
     criteria,
     notVerified,
-    toolchains,
+    toolchains: toolchains.found,
     sandboxed: confined,
   };
 }
@@ -110,14 +114,6 @@ export function listChanges(changes: Change[]): Evidence['changes'] {
   }));
 }
 
-/** A maintainer may choose to check without tests; detection may not choose it for them. */
-function withoutTests({ checks, configured }: Environment): Partial<Findings> {
-  if (checks.length === 0 || checks.some(({ kind }) => kind === 'test')) return {};
-  return configured
-    ? { notVerified: ['None of the configured checks runs tests.'] }
-    : { gaps: ['No test command was found on the base. Name one under "checks:" in .github/agent.yml.'] };
-}
-
 /** States share an install, which is listed once. */
 function listRuns(attempts: Attempt[]): CheckRun[] {
   const seen = new Set<string>();
@@ -128,6 +124,11 @@ function listRuns(attempts: Attempt[]): CheckRun[] {
       return run.kind !== 'setup' || (!seen.has(key) && seen.add(key));
     })
     .sort((one, other) => STATE_ORDER.indexOf(one.state) - STATE_ORDER.indexOf(other.state));
+}
+
+async function flagWeakenedWorkflows(repository: Repository, { files, revisions, tree }: ChangeFacts): Promise<Flag[]> {
+  if (!files.some(({ path, from = path }) => steersWorkflows(path) || steersWorkflows(from))) return [];
+  return findWeakenedWorkflows(await readTree(repository, revisions.base.commit), tree);
 }
 
 /** A change is judged by the merged configuration, so no check would show that it leaves an invalid one behind. */

@@ -8,9 +8,11 @@ import { openBaseEnvironment } from './base-environment.ts';
 import type { Evidence } from './evidence.ts';
 import { buildEvidence, type RunResults } from './evidence-builder.ts';
 import { formatFiles } from './format.ts';
+import { assignBlame, listUnmet } from './judge/blame.ts';
 import { judgeTargets } from './judge/claims.ts';
 import { mergeFindings } from './judge/findings.ts';
 import { judge } from './judge/judge.ts';
+import { explainNoChecks } from './judge/missing-checks.ts';
 import { toOutcomes } from './judge/outcome.ts';
 import { judgeFailures } from './judge/regressions.ts';
 import { withMovedBase } from './moved-base.ts';
@@ -19,6 +21,7 @@ import { runMutations } from './proofs/mutations.ts';
 import { type ObservedChange, Observer } from './states/observe.ts';
 import { mixTrees } from './states/trees.ts';
 import { runTrial } from './states/trial.ts';
+import { flagCodeForTests } from './tampering/rerun.ts';
 import type { Claim, Trial, TrialRequest, Verifier, VerifierOptions } from './verifier-contract.ts';
 
 const STOPPED_EARLY = 'Only the changed tests were run, since they already fail.';
@@ -44,13 +47,15 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     const early = claim.failFast ? await observer.changedTests() : undefined;
     const attempts = async () => [...(await change.baseline).flatMap((one) => one ?? []), ...observer.attempts];
     if (early) {
-      const findings = mergeFindings(judgeFailures(early), { notVerified: [STOPPED_EARLY] });
+      const findings = mergeFindings(assignBlame(judgeFailures(early), early), { notVerified: [STOPPED_EARLY] });
       return { findings, head: early.head, attempts: await attempts() };
     }
     const seen = await observer.everything(claim.failFast ?? false);
     const head = toOutcomes(...seen.head);
+    const judged = judge(seen);
+    const flags = await flagCodeForTests(session, provisioner, change, judged.fixed);
     return {
-      findings: mergeFindings(judge(seen), judgeTargets(claim.targets ?? [], head)),
+      findings: mergeFindings(judged, { flags }, judgeTargets(claim.targets ?? [], head, judged.blocked)),
       head,
       attempts: await attempts(),
     };
@@ -75,25 +80,30 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     });
     if (claim.forbidden) {
       const tree = await readTree(repository, claim.head);
-      const known = { environment: found.environment, tree, toolchains: [], harmless: [] };
+      const known = { environment: found.environment, tree, toolchains: { found: [], notes: [] }, harmless: [] };
       return buildEvidence(session, { ...facts, ...known }, notRun([claim.forbidden]));
     }
 
     const provided = await forChange(changedPaths(files));
     const { base, host, provisioner } = provided;
     const head = await provided.sourceAt(claim.head);
-    const { checks, harmless, ...own } = await chooseChecks(session, provided, head);
+    const { checks, ofBase, harmless, ...own } = await chooseChecks(session, provided, head);
     const environment = { ...base.environment, checks: checks.length > 0 ? checks : base.environment.checks };
-    const gaps = reasonsNotToRun(environment, host);
+    const gaps =
+      environment.checks.length > 0
+        ? reasonsNotToRun(environment, host)
+        : [explainNoChecks(environment, base.tree.paths)];
     let results = notRun(gaps);
     if (gaps.length === 0) {
       const trees = session.track(mixTrees(repository, { base: baseTree, head: headTree }, changes, files));
-      results = await observe(claim, { base, head, trees, files, checks, baseline: provided.baseline() }, provisioner);
+      const unmet = listUnmet(host, environment);
+      const change = { base, head, trees, files, checks, ofBase, unmet, baseline: provided.baseline() };
+      results = await observe(claim, change, provisioner);
     }
     session.signal.throwIfAborted();
     return buildEvidence(
       session,
-      { ...facts, environment, tree: head.tree, toolchains: host.found, harmless },
+      { ...facts, environment, tree: head.tree, toolchains: host, harmless },
       {
         ...results,
         findings: mergeFindings(results.findings, own.findings),

@@ -1,4 +1,6 @@
 import { collectEntries } from '../../ecosystems/index.ts';
+import type { Environment } from '../../environment/environment.ts';
+import type { HostToolchains } from '../../environment/toolchains.ts';
 import { count } from '../../text/strings.ts';
 import { failureCause, isAssertion, quoteFailure } from '../output/messages.ts';
 import { describeObstacle, findObstacle, type Obstacle, tellingLine } from '../output/obstacles.ts';
@@ -16,6 +18,15 @@ const WRONG_VERSION = collectEntries(({ output }) => output?.wrongVersion);
 const SERVER_PORT = /\b(?:5432|3306|6379|27017|5672|9200|9092|11211)\b/;
 /** A missing module or package is as likely the change's own omission. */
 const OUTSIDE_THE_CHANGE = ['program', 'library', 'version', 'host', 'credentials', 'service', 'variable'];
+
+/** The toolchains and services that a repository asks for and does not get here. */
+export function listUnmet({ unmet }: HostToolchains, { leftOut }: Environment): Comparison['unmet'] {
+  const services = leftOut.flatMap(({ reason }) => {
+    const name = /^The service (\S+)/.exec(reason)?.[1];
+    return name ? { name, reason } : [];
+  });
+  return [...unmet, ...services];
+}
 
 /** The obstacle in some output, if a better environment could remove it. */
 export function findOutsideObstacle(output = ''): Obstacle | undefined {

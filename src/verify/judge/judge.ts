@@ -2,6 +2,7 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { count } from '../../text/strings.ts';
 import { judgeProofs, type ProofObservations } from '../proofs/index.ts';
 import type { Attempt } from '../states/result.ts';
+import { judgeNewSkips } from '../tampering/new-skips.ts';
 import { assignBlame } from './blame.ts';
 import { judgeChecks } from './checks.ts';
 import { type Comparison, type Findings, mergeFindings } from './findings.ts';
@@ -53,6 +54,7 @@ export function judge(seen: Observations): Findings {
     judgeRepeats(assignBlame(judgeFailures(comparison), comparison, toOutcomes(before)), comparison, seen.repeats),
     judgeRedTests(comparison),
     judgeVanished(comparison),
+    judgeNewSkips(comparison),
     judgeProofs(
       judgeProof(
         comparison,

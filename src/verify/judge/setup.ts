@@ -1,5 +1,5 @@
 import { isBroken, type SetupRun } from '../../environment/runs.ts';
-import { formatOrigin, type Origin } from '../../text/origin.ts';
+import { formatOrigin } from '../../text/origin.ts';
 import { oneLine } from '../../text/strings.ts';
 import { explainOutput, findObstacle } from '../output/obstacles.ts';
 import type { Attempt } from '../states/result.ts';
@@ -27,7 +27,7 @@ export function judgeSetup(base: Attempt, head: Attempt, unmet: Comparison['unme
     : { failures: [sentence, ...hosts] };
 }
 
-function describeStep({ run, project, from }: SetupRun & { project?: string; from?: Origin }): string {
+function describeStep({ run, project, from }: SetupRun): string {
   return `Set-up${project ? ` of ${project}` : ''} (${oneLine(run.command, 200)}${from ? `, from ${formatOrigin(from)}` : ''})`;
 }
 

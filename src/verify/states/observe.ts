@@ -16,6 +16,7 @@ import { turnedGreen } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import { prove } from '../proofs/prove.ts';
 import { type AttemptPlan, runAttempt, withPrerequisites } from './attempt.ts';
+import { withoutIdleBuilds } from './idle-builds.ts';
 import { repeatSuspects } from './repeats.ts';
 import type { Attempt } from './result.ts';
 import type { MixedTrees } from './trees.ts';
@@ -27,8 +28,10 @@ export interface ObservedChange {
   /** Made while head runs. */
   trees: Promise<MixedTrees>;
   files: ChangedFile[];
-  /** The base's checks, less those whose folder the change removes. */
+  /** The checks that judge it. */
   checks: Check[];
+  /** The base's own commands. One of the change's may name a test file that the base's tests lack. */
+  ofBase: Check[];
   baseline: Promise<Attempts>;
   unmet?: Comparison['unmet'];
 }
@@ -72,14 +75,17 @@ export class Observer {
     if (first.setup.some(isBroken)) return seen;
 
     // In full, as before: a failure that needs another test's side effect is real, and would vanish in a narrower run.
-    seen.head = await this.#confirm('head', first, failingChecks(compare(seen)));
+    seen.head = await this.#confirm('head', this.#checks, first, failingChecks(compare(seen)));
     const comparison = compare(seen);
     const fails = breaksTest(comparison) || judgeChecks(comparison).failures.length > 0;
     if (failFast && fails) return { ...seen, stoppedEarly: true };
+    const checks = await withoutIdleBuilds(this.#checks, first, (checks) =>
+      this.#run('head', { checks, repeat: true }),
+    );
     if (!fails) seen.repeats = await this.#repeatFlaky(comparison);
     const [{ attempts, ...proof }, guard] = await allFinished([
-      prove(this.#session, this.#provisioner, this.#change, comparison),
-      this.#guard(comparison, base),
+      prove(this.#session, this.#provisioner, { ...this.#change, checks }, comparison),
+      this.#guard(comparison, base, checks),
     ]);
     this.attempts.push(...attempts);
     return { ...seen, ...proof, guard };
@@ -92,29 +98,34 @@ export class Observer {
   }
 
   /** Always over whole suites, since one test file can patch the code that another tests. */
-  async #guard(comparison: Comparison, base: Attempts): Promise<Attempts | undefined> {
+  async #guard(comparison: Comparison, base: Attempts, lean: Check[]): Promise<Attempts | undefined> {
+    const checks = this.#change.ofBase.map(
+      (own) => lean.find(({ name, command }) => name === own.name && command === own.command) ?? own,
+    );
+    const suites = checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
     const trees = await this.#change.trees;
     // So even a file that was only added may be what turned a red test green.
     const turnsGreen =
       turnedGreen(comparison).length > 0 ||
-      this.#suites.some((name) => !isGreen(comparison.base.get(name)) && isGreen(comparison.head.get(name)));
-    if (trees.guard === trees.head || this.#suites.length === 0 || !(trees.altersTests || turnsGreen)) return undefined;
+      suites.some((name) => !isGreen(comparison.base.get(name)) && isGreen(comparison.head.get(name)));
+    if (trees.guard === trees.head || suites.length === 0 || !(trees.altersTests || turnsGreen)) return undefined;
     if (trees.guard === trees.base) return base;
-    const first = await this.#run('guard', { checks: withPrerequisites(this.#checks, this.#suites) });
+    const first = await this.#run('guard', { checks: withPrerequisites(checks, suites) });
     const outcomes = toOutcomes(first);
     const raisesFlag = (one: CheckOutcomes) => judgeGuard(comparison, one).length > 0;
     return this.#confirm(
       'guard',
+      checks,
       first,
       [...outcomes].flatMap((entry) => (raisesFlag(new Map([entry])) ? entry[0] : [])),
     );
   }
 
-  async #confirm(state: 'head' | 'guard', first: Attempt, names: string[]): Promise<Attempts> {
+  async #confirm(state: 'head' | 'guard', all: Check[], first: Attempt, names: string[]): Promise<Attempts> {
     // Waiting out a timeout twice would only double the wait.
     const repeatable = first.checks.filter(({ run }) => names.includes(run.name) && run.exitCode !== null);
     const checks = withPrerequisites(
-      this.#checks,
+      all,
       repeatable.map(({ run }) => run.name),
     );
     return checks.length > 0 ? [first, await this.#run(state, { checks, repeat: true })] : [first];

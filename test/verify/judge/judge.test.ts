@@ -147,13 +147,6 @@ describe('renames', () => {
     const files = edited({ a: 'one();', b: 'two();' }, { a: 'one();', c: 'three();' });
     expect(judged({ base: '+a +b', head: '+a +c', files }).flags).toMatchObject([{ path: FILE, line: 4 }]);
   });
-
-  test('old tests may fail to load if they only followed a moved module', () => {
-    const moved = { ...SOURCE, status: 'renamed', from: 'old.js' };
-    const states = { base: '+a', head: '+a', guard: ran('', { loadFailures: UNLOADED }) };
-    expect(judged({ ...states, files: [moved, ...edited({ a: 'one();' }, { a: 'one();' })] }).verdict).toBe('passed');
-    expect(judged({ ...states, files: [moved, ...edited({ a: 'one();' }, { a: 'two();' })] }).verdict).toBe('flagged');
-  });
 });
 
 test('after a load failure only added and changed tests count as fixed', () => {

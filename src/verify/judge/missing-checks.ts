@@ -1,0 +1,42 @@
+import { matcher } from '../../ecosystems/index.ts';
+import type { Environment } from '../../environment/environment.ts';
+import { describeLeftOut } from '../../environment/left-out.ts';
+import { isSample } from '../../policy/file-roles.ts';
+import { type ChangedFile, fileName } from '../../text/lines.ts';
+import { NOT_CHECKED } from '../absent-content.ts';
+import { type Findings, listSome } from './findings.ts';
+
+type Found = Pick<Environment, 'checks' | 'configured' | 'leftOut'>;
+
+const isManifest = matcher(({ files }) => files?.manifests);
+const REMEDY = 'Name a test command under "checks:" in .github/agent.yml.';
+
+/** Why a base has no check at all. `paths` are its files. */
+export function explainNoChecks(environment: Found, paths: string[]): string {
+  if (environment.configured) return `No checks were found on the base: the configuration lists none. ${REMEDY}`;
+  return `No checks were found on the base: ${explainSearch(environment, paths)} ${REMEDY}`;
+}
+
+/** A maintainer may choose to check without tests. Detection may not choose it for them, unless only prose changes. */
+export function judgeMissingTests(environment: Found, paths: string[], files: ChangedFile[]): Partial<Findings> {
+  const { checks, configured } = environment;
+  if (checks.length === 0 || checks.some(({ kind }) => kind === 'test')) return {};
+  if (configured) return { notVerified: ['None of the configured checks runs tests.'] };
+  const sentence = `No test command was found on the base: ${explainSearch(environment, paths)} ${REMEDY}`;
+  const isProse =
+    files.length > 0 && files.every(({ path, from = path }) => NOT_CHECKED.test(path) && NOT_CHECKED.test(from));
+  return { [isProse ? 'notVerified' : 'gaps']: [sentence] };
+}
+
+/** What each source of commands lacked. */
+function explainSearch({ leftOut }: Found, paths: string[]): string {
+  const manifests = paths.filter((path) => isManifest(fileName(path)) && !isSample(path));
+  const inManifests =
+    manifests.length > 0
+      ? `no test command follows from ${listSome(manifests)}`
+      : 'it has no manifest that Patchproof knows';
+  const skipped = describeLeftOut(leftOut);
+  return skipped.length > 0
+    ? `${inManifests}, and what its CI checks cannot run here. ${skipped.slice(0, 2).join(' ')}`
+    : `${inManifests}, and no workflow runs one on pull requests.`;
+}
