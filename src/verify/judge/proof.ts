@@ -18,7 +18,8 @@ import {
 } from './outcome.ts';
 import { findSource } from './test-source.ts';
 
-type Fixed = Evidence['tests']['fixed'][number];
+/** A test that went from fail to pass. */
+export type Fixed = Evidence['tests']['fixed'][number];
 
 const isNotCode = matcher(({ files }) => files?.notCode, /\.(md|rst|txt)$/);
 

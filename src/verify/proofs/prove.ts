@@ -1,72 +1,177 @@
 import type { Check } from '../../environment/environment.ts';
-import { linkSteps } from '../../environment/install-source.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { allFinished, type Session } from '../../environment/session.ts';
 import type { Comparison } from '../judge/findings.ts';
 import type { Observations } from '../judge/judge.ts';
-import { allTests, toOutcomes } from '../judge/outcome.ts';
-import { failToPass, turnedGreen } from '../judge/proof.ts';
-import { type AttemptPlan, runAttempt, withPrerequisites } from '../states/attempt.ts';
+import { allTests, covers, testKey, toOutcomes } from '../judge/outcome.ts';
+import { type Fixed, failToPass, turnedGreen } from '../judge/proof.ts';
+import { judgeFailures } from '../judge/regressions.ts';
 import type { ObservedChange } from '../states/observe.ts';
 import type { Attempt } from '../states/result.ts';
-import type { MixedTrees } from '../states/trees.ts';
+import { type ReadChange, readCodeChange } from './change/read.ts';
+import { measureCoverage } from './coverage/judge.ts';
+import { observeCoverage } from './coverage/measure.ts';
+import { emptyings, runEmptied } from './emptied.ts';
+import { describeChange, readFacts } from './facts.ts';
+import { Scratch, type ScratchPlan, type TestSelection } from './scratch.ts';
+import { runTextOnly } from './text-only.ts';
 
 /** A test that hangs without the fix should not cost the check's whole timeout. */
-const BEFORE_TIMEOUT = { minMs: 120_000, timesHead: 10 };
+const TIMEOUT = { minMs: 120_000, timesHead: 10 };
+/** An emptied function easily hangs its callers, and a run without a result there takes no proof away. */
+const EMPTIED_TIMEOUT = { minMs: 30_000, timesHead: 3 };
 
-/** Runs what it takes to tell whether a change is proven. */
+type Proved = Pick<Observations, 'before' | 'proof' | 'proofs'>;
+
+/** Runs what it takes to tell whether a change is proven, and what its tests run of it. */
 export async function prove(
   session: Session,
   provisioner: Provisioner,
-  change: ObservedChange,
+  observed: ObservedChange,
   comparison: Comparison,
-): Promise<Pick<Observations, 'before' | 'proof' | 'proofs'> & { attempts: Attempt[] }> {
-  const [trees, base] = await Promise.all([change.trees, change.baseline]);
-  const attempts: Attempt[] = [];
-  const run = async (state: 'before' | 'head', plan: Pick<AttemptPlan, 'checks' | 'only' | 'repeat'>) => {
-    const source = state === 'before' ? change.base : change.head;
-    const commit =
-      state === 'head' ? source.commit : await session.repository.scratchCommit(trees.before, source.commit);
-    const link = linkSteps(change.base, source);
-    const attempt = await runAttempt(session, provisioner, {
-      ...plan,
-      state,
-      commit,
-      source,
-      link,
-      trust: change.head.trust,
-    });
-    attempts.push(attempt);
-    return attempt;
-  };
-  const suites = change.checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
-  if (trees.before === trees.head || suites.length === 0) return { attempts };
-  const isBase = trees.before === trees.base;
-  const only = isBase ? undefined : affected(comparison, trees);
-  const withShortTimeout = (check: Check) => {
-    const onHead = comparison.head.get(check.name)?.result.run.durationMs ?? check.timeoutMs;
-    const enough = Math.max(BEFORE_TIMEOUT.minMs, BEFORE_TIMEOUT.timesHead * onHead);
-    return { ...check, timeoutMs: Math.min(check.timeoutMs, enough) };
-  };
-  const first = isBase
-    ? base[0]
-    : await run('before', { checks: withPrerequisites(change.checks, suites).map(withShortTimeout), only });
-  const names = failToPass(comparison, toOutcomes(first), comparison.head).map(({ check }) => check);
-  if (names.length === 0) return { before: [first], attempts };
-
-  // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing.
-  const checks = withPrerequisites(change.checks, names);
-  const [again, proof] = await allFinished([
-    isBase ? base[1] : run('before', { checks: checks.map(withShortTimeout), only, repeat: true }),
-    run('head', { checks, only, repeat: true }),
+): Promise<Proved & { attempts: Attempt[] }> {
+  const scratch = new Scratch(session, provisioner, observed);
+  const [change, before] = await allFinished([
+    readCodeChange(session.repository, observed.base.commit, observed.head.commit, observed.files),
+    runBefore(scratch, observed, comparison),
   ]);
-  return { before: [first, again], proof, attempts };
+  const tests = before ? failToPass(comparison, toOutcomes(before.attempt), comparison.head) : [];
+  if (before && tests.length > 0) {
+    const proved = await confirm(scratch, change, comparison, before, tests);
+    return { ...proved, attempts: scratch.attempts };
+  }
+  if (judgeFailures(comparison).broken.length > 0)
+    return { before: before && [before.attempt], attempts: scratch.attempts };
+  const { seen } = await observeCoverage(scratch, change, comparison, undefined, limit(comparison, TIMEOUT));
+  const proofs = {
+    tests: new Map(),
+    change: describeChange(change, comparison.files, seen),
+    coverage: measureCoverage(seen),
+  };
+  return { before: before && [before.attempt], proofs, attempts: scratch.attempts };
+}
+
+/** The before state's first run, its tree, and the files that it was kept to. */
+interface BeforeRun extends Pick<TestSelection, 'only'> {
+  attempt: Attempt;
+  tree: string;
+}
+
+async function runBefore(
+  scratch: Scratch,
+  observed: ObservedChange,
+  comparison: Comparison,
+): Promise<BeforeRun | undefined> {
+  const { before: tree, base, head, testFiles } = await observed.trees;
+  const suites = observed.checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
+  if (tree === head || suites.length === 0) return undefined;
+  if (tree === base) return { tree, attempt: (await observed.baseline)[0], only: undefined };
+  const run = (selection: TestSelection) =>
+    scratch.run({ ...selection, state: 'before', side: 'base', tree, limitMs: limit(comparison, TIMEOUT) });
+
+  const only = affected(comparison, testFiles);
+  if (!only) return { tree, attempt: await run({ suites, only }), only };
+  const reporting = new Set(
+    allTests(comparison.head).flatMap(({ file = '', check }) => (only.includes(file) ? check : [])),
+  );
+  const attempt = await run({
+    suites: suites.filter((name) => reporting.has(name) || !comparison.head.get(name)?.result.report),
+    only,
+  });
+  // A runner may report a test under another file than the one that it was given.
+  const outcomes = [...toOutcomes(attempt).values()];
+  const isSilent = (file: string) =>
+    outcomes.every(
+      ({ cases, loadFailures, result: { run } }) =>
+        run.outcome === 'passed' &&
+        !cases.some((one) => one.file === file) &&
+        !loadFailures.some((one) => covers(one, { file })),
+    );
+  return only.some(isSilent)
+    ? { tree, attempt: await run({ suites, only: undefined }), only: undefined }
+    : { tree, attempt, only };
 }
 
 /** The test files that could go from red to green, if head's reports account for each. */
-function affected(comparison: Comparison, { testFiles }: MixedTrees): string[] | undefined {
+function affected(comparison: Comparison, testFiles: string[] | undefined): string[] | undefined {
   if (!testFiles) return undefined;
   const reported = new Set(allTests(comparison.head).map(({ file }) => file));
   const files = [...new Set([...testFiles, ...turnedGreen(comparison).map(({ file }) => file ?? '')])];
-  return files.every((file) => reported.has(file)) ? files : undefined;
+  return files.length > 0 && files.every((file) => reported.has(file)) ? files : undefined;
+}
+
+/**
+ * Runs the tests that went from fail to pass once more on each side. The text-only tree and the marked one behave as the
+ * before state and head do, so they serve as the repeats too, unless a test gives another result there.
+ */
+async function confirm(
+  scratch: Scratch,
+  change: ReadChange,
+  comparison: Comparison,
+  before: BeforeRun,
+  tests: Fixed[],
+): Promise<Proved> {
+  const limitMs = limit(comparison, TIMEOUT);
+  const selection = select(tests);
+  const facts = await readFacts(scratch, change, comparison.files, toOutcomes(before.attempt), tests);
+  const doubted = tests.filter((test) => facts.get(testKey(test))?.doubt);
+  const [textOnly, { seen, first: marked }, emptied] = await allFinished([
+    runTextOnly(scratch, before.tree, comparison.files, change, { ...selection, limitMs }),
+    observeCoverage(scratch, change, comparison, selection, limitMs),
+    runEmptied(scratch, doubted.length > 0 ? emptyings(change) : [], doubted, {
+      ...select(doubted),
+      limitMs: limit(comparison, EMPTIED_TIMEOUT),
+    }),
+  ]);
+  const onText = toOutcomes(textOnly);
+  for (const test of tests) {
+    const own = onText.get(test.check);
+    const results = own?.cases.filter((one) => testKey(one) === testKey(test)).map(({ status }) => status) ?? [];
+    const passesOnText =
+      test.before === 'exit code'
+        ? own?.condition === 'passed'
+        : results.includes('passed') && !results.includes('failed');
+    Object.assign(facts.get(testKey(test)) ?? {}, { passesOnText, emptied: emptied.get(testKey(test)) ?? [] });
+  }
+
+  /** Whether each test failed in one run as it did at first, and passed in another. */
+  const holds = (without: Attempt, withIt: Attempt | undefined) => {
+    const again = failToPass(comparison, toOutcomes(without), withIt ? toOutcomes(withIt) : comparison.head);
+    const loaded = ({ before }: Fixed) => before !== 'did not load';
+    return tests.every((test) => again.some((one) => testKey(one) === testKey(test) && (loaded(one) || !loaded(test))));
+  };
+  const repeat = (plan: Pick<ScratchPlan, 'state' | 'side' | 'tree' | 'only'>) =>
+    scratch.run({ ...selection, ...plan, limitMs, repeat: true });
+  const repeatBefore = (only: string[] | undefined) =>
+    repeat({ state: 'before', side: 'base', tree: before.tree, only });
+  const repeatHead = (only: string[] | undefined) => repeat({ state: 'head', side: 'head', only });
+  let [again, proof] = await allFinished([
+    holds(textOnly, undefined) ? textOnly : repeatBefore(selection.only),
+    marked && holds(before.attempt, marked) ? marked : repeatHead(selection.only),
+  ]);
+  // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing. One that
+  // needs the rest in order to pass gets them on both sides.
+  if (
+    selection.only &&
+    !holds(before.attempt, proof) &&
+    failToPass(comparison, toOutcomes(again), toOutcomes(proof)).length === 0
+  )
+    [again, proof] = await allFinished([repeatBefore(undefined), repeatHead(undefined)]);
+  return {
+    before: [before.attempt, again],
+    proof,
+    proofs: { tests: facts, change: describeChange(change, comparison.files, seen), coverage: measureCoverage(seen) },
+  };
+}
+
+function select(tests: Fixed[]): TestSelection {
+  const files = tests.flatMap(({ file }) => file ?? []);
+  return {
+    suites: [...new Set(tests.map(({ check }) => check))],
+    only: files.length === tests.length ? [...new Set(files)] : undefined,
+  };
+}
+
+function limit({ head }: Comparison, { minMs, timesHead }: typeof TIMEOUT): (check: Check) => number {
+  return ({ name, timeoutMs }) => Math.max(minMs, timesHead * (head.get(name)?.result.run.durationMs ?? timeoutMs));
 }

@@ -9,6 +9,8 @@ export const coverage = z.object({
   lines: z.object({ changed: z.number(), ran: z.number() }),
   /** The changed lines that did not run. */
   unrun: z.array(lineRange),
+  /** Set if those are the lines that the related tests did not run, the whole suite being too slow to ask. */
+  relatedOnly: z.boolean().optional(),
   /** The changed functions that no test called. Any of these keeps the verdict from `proven`. */
   unrunFunctions: z.array(lineRange.extend({ name: z.string() })),
   /** Changed code of which nothing is known, with the reason as a sentence. */

@@ -1,0 +1,177 @@
+import { posix } from 'node:path';
+import { fileRole } from '../../../policy/file-roles.ts';
+import type { Node } from '../../../syntax/parser.ts';
+import type { ChangedFile } from '../../../text/lines.ts';
+import { Code, type CodeFunction, isIdentifier } from './code.ts';
+import { changesOnlyComments, fileKind } from './file-kinds.ts';
+import { movableForm, normalForm } from './forms.ts';
+
+/** The syntax trees of a whole change are in memory at once, at about 200 times the size of their text. */
+const MAX_CODE_BYTES = 1_500_000;
+
+/** A function that does something other than any did on the base. */
+export interface ChangedFunction extends CodeFunction {
+  /** Whether the base had none of its name in this file. */
+  isNew: boolean;
+}
+
+/** A file of code on head, with the parts of it that are neither as they were nor merely moved or renamed. */
+export interface ChangedCode {
+  code: Code;
+  functions: ChangedFunction[];
+  items: Node[];
+}
+
+/** What a change does to the program, as opposed to its text. Tests and their helpers are no part of it. */
+export interface CodeChange {
+  files: ChangedCode[];
+  /** Files whose change cannot alter what the program does: prose, comments and layout. */
+  inert: Set<string>;
+  /** Files of code that could not be read, for their language or their size. */
+  unread: string[];
+  /** Names that a file declares on head and did not on the base: `outer` outside functions, `inner` within them. */
+  added: { outer: Set<string>; inner: Set<string> };
+  /** Whether any code is the same as before but for its place, its names or who may use it. */
+  movesCode: boolean;
+  /** Whether it alters a type or a declaration that was there, outside any function's body. */
+  altersDeclarations: boolean;
+}
+
+interface Versions {
+  file: ChangedFile;
+  before: Code | undefined;
+  after: Code | undefined;
+}
+
+/** A function or an item, in one version of a file. */
+interface Unit {
+  code: Code;
+  node: Node;
+}
+
+/** Compares the syntax trees on the two sides of a whole change. The grammars must be loaded. */
+export function compareCode(changed: ChangedFile[]): CodeChange {
+  const own = changed.filter(({ path }) => fileRole(path) === 'source');
+  const inert = new Set(
+    own.filter((file) => fileKind(file) === 'prose' || changesOnlyComments(file)).map(({ path }) => path),
+  );
+  const { versions, unread } = parseAll(own.filter(({ path }) => !inert.has(path)));
+  for (const { file, before, after } of versions) {
+    const isSame =
+      before &&
+      after &&
+      file.status === 'modified' &&
+      file.before !== file.after &&
+      wholeForm(before) === wholeForm(after);
+    if (isSame) inert.add(file.path);
+  }
+  const live = versions.filter(({ file }) => !inert.has(file.path));
+  const [before, after] = [live.flatMap((one) => one.before ?? []), live.flatMap((one) => one.after ?? [])];
+  const renamed = renamedNames(before, after);
+  const [oldUnits, newUnits] = [before.flatMap(units), after.flatMap(units)];
+  const beyond = (toForm: (unit: Unit) => string) => unmatched(newUnits, oldUnits, toForm);
+  const rewritten = beyond(
+    ({ code, node }) =>
+      `${code.path}\0${normalForm(code, node, { skips: (one) => code.functionAt(one) !== undefined })}`,
+  );
+  const altered = beyond(({ code, node }) => movableForm(code, node, renamed, 'with types'));
+  const behaving = beyond(({ code, node }) => movableForm(code, node, renamed, 'without types'));
+
+  const added = { outer: new Set<string>(), inner: new Set<string>() };
+  const files = live.flatMap(({ before, after: code }) => {
+    if (!code) return [];
+    const known = before?.path === code.path ? declaredNames(before) : undefined;
+    const names = declaredNames(code);
+    for (const name of names.outer) if (!known?.outer.has(name)) added.outer.add(name);
+    for (const name of names.inner) if (!known?.inner.has(name)) added.inner.add(name);
+    const functions = code.functions.filter(({ whole }) => behaving.has(whole) && altered.has(whole));
+    const isNew = ({ name }: CodeFunction) => !before?.functions.some((one) => one.name === name);
+    return {
+      code,
+      functions: functions.map((fn) => ({ ...fn, isNew: isNew(fn) })),
+      items: code.items.filter((item) => altered.has(item)),
+    };
+  });
+  const isAlteration = ({ code, node }: Unit) =>
+    altered.has(node) &&
+    (code.functionAt(node) ? !behaving.has(node) : !added.outer.has(code.declaredIn(node)[0] ?? ''));
+  return {
+    files,
+    inert,
+    unread,
+    added,
+    movesCode: [...rewritten].some((node) => !altered.has(node)),
+    altersDeclarations: newUnits.some(isAlteration),
+  };
+}
+
+const wholeForm = (code: Code) => normalForm(code, code.source.root);
+
+/** The smallest files first, so that one huge file does not keep the others from being read. */
+function parseAll(files: ChangedFile[]): { versions: Versions[]; unread: string[] } {
+  const size = ({ before, after }: ChangedFile) => before.length + after.length;
+  const versions: Versions[] = [];
+  const unread = files.filter((file) => fileKind(file) === 'other code').map(({ path }) => path);
+  let room = MAX_CODE_BYTES;
+  for (const file of files.filter((one) => fileKind(one) === 'code').sort((a, b) => size(a) - size(b))) {
+    room -= size(file);
+    const before = room >= 0 && file.status !== 'added' ? Code.parse(file.from ?? file.path, file.before) : undefined;
+    const after = room >= 0 && file.status !== 'deleted' ? Code.parse(file.path, file.after) : undefined;
+    if (after || file.status === 'deleted') versions.push({ file, before, after });
+    else unread.push(file.path);
+  }
+  return { versions: versions.sort((a, b) => (a.file.path < b.file.path ? -1 : 1)), unread };
+}
+
+function units(code: Code): Unit[] {
+  return [...code.functions.map(({ whole }) => whole), ...code.items].map((node) => ({ code, node }));
+}
+
+/** Those of `now` that are left when each of `then` has cancelled one of the same form, in its own file if it can. */
+function unmatched(now: Unit[], then: Unit[], toForm: (unit: Unit) => string): Set<Node> {
+  const spare = Map.groupBy(then, toForm);
+  const take = (form: string, fits: (unit: Unit) => boolean) => {
+    const at = spare.get(form)?.findIndex(fits) ?? -1;
+    return at >= 0 && spare.get(form)?.splice(at, 1) !== undefined;
+  };
+  const name = ({ code, node }: Unit) => `${code.path}\0${code.functionAt(node)?.name}`;
+  const left = now
+    .map((unit) => ({ unit, form: toForm(unit) }))
+    .filter(({ unit, form }) => form !== '' && !take(form, (other) => name(other) === name(unit)))
+    .filter(({ form }) => !take(form, () => true));
+  return new Set(left.map(({ unit }) => unit.node));
+}
+
+function declaredNames(code: Code): CodeChange['added'] {
+  const outer = [
+    ...code.items.flatMap((item) => code.declaredIn(item)),
+    ...code.functions.flatMap(({ name }) => name ?? []),
+  ];
+  return { outer: new Set(outer), inner: new Set(code.functions.flatMap(({ whole }) => code.declaredIn(whole))) };
+}
+
+/**
+ * The names that only one side declares, those of files and their folders included. A variable counts only if the other
+ * side does not use its name at all, or `Math.min` would equal `Math.max` beside variables of those names.
+ */
+function renamedNames(before: Code[], after: Code[]): Set<string> {
+  const summarise = (side: Code[]) => {
+    const names = side.map(declaredNames);
+    const places = side.flatMap(({ path }) => [posix.parse(path).name, posix.basename(posix.dirname(path))]);
+    return {
+      outer: new Set([...names.flatMap(({ outer }) => [...outer]), ...places]),
+      inner: new Set(names.flatMap(({ inner }) => [...inner])),
+      used: new Set(
+        side.flatMap((code) =>
+          [...code.walk(code.source.root)].filter(isIdentifier).map((node) => code.source.raw(node)),
+        ),
+      ),
+    };
+  };
+  const [then, now] = [summarise(before), summarise(after)];
+  const onlyIn = (one: typeof now, other: typeof now) => [
+    ...[...one.outer].filter((name) => !other.outer.has(name)),
+    ...[...one.inner].filter((name) => !other.used.has(name)),
+  ];
+  return new Set([...onlyIn(then, now), ...onlyIn(now, then)]);
+}
