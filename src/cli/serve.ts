@@ -39,7 +39,7 @@ async function runSetup(env: Env, stopped: Promise<unknown>): Promise<void> {
   const settings = serverSettings(env);
   const { dataDir } = machineSettings(env);
   makeDataDir(dataDir);
-  const setup = createSetup(settings, env.ANTHROPIC_API_KEY, (variables) => saveCredentials(dataDir, variables));
+  const setup = createSetup(settings, env, (variables) => saveCredentials(dataDir, variables));
   const http = await listen(settings, [setup.routes], createLogger(settings.logLevel, []));
   console.log(
     `No GitHub App is set up yet. To register one, open this link; it works once:\n\n  ${http.url}${setup.path}\n`,

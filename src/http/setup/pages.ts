@@ -27,12 +27,12 @@ const alert = (problems: string[]) =>
 export function formPage(
   token: string,
   values: Record<string, string | undefined>,
-  hasKey: boolean,
+  keyField: 'none' | 'required' | 'kept',
   problems: string[] = [],
 ): string {
   const relay = values.delivery === 'relay';
   const key = html`<label>Anthropic API key<small>Kept on this machine only, in a file that only this user can read.</small>
-<input name="apiKey" type="password" required autocomplete="off"></label>`;
+<input name="apiKey" type="password" ${keyField === 'kept' ? html`placeholder="The key that you entered is kept"` : 'required'} autocomplete="off"></label>`;
   return page(
     'Set up Patchproof',
     1,
@@ -50,23 +50,33 @@ export function formPage(
 <a href="https://smee.io/new" target="_blank" rel="noreferrer">smee.io/new</a>. The relay, and anyone who knows the
 channel, sees every payload, including the text of private issues.</small></span></label></fieldset>
 <label>That URL or channel<input name="url" type="url" required placeholder="https://" value="${values.url}"></label>
-${!hasKey && key}
+${keyField !== 'none' && key}
 <button class="primary">Continue</button></form>`,
   );
 }
 
-/** Step 2: the permissions, and a button that posts the manifest to GitHub at `action`. */
-export function confirmationPage(action: string, manifest: Manifest): string {
+/** Step 2: what was `entered`, the permissions, and a button that posts the manifest to GitHub at `action`. */
+export function confirmationPage(
+  token: string,
+  action: string,
+  manifest: Manifest,
+  entered: Record<string, string>,
+): string {
+  const answers = Object.entries(entered).map(
+    ([name, value]) => html`<tr><th scope="row">${name}</th><td>${value}</td></tr>`,
+  );
   const permissions = Object.entries(manifest.default_permissions).map(
     ([name, level]) => html`<tr><td>${name.replaceAll('_', ' ')}</td><td>${level}</td></tr>`,
   );
   return page(
     'Register the App',
     2,
-    html`<p>GitHub will ask you to confirm an App with these permissions, and then send you back here.</p>
+    html`<table><tbody>${answers}</tbody></table>
+<p>GitHub will ask you to confirm an App with these permissions, and then send you back here.</p>
 <table><thead><tr><th scope="col">Permission</th><th scope="col">Access</th></tr></thead><tbody>${permissions}</tbody></table>
 <form class="stack" method="post" action="${action}"><input type="hidden" name="manifest" value="${JSON.stringify(manifest)}">
-<button class="primary">Register on GitHub</button></form>`,
+<button class="primary">Register on GitHub</button></form>
+<p><a href="/setup?token=${token}">Back</a></p>`,
   );
 }
 

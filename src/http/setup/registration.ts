@@ -6,33 +6,11 @@ import { z } from 'zod';
 import type { Env, ServerSettings } from '../../config/settings.ts';
 import { errorMessage } from '../../config/user-error.ts';
 import { secretsMatch } from '../../dashboard/access.ts';
+import { keyProblem, type SetupAnswers, setupForm } from './form.ts';
 import { readManifest, toWebhookUrl } from './manifest.ts';
 import { confirmationPage, donePage, errorPage, formPage, pageHeaders } from './pages.ts';
 
 const MAX_FORM_BYTES = 16_384;
-
-const setupForm = z
-  .object({
-    name: z.string().trim().min(1, 'Give the App a name.').max(34, "GitHub allows 34 characters in an App's name."),
-    organisation: z
-      .string()
-      .trim()
-      .regex(/^[\w-]*$/, "Give the organisation's login, as in its URL.")
-      .default(''),
-    delivery: z.enum(['public', 'relay'], 'Choose a public URL or a relay.'),
-    url: z
-      .url({ protocol: /^https?$/, error: 'Give a URL that starts with https://.' })
-      .refine((url) => !/['\s]/.test(url), 'The URL cannot hold spaces or quotes.'),
-    apiKey: z
-      .string('Give an Anthropic API key.')
-      .trim()
-      .regex(/^[\w.-]+$/, 'Give an Anthropic API key, with no spaces or quotes.'),
-  })
-  .refine(
-    // As a public URL it would get no delivery, and be shown to everyone as the App's home page.
-    ({ delivery, url }) => delivery === 'relay' || URL.parse(url)?.hostname !== 'smee.io',
-    'That is a relay\'s channel. Choose "A webhook relay".',
-  );
 
 const registeredApp = z.object({
   id: z.number(),
@@ -44,13 +22,20 @@ const registeredApp = z.object({
 /**
  * First-run set-up: GitHub's App-manifest flow, for whoever opens `path`, which holds a token. It works once.
  *
- * `apiKey` is a model key that the operator has already set, which is then neither asked for nor saved. `save` stores
+ * A model key that `env` already has is neither asked for nor saved. `save` stores
  * the App's credentials and returns the path of their file.
  */
-export function createSetup(settings: ServerSettings, apiKey: string | undefined, save: (variables: Env) => string) {
+export function createSetup(settings: ServerSettings, env: Env, save: (variables: Env) => string) {
   const secrets = { token: randomBytes(24).toString('hex'), state: randomBytes(24).toString('hex') };
   const finished = Promise.withResolvers<void>();
-  let form: z.infer<typeof setupForm> | undefined;
+  const site = {
+    isOwnGitHub: settings.githubUrl !== 'https://github.com',
+    hasGateway: Boolean(env.ANTHROPIC_BASE_URL),
+  };
+  let form: SetupAnswers | undefined;
+  /** The last acceptable key that was entered. It is never sent back, and need not be entered again. */
+  let enteredKey: string | undefined;
+  const keyField = () => (env.ANTHROPIC_API_KEY ? 'none' : enteredKey ? 'kept' : 'required');
   let used = false;
 
   const requireSecret =
@@ -69,15 +54,18 @@ export function createSetup(settings: ServerSettings, apiKey: string | undefined
       delivery: settings.relayUrl && 'relay',
       url: settings.relayUrl ?? settings.publicUrl,
     };
-    return c.html(formPage(secrets.token, values, Boolean(apiKey)));
+    return c.html(formPage(secrets.token, form ?? values, keyField()));
   }
 
   async function submitForm(c: Context): Promise<Response> {
     const values = Object.fromEntries(new URLSearchParams(await c.req.text()));
-    const parsed = setupForm.safeParse({ apiKey, ...values });
-    if (!parsed.success) {
-      const problems = parsed.error.issues.map(({ message }) => message);
-      return c.html(formPage(secrets.token, values, Boolean(apiKey), problems), 400);
+    const parsed = setupForm(site).safeParse(values);
+    const key = values.apiKey?.trim() || enteredKey || '';
+    const badKey = env.ANTHROPIC_API_KEY ? undefined : keyProblem(key, site);
+    if (!badKey) enteredKey = key;
+    if (!parsed.success || badKey) {
+      const problems = [...(parsed.error?.issues.map(({ message }) => message) ?? []), ...(badKey ? [badKey] : [])];
+      return c.html(formPage(secrets.token, values, keyField(), problems), 400);
     }
     form = parsed.data;
     const protocol = c.req.header('x-forwarded-proto') === 'https' ? 'https' : 'http';
@@ -90,7 +78,14 @@ export function createSetup(settings: ServerSettings, apiKey: string | undefined
       redirect_url: `${protocol}://${c.req.header('host')}/setup/done`,
     };
     const owner = form.organisation && `/organizations/${form.organisation}`;
-    return c.html(confirmationPage(`${settings.githubUrl}${owner}/settings/apps/new?state=${secrets.state}`, manifest));
+    const action = `${settings.githubUrl}${owner}/settings/apps/new?state=${secrets.state}`;
+    const entered = {
+      Name: form.name,
+      Owner: form.organisation || 'Your own account',
+      [form.delivery === 'relay' ? 'Relay channel' : 'Webhook URL']: manifest.hook_attributes.url,
+      'Anthropic API key': env.ANTHROPIC_API_KEY ? "From the server's environment" : `Ends in ${key.slice(-4)}`,
+    };
+    return c.html(confirmationPage(secrets.token, action, manifest, entered));
   }
 
   /** GitHub sends the browser back with a code, which is exchanged for the new App's credentials. */
@@ -112,7 +107,7 @@ export function createSetup(settings: ServerSettings, apiKey: string | undefined
       WEBHOOK_SECRET: app.webhook_secret,
       [form?.delivery === 'relay' ? 'WEBHOOK_PROXY_URL' : 'PUBLIC_URL']: form?.url,
       ...(!settings.dashboard.token && { DASHBOARD_TOKEN: randomBytes(24).toString('hex') }),
-      ...(!apiKey && { ANTHROPIC_API_KEY: form?.apiKey }),
+      ...(!env.ANTHROPIC_API_KEY && { ANTHROPIC_API_KEY: enteredKey }),
     });
     used = true;
     finished.resolve();
