@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { runCommand } from '../commands/dispatch.ts';
+import { isClosed } from '../github/issues.ts';
 import { type Pull, pullFacts, readPull } from '../github/pulls.ts';
 import { senderCanWrite } from '../github/repository.ts';
 import { ignored, type JobContext } from '../jobs/context.ts';
@@ -13,6 +14,7 @@ import { onThreadReply } from '../jobs/handlers/thread-reply.ts';
 import { onWithdrawn } from '../jobs/handlers/withdrawal.ts';
 import { abandonTask } from '../jobs/publish/failure.ts';
 import { isWithdrawn } from '../jobs/trust/timing.ts';
+import { isAboutPull } from '../store/job.ts';
 import type { RunOutcome } from '../store/runs.ts';
 import { Cancelled, type JobResult } from '../worker/active-run.ts';
 import { MAX_ATTEMPTS } from '../worker/quarantine.ts';
@@ -68,6 +70,10 @@ async function admit(ctx: JobContext): Promise<RunOutcome | undefined> {
     const failure = toFailure(signal.reason, run);
     return (await abandonTask(ctx, failure)) ? failure : undefined;
   }
+  // The dashboard cannot see GitHub, so it offers its Retry button whatever has become of the issue.
+  const isRetryOfIssue = job.repeated && !isAboutPull(job);
+  if (isRetryOfIssue && (await journal.step('closed', z.boolean(), () => isClosed(repo, job.number))))
+    return { ending: 'blocked', reason: `#${job.number} is closed, so nothing was started. Reopen it, then retry.` };
   if (signal.aborted || quick || !isWithdrawn(job, (await records.get(job.number, 'withdrawn')) ?? []))
     return undefined;
   // A run that has begun is cancelled instead, and says so.

@@ -43,11 +43,14 @@ function parseRedacted(json: string, secrets: string[]): unknown {
   return JSON.parse(json, (_, value) => (typeof value === 'string' ? redact(value, secrets) : value));
 }
 
+/** What became of a run that ended by waiting for a maintainer, who is to act on the issue `number`. */
+export type WaitState = { open: true; needs: 'answer' | 'approval'; number: number } | { open: false; label: string };
+
 /** A run as the dashboard shows it. */
 export type ListedRun = ReturnType<typeof listedRun>;
 
 /** A stored run as the list and its own page show it, with the server's `secrets` redacted. */
-export function listedRun(row: RunRow, secrets: string[]) {
+export function listedRun(row: RunRow, secrets: string[], wait?: WaitState) {
   const job = listedJob.parse(parseRedacted(row.job, secrets));
   const issue = job.issue ?? facts.safeParse(parseRedacted(row.facts ?? 'null', secrets)).data;
   const trigger =
@@ -61,6 +64,7 @@ export function listedRun(row: RunRow, secrets: string[]) {
     title: issue?.title || `${trigger} in ${location}`,
     body: issue?.body ?? '',
     state: row.state,
+    wait,
     paused: row.state === 'queued' && row.due_at !== null,
     verdict: row.verdict,
     /** How many reproduced blockers were open when it published. */

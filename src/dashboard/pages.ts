@@ -10,6 +10,7 @@ import { redact } from '../text/redact.ts';
 import type { Viewer } from './access.ts';
 import { FRAGMENTS } from './fragments.ts';
 import { fullName, type ListedRepository, listedJob, listedRun } from './listed-run.ts';
+import { LruMap } from './lru-map.ts';
 import { readPeriod } from './period.ts';
 import { retryDelivery, retryJobFor } from './retry.ts';
 import { createStepReader } from './steps.ts';
@@ -18,14 +19,27 @@ import { runAddresses } from './views/addresses.ts';
 import { memoryPage } from './views/memory-page.ts';
 import { fragmentPage, runPage } from './views/run-page.ts';
 import { DEFAULT_DAYS, LISTS, runsPage, runsQuery } from './views/runs-page.ts';
+import { readWait } from './waits.ts';
 
 const RUNS_PER_PAGE = 50;
+const MAX_LIVE_REPOSITORIES = 50;
 
 /** Reads and renders each page. All data comes from the store, since this process may have no worker and no mirror. */
 export function createPages({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl: string, secrets: string[]) {
   const overview = new Overview(db);
   const readSteps = createStepReader(overview, secrets);
   const readRounds = createTranscriptReader(overview, secrets);
+  /** By the repository that is chosen, or none. */
+  const pastSpend = new LruMap<Map<string, number>>(MAX_LIVE_REPOSITORIES);
+  const list = async (row: RunRow) => listedRun(row, secrets, await readWait(overview, row));
+
+  async function readNeighbours(viewer: Viewer, row: RunRow) {
+    const nearest = async (side: 'before' | 'after') => {
+      const [other] = viewer.kind === 'operator' ? await overview.related(row, side, 1) : [];
+      return other && list(other);
+    };
+    return { Before: await nearest('before'), After: await nearest('after') };
+  }
 
   async function listRepositories(): Promise<ListedRepository[]> {
     const jobs = (await overview.latestJobs()).flatMap((job) => listedJob.safeParse(JSON.parse(job)).data ?? []);
@@ -33,18 +47,23 @@ export function createPages({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl:
   }
 
   return {
-    /** The list of runs. A live update sets `listOnly`, which skips the costly figures for the charts. */
-    async runs(viewer: Viewer, search: Record<string, string>, listOnly: boolean): Promise<Html> {
+    /** The list of runs. A live update sets `isUpdate`, and takes the spending of past days from the page's first load. */
+    async runs(viewer: Viewer, search: Record<string, string>, isUpdate: boolean): Promise<Html> {
       const query = runsQuery.parse(search);
+      const { show = 'all', repository: repositoryId, verdict, days = DEFAULT_DAYS } = query;
       const before = query.before ? await overview.run(query.before) : undefined;
-      const filter = { states: LISTS[query.show ?? 'all'], repositoryId: query.repository, before };
-      const [rows, repositories, period] = await Promise.all([
+      const filter = { states: LISTS[show], isWaiting: show === 'waiting', repositoryId, verdict, before };
+      const known = (isUpdate && pastSpend.get(String(repositoryId))) || new Map<string, number>();
+      pastSpend.set(String(repositoryId), known);
+      const [rows, repositories, waiting, period] = await Promise.all([
         overview.runs(filter, RUNS_PER_PAGE + 1),
         listRepositories(),
-        listOnly ? undefined : readPeriod(new Totals(db, query.repository), query.days ?? DEFAULT_DAYS),
+        overview.countOpenWaits(repositoryId),
+        readPeriod(new Totals(db, repositoryId), days, known),
       ]);
-      const shown = rows.slice(0, RUNS_PER_PAGE).map((row) => listedRun(row, secrets));
-      return runsPage({ viewer, query, repositories, runs: shown, hasOlder: rows.length > RUNS_PER_PAGE, period });
+      const runs = await Promise.all(rows.slice(0, RUNS_PER_PAGE).map(list));
+      const hasOlder = rows.length > RUNS_PER_PAGE;
+      return runsPage({ viewer, query, repositories, runs, hasOlder, waiting, period, githubUrl });
     },
 
     async run(viewer: Viewer, row: RunRow): Promise<Html> {
@@ -57,8 +76,8 @@ export function createPages({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl:
         runs.hasDelivery(retryDelivery(row.id)),
       ]);
       const retry = retried ? 'done' : (await retryJobFor(overview, row)) ? 'offered' : 'none';
-      const run = listedRun(row, secrets);
-      return runPage({ viewer, githubUrl, run, steps, rounds, logs, editors, charges, retry });
+      const [run, neighbours] = await Promise.all([list(row), readNeighbours(viewer, row)]);
+      return runPage({ viewer, githubUrl, run, steps, rounds, logs, editors, charges, retry, neighbours });
     },
 
     async fragment(

@@ -5,8 +5,11 @@ import { DAY_MS } from '../store/schema.ts';
 /** The figures behind the charts, day by day. */
 export type Period = Awaited<ReturnType<typeof readPeriod>>;
 
-/** What happened on each of the last `length` days in UTC, today included. */
-export async function readPeriod(totals: Totals, length: number) {
+/**
+ * What happened on each of the last `length` days in UTC, today included. `pastSpend` remembers the sums of days that are
+ * over, which a live page would otherwise have added up again every few seconds.
+ */
+export async function readPeriod(totals: Totals, length: number, pastSpend: Map<string, number>) {
   const now = Date.now();
   const days = Array.from({ length }, (_, index) =>
     new Date(now - (length - 1 - index) * DAY_MS).toISOString().slice(0, 10),
@@ -14,7 +17,9 @@ export async function readPeriod(totals: Totals, length: number) {
   const [verdicts, closedPulls] = await Promise.all([totals.verdictsByDay(days[0]), totals.fates()]);
   const spend = [];
   for (const day of days) {
-    spend.push({ day, usd: await totals.spendInDay(day) });
+    const usd = pastSpend.get(day) ?? (await totals.spendInDay(day));
+    spend.push({ day, usd });
+    if (day !== days.at(-1)) pastSpend.set(day, usd);
     // Charges are many, and SQLite adds them up on this thread, where a webhook may be waiting for its answer.
     await yieldToOthers();
   }

@@ -20,6 +20,14 @@ const BAD_LINK = `This link does not open a run. A link expires after ${LINK_DAY
 const runId = (c: Context) => c.req.param('id') ?? '';
 const readForm = async (c: Context) => new URLSearchParams(await c.req.text());
 
+/** The page to go on to after signing in: an address's path and query, if it is the dashboard's. A link's key is dropped. */
+function toNext(given: string): string {
+  const url = URL.parse(given, 'http://dashboard');
+  if (!url || !/^\/dashboard(\/[\w-]+)*$/.test(url.pathname)) return HOME;
+  url.searchParams.delete('key');
+  return url.pathname + url.search;
+}
+
 function errorPage(c: Context, viewer: Viewer, status: 403 | 404 | 409, title: string, advice: string): Response {
   return c.html(String(cardPage(title, html`<p>${advice}</p>`, viewer)), status);
 }
@@ -47,14 +55,14 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
   /** Guards a page that only the operator may see. */
   const operatorPage = (handle: Handler) => async (c: Context) => {
     const operator = await access.operator(c);
-    return operator ? handle(c, operator) : askToSignIn(c, c.req.path);
+    return operator ? handle(c, operator) : askToSignIn(c, toNext(c.req.url));
   };
 
   /** Guards a page of one run, which that run's link opens too. */
   const readerPage = (handle: Handler<[RunRow]>) => async (c: Context) => {
     const [row, key] = [await overview.run(runId(c)), c.req.query('key')];
     const viewer = (await access.operator(c)) ?? (await findGuest(key, row));
-    if (!viewer) return askToSignIn(c, runPath(runId(c)), key ? BAD_LINK : undefined);
+    if (!viewer) return askToSignIn(c, toNext(c.req.url), key ? BAD_LINK : undefined);
     return row ? handle(c, viewer, row) : notFound(c, viewer);
   };
 
@@ -74,7 +82,8 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
 
   const cancel: Handler = async (c, viewer) => {
     if (!(await overview.run(runId(c)))) return notFound(c, viewer);
-    await runs.cancel(runId(c), 'The operator cancelled this run.');
+    const reason = 'The operator cancelled this run.';
+    if (!(await runs.endIfNotItsTurn(runId(c), reason))) await runs.cancel(runId(c), reason);
     return c.redirect(runPath(runId(c)), 303);
   };
 
@@ -90,7 +99,7 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
 
   const signIn = async (c: Context) => {
     const form = await readForm(c);
-    const next = /^\/dashboard(\/[\w-]+)*$/.exec(form.get('next') ?? '')?.[0] ?? HOME;
+    const next = toNext(form.get('next') ?? HOME);
     const signedIn = await access.signIn(c, form.get('token'));
     return signedIn ? c.redirect(next, 303) : askToSignIn(c, next, 'That is not the token.');
   };

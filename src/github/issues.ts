@@ -23,6 +23,16 @@ export async function readLinkedIssues({ octokit, at }: Repo, description: strin
   return (await Promise.all(issues)).flat();
 }
 
+/** Whether an issue or pull request is closed. One that cannot be found is left for later steps to report. */
+export async function isClosed({ octokit, at }: Repo, number: number): Promise<boolean> {
+  try {
+    return (await octokit.rest.issues.get({ ...at, issue_number: number })).data.state === 'closed';
+  } catch (error) {
+    if (httpStatus(error) === 404 || httpStatus(error) === 410) return false;
+    throw error;
+  }
+}
+
 const EDITORS = `query($owner: String!, $repo: String!, $number: Int!) {
   repository(owner: $owner, name: $repo) { issue(number: $number) {
     title body createdAt editor { __typename login }

@@ -1,4 +1,5 @@
 import { type Expression, sql } from 'kysely';
+import { z } from 'zod';
 import type { Database, Tables } from './schema.ts';
 
 export type RunState = Tables['runs']['state'];
@@ -8,6 +9,9 @@ export type RunRow = NonNullable<Awaited<ReturnType<Overview['run']>>>;
 interface RunFilter {
   states: readonly RunState[];
   repositoryId?: number;
+  verdict?: string;
+  /** Only runs whose question or plan is still open. */
+  isWaiting?: boolean;
   /** Only runs that are older than this one. */
   before?: { id: string; created_at: string };
 }
@@ -25,11 +29,40 @@ export class Overview {
   }
 
   /** A page of runs, newest first. */
-  runs({ states, repositoryId, before }: RunFilter, limit: number): Promise<RunRow[]> {
+  runs({ states, repositoryId, verdict, isWaiting, before }: RunFilter, limit: number): Promise<RunRow[]> {
     let query = this.#runs().where('state', 'in', states);
     if (repositoryId !== undefined) query = query.where('repository_id', '=', repositoryId);
+    if (verdict) query = query.where('verdict', '=', verdict);
+    if (isWaiting) query = query.where('id', 'in', this.#openWaits().select('steps.run_id'));
     if (before) query = query.where(sql`(created_at, id)`, '<', sql`(${before.created_at}, ${before.id})`);
     return query.orderBy('created_at', 'desc').orderBy('id', 'desc').limit(limit).execute();
+  }
+
+  /** The `waiting` record that a run left, for as long as nobody has acted on it. */
+  openWait(runId: string) {
+    return this.#openWaits().select(['number', 'record']).where('steps.run_id', '=', runId).executeTakeFirst();
+  }
+
+  async countOpenWaits(repositoryId?: number): Promise<number> {
+    const waits = await this.#openWaits().select('runs.repository_id').execute();
+    return waits.filter((wait) => repositoryId === undefined || wait.repository_id === repositoryId).length;
+  }
+
+  /** The runs that did something about the same issue or pull request, before or after a run, the nearest first. */
+  related(run: RunRow, side: 'before' | 'after', limit: number): Promise<RunRow[]> {
+    const { number } = z.object({ number: z.number() }).parse(JSON.parse(run.job));
+    // A quick job, such as a cancel, is in a concurrency group of its own.
+    const numbers = [number, run.pull].filter(Boolean);
+    return this.#runs()
+      .where('repository_id', '=', run.repository_id)
+      .where('state', '!=', 'ignored')
+      .where(sql`(created_at, id)`, side === 'before' ? '<' : '>', sql`(${run.created_at}, ${run.id})`)
+      .where((eb) =>
+        eb.or([eb('lane', '=', run.lane), ...numbers.map((one) => eb('job', 'like', `%"number":${one},%`))]),
+      )
+      .orderBy('created_at', side === 'before' ? 'desc' : 'asc')
+      .limit(limit)
+      .execute();
   }
 
   /** The job that last came from each repository, which has its present name. */
@@ -109,6 +142,16 @@ export class Overview {
           .where('name', '=', 'blockers')
           .as('blockers'),
       ]);
+  }
+
+  /** A run that waits has ended, so its row never changes. Its `parked` step holds the same time as its `waiting` record. */
+  #openWaits() {
+    return this.#db
+      .selectFrom('runs')
+      .innerJoin('steps', 'steps.run_id', 'runs.id')
+      .innerJoin('pull_records', 'pull_records.repository_id', 'runs.repository_id')
+      .where((where) => where.and({ 'runs.state': 'parked', 'steps.name': 'parked', 'pull_records.kind': 'waiting' }))
+      .where('pull_records.record', 'like', sql<string>`'%"at":' || steps.result || '%'`);
   }
 
   #latestJob(repositoryId: Expression<number>) {

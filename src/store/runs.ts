@@ -194,7 +194,10 @@ export class Runs {
     return rows.map((row) => this.#toRun(row));
   }
 
-  /** Asks a run to stop. One that is waiting out a pause is handed out at once, so that it can say so. */
+  /**
+   * Asks a run to stop. One that no worker has is handed out at once, so that it can say so: it has no more work to do, so
+   * it neither sits out a pause nor waits for a slot that long runs hold.
+   */
   async cancel(id: string, reason: string): Promise<void> {
     await this.#db
       .updateTable('runs')
@@ -203,7 +206,41 @@ export class Runs {
       .where('ended_at', 'is', null)
       .where('cancel_reason', 'is', null)
       .execute();
+    await this.#db.transaction().execute(async (transaction) => {
+      const queued = transaction
+        .updateTable('runs')
+        .set({ quick: 1 })
+        .where('id', '=', id)
+        .where('state', '=', 'queued');
+      if (await queued.returning('id').executeTakeFirst()) await this.#queue.makeQuick(transaction, id);
+    });
     await this.resume(id);
+  }
+
+  /**
+   * Ends a run as cancelled if it has not begun and an earlier one of its group is unfinished. It has posted nothing, and
+   * could not do so before that one ends. Tells whether it was such a run.
+   */
+  endIfNotItsTurn(id: string, reason: string): Promise<boolean> {
+    return this.#db.transaction().execute(async (transaction) => {
+      const ended = await transaction
+        .updateTable('runs')
+        .set({ state: 'cancelled', reason, cancel_reason: reason, ended_at: now() })
+        .where((where) => where.and({ id, started_at: null, ended_at: null }))
+        .where(({ exists, selectFrom }) =>
+          exists(
+            selectFrom('runs as earlier')
+              .select('earlier.id')
+              .whereRef('earlier.lane', '=', 'runs.lane')
+              .whereRef('earlier.created_at', '<', 'runs.created_at')
+              .where('earlier.ended_at', 'is', null),
+          ),
+        )
+        .returning('id')
+        .executeTakeFirst();
+      if (ended) await this.#queue.remove(transaction, id);
+      return ended !== undefined;
+    });
   }
 
   async cancelReason(id: string): Promise<string | undefined> {

@@ -62,6 +62,15 @@ export async function startBoard({ env = {}, store = undefined, settings = sqlit
   };
 }
 
+/** A run that has ended by asking for `pending`, a question or a plan. */
+export async function addWaitingRun(board, job, pending) {
+  const run = await board.addRun(job);
+  const at = await run.journal.step('parked', { parse: (value) => value }, async () => new Date().toISOString());
+  await board.records.put({ repositoryId: job.repository.id, number: job.number }, 'waiting', { at, ...pending });
+  await board.runs.end(run.id, { ending: 'parked', reason: pending.question ?? 'The plan waits for approval.' });
+  return run;
+}
+
 export const daysAgo = (days) => new Date(Date.now() - days * 24 * 60 * 60_000).toISOString();
 
 const unescaped = (html) => html.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code)));

@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { expect, test } from 'vitest';
+import { refuse } from '../../testkit/model/replies.ts';
 import { ISSUE, SCRIPT, storyRepository } from '../../testkit/story.ts';
 import { standIns, startApp } from '../support/app.ts';
 import { expectPresentable, useBrowser } from '../support/browser.ts';
 import { startCli } from '../support/cli.ts';
 import { tempDir } from '../support/git-repo.ts';
 import { held, plan, ISSUE as SMALL_ISSUE, solution } from '../support/scripts.ts';
-import { addRunSaying, addTurn, startBoard, TOKEN } from './board.ts';
+import { addRunSaying, addTurn, addWaitingRun, makeJob, startBoard, TOKEN } from './board.ts';
 
 const newPage = useBrowser();
 const env = { DASHBOARD_TOKEN: TOKEN, PUBLIC_URL: 'https://patchproof.example.com' };
@@ -143,6 +144,40 @@ test('a call that is open gets its result when there is one, and updates can be 
   await page.getByText('All green.').waitFor();
 });
 
+test("signing in keeps the address's query, and Live means that the figures are the server's present ones", async () => {
+  const board = await startBoard();
+  await addWaitingRun(board, makeJob(), { question: 'Which sign?' });
+  await board.addRun(makeJob({ number: 2 }), { ending: 'done', verdict: 'proven', usd: 0.13 });
+  const page = await newPage();
+  await signIn(page, `${board.url}/dashboard?show=waiting&days=7`);
+  expect(new URL(page.url()).search).toBe('?show=waiting&days=7');
+  await page.getByText('The planner asks: Which sign? Answer in a comment on #1.').waitFor();
+
+  await board.addRun(makeJob({ number: 3 }), { ending: 'partial', verdict: 'failed', usd: 0.38 });
+  await page.getByText('$0.51 today').waitFor();
+  await page.getByRole('link', { name: 'Failed 1' }).waitFor();
+  await expectPresentable(page, 'waiting');
+
+  // A server that takes the request and never answers.
+  await page.route('**/dashboard?*', () => undefined);
+  await page.getByRole('button', { name: 'Reconnecting' }).waitFor();
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
+  await page.getByRole('button', { name: 'Live' }).waitFor();
+});
+
+test('Retry starts nothing on an issue that has been closed, and says so', async () => {
+  const app = await startApp({ env });
+  await app.solve({ planner: [refuse()] });
+  await app.repo.close(1);
+  await app.settled();
+  const page = await newPage();
+  await signIn(page, `${app.url()}/dashboard/runs/${app.runs()[0].id}`);
+  await page.getByRole('button', { name: 'Retry' }).click();
+  await page.getByText('#1 is closed, so nothing was started').first().waitFor();
+  await app.settled();
+  expect([app.repo.pulls, app.model.requestsOf('planner').length]).toEqual([[], 1]);
+});
+
 test('first-run set-up leads from the printed link to the dashboard', async () => {
   const { model, dataDir, env } = await standIns();
   const { GHE_HOST, GHE_PROTOCOL, ANTHROPIC_BASE_URL, HOST, PORT } = env;
@@ -152,16 +187,26 @@ test('first-run set-up leads from the printed link to the dashboard', async () =
   const page = await newPage();
   await page.goto((await server.printed(/http:\S+\/setup\?token=\w+/))[0]);
   await expectPresentable(page, 'setup');
-  const submit = async (organisation) => {
-    await page.getByLabel('Organisation').fill(organisation);
-    await page.getByLabel('Anthropic API key').fill(model.env.ANTHROPIC_API_KEY);
+  const submit = async (fields) => {
+    for (const [label, value] of Object.entries(fields)) await page.getByLabel(label).last().fill(value);
     await page.getByRole('button', { name: 'Continue' }).click();
   };
-  await page.getByLabel('That URL or channel').fill('https://patchproof.example.com');
-  await submit('Example Ltd.');
-  expect(await page.getByRole('alert').innerText()).toContain("Give the organisation's login");
+  const problems = () => page.getByRole('alert').innerText();
+  await submit({ 'That URL or channel': 'http://localhost:3000', 'Anthropic API key': 'x' });
+  expect(await problems()).toMatch(/cannot reach localhost[\s\S]*not an Anthropic API key/);
+  await submit({
+    'That URL or channel': 'https://patchproof.example.com',
+    Organisation: 'Example Ltd.',
+    'Anthropic API key': model.env.ANTHROPIC_API_KEY,
+  });
+  expect(await problems()).toContain("Give the organisation's login");
+  expect(await page.content()).not.toContain(model.env.ANTHROPIC_API_KEY);
   await expectPresentable(page, 'setup-refused');
-  await submit('example');
+  await submit({ Organisation: 'exmaple' });
+  await page.getByRole('row', { name: 'Owner exmaple' }).waitFor();
+  await page.getByRole('link', { name: 'Back' }).click();
+  await submit({ Organisation: 'example' });
+  await page.getByRole('row', { name: 'Webhook URL https://patchproof.example.com/api/github/webhooks' }).waitFor();
   await page.getByRole('row', { name: 'checks write' }).waitFor();
   await expectPresentable(page, 'setup-handover');
   await page.getByRole('button', { name: 'Register on GitHub' }).click();
@@ -169,7 +214,8 @@ test('first-run set-up leads from the printed link to the dashboard', async () =
   await expectPresentable(page, 'setup-done');
 
   const [, url] = await server.printed(/Webhooks: (\S+?)\/api/);
-  const { DASHBOARD_TOKEN } = parseEnv(readFileSync(join(dataDir, 'credentials.env'), 'utf8'));
+  const { DASHBOARD_TOKEN, ANTHROPIC_API_KEY } = parseEnv(readFileSync(join(dataDir, 'credentials.env'), 'utf8'));
+  expect(ANTHROPIC_API_KEY).toBe(model.env.ANTHROPIC_API_KEY);
   await signIn(page, url, DASHBOARD_TOKEN);
   server.child.kill('SIGTERM');
   expect((await server.ended).stdout).not.toContain(DASHBOARD_TOKEN);

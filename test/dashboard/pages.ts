@@ -4,6 +4,7 @@ import { PUSHED_STEP } from '../../src/store/runs.ts';
 import {
   addRunSaying,
   addTurn,
+  addWaitingRun,
   daysAgo,
   fragmentUrls,
   makeEvidence,
@@ -48,6 +49,61 @@ export function testPages(settings) {
     expect(await titles('?show=active')).toEqual(['Third']);
     expect(await titles(`?repository=${OTHER.id}`)).toEqual(['Third']);
     expect(await titles('?show=%00&repository=1e99&days=-1&before=%00')).toEqual(['Third', 'First']);
+  });
+
+  test('verdicts are totalled and filter the list, and an ignored row says why', async () => {
+    const board = await start();
+    await board.addRun(titled('First'), { ending: 'done', verdict: 'proven' });
+    await board.addRun(titled('Second'), { ending: 'done', verdict: 'proven' });
+    await board.addRun(titled('Third'), { ending: 'partial', verdict: 'failed' });
+    await board.addRun(titled('Fourth'), { ending: 'ignored', reason: 'outsider has no write access' });
+    const shown = async (query) => words((await board.get(`/dashboard${query}`)).text);
+    expect(await shown('')).toContain('Proven 2 Passed 0 Flagged 0 Unverified 0 Failed 1');
+    expect((await shown('?verdict=failed')).match(/First|Second|Third/g)).toEqual(['Third']);
+    expect(await shown('?show=ignored')).toMatch(/Fourth .* outsider has no write access/);
+  });
+
+  test.each([
+    [
+      { question: 'Which sign?' },
+      /Which sign\? Answer in a comment on #1/,
+      { kind: 'remark', text: '', byAuthor: true },
+      'Answered',
+    ],
+    [{ plan: {} }, /Comment \/agent approve on #1/, { kind: 'command', command: 'approve' }, 'Approved'],
+    [{ plan: {} }, /Comment \/agent approve on #1/, { kind: 'command', command: 'cancel' }, 'Cancelled'],
+  ])('a run that waits with %j says what it needs, and then how the wait ended', async (pending, need, act, label) => {
+    const board = await start();
+    const run = await addWaitingRun(board, titled('First'), pending);
+    await board.addRun(titled('Another issue', { number: 12 }), { ending: 'done' });
+    const shown = async (path) => words((await board.get(path)).text);
+    expect(await shown('/dashboard?show=waiting')).toMatch(/Waiting for you \(1\).* First /);
+    for (const path of ['/dashboard?show=waiting', run.path]) expect(await shown(path)).toMatch(need);
+    expect((await board.get('/metrics')).text).toContain('patchproof_runs{state="parked"} 1');
+
+    const next = await board.addRun(makeJob({ guidance: '', onPull: false, ...act }), { ending: 'done' });
+    await board.records.remove({ repositoryId: 7, number: 1 }, 'waiting');
+    expect(await shown('/dashboard?show=waiting')).toContain('Nothing is waiting for you.');
+    expect(await shown(run.path)).toContain(`First ${label} example/double#1`);
+    expect(await shown(run.path)).not.toMatch(/Waiting for you|Parked/);
+    expect((await board.get(run.path)).text).toContain(`<small>After</small> <a href="${next.path}">`);
+    expect((await board.get(next.path)).text).toContain(`<small>Before</small> <a href="${run.path}">`);
+    expect((await board.get(board.linkTo(run), {})).text).not.toContain(next.id);
+  });
+
+  test('a queued run that is cancelled waits neither for a long slot nor for the run before it', async () => {
+    const board = await start();
+    await board.addRun(makeJob(), { at: daysAgo(1) });
+    const behind = await board.runs.accept('behind', makeJob(), '7#1');
+    const first = await board.runs.accept('first', makeJob({ number: 2 }), '7#2');
+    for (const id of [behind, first]) await board.post(`/dashboard/runs/${id}/cancel`);
+    expect(words((await board.get(`/dashboard/runs/${behind}`)).text)).toContain('Cancelled example/double#1');
+
+    const handled = Promise.withResolvers();
+    const handle = async (id) =>
+      handled.resolve(await board.runs.end(id, { ending: 'cancelled', reason: '' }).then(() => id));
+    board.dispatcher.work({ concurrency: 0, handle, onError: handled.reject });
+    expect(await handled.promise).toBe(first);
   });
 
   test('paging loses and repeats no run, even among those of one instant', async () => {

@@ -1,5 +1,7 @@
 // Every page works without this script. It adds local times, fragments that load in place, and live updates.
 const POLL_MS = 2000;
+/** A server that takes longer than this over one update is shown as not answering. */
+const PATIENCE_MS = 4000;
 
 const CLOCKS = {
   clock: new Intl.DateTimeFormat(undefined, { timeStyle: 'medium' }),
@@ -85,14 +87,17 @@ async function follow(region, button) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     if (paused || document.hidden) continue;
     try {
-      const response = await fetch(location.href, { headers: { 'if-none-match': version, 'x-live': '1' } });
+      const response = await fetch(location.href, {
+        headers: { 'if-none-match': version, 'x-live': '1' },
+        signal: AbortSignal.timeout(PATIENCE_MS),
+      });
       if (response.status === 401) return show('Signed out', 'red');
       if (response.status !== 304) morph(region, (await parsePage(response)).getElementById(region.id));
       version = response.headers.get('etag');
       localise(region);
       if (!paused) show('Live', 'green');
     } catch {
-      show('Reconnecting', 'amber');
+      if (!paused) show('Reconnecting', 'amber');
     }
   }
   button.hidden = true;

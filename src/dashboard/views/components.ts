@@ -34,8 +34,12 @@ export const sum = (values: number[]) => values.reduce((total, value) => total +
 
 export const titleCase = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('-', ' ');
 
-/** A state as people read it. `parked` is the stored name, which the metrics use too. */
-export const stateLabel = (state: string) => (state === 'parked' ? 'Waiting for you' : titleCase(state));
+/** A run's state as people read it, and its colour. */
+export function shownState({ state, stopping, paused, wait }: ListedRun): { label: string; tone: Tone } {
+  if (stopping || paused) return { label: stopping ? 'Stopping' : 'Paused', tone: 'amber' };
+  if (wait) return wait.open ? { label: 'Waiting for you', tone: STATES.parked } : { label: wait.label, tone: 'grey' };
+  return { label: titleCase(state), tone: STATES[state] };
+}
 
 export const badge = (tone: Tone, text: string) => html`<span class="badge ${tone}">${text}</span>`;
 
@@ -45,9 +49,9 @@ export function verdictBadge({ verdict, blockers }: ListedRun): Content {
   return verdict && badge(VERDICTS[verdict as Verdict] ?? 'grey', titleCase(verdict));
 }
 
-export function stateBadge({ state, stopping, paused }: ListedRun): Html {
-  const [name, tone] = stopping ? ['stopping', 'amber'] : paused ? ['paused', 'amber'] : [state, STATES[state]];
-  return html`<span class="badge dot ${tone} ${state === 'running' && 'busy'}">${stateLabel(name)}</span>`;
+export function stateBadge(run: ListedRun): Html {
+  const { label, tone } = shownState(run);
+  return html`<span class="badge dot ${tone} ${run.state === 'running' && 'busy'}">${label}</span>`;
 }
 
 export function dollars(usd: number): string {

@@ -4,9 +4,10 @@ import { formatDuration } from '../../report/wording.ts';
 import { count } from '../../text/strings.ts';
 import type { Viewer } from '../access.ts';
 import { fullName, type ListedRun } from '../listed-run.ts';
-import { runAddresses } from './addresses.ts';
+import { runAddresses, runPath } from './addresses.ts';
 import { actionButton, dollars, prose, STATES, stateBadge, sum, time, verdictBadge } from './components.ts';
 import { layout } from './layout.ts';
+import { needText } from './need.ts';
 import { type History, timeline, toEvents } from './timeline.ts';
 
 interface RunView extends History {
@@ -14,6 +15,8 @@ interface RunView extends History {
   githubUrl: string;
   charges: Partial<Spend>[];
   retry: 'offered' | 'done' | 'none';
+  /** The nearest runs on the same issue or pull request. A guest gets none. */
+  neighbours: Partial<Record<'Before' | 'After', ListedRun>>;
 }
 
 /** A run's page: its state and actions, its figures, and its timeline. */
@@ -28,11 +31,16 @@ export function runPage(view: RunView): Html {
       html`<li><a class="dot ${tone}" href="#${id}">${title}${verdict && html`<small>${verdict}</small>`}</a></li>`,
   );
   const outcome = events.find(({ verdict, folded }) => verdict && !folded);
+  const neighbours = Object.entries(view.neighbours).map(
+    ([side, other]) =>
+      other &&
+      html`<p><small>${side}</small> <a href="${runPath(other.id)}">${other.trigger}</a> ${stateBadge(other)}</p>`,
+  );
   const pruned = run.endedAt && run.usd > 0 && rounds.length === 0;
 
   return layout(
     { title: run.title, viewer, section: 'Runs' },
-    html`<main id="run" class="stack" ${!run.endedAt && 'data-live'}>
+    html`<main id="run" class="stack" ${(!run.endedAt || run.wait?.open) && 'data-live'}>
 <div class="row spread">
   <div class="stack tight">
     <h1>${run.title}</h1>
@@ -47,12 +55,13 @@ export function runPage(view: RunView): Html {
     retry === 'done' && html`<small>Retried as a new run</small>`,
   ]}</div>
 </div>
-${stateNotice(run)}
+${stateNotice(run, githubUrl)}
 ${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice row spread ${outcome.tone}"><strong>${outcome.summary}</strong><a href="#${outcome.id}">Evidence</a></p>`}
 <div id="history" class="run">
   <aside class="stack">
     <dl class="card padded facts">${facts(view)}</dl>
     ${pruned && html`<small>No transcript is stored. Those of old runs are deleted.</small>`}
+    ${neighbours.some(Boolean) && html`<nav class="card padded stack tight" aria-label="Related runs">${neighbours}</nav>`}
     <nav class="card padded" aria-label="On this page"><ol class="bare outline">${outline}</ol></nav>
   </aside>
   ${timeline(events)}
@@ -61,8 +70,10 @@ ${outcome?.verdict && run.verdict === outcome.verdict && html`<p class="notice r
   );
 }
 
-/** Says why a run is paused or stopped short. */
-function stateNotice({ state, reason, paused, dueAt, endedAt }: ListedRun): Content {
+/** Says why a run is paused or stopped short, or what it waits for. */
+function stateNotice(run: ListedRun, githubUrl: string): Content {
+  const { state, reason, paused, dueAt, endedAt, wait } = run;
+  if (wait) return wait.open && html`<p class="notice ${STATES[state]}">${needText(run, githubUrl)}</p>`;
   if (paused && dueAt)
     return html`<p class="notice amber">${prose(reason ?? '')} It is tried again at ${time(dueAt, 'clock')}.</p>`;
   return endedAt && reason && state !== 'done' && html`<p class="notice ${STATES[state]}">${prose(reason)}</p>`;

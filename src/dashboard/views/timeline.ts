@@ -6,7 +6,7 @@ import type { ListedRun } from '../listed-run.ts';
 import { parseStep, type StoredStep } from '../steps.ts';
 import type { TranscriptRound } from '../transcripts.ts';
 import type { Addresses } from './addresses.ts';
-import { lazyLine, prose, STATES, stateLabel, time } from './components.ts';
+import { lazyLine, prose, shownState, time } from './components.ts';
 import { roundCard } from './conversation.ts';
 import { type Card, stepCard } from './steps.ts';
 
@@ -76,18 +76,10 @@ function requestEvent({ trigger, job, body, createdAt }: ListedRun): TimelineEve
   };
 }
 
-function endEvents({ state, reason, endedAt }: ListedRun): TimelineEvent[] {
-  if (!endedAt) return [];
-  return [
-    {
-      id: 'ending',
-      at: endedAt,
-      title: 'Ended',
-      summary: stateLabel(state),
-      tone: STATES[state],
-      body: prose(reason ?? ''),
-    },
-  ];
+function endEvents(run: ListedRun): TimelineEvent[] {
+  if (!run.endedAt) return [];
+  const { label, tone } = shownState(run);
+  return [{ id: 'ending', at: run.endedAt, title: 'Ended', summary: label, tone, body: prose(run.reason ?? '') }];
 }
 
 /** Cards for whatever else is stored, so that data with no view of its own can still be read. */

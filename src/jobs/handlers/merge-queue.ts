@@ -10,6 +10,7 @@ import type { JobContext } from '../context.ts';
 import { toFailure } from '../errors.ts';
 import { failCheck, showEvidence, startCheck } from '../publish/check-run.ts';
 import { failureNotice } from '../publish/failure.ts';
+import { verdictReason } from '../publish/outcome.ts';
 import { mergeBaseWith, withBaseScope } from '../repository/fetched.ts';
 
 const QUEUE_BRANCH = /^gh-readonly-queue\/.+\/pr-(\d+)-/;
@@ -34,7 +35,7 @@ export async function onMergeQueue(ctx: JobContext, { number, baseBranch, head }
     );
     await showEvidence(ctx, view, gate, true);
     const { verdict } = view.evidence;
-    return { ending: 'done', reason: `the queued commit is ${verdict}`, verdict };
+    return { ending: 'done', reason: verdictReason('the queued commit', view.evidence), verdict };
   } catch (error) {
     const failure = toFailure(error, run);
     await failCheck(ctx, head, failureNotice(failure, run), gate);

@@ -9,6 +9,7 @@ import type { Review } from '../../review/record.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import type { ContextWith, JobContext } from '../context.ts';
 import { publishEvidence } from '../publish/evidence.ts';
+import { verdictReason } from '../publish/outcome.ts';
 import { StatusComment } from '../publish/status.ts';
 import type { FetchedRepository } from '../repository/fetched.ts';
 import { findLostCommitsWarning } from '../repository/rewritten-base.ts';
@@ -44,7 +45,7 @@ export async function publishReview(
   if (plan) await showReadiness(ctx, pull, plan, { evidence, missing, review: round.review });
   const stopped = unreviewed.length > 0 ? round.review.stop : undefined;
   const { verdict } = evidence;
-  return { ending: 'done', reason: `#${number} is ${verdict}`, ...stopped, verdict, pull: number };
+  return { ending: 'done', reason: verdictReason(`#${number}`, evidence), ...stopped, verdict, pull: number };
 }
 
 /** What the head's review lacks. Running the checks does not stand in for a review that is due. */

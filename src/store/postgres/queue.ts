@@ -66,6 +66,10 @@ export class BossQueue implements Queue {
     return this.#makeDue(transaction, runId, 0);
   }
 
+  async makeQuick(transaction: Database, id: string): Promise<void> {
+    await this.#boss.update(NAME, undefined, { id, priority: 1, db: fromKysely(transaction) });
+  }
+
   held(): Expression<SqlBool> {
     return sql`(select state = 'active' from pgboss.job where name = ${NAME} and id = runs.id::uuid)`;
   }

@@ -38,6 +38,8 @@ export interface Queue {
   release(transaction: Database, runId: string, delayMs: number): Promise<void>;
   /** Makes a released run due. */
   makeDue(transaction: Database, runId: string): Promise<void>;
+  /** Lets a run that is not handed out take a quick worker slot. It keeps its turn in its concurrency group. */
+  makeQuick(transaction: Database, runId: string): Promise<void>;
   /** In a query of `runs`: whether a worker has the run. One whose worker died is still `running`, but is not held. */
   held(): Expression<SqlBool>;
   take(wanted: QueueFilter): Promise<QueueClaim | undefined>;

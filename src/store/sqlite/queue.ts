@@ -37,6 +37,10 @@ export class SqliteQueue implements Queue {
     return this.release(transaction, runId, 0);
   }
 
+  async makeQuick(transaction: Database, runId: string): Promise<void> {
+    await transaction.updateTable('queue').set({ quick: 1 }).where('run_id', '=', runId).execute();
+  }
+
   held(): Expression<SqlBool> {
     return sql`runs.id in (${sql.join([...this.#taken])})`;
   }
