@@ -1,4 +1,3 @@
-import semver from 'semver';
 import type { WantedToolchain } from '../ecosystems/shared/toolchains.ts';
 import type { Environment } from './environment.ts';
 import type { Session } from './session.ts';
@@ -135,13 +134,4 @@ export function reasonsNotToRun(
   return [...new Set(missing)]
     .filter((name) => needed.some((toolchain) => toolchain.name === name))
     .flatMap((name) => unmet.find((one) => one.name === name)?.reason ?? []);
-}
-
-/** One sentence for each toolchain that is not the version the repository asks for. */
-export function versionWarnings(found: HostToolchains['found']): string[] {
-  return found.flatMap(({ name, version, wanted }) => {
-    const have = semver.coerce(version);
-    const differs = have && wanted && semver.validRange(wanted) && !semver.satisfies(have, wanted);
-    return differs ? `The checks ran with ${name} ${version}, but the repository asks for ${wanted}.` : [];
-  });
 }

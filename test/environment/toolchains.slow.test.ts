@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { gitRepo } from '../support/git-repo.ts';
+import { explained, openExecutionHost, verifyHead } from '../verify/verifier-setup.ts';
+
+const C_CALL = 'package main\n// int one() { return 1; }\nimport "C"\nfunc main() { println(C.one()) }\n';
+
+// The versions are ones that a host seldom has, so that they come from conda-forge.
+test.each([
+  ['node', { '.nvmrc': 'lts/hydrogen' }, 'node --version | grep ^v18'],
+  ['go, which can call C', { '.go-version': '1.22', 'main.go': C_CALL }, 'go version | grep go1.22 && go run main.go'],
+  [
+    "python, which can build against MySQL's library",
+    { 'requirements.txt': 'mysqlclient\n' },
+    'python -c "import ssl, MySQLdb"',
+  ],
+])('checks run with a fetched %s', async (_, files, run) => {
+  const repo = gitRepo({ ...files, 'notes.txt': '1' });
+  repo.commit({ 'notes.txt': '2' });
+  const executionHost = { ...(await openExecutionHost()), fetchesToolchains: true };
+  const evidence = await verifyHead(repo, { executionHost, config: { checks: [{ name: 'test', run }] } });
+  const outcomes = evidence.runs.filter(({ name }) => name === 'test').map(({ outcome }) => outcome);
+  expect(new Set(outcomes), explained(evidence)).toEqual(new Set(['passed']));
+});
