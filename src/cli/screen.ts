@@ -39,7 +39,8 @@ export function liveProgress(): { report(progress: Progress): void; close(): voi
   return {
     report(progress) {
       if (progress.kind === 'spend') cost = `, $${progress.spent.usd.toFixed(2)}`;
-      else activity = progress.kind === 'started' ? `${progress.state}: ${progress.command}` : '';
+      else if (progress.kind !== 'running')
+        activity = progress.kind === 'started' ? `${progress.state}: ${progress.command}` : '';
       const text = progressText(paint, progress);
       if (text) stderr.write(`${clear}${text}\n`);
     },

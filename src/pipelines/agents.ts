@@ -4,6 +4,7 @@ import { Outputs } from '../agent/outputs.ts';
 import type { ToolContext } from '../agent/tools/context.ts';
 import { createTools } from '../agent/tools/toolbox.ts';
 import { ROLES } from '../config/roles.ts';
+import { createVerifier } from '../verify/verifier.ts';
 import type { PipelineContext } from './context.ts';
 
 /** A checkout for a role whose edits are thrown away. Dependencies are installed only if the role needs them. */
@@ -17,6 +18,21 @@ export function scratchCheckout(pipeline: PipelineContext, commit: string, mayRu
   // Every tool that can change a checkout waits for its install first.
   const isUntouched = () => preparing === undefined;
   return { checkout, writable: mayRun, mayRun, installed, isUntouched, remove: () => checkout.remove() };
+}
+
+/**
+ * Runs `work` in a workspace that holds the base's history and nothing else. Commands can read every object of their
+ * workspace, so in a shared one a role could read the change, and the coder that role's files.
+ */
+export async function apart<T>(pipeline: PipelineContext, work: (pipeline: PipelineContext) => Promise<T>): Promise<T> {
+  const workspace = await pipeline.workspace.isolated(pipeline.base, pipeline.signal);
+  const verifierOptions = { ...pipeline.verifierOptions, workspace, onto: undefined };
+  try {
+    const verifier = await createVerifier(verifierOptions);
+    return await work({ ...pipeline, workspace, verifier, verifierOptions }).finally(() => verifier.close());
+  } finally {
+    await workspace.close();
+  }
 }
 
 /** Starts a conversation in a role, with the role's model, and its tools on a checkout. */

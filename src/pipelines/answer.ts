@@ -6,6 +6,7 @@ import { stopReason } from '../store/stop-reason.ts';
 import { keepEnds } from '../text/strings.ts';
 import { createAgent, scratchCheckout } from './agents.ts';
 import { type RunContext, withPipeline } from './context.ts';
+import { withKnownEnvironment } from './install/environment.ts';
 
 const MAX_DIFF_CHARACTERS = 30_000;
 
@@ -25,7 +26,8 @@ interface Thread {
 export function answer(context: RunContext, thread: Thread): Promise<z.infer<typeof answered>> {
   const { base, head, path, mayRun } = thread;
   return context.journal.step('answer', answered, () =>
-    withPipeline(context, base, async (pipeline) => {
+    withPipeline(context, base, async (found) => {
+      const pipeline = await withKnownEnvironment(found);
       const options = { name: 'responder', role: responder };
       const { conversation, instructions } = createAgent(pipeline, scratchCheckout(pipeline, head, mayRun), options);
       const request = async () => {

@@ -13,6 +13,7 @@ import { createVerifier } from '../verify/verifier.ts';
 import type { ExecutionHost, Verifier, VerifierOptions } from '../verify/verifier-contract.ts';
 import type { Repository, TreeEntry } from '../workspace/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { InstallerResult, InstallerResults } from './install/installer-result.ts';
 
 /** What a pipeline is given. It knows no GitHub, so the App and the command line share it. */
 export interface RunContext {
@@ -33,6 +34,8 @@ export interface RunContext {
   trusted: string;
   /** Everything that is remembered about the repository. */
   memory?: MemoryEntry[];
+  /** Where the installer's results are kept, if not in the cache. */
+  installerResults?: InstallerResults;
   model: Model;
   prices: Record<string, Price>;
   operatorTools?: OperatorTools;
@@ -47,6 +50,8 @@ export interface PipelineContext extends RunContext {
   verifier: Verifier;
   /** What `verifier` was made from, for a role that needs one of its own. */
   verifierOptions: VerifierOptions;
+  /** What the installer made of the base. If that is an environment, `verifier` uses it. */
+  installerResult?: InstallerResult;
   budget: Budget;
   /** The files of the `trusted` commit. */
   trustedFiles: readonly TreeEntry[];
@@ -56,6 +61,8 @@ export interface PipelineContext extends RunContext {
   resolved: Set<string>;
   /** Lets work run beside the steps. It is stopped and waited for when the pipeline ends. */
   inBackground<T>(work: Promise<T>): Promise<T>;
+  /** Has something closed when the pipeline ends. */
+  onEnd(close: () => Promise<void>): void;
 }
 
 /** Sets up the verifier and the budget, runs a pipeline's steps, and then stops whatever they left running. */
@@ -85,6 +92,7 @@ export async function withPipeline<T>(
     foreignBase: context.foreignBase,
     baseDependencies: context.baseDependencies,
     onStart: ({ state, command }) => report({ kind: 'started', state, command }),
+    onProgress: (command) => report({ kind: 'running', ...command }),
     onRun: async (run, log) => {
       await journal.saveLog(run.logDigest, log);
       report({ kind: 'ran', run });
@@ -94,6 +102,7 @@ export async function withPipeline<T>(
   const budget = new Budget(config.budget, context.prices, charges, (spent) => report({ kind: 'spend', spent }));
   report({ kind: 'spend', spent: budget.spent });
 
+  const closers = [() => verifier.close()];
   const background: Promise<unknown>[] = [];
   const inBackground = <R>(running: Promise<R>) => {
     // Whoever needs the result awaits it and gets the error then.
@@ -113,6 +122,7 @@ export async function withPipeline<T>(
       memory: validEntries(remembered, baseFiles),
       resolved: new Set(),
       inBackground,
+      onEnd: (close) => closers.push(close),
     });
   } catch (error) {
     // Asked here, while the checkouts that may have filled the disk are still on it.
@@ -120,7 +130,7 @@ export async function withPipeline<T>(
     throw fault && executionHost.canWait ? new RetryLater(fault.message, fault.remedy, 0) : (fault ?? error);
   } finally {
     ended.abort();
-    await Promise.all([verifier.close(), ...background]);
+    await Promise.all([...closers.map((close) => close()), ...background]);
   }
 }
 

@@ -4,12 +4,15 @@ import type { Plan } from '../agent/roles/planner.ts';
 import type { ReviewRound } from '../review/record.ts';
 import { visibleText } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
-import type { Evidence } from '../verify/evidence.ts';
+import { type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
 import { type RunContext, withPipeline } from './context.ts';
 import type { Exam } from './examine/exam.ts';
+import { withDisclosure } from './install/disclosure.ts';
+import { withInstaller, withKnownEnvironment } from './install/environment.ts';
+import { wantsInstaller } from './install/rules.ts';
 import { type ReviewRequest, reviewChange } from './review/round.ts';
 import { type Request, requestText } from './task.ts';
-import { type Requirements, verifyWork } from './verifying.ts';
+import { gatherEvidence, type Requirements } from './verifying.ts';
 
 /** The name of the step that holds the evidence. */
 export const VERIFY_STEP = 'verify';
@@ -41,11 +44,20 @@ export interface ReviewResult {
 /** The review pipeline: runs the checks, has reviewers read the change, and runs their tests of what they find. */
 export function review(context: RunContext, proposal: ChangeToReview): Promise<ReviewResult> {
   const { base, head, forbidden, earlier, read, issues = [] } = proposal;
-  return withPipeline(context, base, async (pipeline) => {
-    const exam = pipeline.config.examiner ? proposal.exam : undefined;
+  return withPipeline(context, base, async (found) => {
+    const exam = found.config.examiner ? proposal.exam : undefined;
     // Mutants are leads for a reviewer, so there is no use for them without one.
     const scrutiny = { exam: exam && (async () => exam), mutate: read !== 'nothing' };
-    const evidence = await verifyWork(pipeline, VERIFY_STEP, head, { ...proposal, ...scrutiny });
+    const requirements = { ...proposal, ...scrutiny };
+    let pipeline = forbidden ? found : await withKnownEnvironment(found);
+    const evidence = await pipeline.journal.step(VERIFY_STEP, evidenceSchema, async () => {
+      const first = await gatherEvidence(pipeline, head, requirements);
+      if (forbidden || read === 'nothing' || pipeline.installerResult || !wantsInstaller(first)) return first;
+      pipeline = await withInstaller(pipeline);
+      const { installerResult, verifier } = pipeline;
+      if (installerResult && 'proposal' in installerResult) return gatherEvidence(pipeline, head, requirements);
+      return withDisclosure(first, installerResult, verifier.commands);
+    });
     const linked = issues.map(({ number, title, body }) =>
       tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
     );

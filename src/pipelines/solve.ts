@@ -6,12 +6,13 @@ import { type Plan, plan } from '../agent/roles/planner.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import { memoryEntry } from '../memory/entry.ts';
 import { needsApproval } from '../policy/gates.ts';
-import type { Journal } from '../store/journal.ts';
 import { type StopReason, stopReason } from '../store/stop-reason.ts';
 import { type Evidence, evidence } from '../verify/evidence.ts';
 import { inParallel, type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import { exam } from './examine/exam.ts';
 import { chooseScrutiny } from './examine/scrutiny.ts';
+import { refusalText } from './install/disclosure.ts';
+import { MAX_BASELINE_WAIT_MS, withInstaller, withKnownEnvironment } from './install/environment.ts';
 import { draftReasons } from './readiness.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { build, CODER } from './solve/building.ts';
@@ -57,7 +58,8 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
   // In a large repository the checkout takes longest, so it starts first, unless a merge will move its commit.
   const checkout = given.merge ? undefined : context.workspace.beginCheckout(given.start);
   return catchFatal(
-    withPipeline(context, given.base, async (pipeline): Promise<SolveResult> => {
+    withPipeline(context, given.base, async (found): Promise<SolveResult> => {
+      const pipeline = await withKnownEnvironment(found);
       const task = await withBaseMerged(pipeline, given);
       pipeline.inBackground(pipeline.verifier.baseline());
       const workingCopy = await WorkingCopy.open(pipeline, CODER, task, { checkout });
@@ -66,20 +68,35 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
       if (!('goal' in plan)) return plan;
       pipeline.report({ kind: 'plan', plan });
       if (mustWaitForApproval(task, plan, pipeline.config)) return { unapproved: plan };
-      const hasBegun = (await pipeline.journal.result(SETUP_STEP, z.unknown())) !== undefined;
-      const startScrutiny = await chooseScrutiny(pipeline, task, plan, hasBegun);
-      await requireWorkingSetup(pipeline.journal, task, workingCopy);
 
-      const scrutiny = startScrutiny();
-      const building = build(pipeline, task, plan, workingCopy, scrutiny);
-      await inParallel<unknown>(pipeline, [building, scrutiny.settled ?? building]);
-      const work = await building;
-      const reviewed = await reviewAndFix(pipeline, task, plan, work, scrutiny);
-      const solution = await toSolution(pipeline, task, plan, reviewed);
-      const exam = await scrutiny.exam?.();
-      return { solution: { ...solution, exam: exam && { ...exam, dispute: solution.evidence.examination?.dispute } } };
+      const hasBegun = (await pipeline.journal.result(SETUP_STEP, z.unknown())) !== undefined;
+      const installed = hasBegun ? pipeline : await withInstaller(pipeline, MAX_BASELINE_WAIT_MS);
+      const isSame = installed.verifier === pipeline.verifier;
+      if (!isSame) pipeline.inBackground(workingCopy.close());
+      const copy = isSame ? workingCopy : await WorkingCopy.open(installed, CODER, task);
+      return { solution: await carryOut(installed, task, plan, copy, hasBegun) };
     }),
   );
+}
+
+/** Carries out a plan, with the examiner beside the coder. `hasBegun` is set for a run that got this far before. */
+async function carryOut(
+  pipeline: PipelineContext,
+  task: Task,
+  plan: Plan,
+  workingCopy: WorkingCopy,
+  hasBegun: boolean,
+): Promise<Solution> {
+  const startScrutiny = await chooseScrutiny(pipeline, task, plan, hasBegun);
+  await requireWorkingSetup(pipeline, task, workingCopy);
+
+  const scrutiny = startScrutiny();
+  const building = build(pipeline, task, plan, workingCopy, scrutiny);
+  await inParallel<unknown>(pipeline, [building, scrutiny.settled ?? building]);
+  const reviewed = await reviewAndFix(pipeline, task, plan, await building, scrutiny);
+  const solution = await toSolution(pipeline, task, plan, reviewed);
+  const exam = await scrutiny.exam?.();
+  return { ...solution, exam: exam && { ...exam, dispute: solution.evidence.examination?.dispute } };
 }
 
 function mustWaitForApproval({ canWait, earlier, approval }: Task, plan: Plan, config: RepositoryConfig): boolean {
@@ -87,12 +104,17 @@ function mustWaitForApproval({ canWait, earlier, approval }: Task, plan: Plan, c
 }
 
 /** Stops the run if set-up fails on the base, which no edit would fix. If earlier work broke it, the coder fixes it. */
-async function requireWorkingSetup(journal: Journal, task: Task, workingCopy: WorkingCopy): Promise<void> {
+async function requireWorkingSetup(
+  { journal, installerResult }: PipelineContext,
+  task: Task,
+  workingCopy: WorkingCopy,
+): Promise<void> {
   const problem = await journal.step(SETUP_STEP, z.string().nullable(), async () => {
     const broken = await workingCopy.installed;
     if (!broken || task.start !== task.base) return null;
     const output = (broken.logTail ?? '').trimEnd().split('\n').slice(-15).join('\n').replace(/^/gm, '    ');
-    return `Set-up does not work on the unchanged repository: \`${broken.command}\`\n\n${output}`;
+    const tried = installerResult && 'refusal' in installerResult ? `\n\n${refusalText(installerResult.refusal)}` : '';
+    return `Set-up does not work on the unchanged repository: \`${broken.command}\`\n\n${output}${tried}`;
   });
   if (problem)
     throw new FatalError('blocked', problem, 'Fix the set-up, or name another with `setup` in `.github/agent.yml`.');

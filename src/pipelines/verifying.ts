@@ -3,6 +3,7 @@ import type { Plan } from '../agent/roles/planner.ts';
 import { fileRole } from '../policy/file-roles.ts';
 import type { Flag } from '../policy/flag.ts';
 import { hashPlan, unapprovedGates } from '../policy/gates.ts';
+import { untestedCode } from '../report/untested.ts';
 import { keepEnds } from '../text/strings.ts';
 import { diffKey, type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
 import type { Claim } from '../verify/verifier-contract.ts';
@@ -11,6 +12,7 @@ import { bindFlags, withAccepted } from './accepted-flags.ts';
 import type { PipelineContext } from './context.ts';
 import { runExam, withoutResults } from './examine/grading.ts';
 import type { Scrutiny } from './examine/scrutiny.ts';
+import { withDisclosure } from './install/disclosure.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { seededFiles, type Task } from './task.ts';
 
@@ -28,32 +30,40 @@ export interface Requirements
   leftOut?: string[];
 }
 
-/** The verification step: gathers a commit's evidence. Its diff is stored too, since the dashboard has no mirror. */
+/** The verification step, whose result is stored under the name `step`. */
 export function verifyWork(
   pipeline: PipelineContext,
   step: string,
   head: string,
   requirements: Requirements,
 ): Promise<Evidence> {
-  const { repository, journal, verifier, base } = pipeline;
+  return pipeline.journal.step(step, evidenceSchema, () => gatherEvidence(pipeline, head, requirements));
+}
+
+/** Gathers a commit's evidence. Its diff is stored too, since the dashboard has no mirror. */
+export async function gatherEvidence(
+  pipeline: PipelineContext,
+  head: string,
+  requirements: Requirements,
+): Promise<Evidence> {
+  const { repository, journal, verifier, base, installerResult } = pipeline;
   const { plan, approval, failFast, forbidden } = requirements;
-  return journal.step(step, evidenceSchema, async () => {
-    pipeline.report({ kind: 'phase', phase: 'verifying' });
-    const claim = plan && (await claimFor(pipeline, plan, head, requirements));
-    const found = await verifier.verify({ ...claim, head, failFast, forbidden });
-    await journal.saveLog(diffKey(found), keepEnds(await repository.diff(base, head), MAX_DIFF_CHARACTERS));
-    // A later coder may have got such a file committed after all.
-    const leftOut = [...new Set(requirements.leftOut)].filter(
-      (path) => !found.changes.some((change) => change.path === path),
-    );
-    const notes = [...found.notes, ...leftOut.map(ignoredNote)];
-    const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), requirements.accepted ?? []);
-    return {
-      ...evidence,
-      ...(await scrutinise(pipeline, evidence, requirements)),
-      ...(approval && { approval: { by: approval.by, plan: hashPlan(approval.plan) } }),
-    };
-  });
+  const isProposed = installerResult && 'proposal' in installerResult;
+  pipeline.report({ kind: 'phase', phase: 'verifying' });
+  const claim = plan && (await claimFor(pipeline, plan, head, requirements));
+  const found = await verifier.verify({ ...claim, head, failFast, forbidden, isProposed });
+  await journal.saveLog(diffKey(found), keepEnds(await repository.diff(base, head), MAX_DIFF_CHARACTERS));
+  // A later coder may have got such a file committed after all.
+  const leftOut = [...new Set(requirements.leftOut)].filter(
+    (path) => !found.changes.some((change) => change.path === path),
+  );
+  const notes = [...found.notes, ...leftOut.map(ignoredNote)];
+  const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), requirements.accepted ?? [], approval);
+  return {
+    ...(forbidden ? evidence : withDisclosure(evidence, installerResult, verifier.commands)),
+    ...(await scrutinise(pipeline, evidence, requirements)),
+    ...(approval && { approval: { by: approval.by, plan: hashPlan(approval.plan) } }),
+  };
 }
 
 /** Adds what decides no verdict: the results of the examiner's tests and, for a change that fails nothing, of mutants. */
@@ -65,10 +75,11 @@ async function scrutinise(pipeline: PipelineContext, evidence: Evidence, require
   const examination = exam && (forbidden ? withoutResults(exam) : await runExam(pipeline, exam, evidence));
   const isSound = verdict !== 'failed' && verdict !== 'unverified' && !examination?.failing.length;
   const mutations = mutate && isSound ? await pipeline.verifier.mutate(evidence) : undefined;
+  const isUntested = untestedCode({ ...evidence, mutations }).length > 0;
   return {
     ...(examination && { examination }),
     ...(mutations && { mutations }),
-    ...(justification && { justification }),
+    ...(justification && isUntested && { justification }),
   };
 }
 

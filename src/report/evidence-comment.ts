@@ -1,6 +1,6 @@
 import type { Spend } from '../agent/budget.ts';
 import type { Review } from '../review/record.ts';
-import { count } from '../text/strings.ts';
+import { count, keepEnds } from '../text/strings.ts';
 import type { Evidence, Verdict } from '../verify/evidence.ts';
 import {
   changeLine,
@@ -12,7 +12,7 @@ import {
   testsSection,
   untestedSection,
 } from './evidence-sections.ts';
-import { code, fitted, folded, inline, list, logEnd, paragraphs, quoted, titled } from './markdown.ts';
+import { code, fenced, fitted, folded, inline, list, logEnd, paragraphs, quoted, titled } from './markdown.ts';
 import { evidenceMarker } from './markers.ts';
 import { prose } from './prose.ts';
 import { reviewSummary } from './review-comments.ts';
@@ -122,6 +122,8 @@ function background({ evidence, summary, lessons = [] }: EvidenceView, share: nu
       ),
     ),
     counted('Not verified', say.notVerified(evidence), inline) || folded('Not verified', BEYOND_THE_CHECKS),
+    evidence.proposal &&
+      folded(say.PROPOSAL, fenced(keepEnds(evidence.proposal.yaml, Math.ceil(8000 * share)), 'yaml')),
     counted('Worth a look', notes, flagLine),
     untestedSection(evidence, share),
     counted('Accepted flags', accepted, (flag) => `${flagLine(flag)} Accepted by ${code(flag.by)}.`),

@@ -6,6 +6,7 @@ import type { CheckRun, State } from '../verify/evidence.ts';
 export const PHASES = {
   preparing: 'Getting the code',
   planning: 'Planning',
+  installing: 'Working out how to run the tests',
   coding: 'Writing the change',
   verifying: 'Running the checks',
   fixing: 'Fixing what the checks found',
@@ -17,6 +18,14 @@ export type Phase = keyof typeof PHASES;
 
 export type SubtaskState = 'working' | 'done' | 'failed' | 'skipped';
 
+/** A command that is taking a while, with the last line that it has printed. */
+export interface LongCommand {
+  state: State;
+  command: string;
+  elapsedMs: number;
+  lastLine?: string;
+}
+
 /** What a pipeline tells whoever is watching. */
 export type Progress =
   | { kind: 'phase'; phase: Phase }
@@ -24,5 +33,6 @@ export type Progress =
   | { kind: 'subtask'; id: string; title: string; state: SubtaskState }
   | { kind: 'tool'; description: string }
   | { kind: 'started'; state: State; command: string }
+  | ({ kind: 'running' } & LongCommand)
   | { kind: 'ran'; run: CheckRun }
   | { kind: 'spend'; spent: Spend };

@@ -2,8 +2,8 @@ import type { Spend } from '../agent/budget.ts';
 import type { Plan, Subtask } from '../agent/roles/planner.ts';
 import { code, fitted, folded, inline, list, paragraphs, titled } from './markdown.ts';
 import { STATUS_MARKER } from './markers.ts';
-import { PHASES, type Phase, type SubtaskState } from './progress.ts';
-import { formatCost } from './wording.ts';
+import { type LongCommand, PHASES, type Phase, type SubtaskState } from './progress.ts';
+import { formatCost, formatDuration } from './wording.ts';
 
 /** What the status comment shows. */
 export interface StatusView {
@@ -13,6 +13,8 @@ export interface StatusView {
   subtasks?: Map<string, SubtaskState>;
   /** Whether the plan was carried out and the checks agreed. */
   planDone?: boolean;
+  /** A command that has been running for long. */
+  running?: LongCommand;
   spent?: Spend;
   /** The run's page on the dashboard. */
   link?: string;
@@ -24,7 +26,7 @@ const STATE_MARKS = { working: ' ⏳', done: '', failed: ' ❌ not done', skippe
 
 /** The comment that follows a run from start to end, with its phase, plan and cost. */
 export function statusComment(view: StatusView): string {
-  const { phase, plan, spent, link, ending } = view;
+  const { phase, plan, running, spent, link, ending } = view;
   const footer = [
     spent && spent.turns > 0 && `${ending ? 'Cost' : 'Cost so far'}: ${formatCost(spent)}.`,
     link && `[See the run](${link}).`,
@@ -33,11 +35,16 @@ export function statusComment(view: StatusView): string {
     (share) =>
       `${STATUS_MARKER}\n${paragraphs(
         ending ?? `### ⏳ ${PHASES[phase]}`,
+        !ending && running && runningText(running),
         plan && spec(plan, Math.ceil(40 * share)),
         plan && titled('Plan', checklist(view, plan, Math.ceil(40 * share))),
         footer.filter(Boolean).join(' '),
       )}`,
   );
+}
+
+function runningText({ command, elapsedMs, lastLine }: LongCommand): string {
+  return `${code(command)} has run for ${formatDuration(elapsedMs)}${lastLine ? `: ${code(lastLine)}` : '.'}`;
 }
 
 function spec(plan: Plan, max: number): string {

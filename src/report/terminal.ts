@@ -67,6 +67,11 @@ export function progressText(paint: Paint, progress: Progress): string | undefin
       return indent(`${paint('bold', `Step ${progress.state}`)} ${line(progress.title)}`);
     case 'tool':
       return indent(paint('dim', line(progress.description)));
+    case 'running': {
+      const { command, elapsedMs, lastLine } = progress;
+      const text = `… ${line(command, 60)}, ${say.formatDuration(elapsedMs)}${lastLine ? `: ${line(lastLine, 100)}` : ''}`;
+      return indent(paint('dim', text));
+    }
     case 'ran':
       return indent(runLine(paint, progress.run));
     default:
@@ -151,6 +156,7 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
       'Accepted flags',
       (evidence.accepted ?? []).map((flag) => `${flagged(flag)} Accepted by ${line(flag.by)}.`),
     ),
+    section(paint, say.PROPOSAL, evidence.proposal ? printable(evidence.proposal.yaml).trimEnd().split('\n') : [], 200),
     section(paint, 'Worth a look', evidence.notes.map(flagged)),
     section(
       paint,

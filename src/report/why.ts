@@ -53,7 +53,10 @@ function mutantsLine({ mutations }: Evidence): string | undefined {
 export function whyLines(evidence: Evidence): string[] {
   const { verdict, tests, unproven = [] } = evidence;
   const isJudged = verdict !== 'failed' && verdict !== 'unverified';
-  const reasons = isJudged ? unproven.map(capitalised) : verdictReasons(evidence);
+  const reasons = [
+    ...(isJudged ? unproven.map(capitalised) : verdictReasons(evidence)),
+    ...(evidence.proposal ? ['A model proposed the environment, since no test ran in the one that was found.'] : []),
+  ];
   const [ran, noticed] = [coverageLine(evidence), mutantsLine(evidence)];
   const strength = ran?.startsWith('The tests') ? [ran, noticed] : [ran, noticed?.replace('They', 'The tests')];
   const facts = [

@@ -173,6 +173,8 @@ export const HOW_IT_FAILED: Record<Evidence['tests']['fixed'][number]['before'],
 /** Claims no more than is known: the coder may have named no test, or the runner may report none by name. */
 export const NO_TEST_MATCHED = 'no test was matched to it';
 
+export const PROPOSAL = 'The environment that a model proposed, to add to .github/agent.yml';
+
 export const JUSTIFICATION = "The coder's reason for keeping untested code";
 
 export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict === 'passed';

@@ -49,6 +49,7 @@ ${cappedSection('Failing with this change', tests.broken, failure)}
 ${cappedSection('Flags', flags, flagLine)}
 ${disputeView(evidence)}
 ${justification && section(say.JUSTIFICATION, [justification.reason], prose)}
+${evidence.proposal && html`<section class="stack tight"><h3>${say.PROPOSAL}</h3>${output(evidence.proposal.yaml)}</section>`}
 ${detailsView(evidence)}
 ${runs.length > 0 && html`<section class="stack tight"><h3>Commands that Patchproof ran</h3><div class="lines">${commands}</div><small>Each state is a clean checkout: ${say.STATES_EXPLAINED}</small></section>`}
 ${diff}

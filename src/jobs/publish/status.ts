@@ -8,6 +8,8 @@ import type { ContextWith } from '../context.ts';
 
 /** The cost changes with every turn, and GitHub allows all of an installation's runs only 500 writes an hour. */
 const COST_INTERVAL_MS = 3 * 60_000;
+/** A shorter command is not worth a write. */
+const LONG_COMMAND_MS = 60_000;
 
 /**
  * Keeps the status comment of an issue or pull request current. Nothing waits for an edit, and edits that pile up
@@ -29,10 +31,17 @@ export class StatusComment {
 
   readonly report = (progress: Progress): void => {
     if (progress.kind === 'phase' && (progress.phase !== this.#view.phase || progress.phase === 'preparing'))
-      this.#show({ phase: progress.phase });
+      this.#show({ phase: progress.phase, running: undefined });
     if (progress.kind === 'plan') this.#show({ plan: progress.plan });
     if (progress.kind === 'subtask')
       this.#show({ subtasks: new Map(this.#view.subtasks).set(progress.id, progress.state) });
+    if (progress.kind === 'ran' && progress.run.command === this.#view.running?.command)
+      this.#show({ running: undefined });
+    if (progress.kind === 'running' && progress.elapsedMs >= LONG_COMMAND_MS) {
+      if (!this.#view.running) this.#show({ running: progress });
+      this.#view = { ...this.#view, running: progress };
+      this.#timer ??= setTimeout(() => this.#show({}), COST_INTERVAL_MS);
+    }
     if (progress.kind === 'spend') {
       this.#view = { ...this.#view, spent: progress.spent };
       this.#timer ??= setTimeout(() => this.#show({}), COST_INTERVAL_MS);

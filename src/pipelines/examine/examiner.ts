@@ -5,8 +5,7 @@ import { repositoryMap } from '../../agent/repository-map.ts';
 import { examiner } from '../../agent/roles/examiner.ts';
 import type { Plan } from '../../agent/roles/planner.ts';
 import { takeEnd } from '../../text/strings.ts';
-import { createVerifier } from '../../verify/verifier.ts';
-import { createAgent, scratchCheckout } from '../agents.ts';
+import { apart, createAgent, scratchCheckout } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { checksPrompt, planPrompt, specPrompt } from '../prompts.ts';
 import { plannedFiles } from '../scope.ts';
@@ -50,20 +49,6 @@ async function examine(pipeline: PipelineContext, task: Task, plan: Plan, isLast
   const kept = 'stop' in written ? noTests(`The examiner wrote no tests. ${written.stop.reason}`) : written;
   const earlier = task.earlier?.exam;
   return { ...(kept.files.length === 0 && earlier?.files.length ? earlier : kept), cost };
-}
-
-/**
- * Runs `work` in a workspace that holds the base's history and nothing else. Commands can read every object of their
- * workspace, so in a shared one the examiner could read the patch, and the coder the tests.
- */
-async function apart<T>(pipeline: PipelineContext, work: (pipeline: PipelineContext) => Promise<T>): Promise<T> {
-  const workspace = await pipeline.workspace.isolated(pipeline.base, pipeline.signal);
-  try {
-    const verifier = await createVerifier({ ...pipeline.verifierOptions, workspace });
-    return await work({ ...pipeline, workspace, verifier }).finally(() => verifier.close());
-  } finally {
-    await workspace.close();
-  }
 }
 
 /** Has the examiner write tests, and keeps those that fail on the base. If none does, it is told why, once. */

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { FatalError } from '../../agent/errors.ts';
-import { RELOCKED } from '../../environment/lockfiles.ts';
+import { isRelocked } from '../../environment/lockfiles.ts';
 import type { Merge } from '../../workspace/merge.ts';
 import type { PipelineContext } from '../context.ts';
 
 /** A lockfile is its package manager's to write. One that conflicts is taken from the other side, and made anew. */
 export async function withoutLockfiles({ repository }: PipelineContext, { tree, conflicts, messages }: Merge) {
   const lockfiles = conflicts.flatMap(({ path, theirs: oid }) =>
-    oid && RELOCKED.includes(path) ? { path, oid, mode: '100644' } : [],
+    oid && isRelocked(path) ? { path, oid, mode: '100644' } : [],
   );
   const merged = {
     tree: await repository.editTree(tree, lockfiles),

@@ -1,6 +1,6 @@
 import type { Plan } from '../../agent/roles/planner.ts';
 import { ToolError } from '../../agent/tools/tool.ts';
-import { RELOCKED } from '../../environment/lockfiles.ts';
+import { isRelocked } from '../../environment/lockfiles.ts';
 import { type ChangedDependency, dependencyChanges } from '../../policy/dependencies.ts';
 import { planGates, shownPackages } from '../../policy/gates.ts';
 import { manifestFormat } from '../../policy/manifests.ts';
@@ -54,7 +54,7 @@ export function createPackageInstaller(
     // A package manager keeps what it finds in a lockfile, so it starts from one that the coder has not edited.
     const isByHand = (path: string) => changed.length === 0 && isPlanned(path);
     const originals = changes.flatMap(({ path, before }) =>
-      before?.path === path && RELOCKED.includes(path) && !isByHand(path) ? before : [],
+      before?.path === path && isRelocked(path) && !isByHand(path) ? before : [],
     );
     const tree = await repository.editTree(written, originals);
     const names = changed.map(({ name }) => name).join(', ');
@@ -73,7 +73,7 @@ export function createPackageInstaller(
 
 /** Equal for two states of a draft that would install the same. */
 function fingerprint(dependencies: ChangedDependency[], changes: Change[]): string {
-  const lockfiles = changes.filter(({ path }) => RELOCKED.includes(path)).map(({ after }) => after);
+  const lockfiles = changes.filter(({ path }) => isRelocked(path)).map(({ after }) => after);
   return JSON.stringify([dependencies.map(({ name, specs, flag }) => [flag.path, name, specs]), lockfiles]);
 }
 

@@ -2,6 +2,7 @@ import { splitIntoChunks } from '../../review/chunks.ts';
 import { isOnDiff, readDiff } from '../../review/diff.ts';
 import type { Review } from '../../review/record.ts';
 import { type PipelineContext, type RunContext, withPipeline } from '../context.ts';
+import { withKnownEnvironment } from '../install/environment.ts';
 import { draftReasons } from '../readiness.ts';
 import { reviewChange } from '../review/round.ts';
 import type { Solution } from '../solve.ts';
@@ -27,7 +28,8 @@ export function reverify(
   posted?: Review,
 ): Promise<Solution> {
   const { plan, subject, stop, covers, keeps, exam } = solution;
-  return withPipeline(context, task.base, async (pipeline) => {
+  return withPipeline(context, task.base, async (asFound) => {
+    const pipeline = await withKnownEnvironment(asFound);
     const why = task.start === task.base ? plan.goal : '';
     const made = { parents: task.parents ?? [task.start], date: new Date().toISOString(), subject, why };
     const commit = 'commit' in head ? head.commit : await commitAs(pipeline, task, { ...made, tree: head.tree });
