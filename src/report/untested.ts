@@ -26,7 +26,12 @@ export function unrunCode({ coverage }: Evidence): UntestedCode[] {
     ...unrunFunctions.map((range) => at(range, `No test calls \`${range.name}\`.`)),
     ...unrun
       .filter((range) => !unrunFunctions.some((outer) => isWithin(range, outer)))
-      .map((range) => at(range, `No test runs ${range.end > range.start ? 'these lines' : 'this line'}.`)),
+      .map((range) =>
+        at(
+          range,
+          `No ${coverage?.relatedOnly ? 'related ' : ''}test runs ${range.end > range.start ? 'these lines' : 'this line'}.`,
+        ),
+      ),
   ];
 }
 

@@ -20,7 +20,7 @@ function coverageLine({ coverage }: Evidence): string | undefined {
   const unmeasured = new Set(coverage.unmeasured.flatMap(({ paths }) => paths)).size;
   if (changed === 0) return unmeasured > 0 ? 'Which changed lines ran could not be measured.' : undefined;
   const rest = unmeasured > 0 ? `; ${count(unmeasured, 'more file')} could not be measured` : '';
-  return `The tests ran ${ran.toLocaleString('en')} of ${count(changed, 'changed line')} (${Math.floor((100 * ran) / changed)}%)${rest}.`;
+  return `The ${coverage.relatedOnly ? 'related ' : ''}tests ran ${ran.toLocaleString('en')} of ${count(changed, 'changed line')} (${Math.floor((100 * ran) / changed)}%)${rest}.`;
 }
 
 function examinerLine(evidence: Evidence): string | undefined {
@@ -58,7 +58,7 @@ export function whyLines(evidence: Evidence): string[] {
     ...(evidence.proposal ? ['A model proposed the environment, since no test ran in the one that was found.'] : []),
   ];
   const [ran, noticed] = [coverageLine(evidence), mutantsLine(evidence)];
-  const strength = ran?.startsWith('The tests') ? [ran, noticed] : [ran, noticed?.replace('They', 'The tests')];
+  const strength = evidence.coverage?.lines.changed ? [ran, noticed] : [ran, noticed?.replace('They', 'The tests')];
   const facts = [
     examinerLine(evidence),
     strength.filter(Boolean).join(' '),

@@ -129,7 +129,12 @@ export function testCountsText({ tests }: CheckRun): string {
   return parts.filter(Boolean).join(', ');
 }
 
-export function stateText({ state, cached, repeat }: CheckRun): string {
+/** Ends the name of a run that measures the tests. Its failure is none of the change's. */
+const MEASUREMENT = / \((?:coverage|change as text only|new code emptied|mutant|hunk removed)\)$/;
+
+export function stateText({ state, name, cached, repeat }: CheckRun): string {
+  const purpose = MEASUREMENT.exec(name)?.[0];
+  if (purpose) return state + purpose;
   return `${state}${cached ? ' (cached)' : ''}${repeat ? ' (repeat)' : ''}`;
 }
 
@@ -142,19 +147,21 @@ export function changeSizeText({ binary, added, removed }: Evidence['changes'][n
 }
 
 /** The commands whose output explains the verdict: the last failing run of each on the changed code. */
-export function failingRuns({ runs }: Evidence): CheckRun[] {
-  const failing = runs.filter(({ logTail, outcome }) => outcome !== 'passed' && logTail?.trim());
-  // A linter that is red on the base too decides nothing.
+export function failingRuns({ runs, reasons }: Evidence): CheckRun[] {
+  const failing = runs.filter((run) => run.outcome !== 'passed' && run.logTail?.trim() && !MEASUREMENT.test(run.name));
+  // A linter that is red on the base too decides nothing, unless a reason says that it reports something new.
   const isOld = ({ name, kind }: CheckRun) =>
-    ['lint', 'format', 'types'].includes(kind) && failing.some((run) => run.state === 'base' && run.name === name);
+    ['lint', 'format', 'types'].includes(kind) &&
+    !reasons.some((reason) => reason.includes(`"${name}"`)) &&
+    failing.some((run) => run.state === 'base' && run.name === name);
   const onHead = failing.filter((run) => (run.state === 'head' || run.state === 'guard') && !isOld(run));
   return [...new Map(onHead.map((run) => [`${run.state} ${run.name}`, run])).values()];
 }
 
 /** The command with which anyone can gather the same evidence again. */
-export function replayCommand({ base, head }: Evidence, targets: string[] = []): string {
+export function replayCommand({ base, head, merged }: Evidence, targets: string[] = []): string {
   const named = targets.map((target) => ` --target '${target.replaceAll("'", "'\\''")}'`).join('');
-  return `patchproof verify --base ${shortSha(base.commit)} --head ${shortSha(head.commit)}${named}`;
+  return `patchproof verify --base ${shortSha(merged?.base ?? base.commit)} --head ${shortSha(head.commit)}${named}`;
 }
 
 export function toolchainsText({ toolchains }: Evidence): string {

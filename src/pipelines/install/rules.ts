@@ -5,8 +5,10 @@ import { isBroken } from '../../environment/runs.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isLockfile } from '../../policy/generated.ts';
 import type { CheckRun, Evidence } from '../../verify/evidence.ts';
+import { findOutsideObstacle } from '../../verify/judge/blame.ts';
 import { listSome } from '../../verify/judge/findings.ts';
 import { allTests, isGreen, type TestOutcome, toOutcomes } from '../../verify/judge/outcome.ts';
+import { isAssertion } from '../../verify/output/messages.ts';
 import type { Attempt } from '../../verify/states/result.ts';
 
 // The rules by which a proposed environment is accepted. Each gives a sentence if it is not.
@@ -30,7 +32,7 @@ export function wantsInstaller({ verdict, runs }: Evidence): boolean {
 
 /** Whether a test got as far as an assertion, which shows that it is the code that is wrong. */
 export const reachesAssertion = (attempt: Attempt) =>
-  allTests(toOutcomes(attempt)).some(({ message = '' }) => /^\W*(assert|expect)|AssertionError/i.test(message));
+  allTests(toOutcomes(attempt)).some(({ message }) => isAssertion(message) && !findOutsideObstacle(message ?? ''));
 
 /** Refuses what would override a maintainer's settings, or could steer the checks that were found. */
 export function whyNotAllowed(proposal: Proposal, config: RepositoryConfig): string | undefined {
