@@ -48,7 +48,7 @@ export function judgeUnreached({ tree, files, configured }: JudgedChange, head: 
   const isAll = !configured && missed.length === touched.length;
   const integration = tests.filter((path) => isIntegrationTest(path) && !ran.has(path));
   return {
-    gaps: isAll ? unseen : [],
+    gaps: isAll ? unseen.map((gap) => `${gap} Name their command under "checks:" in .github/agent.yml.`) : [],
     notVerified: [
       ...(isAll ? [] : unseen),
       ...(integration.length > 0 ? [`No check ran the tests in ${listSome(integration)}.`] : []),

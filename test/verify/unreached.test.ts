@@ -27,7 +27,9 @@ async function judged(changed, { ran = ['a_test.go'], paths = TREE, configured =
 const unseen = (folder) => `No check ran the tests of ${folder}, which this change touches.`;
 
 test('a change wholly inside projects whose tests did not run is unverified', async () => {
-  expect(await judged(['web/a.js', 'x/src/lib.rs', 'README.md'])).toEqual([`gap: ${unseen('web, x')}`]);
+  expect(await judged(['web/a.js', 'x/src/lib.rs', 'README.md'])).toEqual([
+    `gap: ${unseen('web, x')} Name their command under "checks:" in .github/agent.yml.`,
+  ]);
 });
 
 test('it is only remarked on if other code changes too, or the checks are configured', async () => {
