@@ -1,0 +1,106 @@
+import { spawnSync } from 'node:child_process';
+import { createServer } from 'node:http';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { gitRepo } from '../support/git-repo.ts';
+import { need } from '../verify/programs.ts';
+import { explained, names, openExecutionHost, verifyHead } from '../verify/verifier-setup.ts';
+
+const workflow = (...commands) => ({
+  '.github/workflows/ci.yml': JSON.stringify({
+    on: ['pull_request'],
+    jobs: { ci: { 'runs-on': 'ubuntu-latest', steps: [{ uses: 'actions/checkout@v4' }, ...commands.map((run) => ({ run }))] } },
+  }),
+});
+
+async function verify(base, change, verdict, lock = 'true') {
+  const repo = gitRepo(base);
+  expect(spawnSync('bash', ['-c', lock], { cwd: repo.dir }).status).toBe(0);
+  repo.commit({ 'README.md': 'The base.\n' });
+  const locked = repo.git('rev-parse', 'HEAD');
+  repo.commit(change);
+  const evidence = await verifyHead(repo, { base: locked });
+  expect(evidence.verdict, explained(evidence)).toBe(verdict);
+  return evidence;
+}
+
+const manifest = (version) => JSON.stringify({ scripts: { test: 'node --test' }, dependencies: { ms: version } });
+const NODE = {
+  '.gitignore': 'node_modules\n',
+  '.npmrc': `//packages.example/:_authToken=\${NPM_TOKEN}\n`,
+  'package.json': manifest('2.1.2'),
+  'a.test.js': "require('node:test')('loads', () => void require('ms'));\n",
+};
+
+test.for([
+  ['npm', 'npm install --package-lock-only', 'can only install'],
+  ['pnpm', 'npx --yes pnpm@10 install --lockfile-only', 'ERR_PNPM_OUTDATED_LOCKFILE'],
+  ['Yarn', 'npx --yes yarn@1 install', 'needs to be updated'],
+])('a change that leaves the lockfile of %s behind fails', async ([, lock, said]) => {
+  const { logs } = await verify(NODE, { 'package.json': manifest('2.1.3') }, 'failed', `NPM_TOKEN= ${lock}`);
+  expect(logs.join('')).toContain(said);
+});
+
+test('a lockfile that is behind on the base too blames nobody', async () => {
+  const lock = 'npm install --package-lock-only && sed -i s/2.1.2/2.1.1/ package.json';
+  const { notVerified } = await verify(NODE, { 'package.json': manifest('2.1.3') }, 'passed', lock);
+  expect(notVerified.join()).toContain('package-lock.json is out of step');
+});
+
+test('tests that tox starts give a result each, against the code of their own state', async () => {
+  const tests = 'from calc import half\n\ndef test_even():\n    assert half(4) == 2\n';
+  const base = {
+    ...workflow('pip install tox', 'tox -e py'),
+    'pyproject.toml': '[project]\nname = "calc"\nversion = "1"\n',
+    'tox.ini': '[testenv]\ndeps = pytest\ncommands = pytest\n',
+    'src/calc.py': 'def half(n):\n    return n // 2\n',
+    'tests/test_calc.py': tests,
+  };
+  const change = {
+    'src/calc.py': 'def half(n):\n    return n / 2\n',
+    'tests/test_calc.py': `${tests}\ndef test_odd():\n    assert half(3) == 1.5\n`,
+  };
+  expect(names((await verify(base, change, 'proven')).tests.fixed)).toEqual([expect.stringContaining('test_odd')]);
+});
+
+test('a type error in one Deno test file hides no other result', async () => {
+  need('deno');
+  const testing = (name, claim) => `import { ${name} } from './calc.ts';\nDeno.test('${name}', () => {\n  if (${claim}) throw new Error();\n});\n`;
+  const half = 'export const half = (n: number) => n / 2;\n';
+  const repo = gitRepo({ 'deno.json': '{"tasks":{"test":"deno test"}}', 'calc.ts': half, 'half_test.ts': testing('half', 'half(4) !== 2') });
+  repo.commit({ 'calc.ts': half.replace('n / 2', 'n'), 'twice_test.ts': testing('twice', 'twice(2) !== 4') });
+  const evidence = await verifyHead(repo, { executionHost: await openExecutionHost({}) });
+  expect(evidence.verdict, explained(evidence)).toBe('failed');
+  expect(evidence.tests.broken).toMatchObject([{ name: 'half', file: 'half_test.ts' }]);
+});
+
+test("pre-commit's hooks run offline, and those that cannot be fetched are named", async () => {
+  const hook = { id: 'no-fixme', name: 'no-fixme', language: 'pygrep', entry: 'FIX[M]E' };
+  const hooks = gitRepo({ '.pre-commit-hooks.yaml': JSON.stringify([hook]) });
+  hooks.git('update-server-info');
+  const server = createServer(async ({ url }, response) => {
+    const body = await readFile(join(hooks.dir, url.split('?')[0])).catch(() => undefined);
+    response.writeHead(body ? 200 : 404).end(body);
+  });
+  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void server.close());
+  const host = `127.0.0.1:${server.address().port}`;
+  const repos = [
+    { repo: `http://${host}/gone`, rev: 'v1', hooks: [{ id: 'absent' }] },
+    { repo: `http://${host}/.git`, rev: hooks.base, hooks: [{ id: hook.id }] },
+  ];
+  const repo = gitRepo({ '.pre-commit-config.yaml': JSON.stringify({ repos }), 'notes.txt': 'Done.\n' });
+  repo.commit({ 'notes.txt': 'FIXME\n' });
+  const executionHost = { ...(await openExecutionHost()), registries: [host, ...indexHosts()] };
+  const evidence = await verifyHead(repo, { executionHost });
+  expect(evidence.verdict, explained(evidence)).toBe('failed');
+  expect(evidence.logs.join('')).toContain('notes.txt:1:FIXME');
+  expect(evidence.notVerified.join()).toContain('hooks absent of');
+});
+
+/** The hosts that an install of one Python package reaches. */
+function indexHosts() {
+  const report = spawnSync('python3', ['-m', 'pip', 'install', '--dry-run', '--ignore-installed', '--no-deps', '-vv', 'six'], { encoding: 'utf8' });
+  return [...new Set(report.stdout.match(/(?<=(?:page|Found link) https?:\/\/)[^/\s]+/g))];
+}
