@@ -124,6 +124,8 @@ export interface Commands {
   folder?(invocation: Invocation): string | undefined;
   /** The shell commands of the tasks that it runs. `tree` is the whole repository. */
   recipes?(call: Call, tree: Tree): string[] | undefined;
+  /** Whether it runs none, though its name or a task's suggests that it does. */
+  runsNoTests?(invocation: Invocation): boolean;
   /** Whether it runs tests in a way that none of `runners` knows. */
   runsTests?(invocation: Invocation): boolean;
   /** Whether it `surely` or `perhaps` runs several suites and stops at the first red one. */

@@ -64,6 +64,7 @@ export const isTestCommand = (command: string): boolean => findInvocations(comma
 
 function runsTests(invocation: Invocation): boolean {
   const { program, args } = invocation;
+  if (COMMANDS.some(({ runsNoTests }) => runsNoTests?.(invocation))) return false;
   return (
     TEST_RUNNERS.some((runner) => runner.runs(invocation)) ||
     COMMANDS.some((commands) => commands.runsTests?.(invocation)) ||

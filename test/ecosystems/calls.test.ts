@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findProjects, isInstall, withoutInstalls } from '../../src/ecosystems/projects.ts';
-import { commandRole, kindsIn } from '../../src/environment/commands.ts';
+import { commandRole, isTestCommand, kindsIn } from '../../src/environment/commands.ts';
 import { step, treeWith, under } from './tree.ts';
 
 const NODE = { 'package.json': '{"devDependencies":{"eslint":"9"}}', 'package-lock.json': '{}' };
@@ -141,6 +141,14 @@ test.each([
 ])('the role of %j is %s', (command, role, kinds) => {
   expect([commandRole(command), kindsIn(command)]).toEqual([role, kinds]);
 });
+
+test.each([
+  ['tox -e py,lint', true],
+  ['tox run -e style,typing', false],
+  ['nox -s docs', false],
+  ['hatch run test:cov', true],
+  ['hatch run test:python -m pip install redis', false],
+])('%j runs tests: %s', (command, runs) => expect(isTestCommand(command)).toBe(runs));
 
 test('no command or file crashes detection', () => {
   const words =

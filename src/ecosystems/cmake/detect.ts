@@ -34,9 +34,6 @@ export function detectCMake(tree: Tree): Project | undefined {
     .map((setting) => `-D${setting}`)
     .join(' ')}`;
   const install = fetchContent(tree, commands, flags);
-  const least = /^\d+(\.\d+)*/.exec(
-    files.get('CMakeLists.txt')?.find(({ name }) => name === 'cmake_minimum_required')?.args[1] ?? '',
-  );
   const build = tree.home('.patchproof-cmake/build');
   const outside = (files.get('CMakeLists.txt') ?? []).flatMap(
     ({ args }) => args.join(' ').match(/\.\.\/[\w./-]+/g) ?? [],
@@ -44,10 +41,7 @@ export function detectCMake(tree: Tree): Project | undefined {
   return {
     ...identify('cmake', tree, outside),
     includes: () => true,
-    toolchains: [
-      { name: 'cmake', probe: 'cmake --version', wanted: least ? `>=${least[0]}` : undefined },
-      { name: 'make', probe: 'make --version' },
-    ],
+    toolchains: [{ name: 'cmake' }, { name: 'make' }],
     install,
     bootstrap: install,
     link: [],

@@ -62,7 +62,7 @@ export function detectDeno(tree: Tree, _setup?: string, calls: Call[] = []): Pro
       Object.values(imports).filter((path) => path.startsWith('../')),
     ),
     includes: (folder) => isMember(folder),
-    toolchains: [{ name: 'deno', probe: 'deno --version' }],
+    toolchains: [{ name: 'deno' }],
     install: {
       command: 'deno install',
       script: script(isLocked),

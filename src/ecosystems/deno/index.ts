@@ -1,6 +1,7 @@
 import type { Ecosystem } from '../api.ts';
 import { detectDeno, isInstall, MODULE, resolveTasks } from './detect.ts';
 import { deno } from './runner.ts';
+import { changedTasks } from './settings.ts';
 import { toolchains } from './toolchains.ts';
 
 const SETTINGS = /(^|\/)deno\.(jsonc?|lock)$/;
@@ -32,6 +33,7 @@ export const ecosystem: Ecosystem = {
     kinds: { lint: /^deno lint(\s|$)/, types: /^deno check(\s|$)/, format: /^deno fmt(\s|$)/ },
   },
   tampering: {
+    changedScripts: changedTasks,
     switches: [
       {
         file: SETTINGS,

@@ -1,7 +1,9 @@
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
+import { canonical } from '../../text/document.ts';
+import { type ChangedFile, fileName } from '../../text/lines.ts';
 import { joinPath } from '../shared/folders.ts';
-import { table } from '../shared/host.ts';
+import { parsedTable } from '../shared/host.ts';
 import type { Tree } from '../shared/tree.ts';
 
 export const SETTINGS = ['deno.json', 'deno.jsonc'];
@@ -17,10 +19,27 @@ const settings = z.looseObject({
   workspace: z.union([paths, z.object({ members: paths }).transform(({ members }) => members)]).catch([]),
 });
 
-/** The deno.json of a folder. Without its comments it is YAML, which takes trailing commas too. */
+/** The deno.json of a folder. */
 export function readSettings(tree: Tree, folder = ''): z.infer<typeof settings> {
   const path = SETTINGS.map((name) => joinPath(folder, name)).find((one) => tree.has(one)) ?? '';
+  return parseSettings(tree.text(path));
+}
+
+/** Without its comments the file is YAML, which takes trailing commas too. */
+export function parseSettings(written: string): z.infer<typeof settings> {
   const parse = (text: string) =>
     parseYaml(text.replace(/("(?:[^"\\\n]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g, '$1').replaceAll('\t', ' '));
-  return settings.parse(table.parse(tree.parse(path, parse)));
+  return settings.parse(parsedTable(written, parse));
+}
+
+/** The tasks that checks run which a change alters. Nothing for any other file. */
+export function changedTasks({ path, status, before, after }: ChangedFile) {
+  if (!SETTINGS.includes(fileName(path))) return undefined;
+  const [old, fresh] = [parseSettings(before).tasks, parseSettings(after).tasks];
+  return Object.keys(status === 'deleted' ? {} : old)
+    .filter(
+      (name) =>
+        /^(test|lint|check|typecheck|fmt:check)($|:)/.test(name) && canonical(old[name]) !== canonical(fresh[name]),
+    )
+    .map((name) => ({ name, message: `The task "${name}" was changed.` }));
 }

@@ -17,7 +17,7 @@ export function detectGo(tree: Tree, _setup?: string, calls: Call[] = []): Proje
   const [gopath, cache] = [tree.home('go'), tree.home('.cache/go-build')];
   const fetches = fetchAhead(tree, gopath, calls);
   const common = {
-    toolchains: [{ name: 'go', probe: 'go version' }],
+    toolchains: [{ name: 'go' }],
     link: [],
     path: [`${gopath}/shims`, `${gopath}/bin`],
     // A toolchain that Go fetched for itself would not be the one that the evidence names.
@@ -33,7 +33,6 @@ export function detectGo(tree: Tree, _setup?: string, calls: Call[] = []): Proje
   // A workspace has said which modules belong to it, and Go refuses to test the others.
   const nested = tree.has('go.work') ? [] : nestedModules(tree);
   const packages = modules.map((folder) => quote(`${folder}/...`)).join(' ');
-  const wanted = /^go (\d\S*)/m.exec(tree.text('go.work') || tree.text('go.mod'))?.[1];
   const download = tree.has('vendor/modules.txt') ? 'go list -mod=vendor' : 'go mod download';
   const downloads = [
     download.startsWith('go mod') ? download : `${download} ${packages}`,
@@ -47,7 +46,6 @@ export function detectGo(tree: Tree, _setup?: string, calls: Call[] = []): Proje
     ...identify('go', tree, uses),
     ...common,
     includes: () => true,
-    toolchains: [{ name: 'go', probe: 'go version', wanted: wanted && `>=${wanted}` }],
     install: {
       command: download,
       script: [...downloads, precompile(modules[0] ?? '.', packages), ...fetches].join(' && '),

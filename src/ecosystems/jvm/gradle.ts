@@ -61,10 +61,7 @@ export function detectGradle(tree: Tree, calls: Call[] = []): Project | undefine
     includes: (folder) =>
       [...included, 'buildSrc'].includes(folder) ||
       !tree.has(`${folder}/settings.gradle`, `${folder}/settings.gradle.kts`),
-    toolchains: [
-      { name: 'java', probe: 'java -version' },
-      ...(wrapped ? [] : [{ name: 'gradle', probe: 'gradle --version' }]),
-    ],
+    toolchains: [{ name: 'java' }, { name: 'gradle' }],
     install: {
       command: `${gradle} dependencies`,
       script,

@@ -47,6 +47,7 @@ export const ecosystem: Ecosystem = {
       /^(mvnw?|gradlew?)$/.test(program)
         ? optionValues(args, /^(-[fp]|--file|--project-dir)$/)[0]?.replace(/[^/]*\.xml$/, '')
         : undefined,
+    kinds: { build: /^(mvnw?|gradlew?) / },
     roles: {
       publishes: /^(mvnw?|gradlew?) (.* )?(deploy|release:\w+|:?publish(?!ToMavenLocal)\w*)(\s|$)/,
       reports: /^(mvnw?|gradlew?)( -\S+)* (\S*:?sonar(qube)?|coveralls\S*)( -\S+)*$/,

@@ -26,7 +26,6 @@ const tidy = (repository: string) => `(cd ${repository} &&
 /** A Maven build, with all its modules. */
 export function detectMaven(tree: Tree, calls: Call[] = []): Project | undefined {
   if (!tree.has('pom.xml')) return undefined;
-  const release = /<(?:maven\.compiler\.(?:release|source)|java\.version)>(?:1\.)?(\d+)</.exec(tree.text('pom.xml'));
   const modules = listModules(tree);
   const parent = /<relativePath>([^<]+)</.exec(tree.text('pom.xml'))?.slice(1) ?? [];
   const repository = tree.home('.m2/repository');
@@ -60,10 +59,7 @@ export function detectMaven(tree: Tree, calls: Call[] = []): Project | undefined
   return {
     ...identify('maven', tree, [...modules, ...parent]),
     includes: (folder) => modules.some((module) => isInside(folder, module)),
-    toolchains: [
-      { name: 'java', probe: 'java -version', wanted: release ? `>=${release[1]}` : undefined },
-      { name: 'mvn', probe: 'mvn --version' },
-    ],
+    toolchains: [{ name: 'java' }, { name: 'mvn' }],
     install: {
       command: builds.length > 0 ? distinct(builds.map(callText)).join(' && ') : 'mvn test-compile',
       script: fetching(`${usual} --fail-at-end`),

@@ -30,7 +30,7 @@ export function detectMake(tree: Tree): Project | undefined {
   });
   // Below the root, a Makefile with no tests is most often a part of some other build.
   if (!checks.some(({ kind }) => kind === 'test' || tree.dir === '')) return undefined;
-  const toolchains = [{ name: 'make', probe: 'make --version' }];
+  const toolchains = [{ name: 'make' }];
   return {
     ...identify('make', tree),
     includes: () => true,

@@ -38,14 +38,13 @@ export function detectNode(tree: Tree, setup?: string, calls: Call[] = []): Proj
   const runsBun = packages.all.some(({ scripts }) =>
     Object.values(scripts).some((script) => /^bun test\b/.test(script)),
   );
-  const pinnedNode = (tree.text('.nvmrc') || tree.text('.node-version')).trim();
   return {
     ...identify('node', tree, localPaths(packages)),
     includes: (folder) => packages.workspaces.some(({ dir }) => isInside(folder, dir)),
     toolchains: [
-      { name: 'node', probe: 'node --version', wanted: /^v?\d/.test(pinnedNode) ? pinnedNode : root.engines.node },
-      ...(manager === 'bun' || runsBun ? [{ name: 'bun', probe: 'bun --version', wanted: packages.pinned }] : []),
-      ...(install && manager !== 'bun' ? [{ name: 'npm', probe: 'npm --version', wanted: root.engines.npm }] : []),
+      { name: 'node' },
+      ...(manager === 'bun' || runsBun ? [{ name: 'bun' }] : []),
+      ...(install && manager !== 'bun' ? [{ name: 'npm' }] : []),
     ],
     install,
     runsSetup: customInstall !== undefined,
@@ -86,7 +85,7 @@ function toolsOnly(tree: Tree, calls: Call[]): Project | undefined {
   const install = { command: 'npm install (tools)', script: statements.join(' && '), inputs: '', outputs };
   return {
     ...identify('node', tree),
-    toolchains: [{ name: 'node', probe: 'node --version' }],
+    toolchains: [{ name: 'node' }],
     install,
     bootstrap: install,
     link: [],

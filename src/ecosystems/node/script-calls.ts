@@ -112,7 +112,7 @@ function managed(program: string, words: string[], caller: Caller, packages: Pac
     else if (HARMLESS_OPTION.test(word)) continue;
     else if (word.startsWith('-') || name !== undefined) return undefined;
     else if (!explicit && /^run(-script)?$/.test(word)) explicit = true;
-    else name = word === 't' && !explicit ? 'test' : word;
+    else name = /^(t|c?it|install(-ci)?-test)$/.test(word) && !explicit ? 'test' : word;
   }
   if (name === undefined || !(explicit || isShorthand(program, name))) return undefined;
 

@@ -11,7 +11,6 @@ import { PIP_DISCOVERY } from './pre-commit.ts';
 import { pythonTestChecks } from './test-command.ts';
 import { managersFolder, readLaunch, venvFolder } from './tools.ts';
 import { toxChecks } from './tox.ts';
-import type { Pyproject } from './usual-install.ts';
 import { needsWheels, wheelsFolder } from './wheels.ts';
 
 const pyproject = z.object({
@@ -64,7 +63,7 @@ export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): P
   return {
     ...identify('python', tree, localPaths(tree)),
     includes: (folder) => isMember(tree, settings, folder),
-    toolchains: [{ name: 'python3', probe: 'python3 --version', wanted: wantedVersion(tree, settings) }],
+    toolchains: [{ name: 'python3' }],
     ...pythonSetup(tree, settings, [...new Set(['pytest', ...tools])], calls),
     path: [`${managersFolder(tree)}/shims`, `${venv}/bin`],
     env: {
@@ -91,17 +90,4 @@ export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): P
     formatter: formatter ? { command: formatter, files: /\.pyi?$/ } : undefined,
     registryDiscovery: PIP_DISCOVERY,
   };
-}
-
-function wantedVersion(tree: Tree, settings: Pyproject): string | undefined {
-  const pinned = /^\d+\.\d+/.exec(tree.text('.python-version'))?.[0];
-  const range = z.string().optional().catch(undefined).parse(settings.project['requires-python']);
-  return (
-    pinned ??
-    range
-      ?.replace(/!=[^,]*,?|==/g, '')
-      .replaceAll('~=', '^')
-      .replaceAll(',', ' ')
-      .trim()
-  );
 }

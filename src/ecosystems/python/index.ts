@@ -5,12 +5,13 @@ import { detectPython, reads } from './detect.ts';
 import { edits } from './edits.ts';
 import { isInstall, namedFolder } from './install-commands.ts';
 import { output } from './output.ts';
-import { detectPreCommit } from './pre-commit.ts';
+import { changedHooks, detectPreCommit } from './pre-commit.ts';
 import { pythonSettings } from './registry.ts';
 import { python } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { tampering } from './tampering.ts';
 import { toolchains } from './toolchains.ts';
+import { runsNoTests } from './tox.ts';
 
 /** Python, with pip, uv and Poetry. */
 export const ecosystem: Ecosystem = {
@@ -57,7 +58,7 @@ export const ecosystem: Ecosystem = {
     roles: {
       publishes: /^(twine upload|(uv|poetry|pdm|hatch|flit|maturin) publish|mkdocs gh-deploy|mike deploy)(\s|$)/,
       reports: /^coverage (xml|html|json|lcov|combine|report(?!.*--fail-under))(\s|$)/,
-      online: /^(pip-audit|safety|uv audit)(\s|$)/,
+      online: /^(pip-audit|safety|uv (audit|lock))(\s|$)/,
     },
     installs: isInstall,
     folder: namedFolder,
@@ -65,7 +66,12 @@ export const ecosystem: Ecosystem = {
     wrappers: /^(uv|poetry|python3?)$/,
     interpreters: /^python[\d.]*$/,
     taskRunners: /^(hatch|pdm)$/,
-    kinds: { types: /^(mypy|pyright)(\s|$)/, format: /^(black|isort|ruff format)(\s|$)/, lint: /^(ruff|flake8)(\s|$)/ },
+    kinds: {
+      types: /^(mypy|pyright|(tox|nox) .*(typ(e|es|ing)|mypy|pyright))(\s|$)/,
+      format: /^(black|isort|ruff format)(\s|$)/,
+      lint: /^(ruff|flake8|pre-commit|tox|nox)(\s|$)/,
+    },
+    runsNoTests,
     runsTests: ({ program }) =>
       /^(tox|nox|nose2)$|^((run[-_]?)?tests?|test[-_].*|.*[._](test|spec))\.py$/.test(program),
   },
@@ -73,5 +79,8 @@ export const ecosystem: Ecosystem = {
   syntax,
   output,
   edits,
-  tampering,
+  tampering: {
+    ...tampering,
+    changedScripts: (file, isStarted) => changedHooks(file) ?? tampering.changedScripts?.(file, isStarted),
+  },
 };

@@ -1,6 +1,9 @@
 import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
+import { canonical } from '../../text/document.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import { quote } from '../../text/quote.ts';
+import { parsedTable } from '../shared/host.ts';
 import { identify, type Project, printNote } from '../shared/project.ts';
 import { writeScript } from '../shared/shims.ts';
 import type { Tree } from '../shared/tree.ts';
@@ -62,7 +65,7 @@ else ${printNote(`The pre-commit hooks ${ids}${source} could not be fetched, and
     ...identify('pre-commit', tree),
     from: { path: SETTINGS },
     isCompanion: true,
-    toolchains: [{ name: 'python3', probe: 'python3 --version' }],
+    toolchains: [{ name: 'python3' }],
     install,
     bootstrap: install,
     link: [],
@@ -72,4 +75,26 @@ else ${printNote(`The pre-commit hooks ${ids}${source} could not be fetched, and
     checks: [{ name: 'hooks', kind: 'lint', run: 'pre-commit run --all-files' }],
     registryDiscovery: PIP_DISCOVERY,
   };
+}
+
+/** The hooks that a change removes or sets up differently. A new version of a hook's repository is no such change. */
+export function changedHooks({ path, before, after }: ChangedFile) {
+  if (path !== SETTINGS) return undefined;
+  const [old = [], fresh = []] = [before, after].map((text) => {
+    const {
+      repos = [],
+      files,
+      exclude,
+      default_stages: stages,
+    } = settings.safeParse(parsedTable(text, parseYaml)).data ?? {};
+    return repos.flatMap(({ repo, hooks }) =>
+      hooks.map(({ additional_dependencies: _, ...hook }) => ({
+        id: hook.id,
+        form: canonical([repo, hook, { files, exclude, stages }]),
+      })),
+    );
+  });
+  return old
+    .filter(({ form }) => !fresh.some((hook) => hook.form === form))
+    .map(({ id }) => ({ name: id, message: `The pre-commit hook "${id}" was removed or changed.` }));
 }

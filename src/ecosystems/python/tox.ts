@@ -1,8 +1,9 @@
 import { quote } from '../../text/quote.ts';
-import type { Call } from '../shared/calls.ts';
+import { type Call, optionValues } from '../shared/calls.ts';
 import { changeFolder } from '../shared/folders.ts';
 import { table } from '../shared/host.ts';
 import type { Project } from '../shared/project.ts';
+import type { Invocation } from '../shared/runner.ts';
 import type { Tree } from '../shared/tree.ts';
 
 const KINDS = [
@@ -31,4 +32,16 @@ export function toxChecks(tree: Tree, tool: Record<string, unknown>): { checks: 
     checks: found.map(({ name, kind }) => ({ name: `tox ${name}`, kind, run: `tox -e ${quote(name)}` })),
     calls: found.map(({ name }) => ({ ...context, args: ['-e', name], written: ['-e', name] })),
   };
+}
+
+const NO_TESTS =
+  /(^|[-_])(lint\w*|flake8|pylint|ruff|pep8|\w*style|typ(e|es|ing)\w*|mypy|pyright|format\w*|fmt|black|docs?|pre[-_]commit|spell\w*|packag\w+|build)$/;
+
+/** Whether tox or nox is kept to environments that only lint or build, or Hatch only installs into one. */
+export function runsNoTests({ program, args }: Invocation): boolean {
+  if (program === 'hatch') return args.some((arg) => /(^|:)(pip|ensurepip)$/.test(arg));
+  const names = /^(tox|nox)$/.test(program)
+    ? optionValues(args, /^(-[es]|--sessions?)$/).flatMap((list) => list.split(','))
+    : [];
+  return names.length > 0 && names.every((name) => NO_TESTS.test(name));
 }

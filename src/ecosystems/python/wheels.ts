@@ -4,6 +4,7 @@ import { orNote } from '../shared/shims.ts';
 import type { Tree } from '../shared/tree.ts';
 import { readInstall, unwrap } from './install-commands.ts';
 import { provideTool, readLaunch, venvFolder } from './tools.ts';
+import { runsNoTests } from './tox.ts';
 
 /**
  * Makes a wheel of each package that the environments under some folders took from an index. What came from a path or
@@ -54,6 +55,7 @@ function prepareOnly(call: Call): string | undefined {
   if (program === 'tox') return [start, ...own, '--notest'].join(' ');
   if (program === 'nox') return [start, ...own, '--install-only'].join(' ');
   if (program !== 'hatch') return undefined;
+  if (runsNoTests({ program, args })) return [start, ...written].join(' ');
   const verb = firstOperand(args, /^(-e|--env)$/);
   const script = args.slice(verb + 1).find((arg) => !/^[+-]/.test(arg)) ?? '';
   const named = /^([\w.-]+):/.exec(script)?.[1] ?? (verb === 2 ? args[1] : 'default');

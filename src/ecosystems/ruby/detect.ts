@@ -46,13 +46,9 @@ export function detectRuby(tree: Tree, setup = '', calls: Call[] = []): Project 
     return undefined;
 
   const linter = findLinter(tree, gems);
-  const wanted = /^(?:ruby-)?(\d+\.\d+)/.exec(tree.text('.ruby-version'))?.[1];
   return {
     ...identify('ruby', tree, tree.text('Gemfile').match(/(?<=\bpath(:| =>)? *["'])[^"']+/g) ?? []),
-    toolchains: [
-      { name: 'ruby', probe: 'ruby --version', wanted },
-      ...(lockfile ? [{ name: 'bundler', probe: 'bundle --version' }] : []),
-    ],
+    toolchains: [{ name: 'ruby' }, ...(lockfile ? [{ name: 'bundler' }] : [])],
     ...(lockfile ? bundleSetup(tree, lockfile, calls) : gemSetup(tree, calls)),
     ...bundleEnvironment(tree),
     offline: {},

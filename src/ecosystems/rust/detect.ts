@@ -20,12 +20,6 @@ export function detectCargo(tree: Tree, _setup?: string, calls: Call[] = []): Pr
   const tools = installTools(calls);
   if (!isPackage && tools.length === 0) return undefined;
   const manifest = tree.text('Cargo.toml');
-  const file = tree.text('rust-toolchain.toml') || tree.text('rust-toolchain');
-  const channel = /^(?:channel\s*=\s*")?([\w.-]+)"?\s*$/m.exec(file)?.[1];
-  // Checks cannot install a toolchain, so the default stands in for a missing one, and the evidence says so.
-  const script = `if RUSTUP_AUTO_INSTALL=0 rustup which --toolchain ${channel} cargo >/dev/null; then echo ${channel}; else rustup default | cut -d' ' -f1; fi`;
-  const choice = channel ? { variable: 'RUSTUP_TOOLCHAIN', script } : undefined;
-  const least = /^rust-version\s*=\s*"([\d.]+)"/m.exec(manifest)?.[1];
   const edition = /^edition\s*=\s*"(\d+)"/m.exec(manifest)?.[1] ?? '2015';
   const hasDependencies = /dependencies[\].]|^\[workspace/m.test(manifest);
   const formatted = tree.has('rustfmt.toml', '.rustfmt.toml');
@@ -45,7 +39,7 @@ export function detectCargo(tree: Tree, _setup?: string, calls: Call[] = []): Pr
   return {
     ...identify('cargo', tree, uses),
     includes: (folder) => isMember(tree, folder),
-    toolchains: [{ name: 'cargo', probe: 'cargo --version', choice, wanted: channel ?? (least && `>=${least}`) }],
+    toolchains: [{ name: 'cargo' }],
     install:
       hasDependencies || tools.length > 0
         ? {

@@ -1,5 +1,6 @@
 import type { Origin } from '../../text/origin.ts';
 import { quote } from '../../text/quote.ts';
+import type { WantedToolchain } from './toolchains.ts';
 import type { Tree } from './tree.ts';
 
 export type CheckKind = 'build' | 'test' | 'lint' | 'format' | 'types' | 'other';
@@ -22,17 +23,6 @@ export interface SetupStep extends Step {
   /** What runs, if `command` is only a summary for people. */
   script?: string;
   network: boolean;
-}
-
-/** A program that a project needs where its checks run. */
-export interface ToolchainRequirement {
-  name: string;
-  /** Prints its version. */
-  probe: string;
-  /** A variable that chooses among installed versions, and a script that prints its value. */
-  choice?: { variable: string; script: string } | undefined;
-  /** What the repository asks for, as a semver range where it is one. */
-  wanted?: string | undefined;
 }
 
 /** Fetches third-party code. Its outputs are cached, so they must hold nothing of the project itself. */
@@ -70,7 +60,8 @@ export interface Project {
   isFallback?: boolean;
   /** Whether its checks count beside those of any other project, and any file may affect them. */
   isCompanion?: boolean;
-  toolchains: ToolchainRequirement[];
+  /** What it needs where its checks run. The versions come from the files that `Ecosystem.toolchains` reads. */
+  toolchains: WantedToolchain[];
   install?: Install | undefined;
   /** What a repository's own `setup:` relies on, such as its package manager. It then takes the place of `install`. */
   bootstrap?: Install | undefined;
