@@ -32,7 +32,7 @@ export function detectNode(tree: Tree, setup?: string, calls: Call[] = []): Proj
   const used = calls.find((call) => !call.conditional && readInstall(call)?.installs === 'project');
   const packages = Packages.of(tree, used?.program);
   if (!packages) return toolsOnly(tree, calls);
-  const { root, manager } = packages;
+  const { manager } = packages;
   const customInstall = setup && isPlainInstall(setup) ? setup : undefined;
   const install = dependencyInstall(tree, packages, calls, customInstall);
   const runsBun = packages.all.some(({ scripts }) =>

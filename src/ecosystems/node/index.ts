@@ -44,8 +44,7 @@ export const ecosystem: Ecosystem = {
     ],
     stray: /(^|\/)\.nyc_output\//,
   },
-  reads: () =>
-    /(^|\/)(package\.json|turbo\.jsonc?|lerna\.json|pnpm-(workspace|lock)\.yaml|\.npmrc|\.yarnrc(\.yml)?|\.nvmrc|\.node-version)$/,
+  reads: () => /(^|\/)(package\.json|turbo\.jsonc?|lerna\.json|pnpm-(workspace|lock)\.yaml|\.npmrc|\.yarnrc(\.yml)?)$/,
   roots: /^package\.json$/,
   detect: detectNode,
   scripts: resolveScripts,

@@ -81,16 +81,12 @@ else ${printNote(`The pre-commit hooks ${ids}${source} could not be fetched, and
 export function changedHooks({ path, before, after }: ChangedFile) {
   if (path !== SETTINGS) return undefined;
   const [old = [], fresh = []] = [before, after].map((text) => {
-    const {
-      repos = [],
-      files,
-      exclude,
-      default_stages: stages,
-    } = settings.safeParse(parsedTable(text, parseYaml)).data ?? {};
-    return repos.flatMap(({ repo, hooks }) =>
+    const parsed = settings.safeParse(parsedTable(text, parseYaml)).data;
+    const scope = { files: parsed?.files, exclude: parsed?.exclude, stages: parsed?.default_stages };
+    return parsed?.repos.flatMap(({ repo, hooks }) =>
       hooks.map(({ additional_dependencies: _, ...hook }) => ({
         id: hook.id,
-        form: canonical([repo, hook, { files, exclude, stages }]),
+        form: canonical([repo, hook, scope]),
       })),
     );
   });

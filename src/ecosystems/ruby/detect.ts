@@ -26,7 +26,7 @@ export function reads(paths: string[]): RegExp {
       joinPath(folder, path),
     ),
   );
-  const names = ['.ruby-version', ...RAKEFILES, ...samples].map((path) => path.replace(/\W/g, '\\$&'));
+  const names = [...RAKEFILES, ...samples].map((path) => path.replace(/\W/g, '\\$&'));
   return new RegExp(`(^|/)(${DECLARATIONS.source.slice(1)}|(${names.join('|')})$)`);
 }
 

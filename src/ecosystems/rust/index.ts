@@ -26,7 +26,7 @@ export const ecosystem: Ecosystem = {
     runnerSettings: [/^nextest\.toml$/],
     byProducts: ['/target'],
   },
-  reads: () => /(^|\/)(Cargo\.toml|rust-toolchain(\.toml)?)$/,
+  reads: () => /(^|\/)Cargo\.toml$/,
   roots: /^Cargo\.toml$/,
   detect: detectCargo,
   registries: { cargo: cargoSettings },
