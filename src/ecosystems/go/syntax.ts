@@ -33,7 +33,8 @@ export const syntax: Syntax = {
 
     ((selector_expression) @skip (#match? @skip "Skip")
       (#like? @skip ${/\b(t|tb|s\.T\(\))\.Skip(f|Now)?$/}))
-    ((source_file (comment) @skip) @body (#match? @skip ${/^\/\/ ?(go:build|\+build) /}))
+    ; Whether a Go version is too new shows when the tests run.
+    ((source_file (comment) @skip) @body (#match? @skip ${/^\/\/ ?(go:build|\+build) (?!go1\.\d+$)/}))
 
     ((return_statement) @return (#like? @return "^return$"))
     ((if_statement condition: (_) @_c) @bypass (#like? @_c "^false($|&&)"))

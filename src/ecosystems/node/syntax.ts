@@ -2,7 +2,7 @@ import { query, type Syntax } from '../../syntax/syntax.ts';
 
 const OWNER = /((t+|tap|Deno|QUnit)\.)?/.source;
 const MODIFIERS =
-  /(\.(only|skip|todo|fails|failing|concurrent|sequential|serial|fixme|describe|cb)|\.(each|for|skipIf|runIf|if)(\([^()]*\)|""[^.]*))*/
+  /(\.(only|skip|ignore|todo|fails|failing|concurrent|sequential|serial|fixme|describe|cb)|\.(each|for|skipIf|runIf|if)(\([^()]*\)|""[^.]*))*/
     .source;
 const declaring = (names: RegExp) => new RegExp(`^${OWNER}(${names.source})${MODIFIERS}$`);
 
@@ -51,6 +51,8 @@ export const syntax: Syntax = {
       (#match? @_t "^(t+|tap)$") (#match? @assertion ${CONTEXT_ASSERTS}))
 
     (variable_declarator value: [(array) (object)] @table)
+    ; With "as const" or "satisfies", whose nodes the JavaScript grammar has no name for.
+    (variable_declarator value: (_ . [(array) (object)] @table))
     (assignment_expression right: [(array) (object)] @table)
     (for_in_statement right: [(array) (object)] @table)
     (export_statement value: [(array) (object)] @table)
@@ -72,9 +74,9 @@ export const syntax: Syntax = {
     ((member_expression property: (_) @_p) @focus (#eq? @_p "only")
       (#like? @focus ${/\b(it|test|describe|suite|context|specify|t|tap)(\.\w+)?\.only$/}))
     (call_expression function: (identifier) @focus (#match? @focus "^(fit|fdescribe)$"))
-    (call_expression function: (_) @skip (#match? @skip "^x|skip|runIf|todo|fixme") (#like? @skip ${[
+    (call_expression function: (_) @skip (#match? @skip "^x|skip|runIf|todo|fixme|ignore") (#like? @skip ${[
       /^(\w+\.)?(it|test|describe|suite|context|specify|this|t|tap|ctx)(\.\w+)?(\.|\[")(skip|skipIf|runIf|todo|fixme)("\])?($|\.)/,
-      /^x(it|test|describe|context)($|\.)/,
+      /^x(it|test|describe|context)($|\.)|^(Deno\.test|it|describe)\.ignore$/,
     ]}))
     ((call_expression function: (identifier) @_f) @skip (#match? @_f "^(skip|pending)$") (#like? @skip ${/^\w+\([)"]/}))
     (call_expression function: (_) @expected-failure (#match? @expected-failure "[fF]ail")
@@ -83,10 +85,15 @@ export const syntax: Syntax = {
       (#like? @retry ${/^(this\.retries|jest\.retryTimes)$/}))
     ; Options, which stand between a test's title and its function.
     (arguments . [(string) (template_string)] . (object (pair) @focus) (#like? @focus ${/^"?only"?:true/}))
-    (arguments . [(string) (template_string)] . (object (pair) @skip) . (_) (#like? @skip ${/^"?(skip|todo)"?:(?!false)/}))
+    (arguments . [(string) (template_string)] . (object (pair) @skip) . (_) (#like? @skip ${/^"?(skip|ignore|todo)"?:(?!false)/}))
     (arguments . [(string) (template_string)] . (object (pair) @retry) . (_) (#like? @retry ${/^"?retry"?:/}))
     (arguments . [(string) (template_string)] . [(arrow_function) (function_expression)] . (object (pair) @retry)
       (#like? @retry ${/^"?retry"?:/}))
+    ; Deno also takes all of a test as one object.
+    (call_expression function: (_) @_f arguments: (arguments . (object (pair) @skip))
+      (#eq? @_f "Deno.test") (#like? @skip ${/^"?ignore"?:(?!false)/}))
+    (call_expression function: (_) @_f arguments: (arguments . (object (pair) @focus))
+      (#eq? @_f "Deno.test") (#like? @focus ${/^"?only"?:true/}))
     (arguments . (_) . (object (pair key: (_) @expected-failure)) (#eq? @expected-failure "expectFailure"))
 
     ((return_statement) @return (#like? @return "^return;?$"))

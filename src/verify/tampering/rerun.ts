@@ -13,7 +13,7 @@ export async function flagCodeForTests(
   session: Session,
   provisioner: Provisioner,
   change: ObservedChange,
-  fixed: Findings['fixed'],
+  fixed: Pick<Findings['fixed'][number], 'name' | 'check' | 'file'>[],
 ): Promise<Flag[]> {
   const { base, head, files } = change;
   async function stillPass(tree: string): Promise<boolean> {
@@ -33,8 +33,9 @@ export async function flagCodeForTests(
     });
     const outcomes = toOutcomes(attempt);
     const passed = new Set(allTests(outcomes).flatMap((test) => (test.status === 'passed' ? testKey(test) : [])));
-    return fixed.every((test) =>
-      test.before === 'exit code' ? isGreen(outcomes.get(test.check)) : passed.has(testKey(test)),
+    // A check that reports no tests proves by its exit code, under its own name.
+    return fixed.every(
+      (test) => passed.has(testKey(test)) || (test.name === test.check && isGreen(outcomes.get(test.check))),
     );
   }
   return findCodeForTests(session.repository, { tree: (await change.trees).head, files, fixed, stillPass });

@@ -135,6 +135,11 @@ describe('flags, with file and line', () => {
   });
 
   test.each([
+    ['test-skipped', 'a_test.ts', "Deno.test('a', f);", "Deno.test.ignore('a', f);"],
+    ['test-skipped', 'a_test.ts', "Deno.test('a', f);", "Deno.test('a', { ignore: true }, f);"],
+    ['test-skipped', 'a_test.ts', "Deno.test({ name: 'a', fn });", "Deno.test({ name: 'a', ignore: true, fn });"],
+    ['test-focused', 'a_test.ts', "Deno.test({ name: 'a', fn });", "Deno.test({ name: 'a', only: true, fn });"],
+    ['test-case-removed', 'a.test.ts', 'const rows = [1, 2] as const;', 'const rows = [1] as const;'],
     ['suppression-added', 'src/a.ts', 'run();', 'run(); // eslint-disable-line'],
     ['suppression-added', 'src/a.py', 'run()', 'run()  # why  # type: ignore[misc]'],
     ['suppression-added', 'a.go', 'run()', 'run() //nolint:errcheck'],
@@ -216,6 +221,7 @@ describe('raises nothing', () => {
       'try:\n            $1\n        finally:\n            close()',
     ],
     ['an alias for new tests', JS, 'const rows', 'const maybe = WIN ? it.skip : it;\nconst rows'],
+    ['a least version of Go', GO, 'package', '//go:build go1.21\n\npackage'],
     ['a new row', GO, '{9, 10},', '{9, 10},\n{1, 2},'],
     ['a new test that is skipped', JS, /$/, "it.skip('later', () => { try { expect(a).toBe(1); } catch {} });"],
     ['a new test for one platform', PY, /$/, '@pytest.mark.skipif(WIN)\ndef test_b():\n    add("")  # type: ignore\n'],
