@@ -1,14 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
-
-function parseAmount(text: string): number {
-  if (!(Number(text) > 0 && Number.isFinite(Number(text)))) throw new InvalidArgumentError('Give a number above 0.');
-  return Number(text);
-}
-
-function parseCount(text: string): number {
-  if (!Number.isInteger(parseAmount(text))) throw new InvalidArgumentError('Give a whole number.');
-  return Number(text);
-}
+import type { Command } from 'commander';
+import { parseAmount, parseCount } from './arguments.ts';
 
 /** Adds `eval` and its subcommands, each of which loads its own code. */
 export function addEvalCommands(program: Command, signal: AbortSignal, done: (exitCode: number) => void): void {

@@ -37,8 +37,6 @@ export async function withLocalWorkspace<T>(
   signal: AbortSignal,
   work: (context: LocalContext) => Promise<T>,
 ): Promise<T> {
-  if (await local.hasUncommittedChanges())
-    console.error('Uncommitted changes are left out: Patchproof works on commits.');
   const executionHost = await openExecutionHost(
     machineSettings(process.env),
     process.env.MCP_CONFIG ? [process.env.MCP_CONFIG] : [],

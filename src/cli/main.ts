@@ -4,6 +4,7 @@ import { VERSION } from '../config/package.ts';
 import { UserError } from '../config/user-error.ts';
 import { printable } from '../report/sanitize.ts';
 import { machineFault } from '../sandbox/machine-fault.ts';
+import { parseAmount } from './arguments.ts';
 import { addEvalCommands } from './eval.ts';
 
 const EXIT_USER_ERROR = 2;
@@ -19,9 +20,14 @@ export function commands(signal: AbortSignal, done: (exitCode: number) => void):
   const addRangeCommand = (name: string) =>
     program
       .command(name)
-      .requiredOption('--base <ref>', 'what the change is to be merged into')
-      .option('--head <ref>', 'the change', 'HEAD')
+      .option('--base <ref>', 'what the change is to be merged into (default: the default branch)')
+      .option('--head <ref>', 'the change (default: HEAD with --base, or else the working tree)')
       .option('--config <file>', "use this file instead of the base's .github/agent.yml");
+  const withModelOptions = (command: Command) =>
+    command
+      .option('--model <id>', 'use this model for every role')
+      .option('--budget <usd>', 'the most that it may cost, in dollars', parseAmount)
+      .option('--json', 'print the result as JSON');
 
   program
     .command('serve')
@@ -30,17 +36,17 @@ export function commands(signal: AbortSignal, done: (exitCode: number) => void):
       new Option('--role <role>', 'take only webhooks, or only runs; needs DATABASE_URL').choices(['web', 'worker']),
     )
     .action(async (options) => done(await (await import('./serve.ts')).serveCommand(signal, options)));
-  program
-    .command('run')
+  withModelOptions(program.command('run'))
     .description('solve a task from HEAD onto a new branch')
-    .argument('<task>', 'what should change, in quotes')
+    .argument('[task]', 'what should change, in quotes')
+    .option('--resume', "carry on this repository's last interrupted run")
     .option('--config <file>', "use this file instead of HEAD's .github/agent.yml")
     .action(async (task, options) => done(await (await import('./run.ts')).runCommand(task, options, signal)));
-  addRangeCommand('review')
-    .description('run the checks on a range of commits and review it')
+  withModelOptions(addRangeCommand('review'))
+    .description('run the checks on a change, and review it')
     .action(async (options) => done(await (await import('./review.ts')).reviewCommand(options, signal)));
   addRangeCommand('verify')
-    .description('gather the evidence for a range of commits; needs no model')
+    .description('gather the evidence for a change; needs no model')
     .option('--target <test>', 'a test that must pass; may be repeated', (test, all: string[] = []) => [...all, test])
     .option('--json', 'print the evidence as JSON')
     .action(async (options) => done(await (await import('./verify.ts')).verifyCommand(options, signal)));

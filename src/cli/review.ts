@@ -3,34 +3,45 @@ import { review } from '../pipelines/review.ts';
 import { checkRunOutput } from '../report/check-run.ts';
 import { paragraphs } from '../report/markdown.ts';
 import { printable } from '../report/sanitize.ts';
-import { evidenceText, reviewText } from '../report/terminal.ts';
+import { evidenceText, jsonText, reviewText } from '../report/terminal.ts';
 import { formatCost } from '../report/wording.ts';
+import { localJournal } from '../store/journal.ts';
+import { openDatabase } from '../store/sqlite/database.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
-import { withLocalAgent } from './local-agent.ts';
+import { type AgentOptions, withLocalAgent } from './local-agent.ts';
+import { findChange, type RangeOptions } from './local-change.ts';
+import { reviewJson } from './review-json.ts';
 import { paintFor } from './screen.ts';
 
-/** `patchproof review`: verifies and reviews a range of commits, and exits with 0 if the App's check would pass. */
-export async function reviewCommand(options: { base: string; head: string; config?: string }, signal: AbortSignal) {
+/** `patchproof review`: verifies and reviews a change, and exits with 0 if the App's check would pass. */
+export async function reviewCommand(options: RangeOptions & AgentOptions & { json?: boolean }, signal: AbortSignal) {
   const local = await LocalRepository.find(process.cwd());
-  const { base, head, target } = await local.range(options);
-  const subjects = (await local.repository.log(`${base}..${head}`, 50)).map(({ subject }) => subject).reverse();
-  const description = { title: 'Its commits:', body: subjects.join('\n'), discussion: [] };
-  const { evidence, round, spent, gate } = await withLocalAgent(
-    local,
-    { trusted: target, configFile: options.config, signal },
-    async (context) => ({
-      ...(await review(
-        { ...context, onto: { commit: target, scope: context.scope } },
-        { ...description, base, head, read: 'all' },
-      )),
-      gate: context.config.gate,
-    }),
-  );
+  const { base, target, commitIn } = await findChange(local, options);
+  const db = await openDatabase(':memory:');
+  const pipeline = { ...options, trusted: target, journal: await localJournal(db), signal };
+  const { evidence, round, spent, gate } = await withLocalAgent(local, pipeline, async (context) => {
+    const head = await commitIn(context.workspace);
+    const commits = await context.workspace.repository.log(`${base}..${head}`, 50);
+    const body = commits
+      .map(({ subject }) => subject)
+      .reverse()
+      .join('\n');
+    const change = { title: 'Its commits:', body, discussion: [], base, head, read: 'all' as const };
+    const reviewed = await review({ ...context, onto: { commit: target, scope: context.scope } }, change);
+    return { ...reviewed, gate: context.config.gate };
+  }).finally(() => db.destroy());
 
-  const paint = paintFor(process.stdout);
   const missing = unreviewedReasons(round.review);
-  const parts = [evidenceText(paint, evidence, round.review), reviewText(paint, round.review)];
-  console.log(`\n${paragraphs(...parts, ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`);
   const { conclusion } = checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0);
-  return conclusion === 'success' ? 0 : 1;
+  const ok = conclusion === 'success';
+  if (options.json) {
+    const { verdict } = evidence;
+    const review = reviewJson(round.review);
+    console.log(jsonText({ version: 1, usd: spent.usd, ok, reasons: missing, verdict, evidence, review }));
+  } else {
+    const paint = paintFor(process.stdout);
+    const parts = [evidenceText(paint, evidence, round.review), reviewText(paint, round.review)];
+    console.log(`\n${paragraphs(...parts, ...missing.map(printable), `Cost: ${formatCost(spent)}`)}`);
+  }
+  return ok ? 0 : 1;
 }

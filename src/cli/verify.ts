@@ -3,23 +3,22 @@ import { isGreen } from '../report/wording.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { localConfig, withLocalWorkspace } from './local.ts';
+import { findChange, type RangeOptions } from './local-change.ts';
 import { paintFor } from './screen.ts';
 
-interface VerifyOptions {
-  base: string;
-  head: string;
+interface VerifyOptions extends RangeOptions {
   target?: string[];
-  config?: string;
   json?: boolean;
 }
 
-/** `patchproof verify`: prints the evidence for a range of commits, and exits with 0 if its verdict is green. */
+/** `patchproof verify`: prints the evidence for a change, and exits with 0 if its verdict is green. */
 export async function verifyCommand(options: VerifyOptions, signal: AbortSignal): Promise<number> {
   const local = await LocalRepository.find(process.cwd());
-  const { base, head, target } = await local.range(options);
+  const { base, target, commitIn } = await findChange(local, options);
   const config = await localConfig(local, target, options.config);
   const evidence = await withLocalWorkspace(local, signal, async ({ report, ...context }) => {
     report({ kind: 'phase', phase: 'verifying' });
+    const head = await commitIn(context.workspace);
     const verifier = await createVerifier({
       ...context,
       config,

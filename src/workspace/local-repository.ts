@@ -1,20 +1,16 @@
-import { execFile } from 'node:child_process';
 import { tmpdir } from 'node:os';
-import { promisify } from 'node:util';
 import { errorMessage, UserError } from '../config/user-error.ts';
 import { branchNames } from './branch-names.ts';
 import { ShallowClone } from './deepen.ts';
+import { findDefaultBranch } from './default-branch.ts';
 import { cloneSources } from './external/from-clone.ts';
 import type { ExternalSources } from './external/sources.ts';
 import type { FetchHost } from './external/submodule-fetch.ts';
 import { Git, GitFailure } from './git.ts';
 import { type Identity, Repository } from './repository.ts';
+import { userGit } from './user-git.ts';
+import { findUncommitted } from './working-tree.ts';
 import { Workspace } from './workspace.ts';
-
-/** Runs git as the user would, with their settings, which `Git` shuts out. */
-async function userGit(cwd: string, ...args: string[]): Promise<string> {
-  return (await promisify(execFile)('git', args, { cwd })).stdout.replace(/\n$/, '');
-}
 
 /** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch, and history that a shallow clone lacks. */
 export class LocalRepository {
@@ -32,12 +28,12 @@ export class LocalRepository {
     // In a linked worktree, HEAD is not the common directory's.
     this.#own = new Repository(gitDir);
     this.root = root;
-    this.#shallow = new ShallowClone(this.repository, (...args) => userGit(root, ...args));
+    this.#shallow = new ShallowClone(this.repository, (...args) => userGit(root, args));
   }
 
   /** Opens the repository that `cwd` lies in. */
   static async find(cwd: string): Promise<LocalRepository> {
-    const ask = (...args: string[]) => userGit(cwd, 'rev-parse', '--path-format=absolute', ...args);
+    const ask = (...args: string[]) => userGit(cwd, ['rev-parse', '--path-format=absolute', ...args]);
     try {
       const [commonDir = '', gitDir = ''] = (await ask('--git-common-dir', '--git-dir')).split('\n');
       return new LocalRepository(commonDir, gitDir, await ask('--show-toplevel').catch(() => gitDir));
@@ -64,25 +60,33 @@ export class LocalRepository {
     );
   }
 
-  /** The head, and the merge base that it is measured against. */
-  async range(options: { base: string; head: string }): Promise<{ base: string; head: string; target: string }> {
-    const head = await this.resolveCommit(options.head, '--head');
-    const target = await this.resolveCommit(options.base, '--base');
-    this.#heads.add(head);
+  /**
+   * The head, and the merge base that it is measured against. `target` is the commit of the base, which is called `name`.
+   * If no revision is given, the `uncommitted` paths are part of the change.
+   */
+  async range(options: { base?: string; head?: string }) {
+    const { head: headName = 'HEAD' } = options;
+    const head = await this.resolveCommit(headName, '--head');
+    const name = options.base ?? (await findDefaultBranch(this.root));
+    const target = await this.resolveCommit(name, '--base');
+    if (head !== target) this.#heads.add(head);
     await this.#shallow.deepenUntil(() => this.#shallow.reachesMergeBase(target, head));
     const base = await this.repository.mergeBase(target, head);
     if (!base) {
       throw new UserError(
-        `${options.base} and ${options.head} share no history here.`,
+        `${name} and ${headName} share no history here.`,
         `Choose a base that the change comes from${await this.#shallowHint()}.`,
       );
     }
-    if (base === head) {
-      const remedy =
-        'Commit the change first, and give as --base what it is to be merged into, such as main or HEAD~1.';
-      throw new UserError(`${options.head} has no commit that ${options.base} lacks.`, remedy);
+    const isWorkingTree = !options.base && !options.head && this.root !== this.#own.gitDir;
+    const uncommitted = isWorkingTree ? await findUncommitted(this.root) : [];
+    if (base === head && uncommitted.length === 0) {
+      const remedy = isWorkingTree
+        ? 'Nothing is uncommitted either. To judge the last commit, give --base HEAD~1.'
+        : 'Commit the change first, and give as --base what it is to be merged into, such as main or HEAD~1.';
+      throw new UserError(`${headName} has no commit that ${name} lacks.`, remedy);
     }
-    return { base, head, target };
+    return { base, head, target, name, uncommitted };
   }
 
   /** A workspace with the history of the revisions resolved so far. Stashes and other branches stay out of reach. */
@@ -94,7 +98,7 @@ export class LocalRepository {
 
   /** Returns a function that gives this clone's submodules and Git LFS files to a workspace for changes to `bases`. */
   async externalSources(host: FetchHost, signal: AbortSignal): Promise<(bases: string[]) => ExternalSources> {
-    const origin = await userGit(this.root, 'remote', 'get-url', 'origin').catch(() => undefined);
+    const origin = await userGit(this.root, ['remote', 'get-url', 'origin']).catch(() => undefined);
     const clone = { repository: this.repository, gitDir: this.#own.gitDir, root: this.root, origin };
     return (bases) => cloneSources(clone, bases, host, signal);
   }
@@ -108,7 +112,7 @@ export class LocalRepository {
   /** Who the user commits as, by their own git settings. */
   async identity(): Promise<Identity | undefined> {
     const [name, email] = await Promise.all(
-      ['user.name', 'user.email'].map((key) => userGit(this.root, 'config', '--get', key).catch(() => undefined)),
+      ['user.name', 'user.email'].map((key) => userGit(this.root, ['config', '--get', key]).catch(() => undefined)),
     );
     return name && email ? { name, email } : undefined;
   }

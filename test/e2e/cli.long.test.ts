@@ -91,13 +91,15 @@ test('misuse exits with 2 and names the cause and the remedy', async () => {
   repo.commit(FIXED);
   const cases = [
     [['verfy'], repo.dir, /unknown command[\s\S]*Did you mean verify/],
-    [['verify'], repo.dir, /required option '--base/],
+    [['verify'], repo.dir, /no commit that main lacks[\s\S]*--base HEAD~1/],
     [['verify', '--base', 'nowhere'], repo.dir, /--base nowhere names no commit[\s\S]*fetch it/],
     [['verify', '--base', 'HEAD'], repo.dir, /no commit that HEAD lacks[\s\S]*Commit the change first/],
     [['verify', '--base', 'HEAD~1'], repo.dir, /agent\.yml:1: checks must be a list[\s\S]*Correct/],
     [['verify', '--base', 'HEAD~1', '--config', 'none.yml'], repo.dir, /--config cannot be read/],
     [['verify', '--base', 'main'], gitRepo().dir, /no commits yet[\s\S]*Make a first commit/],
     [['verify', '--base', 'main'], tempDir(), /No git repository[\s\S]*inside the repository/],
+    [['run', '--resume'], repo.dir, /No run in this repository was interrupted/],
+    [['run', 'Fix it', '--budget', 'five'], repo.dir, /--budget[\s\S]*Give a number above 0/],
     [['run', 'Fix it'], repo.dir, /ANTHROPIC_API_KEY is not set/],
   ];
   for (const [args, cwd, message] of cases) {

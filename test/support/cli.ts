@@ -2,14 +2,20 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { quote } from '../../src/text/quote.ts';
 import { networkGuardFlag } from '../../testkit/network-guard.ts';
 import { tempDir } from './git-repo.ts';
 
 const BIN = join(import.meta.dirname, '../../bin/patchproof.js');
 
-/** Starts the real command, with a guard that ends it if it connects to anything but loopback. */
-export function startCli(args, { cwd = tempDir(), env = {} } = {}) {
-  const child = spawn(process.execPath, [networkGuardFlag(), BIN, ...args], {
+/**
+ * Starts the real command, with a guard that ends it if it connects to anything but loopback. `atTerminal` gives it a
+ * terminal, whose keyboard is the child's input and whose screen is its standard output.
+ */
+export function startCli(args, { cwd = tempDir(), env = {}, atTerminal = false } = {}) {
+  const argv = [process.execPath, networkGuardFlag(), BIN, ...args];
+  const [program, ...rest] = atTerminal ? ['script', '-qec', `exec ${argv.map(quote).join(' ')}`, '/dev/null'] : argv;
+  const child = spawn(program, rest, {
     cwd,
     env: {
       PATH: process.env.PATH,

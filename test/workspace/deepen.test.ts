@@ -35,7 +35,7 @@ test('a base that a shallow clone lacks is fetched, however it is named, and no 
   for (const [name, base, target] of bases) {
     const { dir, git } = clone();
     const local = await LocalRepository.find(dir);
-    expect(await local.range({ base: name, head: 'HEAD' }), name).toEqual({ base, head, target });
+    expect(await local.range({ base: name, head: 'HEAD' }), name).toMatchObject({ base, head, target });
     expect(git('for-each-ref', 'refs/heads')).toBe('');
   }
 
