@@ -27,6 +27,7 @@ test('a cached red result excuses nothing once the base passes', async () => {
   expect(stillRed.started.filter(({ state }) => state === 'base')).toHaveLength(1);
   isBaseRed = false;
   expect((await verify()).verdict).toBe('failed');
+  expect((await verify()).started.map(({ state }) => state)).not.toContain('base');
 });
 
 test('a suite that fails every other time on head alone is broken by the change', async () => {

@@ -178,7 +178,7 @@ test('a missing toolchain is named and nothing runs', async () => {
 });
 
 test('with no checks nothing is verified, and what a checkout lacks is said', async () => {
-  const repo = gitRepo({ '.gitattributes': '*.bin filter=lfs\n', '.nvmrc': '8\n', 'package.json': '{}' });
+  const repo = gitRepo({ '.nvmrc': '8\n', 'package.json': '{}' });
   repo.git('update-index', '--add', '--cacheinfo', `160000,${repo.base},vendor/lib`);
   repo.git('commit', '--message', 'Add a submodule');
   const { verdict, notVerified } = await verifyHead(repo);

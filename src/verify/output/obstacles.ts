@@ -110,7 +110,7 @@ export function findObstacle(output: string): Obstacle | undefined {
 /** An obstacle's cause, the line that shows it, and its remedy, as sentences. */
 export function describeObstacle({ kind, name, line }: Obstacle): string {
   const [cause, remedy] = EXPLANATIONS[kind](name ? ` ${name}` : '');
-  return `${cause}: "${oneLine(line, 200)}". ${remedy}`;
+  return `${cause}: "${oneLine(line, 200).replace(/\.$/, '')}". ${remedy}`;
 }
 
 /** Why a command failed and what to do, as far as its output tells. `otherwise` is the remedy if it shows no obstacle. */

@@ -25,7 +25,7 @@ export async function runBaseline(
   const { commit, environment, trust } = source;
   const dependencies = await provisioner.installs.ensure(source);
   const tree = await session.repository.treeId(commit);
-  const key = session.cacheKey(
+  let key = session.cacheKey(
     'base',
     tree,
     environment,
@@ -40,7 +40,12 @@ export async function runBaseline(
     return names.length > 0 ? run(withPrerequisites(environment.checks, names), repeat) : undefined;
   };
 
-  const hit = (await session.cache.get(key, stored))?.value;
+  // An entry cannot be overwritten, so the results that replace a stale one are kept under a key made from its id.
+  let hit: z.infer<typeof stored> | undefined;
+  for (let entry = await session.cache.get(key, stored); entry; entry = await session.cache.get(key, stored)) {
+    hit = entry.value;
+    key = session.cacheKey('base after', entry.id);
+  }
   const today = hit && (await runRed(hit.first, false));
   if (hit && (!today || failsAsBefore(toOutcomes(hit.first, hit.repeat), toOutcomes(today)))) {
     const first = fromCache(hit.first);
