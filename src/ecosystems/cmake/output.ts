@@ -7,4 +7,9 @@ export const output: OutputPatterns = {
     ['version', /(CMake) [\d.]+ or higher is required/],
     ['library', /Could NOT find (\w+) \(missing|Could not find a package configuration file provided by "([^"]+)"/],
   ],
+  missingNames: [
+    ['module', /error: '?([^\s']+?)'?(?:: No such file| file not found)/g],
+    ['member', /(?:no member named|undefined reference to|undeclared identifier) [`'‘](\w+)/g],
+    ['member', /['‘](\w+)['’] (?:was not declared|is not a member of)/g],
+  ],
 };

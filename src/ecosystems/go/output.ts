@@ -14,4 +14,8 @@ export const output: OutputPatterns = {
     ['module', /no required module provides package ([^\s;]+)/],
   ],
   wrongVersion: { go: /undefined: \w+\.\w+|requires go1\.\d+|is not in (?:std|GOROOT)/ },
+  missingNames: [
+    ['module', /(?:no required module provides package |package (?=\S+ is not in ))([^\s;]+)/g],
+    ['member', /(?:undefined:|has no field or method|unknown field|arguments in call to) ([\w.]*\w)/g],
+  ],
 };

@@ -23,4 +23,10 @@ export const output: OutputPatterns = {
     ['program', /Cannot run program "([^"]+)"|Could not find a valid (Docker) environment/],
   ],
   wrongVersion: { java: /cannot find symbol|not supported in -source|preview feature|NoSuchMethodError/ },
+  missingNames: [
+    ['module', /package (\S+) does not exist/g],
+    ['member', /symbol:\s+(?:\w+ )+?(\w+)(?=\(|\s*$)/gm],
+    ['member', /(?:method|constructor) (\w+) in \w+ \S+ cannot be applied/g],
+    ['member', /Unresolved reference:? '?(\w+)/g],
+  ],
 };

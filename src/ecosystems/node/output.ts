@@ -41,4 +41,13 @@ export const output: OutputPatterns = {
   wrongVersion: {
     node: /is not (?:a function|a constructor|defined)|SyntaxError|Unexpected token|No such built-in module|ERR_REQUIRE_ESM|ERR_UNKNOWN_FILE_EXTENSION|bad option/,
   },
+  missingNames: [
+    ['module', /(?:cannot find (?:module|package)|failed to resolve import) ['"]([^'"\n]+)/gi],
+    ['module', /Failed to load url (\S+)/g],
+    ['member', /(?:export named|no exported member(?: named)?) ['"]([\w$]+)/gi],
+    ['member', /([\w$]+)\)? is not a (?:function|constructor)/g],
+    ['member', /Property '([\w$]+)' does not exist/g],
+    ['variable', /([\w$]+) is not defined/g],
+    ['variable', /Cannot find name '([\w$]+)'/g],
+  ],
 };

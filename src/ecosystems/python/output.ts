@@ -25,4 +25,9 @@ export const output: OutputPatterns = {
     python:
       /SyntaxError|ImportError|ModuleNotFoundError|has no attribute|unsupported operand type\(s\) for \||unexpected keyword argument|is not subscriptable/,
   },
+  missingNames: [
+    ['module', /No module named '([^'\n]+)/g],
+    ['member', /(?:cannot import name|(?<!'NoneType' object )has no attribute|unexpected keyword argument) '(\w+)/g],
+    ['variable', /name '(\w+)' is not defined/g],
+  ],
 };

@@ -10,4 +10,9 @@ export const output: OutputPatterns = {
     ['module', /cannot load such file -- (\S+)/],
   ],
   wrongVersion: { ruby: /SyntaxError|undefined method|uninitialized constant/ },
+  missingNames: [
+    ['module', /cannot load such file -- (\S+)/g],
+    ['member', /(?:uninitialized constant |undefined method [`'](?![^\n]* for nil))([\w:]*\w)/g],
+    ['variable', /undefined local variable or method [`'](\w+)/g],
+  ],
 };

@@ -12,4 +12,10 @@ export const output: OutputPatterns = {
     ['variable', /environment variable `(\w+)` not defined/],
   ],
   wrongVersion: { rust: /E0658|E0554|use of unstable library feature|no (?:method|function or associated item) named/ },
+  missingNames: [
+    [
+      'member',
+      /(?:unresolved import|could not find|cannot find [a-z ,]+|no [a-z ]+ named|no field|undeclared type) `([\w:]+)`/g,
+    ],
+  ],
 };

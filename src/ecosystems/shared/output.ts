@@ -14,6 +14,11 @@ export interface OutputPatterns {
   /** Matches the output of a tool that has found more than it shows. */
   capped?: RegExp;
   obstacles?: ObstaclePattern[];
+  /**
+   * How code fails that refers to something which is not there, with the flag `g` and the name as the first group. A
+   * `variable` is a bare name in a language where no other file could supply it.
+   */
+  missingNames?: [kind: 'module' | 'member' | 'variable', pattern: RegExp][];
   /** By toolchain, how code fails that was written for another version of it. A plain bug can look the same. */
   wrongVersion?: Record<string, RegExp>;
 }
