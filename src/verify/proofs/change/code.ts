@@ -119,7 +119,8 @@ export class Code {
   }
 }
 
-function declares(node: Node): boolean {
+/** Whether an identifier brings its name into being, as opposed to using it. */
+export function declares(node: Node): boolean {
   const { parent, field } = node;
   if (!parent) return false;
   if (field === 'name') return DECLARES.test(parent.type);

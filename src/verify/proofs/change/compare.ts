@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { fileRole } from '../../../policy/file-roles.ts';
 import type { Node } from '../../../syntax/parser.ts';
 import type { ChangedFile } from '../../../text/lines.ts';
-import { Code, type CodeFunction, isIdentifier } from './code.ts';
+import { Code, type CodeFunction, declares, isIdentifier } from './code.ts';
 import { changesOnlyComments, fileKind } from './file-kinds.ts';
 import { movableForm, normalForm } from './forms.ts';
 
@@ -152,26 +152,29 @@ function declaredNames(code: Code): CodeChange['added'] {
 
 /**
  * The names that only one side declares, those of files and their folders included. A variable counts only if the other
- * side does not use its name at all, or `Math.min` would equal `Math.max` beside variables of those names.
+ * side does not use its name at all, and it is not also a member of something else, as `min` is of `Math`.
  */
 function renamedNames(before: Code[], after: Code[]): Set<string> {
   const summarise = (side: Code[]) => {
     const names = side.map(declaredNames);
-    const places = side.flatMap(({ path }) => [posix.parse(path).name, posix.basename(posix.dirname(path))]);
+    const identifiers = side.flatMap((code) =>
+      [...code.walk(code.source.root)].filter(isIdentifier).map((node) => ({ node, name: code.source.raw(node) })),
+    );
+    const members = identifiers.filter(({ node }) => /^(property|attribute|field)$/.test(node.field ?? ''));
+    const foreign = new Set(members.map(({ name }) => name));
+    for (const { node, name } of members) if (declares(node)) foreign.delete(name);
     return {
-      outer: new Set([...names.flatMap(({ outer }) => [...outer]), ...places]),
-      inner: new Set(names.flatMap(({ inner }) => [...inner])),
-      used: new Set(
-        side.flatMap((code) =>
-          [...code.walk(code.source.root)].filter(isIdentifier).map((node) => code.source.raw(node)),
-        ),
-      ),
+      outer: new Set(names.flatMap(({ outer }) => [...outer])),
+      places: new Set(side.flatMap(({ path }) => [posix.parse(path).name, posix.basename(posix.dirname(path))])),
+      variables: names.flatMap(({ inner }) => [...inner]).filter((name) => !foreign.has(name)),
+      used: new Set(identifiers.map(({ name }) => name)),
     };
   };
   const [then, now] = [summarise(before), summarise(after)];
   const onlyIn = (one: typeof now, other: typeof now) => [
     ...[...one.outer].filter((name) => !other.outer.has(name)),
-    ...[...one.inner].filter((name) => !other.used.has(name)),
+    ...[...one.places].filter((name) => !other.places.has(name)),
+    ...one.variables.filter((name) => !other.used.has(name)),
   ];
   return new Set([...onlyIn(then, now), ...onlyIn(now, then)]);
 }
