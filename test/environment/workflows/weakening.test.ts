@@ -109,3 +109,14 @@ test.each([
 ])('honest %#: %j → %j', async (before, after) => {
   expect(await compare(before, after)).toEqual([]);
 });
+
+test('a command may follow a folder that was renamed', async () => {
+  const [base, head] = ['e2e', 'browser'].map((folder) =>
+    treeWith({
+      ...FILES,
+      [`tests/${folder}/test_c.py`]: '',
+      [CI]: workflow([`python manage.py test tests.${folder}`]),
+    }),
+  );
+  expect(await findWeakenedWorkflows(base, head)).toEqual([]);
+});

@@ -10,7 +10,7 @@ import {
   WORKSPACE,
   withoutSecrets,
 } from './placeholders.ts';
-import { type Obstacle, onlyInstalls } from './scripts.ts';
+import { onlyInstalls, type StepObstacle } from './scripts.ts';
 
 /** A step with its expressions evaluated. Its texts may hold placeholders. */
 export interface DraftStep {
@@ -57,7 +57,7 @@ function neededSecret({ script, inheritedEnv, ownEnv }: DraftStep): string | und
 export function finishStep(
   draft: DraftStep,
   root: string,
-): Pick<WorkflowStep, 'script' | 'shell' | 'cwd' | 'env' | 'lateEnv' | 'secrets'> | Obstacle {
+): Pick<WorkflowStep, 'script' | 'shell' | 'cwd' | 'env' | 'lateEnv' | 'secrets'> | StepObstacle {
   const shell = shellCommand(draft.shell);
   if (!shell.includes('{0}') || !isKnown(shell) || /^(pwsh|powershell|cmd)\b/.test(shell)) {
     return { cause: 'platform', reason: `needs the shell ${forDisplay(shell)}` };

@@ -3,7 +3,7 @@ import { commandRole, isTestCommand, toArgv } from '../../commands.ts';
 import type { LeftOut, WorkflowService } from './jobs.ts';
 
 /** Why a step cannot run here. */
-export type Obstacle = Pick<LeftOut, 'cause' | 'reason'>;
+export type StepObstacle = Pick<LeftOut, 'cause' | 'reason'>;
 
 /** Commands of no one language that publish or deploy. */
 const DEPLOYS = [
@@ -40,7 +40,7 @@ export const isIdle = (script: string): boolean =>
 export function adaptScript(
   script: string,
   serversStartedBy: (argv: string[]) => WorkflowService[] | undefined,
-): { script: string; services: WorkflowService[] } | Obstacle {
+): { script: string; services: WorkflowService[] } | StepObstacle {
   const services: WorkflowService[] = [];
   let [adapted, position] = ['', 0];
   let hasTests: boolean | undefined;

@@ -17,7 +17,7 @@ import { lookUpAction } from './known-actions.ts';
 import { checkScriptSize, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
 import { forDisplay, isKnown, placeholder, WORKSPACE } from './placeholders.ts';
 import { type DraftStep, finishStep, inCheckout, shellCommand } from './run-step.ts';
-import { adaptScript, isIdle, type Obstacle, seemsToCheck, writtenTo } from './scripts.ts';
+import { adaptScript, isIdle, type StepObstacle, seemsToCheck, writtenTo } from './scripts.ts';
 import { serversStartedBy } from './server-commands.ts';
 import type { StepSource } from './shapes.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
@@ -138,7 +138,7 @@ export class StepReader {
       env: { ...this.#env, ...env },
     });
     const finished = finishStep({ ...written, inheritedEnv: this.#env, ownEnv: env }, this.#root);
-    const leaveOut = (obstacle: Obstacle) => {
+    const leaveOut = (obstacle: StepObstacle) => {
       const looksLikeCheck = seemsToCheck(name, forDisplay(written.script)) && !isIdle(forDisplay(written.script));
       return this.#leaveOut({ ...step, name }, obstacle, looksLikeCheck);
     };
@@ -248,7 +248,7 @@ export class StepReader {
     this.#leaveOut(step, { cause: 'action', reason }, seemsCheck);
   }
 
-  #leaveOut({ name, place, continueOnError }: Current, obstacle: Obstacle, seemsCheck: boolean): undefined {
+  #leaveOut({ name, place, continueOnError }: Current, obstacle: StepObstacle, seemsCheck: boolean): undefined {
     const looksLikeCheck = seemsCheck && !continueOnError && obstacle.cause !== 'deploys';
     this.leftOut.push({ name, ...obstacle, looksLikeCheck, ...place });
   }

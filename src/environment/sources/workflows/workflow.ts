@@ -14,7 +14,7 @@ import { chooseVersions, groupLegs, type Leg, readLeg, runsOnLinux, withoutRepea
 import { type Allowance, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
 import { expandMatrix, isUnusual } from './matrix.ts';
 import { forDisplay } from './placeholders.ts';
-import { type Obstacle, seemsToCheck } from './scripts.ts';
+import { type StepObstacle, seemsToCheck } from './scripts.ts';
 import type { JobSource, WorkflowSource } from './shapes.ts';
 import { eventContexts } from './triggers.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
@@ -205,7 +205,7 @@ export class JobReader implements EventRun {
     return outputs[0] ?? {};
   }
 
-  #leaveOut({ id, name, source, place, isConditional }: CalledJob, obstacle: Obstacle): ContextObject {
+  #leaveOut({ id, name, source, place, isConditional }: CalledJob, obstacle: StepObstacle): ContextObject {
     const text = JSON.stringify([source.uses, source.steps.map(({ run }) => run)]);
     const looksLikeCheck =
       obstacle.cause !== 'deploys' &&

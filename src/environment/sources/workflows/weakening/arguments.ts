@@ -70,6 +70,9 @@ export function readArguments({ argv, cwd, env, kind }: CiCheck, isPath: (path: 
     } else if (isPath(path) && !/^--?(c|f|o|config|output|out|file|manifest-path|cov|rootdir)$/.test(before)) {
       found.paths.push(path);
       if (word.includes('::')) found.limits.push(word);
+    } else if (/^\w+(\.\w+)+$/.test(word) && isPath(path.replaceAll('.', '/'))) {
+      // A folder by the name under which it is imported.
+      found.paths.push(path.replaceAll('.', '/'));
     } else if (!before.startsWith('-') && !/[$…]/.test(word)) {
       (IS_TASK.test(word) && !/[./]/.test(word) ? found.tasks : kind === 'test' ? found.limits : []).push(
         withoutVersions(word),
