@@ -53,7 +53,7 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     const seen = await observer.everything(claim.failFast ?? false);
     const head = toOutcomes(...seen.head);
     const judged = judge(seen);
-    const flags = await flagCodeForTests(session, provisioner, change, judged.fixed);
+    const flags = await flagCodeForTests(session, provisioner, change, [...judged.fixed, ...judged.discounted]);
     return {
       findings: mergeFindings(judged, { flags }, judgeTargets(claim.targets ?? [], head, judged.blocked)),
       head,

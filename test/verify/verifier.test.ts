@@ -181,9 +181,10 @@ test('with no checks nothing is verified, and what a checkout lacks is said', as
   const repo = gitRepo({ '.nvmrc': '8\n', 'package.json': '{}' });
   repo.git('update-index', '--add', '--cacheinfo', `160000,${repo.base},vendor/lib`);
   repo.git('commit', '--message', 'Add a submodule');
-  const { verdict, notVerified } = await verifyHead(repo);
+  const { verdict, reasons, notVerified } = await verifyHead(repo);
   expect(verdict).toBe('unverified');
-  expect(notVerified).toEqual([/asks for 8/, /vendor\/lib/, /LFS/].map((text) => expect.stringMatching(text)));
+  expect(reasons.join('\n')).toMatch(/^No checks were found.*package\.json[\s\S]*not checked out: vendor\/lib/);
+  expect(notVerified).toEqual([expect.stringMatching(/asks for 8/)]);
 });
 
 test('a service is up while a check runs, and one that dies is named', async () => {
