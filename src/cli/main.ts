@@ -51,6 +51,12 @@ export function commands(signal: AbortSignal, done: (exitCode: number) => void):
     .option('--json', 'print the evidence as JSON')
     .action(async (options) => done(await (await import('./verify.ts')).verifyCommand(options, signal)));
   program
+    .command('init')
+    .description('show how this repository would be set up and checked; runs nothing')
+    .option('--write', 'write it as .github/agent.yml')
+    .option('--json', 'print it as JSON')
+    .action(async (options) => done(await (await import('./init.ts')).initCommand(options)));
+  program
     .command('demo')
     .description('watch the App work against local stand-ins; needs no account')
     .action(async () => done(await (await import('./demo.ts')).demoCommand(signal)));

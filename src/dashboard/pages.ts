@@ -7,15 +7,18 @@ import { Overview, type RunRow } from '../store/overview.ts';
 import { Totals } from '../store/overview-totals.ts';
 import type { Store } from '../store/store.ts';
 import { redact } from '../text/redact.ts';
+import { evidence } from '../verify/evidence.ts';
 import type { Viewer } from './access.ts';
 import { FRAGMENTS } from './fragments.ts';
 import { fullName, type ListedRepository, listedJob, listedRun } from './listed-run.ts';
 import { LruMap } from './lru-map.ts';
+import { maskJson } from './mask.ts';
 import { readPeriod } from './period.ts';
 import { retryDelivery, retryJobFor } from './retry.ts';
 import { createStepReader } from './steps.ts';
 import { createTranscriptReader } from './transcripts.ts';
 import { runAddresses } from './views/addresses.ts';
+import { environmentsPage } from './views/environments-page.ts';
 import { memoryPage } from './views/memory-page.ts';
 import { fragmentPage, runPage } from './views/run-page.ts';
 import { DEFAULT_DAYS, LISTS, runsPage, runsQuery } from './views/runs-page.ts';
@@ -92,6 +95,16 @@ export function createPages({ db, runs }: Pick<Store, 'db' | 'runs'>, githubUrl:
       const sources = { overview, journal, secrets, to: runAddresses(row.id, viewer) };
       const fragment = await FRAGMENTS[kind]?.(sources, search);
       return fragment && fragmentPage(listedRun(row, secrets), viewer, fragment.title, fragment.content);
+    },
+
+    async environments(viewer: Viewer): Promise<Html> {
+      const environments = [];
+      for (const repository of await listRepositories()) {
+        const step = await overview.lastEnvironmentStep(repository.id);
+        const found = step && evidence.safeParse(await maskJson(JSON.parse(step.result), secrets)).data;
+        if (step && found) environments.push({ repository, runId: step.run_id, at: step.at, evidence: found });
+      }
+      return environmentsPage(viewer, environments);
     },
 
     async memory(viewer: Viewer): Promise<Html> {

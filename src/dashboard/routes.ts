@@ -77,6 +77,7 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
   const listRuns: Handler = async (c, viewer) =>
     c.html(String(await pages.runs(viewer, c.req.query(), c.req.header('x-live') !== undefined)));
   const showMemory: Handler = async (c, viewer) => c.html(String(await pages.memory(viewer)));
+  const showEnvironments: Handler = async (c, viewer) => c.html(String(await pages.environments(viewer)));
   const showRun: Handler<[RunRow]> = async (c, viewer, row) => c.html(String(await pages.run(viewer, row)));
   const goHome: Handler = async (c) => c.redirect(HOME, 303);
 
@@ -111,6 +112,7 @@ export function pageRoutes({ db, runs }: Pick<Store, 'db' | 'runs'>, access: Acc
 
   const routes = new Hono()
     .get(HOME, operatorPage(listRuns))
+    .get(`${HOME}/environments`, operatorPage(showEnvironments))
     .get(`${HOME}/memory`, operatorPage(showMemory))
     .get(`${HOME}/sign-in`, operatorPage(goHome))
     .post(`${HOME}/sign-in`, signIn)

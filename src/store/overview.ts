@@ -2,6 +2,8 @@ import { type Expression, sql } from 'kysely';
 import { z } from 'zod';
 import type { Database, Tables } from './schema.ts';
 
+const MAX_RUNS_SEARCHED = 20;
+
 export type RunState = Tables['runs']['state'];
 /** A run's row, with its cost and the steps that a list of runs shows. */
 export type RunRow = NonNullable<Awaited<ReturnType<Overview['run']>>>;
@@ -78,6 +80,23 @@ export class Overview {
   async laterJobs({ lane, created_at }: { lane: string; created_at: string }): Promise<string[]> {
     const query = this.#db.selectFrom('runs').select('job').where('lane', '=', lane);
     return (await query.where('created_at', '>', created_at).execute()).map(({ job }) => job);
+  }
+
+  /** A repository's latest step that is evidence and lists an environment. Only its last runs with a verdict are searched. */
+  lastEnvironmentStep(repositoryId: number) {
+    const judged = this.#db
+      .selectFrom('runs')
+      .select('id')
+      .where('repository_id', '=', repositoryId)
+      .where('verdict', 'is not', null);
+    return this.#db
+      .selectFrom('steps')
+      .select(['run_id', 'result', 'at'])
+      .where('run_id', 'in', judged.orderBy('created_at', 'desc').limit(MAX_RUNS_SEARCHED))
+      .where('result', 'like', '{"version":1,%"environment":[%')
+      .orderBy('at', 'desc')
+      .limit(1)
+      .executeTakeFirst();
   }
 
   steps(runId: string) {

@@ -3,6 +3,7 @@ import { installNotes } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Check, Environment } from '../environment/environment.ts';
 import { describeLeftOut } from '../environment/left-out.ts';
+import { listEnvironment } from '../environment/listing.ts';
 import { readTree } from '../environment/read-tree.ts';
 import type { Session } from '../environment/session.ts';
 import { findWeakenedWorkflows, steersWorkflows } from '../environment/sources/workflows/weakening/find.ts';
@@ -33,6 +34,8 @@ interface ChangeFacts {
   claim: Claim;
   revisions: Pick<Evidence, 'base' | 'head'>;
   environment: Environment;
+  /** The whole of it, with the parts that this change cannot affect. */
+  found: Environment;
   /** The head's tree. */
   tree: Tree;
   toolchains: Pick<HostToolchains, 'found' | 'notes'>;
@@ -98,6 +101,7 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
     criteria,
     notVerified,
     toolchains: toolchains.found,
+    environment: listEnvironment(facts.found, session.config),
     sandboxed: confined,
   };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { environmentItem } from '../environment/listing.ts';
 import { checkRun } from '../environment/runs.ts';
 import { flag } from '../policy/flag.ts';
 import { examination, justification } from './own-work.ts';
@@ -66,6 +67,8 @@ export const evidence = z.object({
   justification: justification.optional(),
   /** Set if the checks ran in an environment that a model proposed: the configuration that would make it permanent. */
   proposal: z.object({ yaml: z.string() }).optional(),
+  /** The base's environment, as it was found. */
+  environment: z.array(environmentItem).optional(),
   /** Worth a look, with no effect on the verdict. */
   notes: z.array(flag),
   /** Each acceptance criterion, with the tests named for it that ran and passed on head. */

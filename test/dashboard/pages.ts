@@ -106,6 +106,21 @@ export function testPages(settings) {
     expect(await handled.promise).toBe(first);
   });
 
+  test("each repository's environment is shown as of its last run", async () => {
+    const board = await start();
+    for (const version of ['20', '22']) {
+      const run = await board.addRun(makeJob(), { at: daysAgo(30 - version) });
+      const environment = [{ part: 'toolchain', name: 'node', value: version, from: '.nvmrc:1' }];
+      await keep(run, 'verify', makeEvidence('x', { environment }));
+      await board.runs.end(run.id, { ending: 'done', reason: '', verdict: 'failed' });
+      await board.db.updateTable('steps').set({ at: run.createdAt }).where('run_id', '=', run.id).execute();
+    }
+    await board.addRun(makeJob({ repository: OTHER }), { ending: 'ignored' });
+    const shown = words((await board.get('/dashboard/environments')).text);
+    expect(shown).toMatch(/example\/double .* Toolchains node 22 \.nvmrc:1/);
+    expect(shown).not.toMatch(/triple|node 20/);
+  });
+
   test('paging loses and repeats no run, even among those of one instant', async () => {
     const board = await start();
     const at = daysAgo(1);

@@ -4,7 +4,7 @@ import { ASSETS } from '../assets.ts';
 import { HOME } from './addresses.ts';
 import { actionButton } from './components.ts';
 
-const SECTIONS = { Runs: HOME, Memory: `${HOME}/memory` };
+const SECTIONS = { Runs: HOME, Environments: `${HOME}/environments`, Memory: `${HOME}/memory` };
 
 interface LayoutOptions {
   title: string;
