@@ -6,7 +6,7 @@ import type { Checkout } from '../workspace/checkout.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import type { InstallSource, SetupReason } from './install-source.ts';
 import { Installs } from './installs.ts';
-import type { Check, ToolchainRequest } from './parts.ts';
+import type { Check, Service, ToolchainRequest } from './parts.ts';
 import { ownVersions, toolchainRequests } from './requests.ts';
 import { isBroken, type SetupRun } from './runs.ts';
 import type { Session } from './session.ts';
@@ -75,6 +75,11 @@ export class Provisioner {
       provided.set(check, await host);
     }
     return provided;
+  }
+
+  /** Those whose server is here. Without the others, whatever has no need of them still runs. */
+  available(services: Service[]): Service[] {
+    return services.filter(({ toolchains = [] }) => !toolchains.some(({ name }) => this.#host.missing.includes(name)));
   }
 
   /** A provisioned checkout's folders, with other toolchains in the place of the environment's. */

@@ -53,6 +53,8 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     trust,
   });
   const session = new Session(options);
+  /** The services of a role's shell: the configured commands at first, and the servers too once they are provided. */
+  let forShells = found.services.filter(({ toolchains }) => !toolchains);
   const shared = new Map<string, Promise<unknown>>();
 
   /**
@@ -148,6 +150,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
   async function prepare(checkout: Checkout, commit = checkout.commit) {
     const { base, host, provisioner, sourceAt } = await forRoles();
     const source = await sourceAt(commit);
+    forShells = provisioner.available(base.environment.services);
     await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
     if (lacksToolchain(base.environment, host) && !found.configured) return undefined;
@@ -182,7 +185,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     forChange,
     prepare,
     relock,
-    withServices: (script: string) => withServices(found.services, script),
+    withServices: (script: string) => withServices(forShells, script),
     commands: {
       setup: [...found.projects.flatMap(({ install }) => install ?? []), ...found.link].map(({ command }) => command),
       checks: found.checks.map(({ name, kind, cwd, command }) => ({

@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { withPrerequisites } from '../../src/environment/parts.ts';
 import { toolchainRequests } from '../../src/environment/requests.ts';
@@ -21,7 +22,7 @@ test.each(
     system: ['sudo apt-get install -y libpq-dev', 'brew install jq'],
     install: ['npm ci', 'python -m pip install -r requirements.txt'],
     download: ['curl -sL https://example.com/tool.tgz | tar xz'],
-    housekeeping: ['cp .env.example .env', 'echo "A=$(cat v)" >> "$GITHUB_ENV"', "sed -i 's/a/b/' settings.ini"],
+    housekeeping: ['cp .env.example .env', 'echo "A=$(cat v)" >> "$GITHUB_ENV"', "sed -i 's/a/b/' version"],
     publish: ['npm publish', 'curl -d done https://example.com/hook', 'git push', 'gh pr comment 1 --body hi'],
     container: ['docker build .', 'docker run app pytest'],
     online: ['npm audit'],
@@ -34,7 +35,8 @@ test.each(
       '! grep -rn TODO src',
       'curl -f localhost:3000',
       'coverage report --fail-under=90',
-      'node bin/cli.js 125',
+      'node bin/cli.js --version',
+      'ruff check src benchmarks deploy',
       'pytest | tee log.txt',
     ],
   }).flatMap(([role, scripts]) => scripts.map((script) => [script, role])),
@@ -122,4 +124,36 @@ test("a workflow's variables are set only inside the sandbox, and none that lead
   expect(environment.checks[0].prelude.filter((line) => line.startsWith('export'))).toEqual([
     expect.stringMatching(/^export LD_PRELOAD=\S+ A=''\\''; touch x; '\\'''$/),
   ]);
+});
+
+test('a job past the limits is named, and the others are taken', async () => {
+  const huge = { env: { TEXT: 'a'.repeat(20_000) }, steps: Array(26).fill('./check') };
+  const large = Array(6).fill('./check\n'.repeat(51));
+  const { listed, said } = await inCi({ huge, large, small: ['pytest'] });
+  expect(listed).toEqual(['test: pytest']);
+  expect(said).toEqual([expect.stringMatching(/1000 steps.*"huge"/), expect.stringMatching(/300 commands.*"large"/)]);
+});
+
+test('any script gives checks inside the checkout, each with a name of its own and after what it needs', async () => {
+  const piece = fc.constantFrom(
+    ...'cd .. / a npm ci test pytest sudo export A=1 set +e git diff curl -d sleep $( ) ` " \' { } && || ; & | < > << \\ # if then fi'.split(
+      ' ',
+    ),
+    '\n',
+  );
+  const steps = fc.array(
+    fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join(' ')),
+    { maxLength: 3 },
+  );
+  const holds = async (a, b) => {
+    const { checks } = (await inCi({ a, b }, { 'a/package.json': { scripts: { test: 'npm test && jest' } } }))
+      .environment;
+    const names = checks.map(({ name }) => name);
+    expect(new Set(names).size).toBe(names.length);
+    for (const [index, { cwd, needs = [] }] of checks.entries()) {
+      expect(cwd).not.toMatch(/^\/|(^|\/)\.\.(\/|$)/);
+      expect(names.slice(0, index)).toEqual(expect.arrayContaining(needs));
+    }
+  };
+  await fc.assert(fc.asyncProperty(steps, steps, holds), { seed: 1, numRuns: 60 });
 });

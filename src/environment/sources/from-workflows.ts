@@ -4,7 +4,10 @@ import { commandKey } from './declared-checks.ts';
 import { distinctJobs, hasSuite } from './steps/merge-jobs.ts';
 import { type JobPlan, planJob } from './steps/plan-job.ts';
 import { isTriggered } from './workflows/filters.ts';
-import type { PathFilter, Workflows } from './workflows/jobs.ts';
+import type { PathFilter, WorkflowJob, Workflows } from './workflows/jobs.ts';
+
+const MAX_STEPS = 1000;
+const MAX_CHARACTERS = 500_000;
 
 /**
  * How much of the workflows an environment takes. Each is tried when the one before it does not work here.
@@ -45,9 +48,8 @@ export function chooseJobs(
 ): WorkflowPart {
   const isStarted = ({ pathFilters }: { pathFilters: PathFilter[] }) => !changed || isTriggered(pathFilters, changed);
   // A job that builds only to have its code scanned checks nothing here.
-  const plans = workflows.jobs
-    .filter((job) => !/codeql/i.test(job.workflow))
-    .map((job) => planJob(job, expand, reserved));
+  const { taken, refused } = withinLimits(workflows.jobs.filter((job) => !/codeql/i.test(job.workflow)));
+  const plans = taken.map((job) => planJob(job, expand, reserved));
   const started = plans.filter(({ job }) => isStarted(job));
   const { kept, leftOut } = distinctJobs(started);
   const jobs = use === 'all' ? kept : use === 'suites' ? kept.filter(hasSuite) : [];
@@ -72,7 +74,31 @@ export function chooseJobs(
         from: { path: file, line },
       })),
       ...started.flatMap((plan) => (plan.job.setupOnly ? [] : plan.leftOut)),
+      ...refused.filter(isStarted).map(({ name, file, line }) => ({
+        name,
+        reason: `is past the limit of ${MAX_STEPS} steps or ${MAX_CHARACTERS / 1000} KB in all jobs`,
+        isCheck: true,
+        from: { path: file, line },
+      })),
       ...leftOut,
     ],
   };
+}
+
+/** Bounds the work on jobs. The first leg of every job is taken before any second one. */
+function withinLimits(jobs: WorkflowJob[]): { taken: WorkflowJob[]; refused: WorkflowJob[] } {
+  const legs = [...Map.groupBy(jobs, ({ workflow, id }) => `${workflow}\0${id}`).values()];
+  const used = { steps: 0, characters: 0 };
+  const fitting = new Set<WorkflowJob>();
+  for (const job of [...legs.flatMap((all) => all.slice(0, 1)), ...legs.flatMap((all) => all.slice(1))]) {
+    const steps = used.steps + job.steps.length;
+    const characters = job.steps.reduce(
+      (sum, { script, env }) => sum + script.length + JSON.stringify(env).length,
+      used.characters,
+    );
+    if (steps > MAX_STEPS || characters > MAX_CHARACTERS) continue;
+    Object.assign(used, { steps, characters });
+    fitting.add(job);
+  }
+  return { taken: jobs.filter((job) => fitting.has(job)), refused: jobs.filter((job) => !fitting.has(job)) };
 }

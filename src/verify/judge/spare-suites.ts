@@ -63,10 +63,12 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes)
     if (!check.job || !outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
     const folder = nearest(projects, check.cwd)?.dir ?? '';
     const isReplaced = check.kind === 'test' && working.some(({ cwd }) => isInside(cwd, folder));
+    // Jobs share a checkout, so one may find its housekeeping done already.
+    if (check.housekeeping) return [];
     const reason = lacking(outcome) ?? (isReplaced ? 'passes no test on the base here' : undefined);
     if (!reason || (check.kind === 'test' && !isReplaced))
       return check.kind === 'test' ? { ...check, optional: true } : check;
-    leftOut.push({ name: check.name, reason, isCheck: !check.housekeeping, from: check.from });
+    leftOut.push({ name: check.name, reason, isCheck: true, from: check.from });
     return [];
   });
   return { ...environment, checks: kept, leftOut: [...environment.leftOut, ...leftOut] };

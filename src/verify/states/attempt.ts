@@ -73,7 +73,9 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
     for (const [index, check] of planned.entries()) {
       const own = versions.get(check);
       const folders = own ? provisioner.withToolchains(checkout.folders, own) : checkout.folders;
-      const result = await runCheck(session, folders, check, plan);
+      const usesServices = check.kind === 'test' || check.kind === 'other';
+      const services = usesServices ? provisioner.available(check.services ?? plan.source.environment.services) : [];
+      const result = await runCheck(session, folders, { ...check, services }, plan);
       await session.announce(result);
       const left = isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MAX_LEFT) : undefined;
       checks.push({ ...result, left, rewrote: await putBack(check, planned[index + 1]) });
@@ -96,8 +98,7 @@ function narrowable({ checks, only }: AttemptPlan): Check[] {
 
 async function runCheck(session: Session, folders: SandboxFolders, check: Check, plan: AttemptPlan) {
   const execute = (script: string) => {
-    const usesServices = check.kind === 'test' || check.kind === 'other';
-    const services = usesServices ? (check.services ?? plan.source.environment.services) : [];
+    const { services = [] } = check;
     const hostNames = services.flatMap(({ hostNames }) => hostNames ?? []);
     const served = withServices(services, withPrelude(check, script));
     const command = {

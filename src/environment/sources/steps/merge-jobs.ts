@@ -8,6 +8,8 @@ const COSMETIC = /COLOR|^(CI|TERM|COLUMNS|PYTHONUNBUFFERED)$|TELEMETRY/;
 
 /** How many jobs may run the same suite, each with its own variables or services. */
 const MAX_VARIANTS = 3;
+/** In all jobs together. */
+const MAX_COMMANDS = 300;
 
 const isJudged = ({ role }: JobCommand) => role === 'check';
 export const hasSuite = ({ commands }: JobPlan): boolean => commands.some(({ check }) => check.kind === 'test');
@@ -26,9 +28,11 @@ export function distinctJobs(plans: JobPlan[]): { kept: JobPlan[]; leftOut: Omis
     const isOnlyBuild = judged.every(({ check }) => isPreparation(check));
     const repeats = judged.every(({ check }) => variants.has(variantKey(plan, check)));
     if (judged.length === 0 || (repeats && isOnlyBuild) || kept.some((other) => isOtherVersion(plan, other))) continue;
-    const reason = whyNotAgain(plan, kept);
+    const size = [...kept, plan].reduce((sum, { commands }) => sum + commands.length, 0);
+    const reason =
+      size > MAX_COMMANDS ? `is past the limit of ${MAX_COMMANDS} commands in all jobs` : whyNotAgain(plan, kept);
     const { name, file, line } = plan.job;
-    if (reason) leftOut.push({ name, reason, isCheck: true, from: { path: file, line } });
+    if (reason) leftOut.push({ name, reason, isCheck: size <= MAX_COMMANDS || !repeats, from: { path: file, line } });
     else if (!repeats) kept.push(plan);
   }
   return { kept, leftOut };

@@ -35,6 +35,9 @@ export interface JobPlan {
   leftOut: Omission[];
 }
 
+/** Background processes and waits for them, in one job. */
+const MAX_BACKGROUND = 20;
+
 const CANNOT_RUN = {
   publish: { reason: 'publishes or deploys', isCheck: false },
   container: { reason: 'needs Docker', isCheck: true },
@@ -79,7 +82,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
       } else if (role === 'install' || role === 'housekeeping' || role === 'check') {
         const check: Check = {
           ...own,
-          prelude: [...(role === 'check' ? background : []), ...entering, ...own.prelude],
+          prelude: [...(role === 'check' ? background.slice(0, MAX_BACKGROUND) : []), ...entering, ...own.prelude],
           name,
           kind: kinds.get(part) ?? (role === 'install' ? 'build' : 'other'),
           // A runner may be faster than this machine, so a step's limit can only raise the usual one.

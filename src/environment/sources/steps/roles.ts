@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isInstall } from '../../../ecosystems/projects.ts';
 import { ASSIGNMENT, simpleCommands } from '../../../syntax/shell.ts';
-import { commandRole, isTestCommand } from '../../commands.ts';
+import { commandRole, isTestCommand, kindsIn } from '../../commands.ts';
 
 /**
  * What a statement of a workflow's step is for.
@@ -34,19 +34,21 @@ const LOOPBACK = /localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]/;
 const DECISIVE: [StatementRole, RegExp][] = [
   ['publish', /^(gh|aws|gcloud|gsutil|az|ssh|scp|kubectl|flyctl|heroku|netlify|vercel|surge) (?!build\b)/],
   ['publish', /^git (push|commit|tag)\b|^docker (login|push|tag)\b|^helm (push|install|upgrade)\b/],
-  ['publish', /^(\S+ ){1,2}(publish|deploy|upload)( |$)/],
+  ['publish', /^(?!\S*(lint|check))\S+ (run )?(publish|deploy|upload)( |$)/],
   [
     'container',
     /^(docker|docker-compose|podman|buildah|kind|minikube) (?!(--)?version|info|ps|images|pull|logs|system|stop|rm|kill|.*\b(logs|down)\b)/,
   ],
   ['browser', /\b(playwright|cypress|browsers) install/],
   ['online', /^(lychee|osv-scanner|trivy)( |$)|\blinkcheck\b/],
-  ['measure', /^(\S+ ){0,3}(stryker|mutmut|mutants|bench|benchmarks?|codspeed|hyperfine|asv)( |$)/],
+  [
+    'measure',
+    /^(\S+ )?(stryker|mutmut|codspeed|hyperfine|asv) |^(?!\S*(lint|check))\S+ (run )?(bench|benchmark|mutants)( -|$)/,
+  ],
   ['system', SYSTEM_INSTALL],
 ];
 const IDLE = [
   /^(echo|printf|:|true|exit|cat|ls|pwd|tree|which|whereis|type|whoami|id|uname|date|df|du|free|nproc|printenv|head|tail|wc|locale|lscpu|hash)( |$)/,
-  /^(\S+ ){1,3}(--version|-version|-V|version|--info|env|info|list|freeze|show)$|^\S+ -v$/,
   /^(apt|apt-get|apt-key|add-apt-repository|dpkg|brew|dnf|yum|apk|systemctl|service|sysctl|update-alternatives|locale-gen|update-locale|swapon|usermod|chown|ldconfig|docker|docker-compose)( |$)/,
   /^git (submodule|lfs|config|fetch|remote|log|show|branch|rev-parse|describe)\b|^git status$/,
   /^(codecov|codacy-coverage|cc-test-reporter|sonar-scanner)( |$)/,
@@ -85,13 +87,22 @@ export function findRole(script: string): StatementRole {
 
   const writes = /(?<![\d&])>(?![>&]|\s*\/dev\/|\s*"?\$\{?GITHUB_STEP_SUMMARY)/.test(script);
   if (/GITHUB_(ENV|PATH|OUTPUT)\b/.test(script)) return 'housekeeping';
-  const active = lines.filter((line) => !IDLE.some((pattern) => pattern.test(line)) && !isConstantTest(line, script));
+  const active = lines.filter(
+    (line) => !IDLE.some((pattern) => pattern.test(line)) && !describesTool(line) && !isConstantTest(line, script),
+  );
   if (active.length === 0) return writes && !TENDS_MACHINE.test(script) ? 'housekeeping' : 'idle';
   const telling = active.filter((line) => !FILTER.test(line) || HOUSEKEEPING.test(line));
   if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {
     return TENDS_MACHINE.test(script) ? 'idle' : 'housekeeping';
   }
   return active.some((line) => WAIT.test(line)) ? 'wait' : 'check';
+}
+
+/** Asking the repository's own program for its version shows that it starts, and so is a check. */
+function describesTool(line: string): boolean {
+  return (
+    /^\S+ (-m pip |pip )?(--?version|-[vV]|version|env|info|list|freeze|show)$/.test(line) && kindsIn(line).length > 0
+  );
 }
 
 function isUpload(line: string): boolean {
