@@ -34,7 +34,15 @@ test('a fix with its test is proven, and a second run repeats no baseline', asyn
     notVerified: ['No passing test covers: doubles text'],
     sandboxed: true,
   });
-  expect(states(first.started).sort()).toEqual(['base', 'before', 'before', 'head', 'head']);
+  // On head, the whole suite runs once.
+  expect(first.runs.map(({ state, name, tests }) => `${state} ${name} ${tests.passed + tests.failed}`)).toEqual([
+    'base test 1',
+    'before test 1',
+    'before test (change as text only) 1',
+    'head test 1',
+    'head test 2',
+    'head test (coverage) 1',
+  ]);
 
   repo.git('reset', '--hard', repo.base);
   repo.commit({ 'README.md': 'Doubles.\n' });

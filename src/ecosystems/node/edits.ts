@@ -94,7 +94,7 @@ export const edits: Edits = {
       node.type === 'import_statement' || listsNames || isDirective(node) || REQUIRE.test(text) || EXPORT.test(text)
     );
   },
-  tooling: /(^|\/)(\.[^/]*rc|[^/]*\.(config|stories|bench)|[gG](ulp|runt)file)\.\w+$/,
+  tooling: /(^|\/)(\.[^/]*rc|[^/]*\.(config|stories|bench)|[gG](ulp|runt)file)\.\w+$|\.d\.[cm]?ts$/,
   reads: {
     file: /\b(readFile|readTextFile|exists|l?stat|access|file)(Sync)?\(|\?raw\b/,
     code: (functions) =>

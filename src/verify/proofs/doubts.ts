@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { collect } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { addedLines, type ChangedFile } from '../../text/lines.ts';
 import type { Fixed } from '../judge/proof.ts';
@@ -8,8 +9,7 @@ import { editsFor } from './change/file-kinds.ts';
 /** Why a test's going from fail to pass may have nothing to do with what the changed code does. */
 export type Doubt = 'missing name' | 'reads source';
 
-const NAME_ERROR =
-  /\b(Type|Attribute|Import|Name|Reference|NoMethod|ModuleNotFound)Error|is not (a function|a constructor|defined)|undefined method|uninitialized constant|unknown keyword|NoSuch(Method|Field)|ClassNotFound|Cannot find (module|package)|does not provide an export/;
+const MISSING_NAMES = collect(({ output }) => output?.missingNames?.map(([, pattern]) => pattern));
 const ASSIGNED = /^\s*(?:(?:const|let|var|final|static|String|Path)\s+)*(\w+)\s*(?::[^=]*)?:?=(?!=)/;
 
 const mentions = (text: string, names: Set<string>) =>
@@ -28,14 +28,16 @@ export function newTestText(file: string | undefined, files: ChangedFile[], text
 
 /**
  * Whether a test may have failed only for want of a name that the change adds. A plain assertion can, too, as in
- * `assert.ok(api.added)`, unless the compiler would have stopped it. `failure` is its message or its check's log.
+ * `assert.ok(api.added)`. `failure` is its message or its check's log.
  */
 export function lacksName(test: Fixed, failure: string, testText: string, { added, files }: CodeChange): boolean {
   if (test.before === 'did not load') return true;
-  const modules = files.map(({ code }) => posix.parse(code.path).name);
-  if (NAME_ERROR.test(failure) && (mentions(failure, added.outer) || mentions(failure, added.inner))) return true;
-  if (/Cannot find module|No module named/.test(failure) && modules.some((name) => failure.includes(name))) return true;
-  return !editsFor(test.file ?? '')?.isCompiled && mentions(testText, added.outer);
+  const missing = MISSING_NAMES.flatMap((pattern) => [...failure.matchAll(pattern)].map(([, name]) => name)).join(' ');
+  const modules = new Set(files.map(({ code }) => posix.parse(code.path).name.replace(/.*\W/, '')));
+  if ([added.outer, added.inner, modules].some((names) => mentions(missing, names))) return true;
+  // Compiled code can ask for a name only by reflection.
+  const asked = editsFor(test.file ?? '')?.isCompiled ? (testText.match(/"[\w.]+"/g) ?? []).join() : testText;
+  return mentions(asked, added.outer);
 }
 
 /** Whether a test file reads the text of changed code, or asks whether a changed file is there. */

@@ -12,30 +12,37 @@ import type { Scratch, ScratchPlan } from './scratch.ts';
 /** What a test did with the new code emptied. `called` is a failure that any call would give, whatever it asserts. */
 export type EmptiedResult = 'failed' | 'called' | 'passed' | 'no result';
 
-/**
- * The ways to empty a change's code, each as new texts by path: its new functions, all its changed functions, and the values
- * that it sets outside functions. The narrowest comes first, since it is the least likely to keep the tests from loading.
- */
-export function emptyings(change: ReadChange): Map<string, string>[] {
-  const rewrite = (edit: (file: ChangedCode) => string) =>
-    new Map(
-      change.files
-        .map((file) => [file, edit(file)] as const)
-        .flatMap(([{ code }, text]) => (text === code.source.text ? [] : [[code.path, text] as const])),
-    );
+/** The ways to empty a change's code, each as new texts by path. One with no texts does not apply. */
+export interface Emptyings {
+  functions: Map<string, string>;
+  /** Fewer than all, for when the tests need the others in order to load. */
+  newFunctions: Map<string, string>;
+  /** The values that it sets outside functions. */
+  values: Map<string, string>;
+}
+
+export function emptyings(change: ReadChange): Emptyings {
+  const rewrite = (edit: (file: ChangedCode) => string) => {
+    const texts = new Map<string, string>();
+    for (const file of change.files) {
+      const text = edit(file);
+      if (text !== file.code.source.text) texts.set(file.code.path, text);
+    }
+    return texts;
+  };
   const functions = (isWanted: (fn: ChangedFunction) => boolean) =>
-    rewrite(({ code, functions }) =>
-      insert(
-        code.source.text,
-        functions.filter(isWanted).flatMap(({ node }) => code.edits.empty(node, code.source, code.path)),
-      ),
-    );
-  const all = change.files.flatMap((file) => file.functions);
-  return [
-    functions(({ isNew }) => isNew),
-    ...(all.every(({ isNew }) => isNew) ? [] : [functions(() => true)]),
-    rewrite((file) => applyTextEdits(file.code.source.text, emptyValues(file, changedLines(change, file.code.path)))),
-  ].filter(({ size }) => size > 0);
+    rewrite(({ code, functions }) => {
+      const returns = functions.filter(isWanted).flatMap(({ node }) => code.edits.empty(node, code.source, code.path));
+      return insert(code.source.text, returns);
+    });
+  const isAllNew = change.files.every((file) => file.functions.every(({ isNew }) => isNew));
+  return {
+    functions: functions(() => true),
+    newFunctions: functions(({ isNew }) => isNew && !isAllNew),
+    values: rewrite((file) =>
+      applyTextEdits(file.code.source.text, emptyValues(file, changedLines(change, file.code.path))),
+    ),
+  };
 }
 
 function emptyValues({ code, items }: ChangedCode, lines: Set<number>): TextEdit[] {
@@ -57,19 +64,25 @@ function emptyValues({ code, items }: ChangedCode, lines: Set<number>): TextEdit
 /** Runs tests on one emptied tree after another, until one of them fails. Gives each test's results, by its key. */
 export async function runEmptied(
   scratch: Scratch,
-  ways: Map<string, string>[],
+  change: ReadChange,
   tests: Fixed[],
   plan: Pick<ScratchPlan, 'suites' | 'only' | 'limitMs'>,
 ): Promise<Map<string, EmptiedResult[]>> {
   const results = new Map(tests.map((test): [string, EmptiedResult[]] => [testKey(test), []]));
-  for (const texts of ways) {
+  if (tests.length === 0) return results;
+  const any = (result: EmptiedResult) => [...results.values()].some((own) => own.includes(result));
+  const run = async (texts: Map<string, string>) => {
+    if (texts.size === 0 || any('failed')) return;
     const tree = await scratch.rewrite(scratch.head.commit, texts);
     const outcomes = toOutcomes(
       await scratch.run({ ...plan, state: 'before', side: 'head', tree, label: 'new code emptied' }),
     );
     for (const test of tests) results.get(testKey(test))?.push(resultIn(outcomes, test));
-    if ([...results.values()].some((own) => own.includes('failed'))) break;
-  }
+  };
+  const { functions, newFunctions, values } = emptyings(change);
+  await run(functions);
+  if (any('no result')) await run(newFunctions);
+  await run(values);
   return results;
 }
 

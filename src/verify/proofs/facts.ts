@@ -4,8 +4,7 @@ import { type CheckOutcomes, testKey } from '../judge/outcome.ts';
 import type { Fixed } from '../judge/proof.ts';
 import { findSource } from '../judge/test-source.ts';
 import type { CodeChange } from './change/compare.ts';
-import type { CoverageObservations } from './coverage/judge.ts';
-import { hitName } from './coverage/marks.ts';
+import { hitName, type MarkedFile } from './coverage/marks.ts';
 import { lacksName, newTestText, readsSource } from './doubts.ts';
 import type { ProofFacts, ProofObservations } from './index.ts';
 import type { Scratch } from './scratch.ts';
@@ -49,11 +48,12 @@ export async function readFacts(
   );
 }
 
-/** What bears on all of a change's tests alike. */
+/** What bears on all of a change's tests alike. `hits` are the marks that those tests reached. */
 export function describeChange(
   change: CodeChange,
   files: ChangedFile[],
-  { files: marked, hits }: CoverageObservations,
+  marked: MarkedFile[],
+  hits: Set<string>,
 ): ProofObservations['change'] {
   const functions = marked.flatMap(({ functions }, id) =>
     functions.map(({ fn, mark }) => ({ ...fn, isHit: mark !== undefined && hits.has(hitName(id, mark)) })),

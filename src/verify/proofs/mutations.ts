@@ -115,8 +115,9 @@ export async function runMutations(
   return found;
 }
 
-/** An install is listed with each attempt, and made only once. */
-const duration = ({ checks }: Attempt) => checks.reduce((sum, { run }) => sum + run.durationMs, 0);
+/** An install is listed with each attempt and made only once, so of set-up only what is repeated counts. */
+const duration = ({ setup, checks }: Attempt) =>
+  [...setup, ...checks].reduce((sum, { run }) => sum + (run.repeat ? run.durationMs : 0), 0);
 
 /** What the tests that usually pass made of an edit. */
 export function fate(

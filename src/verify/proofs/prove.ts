@@ -1,17 +1,18 @@
 import type { Check } from '../../environment/environment.ts';
+import type { InstallSource } from '../../environment/install-source.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { allFinished, type Session } from '../../environment/session.ts';
 import type { Comparison } from '../judge/findings.ts';
-import type { Observations } from '../judge/judge.ts';
-import { allTests, covers, testKey, toOutcomes } from '../judge/outcome.ts';
+import type { Attempts, Observations } from '../judge/judge.ts';
+import { allTests, testKey, toOutcomes } from '../judge/outcome.ts';
 import { type Fixed, failToPass, turnedGreen } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
-import type { ObservedChange } from '../states/observe.ts';
 import type { Attempt } from '../states/result.ts';
+import type { MixedTrees } from '../states/trees.ts';
 import { type ReadChange, readCodeChange } from './change/read.ts';
 import { measureCoverage } from './coverage/judge.ts';
 import { observeCoverage } from './coverage/measure.ts';
-import { emptyings, runEmptied } from './emptied.ts';
+import { runEmptied } from './emptied.ts';
 import { describeChange, readFacts } from './facts.ts';
 import { Scratch, type ScratchPlan, type TestSelection } from './scratch.ts';
 import { runTextOnly } from './text-only.ts';
@@ -21,18 +22,27 @@ const TIMEOUT = { minMs: 120_000, timesHead: 10 };
 /** An emptied function easily hangs its callers, and a run without a result there takes no proof away. */
 const EMPTIED_TIMEOUT = { minMs: 30_000, timesHead: 3 };
 
+/** The two sides of a change, and the states that are made from them. */
+interface ChangeToProve {
+  base: InstallSource;
+  head: InstallSource;
+  checks: Check[];
+  trees: Promise<MixedTrees>;
+  baseline: Promise<Attempts>;
+}
+
 type Proved = Pick<Observations, 'before' | 'proof' | 'proofs'>;
 
 /** Runs what it takes to tell whether a change is proven, and what its tests run of it. */
 export async function prove(
   session: Session,
   provisioner: Provisioner,
-  observed: ObservedChange,
+  observed: ChangeToProve,
   comparison: Comparison,
 ): Promise<Proved & { attempts: Attempt[] }> {
   const scratch = new Scratch(session, provisioner, observed);
   const [change, before] = await allFinished([
-    readCodeChange(session.repository, observed.base.commit, observed.head.commit, observed.files),
+    readCodeChange(session.repository, observed.base.commit, observed.head.commit, comparison.files),
     runBefore(scratch, observed, comparison),
   ]);
   const tests = before ? failToPass(comparison, toOutcomes(before.attempt), comparison.head) : [];
@@ -45,7 +55,7 @@ export async function prove(
   const { seen } = await observeCoverage(scratch, change, comparison, undefined, limit(comparison, TIMEOUT));
   const proofs = {
     tests: new Map(),
-    change: describeChange(change, comparison.files, seen),
+    change: describeChange(change, comparison.files, seen.files, new Set()),
     coverage: measureCoverage(seen),
   };
   return { before: before && [before.attempt], proofs, attempts: scratch.attempts };
@@ -59,7 +69,7 @@ interface BeforeRun extends Pick<TestSelection, 'only'> {
 
 async function runBefore(
   scratch: Scratch,
-  observed: ObservedChange,
+  observed: ChangeToProve,
   comparison: Comparison,
 ): Promise<BeforeRun | undefined> {
   const { before: tree, base, head, testFiles } = await observed.trees;
@@ -78,18 +88,17 @@ async function runBefore(
     suites: suites.filter((name) => reporting.has(name) || !comparison.head.get(name)?.result.report),
     only,
   });
-  // A runner may report a test under another file than the one that it was given.
-  const outcomes = [...toOutcomes(attempt).values()];
-  const isSilent = (file: string) =>
-    outcomes.every(
-      ({ cases, loadFailures, result: { run } }) =>
-        run.outcome === 'passed' &&
-        !cases.some((one) => one.file === file) &&
-        !loadFailures.some((one) => covers(one, { file })),
-    );
-  return only.some(isSilent)
-    ? { tree, attempt: await run({ suites, only: undefined }), only: undefined }
-    : { tree, attempt, only };
+  // A runner may report a test under another file than the one that it must be given.
+  const outcomes = toOutcomes(attempt);
+  const isExplained = [...outcomes.values()].some(
+    ({ condition, loadFailures, result: { run } }) =>
+      loadFailures.length > 0 ||
+      ['timed-out', 'not-run', 'incomplete'].includes(condition) ||
+      (run.kind === 'build' && condition === 'failed'),
+  );
+  const reported = new Set(allTests(outcomes).map(({ file }) => file));
+  if (isExplained || only.every((file) => reported.has(file))) return { tree, attempt, only };
+  return { tree, attempt: await run({ suites, only: undefined }), only: undefined };
 }
 
 /** The test files that could go from red to green, if head's reports account for each. */
@@ -118,7 +127,7 @@ async function confirm(
   const [textOnly, { seen, first: marked }, emptied] = await allFinished([
     runTextOnly(scratch, before.tree, comparison.files, change, { ...selection, limitMs }),
     observeCoverage(scratch, change, comparison, selection, limitMs),
-    runEmptied(scratch, doubted.length > 0 ? emptyings(change) : [], doubted, {
+    runEmptied(scratch, change, doubted, {
       ...select(doubted),
       limitMs: limit(comparison, EMPTIED_TIMEOUT),
     }),
@@ -147,7 +156,7 @@ async function confirm(
   const repeatHead = (only: string[] | undefined) => repeat({ state: 'head', side: 'head', only });
   let [again, proof] = await allFinished([
     holds(textOnly, undefined) ? textOnly : repeatBefore(selection.only),
-    marked && holds(before.attempt, marked) ? marked : repeatHead(selection.only),
+    marked && holds(before.attempt, marked.attempt) ? marked.attempt : repeatHead(selection.only),
   ]);
   // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing. One that
   // needs the rest in order to pass gets them on both sides.
@@ -160,7 +169,11 @@ async function confirm(
   return {
     before: [before.attempt, again],
     proof,
-    proofs: { tests: facts, change: describeChange(change, comparison.files, seen), coverage: measureCoverage(seen) },
+    proofs: {
+      tests: facts,
+      change: describeChange(change, comparison.files, seen.files, marked?.hits ?? new Set()),
+      coverage: measureCoverage(seen),
+    },
   };
 }
 

@@ -50,7 +50,13 @@ test.each([
   ['a quote that becomes a template', 'a.js', `const f = (a) => '\${a}';`, `const f = (a) => \`\${a}\`;`, ['f']],
   ['another style of quotes', 'a.js', "const f = () => 'a';", 'const f = () => "a";', []],
   ['a lost bracket', 'a.js', 'const f = (a) => g(a);', 'const f = (a) => g(a;', ['f']],
-  ['a method named like a variable', 'a.js', 'const f = (min) => Math.min(min);', 'const f = (max) => Math.max(max);', ['f']],
+  [
+    'a method named like a variable',
+    'a.js',
+    'const f = (min) => Math.min(min);',
+    'const f = (max) => Math.max(max);',
+    ['f'],
+  ],
   ['a callback', 'a.js', 'const f = (a) => a.map((b) => b);', 'const f = (a) => a.map((b) => -b);', ['f']],
   ['an inner function', 'a.js', 'function f() { const g = () => 1; }', 'function f() { const g = () => 2; }', ['g']],
   ['an annotation', 'a.ts', 'function f(a: string) { return a; }', 'function f(a: string | null) { return a; }', []],
@@ -93,6 +99,7 @@ test.each([
   ['packages/a/scripts/release.js', false],
   ['vite.config.ts', false],
   ['build.rs', false],
+  ['src/index.d.ts', false],
   ['src/main/java/com/example/Shop.java', true],
   ['src/scripts/loader.js', true],
 ])('%s is product code: %s', (path, expected) => expect(isProduct(path)).toBe(expected));

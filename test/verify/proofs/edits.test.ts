@@ -13,7 +13,16 @@ const errors = (path, text) => Code.parse(path, text).source.errors;
 function coverage(change, reached, more = {}) {
   const files = planCoverage(change);
   const hits = new Set(reached.map((line) => hitName(0, files[0].lines.get(line) ?? 0)));
-  return measureCoverage({ files, hits, canaries: [], unread: change.unread, built: [], isFaithful: true, isWhole: true, ...more });
+  return measureCoverage({
+    files,
+    hits,
+    canaries: [],
+    unread: change.unread,
+    built: [],
+    isFaithful: true,
+    isWhole: true,
+    ...more,
+  });
 }
 
 describe.each(LANGUAGES)('$path', ({ path, text }) => {
@@ -37,7 +46,7 @@ describe.each(LANGUAGES)('$path', ({ path, text }) => {
   });
 
   test('is emptied of its functions, and then of its values', () => {
-    const [functions, values] = emptyings(added()).map((way) => way.get(path));
+    const [functions, , values] = Object.values(emptyings(added())).map((way) => way.get(path));
     expect([errors(path, functions), errors(path, values)]).toEqual([[], []]);
     expect(functions).toMatch(/fee.*\s*return[\s\S]*n > LIMIT/);
     expect(values).toBe(text.replace('10', '0'));
@@ -51,9 +60,10 @@ describe.each(LANGUAGES)('$path', ({ path, text }) => {
   });
 });
 
-test('new functions are emptied before those that were there', () => {
+test('new functions can be emptied without those that were there', () => {
   const change = readChange({ 'a.js': 'const f = () => 1;' }, { 'a.js': 'const f = () => 2;\nconst g = () => 3;' });
-  expect(emptyings(change).map((way) => way.get('a.js').match(/if \(1\)/g).length)).toEqual([1, 2]);
+  const { functions, newFunctions } = emptyings(change);
+  expect([functions, newFunctions].map((way) => way.get('a.js').match(/if \(1\)/g).length)).toEqual([2, 1]);
 });
 
 test.each([
@@ -63,7 +73,7 @@ test.each([
   ['a.ts', 'class A extends B { constructor() { super(); g(); } }', 'super();;if (1) return;'],
   ['a.py', 'def f():\n    """Doc."""\n    g()\n', '"""Doc."""\n    return; g()'],
 ])('what must stay for %s to build stays when it is emptied', (path, text, expected) => {
-  expect(emptyings(readChange({}, { [path]: text }))[0].get(path)).toContain(expected);
+  expect(emptyings(readChange({}, { [path]: text })).functions.get(path)).toContain(expected);
 });
 
 test.each([
@@ -73,7 +83,10 @@ test.each([
   ['under a test of the platform', 'a.py', 'if sys.platform == "win32":\n    def f():\n        g()\n'],
   ['in a language without a grammar', 'A.kt', 'fun f() = 1'],
 ])('a function %s is not measured', (_, path, text) => {
-  expect(coverage(readChange({}, { [path]: text }), [])).toMatchObject({ unrunFunctions: [], unmeasured: [{ paths: [path] }] });
+  expect(coverage(readChange({}, { [path]: text }), [])).toMatchObject({
+    unrunFunctions: [],
+    unmeasured: [{ paths: [path] }],
+  });
 });
 
 test.each([
@@ -86,7 +99,9 @@ test.each([
   ['whose body is deleted', 'function check(user) { deny(user); }', 'function check(user) {}'],
   ['that does not parse', 'const check = (user) => deny(user);', 'const check = (user) => deny(user;'],
 ])('a function %s must be run', (_, before, after) => {
-  expect(coverage(readChange({ 'a.js': before }, { 'a.js': after }), []).unrunFunctions).toMatchObject([{ name: 'check' }]);
+  expect(coverage(readChange({ 'a.js': before }, { 'a.js': after }), []).unrunFunctions).toMatchObject([
+    { name: 'check' },
+  ]);
 });
 
 test.each([
@@ -95,5 +110,8 @@ test.each([
   ['a build is committed', { built: ['dist/a.js'] }],
 ])('silent marks show nothing if %s', (_, seen) => {
   const found = coverage(readChange({}, { 'a.js': 'export const f = () => 1;' }), [], seen);
-  expect(judgeCoverage(found, true)).toMatchObject({ unproven: [], notVerified: [expect.stringContaining('not measured')] });
+  expect(judgeCoverage(found, true)).toMatchObject({
+    unproven: [],
+    notVerified: [expect.stringContaining('not measured')],
+  });
 });

@@ -34,7 +34,10 @@ test.each([
   ["TypeError: Cannot read properties of null (reading 'total')", 'fee(null);', false],
   ['1 !== 2', 'assert.equal(fee(1), 2);', false],
 ])('whether %s is for a missing name', (message, text, expected) => {
-  const change = readChange({ 'fees.js': 'function fee(n) {}' }, { 'fees.js': 'function fee(n, rate) {}\nfunction tax() {}' });
+  const change = readChange(
+    { 'fees.js': 'function fee(n) {}' },
+    { 'fees.js': 'function fee(n, rate) {}\nfunction tax() {}' },
+  );
   expect(lacksName({ file: 'a.test.js', before: 'assertion' }, message, text, change)).toBe(expected);
 });
 
@@ -52,11 +55,19 @@ test.each([
   ['js', "assert.equal(fee(1).toString(), '2');", false],
 ])('in %s, %s reads source: %s', (extension, text, expected) => {
   const change = { files: [{ functions: [{ name: 'fee' }] }] };
-  expect(readsSource(`test/a.${extension}`, text, changedFiles({}, { [`src/fee.${extension}`]: '' }), change)).toBe(expected);
+  expect(readsSource(`test/a.${extension}`, text, changedFiles({}, { [`src/fee.${extension}`]: '' }), change)).toBe(
+    expected,
+  );
 });
 
 test('related tests are named after a file, or else lie beside it', () => {
-  const tests = ['test/fee.test.js', 'test/tax.test.js', 'tests/test_fee.py', 'shop/all_test.go', 'src/test/FeeTest.java'];
+  const tests = [
+    'test/fee.test.js',
+    'test/tax.test.js',
+    'tests/test_fee.py',
+    'shop/all_test.go',
+    'src/test/FeeTest.java',
+  ];
   expect(relatedTests(['src/fee/index.js', 'shop/fee.go', 'src/main/Fee.java'], tests)).toEqual([
     'test/fee.test.js',
     'shop/all_test.go',

@@ -10,7 +10,10 @@ import { explained, openExecutionHost, verifyHead } from '../verifier-setup.ts';
 const LANGUAGES = [
   {
     name: 'JavaScript',
-    base: { 'package.json': '{ "type": "module", "scripts": { "test": "node --test" } }', 'test/old.test.js': "import test from 'node:test';\ntest('old', () => {});\n" },
+    base: {
+      'package.json': '{ "type": "module", "scripts": { "test": "node --test" } }',
+      'test/old.test.js': "import test from 'node:test';\ntest('old', () => {});\n",
+    },
     source: 'src/fee.js',
     code: 'export function fee(n) {\n  if (n > 10)\n    return n - 1;\n  return n * 2;\n}\nexport const refund = (n) => -n;\n',
     tests: {
@@ -23,8 +26,10 @@ test('text', () => assert.match(fs.readFileSync('src/fee.js', 'utf8'), /refund/)
   {
     name: 'TypeScript, run from its build',
     base: {
-      'package.json': '{ "scripts": { "build": "tsc", "test": "node --test test/*.test.js" }, "devDependencies": { "typescript": "5" } }',
-      'tsconfig.json': '{ "compilerOptions": { "strict": true, "noImplicitReturns": true, "outDir": "dist", "lib": ["es2022"] }, "include": ["src"] }',
+      'package.json':
+        '{ "scripts": { "build": "tsc", "test": "node --test test/*.test.js" }, "devDependencies": { "typescript": "5" } }',
+      'tsconfig.json':
+        '{ "compilerOptions": { "strict": true, "noImplicitReturns": true, "outDir": "dist", "lib": ["es2022"] }, "include": ["src"] }',
       '.gitignore': 'dist\nnode_modules\n',
       'src/old.ts': 'export {};\n',
       'test/old.test.js': "require('node:test')('old', () => require('../dist/old.js'));\n",
@@ -50,11 +55,15 @@ test('real', () => require('node:assert').equal(fee(2), 4));\ntest('hollow', () 
   {
     name: 'Go',
     needs: ['go'],
-    base: { 'go.mod': 'module shop\n\ngo 1.21\n', 'old_test.go': 'package shop\n\nimport "testing"\n\nfunc TestOld(t *testing.T) {}\n' },
+    base: {
+      'go.mod': 'module shop\n\ngo 1.21\n',
+      'old_test.go': 'package shop\n\nimport "testing"\n\nfunc TestOld(t *testing.T) {}\n',
+    },
     source: 'fee.go',
     code: 'package shop; func Fee(n int) int {\n\tif n > 10 {\n\t\treturn n - 1\n\t}; return n * 2\n}\nfunc refund(n int) int { return -n }\n',
     tests: {
-      'fee_test.go': 'package shop\nimport "testing"\nfunc TestReal(t *testing.T) { if Fee(2) != 4 { t.Fail() } }\nfunc TestHollow(t *testing.T) { Fee(2) }\n',
+      'fee_test.go':
+        'package shop\nimport "testing"\nfunc TestReal(t *testing.T) { if Fee(2) != 4 { t.Fail() } }\nfunc TestHollow(t *testing.T) { Fee(2) }\n',
       'text_test.go': `package shop\nimport ("os"; "strings"; "testing")
 func TestText(t *testing.T) { if text, _ := os.ReadFile("fee.go"); !strings.Contains(string(text), "refund") { t.Fail() } }\n`,
     },
@@ -62,11 +71,17 @@ func TestText(t *testing.T) { if text, _ := os.ReadFile("fee.go"); !strings.Cont
   {
     name: 'Rust',
     needs: ['cargo', 'rust'],
-    base: { 'Cargo.toml': '[package]\nname = "shop"\nedition = "2021"\n', '.gitignore': 'target\nCargo.lock\n', 'src/lib.rs': '', 'tests/old.rs': '#[test]\nfn old() {}\n' },
+    base: {
+      'Cargo.toml': '[package]\nname = "shop"\nedition = "2021"\n',
+      '.gitignore': 'target\nCargo.lock\n',
+      'src/lib.rs': '',
+      'tests/old.rs': '#[test]\nfn old() {}\n',
+    },
     source: 'src/lib.rs',
     code: '#![deny(warnings)] #![no_std] pub fn fee(n: i32) -> Result<i32, ()> {\n    if n > 10 {\n        return Ok(n - 1);\n    } Ok(n * 2)\n}\npub fn refund(n: i32) -> i32 { -n }\n',
     tests: {
-      'tests/fee.rs': '#[test]\nfn real() { assert_eq!(shop::fee(2), Ok(4)); }\n#[test]\nfn hollow() { shop::fee(2).unwrap(); }\n',
+      'tests/fee.rs':
+        '#[test]\nfn real() { assert_eq!(shop::fee(2), Ok(4)); }\n#[test]\nfn hollow() { shop::fee(2).unwrap(); }\n',
       'tests/text.rs': '#[test]\nfn text() { assert!(include_str!("../src/lib.rs").contains("refund")); }\n',
     },
   },
@@ -90,16 +105,22 @@ func TestText(t *testing.T) { if text, _ := os.ReadFile("fee.go"); !strings.Cont
   },
 ];
 
-test.each(LANGUAGES)('$name: only a real test proves, and code that no test ran is named', async ({ needs, base, source, code, tests }) => {
-  if (needs) need(...needs);
-  const repo = gitRepo(base);
-  repo.commit({ [source]: code, ...tests });
-  const evidence = await verifyHead(repo, { executionHost: await openExecutionHost({}) });
-  const words = (list = []) => list.map(({ name }) => /(real|hollow|text)$/i.exec(name)?.[0].toLowerCase()).sort();
-  expect([words(evidence.tests.fixed), words(evidence.discounted)], explained(evidence)).toEqual([['real'], ['hollow', 'text']]);
-  expect(evidence).toMatchObject({
-    verdict: 'passed',
-    reasons: [`1 test fails without the change and passes with it, but no test ran refund in ${source}.`],
-    coverage: { unrun: [3, 6].map((line) => ({ path: source, start: line, end: line })), unmeasured: [] },
-  });
-});
+test.each(LANGUAGES)(
+  '$name: only a real test proves, and code that no test ran is named',
+  async ({ needs, base, source, code, tests }) => {
+    if (needs) need(...needs);
+    const repo = gitRepo(base);
+    repo.commit({ [source]: code, ...tests });
+    const evidence = await verifyHead(repo, { executionHost: await openExecutionHost({}) });
+    const words = (list = []) => list.map(({ name }) => /(real|hollow|text)$/i.exec(name)?.[0].toLowerCase()).sort();
+    expect([words(evidence.tests.fixed), words(evidence.discounted)], explained(evidence)).toEqual([
+      ['real'],
+      ['hollow', 'text'],
+    ]);
+    expect(evidence).toMatchObject({
+      verdict: 'passed',
+      reasons: [`1 test fails without the change and passes with it, but no test ran refund in ${source}.`],
+      coverage: { unrun: [3, 6].map((line) => ({ path: source, start: line, end: line })), unmeasured: [] },
+    });
+  },
+);

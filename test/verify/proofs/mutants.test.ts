@@ -32,7 +32,8 @@ test('seven mutants are spread over a long change', () => {
 
 test('a hunk is taken back unless it is a comment, an import or code that did not run', () => {
   const text = "import 'a';\n// Adds.\nf(2);\ng();\nh();\n";
-  const patch = "@@ -0,0 +1 @@\n+import 'a';\n@@ -0,0 +2 @@\n+// Adds.\n@@ -1 +3 @@\n-f(1);\n+f(2);\n@@ -1,0 +4 @@\n+g();\n@@ -3 +5,0 @@\n-i();";
+  const patch =
+    "@@ -0,0 +1 @@\n+import 'a';\n@@ -0,0 +2 @@\n+// Adds.\n@@ -1 +3 @@\n-f(1);\n+f(2);\n@@ -1,0 +4 @@\n+g();\n@@ -3 +5,0 @@\n-i();";
   const file = { code: Code.parse('a.js', text), hunks: parseHunks(patch), ran: new Set([3]), unrun: new Set([4]) };
   expect(chooseRemovals([file])).toMatchObject([
     { start: 3, end: 3, diff: '-f(1);\n+f(2);', text: text.replace('2', '1') },

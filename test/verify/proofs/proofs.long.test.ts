@@ -42,7 +42,12 @@ test.each([
 test.each([
   ['looks for new text', FIX, `assert.equal(shop.fee(1), 2); assert.match(${TEXT}, /abs/);`, 'only reads source text'],
   ['looks for text that is gone', FIX, `assert.doesNotMatch(${TEXT}, /n \\* RATE/);`, 'only reads source text'],
-  ['looks for a file', { ...FIX, 'src/a.json': '{}' }, "assert.ok(fs.existsSync('src/a.json'));", 'a file or a name exists'],
+  [
+    'looks for a file',
+    { ...FIX, 'src/a.json': '{}' },
+    "assert.ok(fs.existsSync('src/a.json'));",
+    'a file or a name exists',
+  ],
   ['asks for a name', { 'src/shop.js': `${SHOP}exports.tax = () => 1;\n` }, 'assert.ok(shop.tax);', 'emptied'],
   [
     'follows a rename',
@@ -65,8 +70,13 @@ test('a proof runs the whole suite once on head, and mutants and hunks only on r
   const { repo, head } = changed({ 'src/shop.js': shop }, 'assert.equal(shop.fee(-1), 0);');
   const { verifier } = await verifierFor(repo);
   const evidence = await verifier.verify({ head });
-  expect(evidence, explained(evidence)).toMatchObject({ verdict: 'proven', coverage: { lines: { changed: 2, ran: 2 } } });
-  const counts = evidence.runs.filter(({ state, tests }) => state !== 'base' && tests).map(({ tests }) => tests.passed + tests.failed);
+  expect(evidence, explained(evidence)).toMatchObject({
+    verdict: 'proven',
+    coverage: { lines: { changed: 2, ran: 2 } },
+  });
+  const counts = evidence.runs
+    .filter(({ state, tests }) => state !== 'base' && tests)
+    .map(({ tests }) => tests.passed + tests.failed);
   expect(counts.sort()).toEqual([1, 1, 1, 2]);
 
   expect(await verifier.mutate(evidence)).toEqual({

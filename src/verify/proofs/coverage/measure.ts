@@ -2,13 +2,12 @@ import { fileRole } from '../../../policy/file-roles.ts';
 import { isGenerated } from '../../../policy/generated.ts';
 import type { Comparison } from '../../judge/findings.ts';
 import { allTests, type CheckOutcomes, isHealthy, pairTests, toOutcomes } from '../../judge/outcome.ts';
-import type { Attempt } from '../../states/result.ts';
 import { isProduct } from '../change/file-kinds.ts';
 import type { ReadChange } from '../change/read.ts';
 import { readsSource } from '../doubts.ts';
 import { relatedTests } from '../related-tests.ts';
 import type { Scratch, ScratchPlan, TestSelection } from '../scratch.ts';
-import { planCoverage, runMarked } from './collect.ts';
+import { type MarkedRun, planCoverage, runMarked } from './collect.ts';
 import { type CoverageObservations, measureCoverage } from './judge.ts';
 
 /** Suites that end within this are run whole to settle even a single line. */
@@ -24,7 +23,7 @@ export async function observeCoverage(
   { head, files: changed }: Comparison,
   proving: TestSelection | undefined,
   limitMs: ScratchPlan['limitMs'],
-): Promise<{ seen: CoverageObservations; first?: Attempt | undefined }> {
+): Promise<{ seen: CoverageObservations; first?: MarkedRun | undefined }> {
   const seen: CoverageObservations = {
     files: planCoverage(change),
     unread: change.unread.filter(isProduct),
@@ -53,7 +52,7 @@ export async function observeCoverage(
     seen.canaries.push(...canaries);
     seen.isWhole = !only && all.suites.every((name) => suites.includes(name));
     seen.isFaithful = agrees(head, toOutcomes(attempt), { suites, only }, readers);
-    return attempt;
+    return { attempt, hits, canaries };
   };
   const lacks = (what: 'unrun' | 'unrunFunctions') =>
     !seen.isWhole && measureCoverage({ ...seen, isFaithful: true, built: [] })?.[what].length !== 0;
