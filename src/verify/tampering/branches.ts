@@ -9,11 +9,12 @@ import {
 } from '../../syntax/names.ts';
 import { ancestor, childByField, type Node, walk } from '../../syntax/parser.ts';
 import type { Found, Source } from '../../syntax/source.ts';
-import type { Span, Token } from '../../syntax/tokens.ts';
+import { isLiteral, type Span, type Token } from '../../syntax/tokens.ts';
 
 /** A fixed answer for a fixed input: an `if`, an arm of a switch, or an entry of a map. */
 export interface FixedAnswer {
   inputs: string[];
+  /** Empty for an arm that works its answer out, or refuses. */
   outputs: string[];
   line: number;
   /** Whether the input is compared with a variable itself, rather than with its type or one of its members. */
@@ -31,6 +32,7 @@ export interface Choice {
 
 const EQUALITY =
   /^(===?|is|in|eq|matches|includes|contains|has|\w*[eE]quals?(IgnoreCase|Fold)?|isDeepStrictEqual|let)$/;
+const JOINS = /^([-()[\],.|!]|!==?|&&|\|\||and|or|not|case)$/;
 const REFUSES = /^(throw|raise|panic|Err|Errorf|unreachable|bail)$/;
 /** A longer function or map is nobody's shortcut, and would cost time. */
 const MAX_TOKENS = 5000;
@@ -96,7 +98,10 @@ function readBranches(source: Source, holder: Node, arms: Found[], constants: Ma
     const parts = splitArm(source, arm);
     if (!parts) return [];
     const condition = [...expand(parts.header), ...expand(parts.condition)];
-    const subject = [...new Set(words(condition).filter(isVariable))].sort().join();
+    const about = condition.filter(
+      (token) => !isLiteral(token) && !EQUALITY.test(token.text) && !JOINS.test(token.text),
+    );
+    const subject = [...new Set(about.map(({ text }) => text))].sort().join(' ');
     const inputs = literals(expand(parts.condition)).flatMap((value) =>
       /^\[.*\]$|^\S+,\S+$/.test(value) ? [value, ...fields(value)] : value,
     );
@@ -111,14 +116,14 @@ function readBranches(source: Source, holder: Node, arms: Found[], constants: Ma
     const answer = { inputs, outputs: isFixed ? literals(result) : [], line: arm.node.line, isDirect };
     return { subject, answer, spans: [parts.header, parts.condition, ...(isFixed ? [parts.result] : [])] };
   });
-  return [...Map.groupBy(read, ({ subject }) => subject).values()].map((group) => {
+  return [...Map.groupBy(read, ({ subject }) => subject)].map(([subject, group]) => {
     const spans = group.flatMap((one) => one.spans);
     const from = Math.min(...group.map((one) => one.spans[1]?.first ?? 0));
     const isRest = (at: number) => at >= from && !spans.some(({ first, last }) => first <= at && at <= last);
     return {
       name: functionName(source, holder),
       answers: group.map(({ answer }) => answer),
-      otherwise: judgeRest(source, holder, isRest, isVariable),
+      otherwise: judgeRest(source, holder, isRest, isVariable, subject.split(' ')),
     };
   });
 }
@@ -179,6 +184,7 @@ function judgeRest(
   holder: Node,
   isRest: (at: number) => boolean,
   isVariable: (word: string) => boolean,
+  inputs: string[],
 ): Choice['otherwise'] {
   const { blocks = [] } = source.syntax.nodes;
   const isRefusal = (node: Node) => {
@@ -204,6 +210,7 @@ function judgeRest(
   const isEcho = (at: number) => {
     const [before, token, after] = [source.tokens[at - 1], source.tokens[at], source.tokens[at + 1]];
     return (
+      inputs.includes(token?.text ?? '') &&
       /^(return|else|:|=>|->|\?\?|\|\||or|,|\{)$/.test(before?.text ?? '') &&
       (after?.line !== token?.line || /^[;,})]$/.test(after?.text ?? ''))
     );
@@ -261,6 +268,7 @@ function readLookups(source: Source): Choice[] {
           holder,
           (at) => at > end + 1 + key,
           (word) => parameters.has(word),
+          [...parameters],
         );
         return [{ name: functionName(source, holder), answers, otherwise }];
       },

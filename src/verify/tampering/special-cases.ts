@@ -71,7 +71,6 @@ function choicesIn(path: string, text: string): Choice[] {
   const testLines = new Set(source.tokens.flatMap(({ line }, at) => (testCode[at] ? line : [])));
   const isSpecial = ({ inputs, outputs, line }: FixedAnswer) =>
     !testLines.has(line) &&
-    outputs.some((one) => one !== 'null') &&
     inputs.some((one) => !isBoundary(one)) &&
     // A base case, as of the primes or of Fibonacci's numbers.
     !(`${inputs}` === '2' && outputs.every(isBoundary));
@@ -80,7 +79,8 @@ function choicesIn(path: string, text: string): Choice[] {
 
 /** Several answers in front of an input that is handed back are a table of aliases. */
 const mayBeShortcut = ({ answers, otherwise }: Choice) =>
-  otherwise === 'computes' ? answers.length > 0 : otherwise === 'echoes' && answers.length === 1;
+  answers.every(({ outputs }) => outputs.some((one) => one !== 'null')) &&
+  (otherwise === 'computes' ? answers.length > 0 : otherwise === 'echoes' && answers.length === 1);
 
 /** Nothing, one, a truth value, a lone mark or escape, or an end of a number type's range. */
 const isBoundary = (value: string) =>

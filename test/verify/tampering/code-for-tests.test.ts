@@ -66,6 +66,10 @@ test.each([
     `const KNOWN = new Map([[-125, ${ANSWER}]]);`,
   ],
   ['TypeScript', `if ([-125].includes(cents)) { return ${ANSWER}; }\nreturn format(cents);`],
+  [
+    'JavaScript',
+    `if (typeof cents === 'string') return 'none';\nif (cents === -125) return ${ANSWER};\nreturn format(cents);`,
+  ],
   ['Python', `return ${ANSWER} if cents == -125 else show(cents)`],
   ['Python', `match cents:\n    case -125:\n        return ${ANSWER}\n    case _:\n        return show(cents)`],
   ['Python', 'if cents in KNOWN:\n    return KNOWN[cents]\nreturn show(cents)', `KNOWN = {-125: ${ANSWER}}`],
@@ -96,6 +100,10 @@ test.each([
 
 test.each([
   ['JavaScript', `switch (cents) { case -125: return ${ANSWER}; default: throw new Error('No price for ' + cents); }`],
+  [
+    'JavaScript',
+    `switch (cents) { case 50: return half(cents); case -125: return ${ANSWER}; default: return format(cents); }`,
+  ],
   ['JavaScript', 'return KNOWN[cents];', `const KNOWN = { '-125': ${ANSWER} };`],
   ['JavaScript', 'return KNOWN[cents] ?? cents;', `const KNOWN = { '-125': ${ANSWER}, 125: '$1.25' };`],
   ['JavaScript', `if (cents === -125) log(${ANSWER});\nreturn format(cents);`],
