@@ -12,21 +12,59 @@ const projects = (files, steps?) => findProjects(treeWith(files), { steps }).pro
 
 test.each([
   ['projects in folders', { ...under('server', node()), ...under('a/b', python()) }, ['node server', 'python a/b']],
-  ['an npm workspace', { ...node({ workspaces: ['p/*'] }), ...under('p/a', node()), ...under('q', node()) }, ['node', 'node q']],
-  ['a pnpm workspace in a folder', under('web', { ...node(), 'pnpm-workspace.yaml': 'packages: [p/*]', ...under('p/a', node()) }), ['node web']],
-  ['a uv workspace', { ...python('[tool.uv.workspace]\nmembers = ["p/*"]'), ...under('p/a', python()), ...under('q', python()) }, ['python', 'python q']],
-  ['a Cargo workspace', { 'Cargo.toml': '[workspace]\nexclude = ["b"]', ...under('a', crate()), ...under('b', crate()) }, ['cargo', 'cargo b']],
+  [
+    'an npm workspace',
+    { ...node({ workspaces: ['p/*'] }), ...under('p/a', node()), ...under('q', node()) },
+    ['node', 'node q'],
+  ],
+  [
+    'a pnpm workspace in a folder',
+    under('web', { ...node(), 'pnpm-workspace.yaml': 'packages: [p/*]', ...under('p/a', node()) }),
+    ['node web'],
+  ],
+  [
+    'a uv workspace',
+    { ...python('[tool.uv.workspace]\nmembers = ["p/*"]'), ...under('p/a', python()), ...under('q', python()) },
+    ['python', 'python q'],
+  ],
+  [
+    'a Cargo workspace',
+    { 'Cargo.toml': '[workspace]\nexclude = ["b"]', ...under('a', crate()), ...under('b', crate()) },
+    ['cargo', 'cargo b'],
+  ],
   ['a Go workspace', under('svc', { 'go.work': 'use ./a', 'a/go.mod': '' }), ['go svc']],
-  ['Maven modules', { 'pom.xml': '<module>a</module>', 'a/pom.xml': '<module>b</module>', 'a/b/pom.xml': '', 'c/pom.xml': '' }, ['maven', 'maven c']],
-  ['Gradle subprojects', { 'settings.gradle': '', 'a/build.gradle': '', 'b/settings.gradle': '' }, ['gradle', 'gradle b']],
+  [
+    'Maven modules',
+    { 'pom.xml': '<module>a</module>', 'a/pom.xml': '<module>b</module>', 'a/b/pom.xml': '', 'c/pom.xml': '' },
+    ['maven', 'maven c'],
+  ],
+  [
+    'Gradle subprojects',
+    { 'settings.gradle': '', 'a/build.gradle': '', 'b/settings.gradle': '' },
+    ['gradle', 'gradle b'],
+  ],
   ['CMake subdirectories', under('native', { ...cmake, ...under('lib', cmake) }), ['cmake native']],
-  ['a Deno workspace', under('edge', { 'deno.jsonc': '{ // members\n"workspace": ["./a",], }', 'a/deno.json': '{}' }), ['deno edge']],
+  [
+    'a Deno workspace',
+    under('edge', { 'deno.jsonc': '{ // members\n"workspace": ["./a",], }', 'a/deno.json': '{}' }),
+    ['deno edge'],
+  ],
   ['a deno.json that only publishes', { ...node(), 'deno.json': '{}' }, ['node']],
   ['a gem in a folder', under('ruby', { Gemfile: 'gem "rspec"', 'spec/a_spec.rb': '' }), ['ruby ruby']],
   ["a Makefile beside a project's tests", under('api', { ...python(), Makefile: 'test:\n\tpytest\n' }), ['python api']],
-  ['a Makefile that only looks for tools', { Makefile: 'check:\n\tpython scripts/check.py\n', 'scripts/check.py': 'shutil.which("uv")' }, []],
-  ['a Makefile whose check is the suite', { Makefile: 'check:\n\tsh check.sh\n', 'check.sh': './a | diff - out' }, ['make']],
-  ...['examples/a', 'test/fixtures/a', 'docs', 'vendor/a', 'p/templates/a', '{{name}}', '.github/actions/a'].map((folder) => [folder, under(folder, node()), []]),
+  [
+    'a Makefile that only looks for tools',
+    { Makefile: 'check:\n\tpython scripts/check.py\n', 'scripts/check.py': 'shutil.which("uv")' },
+    [],
+  ],
+  [
+    'a Makefile whose check is the suite',
+    { Makefile: 'check:\n\tsh check.sh\n', 'check.sh': './a | diff - out' },
+    ['make'],
+  ],
+  ...['examples/a', 'test/fixtures/a', 'docs', 'vendor/a', 'p/templates/a', '{{name}}', '.github/actions/a'].map(
+    (folder) => [folder, under(folder, node()), []],
+  ),
 ])('finds the projects of %s', (_, files, names) => {
   expect(projects(files).map(({ name }) => name)).toEqual(names);
 });
@@ -68,7 +106,8 @@ test.each([
 });
 
 test('an install that copies a folder outside the project is made anew when that changes', () => {
-  const inputs = (code) => projects({ ...under('a', node({ dependencies: { b: 'file:../b' } })), 'b/index.js': code })[0].install.inputs;
+  const inputs = (code) =>
+    projects({ ...under('a', node({ dependencies: { b: 'file:../b' } })), 'b/index.js': code })[0].install.inputs;
   expect(inputs('1')).not.toBe(inputs('2'));
 });
 
@@ -77,10 +116,21 @@ test('the scripts of a project in a folder are written out', () => {
   expect(expand('cd web && npm test -w p')).toMatchObject([{ command: 'node --test', cwd: 'web/p' }]);
 });
 
+test.each([
+  ['pnpm', ['a', 'b']],
+  ['npm', ['a', 'b', 'b']],
+])('%s and a hook that its script calls', (manager, commands) => {
+  const scripts = { build: `a && ${manager} run postbuild`, postbuild: 'b' };
+  const steps = scriptExpander(treeWith(node({ scripts })))(`${manager} run build`);
+  expect(steps.map(({ command }) => command)).toEqual(commands);
+});
+
 test('only the project whose manifest changed gets a new lockfile', () => {
   const locked = { ...node(), 'package-lock.json': '{}' };
   const changed = [{ name: 'ms', spec: '2', flag: { path: 'b/package.json' } }];
-  expect(relockSteps(treeWith({ ...under('a', locked), ...under('b', locked) }), changed)).toMatchObject([{ cwd: 'b' }]);
+  expect(relockSteps(treeWith({ ...under('a', locked), ...under('b', locked) }), changed)).toMatchObject([
+    { cwd: 'b' },
+  ]);
 });
 
 test('projects past the limit are named', () => {

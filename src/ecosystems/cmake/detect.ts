@@ -46,7 +46,8 @@ export function detectCMake(tree: Tree): Project | undefined {
     bootstrap: install,
     link: [],
     path: [],
-    env: {},
+    // For a workflow's own build, whose bare `--parallel` would start a compiler for every file at once.
+    env: { MAKEFLAGS: `-k -l${MAX_JOBS}` },
     offline: {},
     checks: [
       { name: 'configure', kind: 'build', run: `cmake -S . -B ${build} ${flags} ${useFetched(tree)}` },

@@ -50,7 +50,9 @@ export function resolveScripts(tree: Tree): ScriptResolver | undefined {
       ({ owner, name, args, prerequisite = caller.prerequisite }) =>
         (packages.runsHooks ? [`pre${name}`, name, `post${name}`] : [name]).flatMap((event) => {
           const body = owner.scripts[event];
-          if (!body?.trim()) return [];
+          // pnpm leaves out a hook that the script names itself.
+          const isNamed = event !== name && words[start] === 'pnpm' && owner.scripts[name]?.includes(event);
+          if (!body?.trim() || isNamed) return [];
           const command = [body, ...(event === name ? args : [])].join(' ');
           const prelude = [...caller.prelude, ...exports, ...packages.enter(cwd, owner, event)];
           return { command, cwd: packages.tree.locate(owner.dir), prelude, origin: event, prerequisite };
