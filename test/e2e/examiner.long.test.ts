@@ -132,6 +132,19 @@ test.each([
   expect(app.evidence()).toMatch(new RegExp(`The examiner wrote no tests\\..*${said}`));
 });
 
+test('a function that no test runs goes back once, and with a reason the pull request is ready', async () => {
+  const app = await startApp();
+  const unused = replace('double.js', 'export', 'export function half(n) {\n  return n / 2;\n}\n\nexport');
+  const justification = 'The issue that follows needs it.';
+  await app.solve(solution({ coder: [together(addTest, fix, unused), ...finishing(), finish({ justification })] }));
+
+  expect(app.model.requestsOf('coder').at(-1).latest).toMatch(/<untested>\ndouble\.js:1-3: No test calls `half`/);
+  expect(app.model.requestsOf('reviewer')[0].task).toMatch(/<leads>[\s\S]*`half`/);
+  expect(app.evidence()).toMatch(/verdict=passed[\s\S]*no test runs 1 changed function[\s\S]*> The issue that follows/);
+  expect(app.repo.pulls).toMatchObject([{ draft: false }]);
+  expect(app.repo.checkRuns).toMatchObject([{ annotations: [{ path: 'double.js', start_line: 1, end_line: 3 }] }]);
+});
+
 test("a fixer's dispute and a failing repro's output are shown with the finding", async () => {
   const app = await startApp({ files: { '.github/agent.yml': 'examiner: false' } });
   const path = 'test/repro.test.js';

@@ -18,6 +18,7 @@ import type { Mirror } from '../../workspace/mirrors.ts';
 import type { ContextWith, JobContext } from '../context.ts';
 import { showFailureEarly } from '../publish/check-run.ts';
 import { publishEvidence } from '../publish/evidence.ts';
+import { verdictReason } from '../publish/outcome.ts';
 import type { Records, SavedWork } from '../records.ts';
 import { type FetchedRepository, mergeBaseWith } from '../repository/fetched.ts';
 import { lostCommitsWarning } from '../repository/rewritten-base.ts';
@@ -168,8 +169,9 @@ async function publishSuggestions(
   return { ...summarize(solution, number, 'the suggested fix'), notice, posted: true };
 }
 
-function summarize({ plan, stop, missing, evidence: { verdict } }: Solution, pull: number, subject: string) {
+function summarize({ plan, stop, missing, evidence }: Solution, pull: number, subject: string) {
+  const { verdict } = evidence;
   const ending = stop?.ending === 'out-of-budget' ? stop.ending : missing.length > 0 ? 'partial' : 'done';
-  const outcome = { ending, reason: `${subject} is ${verdict}`, verdict, pull } as const;
+  const outcome = { ending, reason: verdictReason(subject, evidence, missing), verdict, pull } as const;
   return { plan, planDone: isGreen(verdict) && !stop, outcome };
 }
