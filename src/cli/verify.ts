@@ -26,6 +26,7 @@ export async function verifyCommand(options: VerifyOptions, signal: AbortSignal)
       onto: { commit: target, scope: context.scope },
       signal,
       onStart: ({ state, command }) => report({ kind: 'started', state, command }),
+      onProgress: (command) => report({ kind: 'running', ...command }),
       onRun: (run) => report({ kind: 'ran', run }),
     });
     return verifier.verify({ head, targets: options.target }).finally(() => verifier.close());

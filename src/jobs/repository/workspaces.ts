@@ -9,6 +9,7 @@ import { readRepository } from '../../github/repository.ts';
 import { memoryEntry } from '../../memory/entry.ts';
 import type { RunContext } from '../../pipelines/context.ts';
 import type { Memories } from '../../store/memories.ts';
+import type { PullRecords } from '../../store/pull-records.ts';
 import type { ActiveRun } from '../../worker/active-run.ts';
 import { remoteSources } from '../../workspace/external/from-remote.ts';
 import { GitFailure } from '../../workspace/git.ts';
@@ -25,6 +26,7 @@ import {
   readRunConfig,
   withBaseScope,
 } from './fetched.ts';
+import { storedInstallerResults } from './installer-results.ts';
 import { listedSubmodule } from './private-submodules.ts';
 
 const MAX_FETCH_MINUTES = 45;
@@ -39,6 +41,7 @@ export interface WorkspaceServices
   github: Pick<GitHubApp, 'author'>;
   mirrors: Mirrors;
   memories: Memories;
+  records: PullRecords;
   /** The folder in which workspaces are made. */
   workDir: string;
 }
@@ -99,7 +102,7 @@ export class Workspaces {
     work: (context: RunContext) => Promise<T>,
     baseBranch = source.config.base,
   ): Promise<T> {
-    const { executionHost, model, prices, operatorTools, memories, workDir } = this.#services;
+    const { executionHost, model, prices, operatorTools, memories, records, workDir } = this.#services;
     const { job, journal, signal } = this.#run;
     const { config, trusted } = source;
     const scope = cacheScope(job.repository.id);
@@ -110,7 +113,8 @@ export class Workspaces {
     const workspace = await Workspace.open(workDir, source.repository, source, external);
     try {
       const memory = config.memory ? await memories.all(job.repository.id, memoryEntry) : [];
-      const shared = { executionHost, model, prices, operatorTools, report: () => undefined };
+      const installerResults = storedInstallerResults(records, job.repository.id);
+      const shared = { executionHost, model, prices, operatorTools, installerResults, report: () => undefined };
       return await work({ ...shared, journal, signal, workspace, config, trusted, scope, memory });
     } finally {
       await workspace.close();
