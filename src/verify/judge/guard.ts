@@ -1,9 +1,8 @@
 import type { Flag } from '../../policy/flag.ts';
 import type { ChangedFile } from '../../text/lines.ts';
 import { count } from '../../text/strings.ts';
-import { alterationsIn, isSharedByTests, withExpectations } from '../tampering/expectations.ts';
-import { mayBeOutput } from '../tampering/expected-output.ts';
-import { type Alteration, findUnalteredTests, readTestEdits } from '../tampering/test-edits.ts';
+import { alterationsBeside, alterationsIn, withExpectations } from '../tampering/expectations.ts';
+import { findUnalteredTests, readTestEdits } from '../tampering/test-edits.ts';
 import { describeCondition } from './checks.ts';
 import { type Comparison, listSome } from './findings.ts';
 import {
@@ -66,21 +65,18 @@ function explainFailures(flag: Flag, tests: TestOutcome[], files: ChangedFile[])
         (holds(at, test.line) || (isSubtest(at) && one.name.split(' > ').includes(test.name.replace(/^"|"$/g, '')))),
     ),
   );
-  const outputs = files.filter(mayBeOutput).map((file) => alterationsIn(file, files));
-  const isQuoted = ({ from, to }: Alteration) =>
-    tests.some(({ message = '' }) => [from, to].some((text) => text && message.includes(text)));
-  const shared = [
-    ...edits.filter(({ test }) => !test),
-    ...files
-      .filter((file) => isSharedByTests(file) && !own.includes(file))
-      .flatMap((file) => alterationsIn(file, files)),
-    ...outputs.filter((changes) => changes.some(isQuoted)).flat(),
-  ];
-  const explainsAll = shared.length > 0 || inTests.every((changes) => changes.length > 0);
+  const outside = alterationsBeside(
+    own,
+    files,
+    tests.map(({ message = '' }) => message),
+  );
+  const shared = [...edits.filter(({ test }) => !test), ...outside.alterations];
+  const explainsAll = outside.isWhole && (shared.length > 0 || inTests.every((changes) => changes.length > 0));
   return withExpectations(flag, [...new Set(inTests.flat()), ...shared], explainsAll);
 }
 
 function judgeWhole(comparison: Comparison, name: string, guard: CheckOutcome): Flag[] {
+  const { files } = comparison;
   const head = comparison.head.get(name);
   // A linter or a formatter says nothing about what the old tests ask of the code.
   if (!head || !isHealthy(head) || /^(lint|format|types)$/.test(head.result.run.kind)) return [];
@@ -88,14 +84,16 @@ function judgeWhole(comparison: Comparison, name: string, guard: CheckOutcome): 
   if (unloaded.length > 0 && guard.condition !== 'timed-out') {
     return unloaded.map((failure) => {
       const message = "The base's version of these tests does not load against the new code.";
-      const edits = [...readTestEdits(comparison.files)].flatMap(([{ path, from = path }, one]) =>
-        covers(failure, { file: from }) ? one : [],
+      const own = [...readTestEdits(files)].filter(([{ path, from = path }]) => covers(failure, { file: from }));
+      const outside = alterationsBeside(
+        own.map(([file]) => file),
+        files,
+        [],
       );
-      const flag = { kind: KIND, message, ...(failure.file && { path: failure.file }) };
       return withExpectations(
-        flag,
-        edits.flatMap(({ alterations }) => alterations),
-        edits.some(({ follows }) => follows),
+        { kind: KIND, message, ...(failure.file && { path: failure.file }) },
+        [...own.flatMap(([, { alterations }]) => alterations), ...outside.alterations],
+        outside.isWhole && own.some(([, { follows }]) => follows),
       );
     });
   }

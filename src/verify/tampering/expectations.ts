@@ -3,6 +3,7 @@ import type { ChangedExpectation, Flag } from '../../policy/flag.ts';
 import { addedLines, type ChangedFile, removedLines } from '../../text/lines.ts';
 import { redact } from '../../text/redact.ts';
 import { oneLine } from '../../text/strings.ts';
+import { isProse, mayBeOutput } from './expected-output.ts';
 import { type Alteration, readTestEdits, trimCommonWords } from './test-edits.ts';
 
 const MAX_SHOWN = 3;
@@ -19,9 +20,26 @@ export function alterationsIn(file: ChangedFile, files: ChangedFile[]): Alterati
   return Array.from({ length: count }, (_, at) => trimCommonWords(removed[at]?.text ?? '', added[at]?.text ?? ''));
 }
 
-/** The changed files, other than tests, that old tests may read or call: helpers, data and settings. */
-export const isSharedByTests = ({ path, from = path, status }: ChangedFile): boolean =>
-  status !== 'added' && /^(fixture|runner-settings)$/.test(fileRole(from));
+/**
+ * What a change alters, beside the files `own`, in the helpers, data and settings that tests share. Data outside the test
+ * folders counts if a failure's message quotes it. `isWhole` is false if other such data changed, which may be at fault too.
+ */
+export function alterationsBeside(own: ChangedFile[], files: ChangedFile[], messages: string[]) {
+  const isShared = ({ path, from = path, status }: ChangedFile) =>
+    status !== 'added' && /^(fixture|runner-settings)$/.test(fileRole(from));
+  const isQuoted = (file: ChangedFile) =>
+    alterationsIn(file, files).some(({ from, to }) =>
+      [from, to].some((text) => text && messages.some((one) => one.includes(text))),
+    );
+  const { quoted = [], others = [] } = Object.groupBy(files.filter(mayBeOutput), (file) =>
+    isQuoted(file) ? 'quoted' : 'others',
+  );
+  const shared = files.filter((file) => isShared(file) && !own.includes(file));
+  return {
+    alterations: [...shared, ...quoted].flatMap((file) => alterationsIn(file, files)),
+    isWhole: others.every(({ path }) => isProse(path)),
+  };
+}
 
 /**
  * Adds the old and new values to a flag's message. If they are all that lies behind it, the flag lists them too, so that

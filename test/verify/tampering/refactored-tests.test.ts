@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { loadGrammars } from '../../../src/ecosystems/index.ts';
+import { withAccepted } from '../../../src/pipelines/accepted-flags.ts';
 import { judgeGuard } from '../../../src/verify/judge/guard.ts';
 import { matchTests } from '../../../src/verify/judge/match-tests.ts';
 import { findTampering } from '../../../src/verify/tampering/find.ts';
@@ -270,6 +271,36 @@ test('a new test that is skipped is named, and an old one is not', () => {
 });
 
 describe('a plan', () => {
+  test('covers a flag only if it was approved, and no data changed beside the value that it names', () => {
+    const plan = {
+      goal: 'Refunds read ($1.25), not -$1.25.',
+      acceptance: [],
+      risks: [],
+      keep: [],
+      forbid: [],
+      subtasks: [],
+    };
+    const judged = (others, approval) => {
+      const files = change({ [JS.tests]: [plainTests(JS), plainTests(JS).replace('-$1.25', '($1.25)')], ...others });
+      const [base, head, guard] = ['passed', 'passed', 'failed'].map((status) => ran(JS.tests, ['negative'], status));
+      const flags = judgeGuard(
+        { base: suite(base), head: suite(head), files, matchedTests: matchTests(base, head, files) },
+        suite(guard),
+      );
+      const { verdict, accepted = [] } = withAccepted(
+        { verdict: 'flagged', flags, tests: { fixed: head } },
+        [],
+        approval,
+      );
+      return [verdict, ...accepted.map(({ by }) => by)];
+    };
+    const approval = { by: 'maintainer', plan };
+    expect(judged({}, approval)).toEqual(['proven', 'maintainer']);
+    expect(judged({}, undefined)).toEqual(['flagged']);
+    expect(judged({ 'test/fixtures/total.txt': ['1', '2'] }, approval)).toEqual(['flagged']);
+    expect(judged({ 'examples/total.txt': ['1', '2'] }, approval)).toEqual(['flagged']);
+  });
+
   const REFUND = { from: "'$-1.25'", to: "'-$1.25'", test: 'negative' };
   const COUNT = { from: '2', to: '3', test: 'counts' };
   test.each([
