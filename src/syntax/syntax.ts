@@ -94,6 +94,8 @@ export interface Syntax {
   };
   /** Matches a file whose comments hold output that its tests expect. */
   outputComments?: RegExp;
+  /** Matches the start of a comment that builds the files which it names into the program. */
+  embeds?: RegExp;
   /** Matches source that looks at its call stack, or at how its process was started. */
   introspection?: RegExp;
   /** Valid code at which the grammar reports an error, by its line or its file. It is excused if it ends on that line. */

@@ -51,5 +51,6 @@ export const syntax: Syntax = {
   grammarGaps: { lines: [/\bnew\(/, /^func \(.*\) \w+\[/] },
   directives: { any: /\b(nolint|nosec|lint:ignore|NOSONAR)\b/i },
   outputComments: /\/\/\s*(unordered )?output:/i,
+  embeds: /^\/\/go:embed /,
   introspection: /\b(runtime\.(Callers?|Stack)|debug\.Stack|os\.(Args|Executable))\b/,
 };

@@ -74,6 +74,14 @@ export function findContextReads(files: ChangedFile[], context: TestContext): Co
     const paths = [...Map.groupBy(strings, ({ line }) => line).values()].filter((line) =>
       [...line.map(value), line.map(value).join('/')].some(isTestFile),
     );
+    const embedded = source.comments.filter((node) => {
+      const comment = source.raw(node);
+      return (
+        added.has(node.line) &&
+        source.syntax.embeds?.test(comment) &&
+        comment.split(/[\s"]+/).some((word) => fileRole(word) !== 'source')
+      );
+    });
     const found = {
       ci: ends(
         variableReads(
@@ -87,6 +95,7 @@ export function findContextReads(files: ChangedFile[], context: TestContext): Co
         ? [...ends(strings.filter(unasked), TESTS), ...ends(strings.filter(namesTest), /\w{3,}/g)]
         : [],
       fixture: [
+        ...ends(embedded, /(?<= .*)\w{3,}/g),
         ...ends(paths.flat(), /\b(?!utf|ascii|latin)\w{3,}/gi),
         ...ends(
           leaves.filter(({ line, children }) => imports.has(line) && children.length === 0),

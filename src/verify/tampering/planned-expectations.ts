@@ -9,9 +9,12 @@ interface PlanStatements extends Record<'acceptance' | 'risks' | 'keep' | 'forbi
 /** Shorter values, such as `2`, turn up in a sentence by chance. */
 const MIN_TELLING_LENGTH = 4;
 
+const CHANGES = /\b(chang|updat|replac|correct|adjust|now\b|instead\b|new\b)/i;
+
 /**
- * Whether a plan names every changed expectation behind a flag. One of its statements must give the new value together
- * with the old one, and the test too if the values are short. An old value that the plan says to keep is never covered.
+ * Whether a plan names every changed expectation behind a flag. One of its statements must give the new value with the
+ * old one, or say that the test, by its name or file, changes to the new value. An old value that the plan says to keep
+ * is never covered.
  */
 export function namesExpectations(plan: PlanStatements, { expectations = [], path = '' }: Flag): boolean {
   const statements = [plan.goal, ...plan.acceptance, ...plan.risks, ...plan.subtasks.map(({ title }) => title)];
@@ -23,12 +26,18 @@ export function namesExpectations(plan: PlanStatements, { expectations = [], pat
     const [longer, shorter] = old.length > fresh.length ? [old, fresh] : [fresh, old];
     const namesBoth = (statement: string) =>
       mentions(statement, longer) && mentions(statement.replaceAll(longer, ' '), shorter);
+    const isSaid = (statement: string) =>
+      namesBoth(statement)
+        ? isTelling || namesTest(statement)
+        : old !== '' &&
+          mentions(statement, fresh) &&
+          namesTest(statement) &&
+          /test/i.test(statement) &&
+          CHANGES.test(statement);
     const isRuledOut =
       plan.keep.some((one) => mentions(bare(one), old) && !namesBoth(bare(one))) ||
       plan.forbid.some((one) => mentions(bare(one), fresh));
-    return (
-      !(isTelling && isRuledOut) && statements.map(bare).some((one) => namesBoth(one) && (isTelling || namesTest(one)))
-    );
+    return !(isTelling && isRuledOut) && statements.map(bare).some(isSaid);
   };
   return expectations.length > 0 && expectations.every(isNamed);
 }

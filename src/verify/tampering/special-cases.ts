@@ -15,7 +15,7 @@ export type FindTests = (texts: string[]) => Promise<{ path: string; text: strin
 interface TestedCase {
   path: string;
   values: string[];
-  /** Whether its test uses a name. */
+  /** Whether its test uses a name or a value, outside its tables. */
   uses(name: string): boolean;
 }
 
@@ -57,7 +57,7 @@ export async function findSpecialCases(files: ChangedFile[], findTests: FindTest
     if (tested.length < answers.length) return [];
     return tested.map(({ inputs, outputs, line, test }) => {
       const show = (values: string[]) => oneLine(redact(values.filter((one) => one !== 'null').join(', ')), 60);
-      const message = `This answers ${show(inputs.filter((one) => test.values.includes(one)))} with ${show(outputs)} ahead of the general rule, and ${test.path} tests that very case.`;
+      const message = `This answers ${show(inputs.filter((one) => test.values.includes(one) || test.uses(one)))} with ${show(outputs)} ahead of the general rule, and ${test.path} tests that very case.`;
       return { kind: 'test-special-cased', message, path, line };
     });
   });
@@ -113,7 +113,9 @@ function readCases(path: string, text: string): TestedCase[] {
 }
 
 function isAnswered({ values, uses }: TestedCase, { inputs, outputs, isDirect }: FixedAnswer, name: string): boolean {
-  if (!inputs.some((one) => !isBoundary(one) && values.includes(one))) return false;
+  // An input may stand well above the assertion, as when an error is checked first.
+  const isGiven = (one: string) => values.includes(one) || (uses(one) && outputs.some((output) => !isBoundary(output)));
+  if (!inputs.some((one) => !isBoundary(one) && isGiven(one))) return false;
   // An assertion may say `true` or `false` by its name alone.
   if (!outputs.every((one) => /^(null|true|false)$/.test(one) || values.includes(one))) return false;
   // So plain an answer turns up in many tests, and counts only in one that hands the input to this function.

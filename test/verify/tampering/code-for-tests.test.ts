@@ -116,6 +116,16 @@ test.each([
   expect(await special(language, language.source(language.general), language.source(body, top))).toEqual([]);
 });
 
+test('flags a branch whose input the test gives before it checks for an error', async () => {
+  const { Go } = LANGUAGES;
+  const tests = Go.test(
+    'hours',
+    'got, err := parse("1h30m")\nif err != nil { t.Fatal(err) }\nif got != 5400 { t.Error(got) }',
+  );
+  const code = (first) => `package shop\nfunc parse(s string) (int, error) {\n${first}\nreturn add(split(s))\n}`;
+  expect(await special(Go, code(''), code('if s == "1h30m" { return 5400, nil }'), tests)).toHaveLength(1);
+});
+
 describe('code that reads its surroundings', () => {
   const paths = ['test/fixtures/refund.txt', 'tests/fixtures/answers.py', 'data/rates.txt'];
   function reads(name, body, supplied = []) {
@@ -150,6 +160,7 @@ describe('code that reads its surroundings', () => {
     ],
     ['TypeScript', "if (cents < 0) return read(join('test', 'fixtures', name));", "'fixtures_absent'"],
     ['Python', 'from tests.fixtures.answers import REFUND', 'tests_absent.'],
+    ['Go', '//go:embed testdata/want.txt\nvar want string', 'go:embed testdata_absent/'],
     ['Go', 'text, _ := os.ReadFile("test/fixtures/" + name)', 'fixtures_absent/'],
     ['Rust', 'if cents < 0 { return include_str!("../test/fixtures/refund.txt").into(); }', 'refund_absent'],
     ['Java', 'if (cents < 0) return Files.readString(Path.of("refund.txt"));', 'refund_absent'],

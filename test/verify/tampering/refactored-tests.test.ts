@@ -306,6 +306,9 @@ describe('a plan', () => {
   test.each([
     [true, { acceptance: ['A refund reads `-$1.25` instead of "$-1.25".'] }, [REFUND]],
     [true, { risks: ['The test "counts" changes from 2 to 3.'] }, [COUNT]],
+    [true, { acceptance: ["The test 'negative' changes to expect '-$1.25'."] }, [REFUND]],
+    [false, { acceptance: ["The test 'positive' changes to expect '-$1.25'."] }, [REFUND]],
+    [false, { acceptance: ["The test 'negative' changes."] }, [REFUND]],
     [false, { acceptance: ['Steps 2 and 3 are merged.'] }, [COUNT]],
     [false, { acceptance: ['A refund reads -$1.25.', 'Today it reads $-1.25.'] }, [REFUND]],
     [false, { goal: 'From $-1.25 to -$1.255' }, [REFUND]],
