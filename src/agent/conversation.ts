@@ -19,6 +19,10 @@ export interface ConversationOptions<Result> {
   validate?(result: Result): Promise<string | undefined>;
   /** Returns the changes to files since it was last called. They are stored with the tool results. */
   takePatch?(): Promise<Buffer | undefined>;
+  /** Returns the maintainers' comments that are not among `known`, if there are any. Asked before every turn. */
+  newComments?(known: string[]): Promise<{ ids: string[]; text: string } | undefined>;
+  /** Whether a result is refused while there are comments that the model has not read. */
+  awaitsComments?: boolean;
   onToolCall(description: string): void;
   /** Called after a compaction, which may have cleared what tools told the model. */
   onCompaction?(): void;
@@ -28,6 +32,7 @@ const MAX_RESULT_CHARACTERS = 40_000;
 const MIN_RESULT_CHARACTERS = 600;
 /** How often, in one round, the model may stop without a result, give a malformed one, or crash a tool. */
 const MAX_MISTAKES = 3;
+const UNREAD_COMMENTS = 'Not finished yet: a maintainer has commented. Read that, then hand in your result again.';
 
 /** The agent loop: ask the model, run its tools, and stop when a call of its result tool is accepted. */
 export class Conversation<Result> {
@@ -68,6 +73,7 @@ export class Conversation<Result> {
       else if (last.role === 'assistant' && !last.paused) await remind();
       else if (compactor.due === 'notes') await compactor.askForNotes();
       else {
+        if (!last.paused) await this.#passOnComments(round, transcript);
         const turn = await takeTurn(round);
         if (turn.kind === 'silent') await remind();
         if (turn.kind === 'overflow') await compactor.recover(turn.window).then(onCompaction);
@@ -75,9 +81,21 @@ export class Conversation<Result> {
     }
   }
 
+  /** The comments that the present context lacks. Those that a compaction has cleared are new again. */
+  #newComments({ context }: Transcript) {
+    return this.#options.newComments?.(context.flatMap(({ heard }) => heard ?? []));
+  }
+
+  async #passOnComments(round: number, transcript: Transcript): Promise<void> {
+    const comments = await this.#newComments(transcript);
+    if (!comments) return;
+    const content = [{ type: 'text', text: comments.text } as const];
+    await transcript.append({ round, role: 'user', content, heard: comments.ids });
+  }
+
   /** Runs the calls in order and answers every one, in one message that shows about `room` characters at most. */
   async #answer(round: number, transcript: Transcript, room: number): Promise<void> {
-    const { tools, role, validate, takePatch, onToolCall } = this.#options;
+    const { tools, role, validate, awaitsComments, takePatch, onToolCall } = this.#options;
     const { budget, signal } = this.#context;
     const calls = toolCalls(transcript.lastEntry(round));
     const content: Anthropic.ToolResultBlockParam[] = [];
@@ -94,6 +112,7 @@ export class Conversation<Result> {
         }
         mayHaveWritten = true;
         const rejection = await validate?.(result);
+        if (rejection === undefined && awaitsComments && (await this.#newComments(transcript))) return UNREAD_COMMENTS;
         if (rejection === undefined) accepted = { tool: name, input };
         return rejection ?? 'Received.';
       }

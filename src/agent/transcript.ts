@@ -32,6 +32,8 @@ const entry = z.object({
   /** Asks the model for notes, ahead of a compaction. */
   wantsNotes: z.boolean().optional(),
   compaction: compaction.optional(),
+  /** The ids of the maintainers' comments that this entry passes on. */
+  heard: z.array(z.string()).optional(),
 });
 export type TranscriptEntry = z.infer<typeof entry>;
 
@@ -92,10 +94,12 @@ export class Transcript {
   /** The context as the API takes it, with a cache breakpoint at the end of the last user message. */
   messages({ thinking }: { thinking: boolean }): Anthropic.MessageParam[] {
     const messages: Pick<TranscriptEntry, 'role' | 'content'>[] = [];
-    for (const [index, { role, content }] of this.#context.entries()) {
+    for (const [index, { role, content, heard }] of this.#context.entries()) {
       const kept = thinking ? content : withoutThinking(content);
       // The answer that ended a round was never sent, so the next round's request can join it.
-      const before = this.#context[index - 1]?.accepted ? messages.pop()?.content : undefined;
+      // Comments join the message that was about to be sent.
+      const joins = this.#context[index - 1]?.accepted || (heard && messages.at(-1)?.role === 'user');
+      const before = joins ? messages.pop()?.content : undefined;
       if (kept.length > 0) messages.push({ role, content: before ? [...before, ...kept] : kept });
     }
     const last = messages.findLast(({ role }) => role === 'user');
@@ -122,6 +126,12 @@ export class Transcript {
       );
     this.#context = [placed, ...carried];
   }
+}
+
+/** The ids of the comments that a conversation has been given, in one round or in all. */
+export async function heardIn(journal: Journal, name: string, round?: number): Promise<string[]> {
+  const entries = await journal.messages(name, entry.pick({ round: true, heard: true }));
+  return entries.flatMap((one) => ((round ?? one.round) === one.round && one.heard) || []);
 }
 
 function withPosition(added: TranscriptEntry, position: number): StoredEntry {

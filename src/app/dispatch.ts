@@ -5,12 +5,12 @@ import { type Pull, pullFacts, readPull } from '../github/pulls.ts';
 import { senderCanWrite } from '../github/repository.ts';
 import { ignored, type JobContext } from '../jobs/context.ts';
 import { Outage, toFailure } from '../jobs/errors.ts';
+import { onComment } from '../jobs/handlers/comment.ts';
 import { onBaseMoved, onChangesRequested, onFailedCi, onPush } from '../jobs/handlers/follow-through.ts';
-import { onComment, onLabel } from '../jobs/handlers/issue.ts';
+import { onLabel } from '../jobs/handlers/issue.ts';
 import { onMergeQueue } from '../jobs/handlers/merge-queue.ts';
 import { onPull } from '../jobs/handlers/pull.ts';
 import { onRerun } from '../jobs/handlers/rerun.ts';
-import { onThreadReply } from '../jobs/handlers/thread-reply.ts';
 import { onWithdrawn } from '../jobs/handlers/withdrawal.ts';
 import { abandonTask } from '../jobs/publish/failure.ts';
 import { isWithdrawn } from '../jobs/trust/timing.ts';
@@ -35,13 +35,12 @@ export async function dispatch(ctx: JobContext): Promise<JobResult> {
     case 'command':
       return runCommand({ ...ctx, job });
     case 'remark':
+    case 'reply':
       return onComment(ctx, job);
     case 'withdrawn':
       return onWithdrawn(ctx, job);
     case 'pull':
       return onPull(ctx, job, await loadPull(ctx));
-    case 'reply':
-      return onThreadReply(ctx, job, await loadPull(ctx));
     case 'queue':
       return onMergeQueue(ctx, job);
     case 'push':
@@ -49,7 +48,7 @@ export async function dispatch(ctx: JobContext): Promise<JobResult> {
     case 'base':
       return onBaseMoved(ctx, await loadPull(ctx));
     case 'changes':
-      return onChangesRequested(ctx, job, await loadPull(ctx));
+      return onChangesRequested(ctx, job.guidance, await loadPull(ctx));
     case 'ci':
       return onFailedCi(ctx, job);
     case 'rerun':

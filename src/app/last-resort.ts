@@ -51,7 +51,7 @@ async function announce(ctx: JobContext, failure: Failure, maybeOutsider: boolea
     return;
   }
   await failOwedCheck(ctx, failure);
-  if (isAnswered && job.kind !== 'command') {
+  if (isAnswered && (job.kind === 'label' || job.kind === 'pull')) {
     await reportFailure(ctx, failure);
     return;
   }

@@ -12,6 +12,7 @@ import { paintFor } from './screen.ts';
 export type RunResult = { spent: Spend } & (
   | { solution: Solution; branch: string }
   | { question: string }
+  | { answer: string }
   | { stop: StopReason }
 );
 
@@ -19,6 +20,7 @@ export function runText(result: RunResult): string {
   if ('stop' in result) return printable(`${result.stop.reason}\n\nNo branch was made. ${result.stop.next}`);
   if ('question' in result)
     return printable(`The planner asks: ${result.question}\n\nRun this again with the answer in the task.`);
+  if ('answer' in result) return printable(result.answer);
   const { summary, evidence, round, missing } = result.solution;
   const paint = paintFor(process.stdout);
   return paragraphs(
@@ -35,6 +37,7 @@ export function runJson(result: RunResult) {
   const common = { version: 1, usd: result.spent.usd };
   if ('stop' in result) return { ...common, outcome: 'stopped', reasons: [result.stop.reason, result.stop.next] };
   if ('question' in result) return { ...common, outcome: 'question', reasons: [], question: result.question };
+  if ('answer' in result) return { ...common, outcome: 'answer', reasons: [], answer: result.answer };
   const { commit, summary, evidence, round, missing } = result.solution;
   const outcome = missing.length === 0 ? 'ready' : 'draft';
   const change = { branch: result.branch, commit, summary, verdict: evidence.verdict };

@@ -40,7 +40,7 @@ export async function runCommand(text: string | undefined, options: RunOptions, 
     if (await run.close(result !== undefined)) console.error('To carry on from here: patchproof run --resume');
   }
   console.log(options.json ? jsonText(runJson(result)) : `\n${runText(result)}`);
-  return 'solution' in result && result.solution.missing.length === 0 ? 0 : 1;
+  return 'answer' in result || ('solution' in result && result.solution.missing.length === 0) ? 0 : 1;
 }
 
 /** Runs the pipeline, and once more after each question that someone at the terminal answers. */

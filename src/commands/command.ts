@@ -35,5 +35,6 @@ interface CommandTraits {
 export type Command = CommandTraits &
   (
     | { on: 'pull'; quick?: false; run(ctx: CommandContext, pull: Pull): Promise<RunOutcome> }
+    | { on: 'pull'; quick: true; run(ctx: CommandContext): Promise<RunOutcome> }
     | { on: 'issue' | 'both'; run(ctx: CommandContext, pull?: Pull): Promise<RunOutcome> }
   );

@@ -6,14 +6,15 @@ import { sawHead } from '../jobs/trust/timing.ts';
 import type { JobResult } from '../worker/active-run.ts';
 import type { CommandContext } from './command.ts';
 import { giveHelp } from './help.ts';
-import { COMMANDS, findCommand } from './index.ts';
+import { COMMANDS, findCommand, worksHere } from './index.ts';
 
 /** Carries out a command where it works, and answers with the help anywhere else. */
 export async function runCommand(ctx: CommandContext): Promise<JobResult> {
   const { job, run, repo, records } = ctx;
   const command = findCommand(job.command);
-  if (!command || command.on === (job.onPull ? 'issue' : 'pull')) return giveHelp(ctx, COMMANDS);
-  if (command.on !== 'pull' && (!job.onPull || command.quick)) return command.run(ctx);
+  if (!command || !worksHere(command, job.onPull)) return giveHelp(ctx, COMMANDS);
+  if (command.quick) return command.run(ctx);
+  if (command.on !== 'pull' && !job.onPull) return command.run(ctx);
 
   // A comment's payload does not name the pull request's branch, so its concurrency group is known only now.
   const group = await run.journal.step('lane', z.string(), async () =>

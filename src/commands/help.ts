@@ -21,13 +21,13 @@ export function helpNotice(commands: Command[], word: string): string {
   const names = commands.map(({ name }) => name);
   const command = commands.find(({ name }) => name === word);
   const fault = command ? `works on ${command.on === 'issue' ? 'issues' : 'pull requests'} only` : 'is not a command';
-  const meant = !command && nearest(word, names);
+  const meant = !command && nearest(word, [...names, ...commands.flatMap(({ aliases = [] }) => aliases)]);
   const guided = commands.filter(({ takesGuidance }) => takesGuidance).map(({ name }) => `\`${name}\``);
   return paragraphs(
     word !== 'help' &&
       `${code(`/agent ${word}`, 60)} ${fault}, so nothing was started.${meant ? ` Did you mean \`/agent ${meant}\`?` : ''}`,
     commandTable(commands),
-    `Guidance may follow ${new Intl.ListFormat('en-GB').format(guided)}.`,
+    `Guidance may follow ${new Intl.ListFormat('en-GB').format(guided)}. For anything else, mention the App, or write a sentence after \`/agent\`.`,
   );
 }
 

@@ -5,6 +5,7 @@ import type { Command } from './command.ts';
 import { fixCommand } from './fix.ts';
 import { forgetCommand } from './forget.ts';
 import { createHelpCommand } from './help.ts';
+import { pauseCommand, resumeCommand } from './pause.ts';
 import { rememberCommand } from './remember.ts';
 import { retryCommand } from './retry.ts';
 import { reviewCommand } from './review.ts';
@@ -20,11 +21,15 @@ export const COMMANDS: Command[] = [
   verifyCommand,
   fixCommand,
   acceptCommand,
+  pauseCommand,
+  resumeCommand,
   cancelCommand,
   rememberCommand,
   forgetCommand,
   createHelpCommand(() => COMMANDS),
 ];
+
+export const worksHere = ({ on }: Command, onPull: boolean) => on !== (onPull ? 'issue' : 'pull');
 
 export const findCommand = (word: string): Command | undefined =>
   COMMANDS.find(({ name, aliases }) => name === word || aliases?.includes(word));

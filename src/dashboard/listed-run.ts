@@ -27,7 +27,7 @@ export const fullName = ({ owner, name }: ListedRepository) => `${owner}/${name}
 /** What started a run, by the stored kind of its job. */
 const TRIGGERS: Record<string, string> = {
   pull: 'Pull request',
-  reply: 'Reply in a review',
+  reply: 'Comment on a line',
   queue: 'Merge queue',
   remark: 'Comment',
   withdrawn: 'Closed or unlabelled',

@@ -16,7 +16,11 @@ export async function readWait(overview: Overview, row: RunRow): Promise<WaitSta
     return { open: true, needs, number: wait.number };
   }
   const later = await overview.related(row, 'after', MAX_LATER);
-  const labels = later.map(({ job }) => describeEnd(listedJob.parse(JSON.parse(job))));
+  const labels = later.map(({ job, lane }) => {
+    const asked = listedJob.parse(JSON.parse(job));
+    // A question to the App is answered in another concurrency group, and ends no wait.
+    return asked.kind === 'remark' && lane !== row.lane ? undefined : describeEnd(asked);
+  });
   return { open: false, label: labels.find(Boolean) ?? 'No longer waiting' };
 }
 

@@ -69,18 +69,21 @@ async function readThreadComments({ octokit, at }: Repo, number: number, firstId
   return all.filter(({ id, in_reply_to_id }) => id === firstId || in_reply_to_id === firstId);
 }
 
-/** A thread up to one of its comments, if the App started it. */
-export async function readOwnThread(repo: Repo, number: number, firstId: number, lastId: number) {
+/** A thread up to one of its comments, unless it is gone. `isOwn` if the App started it. */
+export async function readThread(repo: Repo, number: number, firstId: number, lastId: number) {
   const comments = (await readThreadComments(repo, number, firstId))
     .filter(({ id }) => id <= lastId)
     .sort((a, b) => a.id - b.id);
   const [first] = comments;
-  if (first?.id !== firstId || first.user?.login !== repo.bot) return undefined;
-  const withAuthors = comments.map(async ({ user, body }): Promise<PostedComment> => {
+  if (first?.id !== firstId) return undefined;
+  const { path, start_line: start, line } = first;
+  const on = line ? `${path}:${start && start !== line ? `${start}-` : ''}${line}` : path;
+  const withAuthors = comments.map(async ({ id, user, body }): Promise<PostedComment> => {
     const author = user?.login ?? 'ghost';
-    return { author, text: body, maintainer: author !== repo.bot && (await canWrite(repo, author)) };
+    const maintainer = author !== repo.bot && (await canWrite(repo, author));
+    return { author, text: body, maintainer, ...(id === firstId && { on }) };
   });
-  return { path: first.path, comments: await Promise.all(withAuthors) };
+  return { path, isOwn: first.user?.login === repo.bot, comments: await Promise.all(withAuthors) };
 }
 
 /** Replies in a thread, unless a reply of the App's there already starts with `marker`. */

@@ -18,12 +18,19 @@ export async function recordWithdrawal(records: Records, number: number, at: str
  * Cancels the runs in some concurrency groups that were asked for before this one, and any question or plan that is
  * waiting. Tells whether there was anything to cancel.
  */
-export function cancelWork(ctx: Context, groups: string[], reason: string, isUnwanted = (_: Job) => true) {
+export function cancelWork(
+  ctx: Context,
+  groups: string[],
+  reason: string,
+  isUnwanted = (_job: Job, _group: string) => true,
+) {
   const { run, records, store } = ctx;
   const { number } = run.job;
   return run.journal.step('stopped', z.boolean(), async () => {
     const unfinished = (await Promise.all([...new Set(groups)].map((group) => store.runs.unfinished(group)))).flat();
-    const earlier = unfinished.filter(({ createdAt, job }) => createdAt <= run.createdAt && isUnwanted(job));
+    const earlier = unfinished.filter(
+      ({ createdAt, job, group }) => createdAt <= run.createdAt && isUnwanted(job, group),
+    );
     for (const { id } of earlier) await store.runs.cancel(id, reason);
     const waiting = await records.get(number, 'waiting');
     if (waiting && Date.parse(waiting.asOf) <= Date.parse(run.createdAt)) {

@@ -121,6 +121,8 @@ const RECORDS = {
   fate: z.object({ merged: z.boolean(), at: z.string() }),
   /** The findings so far, and the commit that was last reviewed. */
   review,
+  /** Who has paused the model's reviews of a pull request. */
+  paused: z.object({ by: z.string() }),
   /** A fork's head that a maintainer was told of, and when. */
   shown: z.object({ head: z.string(), at: z.string() }),
 };

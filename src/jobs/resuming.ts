@@ -10,6 +10,8 @@ import type { Records, SavedWork, StoredRecord } from './records.ts';
  */
 export function asksForSameWork(job: Job, guidance: string | undefined): boolean {
   if (job.kind !== 'command') return false;
+  // The saved work may be the fix of another finding.
+  if (job.command === 'fix' && job.thread !== undefined && !job.repeated) return false;
   // A person's `/agent review` always asks for a new reading.
   const isRetry = job.command === 'review' ? job.repeated === true : ['retry', 'fix'].includes(job.command);
   return isRetry && (!job.guidance || job.guidance === guidance);

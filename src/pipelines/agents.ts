@@ -6,6 +6,7 @@ import { createTools } from '../agent/tools/toolbox.ts';
 import { ROLES } from '../config/roles.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import type { PipelineContext } from './context.ts';
+import { liveCommentsPrompt } from './inbox.ts';
 
 /** A checkout for a role whose edits are thrown away. Dependencies are installed only if the role needs them. */
 export function scratchCheckout(pipeline: PipelineContext, commit: string, mayRun: boolean) {
@@ -54,10 +55,19 @@ export function createAgent<Result>(
     commands: pipeline.config.tools,
     operatorTools: pipeline.operatorTools,
   });
+  const isCoder = options.role.name === 'coder';
   const conversation = new Conversation(pipeline, {
     ...options,
     model: pipeline.config.model[ROLES[options.role.name]],
     tools,
+    awaitsComments: isCoder,
+    newComments: async (known) => {
+      const all = (await (isCoder ? pipeline.inbox?.take() : pipeline.inbox?.read())) ?? [];
+      const fresh = all.filter(({ id, text }) => text && !known.includes(id));
+      return fresh.length > 0
+        ? { ids: fresh.map(({ id }) => id), text: liveCommentsPrompt(fresh, isCoder) }
+        : undefined;
+    },
     onToolCall: (description) => pipeline.report({ kind: 'tool', description }),
     onCompaction: () => instructions.forgetNested(),
   });

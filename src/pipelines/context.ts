@@ -13,6 +13,7 @@ import { createVerifier } from '../verify/verifier.ts';
 import type { ExecutionHost, Verifier, VerifierOptions } from '../verify/verifier-contract.ts';
 import type { Repository, TreeEntry } from '../workspace/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { Inbox } from './inbox.ts';
 import type { InstallerResult, InstallerResults } from './install/installer-result.ts';
 
 /** What a pipeline is given. It knows no GitHub, so the App and the command line share it. */
@@ -36,6 +37,8 @@ export interface RunContext {
   memory?: MemoryEntry[];
   /** Where the installer's results are kept, if not in the cache. */
   installerResults?: InstallerResults;
+  /** What maintainers say while the pipeline runs. Every role is given it at its next turn. */
+  inbox?: Inbox;
   model: Model;
   prices: Record<string, Price>;
   operatorTools?: OperatorTools;

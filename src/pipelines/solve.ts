@@ -11,6 +11,7 @@ import { type Evidence, evidence } from '../verify/evidence.ts';
 import { inParallel, type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import { exam } from './examine/exam.ts';
 import { chooseScrutiny } from './examine/scrutiny.ts';
+import { readOnly, unheardReasons } from './inbox.ts';
 import { refusalText } from './install/disclosure.ts';
 import { MAX_BASELINE_WAIT_MS, withInstaller, withKnownEnvironment } from './install/environment.ts';
 import { draftReasons } from './readiness.ts';
@@ -30,7 +31,7 @@ const SETUP_STEP = 'setup';
  * A verified and reviewed commit, ready to publish. `summary`, `description` and `covers` are the model's own claims.
  * This shape is stored, so its field names stay as they are.
  */
-export const solution = finish.pick({ summary: true, description: true, covers: true }).extend({
+export const solution = finish.pick({ summary: true, description: true, covers: true, replies: true }).extend({
   commit: z.string(),
   subject: z.string(),
   plan,
@@ -51,7 +52,8 @@ export const solution = finish.pick({ summary: true, description: true, covers: 
 export type Solution = z.infer<typeof solution>;
 
 /** How the solve pipeline ends. `unapproved` is a plan that waits for a maintainer. */
-export type SolveResult = { solution: Solution } | { question: string } | { unapproved: Plan } | { stop: StopReason };
+export type SolveResult =
+  { solution: Solution } | { question: string } | { answer: string } | { unapproved: Plan } | { stop: StopReason };
 
 /** The solve pipeline: plan, write the change until the checks and the examiner's tests pass, then review it and fix what the review finds. */
 export function solve(context: RunContext, given: Task): Promise<SolveResult> {
@@ -60,7 +62,7 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
   return catchFatal(
     withPipeline(context, given.base, async (found): Promise<SolveResult> => {
       const pipeline = await withKnownEnvironment(found);
-      const task = await withBaseMerged(pipeline, given);
+      const task = await withBaseMerged({ ...pipeline, inbox: undefined }, given);
       pipeline.inBackground(pipeline.verifier.baseline());
       const workingCopy = await WorkingCopy.open(pipeline, CODER, task, { checkout });
 
@@ -93,10 +95,18 @@ async function carryOut(
   const scrutiny = startScrutiny();
   const building = build(pipeline, task, plan, workingCopy, scrutiny);
   await inParallel<unknown>(pipeline, [building, scrutiny.settled ?? building]);
-  const reviewed = await reviewAndFix(pipeline, task, plan, await building, scrutiny);
+  const built = await building;
+  const reviewing = { ...pipeline, inbox: pipeline.inbox && readOnly(pipeline.inbox) };
+  const reviewed = await reviewAndFix(reviewing, task, plan, built, scrutiny);
   const solution = await toSolution(pipeline, task, plan, reviewed);
   const exam = await scrutiny.exam?.();
-  return { ...solution, exam: exam && { ...exam, dispute: solution.evidence.examination?.dispute } };
+  const missing = [...solution.missing, ...(await unheardReasons(pipeline.inbox))];
+  return {
+    ...solution,
+    missing,
+    replies: built.finish?.replies,
+    exam: exam && { ...exam, dispute: solution.evidence.examination?.dispute },
+  };
 }
 
 function mustWaitForApproval({ canWait, earlier, approval }: Task, plan: Plan, config: RepositoryConfig): boolean {

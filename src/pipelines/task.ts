@@ -64,6 +64,8 @@ export const task = request.extend({
     .optional(),
   /** Files that are part of the change from the outset, such as the tests that reproduce findings. */
   seed: files.optional(),
+  /** Set if maintainers have said how to fix the finding, which its test may contradict. */
+  seedMayChange: z.boolean().optional(),
   /** The seed of earlier work, which must stay unaltered too. */
   keeps: files.optional(),
   author: z.object({ name: z.string(), email: z.string() }),
@@ -86,6 +88,7 @@ export function requestText(tag: string, request: Request & Pick<Task, 'answers'
 }
 
 /** Every seeded file that a task's result must hold unaltered. */
-export function seededFiles({ seed = [], keeps = [] }: Pick<Task, 'seed' | 'keeps'>) {
-  return [...keeps.filter(({ path }) => !seed.some((own) => own.path === path)), ...seed];
+export function seededFiles(task: Pick<Task, 'seed' | 'seedMayChange' | 'keeps'>) {
+  const { seed = [], seedMayChange, keeps = [] } = task;
+  return [...keeps.filter(({ path }) => !seed.some((own) => own.path === path)), ...(seedMayChange ? [] : seed)];
 }

@@ -15,6 +15,8 @@ export interface StatusView {
   planDone?: boolean;
   /** A command that has been running for long. */
   running?: LongCommand;
+  /** The maintainers' comments that the run has been given. */
+  comments?: { author: string; text: string }[];
   spent?: Spend;
   /** The run's page on the dashboard. */
   link?: string;
@@ -36,12 +38,15 @@ export function statusComment(view: StatusView): string {
       `${STATUS_MARKER}\n${paragraphs(
         ending ?? `### ⏳ ${PHASES[phase]}`,
         !ending && running && runningText(running),
+        titled('Comments taken in', list(view.comments ?? [], Math.ceil(20 * share), commentLine)),
         plan && spec(plan, Math.ceil(40 * share)),
         plan && titled('Plan', checklist(view, plan, Math.ceil(40 * share))),
         footer.filter(Boolean).join(' '),
       )}`,
   );
 }
+
+const commentLine = ({ author, text }: { author: string; text: string }) => `${inline(author)}: ${inline(text, 200)}`;
 
 function runningText({ command, elapsedMs, lastLine }: LongCommand): string {
   return `${code(command)} has run for ${formatDuration(elapsedMs)}${lastLine ? `: ${code(lastLine)}` : '.'}`;

@@ -14,6 +14,24 @@ const origin = z.object({
 /** The issue as the sender saw it; later edits do not reach the model. */
 const issue = z.object({ title: z.string(), body: z.string() });
 
+/** The lines that a comment on the diff is on, as they are numbered in `commit`. A comment on a file has none. */
+const commentedLines = z.object({
+  path: z.string(),
+  commit: z.string(),
+  first: z.number().optional(),
+  last: z.number().optional(),
+  /** They are on the old side of the diff, and numbered as in the base. */
+  removed: z.boolean().optional(),
+});
+export type CommentedLines = z.infer<typeof commentedLines>;
+
+/** What the jobs of comments share. `addressed` is set if the comment mentions the App, or is `/agent` with free text. */
+const posted = origin.extend({
+  writtenAt: z.string().optional(),
+  addressed: z.boolean().optional(),
+  issue: issue.optional(),
+});
+
 /**
  * What a webhook asked for. The kinds and their fields are stored under these names, so renaming one takes a migration.
  */
@@ -29,20 +47,31 @@ export const job = z.discriminatedUnion('kind', [
     onPull: z.boolean(),
     /** For a Re-run button, which unlike a comment names the commit that is meant. */
     commit: z.string().optional(),
+    /** For a command on the diff, the ids of the comment that started its thread and of its own. */
+    thread: z.number().optional(),
+    comment: z.number().optional(),
     issue,
   }),
   /** A pull request has a head to check. */
   origin.extend({ kind: z.literal('pull'), head: z.string(), before: z.string().optional(), retargeted: z.boolean() }),
-  /** A reply in a review thread. `thread` is the id of the comment that started it. */
-  origin.extend({ kind: z.literal('reply'), thread: z.number(), comment: z.number() }),
+  /** A comment on the diff that holds no command. `thread` is the id of the first comment there, which may be its own. */
+  posted.extend({
+    kind: z.literal('reply'),
+    thread: z.number(),
+    comment: z.number(),
+    text: z.string().optional(),
+    lines: commentedLines.optional(),
+  }),
   /** A commit entered the merge queue. */
   origin.extend({ kind: z.literal('queue'), head: z.string(), baseBranch: z.string() }),
-  /** A comment on an issue that holds no command. It may answer the planner's question. */
-  origin.extend({
+  /** A comment on an issue or pull request that holds no command, or a review's text, which has no `comment` id. */
+  posted.extend({
     kind: z.literal('remark'),
     text: z.string(),
-    writtenAt: z.string().optional(),
     byAuthor: z.boolean(),
+    comment: z.number().optional(),
+    onPull: z.boolean().optional(),
+    closed: z.boolean().optional(),
   }),
   /**
    * An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` is the work's concurrency group.
@@ -77,4 +106,13 @@ export type JobOf<Kind> = Extract<Job, { kind: Kind }>;
 const ABOUT_PULLS: Job['kind'][] = ['pull', 'reply', 'queue', 'base', 'changes'];
 
 /** Whether a job's `number` is a pull request's. */
-export const isAboutPull = (asked: Job) => (asked.kind === 'command' ? asked.onPull : ABOUT_PULLS.includes(asked.kind));
+export const isAboutPull = (asked: Job) =>
+  'onPull' in asked ? asked.onPull === true : ABOUT_PULLS.includes(asked.kind);
+
+/** A job that brings someone's words, and no command. */
+export type CommentJob = JobOf<'remark' | 'reply' | 'changes'>;
+
+export const isComment = (asked: Job): asked is CommentJob => ['remark', 'reply', 'changes'].includes(asked.kind);
+
+/** The review thread in which a job was asked for, if it was. */
+export const findThreadId = (asked: Job) => ('thread' in asked ? asked.thread : undefined);

@@ -123,10 +123,14 @@ export class Runs {
     return undefined;
   }
 
-  /** Queues a run again, in the concurrency group where it turned out to belong. */
-  async move({ id, lease }: HeldRun, group: string): Promise<void> {
+  /** Queues a run again, in the concurrency group where it turned out to belong, and perhaps for another kind of slot. */
+  async move({ id, lease }: HeldRun, group: string, quick?: boolean): Promise<void> {
     await this.#db.transaction().execute(async (transaction) => {
-      const moved = await lease.update(transaction, { ...PUT_BACK, lane: group });
+      const moved = await lease.update(transaction, {
+        ...PUT_BACK,
+        lane: group,
+        ...(quick !== undefined && { quick: Number(quick) }),
+      });
       await this.#queue.remove(transaction, id);
       await this.#queue.send(transaction, [moved]);
     });
@@ -190,6 +194,18 @@ export class Runs {
       .where('lane', '=', group)
       .where('ended_at', 'is', null)
       .orderBy('created_at')
+      .execute();
+    return rows.map((row) => this.#toRun(row));
+  }
+
+  /** The runs of a concurrency group that are unfinished, or that did something and ended at or after `time`. */
+  async notEndedBefore(group: string, time: string): Promise<Run[]> {
+    const rows = await this.#db
+      .selectFrom('runs')
+      .selectAll()
+      .where('lane', '=', group)
+      .where((where) => where('ended_at', 'is', null).or('ended_at', '>=', time))
+      .where('state', 'not in', ['ignored', 'cancelled'])
       .execute();
     return rows.map((row) => this.#toRun(row));
   }

@@ -15,8 +15,8 @@ export interface ActiveRun extends Run {
   redact(text: string): string;
 }
 
-/** How an attempt ends: with the run's outcome, or with the concurrency group in which the run has to queue again. */
-export type JobResult = RunOutcome | { group: string };
+/** How an attempt ends: with the run's outcome, or with the concurrency group in which the run has to queue again, and whether for a quick worker slot. */
+export type JobResult = RunOutcome | { group: string; quick?: boolean };
 
 /**
  * Does a run's job. If it throws a transient error, it is called again later and carries on from its stored steps.

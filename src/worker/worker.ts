@@ -68,7 +68,7 @@ export class Worker {
       log.error({ err: error }, `${describeRun(run)}: the run failed, and that could not be reported.`);
       result = { ending: 'failed', reason: redact(errorMessage(error), secrets) };
     }
-    if ('group' in result) return runs.move(run, result.group);
+    if ('group' in result) return runs.move(run, result.group, result.quick);
     await runs.end(run.id, result, run.lease);
     log.info({ ending: result.ending }, `${describeRun(run)}: ${result.ending}: ${result.reason}`);
   }

@@ -14,9 +14,12 @@ test.each([
 });
 
 test.each([
-  ['cancel', true, 'cancel'],
-  ['approve', undefined, 'retry'],
-  ['fix', undefined, 'fix'],
-])('the command %s has rules of its own', (command, quick, retriedWith) => {
-  expect(rulesFor({ kind: 'command', command })).toMatchObject({ maintainersOnly: true, quick, retriedWith });
+  ['cancel', false, true, 'cancel'],
+  ['approve', false, undefined, 'retry'],
+  ['fix', true, undefined, 'fix'],
+  // These get only the help.
+  ['fix', false, true, 'fix'],
+  ['rerty', false, true, 'rerty'],
+])('the command %s has rules of its own (on a pull request: %s)', (command, onPull, quick, retriedWith) => {
+  expect(rulesFor({ kind: 'command', command, onPull })).toMatchObject({ maintainersOnly: true, quick, retriedWith });
 });

@@ -17,6 +17,7 @@ export interface Post {
   body: string;
   createdAt: string;
   updatedAt: string;
+  reactions?: { id: number; author: string; content: string; createdAt: string }[];
 }
 
 export interface CommentRecord extends Post {
@@ -45,6 +46,8 @@ export interface PullRecord extends IssueRecord {
   /** Every commit that it has held, even if since replaced by force. */
   commits: string[];
   size: DiffSize & { commits: number };
+  /** Whose review is awaited. */
+  requestedReviewers?: string[];
   reviews: ReviewRecord[];
   reviewComments: ReviewCommentRecord[];
 }

@@ -24,6 +24,10 @@ export const finish = z.object({
     .array(z.object({ about: z.string().describe("The test's name or the finding's title"), reason: z.string() }))
     .optional()
     .describe("Only for an examiner's test or a reviewer's finding that you hold to be wrong"),
+  replies: z
+    .array(z.object({ id: z.coerce.string(), done: z.boolean(), reply: z.string() }))
+    .optional()
+    .describe('For each piece of guidance that has an id: what you did, or why not, in a sentence or two'),
   justification: z.string().optional().describe('Only if you were shown untested code and keep it: why it stays'),
   description: z
     .string()

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { gate } from '../../policy/gates.ts';
+import { reply } from './responder.ts';
 import { defineRole, resultTool } from './role.ts';
 
 const sentences = z.array(z.string());
@@ -36,8 +37,9 @@ export type Subtask = Plan['subtasks'][number];
 /** The planner's other result, for a task that cannot be planned without an answer. */
 export const question = z.object({ question: z.string().min(1) });
 
-export const planner = defineRole<Plan | z.infer<typeof question>>(
+export const planner = defineRole<Plan | z.infer<typeof question> | z.infer<typeof reply>>(
   'planner',
   resultTool('submit_plan', 'Hand in the spec and plan.', plan),
   resultTool('ask', 'Stop, and ask the maintainers one question that a sentence can answer.', question),
+  resultTool('reply', 'Stop, and answer a task that only asks a question and wants no change.', reply),
 );

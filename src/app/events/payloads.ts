@@ -21,7 +21,7 @@ const issue = z.object({
   pull_request: z.unknown().optional(),
 });
 
-const comment = z.object({ body: z.string(), created_at: time.optional() });
+const comment = z.object({ id: z.number().optional(), body: z.string(), created_at: time.optional() });
 const label = z.object({ name: z.string() });
 
 /** What is read of each event's payload. */
@@ -38,7 +38,16 @@ export const payloads = {
   }),
   commentedOnDiff: envelope.extend({
     pull_request: pull,
-    comment: comment.extend({ id: z.number(), in_reply_to_id: z.number().nullish() }),
+    comment: comment.extend({
+      id: z.number(),
+      in_reply_to_id: z.number().nullish(),
+      path: z.string(),
+      original_commit_id: z.string().nullish(),
+      original_line: z.number().nullish(),
+      original_start_line: z.number().nullish(),
+      side: z.string().nullish(),
+      subject_type: z.string().nullish(),
+    }),
   }),
   reviewed: envelope.extend({
     pull_request: pull,

@@ -1,44 +1,11 @@
 import type { z } from 'zod';
-import { parseCommand } from '../../commands/parse.ts';
 import { branchOrigin, concurrencyGroup, pullOrigin } from '../../github/branches.ts';
 import { hasFailed } from '../../github/ci.ts';
-import type { Pull } from '../../github/pulls.ts';
-import type { Job } from '../../store/job.ts';
-import { rulesFor } from '../job-kinds.ts';
+import { onComment, onDiffComment, onReview } from './comments.ts';
+import { type Decision, FROM_A_BOT, issueText, origin, queued } from './decision.ts';
 import { type envelope, type Payload, payloads } from './payloads.ts';
 
-/** A job with its concurrency group, or the reason why an event gets none. */
-export type Decision = { job: Job; group: string; quick: boolean } | { ignore: string };
-
 type Envelope = z.infer<typeof envelope>;
-type Subject = { number: number; title: string; body?: string | null };
-
-const FROM_A_BOT = { ignore: 'a bot sent it' };
-
-function origin({ installation, repository, sender }: Envelope, number: number) {
-  const { id, name, owner } = repository;
-  return {
-    installationId: installation.id,
-    repository: { id, name, owner: owner.login, private: repository.private },
-    sender: sender.login,
-    number,
-  };
-}
-
-/** Gives a job its concurrency group. A quick job waits only for other quick ones about the same thing. */
-function queued(job: Job, subject: number | Pull): Decision {
-  const { id } = job.repository;
-  const { quick = false } = rulesFor(job);
-  return { job, quick, group: quick ? `${id}!${job.number}` : concurrencyGroup(id, subject) };
-}
-
-const issueText = ({ title, body }: Subject) => ({ title, body: body ?? '' });
-
-function commandIn(event: Envelope, subject: Subject, onPull: boolean, text: string, writtenAt?: string) {
-  const command = parseCommand(text);
-  const from = origin(event, subject.number);
-  return command && ({ ...from, kind: 'command', ...command, writtenAt, onPull, issue: issueText(subject) } as const);
-}
 
 function onLabel(event: Payload<'labelled'>): Decision {
   const { issue, label, sender } = event;
@@ -67,41 +34,6 @@ function onIssueWithdrawn(event: Payload<'issueWithdrawn'>): Decision {
     isGone ? { ...job, gone: action } : { ...job, label: label?.name, writtenAt: issue.updated_at },
     issue.number,
   );
-}
-
-function onComment(event: Payload<'commented'>): Decision {
-  const { issue, comment, sender } = event;
-  if (sender.type === 'Bot') return FROM_A_BOT;
-  const command = commandIn(event, issue, Boolean(issue.pull_request), comment.body, comment.created_at);
-  if (command) return queued(command, issue.number);
-  if (issue.pull_request || issue.state !== 'open') return { ignore: 'the comment holds no command' };
-  const said = { text: comment.body, writtenAt: comment.created_at, byAuthor: issue.user?.login === sender.login };
-  return queued({ ...origin(event, issue.number), kind: 'remark', ...said }, issue.number);
-}
-
-function onDiffComment(event: Payload<'commentedOnDiff'>): Decision {
-  const { pull_request: pull, comment, sender } = event;
-  if (sender.type === 'Bot') return FROM_A_BOT;
-  const command = commandIn(event, pull, true, comment.body, comment.created_at);
-  if (command) return queued(command, pull);
-  if (!comment.in_reply_to_id) return { ignore: "the comment is in no thread of the App's" };
-  return queued(
-    { ...origin(event, pull.number), kind: 'reply', thread: comment.in_reply_to_id, comment: comment.id },
-    pull,
-  );
-}
-
-function onReview(event: Payload<'reviewed'>, bot: string): Decision {
-  const { pull_request: pull, review, sender } = event;
-  if (sender.type === 'Bot') return FROM_A_BOT;
-  const guidance = review.body ?? '';
-  const writtenAt = review.submitted_at ?? undefined;
-  const command = commandIn(event, pull, true, guidance, writtenAt);
-  if (command) return queued(command, pull);
-  if (review.state.toLowerCase() !== 'changes_requested' || !pullOrigin(pull, bot)) {
-    return { ignore: "the review asks for no change to the App's work" };
-  }
-  return queued({ ...origin(event, pull.number), kind: 'changes', guidance, writtenAt }, pull);
 }
 
 function onPull(event: Payload<'pullChanged'>, bot: string): Decision {

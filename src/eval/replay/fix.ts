@@ -74,6 +74,7 @@ async function validateTask(
 
 function explainNoChange(ending: SolveResult): string {
   if ('question' in ending) return `The planner asked: ${ending.question}`;
+  if ('answer' in ending) return `The planner answered: ${ending.answer}`;
   return 'stop' in ending ? ending.stop.reason : 'The plan waits for approval.';
 }
 

@@ -4,12 +4,14 @@ import { hasFailed, readCiChecks, readCiLog } from '../../github/ci.ts';
 import { findOwnPull, openPullsAgainst, type Pull, pullFacts } from '../../github/pulls.ts';
 import { task } from '../../pipelines/task.ts';
 import { excuseFor, failureIn } from '../../policy/ci-failure.ts';
+import { FOLLOW_IS_OFF } from '../../report/conversation-notices.ts';
 import { conflictByHandNotice, noAttemptsLeftNotice, unrelatedCiFailureNotice } from '../../report/notices.ts';
 import type { JobOf } from '../../store/job.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import { ignored, type JobContext } from '../context.ts';
-import { abandonTask } from '../publish/failure.ts';
-import { postNotice } from '../publish/notices.ts';
+import { wasTaken } from '../conversation/inbox.ts';
+import { abandonTask, reportFailure } from '../publish/failure.ts';
+import { postNotice, respond } from '../publish/notices.ts';
 import type { StoredRecord } from '../records.ts';
 import type { FetchedRepository } from '../repository/fetched.ts';
 import { holdBackIfBaseRewritten, retractIfBaseRewritten } from '../review/retract.ts';
@@ -51,8 +53,18 @@ export function onBaseMoved(ctx: JobContext, pull: Pull): Promise<RunOutcome> {
   });
 }
 
-/** A maintainer's review asked for changes. */
-export function onChangesRequested(ctx: JobContext, { guidance }: JobOf<'changes'>, pull: Pull): Promise<RunOutcome> {
+export const TAKEN = ignored('the run that was under way took the comment in');
+
+/**
+ * A maintainer asked for changes, in a review or on a line. The first such job's run takes in those that wait behind
+ * it, so a review with many comments is one attempt.
+ */
+export async function onChangesRequested(
+  ctx: JobContext,
+  guidance: string | undefined,
+  pull: Pull,
+): Promise<RunOutcome> {
+  if (await wasTaken(ctx)) return TAKEN;
   return followThrough(ctx, pull, 'reviews', async () => ({ about: ctx.run.id, guidance }));
 }
 
@@ -108,18 +120,20 @@ async function followThrough(
   if (!issue || !pull.open) return ignored("the pull request is closed, or is not the App's");
   const source = await ctx.workspaces.tryFetch();
   if ('ending' in source) {
+    if (cause === 'reviews') return reportFailure(ctx, source);
     if (await abandonTask(ctx, source)) return source;
     // Nobody asked for this run, so nobody is told that it could not begin. A wrong green check must still go.
     if (cause === 'conflicts') await holdBackIfBaseRewritten(ctx, await ctx.workspaces.fetchBranches(), pull);
     return ignored(source.reason);
   }
   const { follow } = source.config;
+  const isOnLine = run.job.kind === 'reply';
 
   const chosen = await run.journal.step('course', followUp, async (): Promise<FollowUp> => {
     // A green check that has become wrong is taken back whatever `follow` says.
     const warning = cause === 'conflicts' && (await holdBackIfBaseRewritten(ctx, source, pull));
     if (warning) return { ignore: 'the base was rewritten', notice: warning };
-    if (!follow[cause]) return { ignore: `follow.${cause} is off` };
+    if (!follow[cause]) return { ignore: `follow.${cause} is off`, ...(isOnLine && { notice: FOLLOW_IS_OFF }) };
     if (!(await records.get(pull.number, 'work'))) return { ignore: 'its plan is not known' };
     const others = ((await records.get(pull.number, 'attempts')) ?? []).filter((attempt) => attempt.run !== run.id);
     const next = limitAttempts(await choose(source), cause, others, follow.attempts);
@@ -127,7 +141,10 @@ async function followThrough(
       await records.set(pull.number, 'attempts', [...others, { run: run.id, cause, about: next.about }]);
     return next;
   });
-  if (!('ignore' in chosen)) return continuePull(ctx, pull, { ...chosen, issue }, source);
-  if (chosen.notice) await postNotice(ctx, pull.number, cause, chosen.notice);
+  if (!('ignore' in chosen))
+    return continuePull(ctx, pull, { ...chosen, issue, isRequested: cause === 'reviews' }, source);
+  // A thread hears why it was not acted on, unless no thread ever is.
+  if (chosen.notice && isOnLine && follow.reviews) await respond(ctx, run.job, `outcome=${run.id}`, chosen.notice);
+  else if (chosen.notice) await postNotice(ctx, pull.number, cause, chosen.notice);
   return ignored(chosen.ignore);
 }

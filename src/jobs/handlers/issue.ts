@@ -9,12 +9,12 @@ import { sameName } from '../../text/strings.ts';
 import { ignored, type JobContext } from '../context.ts';
 import { toFailure } from '../errors.ts';
 import { reportFailure } from '../publish/failure.ts';
+import type { StoredRecord } from '../records.ts';
 import type { FetchedRepository } from '../repository/fetched.ts';
 import type { Workspaces } from '../repository/workspaces.ts';
 import { findOpenPull } from '../solve/assignments.ts';
 import { solveIssue } from '../solve/solve.ts';
 import { takeSnapshot } from '../trust/issue-text.ts';
-import { couldSee } from '../trust/timing.ts';
 
 /** Each answer is paid for, so someone without write access cannot keep the planner asking. */
 const MAX_AUTHOR_ANSWERS = 3;
@@ -60,12 +60,13 @@ export function whyNoAnswer(
   return "the issue's author has answered often enough; a maintainer must answer now";
 }
 
-/** Someone commented on an issue. If that answers a question which is waiting, the work goes on. */
-export async function onComment(ctx: JobContext, job: JobOf<'remark'>): Promise<RunOutcome> {
-  const { run, repo, records } = ctx;
-  const waiting = await records.getOnce(run.journal, job.number, 'waiting');
-  if (!waiting?.question || !couldSee(run, waiting)) return ignored('no question was waiting for this comment');
-  const { words: request, asOf, question } = waiting;
+/** Takes a comment as the answer to the question that is waiting, and goes on with the work. */
+export async function takeAsAnswer(
+  ctx: JobContext,
+  job: JobOf<'remark'>,
+  { words: request, asOf, question }: StoredRecord<'waiting'> & { question: string },
+): Promise<RunOutcome> {
+  const { run, repo } = ctx;
   const maintainer = await run.journal.step('writer', z.boolean(), () => canWrite(repo, job.sender));
   const earlier = request.answers ?? [];
   const refusal = whyNoAnswer({ ...job, maintainer }, earlier);

@@ -48,6 +48,11 @@ export class StatusComment {
     }
   };
 
+  /** Shows the maintainers' comments that the run has taken in. The list only grows. */
+  showComments(comments: NonNullable<StatusView['comments']>): void {
+    if (comments.length > (this.#view.comments?.length ?? 0)) this.#show({ comments });
+  }
+
   /** Shows how the run ended. Unlike progress, this waits out an outage. A refusal, as by a lock, is only logged. */
   end(ending: string, view: Pick<StatusView, 'plan' | 'planDone'> = {}): Promise<void> {
     return this.#finish({ ...view, ending }).catch(logRefusal(this.#log, 'The status comment could not be written.'));

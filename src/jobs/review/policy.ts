@@ -19,13 +19,15 @@ interface ReviewPolicy {
   author: ReturnType<typeof classifyAuthor>;
   runs: boolean;
   reads: boolean;
+  /** Set if it is a maintainer's `/agent pause` that keeps them from being read. */
+  paused?: boolean;
 }
 
 /** How much of a change the model reads, why no command may run on it if none may, and a maintainer's guidance. */
 export type ReviewScope = Pick<ChangeToReview, 'read' | 'forbidden' | 'guidance'>;
 
 export async function readReviewPolicy(
-  { repo, run }: ContextWith<'run' | 'repo'>,
+  { repo, run, records }: ContextWith<'run' | 'repo' | 'records'>,
   config: RepositoryConfig,
   pull: Pull,
 ): Promise<ReviewPolicy> {
@@ -34,19 +36,24 @@ export async function readReviewPolicy(
   const senderWrites = authorWrites && (!pull.fromFork || (await canWrite(repo, run.job.sender)));
   const author = classifyAuthor({ ...pull, authorWrites, senderWrites });
   const setting = config.review[author];
+  const reads = setting === 'review' || setting === 'both';
+  const paused = reads && (await records.get(pull.number, 'paused')) !== undefined;
   return {
     author,
     runs: setting === 'verify' || setting === 'both',
-    reads: setting === 'review' || setting === 'both',
+    reads: reads && !paused,
+    paused,
   };
 }
 
 /** Decides what a new head gets without being asked: a review of some scope, or only a check run that says why not. */
 export function decideReview(
-  { author, runs, reads }: ReviewPolicy,
+  { author, runs, reads, paused }: ReviewPolicy,
   config: Pick<RepositoryConfig, 'review' | 'gate'>,
   pull: { draft: boolean; isOwn: boolean },
 ): ReviewScope | { skip: CheckRunOutput } {
+  if (!runs && paused)
+    return { skip: { conclusion: undecidedConclusion(config.gate), title: 'Reviews are paused', summary: HOW_TO_ASK } };
   if (!runs && !reads)
     return { skip: { conclusion: 'skipped', title: `Skipped: review.${author} is off`, summary: HOW_TO_ASK } };
   // The App's own draft is waiting for just such a push.

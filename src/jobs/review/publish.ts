@@ -49,7 +49,12 @@ export async function publishReview(
 }
 
 /** What the head's review lacks. Running the checks does not stand in for a review that is due. */
-async function findUnreviewed(ctx: ContextWith<'run' | 'repo'>, config: RepositoryConfig, pull: Pull, review: Review) {
+async function findUnreviewed(
+  ctx: ContextWith<'run' | 'repo' | 'records'>,
+  config: RepositoryConfig,
+  pull: Pull,
+  review: Review,
+) {
   if (review.commit === pull.head) return unreviewedReasons(review);
   const { reads } = await readReviewPolicy(ctx, config, pull);
   return reads ? ['This commit has not been reviewed. Comment `/agent review` for that.'] : [];

@@ -3,9 +3,10 @@ import { branchOrigin } from '../../github/branches.ts';
 import type { Repo } from '../../github/client.ts';
 import { StickyComment } from '../../github/comments.ts';
 import { findOwnPull, type Pull } from '../../github/pulls.ts';
+import { readThread } from '../../github/threads.ts';
 import { fixTask } from '../../pipelines/solve/fix-task.ts';
 import type { Task } from '../../pipelines/task.ts';
-import { EVIDENCE_PREFIX } from '../../report/markers.ts';
+import { EVIDENCE_PREFIX, findingMarker } from '../../report/markers.ts';
 import { openFindings } from '../../review/record.ts';
 import type { Mirror } from '../../workspace/mirrors.ts';
 import { readPullTemplate } from '../../workspace/settings-files.ts';
@@ -98,7 +99,25 @@ export async function assignMoreWork(
   };
 }
 
-/** The open findings on a pull request, to be fixed on top of its head. */
+/**
+ * The findings that the job's `/agent fix` means: all that are open or, in a thread, that thread's own. `discussion` is
+ * then what maintainers and the App have said there since.
+ */
+export async function findFindingsToFix(ctx: JobContext, number: number) {
+  const { job } = ctx.run;
+  const review = await readReview(ctx, number);
+  if (job.kind !== 'command' || job.thread === undefined)
+    return { findings: review ? openFindings(review) : [], discussion: [], isThread: false };
+  const thread = await readThread(ctx.repo, number, job.thread, job.comment ?? job.thread);
+  const [first, ...replies] = thread?.isOwn ? thread.comments : [];
+  const findings = (review?.findings ?? []).filter(
+    ({ id, state }) => state !== 'fixed' && first?.text.startsWith(findingMarker(id)),
+  );
+  const discussion = replies.slice(0, -1).filter(({ maintainer, author }) => maintainer || author === ctx.repo.bot);
+  return { findings, discussion, isThread: true };
+}
+
+/** Findings on a pull request, to be fixed on top of its head. */
 export async function assignFix(
   ctx: JobContext,
   source: FetchedRepository,
@@ -106,17 +125,33 @@ export async function assignFix(
   guidance: string,
 ): Promise<Assignment> {
   const { number, head: tip } = pull;
-  const [review, author] = await Promise.all([readReview(ctx, number), ctx.workspaces.author()]);
-  const findings = review ? openFindings(review) : [];
+  const [{ findings, discussion, isThread }, author] = await Promise.all([
+    findFindingsToFix(ctx, number),
+    ctx.workspaces.author(),
+  ]);
+  if (findings.length === 0 && isThread)
+    throw new UserError('This thread holds no open finding.', 'To fix all that are open, comment outside a thread.');
   if (findings.length === 0)
     throw new UserError('This pull request has no open findings to fix.', 'Get a review with `/agent review` first.');
-  const request = { ...fixTask(findings), guidance, discussion: [], author, issue: number };
+  const isDecided = isThread && (guidance !== '' || discussion.some(({ maintainer }) => maintainer));
+  const request = { ...fixTask(findings, isDecided), guidance, discussion, author, issue: number };
   if (pull.fromFork) return { to: { fork: pull }, task: { ...request, base: tip, start: tip } };
   const existing = await findOpenPull(ctx.repo, source, number);
-  const { branch, head, ...commits } = await chooseStart(ctx, source, { stem: `fix-${number}`, tip, pull: existing });
+  // The fix of one finding adds to the fixes of others, where a fix of all would replace them.
+  const { branch, head, ...commits } =
+    isThread && existing
+      ? await onTopOf(ctx, source, existing)
+      : await chooseStart(ctx, source, { stem: `fix-${number}`, tip, pull: existing });
   const earlier = { ...request.earlier, review: existing && (await readReview(ctx, existing.number)) };
   return {
     to: { branch, head, baseBranch: pull.branch, closes: false, pull: existing?.number },
     task: { ...request, ...commits, earlier },
   };
+}
+
+/** The start of work that adds to one of the App's pull requests, with the tests that it must keep. */
+async function onTopOf({ records }: JobContext, source: FetchedRepository, { number, branch, baseBranch }: Pull) {
+  const start = branchHead(source, branch, 'Restore it, or close its pull request.');
+  const [base, work] = await Promise.all([mergeBaseWith(source, baseBranch, start), records.get(number, 'work')]);
+  return { branch, head: start, base, start, keeps: work?.keeps };
 }

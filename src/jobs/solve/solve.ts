@@ -2,11 +2,14 @@ import { type Pull, readPull } from '../../github/pulls.ts';
 import type { RunContext } from '../../pipelines/context.ts';
 import { solve } from '../../pipelines/solve.ts';
 import type { Task } from '../../pipelines/task.ts';
+import { ANSWERED_STATUS, answerNotice } from '../../report/conversation-notices.ts';
 import { pauseNotice } from '../../report/notices.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import { isPause } from '../../worker/active-run.ts';
 import { recoverCommits } from '../../workspace/mirrors.ts';
 import type { JobContext } from '../context.ts';
+import { QueueInbox } from '../conversation/inbox.ts';
+import { reportNotDone, reportOutcomes } from '../conversation/settle.ts';
 import { type Failure, toFailure } from '../errors.ts';
 import { failPushedCommit, failureNotice, reportFailure } from '../publish/failure.ts';
 import { reply } from '../publish/notices.ts';
@@ -26,6 +29,8 @@ interface SolveRequest {
   origin: number;
   /** The issue or pull request where people are waiting for it. The default is the job's. */
   watched?: number;
+  /** Whether the job is a comment that asks for this work. */
+  isRequested?: boolean;
   assign(source: FetchedRepository): Promise<Assignment>;
 }
 
@@ -41,27 +46,33 @@ export const fixFindings = (ctx: JobContext, pull: Pull, guidance: string) =>
 export function continuePull(
   ctx: JobContext,
   pull: Pull,
-  request: { issue: number } & Pick<Task, 'guidance' | 'cause'>,
+  request: { issue: number; isRequested?: boolean } & Pick<Task, 'guidance' | 'cause'>,
   source?: FetchedRepository,
 ): Promise<RunOutcome> {
   const assign = (fetched: FetchedRepository) => assignMoreWork(ctx, fetched, pull, request);
-  return solveTask(ctx, { origin: request.issue, watched: pull.number, assign }, source);
+  return solveTask(
+    ctx,
+    { origin: request.issue, watched: pull.number, isRequested: request.isRequested, assign },
+    source,
+  );
 }
 
 /** Runs the solve pipeline, or resumes saved work, and publishes however that ends. */
 async function solveTask(ctx: JobContext, request: SolveRequest, fetched?: FetchedRepository): Promise<RunOutcome> {
   const { run, records, workspaces } = ctx;
-  const { origin, watched = run.job.number } = request;
+  const { origin, watched = run.job.number, isRequested = false } = request;
   const source = fetched ?? (await workspaces.tryFetch());
   if ('ending' in source) return reportFailure(ctx, source);
   const status = new StatusComment(ctx, origin);
   status.report({ kind: 'phase', phase: 'preparing' });
+  const inbox = new QueueInbox(ctx, [origin, watched], isRequested);
 
   const fail = async (failure: Failure) => {
     const notice = failureNotice(failure, run);
     await status.end(notice);
     // With no new evidence, nothing else would tell the pull request that the run was about.
     if (watched !== origin && failure.ending !== 'cancelled') await reply(ctx, notice, watched);
+    if (failure.ending !== 'cancelled') await reportNotDone(ctx, inbox, failure);
     return failure;
   };
   const finish = async ({ plan, notice, planDone, posted, outcome }: Published) => {
@@ -77,13 +88,25 @@ async function solveTask(ctx: JobContext, request: SolveRequest, fetched?: Fetch
     const earlier = await run.journal.result('published', published);
     if (earlier) return await finish(earlier);
     return await workspaces.open(source, async (opened): Promise<RunOutcome> => {
-      const context = { ...opened, report: status.report };
-      const work = await produceWork(ctx, source, context, origin, assigned);
+      const context = { ...opened, report: status.report, inbox };
+      const work = await inbox.watching(
+        (comments) => status.showComments(comments),
+        () => produceWork(ctx, source, context, origin, assigned),
+      );
       if ('stop' in work) return fail(work.stop);
-      if ('assignment' in work)
-        return finish(
-          await run.journal.step('published', published, () => publishWork(ctx, source, context, origin, work)),
-        );
+      if ('answer' in work) {
+        await reply(ctx, answerNotice(work.answer), watched);
+        await status.end(ANSWERED_STATUS);
+        return { ending: 'done', reason: "the issue's question was answered" };
+      }
+      if ('assignment' in work) {
+        const publish = async () => {
+          const result = await publishWork(ctx, source, context, origin, work);
+          await reportOutcomes(ctx, inbox, context.workspace.repository, { work, pull: result.outcome.pull });
+          return result;
+        };
+        return finish(await run.journal.step('published', published, publish));
+      }
       const pending = 'question' in work ? work : { plan: work.unapproved };
       const outcome = await waitForPerson(ctx, { status, origin, watched, config: source.config }, assigned, pending);
       return outcome.ending === 'cancelled' ? fail(outcome) : outcome;

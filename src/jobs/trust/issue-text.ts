@@ -37,7 +37,8 @@ export async function trustedIssueText(ctx: Context, present: IssueText): Promis
   return { title, body };
 }
 
-async function withoutOutsidersEdits(
+/** An issue's text without the edits that no maintainer made since its snapshot, and a notice if there were any. */
+export async function withoutOutsidersEdits(
   { run, repo, records }: Context,
   issue: number,
   { title, body }: IssueText,

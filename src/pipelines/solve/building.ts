@@ -48,7 +48,10 @@ export async function build(
   // The findings of a fix are on another pull request, so what its coder disputes of them goes in the summary.
   const disputed = task.seed && work.finish && disputesText(work.finish);
   const disputes = disputed ? { summary: `Left as it is:\n\n${disputed}` } : undefined;
-  return { ...work, finish: mergeFinishes([{ summary: '', covers }, work.finish, disputes]) };
+  return {
+    ...work,
+    finish: { ...mergeFinishes([{ summary: '', covers }, work.finish, disputes]), replies: work.finish?.replies },
+  };
 }
 
 const toFatalError = ({ ending, reason, next }: StopReason) => new FatalError(ending, reason, next);
@@ -63,7 +66,7 @@ function coderInstruction({ start, base, earlier, cause }: Task): string {
   }
   return joinPrompt(
     start !== base &&
-      `The checkout holds earlier work on this plan (\`git diff ${base}\`). Carry on from it: act on the guidance, the maintainers' comments and what the evidence lacks. Your title names what you add; your summary covers the whole change.`,
+      `The checkout holds earlier work on this plan (\`git diff ${base}\`). Carry on from it: act on the guidance, which is what is asked now, and on what the evidence lacks. The discussion is older: take up only what maintainers asked for there and the checkout still lacks. Your title names what you add; your summary covers the whole change.`,
     tagged('earlier_evidence', earlier?.evidence && keepEnds(earlier.evidence, 12_000)),
   );
 }

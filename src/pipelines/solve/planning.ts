@@ -3,6 +3,7 @@ import { catchFatal, FatalError } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { repositoryMap } from '../../agent/repository-map.ts';
 import { type Plan, plan, planner, question } from '../../agent/roles/planner.ts';
+import { reply } from '../../agent/roles/responder.ts';
 import { stopReason } from '../../store/stop-reason.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
@@ -13,9 +14,9 @@ import type { WorkingCopy } from './working-copy.ts';
 
 const MAX_REFUSALS = 3;
 
-const planned = z.union([plan, question, z.object({ stop: stopReason })]);
+const planned = z.union([plan, question, reply, z.object({ stop: stopReason })]);
 
-/** The planning step: the task's own plan if it has one, or else the planner's plan or question. */
+/** The planning step: the task's own plan if it has one, or else the planner's plan, question or answer. */
 export function makePlan(
   pipeline: PipelineContext,
   task: Task,
@@ -32,7 +33,7 @@ export function makePlan(
       installed: () => workingCopy.installed,
     };
     let refusals = 0;
-    const validate = async (result: Plan | { question: string }) => {
+    const validate = async (result: Plan | { question: string } | { answer: string }) => {
       const errors = 'subtasks' in result ? graphErrors(result.subtasks).join(' ') : '';
       if (!errors) return undefined;
       if (++refusals <= MAX_REFUSALS) return `The plan was not taken. ${errors} Correct that, and submit it again.`;

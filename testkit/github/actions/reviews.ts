@@ -67,7 +67,7 @@ export async function addReviewComment(
 }
 
 export function addReply(context: ActionContext, pull: PullRecord, commentId: number, body: string): Reviewed {
-  const { resolvedBy: _, ...first } = firstInThread(pull, commentId);
+  const { resolvedBy: _, reactions: __, ...first } = firstInThread(pull, commentId);
   checkComment(body, refuseComment);
   const reply = { ...first, body, inReplyTo: first.id };
   return store(context, pull, { state: 'COMMENTED', body: '', commit: pull.head.sha }, [reply], refuseComment);
@@ -133,6 +133,7 @@ function store(
   if (review.state === 'PENDING') return { review, comments, deliveries: [] };
 
   pull.reviewComments.push(...comments);
+  pull.requestedReviewers = pull.requestedReviewers?.filter((login) => login !== actor);
   const deliveries = [
     sendPullEvent(context, pull, 'pull_request_review', {
       action: 'submitted',

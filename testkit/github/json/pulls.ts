@@ -46,7 +46,7 @@ export function pullSummaryJson(site: GitHubSite, repo: RepoRecord, pull: PullRe
     draft: pull.draft,
     head: branchJson(site, found(site.repo(pull.head.repository)), pull.head),
     base: branchJson(site, repo, pull.base),
-    requested_reviewers: [],
+    requested_reviewers: (pull.requestedReviewers ?? []).map((login) => userJson(site, login)),
     requested_teams: [],
     auto_merge: null,
     merged_at: pull.merged?.at ?? null,

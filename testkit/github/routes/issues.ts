@@ -4,6 +4,7 @@ import type { GitHubRequest } from '../exchange.ts';
 import { commentJson, issueJson } from '../json/issues.ts';
 import { isPull, type RepoRecord } from '../records.ts';
 import { parse, Refusal } from '../refusal.ts';
+import { react } from './reactions.ts';
 import { inRepository, paged, type RouteTable, updatedSince } from './route.ts';
 
 export const commentRequest = z.object({ body: z.string() });
@@ -37,6 +38,14 @@ export const issueRoutes: RouteTable = {
     const { comment } = addComment(context, issue, parse(commentRequest, request.body).body);
     return { status: 201, body: commentJson(context.site, context.repo, issue, comment) };
   }),
+
+  'POST /repos/{owner}/{repo}/issues/comments/{comment_id}/reactions': inRepository(
+    access('write'),
+    (context, request) => {
+      const { issue, comment } = findComment(context.repo, Number(request.params.comment_id));
+      return react(context, issue, comment, request);
+    },
+  ),
 
   'PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}': inRepository(access('write'), (context, request) => {
     const { issue, comment } = findComment(context.repo, Number(request.params.comment_id));

@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { ActionContext } from '../actions/context.ts';
 import { addReply, addReview, addReviewComment, firstInThread, type InlineComment } from '../actions/reviews.ts';
-import { reviewCommentJson, reviewJson } from '../json/pulls.ts';
+import { pullSummaryJson, reviewCommentJson, reviewJson } from '../json/pulls.ts';
 import type { PullRecord, ReviewCommentRecord } from '../records.ts';
-import { found, invalidRequest, parse, unprocessable, validationFailed } from '../refusal.ts';
+import { found, invalidRequest, parse, Refusal, unprocessable, validationFailed } from '../refusal.ts';
 import { commentRequest } from './issues.ts';
 import { onPull } from './pulls.ts';
-import { paged, type RouteTable, updatedSince } from './route.ts';
+import { react } from './reactions.ts';
+import { inRepository, paged, type RouteTable, updatedSince } from './route.ts';
 
 const side = z.enum(['LEFT', 'RIGHT']).optional();
 const inline = z.strictObject({
@@ -60,6 +61,28 @@ export const reviewRoutes: RouteTable = {
     });
     return { body: reviewJson(context.site, context.repo, pull, review) };
   }),
+
+  'POST /repos/{owner}/{repo}/pulls/{pull_number}/requested_reviewers': onPull(
+    'write',
+    ({ site, repo }, pull, request) => {
+      const { reviewers } = parse(z.object({ reviewers: z.array(z.string()) }), request.body);
+      if (reviewers.includes(pull.author))
+        throw new Refusal(422, 'Review cannot be requested from pull request author.');
+      if (reviewers.some((login) => login !== repo.owner && !repo.collaborators[login]))
+        throw new Refusal(422, 'Reviews may only be requested from collaborators.');
+      pull.requestedReviewers = [...new Set([...(pull.requestedReviewers ?? []), ...reviewers])];
+      return { status: 201, body: pullSummaryJson(site, repo, pull) };
+    },
+  ),
+
+  'POST /repos/{owner}/{repo}/pulls/comments/{comment_id}/reactions': inRepository(
+    { pull_requests: 'write' },
+    (context, request) => {
+      const isNamed = ({ id }: ReviewCommentRecord) => id === Number(request.params.comment_id);
+      const pull = found(context.repo.pulls.find(({ reviewComments }) => reviewComments.some(isNamed)));
+      return react(context, pull, found(pull.reviewComments.find(isNamed)), request);
+    },
+  ),
 
   'GET /repos/{owner}/{repo}/pulls/{pull_number}/comments': onPull('read', ({ site, repo }, pull, request) =>
     paged(site, request, updatedSince(request, pull.reviewComments), (each) =>
