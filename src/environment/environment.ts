@@ -21,6 +21,8 @@ export interface Environment {
   projects: Project[];
   /** In order of precedence: the configuration's, the workflows', those of version files. `toolchainRequests` gives all. */
   toolchains: ToolchainRequest[];
+  /** Every request, once the base has run with them. Leaving out a check must not alter what the others run with. */
+  provided?: ToolchainRequest[];
   /** Those that a role's shell gets, and any suite without its own. */
   services: Service[];
   /** Set for every command. */

@@ -1,16 +1,12 @@
 import type { Environment } from './environment.ts';
 import type { Check, ToolchainRequest } from './parts.ts';
 import { programsIn } from './sources/version-files.ts';
+import { findToolchain } from './toolchains/catalog.ts';
 
 /** Every toolchain that an environment's set-up, checks and services need, in order of precedence and each once. */
-export function toolchainRequests({
-  checks,
-  spare,
-  link,
-  toolchains,
-  services,
-  projects,
-}: Environment): ToolchainRequest[] {
+export function toolchainRequests(environment: Environment): ToolchainRequest[] {
+  const { provided, checks, spare, link, toolchains, services, projects } = environment;
+  if (provided) return provided;
   const servers = [...checks.flatMap((check) => check.services ?? []), ...services];
   const all = [
     ...checks.flatMap((check) => check.toolchains ?? []),
@@ -31,5 +27,8 @@ export function ownVersions(
   const chosen = (name: string) => requests.find((one) => one.name === name && one.version)?.version;
   const own = [...toolchains, ...services.flatMap((service) => service.toolchains ?? [])];
   const isFirst = (request: ToolchainRequest) => own.find(({ name }) => name === request.name) === request;
-  return own.filter((request) => isFirst(request) && request.version && request.version !== chosen(request.name));
+  // All jobs share one install, whose packages are built for one interpreter.
+  return own
+    .filter((request) => isFirst(request) && !findToolchain(request.name)?.loadsLibraries)
+    .filter(({ name, version }) => version && version !== chosen(name));
 }

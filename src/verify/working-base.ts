@@ -1,6 +1,7 @@
 import { reaches, withoutProjects } from '../environment/affected.ts';
 import type { Environment } from '../environment/environment.ts';
 import type { Omission } from '../environment/parts.ts';
+import { toolchainRequests } from '../environment/requests.ts';
 import { isBroken } from '../environment/runs.ts';
 import { commandKey } from '../environment/sources/declared-checks.ts';
 import { WORKFLOW_USES, type WorkflowUse } from '../environment/sources/from-workflows.ts';
@@ -94,7 +95,7 @@ async function withoutBroken(start: Omit<TriedBase, 'attempts'>, trials: BaseTri
     const attempts = await trials.run(environment);
     const broken = attempts[0].setup.find(isBroken);
     if (!broken || !leaveOut(broken.project, `cannot be set up on the base (${broken.run.command})`)) {
-      return { use, environment, attempts };
+      return { use, environment: { ...environment, provided: toolchainRequests(environment) }, attempts };
     }
   }
 }

@@ -9,6 +9,8 @@ import { allTests, type CheckOutcome, type CheckOutcomes, covers } from './outco
 const isRunApart = matcher(
   ({ files }) => [files?.typeTests ?? [], files?.integrationTests ?? []].flat(),
   /e2e|integration|cypress|playwright|bench/i,
+  // Named like a test, and none.
+  /(^|\/)test-(utils?|helpers?|setup|support)\./,
 );
 
 /** Whether a suite shows anything here: a test of it passes, or it is green and gives no result for each. */

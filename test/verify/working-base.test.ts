@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { toolchainRequests } from '../../src/environment/requests.ts';
+import { findWorkingBase } from '../../src/verify/working-base.ts';
+import { CI, found, listChecks, workflow } from '../environment/found.ts';
+
+const files = {
+  'package.json': { scripts: { test: 'jest' }, dependencies: { a: '1' } },
+  [CI]: workflow({ test: ['sudo apt-get install libpq-dev', 'npm install --force', 'mocha'], docs: ['pip install sphinx', 'sphinx-build docs out'] }),
+};
+
+/** The search, on a base where the set-up and the checks that `breaks` matches fail. */
+async function search(breaks) {
+  const uses = ['all', 'suites', 'surroundings', 'none'];
+  const detected = await Promise.all(uses.map((use) => found(files, {}, { use })));
+  const asked = [];
+  const result = ({ name = 'setup', kind = 'setup', command }) => ({
+    run: { name, kind, command, ...(breaks.test(command) ? { outcome: 'failed', exitCode: 1 } : { outcome: 'passed', exitCode: 0 }) },
+    log: '',
+  });
+  const run = async (environment) => {
+    asked.push(toolchainRequests(environment));
+    return [{ setup: environment.projects.flatMap(({ install }) => install ?? []).map(result), checks: environment.checks.map(result) }];
+  };
+  const detect = (use) => detected[uses.indexOf(use)].environment;
+  return { asked, ...(await findWorkingBase({ paths: [], changed: [], detect, lackToolchain: async () => [], run })) };
+}
+
+test.each([
+  [/sphinx/, 'suites', 'mocha', ['sphinx-build docs out']],
+  [/--force/, 'surroundings', 'jest', ['mocha', 'sphinx-build docs out']],
+  [/mocha/, 'all', 'jest', ['mocha']],
+])('if %s breaks on the base, it takes %s of the workflows and tests with %s', async (breaks, use, suite, named) => {
+  const { environment, ...tried } = await search(breaks);
+  expect(tried.use).toBe(use);
+  expect(listChecks(environment.checks)).toContain(`test: ${suite}`);
+  expect(environment.leftOut.map(({ name }) => name)).toEqual(named);
+});
+
+test('a suite that stands in for a job runs with what that job installed, as head will', async () => {
+  const { asked, environment } = await search(/mocha/);
+  expect(asked[0].map(({ name }) => name)).toContain('libpq');
+  expect([asked[1], toolchainRequests(environment)]).toEqual([asked[0], asked[0]]);
+});
