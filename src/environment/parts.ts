@@ -49,6 +49,8 @@ export interface Omission {
   reason: string;
   /** Only checks are named in the evidence. A deploy or an upload is none. */
   isCheck: boolean;
+  /** The name of a service that could not be provided, if that is what this is. */
+  service?: string;
   from?: Origin | undefined;
 }
 

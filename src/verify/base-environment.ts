@@ -118,7 +118,8 @@ export async function openBaseEnvironment(options: VerifierOptions) {
   async function provide(changed: string[] | undefined, run: typeof runBase): Promise<ProvidedBase> {
     const { use, environment, attempts } = await choose(changed, run);
     const base = inBase(environment);
-    const baseline = async (): Promise<Attempts> => run === runBase ? (attempts ?? runBase(environment)) : (await forChange()).baseline();
+    const baseline = async (): Promise<Attempts> =>
+      run === runBase ? (attempts ?? runBase(environment)) : (await forChange()).baseline();
     const baseSetup = async () => (await baseline())[0].setup;
     const sources = { workflows, proposal, use, changed };
     return {
@@ -143,7 +144,8 @@ export async function openBaseEnvironment(options: VerifierOptions) {
   }
 
   /** For a change to these paths; without them, for any. */
-  const forChange = (changed?: string[]): Promise<ProvidedBase> => once(['change', changed], () => provide(changed, runBase));
+  const forChange = (changed?: string[]): Promise<ProvidedBase> =>
+    once(['change', changed], () => provide(changed, runBase));
   /** A role starts its work while the base's checks still run. */
   const forRoles = () => once(['roles'], () => provide(undefined, installBase));
 

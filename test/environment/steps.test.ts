@@ -158,12 +158,15 @@ test('any script gives checks inside the checkout, each with a name of its own a
   await fc.assert(fc.asyncProperty(steps, steps, holds), { seed: 1, numRuns: 60 });
 });
 
-test("a job gets its own version of a toolchain, but for the interpreter of the shared install", async () => {
+test('a job gets its own version of a toolchain, but for the interpreter of the shared install', async () => {
   const using = (node, python) => [
     { uses: 'actions/setup-node@v4', with: { 'node-version': node } },
     { uses: 'actions/setup-python@v5', with: { 'python-version': python } },
   ];
-  const { environment } = await inCi({ lint: [...using('18', '3.10'), 'eslint .'], test: [...using('22', '3.13'), 'pytest'] });
+  const { environment } = await inCi({
+    lint: [...using('18', '3.10'), 'eslint .'],
+    test: [...using('22', '3.13'), 'pytest'],
+  });
   const own = environment.checks.map((check) => ownVersions(check, toolchainRequests(environment)));
   expect(own).toMatchObject([[], [{ name: 'node', version: '18' }]]);
 });

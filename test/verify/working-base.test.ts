@@ -5,7 +5,10 @@ import { CI, found, listChecks, workflow } from '../environment/found.ts';
 
 const files = {
   'package.json': { scripts: { test: 'jest' }, dependencies: { a: '1' } },
-  [CI]: workflow({ test: ['sudo apt-get install libpq-dev', 'npm install --force', 'mocha'], docs: ['pip install sphinx', 'sphinx-build docs out'] }),
+  [CI]: workflow({
+    test: ['sudo apt-get install libpq-dev', 'npm install --force', 'mocha'],
+    docs: ['pip install sphinx', 'sphinx-build docs out'],
+  }),
 };
 
 /** The search, on a base where the set-up and the checks that `breaks` matches fail. */
@@ -14,12 +17,22 @@ async function search(breaks) {
   const detected = await Promise.all(uses.map((use) => found(files, {}, { use })));
   const asked = [];
   const result = ({ name = 'setup', kind = 'setup', command }) => ({
-    run: { name, kind, command, ...(breaks.test(command) ? { outcome: 'failed', exitCode: 1 } : { outcome: 'passed', exitCode: 0 }) },
+    run: {
+      name,
+      kind,
+      command,
+      ...(breaks.test(command) ? { outcome: 'failed', exitCode: 1 } : { outcome: 'passed', exitCode: 0 }),
+    },
     log: '',
   });
   const run = async (environment) => {
     asked.push(toolchainRequests(environment));
-    return [{ setup: environment.projects.flatMap(({ install }) => install ?? []).map(result), checks: environment.checks.map(result) }];
+    return [
+      {
+        setup: environment.projects.flatMap(({ install }) => install ?? []).map(result),
+        checks: environment.checks.map(result),
+      },
+    ];
   };
   const detect = (use) => detected[uses.indexOf(use)].environment;
   return { asked, ...(await findWorkingBase({ paths: [], changed: [], detect, lackToolchain: async () => [], run })) };

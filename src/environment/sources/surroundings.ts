@@ -55,7 +55,12 @@ export function findSurroundings(
     toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...projects.map(({ dir }) => dir), ''])],
     services,
     prelude: exportVariables(suite?.env ?? {}),
-    leftOut: lacking.map(({ name, reason }) => ({ name: '', reason: `The service ${name} ${reason}.`, isCheck: true })),
+    leftOut: lacking.map(({ name, reason }) => ({
+      name: '',
+      service: name,
+      reason: `The service ${name} ${reason}.`,
+      isCheck: true,
+    })),
     forJob: (plan) => ({
       services: resolve(plan.job.services).services,
       toolchains: jobToolchains(tree, plan).filter(isOpen),
