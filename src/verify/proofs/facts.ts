@@ -63,9 +63,7 @@ export function describeChange(
     isInert: files.every(({ path }) => fileRole(path) !== 'source' || change.inert.has(path)),
     movesCode: change.movesCode,
     altersDeclarations: change.altersDeclarations,
-    addsDeclarations: change.files.some(({ code, items }) =>
-      items.some((item) => change.added.outer.has(code.declaredIn(item)[0] ?? '')),
-    ),
+    addsDeclarations: change.addsDeclarations,
     hasUnreadCode: change.unread.length > 0,
     isCalled: (added.length > 0 ? added : functions).some(({ isHit }) => isHit),
   };

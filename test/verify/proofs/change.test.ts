@@ -57,6 +57,7 @@ test.each([
     'const f = (max) => Math.max(max);',
     ['f'],
   ],
+  ['a rename to a name in use', 'a.js', 'function f() { a.g(); }', 'function g() { a.g(); }', []],
   ['a callback', 'a.js', 'const f = (a) => a.map((b) => b);', 'const f = (a) => a.map((b) => -b);', ['f']],
   ['an inner function', 'a.js', 'function f() { const g = () => 1; }', 'function f() { const g = () => 2; }', ['g']],
   ['an annotation', 'a.ts', 'function f(a: string) { return a; }', 'function f(a: string | null) { return a; }', []],
@@ -103,3 +104,19 @@ test.each([
   ['src/main/java/com/example/Shop.java', true],
   ['src/scripts/loader.js', true],
 ])('%s is product code: %s', (path, expected) => expect(isProduct(path)).toBe(expected));
+
+test.each([
+  [
+    'a.js',
+    'export function fee(n) { return -n; }',
+    'export function cost(n) { return -n; }\nexport const fee = cost;',
+    [],
+  ],
+  ['a.js', 'export const fee = (n) => -n;', 'export const cost = (n) => -n;\nexport const fee = cost;', []],
+  ['a.py', 'def fee(n): return -n', 'def cost(n): return -n\nfee = cost', []],
+  ['a.py', 'def fee(n): return -n', 'def cost(n): return -n\ndef fee(n): return cost(n)', ['fee']],
+])('a rename in %s that keeps the old name is still a rename', (path, before, after, changed) => {
+  const change = readChange({ [path]: before }, { [path]: after });
+  expect(functions(change)).toEqual(changed);
+  expect([change.movesCode, change.addsDeclarations, change.altersDeclarations]).toEqual([true, false, false]);
+});

@@ -115,3 +115,11 @@ test.each([
     notVerified: [expect.stringContaining('not measured')],
   });
 });
+
+test.each([
+  ['a.js', 'function routes(app) {\n  app.get("/", (user) => {\n    check(user);\n    serve();\n  });\n}'],
+  ['a.go', 'package a; func routes(app App) {\n\tapp.Get("/", func(user U) {\n\t\tcheck(user)\n\t\tserve()\n\t})\n}'],
+])('in %s, a changed handler must itself be run', (path, text) => {
+  const [{ functions }] = planCoverage(readChange({ [path]: text }, { [path]: text.replace(/.*check.*\n/, '') }));
+  expect(functions.map(({ fn }) => fn.node.line)).toEqual([2]);
+});

@@ -4,7 +4,7 @@ import type { Node } from '../../../syntax/parser.ts';
 import type { ChangedFile } from '../../../text/lines.ts';
 import { Code, type CodeFunction, declares, isIdentifier } from './code.ts';
 import { changesOnlyComments, fileKind } from './file-kinds.ts';
-import { movableForm, normalForm } from './forms.ts';
+import { changedCallbacks, movableForm, normalForm } from './forms.ts';
 
 /** The syntax trees of a whole change are in memory at once, at about 200 times the size of their text. */
 const MAX_CODE_BYTES = 1_500_000;
@@ -13,6 +13,8 @@ const MAX_CODE_BYTES = 1_500_000;
 export interface ChangedFunction extends CodeFunction {
   /** Whether the base had none of its name in this file. */
   isNew: boolean;
+  /** The changed callbacks within it, such as a route's handler, if nothing else of it changed. */
+  callbacks: Node[];
 }
 
 /** A file of code on head, with the parts of it that are neither as they were nor merely moved or renamed. */
@@ -33,6 +35,8 @@ export interface CodeChange {
   added: { outer: Set<string>; inner: Set<string> };
   /** Whether any code is the same as before but for its place, its names or who may use it. */
   movesCode: boolean;
+  /** Whether it declares a new type or value, as opposed to a function. */
+  addsDeclarations: boolean;
   /** Whether it alters a type or a declaration that was there, outside any function's body. */
   altersDeclarations: boolean;
 }
@@ -69,13 +73,17 @@ export function compareCode(changed: ChangedFile[]): CodeChange {
   const [before, after] = [live.flatMap((one) => one.before ?? []), live.flatMap((one) => one.after ?? [])];
   const renamed = renamedNames(before, after);
   const [oldUnits, newUnits] = [before.flatMap(units), after.flatMap(units)];
-  const beyond = (toForm: (unit: Unit) => string) => unmatched(newUnits, oldUnits, toForm);
-  const rewritten = beyond(
+  const rewritten = unmatched(
+    newUnits,
+    oldUnits,
     ({ code, node }) =>
-      `${code.path}\0${normalForm(code, node, { skips: (one) => code.functionAt(one) !== undefined })}`,
+      `${code.path}\0${code.functionAt(node)?.name}\0${normalForm(code, node, { skips: (one) => code.functionAt(one) !== undefined })}`,
   );
-  const altered = beyond(({ code, node }) => movableForm(code, node, renamed, 'with types'));
-  const behaving = beyond(({ code, node }) => movableForm(code, node, renamed, 'without types'));
+  const beyond = (types: Parameters<typeof movableForm>[3]) =>
+    unmatched(newUnits, oldUnits, ({ code, node }, name) =>
+      movableForm(code, node, name ? new Set([...renamed, name]) : renamed, types),
+    );
+  const [altered, behaving] = [beyond('with types'), beyond('without types')];
 
   const added = { outer: new Set<string>(), inner: new Set<string>() };
   const files = live.flatMap(({ before, after: code }) => {
@@ -85,23 +93,32 @@ export function compareCode(changed: ChangedFile[]): CodeChange {
     for (const name of names.outer) if (!known?.outer.has(name)) added.outer.add(name);
     for (const name of names.inner) if (!known?.inner.has(name)) added.inner.add(name);
     const functions = code.functions.filter(({ whole }) => behaving.has(whole) && altered.has(whole));
-    const isNew = ({ name }: CodeFunction) => !before?.functions.some((one) => one.name === name);
+    const describe = (fn: CodeFunction) => {
+      const old = before?.functions.filter(({ name }) => name === fn.name) ?? [];
+      return { ...fn, isNew: old.length === 0, callbacks: before ? changedCallbacks(code, fn, before, old) : [] };
+    };
     return {
       code,
-      functions: functions.map((fn) => ({ ...fn, isNew: isNew(fn) })),
+      functions: functions.map(describe),
       items: code.items.filter((item) => altered.has(item)),
     };
   });
-  const isAlteration = ({ code, node }: Unit) =>
-    altered.has(node) &&
-    (code.functionAt(node) ? !behaving.has(node) : !added.outer.has(code.declaredIn(node)[0] ?? ''));
+  // An item that names a function, or keeps a function's old name as an alias, declares nothing of its own.
+  const functionNames = new Set(
+    [...before, ...after].flatMap(({ functions }) => functions.flatMap(({ name }) => name ?? [])),
+  );
+  const declared = files
+    .flatMap(({ code, items }) => items.map((item) => code.declaredIn(item)[0] ?? ''))
+    .filter((name) => !functionNames.has(name));
+  const isRetyped = ({ code, node }: Unit) => code.functionAt(node) && altered.has(node) && !behaving.has(node);
   return {
     files,
     inert,
     unread,
     added,
     movesCode: [...rewritten].some((node) => !altered.has(node)),
-    altersDeclarations: newUnits.some(isAlteration),
+    addsDeclarations: declared.some((name) => added.outer.has(name)),
+    altersDeclarations: declared.some((name) => !added.outer.has(name)) || newUnits.some(isRetyped),
   };
 }
 
@@ -127,9 +144,12 @@ function units(code: Code): Unit[] {
   return [...code.functions.map(({ whole }) => whole), ...code.items].map((node) => ({ code, node }));
 }
 
-/** Those of `now` that are left when each of `then` has cancelled one of the same form, in its own file if it can. */
-function unmatched(now: Unit[], then: Unit[], toForm: (unit: Unit) => string): Set<Node> {
-  const spare = Map.groupBy(then, toForm);
+/**
+ * Those of `now` that are left when each of `then` has cancelled one of the same form, in its own file if it can. A function
+ * that finds none tries again with its name overlooked, since that name may live on in an alias or a wrapper.
+ */
+function unmatched(now: Unit[], then: Unit[], toForm: (unit: Unit, overlooked?: string) => string): Set<Node> {
+  let spare = Map.groupBy(then, (unit) => toForm(unit));
   const take = (form: string, fits: (unit: Unit) => boolean) => {
     const at = spare.get(form)?.findIndex(fits) ?? -1;
     return at >= 0 && spare.get(form)?.splice(at, 1) !== undefined;
@@ -139,7 +159,8 @@ function unmatched(now: Unit[], then: Unit[], toForm: (unit: Unit) => string): S
     .map((unit) => ({ unit, form: toForm(unit) }))
     .filter(({ unit, form }) => form !== '' && !take(form, (other) => name(other) === name(unit)))
     .filter(({ form }) => !take(form, () => true));
-  return new Set(left.map(({ unit }) => unit.node));
+  spare = Map.groupBy([...spare.values()].flat(), (unit) => toForm(unit, unit.code.functionAt(unit.node)?.name));
+  return new Set(left.filter(({ form }) => !take(form, () => true)).map(({ unit }) => unit.node));
 }
 
 function declaredNames(code: Code): CodeChange['added'] {

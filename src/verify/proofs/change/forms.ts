@@ -1,5 +1,5 @@
 import type { Node } from '../../../syntax/parser.ts';
-import { type Code, isError, isIdentifier } from './code.ts';
+import { type Code, type CodeFunction, isError, isIdentifier } from './code.ts';
 
 /** What a form overlooks, beyond comments, layout, quotes and needless parentheses. */
 interface Overlooked {
@@ -29,8 +29,10 @@ export function normalForm(code: Code, root: Node, { skips, renames }: Overlooke
     if (node.children.length === 0) {
       const text = source.raw(node).trim().replace(/\s+/g, ' ');
       if (!isIdentifier(node) || !renames?.(text, node)) return text && `${text} `;
-      if (!numbers.has(text)) numbers.set(text, numbers.size);
-      return `#${numbers.get(text)} `;
+      // A function may be renamed to the name of a member that it uses.
+      const key = node.parent?.children[node.index - 1]?.type === '.' ? `.${text}` : text;
+      if (!numbers.has(key)) numbers.set(key, numbers.size);
+      return `#${numbers.get(key)} `;
     }
     const inner = node.children.map(write).filter(Boolean);
     // Parentheses show in the tree's shape, and so need no node of their own. Nor does a wrapper that only exports.
@@ -71,4 +73,22 @@ export function movableForm(
 function introducesType(code: Code, { isNamed, parent, index }: Node): boolean {
   const next = parent?.children[index + 1];
   return !isNamed && next !== undefined && next.type === 'type' && code.isType(next);
+}
+
+/** The outermost callbacks in which a function differs from one of its `old` namesakes, if it differs in nothing else. */
+export function changedCallbacks(code: Code, fn: CodeFunction, before: Code, old: CodeFunction[]): Node[] {
+  const split = (version: Code, { node, whole }: CodeFunction) => {
+    const isInner = (one: Node) => one !== node && version.isFunction(one);
+    const inner = [...version.walk(node, (one) => !isInner(one))].filter(isInner);
+    return {
+      shell: normalForm(version, whole, { skips: isInner }),
+      callbacks: inner.filter((one) => !version.functions.some((named) => named.node === one)),
+    };
+  };
+  const now = split(code, fn);
+  const then =
+    now.callbacks.length > 0 && old.map((one) => split(before, one)).find(({ shell }) => shell === now.shell);
+  if (!then) return [];
+  const known = new Set(then.callbacks.map((one) => normalForm(before, one)));
+  return now.callbacks.filter((one) => !known.has(normalForm(code, one)));
 }

@@ -31,8 +31,11 @@ export function planMarks({ code, functions, items }: ChangedCode, changed: Set<
   // Changed code that the grammar cannot read may hold any function.
   const unreadable = items.filter((item) => errors.some((error) => code.unitAround(error) === item && touches(error)));
   const needed = [
-    ...functions.filter((fn) => !(fn.isNew && isHollow(code, fn))),
-    ...unreadable.map((node) => ({ node, whole: node, name: undefined, isNew: false })),
+    ...functions
+      .filter((fn) => !(fn.isNew && isHollow(code, fn)))
+      // To call a function that only registers a handler shows nothing about a change to the handler.
+      .flatMap((fn) => (fn.callbacks.length > 0 ? fn.callbacks.map((node) => ({ ...fn, node, name: undefined })) : fn)),
+    ...unreadable.map((node) => ({ node, whole: node, name: undefined, isNew: false, callbacks: [] })),
   ];
   const markable = needed.filter(({ node, whole }) => !damaged.has(whole) && canEnter(node));
   const units = new Set([...markable.map(({ whole }) => whole), ...items.filter((item) => !damaged.has(item))]);
