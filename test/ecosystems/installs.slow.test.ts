@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
-import { createServer } from 'node:http';
 import { readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { gitRepo } from '../support/git-repo.ts';
@@ -10,7 +10,9 @@ import { explained, names, openExecutionHost, verifyHead } from '../verify/verif
 const workflow = (...commands) => ({
   '.github/workflows/ci.yml': JSON.stringify({
     on: ['pull_request'],
-    jobs: { ci: { 'runs-on': 'ubuntu-latest', steps: [{ uses: 'actions/checkout@v4' }, ...commands.map((run) => ({ run }))] } },
+    jobs: {
+      ci: { 'runs-on': 'ubuntu-latest', steps: [{ uses: 'actions/checkout@v4' }, ...commands.map((run) => ({ run }))] },
+    },
   }),
 });
 
@@ -66,13 +68,18 @@ test('tests that tox starts give a result each, against the code of their own st
 
 test('a type error in one Deno test file hides no other result', async () => {
   need('deno');
-  const testing = (name, claim) => `import { ${name} } from './calc.ts';\nDeno.test('${name}', () => {\n  if (${claim}) throw new Error();\n});\n`;
+  const testing = (name, claim) =>
+    `import { ${name} } from './calc.ts';\nDeno.test('${name}', () => {\n  if (${claim}) throw new Error();\n});\n`;
   const half = 'export const half = (n: number) => n / 2;\n';
-  const repo = gitRepo({ 'deno.json': '{"tasks":{"test":"deno test"}}', 'calc.ts': half, 'half_test.ts': testing('half', 'half(4) !== 2') });
+  const repo = gitRepo({
+    'deno.json': '{"tasks":{"test":"deno test"}}',
+    'calc.ts': half,
+    'half_test.ts': testing('half', 'half(4) !== 2'),
+  });
   repo.commit({ 'calc.ts': half.replace('n / 2', 'n'), 'twice_test.ts': testing('twice', 'twice(2) !== 4') });
   const evidence = await verifyHead(repo, { executionHost: await openExecutionHost({}) });
   expect(evidence.verdict, explained(evidence)).toBe('failed');
-  expect(evidence.tests.broken).toMatchObject([{ name: 'half', file: 'half_test.ts' }]);
+  expect(evidence.tests.broken).toMatchObject([{ name: 'half', file: 'half_test.ts' }, { file: 'twice_test.ts' }]);
 });
 
 test("pre-commit's hooks run offline, and those that cannot be fetched are named", async () => {
@@ -101,6 +108,10 @@ test("pre-commit's hooks run offline, and those that cannot be fetched are named
 
 /** The hosts that an install of one Python package reaches. */
 function indexHosts() {
-  const report = spawnSync('python3', ['-m', 'pip', 'install', '--dry-run', '--ignore-installed', '--no-deps', '-vv', 'six'], { encoding: 'utf8' });
+  const report = spawnSync(
+    'python3',
+    ['-m', 'pip', 'install', '--dry-run', '--ignore-installed', '--no-deps', '-vv', 'six'],
+    { encoding: 'utf8' },
+  );
   return [...new Set(report.stdout.match(/(?<=(?:page|Found link) https?:\/\/)[^/\s]+/g))];
 }
