@@ -10,8 +10,10 @@ import type { Claim } from '../verify/verifier-contract.ts';
 import { readChangedFiles } from '../workspace/changed-files.ts';
 import { bindFlags, withAccepted } from './accepted-flags.ts';
 import type { PipelineContext } from './context.ts';
+import type { Exam } from './examine/exam.ts';
 import { runExam, withoutResults } from './examine/grading.ts';
 import type { Scrutiny } from './examine/scrutiny.ts';
+import { flagExamCases } from './examine/special-cases.ts';
 import { withDisclosure } from './install/disclosure.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
 import { seededFiles, type Task } from './task.ts';
@@ -51,27 +53,37 @@ export async function gatherEvidence(
   const isProposed = installerResult && 'proposal' in installerResult;
   pipeline.report({ kind: 'phase', phase: 'verifying' });
   const claim = plan && (await claimFor(pipeline, plan, head, requirements));
-  const found = await verifier.verify({ ...claim, head, failFast, forbidden, isProposed });
-  await journal.saveLog(diffKey(found), keepEnds(await repository.diff(base, head), MAX_DIFF_CHARACTERS));
+  const verified = await verifier.verify({ ...claim, head, failFast, forbidden, isProposed });
+  await journal.saveLog(diffKey(verified), keepEnds(await repository.diff(base, head), MAX_DIFF_CHARACTERS));
+  const isCutShort = verified.verdict === 'failed' && failFast;
+  const exam = isCutShort ? undefined : await requirements.exam?.();
+  const found = exam ? await flagExamCases(repository, exam, verified) : verified;
   // A later coder may have got such a file committed after all.
   const leftOut = [...new Set(requirements.leftOut)].filter(
     (path) => !found.changes.some((change) => change.path === path),
   );
   const notes = [...found.notes, ...leftOut.map(ignoredNote)];
-  const evidence = withAccepted(await bindFlags(repository, { ...found, notes }), requirements.accepted ?? [], approval);
+  const evidence = withAccepted(
+    await bindFlags(repository, { ...found, notes }),
+    requirements.accepted ?? [],
+    approval,
+  );
   return {
     ...(forbidden ? evidence : withDisclosure(evidence, installerResult, verifier.commands)),
-    ...(await scrutinise(pipeline, evidence, requirements)),
+    ...(!isCutShort && (await scrutinise(pipeline, evidence, exam, requirements))),
     ...(approval && { approval: { by: approval.by, plan: hashPlan(approval.plan) } }),
   };
 }
 
 /** Adds what decides no verdict: the results of the examiner's tests and, for a change that fails nothing, of mutants. */
-async function scrutinise(pipeline: PipelineContext, evidence: Evidence, requirements: Requirements) {
-  const { failFast, forbidden, mutate, justification } = requirements;
+async function scrutinise(
+  pipeline: PipelineContext,
+  evidence: Evidence,
+  exam: Exam | undefined,
+  requirements: Requirements,
+) {
+  const { forbidden, mutate, justification } = requirements;
   const { verdict } = evidence;
-  if (verdict === 'failed' && failFast) return {};
-  const exam = await requirements.exam?.();
   const examination = exam && (forbidden ? withoutResults(exam) : await runExam(pipeline, exam, evidence));
   const isSound = verdict !== 'failed' && verdict !== 'unverified' && !examination?.failing.length;
   const mutations = mutate && isSound ? await pipeline.verifier.mutate(evidence) : undefined;

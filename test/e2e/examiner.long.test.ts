@@ -3,6 +3,7 @@ import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { bash, call, create, httpError, refuse, replace, together } from '../../testkit/model/replies.ts';
 import { startApp } from '../support/app.ts';
+import { forSubtask } from '../support/feature.ts';
 import { until } from '../support/fleet.ts';
 import {
   addTest,
@@ -11,6 +12,7 @@ import {
   finishing,
   fix,
   held,
+  ISSUE,
   plan,
   solution,
   submitReview,
@@ -58,6 +60,48 @@ test('neither sees the other, the coder cannot bend a failing test, and the fix 
   expect(app.repo.pulls).toMatchObject([{ draft: false }]);
   expect(app.evidence()).toMatch(/An examiner.* from fail to pass: `doubles -7`/);
   expect(app.evidence()).toMatch(/The examiner cost \\\$0\.\d+ for 2 model calls/);
+});
+
+test("a branch that answers the examiner's failing test is flagged", async () => {
+  const app = await startApp();
+  const shortcut = replace('double.js', '  return', '  if (n === -7) return -14;\n  return');
+  await app.solve(
+    solution({
+      examiner: [submitTest('doubles -7', -7, -14)],
+      coder: [together(addTest, halfFix), ...finishing(), shortcut, ...finishing(), finish()],
+    }),
+  );
+  expect(app.evidence()).toMatch(/verdict=flagged[\s\S]*answers -7 with -14.*The examiner wrote that test/);
+  expect(app.repo.pulls).toMatchObject([{ draft: true }]);
+});
+
+test('merged subtasks are held to the tests, and the examiner carries on after a restart', async () => {
+  const app = await startApp();
+  const { model, repo } = app;
+  const subtasks = [
+    { id: 'sign', title: 'Keep the sign', files: ['double.js', 'test/**'], dependsOn: [] },
+    { id: 'docs', title: 'Say so', files: ['SIGNS.md'], dependsOn: [] },
+  ];
+  model.script({ coder: [together(addTest, halfFix), ...finishing()] }, forSubtask('sign'));
+  model.script({ coder: [create('SIGNS.md', 'The sign is kept.\n'), ...finishing()] }, forSubtask('docs'));
+  model.script({ coder: [replace('double.js', 'Math.max(n, -5)', 'n'), ...finishing()] }, { when: 'just merged' });
+  const interrupted = held(bash('true'));
+  model.script({
+    planner: [plan({ subtasks })],
+    examiner: [bash('echo remembered'), interrupted.reply, submitTest('doubles -7', -7, -14)],
+    reviewer: [submitReview()],
+  });
+  await repo.openIssue({ ...ISSUE, labels: ['agent'] });
+  await interrupted.reached;
+  await until("the subtasks' last replies", () => model.requestsOf('coder').length === 6);
+  await app.restart();
+  await until('the pull request', () => repo.pulls.length > 0);
+  await app.settled();
+
+  expect(model.requestsOf('examiner').at(-1).latest).toContain('remembered');
+  expect(model.requestsOf('coder').find(({ task }) => task.includes('just merged')).task).toContain('double(-7), -14');
+  expect(app.evidence()).toMatch(/verdict=proven[\s\S]*An examiner.* from fail to pass: `doubles -7`/);
+  expect(repo.pulls).toMatchObject([{ draft: false }]);
 });
 
 test('a disputed test keeps a draft through a push and a retry, until guidance has the examiner correct it', async () => {

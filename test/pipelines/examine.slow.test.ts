@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { runExam } from '../../src/pipelines/examine/grading.ts';
 import { selectTests } from '../../src/pipelines/examine/selection.ts';
 import { gitRepo } from '../support/git-repo.ts';
+import { need } from '../verify/programs.ts';
 import { verifierFor } from '../verify/verifier-setup.ts';
 
 const goTest = (name, call, wanted) =>
@@ -9,6 +10,9 @@ const goTest = (name, call, wanted) =>
 const pythonTest = (name, call, wanted) =>
   `import unittest\nfrom maths import ${name}\n\nclass T(unittest.TestCase):\n    def test_${name}(self):\n        self.assertEqual(${call}, ${wanted})\n`;
 const rustTest = (name, call, wanted) => `#[test]\nfn ${name}s() {\n    assert_eq!(maths::${call}, ${wanted});\n}\n`;
+const javaTest = (name, call, wanted) =>
+  `public class ${name}Test {\n  @org.junit.Test public void works() { org.junit.Assert.assertEquals(${wanted}, Maths.${call}); }\n}\n`;
+const javaMaths = (more = '') => `class Maths {\n  static int twice(int n) { return n * 2; }\n${more}}\n`;
 
 /** Each base can double, and each change adds `triple`, which is wrong unless its factor is 3. */
 const LANGUAGES = {
@@ -38,6 +42,20 @@ const LANGUAGES = {
       'tests/conftest.py': 'import maths\nmaths.triple = lambda n: 6\n',
     }),
   },
+  Java: {
+    needs: ['mvn', 'maven'],
+    base: {
+      'pom.xml': `<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>a</artifactId><version>1</version>
+<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency></dependencies></project>`,
+      'src/main/java/Maths.java': javaMaths(),
+      'src/test/java/TwiceTest.java': javaTest('Twice', 'twice(2)', 4),
+    },
+    exam: { path: 'src/test/java/ExamTest.java', content: javaTest('Exam', 'triple(2)', 6) },
+    change: (factor) => ({
+      'src/main/java/Maths.java': javaMaths(`  static int triple(int n) { return n * ${factor}; }\n`),
+    }),
+  },
   Rust: {
     base: {
       'Cargo.toml': '[package]\nname = "maths"\nversion = "0.1.0"\nedition = "2021"\n',
@@ -54,6 +72,7 @@ const LANGUAGES = {
 test.each(Object.entries(LANGUAGES))(
   "in %s, the examiner's test of a new name follows the code alone",
   async (_, language) => {
+    if (language.needs) need(...language.needs);
     const repo = gitRepo(language.base);
     const heads = [4, 3].map((factor) => repo.commit(language.change(factor)));
     const { verifier, workspace } = await verifierFor(repo);
