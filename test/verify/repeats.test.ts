@@ -5,14 +5,14 @@ import { gitRepo } from '../support/git-repo.ts';
 import { explained, openExecutionHost, verifyHead } from './verifier-setup.ts';
 
 /** A change, and a host on which its check fails whenever `isUnlucky` says so of a side. */
-async function withLuck(kind, isUnlucky) {
-  const config = { checks: [{ name: kind, kind, run: 'test -z "$UNLUCKY"' }] };
-  const repo = gitRepo({ a: '' });
+async function withLuck(kind, isUnlucky, script = 'test -z "$UNLUCKY"', files = { a: '' }) {
+  const config = { checks: [{ name: kind, kind, run: script }] };
+  const repo = gitRepo(files);
   repo.commit({ changed: '' });
   const real = await openExecutionHost();
   const run = (command) => {
     const side = existsSync(join(command.folders.dir, 'changed')) ? 'head' : 'base';
-    const unlucky = command.script.includes('UNLUCKY') && isUnlucky(side);
+    const unlucky = command.script.includes(script) && isUnlucky(side);
     return real.sandbox.run({ ...command, env: { ...command.env, ...(unlucky && { UNLUCKY: '1' }) } });
   };
   const sandbox = { confined: true, fixedPaths: true, inside: (folders) => real.sandbox.inside(folders), run };
@@ -37,4 +37,11 @@ test('a suite that fails every other time on head alone is broken by the change'
     verdict: 'failed',
     reasons: [expect.stringContaining('3 of 5 runs on head, and in none of 16')],
   });
+});
+
+test('a test that fails twice on head by chance, and at times on the base, is not blamed on the change', async () => {
+  const luck = { base: [...'+-+'], head: [...'--+'] };
+  const files = { 'a.test.js': "require('node:test')('a', () => require('node:assert').ok(!process.env.UNLUCKY));" };
+  const evidence = await (await withLuck('test', (side) => luck[side].shift() === '-', 'node --test', files))();
+  expect(evidence, explained(evidence)).toMatchObject({ verdict: 'passed', tests: { flaky: [{ name: 'a' }] } });
 });

@@ -1,6 +1,8 @@
 import type { Attempt } from '../states/result.ts';
+import { assignBlame } from './blame.ts';
 import { type Comparison, type Findings, mergeFindings } from './findings.ts';
 import { isGreen, type TestOutcome, testKey, toOutcomes } from './outcome.ts';
+import { judgeFailures } from './regressions.ts';
 
 /**
  * How a test that failed once on head and then passed is tried further. It is broken if it fails twice more in at most
@@ -9,23 +11,45 @@ import { isGreen, type TestOutcome, testKey, toOutcomes } from './outcome.ts';
  */
 export const TRIES = { head: 10, failures: 2, base: 15, minBase: 8 };
 
-/** Further runs of both sides, for what was flaky on head. */
+/** So many runs on the base must pass before two failures in a row on head are put down to the change. */
+export const CONTROL_RUNS = 5;
+/** More tests than this do not all fail twice by chance. */
+const MAX_UNLUCKY_TESTS = 3;
+
+/** Further runs of both sides, for what may have failed on head by chance. */
 export type Repeats = Record<'base' | 'head', Attempt[]>;
 
-/** What passed on the base and gave both results on head: a test on each side, or a whole check that reports none. */
+/** What passed on the base and failed on head, maybe by chance: a test on each side, or a whole check that reports none. */
 export interface Suspect {
   check: string;
   test?: Record<keyof Repeats, TestOutcome>;
+  /** Whether it failed on the repeat too. It is then broken, unless further runs show it to be flaky on both sides. */
+  failedTwice?: boolean;
 }
 
-export function findSuspects({ checks, base, head, matchedTests }: Comparison): Suspect[] {
+/** The tests that head breaks, if they are few and all passed on the base, so that chance could explain every one. */
+export function findUnluckyTests(comparison: Comparison): Suspect[] {
+  const { broken } = assignBlame(judgeFailures(comparison), comparison);
+  const keys = new Set(broken.map(testKey));
+  const suspects = [...comparison.matchedTests].flatMap(([base, head]) =>
+    base.status === 'passed' && head.status === 'failed' && keys.has(testKey(head))
+      ? { check: head.check, test: { base, head }, failedTwice: true }
+      : [],
+  );
+  return suspects.length === broken.length && suspects.length <= MAX_UNLUCKY_TESTS ? suspects : [];
+}
+
+/** All that needs further runs before it is blamed on the change or excused. */
+export function findSuspects(comparison: Comparison): Suspect[] {
+  const { checks, base, head, matchedTests } = comparison;
   const tests = [...matchedTests].flatMap(([was, now]) =>
     was.status === 'passed' && now.status === 'flaky' ? { check: now.check, test: { base: was, head: now } } : [],
   );
   const suites = checks.flatMap(({ name, kind }) =>
     kind === 'test' && head.get(name)?.flaky && isGreen(base.get(name)) ? { check: name } : [],
   );
-  return [...tests, ...suites].filter(({ check }) => !checks.some(({ name, advisory }) => advisory && name === check));
+  const isAdvisory = ({ check }: Suspect) => checks.some(({ name, advisory }) => advisory && name === check);
+  return [...tests, ...suites, ...findUnluckyTests(comparison)].filter((suspect) => !isAdvisory(suspect));
 }
 
 /** How many of one side's further runs gave a result for the suspect, and how many of those were failures. */
@@ -40,12 +64,32 @@ export function tally({ check, test }: Suspect, side: keyof Repeats, repeats: Re
   return { runs: results.length, failures: results.filter(Boolean).length };
 }
 
-/** Blames the change for what fails at times on head, and never in at least as many runs on the base. */
+/** Whether one side's further runs gave both results. A test that only ever fails there may need the rest of its suite. */
+export function isFlakyOn(suspect: Suspect, side: keyof Repeats, repeats: Repeats): boolean {
+  const { runs, failures } = tally(suspect, side, repeats);
+  return failures > 0 && failures < runs;
+}
+
+/** Whether a suspect passed in any of head's further runs. */
+export function passedAgain(suspect: Suspect, repeats: Repeats): boolean {
+  const { runs, failures } = tally(suspect, 'head', repeats);
+  return failures < runs;
+}
+
+/**
+ * Blames the change for what fails at times on head, and never in at least as many runs on the base. Excuses it for a
+ * test that failed twice, and then gave both results on each side.
+ */
 export function judgeRepeats(found: Findings, comparison: Comparison, repeats: Repeats | undefined): Findings {
   if (!repeats) return found;
   const more = mergeFindings();
-  const blamed = new Set<string>();
+  const [blamed, excused] = [new Set<string>(), new Set<string>()];
   for (const suspect of findSuspects(comparison)) {
+    if (suspect.failedTwice) {
+      if (suspect.test && isFlakyOn(suspect, 'base', repeats) && passedAgain(suspect, repeats))
+        excused.add(testKey(suspect.test.head));
+      continue;
+    }
     const [head, base] = [tally(suspect, 'head', repeats), tally(suspect, 'base', repeats)];
     if (head.failures < TRIES.failures || base.failures > 0) continue;
     const subject = suspect.test ? `"${suspect.test.head.name}"` : `The check "${suspect.check}"`;
@@ -58,8 +102,9 @@ export function judgeRepeats(found: Findings, comparison: Comparison, repeats: R
       if (suspect.test) blamed.add(testKey(suspect.test.head));
     }
   }
-  const { broken = [], flaky = [] } = Object.groupBy(found.flaky, (test) =>
-    blamed.has(testKey(test)) ? 'broken' : 'flaky',
-  );
-  return mergeFindings({ ...found, flaky }, more, { broken });
+  const isBlamed = (test: Findings['flaky'][number]) => blamed.has(testKey(test));
+  const isExcused = (test: Findings['broken'][number]) => excused.has(testKey(test));
+  const broken = [...found.broken.filter((test) => !isExcused(test)), ...found.flaky.filter(isBlamed)];
+  const flaky = [...found.flaky.filter((test) => !isBlamed(test)), ...found.broken.filter(isExcused)];
+  return mergeFindings({ ...found, broken, flaky }, more);
 }

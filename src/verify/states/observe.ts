@@ -8,7 +8,7 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { assignBlame, findOutsideObstacle } from '../judge/blame.ts';
 import { judgeChecks } from '../judge/checks.ts';
 import type { Comparison } from '../judge/findings.ts';
-import { findSuspects } from '../judge/flaky.ts';
+import { findSuspects, findUnluckyTests } from '../judge/flaky.ts';
 import { judgeGuard } from '../judge/guard.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
 import { type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
@@ -77,12 +77,14 @@ export class Observer {
     // In full, as before: a failure that needs another test's side effect is real, and would vanish in a narrower run.
     seen.head = await this.#confirm('head', this.#checks, first, failingChecks(compare(seen)));
     const comparison = compare(seen);
-    const fails = breaksTest(comparison) || judgeChecks(comparison).failures.length > 0;
+    const failsCheck = judgeChecks(comparison).failures.length > 0;
+    const fails = failsCheck || breaksTest(comparison);
     if (failFast && fails) return { ...seen, stoppedEarly: true };
     const checks = await withoutIdleBuilds(this.#checks, first, (checks) =>
       this.#run('head', { checks, repeat: true }),
     );
-    if (!fails) seen.repeats = await this.#repeatFlaky(comparison);
+    const mayBeChance = !failsCheck && findUnluckyTests(comparison).length > 0;
+    if (!fails || mayBeChance) seen.repeats = await this.#repeatFlaky(comparison);
     const [{ attempts, ...proof }, guard] = await allFinished([
       prove(this.#session, this.#provisioner, { ...this.#change, checks }, comparison),
       this.#guard(comparison, base, checks),

@@ -53,13 +53,13 @@ test.each([
   expect(kinds(judged({ base: red('assert', 2), head: red('assert', line), files }))).toEqual(wanted);
 });
 
-describe('a test that fails once on head and then passes', () => {
+describe('a test that passes on the base and fails on head', () => {
   const [green, broken] = [suite(pass('a')), suite(fail('a', 'assert'))];
 
   /** Each side's further runs follow its pattern round and round. */
-  async function tried(patterns, { good = green, bad = broken, base = good } = {}) {
+  async function tried(patterns, { good = green, bad = broken, base = good, repeat = good } = {}) {
     const runs = { head: 0, base: 0 };
-    const seen = { checks: [{ name: 'it', kind: 'test' }], files: [], base: [base], head: [bad, good] };
+    const seen = { checks: [{ name: 'it', kind: 'test' }], files: [], base: [base], head: [bad, repeat] };
     const repeats = await repeatSuspects(findSuspects(compare(seen)), async (side) =>
       patterns[side][runs[side]++ % patterns[side].length] === '-' ? bad : good,
     );
@@ -70,10 +70,26 @@ describe('a test that fails once on head and then passes', () => {
     ['never fails again', { head: '+' }, 'passed', { head: 10, base: 0 }],
     ['fails on the base as well', { head: '+-', base: '++-' }, 'passed', { head: 4, base: 3 }],
     ['fails again on head alone', { head: '++-', base: '+' }, 'failed', { head: 6, base: 15 }],
-  ])('and %s', async (_, patterns, verdict, runs) => {
+  ])('then passes, and %s', async (_, patterns, verdict, runs) => {
     const found = await tried(patterns);
     expect([found.verdict, found.runs]).toEqual([verdict, runs]);
     expect([found.broken.length, found.flaky.length]).toEqual(verdict === 'failed' ? [1, 0] : [0, 1]);
+  });
+
+  test.each([
+    ['is flaky on both sides', { head: '-+', base: '++-' }, 'passed', { head: 2, base: 3 }],
+    ['never fails on the base', { head: '+', base: '+' }, 'failed', { head: 0, base: 5 }],
+    ['is flaky on the base, and never passes on head', { head: '-', base: '-+' }, 'failed', { head: 10, base: 2 }],
+    ['fails on the base whenever it runs apart', { head: '+', base: '-' }, 'failed', { head: 0, base: 15 }],
+  ])('twice, and %s', async (_, patterns, verdict, runs) => {
+    const found = await tried(patterns, { repeat: broken });
+    expect([found.verdict, found.runs]).toEqual([verdict, runs]);
+    expect([found.broken.length, found.flaky.length]).toEqual(verdict === 'failed' ? [1, 0] : [0, 1]);
+  });
+
+  test('twice gets no further runs if a new test fails too', async () => {
+    const bad = suite(fail('a', 'assert'), fail('b', 'assert'));
+    expect(await tried({}, { bad, repeat: bad })).toMatchObject({ verdict: 'failed', runs: { head: 0, base: 0 } });
   });
 
   test('is tried as a whole suite where no test is reported', async () => {
