@@ -22,7 +22,7 @@ const MAX_DIFF_CHARACTERS = 1_000_000;
 
 /** What a commit is held to besides the repository's checks. Only the App's own work has a plan. */
 export interface Requirements
-  extends Pick<Task, 'approval' | 'accepted' | 'seed' | 'keeps'>,
+  extends Pick<Task, 'approval' | 'accepted' | 'seed' | 'seedMayChange' | 'keeps'>,
     Pick<Claim, 'failFast' | 'forbidden'>,
     Scrutiny,
     Pick<Evidence, 'justification'> {

@@ -21,11 +21,7 @@ const OUTSIDE_THE_CHANGE = ['program', 'library', 'version', 'host', 'credential
 
 /** The toolchains and services that a repository asks for and does not get here. */
 export function listUnmet({ unmet }: HostToolchains, { leftOut }: Environment): Comparison['unmet'] {
-  const services = leftOut.flatMap(({ reason }) => {
-    const name = /^The service (\S+)/.exec(reason)?.[1];
-    return name ? { name, reason } : [];
-  });
-  return [...unmet, ...services];
+  return [...unmet, ...leftOut.flatMap(({ service: name, reason }) => (name ? { name, reason } : []))];
 }
 
 /** The obstacle in some output, if a better environment could remove it. */
