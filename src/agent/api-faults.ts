@@ -20,6 +20,8 @@ export type ApiFault =
   | ApiOutage
   /** The API no longer accepts the history's thinking blocks, as after an upgrade changed a prompt. */
   | { kind: 'thinking-refused' }
+  /** The API cannot use one of the request's images, as when it is damaged past its header. */
+  | { kind: 'image-refused' }
   /** `window` is the model's limit in tokens, if the API named it. */
   | { kind: 'overflow'; window?: number | undefined }
   | { kind: 'failed'; error: FatalError };
@@ -83,6 +85,7 @@ export function classifyApiError(error: unknown, model: string): ApiFault {
     return { kind: 'overflow', window: Number(/> (\d+)/.exec(message)?.[1]) || undefined };
   }
   if (/bound to a different conversation|invalid `signature`/i.test(message)) return { kind: 'thinking-refused' };
+  if (status === 400 && /\bimages?\b/i.test(message)) return { kind: 'image-refused' };
   return failed("Anthropic's API refused the request", 'Check `model` in `.github/agent.yml`.');
 }
 

@@ -4,7 +4,7 @@ import { Compactor } from './compaction.ts';
 import { FatalError } from './errors.ts';
 import { Outputs } from './outputs.ts';
 import type { Role } from './roles/role.ts';
-import { type Tool, ToolError } from './tools/tool.ts';
+import { type Tool, ToolError, type ToolOutput } from './tools/tool.ts';
 import { Transcript, toolCalls } from './transcript.ts';
 import { type AgentContext, createTurnRunner } from './turn.ts';
 
@@ -56,8 +56,8 @@ export class Conversation<Result> {
     const promptBytes = Buffer.byteLength(JSON.stringify(prompt));
     const takeTurn = createTurnRunner(this.#context, prompt, promptBytes, transcript);
     const compactor = new Compactor(transcript, this.#outputs, round, promptBytes);
-    const tell = (text: string) =>
-      transcript.append({ round, role: 'user', content: [{ type: 'text', text: text.toWellFormed() }] });
+    const tell = async (text: string) =>
+      transcript.append({ round, role: 'user', content: await this.#withPictures(text) });
     const remind = () => {
       if (++this.#mistakes.stops > MAX_MISTAKES) throw this.#giveUp('kept stopping without giving its result');
       return tell(`Carry on, and end by calling ${role.resultTools[0].definition.name}. Plain text reaches nobody.`);
@@ -89,8 +89,14 @@ export class Conversation<Result> {
   async #passOnComments(round: number, transcript: Transcript): Promise<void> {
     const comments = await this.#newComments(transcript);
     if (!comments) return;
-    const content = [{ type: 'text', text: comments.text } as const];
+    const content = await this.#withPictures(comments.text);
     await transcript.append({ round, role: 'user', content, heard: comments.ids });
+  }
+
+  /** A text, and then the pictures that it has labels for. */
+  async #withPictures(text: string): Promise<Anthropic.ContentBlockParam[]> {
+    const pictures = (await this.#context.pictures?.blocksFor(text)) ?? [];
+    return [{ type: 'text', text: text.toWellFormed() }, ...pictures];
   }
 
   /** Runs the calls in order and answers every one, in one message that shows about `room` characters at most. */
@@ -103,7 +109,10 @@ export class Conversation<Result> {
     let mayHaveWritten = false;
     let ms = 0;
 
-    const answer = async ({ name, input }: Anthropic.ToolUseBlockParam, tool: Tool | undefined): Promise<string> => {
+    const answer = async (
+      { name, input }: Anthropic.ToolUseBlockParam,
+      tool: Tool | undefined,
+    ): Promise<ToolOutput> => {
       if (accepted) throw new ToolError('Not run: you had already given your result.');
       if (role.resultTools.some(({ definition }) => definition.name === name)) {
         const result = this.#parse(name, input);
@@ -135,12 +144,13 @@ export class Conversation<Result> {
     for (const call of calls) {
       signal.throwIfAborted();
       const tool = tools.find(({ definition }) => definition.name === call.name);
-      const { text, failed } = await settleToolCall(answer(call, tool));
+      const { text, image, failed } = await settleToolCall(answer(call, tool));
       const share = Math.max(MIN_RESULT_CHARACTERS, call === calls.at(-1) ? left : Math.floor(left / 2));
       const limit = Math.min(share, tool?.shownCharacters ?? MAX_RESULT_CHARACTERS);
       const shown = await this.#outputs.shorten(text.trim() ? text : '[no output]', limit);
       left -= shown.length;
-      content.push({ type: 'tool_result', tool_use_id: call.id, content: shown, ...(failed && { is_error: true }) });
+      const result = image ? [{ type: 'text', text: shown } as const, image] : shown;
+      content.push({ type: 'tool_result', tool_use_id: call.id, content: result, ...(failed && { is_error: true }) });
     }
     const patch = mayHaveWritten ? await takePatch?.() : undefined;
     const charge = budget.chargeTools(ms);
@@ -177,9 +187,12 @@ export class Conversation<Result> {
   }
 }
 
-async function settleToolCall(answer: Promise<string>): Promise<{ text: string; failed: boolean }> {
+async function settleToolCall(
+  answer: Promise<ToolOutput>,
+): Promise<{ text: string; image?: Anthropic.ImageBlockParam; failed: boolean }> {
   try {
-    return { text: await answer, failed: false };
+    const output = await answer;
+    return { ...(typeof output === 'string' ? { text: output } : output), failed: false };
   } catch (error) {
     if (error instanceof ToolError) return { text: error.message, failed: true };
     throw error;

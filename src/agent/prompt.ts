@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { visibleText } from '../text/hidden.ts';
+import { labelledText } from '../text/images.ts';
 import { keepEnds } from '../text/strings.ts';
 
 const MAX_COMMENT_CHARACTERS = 6000;
@@ -43,7 +43,7 @@ export type ThreadComment = z.infer<typeof threadComment>;
 export function formatComments(tag: string, all: ThreadComment[]): string {
   const parts = all.map(({ author, maintainer, on, text }) => ({
     maintainer,
-    text: tagged('comment', keepEnds(visibleText(text), MAX_COMMENT_CHARACTERS), {
+    text: tagged('comment', keepEnds(labelledText(text), MAX_COMMENT_CHARACTERS), {
       author,
       maintainer: String(maintainer),
       ...(on && { on }),

@@ -1,6 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
 import type { Attachments, Journal } from '../store/journal.ts';
+import { BYTES_PER_TOKEN } from './budget.ts';
+import { MAX_IMAGE_TOKENS, mapImages } from './images.ts';
 
 /** A content block. Blocks go back to the API exactly as they came, so only their outline is checked. */
 const block = z.custom<Anthropic.ContentBlockParam>((value) => typeof Object(value).type === 'string');
@@ -37,7 +39,7 @@ const entry = z.object({
 });
 export type TranscriptEntry = z.infer<typeof entry>;
 
-/** An entry with its index in the transcript and its size in a request. */
+/** An entry with its index in the transcript and its size. An image counts as the text that would cost as much. */
 export interface StoredEntry extends TranscriptEntry {
   position: number;
   bytes: number;
@@ -104,7 +106,7 @@ export class Transcript {
     }
     const last = messages.findLast(({ role }) => role === 'user');
     const end = last?.content.at(-1);
-    if (last && (end?.type === 'text' || end?.type === 'tool_result')) {
+    if (last && (end?.type === 'text' || end?.type === 'image' || end?.type === 'tool_result')) {
       last.content = last.content.with(-1, { ...end, cache_control: { type: 'ephemeral' } });
     }
     return messages;
@@ -135,8 +137,13 @@ export async function heardIn(journal: Journal, name: string, round?: number): P
 }
 
 function withPosition(added: TranscriptEntry, position: number): StoredEntry {
-  const { role, content } = added;
-  return { ...added, position, bytes: Buffer.byteLength(JSON.stringify({ role, content })) };
+  let images = 0;
+  const content = mapImages(added.content, () => {
+    images++;
+    return { type: 'text', text: '' };
+  });
+  const textBytes = Buffer.byteLength(JSON.stringify({ role: added.role, content }));
+  return { ...added, position, bytes: textBytes + images * MAX_IMAGE_TOKENS * BYTES_PER_TOKEN };
 }
 
 export function totalBytes(entries: readonly StoredEntry[]): number {

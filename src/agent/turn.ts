@@ -3,7 +3,9 @@ import type { Journal } from '../store/journal.ts';
 import type { ApiFault } from './api-faults.ts';
 import type { Budget } from './budget.ts';
 import { FatalError } from './errors.ts';
+import { withinImageLimits } from './images.ts';
 import type { Model } from './model.ts';
+import type { Pictures } from './pictures.ts';
 import type { Transcript } from './transcript.ts';
 
 /** What every conversation of one run shares. */
@@ -12,6 +14,7 @@ export interface AgentContext {
   budget: Budget;
   journal: Journal;
   signal: AbortSignal;
+  pictures?: Pictures;
 }
 
 interface Prompt {
@@ -32,12 +35,13 @@ const CUT_OFF = 'Your last reply ran past the output limit, so none of it was ru
  * Returns a function that gets the model's next complete reply and stores it. A partial reply is charged and retried.
  */
 export function createTurnRunner(
-  { model, budget, journal, signal }: AgentContext,
+  { model, budget, journal, signal, pictures }: AgentContext,
   prompt: Prompt,
   promptBytes: number,
   transcript: Transcript,
 ) {
   let thinking = true;
+  let imagesRefused = false;
 
   /** Makes one call. What it reserves of the budget is given back however it ends. */
   async function call(wanted: number) {
@@ -54,7 +58,7 @@ export function createTurnRunner(
         max_tokens: maxTokens,
         system: [{ type: 'text', text: prompt.system, cache_control: { type: 'ephemeral' } } as const],
         tools: prompt.tools,
-        messages: transcript.messages({ thinking }),
+        messages: withinImageLimits(transcript.messages({ thinking }), imagesRefused),
       };
       const started = Date.now();
       const result = await model.attempt(request, AbortSignal.any([signal, outOfTime.signal]));
@@ -88,6 +92,10 @@ export function createTurnRunner(
       if (result.kind === 'thinking-refused') {
         problem = 'the API refused the history';
         thinking = false;
+      } else if (result.kind === 'image-refused') {
+        problem = 'the API refused an image';
+        imagesRefused = true;
+        await pictures?.sayRefused();
       } else if (result.kind === 'outage') {
         await model.waitOut(result, outages++, signal);
       } else if (isComplete(result.message)) {

@@ -3,6 +3,7 @@ import type { RetryLater } from '../agent/errors.ts';
 import type { GitHubApp, Repo } from '../github/client.ts';
 import { canWrite } from '../github/repository.ts';
 import type { ContextWith, JobContext } from '../jobs/context.ts';
+import { createLinkReader } from '../jobs/links.ts';
 import { postNotice } from '../jobs/publish/notices.ts';
 import { Records } from '../jobs/records.ts';
 import { type WorkspaceServices, Workspaces } from '../jobs/repository/workspaces.ts';
@@ -60,13 +61,14 @@ function createContext(services: AppServices, run: ActiveRun): JobContext {
     byOutsider ??= isCausedByOutsider(run, repo);
     await services.checkCaps(job.repository.id, await byOutsider);
   });
-  return {
+  const parts = {
     run: { ...run, link: services.linkTo?.(run), retryCommand: rulesFor(job).retriedWith },
     repo,
     records: new Records(services.records, job.repository.id),
-    workspaces: new Workspaces({ ...services, model }, run, repo),
     store: services,
   };
+  const workspaces = new Workspaces({ ...services, model }, run, repo, (url) => createLinkReader(parts, url));
+  return { ...parts, workspaces };
 }
 
 /**

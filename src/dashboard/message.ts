@@ -58,9 +58,16 @@ export interface TranscriptLine {
 export const EDITOR_TOOL = 'str_replace_based_edit_tool';
 const MAX_SUBJECT_LENGTH = 200;
 
+/** Puts a few words in the place of an image block. Its bytes cannot be masked, and would fill the page. */
+function withoutImages(_key: string, value: unknown): unknown {
+  const { type, source } = Object(value);
+  if (type !== 'image' || typeof source?.data !== 'string') return value;
+  return { type: 'text', text: `[${source.media_type}, ${Math.ceil((source.data.length * 0.75) / 1000)} kB]` };
+}
+
 /** Parses a stored transcript entry. One of an unknown shape is shown as it was stored. */
 export function readMessage(json: string): Message {
-  const value: unknown = JSON.parse(json);
+  const value: unknown = JSON.parse(json, withoutImages);
   const parsed = entry.safeParse(value).data;
   if (!parsed) return { blocks: [{ type: 'other', value }] };
   const { round, role, content, compaction } = parsed;

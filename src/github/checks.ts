@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { CheckRunOutput } from '../report/check-run.ts';
+import { type CheckRunOutput, progressOutput } from '../report/check-run.ts';
 import type { Repo } from './client.ts';
 import { parseAnswer } from './faults.ts';
 import { findOrCreate, NO_RETRY } from './retries.ts';
@@ -67,7 +67,9 @@ export async function addCheckRun(
   known: PostedCheck[],
   { runId, link, result }: { runId: string; link?: string; result?: CheckRunOutput },
 ): Promise<void> {
-  const state = result ? completed(result) : ({ status: 'in_progress' } as const);
+  const state = result
+    ? completed(result)
+    : ({ status: 'in_progress', output: progressOutput({ phase: 'verifying', finished: [] }) } as const);
   const request = { ...repo.at, name: NAME, head_sha: commit, external_id: runId, details_url: link, ...state };
   const isAdded = (check: PostedCheck) => check.runId === runId && !known.some(({ id }) => id === check.id);
   let sent = false;
@@ -82,4 +84,9 @@ export async function addCheckRun(
 
 export async function completeCheckRun({ octokit, at }: Repo, id: number, result: CheckRunOutput): Promise<void> {
   await octokit.rest.checks.update({ ...at, check_run_id: id, ...completed(result) });
+}
+
+/** Changes what a check run in progress shows. It is not worth a retry, which would hold up the result. */
+export async function showCheckProgress({ octokit, at }: Repo, id: number, output: { title: string; summary: string }) {
+  await octokit.rest.checks.update({ ...at, check_run_id: id, output, ...NO_RETRY });
 }

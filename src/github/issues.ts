@@ -1,11 +1,31 @@
 import { z } from 'zod';
 import type { Repo } from './client.ts';
 import { isSurelyBefore } from './discussion.ts';
-import { parseAnswer } from './faults.ts';
+import { isRefusal, parseAnswer } from './faults.ts';
 import { canWrite } from './repository.ts';
 import { httpStatus } from './retries.ts';
 
 const MAX_LINKED_ISSUES = 3;
+
+/** An issue or pull request, unless GitHub will not show it, or has moved it to another repository. */
+export async function readIssue({ octokit, at }: Repo, number: number) {
+  try {
+    const { data } = await octokit.rest.issues.get({ ...at, issue_number: number });
+    const home = data.repository_url?.toLowerCase();
+    if (home && !home.endsWith(`/${at.owner}/${at.repo}`.toLowerCase())) return undefined;
+    const { title, body, state, pull_request, comments } = data;
+    return {
+      title,
+      body: body ?? '',
+      state: pull_request?.merged_at ? 'merged' : state,
+      isPull: Boolean(pull_request),
+      hasComments: comments !== 0,
+    };
+  } catch (error) {
+    if (isRefusal(error)) return undefined;
+    throw error;
+  }
+}
 
 /** The first few issues that a pull request's description says it closes. */
 export async function readLinkedIssues({ octokit, at }: Repo, description: string) {

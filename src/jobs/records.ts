@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { spend } from '../agent/budget.ts';
-import { finish } from '../agent/roles/coder.ts';
+import { account, finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { pullFacts } from '../github/pulls.ts';
 import { memoryEntry } from '../memory/entry.ts';
@@ -106,6 +106,14 @@ const RECORDS = {
     lessons: z.array(memoryEntry).optional(),
     missing: z.array(z.string()),
     supersededBy: z.string().optional(),
+  }),
+  /** What the App last wrote as its own pull request's title and description, and the commit that this describes. */
+  description: z.object({
+    account,
+    template: z.string().optional(),
+    title: z.string(),
+    text: z.string(),
+    commit: z.string(),
   }),
   /** Whether the App last made its own pull request a draft. */
   draft: z.boolean(),

@@ -1,12 +1,14 @@
 import { Conversation, type ConversationOptions } from '../agent/conversation.ts';
 import { Instructions } from '../agent/instructions.ts';
 import { Outputs } from '../agent/outputs.ts';
+import { joinPrompt } from '../agent/prompt.ts';
 import type { ToolContext } from '../agent/tools/context.ts';
 import { createTools } from '../agent/tools/toolbox.ts';
 import { ROLES } from '../config/roles.ts';
 import { createVerifier } from '../verify/verifier.ts';
 import type { PipelineContext } from './context.ts';
 import { liveCommentsPrompt } from './inbox.ts';
+import { referencesPrompt, withLinks, withoutPulls } from './links.ts';
 
 /** A checkout for a role whose edits are thrown away. Dependencies are installed only if the role needs them. */
 export function scratchCheckout(pipeline: PipelineContext, commit: string, mayRun: boolean) {
@@ -64,9 +66,15 @@ export function createAgent<Result>(
     newComments: async (known) => {
       const all = (await (isCoder ? pipeline.inbox?.take() : pipeline.inbox?.read())) ?? [];
       const fresh = all.filter(({ id, text }) => text && !known.includes(id));
-      return fresh.length > 0
-        ? { ids: fresh.map(({ id }) => id), text: liveCommentsPrompt(fresh, isCoder) }
-        : undefined;
+      if (fresh.length === 0) return undefined;
+      const { references } = await withLinks(pipeline, {
+        discussion: fresh.map((one) => ({ ...one, maintainer: true })),
+      });
+      const shown = options.role.name === 'examiner' ? withoutPulls(references) : references;
+      return {
+        ids: fresh.map(({ id }) => id),
+        text: joinPrompt(liveCommentsPrompt(fresh, isCoder), referencesPrompt(shown)),
+      };
     },
     onToolCall: (description) => pipeline.report({ kind: 'tool', description }),
     onCompaction: () => instructions.forgetNested(),

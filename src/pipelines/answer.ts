@@ -8,6 +8,7 @@ import { keepEnds } from '../text/strings.ts';
 import { createAgent, scratchCheckout } from './agents.ts';
 import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import { withKnownEnvironment } from './install/environment.ts';
+import { withLinks } from './links.ts';
 import { memoryPrompt } from './prompts.ts';
 import { type Request, requestText } from './task.ts';
 
@@ -39,12 +40,16 @@ export function answer(context: RunContext, inquiry: Inquiry): Promise<z.infer<t
       const pipeline = await withKnownEnvironment(found);
       const options = { name: 'responder', role: responder };
       const { conversation, instructions } = createAgent(pipeline, scratchCheckout(pipeline, head, mayRun), options);
+      const { references } = await withLinks(pipeline, {
+        ...subject,
+        discussion: [...subject.discussion, ...comments],
+      });
       const request = async () =>
         joinPrompt(
           await instructions.covering(inquiry.path ? [inquiry.path] : []),
           memoryPrompt(pipeline.memory, comments.at(-1)?.text ?? ''),
           await codePrompt(pipeline, inquiry),
-          requestText(head === base ? 'issue' : 'pull_request', subject),
+          requestText(head === base ? 'issue' : 'pull_request', { ...subject, references }),
           tagged('your_report', report && keepEnds(report, MAX_REPORT_CHARACTERS)),
           formatComments('thread', comments),
           !mayRun && 'No command may run on this change, so you have no shell.',

@@ -1,6 +1,7 @@
 import { Budget, spend } from '../agent/budget.ts';
 import { RetryLater } from '../agent/errors.ts';
 import type { Model } from '../agent/model.ts';
+import { Pictures } from '../agent/pictures.ts';
 import type { OperatorTools } from '../agent/tools/tool.ts';
 import type { RepositoryConfig } from '../config/repository.ts';
 import type { Price } from '../config/variables.ts';
@@ -15,6 +16,7 @@ import type { Repository, TreeEntry } from '../workspace/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Inbox } from './inbox.ts';
 import type { InstallerResult, InstallerResults } from './install/installer-result.ts';
+import type { LinkReader } from './links.ts';
 
 /** What a pipeline is given. It knows no GitHub, so the App and the command line share it. */
 export interface RunContext {
@@ -39,6 +41,7 @@ export interface RunContext {
   installerResults?: InstallerResults;
   /** What maintainers say while the pipeline runs. Every role is given it at its next turn. */
   inbox?: Inbox;
+  links?: LinkReader;
   model: Model;
   prices: Record<string, Price>;
   operatorTools?: OperatorTools;
@@ -56,6 +59,7 @@ export interface PipelineContext extends RunContext {
   /** What the installer made of the base. If that is an environment, `verifier` uses it. */
   installerResult?: InstallerResult;
   budget: Budget;
+  pictures: Pictures;
   /** The files of the `trusted` commit. */
   trustedFiles: readonly TreeEntry[];
   /** The entries that still hold on the base. */
@@ -121,6 +125,7 @@ export async function withPipeline<T>(
       verifier,
       verifierOptions,
       budget,
+      pictures: new Pictures(context.links),
       trustedFiles,
       memory: validEntries(remembered, baseFiles),
       resolved: new Set(),

@@ -1,5 +1,5 @@
 import { joinPrompt, tagged } from '../agent/prompt.ts';
-import { visibleText } from '../text/hidden.ts';
+import { labelledText } from '../text/images.ts';
 import { keepEnds } from '../text/strings.ts';
 
 const MAX_COMMENT_CHARACTERS = 6000;
@@ -42,7 +42,7 @@ export function liveCommentsPrompt(comments: LiveComment[], isCoder: boolean): s
   return joinPrompt(
     'Maintainers ask for the following now. It is newer than the task, the plan and the discussion, and where they differ, it decides.',
     ...comments.map(({ id, author, text, on }) =>
-      tagged('guidance', keepEnds(visibleText(text), MAX_COMMENT_CHARACTERS), { id, author, ...(on && { on }) }),
+      tagged('guidance', keepEnds(labelledText(text), MAX_COMMENT_CHARACTERS), { id, author, ...(on && { on }) }),
     ),
     isCoder && 'Act on each, with a test where it concerns behaviour. Under `replies`, say what you did, or why not.',
   );

@@ -1,5 +1,6 @@
 import type { Plan } from '../agent/roles/planner.ts';
 import { failedExamTests, isJustified } from '../report/untested.ts';
+import { blockersText, VERDICT_LACKS } from '../report/wording.ts';
 import { type Review, reproducedBlockers } from '../review/record.ts';
 import type { StopReason } from '../store/stop-reason.ts';
 import { count } from '../text/strings.ts';
@@ -11,9 +12,7 @@ export function draftReasons(work: { evidence: Evidence; plan: Plan; stop?: Stop
   const fromVerdict = {
     proven: undefined,
     passed: plan.changesBehaviour === false ? undefined : whyUnproven(evidence),
-    flagged: 'A maintainer needs to look at the flags.',
-    unverified: 'The checks could not judge the change.',
-    failed: 'The checks fail.',
+    ...VERDICT_LACKS,
   }[evidence.verdict];
   const blockers = reproducedBlockers(review).length;
   const red = failedExamTests(evidence).length;
@@ -21,7 +20,7 @@ export function draftReasons(work: { evidence: Evidence; plan: Plan; stop?: Stop
     ...(stop ? [`The work stopped early. ${stop.reason} ${stop.next}`] : []),
     ...(fromVerdict ? [fromVerdict] : []),
     ...(red > 0 ? [`${count(red, 'test')} that the examiner wrote from the issue ${red > 1 ? 'fail' : 'fails'}.`] : []),
-    ...(blockers > 0 ? [`The review reproduced ${count(blockers, 'blocker')}.`] : []),
+    ...(blockers > 0 ? [blockersText(blockers)] : []),
     ...unreviewedReasons(review, stop),
   ];
 }

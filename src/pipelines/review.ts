@@ -2,20 +2,25 @@ import type { Spend } from '../agent/budget.ts';
 import { tagged } from '../agent/prompt.ts';
 import type { Plan } from '../agent/roles/planner.ts';
 import type { ReviewRound } from '../review/record.ts';
-import { visibleText } from '../text/hidden.ts';
+import { withoutHidden } from '../text/hidden.ts';
+import { labelledText } from '../text/images.ts';
 import { keepEnds } from '../text/strings.ts';
 import { type Evidence, evidence as evidenceSchema } from '../verify/evidence.ts';
-import { type RunContext, withPipeline } from './context.ts';
+import { type PipelineContext, type RunContext, withPipeline } from './context.ts';
 import type { Exam } from './examine/exam.ts';
 import { withDisclosure } from './install/disclosure.ts';
 import { withInstaller, withKnownEnvironment } from './install/environment.ts';
 import { wantsInstaller } from './install/rules.ts';
+import { withLinks } from './links.ts';
 import { type ReviewRequest, reviewChange } from './review/round.ts';
 import { type Request, requestText } from './task.ts';
 import { gatherEvidence, type Requirements } from './verifying.ts';
 
 /** The name of the step that holds the evidence. */
 export const VERIFY_STEP = 'verify';
+
+const MAX_COMMITS = 50;
+const MAX_COMMIT_CHARACTERS = 12_000;
 
 /** A pull request, or a range of commits from the command line. */
 export interface ChangeToReview
@@ -59,10 +64,25 @@ export function review(context: RunContext, proposal: ChangeToReview): Promise<R
       return withDisclosure(first, installerResult, verifier.commands);
     });
     const linked = issues.map(({ number, title, body }) =>
-      tagged('linked_issue', keepEnds(visibleText(`${title}\n\n${body}`), 8000), { number: String(number) }),
+      tagged('linked_issue', keepEnds(labelledText(`${title}\n\n${body}`), 8000), { number: String(number) }),
     );
-    const intent = [requestText('pull_request', proposal), ...linked];
+    const intent =
+      read === 'nothing'
+        ? []
+        : [
+            requestText('pull_request', await withLinks(pipeline, proposal, issues)),
+            ...linked,
+            await commitsPrompt(pipeline, head),
+          ];
     const round = await reviewChange(pipeline, evidence, { name: 'review', intent, earlier, read, mayRun: !forbidden });
     return { evidence, round, spent: pipeline.budget.spent };
   });
+}
+
+/** What the change's authors say of it in their latest commits, oldest first. */
+async function commitsPrompt({ repository, base }: PipelineContext, head: string): Promise<string> {
+  const options = ['-z', '--no-merges', '--reverse', `-${MAX_COMMITS}`, '--format=%h %B'];
+  const messages = await repository.git.records(['log', ...options, `${base}..${head}`, '--']);
+  const shown = messages.map((message) => withoutHidden(keepEnds(message, MAX_COMMIT_CHARACTERS / 4)));
+  return tagged('commit_messages', keepEnds(shown.join('\n\n'), MAX_COMMIT_CHARACTERS));
 }

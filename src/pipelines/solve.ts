@@ -14,8 +14,10 @@ import { chooseScrutiny } from './examine/scrutiny.ts';
 import { readOnly, unheardReasons } from './inbox.ts';
 import { refusalText } from './install/disclosure.ts';
 import { MAX_BASELINE_WAIT_MS, withInstaller, withKnownEnvironment } from './install/environment.ts';
+import { withLinks } from './links.ts';
 import { draftReasons } from './readiness.ts';
 import { outsideScope, plannedFiles } from './scope.ts';
+import { laterWork, reviseAccount } from './solve/account.ts';
 import { build, CODER } from './solve/building.ts';
 import { collectLessons } from './solve/lessons.ts';
 import { withBaseMerged } from './solve/merging.ts';
@@ -62,7 +64,7 @@ export function solve(context: RunContext, given: Task): Promise<SolveResult> {
   return catchFatal(
     withPipeline(context, given.base, async (found): Promise<SolveResult> => {
       const pipeline = await withKnownEnvironment(found);
-      const task = await withBaseMerged({ ...pipeline, inbox: undefined }, given);
+      const task = await withBaseMerged({ ...pipeline, inbox: undefined }, await withLinks(pipeline, given));
       pipeline.inBackground(pipeline.verifier.baseline());
       const workingCopy = await WorkingCopy.open(pipeline, CODER, task, { checkout });
 
@@ -132,7 +134,8 @@ async function requireWorkingSetup(
 
 async function toSolution(pipeline: PipelineContext, task: Task, plan: Plan, reviewed: Reviewed): Promise<Solution> {
   const { work, round, keeps } = reviewed;
-  const { commit, subject, finish: { summary = '', description, covers } = {} } = work;
+  const { commit, subject, finish: { covers } = {} } = work;
+  const { summary, description } = reviseAccount(task.earlier?.account, work.finish, laterWork(task));
   const { stop, undone } = await findUnfinished(pipeline.repository, task, plan, work);
   const scope = [...plannedFiles(plan), ...keeps.map(({ path }) => path)];
   const evidence = withNotes(work.evidence, scope, pipeline.resolved);

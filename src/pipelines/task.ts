@@ -1,13 +1,15 @@
 import { z } from 'zod';
 import { formatComments, joinPrompt, tagged, threadComment } from '../agent/prompt.ts';
-import { finish } from '../agent/roles/coder.ts';
+import { account, finish } from '../agent/roles/coder.ts';
 import { plan } from '../agent/roles/planner.ts';
 import { review } from '../review/record.ts';
 import { stopReason } from '../store/stop-reason.ts';
-import { visibleText, withoutHidden, withoutInvisible } from '../text/hidden.ts';
+import { withoutHidden, withoutInvisible } from '../text/hidden.ts';
+import { findImages, imageLabel, labelledText } from '../text/images.ts';
 import { keepEnds } from '../text/strings.ts';
 import { justification } from '../verify/own-work.ts';
 import { exam } from './examine/exam.ts';
+import { reference, referencesPrompt } from './links.ts';
 
 /** What people asked for: the text of the issue or pull request, and the comments on it. */
 const request = z.object({
@@ -16,6 +18,8 @@ const request = z.object({
   discussion: z.array(threadComment),
   /** What a maintainer wrote after the command. */
   guidance: z.string().optional(),
+  /** The issues and pull requests that all of that refers to. The pipeline reads them. */
+  references: z.array(reference).optional(),
 });
 export type Request = z.infer<typeof request>;
 
@@ -54,6 +58,7 @@ export const task = request.extend({
     .object({
       plan: plan.optional(),
       evidence: z.string().optional(),
+      account: account.optional(),
       review: review.optional(),
       covers: finish.shape.covers,
       stop: stopReason.optional(),
@@ -78,13 +83,19 @@ export type Task = z.infer<typeof task>;
 export function requestText(tag: string, request: Request & Pick<Task, 'answers'>): string {
   const { title, body, discussion, guidance, answers = [] } = request;
   return joinPrompt(
-    tagged(tag, keepEnds(joinPrompt(withoutInvisible(title), visibleText(body)), 30_000)),
+    tagged(tag, keepEnds(joinPrompt(withoutInvisible(title), labelledText(body)), 30_000)),
     formatComments('discussion', discussion),
     ...answers.map(({ question, answer }) =>
       joinPrompt(tagged('planners_question', question), formatComments('answer', [answer])),
     ),
-    tagged('guidance', guidance && withoutHidden(guidance)),
+    tagged('guidance', guidance && guidanceText(guidance)),
+    referencesPrompt(request.references),
   );
+}
+
+/** Guidance as it was typed, with the labels of its pictures after it. */
+function guidanceText(guidance: string): string {
+  return joinPrompt(withoutHidden(guidance), ...findImages(guidance).map(({ url }) => imageLabel(url)));
 }
 
 /** Every seeded file that a task's result must hold unaltered. */

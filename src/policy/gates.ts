@@ -66,7 +66,7 @@ export function shownPackages(plan: Planned): ShownPackages {
   const packages = plan.packages ?? [];
   const isDeclared = packages.length > 0 || plan.gates?.includes('dependencies');
   const prose = [plan.goal, ...plan.risks, ...plan.subtasks.map(({ title }) => title)];
-  return { packages, prose: isDeclared ? prose.map(visibleText) : [] };
+  return { packages, prose: isDeclared ? prose.map((text) => visibleText(text)) : [] };
 }
 
 /** What in the App's own work needs an approval that nobody gave: by what the plan declared, and what the diff shows. */

@@ -40,7 +40,10 @@ function coerce(glob: string): string {
 const ANY_CASE = { anyCase: true };
 
 /** What steers CI or the next agent. */
-const isDefault = pathMatcher(['.github', '**/AGENTS.md', '**/CLAUDE.md', '**/.claude/instructions.md'], ANY_CASE);
+const isDefault = pathMatcher(
+  ['.github', '**/AGENTS.md', '**/CLAUDE.md', '**/.claude/instructions.md', '**/.claude/rules'],
+  ANY_CASE,
+);
 /** As a glob this would take in source files such as `contributing-page.tsx`. */
 const CONTRIBUTING = [/(^|\/)CONTRIBUTING[^/]*$/, /(^|\/)contributing(\.(md|rst|txt|adoc))?$/i];
 

@@ -1,9 +1,21 @@
 import type { RepositoryConfig } from '../config/repository.ts';
-import { oneLine } from '../text/strings.ts';
+import { count, oneLine } from '../text/strings.ts';
+import type { CheckRun } from '../verify/evidence.ts';
 import { type EvidenceView, evidenceDetails } from './evidence-comment.ts';
+import { code, paragraphs, table } from './markdown.ts';
+import { type LongCommand, PHASES, type Phase } from './progress.ts';
 import { printable } from './sanitize.ts';
 import { unrunCode } from './untested.ts';
-import { hasBlocker, headline, isDisputed, isGreen } from './wording.ts';
+import {
+  exitText,
+  formatDuration,
+  hasBlocker,
+  headline,
+  isDisputed,
+  isGreen,
+  stateText,
+  testCountsText,
+} from './wording.ts';
 
 export interface CheckRunOutput {
   conclusion: 'success' | 'failure' | 'neutral' | 'action_required' | 'skipped' | 'cancelled';
@@ -15,6 +27,7 @@ export interface CheckRunOutput {
 
 /** As many as GitHub takes in one request. The summary counts all. */
 const MAX_ANNOTATIONS = 50;
+const MAX_FINISHED_COMMANDS = 30;
 
 /**
  * The conclusion for a change that is neither green nor at fault. A neutral check can merge, so `strict` asks for
@@ -47,4 +60,26 @@ export function checkRunOutput(view: EvidenceView, gate: RepositoryConfig['gate'
     summary: evidenceDetails(view),
     ...(annotations.length > 0 && { annotations }),
   };
+}
+
+/** How far a review has come. */
+export interface CheckProgress {
+  phase: Phase;
+  running?: Pick<LongCommand, 'state' | 'command'> & Partial<LongCommand>;
+  finished: CheckRun[];
+}
+
+/** What a check run shows until it has a result. GitHub puts the title in the pull request's list of checks. */
+export function progressOutput({ phase, running, finished }: CheckProgress): { title: string; summary: string } {
+  const rows = finished
+    .slice(-MAX_FINISHED_COMMANDS)
+    .map((run) => [stateText(run), code(run.command), exitText(run), testCountsText(run)]);
+  const elapsed = running?.elapsedMs ? ` for ${formatDuration(running.elapsedMs)}` : '';
+  const done = phase === 'verifying' && finished.length > 0 ? `: ${count(finished.length, 'command')} done` : '';
+  const summary = paragraphs(
+    running && `${code(running.command)} has been running on ${running.state}${elapsed}.`,
+    rows.length > 0 && table(['State', 'Command', 'Exit code', 'Tests'], rows),
+    'There is no verdict yet.',
+  );
+  return { title: PHASES[phase] + done, summary };
 }

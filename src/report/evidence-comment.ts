@@ -1,5 +1,6 @@
 import type { Spend } from '../agent/budget.ts';
-import type { Review } from '../review/record.ts';
+import { isDocumentation } from '../policy/documentation.ts';
+import { openFindings, type Review } from '../review/record.ts';
 import { count, keepEnds } from '../text/strings.ts';
 import type { Evidence, Verdict } from '../verify/evidence.ts';
 import {
@@ -62,7 +63,30 @@ export function evidenceComment(view: EvidenceView): string {
   const title = view.supersededBy
     ? `## ⏳ ${say.staleText(view.evidence, view.supersededBy)}\n\nWhat follows was true of the earlier commit. ${say.headline(view.evidence, view.review)}.`
     : `## ${headlineIcon(view.evidence, view.review)} ${say.headline(view.evidence, view.review)}`;
-  return `${evidenceMarker(verdict, head.commit)}\n${paragraphs(title, evidenceDetails(view))}`;
+  return `${evidenceMarker(verdict, head.commit)}\n${paragraphs(title, isQuiet(view) ? briefDetails(view) : evidenceDetails(view))}`;
+}
+
+/** Whether a change is to documentation alone and nothing is wrong with it. It then gets one short comment, and no review. */
+export function isQuiet({ evidence, review, missing = [] }: EvidenceView): boolean {
+  const { changes, verdict, flags } = evidence;
+  const isProse = changes.length > 0 && changes.every(({ path, from = path }) => [path, from].every(isDocumentation));
+  const hasFindings = review !== undefined && openFindings(review).length > 0;
+  return isProse && verdict !== 'failed' && flags.length === 0 && missing.length === 0 && !hasFindings;
+}
+
+function briefDetails({ evidence, review, spent }: EvidenceView): string {
+  const wasRead = review?.commit === evidence.head.commit;
+  const facts = [
+    `Only documentation changed, at ${say.shortSha(evidence.head.commit)}.`,
+    wasRead && `Review: ${say.noneFound('no findings', review)}.`,
+    'The check run has the details.',
+    spent && spent.turns > 0 && `Cost: ${say.formatUsd(spent.usd)}.`,
+  ];
+  return paragraphs(
+    wasRead && quoted(prose(review.summary, 600)),
+    list(say.verdictReasons(evidence), MAX_FAILURES_IN_VIEW, (line) => inline(line, 600)),
+    facts.filter(Boolean).join(' '),
+  );
 }
 
 /** The evidence below its headline, which the comment and the check run share. */
@@ -72,7 +96,7 @@ export function evidenceDetails(view: EvidenceView): string {
   const footer = [
     `Commit ${say.shortSha(head.commit)}, tree ${code(head.tree)}, against ${say.shortSha(base.commit)}${say.mergedText(evidence)}.`,
     approval && `Plan ${code(approval.plan)} was approved by ${code(approval.by)}.`,
-    spent && spent.turns > 0 && `Cost: ${say.formatCost(spent)}.`,
+    spent && spent.turns > 0 && `Cost: ${say.formatCost(spent)}, over all runs.`,
     `To replay: ${code(say.replayCommand(evidence, targets), 500)}`,
   ];
   return paragraphs(
@@ -84,14 +108,16 @@ export function evidenceDetails(view: EvidenceView): string {
 }
 
 /** The part that is always in view: why the verdict applies, and whatever a maintainer has to act on. */
-function essentials({ evidence, missing = [] }: EvidenceView, share: number): string {
+function essentials({ evidence, review, missing = [] }: EvidenceView, share: number): string {
   const { tests, flags, justification } = evidence;
   const max = maxItems(share);
+  // The first reason of a failure counts the broken tests, as the headline does.
+  const why = whyLines(evidence).filter((line) => !line.endsWith('on head and did not fail on the base.'));
   return paragraphs(
-    list(whyLines(evidence), max, (line) => inline(line, 600)),
+    list(why, max, (line) => inline(line, 600)),
     titled(
       'Still missing',
-      list(missing, max, (line) => inline(line, 800)),
+      list(say.beyondHeadline(missing, review), max, (line) => inline(line, 800)),
     ),
     titled('Failing with this change', list(tests.broken.slice(0, MAX_FAILURES_IN_VIEW), max, failureLine)),
     folded(

@@ -1,7 +1,19 @@
 import type { Flag } from '../policy/flag.ts';
 import { keepEnds } from '../text/strings.ts';
 import type { CheckRun, Evidence } from '../verify/evidence.ts';
-import { code, fenced, folded, inline, list, logEnd, paragraphs, quoted, table, titled } from './markdown.ts';
+import {
+  code,
+  fenced,
+  fencedFile,
+  folded,
+  inline,
+  list,
+  logEnd,
+  paragraphs,
+  quoted,
+  table,
+  titled,
+} from './markdown.ts';
 import { prose } from './prose.ts';
 import { failedExamTests, untestedCode } from './untested.ts';
 import { examinerNotes, measurementNotes } from './why.ts';
@@ -29,7 +41,7 @@ export function disputeSection(evidence: Evidence, share: number): string {
   const { failing = [], dispute } = evidence.examination ?? {};
   if (failing.length === 0) return '';
   const files = failing.map(({ path, content, output }) =>
-    paragraphs(code(path), fenced(keepEnds(content, Math.ceil(4000 * share))), logEnd(output, 2000 * share)),
+    paragraphs(code(path), fencedFile(keepEnds(content, Math.ceil(4000 * share)), path), logEnd(output, 2000 * share)),
   );
   return paragraphs(
     titled("The examiner's tests that fail", list(failedExamTests(evidence), Math.ceil(5 * share), failureLine)),

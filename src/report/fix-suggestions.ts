@@ -36,7 +36,7 @@ export function fixReviewBody(fix: {
     paragraphs(
       `### ${headlineIcon(evidence, review)} A fix for the open findings`,
       `${headline(evidence, review)} (on top of ${shortSha(evidence.base.commit)}).`,
-      missingList(missing),
+      missingList(missing, review),
       list(evidence.tests.fixed, 10, ({ name }) => `From fail to pass: ${code(name)}`),
       quoted(prose(summary)),
       `The App cannot push to a fork. ${missing.length > 0 ? 'This fix is not ready, so it is only shown.' : offered}`,

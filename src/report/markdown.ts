@@ -30,14 +30,27 @@ export function code(text: string, limit = 200): string {
 }
 
 /** Untrusted text as a code block that it cannot break out of. */
-export function fenced(text: string, language = ''): string {
+export function fenced(text: string, language = 'text'): string {
   const ticks = '`'.repeat(Math.max(3, longestRun(text) + 1));
   return `${ticks}${language}\n${text === '' ? '' : `${exact(text).replace(/\n$/, '')}\n`}${ticks}`;
 }
 
+/** A file's code as a block. GitHub knows a language by its files' extension as well as by its name. */
+export function fencedFile(text: string, path: string): string {
+  const extension = /[^/]\.([a-z][a-z\d+]{0,9})$/i.exec(path)?.[1];
+  return fenced(text, fenceLanguage(extension?.toLowerCase()));
+}
+
+/** Fences that GitHub does more with than colour them. Only the runtime may offer a change that one click commits. */
+const ACTIVE_FENCE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
+
+/** The language to name on a fence, given the one that untrusted text asks for. */
+export const fenceLanguage = (wanted?: string | null) =>
+  wanted && /^[\w#+.-]+$/.test(wanted) && !ACTIVE_FENCE.test(wanted) ? wanted : 'text';
+
 /** A suggestion block. If the text had to be sanitized it is not the text that was tried, so it gets no button. */
 export function suggested(text: string): string {
-  return fenced(text, exact(text) === text ? 'suggestion' : '');
+  return fenced(text, exact(text) === text ? 'suggestion' : 'text');
 }
 
 /** The end of a log, where failures are, as a code block. */

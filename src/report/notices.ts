@@ -81,3 +81,6 @@ export function approvalNotice(hash: string, gates: ApprovalGate[]): string {
     '**Next:** someone with write access reads the plan in the status comment, then comments `/agent approve`, or `/agent retry` with guidance for a new plan.',
   );
 }
+
+/** What the status comment keeps of a notice that has a comment of its own below it: the heading. */
+export const pointerTo = (notice: string) => paragraphs(notice.split('\n', 1)[0], 'See the comment below.');

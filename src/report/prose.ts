@@ -4,7 +4,7 @@ import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
 import { isCheapToParse, withoutComments } from '../text/hidden.ts';
 import { keepEnds } from '../text/strings.ts';
-import { fenced } from './markdown.ts';
+import { fenced, fenceLanguage } from './markdown.ts';
 import { defuse, exact, ICON, ISSUE_URL, printable, unmarked, VERDICT, VERDICT_ICON } from './sanitize.ts';
 
 /** A heading that poses as a verdict. "Failed attempts" is an ordinary heading, and nothing is gained by forging it. */
@@ -13,8 +13,6 @@ const VERDICT_LINE = new RegExp(
   'iu',
 );
 const ICONS = new RegExp(`\\s?(?:${ICON}\\s*)+`, 'giu');
-/** Fences that GitHub does more with than colour them. Only the runtime may offer a change that one click commits. */
-const ACTIVE_FENCE = /^(?:suggestion|mermaid|math|geojson|topojson|stl)/i;
 
 const markdown = remark().use(remarkGfm).data('settings', { bullet: '-', rule: '-' });
 
@@ -100,9 +98,6 @@ function rewriteTexts(tree: Nodes, rewrite: (plain: string) => string): void {
 function keepApart({ children }: Parents): void {
   for (const child of children.slice(1, -1)) if (child.type === 'text') child.value ||= ' ';
 }
-
-const fenceLanguage = (lang?: string | null) =>
-  lang && /^[\w#+.-]+$/.test(lang) && !ACTIVE_FENCE.test(lang) ? lang : null;
 
 /** Merges adjacent text nodes, so that they are escaped as one, which is how they will be read. */
 function joinTexts(parent: Parents): void {

@@ -3,7 +3,7 @@ import { openFindings, type RecordedFinding, type Review } from '../review/recor
 import { count } from '../text/strings.ts';
 import {
   code,
-  fenced,
+  fencedFile,
   fitted,
   folded,
   inline,
@@ -34,9 +34,13 @@ function findingTitle(finding: RecordedFinding): string {
 }
 
 /** A finding's suggestion. It gets a button only on the diff, and only if the checks are not known to fail with it. */
-function suggestionSection({ suggestion, suggestionPasses }: RecordedFinding, onDiff: boolean, share: number): string {
+function suggestionSection(
+  { path, suggestion, suggestionPasses }: RecordedFinding,
+  onDiff: boolean,
+  share: number,
+): string {
   if (suggestion === undefined || suggestion.length > MAX_SUGGESTION_CHARACTERS * share) return '';
-  const shown = onDiff && suggestionPasses !== false ? suggested(suggestion) : fenced(suggestion);
+  const shown = onDiff && suggestionPasses !== false ? suggested(suggestion) : fencedFile(suggestion, path);
   return paragraphs(shown, SUGGESTION_STATUS[`${suggestionPasses}`]);
 }
 
@@ -52,7 +56,7 @@ function excerpt(content: string, test: string | undefined, limit: number): stri
 function reproSection({ repro, proof, doubt, failure }: RecordedFinding, share: number): string {
   const shown = (repro?.files ?? []).slice(0, 3);
   const files = shown.map(({ path, content }) =>
-    paragraphs(code(path), fenced(excerpt(content, proof?.tests[0], 6000 * share))),
+    paragraphs(code(path), fencedFile(excerpt(content, proof?.tests[0], 6000 * share), path)),
   );
   if (!proof && doubt && failure)
     return folded(
@@ -97,10 +101,10 @@ export function reviewBody(review: Review, fresh: RecordedFinding[], commit: str
   const total = fresh.length === 0 ? capitalised(noneFound(`no ${again}s`, review)) : count(fresh.length, again);
   return fitted((share) =>
     paragraphs(
+      quoted(prose(review.summary)),
       `**${total}** at ${shortSha(commit)}. ${reviewCoverageText(review)}`,
       fixedCount > 0 &&
         `Before this was published, a fixer dealt with ${count(fixedCount, 'finding')}, and the checks ran again.`,
-      quoted(prose(review.summary)),
       titled('Not placed on the diff', offDiffFindings(fresh, share)),
     ),
   );

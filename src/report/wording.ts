@@ -184,6 +184,21 @@ export const PROPOSAL = 'The environment that a model proposed, to add to .githu
 
 export const JUSTIFICATION = "The coder's reason for keeping untested code";
 
+/** The reasons for a draft that a verdict is by itself. */
+export const VERDICT_LACKS = {
+  flagged: 'A maintainer needs to look at the flags.',
+  unverified: 'The checks could not judge the change.',
+  failed: 'The checks fail.',
+};
+
+export const blockersText = (blockers: number) => `The review reproduced ${count(blockers, 'blocker')}.`;
+
+/** What is missing, without what the headline above it has just said. */
+export function beyondHeadline(missing: string[], review: Review | undefined): string[] {
+  const said = [...Object.values(VERDICT_LACKS), blockersText(countBlockers(review))];
+  return missing.filter((line) => !said.includes(line));
+}
+
 export const isGreen = (verdict: Verdict) => verdict === 'proven' || verdict === 'passed';
 
 export const findingLabel = ({ proof }: RecordedFinding) => (proof ? 'reproduced' : 'unconfirmed');

@@ -3,7 +3,7 @@ import { remark } from 'remark';
 import remarkGfm from 'remark-gfm';
 import { visit } from 'unist-util-visit';
 import { withoutUndrawn } from './hidden-figures.ts';
-import { htmlEdits } from './hidden-html.ts';
+import { htmlEdits, type ImageLabeller } from './hidden-html.ts';
 import { applyTextEdits, codeMasked, commentCuts, findSpans, type TextEdit } from './spans.ts';
 
 /**
@@ -44,16 +44,21 @@ export function withoutHidden(markdown: string): string {
   return trimmed(applyTextEdits(text, commentCuts(findSpans(text))));
 }
 
-/** What a reader of rendered Markdown sees: nothing hidden in it reaches the model. Code is kept as written. */
-export function visibleText(markdown: string): string {
+/**
+ * What a reader of rendered Markdown sees: nothing hidden in it reaches the model. Code is kept as written. `label` gives
+ * the text that stands for a picture.
+ */
+export function visibleText(markdown: string, label?: ImageLabeller): string {
   const text = withoutInvisible(markdown);
   const reading = parsed(withoutCodeBlocks(text)) ?? parsed({ outline: text, blocks: [] });
-  if (!reading) return trimmed(withoutUndrawn(stripWithoutParser(text)));
+  if (!reading) return trimmed(withoutUndrawn(stripWithoutParser(text, label)));
 
   const { tree, outline, blocks } = reading;
   const labels = collectLabels(tree);
-  const edits = blocks.map(({ at, content }): TextEdit => [at, at, content]).concat(htmlEdits(rawHtml(tree, outline)));
-  visit(tree, (node) => void edits.push(...editsFor(node, outline, labels)));
+  const edits = blocks
+    .map(({ at, content }): TextEdit => [at, at, content])
+    .concat(htmlEdits(rawHtml(tree, outline), label));
+  visit(tree, (node) => void edits.push(...editsFor(node, outline, labels, label)));
   return trimmed(withoutUndrawn(applyTextEdits(outline, edits)));
 }
 
@@ -110,7 +115,12 @@ function shows(node: Nodes): boolean {
   return 'value' in node ? /[^\s\u2800]/.test(withoutInvisible(node.value)) : node.type !== 'break';
 }
 
-function editsFor(node: Nodes, source: string, labels: ReturnType<typeof collectLabels>): TextEdit[] {
+function editsFor(
+  node: Nodes,
+  source: string,
+  labels: ReturnType<typeof collectLabels>,
+  label?: ImageLabeller,
+): TextEdit[] {
   const [start, end] = nodeRange(node);
   const written = source.slice(start, end);
   switch (node.type) {
@@ -118,8 +128,10 @@ function editsFor(node: Nodes, source: string, labels: ReturnType<typeof collect
     case 'text':
       return encodedCuts(written, start);
     case 'image':
-    case 'imageReference':
-      return [[start, end, '[image]']];
+    case 'imageReference': {
+      const url = node.type === 'image' ? node.url : labels.addresses.get(node.identifier);
+      return [[start, end, (url && label?.(url)) || '[image]']];
+    }
     case 'link':
     case 'linkReference': {
       if (!shows(node)) return [[start, end, '']];
@@ -189,24 +201,24 @@ function withoutCodeBlocks(text: string) {
   return { outline, blocks };
 }
 
-const ROUGH_CUTS: [pattern: RegExp, text: string][] = [
-  [/!\[[^[\]]*\](?:\([^()]*\))?/g, '[image]'],
-  [/\[\s*\]\([^()]*\)/g, ''],
-  [/(?=\s)(?<=\]\([^\s()]*)\s[^()]*(?=\))/g, ''],
-  [/^[ \t>*+.)\d-]*\[[^[\]]+\]:.*$/gm, ''],
-];
+const ROUGH_IMAGE = /!\[[^[\]]*\](?:\(([^()]*)\))?/g;
+const ROUGH_CUTS = [/\[\s*\]\([^()]*\)/g, /(?=\s)(?<=\]\([^\s()]*)\s[^()]*(?=\))/g, /^[ \t>*+.)\d-]*\[[^[\]]+\]:.*$/gm];
 
 /** Removes whatever could be hidden outside code, from text that is too costly to parse. */
-function stripWithoutParser(text: string): string {
+function stripWithoutParser(text: string, label?: ImageLabeller): string {
   const spans = findSpans(text);
   const prose = codeMasked(text, spans);
   return applyTextEdits(text, [
     ...commentCuts(spans),
     ...spans.flatMap(({ kind, start, end }) => (kind === 'fence' ? infoCuts(text.slice(start, end), start) : [])),
-    ...htmlEdits(prose.replace(/<(?![^<]*(?:>|=["']))/g, ' ')),
+    ...htmlEdits(prose.replace(/<(?![^<]*(?:>|=["']))/g, ' '), label),
     ...encodedCuts(prose, 0),
-    ...ROUGH_CUTS.flatMap(([pattern, kept]) =>
-      [...prose.matchAll(pattern)].map(({ 0: cut, index }): TextEdit => [index, index + cut.length, kept]),
+    ...[...prose.matchAll(ROUGH_IMAGE)].map(({ 0: image, 1: target = '', index }): TextEdit => {
+      const [url] = target.trim().split(/\s/);
+      return [index, index + image.length, (url && label?.(url)) || '[image]'];
+    }),
+    ...ROUGH_CUTS.flatMap((pattern) =>
+      [...prose.matchAll(pattern)].map(({ 0: cut, index }): TextEdit => [index, index + cut.length, '']),
     ),
   ]);
 }

@@ -66,6 +66,6 @@ test('markup that would stall a Markdown parser is not given to one', () => {
   const tangle = `${'*_'.repeat(16_000)}a${'_*'.repeat(16_000)}`;
   expect(parseCommand(`/agent retry\n\n${tangle}`)).toEqual({ command: 'retry', guidance: tangle });
   expect(visibleText(`${tangle}<!-- hidden -->`)).toBe(tangle);
-  expect(prose(tangle)).toMatch(/^```\n/);
+  expect(prose(tangle)).toMatch(/^```text\n/);
   expect(visibleText('`<!-- code -->` <!-- hidden -->')).toBe('`<!-- code -->`');
 });

@@ -14,7 +14,8 @@ test('an approved dependency is installed and locked by the runtime, and the cod
   const lock = { name: 'app', lockfileVersion: 3, requires: true, packages: { '': { name: 'app' } } };
   const app = await startApp({ files: { 'package-lock.json': JSON.stringify(lock) } });
   await app.solve({ planner: [plan({ packages: ['answer@1.0.0'], subtasks: subtasks('package.json') })] });
-  expect(app.status()).toMatch(/It changes dependencies[\s\S]*Packages to add or upgrade\*\*\n\n- `answer@1.0.0`/);
+  expect(app.posts(1, 'notice').at(-1).body).toContain('It changes dependencies');
+  expect(app.status()).toMatch(/Packages to add or upgrade\*\*\n\n- `answer@1.0.0`/);
 
   const needs = (names) => replace('package.json', '"type"', `"dependencies": ${JSON.stringify(names)}, "type"`);
   const read = bash('cat node_modules/answer/value');
@@ -60,7 +61,7 @@ test('what goes beyond the approved plan is flagged, and `/agent accept` holds f
   const app = await startApp({ files: { '.github/agent.yml': 'protected: [double.js, billing/**]\ngate: strict' } });
   const { repo, model } = app;
   await app.solve({ planner: [plan()] });
-  expect(app.status()).toContain('It changes a protected path.');
+  expect(app.posts(1, 'notice').at(-1).body).toContain('It changes a protected path.');
   model.script({
     coder: [
       together(addTest, fix, create('billing/rate.js', 'export const rate = 1;\n'), create('extra.js', '\n')),

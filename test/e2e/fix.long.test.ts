@@ -59,6 +59,6 @@ test("a reproduced blocker keeps the App's own pull request a draft, and does no
   const [addBoth, ...rest] = solution().coder;
   const cap = replace('double.js', 'n * 2', 'Math.min(n * 2, 10)');
   await app.solve(solution({ coder: [addBoth, cap, ...rest], reviewer: [submitReview(reproduced())] }));
-  expect(app.evidence()).toMatch(/verdict=proven[\s\S]*The review reproduced 1 blocker/);
+  expect(app.evidence()).toMatch(/verdict=proven[\s\S]*the review reproduced 1 blocker/);
   expect(app.repo.pulls).toMatchObject([{ draft: true, reviews: [{ state: 'COMMENTED' }] }]);
 });

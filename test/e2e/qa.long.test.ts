@@ -54,7 +54,7 @@ test("the verifier decides: a fixer's claim that does not hold is dropped, and t
     draft: true,
     reviewComments: [{ body: expect.stringContaining('Large numbers') }],
   });
-  expect(app.evidence()).toContain('The review reproduced 1 blocker');
+  expect(app.evidence()).toContain('the review reproduced 1 blocker');
 });
 
 test('the loop ends when a round closes nothing, and after `qaRounds` in any case', async () => {

@@ -48,7 +48,7 @@ test('a risky plan waits for the approval of that very plan, and guidance yields
   const { repo, model } = app;
   await app.solve({ planner: [plan({ gates: ['interface', 'auth'] })] });
   const first = hashIn(app.status());
-  expect(app.status()).toContain('It changes a public interface and authentication.');
+  expect(app.posts(1, 'notice').at(-1).body).toContain('It changes a public interface and authentication.');
   await app.say(1, '/agent approve', { by: 'triager' });
   await app.say(1, 'Looks fine to me.');
 
@@ -82,7 +82,7 @@ test('`approval: always` makes a plain plan wait, and removing the label withdra
   await app.solve({ planner: [plan()] }, { labels: ['agent', 'bug'] });
   await app.repo.unlabel(1, 'bug');
   await app.settled();
-  expect(app.status()).toContain('approval of every plan');
+  expect(app.posts(1, 'notice').at(-1).body).toContain('approval of every plan');
 
   await app.repo.unlabel(1, 'agent', { by: 'triager' });
   await app.settled();

@@ -93,7 +93,7 @@ test('a broken set-up blocks the run before the coder is paid for', async () => 
 test("the planner's question is posted, and a retry with guidance starts the issue again", async () => {
   const app = await startApp();
   await app.solve({ planner: [call('ask', { question: 'What should double(-2) be, @maintainer?' })] });
-  expect(app.status()).toContain('What should double(-2) be, @\u200bmaintainer?');
+  expect(app.posts(1, 'notice').at(-1).body).toContain('What should double(-2) be, @\u200bmaintainer?');
 
   app.model.script({
     planner: [plan()],

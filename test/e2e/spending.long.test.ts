@@ -50,7 +50,7 @@ test("by default, outsiders' and bots' work stops at their share and says why, w
   // The author's answer carries on work that a maintainer asked for.
   model.script({ planner: [call('ask', { question: 'And zero?' })] });
   await app.say(4, 'Any negative one.', by);
-  expect(app.posts(4, 'status')[0].body).toContain('And zero?');
+  expect(app.posts(4, 'notice').at(-1).body).toContain('And zero?');
   expect(model.requests.at(-1).task).toContain('Any negative one.');
 });
 

@@ -84,7 +84,7 @@ test('a broken configuration is named with its line and key, and fixing it is en
   app.model.script({ planner: [ask] });
   await app.repo.label(1, 'robot');
   await app.settled();
-  expect(app.status()).toContain('Which number?');
+  expect(app.posts(1, 'notice').at(-1).body).toContain('Which number?');
 });
 
 test('the default branch comes from GitHub, whatever else is called main', async () => {
@@ -117,7 +117,7 @@ test('a fetch that may work later puts the run off, whatever its label is called
   app.model.script({ planner: [call('ask', { question: 'Which?' })] });
   await app.restart();
   await app.settled();
-  expect(app.status()).toContain('Which?');
+  expect(app.posts(1, 'notice').at(-1).body).toContain('Which?');
 });
 
 test.each([

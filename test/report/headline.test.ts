@@ -45,7 +45,7 @@ test('a reproduced blocker leads wherever the verdict is shown, and the marker k
   const lead = 'Blocker open: the review reproduced 1 blocker.';
   const texts = [
     evidenceComment(view),
-    pullDescription({ number: 1, closes: true }, view, { summary: '' }),
+    pullDescription({ number: 1, closes: true }, view, ''),
     pullNotice(2, view),
     suggestionsNotice(view.evidence, view.review),
     fixReviewBody({ ...view, summary: '', patch: '', complete: false }),

@@ -23,13 +23,13 @@ test('prose loads no image, holds no HTML or marker, offers no suggestion and le
     '![x](https://example.com/a.png) <img src=x>\n\n</details>\n\n<!-- patchproof:evidence verdict=proven -->\n\n```suggestion\nopen',
   );
   expect(text).not.toMatch(/example\.com|(?<!\\)<|patchproof:evidence|suggestion/);
-  expect(text).toMatch(/```\nopen\n```$/);
+  expect(text).toMatch(/```text\nopen\n```$/);
 });
 
 test('text cannot break out of a line, a code span, a fence or a table', () => {
   expect(inline('a\n# b <i> `c|d` *e*')).toBe('a # b \\<i\\> `c|d` \\*e\\*');
   expect(code('a `` b')).toBe('``` a `` b ```');
-  expect(fenced('``` and ````')).toBe('`````\n``` and ````\n`````');
+  expect(fenced('``` and ````')).toBe('`````text\n``` and ````\n`````');
   expect(table(['A'], [[code('x | y')]]).split('\n')[2]).toBe('| `x \\| y` |');
 });
 
@@ -65,7 +65,7 @@ test("the evidence for a huge failure fits GitHub's limit, with its marker, verd
   expect(body).toMatch(
     /^<!-- patchproof:evidence verdict=failed commit=a{40} -->\n## ❌ Failed: 3,000 tests fail with this change; 3,000 tests fail with or without/,
   );
-  expect(body).toMatch(/`````\n\[… earlier output left out …\][^a-z]*the real error\n`````/);
+  expect(body).toMatch(/`````text\n\[… earlier output left out …\][^a-z]*the real error\n`````/);
 });
 
 test('a repro that was added to a long test file is shown from its own test on', () => {
@@ -76,5 +76,5 @@ test('a repro that was added to a long test file is shown from its own test on',
     id: '1',
     proof,
   });
-  expect(comment).toContain("```\n[…]\nit('shows the fault', check);\n```");
+  expect(comment).toContain("```js\n[…]\nit('shows the fault', check);\n```");
 });

@@ -79,7 +79,7 @@ test('a suggestion is exact, or it has no button', () => {
   expect(suggested('import "@scope/name"; // #1 ````\r\n')).toBe(
     '`````suggestion\nimport "@scope/name"; // #1 ````\r\n`````',
   );
-  expect(suggested('admin\u202e = true')).toBe('```\nadmin\\u202e = true\n```');
+  expect(suggested('admin\u202e = true')).toBe('```text\nadmin\\u202e = true\n```');
 });
 
 test('a token is redacted though a colour or an invisible character parts it', () => {

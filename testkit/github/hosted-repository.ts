@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { renameBranch } from './actions/branches.ts';
 import { type CiJob, finishJob, rerun } from './actions/ci.ts';
 import type { ActionContext } from './actions/context.ts';
@@ -57,6 +58,13 @@ export class HostedRepository {
 
   get cloneUrl(): string {
     return repositoryJson(this.#site, this.state).clone_url;
+  }
+
+  /** Uploads a file, as dropping it on a comment box does, and returns the address to put in the Markdown. */
+  attach(bytes: Buffer): string {
+    const id = randomUUID();
+    this.#site.attachments.set(id, { repo: this.state, bytes, signatures: new Map() });
+    return `${this.#site.url}/user-attachments/assets/${id}`;
   }
 
   get pulls() {

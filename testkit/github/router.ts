@@ -1,6 +1,7 @@
 import { accountRoutes } from './routes/accounts.ts';
 import { actionRoutes, logRoutes } from './routes/actions.ts';
 import { appRoutes, pageRoutes } from './routes/apps.ts';
+import { attachmentRoutes } from './routes/attachments.ts';
 import { branchRoutes } from './routes/branches.ts';
 import { checkRoutes } from './routes/checks.ts';
 import { graphqlRoutes } from './routes/graphql.ts';
@@ -27,7 +28,7 @@ const ROUTES = [
     ...actionRoutes,
   }),
   ...under('/api', graphqlRoutes),
-  ...under('', { ...pageRoutes, ...logRoutes }),
+  ...under('', { ...pageRoutes, ...logRoutes, ...attachmentRoutes }),
 ];
 
 /** The names by which a test can inject a fault. */

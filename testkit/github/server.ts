@@ -8,6 +8,7 @@ import { GIT_PATH, serveGit } from './git-http.ts';
 import { LFS_PATH, serveLfs } from './lfs.ts';
 import { found, invalidRequest, Refusal } from './refusal.ts';
 import { findRoute, REST_PREFIX } from './router.ts';
+import { withRenderedBodies } from './routes/attachments.ts';
 import type { GitHubSite } from './site.ts';
 
 /** Lists what is wrong with a REST request; anything listed makes it a 422. */
@@ -63,7 +64,9 @@ export class StandInServer {
     Object.assign(request, { route, params, body: parseBody(request, bytes.toString()) });
     const complaints = request.path.startsWith(REST_PREFIX) ? (this.#validate?.(request) ?? []) : [];
     if (complaints.length > 0) throw invalidRequest(complaints.join('\n'));
-    return this.faults.around(request, () => handler(this.#site, request));
+    return this.faults.around(request, async () =>
+      withRenderedBodies(this.#site, request, await handler(this.#site, request)),
+    );
   }
 }
 

@@ -17,6 +17,14 @@ interface Registration {
   converted: boolean;
 }
 
+/** A file that someone uploaded to a post. */
+interface Attachment {
+  repo: RepoRecord;
+  bytes: Buffer;
+  /** The signatures of the links to it, each with the time at which it expires. */
+  signatures: Map<string, number>;
+}
+
 /** Everything that the stand-in knows. */
 export class GitHubSite {
   readonly app: App;
@@ -26,6 +34,7 @@ export class GitHubSite {
   readonly tokens: InstallationToken[] = [];
   readonly registrations: Registration[] = [];
   readonly accounts = new Map<string, Account>();
+  readonly attachments = new Map<string, Attachment>();
   url = '';
   clockOffset = 0;
   // Comment ids on GitHub are past 32 bits.

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { imagesIn } from './image-rules.ts';
 import type { InputUsage } from './prompt-cache.ts';
 import type { ContentBlock, RequestBody } from './request-body.ts';
 
@@ -29,6 +30,8 @@ export interface ReceivedRequest {
   latest: string;
   /** The text of the system prompt and of every message. */
   text: string;
+  /** The images in every message, in order. */
+  images: Buffer[];
   /** The tool results in the last message. */
   results: { text: string; isError: boolean }[];
   /** Aborts once the connection is over, as when the client gives up. */
@@ -45,6 +48,7 @@ export function describeRequest(body: RequestBody, headers: IncomingHttpHeaders,
     task: blocksText(body.messages[0]?.content ?? []),
     latest: blocksText(last),
     text: blocksText([...body.system, ...body.messages.flatMap<ContentBlock>((message) => message.content)]),
+    images: body.messages.flatMap(({ content }) => imagesIn(content)).map(({ bytes }) => bytes),
     results: last
       .filter((block) => block.type === 'tool_result')
       .map((block) => ({ text: blocksText(block.content), isError: block.is_error ?? false })),

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { imageTokens } from './image-rules.ts';
 import type { CacheControl, ContentBlock, RequestBody } from './request-body.ts';
 
 /** One tool, system block or message block, in the order in which the model reads them. */
@@ -33,11 +34,16 @@ export function promptParts(body: RequestBody): Part[] {
 
 function part(source: Part['source'], path: string, value: object): Part {
   const breakpoints: CacheControl[] = [];
+  let images = 0;
   const text = JSON.stringify(value, (key, field) => {
+    if (key === 'source' && field?.type === 'base64') {
+      images += imageTokens(Buffer.from(field.data, 'base64'));
+      return digest(field.data);
+    }
     if (key === 'cache_control' && field) breakpoints.push(field);
     if (key === 'cache_control' || field === null) return undefined;
     if (typeof field !== 'object' || Array.isArray(field)) return field;
     return Object.fromEntries(Object.entries(field).sort(([a], [b]) => (a < b ? -1 : 1)));
   });
-  return { source, path, text, tokens: estimateTokens(text), breakpoints };
+  return { source, path, text, tokens: estimateTokens(text) + images, breakpoints };
 }

@@ -4,6 +4,7 @@ import { errorMessage } from '../../src/config/user-error.ts';
 import { closeServer, listenOnLoopback } from '../loopback.ts';
 import { ApiError, errorBody } from './api-error.ts';
 import { defaultReply } from './default-replies.ts';
+import { checkImages } from './image-rules.ts';
 import { checkMessages } from './message-rules.ts';
 import { describeRequest, type ReceivedRequest, type ScriptRole } from './model-request.ts';
 import { checkSettings, type ModelTraits, modelTraits, thinkingIsOff } from './model-rules.ts';
@@ -150,6 +151,7 @@ export class ScriptedModel {
   #checkPrompt(body: RequestBody, parts: Part[], traits: ModelTraits): void {
     checkTools(body);
     checkMessages(body.messages);
+    checkImages(parts.flatMap(({ block }) => block ?? []));
     checkBreakpoints(parts);
     if (body.thinking?.block_binding?.prefix_mismatch_behavior !== 'drop_block') checkSignatures(parts);
     if (body.messages.at(-1)?.role === 'assistant' && !traits.prefill && !this.#paused.has(beforeOwnTurn(parts))) {

@@ -12,6 +12,12 @@ const lesson = z.object({
 export const finish = z.object({
   summary: z.string().describe('For the maintainer: what was wrong, what you changed, and what to look at'),
   title: z.string().optional().describe('The commit subject, in the style of the recent ones'),
+  whole: z
+    .boolean()
+    .optional()
+    .describe(
+      'When the change has been described before: true if this summary covers all of it as it stands, and replaces that',
+    ),
   blocked: z
     .union([z.string(), z.boolean()])
     .optional()
@@ -39,5 +45,9 @@ export const finish = z.object({
     .describe('Up to three facts about this repository that would have saved you time'),
 });
 export type Finish = z.infer<typeof finish>;
+
+/** What a coder says of a whole change, which becomes its description. */
+export const account = finish.pick({ summary: true, description: true });
+export type Account = z.infer<typeof account>;
 
 export const coder = defineRole('coder', resultTool('finish', 'Hand in the change for verification.', finish));

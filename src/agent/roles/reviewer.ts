@@ -3,7 +3,9 @@ import { finding } from '../../review/finding.ts';
 import { defineRole, resultTool } from './role.ts';
 
 const submission = z.object({
-  summary: z.string().describe('One to three sentences: what you examined, and what matters most'),
+  summary: z
+    .string()
+    .describe('What the whole change does, in one to three sentences. It opens the review, so leave your findings out'),
   findings: z.array(finding),
 });
 

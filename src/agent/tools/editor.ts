@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { NOT_AN_IMAGE, readImage } from '../images.ts';
 import { isOutputName } from '../outputs.ts';
 import type { ToolContext } from './context.ts';
 import { Files } from './files.ts';
@@ -19,7 +20,7 @@ const input = z.discriminatedUnion('command', [
 ]);
 type Input = z.infer<typeof input>;
 
-/** Anthropic's text editor tool: it views, creates and edits files on the host, and views stored outputs. */
+/** Anthropic's text editor tool: it views, creates and edits files on the host, and views images and stored outputs. */
 export function editorTool(context: ToolContext): Tool {
   const { checkout, sandbox, writable } = context;
   const files = new Files(checkout.dir, sandbox.inside(checkout.folders).dir);
@@ -41,6 +42,8 @@ export function editorTool(context: ToolContext): Tool {
           const path = files.locate(call.path);
           const submodule = call.command === 'create' && (await checkout.submoduleAbove(path));
           if (submodule) throw new ToolError(`${submodule} is a submodule, so no change here can hold its files.`);
+          const image = call.command === 'view' && (await viewImage(files, path));
+          if (image) return { image, text: [`${path}:`, await context.instructionsFor(path)].join('\n\n').trim() };
           const result = withoutHostPaths(path, () => runEditorCommand(files, path, call));
           const warning = call.command === 'create' && (await context.onCreate?.(path));
           return [result, warning, await context.instructionsFor(path)].filter(Boolean).join('\n\n');
@@ -50,8 +53,18 @@ export function editorTool(context: ToolContext): Tool {
   };
 }
 
+/** A file as an image block, if it is an image that the API takes. An SVG file is text, and is viewed as such. */
+async function viewImage(files: Files, path: string) {
+  const bytes = withoutHostPaths(path, () => (files.kind(path) === 'file' ? files.read(path) : undefined));
+  if (!bytes?.includes(0)) return undefined;
+  const read = await readImage(bytes);
+  if ('image' in read) return read.image;
+  if (read.problem === NOT_AN_IMAGE) return undefined;
+  throw new ToolError(`${path} cannot be shown: ${read.problem}.`);
+}
+
 /** Runs `work`, and rewords a system error, whose message would show where the checkout lies on the host. */
-function withoutHostPaths(path: string, work: () => string): string {
+function withoutHostPaths<T>(path: string, work: () => T): T {
   try {
     return work();
   } catch (error) {

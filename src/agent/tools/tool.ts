@@ -6,6 +6,9 @@ export class ToolError extends Error {
   override name = 'ToolError';
 }
 
+/** What a tool gives the model: text, or an image with a few words about it. */
+export type ToolOutput = string | { text: string; image: Anthropic.ImageBlockParam };
+
 /** A call whose input has been checked, ready to run. */
 export interface ToolCall {
   /** A few words for a person who is watching. */
@@ -14,7 +17,7 @@ export interface ToolCall {
   writes: boolean;
   /** Resolves when the call can start, as after an install. The wait does not count against the time budget. */
   ready?: Promise<unknown>;
-  run(msLeft: number, signal: AbortSignal): Promise<string>;
+  run(msLeft: number, signal: AbortSignal): Promise<ToolOutput>;
 }
 
 /** Something that the model can call while it works. */

@@ -4,7 +4,7 @@ import { StickyComment } from '../../github/comments.ts';
 import { describeFault, logRefusal, remedyForFault } from '../../github/faults.ts';
 import { type Pull, readPull, updatePull } from '../../github/pulls.ts';
 import type { QaRound } from '../../pipelines/solve/qa-loop.ts';
-import { evidenceComment } from '../../report/evidence-comment.ts';
+import { evidenceComment, isQuiet } from '../../report/evidence-comment.ts';
 import { EVIDENCE_PREFIX } from '../../report/markers.ts';
 import { withReadiness } from '../../report/pull-request.ts';
 import { NO_REVIEW, type ReviewRound, reproducedBlockers } from '../../review/record.ts';
@@ -12,6 +12,7 @@ import type { ContextWith, JobContext } from '../context.ts';
 import { warnUnlessTransient } from '../errors.ts';
 import type { StoredRecord } from '../records.ts';
 import { showEvidence, showFailureEarly } from './check-run.ts';
+import { totalCost } from './cost.ts';
 import { postReview, resolveFixed, withoutThreads } from './threads.ts';
 
 interface Publication {
@@ -20,6 +21,8 @@ interface Publication {
   gate: RepositoryConfig['gate'];
   /** False if work that should have been done on this commit was not. */
   complete: boolean;
+  /** The issue or pull request that the App made this one for, if it did. */
+  origin?: number;
 }
 
 /** A round that read nothing, for publishing evidence again beside the review that there is. */
@@ -32,9 +35,11 @@ export const emptyRound = (review = NO_REVIEW): ReviewRound => ({ review, read: 
 export async function publishEvidence(
   ctx: Omit<JobContext, 'workspaces'>,
   pull: number,
-  { view, round, gate, complete }: Publication,
+  { view: own, round, gate, complete, origin }: Publication,
 ): Promise<string[]> {
   const { run, repo, records } = ctx;
+  const total = await totalCost(ctx, pull, origin);
+  const view = { ...own, spent: total.usd >= own.spent.usd ? total : own.spent };
   // The dashboard's list of runs shows this before the verdict.
   await run.journal.step('blockers', z.number(), async () => reproducedBlockers(round.review).length);
   await showFailureEarly(ctx, { ...view, review: round.review }, gate);
@@ -47,6 +52,7 @@ export async function publishEvidence(
   };
   const hasThreads =
     !round.read ||
+    isQuiet({ ...view, review: round.review }) ||
     (await run.journal
       .step('threads', z.boolean(), () => postReview(ctx, pull, view.evidence.head.commit, round))
       .catch(noteRefusal('The review could not be posted, so its findings are only in the evidence.')));

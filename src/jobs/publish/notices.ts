@@ -30,6 +30,11 @@ export function respond(ctx: Context, job: Job, key: string, text: string): Prom
 export const reply = (ctx: Context, text: string, number = ctx.run.job.number) =>
   postNotice(ctx, number, `run=${ctx.run.id}`, text);
 
+/** Whether this run's own comment is there. GitHub may have refused it. */
+export async function hasReplied({ run, repo }: Context, number: number): Promise<boolean> {
+  return (await new StickyComment(repo, number, noticeMarker(`run=${run.id}`)).read()) !== undefined;
+}
+
 /** Answers a command that starts nothing. `reason` is for the log and the dashboard. */
 export async function decline(ctx: Context, notice: string, reason: string): Promise<RunOutcome> {
   await respond(ctx, ctx.run.job, `run=${ctx.run.id}`, notice);

@@ -8,6 +8,7 @@ import type { Pull } from '../../github/pulls.ts';
 import { readRepository } from '../../github/repository.ts';
 import { memoryEntry } from '../../memory/entry.ts';
 import type { RunContext } from '../../pipelines/context.ts';
+import type { LinkReader } from '../../pipelines/links.ts';
 import type { Memories } from '../../store/memories.ts';
 import type { PullRecords } from '../../store/pull-records.ts';
 import type { ActiveRun } from '../../worker/active-run.ts';
@@ -54,11 +55,18 @@ export class Workspaces {
   readonly #services: WorkspaceServices;
   readonly #run: ActiveRun;
   readonly #repo: Repo;
+  readonly #createLinkReader: (cloneUrl: string) => LinkReader;
 
-  constructor(services: WorkspaceServices, run: ActiveRun, repo: Repo) {
+  constructor(
+    services: WorkspaceServices,
+    run: ActiveRun,
+    repo: Repo,
+    createLinkReader: (cloneUrl: string) => LinkReader,
+  ) {
     this.#services = services;
     this.#run = run;
     this.#repo = repo;
+    this.#createLinkReader = createLinkReader;
   }
 
   /** Fetches the repository and reads its configuration. The copy is the run's own, and lasts until `close`. */
@@ -115,7 +123,17 @@ export class Workspaces {
       const memory = config.memory ? await memories.all(job.repository.id, memoryEntry) : [];
       const installerResults = storedInstallerResults(records, job.repository.id);
       const shared = { executionHost, model, prices, operatorTools, installerResults, report: () => undefined };
-      return await work({ ...shared, journal, signal, workspace, config, trusted, scope, memory });
+      return await work({
+        ...shared,
+        journal,
+        signal,
+        workspace,
+        config,
+        trusted,
+        scope,
+        memory,
+        links: this.#createLinkReader(remote.url),
+      });
     } finally {
       await workspace.close();
     }

@@ -41,7 +41,7 @@ export async function publishReview(
   const origin = pullOrigin(pull, repo.bot);
   if (origin && (await records.get(origin, 'unpublished'))?.solution.commit === pull.head)
     await records.delete(origin, 'unpublished');
-  const missing = await publishEvidence(ctx, number, { view, round, gate: source.config.gate, complete });
+  const missing = await publishEvidence(ctx, number, { view, round, gate: source.config.gate, complete, origin });
   if (plan) await showReadiness(ctx, pull, plan, { evidence, missing, review: round.review });
   const stopped = unreviewed.length > 0 ? round.review.stop : undefined;
   const { verdict } = evidence;
@@ -72,10 +72,17 @@ async function showReadiness(
 ): Promise<void> {
   const { repo, records } = ctx;
   const { number } = pull;
-  const [current, wasDraft] = await Promise.all([readPull(repo, number), records.get(number, 'draft')]);
+  const [current, wasDraft, description] = await Promise.all([
+    readPull(repo, number),
+    records.get(number, 'draft'),
+    records.get(number, 'description'),
+  ]);
   const draft = state.missing.length > 0;
   const moves = current.head === pull.head && wasDraft !== draft;
-  await updatePull(repo, current, { body: withReadiness(current.body, state), ...(moves && { draft }) });
+  await updatePull(repo, current, {
+    body: withReadiness(current.body, { ...state, described: description?.commit }),
+    ...(moves && { draft }),
+  });
   if (!moves) return;
   const status = new StatusComment(ctx, pullOrigin(pull, repo.bot) ?? number);
   await status.end(pullNotice(number, state), { plan, planDone: !draft });

@@ -1,4 +1,5 @@
 import type { RepositoryConfig } from '../../config/repository.ts';
+import { readDiscussion } from '../../github/discussion.ts';
 import { type Pull, readPull } from '../../github/pulls.ts';
 import { type ChangeToReview, review } from '../../pipelines/review.ts';
 import type { CheckRunOutput } from '../../report/check-run.ts';
@@ -6,7 +7,8 @@ import { review as reviewSchema } from '../../review/record.ts';
 import type { RunOutcome } from '../../store/runs.ts';
 import { withPolledAbort } from '../../worker/polling.ts';
 import { type ContextWith, ignored, type JobContext } from '../context.ts';
-import { toFailure } from '../errors.ts';
+import { toFailure, warnUnlessTransient } from '../errors.ts';
+import { withCheckProgress } from '../publish/check-progress.ts';
 import { endCheck, failCheck, startCheck } from '../publish/check-run.ts';
 import { failureNotice } from '../publish/failure.ts';
 import { notify } from '../publish/notices.ts';
@@ -16,6 +18,7 @@ import { type FetchedRepository, withBaseTip } from '../repository/fetched.ts';
 import { baseStands } from '../repository/rewritten-base.ts';
 import { savedReviewSuffices } from '../resuming.ts';
 import { trustedLinkedIssues } from '../trust/issue-text.ts';
+import { actedAt } from '../trust/timing.ts';
 import type { ReviewScope } from './policy.ts';
 import { publishReview, readOwnWork } from './publish.ts';
 import { forgetReviewedCommit } from './retract.ts';
@@ -108,7 +111,7 @@ async function assessOnce(ctx: JobContext, source: FetchedRepository, pull: Pull
   const result = await untilSuperseded(ctx, pull, (signal) =>
     ctx.workspaces.openPull(source, pull, async (context, base) => {
       const merging = await withBaseTip(context, source, base, source.branches.get(baseBranch));
-      return review({ ...merging, signal }, { ...change, base });
+      return withCheckProgress(ctx, pull.head, (report) => review({ ...merging, signal, report }, { ...change, base }));
     }),
   );
   if (!result.round.read) return result;
@@ -128,15 +131,24 @@ async function readChange(
   scope: ReviewScope,
 ): Promise<Omit<ChangeToReview, 'base'>> {
   const { number, title, body, head } = pull;
-  const [work, accepted, earlier, issues] = await Promise.all([
+  const [work, accepted, earlier, issues, discussion] = await Promise.all([
     readOwnWork(ctx, pull),
     ctx.records.get(number, 'accepted'),
     ctx.run.journal.step('earlier', reviewSchema.nullable(), async () => (await readReview(ctx, number)) ?? null),
     scope.read === 'nothing' ? [] : trustedLinkedIssues(ctx, body),
+    scope.read === 'nothing' ? [] : readComments(ctx, number),
   ]);
   const { plan, approval, covers, keeps, exam, justification } = work ?? {};
   const terms = { plan, approval, covers, keeps, exam, justification, accepted };
-  return { ...scope, ...terms, title, body, discussion: [], issues, head, earlier: earlier ?? undefined };
+  return { ...scope, ...terms, title, body, discussion, issues, head, earlier: earlier ?? undefined };
+}
+
+/** What people have said on a pull request. The App's own findings reach the reviewer from their record. */
+async function readComments({ run, repo }: ContextWith<'run' | 'repo'>, pull: number) {
+  const said = await readDiscussion(repo, pull, { asOf: actedAt(run), reviews: true }).catch(
+    warnUnlessTransient(run, "A pull request's comments could not be read, so it is reviewed without them."),
+  );
+  return (said ?? []).filter(({ author }) => !author.endsWith('[bot]'));
 }
 
 /**

@@ -76,7 +76,8 @@ export async function assignMoreWork(
   const start = branchHead(source, branch, `Restore it, or start again on #${issue}.`);
   const work = await records.get(number, 'work');
   // If no maintainer asked for this run, what others have said since the last one stays out of it.
-  const asOf = cause ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(run);
+  const isUnasked = cause || (run.job.kind === 'remark' && !run.job.addressed);
+  const asOf = isUnasked ? (work?.asOf ?? new Date(0).toISOString()) : actedAt(run);
   const [accepted, review, evidence, author, onIssue, onPull, base, conflict] = await Promise.all([
     records.get(number, 'accepted'),
     readReview(ctx, number),
@@ -91,7 +92,8 @@ export async function assignMoreWork(
   const { plan, covers, stop, undone, approval, keeps, exam, justification } = work ?? {};
   const request = { title, body, guidance, discussion: [...onIssue, ...onPull], issue, cause };
   const commits = conflict?.mayMerge ? { base: conflict.tip, start, merge: baseBranch } : { base, start };
-  const earlier = { plan, evidence, review, covers, stop, undone, exam, justification };
+  const account = (await records.get(number, 'description'))?.account;
+  const earlier = { plan, account, evidence, review, covers, stop, undone, exam, justification };
   return {
     to: { branch, head: start, baseBranch, closes: false, pull: number },
     task: { ...request, ...commits, author, earlier, accepted, approval, keeps },
@@ -142,7 +144,8 @@ export async function assignFix(
     isThread && existing
       ? await onTopOf(ctx, source, existing)
       : await chooseStart(ctx, source, { stem: `fix-${number}`, tip, pull: existing });
-  const earlier = { ...request.earlier, review: existing && (await readReview(ctx, existing.number)) };
+  const account = isThread && existing ? (await ctx.records.get(existing.number, 'description'))?.account : undefined;
+  const earlier = { ...request.earlier, account, review: existing && (await readReview(ctx, existing.number)) };
   return {
     to: { branch, head, baseBranch: pull.branch, closes: false, pull: existing?.number },
     task: { ...request, ...commits, earlier },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { plan } from '../../agent/roles/planner.ts';
 import type { RepositoryConfig } from '../../config/repository.ts';
-import { ensurePull, type Pull, updatePull } from '../../github/pulls.ts';
+import { ensurePull, type Pull, readPull, updatePull } from '../../github/pulls.ts';
 import { httpStatus } from '../../github/retries.ts';
 import { ensureReview } from '../../github/reviews.ts';
 import type { MemoryEntry } from '../../memory/entry.ts';
@@ -11,7 +11,7 @@ import type { Solution } from '../../pipelines/solve.ts';
 import { fixReviewBody, fixSuggestion, suggestionsNotice } from '../../report/fix-suggestions.ts';
 import { paragraphs } from '../../report/markdown.ts';
 import { noticeMarker } from '../../report/markers.ts';
-import { pullDescription, pullNotice, withReadiness } from '../../report/pull-request.ts';
+import { modelText, pullDescription, pullNotice, withModelText, withReadiness } from '../../report/pull-request.ts';
 import { isGreen } from '../../report/wording.ts';
 import { asSuggestions } from '../../review/suggestions.ts';
 import type { Mirror } from '../../workspace/mirrors.ts';
@@ -79,8 +79,10 @@ async function publishPull(
   const { subject: title, plan, evidence, round, stop, summary, spent } = solution;
   const lacking = [...(lost ? [lostCommitsWarning(baseBranch, lost.commits)] : []), ...solution.missing];
   const readiness = (missing: string[]) => ({ evidence, review: round.review, missing });
-  const describe = (missing: string[]) =>
-    pullDescription({ number: origin, closes }, readiness(missing), { ...solution, template: task.pullTemplate });
+  const before = to.pull ? await records.get(to.pull, 'description') : undefined;
+  const template = task.pullTemplate ?? before?.template;
+  const text = modelText({ ...solution, template });
+  const describe = (missing: string[]) => pullDescription({ number: origin, closes }, readiness(missing), text);
 
   // The commit is on GitHub by now, whatever becomes of its pull request.
   await showFailureEarly(ctx, readiness(lacking), gate);
@@ -97,16 +99,26 @@ async function publishPull(
 
   const complete = !stop && !lost && unreviewedReasons(round.review).length === 0;
   const view = { evidence, spent, summary, missing: lacking, targets: plan.targets, lessons };
-  const missing = await publishEvidence(ctx, number, { view, round, gate, complete });
-  // Work that began again gets a new description. Work that carries on keeps the one that people may have edited.
-  const text =
-    task.start === task.base
-      ? { title, body: describe(missing) }
-      : { body: withReadiness(pull.body, readiness(missing)) };
+  const missing = await publishEvidence(ctx, number, { view, round, gate, complete, origin });
+  // People may have edited the title and the description meanwhile, and what they wrote stays.
+  const current = to.pull ? await readPull(repo, number) : pull;
+  const beganAgain = task.start === task.base;
+  const isRetitled = beganAgain && (!before || current.title.endsWith(before.title));
+  const body =
+    beganAgain && !before && to.pull
+      ? describe(missing)
+      : withReadiness(withModelText(current.body, before?.text, text), readiness(missing));
   const draft = missing.length > 0;
   // What a maintainer set by hand stays, until the work itself becomes ready or stops being so.
   const moves = (await records.get(number, 'draft')) !== draft;
-  await updatePull(repo, pull, { ...text, ...(moves && { draft }) });
+  await updatePull(repo, current, { body, ...(isRetitled && { title }), ...(moves && { draft }) });
+  await records.set(number, 'description', {
+    account: { summary, description: solution.description },
+    template,
+    text,
+    title: isRetitled ? title : (before?.title ?? current.title),
+    commit: solution.commit,
+  });
   await records.set(number, 'draft', draft);
   // The push event of a base that moved meanwhile came before there was a pull request to look at.
   if (!to.pull && pull.baseHead !== task.base) await queueBaseCheck(ctx, pull);

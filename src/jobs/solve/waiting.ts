@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { Plan } from '../../agent/roles/planner.ts';
 import type { RepositoryConfig } from '../../config/repository.ts';
 import { hashPlan, planGates } from '../../policy/gates.ts';
-import { approvalNotice, questionNotice } from '../../report/notices.ts';
+import { approvalNotice, pointerTo, questionNotice } from '../../report/notices.ts';
 import type { JobContext } from '../context.ts';
-import { reply } from '../publish/notices.ts';
+import { hasReplied, reply } from '../publish/notices.ts';
 import type { StatusComment } from '../publish/status.ts';
 import type { Assignment } from '../records.ts';
 
@@ -46,6 +46,7 @@ export async function waitForPerson(
   // A run that carries on after a restart has skipped the step above, and has shown its progress over the notice.
   await status.ask(notice);
   await reply(ctx, notice, watched);
+  if (watched === origin && (await hasReplied(ctx, watched))) await status.end(pointerTo(notice));
   const reason = 'plan' in pending ? `plan ${hashPlan(pending.plan)} waits for approval` : pending.question;
   return { ending: 'parked', reason } as const;
 }

@@ -9,6 +9,7 @@ import { takeEnd } from '../../text/strings.ts';
 import { apart, createAgent, scratchCheckout } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
 import { withoutLineComments } from '../inbox.ts';
+import { withoutPulls } from '../links.ts';
 import { checksPrompt, planPrompt, specPrompt } from '../prompts.ts';
 import { plannedFiles } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
@@ -93,7 +94,8 @@ async function writeTests(
   const access = scratchCheckout(pipeline, base, true);
   const { conversation, instructions } = createAgent(pipeline, access, { name, role: examiner });
   // A comment on a line of the pull request is about the patch.
-  const request = requestText('task', { ...task, discussion: task.discussion.filter(({ on }) => !on) });
+  const discussion = task.discussion.filter(({ on }) => !on);
+  const request = requestText('task', { ...task, discussion, references: withoutPulls(task.references) });
   const earlier = task.earlier?.exam?.files ?? [];
   const opening = async () =>
     joinPrompt(

@@ -8,11 +8,12 @@ import type { PipelineContext } from '../context.ts';
 import type { Scrutiny } from '../examine/scrutiny.ts';
 import type { Task } from '../task.ts';
 import { verifyWork } from '../verifying.ts';
+import { reviseAccount } from './account.ts';
 import { disputesText } from './answers.ts';
 import { recentSubjects } from './committing.ts';
 import { FollowUps } from './follow-ups.ts';
 import { carryOutSubtasks } from './subtasks.ts';
-import { codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
+import { afterRepair, codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
 import type { WorkingCopy } from './working-copy.ts';
 
 /** The stored name of the conversation that carries out a plan with one subtask. */
@@ -66,7 +67,7 @@ function coderInstruction({ start, base, earlier, cause }: Task): string {
   }
   return joinPrompt(
     start !== base &&
-      `The checkout holds earlier work on this plan (\`git diff ${base}\`). Carry on from it: act on the guidance, which is what is asked now, and on what the evidence lacks. The discussion is older: take up only what maintainers asked for there and the checkout still lacks. Your title names what you add; your summary covers the whole change.`,
+      `The checkout holds earlier work on this plan (\`git diff ${base}\`). Carry on from it: act on the guidance, which is what is asked now, and on what the evidence lacks. The discussion is older: take up only what maintainers asked for there and the checkout still lacks. Your title names what you add.`,
     tagged('earlier_evidence', earlier?.evidence && keepEnds(earlier.evidence, 12_000)),
   );
 }
@@ -95,9 +96,10 @@ async function verifyWhole(
   const needsFixer = !stop && (task.cause !== 'conflict' || evidence.verdict === 'failed');
   if (!needsFixer || !new FollowUps(plan, { scrutiny, task }).first(evidence)) return whole;
 
+  const account = reviseAccount(task.earlier?.account, finish, 'addition');
   const fixed = await codeUntilVerified(pipeline, {
     name: 'owner',
-    task: { ...task, start: commit, parents: undefined },
+    task: { ...task, start: commit, parents: undefined, earlier: { ...task.earlier, account } },
     plan,
     covers: finish?.covers,
     leftOut,
@@ -106,5 +108,5 @@ async function verifyWhole(
     reopens: { commit, subject, evidence },
     extraPrompt: `The checkout holds all the work on this plan, just merged (\`git diff ${task.base}\`). Your title names what you add.`,
   });
-  return 'idle' in fixed ? whole : { ...fixed, subject, finish: mergeFinishes([finish, fixed.finish]) };
+  return 'idle' in fixed ? whole : { ...fixed, subject, finish: afterRepair(finish, fixed.finish) };
 }

@@ -15,7 +15,9 @@ import type { Scrutiny } from '../examine/scrutiny.ts';
 import { checksPrompt, memoryPrompt, planPrompt } from '../prompts.ts';
 import { outsideScope, plannedFiles, unwritableReasons } from '../scope.ts';
 import { requestText, type Task } from '../task.ts';
+import { accountPrompt } from './account.ts';
 import { createPackageInstaller } from './packages.ts';
+import { plannedFilesPrompt } from './planned-files.ts';
 import type { WorkingCopy } from './working-copy.ts';
 
 const MAX_DIFF_CHARACTERS = 30_000;
@@ -94,7 +96,7 @@ export function createCoder(
         `Outside the plan's files: ${unplanned.join(', ')}. Undo what the goal does not need; the rest is listed for the maintainer.`,
       ...unwritableReasons(changes).map((why) => `${why} Undo that, or nothing can be published.`),
       await instructions.above(present),
-      'Fix anything that is wrong or needless, then call finish again.',
+      'Fix anything that is wrong or needless, then call finish again. Your summary is for someone who has seen none of your steps.',
     );
   }
 
@@ -114,8 +116,10 @@ export function createCoder(
       memoryPrompt(pipeline.memory, scope.join('\n')),
       tagged('recent_commit_subjects', subjects.slice(0, 8).join('\n')),
       tagged('pull_request_template', task.pullTemplate && keepEnds(task.pullTemplate, 6000)),
+      await plannedFilesPrompt(repository, workingCopy.seeded, scope),
       requestText('task', task),
       planPrompt(plan),
+      accountPrompt(task.earlier?.account),
       coderTask.extraPrompt,
     );
 

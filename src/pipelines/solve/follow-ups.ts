@@ -60,7 +60,7 @@ export class FollowUps {
     const text = joinPrompt(
       examPrompt(evidence),
       "An examiner wrote these tests from the task, without seeing your change, and they fail on it. The runtime runs its own copy, with the base's test helpers and settings, so editing or adding them changes nothing.",
-      'If a test is right, fix the cause for all inputs of its kind. If it asks for something that the task does not, leave the code alone and say why under `disputes`: the maintainer then sees both sides. Call finish again, with a summary of the whole change.',
+      'If a test is right, fix the cause for all inputs of its kind. If it asks for something that the task does not, leave the code alone and say why under `disputes`: the maintainer then sees both sides. Then call finish again.',
     );
     return { about: 'exam', text };
   }
@@ -72,7 +72,7 @@ export class FollowUps {
     this.#mayTrim = false;
     const text = joinPrompt(
       untestedPrompt('untested', items),
-      'Your change passes, but no test checks the parts above. For each: test it, remove it, or say under `justification` why it stays as it is. You are asked only once. Call finish again, with a summary of the whole change.',
+      'Your change passes, but no test checks the parts above. For each: test it, remove it, or say under `justification` why it stays as it is. You are asked only once. Then call finish again.',
     );
     return { about: 'untested', text };
   }

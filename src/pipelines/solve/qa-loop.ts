@@ -11,10 +11,11 @@ import { reviewChange } from '../review/round.ts';
 import { plannedFiles } from '../scope.ts';
 import { requestText, seededFiles, type Task } from '../task.ts';
 import { leftOutFiles } from '../verifying.ts';
+import { laterWork, reviseAccount } from './account.ts';
 import { disputedFindings } from './answers.ts';
 import { isWorse } from './feedback.ts';
 import { fixTask } from './fix-task.ts';
-import { codeUntilVerified, mergeFinishes, type Work } from './verify-loop.ts';
+import { afterRepair, codeUntilVerified, type Work } from './verify-loop.ts';
 
 /** The rounds of review of the App's own work, as one. This shape is stored, so its field names stay as they are. */
 export const qaRound = reviewRound.extend({
@@ -95,10 +96,20 @@ async function runFixer(
 ): Promise<{ fixed?: HeldWork; disputed: [id: string, reason: string][] }> {
   const { title, body, seed, earlier } = fixTask(findings);
   const targets = [...earlierTargets, ...(earlier.plan.targets ?? [])];
+  const account = reviseAccount(task.earlier?.account, work.finish, laterWork(task));
   const fix = await catchFatal(
     codeUntilVerified(pipeline, {
       name,
-      task: { ...task, title, start: work.commit, parents: undefined, pullTemplate: undefined, seed, keeps },
+      task: {
+        ...task,
+        title,
+        start: work.commit,
+        parents: undefined,
+        pullTemplate: undefined,
+        seed,
+        keeps,
+        earlier: { ...task.earlier, account },
+      },
       plan: { ...plan, targets },
       scope: [plan, earlier.plan].flatMap(plannedFiles),
       covers: work.finish?.covers,
@@ -108,13 +119,13 @@ async function runFixer(
       answered: work.evidence,
       extraPrompt: joinPrompt(
         tagged('findings', body),
-        `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else; say under \`disputes\` why any other is not. Your title and summary name what you add.`,
+        `The checkout holds the finished work on this plan (\`git diff ${task.base}\`). A reviewer found the faults above in it. Fix those that are real, and nothing else; say under \`disputes\` why any other is not. Your title names what you add.`,
       ),
     }),
   );
   const disputed = disputedFindings(findings, 'finish' in fix ? fix.finish : undefined, 'idle' in fix);
   if (!('evidence' in fix) || fix.stop || isWorse(fix.evidence, work.evidence)) return { disputed };
-  const finish = mergeFinishes([work.finish, fix.finish]);
+  const finish = afterRepair(work.finish, fix.finish);
   const fixed = {
     work: { ...fix, subject: work.subject, finish },
     keeps: seededFiles({ keeps, seed }),

@@ -1,11 +1,13 @@
 import { joinPrompt } from '../../agent/prompt.ts';
 import type { Finish } from '../../agent/roles/coder.ts';
+import { heardIn } from '../../agent/transcript.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import type { Evidence } from '../../verify/evidence.ts';
 import { withoutByProducts } from '../../workspace/by-products.ts';
 import type { PipelineContext } from '../context.ts';
 import { plannedFiles } from '../scope.ts';
 import { verifyWork } from '../verifying.ts';
+import { type LaterWork, reviseAccount } from './account.ts';
 import { disputesText, withAnswers } from './answers.ts';
 import { type CoderRound, type CoderTask, createCoder, whyStopped } from './coder.ts';
 import { commitRound, recentSubjects } from './committing.ts';
@@ -74,6 +76,7 @@ export async function codeUntilVerified(
 
   const followUps = new FollowUps(plan, coderTask);
   let round: CoderRound | undefined;
+  let said: CoderRound;
   let work: Work | undefined = coderTask.reopens;
   let followUp = work && followUps.first(work.evidence);
   let dispute = coderTask.answered?.examination?.dispute;
@@ -83,23 +86,39 @@ export async function codeUntilVerified(
   do {
     if (followUp?.about === 'untested') untrimmed = work;
     const latest = await code(++number, followUp?.text);
-    round = carryForward(round, latest);
+    // Work from before a maintainer's comment is nothing to fall back on, and the examiner may have new tests for it.
+    const wasSteered = (await heardIn(pipeline.journal, name, number)).length > 0;
+    if (wasSteered) untrimmed = undefined;
+    // A coder that is sent back for a flag or a missing test is asked to explain itself in its summary.
+    const explains = followUp?.about === 'checks' && work?.evidence.verdict !== 'failed';
+    round = carryForward(round, latest, wasSteered || explains ? 'addition' : 'repair');
+    said = latest;
     if (followUp?.about === 'exam') dispute = latest.finish && (disputesText(latest.finish) || latest.finish.summary);
-    work = untrimmed && whyStopped(round) ? undefined : await check(number, round, work);
+    work = untrimmed && whyStopped(round) ? undefined : await check(number, round, wasSteered ? undefined : work);
     followUp = work && !work.stop ? followUps.next(work.evidence, round.finish) : undefined;
   } while (followUp);
   pipeline.inBackground(workingCopy.close());
   if (untrimmed && (!work || isWorse(work.evidence, untrimmed.evidence))) work = untrimmed;
-  if (!work) return { idle: whyIdle(round), finish: round.finish };
+  if (!work) return { idle: whyIdle(said), finish: round.finish };
 
   // Inside the loop a failure cuts verification short; what is published comes from a full run.
   const evidence = work.evidence.verdict === 'failed' ? await verify('all', work.commit, round, false) : work.evidence;
   return { ...work, evidence: withAnswers(evidence, dispute, work.finish?.justification) };
 }
 
-/** A later round keeps the title, summary and coverage of an earlier one unless it gives its own. */
-function carryForward(earlier: CoderRound | undefined, round: CoderRound): CoderRound {
-  return earlier?.finish ? { ...round, finish: { ...earlier.finish, ...round.finish } } : round;
+/** The rounds make one commit, so a later one keeps what an earlier one said of it, and adds its own claims. */
+function carryForward({ finish: first }: Partial<CoderRound> = {}, round: CoderRound, kind: LaterWork): CoderRound {
+  if (!first) return round;
+  const later = round.finish;
+  const finish = {
+    ...first,
+    ...later,
+    ...reviseAccount(first, later, kind),
+    title: (later?.whole && later.title) || first.title,
+    whole: later?.whole || first.whole,
+    blocked: later?.blocked === true ? later.summary : later?.blocked,
+  };
+  return { ...round, finish };
 }
 
 function whyIdle(round: CoderRound): StopReason {
@@ -111,12 +130,18 @@ function whyIdle(round: CoderRound): StopReason {
   return { ending: 'blocked', reason, next: 'If a change is needed, say more about what is wrong.' };
 }
 
+/** The result of finished work after another coder has repaired it. */
+export function afterRepair(finish: Finish | undefined, repair: Finish | undefined): Finish {
+  return { ...mergeFinishes([finish, repair]), ...reviseAccount(finish, repair, 'repair') };
+}
+
 /** Merges the results of several coders into one. The first description stands. */
 export function mergeFinishes(finishes: (Finish | undefined)[]): Finish {
   const all = finishes.flatMap((finish) => finish ?? []);
   return {
     summary: all.flatMap(({ summary }) => summary || []).join('\n\n'),
     description: all.find(({ description }) => description)?.description,
+    whole: all.some(({ whole }) => whole),
     covers: all.flatMap(({ covers }) => covers ?? []),
     lessons: all.flatMap(({ lessons }) => lessons ?? []),
   };
