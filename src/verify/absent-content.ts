@@ -9,7 +9,13 @@ import { type Findings, listSome, mergeFindings } from './judge/findings.ts';
 /** Prose and git's own settings, which no check is expected to read. */
 export const NOT_CHECKED = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
 
-/** The submodules and Git LFS files that each side's checkouts lacked. */
+const ABSENT: Record<MissingContent['kind'], string> = {
+  lfs: 'The checks saw only the Git LFS pointer of',
+  submodule: 'A submodule was not checked out:',
+  file: 'A file was not checked out:',
+};
+
+/** The submodules and files that each side's checkouts lacked. */
 export type AbsentContent = Record<'base' | 'head', MissingContent[]>;
 
 /**
@@ -59,13 +65,9 @@ export function allowForAbsentContent(findings: Findings, absent: AbsentContent,
 
 /** One sentence for each cause. */
 function describeAbsent(absent: MissingContent[]): string[] {
-  return [...Map.groupBy(absent, ({ kind, why }) => kind + why).values()].map((group) => {
-    const paths = listSome(group.map(({ path }) => path));
-    const what =
-      group[0]?.kind === 'lfs'
-        ? `The checks saw only the Git LFS pointer of ${paths}`
-        : `A submodule was not checked out: ${paths}`;
-    return `${what}. ${group[0]?.why}`;
+  return [...Map.groupBy(absent, ({ kind, why }) => kind + why).values()].flatMap((group) => {
+    const [first] = group;
+    return first ? `${ABSENT[first.kind]} ${listSome(group.map(({ path }) => path))}. ${first.why}` : [];
   });
 }
 

@@ -10,6 +10,7 @@ import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
 
 const pathIn = (record: string) => record.slice(record.indexOf('\t') + 1);
+const toPattern = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`;
 const toBytes = (path: string) => Buffer.from(path).toString('latin1');
 
 /** A temporary worktree. Commands write to it, so the host's git trusts nothing in it. */
@@ -28,6 +29,8 @@ export class Checkout {
   #tree: string | undefined;
   /** The writing of the excludes file. It starts on first use, since most checkouts are never asked what is untracked. */
   #excluding: Promise<void> | undefined;
+  /** Whether files are left out, for want of their content. */
+  #isSparse = false;
 
   /** Starts to check a commit out under `root`. Its commands may read the `readable` folders too. */
   constructor(repository: Repository, root: string, commit: string, readable: string[], external: ExternalContent) {
@@ -50,15 +53,14 @@ export class Checkout {
   /** Makes the tracked files those of a commit or tree. Untracked files stay. */
   async restore(treeish: string): Promise<void> {
     this.#tree = undefined;
-    await this.#git.checkOut(treeish);
+    await this.#git.checkOut(treeish, { isSparse: this.#isSparse });
     this.#tree = this.#repository.knownTree(treeish);
   }
 
   /** Keeps the files that are untracked now out of every later snapshot, and names them. */
   async ignoreUntracked(): Promise<string[]> {
     const paths = (await this.#list(await this.#others())).filter((path) => !path.includes('\n'));
-    const patterns = paths.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`);
-    await appendFile(this.#excludes, Buffer.from(patterns.join(''), 'latin1'));
+    await appendFile(this.#excludes, Buffer.from(paths.map(toPattern).join(''), 'latin1'));
     return paths.map((path) => Buffer.from(path, 'latin1').toString());
   }
 
@@ -80,7 +82,7 @@ export class Checkout {
       ['--add', '--replace'],
       [...tracked.filter((_, index) => isFile[index]), ...untracked.filter((path) => !path.endsWith('/'))],
     );
-    this.#tree ??= await this.#git.text(['write-tree']);
+    this.#tree ??= await this.#git.text(['write-tree', '--missing-ok']);
     return this.#tree;
   }
 
@@ -114,7 +116,14 @@ export class Checkout {
 
   async #fill(external: ExternalContent): Promise<void> {
     writeFileSync(join(this.dir, '.git'), `gitdir: ${this.#gitDir}\n`);
-    await external.fill(this.dir, this.commit, () => this.restore(this.commit));
+    await external.fill(this.dir, this.commit, (absent) => {
+      this.#isSparse = absent.length > 0;
+      if (this.#isSparse) {
+        mkdirSync(join(this.#gitDir, 'info'));
+        writeFileSync(join(this.#gitDir, 'info/sparse-checkout'), ['/*\n', ...absent.map(toPattern)].join('!'));
+      }
+      return this.restore(this.commit);
+    });
   }
 
   /**

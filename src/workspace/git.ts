@@ -153,9 +153,10 @@ export class Git {
   }
 
   /** Makes the index and the tracked files those of a commit or tree. Untracked files stay. */
-  async checkOut(treeish: string): Promise<void> {
+  async checkOut(treeish: string, { isSparse = false } = {}): Promise<void> {
     // Zero means a process for each core, once there are many files to write.
-    await this.text(['read-tree', '--reset', '-u', treeish], { config: { 'checkout.workers': '0' } });
+    const config = { 'checkout.workers': '0', 'core.sparseCheckout': String(isSparse) };
+    await this.text(['read-tree', '--reset', '-u', treeish], { config });
   }
 
   /** As `text`, but undefined for a command that answers "no" by exiting with 1. */

@@ -7,12 +7,13 @@ import { cloneSources } from './external/from-clone.ts';
 import type { ExternalSources } from './external/sources.ts';
 import type { FetchHost } from './external/submodule-fetch.ts';
 import { Git, GitFailure } from './git.ts';
+import { fetchMissing, requireChangedFiles } from './partial-clone.ts';
 import { type Identity, Repository } from './repository.ts';
 import { userGit } from './user-git.ts';
 import { findUncommitted } from './working-tree.ts';
 import { Workspace } from './workspace.ts';
 
-/** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch, and history that a shallow clone lacks. */
+/** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch, and what a shallow or partial clone lacks. */
 export class LocalRepository {
   readonly repository: Repository;
   readonly root: string;
@@ -78,6 +79,8 @@ export class LocalRepository {
         `Choose a base that the change comes from${await this.#shallowHint()}.`,
       );
     }
+    await fetchMissing(this.root, [base, head]);
+    await requireChangedFiles(this.root, base, head);
     const isWorkingTree = !options.base && !options.head && this.root !== this.#own.gitDir;
     const uncommitted = isWorkingTree ? await findUncommitted(this.root) : [];
     if (base === head && uncommitted.length === 0) {
@@ -91,6 +94,7 @@ export class LocalRepository {
 
   /** A workspace with the history of the revisions resolved so far. Stashes and other branches stay out of reach. */
   async openWorkspace(host: FetchHost, signal: AbortSignal): Promise<Workspace> {
+    await fetchMissing(this.root, [...this.#named]);
     const bases = [...this.#named].filter((commit) => !this.#heads.has(commit));
     const sources = (await this.externalSources(host, signal))(bases);
     return Workspace.isolate(tmpdir(), this.repository, [...this.#named], signal, sources);

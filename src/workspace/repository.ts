@@ -260,7 +260,7 @@ export class Repository {
     try {
       await this.git.text(['read-tree', treeish], { env });
       await this.git.text(args, { env, input });
-      return await this.git.text(['write-tree'], { env });
+      return await this.git.text(['write-tree', '--missing-ok'], { env });
     } finally {
       await rm(env.GIT_INDEX_FILE, { force: true });
     }

@@ -25,10 +25,10 @@ export class Workspace {
   readonly #filling: Promise<void>[] = [];
   #folders = 0;
 
-  private constructor(dir: string, borrowed: string[], sources?: ExternalSources) {
+  private constructor(dir: string, borrowed: string[], sources?: ExternalSources, lacking?: Set<string>) {
     this.#dir = dir;
     this.repository = new Repository(join(dir, 'git'));
-    this.external = new ExternalContent(this.repository, join(dir, 'submodules'), sources);
+    this.external = new ExternalContent(this.repository, join(dir, 'submodules'), sources, lacking);
     this.#sources = sources;
     this.#readable = [this.repository.gitDir, ...borrowed];
   }
@@ -55,11 +55,12 @@ export class Workspace {
     return inNewFolder(parent, async (dir) => {
       const { tags } = await source.refs();
       const refs = { branches: new Map(commits.map((commit, index) => [`commit-${index}`, commit])), tags };
-      return Workspace.#borrow(dir, await copyReachable(source, refs, join(dir, 'history'), signal), refs, sources);
+      const { copy, lacking } = await copyReachable(source, refs, join(dir, 'history'), signal);
+      return Workspace.#borrow(dir, copy, refs, sources, lacking);
     });
   }
 
-  static async #borrow(dir: string, source: Repository, refs?: Refs, sources?: ExternalSources): Promise<Workspace> {
+  static async #borrow(dir: string, source: Repository, refs?: Refs, sources?: ExternalSources, lacking?: Set<string>): Promise<Workspace> {
     const [objects, counts, { branches, tags }] = await Promise.all([
       realpath(join(source.gitDir, 'objects')),
       existsSync(join(source.gitDir, 'objects/info/alternates')) ? source.git.text(['count-objects', '-v']) : '',
@@ -68,7 +69,7 @@ export class Workspace {
     const [head] = branches.values();
     const format = head?.length === SHA1_DIGITS ? 'sha1' : await source.git.text(['rev-parse', '--show-object-format']);
     const alternates = [...counts.matchAll(/^alternate: (.+)$/gm)].flatMap((match) => match[1] ?? []);
-    const workspace = new Workspace(dir, [objects, ...alternates], sources);
+    const workspace = new Workspace(dir, [objects, ...alternates], sources, lacking);
     const { gitDir } = workspace.repository;
     await new Git(dir).text(['init', '--bare', '--quiet', `--object-format=${format}`, gitDir]);
     await Promise.all([

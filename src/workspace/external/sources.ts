@@ -18,9 +18,9 @@ export interface ExternalSources {
   close(): Promise<void>;
 }
 
-/** A submodule or Git LFS file that a checkout has only the pointer of. */
+/** A submodule or Git LFS file that a checkout has only the pointer of, or a file whose content a clone lacks. */
 export interface MissingContent {
-  kind: 'submodule' | 'lfs';
+  kind: 'submodule' | 'lfs' | 'file';
   path: string;
   /** The cause and the remedy, as sentences. */
   why: string;
