@@ -2,13 +2,13 @@ import type { RepositoryConfig } from '../../config/repository.ts';
 import { runnersIn } from '../../environment/commands.ts';
 import type { Check, Proposal } from '../../environment/parts.ts';
 import { isBroken } from '../../environment/runs.ts';
+import { commandKey } from '../../environment/sources/declared-checks.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { isLockfile } from '../../policy/generated.ts';
 import type { CheckRun, Evidence } from '../../verify/evidence.ts';
-import { findOutsideObstacle } from '../../verify/judge/blame.ts';
 import { listSome } from '../../verify/judge/findings.ts';
 import { allTests, isGreen, type TestOutcome, toOutcomes } from '../../verify/judge/outcome.ts';
-import { isAssertion } from '../../verify/output/messages.ts';
+import { failsAssertion } from '../../verify/judge/spare-suites.ts';
 import type { Attempt } from '../../verify/states/result.ts';
 
 // The rules by which a proposed environment is accepted. Each gives a sentence if it is not.
@@ -30,9 +30,7 @@ export function wantsInstaller({ verdict, runs }: Evidence): boolean {
   return verdict === 'unverified' || runs.some(({ kind }) => kind === 'test');
 }
 
-/** Whether a test got as far as an assertion, which shows that it is the code that is wrong. */
-export const reachesAssertion = (attempt: Attempt) =>
-  allTests(toOutcomes(attempt)).some(({ message }) => isAssertion(message) && !findOutsideObstacle(message ?? ''));
+export const reachesAssertion = (attempt: Attempt) => allTests(toOutcomes(attempt)).some(failsAssertion);
 
 /** Refuses what would override a maintainer's settings, or could steer the checks that were found. */
 export function whyNotAllowed(proposal: Proposal, config: RepositoryConfig): string | undefined {
@@ -52,13 +50,11 @@ export function whyNotAllowed(proposal: Proposal, config: RepositoryConfig): str
   return steering && `It sets \`${steering[0]}\`, which could change what the checks run.`;
 }
 
-const checkKey = ({ cwd, command }: Check) => `${cwd}\0${command}`;
-
 /** Refuses checks that lack one that was found, or that add a suite whose results a known runner does not give. */
 export function whyWrongChecks(found: Check[], proposed: Check[]): string | undefined {
-  const dropped = found.find((check) => !proposed.some((other) => checkKey(other) === checkKey(check)));
+  const dropped = found.find((check) => !proposed.some((other) => commandKey(other) === commandKey(check)));
   if (dropped) return `It drops the check \`${dropped.command}\`.`;
-  const added = proposed.filter((check) => !found.some((other) => checkKey(other) === checkKey(check)));
+  const added = proposed.filter((check) => !found.some((other) => commandKey(other) === commandKey(check)));
   const indirect = added.find(({ kind, command }) => kind === 'test' && !runnersIn(command).direct);
   return indirect && `Its check \`${indirect.command}\` is not a plain call of a test runner that Patchproof knows.`;
 }

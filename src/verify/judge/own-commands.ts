@@ -1,12 +1,15 @@
 import { joinPath, parentFolder } from '../../ecosystems/shared/folders.ts';
 import type { Tree } from '../../ecosystems/shared/tree.ts';
-import { runnersIn } from '../../environment/commands.ts';
+import { classifySteps } from '../../environment/check-kinds.ts';
+import { runnersIn, toArgv } from '../../environment/commands.ts';
 import type { Environment } from '../../environment/environment.ts';
 import type { Check } from '../../environment/parts.ts';
 import { commandKey } from '../../environment/sources/declared-checks.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isSimple, shellWords, unquote } from '../../syntax/shell.ts';
 import { without } from '../../text/lines.ts';
+import { describeObstacle, findObstacle, tellingLine } from '../output/obstacles.ts';
+import { findOutsideObstacle } from './blame.ts';
 import { type Findings, listSome, mergeFindings } from './findings.ts';
 import {
   type CheckOutcome,
@@ -31,7 +34,7 @@ export function findCommandChanges(checks: Check[], known: Environment, own: Env
   const gone = checks.filter((check) => !after.has(commandKey(check)));
   const spare = gone.some(({ kind, job }) => kind === 'test' && !job) ? own.spare : [];
   const fresh = [...own.checks, ...spare].filter(
-    (check) => !before.has(commandKey(check)) && check.kind !== 'other' && !check.advisory,
+    (check) => !before.has(commandKey(check)) && !check.housekeeping && !check.advisory,
   );
   return { gone, fresh };
 }
@@ -71,7 +74,8 @@ export function judgeOwnCommands(
     const [was, still] = [outcomes.base.get(old?.name ?? ''), outcomes.gone.get(old?.name ?? '')];
     if (old) unpaired.delete(old);
     if (old && was && still && !isEnvironmental(now.result)) {
-      const isOutdated = (namesLostPath(old, trees) || swapsRunner(old, check)) && !isGreen(still);
+      const isOutdated =
+        (namesLostPath(old, trees) || swapsRunner(old, check) || swapsTool(old, check, still)) && !isGreen(still);
       const givesWay = isOutdated && !breaksTest(was, still);
       const isSound =
         check.kind === 'test' &&
@@ -104,13 +108,23 @@ function counterpart({ name, kind }: Check, gone: Check[], fresh: Check[]): Chec
   return alike.find((one) => one.name === name) ?? (isOnly ? alike[0] : undefined);
 }
 
-function judgeFresh({ name }: Check, now: CheckOutcome, was: CheckOutcome | undefined): Partial<Findings> {
-  const subject = `The change's own check "${name}"`;
+function judgeFresh(check: Check, now: CheckOutcome, was: CheckOutcome | undefined): Partial<Findings> {
+  const subject = `The change's own check "${check.name}"`;
   const failed = now.cases.filter(({ status }) => status === 'failed');
   if (now.result.run.outcome === 'passed' && failed.length === 0) return {};
+  if (lacksOwnProgram(check, now))
+    return { failures: [`${subject} fails on head. It says: "${tellingLine(now.result.log)}".`] };
   if (isEnvironmental(now.result)) {
-    return { notVerified: [`${subject} ${lacking(now) ?? 'could not run to its end here'}, so it showed nothing.`] };
+    const lack = lacking(now);
+    return lack
+      ? { notVerified: [`${subject} ${lack}, so it showed nothing.`] }
+      : { gaps: [`${subject} did not run to its end. Fix what stops it, or what makes it hang.`] };
   }
+  const [obstacle, ...others] = (failed.length > 0 ? failed.map(({ message }) => message) : [now.result.log]).map(
+    (output) => findOutsideObstacle(output),
+  );
+  if (obstacle && others.every(Boolean))
+    return { gaps: [`${subject} could not be judged here. ${describeObstacle(obstacle)}`] };
   const broken = without(failed, was?.cases.filter(({ status }) => status === 'failed') ?? [], plainName);
   if (broken.length > 0)
     return { failures: [`${subject} fails on head: ${listSome(broken.map(({ name }) => name))}.`] };
@@ -118,6 +132,15 @@ function judgeFresh({ name }: Check, now: CheckOutcome, was: CheckOutcome | unde
     return { notVerified: [`${subject} fails at times.`] };
   if (was && !isGreen(was)) return { notVerified: [`${subject} is red, as the one that it replaces is on the base.`] };
   return { failures: [`${subject} fails on head.`] };
+}
+
+/** Whether a command cannot start a file of the repository, or a tool that a package script's manifest has to provide. */
+function lacksOwnProgram({ command, origin }: Check, { result: { run, log } }: CheckOutcome): boolean {
+  if (run.exitCode !== 126 && run.exitCode !== 127) return false;
+  const isOwnFile = /(^|: )[\w.][^\s:]*\/[^\s:]+: (No such file or directory|Permission denied|not found)$/m.test(log);
+  const [program = ''] = toArgv(command);
+  const isTool = classifySteps('', undefined, [{ command: program, cwd: '', prelude: [] }])[0] !== 'other';
+  return isOwnFile || (origin !== undefined && isTool && findObstacle(log)?.name === program);
 }
 
 /** Runners join a test's titles in different ways, and its file may have moved. */
@@ -147,6 +170,12 @@ function namesLostPath({ command, cwd }: Check, { base, head }: { base: Tree; he
 function swapsRunner(old: Check, fresh: Check): boolean {
   const [before, after] = [old, fresh].map(({ command }) => runnersIn(command).direct?.runner);
   return before !== undefined && after !== undefined && before !== after;
+}
+
+/** Whether the change has put another linter or compiler in the place of one that it no longer installs. */
+function swapsTool(old: Check, fresh: Check, still: CheckOutcome): boolean {
+  const [before, after] = [old, fresh].map(({ command }) => toArgv(command)[0]);
+  return old.kind !== 'test' && before !== after && findObstacle(still.result.log)?.name === before;
 }
 
 /** Whether a flag says only that the package script of a harmless command was changed. */

@@ -4,7 +4,9 @@ import type { Environment } from '../../environment/environment.ts';
 import { type Check, type Omission, withPrerequisites } from '../../environment/parts.ts';
 import { SERVICE_FAILED } from '../../environment/services.ts';
 import { fileRole, isSample } from '../../policy/file-roles.ts';
-import { allTests, type CheckOutcome, type CheckOutcomes, covers } from './outcome.ts';
+import { isAssertion } from '../output/messages.ts';
+import { findOutsideObstacle } from './blame.ts';
+import { allTests, type CheckOutcome, type CheckOutcomes, covers, type TestOutcome } from './outcome.ts';
 
 const isRunApart = matcher(
   ({ files }) => [files?.typeTests ?? [], files?.integrationTests ?? []].flat(),
@@ -18,6 +20,10 @@ export function isWorking(outcome: CheckOutcome | undefined): boolean {
   if (outcome?.result.run.kind !== 'test') return false;
   return outcome.condition === 'passed' || outcome.cases.some(({ status }) => status === 'passed');
 }
+
+/** Whether a test got as far as an assertion, which shows that it is the code that is wrong. */
+export const failsAssertion = ({ message }: TestOutcome): boolean =>
+  isAssertion(message) && !findOutsideObstacle(message);
 
 /** The spare suites to try on the base, with what they need: those of projects with a test file that no suite reported. */
 export function spareToTry({ spare, checks, projects }: Environment, paths: string[], base: CheckOutcomes): Check[] {
@@ -63,6 +69,7 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes)
   const kept = checks.flatMap((check) => {
     const outcome = base.get(check.name);
     if (!check.job || !outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
+    if (outcome.cases.some(failsAssertion)) return check;
     const folder = nearest(projects, check.cwd)?.dir ?? '';
     const isReplaced = check.kind === 'test' && working.some(({ cwd }) => isInside(cwd, folder));
     // Jobs share a checkout, so one may find its housekeeping done already.

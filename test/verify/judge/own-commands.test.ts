@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { Tree } from '../../../src/ecosystems/shared/tree.ts';
+import { toOutcomes } from '../../../src/verify/judge/outcome.ts';
+import { findCommandChanges, judgeOwnCommands } from '../../../src/verify/judge/own-commands.ts';
+import { withoutUnrunnable } from '../../../src/verify/judge/spare-suites.ts';
+
+const check = (command, more = {}) => ({ name: 'step', kind: 'other', cwd: '', prelude: [], command, ...more });
+const tree = (...paths) =>
+  new Tree(
+    paths.map((path) => ({ path, mode: '100644', oid: path })),
+    new Map(),
+  );
+const result = ({ name, kind, command }, exitCode, log = '', report = undefined) => {
+  const outcome = exitCode === 0 ? 'passed' : exitCode === null ? 'timed-out' : 'failed';
+  return { run: { name, kind, command, exitCode, outcome }, log, report };
+};
+const outcomes = (...checks) => toOutcomes({ setup: [], checks });
+const changes = (old, fresh) => findCommandChanges(old, { checks: old, spare: [] }, { checks: [fresh], spare: [] });
+const inScript = { kind: 'lint', origin: 'lint' };
+
+test.each([
+  [check('node sizes.js'), 1, 'too large', 'failures'],
+  [check('./scripts/lint'), 127, 'bash: line 3: ./scripts/lint: No such file or directory', 'failures'],
+  [check('./lint'), 126, 'bash: line 3: ./lint: Permission denied', 'failures'],
+  [check('eslint .', inScript), 127, 'bash: line 3: eslint: command not found', 'failures'],
+  [check('shellcheck a', inScript), 127, 'bash: line 3: shellcheck: command not found', 'notVerified'],
+  [check('node links.js', inScript), 1, 'Error: getaddrinfo EAI_AGAIN example.com', 'gaps'],
+  [check('node loop.js', inScript), null, '', 'gaps'],
+])('a new command %j that ends with %s and %j is among the %s', (fresh, exitCode, log, list) => {
+  const ran = { base: outcomes(), gone: outcomes(), fresh: outcomes(result(fresh, exitCode, log)) };
+  const { findings } = judgeOwnCommands(changes([], fresh), ran, { base: tree(), head: tree() });
+  expect(['failures', 'gaps', 'notVerified'].filter((name) => findings[name].length > 0)).toEqual([list]);
+});
+
+test.each([
+  [check('node old.js'), check('node new.js'), 1, 'Cannot find module', true],
+  [check('eslint .', inScript), check('biome lint', inScript), 127, 'bash: line 3: eslint: command not found', true],
+  [check('eslint .', inScript), check('biome lint', inScript), 1, '3 problems', false],
+])('%j gives way to %j if it ends with %s and %j: %s', (old, fresh, exitCode, log, givesWay) => {
+  const ran = {
+    base: outcomes(result(old, 0)),
+    gone: outcomes(result(old, exitCode, log)),
+    fresh: outcomes(result(fresh, 0)),
+  };
+  const { replaced } = judgeOwnCommands(changes([old], fresh), ran, { base: tree('old.js'), head: tree('new.js') });
+  expect(replaced.has(old)).toBe(givesWay);
+});
+
+test.each([
+  ['AssertionError: expected 1 to equal 2', ['unit', 'slow']],
+  ['Error: connect ECONNREFUSED 127.0.0.1:9200', ['unit']],
+])('beside a suite that works, one whose tests all fail with %j leaves %j', (message, kept) => {
+  const checks = ['unit', 'slow'].map((name) => check('jest', { name, kind: 'test', job: 'ci' }));
+  const report = (test) => ({ complete: true, loadFailures: [], tests: [{ name: 'a', ...test }] });
+  const base = outcomes(
+    result(checks[0], 0, '', report({ status: 'passed' })),
+    result(checks[1], 1, '', report({ status: 'failed', message })),
+  );
+  expect(withoutUnrunnable({ checks, projects: [], leftOut: [] }, base).checks.map(({ name }) => name)).toEqual(kept);
+});
