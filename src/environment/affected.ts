@@ -13,17 +13,22 @@ export function reaches(changed: string[], { dir, uses }: Project): boolean {
 
 /**
  * An environment without the projects that a change cannot affect. A file outside every project's folder may affect any.
- * `mentioned` are the folders of projects whose files name the changed ones by a relative path.
+ * `mentioned` are the folders whose files name the changed projects by a relative path.
  */
 export function affectedBy(environment: Environment, changed: string[], mentioned: string[] = []): Environment {
   const { projects, configured } = environment;
   const below = projects.filter(({ dir }) => dir !== '');
   const paths = changed.filter((path) => !PROSE.test(path) || nearest(below, path));
   if (configured || paths.length === 0 || paths.some((path) => !nearest(below, path))) return environment;
-  const isAffected = (project: Project) => reaches(paths, project) || mentioned.includes(project.dir);
+  const touched = below.filter((project) => reaches(paths, project));
+  // A step may lead into another project, as `PYTHONPATH: ../lib` does.
+  const leading = environment.checks.filter((check) => touched.some(({ dir }) => namesFolder(check, dir)));
+  const isLinked = (dir: string) => mentioned.includes(dir) || leading.some(({ cwd }) => isInside(cwd, dir));
+  const isAffected = (project: Project) => reaches(paths, project) || isLinked(project.dir);
   // A job may work in a folder whose language has no ecosystem.
   const isElsewhere = ({ cwd }: Check) =>
     cwd !== '' &&
+    !isLinked(cwd) &&
     !projects.some(({ dir }) => isInside(dir, cwd) || (dir !== '' && isInside(cwd, dir))) &&
     !projects.some(({ dir, isCompanion }) => dir === '' && !isCompanion);
   const narrowed = withoutChecks(
@@ -34,12 +39,16 @@ export function affectedBy(environment: Environment, changed: string[], mentione
   // What the change reaches has no tests of its own, so others' may well be its tests.
   if (!checks.some(({ kind }) => kind === 'test')) return environment;
   const idle = projects.filter((project) => !isAffected(project) && !checks.some((check) => mayUse(check, project)));
-  const folders = [...new Set(idle.filter(({ checks }) => checks.length > 0).map(({ dir }) => dir))];
+  const skipped = environment.checks.filter((check) => !checks.includes(check) && !check.housekeeping);
+  const folders = new Set([
+    ...idle.flatMap(({ checks, dir }) => (checks.length > 0 ? dir : [])),
+    ...skipped.map(({ cwd }) => nearest(below, cwd)?.dir ?? cwd),
+  ]);
   return {
     ...withoutInstall(narrowed, idle),
     leftOut: [
       ...environment.leftOut,
-      ...folders.map((name) => ({ name, reason: "is out of this change's reach", isCheck: true })),
+      ...[...folders].map((name) => ({ name, reason: "is out of this change's reach", isCheck: true })),
     ],
   };
 }
@@ -81,6 +90,11 @@ function withoutInstall(environment: Environment, gone: Project[]): Environment 
     toolchains: environment.toolchains.filter(({ from }) => !from || !isOfGone(from.path)),
     link: environment.link.filter((step) => !gone.some(({ link }) => link.includes(step))),
   };
+}
+
+/** Whether a check's command or one of its variables has a path into a folder. */
+function namesFolder({ command, env = {} }: Check, dir: string): boolean {
+  return [command, ...Object.values(env)].some((text) => `${text} `.replace(/[\s:'"]/g, '/').includes(`../${dir}/`));
 }
 
 /** A script or a task above a project's folder may go into it. */

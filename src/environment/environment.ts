@@ -60,7 +60,7 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
   const expand = memoized(scriptExpander(tree));
   // Configured checks have no use for what the workflows' linters need.
   const use = configured && (sources.use ?? 'all') === 'all' ? 'suites' : (sources.use ?? 'all');
-  const ci = chooseJobs(workflows, expand, { use, changed, reserved: Object.keys(env) });
+  const ci = chooseJobs(workflows, expand, { use, changed, reserved: Object.keys(env), paths: tree.paths });
 
   const declared = toCheckSteps(config.checks ?? proposal.checks ?? [], expand, true);
   const steps = [...(setup === undefined ? ci.steps : []), ...declared];

@@ -1,24 +1,24 @@
 import { isInside, pathBetween } from '../ecosystems/shared/folders.ts';
-import type { Project } from '../ecosystems/shared/project.ts';
 import type { Repository } from '../workspace/repository.ts';
+import type { Environment } from './environment.ts';
 
 /**
- * The folders of the projects in which some file names a changed project by a relative path, as an import across projects
- * does that no manifest declares.
+ * The folders, of projects and of checks, in which some file names a changed project by a relative path, as an import
+ * across projects does that no manifest declares.
  */
 export async function findMentions(
   repository: Repository,
   commit: string,
-  projects: Project[],
+  { projects, checks }: Environment,
   changed: string[],
 ): Promise<string[]> {
-  const folders = [...new Set(projects.map(({ dir }) => dir))].filter(Boolean);
+  const folders = [...new Set([...projects.map(({ dir }) => dir), ...checks.map(({ cwd }) => cwd)])].filter(Boolean);
   const reached = new Set(folders.filter((dir) => changed.some((path) => isInside(path, dir))));
   // Each folder that is added is looked for in its turn.
   for (const target of reached) {
     const others = folders.filter((dir) => !reached.has(dir));
-    for (const [needle, alike] of Map.groupBy(others, (dir) => pathBetween(dir, target).replace(/^(\.\.\/)+/, '../'))) {
-      const args = ['grep', '-l', '-z', '-I', '-F', '-e', needle, commit, '--', ...alike];
+    for (const [pattern, alike] of Map.groupBy(others, (dir) => pathPattern(pathBetween(dir, target)))) {
+      const args = ['grep', '-l', '-z', '-I', '-E', '-e', pattern, commit, '--', ...alike];
       const files = ((await repository.git.textOrNothing(args)) ?? '')
         .split('\0')
         .map((name) => name.slice(commit.length + 1));
@@ -26,4 +26,11 @@ export async function findMentions(
     }
   }
   return [...reached];
+}
+
+/** Matches a relative path that is written whole, or in pieces such as `join(here, '..', 'lib')` and `here.parent / 'lib'`. */
+function pathPattern(path: string): string {
+  const names = path.split('/').flatMap((name) => (name === '..' ? [] : name.replace(/[.*+?^$()[{|\\]/g, '\\$&')));
+  const down = names.join(`(/|["'][ ,/]+["'])`);
+  return path.startsWith('../') ? `(\\.\\./|(\\.\\.["']|parent|dirname|ROOT|root).*["'])${down}` : down;
 }

@@ -96,7 +96,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     changed: string[] | undefined,
     run: typeof runBase,
   ): Promise<Omit<TriedBase, 'attempts'> & Partial<TriedBase>> {
-    const mentioned = changed && (await findMentions(repository, options.base, found.projects, changed));
+    const mentioned = changed && (await findMentions(repository, options.base, found, changed));
     const seen = new Set<string>();
     const detect = (use: WorkflowUse) => {
       const whole = detectEnvironment(tree, config, { workflows, proposal, use, changed });

@@ -60,7 +60,13 @@ export class Workspace {
     });
   }
 
-  static async #borrow(dir: string, source: Repository, refs?: Refs, sources?: ExternalSources, lacking?: Set<string>): Promise<Workspace> {
+  static async #borrow(
+    dir: string,
+    source: Repository,
+    refs?: Refs,
+    sources?: ExternalSources,
+    lacking?: Set<string>,
+  ): Promise<Workspace> {
     const [objects, counts, { branches, tags }] = await Promise.all([
       realpath(join(source.gitDir, 'objects')),
       existsSync(join(source.gitDir, 'objects/info/alternates')) ? source.git.text(['count-objects', '-v']) : '',

@@ -98,3 +98,19 @@ describe('the projects that a change affects', async () => {
     expect(leftOut.map(({ name }) => name).sort()).toEqual(all.filter((dir) => !folders.includes(dir)));
   });
 });
+
+test('a job in another folder runs if it leads into the changed project, and is named if it does not', async () => {
+  const inFolder = (folder, run, env = {}) => [{ run, env, 'working-directory': folder }];
+  const { environment } = await found({
+    'lib/package.json': manifest({ test: 'jest' }),
+    'app/package.json': manifest({ test: 'jest' }),
+    [CI]: workflow({
+      app: inFolder('app', 'jest', { NODE_PATH: '../lib' }),
+      contract: inFolder('contract', './run'),
+      perl: inFolder('perl', 'prove'),
+    }),
+  });
+  const { checks, leftOut } = affectedBy(environment, ['lib/a.js'], ['contract']);
+  expect(checks.map(({ cwd }) => cwd).sort()).toEqual(['app', 'contract', 'lib']);
+  expect(leftOut.map(({ name }) => name)).toEqual(['perl']);
+});

@@ -170,3 +170,101 @@ test('a job gets its own version of a toolchain, but for the interpreter of the 
   const own = environment.checks.map((check) => ownVersions(check, toolchainRequests(environment)));
   expect(own).toMatchObject([[], [{ name: 'node', version: '18' }]]);
 });
+
+const checkout = { uses: 'actions/checkout@v4' };
+const node = { uses: 'actions/setup-node@v4', with: { 'node-version': `\${{ matrix.node }}` } };
+const matrix = (legs, steps, env = {}) => ({ ci: { strategy: { matrix: legs }, env, steps: [checkout, ...steps] } });
+
+test.each([
+  ['a variable in the script', { a: ['TZ=UTC npm test'], b: ['TZ=Asia/Tokyo npm test'] }, ['jest', 'jest']],
+  [
+    'a variable for a build',
+    matrix({ mode: ['esm', 'cjs'] }, ['make build', 'npm test'], { MODE: `\${{ matrix.mode }}` }),
+    ['make build', 'jest', 'make build', 'jest'],
+  ],
+  [
+    "a suite's own variable, which its linter has no use for",
+    { a: { env: { DATABASE_URL: 'x' }, steps: ['eslint .', 'npm test'] }, b: ['eslint .'] },
+    ['eslint .', 'jest'],
+  ],
+  [
+    'a task for each version',
+    matrix(
+      {
+        include: [
+          { node: 20, task: 'lint:js' },
+          { node: 22, task: 'test' },
+        ],
+      },
+      [node, `npm run \${{ matrix.task }}`],
+    ),
+    ['jest', 'eslint .'],
+  ],
+  [
+    'a step for one version',
+    matrix({ node: [20, 22] }, [node, 'npm test', { if: 'matrix.node == 20', run: 'node sizes.js' }]),
+    ['jest', 'node sizes.js'],
+  ],
+  [
+    'a suite for each version',
+    matrix({ node: [20, 22] }, [
+      node,
+      { if: 'matrix.node == 22', run: 'npm test' },
+      { if: 'matrix.node == 20', run: 'mocha' },
+    ]),
+    ['jest', 'mocha'],
+  ],
+  [
+    'a loop that retries',
+    { a: ['npm test', 'for i in 1 2; do ./try && break; sleep 1; done'] },
+    ['jest', expect.stringContaining('./try')],
+  ],
+  ['a loop that waits', { a: ['until pg_isready; do sleep 1; done', 'npm test'] }, ['jest']],
+  [
+    'an output after a check',
+    { a: ['npm test', 'v=$(cat V)\n./try $v\necho v=$v >> $GITHUB_OUTPUT'] },
+    ['jest', expect.stringContaining('./try')],
+  ],
+  ['Docker after a check', { a: ['npm test\n./try && docker build .'] }, ['jest', './try']],
+  ['a deploy by a script', { a: ['npm test', 'npm run deploy', 'node scripts/deploy.js'] }, ['jest']],
+  ['a job with an environment', { a: ['npm test'], b: { environment: 'ci', steps: ['./check'] } }, ['jest', './check']],
+  [
+    "a job that takes another's artifact",
+    { a: ['npm test'], b: { needs: 'a', steps: [{ uses: 'actions/download-artifact@v4' }, './dist/cli'] } },
+    ['jest', './dist/cli'],
+  ],
+])('what CI runs is run: %s', async (_, jobs, commands) => {
+  const scripts = { test: 'jest', 'lint:js': 'eslint .', deploy: 'node up.js' };
+  const { checks } = (await inCi(jobs, { 'package.json': { scripts } })).environment;
+  expect(checks.flatMap(({ job, command }) => (job ? command : []))).toEqual(commands);
+});
+
+test('a step that is left out is named whatever it is called, unless it is a chore', async () => {
+  const env = { KEY: `\${{ secrets.KEY }}` };
+  const steps = [
+    { run: './contract', env },
+    { name: 'Notify the team', run: './chat', env },
+    './try\ndocker build .',
+    { uses: 'acme/links-action@v1' },
+    { uses: 'acme/add-label@v1' },
+  ];
+  const { leftOut } = (await inCi({ ci: [checkout, ...steps] })).environment;
+  expect(leftOut.flatMap(({ name, isCheck }) => (isCheck ? name : []))).toEqual([
+    './contract',
+    'the rest of ./try',
+    'acme/links-action',
+  ]);
+});
+
+test.each([
+  [3, ['sqlite', 'postgres'], []],
+  [101, ['sqlite'], [expect.stringMatching(/large suite on another database: "ci \(postgres\)"/)]],
+])('a suite of %i files runs on %j', async (files, databases, named) => {
+  const start = { if: "matrix.db == 'postgres'", run: 'sudo service postgresql start\nsudo -u postgres createuser me' };
+  const { environment, said } = await inCi(
+    matrix({ db: ['sqlite', 'postgres'] }, [start, 'pytest'], { DB: `\${{ matrix.db }}` }),
+    Object.fromEntries(Array.from({ length: files }, (_, index) => [`tests/test_${index}.py`, ''])),
+  );
+  expect(environment.checks.flatMap(({ housekeeping, env }) => (housekeeping ? [] : env.DB))).toEqual(databases);
+  expect(said).toEqual(named);
+});

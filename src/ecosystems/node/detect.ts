@@ -66,13 +66,19 @@ export function detectNode(tree: Tree, setup?: string, calls: Call[] = []): Proj
       // Plug'n'Play keeps dependencies where only commands started by Yarn find them.
       ...(packages.berry && { YARN_NODE_LINKER: 'node-modules', YARN_ENABLE_TELEMETRY: '0' }),
     },
-    offline: { npm_config_offline: 'true' },
+    offline: { npm_config_offline: 'true', npm_config_prefix: GLOBAL_FOLDER },
     checks: detectChecks(tree, packages),
     formatter: detectFormatter(packages),
   };
 }
 
-const toolsPath = (tree: Tree) => ['shims', 'bin'].map((folder) => `${toolsFolder(tree)}/${folder}`);
+/** Where `npm link` and `npm install -g .` put the project's own programs, since Node's folder is read-only. */
+const GLOBAL_FOLDER = '~/.npm-global';
+
+const toolsPath = (tree: Tree) => [
+  ...['shims', 'bin'].map((folder) => `${toolsFolder(tree)}/${folder}`),
+  `${GLOBAL_FOLDER}/bin`,
+];
 
 /** The tools that the commands of a repository with no package.json install or launch. */
 function toolsOnly(tree: Tree, calls: Call[]): Project | undefined {

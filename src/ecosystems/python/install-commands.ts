@@ -47,6 +47,8 @@ export function readInstall(invocation: Invocation): PythonInstall | undefined {
   if (/^(pipx inject|poetry self add) /.test(line)) return { installs: 'packages', program, specs: [] };
   const isIdle =
     /^((venv|virtualenv|ensurepip|uv venv|uv python (install|pin)|pipx ensurepath|poetry (env use|config virtualenvs\S*)|pre-commit install(-hooks)?)( |$)|(source|\.) \S*\/bin\/activate$)/;
+  // A step makes an environment outside the checkout to try a build in, and calls its programs by their paths.
+  if (/^(venv|virtualenv) (.* )?["']?[/$~]/.test(line)) return undefined;
   if (isIdle.test(line)) return { installs: 'nothing', program, specs: [] };
   if (!/^(uv )?pip (install|sync)\b/.test(line) || args.some((arg) => /^(-t$|--(target|prefix|root)(=|$))/.test(arg)))
     return undefined;

@@ -1,4 +1,5 @@
 import type { SetupStep, Step } from '../../ecosystems/shared/project.ts';
+import { fileRole } from '../../policy/file-roles.ts';
 import type { Omission } from '../parts.ts';
 import { commandKey } from './declared-checks.ts';
 import { distinctJobs, hasSuite } from './steps/merge-jobs.ts';
@@ -8,6 +9,8 @@ import type { PathFilter, WorkflowJob, Workflows } from './workflows/jobs.ts';
 
 const MAX_STEPS = 1000;
 const MAX_CHARACTERS = 500_000;
+/** A suite of more test files takes minutes in each state. */
+const LARGE_SUITE_FILES = 100;
 
 /**
  * How much of the workflows an environment takes. Each is tried when the one before it does not work here.
@@ -38,20 +41,23 @@ interface WorkflowChoice {
   changed: string[] | undefined;
   /** The variables that the configuration sets. */
   reserved: string[];
+  /** The repository's files. */
+  paths: readonly string[];
 }
 
 /** Chooses the jobs that a change starts and that can run here. */
 export function chooseJobs(
   workflows: Workflows,
   expand: (script: string) => Step[],
-  { use, changed, reserved }: WorkflowChoice,
+  { use, changed, reserved, paths }: WorkflowChoice,
 ): WorkflowPart {
   const isStarted = ({ pathFilters }: { pathFilters: PathFilter[] }) => !changed || isTriggered(pathFilters, changed);
   // A job that builds only to have its code scanned checks nothing here.
   const { taken, refused } = withinLimits(workflows.jobs.filter((job) => !/codeql/i.test(job.workflow)));
   const plans = taken.map((job) => planJob(job, expand, reserved));
   const started = plans.filter(({ job }) => isStarted(job));
-  const { kept, leftOut } = distinctJobs(started);
+  const isLargeSuite = plans.length > 1 && paths.filter((path) => fileRole(path) === 'test').length > LARGE_SUITE_FILES;
+  const { kept, leftOut } = distinctJobs(started, isLargeSuite);
   const jobs = use === 'all' ? kept : use === 'suites' ? kept.filter(hasSuite) : [];
   // The steps that prepare a machine for an agent serve the detected checks.
   const preparing = plans.filter(({ job }) => job.setupOnly);
@@ -59,7 +65,7 @@ export function chooseJobs(
   const steps = installing.flatMap(({ commands, job }) =>
     commands.flatMap(({ role, step }) => (job.setupOnly && role !== 'install' ? [] : step)),
   );
-  const suites = kept.some(hasSuite) ? kept : distinctJobs(plans).kept.filter(hasSuite);
+  const suites = kept.some(hasSuite) ? kept : distinctJobs(plans, isLargeSuite).kept.filter(hasSuite);
   return {
     use,
     jobs,

@@ -1,36 +1,46 @@
 import { shellWords } from '../../../syntax/shell.ts';
 import { type Check, isPreparation, type Omission } from '../../parts.ts';
 import { commandKey } from '../declared-checks.ts';
+import { isUnusual } from '../workflows/matrix.ts';
 import type { JobCommand, JobPlan } from './plan-job.ts';
 
 /** Variables that only say how output looks, or who runs it. */
-const COSMETIC = /COLOR|^(CI|TERM|COLUMNS|PYTHONUNBUFFERED)$|TELEMETRY/;
+const COSMETIC = /^(\w*(COLOR|TELEMETRY)\w*|CI|TERM|COLUMNS|PYTHONUNBUFFERED)=/;
+/** Variables that are empty, lead to a server or name a version or a locale. A job sets them for its suite, and not for its linter. */
+const FOR_SUITES =
+  /^\w*=$|^(\w*_)?(URL|URI|DSN|HOST|PORT|USER(NAME)?|PASSWORD|KEY|TOKEN|VERSION|DB|DATABASE)(_\w*)?=|^(PG|TZ=|LANG=|LC_)/;
 
-/** How many jobs may run the same suite, each with its own variables or services. */
+/** How many jobs may run the same command, each with its own variables or services. */
 const MAX_VARIANTS = 3;
 /** In all jobs together. */
 const MAX_COMMANDS = 300;
 
 const isJudged = ({ role }: JobCommand) => role === 'check';
+const edits = ({ check }: JobCommand) => /^(sed|patch|git apply) /.test(check.command);
 export const hasSuite = ({ commands }: JobPlan): boolean => commands.some(({ check }) => check.kind === 'test');
 
-/** The jobs that add a check of their own, those with tests first. */
-export function distinctJobs(plans: JobPlan[]): { kept: JobPlan[]; leftOut: Omission[] } {
-  const preparation = ({ commands }: JobPlan) => commands.filter((one) => !isJudged(one)).length;
+/** The jobs that add a check of their own, those with tests first. A large suite runs on only one of a matrix's databases. */
+export function distinctJobs(plans: JobPlan[], isLargeSuite: boolean): { kept: JobPlan[]; leftOut: Omission[] } {
+  const preparation = ({ commands }: JobPlan) => commands.filter((one) => one.role === 'install' || edits(one)).length;
   const ordered = plans
     .filter(({ job }) => !job.setupOnly)
     .toSorted((a, b) => Number(hasSuite(b)) - Number(hasSuite(a)) || preparation(a) - preparation(b));
   const kept: JobPlan[] = [];
   const leftOut: Omission[] = [];
   for (const plan of ordered) {
-    const variants = new Set(kept.flatMap((one) => one.commands.map(({ check }) => variantKey(one, check))));
+    const variants = new Set(kept.flatMap((one) => one.commands.map((command) => variantKey(one, command))));
     const judged = plan.commands.filter(isJudged);
     const isOnlyBuild = judged.every(({ check }) => isPreparation(check));
-    const repeats = judged.every(({ check }) => variants.has(variantKey(plan, check)));
+    const repeats = judged.every((command) => variants.has(variantKey(plan, command)));
     if (judged.length === 0 || (repeats && isOnlyBuild) || kept.some((other) => isOtherVersion(plan, other))) continue;
+    const isSpared = isLargeSuite && kept.some((other) => isOtherDatabase(plan, other));
     const size = [...kept, plan].reduce((sum, { commands }) => sum + commands.length, 0);
     const reason =
-      size > MAX_COMMANDS ? `is past the limit of ${MAX_COMMANDS} commands in all jobs` : whyNotAgain(plan, kept);
+      size > MAX_COMMANDS
+        ? `is past the limit of ${MAX_COMMANDS} commands in all jobs`
+        : isSpared
+          ? 'repeats a large suite on another database'
+          : whyNotAgain(plan, kept);
     const { name, file, line } = plan.job;
     if (reason) leftOut.push({ name, reason, isCheck: size <= MAX_COMMANDS || !repeats, from: { path: file, line } });
     else if (!repeats) kept.push(plan);
@@ -38,18 +48,28 @@ export function distinctJobs(plans: JobPlan[]): { kept: JobPlan[]; leftOut: Omis
   return { kept, leftOut };
 }
 
-/** Whether two jobs are legs of one matrix that differ in a toolchain's version and not in their folders. */
+const areLegs = ({ job }: JobPlan, other: JobPlan) => job.workflow === other.job.workflow && job.id === other.job.id;
+
+/** Whether a leg of a matrix only repeats another with other versions of its toolchains, or tries an unreleased one. */
 function isOtherVersion(one: JobPlan, other: JobPlan): boolean {
-  const versions = ({ job }: JobPlan) => job.toolchains.map(({ name, version }) => `${name}@${version}`).join();
-  const folders = ({ job }: JobPlan) =>
-    job.steps
-      .map(({ cwd }) => cwd)
-      .filter(Boolean)
-      .join();
-  const isLeg = one.job.workflow === other.job.workflow && one.job.id === other.job.id;
-  const isSameTools = one.job.toolchains.length === other.job.toolchains.length;
-  return isLeg && isSameTools && versions(one) !== versions(other) && folders(one) === folders(other);
+  const versions = ({ job }: JobPlan) => job.toolchains.map(({ version = '' }) => version);
+  const work = (plan: JobPlan) =>
+    plan.commands.filter(isJudged).map((command) => variantKey(plan, command).replace(/\d[\d.]*/g, ''));
+  const folders = ({ job }: JobPlan) => job.steps.flatMap(({ cwd }) => cwd || []).join();
+  if (!areLegs(one, other) || versions(one).join() === versions(other).join() || folders(one) !== folders(other))
+    return false;
+  const done = new Set(work(other));
+  return isUnusual({ versions: versions(one) }) || work(one).every((key) => done.has(key));
 }
+
+/** Whether a leg of a matrix runs another's suites, and has other services for them. */
+function isOtherDatabase(one: JobPlan, other: JobPlan): boolean {
+  const suites = ({ commands }: JobPlan) =>
+    commands.flatMap(({ check }) => (check.kind === 'test' ? commandKey(check) : [])).join();
+  return areLegs(one, other) && suites(one) !== '' && suites(one) === suites(other) && servers(one) !== servers(other);
+}
+
+const servers = ({ job }: JobPlan): string => job.services.map(({ image }) => image.split(':')[0]).join();
 
 /**
  * Why a job that only repeats the commands of others is not run. All jobs share one checkout and one install, so its
@@ -60,24 +80,20 @@ function whyNotAgain({ commands }: JobPlan, kept: JobPlan[]): string | undefined
     kept.filter((plan) => plan.commands.some((one) => commandKey(one.check) === commandKey(check))).length;
   const last = commands.findLastIndex((one) => isJudged(one) && !isPreparation(one.check));
   const repeated = commands.filter((one) => isJudged(one) && !isPreparation(one.check));
-  if (last === -1 || repeated.some((one) => runs(one) === 0)) return undefined;
+  const isWorn = (some: JobCommand[]) => some.every((one) => runs(one) >= MAX_VARIANTS);
+  const worn = `repeats checks that already run in ${MAX_VARIANTS} ways`;
+  if (last === -1) return isWorn(commands.filter(isJudged)) ? worn : undefined;
+  if (repeated.some((one) => runs(one) === 0)) return undefined;
   // A step after the last repeated command is a check of its own.
   if (commands.slice(last).some((one) => isJudged(one) && one.check.kind === 'other' && runs(one) === 0))
     return undefined;
   const fresh = commands.slice(0, last).filter((one) => runs(one) === 0);
   if (fresh.some(({ role, check }) => role === 'install' && namesPackages(check)))
     return 'repeats other checks with other packages';
-  if (
-    fresh.some(
-      ({ role, check }) =>
-        /^(sed|patch|git apply) /.test(check.command) ||
-        (role === 'check' && check.kind === 'build' && repeated.some((one) => one.check.kind === 'test')),
-    )
-  ) {
-    return 'repeats other checks on another build';
-  }
-  const isWorn = repeated.every((one) => runs(one) >= MAX_VARIANTS);
-  return isWorn ? `repeats checks that already run in ${MAX_VARIANTS} ways` : undefined;
+  const rebuilds = (one: JobCommand) =>
+    isJudged(one) && one.check.kind === 'build' && repeated.some(({ check }) => check.kind === 'test');
+  if (fresh.some((one) => edits(one) || rebuilds(one))) return 'repeats other checks on another build';
+  return isWorn(repeated) ? worn : undefined;
 }
 
 /** Whether an install says more than its program, its verb and options. */
@@ -85,11 +101,11 @@ function namesPackages({ command }: Check): boolean {
   return shellWords(command).filter((word) => !word.startsWith('-')).length > 2;
 }
 
-/** Equal for two steps that would show the same. Only a suite is worth a second run for its variables and services. */
-function variantKey({ job }: JobPlan, check: Check): string {
-  if (check.kind !== 'test') return commandKey(check);
-  const env = Object.entries(check.env ?? {}).filter(([name]) => !COSMETIC.test(name));
-  return JSON.stringify([commandKey(check), env.sort(), job.services.map(({ image }) => image.split(':')[0])]);
+/** Equal for two steps that would show the same. Only a suite is worth a second run for its services. */
+function variantKey(plan: JobPlan, { check, variables }: JobCommand): string {
+  const isSuite = check.kind === 'test';
+  const telling = variables.filter((one) => !COSMETIC.test(one) && (isSuite || !FOR_SUITES.test(one)));
+  return [commandKey(check), ...telling, isSuite ? servers(plan) : ''].join('\0');
 }
 
 /**
@@ -123,8 +139,9 @@ export function mergeChecks(
     needs.push(...built);
     const surroundings = forJob(plan);
     const last = plan.commands.findLastIndex(isJudged);
-    for (const { check } of plan.commands.slice(0, last + 1)) {
-      const key = variantKey(plan, check);
+    for (const command of plan.commands.slice(0, last + 1)) {
+      const { check } = command;
+      const key = variantKey(plan, command);
       const twin = byKey.get(key);
       const isOwn = check.keepsEdits || (check.kind === 'other' && plan.job.services.length > 0);
       const isShared = twin && twin.job !== check.job && !isOwn && (check.advisory || !twin.advisory);

@@ -1,4 +1,5 @@
 import type { SetupStep, Step } from '../../../ecosystems/shared/project.ts';
+import { shellWords } from '../../../syntax/shell.ts';
 import type { Origin } from '../../../text/origin.ts';
 import { oneLine } from '../../../text/strings.ts';
 import {
@@ -24,6 +25,8 @@ export interface JobCommand {
   check: Check;
   /** The same without what only a running job has, for the install that does its work or fetches for it. */
   step: Step;
+  /** As `NAME=value`, the variables that its workflow and its script give it. */
+  variables: string[];
 }
 
 /** What a job asks for, sorted by who provides it. */
@@ -42,7 +45,7 @@ const CANNOT_RUN = {
   publish: { reason: 'publishes or deploys', isCheck: false },
   container: { reason: 'needs Docker', isCheck: true },
   online: { reason: 'needs the network', isCheck: true },
-  measure: { reason: 'measures speed or mutants', isCheck: false },
+  measure: { reason: 'measures speed or mutants', isCheck: true },
   browser: { reason: 'installs a browser', isCheck: false },
 };
 
@@ -96,7 +99,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
         };
         const runner = /GITHUB_WORKSPACE|RUNNER_/.test(step.script) ? [RUNNER_VARIABLES] : [];
         const prelude = [...runner, ...exportVariables(withSecrets(step, env)), ...own.prelude];
-        plan.commands.push({ role, check, step: { ...own, prelude } });
+        plan.commands.push({ role, check, step: { ...own, prelude }, variables: listVariables(env, own) });
         // A generator or a formatter is judged by the `git diff` that follows it.
         if (role === 'check' && inspectsEdits(part.command))
           for (const one of plan.commands) one.check.keepsEdits = true;
@@ -136,6 +139,14 @@ function enterStep({ steps }: WorkflowJob, step: WorkflowStep, env: Record<strin
 /** As for a fork's pull request, a secret is empty. Some tools refuse a setting that names a variable which is not set at all. */
 function withSecrets({ secrets }: WorkflowStep, env: Record<string, string>): Record<string, string> {
   return { ...Object.fromEntries(secrets.map((name) => [name, ''])), ...env };
+}
+
+/** Those in lower case, and `PATH`, are what a package manager sets for its scripts. */
+function listVariables(env: Record<string, string>, { prelude }: Step): string[] {
+  const inScript = prelude
+    .flatMap((statement) => shellWords(statement.replace(/^\{ |\n\}$/g, '')))
+    .filter((word) => /^(?!PATH=|INIT_CWD=)[A-Z_][A-Z\d_]*=/.test(word));
+  return [...Object.entries(env).map(([name, value]) => `${name}=${value}`), ...inScript].sort();
 }
 
 function partName({ name, script }: WorkflowStep, part: StepPart): string {

@@ -27,6 +27,8 @@ export type StatementRole =
   | 'check';
 
 const LAUNCHER = /^(sudo|env|time|exec|nohup|-[\w-]+)$/;
+/** Such an option of a launcher is followed by a name. */
+const NAMES_USER = /^-[ug]$/;
 const SYSTEM_INSTALL = /^(apt|apt-get|aptitude|dnf|yum|brew|apk|snap) (?:\S+ )*?(?:install|add) (.*)/;
 const LOOPBACK = /localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]/;
 
@@ -55,16 +57,24 @@ const IDLE = [
 ];
 const HOUSEKEEPING =
   /^(mkdir|cp|mv|ln|touch|chmod|rm|tee|tar|unzip|patch|envsubst|mktemp|install)( |$)|^sed (.* )?-[a-zA-Z]*i|^git apply\b/;
+/** Prepares a service for the suite. */
+const TENDS_DATABASE = /^(createuser|createdb|dropdb) /;
 /** Each only passes text along, and says nothing of what a statement is for. */
 const FILTER = /^(sed|awk|cut|tr|sort|jq|xargs|cd|export|for|case)( |$)/;
 const TENDS_MACHINE = /\bsudo\b|\s\/(etc|usr|opt|var)\//;
 const WAIT = /^sleep |\bwait-(on|for)/;
+/** What a loop that waits for a server runs between its pauses. */
+const PROBE =
+  /^(curl|wget|nc|pg_isready|psql|mysql(admin)?|(redis|valkey)-cli|mongo(sh)?|grep|seq|timeout|break|continue|\[\[?|test)( |$)/;
+const FAILS = /\bexit [1-9]/;
 
 /** Each simple command as a program with its arguments, without what merely starts it. */
 function commandLines(script: string): string[] {
   return simpleCommands(script).map((words) => {
     const texts = words.map(({ text }) => text);
-    const start = texts.findIndex((word) => !ASSIGNMENT.test(word) && !LAUNCHER.test(word));
+    const start = texts.findIndex(
+      (word, at) => !ASSIGNMENT.test(word) && !LAUNCHER.test(word) && !NAMES_USER.test(texts[at - 1] ?? ''),
+    );
     const [program = ':', ...args] = start === -1 ? [] : texts.slice(start);
     // Arguments past these decide nothing, and the patterns stay quick on any input.
     return [posix.basename(program), ...args].join(' ').slice(0, 2000);
@@ -86,7 +96,7 @@ export function findRole(script: string): StatementRole {
   if (transfers.length > 0) return /apt-key|keyrings|sources\.list/.test(script) ? 'idle' : 'download';
 
   const writes = /(?<![\d&])>(?![>&]|\s*\/dev\/|\s*"?\$\{?GITHUB_STEP_SUMMARY)/.test(script);
-  if (/GITHUB_(ENV|PATH|OUTPUT)\b/.test(script)) return 'housekeeping';
+  if (/GITHUB_(ENV|PATH|OUTPUT)\b/.test(script) && !FAILS.test(script)) return 'housekeeping';
   const active = lines.filter(
     (line) => !IDLE.some((pattern) => pattern.test(line)) && !describesTool(line) && !isConstantTest(line, script),
   );
@@ -95,7 +105,9 @@ export function findRole(script: string): StatementRole {
   if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {
     return TENDS_MACHINE.test(script) ? 'idle' : 'housekeeping';
   }
-  return active.some((line) => WAIT.test(line)) ? 'wait' : 'check';
+  if (active.every((line) => TENDS_DATABASE.test(line))) return 'housekeeping';
+  const waits = telling.some((line) => WAIT.test(line)) && telling.every((line) => WAIT.test(line) || PROBE.test(line));
+  return waits ? 'wait' : 'check';
 }
 
 /** Asking the repository's own program for its version shows that it starts, and so is a check. */

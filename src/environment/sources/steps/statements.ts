@@ -61,8 +61,10 @@ export function splitStep({ script, shell, cwd }: WorkflowStep, expand: (script:
       const rest = statements.slice(index).map(({ text, isBackground }) => (isBackground ? `${text} &` : text));
       const apart = rest.filter((one) => findRole(one) === 'system');
       const together = rest.filter((one) => !apart.includes(one) && !ACTIVATES.test(one));
+      // A script that judges the code is a check, though it also waits or hands a value on.
+      const judges = together.some((one) => !setsVariable(one) && !ENTANGLING.test(one) && findRole(one) === 'check');
       const whole = toParts(together.join('\n')).map((part) =>
-        part.role === 'wait' ? { ...part, role: 'check' as const } : part,
+        part.role === 'wait' || (part.role === 'housekeeping' && judges) ? { ...part, role: 'check' as const } : part,
       );
       return [...parts, ...apart.flatMap(toParts), ...whole];
     } else if (isBackground) parts.push({ ...context, command: text, role: 'background' });

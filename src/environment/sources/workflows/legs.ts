@@ -5,7 +5,7 @@ import { startLine, type Template } from './document.ts';
 import { asObject, asText, asTexts, type ContextObject, type ExpressionScope, evaluate } from './expressions.ts';
 import type { WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
 import { byPreference, distinguishingValues, numberedKeys } from './matrix.ts';
-import { seemsToCheck } from './scripts.ts';
+import { mayCheck, seemsToCheck } from './scripts.ts';
 import type { JobSource, WorkflowSource } from './shapes.ts';
 import { StepReader } from './steps.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
@@ -83,10 +83,11 @@ export function groupLegs(legs: ContextObject[], job: JobSource, files: Workflow
 
 const at = ({ file, line }: WorkflowPlace) => `${file}:${line}`;
 const blocking = ({ found }: Leg) => found.steps.filter(({ continueOnError }) => !continueOnError);
+const measuresCoverage = ({ found }: Leg) => found.steps.some(({ script }) => /cov(er|\b)|\bc8\b|\bnyc\b/.test(script));
 
 /**
- * Of the legs of a version matrix, the first of those that run the most checks. Another is added, without its tests, only
- * for a check that an `if` keeps to that leg.
+ * Of the legs of a version matrix, the first of those that run the most checks. Another is added, without the tests that
+ * they share, only for a check that an `if` keeps to that leg.
  */
 export function chooseVersions(usual: Leg[], unusual: Leg[]): Leg[] {
   const required = (legs: Leg[]) => legs.filter((leg) => blocking(leg).length > 0);
@@ -95,10 +96,13 @@ export function chooseVersions(usual: Leg[], unusual: Leg[]): Leg[] {
   const chosen = candidates.slice(counts.indexOf(Math.max(...counts))).slice(0, 1);
   const covered = new Set(chosen.flatMap(({ found }) => found.steps.map(at)));
   for (const leg of [...usual, ...unusual]) {
-    const isNew = (step: WorkflowStep) =>
-      !covered.has(at(step)) && seemsToCheck(step.name, step.script) && !isTestCommand(step.script);
+    // Legs that take turns at a step for coverage and one without run the same tests.
+    const isOwnSuite = (step: WorkflowStep) =>
+      usual.includes(leg) && !covered.has(at(step)) && ![leg, ...chosen].some(measuresCoverage);
+    const isTaken = (step: WorkflowStep) => !isTestCommand(step.script) || isOwnSuite(step);
+    const isNew = (step: WorkflowStep) => !covered.has(at(step)) && mayCheck(step.name, step.script) && isTaken(step);
     if (!blocking(leg).some(isNew)) continue;
-    const steps = leg.found.steps.filter(({ script }) => !isTestCommand(script));
+    const steps = leg.found.steps.filter(isTaken);
     chosen.push({ ...leg, found: { ...leg.found, steps } });
     for (const step of steps) covered.add(at(step));
   }

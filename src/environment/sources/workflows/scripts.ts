@@ -1,5 +1,6 @@
-import { ASSIGNMENT, simpleCommands } from '../../../syntax/shell.ts';
+import { ASSIGNMENT, simpleCommands, splitStatements } from '../../../syntax/shell.ts';
 import { commandRole, isTestCommand, toArgv } from '../../commands.ts';
+import { findRole } from '../steps/roles.ts';
 import type { LeftOut, WorkflowService } from './jobs.ts';
 
 /** Why a step cannot run here. */
@@ -8,8 +9,9 @@ export type StepObstacle = Pick<LeftOut, 'cause' | 'reason'>;
 /** Commands of no one language that publish or deploy. */
 const DEPLOYS = [
   /^(git push|docker (push|login)|gh release|kubectl (apply|rollout|set)|helm (push|upgrade)|(terraform|tofu) apply)\b/,
-  /^(aws|gcloud|gsutil|az|heroku|fly|flyctl|ssh|scp) |^(deploy|publish)[\w-]*\.sh\b/,
-  /^(make|just|task|\w+ run) (\w+[:_-])?(deploy|publish)(?![:_-](check|test|dry))\b/,
+  /^(aws|gcloud|gsutil|az|heroku|fly|flyctl|ssh|scp) /,
+  /^(\w+ )?(\S*\/)?(deploy|publish)(?![\w-]*(check|test|dry|lint|valid))[\w-]*\.(sh|[cm]?[jt]s|py|rb)\b/,
+  /^(make|just|task|\w+ run) (\w+[:_-])?(?<!(check|test|lint).)(deploy|publish)(?![:_-](check|test|dry))\b/,
 ];
 /** Commands that send results elsewhere or look after containers. The rest of their step does not depend on them. */
 const HOUSEKEEPING =
@@ -18,13 +20,26 @@ const HOUSEKEEPING =
 const CLIENT = /^(psql|pg_isready|createdb|createuser|mysql|mysqladmin|mariadb|(redis|valkey)-cli)$/;
 const IDLE = /^(true|:|echo|printf|sleep|exit|set|\[\[?|test)$/;
 const CHECK_WORDS =
-  /test|spec\b|lint|check(?!out)|\bfmt|format|\btypes?\b|\bvet\b|audit|verif|validat|analy[sz]|scan|typos|spell|e2e|deny/i;
+  /test|spec\b|lint|check(?!out)|\bfmt|format|\btypes?\b|\bvet\b|audit|verif|validat|analy[sz]|scan|typos|spell|e2e|deny|smoke/i;
+/** How the name of a step starts that prepares a machine or tells someone of a result. */
+const CHORE =
+  /^(set ?-?up|install|(up|down)load|log ?in|configure|restore|save|notify|report|comment|post|send|trigger|(add )?label|deploy|publish|release|push)/i;
 const INSTALLS = /\b(install|sync|download|fetch|restore)\b|^\w+ (ci|i)\b|^\w*yarn( +-.*)?$/m;
 
 /** Whether a step's name or its script suggests that it judges the code. */
 export const seemsToCheck = (name: string, script = ''): boolean =>
   isTestCommand(script) ||
   (CHECK_WORDS.test(`${name} ${script}`) && !/^(set ?-?up|install|upload|download)/i.test(name));
+
+/** Whether a step may judge the code. Any program of the repository may, unless the step's name says otherwise. */
+export const mayCheck = (name: string, script: string): boolean =>
+  seemsToCheck(name, script) || (!CHORE.test(name) && /^(check|container|online)$/.test(findRole(script)));
+
+/** The same for an action that is not known, going by its name and its step's. */
+export const mayBeCheckAction = (name: string, action: string): boolean =>
+  !/setup|install|\/(init|autobuild|upload-)/i.test(action) &&
+  (seemsToCheck(`${name} ${action}`) ||
+    !(CHORE.test(name) || /label|comment|notif|badge|assign|approve|token|script|version|meta|env/i.test(action)));
 
 /** Whether a script installs dependencies, for which a secret is most often optional. */
 export const onlyInstalls = (script: string): boolean => INSTALLS.test(script) && !isTestCommand(script);
@@ -33,14 +48,23 @@ export const onlyInstalls = (script: string): boolean => INSTALLS.test(script) &
 export const isIdle = (script: string): boolean =>
   !/>|\$\(|`| -[a-z] /.test(script) && simpleCommands(script).every(([program]) => IDLE.test(program?.text ?? ''));
 
+/** A script as far as it can run here. */
+interface AdaptedScript {
+  script: string;
+  services: WorkflowService[];
+  /** Why the rest of it cannot. */
+  obstacle?: StepObstacle;
+}
+
 /**
  * A script as it can run here, and the servers that it would have started. A command that starts a server or only
- * reports becomes `true`, and so does one that publishes after tests.
+ * reports becomes `true`, and so does one that publishes after tests. Of a script that cannot run to its end, only
+ * the checks ahead of the obstacle are kept.
  */
 export function adaptScript(
   script: string,
   serversStartedBy: (argv: string[]) => WorkflowService[] | undefined,
-): { script: string; services: WorkflowService[] } | StepObstacle {
+): AdaptedScript {
   const services: WorkflowService[] = [];
   let [adapted, position] = ['', 0];
   let hasTests: boolean | undefined;
@@ -56,21 +80,28 @@ export function adaptScript(
     const argv = own.map(({ text }) => text);
     const command = own.map(({ raw }) => raw).join(' ');
     const line = toArgv(command).join(' ');
+    const stop = (obstacle: StepObstacle): AdaptedScript => {
+      const start = (adapted + script.slice(position, first.start)).trimEnd().replace(/&&\s*\\?$/, '');
+      const isWorthRunning = obstacle.cause === 'deploys' ? seemsToCheck('', start) : mayCheck('', start);
+      const isKept = isWorthRunning && splitStatements(start) !== undefined;
+      return isKept ? { script: start, services, obstacle } : { script: '', services: [], obstacle };
+    };
     const started = serversStartedBy(argv);
     const client = /^docker([ -]compose)? exec /.test(line)
       ? own.find(({ text }, index) => index > 2 && CLIENT.test(text) && !CLIENT.test(argv[index + 1] ?? ''))
       : undefined;
     const deploys =
-      (commandRole(command) === 'publishes' || DEPLOYS.some((one) => one.test(line))) &&
+      (commandRole(command) === 'publishes' || DEPLOYS.some((one) => one.test(line) || one.test(argv.join(' ')))) &&
       !/--dry-?run|--version/.test(line);
     if (deploys) hasTests ??= isTestCommand(script);
-    if (deploys && !hasTests) return { cause: 'deploys', reason: 'deploys or publishes' };
+    if (deploys && !hasTests) return stop({ cause: 'deploys', reason: 'deploys or publishes' });
     if (started || client || deploys || HOUSEKEEPING.test(line)) {
       services.push(...(started ?? []));
       adapted += script.slice(position, first.start) + (client ? '' : 'true');
       position = client?.start ?? last.start + last.raw.length;
-    } else if (/^(docker|docker-compose|podman) /.test(line)) return { cause: 'container', reason: 'needs Docker' };
-    else if (/^gh /.test(line)) return { cause: 'secret', reason: 'needs the secret GITHUB_TOKEN' };
+    } else if (/^(docker|docker-compose|podman) /.test(line))
+      return stop({ cause: 'container', reason: 'needs Docker' });
+    else if (/^gh /.test(line)) return stop({ cause: 'secret', reason: 'needs the secret GITHUB_TOKEN' });
   }
   return { script: adapted + script.slice(position), services };
 }

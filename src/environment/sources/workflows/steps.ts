@@ -17,7 +17,15 @@ import { lookUpAction } from './known-actions.ts';
 import { checkScriptSize, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
 import { forDisplay, isKnown, placeholder, WORKSPACE } from './placeholders.ts';
 import { type DraftStep, finishStep, inCheckout, shellCommand } from './run-step.ts';
-import { adaptScript, isIdle, type StepObstacle, seemsToCheck, writtenTo } from './scripts.ts';
+import {
+  adaptScript,
+  isIdle,
+  mayBeCheckAction,
+  mayCheck,
+  type StepObstacle,
+  seemsToCheck,
+  writtenTo,
+} from './scripts.ts';
 import { serversStartedBy } from './server-commands.ts';
 import type { StepSource } from './shapes.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
@@ -139,7 +147,7 @@ export class StepReader {
     });
     const finished = finishStep({ ...written, inheritedEnv: this.#env, ownEnv: env }, this.#root);
     const leaveOut = (obstacle: StepObstacle) => {
-      const looksLikeCheck = seemsToCheck(name, forDisplay(written.script)) && !isIdle(forDisplay(written.script));
+      const looksLikeCheck = mayCheck(name, forDisplay(written.script)) && !isIdle(forDisplay(written.script));
       return this.#leaveOut({ ...step, name }, obstacle, looksLikeCheck);
     };
     if ('cause' in finished) return leaveOut(finished);
@@ -149,7 +157,8 @@ export class StepReader {
       );
       return serversStartedBy(expanded, finished.cwd, this.#files, place);
     });
-    if ('cause' in adapted) return leaveOut(adapted);
+    if (adapted.obstacle && !adapted.script) return leaveOut(adapted.obstacle);
+    if (adapted.obstacle) this.#leaveOut({ ...step, name: `the rest of ${name}` }, adapted.obstacle, true);
     this.found.services.push(...adapted.services);
     if (isIdle(adapted.script)) {
       // Its `if` is the check, and running it regardless would always fail.
@@ -174,11 +183,7 @@ export class StepReader {
     if (action.toLowerCase() === 'actions/checkout') this.#checkOut(inputs, step);
     else if (known === 'deploys') this.#leaveOut(step, { cause: 'deploys', reason: 'deploys or publishes' }, false);
     else if (known) this.#apply(known(inputs, ref), step);
-    else {
-      const looksLikeCheck =
-        !/setup|install|\/(init|autobuild|upload-)/i.test(action) && seemsToCheck(`${step.name} ${action}`);
-      this.#leaveOutAction(action, step, `uses the action ${label(action)}`, looksLikeCheck);
-    }
+    else this.#leaveOutAction(action, step, `uses the action ${label(action)}`);
     return partlyKnown(`the outputs of ${action}`, { 'cache-hit': '' });
   }
 
@@ -213,7 +218,7 @@ export class StepReader {
     const action = folder === undefined ? undefined : this.#files.action(folder);
     if (!action?.source.runs.steps) {
       const reason = `uses ${label(uses)}, which is no composite action of this repository`;
-      this.#leaveOutAction(uses, step, reason, seemsToCheck(`${step.name} ${uses}`));
+      this.#leaveOutAction(uses, step, reason);
       return partlyKnown(`the outputs of ${uses}`);
     }
     const { inputs, outputs, runs } = action.source;
@@ -241,11 +246,13 @@ export class StepReader {
     );
   }
 
-  #leaveOutAction(uses: string, step: Current, reason: string, seemsCheck: boolean): void {
+  #leaveOutAction(uses: string, step: Current, reason: string): void {
     const { name, place, continueOnError, isConditional } = step;
-    if (seemsCheck)
+    const mayBeCheck = mayBeCheckAction(name, uses);
+    // Removing a step is a flag only if it surely is a check.
+    if (mayBeCheck && seemsToCheck(`${name} ${uses}`))
       this.reached.push({ name, uses, shell: '', cwd: '', env: {}, continueOnError, isConditional, ...place });
-    this.#leaveOut(step, { cause: 'action', reason }, seemsCheck);
+    this.#leaveOut(step, { cause: 'action', reason }, mayBeCheck);
   }
 
   #leaveOut({ name, place, continueOnError }: Current, obstacle: StepObstacle, seemsCheck: boolean): undefined {

@@ -142,7 +142,9 @@ export class JobReader implements EventRun {
     });
     const concerned = legs.filter(({ leg }) => this.#concernsChange(source, leg));
     const steps = concerned.flatMap(({ leg }) => leg.reached);
-    if (source.environment && !steps.some(({ script = '' }) => isTestCommand(script))) {
+    const deploys = concerned.some(({ leg }) => leg.leftOut.some(({ cause }) => cause === 'deploys'));
+    const checks = (script: string) => isTestCommand(script) || (!deploys && seemsToCheck('', script));
+    if (source.environment && !steps.some(({ script = '' }) => checks(script))) {
       return this.#leaveOut(job, { cause: 'deploys', reason: 'deploys to an environment' });
     }
     for (const step of steps) this.reached.push({ ...step, isConditional: step.isConditional || job.isConditional });
@@ -159,12 +161,13 @@ export class JobReader implements EventRun {
     return Object.fromEntries(outputs.filter(([, value]) => !value.includes('\0')));
   }
 
-  /** `pull_request_target` checks out the base unless told otherwise, and a job with no checkout sums up those before it. */
+  /** `pull_request_target` checks out the base unless told otherwise, and a job with no checkout or artifact sums up those before it. */
   #concernsChange(source: JobSource, { checkouts }: Leg): boolean {
     if (this.#event === 'pull_request_target') return checkouts.some((ref) => /head|merge/i.test(ref));
     return (
       checkouts.length > 0 ||
       !source.needs?.length ||
+      source.steps.some(({ uses }) => uses?.startsWith('actions/download-artifact')) ||
       source.steps.some(({ run }) => typeof run === 'string' && /test|lint/.test(run))
     );
   }
