@@ -35,9 +35,9 @@ test.each([
 test('streams that keep breaking count towards the same few retries, and an API that is gone pauses the run', async () => {
   const busy = Array(4).fill(httpError(529, soon));
   const { ask, scripted } = await talk([...busy, broken('error'), ...busy, () => scripted.close()], { pauses: true });
-  await expect(ask()).rejects.toMatchObject({ name: 'RetryLater', message: "Anthropic's API is busy: Overloaded" });
+  await expect(ask()).rejects.toMatchObject({ name: 'ApiUnavailable', message: "Anthropic's API is busy: Overloaded" });
   await expect(ask()).rejects.toMatchObject({
-    name: 'RetryLater',
+    name: 'ApiUnavailable',
     remedy: expect.stringContaining('ANTHROPIC_BASE_URL'),
   });
 });

@@ -8,7 +8,12 @@ const all = commands(new AbortController().signal, () => undefined).commands;
 
 test('the docs list every command with its flags, and no others', () => {
   const rows = [...page('cli.md').matchAll(/^\| `patchproof (\w+)(.*?)`/gm)];
-  const listed = Object.fromEntries(rows.map(([, name, usage]) => [name, usage.match(/--[\w-]+/g)?.sort() ?? []]));
+  const options = [...page('cli.md').matchAll(/^\| `(--[\w-]+).*?\|(.*?)\|/gm)];
+  const flags = (name, usage) => [
+    ...(usage.match(/--[\w-]+/g) ?? []),
+    ...options.flatMap(([, flag, commands]) => (commands.includes(`\`${name}\``) ? flag : [])),
+  ];
+  const listed = Object.fromEntries(rows.map(([, name, usage]) => [name, [...new Set(flags(name, usage))].sort()]));
   expect(listed).toEqual(Object.fromEntries(all.map((command) => [command.name(), listFlags(command).sort()])));
 });
 
