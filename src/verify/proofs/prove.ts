@@ -140,7 +140,12 @@ async function confirm(
       test.before === 'exit code'
         ? own?.condition === 'passed'
         : results.includes('passed') && !results.includes('failed');
-    Object.assign(facts.get(testKey(test)) ?? {}, { passesOnText, emptied: emptied.get(testKey(test)) ?? [] });
+    // A script that also lints fails on any rewritten code, as the marks then show, and its exit code does not say why.
+    const isUnclear = test.before === 'exit code' && !seen.isFaithful;
+    const whenEmptied = (emptied.get(testKey(test)) ?? []).map((one) =>
+      isUnclear && one === 'failed' ? 'no result' : one,
+    );
+    Object.assign(facts.get(testKey(test)) ?? {}, { passesOnText, emptied: whenEmptied });
   }
 
   /** Whether each test failed in one run as it did at first, and passed in another. */

@@ -90,3 +90,16 @@ test('a proof runs the whole suite once on head, and mutants and hunks only on r
     hunks: { tried: 2, survivors: [{ path: 'src/shop.js', start: 1, end: 1, diff: '+exports.calls = 0;' }] },
   });
 });
+
+test('a script that rejects any rewritten code for its layout does not vouch for a test that asks for a name', async () => {
+  const repo = gitRepo({ 'src/shop.js': SHOP, 'test/check.js': '' });
+  repo.commit({
+    'src/shop.js': `${SHOP}exports.tax = () => 1;\n`,
+    'test/check.js': "require('node:assert').ok(require('../src/shop.js').tax);\n",
+  });
+  const checks = [
+    { name: 'all', kind: 'test', run: "if grep -q '[{]' src/shop.js; then exit 1; fi; node test/check.js" },
+  ];
+  const evidence = await verifyHead(repo, { config: { checks } });
+  expect(evidence, explained(evidence)).toMatchObject({ verdict: 'passed', discounted: [{ name: 'all' }] });
+});
