@@ -135,8 +135,9 @@ test("the project's own install scripts and a custom set-up run anew in each sta
   repo.commit({ 'lib.js': FIXED });
   const config = shell('cmp lib.js built.js && test "$MODE" = 1', { env: { MODE: 1 } });
   const { runs } = await verifyHead(repo, { config });
+  // The second on head measures coverage.
   expect(runs.map(({ state, kind, outcome }) => `${state} ${kind} ${outcome}`)).toEqual(
-    ['base', 'head'].flatMap((state) => ['setup', 'test', 'test'].map((kind) => `${state} ${kind} passed`)),
+    ['base', 'head', 'head'].flatMap((state) => ['setup', 'test', 'test'].map((kind) => `${state} ${kind} passed`)),
   );
 });
 
