@@ -119,7 +119,24 @@ test.each([
 test.each([
   ['a.js', 'function routes(app) {\n  app.get("/", (user) => {\n    check(user);\n    serve();\n  });\n}'],
   ['a.go', 'package a; func routes(app App) {\n\tapp.Get("/", func(user U) {\n\t\tcheck(user)\n\t\tserve()\n\t})\n}'],
-])('in %s, a changed handler must itself be run', (path, text) => {
-  const [{ functions }] = planCoverage(readChange({ [path]: text }, { [path]: text.replace(/.*check.*\n/, '') }));
-  expect(functions.map(({ fn }) => fn.node.line)).toEqual([2]);
+  ['a.rs', 'fn routes(app: App) {\n  app.get("/", |user| {\n    check(user);\n    serve()\n  });\n}'],
+  ['a.rs', 'fn routes(app: App) {\n  app.get("/", |user| async move {\n    check(user);\n    serve()\n  });\n}'],
+  ['a.java', 'class A { void routes(App app) {\n  app.get("/", user -> {\n    check(user);\n    serve();\n  });\n} }'],
+])('in %s, a changed or new handler must itself be run', (path, text) => {
+  const unchecked = text.replace(/.*check.*\n/, '');
+  for (const change of [readChange({ [path]: text }, { [path]: unchecked }), readChange({}, { [path]: text })]) {
+    const files = planCoverage(change);
+    const unrun = (...marks) =>
+      measureCoverage({
+        ...{ files, canaries: [], unread: [], built: [], isFaithful: true, isWhole: true },
+        hits: new Set(marks.map((mark) => `0-${mark}`)),
+      }).unrunFunctions.map(({ name }) => name);
+    const [outer, handler] = files[0].functions.map(({ mark }) => mark);
+    expect([unrun(), unrun(outer), unrun(outer, handler)]).toEqual([['routes'], ['the code at line 2'], []]);
+  }
+});
+
+test('a one-line callback beside other changes need not be run', () => {
+  const change = readChange({}, { 'a.js': 'function f(a) {\n  return a.load().catch((error) => { log(error); });\n}' });
+  expect(planCoverage(change)[0].functions.map(({ fn }) => fn.name)).toEqual(['f']);
 });

@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import { fileRole } from '../../../policy/file-roles.ts';
 import type { Node } from '../../../syntax/parser.ts';
 import type { ChangedFile } from '../../../text/lines.ts';
+import { changedCallbacks } from './callbacks.ts';
 import { Code, type CodeFunction, declares, isIdentifier } from './code.ts';
 import { changesOnlyComments, fileKind } from './file-kinds.ts';
-import { changedCallbacks, movableForm, normalForm } from './forms.ts';
+import { movableForm, normalForm } from './forms.ts';
 
 /** The syntax trees of a whole change are in memory at once, at about 200 times the size of their text. */
 const MAX_CODE_BYTES = 1_500_000;
@@ -13,7 +14,7 @@ const MAX_CODE_BYTES = 1_500_000;
 export interface ChangedFunction extends CodeFunction {
   /** Whether the base had none of its name in this file. */
   isNew: boolean;
-  /** The changed callbacks within it, such as a route's handler, if nothing else of it changed. */
+  /** The changed callbacks within it that a test must enter too, such as a route's handler. */
   callbacks: Node[];
 }
 
@@ -95,7 +96,7 @@ export function compareCode(changed: ChangedFile[]): CodeChange {
     const functions = code.functions.filter(({ whole }) => behaving.has(whole) && altered.has(whole));
     const describe = (fn: CodeFunction) => {
       const old = before?.functions.filter(({ name }) => name === fn.name) ?? [];
-      return { ...fn, isNew: old.length === 0, callbacks: before ? changedCallbacks(code, fn, before, old) : [] };
+      return { ...fn, isNew: old.length === 0, callbacks: changedCallbacks(code, fn, before, old) };
     };
     return {
       code,

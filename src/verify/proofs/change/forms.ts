@@ -1,5 +1,5 @@
 import type { Node } from '../../../syntax/parser.ts';
-import { type Code, type CodeFunction, isError, isIdentifier } from './code.ts';
+import { type Code, isError, isIdentifier } from './code.ts';
 
 /** What a form overlooks, beyond comments, layout, quotes and needless parentheses. */
 interface Overlooked {
@@ -7,13 +7,15 @@ interface Overlooked {
   skips?(node: Node): boolean;
   /** Whether an identifier counts only by where else it occurs, and not by its spelling. */
   renames?(name: string, node: Node): boolean;
+  /** A name that is overlooked as a word of a message, too. */
+  quotedName?: string | undefined;
 }
 
 const NOISE = /^([,;()\\]|line_continuation|empty_statement)$/;
 const QUOTED = /^([a-zA-Z]{0,3})("""|'''|["'])(.*)\2$/s;
 
 /** A syntax tree as text, equal for two trees that differ only in what it overlooks. */
-export function normalForm(code: Code, root: Node, { skips, renames }: Overlooked = {}): string {
+export function normalForm(code: Code, root: Node, { skips, renames, quotedName }: Overlooked = {}): string {
   const { source } = code;
   const { strings, interpolations = [] } = source.syntax.nodes;
   const numbers = new Map<string, number>();
@@ -24,7 +26,9 @@ export function normalForm(code: Code, root: Node, { skips, renames }: Overlooke
       const inner = node.children.filter(({ type }) => interpolations.includes(type));
       const ends = [...inner.map(({ start }) => start), node.end];
       const outer = ends.map((end, at) => source.text.slice(inner[at - 1]?.end ?? node.start, end)).join('\0');
-      return JSON.stringify(outer.replace(QUOTED, '$1"$3"').replace(/\\(['"])/g, '$1')) + inner.map(write).join('');
+      const plain = outer.replace(QUOTED, '$1"$3"').replace(/\\(['"])/g, '$1');
+      const text = plain.includes(' ') ? plain.replace(/\w+/g, (word) => (word === quotedName ? '#' : word)) : plain;
+      return JSON.stringify(text) + inner.map(write).join('');
     }
     if (node.children.length === 0) {
       const text = source.raw(node).trim().replace(/\s+/g, ' ');
@@ -54,7 +58,8 @@ export function movableForm(
   types: 'with types' | 'without types',
 ): string {
   const locals = new Set(code.functionAt(unit) ? code.declaredIn(unit) : []);
-  locals.delete(code.functionAt(unit)?.name ?? '');
+  const ownName = code.functionAt(unit)?.name ?? '';
+  locals.delete(ownName);
   const isVariable = ({ type, field, parent }: Node) =>
     type === 'identifier' &&
     !/^(attribute|field|method)$/.test(field ?? '') &&
@@ -66,6 +71,7 @@ export function movableForm(
       (!code.functionAt(unit) && code.isWiring(node)) ||
       (types === 'without types' && (code.isType(node) || introducesType(code, node))),
     renames: (name, node) => renamed.has(name) || (locals.has(name) && isVariable(node)),
+    quotedName: renamed.has(ownName) ? ownName : undefined,
   });
 }
 
@@ -73,22 +79,4 @@ export function movableForm(
 function introducesType(code: Code, { isNamed, parent, index }: Node): boolean {
   const next = parent?.children[index + 1];
   return !isNamed && next !== undefined && next.type === 'type' && code.isType(next);
-}
-
-/** The outermost callbacks in which a function differs from one of its `old` namesakes, if it differs in nothing else. */
-export function changedCallbacks(code: Code, fn: CodeFunction, before: Code, old: CodeFunction[]): Node[] {
-  const split = (version: Code, { node, whole }: CodeFunction) => {
-    const isInner = (one: Node) => one !== node && version.isFunction(one);
-    const inner = [...version.walk(node, (one) => !isInner(one))].filter(isInner);
-    return {
-      shell: normalForm(version, whole, { skips: isInner }),
-      callbacks: inner.filter((one) => !version.functions.some((named) => named.node === one)),
-    };
-  };
-  const now = split(code, fn);
-  const then =
-    now.callbacks.length > 0 && old.map((one) => split(before, one)).find(({ shell }) => shell === now.shell);
-  if (!then) return [];
-  const known = new Set(then.callbacks.map((one) => normalForm(before, one)));
-  return now.callbacks.filter((one) => !known.has(normalForm(code, one)));
 }

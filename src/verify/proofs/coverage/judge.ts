@@ -39,6 +39,9 @@ export function measureCoverage(seen: CoverageObservations): Coverage | undefine
     const excused: LineRange[] = [];
     for (const { fn, mark, isConditional } of functions.filter(({ mark }) => !isHit(mark))) {
       const range = { path, start: fn.node.line, end: code.lastLine(fn.node) };
+      const holds = (outer: LineRange) => outer.path === path && outer.start <= range.start && range.end <= outer.end;
+      // The function around such a callback is named already.
+      if (fn.name === undefined && coverage.unrunFunctions.some(holds)) continue;
       // A file that was never loaded ran none of its functions, with marks or without.
       const mayHaveRun = mark === undefined && (edits.isCompiled || reached.has(id));
       const reason = doubt ?? (isConditional ? REASONS.conditional : mayHaveRun ? REASONS.unmarkable : undefined);

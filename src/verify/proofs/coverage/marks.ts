@@ -1,5 +1,6 @@
 import { type Insertion, parts } from '../../../ecosystems/shared/edits.ts';
 import { ancestor, childByField, type Node, walk } from '../../../syntax/parser.ts';
+import { statementsIn } from '../change/callbacks.ts';
 import { type Code, isError } from '../change/code.ts';
 import type { ChangedCode, ChangedFunction } from '../change/compare.ts';
 import { isForAnotherPlatform } from '../change/file-kinds.ts';
@@ -25,6 +26,11 @@ const PLATFORM_TEST = /\b(platform|os\.name|GOOS|is_?windows)\b|\b(win32|windows
 export function planMarks({ code, functions, items }: ChangedCode, changed: Set<number>): MarkedFile {
   const { edits, source } = code;
   const canEnter = (fn: Node) => edits.atEntry(fn, '', source) !== undefined;
+  /** Where the mark goes that shows a function or a callback to have been entered. */
+  const entrance = (node: Node) => {
+    if (code.isFunction(node)) return canEnter(node) ? node : undefined;
+    return statementsIn(node).find((statement) => edits.before(statement, '', source));
+  };
   const errors = [...walk(source.root)].filter(isError);
   const damaged = new Set(errors.map((error) => code.unitAround(error)));
   const touches = (node: Node) => [...changed].some((line) => node.line <= line && line <= code.lastLine(node));
@@ -33,15 +39,15 @@ export function planMarks({ code, functions, items }: ChangedCode, changed: Set<
   const needed = [
     ...functions
       .filter((fn) => !(fn.isNew && isHollow(code, fn)))
-      // To call a function that only registers a handler shows nothing about a change to the handler.
-      .flatMap((fn) => (fn.callbacks.length > 0 ? fn.callbacks.map((node) => ({ ...fn, node, name: undefined })) : fn)),
+      .flatMap((fn) => [fn, ...fn.callbacks.filter(entrance).map((node) => ({ ...fn, node, name: undefined }))]),
     ...unreadable.map((node) => ({ node, whole: node, name: undefined, isNew: false, callbacks: [] })),
   ];
-  const markable = needed.filter(({ node, whole }) => !damaged.has(whole) && canEnter(node));
+  const markable = needed.filter(({ node, whole }) => !damaged.has(whole) && entrance(node));
   const units = new Set([...markable.map(({ whole }) => whole), ...items.filter((item) => !damaged.has(item))]);
 
   const owners = new Map<number, Node | undefined>();
-  for (const { node } of markable) if (changed.has(node.line) && !owners.has(node.line)) owners.set(node.line, node);
+  for (const { node } of markable)
+    if (changed.has(node.line) && !owners.has(node.line)) owners.set(node.line, entrance(node));
   for (const token of code.walk(source.root, (node) => !code.isType(node) && !code.isWiring(node))) {
     const saysSomething =
       token.children.length === 0 && (token.isNamed || /^(return|break|continue|pass)$/.test(token.type));
@@ -58,7 +64,7 @@ export function planMarks({ code, functions, items }: ChangedCode, changed: Set<
     if (site || !edits.isCompiled) owners.set(token.line, site && (code.functionAt(site)?.node ?? site));
   }
 
-  const sites = [...new Set([...markable.map(({ node }) => node), ...owners.values()])]
+  const sites = [...new Set([...markable.map(({ node }) => entrance(node)), ...owners.values()])]
     .filter((site) => site !== undefined)
     .sort((a, b) => a.start - b.start || b.end - a.end);
   const numbers = new Map(sites.map((site, at) => [site, at + 1]));
@@ -75,7 +81,7 @@ export function planMarks({ code, functions, items }: ChangedCode, changed: Set<
     lines: new Map([...owners].map(([line, site]) => [line, (site && numbers.get(site)) ?? LOADED])),
     functions: needed.map((fn) => ({
       fn,
-      mark: markable.includes(fn) ? numbers.get(fn.node) : undefined,
+      mark: markable.includes(fn) ? numbers.get(entrance(fn.node) ?? fn.node) : undefined,
       isConditional:
         isForAnotherPlatform(code.path) ||
         isUnderPlatformTest(fn.node) ||
