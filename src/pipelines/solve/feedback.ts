@@ -23,7 +23,7 @@ function nextInstruction(evidence: Evidence, plan: Plan): string | undefined {
     return 'The runtime ran the checks on your commit in a clean checkout, and they fail. Find the cause and fix it, then call finish again.';
   }
   if (evidence.verdict === 'flagged' && evidence.flags.some(({ kind }) => kind !== 'unapproved-gate')) {
-    return 'The runtime flagged your change. Restore the tests and settings that the spec does not require you to alter, and explain any that it does in your summary. Then call finish again.';
+    return 'The runtime flagged your change. Replace any code that is written for a test with a general fix. Restore the tests and settings that the spec does not require you to alter, and explain any that it does in your summary. Then call finish again.';
   }
   if (evidence.verdict === 'passed' && plan.changesBehaviour !== false && evidence.tests.fixed.length === 0) {
     return 'The checks pass, but no test fails without your change because of what its code does, so nothing shows that it works. Add one that does, or say in your summary why there can be none. Then call finish again.';
