@@ -111,6 +111,9 @@ export function ensurePull(repo: Repo, { branch, baseBranch, title, body, draft 
   );
 }
 
+/** A title without the mark that stands in for a draft. */
+export const plainTitle = ({ title }: Pull) => (title.startsWith(NOT_READY) ? title.slice(NOT_READY.length) : title);
+
 /** Brings an open pull request to what is wanted, touching nothing that is not named or already is so. */
 export async function updatePull(repo: Repo, current: Pull, wanted: { title?: string; body: string; draft?: boolean }) {
   const wasMarked = current.title.startsWith(NOT_READY);
@@ -124,7 +127,7 @@ export async function updatePull(repo: Repo, current: Pull, wanted: { title?: st
       marked = true;
     });
   }
-  const title = (marked ? NOT_READY : '') + (wanted.title ?? current.title.slice(wasMarked ? NOT_READY.length : 0));
+  const title = (marked ? NOT_READY : '') + (wanted.title ?? plainTitle(current));
   if (title === current.title && wanted.body === current.body) return;
   await repo.octokit.rest.pulls.update({ ...repo.at, pull_number: current.number, title, body: wanted.body });
 }

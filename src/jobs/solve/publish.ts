@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { plan } from '../../agent/roles/planner.ts';
 import type { RepositoryConfig } from '../../config/repository.ts';
-import { ensurePull, type Pull, readPull, updatePull } from '../../github/pulls.ts';
+import { ensurePull, type Pull, plainTitle, readPull, updatePull } from '../../github/pulls.ts';
 import { httpStatus } from '../../github/retries.ts';
 import { ensureReview } from '../../github/reviews.ts';
 import type { MemoryEntry } from '../../memory/entry.ts';
@@ -103,7 +103,7 @@ async function publishPull(
   // People may have edited the title and the description meanwhile, and what they wrote stays.
   const current = to.pull ? await readPull(repo, number) : pull;
   const beganAgain = task.start === task.base;
-  const isRetitled = beganAgain && (!before || current.title.endsWith(before.title));
+  const isRetitled = beganAgain && (!before || plainTitle(current) === before.title);
   const body =
     beganAgain && !before && to.pull
       ? describe(missing)
@@ -116,7 +116,7 @@ async function publishPull(
     account: { summary, description: solution.description },
     template,
     text,
-    title: isRetitled ? title : (before?.title ?? current.title),
+    title: isRetitled ? title : (before?.title ?? plainTitle(current)),
     commit: solution.commit,
   });
   await records.set(number, 'draft', draft);
