@@ -39,13 +39,13 @@ export class StickyComment {
   }
 
   async #find(): Promise<{ id: number; body?: string } | undefined> {
-    const { octokit, at, bot } = this.#repo;
-    const all = await octokit.paginate(octokit.rest.issues.listComments, {
-      ...at,
-      issue_number: this.#number,
-      per_page: 100,
-    });
-    // Anyone can write a marker, so the author counts too.
-    return all.find(({ user, body }) => user?.login === bot && body?.startsWith(this.#marker));
+    return (await readOwnComments(this.#repo, this.#number, this.#marker))[0];
   }
+}
+
+/** The App's comments on an issue or pull request that start with `prefix`. */
+export async function readOwnComments({ octokit, at, bot }: Repo, number: number, prefix: string) {
+  const all = await octokit.paginate(octokit.rest.issues.listComments, { ...at, issue_number: number, per_page: 100 });
+  // Anyone can write a marker, so the author counts too.
+  return all.filter(({ user, body }) => user?.login === bot && body?.startsWith(prefix));
 }

@@ -3,6 +3,7 @@ import type { Verdict } from '../verify/evidence.ts';
 // Each of the App's posts starts with a marker, by which it finds the post again. Old posts hold these, so they stay.
 
 export const STATUS_MARKER = '<!-- patchproof:status -->';
+export const NOTICE_PREFIX = '<!-- patchproof:notice ';
 export const EVIDENCE_PREFIX = '<!-- patchproof:evidence ';
 
 export const evidenceMarker = (verdict: Verdict, commit: string) =>
@@ -10,7 +11,7 @@ export const evidenceMarker = (verdict: Verdict, commit: string) =>
 export const reviewMarker = (commit: string, runId: string) =>
   `<!-- patchproof:review commit=${commit} run=${runId} -->`;
 export const findingMarker = (id: string) => `<!-- patchproof:finding id=${id} -->`;
-export const noticeMarker = (key: string) => `<!-- patchproof:notice ${key} -->`;
+export const noticeMarker = (key: string) => `${NOTICE_PREFIX}${key} -->`;
 
 /** The part of a pull request's description that the App keeps current. People may edit the rest. */
 export const READINESS_START = '<!-- patchproof:readiness -->';

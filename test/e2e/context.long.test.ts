@@ -70,6 +70,7 @@ test('pictures and references reach every role, and the description and cost fol
   await repo.push(pull.head.ref, { 'test/one.test.js': testOf('doubles 1', 1, 2) });
   await app.settled();
   expect(pull.body).toMatch(/Someone has pushed since[\s\S]*> Read the change\.[\s\S]*Ship on Friday/);
+  expect(app.posts(3, 'notice unread')).toHaveLength(1);
   expect(cost(app.evidence(3))).toBe(model.requests.length);
 });
 

@@ -166,7 +166,10 @@ test('a failing pull request gets its review and evidence although the first wri
   const { repo, model, github, settled, evidence } = await startApp();
   await repo.push('topic', NEW_TEST);
   model.script({ reviewer: [submitReview()] });
-  github.fault('PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}', FORBIDDEN);
+  github.fault('PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}', {
+    ...FORBIDDEN,
+    when: ({ body }) => body.status === 'completed',
+  });
   await repo.openPull({ head: 'topic' });
   await settled();
   expect(evidence(1)).toContain('verdict=failed');
