@@ -1,4 +1,5 @@
 import { matcher } from '../ecosystems/index.ts';
+import { isInstall } from '../ecosystems/projects.ts';
 import type { CheckKind, Step } from '../ecosystems/shared/project.ts';
 import { isSimple } from '../syntax/shell.ts';
 import { isTestCommand, toArgv } from './commands.ts';
@@ -34,7 +35,7 @@ function knownKind({ command, origin = '' }: Step): CheckKind | undefined {
   const program = isSimple(command) ? toArgv(command).join(' ') : '';
   const byProgram = BY_PROGRAM.find(({ matches }) => matches(program))?.kind;
   const byScript = /^(pre|post)test/.test(origin) ? 'other' : kindByName(origin);
-  return byProgram ?? (byScript === 'test' ? undefined : byScript);
+  return byProgram ?? (byScript === 'test' ? undefined : byScript) ?? (isInstall(command) ? 'other' : undefined);
 }
 
 /**

@@ -2,6 +2,9 @@ import { isInside, pathBetween } from '../ecosystems/shared/folders.ts';
 import type { Repository } from '../workspace/repository.ts';
 import type { Environment } from './environment.ts';
 
+/** Prose, and tests that need a browser. No check here reads them. */
+const UNRUN = /\.md$|playwright|cypress|\be2e\b/;
+
 /**
  * The folders, of projects and of checks, in which some file names a changed project by a relative path, as an import
  * across projects does that no manifest declares.
@@ -22,7 +25,9 @@ export async function findMentions(
       const files = ((await repository.git.textOrNothing(args)) ?? '')
         .split('\0')
         .map((name) => name.slice(commit.length + 1));
-      for (const dir of alike) if (files.some((path) => isInside(path, dir) && !path.endsWith('.md'))) reached.add(dir);
+      const mentions = (dir: string) =>
+        files.some((path) => isInside(path, dir) && !UNRUN.test(path.slice(dir.length)));
+      for (const dir of alike.filter(mentions)) reached.add(dir);
     }
   }
   return [...reached];
@@ -31,6 +36,7 @@ export async function findMentions(
 /** Matches a relative path that is written whole, or in pieces such as `join(here, '..', 'lib')` and `here.parent / 'lib'`. */
 function pathPattern(path: string): string {
   const names = path.split('/').flatMap((name) => (name === '..' ? [] : name.replace(/[.*+?^$()[{|\\]/g, '\\$&')));
-  const down = names.join(`(/|["'][ ,/]+["'])`);
+  // A hidden folder below it holds state, and no code.
+  const down = `${names.join(`(/|["'][ ,/]+["'])`)}($|[^/[:alnum:]_-]|/$|/[^.])`;
   return path.startsWith('../') ? `(\\.\\./|(\\.\\.["']|parent|dirname|ROOT|root).*["'])${down}` : down;
 }

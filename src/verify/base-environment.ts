@@ -77,12 +77,12 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     return { host, provisioner: new Provisioner(session, host, inBase(environment)) };
   }
 
-  function runBase(whole: Environment): Promise<Attempts> {
+  function runBase(whole: Environment, only?: string[]): Promise<Attempts> {
     const environment = { ...whole, leftOut: [] };
-    return once(['base', environment], async () => {
+    return once(['base', environment, only], async () => {
       const { host, provisioner } = await provisioning(environment);
       if (reasonsNotToRun(environment, host).length > 0) return NOTHING_RUN;
-      return runBaseline(session, provisioner, host, inBase(environment));
+      return runBaseline(session, provisioner, host, inBase(environment), only);
     });
   }
 

@@ -7,7 +7,7 @@ import { commandKey } from '../environment/sources/declared-checks.ts';
 import { WORKFLOW_USES, type WorkflowUse } from '../environment/sources/from-workflows.ts';
 import type { Attempts } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
-import { isWorking, spareToTry, withoutUnrunnable, withUsefulSpare } from './judge/spare-suites.ts';
+import { findUsefulSuites, isWorking, spareToTry, withoutUnrunnable, withSpareSuites } from './judge/spare-suites.ts';
 import type { Attempt } from './states/result.ts';
 
 /** An environment, and what the base showed in it. */
@@ -27,8 +27,8 @@ export interface BaseTrials {
   detect(use: WorkflowUse): Environment | undefined;
   /** The names of the projects whose toolchain is missing. */
   lackToolchain(environment: Environment): Promise<string[]>;
-  /** Runs the base. It may stop after set-up, and give no checks. */
-  run(environment: Environment): Promise<Attempts>;
+  /** Runs the base. It may stop after set-up, and give no checks. `only` are test files to keep to, where the runner allows it. */
+  run(environment: Environment, only?: string[]): Promise<Attempts>;
 }
 
 /**
@@ -104,16 +104,20 @@ async function withSpare(tried: TriedBase, { paths, run }: BaseTrials): Promise<
   const { environment, attempts } = tried;
   if (attempts[0].setup.some(isBroken) || attempts[0].checks.length === 0) return tried;
   const outcomes = toOutcomes(...attempts);
-  const checks = spareToTry(environment, paths, outcomes);
+  const { checks, missed } = spareToTry(environment, paths, outcomes);
   if (checks.length === 0) return tried;
-  const more = await run({ ...environment, checks, spare: [] });
+  const trial = { ...environment, checks, spare: [] };
+  const useful = (shown: Attempts) => findUsefulSuites(outcomes, toOutcomes(...shown));
+  // Most often those files hold only helpers or skipped tests, which shows without running the whole suite again.
+  if (missed && useful(await run(trial, missed)).length === 0) return tried;
+  const more = await run(trial);
   const isNew = ({ run }: Attempt['checks'][number]) => !outcomes.has(run.name);
   const join = (one: Attempt, other?: Attempt) => ({
     ...one,
     checks: [...one.checks, ...(other?.checks.filter(isNew) ?? [])],
   });
   const repeat = attempts[1] ?? (more[1] && { ...more[1], checks: [] });
-  const fuller = withUsefulSpare(environment, outcomes, toOutcomes(...more));
+  const fuller = withSpareSuites(environment, useful(more));
   if (fuller.checks.length === environment.checks.length) return tried;
   return { ...tried, environment: fuller, attempts: [join(attempts[0], more[0]), repeat && join(repeat, more[1])] };
 }

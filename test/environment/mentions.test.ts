@@ -10,6 +10,8 @@ test('a folder is reached if it has a path to the changed project, whole or in p
     'divided/a.py': 'Path(__file__).parents[1] / "core" / "lib"',
     'further/a.js': "import '../whole/a.js';",
     'named/a.py': "name = 'core/lib'",
+    'named/b.js': "save('../core/lib/.state', '../core/library')",
+    'named/playwright.config.js': "cwd: '../core/lib'",
     'script/run': '../core/lib/a.py',
   });
   const projects = ['core/lib', 'whole', 'joined', 'divided', 'further', 'named'].map((dir) => ({ dir }));

@@ -114,3 +114,8 @@ test('a job in another folder runs if it leads into the changed project, and is 
   expect(checks.map(({ cwd }) => cwd).sort()).toEqual(['app', 'contract', 'lib']);
   expect(leftOut.map(({ name }) => name)).toEqual(['perl']);
 });
+
+test('an install in a test script is no suite, whatever folder it names', async () => {
+  const { listed } = await found({ 'package.json': manifest({ test: 'npm install --prefix test/app && jest' }) });
+  expect(listed).toEqual(['other: npm install --prefix test/app', 'test: jest']);
+});

@@ -219,6 +219,16 @@ test.each([
     { a: ['npm test', 'for i in 1 2; do ./try && break; sleep 1; done'] },
     ['jest', expect.stringContaining('./try')],
   ],
+  [
+    'a build after a step that removes it',
+    { a: ['rm -rf dist', 'make build', 'npm test'], b: ['rm -rf dist', 'make build', './dist/cli'] },
+    ['rm -rf dist', 'make build', 'jest', 'rm -rf dist', 'make build', './dist/cli'],
+  ],
+  [
+    'one leg of versions that differ in options',
+    matrix({ include: [{ node: 22 }, { node: 20, flags: '--no-cache' }] }, [node, `jest \${{ matrix.flags }}`]),
+    ['jest'],
+  ],
   ['a loop that waits', { a: ['until pg_isready; do sleep 1; done', 'npm test'] }, ['jest']],
   [
     'an output after a check',
@@ -258,7 +268,7 @@ test('a step that is left out is named whatever it is called, unless it is a cho
 
 test.each([
   [3, ['sqlite', 'postgres'], []],
-  [101, ['sqlite'], [expect.stringMatching(/large suite on another database: "ci \(postgres\)"/)]],
+  [101, ['sqlite'], [expect.stringMatching(/large suite in another setting: "ci \(postgres\)"/)]],
 ])('a suite of %i files runs on %j', async (files, databases, named) => {
   const start = { if: "matrix.db == 'postgres'", run: 'sudo service postgresql start\nsudo -u postgres createuser me' };
   const { environment, said } = await inCi(

@@ -54,3 +54,25 @@ test('a suite that stands in for a job runs with what that job installed, as hea
   expect(asked[0].map(({ name }) => name)).toContain('libpq');
   expect([asked[1], toolchainRequests(environment)]).toEqual([asked[0], asked[0]]);
 });
+
+test.each([
+  ['only a helper', ['a.test.js'], ['mocha'], [['b.test.js']]],
+  ['a test', ['a.test.js', 'b.test.js'], ['mocha', 'jest'], [['b.test.js'], undefined]],
+])('a spare suite runs whole or not, as a file that CI misses has %s', async (_, withTests, suites, runs) => {
+  const { environment } = await found({ 'package.json': files['package.json'], [CI]: workflow({ test: ['mocha'] }) });
+  const asked = [];
+  const run = async ({ checks }, only) => {
+    const results = checks.map(({ name, kind, command }) => {
+      if (command === 'jest') asked.push(only);
+      const tests = (command === 'jest' ? withTests : ['a.test.js'])
+        .filter((file) => only?.includes(file) ?? true)
+        .map((file) => ({ file, name: `as ${command} names it`, status: 'passed' }));
+      const report = { complete: true, tests, loadFailures: [] };
+      return { run: { name, kind, command, outcome: 'passed', exitCode: 0 }, log: '', report };
+    });
+    return [{ setup: [], checks: results }];
+  };
+  const trials = { paths: ['a.test.js', 'b.test.js'], detect: () => environment, lackToolchain: async () => [], run };
+  expect((await findWorkingBase(trials)).environment.checks.map(({ command }) => command)).toEqual(suites);
+  expect(asked).toEqual(runs);
+});

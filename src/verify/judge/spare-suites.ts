@@ -1,7 +1,7 @@
 import { matcher } from '../../ecosystems/index.ts';
 import { isInside, nearest } from '../../ecosystems/shared/folders.ts';
 import type { Environment } from '../../environment/environment.ts';
-import { type Check, type Omission, withPrerequisites } from '../../environment/parts.ts';
+import { type Omission, withPrerequisites } from '../../environment/parts.ts';
 import { SERVICE_FAILED } from '../../environment/services.ts';
 import { fileRole, isSample } from '../../policy/file-roles.ts';
 import { isAssertion } from '../output/messages.ts';
@@ -25,8 +25,11 @@ export function isWorking(outcome: CheckOutcome | undefined): boolean {
 export const failsAssertion = ({ message }: TestOutcome): boolean =>
   isAssertion(message) && !findOutsideObstacle(message);
 
-/** The spare suites to try on the base, with what they need: those of projects with a test file that no suite reported. */
-export function spareToTry({ spare, checks, projects }: Environment, paths: string[], base: CheckOutcomes): Check[] {
+/**
+ * The spare suites to try on the base, with what they need: those of projects with a test file that no suite reported.
+ * `missed` are those files, unless no suite reported any.
+ */
+export function spareToTry({ spare, checks, projects }: Environment, paths: string[], base: CheckOutcomes) {
   const reported = [...base.values()].filter(isWorking).flatMap(({ cases }) => cases);
   const files = [...new Set(reported.map(({ file }) => file))];
   const missed = paths
@@ -37,18 +40,22 @@ export function spareToTry({ spare, checks, projects }: Environment, paths: stri
     .filter(({ kind }) => kind === 'test')
     .filter(({ project }) => reported.length === 0 || folders.has(projects.find(({ name }) => name === project)?.dir))
     .map(({ name }) => name);
-  return withPrerequisites([...checks, ...spare], names);
+  return { checks: withPrerequisites([...checks, ...spare], names), missed: reported.length > 0 ? missed : undefined };
 }
 
-/** An environment with the spare suites that pass a test on the base which no other suite does. */
-export function withUsefulSpare(environment: Environment, base: CheckOutcomes, tried: CheckOutcomes): Environment {
-  const key = ({ file, name }: { file?: string | undefined; name: string }) => `${file}\0${name}`;
+/** The names of the tried suites that pass a test which no other suite reports. Runners name one test differently, so its file decides. */
+export function findUsefulSuites(base: CheckOutcomes, tried: CheckOutcomes): string[] {
+  const key = ({ file, name }: TestOutcome) => file ?? `\0${name}`;
   const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
   const isAlone = ![...base.values()].some(isWorking);
-  const names = [...tried].flatMap(([name, outcome]) => {
+  return [...tried].flatMap(([name, outcome]) => {
     const adds = outcome.cases.some((test) => test.status === 'passed' && !known.has(key(test)));
     return adds || (isAlone && isWorking(outcome)) ? name : [];
   });
+}
+
+/** An environment with these spare suites among its checks. */
+export function withSpareSuites(environment: Environment, names: string[]): Environment {
   const useful = withPrerequisites(environment.spare, names);
   return {
     ...environment,

@@ -14,13 +14,14 @@ const stored = z.object({ first: attempt, repeat: attempt.optional() });
 
 /**
  * Runs the base, or takes its results from the cache. A red result excuses a failure on head and can prove a fix, so it
- * is run twice at first, and once more whenever it comes from the cache.
+ * is run twice at first, and once more whenever it comes from the cache. `only` are test files to keep to.
  */
 export async function runBaseline(
   session: Session,
   provisioner: Provisioner,
   host: HostToolchains,
   source: InstallSource,
+  only?: string[],
 ): Promise<Attempts> {
   const { commit, environment, trust } = source;
   const dependencies = await provisioner.installs.ensure(source);
@@ -29,11 +30,21 @@ export async function runBaseline(
     'base',
     tree,
     environment,
+    only,
     host,
     dependencies.map(({ id }) => id),
   );
   const run = (checks: Check[], repeat: boolean) =>
-    runAttempt(session, provisioner, { state: 'base', commit, source, trust, link: environment.link, checks, repeat });
+    runAttempt(session, provisioner, {
+      state: 'base',
+      commit,
+      source,
+      trust,
+      link: environment.link,
+      checks,
+      only,
+      repeat,
+    });
   const runRed = (earlier: Attempt, repeat: boolean) => {
     const red = [...toOutcomes(earlier)].filter(([, outcome]) => !isGreen(outcome) && !isEnvironmental(outcome.result));
     const names = red.map(([name]) => name);

@@ -11,9 +11,13 @@ test.each(['[package]\n[workspace]\nmembers = ["cli"]', '[workspace]\ndefault-me
   },
 );
 
+test('a crate below one that is no workspace is tested apart', async () => {
+  const { listed } = await detected({ 'Cargo.toml': '[package]', ...member });
+  expect(listed).toEqual(['test: cargo test --workspace', 'test: cli: cargo test --workspace']);
+});
+
 test.each([
   { 'Cargo.toml': '[workspace]\nmembers = ["cli"]\n[workspace.package]', ...member },
-  { 'Cargo.toml': '[package]', ...member },
   { 'Cargo.toml': '[package]\n[workspace]' },
 ])('%j is tested once', async (files) => {
   expect((await detected(files)).listed).toEqual(['test: cargo test --workspace']);

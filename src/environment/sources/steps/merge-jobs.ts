@@ -1,4 +1,5 @@
 import { shellWords } from '../../../syntax/shell.ts';
+import { runnersIn } from '../../commands.ts';
 import { type Check, isPreparation, type Omission } from '../../parts.ts';
 import { commandKey } from '../declared-checks.ts';
 import { isUnusual } from '../workflows/matrix.ts';
@@ -19,7 +20,7 @@ const isJudged = ({ role }: JobCommand) => role === 'check';
 const edits = ({ check }: JobCommand) => /^(sed|patch|git apply) /.test(check.command);
 export const hasSuite = ({ commands }: JobPlan): boolean => commands.some(({ check }) => check.kind === 'test');
 
-/** The jobs that add a check of their own, those with tests first. A large suite runs on only one of a matrix's databases. */
+/** The jobs that add a check of their own, those with tests first. A large suite runs in one setting alone, such as one database. */
 export function distinctJobs(plans: JobPlan[], isLargeSuite: boolean): { kept: JobPlan[]; leftOut: Omission[] } {
   const preparation = ({ commands }: JobPlan) => commands.filter((one) => one.role === 'install' || edits(one)).length;
   const ordered = plans
@@ -32,15 +33,19 @@ export function distinctJobs(plans: JobPlan[], isLargeSuite: boolean): { kept: J
     const judged = plan.commands.filter(isJudged);
     const isOnlyBuild = judged.every(({ check }) => isPreparation(check));
     const repeats = judged.every((command) => variants.has(variantKey(plan, command)));
-    if (judged.length === 0 || (repeats && isOnlyBuild) || kept.some((other) => isOtherVersion(plan, other))) continue;
-    const isSpared = isLargeSuite && kept.some((other) => isOtherDatabase(plan, other));
+    const otherVersions = kept.filter((other) => isOtherVersion(plan, other));
+    const isUnreleased = otherVersions.length > 0 && isUnusual({ versions: versions(plan.job) });
+    if ((repeats && isOnlyBuild) || isUnreleased || isCovered(plan, otherVersions, withoutNumbers)) continue;
     const size = [...kept, plan].reduce((sum, { commands }) => sum + commands.length, 0);
-    const reason =
-      size > MAX_COMMANDS
-        ? `is past the limit of ${MAX_COMMANDS} commands in all jobs`
-        : isSpared
-          ? 'repeats a large suite on another database'
-          : whyNotAgain(plan, kept);
+    const reasons: [boolean, string][] = [
+      [size > MAX_COMMANDS, `is past the limit of ${MAX_COMMANDS} commands in all jobs`],
+      [isCovered(plan, otherVersions, withoutOptions), 'repeats a suite with another version and other options'],
+      [
+        isLargeSuite && !repeats && hasSuite(plan) && isCovered(plan, kept, byRunner),
+        'repeats a large suite in another setting',
+      ],
+    ];
+    const reason = reasons.find(([applies]) => applies)?.[1] ?? whyNotAgain(plan, kept);
     const { name, file, line } = plan.job;
     if (reason) leftOut.push({ name, reason, isCheck: size <= MAX_COMMANDS || !repeats, from: { path: file, line } });
     else if (!repeats) kept.push(plan);
@@ -48,25 +53,36 @@ export function distinctJobs(plans: JobPlan[], isLargeSuite: boolean): { kept: J
   return { kept, leftOut };
 }
 
-const areLegs = ({ job }: JobPlan, other: JobPlan) => job.workflow === other.job.workflow && job.id === other.job.id;
-
-/** Whether a leg of a matrix only repeats another with other versions of its toolchains, or tries an unreleased one. */
-function isOtherVersion(one: JobPlan, other: JobPlan): boolean {
-  const versions = ({ job }: JobPlan) => job.toolchains.map(({ version = '' }) => version);
-  const work = (plan: JobPlan) =>
-    plan.commands.filter(isJudged).map((command) => variantKey(plan, command).replace(/\d[\d.]*/g, ''));
-  const folders = ({ job }: JobPlan) => job.steps.flatMap(({ cwd }) => cwd || []).join();
-  if (!areLegs(one, other) || versions(one).join() === versions(other).join() || folders(one) !== folders(other))
-    return false;
-  const done = new Set(work(other));
-  return isUnusual({ versions: versions(one) }) || work(one).every((key) => done.has(key));
+/** Whether two legs of a matrix work in the same folders with different versions of their toolchains. */
+function isOtherVersion({ job: one }: JobPlan, { job: other }: JobPlan): boolean {
+  const folders = ({ steps }: JobPlan['job']) => steps.flatMap(({ cwd }) => cwd || []).join();
+  const areLegs = one.workflow === other.workflow && one.id === other.id;
+  return areLegs && versions(one).join() !== versions(other).join() && folders(one) === folders(other);
 }
 
-/** Whether a leg of a matrix runs another's suites, and has other services for them. */
-function isOtherDatabase(one: JobPlan, other: JobPlan): boolean {
-  const suites = ({ commands }: JobPlan) =>
-    commands.flatMap(({ check }) => (check.kind === 'test' ? commandKey(check) : [])).join();
-  return areLegs(one, other) && suites(one) !== '' && suites(one) === suites(other) && servers(one) !== servers(other);
+const versions = ({ toolchains }: JobPlan['job']) => toolchains.map(({ version = '' }) => version);
+
+/** Whether others have each of a job's checks, as `key` tells them apart. */
+function isCovered(plan: JobPlan, others: JobPlan[], key: (plan: JobPlan, command: JobCommand) => string): boolean {
+  const keys = (one: JobPlan) => one.commands.filter(isJudged).map((command) => key(one, command));
+  const known = new Set(others.flatMap(keys));
+  return keys(plan).every((one) => known.has(one));
+}
+
+/** `tox -e py311` and `tox -e py312` are one check. */
+const withoutNumbers = (plan: JobPlan, command: JobCommand) => variantKey(plan, command).replace(/\d[\d.]*/g, '');
+
+function withoutOptions(plan: JobPlan, command: JobCommand): string {
+  const { check } = command;
+  const cut = check.kind === 'test' ? check.command.replace(/\s-.*/s, '').trim() : check.command;
+  return withoutNumbers(plan, { ...command, check: { ...check, command: cut } });
+}
+
+/** A suite by its runner's own arguments, whatever starts that and whatever its variables. */
+function byRunner(plan: JobPlan, command: JobCommand): string {
+  const { kind, cwd, command: script } = command.check;
+  const { program = script, args = [] } = runnersIn(script).direct?.invocation ?? {};
+  return kind === 'test' ? [cwd, program, ...args].join('\0') : variantKey(plan, command);
 }
 
 const servers = ({ job }: JobPlan): string => job.services.map(({ image }) => image.split(':')[0]).join();
@@ -139,16 +155,22 @@ export function mergeChecks(
     needs.push(...built);
     const surroundings = forJob(plan);
     const last = plan.commands.findLastIndex(isJudged);
+    let isCleaned = false;
     for (const command of plan.commands.slice(0, last + 1)) {
       const { check } = command;
       const key = variantKey(plan, command);
       const twin = byKey.get(key);
-      const isOwn = check.keepsEdits || (check.kind === 'other' && plan.job.services.length > 0);
+      const isOwn =
+        check.keepsEdits ||
+        (isCleaned && isPreparation(check)) ||
+        (check.kind === 'other' && plan.job.services.length > 0);
       const isShared = twin && twin.job !== check.job && !isOwn && (check.advisory || !twin.advisory);
-      const added = isShared
+      const added: Check = isShared
         ? twin
         : { ...check, ...surroundings, name: uniqueName(check.name, plan.job.name), needs: [...needs] };
       if (added !== twin) checks.push(added);
+      // What an earlier job built may be gone.
+      isCleaned ||= added !== twin && /^(rm|mv) |\b(clean|rimraf)\b/.test(check.command);
       byKey.set(key, added);
       if (isPreparation(check) || (check.keepsEdits && check.kind !== 'test')) needs.push(added.name);
     }

@@ -75,7 +75,7 @@ export function finishStep(
   if (missing) return { cause: 'expression', reason: `uses ${missing}, which only GitHub knows` };
   const cwd = inCheckout(draft.cwd, root);
   if (cwd === undefined)
-    return { cause: 'expression', reason: `runs in "${forDisplay(draft.cwd)}", outside the checkout` };
+    return { cause: 'expression', reason: `runs in "${forDisplay(draft.cwd) || '.'}", outside the checkout` };
 
   const set = variables
     .filter(
