@@ -72,6 +72,8 @@ export const job = z.discriminatedUnion('kind', [
     comment: z.number().optional(),
     onPull: z.boolean().optional(),
     closed: z.boolean().optional(),
+    /** For the text of a new issue, the labels that it was opened with. */
+    labels: z.array(z.string()).optional(),
   }),
   /**
    * An issue was closed, is gone or lost `label`, or a pull request was closed. `lane` is the work's concurrency group.

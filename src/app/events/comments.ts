@@ -19,6 +19,17 @@ export function onComment(event: Payload<'commented'>, bot: string): Decision {
   return queued({ ...common, kind: 'remark', ...said, addressed, closed }, issue.number);
 }
 
+/** A new issue that calls on the App is taken as a comment that does. */
+export function onNewIssue(event: Payload<'opened'>, bot: string): Decision {
+  const { issue, sender } = event;
+  if (sender.type === 'Bot') return FROM_A_BOT;
+  const text = issue.body ?? '';
+  if (parseMessage(text, bot) !== 'addressed') return { ignore: 'nothing is done on this event' };
+  const said = { text, addressed: true, byAuthor: true, labels: issue.labels.map(({ name }) => name) };
+  const common = { ...origin(event, issue.number), writtenAt: issue.updated_at, issue: issueText(issue) };
+  return queued({ ...common, kind: 'remark', ...said }, issue.number);
+}
+
 export function onDiffComment(event: Payload<'commentedOnDiff'>, bot: string): Decision {
   const { pull_request: pull, comment, sender } = event;
   if (sender.type === 'Bot') return FROM_A_BOT;

@@ -27,6 +27,7 @@ const label = z.object({ name: z.string() });
 /** What is read of each event's payload. */
 export const payloads = {
   any: z.object({ action: z.string().optional(), sender: user.nullish() }),
+  opened: envelope.extend({ issue: issue.extend({ labels: z.array(label).default([]) }) }),
   labelled: envelope.extend({ issue, label }),
   issueWithdrawn: envelope.extend({ issue, action: z.string(), label: label.nullish() }),
   commented: envelope.extend({ issue, comment }),

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { branchOrigin, concurrencyGroup, pullOrigin } from '../../github/branches.ts';
 import { hasFailed } from '../../github/ci.ts';
-import { onComment, onDiffComment, onReview } from './comments.ts';
+import { onComment, onDiffComment, onNewIssue, onReview } from './comments.ts';
 import { type Decision, FROM_A_BOT, issueText, origin, queued } from './decision.ts';
 import { type envelope, type Payload, payloads } from './payloads.ts';
 
@@ -92,6 +92,7 @@ function on<T>(events: string[], schema: z.ZodType<T>, handle: (event: T, bot: s
 const PULL_ACTIONS = ['opened', 'reopened', 'synchronize', 'ready_for_review', 'edited', 'closed'];
 
 const HANDLERS = new Map([
+  ...on(['issues.opened'], payloads.opened, onNewIssue),
   ...on(['issues.labeled'], payloads.labelled, onLabel),
   ...on(
     ['issues.unlabeled', 'issues.closed', 'issues.deleted', 'issues.transferred'],

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Job } from '../../store/job.ts';
 import type { Run } from '../../store/runs.ts';
 import type { ContextWith } from '../context.ts';
+import { actedBy } from '../trust/timing.ts';
 
 /** The concurrency group of the quick jobs about an issue or pull request. */
 export const quickGroup = (repositoryId: number, number: number) => `${repositoryId}!${number}`;
@@ -21,9 +22,9 @@ const CODING_COMMANDS = ['retry', 'approve', 'fix'];
 export const mayCode = (job: Job) =>
   job.kind === 'command' ? CODING_COMMANDS.includes(job.command) : !['pull', 'base', 'queue'].includes(job.kind);
 
-/** The runs of a group that were given a task, and had not ended when this run's job came. */
+/** The runs of a group that were given a task, and had not ended when this run's comment was written. */
 export async function overlappingWork({ run, store }: ContextWith<'run' | 'store'>, group: string): Promise<Run[]> {
-  const others = (await store.runs.notEndedBefore(group, run.createdAt)).filter(({ id }) => id !== run.id);
+  const others = (await store.runs.notEndedBefore(group, actedBy(run))).filter(({ id }) => id !== run.id);
   const tasks = await Promise.all(others.map(({ journal }) => journal.result('assignment', z.unknown())));
   return others.filter((_, index) => tasks[index] !== undefined);
 }

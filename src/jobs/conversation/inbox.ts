@@ -89,7 +89,7 @@ export class QueueInbox implements Inbox {
     const ended = new AbortController();
     const look = () =>
       this.#queued().then(
-        (comments) => show(comments.filter(({ text }) => text)),
+        (comments) => show(comments.map(({ runId, job }) => toComment(runId, job)).filter(({ text }) => text)),
         (error) => this.#ctx.run.log.warn({ err: error }, 'New comments could not be looked for.'),
       );
     const watch = async () => {

@@ -22,6 +22,9 @@ const triaged = z.object({ route, group: z.string(), busy: z.boolean() });
 export function triage(ctx: Context, job: Posted): Promise<z.infer<typeof triaged>> {
   const { run, repo, records, store } = ctx;
   return run.journal.step('triage', triaged, async () => {
+    // A run that has read the waiting question is at work on its answer, and may have removed that record.
+    if ((await run.journal.result('waiting', z.unknown())) !== undefined)
+      return { route: 'work', group: run.group, busy: false } as const;
     const pull = isAboutPull(job) ? await readPull(repo, job.number) : undefined;
     const group = concurrencyGroup(job.repository.id, pull ?? job.number);
     // In this order, since a run stores what it waits for before it ends.

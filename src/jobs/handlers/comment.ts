@@ -19,7 +19,7 @@ import { findOpenPull } from '../solve/assignments.ts';
 import { continuePull } from '../solve/solve.ts';
 import { couldSee } from '../trust/timing.ts';
 import { onChangesRequested, TAKEN } from './follow-through.ts';
-import { takeAsAnswer } from './issue.ts';
+import { isTriggerLabel, takeAsAnswer } from './issue.ts';
 
 type Posted = JobOf<'remark' | 'reply'>;
 
@@ -33,6 +33,7 @@ const ANSWERED: RunOutcome = { ending: 'done', reason: 'the comment was answered
 export async function onComment(ctx: JobContext, job: Posted): Promise<JobResult> {
   const { run, repo } = ctx;
   run.signal.throwIfAborted();
+  if (await isHandedToPlanner(ctx, job)) return ignored('the issue has the label, so the planner reads it');
   const { route, group, busy } = await triage(ctx, job);
   if (route === 'none') return ignored('the comment asks nothing of the App, or is not from a maintainer');
   if (route === 'point-to-approve') return pointToApprove(ctx, job);
@@ -57,6 +58,14 @@ export async function onComment(ctx: JobContext, job: Posted): Promise<JobResult
   // Whoever called on the App gets an answer, even if the work that they meant to steer has come to nothing.
   const result = await answerComment(ctx, job, false);
   return result === 'change' ? ANSWERED : result;
+}
+
+/** Whether a job is the text of an issue that was opened with the App's label. */
+async function isHandedToPlanner(ctx: JobContext, job: Posted): Promise<boolean> {
+  // Only a maintainer can cause the fetch that reading the label takes.
+  if (job.kind !== 'remark' || !job.labels?.length || !(await isByMaintainer(ctx, job))) return false;
+  for (const label of job.labels) if (await isTriggerLabel(ctx.workspaces, label)) return true;
+  return false;
 }
 
 /** Acts on a comment that has reached the front of the work's queue. Returns nothing if there is no work for it. */

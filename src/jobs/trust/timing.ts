@@ -20,12 +20,17 @@ export function actedAt(run: Delivery): string {
   return Date.parse(writtenAt(run)) < Date.parse(run.createdAt) ? writtenAt(run) : run.createdAt;
 }
 
+/** The latest time, by our clock, at which a job's sender can have acted. */
+export function actedBy(run: Delivery): string {
+  return new Date(Math.min(Date.parse(run.createdAt), Date.parse(writtenAt(run)) + MAX_SKEW_MS)).toISOString();
+}
+
 /**
  * Whether a job's sender can have seen something that appeared `at` a time by our clock. A command applies to nothing
  * later.
  */
 export function couldSee(run: Delivery, { at }: { at: string }): boolean {
-  return Date.parse(at) <= Math.min(Date.parse(run.createdAt), Date.parse(writtenAt(run)) + MAX_SKEW_MS);
+  return Date.parse(at) <= Date.parse(actedBy(run));
 }
 
 /**
