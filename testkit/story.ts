@@ -54,6 +54,10 @@ test('drops an accent that is typed as its own character', () => {
 });
 `;
 
+const falseClaim = call('finish', {
+  summary: 'Accented letters were treated as separators. Titles are now decomposed first. All tests pass.',
+});
+
 const finish = call('finish', {
   title: 'Keep accented letters in slugs',
   summary: 'Accented letters were treated as separators. Titles are now decomposed, and their marks removed, first.',
@@ -95,8 +99,8 @@ export const SCRIPT: Script = {
   coder: [
     together(replace('test/slugify.test.js', LAST_TEST, NEW_TEST + LAST_TEST), bash('node --test')),
     replace('src/slugify.js', LOWER, NORMALISE + LOWER),
-    call('finish', { summary: 'Fixed. All tests pass.' }),
-    call('finish', { summary: 'Fixed. All tests pass.' }),
+    falseClaim,
+    falseClaim,
     together(
       replace('src/slugify.js', NORMALISE, `${NORMALISE}    .replace(/\\p{Mark}/gu, '')\n`),
       bash('node --test'),
