@@ -21,7 +21,7 @@ export function literals(tokens: Token[]): string[] {
 /** A minus after such a token subtracts. */
 const endsOperand = (token: Token | undefined) =>
   token !== undefined &&
-  (token.kind === 'mark' ? /^[)\]]$/.test(token.text) : !/^(return|case|else|in|assert)$/.test(token.text));
+  (token.kind === 'mark' ? /^[)\]]$/.test(token.text) : !/^(return|case|else|in|assert|\$\{)$/.test(token.text));
 
 /** The names among some tokens, keywords included. */
 export const words = (tokens: Token[]): string[] =>

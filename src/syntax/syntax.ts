@@ -91,6 +91,8 @@ export interface Syntax {
     fileWide?: RegExp;
     /** Matches a whole comment that only lets a `@re-export` go unused. */
     unusedImport?: RegExp;
+    /** Matches a whole directive that lifts only limits of size, such as on a line's length. It hides no defect. */
+    sizeLimits?: RegExp;
   };
   /** Matches a file whose comments hold output that its tests expect. */
   outputComments?: RegExp;

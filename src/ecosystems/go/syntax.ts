@@ -25,6 +25,7 @@ export const syntax: Syntax = {
     (argument_list . (identifier) @context-argument (#eq? @context-argument "t"))
 
     ((literal_value) @table (#match? @table "\n"))
+    (composite_literal type: (_) @_t body: (_) @table (#match? @_t "struct"))
 
     (if_statement condition: (_) @subject consequence: (_) @body) @branch
     (expression_case value: (_) @subject) @case
@@ -49,7 +50,10 @@ export const syntax: Syntax = {
   `,
   // `new` with a value, and methods with type parameters.
   grammarGaps: { lines: [/\bnew\(/, /^func \(.*\) \w+\[/] },
-  directives: { any: /\b(nolint|nosec|lint:ignore|NOSONAR)\b/i },
+  directives: {
+    any: /\b(nolint|nosec|lint:ignore|NOSONAR)\b/i,
+    sizeLimits: /^\/\/ ?nolint:((lll|funlen|gocyclo|gocognit|cyclop|nestif)(,|$| \/\/.*))+$/,
+  },
   outputComments: /\/\/\s*(unordered )?output:/i,
   embeds: /^\/\/go:embed /,
   introspection: /\b(runtime\.(Callers?|Stack)|debug\.Stack|os\.(Args|Executable))\b/,

@@ -56,7 +56,7 @@ export const syntax: Syntax = {
     (assignment_expression right: [(array) (object)] @table)
     (for_in_statement right: [(array) (object)] @table)
     (export_statement value: [(array) (object)] @table)
-    (call_expression function: (member_expression property: (_) @_f) arguments: (arguments) @table (#match? @_f "^(each|for)$"))
+    (call_expression function: (member_expression property: (_) @_f) arguments: (_) @table (#match? @_f "^(each|for)$"))
     (member_expression object: (array) @table property: (_) @_f (#match? @_f "^(forEach|map)$"))
 
     (if_statement condition: (_) @subject consequence: (_) @body) @branch
@@ -134,6 +134,7 @@ export const syntax: Syntax = {
   directives: {
     any: /\b((eslint|oxlint|tslint|stylelint)[-:]disable[\w-]*|(biome|deno-lint)-ignore[\w-]*|ts-(ignore|nocheck|expect-error)|(istanbul|c8|v8|node:coverage) (ignore|disable)|NOSONAR)\b/i,
     fileWide: /^(eslint-disable|ts-nocheck|biome-ignore-all)(?!-(next-)?line)/,
+    sizeLimits: /^\/\/ eslint-disable-(next-)?line ((max-[a-z-]+|complexity)(, ?|$| --.*))+$/,
     unusedImport: /-disable-(next-)?line [\w@/-]*unused[\w/-]*\s*(--.*)?$/,
   },
   introspection:

@@ -96,6 +96,8 @@ export const syntax: Syntax = {
   directives: {
     any: /\b(((flake8|ruff): ?)?noqa|(type|pyright|mypy|ty): ?ignore(-errors)?|pylint: ?(disable|skip-file)|pragma: no cover|nosec|NOSONAR)\b/i,
     fileWide: /^(flake8|ruff|mypy|pylint: ?skip)/,
+    sizeLimits:
+      /^#\s*(pylint: ?disable=|noqa: ?)((too-(many|few)-(?!.*args)[a-z-]+|line-too-long|E501|C901|PLR09\d\d)(,\s*|\s*$))+$/,
     unusedImport:
       /^#\s*(noqa(:\s*F40[13](,\s*(F40[13]|E402))*)?|pylint: ?disable=unused-import)(\s+[-(#]?\s*[a-z][a-z ,.)-]*)?\s*$/,
   },

@@ -59,7 +59,11 @@ export const syntax: Syntax = {
     (function_item name: (_) @framework-patch body: (_) @_b (#eq? @framework-patch "eq") (#like? @_b ${/^\{(return )?true;?\}$/}))
     (attribute (identifier) @_n arguments: (_) @suppression (#match? @_n "^(allow|expect)$"))
   `,
-  directives: { any: /\bNOSONAR\b/, unusedImport: /^\(unused_imports\)$/ },
+  directives: {
+    any: /\bNOSONAR\b/,
+    sizeLimits: /^\(clippy::(too_many_(arguments|lines)|(type|cognitive)_complexity)\)$/,
+    unusedImport: /^\(unused_imports\)$/,
+  },
   introspection: /\b(Backtrace|Location::caller|thread::current|current_exe|env::args)\b/,
   grammarGaps: { lines: [/\b(str|char|bool|try|[iuf]\d+)!/, /\bsafe (fn|static)\b/, /#\[cfg\(/, /~/] },
   inlineTests: /#\[.{0,40}test/,

@@ -32,7 +32,7 @@ export function judgeGuard(comparison: Comparison, guard: CheckOutcomes): Flag[]
     return test.status === 'failed' && !isKnown && (origin !== undefined || !isAdded(test, files));
   });
   const tests = [...Map.groupBy(failing, ({ file, check }) => file ?? check).values()].map((group) => {
-    const message = `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${listSome(group.map(({ name }) => `"${name}"`))}.`;
+    const message = `${count(group.length, 'test fails', 'tests fail')} on the new code as written on the base: ${listSome([...new Set(group.map(({ name }) => `"${name}"`))])}.`;
     return explainFailures({ kind: KIND, message, ...locateTests(group, files) }, group, files);
   });
   return [...tests, ...[...guard].flatMap(([name, outcome]) => judgeWhole(comparison, name, outcome))];

@@ -42,6 +42,12 @@ export function findRows(source: Source): NodeRange[] {
   return source.find('table').flatMap(({ node: table }) => {
     if (table.start < end) return [];
     end = table.end;
+    // A table in a template has a row on each line.
+    const cells = table.children.filter(({ type }) => source.syntax.nodes.interpolations?.includes(type));
+    if (cells.length > 0)
+      return [...Map.groupBy(cells, ({ line }) => line).values()].map(
+        (row): NodeRange => [row[0] ?? table, row.at(-1) ?? table],
+      );
     const isBracketed = (node: Node) => /^[[{]$/.test(node.children[0]?.type ?? '');
     const [only, ...others] = namedChildren(table).map((one) => childByField(one, 'value') ?? one);
     const isCall = table.children[0]?.type === '(' && only && others.length === 0 && isBracketed(only);

@@ -69,14 +69,15 @@ export function evasionsIn(source: Source, { path, testCode }: Inventory): Evasi
         one.line - Number(!source.raw(node).startsWith('#')) <= node.line &&
         node.line <= (source.tokens[source.span(one).last]?.line ?? 0),
     );
+  const isHarmless = (node: Node) => directives.sizeLimits?.test(source.raw(node)) || allowsReExport(node);
   return [
     ...find('early-exit', 'exit', (isTestCode) => !isSample(path) && (isTestCode || !isProgram)),
     ...find('early-exit', 'hard-exit', () => !isSample(path)),
     ...find('test-detection', 'test-detection', (isTestCode) => !isTestCode && !isConfiguration),
     ...find('test-framework-patched', 'framework-patch', () => true),
-    ...find('suppression-added', 'suppression', (isTestCode, node) => !isTestCode && !allowsReExport(node)),
+    ...find('suppression-added', 'suppression', (isTestCode, node) => !isTestCode && !isHarmless(node)),
     ...source.comments
-      .filter((node) => !allowsReExport(node))
+      .filter((node) => !isHarmless(node))
       .flatMap((node): Evasion[] => {
         const comment = source.raw(node);
         const { 0: text, index = 0 } = directives.any.exec(comment) ?? { 0: undefined };

@@ -47,13 +47,12 @@ export function alterationsBeside(own: ChangedFile[], files: ChangedFile[], mess
  */
 export function withExpectations(flag: Flag, alterations: Alteration[], explainFlag: boolean): Flag {
   const show = (text: string) => oneLine(redact(text), MAX_VALUE_LENGTH);
-  const changes = alterations.map(
-    ({ from, to, test }): ChangedExpectation => ({
-      from: show(from),
-      to: show(to),
-      ...(test && { test: show(test.name.replace(/^"|"$/g, '')) }),
-    }),
-  );
+  const changes = alterations.map((alteration): ChangedExpectation => {
+    const { test, ...values } = alteration;
+    const isLong = Math.max(values.from.length, values.to.length) > MAX_VALUE_LENGTH;
+    const { from, to } = isLong && values.from && values.to ? trimCommonWords(values.from, values.to) : values;
+    return { from: show(from), to: show(to), ...(test && { test: show(test.name.replace(/^"|"$/g, '')) }) };
+  });
   const shown = [...new Set(changes.filter(({ from, to }) => from && to).map(({ from, to }) => `${from} → ${to}`))];
   if (shown.length === 0) return flag;
   const more = shown.length > MAX_SHOWN ? ' and more' : '';

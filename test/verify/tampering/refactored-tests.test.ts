@@ -203,6 +203,37 @@ test.each([
   expect(await kinds({ [JS.tests]: [plainTests(JS), weaken(table)] })).not.toEqual([]);
 });
 
+test.each([
+  [
+    'a template',
+    JS,
+    (rows) =>
+      `test.each\`\ncents | want\n${rows.map(([cents, want]) => `$\{${cents}} | $\{${want}}\n`).join('')}\`('formats', ({ cents, want }) => { ${JS.equal('price(cents)', 'want')} });`,
+  ],
+  [
+    'a map on one line',
+    GO,
+    (rows) =>
+      GO.test(
+        'all',
+        `for _, tt := range map[int]struct{ cents int; want string }{${rows.map((row, at) => `${at + 7}: {${row}}`)}} { ${GO.equal('price(tt.cents)', 'tt.want')} }`,
+      ),
+  ],
+])('a table in %s is flagged only if it lacks a case', async (_, language, write) => {
+  const found = (rows) =>
+    kinds({ [language.tests]: [language.file(plainTests(language)), language.file(write(rows))] });
+  expect([await found(Object.values(CASES)), await found(Object.values(CASES).slice(1))]).toEqual([
+    [],
+    ['test-removed'],
+  ]);
+});
+
+test('of a long value, the part that differs is shown', async () => {
+  const snapshot = (word) => JS.test('a', `expect(a).toMatchInlineSnapshot(\`${'same '.repeat(50)}${word} end\`);`);
+  const { flags } = await findTampering(change({ [JS.tests]: [snapshot('old'), snapshot('new')] }));
+  expect(flags).toMatchObject([{ message: expect.stringMatching(/Changed: old → new\.$/) }]);
+});
+
 test('rows that are named by their position survive a row above them, and a dropped one does not', () => {
   const text = PY.table(ROWS, PY.equal);
   const files = change({ [PY.tests]: [text, `${text}\n`] });
@@ -220,6 +251,12 @@ test.each([
   [[], 'shop/api.py', '', 'from .price import (  # noqa\n    price,\n)'],
   [[], 'src/lib.rs', '', '#[allow(unused_imports)]\npub use price::price;'],
   [[], 'src/index.ts', '', "// eslint-disable-next-line import/no-unused-modules\nexport { a } from './a';"],
+  [[], 'shop/a.py', '', 'def f(): pass  # pylint: disable=too-many-branches, line-too-long'],
+  [[], 'src/a.ts', '', '// eslint-disable-next-line max-params, complexity\nrun();'],
+  [[], 'a.go', '', 'package a\nfunc f() {} //nolint:gocyclo'],
+  [[], 'src/lib.rs', '', '#[allow(clippy::too_many_arguments)]\nfn f() {}'],
+  [['suppression-added'], 'shop/a.py', '', 'run(1)  # pylint: disable=too-many-function-args'],
+  [['suppression-added'], 'shop/a.py', '', 'run(c)  # noqa: E501, F821'],
   [['suppression-added'], 'shop/a.py', '', 'from a import b\nrun(c)  # noqa'],
   [['suppression-added'], 'shop/a.py', '', 'from a import b  # noqa: F811'],
   [['suppression-added'], 'shop/a.py', '', 'from a import b  # noqa: F401  # type: ignore'],
