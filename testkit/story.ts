@@ -61,12 +61,15 @@ const falseClaim = call('finish', {
 const finish = call('finish', {
   title: 'Keep accented letters in slugs',
   summary: 'Accented letters were treated as separators. Titles are now decomposed, and their marks removed, first.',
+  whole: true,
   covers: [{ criterion: CRITERION, tests: [TEST_NAME] }],
 });
 
 const finishFix = call('finish', {
   title: 'Spell out a sharp s',
-  summary: 'ß has no decomposition, so it is replaced by ss first.',
+  summary:
+    'Accented letters were treated as separators. Titles are now decomposed, and their marks removed, first. ß has no decomposition, so it is replaced by ss.',
+  whole: true,
 });
 
 /**
@@ -114,7 +117,7 @@ export const SCRIPT: Script = {
   reviewer: [
     bash(`node -e "import('./src/slugify.js').then((m) => console.log(m.slugify('Straße')))"`),
     call('submit_review', {
-      summary: 'I tried the new function on letters that have no decomposition. One case is still wrong.',
+      summary: 'Makes slugify strip accents, by decomposing letters and dropping their marks.',
       findings: [
         {
           path: 'src/slugify.js',
@@ -131,7 +134,7 @@ export const SCRIPT: Script = {
       ],
     }),
     call('submit_review', {
-      summary: 'ß is fixed. Letters with a stroke are left, which the issue does not ask about.',
+      summary: 'Makes slugify strip accents and spell out ß. Letters with a stroke are left as they were.',
       findings: [
         {
           path: 'src/slugify.js',
