@@ -30,7 +30,7 @@ test("a reproduced finding is fixed before publishing, and the rounds are posted
   ]);
   expect(pull.reviewComments).toMatchObject([{ line: 2, body: expect.stringContaining('Text is doubled') }]);
   expect(app.evidence()).toMatch(
-    /verdict=proven[\s\S]*added `test\/repro-100\.test\.js`[\s\S]*\(1 of 1\)[\s\S]*fixed: Large numbers/,
+    /verdict=proven[\s\S]*is -4: `doubles -2`[\s\S]*added `test\/repro-100\.test\.js`[\s\S]*fixed: Large numbers/,
   );
   expect(app.evidence()).not.toContain('did not name this file');
   expect(app.repo.pushes).toHaveLength(1);
