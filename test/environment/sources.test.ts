@@ -119,3 +119,11 @@ test('an install in a test script is no suite, whatever folder it names', async 
   const { listed } = await found({ 'package.json': manifest({ test: 'npm install --prefix test/app && jest' }) });
   expect(listed).toEqual(['other: npm install --prefix test/app', 'test: jest']);
 });
+
+test.each([
+  ['uv run pytest', true],
+  ['hatch run test:cov', false],
+])("under `%s`, uv is held to the project's environment: %s", async (step, isHeld) => {
+  const { environment } = await found({ 'pyproject.toml': '[project]\nname = "a"', [CI]: workflow({ ci: [step] }) });
+  expect('UV_PYTHON' in environment.projects[0].env).toBe(isHeld);
+});

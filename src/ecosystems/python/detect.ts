@@ -11,7 +11,7 @@ import { PIP_DISCOVERY } from './pre-commit.ts';
 import { pythonTestChecks } from './test-command.ts';
 import { managersFolder, readLaunch, venvFolder } from './tools.ts';
 import { toxChecks } from './tox.ts';
-import { needsWheels, wheelsFolder } from './wheels.ts';
+import { needsWheels, startsHatch, wheelsFolder } from './wheels.ts';
 
 const pyproject = z.object({
   project: table,
@@ -69,7 +69,8 @@ export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): P
     env: {
       VIRTUAL_ENV: venv,
       UV_PROJECT_ENVIRONMENT: venv,
-      UV_PYTHON: `${venv}/bin/python`,
+      // Hatch fills its own environments with uv, which this would send to the project's.
+      ...(!calls.some(startsHatch) && { UV_PYTHON: `${venv}/bin/python` }),
       UV_PYTHON_DOWNLOADS: 'never',
     },
     offline: {

@@ -34,6 +34,8 @@ export const wheelsFolder = (tree: Tree): string => `${venvFolder(tree)}/wheels`
 
 const innermost = (call: Call) => readLaunch(call)?.inner ?? unwrap(call);
 
+export const startsHatch = (call: Call): boolean => innermost(call).program === 'hatch';
+
 /** Whether a call makes an environment of its own, or builds the project in one. */
 export function needsWheels(call: Call): boolean {
   const { program, args } = innermost(call);
