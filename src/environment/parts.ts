@@ -76,3 +76,7 @@ export function withPrerequisites(checks: Check[], names: string[]): Check[] {
 
 /** Whether later checks may depend on what a check leaves behind. */
 export const isPreparation = ({ kind }: Check): boolean => kind === 'build' || kind === 'other';
+
+/** Whether its services are started for a check. A job's build may migrate a database, or take types from one. */
+export const mayUseServices = ({ kind, job }: Check): boolean =>
+  job ? kind !== 'lint' && kind !== 'format' : kind === 'test' || kind === 'other';

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withPrerequisites } from '../../src/environment/parts.ts';
+import { mayUseServices, withPrerequisites } from '../../src/environment/parts.ts';
 import { ownVersions, toolchainRequests } from '../../src/environment/requests.ts';
 import { findRole } from '../../src/environment/sources/steps/roles.ts';
 import { CI, found, workflow } from './found.ts';
@@ -277,4 +277,18 @@ test.each([
   );
   expect(environment.checks.flatMap(({ housekeeping, env }) => (housekeeping ? [] : env.DB))).toEqual(databases);
   expect(said).toEqual(named);
+});
+
+test("a job's build has its database, and is not taken from a job with another", async () => {
+  const job = (image) => ({
+    services: { db: { image } },
+    steps: [{ name: 'Build the schema', run: './migrate' }, 'eslint .', 'pytest'],
+  });
+  const { checks } = (await inCi({ a: job('postgres'), b: job('mysql') })).environment;
+  expect(checks.filter(mayUseServices).map(({ command, services }) => `${command} ${services[0].image}`)).toEqual([
+    './migrate postgres',
+    'pytest postgres',
+    './migrate mysql',
+    'pytest mysql',
+  ]);
 });

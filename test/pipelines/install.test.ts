@@ -21,16 +21,18 @@ test.each([
 const FILE = 'tests/test_a.py';
 
 /** A run of one suite whose tests have these statuses, by name, and of a linter. */
-function attempt(statuses, lint = 'passed') {
+function attempt(statuses, lint = 'passed', rewrote = []) {
   const tests = Object.entries(statuses).map(([name, status]) => ({ name, status, file: FILE }));
   const outcome = tests.some(({ status }) => status === 'failed') ? 'failed' : 'passed';
   const suite = { run: { name: 'test', kind: 'test', outcome }, report: { tests, loadFailures: [], complete: true } };
   const checks = [suite, { run: { name: 'lint', kind: 'lint', outcome: lint } }];
-  return { setup: [], rewrote: [], checks: checks.map((one) => ({ ...one, log: '', rewrote: [] })) };
+  return { setup: [], rewrote: [], checks: checks.map((one) => ({ ...one, log: '', rewrote })) };
 }
 
 test.each([
   [attempt({ a: 'passed', b: 'failed' }), undefined],
+  [attempt({ a: 'passed', b: 'passed' }, 'passed', ['src/a.py']), undefined],
+  [attempt({ a: 'passed', b: 'passed' }, 'passed', [FILE]), `It rewrites ${FILE}`],
   [attempt({ a: 'failed', b: 'failed' }), 'No test'],
   [attempt({ a: 'passed' }), '"b" does not run'],
   [attempt({ a: 'passed', b: 'skipped' }), '"b" does not run'],

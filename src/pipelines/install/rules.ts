@@ -71,7 +71,10 @@ export function whyNotWorking(attempt: Attempt, before: Attempt, paths: string[]
   const rewrittenBefore = new Set([...before.rewrote, ...before.checks.flatMap(({ rewrote }) => rewrote)]);
   const rewrote = [
     ...attempt.rewrote,
-    ...attempt.checks.flatMap((one) => (earlier.has(one.run.name) ? [] : one.rewrote)),
+    ...attempt.checks.flatMap((one) =>
+      // A check that was found may format code once it works. A proposed service runs beside it, and could edit its tests.
+      one.rewrote.filter((path) => !earlier.has(one.run.name) || fileRole(path) === 'test'),
+    ),
   ];
   const rewritten = rewrote.filter((path) => !rewrittenBefore.has(path) && !isLockfile(path));
   if (rewritten.length > 0) return `It rewrites ${listSome(rewritten)}.`;

@@ -5,7 +5,7 @@ import { narrowedTo } from '../../environment/commands.ts';
 import type { Check } from '../../environment/environment.ts';
 import type { InstallSource, SetupReason } from '../../environment/install-source.ts';
 import { inJob } from '../../environment/job-context.ts';
-import { withPrerequisites } from '../../environment/parts.ts';
+import { mayUseServices, withPrerequisites } from '../../environment/parts.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { type CommandLabel, isBroken, notRun } from '../../environment/runs.ts';
 import { withServices } from '../../environment/services.ts';
@@ -73,8 +73,9 @@ export async function runAttempt(session: Session, provisioner: Provisioner, pla
     for (const [index, check] of planned.entries()) {
       const own = versions.get(check);
       const folders = own ? provisioner.withToolchains(checkout.folders, own) : checkout.folders;
-      const usesServices = check.kind === 'test' || check.kind === 'other';
-      const services = usesServices ? provisioner.available(check.services ?? plan.source.environment.services) : [];
+      const services = mayUseServices(check)
+        ? provisioner.available(check.services ?? plan.source.environment.services)
+        : [];
       const result = await runCheck(session, folders, { ...check, services }, plan);
       await session.announce(result);
       const left = isAsked && plan.state === 'base' ? (await checkout.ignoreUntracked()).slice(0, MAX_LEFT) : undefined;

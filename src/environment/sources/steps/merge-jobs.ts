@@ -163,7 +163,7 @@ export function mergeChecks(
       const isOwn =
         check.keepsEdits ||
         (isCleaned && isPreparation(check)) ||
-        (check.kind === 'other' && plan.job.services.length > 0);
+        (isPreparation(check) && plan.job.services.length > 0);
       const isShared = twin && twin.job !== check.job && !isOwn && (check.advisory || !twin.advisory);
       const added: Check = isShared
         ? twin
