@@ -11,6 +11,7 @@ test.each(
   Object.entries({
     idle: [
       'echo done',
+      'ls -la',
       'node --version',
       'sudo apt-get update',
       'git submodule update --init',
@@ -31,6 +32,7 @@ test.each(
     check: [
       'git diff --exit-code',
       'test -f dist/cli.js',
+      'ls -l dist/cli.js',
       '[ -z "$(gofmt -l .)" ]',
       '! grep -rn TODO src',
       'curl -f localhost:3000',
@@ -229,6 +231,11 @@ test.each([
     matrix({ include: [{ node: 22 }, { node: 20, flags: '--no-cache' }] }, [node, `jest \${{ matrix.flags }}`]),
     ['jest'],
   ],
+  [
+    "a wait for the repository's own server",
+    { a: ['npm test', './serve &\nsleep 1\nuntil curl -f localhost; do sleep 1; done'] },
+    ['jest', 'until curl -f localhost; do sleep 1; done'],
+  ],
   ['a loop that waits', { a: ['until pg_isready; do sleep 1; done', 'npm test'] }, ['jest']],
   [
     'an output after a check',
@@ -256,6 +263,7 @@ test('a step that is left out is named whatever it is called, unless it is a cho
     { name: 'Notify the team', run: './chat', env },
     './try\ndocker build .',
     { uses: 'acme/links-action@v1' },
+    { name: 'Schema', run: 'v=$(cat V)\ncurl -O https://example.com/$v\n./validate $v' },
     { uses: 'acme/add-label@v1' },
   ];
   const { leftOut } = (await inCi({ ci: [checkout, ...steps] })).environment;
@@ -263,6 +271,7 @@ test('a step that is left out is named whatever it is called, unless it is a cho
     './contract',
     'the rest of ./try',
     'acme/links-action',
+    'Schema',
   ]);
 });
 

@@ -41,6 +41,9 @@ export interface JobPlan {
 /** Background processes and waits for them, in one job. */
 const MAX_BACKGROUND = 20;
 
+/** A loop that waits for a server often has no end of its own. */
+const WAIT_TIMEOUT_MS = 3 * 60_000;
+
 const CANNOT_RUN = {
   publish: { reason: 'publishes or deploys', isCheck: false },
   container: { reason: 'needs Docker', isCheck: true },
@@ -67,8 +70,9 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     const isDownload = ({ role }: StepPart) =>
       role === 'download' || (role === 'housekeeping' && parts.some((one) => one.role === 'download'));
 
-    for (const part of parts.filter((one) => !isDownload(one))) {
-      const { role, ...own } = part;
+    for (const part of parts.filter((one) => !isDownload(one)).flatMap(withWaitChecked)) {
+      const { role, isWait, ...own } = part;
+      if (isWait && background.length === 0) continue;
       const name = kinds.size > 1 || !kinds.has(part) ? partName(step, part) : step.name;
       if (role === 'system') plan.systemPackages.push({ names: systemInstalls(part.command), from });
       else if (role === 'background' || role === 'wait') {
@@ -89,7 +93,9 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
           name,
           kind: kinds.get(part) ?? (role === 'install' ? 'build' : 'other'),
           // A runner may be faster than this machine, so a step's limit can only raise the usual one.
-          timeoutMs: Math.max(DEFAULT_TIMEOUT_MS, Math.min(step.timeoutMinutes ?? 0, 360) * 60_000),
+          timeoutMs: isWait
+            ? WAIT_TIMEOUT_MS
+            : Math.max(DEFAULT_TIMEOUT_MS, Math.min(step.timeoutMinutes ?? 0, 360) * 60_000),
           required: false,
           from,
           job: key,
@@ -117,6 +123,12 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     plan.downloads.push({ command, script, cwd: '', prelude: [], network: true });
   }
   return plan;
+}
+
+/** A wait for a server fails its job if that never answers, and so is a check too. */
+function withWaitChecked(part: StepPart): (StepPart & { isWait?: boolean })[] {
+  const asksServer = part.role === 'wait' && !/^sleep \S+$/.test(part.command);
+  return asksServer ? [{ ...part, role: 'check', isWait: true }, part] : [part];
 }
 
 /** The statements that give a step its variables. What the job's earlier steps set goes over the job's own, and under the step's. */

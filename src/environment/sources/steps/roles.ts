@@ -66,6 +66,8 @@ const WAIT = /^sleep |\bwait-(on|for)/;
 /** What a loop that waits for a server runs between its pauses. */
 const PROBE =
   /^(curl|wget|nc|pg_isready|psql|mysql(admin)?|(redis|valkey)-cli|mongo(sh)?|grep|seq|timeout|break|continue|\[\[?|test)( |$)/;
+/** It fails if a build has not made them. */
+const LISTS_FILES = /^ls( -\w+)*( \w[\w./*-]*)+$/;
 const FAILS = /\bexit [1-9]/;
 
 /** Each simple command as a program with its arguments, without what merely starts it. */
@@ -100,6 +102,7 @@ export function findRole(script: string): StatementRole {
   const active = lines.filter(
     (line) => !IDLE.some((pattern) => pattern.test(line)) && !describesTool(line) && !isConstantTest(line, script),
   );
+  if (!writes && LISTS_FILES.test(script)) return 'check';
   if (active.length === 0) return writes && !TENDS_MACHINE.test(script) ? 'housekeeping' : 'idle';
   const telling = active.filter((line) => !FILTER.test(line) || HOUSEKEEPING.test(line));
   if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {

@@ -3,6 +3,7 @@ import type { Step } from '../../../ecosystems/shared/project.ts';
 import { ASSIGNMENT, isSimple, shellWords, splitStatements, unquote } from '../../../syntax/shell.ts';
 import { quote } from '../../../text/quote.ts';
 import type { WorkflowStep } from '../workflows/jobs.ts';
+import { seemsToCheck } from '../workflows/scripts.ts';
 import { findRole, type StatementRole } from './roles.ts';
 
 /** A longer script is a program, and runs whole. */
@@ -61,16 +62,20 @@ export function splitStep({ script, shell, cwd }: WorkflowStep, expand: (script:
       const rest = statements.slice(index).map(({ text, isBackground }) => (isBackground ? `${text} &` : text));
       const apart = rest.filter((one) => findRole(one) === 'system');
       const together = rest.filter((one) => !apart.includes(one) && !ACTIVATES.test(one));
-      // A script that judges the code is a check, though it also waits or hands a value on.
-      const judges = together.some((one) => !setsVariable(one) && !ENTANGLING.test(one) && findRole(one) === 'check');
-      const whole = toParts(together.join('\n')).map((part) =>
-        part.role === 'wait' || (part.role === 'housekeeping' && judges) ? { ...part, role: 'check' as const } : part,
-      );
+      const whole = toParts(together.join('\n')).flatMap((part) => withInnerChecks(part, together));
       return [...parts, ...apart.flatMap(toParts), ...whole];
     } else if (isBackground) parts.push({ ...context, command: text, role: 'background' });
     else parts.push(...toParts(text.replace(/^sudo (-[EH] )*(?!-)/, (sudo) => (keepsSudo(text) ? sudo : ''))));
   }
   return parts;
+}
+
+/** A script that judges the code is a check, though it also waits or hands a value on. If it downloads too, its check is named. */
+function withInnerChecks(part: StepPart, statements: string[]): StepPart[] {
+  const checks = statements.filter((one) => !setsVariable(one) && !ENTANGLING.test(one) && findRole(one) === 'check');
+  if (part.role === 'wait' || (part.role === 'housekeeping' && checks.length > 0)) return [{ ...part, role: 'check' }];
+  const hidesCheck = part.role === 'download' && checks.some((one) => seemsToCheck('', one));
+  return hidesCheck ? [part, { ...part, role: 'online' }] : [part];
 }
 
 /** Housekeeping that needs root is about the runner's machine, which its role shows only while the word is there. */
