@@ -43,6 +43,8 @@ export async function wasTaken(ctx: ContextWith<'run' | 'store'>): Promise<boole
  * gets its own turn afterwards, so none is lost.
  */
 export class QueueInbox implements Inbox {
+  /** Whether the run's own job is its first comment. */
+  readonly isRequested: boolean;
   readonly #ctx: Context;
   readonly #numbers: number[];
   readonly #own: QueuedComment[];
@@ -50,9 +52,10 @@ export class QueueInbox implements Inbox {
   readonly #maintainers = new Map<string, boolean>();
   #taking: Promise<unknown> = Promise.resolve();
 
-  /** `numbers` are the issue and the pull request. With `isRequested`, the run's own job is the first comment. */
+  /** `numbers` are the issue and the pull request. */
   constructor(ctx: Context, numbers: number[], isRequested: boolean) {
     const { id, job } = ctx.run;
+    this.isRequested = isRequested;
     this.#ctx = ctx;
     this.#numbers = [...new Set(numbers)];
     const own = isRequested && isComment(job) ? [toComment(id, job)] : [];

@@ -27,6 +27,17 @@ function withOwnCommand({ run: { id, job } }: Context, comments: { id: string; r
   return [...(job.kind === 'command' ? [{ id, runId: id, job }] : []), ...comments];
 }
 
+/** Replies to the request that a run brought. Requests in one place that would get the same words share a reply. */
+function createReplier(ctx: Context) {
+  const said = new Set<string>();
+  return async (runId: string, job: Job, text: string) => {
+    const key = JSON.stringify([job.number, findThreadId(job), text]);
+    if (said.has(key)) return;
+    said.add(key);
+    await respond(ctx, job, `outcome=${runId}`, text);
+  };
+}
+
 /** Replies to the requests behind work that has been published in `pull`, and asks their reviewers to look again. */
 export async function reportOutcomes(
   ctx: Context,
@@ -40,6 +51,7 @@ export async function reportOutcomes(
   const { start } = task;
   const commit = solution.commit === start ? undefined : await run.journal.result(PUSHED_STEP, z.string());
   const comments = await inbox.taken();
+  const say = createReplier(ctx);
   for (const { id, runId, job } of withOwnCommand(ctx, comments).filter(({ job }) => expectsReply(job))) {
     const lines = job.kind === 'reply' && job.number === pull ? job.lines : undefined;
     const notice = outcomeNotice({
@@ -50,7 +62,7 @@ export async function reportOutcomes(
       pull: job.number === pull ? undefined : pull,
       isReady: solution.missing.length === 0,
     });
-    await respond(ctx, job, `outcome=${runId}`, notice);
+    await say(runId, job, notice);
   }
   const reviewers = comments.flatMap(({ job }) => (job.number === pull && isFromReview(job) ? job.sender : []));
   if (reviewers.length > 0)
@@ -59,11 +71,15 @@ export async function reportOutcomes(
     );
 }
 
-/** Tells each request why the run came to nothing. They count as taken, or each would start the same run again. */
+/**
+ * Tells each request why the run came to nothing. If a comment started it, all that wait count as taken, or each would
+ * start the same run again. After any other run, a comment that no coder was given still gets its own turn.
+ */
 export async function reportNotDone(ctx: Context, inbox: QueueInbox, failure: Failure): Promise<void> {
-  for (const { runId, job } of withOwnCommand(ctx, await inbox.take())) {
+  const say = createReplier(ctx);
+  for (const { runId, job } of withOwnCommand(ctx, await (inbox.isRequested ? inbox.take() : inbox.taken()))) {
     // Outside a thread, the run's own notice says the same.
     const isTold = runId === ctx.run.id && findThreadId(job) === undefined;
-    if (expectsReply(job) && !isTold) await respond(ctx, job, `outcome=${runId}`, notDoneNotice(failure));
+    if (expectsReply(job) && !isTold) await say(runId, job, notDoneNotice(failure));
   }
 }
