@@ -60,12 +60,16 @@ export async function resolveThread({ octokit }: Repo, id: string): Promise<void
   await octokit.graphql('mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }', { id });
 }
 
-async function readThreadComments({ octokit, at }: Repo, number: number, firstId: number) {
-  const all = await octokit.paginate(octokit.rest.pulls.listReviewComments, {
-    ...at,
-    pull_number: number,
-    per_page: 100,
-  });
+const readLineComments = ({ octokit, at }: Repo, number: number) =>
+  octokit.paginate(octokit.rest.pulls.listReviewComments, { ...at, pull_number: number, per_page: 100 });
+
+/** Whether a review came with comments on the diff. */
+export async function hasLineComments(repo: Repo, number: number, reviewId: number): Promise<boolean> {
+  return (await readLineComments(repo, number)).some((comment) => comment.pull_request_review_id === reviewId);
+}
+
+async function readThreadComments(repo: Repo, number: number, firstId: number) {
+  const all = await readLineComments(repo, number);
   return all.filter(({ id, in_reply_to_id }) => id === firstId || in_reply_to_id === firstId);
 }
 

@@ -64,12 +64,13 @@ export const job = z.discriminatedUnion('kind', [
   }),
   /** A commit entered the merge queue. */
   origin.extend({ kind: z.literal('queue'), head: z.string(), baseBranch: z.string() }),
-  /** A comment on an issue or pull request that holds no command, or a review's text, which has no `comment` id. */
+  /** A comment on an issue or pull request that holds no command, or a review's text, which has a `review` id instead. */
   posted.extend({
     kind: z.literal('remark'),
     text: z.string(),
     byAuthor: z.boolean(),
     comment: z.number().optional(),
+    review: z.number().optional(),
     onPull: z.boolean().optional(),
     closed: z.boolean().optional(),
     /** For the text of a new issue, the labels that it was opened with. */

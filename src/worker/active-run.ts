@@ -15,7 +15,7 @@ export interface ActiveRun extends Run {
   redact(text: string): string;
 }
 
-/** How an attempt ends: with the run's outcome, or with the concurrency group in which the run has to queue again, and whether for a quick worker slot. */
+/** How an attempt ends: with the run's outcome, or with the concurrency group and kind of slot to queue for again. */
 export type JobResult = RunOutcome | { group: string; quick?: boolean };
 
 /**

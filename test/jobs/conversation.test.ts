@@ -42,6 +42,7 @@ test.each([
   [{ waiting: 'question', to: 'app', intent: 'question' }, 'answer'],
   [{ waiting: 'plan', intent: 'courtesy' }, 'point-to-approve'],
   [{ waiting: 'plan', working: true }, 'work'],
+  [{ waiting: 'plan', working: true, intent: 'courtesy' }, 'point-to-approve'],
   [{ ...own, intent: 'request' }, 'point-to-mention'],
   [{ ...own, intent: 'request', to: 'app' }, 'work'],
   [{ ...own, intent: 'request', to: 'app', open: false }, 'answer'],

@@ -64,5 +64,6 @@ export function onReview(event: Payload<'reviewed'>, bot: string): Decision {
   if (isOwn && !message && state === 'changes_requested')
     return queued({ ...common, kind: 'changes', guidance: text }, pull);
   if (!message && !(isOwn && text.trim())) return { ignore: "the review asks for no change to the App's work" };
-  return queued({ ...common, ...onPull, kind: 'remark', text, byAuthor: false, addressed: Boolean(message) }, pull);
+  const said = { text, review: review.id, byAuthor: false, addressed: Boolean(message) };
+  return queued({ ...common, ...onPull, kind: 'remark', ...said }, pull);
 }

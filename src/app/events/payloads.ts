@@ -52,7 +52,12 @@ export const payloads = {
   }),
   reviewed: envelope.extend({
     pull_request: pull,
-    review: z.object({ state: z.string(), body: z.string().nullish(), submitted_at: time.nullish() }),
+    review: z.object({
+      id: z.number().optional(),
+      state: z.string(),
+      body: z.string().nullish(),
+      submitted_at: time.nullish(),
+    }),
   }),
   queued: envelope.extend({
     merge_group: z.object({ head_sha: z.string(), base_ref: z.string(), head_ref: z.string() }),

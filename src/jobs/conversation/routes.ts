@@ -27,7 +27,8 @@ export function chooseRoute({ intent, to, place, thread, open, working, waiting 
   if (!open) return isAddressed ? 'answer' : 'none';
   if (isAddressed && intent === 'question') return 'answer';
   if (waiting === 'question') return 'work';
-  if (waiting === 'plan' && !working) return to === 'person' ? 'none' : 'point-to-approve';
+  // "Go ahead" can come before the run that posted the plan has ended, and means nothing to a coder.
+  if (waiting === 'plan' && (!working || intent === 'courtesy')) return to === 'person' ? 'none' : 'point-to-approve';
   if (thread && to === 'person') return 'none';
   if (thread === 'finding') return place === 'own-pull' && intent === 'request' ? 'work' : 'answer';
   if (intent === 'courtesy') return isAddressed ? 'answer' : 'none';

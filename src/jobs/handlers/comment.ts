@@ -3,6 +3,7 @@ import { pullOrigin } from '../../github/branches.ts';
 import { logRefusal } from '../../github/faults.ts';
 import { type Pull, pullFacts, readPull, updatePull } from '../../github/pulls.ts';
 import { canWrite } from '../../github/repository.ts';
+import { hasLineComments } from '../../github/threads.ts';
 import { hashPlan } from '../../policy/gates.ts';
 import { readIntent } from '../../policy/intent.ts';
 import { approvePointer, mentionPointer } from '../../report/conversation-notices.ts';
@@ -31,17 +32,13 @@ const ANSWERED: RunOutcome = { ending: 'done', reason: 'the comment was answered
  * responder's queue, to the work's, or to one and then the other.
  */
 export async function onComment(ctx: JobContext, job: Posted): Promise<JobResult> {
-  const { run, repo } = ctx;
+  const { run } = ctx;
   run.signal.throwIfAborted();
   if (await isHandedToPlanner(ctx, job)) return ignored('the issue has the label, so the planner reads it');
   const { route, group, busy } = await triage(ctx, job);
   if (route === 'none') return ignored('the comment asks nothing of the App, or is not from a maintainer');
   if (route === 'point-to-approve') return pointToApprove(ctx, job);
-  if (route === 'point-to-mention') {
-    // The text of a review introduces its comments on lines, which are acted on.
-    if (job.comment !== undefined) await postNotice(ctx, job.number, 'mention', mentionPointer(repo.bot));
-    return ignored('the comment does not call on the App');
-  }
+  if (route === 'point-to-mention') return pointToMention(ctx, job);
 
   if (route === 'answer' && !(await run.journal.result(HANDED_OVER, z.boolean()))) {
     const queue = answerQueue(job.repository.id, job.number, busy);
@@ -52,7 +49,7 @@ export async function onComment(ctx: JobContext, job: Posted): Promise<JobResult
   }
   if (run.group !== group) return { group, quick: false };
 
-  const outcome = await takeTurn(ctx, job, route === 'answer' || Boolean(job.addressed));
+  const outcome = await takeTurn(ctx, job);
   if (outcome) return outcome;
   if (!job.addressed) return ignored('no work was left for the comment to steer; the next run reads it');
   // Whoever called on the App gets an answer, even if the work that they meant to steer has come to nothing.
@@ -69,7 +66,7 @@ async function isHandedToPlanner(ctx: JobContext, job: Posted): Promise<boolean>
 }
 
 /** Acts on a comment that has reached the front of the work's queue. Returns nothing if there is no work for it. */
-async function takeTurn(ctx: JobContext, job: Posted, isAddressed: boolean): Promise<RunOutcome | undefined> {
+async function takeTurn(ctx: JobContext, job: Posted): Promise<RunOutcome | undefined> {
   const { run, repo, records } = ctx;
   if (await wasTaken(ctx)) return TAKEN;
   if (job.kind === 'remark' && !job.onPull) {
@@ -81,12 +78,12 @@ async function takeTurn(ctx: JobContext, job: Posted, isAddressed: boolean): Pro
   }
 
   const isLate = (await overlappingWork(ctx, run.group)).length > 0;
-  if (!isAddressed && !isLate && job.kind === 'remark') return undefined;
+  if (!job.addressed && !isLate && job.kind === 'remark') return undefined;
   const pull = await run.journal.step('own-pull', pullFacts.nullable(), () => findOwnPull(ctx, job));
   const issue = pull && pullOrigin(pull, repo.bot);
   if (!pull || !issue) return undefined;
   if (isLate) await run.journal.step('held-back', z.boolean(), () => holdBack(ctx, pull));
-  if (job.kind === 'reply' && !isAddressed) return onChangesRequested(ctx, undefined, pull);
+  if (job.kind === 'reply' && !job.addressed) return onChangesRequested(ctx, undefined, pull);
   return continuePull(ctx, pull, { issue, guidance: job.kind === 'remark' ? job.text : undefined, isRequested: true });
 }
 
@@ -108,6 +105,17 @@ async function holdBack({ run, repo, records }: JobContext, pull: Pull): Promise
     logRefusal(run.log, 'The pull request could not be made a draft.'),
   );
   return true;
+}
+
+/** Says how to have a request on the App's pull request carried out, once for each head. */
+async function pointToMention(ctx: JobContext, job: Posted): Promise<RunOutcome> {
+  const { repo } = ctx;
+  // The text of such a review introduces its comments on lines, which are acted on.
+  if (job.kind === 'remark' && job.review && (await hasLineComments(repo, job.number, job.review)))
+    return ignored("the review's comments on lines are acted on");
+  const { head } = await readPull(repo, job.number);
+  await postNotice(ctx, job.number, `mention=${head}`, mentionPointer(repo.bot));
+  return ignored('the comment does not call on the App');
 }
 
 /** Says how a waiting plan is approved: to whoever seems to mean that or calls on the App, and otherwise once a plan. */
