@@ -20,6 +20,7 @@ const NEAR_MISS = new RegExp(
 );
 /** Everyday words that are one letter away from a command. */
 const WORDS = /^(?:parse|cause|preview|presume|forgot|retro)$/;
+const ONE_WORD = /^[,:]?\s*(?:please\s+)?([a-z]+)(?:,?\s+please)?[.!]?$/i;
 const HTML_QUOTE = /<(\/?)(pre|code|blockquote)(?=[\s>]|$)/gi;
 
 /**
@@ -102,19 +103,25 @@ function isFreeText({ command, guidance }: CommandCall): boolean {
   return guidance ? !isMistyped(command) : /\p{Lo}{4}/u.test(command);
 }
 
+/** The command, or the attempt at one, that is all of a text but for a "please". */
+function readOneWord(text: string): CommandCall | undefined {
+  const word = ONE_WORD.exec(text.trim())?.[1]?.toLowerCase();
+  const command = word && (findCommand(word)?.name ?? (isMistyped(word) && word));
+  return command ? { command, guidance: '' } : undefined;
+}
+
 /**
  * What a comment says to the App, whose login is `bot`: a command, something `addressed` to it in free text, or
- * nothing. A mention with just a command's name after it is that command.
+ * nothing. A mention with just a command's name after it, even a mistyped one, is taken as `/agent` with that word.
  */
 export function parseMessage(comment: string, bot: string): CommandCall | 'addressed' | undefined {
   const call = parseCommand(comment);
+  if (call?.command === 'please') return readOneWord(call.guidance) ?? (call.guidance ? 'addressed' : call);
   if (call) return isFreeText(call) ? 'addressed' : call;
   // An App's slug has only letters, digits and dashes.
   const name = bot.replace(/\[bot\]$/, '');
   const mention = new RegExp(String.raw`(?<![\w/@.-])@${name}(?:\[bot\])?(?![\w/-]|\.\w)`, 'i');
   const { own } = readLines(comment);
   if (![...own.values()].some((line) => !/^(?: {4}|\t)/.test(line) && mention.test(narrow(line)))) return undefined;
-  const word = /^[,:]?\s*([a-z]+)[.!]?$/i.exec(narrow(comment).replace(mention, '').trim())?.[1];
-  const command = word && findCommand(word.toLowerCase());
-  return command ? { command: command.name, guidance: '' } : 'addressed';
+  return readOneWord(narrow(comment).replace(mention, '')) ?? 'addressed';
 }
