@@ -8,10 +8,10 @@ interface InlineComment {
   body: string;
 }
 
-/** The id of the App's review whose body starts with `marker`. */
-async function findReview({ octokit, at, bot }: Repo, number: number, marker: string) {
+/** The App's reviews, oldest first. GitHub also makes one with no text for each reply in a thread, and those are left out. */
+export async function readOwnReviews({ octokit, at, bot }: Repo, number: number) {
   const reviews = await octokit.paginate(octokit.rest.pulls.listReviews, { ...at, pull_number: number, per_page: 100 });
-  return reviews.find(({ user, body }) => user?.login === bot && body?.startsWith(marker))?.id;
+  return reviews.filter(({ user, body }) => user?.login === bot && body);
 }
 
 /**
@@ -37,7 +37,7 @@ export async function ensureReview(
     body: `${review.marker}\n${review.body}`,
   };
   await findOrCreate(
-    () => findReview(repo, number, review.marker),
+    async () => (await readOwnReviews(repo, number)).find(({ body }) => body.startsWith(review.marker))?.id,
     async () =>
       (await repo.octokit.rest.pulls.createReview({ ...request, event: 'COMMENT', comments, ...NO_RETRY })).data.id,
   );

@@ -110,6 +110,11 @@ export function reviewBody(review: Review, fresh: RecordedFinding[], commit: str
   );
 }
 
+export const fixedByPush = (fixed: number) => fixed > 0 && `This push fixes ${count(fixed, 'earlier finding')}.`;
+
+/** Whether a review's body says that all was read and nothing new was found. */
+export const reportsNothing = (body: string) => /^\*\*No (?:new )?findings\*\* at /m.test(body);
+
 /** Where all reviews of a pull request stand, for the comment that is kept current. */
 export function reviewSummary(review: Review, share: number, head: string): string {
   if (!review.commit && review.findings.length === 0) return '';
