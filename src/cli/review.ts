@@ -10,6 +10,7 @@ import { openDatabase } from '../store/sqlite/database.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { type AgentOptions, withLocalAgent } from './local-agent.ts';
 import { findChange, type RangeOptions } from './local-change.ts';
+import { adviseOptions } from './option-advice.ts';
 import { reviewJson } from './review-json.ts';
 import { paintFor } from './screen.ts';
 
@@ -31,7 +32,7 @@ export async function reviewCommand(options: RangeOptions & AgentOptions & { jso
     return { ...reviewed, gate: context.config.gate };
   }).finally(() => db.destroy());
 
-  const missing = unreviewedReasons(round.review);
+  const missing = unreviewedReasons(round.review).map((reason) => adviseOptions(reason, options));
   const { conclusion } = checkRunOutput({ evidence, spent, review: round.review }, gate, missing.length === 0);
   const ok = conclusion === 'success';
   if (options.json) {

@@ -10,6 +10,7 @@ import { jsonText } from '../report/terminal.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import { NOBODY } from '../workspace/repository.ts';
 import { type AgentOptions, withLocalAgent } from './local-agent.ts';
+import { adviseOptions } from './option-advice.ts';
 import { type RunResult, runJson, runText } from './run-result.ts';
 import { UnfinishedRun } from './unfinished-run.ts';
 
@@ -35,7 +36,7 @@ export async function runCommand(text: string | undefined, options: RunOptions, 
     const task = await (await run.journal(1)).step('task', taskShape, async () => given);
     if (run.isResumed) console.error(printable(`Resuming the interrupted run of: ${task.title}`));
     if (await local.hasUncommittedChanges()) console.error('Uncommitted changes are left out: a run starts from HEAD.');
-    result = await solveAndAsk(local, run, task, options, signal);
+    result = withOptionAdvice(await solveAndAsk(local, run, task, options, signal), options);
   } finally {
     if (await run.close(result !== undefined)) console.error('To carry on from here: patchproof run --resume');
   }
@@ -70,6 +71,13 @@ async function solveAndAsk(
     if (!text) return { ...result, spent };
     answers.push({ question: result.question, answer: { author: task.author.name, maintainer: true, text } });
   }
+}
+
+function withOptionAdvice(result: RunResult, options: AgentOptions): RunResult {
+  if ('stop' in result) return { ...result, stop: { ...result.stop, next: adviseOptions(result.stop.next, options) } };
+  if (!('solution' in result)) return result;
+  const missing = result.solution.missing.map((reason) => adviseOptions(reason, options));
+  return { ...result, solution: { ...result.solution, missing } };
 }
 
 /** The answer that is typed. Empty if there is no terminal, or the input ends. */
