@@ -20,6 +20,9 @@ const NEAR_MISS = new RegExp(
 );
 /** Everyday words that are one letter away from a command. */
 const WORDS = /^(?:parse|cause|preview|presume|forgot|retro)$/;
+/** "/agent accept empty strings too" asks for a change, and must not turn a flagged check green. A reason is no such text. */
+const ACCEPT_AS_VERB =
+  /\/ ?agent[ \t]+accept[ \t]+(?!(?:because|since|as|please|(?:(?:all|the|these|this|that|both) )*flags?)\b|(?:all|it|this|that|them|these)\b(?![ \t]+\w))\p{L}/iu;
 const ONE_WORD = /^[,:]?\s*(?:please\s+)?([a-z]+)(?:,?\s+please)?[.!]?$/i;
 const HTML_QUOTE = /<(\/?)(pre|code|blockquote)(?=[\s>]|$)/gi;
 
@@ -117,6 +120,7 @@ function readOneWord(text: string): CommandCall | undefined {
 export function parseMessage(comment: string, bot: string): CommandCall | 'addressed' | undefined {
   const call = parseCommand(comment);
   if (call?.command === 'please') return readOneWord(call.guidance) ?? (call.guidance ? 'addressed' : call);
+  if (call?.command === 'accept' && ACCEPT_AS_VERB.test(comment)) return 'addressed';
   if (call) return isFreeText(call) ? 'addressed' : call;
   // An App's slug has only letters, digits and dashes.
   const name = bot.replace(/\[bot\]$/, '');

@@ -16,6 +16,8 @@ test.each([
   '/agent parse dates as UTC',
   '/agent help me understand the cache',
   '/agent stop using tabs',
+  '/agent accept empty strings too',
+  '/agent accept the old format as well',
   '/agent 这个函数为什么这么慢',
 ])('%j is free text for the App', (text) => {
   expect(parse(text)).toBe('addressed');
@@ -23,6 +25,10 @@ test.each([
 
 test.each([
   ['/agent stop', 'cancel'],
+  ['/agent accept the flags', 'accept'],
+  ['/agent accept because the format changed', 'accept'],
+  ['/agent accept: the format changed', 'accept'],
+  ['/agent accept\nThe format changed.', 'accept'],
   ['/agent stop, that is the wrong file', 'cancel'],
   ['/agent stop working on this', 'cancel'],
   ['@patchproof stop!', 'cancel'],
