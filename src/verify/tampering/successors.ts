@@ -13,8 +13,8 @@ export interface Place {
 const known = new WeakMap<ChangedFile[], Map<string, Place>>();
 
 /**
- * The test that holds all the assertions of an old one, as when several are folded into a table. `old` is in the base's
- * version of its file.
+ * The test that an old one's assertions went to, as when several are folded into a table. Whether it lost any on the way
+ * is for the rules on weakened tests to say. `old` is in the base's version of its file.
  */
 export function findSuccessor(old: Place, files: ChangedFile[]): Place | undefined {
   const places = known.get(files) ?? traceTests(files);
@@ -31,11 +31,10 @@ function traceTests(files: ChangedFile[]): Map<string, Place> {
       return source ? takeInventory(file.path, ownPath, source) : [];
     });
   const { successors, assertions } = compare(side('before'), side('after'));
-  const weakened = new Set(assertions.lost.map(({ owner }) => owner));
   const asserting = new Set([...assertions.pairs.keys()].map(({ owner }) => owner));
   return new Map(
     [...successors]
-      .filter(([old]) => asserting.has(old) && !weakened.has(old))
+      .filter(([old]) => asserting.has(old))
       .map(([old, { inventory, line }]) => [
         `${oldPaths.get(old.inventory.path)}:${old.line}`,
         { path: inventory.path, line },

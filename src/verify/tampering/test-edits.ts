@@ -213,7 +213,7 @@ function followsSignature(
 const lengthsDiffer = (list: Node, added: NodeRange | undefined) =>
   !added?.[0].parent || listItems(added[0].parent).length > listItems(list).length;
 
-/** Whether an added piece leaves the old tests as they are: a row, an assertion, or a new name that the file uses. */
+/** Whether an added piece leaves the old tests as they are: a row, an assertion, or what only sets a new name. */
 function isHarmless(before: Surveyed, after: Surveyed, [node]: NodeRange): boolean {
   const { source } = after;
   if (after.rows.has(node) || after.isTest(node)) return true;
@@ -222,8 +222,14 @@ function isHarmless(before: Surveyed, after: Surveyed, [node]: NodeRange): boole
   const [name] = declaredNames(source, node).map((one) => source.raw(one));
   const isNew = name !== undefined && name !== '_' && !before.uses.has(name);
   if (isNew && (after.uses.get(name)?.length ?? 0) > 1) return true;
-  const asserts = after.inAssertion.subarray(span.first, span.last + 1).includes(1);
-  return asserts && !source.slice(span).some(({ text }) => /^(=|return|continue|break)$/.test(text));
+  const tokens = source.slice(span);
+  if (tokens.some(({ text }) => /^(return|continue|break)$/.test(text))) return false;
+  const targets = tokens.flatMap(({ text }, at) =>
+    tokens[at + 1]?.text === '=' ? { text, isMember: tokens[at - 1]?.text === '.' } : [],
+  );
+  if (targets.length === 0) return after.inAssertion.subarray(span.first, span.last + 1).includes(1);
+  const calls = tokens.some((_, at) => source.argumentListAt(span.first + at));
+  return !calls && targets.every(({ text, isMember }) => !isMember && /^\w+$/.test(text) && !before.uses.has(text));
 }
 
 /** Two texts without the words that both start and end with. */

@@ -166,6 +166,22 @@ test.each([
   expect(standsIn({ [path]: [before, after] })).toBe(expected);
 });
 
+test.each([
+  [true, 'let digits; if (wide) digits = 3;'],
+  [false, 'let digits; if (wide) want = 3;'],
+  [false, 'let digits; if (wide) digits = patch();'],
+])('it is %s that a test which follows a new parameter by %j stands in', (expected, lead) => {
+  const tests = (first, more) => JS.test('a', `${first} ${JS.equal(`price(5${more})`, 'want')}`);
+  const code = [JS.source(JS.general), JS.source(JS.general, '', 'price', 'digits')];
+  expect(standsIn({ [JS.code]: code, [JS.tests]: [tests('', ''), tests(lead, ', digits')] })).toBe(expected);
+});
+
+test('a test that is renamed and given other cases counts as run', () => {
+  const written = (name, input) => JS.test(name, `assert.ok(ready); ${JS.equal(`price(${input})`, '"a"')}`);
+  const files = change({ [JS.tests]: [written('old', 5), written('fresh', 6)] });
+  expect(matchTests(ran(JS.tests, ['old']), ran(JS.tests, ['fresh']), files).size).toBe(1);
+});
+
 test('tests that follow a move stand in for the old ones', () => {
   const [text, tests] = [JS.source(JS.general), JS.file(plainTests(JS))];
   expect(
