@@ -169,7 +169,7 @@ test("when the base moves into conflict it is merged in and verified again, and 
   expect(app.evidence()).toMatch(
     new RegExp(`verdict=proven commit=${repo.pull(2).head.sha}[\\s\\S]*against ${tip.slice(0, 12)}`),
   );
-  expect(app.evidence()).toContain('criteria with a passing test (1 of 1)');
+  expect(app.evidence()).toContain('double(-2) is -4: `doubles -2`');
   expect(repo.pull(2).draft).toBe(false);
 
   await repo.push('main', { ...conflicting('Again.'), '.github/workflows/ci.yml': 'on: push\n' });

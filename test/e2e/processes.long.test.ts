@@ -113,7 +113,7 @@ test('a run that kills its server every time is given up, and the issue is told;
   expect(deadly.issue(1).comments).toMatchObject([
     { body: expect.stringMatching(/stopped 6 times[\s\S]*memory and disk/) },
   ]);
-  expect(harmless.issue(1).comments[0].body).toContain('Which sign?');
+  expect(harmless.issue(1).comments.at(-1).body).toContain('Which sign?');
 });
 
 test('a full disk refuses deliveries and puts the run off, with the remedy; with room again, the run ends well', async () => {
