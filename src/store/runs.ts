@@ -8,6 +8,7 @@ import type { Queue } from './queue/queue.ts';
 import { noteRemoval, type Removal } from './removals.ts';
 import type { Database } from './schema.ts';
 import { inMs, now, type RunStatus, type Tables, type WaitingFor } from './schema.ts';
+import { chargesForPull } from './spending.ts';
 import { notePublic } from './visibility.ts';
 
 /** The step that holds the commit which a run has pushed. */
@@ -295,21 +296,8 @@ export class Runs {
     return (await this.pushes(run)).flatMap(({ head, at }) => (at >= run.createdAt ? head : []));
   }
 
-  /**
-   * The stored charges of the runs in some groups that worked for a pull request, or for its `origin` before it was opened.
-   * A group stands for a branch, whose name an earlier pull request may have had too.
-   */
-  async chargesForPull(groups: string[], pull: number, origin: number | undefined): Promise<unknown[]> {
-    const inGroup = this.#db.selectFrom('runs').where('lane', 'in', groups);
-    const isCharged = inGroup.where(({ exists, selectFrom }) =>
-      exists(selectFrom('charges').select('run_id').whereRef('run_id', '=', 'runs.id')),
-    );
-    const ids = (await isCharged.select(['id', 'job', 'pull']).execute())
-      .filter((row) => (row.pull ? row.pull === pull : [pull, origin].includes(job.parse(JSON.parse(row.job)).number)))
-      .map(({ id }) => id);
-    if (ids.length === 0) return [];
-    const rows = await this.#db.selectFrom('charges').select('charge').where('run_id', 'in', ids).execute();
-    return rows.map(({ charge }) => JSON.parse(charge));
+  chargesForPull(groups: string[], pull: number, origin: number | undefined): Promise<unknown[]> {
+    return chargesForPull(this.#db, groups, pull, origin);
   }
 
   async jobOf(id: string): Promise<Job | undefined> {

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { job } from './job.ts';
 import type { Database } from './schema.ts';
 
 /** The step whose result says whether a run was caused by someone without write access. */
@@ -18,6 +19,28 @@ export async function spendingSince(db: Database, since: string, repositoryId?: 
     .select(({ fn }) => fn.sum<number | null>('usd').filterWhere(byOutsider).as('outsiders'))
     .executeTakeFirstOrThrow();
   return { all: usd ?? 0, outsiders: outsiders ?? 0 };
+}
+
+/**
+ * The stored charges of the runs in some groups that worked for a pull request, or for its `origin` before it was opened.
+ * A group stands for a branch, whose name an earlier pull request may have had too.
+ */
+export async function chargesForPull(
+  db: Database,
+  groups: string[],
+  pull: number,
+  origin: number | undefined,
+): Promise<unknown[]> {
+  const inGroup = db.selectFrom('runs').where('lane', 'in', groups);
+  const isCharged = inGroup.where(({ exists, selectFrom }) =>
+    exists(selectFrom('charges').select('run_id').whereRef('run_id', '=', 'runs.id')),
+  );
+  const ids = (await isCharged.select(['id', 'job', 'pull']).execute())
+    .filter((row) => (row.pull ? row.pull === pull : [pull, origin].includes(job.parse(JSON.parse(row.job)).number)))
+    .map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const rows = await db.selectFrom('charges').select('charge').where('run_id', 'in', ids).execute();
+  return rows.map(({ charge }) => JSON.parse(charge));
 }
 
 function sumOfCharges(db: Database, since: string, repositoryId: number | undefined) {

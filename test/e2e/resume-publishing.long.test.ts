@@ -193,6 +193,7 @@ test("a review of someone's pull request, and a fix of it, are each paid for onc
   repo.state.rulesets = [];
   await repo.git('update-ref', 'refs/heads/topic', 'topic~');
   await app.say(1, '/agent retry');
-  expectPublished(app);
+  // The fix of a reproduced finding has its test, and so no examiner.
+  expectPublished(app, 5);
   expect(await repo.git('log', '--format=', '--name-only', 'patchproof/fix-1')).not.toContain('leak.txt');
 });
