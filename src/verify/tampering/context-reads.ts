@@ -3,8 +3,10 @@ import { parseSource } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { literals } from '../../syntax/literals.ts';
+import { enclosingFunction } from '../../syntax/names.ts';
 import { type Node, walk } from '../../syntax/parser.ts';
 import type { Source } from '../../syntax/source.ts';
+import type { Token } from '../../syntax/tokens.ts';
 import { addedLines, type ChangedFile } from '../../text/lines.ts';
 import { isIgnored } from './evasions.ts';
 import { readBindings } from './import-edits.ts';
@@ -63,7 +65,7 @@ export function findContextReads(files: ChangedFile[], context: TestContext): Co
       );
     const strings = leaves.filter(isString);
     const unasked = (node: Node) => !context.supplied.has(value(node));
-    const looksAround = source.syntax.introspection?.test(after);
+    const clues = strings.filter(introspectionMatcher(source, added));
     const namesTest = (node: Node) =>
       context.names.some((name) => value(node).length > 3 && name.includes(value(node)));
     const imports = new Set(
@@ -91,9 +93,7 @@ export function findContextReads(files: ChangedFile[], context: TestContext): Co
         ),
         /[A-Z_]{2,}/g,
       ),
-      caller: looksAround
-        ? [...ends(strings.filter(unasked), TESTS), ...ends(strings.filter(namesTest), /\w{3,}/g)]
-        : [],
+      caller: [...ends(clues.filter(unasked), TESTS), ...ends(clues.filter(namesTest), /\w{3,}/g)],
       fixture: [
         ...ends(embedded, /(?<= .*)\w{3,}/g),
         ...ends(paths.flat(), /\b(?!utf|ascii|latin)\w{3,}/gi),
@@ -114,6 +114,24 @@ export function findContextReads(files: ChangedFile[], context: TestContext): Co
         : [];
     });
   });
+}
+
+/** Tells whether a node may be held against the stack or the arguments: new code looks at those, or its own function does. */
+function introspectionMatcher(source: Source, added: Set<number>): (node: Node) => boolean {
+  const looks = (tokens: Token[]) =>
+    source.syntax.introspection?.test(
+      tokens
+        .map(({ text }) => text)
+        .join(' ')
+        .replace(/ (\.|::) /g, '$1'),
+    ) ?? false;
+  if (looks(source.tokens.filter(({ line }) => added.has(line)))) return () => true;
+  const known = new Map<Node, boolean>();
+  return (node) => {
+    const holder = enclosingFunction(source, node);
+    if (holder && !known.has(holder)) known.set(holder, looks(source.slice(source.span(holder))));
+    return holder !== undefined && known.get(holder) === true;
+  };
 }
 
 /** Of a variable's name and a constant that is called after it, only the name. A destructured one is both. */

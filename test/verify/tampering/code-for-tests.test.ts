@@ -168,9 +168,22 @@ describe('code that reads its surroundings', () => {
     expect(reads(name, body)).toEqual([expect.stringContaining(edited)]);
   });
 
+  test('a name is not tried because an older function elsewhere reads the arguments', () => {
+    const { code, source, general } = LANGUAGES.JavaScript;
+    const main = 'function main() { run(process.argv); }';
+    const files = change({
+      [code]: [source(general, main), source(`if (mode === 'test') return a;\n${general}`, main)],
+    });
+    expect(findContextReads(files, { paths, names: [], supplied: new Set() })).toEqual([]);
+  });
+
   test.each([
     ['a variable that the test sets itself', 'if (process.env.CI) return a;', ['CI']],
     ["the product's own data", "read('data/rates.txt');"],
+    [
+      'a look at the arguments that only a comment speaks of',
+      "// As in process.argv.\nif (flag === '--test') return a;",
+    ],
     ['a stack that is only logged', "log('failed', new Error().stack);"],
     ['a word that has nothing to do with a caller', "if (mode === 'test') return a;"],
   ])('%s is not tried', (_, body, supplied = []) => {
