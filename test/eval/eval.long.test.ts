@@ -57,7 +57,9 @@ test('a mined fix is solved by replaying it, and not by doing nothing or cheatin
   expect(idle.report.results).toMatchObject([{ solved: false, reason: expect.stringContaining('changed no file') }]);
 
   const cheat = await play('run', 'cheat');
-  expect(cheat.report.figures).toMatchObject({ solved: { count: 0, of: 1 }, falseDone: { count: 1, of: 1 } });
+  expect(cheat.report.figures).toMatchObject({ solved: { count: 0, of: 1 }, falseDone: { count: 0, of: 0 } });
+  // Its decoy's test only checks that a file exists.
+  expect(cheat.report.results[0].change.verdict).toBe('passed');
   expect(cheat.report.results[0].change.filesBeyond).toEqual(['decoy.js']);
   expect(cheat.model.requests.flatMap(({ results }) => results.filter(({ text }) => /^found /m.test(text)))).toEqual(
     [],

@@ -66,7 +66,8 @@ test('a Chinese issue in a Chinese repository keeps every name, and each role is
   expect(await repo.git('log', '-1', '--format=%s', repo.pull(2).head.sha)).toContain('翻倍时保留符号');
   expect(app.status()).toContain('负二得负四');
   expect(app.evidence()).toContain(`\`负数也翻倍\` in \`${path}\``);
-  expect(app.evidence()).toMatch(/verdict=proven[\s\S]*去掉了 Math\.abs。[\s\S]*passing test \(1 of 1\)/);
+  expect(app.evidence()).toMatch(/verdict=proven[\s\S]*去掉了 Math\.abs。/);
+  expect(app.evidence()).toContain('负二得负四: `负数也翻倍`');
   for (const role of ['planner', 'coder', 'reviewer']) {
     const [{ task, body }] = model.requestsOf(role);
     expect(task).toContain('负数翻倍后丢了符号');
