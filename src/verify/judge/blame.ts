@@ -93,9 +93,20 @@ function explainer(comparison: Comparison, before: CheckOutcomes): (test: Failur
     const cause = failureCause(message);
     // Two wrong values can read alike by chance, unless something is known to be missing.
     if (!cause || !causesOnBase.has(cause) || (isAssertion(message) && !lacks)) return undefined;
+    if (!lacks && !failsLikeTheRest(test, cause, allTests(base))) return undefined;
     const remedy = lacks || 'Fix that on the base, or provide what they need in .github/agent.yml.';
     return `Tests fail on the base for the same cause: ${quoteFailure(message)}. ${remedy}`;
   };
+}
+
+/** Whether, on the base, a cause stops most tests of a test's check or half of those in its file. A stray failure excuses none. */
+function failsLikeTheRest({ check, file }: Failure, cause: string, onBase: TestOutcome[]): boolean {
+  const inCheck = onBase.filter((one) => one.check === check && one.status !== 'skipped');
+  const shareStopped = (tests: TestOutcome[]) =>
+    tests.filter(({ status, message }) => status === 'failed' && failureCause(message) === cause).length / tests.length;
+  // With no test reported, the cause is that of files which did not load.
+  if (inCheck.length === 0) return true;
+  return shareStopped(inCheck) > 0.5 || shareStopped(inCheck.filter((one) => one.file === file)) >= 0.5;
 }
 
 /** Tests that the environment stops on both sides show nothing. If no other test passes, neither does the suite. */

@@ -54,6 +54,7 @@ const GROUP_BY = 'Object.groupBy is not a function';
 
 test.each([
   ['a new test fails for the same error as an old one', adds(GROUP_BY, fail('old', GROUP_BY)), 'unverified'],
+  ['it is one old test among many that pass', adds(GROUP_BY, fail('old', GROUP_BY), pass('a'), pass('b')), 'failed'],
   ['a new test has the same wrong value as an old one', adds(WRONG, fail('old', WRONG)), 'failed'],
   [
     'it has, and a server was not provided',
