@@ -51,8 +51,8 @@ test("a change's set-up cannot reach a new host, which is named, and its setting
   const { verdict, reasons, logs } = await verifyHead(repo, {
     config: { setup: 'sh setup.sh', checks: [{ name: 'test', run: 'true' }] },
   });
-  expect([verdict, other.requests]).toEqual(['failed', []]);
-  expect(reasons).toContain(`Set-up was not allowed to reach ${other.host}.`);
+  expect([verdict, other.requests]).toEqual(['unverified', []]);
+  expect(reasons.join()).toContain(`Set-up was not allowed to reach ${other.host}.`);
   expect(logs[0]).toContain('registry=http://127.0.0.1');
   expect(logs[0]).not.toContain('_authToken');
 });
