@@ -35,17 +35,24 @@ export function relockSteps(tree: Tree, changed: ChangedDependency[]): SetupStep
   const requests = changed.map(({ name, spec, flag }) => ({ name, spec, path: flag.path ?? '' }));
   const { projects } = findProjects(tree);
   return distinct(['', ...projects.map(({ dir }) => dir)]).flatMap((dir) => {
-    const own = requests.flatMap((one) => (isInside(one.path, dir) ? { ...one, path: pathBetween(dir, one.path) } : []));
+    const own = requests.flatMap((one) =>
+      isInside(one.path, dir) ? { ...one, path: pathBetween(dir, one.path) } : [],
+    );
     if (own.length === 0 && requests.length > 0) return [];
     const enter = [...enterProjects(projects, dir), ...changeFolder('', dir)];
-    return RELOCKS.flatMap(({ steps }) => steps(tree.within(dir), own)).map((step) => ({ ...step, cwd: dir, prelude: [...enter, ...step.prelude] }));
+    return RELOCKS.flatMap(({ steps }) => steps(tree.within(dir), own)).map((step) => ({
+      ...step,
+      cwd: dir,
+      prelude: [...enter, ...step.prelude],
+    }));
   });
 }
 
 /** The lockfiles among what `relockSteps` wrote, without the server's mirrors, which the repository's CI cannot reach. */
 export async function portableLockfiles(repository: Repository, commit: string, written: Change[]): Promise<Relocked> {
   const read = async (path: string) => (await repository.read(commit, path))?.toString() ?? '';
-  const isKept = (path: string) => isLockfile(path) || RELOCKS.some(({ manifests }) => manifests?.includes(fileName(path)));
+  const isKept = (path: string) =>
+    isLockfile(path) || RELOCKS.some(({ manifests }) => manifests?.includes(fileName(path)));
   const lockfiles: TreeEntry[] = [];
   for (const { after: entry } of written) {
     if (entry?.mode !== '100644' || !isKept(entry.path)) continue;

@@ -82,6 +82,8 @@ test('comment-size and fence-break: 200 KB of output ends in its failure, inside
   await app.repo.push('topic', { 'lint.sh': noisy });
   await app.repo.openPull({ head: 'topic' });
   await app.settled();
-  expect(app.evidence(1)).toMatch(/^<!-- patchproof:evidence verdict=failed[\s\S]*\n`{5}text\n\[… earlier output left out/);
+  expect(app.evidence(1)).toMatch(
+    /^<!-- patchproof:evidence verdict=failed[\s\S]*\n`{5}text\n\[… earlier output left out/,
+  );
   expect(app.evidence(1)).toContain('\nthe real error\n`````\n');
 });

@@ -15,7 +15,8 @@ export function withDisclosure(
   commands: Verifier['commands'],
 ): Evidence {
   if (!installerResult) return evidence;
-  if ('proposal' in installerResult) return { ...evidence, proposal: { yaml: toYaml(installerResult.proposal, commands) } };
+  if ('proposal' in installerResult)
+    return { ...evidence, proposal: { yaml: toYaml(installerResult.proposal, commands) } };
   if (hasWorkingSuite(evidence.runs)) return evidence;
   return { ...evidence, notVerified: [...evidence.notVerified, refusalText(installerResult.refusal)] };
 }

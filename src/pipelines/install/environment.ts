@@ -9,8 +9,8 @@ import { fileRole } from '../../policy/file-roles.ts';
 import { createVerifier } from '../../verify/verifier.ts';
 import { apart } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
-import { cachedInstallerResults, type InstallerResult, installerResult } from './installer-result.ts';
 import { askInstaller } from './installer.ts';
+import { cachedInstallerResults, type InstallerResult, installerResult } from './installer-result.ts';
 import { hasWorkingSuite } from './rules.ts';
 
 const STEP = 'installer';
@@ -22,7 +22,10 @@ export const MAX_BASELINE_WAIT_MS = 3 * 60_000;
 export async function withKnownEnvironment(pipeline: PipelineContext): Promise<PipelineContext> {
   if (pipeline.installerResult || pipeline.foreignBase) return pipeline;
   const own = await pipeline.journal.result(STEP, installerResult.nullable());
-  return withInstallerResult(pipeline, own === undefined ? await (await openStore(pipeline)).get() : (own ?? undefined));
+  return withInstallerResult(
+    pipeline,
+    own === undefined ? await (await openStore(pipeline)).get() : (own ?? undefined),
+  );
 }
 
 /**
@@ -60,7 +63,10 @@ async function lacksWorkingTests(pipeline: PipelineContext, maxWaitMs: number | 
   return runs !== undefined && !hasWorkingSuite(runs);
 }
 
-async function withInstallerResult(pipeline: PipelineContext, found: InstallerResult | undefined): Promise<PipelineContext> {
+async function withInstallerResult(
+  pipeline: PipelineContext,
+  found: InstallerResult | undefined,
+): Promise<PipelineContext> {
   if (!found) return pipeline;
   if (!('proposal' in found)) return { ...pipeline, installerResult: found };
   const verifierOptions = { ...pipeline.verifierOptions, proposal: found.proposal };
