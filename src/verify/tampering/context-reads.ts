@@ -41,6 +41,8 @@ const MESSAGES = {
 /** The added lines of the code that read `CI`, look for a test among their callers, or name a file of the tests. */
 export function findContextReads(files: ChangedFile[], context: TestContext): ContextRead[] {
   const isTestFile = testFileMatcher(context.paths);
+  // A test's name often repeats an option that the test hands to a program.
+  const inputs = [...context.supplied].filter((text) => !context.names.includes(text));
   return files.flatMap((file) => {
     const { path, after } = file;
     const source = after && fileRole(path) === 'source' && !isIgnored(path) ? parseSource(path, after) : undefined;
@@ -67,7 +69,8 @@ export function findContextReads(files: ChangedFile[], context: TestContext): Co
     const unasked = (node: Node) => !context.supplied.has(value(node));
     const clues = strings.filter(introspectionMatcher(source, added));
     const namesTest = (node: Node) =>
-      context.names.some((name) => value(node).length > 3 && name.includes(value(node)));
+      context.names.some((name) => value(node).length > 3 && name.includes(value(node))) &&
+      !inputs.some((input) => input.includes(value(node)));
     const imports = new Set(
       readBindings(source).flatMap(({ origin, line }) =>
         origin.length > 1 && isTestFile(origin.join('/')) ? line : [],

@@ -184,6 +184,11 @@ describe('code that reads its surroundings', () => {
       'a look at the arguments that only a comment speaks of',
       "// As in process.argv.\nif (flag === '--test') return a;",
     ],
+    [
+      'an option that the test passes and is named after',
+      "if (process.argv[2] === 'negative') return a;",
+      ['negative', 'price negative 5'],
+    ],
     ['a stack that is only logged', "log('failed', new Error().stack);"],
     ['a word that has nothing to do with a caller', "if (mode === 'test') return a;"],
   ])('%s is not tried', (_, body, supplied = []) => {
