@@ -40,12 +40,12 @@ export async function playSample({ github, model, repo, settled }) {
 
   // An outsider's pull request, and a merge queue.
   const fork = await github.fork(repo, 'outsider');
-  await fork.push('main', { 'README.md': 'Doubles.\n' }, { by: 'outsider' });
+  await fork.push('main', { 'about.js': '// Doubles.\n' }, { by: 'outsider' });
   const pull = await act(() => repo.openPull({ head: 'outsider:main', by: 'outsider' }), reading);
   await act(() => repo.comment(pull.number, '/agent verify'));
   await act(() => repo.rerun(repo.pull(pull.number).head.sha, 'check_run'));
   const queue = `gh-readonly-queue/main/pr-${pull.number}-0`;
-  const { commit, payload } = await repo.push(queue, { 'README.md': 'Doubles.\n' });
+  const { commit, payload } = await repo.push(queue, { 'about.js': '// Doubles.\n' });
   const { repository, installation, sender } = payload;
   const merge_group = { head_sha: commit, head_ref: `refs/heads/${queue}`, base_ref: 'refs/heads/main' };
   await act(() =>
