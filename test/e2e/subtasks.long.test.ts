@@ -53,7 +53,8 @@ test('four subtasks in a diamond, of which two run at the same time and conflict
   const pull = repo.pull(2);
   expect(pull).toMatchObject({ draft: false, title: FEATURE.title, reviews: [{ commit: pull.head.sha }] });
   expect(app.evidence()).toContain(`verdict=proven commit=${pull.head.sha}`);
-  expect(app.evidence()).toMatch(/4 tests fail without this change[\s\S]*is 3: `applies by name`/);
+  // The fourth, `table`, needs only a new name for old code.
+  expect(app.evidence()).toMatch(/3 tests fail without this change[\s\S]*is 3: `applies by name`/);
   expect(await repo.git('show', `${BRANCH}:operations.js`)).toBe(RESOLVED.trimEnd());
   expect((await repo.git('log', '--format=%s', `main..${BRANCH}`)).split('\n').sort()).toEqual(
     [...DIAMOND.map(({ title }) => title), 'Merge the subtask "triple"'].sort(),
