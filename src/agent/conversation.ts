@@ -21,8 +21,8 @@ export interface ConversationOptions<Result> {
   validate?(result: Result): Promise<string | undefined>;
   /** Returns the changes to files since it was last called. They are stored with the tool results. */
   takePatch?(): Promise<Buffer | undefined>;
-  /** Returns the maintainers' comments that are not among `known`, if there are any. Asked before every turn. */
-  newComments?(known: string[]): Promise<{ ids: string[]; text: string } | undefined>;
+  /** Returns what has come in, such as maintainers' comments, and is not among `known`. Asked before every turn. */
+  news?(known: string[]): Promise<{ ids: string[]; text: string } | undefined>;
   /** Whether a result is refused while there are comments that the model has not read. */
   awaitsComments?: boolean;
   onToolCall(description: string): void;
@@ -75,7 +75,7 @@ export class Conversation<Result> {
       else if (last.role === 'assistant' && !last.paused) await remind();
       else if (compactor.due === 'notes') await compactor.askForNotes();
       else {
-        if (!last.paused) await this.#passOnComments(round, transcript);
+        if (!last.paused) await this.#passOnNews(round, transcript);
         const turn = await takeTurn(round);
         if (turn.kind === 'silent') await remind();
         if (turn.kind === 'overflow') await compactor.recover(turn.window).then(onCompaction);
@@ -83,16 +83,16 @@ export class Conversation<Result> {
     }
   }
 
-  /** The comments that the present context lacks. Those that a compaction has cleared are new again. */
-  #newComments({ context }: Transcript) {
-    return this.#options.newComments?.(context.flatMap(({ heard }) => heard ?? []));
+  /** The news that the present context lacks. What a compaction has cleared is new again. */
+  #news({ context }: Transcript) {
+    return this.#options.news?.(context.flatMap(({ heard }) => heard ?? []));
   }
 
-  async #passOnComments(round: number, transcript: Transcript): Promise<void> {
-    const comments = await this.#newComments(transcript);
-    if (!comments) return;
-    const content = await this.#withPictures(comments.text);
-    await transcript.append({ round, role: 'user', content, heard: comments.ids });
+  async #passOnNews(round: number, transcript: Transcript): Promise<void> {
+    const news = await this.#news(transcript);
+    if (!news) return;
+    const content = await this.#withPictures(news.text);
+    await transcript.append({ round, role: 'user', content, heard: news.ids });
   }
 
   /** A text, and then the pictures that it has labels for. */
@@ -123,7 +123,7 @@ export class Conversation<Result> {
         }
         mayHaveWritten = true;
         const rejection = await validate?.(result);
-        if (rejection === undefined && awaitsComments && (await this.#newComments(transcript))) return UNREAD_COMMENTS;
+        if (rejection === undefined && awaitsComments && (await this.#news(transcript))) return UNREAD_COMMENTS;
         if (rejection === undefined) accepted = { tool: name, input };
         return rejection ?? 'Received.';
       }

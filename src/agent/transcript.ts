@@ -34,7 +34,7 @@ const entry = z.object({
   /** Asks the model for notes, ahead of a compaction. */
   wantsNotes: z.boolean().optional(),
   compaction: compaction.optional(),
-  /** The ids of the maintainers' comments that this entry passes on. */
+  /** The ids of the news that this entry passes on: maintainers' comments, or evidence. */
   heard: z.array(z.string()).optional(),
 });
 export type TranscriptEntry = z.infer<typeof entry>;
@@ -99,7 +99,7 @@ export class Transcript {
     for (const [index, { role, content, heard }] of this.#context.entries()) {
       const kept = thinking ? content : withoutThinking(content);
       // The answer that ended a round was never sent, so the next round's request can join it.
-      // Comments join the message that was about to be sent.
+      // News joins the message that was about to be sent.
       const joins = this.#context[index - 1]?.accepted || (heard && messages.at(-1)?.role === 'user');
       const before = joins ? messages.pop()?.content : undefined;
       if (kept.length > 0) messages.push({ role, content: before ? [...before, ...kept] : kept });
@@ -130,10 +130,16 @@ export class Transcript {
   }
 }
 
-/** The ids of the comments that a conversation has been given, in one round or in all. */
+/** The ids of the news that a conversation has been given, in one round or in all. */
 export async function heardIn(journal: Journal, name: string, round?: number): Promise<string[]> {
   const entries = await journal.messages(name, entry.pick({ round: true, heard: true }));
   return entries.flatMap((one) => ((round ?? one.round) === one.round && one.heard) || []);
+}
+
+/** The names of the tools that were called in one round of a conversation. */
+export async function toolsCalledIn(journal: Journal, name: string, round: number): Promise<string[]> {
+  const entries = await journal.messages(name, entry);
+  return entries.flatMap((one) => (one.round === round ? toolCalls(one).map((call) => call.name) : []));
 }
 
 function withPosition(added: TranscriptEntry, position: number): StoredEntry {

@@ -7,6 +7,7 @@ import type { ToolContext } from '../agent/tools/context.ts';
 import { createTools } from '../agent/tools/toolbox.ts';
 import { ROLES } from '../config/roles.ts';
 import { createVerifier } from '../verify/verifier.ts';
+import type { Verifier } from '../verify/verifier-contract.ts';
 import type { PipelineContext } from './context.ts';
 import { liveCommentsPrompt } from './inbox.ts';
 import { referencesPrompt, withLinks, withoutPulls } from './links.ts';
@@ -14,10 +15,13 @@ import { referencesPrompt, withLinks, withoutPulls } from './links.ts';
 /** A checkout for a role whose edits are thrown away. Dependencies are installed only if the role needs them. */
 export function scratchCheckout(pipeline: PipelineContext, commit: string, mayRun: boolean) {
   const checkout = pipeline.workspace.beginCheckout(commit);
-  let preparing: Promise<unknown> | undefined;
+  let preparing: { verifier: Verifier; done: Promise<unknown> } | undefined;
   const installed = () => {
-    preparing ??= pipeline.inBackground(checkout.filled.then(() => pipeline.verifier.prepare(checkout)));
-    return preparing;
+    // The installer may replace the verifier while a reviewer is at work.
+    const { verifier } = pipeline;
+    if (preparing?.verifier !== verifier)
+      preparing = { verifier, done: pipeline.inBackground(checkout.filled.then(() => verifier.prepare(checkout))) };
+    return preparing.done;
   };
   // Every tool that can change a checkout waits for its install first.
   const isUntouched = () => preparing === undefined;
@@ -66,10 +70,10 @@ export function createAgent<Result>(
     effort: chooseEffort(options.role.name, pipeline.config),
     tools,
     awaitsComments: isCoder,
-    newComments: async (known) => {
+    news: async (known) => {
       const all = (await (isCoder ? pipeline.inbox?.take() : pipeline.inbox?.read())) ?? [];
       const fresh = all.filter(({ id, text }) => text && !known.includes(id));
-      if (fresh.length === 0) return undefined;
+      if (fresh.length === 0) return options.news?.(known);
       const { references } = await withLinks(pipeline, {
         discussion: fresh.map((one) => ({ ...one, maintainer: true })),
       });

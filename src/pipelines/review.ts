@@ -14,6 +14,8 @@ import { withDisclosure } from './install/disclosure.ts';
 import { withInstaller, withKnownEnvironment } from './install/environment.ts';
 import { wantsInstaller } from './install/rules.ts';
 import { withLinks } from './links.ts';
+import type { RunningChecks } from './review/briefing.ts';
+import { watchPace } from './review/pace.ts';
 import { type ReviewRequest, reviewChange } from './review/round.ts';
 import { type Request, requestText } from './task.ts';
 import { gatherEvidence, type Requirements } from './verifying.ts';
@@ -50,38 +52,54 @@ export interface ReviewResult {
   spent: Spend;
 }
 
-/** The review pipeline: runs the checks, has reviewers read the change, and runs their tests of what they find. */
+/** The review pipeline: runs the checks while reviewers read the change, and then runs their tests of what they find. */
 export function review(context: RunContext, proposal: ChangeToReview): Promise<ReviewResult> {
-  const { base, head, forbidden, earlier, read, issues = [] } = proposal;
-  return withPipeline(context, base, async (found) => {
-    const exam = found.config.examiner ? proposal.exam : undefined;
-    // Mutants are leads for a reviewer, so there is no use for them without one.
-    const scrutiny = { exam: exam && (async () => exam), mutate: read !== 'nothing' };
-    const requirements = { ...proposal, ...scrutiny };
-    let pipeline = forbidden ? found : await withKnownEnvironment(found);
-    const verified = await pipeline.journal.step(VERIFY_STEP, evidenceSchema, async () => {
-      const first = await gatherEvidence(pipeline, head, requirements);
-      if (forbidden || read === 'nothing' || pipeline.installerResult || !wantsInstaller(first)) return first;
-      pipeline = await withInstaller(pipeline);
-      const { installerResult, verifier } = pipeline;
-      if (installerResult && 'proposal' in installerResult) return gatherEvidence(pipeline, head, requirements);
-      return withDisclosure(first, installerResult, verifier.commands);
-    });
-    const evidence = forbidden ? verified : await withDemonstration(pipeline, verified, proposal.demonstration);
-    const linked = issues.map(({ number, title, body }) =>
-      tagged('linked_issue', keepEnds(labelledText(`${title}\n\n${body}`), 8000), { number: String(number) }),
+  const { base, head, forbidden, earlier, read } = proposal;
+  const { report, provesSlow } = watchPace(context.report);
+  return withPipeline({ ...context, report }, base, async (found) => {
+    const pipeline = forbidden ? found : await withKnownEnvironment(found);
+    const verifying = pipeline.inBackground(verifyChange(pipeline, proposal));
+    const mayReadAhead = !forbidden && read !== 'nothing';
+    const running = provesSlow.then((): RunningChecks => ({ head: { commit: head }, pending: verifying }));
+    const checks = await (mayReadAhead ? Promise.race([verifying, running]) : verifying);
+    const reviewing = intentPrompts(pipeline, proposal).then((intent) =>
+      reviewChange(pipeline, checks, { name: 'review', intent, earlier, read, mayRun: !forbidden }),
     );
-    const intent =
-      read === 'nothing'
-        ? []
-        : [
-            requestText('pull_request', await withLinks(pipeline, proposal, issues)),
-            ...linked,
-            await commitsPrompt(pipeline, head),
-          ];
-    const round = await reviewChange(pipeline, evidence, { name: 'review', intent, earlier, read, mayRun: !forbidden });
-    return { evidence, round, spent: pipeline.budget.spent };
+    // The verdict is stored whatever becomes of the review.
+    const round = await reviewing.finally(() => verifying);
+    return { evidence: await verifying, round, spent: pipeline.budget.spent };
   });
+}
+
+/** Gathers the evidence. If the installer finds an environment on the way, `pipeline` has that from then on. */
+async function verifyChange(pipeline: PipelineContext, proposal: ChangeToReview): Promise<Evidence> {
+  const { head, forbidden, read } = proposal;
+  const exam = pipeline.config.examiner ? proposal.exam : undefined;
+  // Mutants are leads for a reviewer, so there is no use for them without one.
+  const requirements = { ...proposal, exam: exam && (async () => exam), mutate: read !== 'nothing' };
+  const verified = await pipeline.journal.step(VERIFY_STEP, evidenceSchema, async () => {
+    const first = await gatherEvidence(pipeline, head, requirements);
+    if (forbidden || read === 'nothing' || pipeline.installerResult || !wantsInstaller(first)) return first;
+    // In place, for the sake of the reviewers who are at work already.
+    const { installerResult, verifier } = Object.assign(pipeline, await withInstaller(pipeline));
+    if (installerResult && 'proposal' in installerResult) return gatherEvidence(pipeline, head, requirements);
+    return withDisclosure(first, installerResult, verifier.commands);
+  });
+  return forbidden ? verified : withDemonstration(pipeline, verified, proposal.demonstration);
+}
+
+/** The parts of a reviewer's request that say what the change is for. */
+async function intentPrompts(pipeline: PipelineContext, proposal: ChangeToReview): Promise<string[]> {
+  const { head, read, issues = [] } = proposal;
+  if (read === 'nothing') return [];
+  const linked = issues.map(({ number, title, body }) =>
+    tagged('linked_issue', keepEnds(labelledText(`${title}\n\n${body}`), 8000), { number: String(number) }),
+  );
+  return [
+    requestText('pull_request', await withLinks(pipeline, proposal, issues)),
+    ...linked,
+    await commitsPrompt(pipeline, head),
+  ];
 }
 
 /** What the change's authors say of it in their latest commits, oldest first. */

@@ -75,7 +75,8 @@ export function progressOutput({ phase, running, finished }: CheckProgress): { t
     .slice(-MAX_FINISHED_COMMANDS)
     .map((run) => [stateText(run), code(run.command), exitText(run), testCountsText(run)]);
   const elapsed = running?.elapsedMs ? ` for ${formatDuration(running.elapsedMs)}` : '';
-  const done = phase === 'verifying' && finished.length > 0 ? `: ${count(finished.length, 'command')} done` : '';
+  const done =
+    phase.startsWith('verifying') && finished.length > 0 ? `: ${count(finished.length, 'command')} done` : '';
   const summary = paragraphs(
     running && `${code(running.command)} has been running on ${running.state}${elapsed}.`,
     rows.length > 0 && table(['State', 'Command', 'Exit code', 'Tests'], rows),

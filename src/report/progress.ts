@@ -11,6 +11,7 @@ export const PHASES = {
   verifying: 'Running the checks',
   fixing: 'Fixing what the checks found',
   merging: 'Resolving a conflict',
+  'verifying-and-reviewing': 'Running the checks and reviewing the change',
   reviewing: 'Reviewing the change',
   'fixing-findings': 'Fixing what the review found',
 };

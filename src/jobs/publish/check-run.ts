@@ -81,7 +81,7 @@ async function readFacts({ repo, store, run: { id, job } }: Context, commit: str
   };
 }
 
-/** The failure in a run's stored evidence. The checks run before the review, so a run that breaks off may have one. */
+/** The failure in a run's stored evidence. The checks do not wait for the review, so a run that breaks off may have one. */
 async function storedFailure(journal: Journal, commit: string): Promise<CheckRunOutput | undefined> {
   const stored = evidence.safeParse(await journal.result(VERIFY_STEP, z.unknown())).data;
   if (stored?.verdict !== 'failed' || stored.head.commit !== commit) return undefined;

@@ -6,6 +6,7 @@ import { type Proof, type RecordedFinding, settles } from '../../review/record.t
 import { duplicates } from '../../review/repeats.ts';
 import { suggestionPasses } from '../../review/repro.ts';
 import type { PipelineContext } from '../context.ts';
+import type { Facts } from './briefing.ts';
 import type { ReviewerContext, TestedFinding } from './reviewer.ts';
 
 /** Trying a suggestion costs a run of all the checks. */
@@ -14,12 +15,12 @@ const MAX_SUGGESTIONS_TRIED = 5;
 /** Adds new findings to the earlier ones. The most severe and the reproduced are the first to get an inline comment. */
 export async function recordFindings(
   pipeline: PipelineContext,
-  { name, reproContext, mayRun }: ReviewerContext,
-  earlier: RecordedFinding[],
+  { name, mayRun }: Pick<ReviewerContext, 'name' | 'mayRun'>,
+  { reproContext, followed }: Facts,
   tested: TestedFinding[],
   files: FileDiff[],
 ) {
-  const findings = [...earlier];
+  const findings = [...followed];
   const fresh: RecordedFinding[] = [];
   for (const one of tested.sort(bySeverityAndProof)) {
     const { judgement, original, ...finding } = one;

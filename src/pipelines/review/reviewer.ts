@@ -2,29 +2,30 @@ import { catchFatal } from '../../agent/errors.ts';
 import { joinPrompt, tagged } from '../../agent/prompt.ts';
 import { reviewer } from '../../agent/roles/reviewer.ts';
 import { pathMatcher } from '../../policy/paths.ts';
-import type { UntestedCode } from '../../report/untested.ts';
 import type { Chunk } from '../../review/chunks.ts';
 import { type CandidateFinding, filterFindings } from '../../review/filter.ts';
 import { type Finding, rangeText } from '../../review/finding.ts';
-import { type EarlierFinding, settles } from '../../review/record.ts';
-import { type Judgement, judgeRepro, type ReproContext } from '../../review/repro.ts';
+import { settles } from '../../review/record.ts';
+import { type Judgement, judgeRepro } from '../../review/repro.ts';
 import { MachineFault } from '../../sandbox/machine-fault.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import { createAgent } from '../agents.ts';
 import type { PipelineContext } from '../context.ts';
-import { memoryPrompt, untestedPrompt } from '../prompts.ts';
+import { memoryPrompt } from '../prompts.ts';
+import type { Briefing, Facts } from './briefing.ts';
 import type { ReviewerCheckout } from './checkouts.ts';
+import { EvidenceFeed, LOOK_AGAIN } from './evidence-feed.ts';
 
 /** What all the reviewers of one commit share. */
 export interface ReviewerContext {
   name: string;
-  reproContext: ReproContext;
+  head: string;
   mayRun: boolean;
-  /** Parts of the request: what the change is for, and the evidence. */
-  background: string[];
-  earlier: EarlierFinding[];
-  /** Changed code that no test checks. */
-  leads: UntestedCode[];
+  /** Parts of the request that say what the change is for. */
+  intent: string[];
+  /** Whether a reviewer's chunk is less than the whole change. */
+  isPartial: boolean;
+  briefing: Briefing;
 }
 
 /** A finding, with what its repro showed if it has one. */
@@ -43,31 +44,46 @@ const MAX_REPROS = 10;
 
 const isRefuted = ({ judgement }: TestedFinding) => judgement?.refuted !== undefined;
 
-/** Has one reviewer read one chunk. A finding that its own test refutes goes back to the reviewer once. */
+/**
+ * Has one reviewer read one chunk. A finding that its own test refutes goes back to the reviewer once. If it is done
+ * reading `ahead` of the checks, a second call goes on from its stored transcript.
+ */
 export async function reviewChunk(
   pipeline: PipelineContext,
   shared: ReviewerContext,
   chunk: Chunk,
   name: string,
   access: ReviewerCheckout,
-): Promise<ChunkReview | { stop: StopReason }> {
-  const { conversation, instructions } = createAgent(pipeline, access, { name, role: reviewer });
-  const request = async () =>
-    joinPrompt(await instructions.covering(chunk.paths), chunkPrompt(pipeline, shared, chunk));
+): Promise<ChunkReview | { stop: StopReason } | 'ahead'> {
+  const { briefing } = shared;
+  const feed = await EvidenceFeed.open(pipeline, briefing, name, chunk.paths);
+  const news = (known: string[]) => feed.news(known);
+  const { conversation, instructions } = createAgent(pipeline, access, { name, role: reviewer, news });
+  const request = async () => {
+    const facts = await briefing.latest();
+    const checks = await feed.opening(facts.evidence);
+    return joinPrompt(await instructions.covering(chunk.paths), chunkPrompt(pipeline, shared, facts, checks, chunk));
+  };
+  let round = 0;
+  const ask = (prompt: () => Promise<string> | string) => catchFatal(conversation.ask(++round, prompt));
 
   try {
-    const first = await catchFatal(conversation.ask(1, request));
-    if ('stop' in first) return first;
-    const tested = await tryFindings(pipeline, shared, first.findings);
+    const draft = await ask(request);
+    if ('stop' in draft) return draft;
+    const facts = await briefing.latest();
+    if (!facts.evidence) return 'ahead';
+    const revised = (await feed.wasMissed(facts.evidence)) ? await ask(() => LOOK_AGAIN) : draft;
+    const first = 'stop' in revised ? draft : revised;
+    const tested = await tryFindings(pipeline, shared, facts, first.findings);
     const refuted = tested.findings.filter(isRefuted);
     if (refuted.length === 0) return { ...tested, summary: first.summary, refuted: 0 };
 
-    const second = await catchFatal(conversation.ask(2, () => refutationPrompt(refuted)));
+    const second = await ask(() => refutationPrompt(refuted));
     const { summary, findings: again } = 'stop' in second ? { summary: '', findings: [] } : second;
     const standing = tested.findings.filter((finding) => !isRefuted(finding));
     const isSecondTry = (finding: Finding) =>
       finding.repro && !standing.some((kept) => rangeText(kept) === rangeText(finding) && kept.title === finding.title);
-    const retried = await tryFindings(pipeline, shared, again.filter(isSecondTry));
+    const retried = await tryFindings(pipeline, shared, facts, again.filter(isSecondTry));
     // Once refuted, a finding comes back only with proof.
     const proven = retried.findings.filter(({ judgement }) => judgement?.proof);
     const findings = [...standing, ...proven];
@@ -81,7 +97,8 @@ export async function reviewChunk(
 /** Filters the findings that a reviewer raised, and runs the repros of those that remain. */
 async function tryFindings(
   { repository, config, report }: PipelineContext,
-  { reproContext, mayRun, earlier }: ReviewerContext,
+  { mayRun }: ReviewerContext,
+  { reproContext, earlier }: Facts,
   raised: Finding[],
 ) {
   const paths = raised.map(({ path }) => path.replace(/^\.\//, ''));
@@ -108,19 +125,24 @@ async function tryFindings(
   return { findings, belowFloor };
 }
 
-function chunkPrompt({ config, memory }: PipelineContext, shared: ReviewerContext, { paths, diff }: Chunk): string {
+function chunkPrompt(
+  { config, memory, base }: PipelineContext,
+  shared: ReviewerContext,
+  facts: Facts,
+  checks: string,
+  { paths, diff }: Chunk,
+): string {
   const rules = config.review.instructions.filter(({ path }) => paths.some(pathMatcher([path])));
-  const earlier = shared.earlier.map(({ finding }) => `${rangeText(finding)} (${finding.state}): ${finding.title}`);
+  const earlier = facts.earlier.map(({ finding }) => `${rangeText(finding)} (${finding.state}): ${finding.title}`);
   return joinPrompt(
     ...rules.map(({ path, text }) => tagged('instructions', text, { for: path })),
     memoryPrompt(memory, paths.join('\n')),
-    ...shared.background,
-    untestedPrompt(
-      'leads',
-      shared.leads.filter(({ path }) => paths.includes(path)),
-    ),
+    ...shared.intent,
+    checks,
+    shared.isPartial &&
+      'Your diff is one part of the change; the rest is, or was, reviewed separately. Report only on yours.',
     tagged('earlier_findings', earlier.slice(-40).join('\n')),
-    tagged('diff', diff, { base: shared.reproContext.base }),
+    tagged('diff', diff, { base }),
     !shared.mayRun && 'No command may run on this change, so you have no shell, and a repro would not be run.',
   );
 }

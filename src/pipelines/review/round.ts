@@ -1,13 +1,11 @@
 import pLimit from 'p-limit';
-import { survivors, unrunCode } from '../../report/untested.ts';
 import { type Chunk, splitIntoChunks } from '../../review/chunks.ts';
 import { readDiff } from '../../review/diff.ts';
-import { followUp } from '../../review/follow-up.ts';
 import { NO_REVIEW, type Review, type ReviewRound, reviewRound } from '../../review/record.ts';
 import type { StopReason } from '../../store/stop-reason.ts';
 import type { Evidence } from '../../verify/evidence.ts';
 import { inParallel, type PipelineContext } from '../context.ts';
-import { evidencePrompt } from '../prompts.ts';
+import { openBriefing, type RunningChecks } from './briefing.ts';
 import { ReviewerCheckouts } from './checkouts.ts';
 import { recordFindings } from './recording.ts';
 import { type ChunkReview, type ReviewerContext, reviewChunk } from './reviewer.ts';
@@ -31,41 +29,31 @@ export interface ReviewRequest {
 /** One round of review: follows up earlier findings, has reviewers read what is new, and records what they find. */
 export function reviewChange(
   pipeline: PipelineContext,
-  evidence: Evidence,
+  checks: Evidence | RunningChecks,
   request: ReviewRequest,
 ): Promise<ReviewRound> {
   return pipeline.journal.step(request.name, reviewRound, async () => {
-    const { repository, verifier, base, config } = pipeline;
-    const { earlier: last = NO_REVIEW, mayRun } = request;
-    const reproContext = { repository, verifier, base, head: evidence.head.commit, flags: evidence.flags };
-    const files = await readDiff(repository, base, reproContext.head);
-    const earlier = await followUp(reproContext, last.findings, files, mayRun);
-    const followed = earlier.map(({ finding }) => finding);
-    if (request.read === 'nothing') return { review: { ...last, findings: followed }, read: false, fresh: [] };
+    const { repository, base, config } = pipeline;
+    const { earlier: last = NO_REVIEW } = request;
+    const head = checks.head.commit;
+    const files = await readDiff(repository, base, head);
+    const briefing = await openBriefing(pipeline, checks, request, files);
+    if (request.read === 'nothing') {
+      return { review: { ...last, findings: (await briefing.complete).followed }, read: false, fresh: [] };
+    }
 
-    pipeline.report({ kind: 'phase', phase: 'reviewing' });
     const seen = new Map(request.read === 'new' ? last.seen : []);
     const { chunks, unread, unchanged } = splitIntoChunks(files, seen, config.review.ignore);
-    const partial =
-      (chunks.length > 1 || seen.size > 0) &&
-      'Your diff is one part of the change; the rest is, or was, reviewed separately. Report only on yours.';
-    const shared = {
-      name: request.name,
-      reproContext,
-      mayRun,
-      earlier: earlier.filter(({ finding }) => finding.state !== 'fixed' || !request.unposted?.includes(finding.id)),
-      leads: [...survivors(evidence), ...unrunCode(evidence)],
-      background: [...request.intent, evidencePrompt(evidence, { logs: false }), partial || ''],
-    };
-    const { reviews, missed, stop } = await readAll(pipeline, shared, chunks);
+    const isPartial = chunks.length > 1 || seen.size > 0;
+    const { reviews, missed, stop } = await readAll(pipeline, { ...request, head, isPartial, briefing }, chunks);
     const raised = reviews.flatMap(({ findings }) => findings);
-    const { findings, fresh } = await recordFindings(pipeline, shared, followed, raised, files);
+    const { findings, fresh } = await recordFindings(pipeline, request, await briefing.complete, raised, files);
 
     const notRead = [...unread, ...missed.map((path) => ({ path, why: 'the review stopped before it', owed: true }))];
     const skipped = new Set(notRead.map(({ path }) => path));
     const sum = (key: 'refuted' | 'belowFloor') => reviews.reduce((total, chunkReview) => total + chunkReview[key], 0);
     const review: Review = {
-      commit: reproContext.head,
+      commit: head,
       findings,
       files: files.length,
       unchanged,
@@ -83,24 +71,30 @@ export function reviewChange(
   });
 }
 
-/** Reviews the chunks, a few at a time. Once one reviewer stops early, as when the budget ends, no more start. */
+/**
+ * Reviews the chunks, a few at a time. Once one reviewer stops early, as when the budget ends, no more start. One that
+ * is done before the checks makes room for the next, and takes its turn again after them.
+ */
 async function readAll(pipeline: PipelineContext, shared: ReviewerContext, chunks: Chunk[]) {
+  const { briefing } = shared;
   let stop: StopReason | undefined;
   const limit = pLimit(PARALLEL_REVIEWERS);
-  const checkouts = new ReviewerCheckouts(pipeline, shared.reproContext.head, shared.mayRun);
-  const work = chunks.map((chunk, index) =>
-    limit(async (): Promise<ChunkReview | undefined> => {
+  const checkouts = new ReviewerCheckouts(pipeline, shared.head, shared.mayRun);
+  const read = (chunk: Chunk, name: string, hasBegun = false): Promise<ChunkReview | undefined> =>
+    limit(async () => {
       pipeline.signal.throwIfAborted();
-      const name = `${shared.name}:reviewer:${index + 1}`;
-      const result = stop
-        ? { stop }
-        : await checkouts.lend((access) => reviewChunk(pipeline, shared, chunk, name, access));
-      if (!('stop' in result)) return result;
+      if (stop && !hasBegun) return undefined;
+      const result = await checkouts.lend((access) => reviewChunk(pipeline, shared, chunk, name, access));
+      if (result === 'ahead' || !('stop' in result)) return result;
       stop = result.stop;
       return undefined;
-    }),
-  );
-  const results = await inParallel(pipeline, work);
+    }).then((result) => (result === 'ahead' ? briefing.complete.then(() => read(chunk, name, true)) : result));
+
+  const isAhead = chunks.length > 0 && !(await briefing.latest()).evidence;
+  if (isAhead) pipeline.report({ kind: 'phase', phase: 'verifying-and-reviewing' });
+  const checked = briefing.complete.then(() => void pipeline.report({ kind: 'phase', phase: 'reviewing' }));
+  const work = chunks.map((chunk, index) => read(chunk, `${shared.name}:reviewer:${index + 1}`));
+  const results = await inParallel(pipeline, [...work, checked]);
   await checkouts.close();
   const missed = chunks.flatMap(({ paths }, index) => (results[index] ? [] : paths));
   return { reviews: results.flatMap((chunkReview) => chunkReview ?? []), missed, stop };
