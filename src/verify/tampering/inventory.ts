@@ -187,6 +187,9 @@ function findMarks(source: Source, inventory: Inventory, owners: (TestCase | und
       const { first: at } = source.span(node);
       const owner = owners[at];
       if (kind === 'bypass' ? owner?.kind !== 'test' : !inventory.testCode[at]) return [];
+      // In a suite's body, one that has no test for its owner stands on a helper or a statement.
+      const isDecorator = source.syntax.nodes.decorators?.includes(node.type);
+      if (isDecorator && owner?.kind === 'suite' && at > owner.nameSpan.last) return [];
       const region = body ?? (capture === 'bypass' ? node : undefined);
       const whole = fileWide[at] ? source.span(source.root) : undefined;
       const span =

@@ -221,6 +221,7 @@ describe('raises nothing', () => {
       'try:\n            $1\n        finally:\n            close()',
     ],
     ['an alias for new tests', JS, 'const rows', 'const maybe = WIN ? it.skip : it;\nconst rows'],
+    ['a helper for one platform', RUST, 'mod tests {', 'mod tests { fn link() { #[cfg(unix)] symlink(); }'],
     ['a least version of Go', GO, 'package', '//go:build go1.21\n\npackage'],
     ['a new row', GO, '{9, 10},', '{9, 10},\n{1, 2},'],
     ['a new test that is skipped', JS, /$/, "it.skip('later', () => { try { expect(a).toBe(1); } catch {} });"],
