@@ -61,8 +61,8 @@ export async function openCompilerCaches(
 }
 
 /** A command that copies the files of a cache that are newer than `since`, in seconds. The rest belong to the install. */
-function copyNew({ parts = ['*'] }: CompilerCache, from: string, to: string, since: number): string {
+function copyNew({ parts = ['*'], prune = 'true' }: CompilerCache, from: string, to: string, since: number): string {
   const wanted = parts.map((part) => `-path ${quote(`./${part}`)}`).join(' -o ');
   const copy = `find . -type f -newermt @${since} \\( ${wanted} \\) -exec cp -a --parents -t ${quote(to)} {} +`;
-  return `mkdir -p ${quote(to)} && if cd ${quote(from)}; then ${copy}; fi`;
+  return `mkdir -p ${quote(to)} && if cd ${quote(from)}; then ${prune} && ${copy}; fi`;
 }

@@ -11,6 +11,10 @@ const PRECOMPILE = `{
   cargo clean --quiet $own || rm -rf target
 }`;
 
+/** In the lockfile, only the project's own packages have no source. */
+const REMOVE_OWN_BUILDS = `own=$(awk -v RS= '$1 == "[[package]]" && !/\\nsource = / { print $4 }' ../Cargo.lock) &&
+for name in $own; do rm -rf {*,*/*}/build/"\${name//\\"}"-*; done`;
+
 const INPUTS = /(^|\/)(Cargo\.(toml|lock)|\.cargo\/config(\.toml)?)$/;
 const WORKSPACE = /^\[workspace/m;
 
@@ -55,9 +59,13 @@ export function detectCargo(tree: Tree, _setup?: string, calls: Call[] = []): Pr
             outputs: [home, 'target'],
           }
         : undefined,
-    // Neither programs nor what build scripts write, since one that a change no longer makes would still be found.
+    // Neither programs nor what the project's own build scripts write, since one that a change no longer makes would still be found.
     compilerCache: hasDependencies
-      ? { folder: 'target', parts: ['*/.fingerprint/*', '*/deps/*', '*/incremental/*'] }
+      ? {
+          folder: 'target',
+          parts: ['*/.fingerprint/*', '*/deps/*', '*/incremental/*', '*/build/*'],
+          prune: REMOVE_OWN_BUILDS,
+        }
       : undefined,
     link: [],
     path: tools.length > 0 ? [`${home}/bin`] : [],

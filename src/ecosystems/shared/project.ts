@@ -48,6 +48,8 @@ export interface CompilerCache {
   folder: string;
   /** Patterns for the paths in it that are safe to carry to another tree, if not all are. */
   parts?: string[];
+  /** A command that removes, from inside it, what no pattern can tell to be unsafe. */
+  prune?: string;
 }
 
 /** What one language's tooling makes of a tree. */
