@@ -11,6 +11,7 @@ import type { Session } from './session.ts';
 import type { HostToolchains } from './toolchains.ts';
 
 export const SETUP_TIMEOUT_MS = 30 * 60_000;
+const MAX_FULL_LOG = 20_000;
 
 /** A script that first enters a step's folder and sets its variables, and ends if it cannot. */
 export function withPrelude({ prelude }: Step, script: string): string {
@@ -65,6 +66,7 @@ export class SetupCommands {
           ...lesser,
           hosts: { ...result.hosts, reached: [...result.hosts.reached, ...lesser.hosts.reached] },
           caveat: [result.caveat ?? [], fallback.caveat].flat().join(' '),
+          fullLog: result.log.slice(-MAX_FULL_LOG),
         };
     }
     await checkout.restore(tree);

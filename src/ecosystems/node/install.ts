@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { quote } from '../../text/quote.ts';
 import { type Call, withVariables, writtenWithout } from '../shared/calls.ts';
 import { type Install, type SetupStep, toolsFolder, unlockedInstall } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
@@ -118,6 +119,7 @@ export function dependencyInstall(tree: Tree, packages: Packages, calls: Call[],
   ]);
   // An install script often downloads a browser or a binary that the tests never use.
   const lesser = `${loose} ${packages.berry ? '--mode=skip-build' : '--ignore-scripts'}`;
+  const modules = packages.all.map(({ dir }) => posix.join(dir, 'node_modules'));
   const withHooks = packages.all.filter(({ scripts }) => LIFECYCLE.some((event) => event in scripts));
   return {
     command,
@@ -125,11 +127,12 @@ export function dependencyInstall(tree: Tree, packages: Packages, calls: Call[],
     ...(lockfile && { unlocked: unlockedInstall(tree, lockfile, stale, run(loose).join(' && ')) }),
     fallback: {
       command: lesser,
-      script: run(lesser).join(' && '),
+      // npm would take what the broken install left half unpacked for installed.
+      script: [`rm -rf -- ${modules.map(quote).join(' ')}`, ...run(lesser)].join(' && '),
       caveat: 'The install broke, so it was repeated without the install scripts of dependencies.',
     },
     inputs,
-    outputs: [toolsFolder(tree), ...packages.all.map(({ dir }) => posix.join(dir, 'node_modules'))],
+    outputs: [toolsFolder(tree), ...modules],
     replaced: Object.fromEntries(withHooks.map((one) => [one.path, withoutLifecycle(one)])),
   };
 }

@@ -16,7 +16,7 @@ export function judgeSetup(base: Attempt, head: Attempt, unmet: Comparison['unme
   const hosts = blocked.length > 0 ? [`Set-up was not allowed to reach ${blocked.join(', ')}.${remedy}`] : [];
   if (!onHead) {
     const nothingToCompare = onBase ? ['Set-up breaks on the base, so no result could be compared with it.'] : [];
-    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(({ caveat }) => caveat ?? []), ...hosts] };
+    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(describeCaveat), ...hosts] };
   }
   const what = `${describeStep(onHead)} ${onHead.run.outcome === 'timed-out' ? 'times out' : 'breaks'}`;
   const lacks = unmet.map(({ reason }) => reason);
@@ -25,6 +25,11 @@ export function judgeSetup(base: Attempt, head: Attempt, unmet: Comparison['unme
   return NOT_THE_CHANGES_FAULT.includes(findObstacle(onHead.log)?.kind ?? '')
     ? { gaps: [`${sentence} ${explain(onHead)}`, ...lacks, ...hosts] }
     : { failures: [sentence, ...hosts] };
+}
+
+function describeCaveat({ caveat, fullLog }: SetupRun): string[] {
+  if (!caveat) return [];
+  return [fullLog ? `${caveat} ${explainOutput(fullLog, '')}`.trim() : caveat];
 }
 
 function describeStep({ run, project, from }: SetupRun): string {
