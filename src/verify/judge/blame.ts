@@ -5,7 +5,7 @@ import { count } from '../../text/strings.ts';
 import { failureCause, isAssertion, quoteFailure } from '../output/messages.ts';
 import { describeObstacle, findObstacle, type Obstacle, tellingLine } from '../output/obstacles.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
-import { allTests, type CheckOutcomes, covers, type TestOutcome, testKey } from './outcome.ts';
+import { allTests, type CheckOutcome, type CheckOutcomes, covers, type TestOutcome, testKey } from './outcome.ts';
 import { DID_NOT_LOAD } from './regressions.ts';
 
 // A failure that the environment explains is taken off the change, and always leaves a gap in its place. So output that
@@ -93,19 +93,21 @@ function explainer(comparison: Comparison, before: CheckOutcomes): (test: Failur
     const cause = failureCause(message);
     // Two wrong values can read alike by chance, unless something is known to be missing.
     if (!cause || !causesOnBase.has(cause) || (isAssertion(message) && !lacks)) return undefined;
-    if (!lacks && !failsLikeTheRest(test, cause, allTests(base))) return undefined;
+    if (!lacks && !failsLikeTheRest(test, cause, base.get(test.check))) return undefined;
     const remedy = lacks || 'Fix that on the base, or provide what they need in .github/agent.yml.';
     return `Tests fail on the base for the same cause: ${quoteFailure(message)}. ${remedy}`;
   };
 }
 
-/** Whether, on the base, a cause stops most tests of a test's check or half of those in its file. A stray failure excuses none. */
-function failsLikeTheRest({ check, file }: Failure, cause: string, onBase: TestOutcome[]): boolean {
-  const inCheck = onBase.filter((one) => one.check === check && one.status !== 'skipped');
+/** Whether, on the base, a cause stops most of a check's tests or files, or half of the tests in a test's file. A stray failure excuses none. */
+function failsLikeTheRest({ file }: Failure, cause: string, onBase: CheckOutcome | undefined): boolean {
+  const { cases = [], loadFailures = [] } = onBase ?? {};
+  const inCheck = cases.filter(({ status }) => status !== 'skipped');
+  const hasCause = ({ message }: Pick<Failure, 'message'>) => failureCause(message) === cause;
   const shareStopped = (tests: TestOutcome[]) =>
-    tests.filter(({ status, message }) => status === 'failed' && failureCause(message) === cause).length / tests.length;
-  // With no test reported, the cause is that of files which did not load.
-  if (inCheck.length === 0) return true;
+    tests.filter((one) => one.status === 'failed' && hasCause(one)).length / tests.length;
+  const loaded = new Set(inCheck.map((one) => one.file));
+  if (inCheck.length === 0 || loadFailures.filter(hasCause).length > loaded.size) return true;
   return shareStopped(inCheck) > 0.5 || shareStopped(inCheck.filter((one) => one.file === file)) >= 0.5;
 }
 

@@ -180,3 +180,20 @@ test.each([
 ])('a hint about a switch is no missing variable: %s', (line, name) => {
   expect(findObstacle(line)?.name).toBe(name);
 });
+
+test.each([
+  [['b', 'c'], 'unverified'],
+  [['b'], 'failed'],
+])(
+  'a new file that does not load, for the cause that stops %j on the base beside one that loads, is %s',
+  (old, verdict) => {
+    const without = (files) => {
+      const attempt = suite(OK);
+      const loadFailures = files.map((name) => ({ file: `${name}.test.js`, message: 'The file ended early.' }));
+      Object.assign(attempt.checks[0].run, { exitCode: 1, outcome: 'failed' });
+      Object.assign(attempt.checks[0].report, { loadFailures });
+      return attempt;
+    };
+    expect(judged({ base: without(old), head: without([...old, 'new']) }).verdict).toBe(verdict);
+  },
+);
