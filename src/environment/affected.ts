@@ -7,17 +7,20 @@ import { type Check, withPrerequisites } from './parts.ts';
 const PROSE = /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[^/]*$/i;
 
 /** Whether a change lies in a project, or in something that its manifest says it uses. */
-export function reaches(changed: string[], { dir, uses }: Project): boolean {
+export function reaches(changed: string[], { dir, uses }: Pick<Project, 'dir' | 'uses'>): boolean {
   return changed.some((path) => [dir, ...uses].some((folder) => isInside(path, folder)));
 }
 
 /**
- * An environment without the projects that a change cannot affect. A file outside every project's folder may affect any.
+ * An environment without the projects that a change cannot affect. A file outside the folders of all projects and workspaces may affect any.
  * `mentioned` are the folders whose files name the changed projects by a relative path.
  */
 export function affectedBy(environment: Environment, changed: string[], mentioned: string[] = []): Environment {
   const { projects, configured } = environment;
-  const below = projects.filter(({ dir }) => dir !== '');
+  const workspaces = [...environment.checks, ...environment.spare].flatMap(({ project, cwd }) =>
+    project && cwd !== '' ? { dir: cwd, uses: [] } : [],
+  );
+  const below = [...projects.filter(({ dir }) => dir !== ''), ...workspaces];
   const paths = changed.filter((path) => !PROSE.test(path) || nearest(below, path));
   if (configured || paths.length === 0 || paths.some((path) => !nearest(below, path))) return environment;
   const touched = below.filter((project) => reaches(paths, project));

@@ -99,6 +99,17 @@ describe('the projects that a change affects', async () => {
   });
 });
 
+test("a change to a workspace of the root's project leaves the projects beside it alone", async () => {
+  const { environment } = await found({
+    'package.json': manifest({}, { workspaces: ['web'] }),
+    'web/package.json': manifest({ test: 'jest' }, { name: 'web' }),
+    'tool/go.mod': 'module tool\n',
+    'tool/a_test.go': 'package tool\n',
+  });
+  const folders = (path) => affectedBy(environment, [path]).projects.map(({ dir }) => dir);
+  expect([folders('web/a.js'), folders('shared.json')]).toEqual([[''], ['', 'tool']]);
+});
+
 test('a job in another folder runs if it leads into the changed project, and is named if it does not', async () => {
   const inFolder = (folder, run, env = {}) => [{ run, env, 'working-directory': folder }];
   const { environment } = await found({
