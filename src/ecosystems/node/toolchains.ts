@@ -77,7 +77,12 @@ export const toolchains: ToolchainSupport = {
       pinHost: pinDefault('nodenv'),
       // The operator's npm may name the headers of the host's Node, against which an addon would not load in this one.
       env: (prefix) => ({ npm_config_nodedir: prefix }),
-      conda: { packages: ['nodejs'] },
+      conda: {
+        packages: ['nodejs'],
+        // This build takes those libraries from packages of their own, and an addon looks for their headers among Node's.
+        finish:
+          'cd include && for name in uv.h uv zlib.h zconf.h openssl; do [ ! -e $name ] || [ -e node/$name ] || ln -s ../$name node/; done',
+      },
     },
     { name: 'npm', probe: 'npm --version', needs: ['node'] },
     {
