@@ -70,13 +70,25 @@ function scriptCalls(
   { cwd, origin }: Pick<Step, 'cwd' | 'origin'>,
   packages: Packages,
 ): ScriptCall[] | undefined {
-  const [program = '', ...rest] = words[0] === 'npx' ? words.slice(1) : words;
   const here = packages.all.find(({ dir }) => dir === cwd);
   if (!here) return undefined;
+  const [program = '', ...rest] = withoutLauncher(words, here);
   if (SEQUENCER.test(program)) return sequence(rest.map(unquote), here);
   if (program === 'node' && rest[0] === '--run')
     return managed('npm', ['run', ...rest.slice(1)], { here, origin }, packages);
   return MANAGER.test(program) ? managed(program, rest, { here, origin }, packages) : undefined;
+}
+
+/** A workspace tool's words as if it were started directly, with `lerna exec npm test` as `lerna run test`. */
+function withoutLauncher(words: string[], { scripts }: Package): string[] {
+  const launched = /^(yarn|pnpm)( exec)? (lerna|turbo) /.exec(words.join(' '));
+  const isTool = launched && !Object.hasOwn(scripts, launched[3] ?? '');
+  const own = words.slice(isTool ? words.indexOf(launched[3] ?? '') : Number(words[0] === 'npx'));
+  const at = own.findIndex((word) => /^(npm|pnpm|yarn)$/.test(word));
+  if (own[0] !== 'lerna' || own[1] !== 'exec' || at === -1) return own;
+  const script = own.slice(at + 1).filter((word, index) => index > 0 || word !== 'run');
+  const isScript = script.length === 1 && (own[at + 1] === 'run' || isShorthand(own[at] ?? '', script[0] ?? ''));
+  return isScript ? ['lerna', 'run', ...script, ...own.slice(2, at).filter((word) => word !== '--')] : own;
 }
 
 function sequence(words: string[], owner: Package): ScriptCall[] | undefined {
@@ -112,6 +124,7 @@ function managed(program: string, words: string[], caller: Caller, packages: Pac
     } else if (location) folder = location[1] ?? unquote(queue.shift() ?? '');
     else if (EVERY_WORKSPACE.test(word) || (program === 'yarn' && /^(workspaces|foreach)$/.test(word))) every = true;
     else if (HARMLESS_OPTION.test(word)) continue;
+    else if (/^--(workspace-)?concurrency$/.test(word)) queue.shift();
     else if (word.startsWith('-') || name !== undefined) return undefined;
     else if (!explicit && /^run(-script)?$/.test(word)) explicit = true;
     else name = /^(t|c?it|install(-ci)?-test)$/.test(word) && !explicit ? 'test' : word;

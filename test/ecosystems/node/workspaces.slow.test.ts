@@ -84,6 +84,7 @@ test.each([
   ['turbo run test --filter=a', turbo({ test: { dependsOn: ['^build'] }, build: { dependsOn: ['^build'] } })],
   ['turbo run test --filter=a', turbo({ test: {}, 'a#test': { dependsOn: ['@s/site#unit', '^test'] } })],
   ['lerna run test --scope "@s/*"', lerna()],
+  ['lerna exec --concurrency 1 --scope "@s/*" -- npm test', lerna()],
 ])('%s is written out as just the scripts that it runs (%#)', async (command, files) => {
   const { real, links, ours } = await compare(command, files);
   expect(links.filter(({ origin }) => !origin)).toEqual([]);
