@@ -18,8 +18,10 @@ export const checkRun = z.object({
   logDigest: z.string(),
   /** The end of the output, for a command that did not pass. */
   logTail: z.string().optional(),
-  /** Absent when the command gave no result for each test. */
-  tests: z.object({ passed: z.number(), failed: z.number(), skipped: z.number() }).optional(),
+  /** Absent when the command gave no result for each test. `listed` counts those that a sample of the base left out. */
+  tests: z
+    .object({ passed: z.number(), failed: z.number(), skipped: z.number(), listed: z.number().optional() })
+    .optional(),
   /** Taken from an earlier run on the same tree, commands and dependencies. */
   cached: z.boolean().optional(),
   /** A repeat, to tell a changed outcome from a flaky one. */
@@ -37,6 +39,8 @@ export const setupRun = z.object({
   hosts: z.object({ reached: z.array(z.string()), blocked: z.array(z.string()) }),
   /** How it fell short of a full install. */
   caveat: z.string().optional(),
+  /** The end of the output of the full install, where that broke. */
+  fullLog: z.string().optional(),
   /** The project that it sets up, and where that is declared. */
   project: z.string().optional(),
   from: z.object({ path: z.string(), line: z.number().optional() }).optional(),

@@ -135,6 +135,7 @@ export function testCountsText({ tests }: CheckRun): string {
     `${tests.passed} passed`,
     tests.failed && `${tests.failed} failed`,
     tests.skipped && `${tests.skipped} skipped`,
+    tests.listed && `${tests.listed} only listed`,
   ];
   return parts.filter(Boolean).join(', ');
 }

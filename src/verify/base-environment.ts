@@ -19,6 +19,9 @@ import type { Checkout } from '../workspace/checkout.ts';
 import type { Attempts } from './judge/judge.ts';
 import { runBaseline } from './states/baseline.ts';
 import { alwaysAsked, joinAttempts } from './states/deferred.ts';
+import { isSampled } from './states/result.ts';
+import { maySample, sampledSuites } from './states/samples.ts';
+import type { ProvidedTree } from './states/tree-results.ts';
 import type { VerifierOptions } from './verifier-contract.ts';
 import { type BaseTrials, findWorkingBase, type TriedBase } from './working-base.ts';
 
@@ -29,8 +32,10 @@ export interface ProvidedBase {
   base: InstallSource;
   host: HostToolchains;
   provisioner: Provisioner;
-  /** The base's results. For one change, a check that can wait is run only once it is named. */
+  /** The base's results. Until a check is named it may be only a sample, and for one change it may not have run at all. */
   baseline(names?: string[]): Promise<Attempts>;
+  /** The same, with no sample among them. */
+  wholeBaseline(): Promise<Attempts>;
   /** A later commit, with its own manifests under the base's workflows and projects. */
   sourceAt(commit: string): Promise<InstallSource>;
   /** The same commit as it would have itself checked, and what the base has found in the same way. */
@@ -79,12 +84,16 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     return { host, provisioner: new Provisioner(session, host, inBase(environment)) };
   }
 
-  function runBase(whole: Environment, names: string[], only?: string[]): Promise<Attempts> {
+  function runBase(
+    whole: Environment,
+    names: string[],
+    part: Pick<ProvidedTree, 'only' | 'sample'> = {},
+  ): Promise<Attempts> {
     const environment = { ...whole, leftOut: [] };
-    return once(['base', environment, names, only], async () => {
+    return once(['base', environment, names, part], async () => {
       const { host, provisioner } = await provisioning(environment);
       if (reasonsNotToRun(environment, host).length > 0) return NOTHING_RUN;
-      return runBaseline(session, { source: inBase(environment), host, provisioner, only }, names);
+      return runBaseline(session, { source: inBase(environment), host, provisioner, ...part }, names);
     });
   }
 
@@ -120,13 +129,16 @@ export async function openBaseEnvironment(options: VerifierOptions) {
   /** Without `runsChecks`, the environment is chosen by its set-up alone. */
   async function provide(changed: string[] | undefined, runsChecks: boolean): Promise<ProvidedBase> {
     const run: BaseTrials['run'] = (one, only) =>
-      runBase(one, changed ? alwaysAsked(one) : one.checks.map(({ name }) => name), only);
+      runBase(one, changed ? alwaysAsked(one) : one.checks.map(({ name }) => name), {
+        only,
+        sample: !only && maySample(changed),
+      });
     const { use, environment, attempts } = await choose(changed, runsChecks ? run : installBase);
     const base = inBase(environment);
     async function baseline(names: string[] = []): Promise<Attempts> {
       if (!runsChecks) return (await forChange()).baseline();
       const known = attempts ?? (await run(environment));
-      const more = names.filter((name) => !known[0].checks.some(({ run }) => run.name === name));
+      const more = names.filter((name) => !known[0].checks.some((one) => one.run.name === name && !isSampled(one)));
       return more.length > 0 ? joinAttempts(known, await runBase(environment, more)) : known;
     }
     const baseSetup = async () => (await baseline())[0].setup;
@@ -139,6 +151,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
       host: { ...host, unmet: [...unmet.values()], notes: [...new Set(hosts.flatMap(({ notes }) => notes))] },
       provisioner,
       baseline,
+      wholeBaseline: async () => baseline(sampledSuites((await baseline())[0])),
       async sourceAt(commit) {
         if (commit === base.commit) return base;
         const later = await readTree(repository, commit);

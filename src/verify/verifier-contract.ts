@@ -75,8 +75,8 @@ export interface Verifier {
   readonly app?: AppBrowser | undefined;
   /** Runs the base state, once, and gives its checks; `verify` waits for the same work. */
   baseline(): Promise<CheckRun[]>;
-  /** What the checks leave behind on the base that nothing ignores. */
-  byProducts(): Promise<string[]>;
+  /** What the checks leave behind on the base that nothing ignores. Without `whole`, a sample of each suite will do. */
+  byProducts(whole: boolean): Promise<string[]>;
   /**
    * Makes a checkout fit for a role's commands: it gets the dependencies and environment that checks have.
    * They are those of `commit`, by default the checkout's own, and replace any that it had.

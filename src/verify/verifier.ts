@@ -38,7 +38,10 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
   const { repository } = session;
   const application = await openApplication(provided, options);
   const baseline = async () => (await forChange()).baseline();
-  const byProducts = async () => (await baseline())[0].checks.flatMap(({ left }) => left ?? []);
+  async function byProducts(whole: boolean) {
+    const [{ checks }] = await (whole ? (await forChange()).wholeBaseline() : baseline());
+    return checks.flatMap(({ left }) => left ?? []);
+  }
 
   /** What was run on each tree that failed nothing. Only a failure is worth a second look within one run. */
   const observed = new Map<string, ObservedTree>();
@@ -139,7 +142,11 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     commands: provided.commands,
     app: application.browser,
     baseline: () => session.track(baseline().then(([{ checks }]) => checks.map(({ run }) => run))),
-    byProducts: () => despiteFaults(byProducts, () => []),
+    byProducts: (whole) =>
+      despiteFaults(
+        () => byProducts(whole),
+        () => [],
+      ),
     prepare: (checkout, commit) => session.track(session.retryingAlone(() => prepare(checkout, commit))),
     relock: (commit, changed) => session.track(session.retryingAlone(() => relock(commit, changed))),
     withServices: provided.withServices,

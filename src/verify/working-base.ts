@@ -8,7 +8,7 @@ import { WORKFLOW_USES, type WorkflowUse } from '../environment/sources/from-wor
 import type { Attempts } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
 import { findUsefulSuites, isWorking, spareToTry, withoutUnrunnable, withSpareSuites } from './judge/spare-suites.ts';
-import { joinAttempts } from './states/deferred.ts';
+import { joinAttempts, keepChecks } from './states/deferred.ts';
 import type { Attempt } from './states/result.ts';
 
 /** An environment, and what the base showed in it. */
@@ -58,16 +58,13 @@ export async function findWorkingBase(trials: BaseTrials): Promise<TriedBase> {
   if (!first) throw new Error('No environment was detected.');
   chosen ??= tried.find(isSetUp) ?? first;
   const environment = withoutUnrunnable(chosen.environment, toOutcomes(...chosen.attempts));
-  const isKept = ({ run }: Attempt['checks'][number]) => environment.checks.some(({ name }) => name === run.name);
-  const kept = (attempt: Attempt) => ({ ...attempt, checks: attempt.checks.filter(isKept) });
-  const [once, again] = chosen.attempts;
   return {
     use: chosen.use,
     environment: {
       ...environment,
       leftOut: [...environment.leftOut, ...(chosen === first ? [] : givenUp(first, chosen))],
     },
-    attempts: [kept(once), again && kept(again)],
+    attempts: keepChecks(chosen.attempts, environment.checks),
   };
 }
 

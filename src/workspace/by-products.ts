@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { collect } from '../ecosystems/index.ts';
+import { fileRole } from '../policy/file-roles.ts';
 import { pathMatcher } from '../policy/paths.ts';
 import type { Repository } from './repository.ts';
 
@@ -23,25 +24,28 @@ export async function usualByProducts(repository: Repository, commit: string): P
 }
 
 /**
- * `tree` without the new files that running the checks would make anyway. `left` is what they left on the base, and
- * `planned` the plan's files, which may claim one.
+ * `tree` without the new files that running the checks would make anyway. `findLeft` says what they leave on the base,
+ * where whole suites are worth running only for an unplanned file that is no test. `planned` are the plan's files, which may claim one.
  */
 export async function withoutByProducts(
   repository: Repository,
-  { start, tree, left, planned }: { start: string; tree: string; left: string[]; planned: string[] },
+  {
+    start,
+    tree,
+    findLeft,
+    planned,
+  }: { start: string; tree: string; findLeft(whole: boolean): Promise<string[]>; planned: string[] },
 ): Promise<string> {
+  const changes = await repository.changes(start, tree);
+  const unplanned = changes.filter(({ status, path }) => status === 'added' && !planned.includes(path));
+  const left = await findLeft(unplanned.some(({ path }) => fileRole(path) !== 'test'));
   if (left.length === 0) return tree;
-  const [changes, trackedFolders] = await Promise.all([
-    repository.changes(start, tree),
-    repository.git.records(['ls-tree', '-r', '-d', '-z', '--name-only', start]),
-  ]);
+  const trackedFolders = await repository.git.records(['ls-tree', '-r', '-d', '-z', '--name-only', start]);
   // A report's name often holds a time or a process id, so a folder that only the checks make counts as a whole.
   const folders = new Set(left.map((path) => posix.dirname(path)));
   for (const folder of ['.', ...trackedFolders]) folders.delete(folder);
   const [files, inScope] = [new Set(left), pathMatcher(planned)];
-  const isByProduct = (path: string) =>
-    files.has(path) ? !planned.includes(path) : folders.has(posix.dirname(path)) && !inScope(path);
-  const junk = changes.filter(({ status, path }) => status === 'added' && isByProduct(path));
+  const junk = unplanned.filter(({ path }) => files.has(path) || (folders.has(posix.dirname(path)) && !inScope(path)));
   return repository.editTree(
     tree,
     junk.map(({ path }) => ({ path, remove: true })),

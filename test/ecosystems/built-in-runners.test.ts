@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { behavesAsARunner, MATH, missingModule, run } from './run-suite.ts';
+import { behavesAsARunner, listsTheRest, MATH, missingModule, run } from './run-suite.ts';
 
 describe('node:test', () => {
   const broken = missingModule('test/broken.test.cjs');
@@ -46,4 +46,8 @@ describe('unittest', () => {
     ],
     broken: missingModule('tests/test_broken.py'),
   });
+  listsTheRest('python3 -m unittest', (name) => [
+    `test_${name}.py`,
+    `import time, unittest\nclass T(unittest.TestCase):\n    def test_${name}(self):\n        time.sleep(1)\n`,
+  ]);
 });

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { newestOrAll } from './old-runners.ts';
-import { behavesAsARunner, install, missingModule, run } from './run-suite.ts';
+import { behavesAsARunner, install, listsTheRest, missingModule, run } from './run-suite.ts';
 
 describe('go test', () => {
   const results = [
@@ -30,6 +30,12 @@ describe('go test', () => {
     options,
   });
 
+  const slow = (name) =>
+    `package slow\nimport ("testing"; "time")\nfunc Test_${name}(t *testing.T) { time.Sleep(time.Second) }\n`;
+  const inModule = () => ({ ...options(), files: { 'go.mod': 'module slow\ngo 1.19\n' } });
+  listsTheRest('go test -cover ./...', (name) => [`${name}_test.go`, slow(name)], inModule);
+  listsTheRest('go test -p 1 ./...', (name) => [`${name}/a_test.go`, slow(name)], inModule);
+
   test('works inside a Makefile', async () => {
     const files = { Makefile: 'test:\n\tgo version\n\tcd math && go test -v -cover\n' };
     expect((await run('make test', { ...options(), fixtures: ['go/suite'], files })).results).toEqual(results);
@@ -54,6 +60,15 @@ describe('cargo test', () => {
   ];
   const broken = missingModule('tests/broken.rs');
   behavesAsARunner({ fixture: 'cargo', command: 'cargo test', file: 'src/math.rs', results, broken });
+
+  listsTheRest(
+    'cargo test',
+    (name) => [
+      `tests/${name}.rs`,
+      `#[test]\nfn ${name}() { std::thread::sleep(std::time::Duration::from_secs(1)); }\n`,
+    ],
+    () => ({ files: { 'Cargo.toml': '[package]\nname = "slow"\nedition = "2021"\n' } }),
+  );
 
   test('works quietly, uncaptured, in edition 2024 and beside a harness of its own', async () => {
     const files = {

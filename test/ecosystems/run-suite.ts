@@ -40,6 +40,7 @@ export async function run(command, { fixtures = [], files = {}, bin = [], module
     command,
     cwd: '',
     only: rest.only,
+    sampleSeconds: rest.sampleSeconds,
     report: rest.report,
     root: { host: dir, inside: inside.dir },
     scratch: { host: join(home, 'scratch'), inside: join(inside.home, 'scratch') },
@@ -85,6 +86,12 @@ export function behavesAsARunner({
     expect(outcome.exitCode).not.toBe(0);
   });
 
+  test('runs a short suite whole as a sample', async () => {
+    const outcome = await run(command, { ...options(), fixtures: [`${fixture}/suite`], sampleSeconds: 600 });
+    expect(outcome.results, outcome.output).toEqual(results);
+    expect(outcome.exitCode).not.toBe(0);
+  });
+
   if (bail)
     test('runs past a red test, although it is told to stop there', async () => {
       const outcome = await run(`${command} ${bail}`, { ...options(), fixtures: [`${fixture}/suite`] });
@@ -117,6 +124,21 @@ export function behavesAsARunner({
   test('is incomplete when a test exits early with 0', async () => {
     const { report, output } = await attempt('exits');
     expect(report?.complete, output).toBe(false);
+  });
+}
+
+/** A runner that can list its tests. `write` gives a file, as its path and text, whose one test takes a second. */
+export function listsTheRest(command, write, options = () => ({})) {
+  test(`\`${command}\` runs the start of a sample and lists the rest`, async () => {
+    const names = [...'abcdefgh'].map((letter) => `slow_${letter}`);
+    const { files, ...rest } = options();
+    const written = Object.fromEntries(names.map(write));
+    const outcome = await run(command, { ...rest, fixtures: [], files: { ...files, ...written }, sampleSeconds: 1 });
+    expect(outcome, outcome.output).toMatchObject({ exitCode: 0, report: { complete: true, loadFailures: [] } });
+    const { tests } = outcome.report;
+    expect(tests.map(({ name }) => name.slice(-6)).sort()).toEqual(names);
+    expect(new Set(tests.map(({ file }) => file))).toEqual(new Set(Object.keys(written)));
+    expect(new Set(tests.map(({ status }) => status))).toEqual(new Set(['passed', 'listed']));
   });
 }
 

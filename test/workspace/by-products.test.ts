@@ -12,7 +12,7 @@ test('what the checks left on the base stays out of a change, unless the plan cl
   const clean = await withoutByProducts(repository, {
     start: repo.base,
     tree,
-    left,
+    findLeft: async () => left,
     planned: ['test/**', 'data/', 'schema.json'],
   });
   expect((await repository.changes(repo.base, clean)).map(({ path }) => path)).toEqual(work);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { jsonLines } from '../shared/events.ts';
 import type { ReportFiles } from '../shared/report-files.ts';
-import type { TestReport, TestRunner } from '../shared/runner.ts';
+import type { TestReport, TestResult, TestRunner } from '../shared/runner.ts';
 import { frontOfPath } from '../shared/runner.ts';
 import { linesNamed } from '../shared/traces.ts';
 
@@ -20,6 +20,8 @@ const STATUS = new Map([
   ['skip', 'skipped'],
 ] as const);
 const FRAMING = /^\s*(=== [A-Z]+ |--- [A-Z]+: )/;
+/** What `sample.sh` prints for each test of a package whose run it cut short. */
+const LISTED = /^=== LIST {2}(\S+)\n$/;
 
 /** `go test`, reached through a script that stands in for `go` and adds `-json`. */
 export const go: TestRunner = {
@@ -48,9 +50,12 @@ export function parseGoTest(events: string, errors: string): TestReport {
   const output = new Map<string, string>();
   const running = new Set<string>();
   const failing = new Set<string>();
+  const listed = new Map<string, TestResult>();
   for (const { Action, Package, Test, Output, ImportPath, FailedBuild } of jsonLines(events, event)) {
     const key = ImportPath ?? (Test ? `${Package} ${Test}` : Package);
     if (Output && !FRAMING.test(Output)) output.set(key, (output.get(key) ?? '') + Output);
+    const [, name] = LISTED.exec(Output) ?? [];
+    if (name) listed.set(`${Package} ${name}`, { name, file: Package, status: 'listed' });
     // A benchmark has no closing event.
     if ((Action === 'run' || Action === 'start') && !Test?.startsWith('Benchmark')) running.add(key);
     const status = STATUS.get(Action as 'pass');
@@ -66,7 +71,9 @@ export function parseGoTest(events: string, errors: string): TestReport {
   for (const [, file] of events.matchAll(/^FAIL\t(\S+) \[(?:build|setup) failed\]$/gm)) {
     report.loadFailures.push({ file, message: errors });
   }
-  return { ...report, complete: running.size === 0 };
+  const complete = [...running].every((key) => listed.has(key.replace(/( [^/]*).*/, '$1')));
+  for (const { file, name } of report.tests) listed.delete(`${file} ${name}`);
+  return { ...report, tests: [...report.tests, ...listed.values()], complete };
 }
 
 /** Go names only packages, so each test is looked up in its package's folder. */

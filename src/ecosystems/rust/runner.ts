@@ -34,8 +34,11 @@ async function readRun(run: string, { scratch, relative }: ReportFiles): Promise
       read(program, 'log'),
       read(program, 'sources'),
     ]);
+    const isCut = (await scratch.read(`${program}/cut`)) !== undefined;
     results.push(
-      program.endsWith('doc') ? parseDocTests(output, locate) : parseLibtest({ list, log, output, sources }, locate),
+      program.endsWith('doc')
+        ? parseDocTests(output, locate)
+        : parseLibtest({ list, log, output, sources }, locate, isCut),
     );
   }
   const loadFailures = results.length === 0 ? parseCompileErrors(await read(run, 'errors'), locate) : [];
@@ -48,24 +51,27 @@ type Locate = (file: string) => string | undefined;
 
 const toStatus = (word = '') => (word === 'ok' ? 'passed' : word === 'ignored' ? 'skipped' : 'failed');
 
-/** One test program. Results come from its log file; what it printed gives only the messages. */
+/** One test program. Results come from its log file; what it printed gives only the messages. `isCut` is for a sample. */
 export function parseLibtest(
   { list, log, output, sources }: Record<'list' | 'log' | 'output' | 'sources', string>,
   locate: Locate,
+  isCut = false,
 ): Results {
   const listed = new Set([...list.matchAll(/^(\S+): test$/gm)].map(([, name]) => name));
   const messages = failureMessages(output);
   const testFile = moduleFiles(sources);
   const tests: TestResult[] = [];
+  const add = (name: string, status: TestResult['status']) => {
+    const file = testFile(name);
+    tests.push({ name: name.replaceAll('::', ' > '), file: file && locate(file), status, message: messages.get(name) });
+  };
   // A line is a status, perhaps a reason that spans lines, and last the name.
   for (const entry of log.split(/^(?=(?:ok|failed|ignored)[ :])/m)) {
     const name = entry.trimEnd().split(' ').at(-1) ?? '';
-    if (!listed.delete(name)) continue;
-    const status = toStatus(/^\w+/.exec(entry)?.[0]);
-    const file = testFile(name);
-    tests.push({ name: name.replaceAll('::', ' > '), file: file && locate(file), status, message: messages.get(name) });
+    if (listed.delete(name)) add(name, toStatus(/^\w+/.exec(entry)?.[0]));
   }
-  return { tests: tests.sort((a, b) => (a.name < b.name ? -1 : 1)), complete: listed.size === 0 };
+  if (isCut) for (const name of listed) add(name ?? '', 'listed');
+  return { tests: tests.sort((a, b) => (a.name < b.name ? -1 : 1)), complete: isCut || listed.size === 0 };
 }
 
 /** From the first line of rustc's dependency file: the crate's root, then its modules. */

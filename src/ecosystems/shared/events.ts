@@ -9,7 +9,7 @@ const event = z.discriminatedUnion('event', [
     event: z.literal('test'),
     name: z.string(),
     file: z.string().nullish(),
-    status: z.enum(['passed', 'failed', 'skipped']),
+    status: z.enum(['passed', 'failed', 'skipped', 'listed']),
     message: z.string().nullish(),
     line: z.number().nullish(),
     /** The frames of its stack, innermost first, where the probe gives no `line`. */

@@ -6,8 +6,11 @@ export interface TestResult {
   name: string;
   /** Relative to the checkout's root, where the runner tells. */
   file?: string;
-  /** `skipped` covers to-do tests and expected failures: neither shows that anything works. */
-  status: 'passed' | 'failed' | 'skipped';
+  /**
+   * `skipped` covers to-do tests and expected failures: neither shows that anything works. A `listed` test exists, and
+   * was left out of a sample.
+   */
+  status: 'passed' | 'failed' | 'skipped' | 'listed';
   message?: string;
   /** The line of `file` at which it failed: that of the test's own body, not of a helper that it called. */
   line?: number;
@@ -37,7 +40,11 @@ export interface Invocation {
 
 /** One or more test runners that are reached in the same way, and how their results are got. */
 export interface TestRunner {
-  /** Names its folder in a command's scratch folder, which gets its probes, `shim.sh`, an empty `results` and any list of files to keep to, as `only`. */
+  /**
+   * Names its folder in a command's scratch folder, which gets its probes, `shim.sh` and an empty `results`. A file `only`
+   * there has the files to keep to. A file `sample` has the seconds after which, once a test has passed, the probes may
+   * just list the rest.
+   */
   name: string;
   /** Whether the invocation runs tests with one of these runners. */
   runs(invocation: Invocation): boolean;

@@ -40,7 +40,7 @@ async function withEnvironment<T>(options: VerifierOptions, work: (opened: BaseE
 /** Runs the base in the environment that the other sources give. */
 export function runAsFound(options: VerifierOptions): Promise<BaseRun> {
   return withEnvironment(options, async ({ found, forChange }) => {
-    const [attempt] = await (await forChange()).baseline();
+    const [attempt] = await (await forChange()).wholeBaseline();
     return { found, attempt };
   });
 }
@@ -56,9 +56,9 @@ export async function tryProposal(
   return withEnvironment({ ...options, proposal }, async ({ session, found, forChange }) => {
     const wrong = whyWrongChecks(before.found.environment.checks, found.environment.checks);
     if (wrong) return { why: wrong };
-    const { base, provisioner, baseline } = await forChange();
+    const { base, provisioner, wholeBaseline } = await forChange();
     const { paths } = base.tree;
-    const [first] = await baseline();
+    const [first] = await wholeBaseline();
     const broken = whyNotWorking(first, before.attempt, paths);
     if (broken) return { why: broken, attempt: first };
 

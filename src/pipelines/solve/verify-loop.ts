@@ -64,9 +64,14 @@ export async function codeUntilVerified(
 
   /** A round's tree as a verified commit. Nothing if it changes no file. */
   async function check(number: number, round: CoderRound, last: Work | undefined): Promise<Work | undefined> {
-    const left = await pipeline.verifier.byProducts();
+    const findLeft = pipeline.verifier.byProducts;
     const planned = plannedFiles(plan);
-    const tree = await withoutByProducts(pipeline.repository, { start: task.start, tree: round.tree, left, planned });
+    const tree = await withoutByProducts(pipeline.repository, {
+      start: task.start,
+      tree: round.tree,
+      findLeft,
+      planned,
+    });
     const said = { finish: round.finish, stop: whyStopped(round) };
     if (last?.evidence.head.tree === tree) return { ...last, ...said };
     if (tree === baseTree || (tree === workingCopy.seeded && !coderTask.resumes)) return undefined;

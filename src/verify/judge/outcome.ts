@@ -9,7 +9,7 @@ export interface TestOutcome {
   check: string;
   name: string;
   file?: string | undefined;
-  status: 'passed' | 'failed' | 'skipped' | 'flaky';
+  status: 'passed' | 'failed' | 'skipped' | 'flaky' | 'listed';
   message?: string | undefined;
   /** The line of `file` at which it failed. */
   line?: number | undefined;

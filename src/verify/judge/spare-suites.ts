@@ -51,7 +51,7 @@ export function findUsefulSuites(base: CheckOutcomes, tried: CheckOutcomes): str
   const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
   const isAlone = ![...base.values()].some(isWorking);
   return [...tried].flatMap(([name, outcome]) => {
-    const adds = outcome.cases.some((test) => test.status === 'passed' && !known.has(key(test)));
+    const adds = outcome.cases.some((test) => /^(passed|listed)$/.test(test.status) && !known.has(key(test)));
     return adds || (isAlone && isWorking(outcome)) ? name : [];
   });
 }

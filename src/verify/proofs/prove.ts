@@ -33,7 +33,7 @@ interface ChangeToProve {
   checks: Check[];
   choose: ChooseChecks;
   trees: Promise<MixedTrees>;
-  baseline: Promise<Attempts>;
+  baseline: Attempts;
 }
 
 type Proved = Pick<Observations, 'before' | 'proof' | 'proofs' | 'retrials'>;
@@ -86,7 +86,7 @@ async function runBefore(
   const { before: tree, base, head } = await observed.trees;
   const suites = observed.checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
   if (tree === head || suites.length === 0) return undefined;
-  if (tree === base) return { tree, attempt: (await observed.baseline)[0], only: undefined };
+  if (tree === base) return { tree, attempt: observed.baseline[0], only: undefined };
   const run = (selection: TestSelection) =>
     scratch.run({ ...selection, state: 'before', side: 'base', tree, limitMs: limit(comparison, TIMEOUT) });
 

@@ -1,8 +1,12 @@
 import { posix } from 'node:path';
 import { syntaxFor } from '../../ecosystems/index.ts';
+import { fileRole } from '../../policy/file-roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import { editsFor } from './change/file-kinds.ts';
 
 const MAX_RELATED = 20;
+/** Related tests are run apart only while they are a small part of the suite. */
+const RELATED = { files: 1, share: 0.1 };
 
 /** A file's name without its extensions or the words that make it a test's. An index goes by its folder's. */
 function subject(path: string): string {
@@ -26,4 +30,11 @@ export function relatedTests(sources: string[], testFiles: string[]): string[] {
     ];
   });
   return [...new Set(related)].slice(0, MAX_RELATED);
+}
+
+/** Those of the test files that are named after changed code, if they are few. */
+export function fewRelatedTests(files: ChangedFile[], tests: string[]): string[] {
+  const sources = files.map(({ path }) => path).filter((path) => fileRole(path) === 'source');
+  const related = relatedTests(sources, tests);
+  return related.length <= Math.max(RELATED.files, RELATED.share * tests.length) ? related : [];
 }

@@ -22,6 +22,8 @@ import { runByInstall } from './separate-jobs.ts';
 export { withPrerequisites };
 
 const MAX_LEFT = 5000;
+/** Long enough that a small suite runs whole, since listing it would save nothing. */
+const SAMPLE_SECONDS = 4;
 
 /** A check, with the test files that it alone is kept to. */
 export type PlannedCheck = Check & Pick<AttemptPlan, 'only'>;
@@ -35,6 +37,8 @@ export interface AttemptPlan extends SetupReason {
   checks: PlannedCheck[];
   /** Test files to keep to, where the runner allows it. */
   only?: string[] | undefined;
+  /** Lets a long suite run only its first tests, and list the rest. */
+  sample?: boolean | undefined;
   /** Passes over the suites that cannot be kept to `only`. */
   narrowOnly?: boolean;
   /** Gives a tree to run in place of the commit's, where its text depends on the checkout. It is asked before set-up. */
@@ -142,7 +146,12 @@ async function runCheck(session: Session, folders: SandboxFolders, check: Planne
   }
   if (!report) return { run, log, ...(problem && { problem }) };
   const count = (wanted: string) => report.tests.filter(({ status }) => status === wanted).length;
-  const tests = { passed: count('passed'), failed: count('failed'), skipped: count('skipped') };
+  const tests = {
+    passed: count('passed'),
+    failed: count('failed'),
+    skipped: count('skipped'),
+    ...(count('listed') > 0 && { listed: count('listed') }),
+  };
   return { run: { ...run, tests }, log, report };
 }
 
@@ -155,6 +164,7 @@ async function instrumented(session: Session, folders: SandboxFolders, check: Pl
     cwd: check.cwd,
     ...(check.report && { report: check.report }),
     ...(only && { only }),
+    ...(plan.sample && { sampleSeconds: SAMPLE_SECONDS }),
     root: { host: folders.dir, inside: inside.dir },
     scratch: { host: scratch, inside: join(inside.home, basename(scratch)) },
   });

@@ -5,7 +5,7 @@ import { type CheckOutcome, isEnvironmental, isGreen, pairTests, toOutcomes } fr
 import { type PlannedCheck, runAttempt, withPrerequisites } from './attempt.ts';
 import { joinAttempts, predecessors } from './deferred.ts';
 import { repeatRed } from './repeat-red.ts';
-import { type Attempt, type CheckResult, withResults } from './result.ts';
+import { type Attempt, type CheckResult, isSampled, withResults } from './result.ts';
 import { type KnownCheck, type ProvidedTree, TreeResults } from './tree-results.ts';
 
 /**
@@ -16,7 +16,7 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
   const { commit, environment, trust } = tree.source;
   const { checks, link } = environment;
   const wanted = withPrerequisites(checks, names);
-  const run = (planned: PlannedCheck[], repeat: boolean) =>
+  const run = (planned: PlannedCheck[], repeat: boolean, sample = false) =>
     runAttempt(session, tree.provisioner, {
       state: 'base',
       commit,
@@ -26,23 +26,25 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
       checks: planned,
       only: tree.only,
       repeat,
+      sample,
     });
   const runRed = (earlier: Attempt, repeat: boolean) => {
     const red = redChecks(earlier);
     const again = { checks, run: (planned: PlannedCheck[]) => run(planned, repeat) };
     return red.length > 0 ? repeatRed(earlier, red, again) : undefined;
   };
-  /** A check that is red without a step that comes before it on head is run again after that step. */
+  /** A check that is red as a sample, or without all of a step that comes before it on head, is run again with those whole. */
   const runMissing = async (missing: string[]) => {
-    const first = await run(withPrerequisites(checks, missing), false);
-    const hasRun = (name: string) => first.checks.some(({ run }) => run.name === name);
-    const lonely = redChecks(first).filter((name) => !predecessors(checks, name).every(hasRun));
+    const first = await run(withPrerequisites(checks, missing), false, tree.sample);
+    const hasRun = (name: string) => first.checks.some((one) => one.run.name === name && !isSampled(one));
+    const lonely = redChecks(first).filter((name) => ![...predecessors(checks, name), name].every(hasRun));
     if (lonely.length === 0) return first;
     const together = lonely.flatMap((name) => [...predecessors(checks, name), name]);
     return withResults(first, await run(withPrerequisites(checks, together), false));
   };
 
   return TreeResults.use(session, tree, { checks, link }, async (results) => {
+    if (!tree.sample) results.dropSamples(wanted);
     const cached = wanted.filter((check) => results.isCached(check));
     const [old, oldRepeat] = results.attempts(cached);
     const today = toOutcomes(await runRed(old, false));

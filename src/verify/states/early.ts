@@ -5,20 +5,11 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { assignBlame, findOutsideObstacle } from '../judge/blame.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { isGreen, toOutcomes } from '../judge/outcome.ts';
+import { allTests, isGreen, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
-import { relatedTests } from '../proofs/related-tests.ts';
+import { fewRelatedTests } from '../proofs/related-tests.ts';
 import type { RunInState } from './attempt.ts';
-
-/** Related tests are run apart only while they are a small part of the suite. */
-const RELATED = { files: 1, share: 0.1 };
-
-/** Those of the test files that are named after changed code, if they are few. */
-export function fewRelatedTests(files: ChangedFile[], tests: string[]): string[] {
-  const sources = files.map(({ path }) => path).filter((path) => fileRole(path) === 'source');
-  const related = relatedTests(sources, tests);
-  return related.length <= Math.max(RELATED.files, RELATED.share * tests.length) ? related : [];
-}
+import { withFilesRun } from './samples.ts';
 
 /** The test files that are most likely to fail: the changed ones, the `suspects`, and those named after changed code. */
 export function likelyToFail(files: ChangedFile[], paths: string[], suspects: string[]): string[] {
@@ -46,13 +37,17 @@ export async function failEarly(
   if (!breaksTest(seen)) return undefined;
   // An old test may fail only because the rest of its suite did not run, and then it does so on the base too.
   const old = [...seen.matchedTests].filter(([was, now]) => was.status === 'passed' && now.status === 'failed');
-  const onBase = [...new Set(old.flatMap(([{ file }]) => file ?? []))];
+  const failing = new Set(judgeFailures(seen).broken.map(({ file }) => file));
+  const listed = allTests(seen.base).filter(({ status, file }) => status === 'listed' && failing.has(file));
+  if (listed.some(({ file }) => !file)) return undefined;
+  const onBase = [...new Set([...old.map(([was]) => was), ...listed].flatMap(({ file }) => file ?? []))];
   const [again, alone] = await allFinished([
     run('head', { ...plan, repeat: true }),
     onBase.length > 0 ? run('base', { ...plan, only: onBase, repeat: true }) : undefined,
   ]);
-  const confirmed = against([base[0], alone ?? base[1]], first, again);
-  return breaksTest(confirmed) ? confirmed : undefined;
+  const known = alone ? withFilesRun(base[0], alone, onBase) : base[0];
+  const confirmed = known && against([known, alone ?? base[1]], first, again);
+  return confirmed && breaksTest(confirmed) ? confirmed : undefined;
 }
 
 /** Whether a test fails on head in a way that no further state could put down to the environment. */

@@ -5,8 +5,8 @@ import { judgeGuard } from '../judge/guard.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { isGreen, toOutcomes } from '../judge/outcome.ts';
 import { turnedGreen } from '../judge/proof.ts';
+import { fewRelatedTests } from '../proofs/related-tests.ts';
 import type { RunInState } from './attempt.ts';
-import { fewRelatedTests } from './early.ts';
 import type { ChooseChecks } from './idle-builds.ts';
 import { repeatRed } from './repeat-red.ts';
 import type { Attempt } from './result.ts';
@@ -38,7 +38,9 @@ export async function runGuard(comparison: Comparison, plan: GuardPlan): Promise
     return endsAlike(comparison.head.get(suite), toOutcomes(alone).get(suite), only);
   };
 
-  const mayNarrow = checks.every(({ kind, command }) => kind !== 'test' || isolatesFiles(command));
+  // Where files share a process, an old test that is edited may have been all that kept another one honest.
+  const mayNarrow =
+    trees.onlyAddsTests || checks.every(({ kind, command }) => kind !== 'test' || isolatesFiles(command));
   const selection = mayNarrow ? selectGuarded(comparison, suites, trees.alteredTests) : undefined;
   if (selection?.only) {
     const { only } = selection;

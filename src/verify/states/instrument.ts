@@ -26,6 +26,8 @@ interface TestCommand extends CommandFolders {
   report?: string;
   /** Test files (relative to the root) to keep to. Of the tests that the command runs, it may run more than these, never fewer. */
   only?: string[];
+  /** Lets a runner that can list its tests stop running them after so long. */
+  sampleSeconds?: number | undefined;
 }
 
 /** A test command, made to give a result for each test. */
@@ -52,7 +54,7 @@ export async function instrument(test: TestCommand): Promise<Instrumented> {
 
   for (const runner of runners) {
     const folder = join(test.scratch.host, runner.name);
-    if (runner.probes) installProbes(runner.probes, folder, only);
+    if (runner.probes) installProbes(runner.probes, folder, { only, sample: test.sampleSeconds });
     const narrowing = only && runner.narrowing?.(only, posix.join(test.scratch.inside, runner.name));
     if (narrowing) mkdirSync(folder, { recursive: true });
     for (const [name, content] of Object.entries(narrowing?.files ?? {})) writeFileSync(join(folder, name), content);
@@ -144,8 +146,8 @@ function withPrefixes(script: string, prefixes: Prefix[]): string {
 /** Each runner's files by path, read once in a process. */
 const loaded = new Map<string, [path: string, content: Buffer][]>();
 
-/** Writes a runner's probes into a command's scratch folder, with the files that they are to keep it to. */
-function installProbes(source: string, folder: string, only: string[] | undefined): void {
+/** Writes a runner's probes into a command's scratch folder, with the files to keep to and the length of a sample. */
+function installProbes(source: string, folder: string, { only, sample }: { only?: string[]; sample?: number }): void {
   const files = loaded.get(source) ?? load(source);
   loaded.set(source, files);
   for (const inner of new Set(['results', ...files.map(([path]) => dirname(path))]))
@@ -153,6 +155,7 @@ function installProbes(source: string, folder: string, only: string[] | undefine
   // The mode is set here, since a package manager may not keep it.
   for (const [path, content] of files) writeFileSync(join(folder, path), content, { mode: 0o755 });
   if (only) writeFileSync(join(folder, 'only'), `${only.join('\n')}\n`);
+  if (sample) writeFileSync(join(folder, 'sample'), `${sample}`);
 }
 
 function load(folder: string): [path: string, content: Buffer][] {

@@ -15,19 +15,20 @@ import {
   type Repeats,
   type Suspect,
 } from '../judge/flaky.ts';
-import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { isHealthy, toOutcomes } from '../judge/outcome.ts';
+import { type Attempts, compare, judge, type Observations } from '../judge/judge.ts';
+import { isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import { withoutUnrunnable } from '../judge/spare-suites.ts';
 import { prove } from '../proofs/prove.ts';
 import { type RunInState, runAttempt, withPrerequisites } from './attempt.ts';
-import { findUnexplained } from './deferred.ts';
+import { findUnexplained, keepChecks } from './deferred.ts';
 import { breaksTest, failEarly, likelyToFail } from './early.ts';
 import { runGuard } from './guard.ts';
 import { type ChooseChecks, withEveryBuild, withoutIdleBuilds } from './idle-builds.ts';
 import { repeatRed } from './repeat-red.ts';
 import { repeatSuspects } from './repeats.ts';
 import { type Attempt, withResults } from './result.ts';
+import { mayFixTests, sampledSuites, settleSamples } from './samples.ts';
 import { endsAlike, reportedFiles } from './selection.ts';
 import type { MixedTrees } from './trees.ts';
 
@@ -42,9 +43,9 @@ export interface ObservedChange {
   checks: Check[];
   /** The base's own commands. One of the change's may name a test file that the base's tests lack. */
   ofBase: Check[];
-  /** The base's results for the checks that it is always asked about. */
+  /** The base's results for the checks that it is always asked about. A suite's may be a sample. */
   baseline: Promise<Attempts>;
-  /** The same, with those for the named checks. */
+  /** The same, with whole ones for the named checks. */
   askBase(names: string[]): Promise<Attempts>;
   unmet?: Comparison['unmet'];
 }
@@ -59,6 +60,7 @@ export class Observer {
   choose: ChooseChecks = withEveryBuild;
   readonly #session: Session;
   readonly #provisioner: Provisioner;
+  readonly #asked: string[] = [];
   #change: ObservedChange;
 
   constructor(session: Session, provisioner: Provisioner, change: ObservedChange) {
@@ -76,10 +78,41 @@ export class Observer {
   /** With `failFast`, a confirmed failure on head leaves out before and guard, which could not alter the verdict. */
   async everything(failFast: boolean): Promise<Observations> {
     const { base, first } = await this.#runBoth();
-    const { checks, files, unmet, trees, ofBase } = this.#change;
+    const { checks, files, unmet } = this.#change;
     const seen: Observations = { checks, files, unmet, base, head: [first] };
     if (first.setup.some(isBroken)) return seen;
 
+    const head = toOutcomes(first);
+    this.choose = withoutIdleBuilds(head, (checks, only) => this.#run('head', { checks, only, repeat: true }));
+    const trees = await this.#change.trees;
+    const mayFix = mayFixTests(files.map(({ path }) => path));
+    const mayTurnGreen = trees.altersSupport || trees.mayPatch || (mayFix && trees.before === trees.base);
+    const settled = await settleSamples(
+      base,
+      { head, files, mayTurnGreen },
+      {
+        whole: (suites) => this.#askBase(suites),
+        files: async (some) =>
+          this.#run('base', { checks: await this.choose(this.#change.ofBase, some), only: some.only, repeat: true }),
+      },
+    );
+    const explained = await this.#explain({ ...seen, base: settled }, failFast);
+    const sampled = sampledSuites(settled[0]);
+    if (sampled.length === 0 || !mayFix || explained.stoppedEarly || judge(explained).fixed.length > 0)
+      return explained;
+    // The proof may yet be an old test that is red on the base.
+    const whole = await this.#askBase(sampled);
+    const isAllGreen = sampled.every((name) => isGreen(toOutcomes(...whole).get(name)));
+    return isAllGreen ? { ...explained, base: whole } : this.#explain({ ...seen, base: whole }, failFast);
+  }
+
+  /** Adds the runs that confirm or prove what head and the base show. */
+  async #explain(seen: Observations, failFast: boolean): Promise<Observations> {
+    const {
+      base,
+      head: [first],
+    } = seen;
+    const { trees, ofBase } = this.#change;
     seen.head = await this.#confirm(first, compare(seen));
     const controls = await this.#ruleOutChance(seen);
     const comparison = compare(seen);
@@ -92,12 +125,9 @@ export class Observer {
       const { head, base } = await this.#repeat(open);
       seen.repeats = { head: [...controls.head, ...head], base: [...controls.base, ...base] };
     }
-    const choose = withoutIdleBuilds(toOutcomes(first), (checks, only) =>
-      this.#run('head', { checks, only, repeat: true }),
-    );
-    this.choose = choose;
+    const { choose } = this;
     const [{ attempts, ...proof }, guard] = await allFinished([
-      prove(this.#session, this.#provisioner, { ...this.#change, choose }, comparison),
+      prove(this.#session, this.#provisioner, { ...this.#change, choose, baseline: base }, comparison),
       runGuard(comparison, { trees: await trees, checks: ofBase, base, choose, run: this.#run }),
     ]);
     this.attempts.push(...attempts);
@@ -110,15 +140,20 @@ export class Observer {
     const [asked, first] = await allFinished([change.baseline, this.#run('head', { checks: change.checks })]);
     const names = [first, asked[0]].some(({ setup }) => setup.some(isBroken)) ? [] : findUnexplained(asked[0], first);
     if (names.length === 0) return { base: asked, first };
-    const [once, again] = await change.askBase(names);
+    const base = await this.#askBase(names);
     const environment = { ...change.base.environment, checks: change.checks, leftOut: [] };
-    const { checks, leftOut } = withoutUnrunnable(environment, toOutcomes(once, again));
-    const isKept = ({ name }: { name: string }) => checks.some((check) => check.name === name);
-    const kept = (attempt: Attempt) => ({ ...attempt, checks: attempt.checks.filter(({ run }) => isKept(run)) });
-    const base: Attempts = [kept(once), again && kept(again)];
+    const { checks, leftOut } = withoutUnrunnable(environment, toOutcomes(...base));
+    const isKept = ({ name }: Check) => checks.some((check) => check.name === name);
     this.leftOut = leftOut;
-    this.#change = { ...change, checks, ofBase: change.ofBase.filter(isKept), baseline: Promise.resolve(base) };
-    return { base, first: Object.assign(first, kept(first)) };
+    this.#change = { ...change, checks, ofBase: change.ofBase.filter(isKept) };
+    return { base: keepChecks(base, checks), first: Object.assign(first, keepChecks([first], checks)[0]) };
+  }
+
+  /** The base's results, with those of every check that it has been asked about by name. */
+  async #askBase(names: string[]): Promise<Attempts> {
+    this.#asked.push(...names);
+    const base = await this.#change.askBase([...this.#asked]);
+    return this.leftOut.length > 0 ? keepChecks(base, this.#change.checks) : base;
   }
 
   /** Head's first attempt, with a repeat of whatever would fail the change. */

@@ -14,7 +14,7 @@ export const checkResult = z.object({
         z.object({
           name: z.string(),
           file,
-          status: z.enum(['passed', 'failed', 'skipped']),
+          status: z.enum(['passed', 'failed', 'skipped', 'listed']),
           message: z.string().optional(),
           /** The line of the test's file at which it failed. */
           line: z.number().optional(),
@@ -41,6 +41,9 @@ export const attempt = z.object({
 
 export type CheckResult = z.infer<typeof checkResult>;
 export type Attempt = z.infer<typeof attempt>;
+
+/** Whether a suite ran only its first tests, and listed the rest. */
+export const isSampled = (result: CheckResult | undefined): boolean => Boolean(result?.run.tests?.listed);
 
 /** An attempt in which a later one's results take the place of its own, check by check. */
 export function withResults(earlier: Attempt, later: Pick<Attempt, 'checks'>): Attempt {

@@ -12,7 +12,7 @@ import type { Session } from '../../environment/session.ts';
 import type { HostToolchains } from '../../environment/toolchains.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { isEnvironmental } from '../judge/outcome.ts';
-import { type Attempt, attempt, type CheckResult, checkResult, joinSetups } from './result.ts';
+import { type Attempt, attempt, type CheckResult, checkResult, isSampled, joinSetups } from './result.ts';
 
 /** Beside the entry's label, which is read whenever the cache is trimmed and so must stay small. */
 const FILE = 'results.json';
@@ -29,6 +29,8 @@ export interface ProvidedTree {
   host: HostToolchains;
   provisioner: Provisioner;
   only?: string[] | undefined;
+  /** Whether a sample of each suite will do. */
+  sample?: boolean;
 }
 
 /** What one session knows of one tree in one set-up. */
@@ -87,6 +89,13 @@ export class TreeResults {
       await load(session, known);
       return work(new TreeResults(session, known, checks, installs));
     });
+  }
+
+  /** Forgets those of these checks' results that are only samples. */
+  dropSamples(checks: Check[]): void {
+    for (const key of checks.map(({ name }) => this.#key(name)))
+      for (const known of [this.#known.settled.checks, this.#known.cached?.checks ?? {}])
+        if (isSampled(known[key]?.first)) delete known[key];
   }
 
   isSettled(check: Check): boolean {

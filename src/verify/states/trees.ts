@@ -9,9 +9,9 @@ import { searchIn } from '../tampering/search.ts';
 import { embeddedSettings } from '../tampering/settings.ts';
 import { findUnalteredTests, readTestEdits } from '../tampering/test-edits.ts';
 
-/** An assignment to a member, or a call that replaces one, sets a variable or writes a file. */
+/** An assignment to a member, or a call that replaces one, reaches a module's names, sets a variable or writes a file. */
 const PATCHES =
-  /(?<!\bself|\bthis)(\.\w+|\])\s*=(?![=>])|(?<!monkeypatch\.)\bsetattr\(|\.start\(\)|defineProperty|Object\.assign|\b(stub|mock|spyOn|set_?var|set_?env|setProperty|define_method|class_eval)\b|write_?(File|text)|, ["'][wa]b?["']/i;
+  /(?<!\bself|\bthis)(\.\w+|\])\s*=(?![=>])|(?<!monkeypatch\.)\bsetattr\(|\b(vars|globals)\(|__dict__|sys\.modules|\.start\(\)|defineProperty|Object\.assign|\b(stub|mock|spyOn|set_?var|set_?env|setProperty|define_method|class_eval)\b|write_?(File|text)|, ["'][wa]b?["']/i;
 
 /** The ids of the four states' trees. */
 export interface MixedTrees {
@@ -27,6 +27,10 @@ export interface MixedTrees {
   testFiles: string[];
   /** Whether it touched anything else that tests read, such as a fixture or a setting. */
   altersSupport: boolean;
+  /** Whether a line that it added to the tests may patch something for good, and so decide other tests. */
+  mayPatch: boolean;
+  /** Whether the old tests of the files that it changed stay as they were, beside new ones. */
+  onlyAddsTests: boolean;
   /** The base's test files that it altered or removed, if no other test can notice that. */
   alteredTests: string[] | undefined;
 }
@@ -88,6 +92,11 @@ export async function mixTrees(
       if (edits === before) testFiles.push(now.path);
     }
   }
+  const restored = new Set(guard.flatMap((edit) => ('remove' in edit ? [] : edit.path)));
+  const testCode = files.filter(({ path, from = path }) => restored.has(from) || fileRole(path) !== 'source');
+  const mayPatch = testCode.some((file) => addedLines(file).some(({ text }) => PATCHES.test(text.slice(0, 500))));
+  const isContained = !mayPatch && !guard.some(({ path }) => fileRole(path) === 'runner-settings');
+  const old = files.filter(({ path, from = path }) => restored.has(from));
   return {
     base,
     head,
@@ -96,24 +105,21 @@ export async function mixTrees(
     altersTests,
     testFiles,
     altersSupport,
-    alteredTests: await findAlteredTests(guard, files, searchIn(repository, base)),
+    mayPatch,
+    onlyAddsTests: old.every((file) => readTestEdits(files).get(file)?.alterations.length === 0),
+    alteredTests: isContained ? await findAlteredTests(restored, files, searchIn(repository, base)) : undefined,
   };
 }
 
 /**
  * The files that the guard state puts back, unless an edit could reach the tests of other files: one to anything but
- * a file of tests, one outside the tests of such a file, one that may patch something for good, or one to tests that
- * another file may inherit.
+ * a file of tests, one outside the tests of such a file, or one to tests that another file may inherit.
  */
-async function findAlteredTests(guard: TreeEdit[], files: ChangedFile[], search: Search) {
+async function findAlteredTests(restored: Set<string>, files: ChangedFile[], search: Search) {
   const edits = readTestEdits(files);
   const inherited: string[] = [];
-  const restored = new Set(guard.flatMap((edit) => ('remove' in edit ? [] : edit.path)));
-  if (guard.some(({ path }) => fileRole(path) === 'runner-settings')) return undefined;
   for (const file of files) {
     const { path, from = path } = file;
-    const isTestCode = restored.has(from) || fileRole(path) !== 'source';
-    if (isTestCode && addedLines(file).some(({ text }) => PATCHES.test(text.slice(0, 500)))) return undefined;
     if (!restored.has(from)) continue;
     const alterations = edits.get(file)?.alterations;
     if (!alterations?.every(({ test }) => test)) return undefined;

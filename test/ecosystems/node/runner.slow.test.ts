@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { newestOrAll } from '../old-runners.ts';
-import { behavesAsARunner, install, MATH, missingModule, run } from '../run-suite.ts';
+import { behavesAsARunner, install, listsTheRest, MATH, missingModule, run } from '../run-suite.ts';
 
 const bin = [dirname(process.execPath)];
 const PACKAGE = { 'package.json': '{}' };
@@ -20,6 +20,8 @@ describe.each(newestOrAll(['mocha@6', 'mocha@10', 'mocha@12']))('%s', (version) 
   const file = 'test/math.test.cjs';
   const broken = missingModule('test/broken.test.cjs');
   behavesAsARunner({ fixture: 'mocha', command: "mocha 'test/*.cjs'", file, broken, bail: '--bail', options });
+  const slow = (name) => `describe('x', () => it('${name}', (done) => setTimeout(done, 1000)));`;
+  listsTheRest('mocha', (name) => [`test/${name}.js`, slow(name)], options);
 });
 
 describe('mocha as scripts call it', () => {
@@ -129,6 +131,9 @@ describe.each(newestOrAll(['vitest@1', 'vitest@3', 'vitest@5']))('%s', (version)
     options,
   });
   narrowsAndStopsWatching('vitest', 'vitest run', 'vitest watch --reporter=dot', options);
+  const slow = (name) => `test('${name}', () => new Promise((done) => setTimeout(done, 1000)));`;
+  if (version !== 'vitest@1')
+    listsTheRest('vitest run --globals --maxWorkers=1', (name) => [`${name}.test.mjs`, slow(name)], options);
 });
 
 describe.each(newestOrAll(['ava@4', 'ava@8']))('%s', (version) => {

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { leadToProbes } from '../../../src/ecosystems/python/runner.ts';
 import { newestOrAll } from '../old-runners.ts';
-import { behavesAsARunner, install, missingModule, run } from '../run-suite.ts';
+import { behavesAsARunner, install, listsTheRest, missingModule, run } from '../run-suite.ts';
 
 const RESULTS = [
   'failed TestMath > test_fails',
@@ -21,13 +21,16 @@ function withPackages(packages, then = '') {
 }
 
 describe.each(newestOrAll(['6', '9']))('pytest %s', (major) => {
+  const options = withPackages(`'pytest==${major}.*' pytest-cov pytest-xdist`);
+  const slow = (name) => [`test_${name}.py`, `import time\ndef test_${name}():\n    time.sleep(1)\n`];
+  listsTheRest('pytest -n 2 --cov=. --cov-fail-under=100', slow, options);
   behavesAsARunner({
     fixture: 'pytest',
     command: 'pytest',
     file: 'tests/test_math.py',
     results: RESULTS,
     broken: missingModule('tests/test_broken.py'),
-    options: withPackages(`'pytest==${major}.*'`),
+    options,
   });
 });
 

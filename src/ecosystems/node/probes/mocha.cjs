@@ -15,11 +15,14 @@ exports.listen = (Mocha) => {
   if (probe.only) narrow(Mocha.Runner.prototype);
   const { emit } = Mocha.Runner.prototype;
   const results = new Map();
+  const begun = new Set();
   let first;
   Mocha.Runner.prototype.emit = function (event, subject, error) {
     first ??= this;
     probe.started();
     if (this === first) note(results, event, subject, error);
+    if (this === first && event === 'suite') begun.add(subject);
+    if (this === first && event === 'pass' && probe.endsSample()) listRest([...begun][0], begun, results);
     // After an error outside any test Mocha gives up on the rest, and still says that it has ended.
     if (this === first && event === 'end' && !this._abort) probe.end();
     // biome-ignore lint/complexity/noArguments: passes on whatever Mocha sends
@@ -50,6 +53,13 @@ function narrow(prototype) {
     prune(this.suite);
     return run.apply(this, args);
   };
+}
+
+/** Lists the tests of the suites that have not begun, and takes them out. Mocha passes over an empty suite's hooks. */
+function listRest(suite, begun, results) {
+  if (!begun.has(suite))
+    for (const test of suite.tests.splice(0)) note(results, test.pending ? 'pending' : 'list', test);
+  for (const inner of suite.suites) listRest(inner, begun, results);
 }
 
 function watchLoading(prototype) {
@@ -83,6 +93,7 @@ function note(results, event, subject, error) {
   };
   if (event === 'pass' && !results.has(subject)) set(subject, 'passed');
   if (event === 'pending') set(subject, 'skipped');
+  if (event === 'list') set(subject, 'listed');
   if (event === 'fail') {
     // A hook that fails keeps the rest of its suite from running.
     const stopped = subject.type === 'hook' ? testsUnder(subject.parent).filter((test) => !results.has(test)) : [];

@@ -6,7 +6,9 @@ const { basename, extname, join, resolve } = require('node:path');
 const { stringify } = JSON;
 const stem = join(__dirname, 'results', `${Date.now()}-${process.pid}`);
 
-const ONLY = join(__dirname, 'only');
+const { uptime } = process;
+
+const read = (name) => (existsSync(join(__dirname, name)) ? readFileSync(join(__dirname, name), 'utf8') : undefined);
 
 const pending = [];
 let underWay = false;
@@ -71,7 +73,16 @@ function stopPreloading(file) {
 }
 
 /** The files to keep to, if any. */
-const only = existsSync(ONLY) ? readFileSync(ONLY, 'utf8').split('\n').filter(Boolean) : undefined;
+const only = read('only')?.split('\n').filter(Boolean);
+
+const sampleSeconds = Number(read('sample') ?? 0);
+let firstPassed;
+
+/** Called for a test that passed. Says whether those that have yet to start are only to be listed. */
+function endsSample() {
+  firstPassed ??= uptime();
+  return sampleSeconds > 0 && uptime() - firstPassed > sampleSeconds;
+}
 
 /** Whether a test file is to run. One that was compiled from a wanted file has its name, with another extension. */
 function isWanted(file) {
@@ -95,5 +106,7 @@ module.exports = {
   stopPreloading,
   only,
   isWanted,
+  sampleSeconds,
+  endsSample,
   describeError,
 };

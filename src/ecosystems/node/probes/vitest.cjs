@@ -29,6 +29,25 @@ function narrow(vitest) {
   if (find) owner[method] = async (...args) => (await find(...args)).filter(isWanted);
 }
 
+/** The filter of test names in a sample. Each worker gets it as it is when its file starts, so it can change midway. */
+const sampled = /(?:)/;
+/** The files that ended before the sample did. In any other, a skipped test may just have been left out. */
+const whole = new Set();
+let isCut = false;
+
+function sample(vitest) {
+  const configs = [vitest.config, ...vitest.projects.map(({ config }) => config)];
+  if (configs.some(({ testNamePattern }) => testNamePattern)) return;
+  for (const config of configs) config.testNamePattern = sampled;
+}
+
+function cut({ config }) {
+  isCut = true;
+  sampled.compile('(?!)');
+  // Part of a suite would miss them.
+  for (const key of Object.keys(config.coverage.thresholds ?? {})) delete config.coverage.thresholds[key];
+}
+
 const errorOf = (task) => task.result?.errors?.[0] && probe.describeError(task.result.errors[0]);
 
 /** Returns false if a test was left without a result. */
@@ -42,6 +61,7 @@ function visit(task, file, path, hookError) {
   if (state === 'fail') probe.test(name, file, 'failed', errorOf(task), task.result.errors?.[0]?.stack);
   else if (state === 'pass') probe.test(name, file, task.fails ? 'skipped' : 'passed');
   else if (hookError) probe.test(name, file, 'failed', hookError);
+  else if (state === 'skip' && isCut && !whole.has(task.file)) probe.test(name, file, 'listed');
   else if (state === 'skip' || state === 'todo') probe.test(name, file, 'skipped');
   else return false;
   return true;
@@ -52,18 +72,32 @@ let ended = false;
 function report(files) {
   if (ended) return;
   ended = true;
-  const whole = files.map((file) => {
+  const finished = files.map((file) => {
     if (file.tasks.length > 0) return visit(file, file.filepath, file.projectName ? [file.projectName] : []);
     if (errorOf(file)) probe.loadFailure(file.filepath, errorOf(file));
     return /^(pass|fail|skip)$/.test(file.result?.state ?? file.mode);
   });
-  if (whole.every(Boolean)) probe.end();
+  if (finished.every(Boolean)) probe.end();
 }
 
 exports.Reporter = class {
   onInit(vitest) {
     restoreArguments();
+    this.vitest = vitest;
     if (narrows) narrow(vitest);
+  }
+
+  /** From version 3, as are the next two. */
+  onTestRunStart() {
+    if (probe.sampleSeconds) sample(this.vitest);
+  }
+
+  onTestCaseResult(test) {
+    if (!isCut && test.result().state === 'passed' && probe.endsSample()) cut(this.vitest);
+  }
+
+  onTestModuleEnd({ task }) {
+    if (!isCut) whole.add(task);
   }
 
   onTestModuleQueued() {

@@ -12,6 +12,11 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 EXIT_SECONDS = 20
 
 
+def _now():
+    """A clock that the tests' time-freezing libraries leave alone."""
+    return os.times().elapsed
+
+
 def claim(runner):
     """The event log, for the outermost runner only: whatever its tests start is theirs."""
     if "PATCHPROOF_RUNNER" in os.environ:
@@ -31,13 +36,17 @@ def _restore(variable, value):
         os.environ.pop(variable, None)
 
 
+def _lines(name):
+    try:
+        with open(os.path.join(HERE, name), encoding="utf-8") as file:
+            return file.read().splitlines()
+    except FileNotFoundError:
+        return []
+
+
 def only():
     """The files to keep to, if any."""
-    try:
-        with open(os.path.join(HERE, "only"), encoding="utf-8") as file:
-            return {os.path.realpath(path) for path in file.read().splitlines()}
-    except FileNotFoundError:
-        return None
+    return {os.path.realpath(path) for path in _lines("only")}
 
 
 def failing_line(trace, file):
@@ -61,6 +70,12 @@ class Events:
     def __init__(self):
         self.file = None
         self.is_red = False
+        self.sample_seconds = float("".join(_lines("sample")) or 0)
+        self.first_passed = None
+
+    def is_sample_over(self):
+        """Whether the tests that have yet to start are only to be listed."""
+        return bool(self.sample_seconds and self.first_passed) and _now() - self.first_passed > self.sample_seconds
 
     def begin(self):
         if self.file is None:
@@ -70,6 +85,8 @@ class Events:
 
     def test(self, name, file, status, message="", line=None):
         self.is_red = self.is_red or status == "failed"
+        if status == "passed":
+            self.first_passed = self.first_passed or _now()
         self._write(event="test", name=name, file=file, status=status, message=message[:4000], line=line)
 
     def load_failure(self, file, message):

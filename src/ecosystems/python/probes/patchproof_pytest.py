@@ -27,6 +27,7 @@ def plugin(events):
         results = {}
         lines = {}
         finished = set()
+        listed = set()
 
         def locate(self, nodeid):
             path, _, name = nodeid.partition("::")
@@ -50,7 +51,7 @@ def plugin(events):
         @pytest.hookimpl(hookwrapper=True)
         def pytest_cmdline_main(self, config):
             # The workers of pytest-xdist do not load this plugin, and take longer to start than a few files to run.
-            if only and getattr(config.option, "numprocesses", None):
+            if (only or events.sample_seconds) and getattr(config.option, "numprocesses", None):
                 config.option.numprocesses, config.option.dist = 0, "no"
             yield
 
@@ -74,6 +75,14 @@ def plugin(events):
                 is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
                 return (is_module and os.path.realpath(collection_path) not in only) or None
 
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_setup(self, item):
+            if events.is_sample_over():
+                item.config.known_args_namespace.cov_fail_under = 0
+                if not item.get_closest_marker("skip"):
+                    self.listed.add(item.nodeid)
+                pytest.skip("Listed and not run.")
+
         def pytest_runtest_makereport(self, item, call):
             if call.excinfo and item.nodeid not in self.lines:
                 self.lines[item.nodeid] = probe.failing_line(call.excinfo.tb, self.locate(item.nodeid)[1])
@@ -88,7 +97,7 @@ def plugin(events):
                 crash = getattr(report.longrepr, "reprcrash", None)
                 status, message = "failed", crash.message if crash else str(report.longrepr)
             elif status is None and (report.skipped or hasattr(report, "wasxfail")) and not hasattr(report, "context"):
-                status = "skipped"
+                status = "listed" if report.nodeid in self.listed else "skipped"
             elif status is None and report.passed and report.when == "call" and not hasattr(report, "context"):
                 status = "passed"
             self.results[report.nodeid] = (status, message)

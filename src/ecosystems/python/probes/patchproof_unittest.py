@@ -34,19 +34,35 @@ def attach(main):
             return run(self, suite)
         events = claimed.pop()
         make_result = self._makeResult
-        self._makeResult = lambda: listen(make_result(), events)
+        self._makeResult = lambda: listen(make_result(), events, waiting)
         self.failfast = False
         only = probe.only()
         if only:
             narrow(suite, only)
+        # A suite lets go of each test that it has run.
+        waiting = {test.id(): identify(test) for test in flatten(suite)} if events.sample_seconds else {}
         result = run(self, suite)
+        is_cut = result.shouldStop and events.is_sample_over()
+        for name, file in waiting.values() if is_cut else []:
+            events.test(name, file, "listed")
         if only and result.testsRun == 0:
             # From Python 3.12, a run that neither ran nor skipped a test exits with 5.
             result.skipped.append((suite, "None of these tests was chosen."))
-        events.end(complete=not result.shouldStop)
+        events.end(complete=is_cut or not result.shouldStop)
         return result
 
     main.TestProgram.parseArgs, runner.run = parse_and_begin, run_and_report
+
+
+def flatten(suite):
+    return [one for test in suite for one in flatten(test)] if hasattr(suite, "__iter__") else [suite]
+
+
+def identify(test):
+    """A test's name and file."""
+    module = type(test).__module__
+    name = test.id()[len(module) + 1 :] if test.id().startswith(module + ".") else test.id()
+    return name.replace(".", " > ", 1), file_of(module)
 
 
 def narrow(suite, only):
@@ -74,7 +90,7 @@ OUTCOMES = {
 }
 
 
-def listen(result, events):
+def listen(result, events, waiting):
     outcomes = {}
 
     def note(status, test, *details):
@@ -94,10 +110,11 @@ def listen(result, events):
             outcomes[id(test)] = (status, message, probe.failing_line(trace, file_of(type(test).__module__)))
 
     def stop(test):
-        module = type(test).__module__
-        name = test.id()[len(module) + 1 :] if test.id().startswith(module + ".") else test.id()
         if id(test) in outcomes:
-            events.test(name.replace(".", " > ", 1), file_of(module), *outcomes.pop(id(test)))
+            events.test(*identify(test), *outcomes.pop(id(test)))
+        waiting.pop(test.id(), None)
+        if waiting and events.is_sample_over():
+            result.stop()
 
     def follow(method, listener):
         original = getattr(result, method)

@@ -1,0 +1,122 @@
+// The base is asked which tests it has, and how they end only where head leaves that open. A long suite therefore runs its
+// first tests, which shows that it works here, and lists the rest. These rules say which of those have to run after all.
+import { posix } from 'node:path';
+import { fileRole, mayHoldTests } from '../../policy/file-roles.ts';
+import type { ChangedFile } from '../../text/lines.ts';
+import type { Attempts } from '../judge/judge.ts';
+import {
+  type CheckOutcome,
+  type CheckOutcomes,
+  isGreen,
+  pairTests,
+  type TestOutcome,
+  testKey,
+  toOutcomes,
+} from '../judge/outcome.ts';
+import { fewRelatedTests } from '../proofs/related-tests.ts';
+import { type Attempt, type CheckResult, isSampled } from './result.ts';
+import type { TestSelection } from './selection.ts';
+
+const isListed = ({ status }: { status: string }) => status === 'listed';
+
+/** The names of an attempt's suites that are only samples. */
+export const sampledSuites = ({ checks }: Attempt): string[] => checks.filter(isSampled).map(({ run }) => run.name);
+
+/** Whether changing these paths could turn a test green, which only the base's own results would show. */
+export const mayFixTests = (paths: string[]): boolean =>
+  paths.some((path) => fileRole(path) !== 'test' && !/\.(md|rst|adoc)$/i.test(path));
+
+/** Whether a sample may be enough for a change to these paths. It never is for one that brings code and no test. */
+export function maySample(changed: string[] | undefined): boolean {
+  const isSupport = (path: string) => !/^(source|test)$/.test(fileRole(path));
+  return !changed || (!changed.some(isSupport) && (changed.some(mayHoldTests) || !mayFixTests(changed)));
+}
+
+/**
+ * The files whose listed tests must run on the base: those with a test that head skips or lacks, and those nearest to the
+ * change. Nothing if it takes the whole suite, as it does to excuse or to blame a failure.
+ */
+export function findOpenFiles(
+  base: CheckOutcome,
+  head: CheckOutcome | undefined,
+  files: ChangedFile[],
+): string[] | undefined {
+  if (head?.condition !== 'sound' || !isGreen(head) || head.result.rewrote.length > 0) return undefined;
+  const listed = base.cases.filter(isListed);
+  const listedFiles = [...new Set(listed.flatMap(({ file }) => file ?? []))];
+  const twins = pairTests(listed, head.cases);
+  const changed = files.flatMap(({ path, from = path }) => [path, from]);
+  const folders = new Set(changed.filter((path) => fileRole(path) === 'source').map((path) => posix.dirname(path)));
+  const open = [
+    ...listed.filter((test) => twins.get(test)?.status !== 'passed'),
+    // No list has subtests, and the code beside them may hold their table.
+    ...findSubtests(base, head).filter(
+      ({ status, file = '' }) => status !== 'passed' || folders.has(posix.dirname(file)),
+    ),
+  ];
+  if (open.some(({ file }) => !file)) return undefined;
+  const known = [...new Set(base.cases.flatMap(({ file }) => file ?? []))];
+  const wanted = new Set([...open.map(({ file }) => file), ...changed, ...fewRelatedTests(files, known)]);
+  return listedFiles.filter((file) => wanted.has(file));
+}
+
+/** Runs as much of a sampled base as it takes to judge head. */
+export async function settleSamples(
+  base: Attempts,
+  { head, files, mayTurnGreen }: { head: CheckOutcomes; files: ChangedFile[]; mayTurnGreen: boolean },
+  run: { whole(suites: string[]): Promise<Attempts>; files(selection: TestSelection): Promise<Attempt> },
+): Promise<Attempts> {
+  const suites = sampledSuites(base[0]);
+  const outcomes = toOutcomes(base[0]);
+  const open = suites.map((name) => {
+    const sample = outcomes.get(name);
+    return { name, only: sample && !mayTurnGreen ? findOpenFiles(sample, head.get(name), files) : undefined };
+  });
+  const whole = open.flatMap(({ name, only }) => (only ? [] : name));
+  const [known, repeat] = whole.length > 0 ? await run.whole(whole) : base;
+  const only = [...new Set(open.flatMap((one) => one.only ?? []))];
+  const asked = open.flatMap(({ name, only }) => (only?.length ? name : []));
+  const settled = only.length > 0 ? withFilesRun(known, await run.files({ suites: asked, only }), only) : known;
+  return settled ? [withSubtests(settled, head), repeat] : run.whole(suites);
+}
+
+/** The tests of head that a listed test of the base starts as it runs. */
+function findSubtests(base: CheckOutcome, head: CheckOutcome): TestOutcome[] {
+  const parents = new Set(base.cases.filter(isListed).map(testKey));
+  const known = new Set(base.cases.map(testKey));
+  const parentKey = (test: TestOutcome) => testKey({ ...test, name: test.name.split(' > ')[0] ?? '' });
+  return head.cases.filter((test) => !known.has(testKey(test)) && parents.has(parentKey(test)));
+}
+
+/** An attempt whose samples have a further run's results for some files. Nothing unless those are green and all there. */
+export function withFilesRun(sampled: Attempt, further: Attempt, only: string[]): Attempt | undefined {
+  const isAsked = ({ file = '' }: { file?: string | undefined }) => only.includes(file);
+  const [before, after] = [toOutcomes(sampled), toOutcomes(further)];
+  const checks = sampled.checks.map((result) => {
+    const open = before.get(result.run.name)?.cases.filter((test) => isListed(test) && isAsked(test)) ?? [];
+    const now = after.get(result.run.name);
+    if (open.length === 0) return result;
+    if (!now?.result.report || !isGreen(now) || pairTests(open, now.cases).size < open.length) return undefined;
+    const ran = now.result.report.tests.filter(isAsked);
+    return editTests(result, (tests) => [...tests.filter((test) => !isAsked(test)), ...ran]);
+  });
+  return checks.every((one) => one !== undefined) ? { ...sampled, checks } : undefined;
+}
+
+/** An attempt in which head's subtests count as listed, so that they are not taken for new tests. */
+export function withSubtests(sampled: Attempt, head: CheckOutcomes): Attempt {
+  const checks = [...toOutcomes(sampled)].map(([check, base]) => {
+    const now = head.get(check);
+    const subtests = now ? findSubtests(base, now) : [];
+    return editTests(base.result, (tests) => [
+      ...tests,
+      ...subtests.map(({ name, file }) => ({ name, file, status: 'listed' as const })),
+    ]);
+  });
+  return { ...sampled, checks };
+}
+
+type Tests = NonNullable<CheckResult['report']>['tests'];
+
+const editTests = (result: CheckResult, edit: (tests: Tests) => Tests): CheckResult =>
+  result.report ? { ...result, report: { ...result.report, tests: edit(result.report.tests) } } : result;
