@@ -6,7 +6,11 @@ const C_CALL = 'package main\n// int one() { return 1; }\nimport "C"\nfunc main(
 
 // The versions are ones that a host seldom has, so that they come from conda-forge.
 test.each([
-  ['node', { '.nvmrc': 'lts/hydrogen' }, 'node --version | grep ^v18'],
+  [
+    "node, which has an addon's headers",
+    { '.nvmrc': 'lts/hydrogen', 'addon.c': '#include <node_api.h>\n#include <uv.h>\n' },
+    'node --version | grep ^v18 && cc -E -MM -I"$npm_config_nodedir/include/node" addon.c | grep node/uv.h',
+  ],
   ['go, which can call C', { '.go-version': '1.22', 'main.go': C_CALL }, 'go version | grep go1.22 && go run main.go'],
   [
     "python, which can build against MySQL's library",

@@ -45,7 +45,7 @@ run_or_sample() {
   is_sample_over "$passed" "$files" && touch "$mark" && return
   # The command gets a process group of its own, and stays in the foreground so that it gets signals as usual.
   set -m
-  (
+  { (
     own=$(exec sh -c 'echo $PPID')
     (
       while sleep 0.2 && kill -0 "$own"; do
@@ -53,8 +53,8 @@ run_or_sample() {
         [[ ! -f $mark ]] && kill -0 $$ || kill -KILL -- "-$own"
       done &
     ) </dev/null >/dev/null 2>&1
-    exec "$@"
-  )
+    exec "$@" 2>&3 3>&-
+  ); } 3>&2 2>/dev/null
   local status=$?
   [[ -f $mark ]] || return $status
 }

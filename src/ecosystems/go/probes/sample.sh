@@ -12,4 +12,7 @@ status=$?
 names=$("$1" -test.list=. "${@:2}") || { status=1 names=Test; }
 echo
 sed -nE 's/^((Test|Example|Fuzz)[^ ]*)$/=== LIST  \1/p' <<<"$names"
+# Or Go would give the package's result to the test that was cut short. From 1.20 its own lines start with ^V.
+[[ " $* " == *' -test.v=test2json '* ]] && printf '\x16'
+echo PASS
 exit $status
