@@ -169,3 +169,15 @@ test("a fixture's new row proves a fix, though the new test beside it does not",
   const evidence = await verifyHead(repo, { config: { checks: [SUITE] } });
   expect(names(evidence.tests.fixed), explained(evidence)).toContain('doubles rows');
 });
+
+test('a slow build of set-up is left out of the states whose tests do without it', async () => {
+  const scripts = { prepare: 'npm run build', build: 'sleep 2.5', test: 'node --test' };
+  const repo = project({ 'package.json': JSON.stringify({ scripts }) });
+  repo.commit({ 'lib.js': FIXED, 'test/double.test.js': doubles(2, 3) });
+  const evidence = await verifyHead(repo);
+  expect(evidence.verdict, explained(evidence)).toBe('proven');
+  expect(evidence.runs.filter(({ command }) => command === 'npm run build').map(({ state }) => state)).toEqual([
+    'base',
+    'head',
+  ]);
+});

@@ -13,6 +13,9 @@ const LIFECYCLE = ['preinstall', 'install', 'postinstall', 'prepublish', 'prepre
 const SKIPPED_HOOK =
   /^(npx (-y )?)?(husky( install.*)?|simple-git-hooks|lefthook install|only-allow \w+|git config [^&|;]*)$/;
 
+const ONLY_BUILDS =
+  /^((npm|pnpm|yarn|bun)( run)? (build|compile)[\w:-]*|tsc|tsup|tshy|tsdown|unbuild|rollup)( [^&|;]*)?$/;
+
 const FIELDS_THAT_MATTER =
   /^(name|version|bin|workspaces|packageManager|overrides|resolutions|pnpm|catalogs?|installConfig|allowScripts|\w*[dD]ependencies(Meta)?)$/;
 const FILES_THAT_MATTER =
@@ -145,7 +148,8 @@ export function lifecycleSteps(packages: Packages): SetupStep[] {
     events.flatMap((event) => {
       const command = owner.scripts[event]?.trim();
       if (!command || SKIPPED_HOOK.test(command)) return [];
-      return { command, cwd: owner.dir, prelude: packages.enter('', owner, event), network: true };
+      const step = { command, cwd: owner.dir, prelude: packages.enter('', owner, event), network: true };
+      return ONLY_BUILDS.test(command) ? { ...step, builds: true } : step;
     }),
   );
 }

@@ -23,6 +23,8 @@ export interface SetupStep extends Step {
   /** What runs, if `command` is only a summary for people. */
   script?: string;
   network: boolean;
+  /** Whether it builds the project, which some tests may have no use for. */
+  builds?: boolean;
 }
 
 /** Fetches third-party code. Its outputs are cached, so they must hold nothing of the project itself. */

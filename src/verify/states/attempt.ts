@@ -25,8 +25,8 @@ const MAX_LEFT = 5000;
 /** Long enough that a small suite runs whole, since listing it would save nothing. */
 const SAMPLE_SECONDS = 4;
 
-/** A check, with the test files that it alone is kept to. */
-export type PlannedCheck = Check & Pick<AttemptPlan, 'only'>;
+/** A check, with the test files that it alone is kept to. An `unbuilt` suite can do without the builds of set-up. */
+export type PlannedCheck = Check & Pick<AttemptPlan, 'only'> & { unbuilt?: boolean };
 
 /** What to run in one clean checkout. */
 export interface AttemptPlan extends SetupReason {
@@ -69,7 +69,10 @@ export async function runInCheckout(session: Session, provisioner: Provisioner, 
   return session.inCheckout(plan.state, plan.commit, async (checkout) => {
     const edited = await plan.edit?.(checkout);
     if (edited) await checkout.restore(edited);
-    const setup = await provisioner.provision(checkout, plan.source, plan, plan.link);
+    const suites: PlannedCheck[] = planned.filter(({ kind }) => kind === 'test');
+    const isUnbuilt = suites.length > 0 && suites.every(({ unbuilt }) => unbuilt);
+    const link = plan.link.filter(({ builds }) => !(builds && isUnbuilt));
+    const setup = await provisioner.provision(checkout, plan.source, plan, link);
     if (setup.some(isBroken)) {
       const checks = planned.map((check) => ({ run: notRun(commandLabel(check, plan)), log: '', rewrote: [] }));
       return { setup, rewrote: [], checks };

@@ -1,5 +1,6 @@
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import { type CheckOutcomes, toOutcomes } from '../judge/outcome.ts';
+import type { PlannedCheck } from './attempt.ts';
 import type { Attempt } from './result.ts';
 import { endsAlike, type TestSelection } from './selection.ts';
 
@@ -7,18 +8,20 @@ import { endsAlike, type TestSelection } from './selection.ts';
 const MIN_BUILD_MS = 2000;
 
 /** Gives the checks that it takes to run some tests, in order. */
-export type ChooseChecks = (checks: Check[], selection: TestSelection) => Promise<Check[]>;
+export type ChooseChecks = (checks: Check[], selection: TestSelection) => Promise<PlannedCheck[]>;
 
 export const withEveryBuild: ChooseChecks = async (checks, { suites }) => withPrerequisites(checks, suites);
 
 /**
  * Spares a change's further states the builds that their tests have no use for. Tests that are quicker than their builds
  * are run once on head without them, and do without if each then ends as it did. Head is asked and not the base, since a
- * new test that needs the build would otherwise fail before the change for want of it.
+ * new test that needs the build would otherwise fail before the change for want of it. `setupMs` is what the
+ * builds of set-up took.
  */
 export function withoutIdleBuilds(
   onHead: CheckOutcomes,
   runOnHead: (checks: Check[], only: string[] | undefined) => Promise<Attempt>,
+  setupMs = 0,
 ): ChooseChecks {
   const answers: { suite: string; only: string[] | undefined; isIdle: Promise<boolean> }[] = [];
   const duration = ({ name }: Check) => onHead.get(name)?.result.run.durationMs ?? 0;
@@ -33,29 +36,32 @@ export function withoutIdleBuilds(
     return endsAlike(onHead.get(name), toOutcomes(bare).get(label(name)), only);
   }
 
-  async function lighten(checks: Check[], suite: Check, only: string[] | undefined): Promise<Check> {
+  async function lighten(checks: Check[], suite: Check, only: string[] | undefined): Promise<PlannedCheck> {
     const built = onHead.get(suite.name);
     if (built?.condition !== 'sound' || built.result.run.command !== suite.command) return suite;
     const before = withPrerequisites(checks, [suite.name]).filter((check) => check !== suite);
     const first = before.findIndex(({ kind }) => kind === 'build');
-    const buildMs = before.filter(({ kind }) => kind === 'build').reduce((sum, build) => sum + duration(build), 0);
+    const kept = first === -1 ? before : before.slice(0, first);
+    const buildMs = before
+      .filter(({ kind }) => kind === 'build')
+      .reduce((sum, build) => sum + duration(build), setupMs);
     const asked = built.cases.filter(({ file = '' }) => only?.includes(file) ?? true);
     const testsMs = (duration(suite) * asked.length) / built.cases.length;
     if (asked.length === 0 || buildMs < Math.max(MIN_BUILD_MS, testsMs)) return suite;
 
-    const unbuilt = { ...suite, needs: before.slice(0, first).map(({ name }) => name) };
+    const unbuilt = { ...suite, needs: kept.map(({ name }) => name), unbuilt: true };
     let answer = answers.find(
       (one) => one.suite === suite.name && (!one.only || only?.every((file) => one.only?.includes(file))),
     );
     if (!answer) {
-      answer = { suite: suite.name, only, isIdle: ask([...before.slice(0, first), unbuilt], suite, only) };
+      answer = { suite: suite.name, only, isIdle: ask([...kept, unbuilt], suite, only) };
       answers.push(answer);
     }
     return (await answer.isIdle) ? unbuilt : suite;
   }
 
   return async (checks, { suites, only }) => {
-    const lean: Check[] = [];
+    const lean: PlannedCheck[] = [];
     for (const check of checks) lean.push(suites.includes(check.name) ? await lighten(checks, check, only) : check);
     return withPrerequisites(lean, suites);
   };

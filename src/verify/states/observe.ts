@@ -83,7 +83,11 @@ export class Observer {
     if (first.setup.some(isBroken)) return seen;
 
     const head = toOutcomes(first);
-    this.choose = withoutIdleBuilds(head, (checks, only) => this.#run('head', { checks, only, repeat: true }));
+    const builds = linkSteps(this.#change.base, this.#change.head).filter(({ builds }) => builds);
+    const setupMs = first.setup
+      .filter(({ run }) => builds.some(({ command }) => command === run.command))
+      .reduce((sum, { run }) => sum + run.durationMs, 0);
+    this.choose = withoutIdleBuilds(head, (checks, only) => this.#run('head', { checks, only, repeat: true }), setupMs);
     const trees = await this.#change.trees;
     const mayFix = mayFixTests(files.map(({ path }) => path));
     const mayTurnGreen = trees.altersSupport || trees.mayPatch || (mayFix && trees.before === trees.base);
