@@ -34,12 +34,14 @@ runs:
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         SANDBOX: "on"
 
-    - if: steps.prepare.outputs.restore == 'true'
+    - if: steps.prepare.outputs.cache-key != ''
       uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/patchproof/cache
-        key: ${{ steps.prepare.outputs.cache-prefix }}${{ github.sha }}
-        restore-keys: ${{ steps.prepare.outputs.cache-prefix }}
+        path: ${{ runner.temp }}/patchproof-cache.tar
+        key: ${{ steps.prepare.outputs.cache-key }}
+      env:
+        # A cache may name any path, such as this action's own code. This way it can write one file, which the next step checks.
+        TAR_OPTIONS: --to-command='cat >"$RUNNER_TEMP/patchproof-cache.tar"'
 
     - id: judge
       name: Gather the evidence
@@ -47,6 +49,7 @@ runs:
       # The runner reads the two streams separately, and must meet `stop-commands` before any of the repository's text.
       run: node "$GITHUB_ACTION_PATH/bin/patchproof.js" action 2>&1
       env:
+        INPUT_CACHE_KEY: ${{ steps.prepare.outputs.cache-key }}
         INPUT_PASS_ON: ${{ inputs.pass-on }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
         ANTHROPIC_API_KEY: ${{ inputs.anthropic-api-key || env.ANTHROPIC_API_KEY }}
@@ -55,8 +58,8 @@ runs:
         CACHE_MB: ${{ env.CACHE_MB || '2048' }}
         SANDBOX: "on"
 
-    - if: steps.prepare.outputs.save == 'true'
+    - if: steps.judge.outputs.cache-key != ''
       uses: actions/cache/save@v4
       with:
-        path: ${{ runner.temp }}/patchproof/cache
-        key: ${{ steps.prepare.outputs.cache-prefix }}${{ github.sha }}
+        path: ${{ runner.temp }}/patchproof-cache.tar
+        key: ${{ steps.judge.outputs.cache-key }}

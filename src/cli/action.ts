@@ -10,6 +10,7 @@ import { evidenceText, jsonText } from '../report/terminal.ts';
 import { hasBlocker } from '../report/wording.ts';
 import { LAST_RESORT } from '../sandbox/confinement/remedies.ts';
 import { redact } from '../text/redact.ts';
+import { packCache, unpackCache } from './action/cache.ts';
 import { type ActionsJob, readActionsJob } from './action/job.ts';
 import { fillCache, judgeChange } from './action/judge.ts';
 import { postReview } from './action/post-review.ts';
@@ -20,6 +21,7 @@ import { paintFor } from './screen.ts';
 export async function actionCommand({ prepare }: { prepare?: boolean }, signal: AbortSignal): Promise<number> {
   const job = readActionsJob(process.env);
   if (prepare) return prepareRunner(job);
+  await unpackCache(job);
   const secrets = [...listSecrets(process.env), job.token ?? ''];
   const clean = (text: string) => redact(text, secrets);
 
@@ -34,6 +36,7 @@ export async function actionCommand({ prepare }: { prepare?: boolean }, signal: 
   });
   console.log(`::${token}::\n${clean(workflowCommands(annotations))}`);
   job.addSummary(clean(summary));
+  if (!job.change && exitCode === 0) job.setOutputs({ 'cache-key': (await packCache(job)) ?? '' });
   return exitCode;
 }
 

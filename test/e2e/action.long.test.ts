@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Git } from '../../src/workspace/git.ts';
@@ -7,7 +7,7 @@ import { basicAuthorization } from '../../src/workspace/remote.ts';
 import { removeTree } from '../../src/workspace/remove-tree.ts';
 import { mintToken } from '../../testkit/github/credentials.ts';
 import { bash } from '../../testkit/model/replies.ts';
-import { runAction } from '../support/actions-runner.ts';
+import { packAsCache, runAction } from '../support/actions-runner.ts';
 import { standIns } from '../support/app.ts';
 import { gitRepo, tempDir } from '../support/git-repo.ts';
 import { FIXED, finding, NEW_TEST, PROJECT, submitReview, testOf } from '../support/scripts.ts';
@@ -95,11 +95,22 @@ test("a fork's fix is proven with read permissions, from a branch's cache and ne
   expect(readFileSync(join(workspace, '.git/config'), 'utf8')).not.toMatch(/extraheader/i);
   expect(repo.state.caches.map(({ ref }) => ref)).toEqual(['refs/heads/main']);
 
-  repo.state.caches.push({ ...repo.state.caches[0], ref: 'refs/pull/1/merge' });
-  const second = await judge();
+  // The pull request's own cache arrives at the last moment, under the right key, with paths that are no part of a cache.
+  const elsewhere = tempDir();
+  const [folder, link, file] = ['folder', 'link', 'file'].map((name) => join(elsewhere, name));
+  mkdirSync(folder);
+  symlinkSync('file', link);
+  writeFileSync(file, 'not the cache');
+  const archive = packAsCache(workspace, folder, link, file);
+  for (const path of [folder, link, file]) rmSync(path, { recursive: true });
+  const second = await judge({
+    beforeRestore: (key) => repo.state.caches.push({ ref: 'refs/pull/1/merge', key, archive }),
+  });
+  expect(readdirSync(elsewhere)).toEqual([]);
+  expect(second.outputs.verdict).toBe('proven');
   expect(second.commands[0]).toMatchObject({
     title: 'No cache is used',
-    message: expect.stringContaining('not trusted'),
+    message: expect.stringContaining('not what the default branch saved'),
   });
   expect(baseWasCached(second)).toBe(false);
 });

@@ -1,6 +1,6 @@
-import { execFile } from 'node:child_process';
-import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { execFile, execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { data, Evaluator, Lexer, Parser } from '@actions/expressions';
 import { parse } from 'yaml';
 import { networkGuardFlag } from '../../testkit/network-guard.ts';
@@ -32,11 +32,26 @@ export function obeyedCommands(log) {
   return obeyed;
 }
 
+/** An archive of some paths, made as `actions/cache` makes it. */
+export function packAsCache(workspace, ...paths) {
+  const archive = join(tempDir(), 'cache.tgz');
+  execFileSync('tar', [
+    '--posix',
+    '-czf',
+    archive,
+    '-P',
+    '-C',
+    workspace,
+    ...paths.map((path) => relative(workspace, path)),
+  ]);
+  return archive;
+}
+
 /**
  * Runs the steps of action.yml as a runner would, with its variables and event file. `caches` stands in for GitHub's
  * cache service, which looks in the job's own ref before the default branch.
  */
-export async function runAction({ github, event, inputs = {}, env = {}, temp, caches }) {
+export async function runAction({ github, event, inputs = {}, env = {}, temp, caches, beforeRestore }) {
   const files = tempDir();
   const [eventFile, summaryFile] = [join(files, 'event.json'), join(files, 'summary')];
   writeFileSync(eventFile, JSON.stringify(event));
@@ -73,13 +88,13 @@ export async function runAction({ github, event, inputs = {}, env = {}, temp, ca
     if (exitCode !== 0 || (step.if && evaluate(step.if, contexts) !== 'true')) continue;
     const given = expandAll(step.with);
     if (step.uses?.startsWith('actions/cache/save@')) {
-      caches.push({ ref: github.ref, key: given.key, dir: tempDir() });
-      cpSync(given.path, caches.at(-1).dir, { recursive: true });
+      caches.push({ ref: github.ref, key: given.key, archive: packAsCache(github.workspace, given.path) });
     } else if (step.uses?.startsWith('actions/cache/restore@')) {
-      const inScope = (scope) =>
-        caches.findLast(({ ref, key }) => ref === scope && key.startsWith(given['restore-keys']));
+      beforeRestore?.(given.key);
+      const inScope = (scope) => caches.findLast(({ ref, key }) => ref === scope && key.startsWith(given.key));
       const found = inScope(github.ref) ?? inScope('refs/heads/main');
-      if (found) cpSync(found.dir, given.path, { recursive: true });
+      const options = { env: { ...variables, ...expandAll(step.env) } };
+      if (found) execFileSync('tar', ['-xzf', found.archive, '-P', '-C', github.workspace], options);
     } else {
       const outputFile = join(files, step.id);
       const options = {

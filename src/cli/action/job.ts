@@ -21,6 +21,7 @@ const runnerVariables = z.object({
   GITHUB_STEP_SUMMARY: z.string(),
   RUNNER_TEMP: z.string(),
   INPUT_GITHUB_TOKEN: z.string().trim().optional(),
+  INPUT_CACHE_KEY: z.string().optional(),
   INPUT_PASS_ON: z.string().default('proven, passed'),
 });
 
@@ -31,13 +32,18 @@ export interface ProposedChange {
   pull?: Pull;
 }
 
+/** The default branch's full ref, if the event names it. */
+function readDefaultRef(payload: unknown): string | undefined {
+  const named = z.object({ repository: z.object({ default_branch: z.string() }) }).safeParse(payload).data;
+  return named && `refs/heads/${named.repository.default_branch}`;
+}
+
 /** The change that an event on `ref` is about. Nothing for an event on the default branch, which only fills the cache. */
 export function readChange(event: string, payload: unknown, ref: string, sha: string): ProposedChange | undefined {
   if (event === 'schedule') return undefined;
   if (event === 'push' || event === 'workflow_dispatch') {
-    const named = z.object({ repository: z.object({ default_branch: z.string() }) }).safeParse(payload).data;
     // A green job that judged nothing would satisfy a required check on that branch's pull request.
-    return named && ref === `refs/heads/${named.repository.default_branch}` ? undefined : { target: 'HEAD', head: sha };
+    return ref === readDefaultRef(payload) ? undefined : { target: 'HEAD', head: sha };
   }
   if (event === 'pull_request') {
     const { pull_request } = z.object({ pull_request: pull }).parse(payload);
@@ -79,11 +85,13 @@ export function readActionsJob(env: Env) {
   const token = variables.INPUT_GITHUB_TOKEN;
   const silent = { debug() {}, info() {}, warn() {}, error() {} };
   const payload: unknown = JSON.parse(readFileSync(variables.GITHUB_EVENT_PATH, 'utf8'));
+  const change = readChange(variables.GITHUB_EVENT_NAME, payload, variables.GITHUB_REF, variables.GITHUB_SHA);
   return {
-    change: readChange(variables.GITHUB_EVENT_NAME, payload, variables.GITHUB_REF, variables.GITHUB_SHA),
+    change,
     passOn: readPassOn(variables.INPUT_PASS_ON),
     sha: variables.GITHUB_SHA,
-    ref: variables.GITHUB_REF,
+    defaultRef: change ? readDefaultRef(payload) : variables.GITHUB_REF,
+    cacheKey: variables.INPUT_CACHE_KEY,
     serverUrl: variables.GITHUB_SERVER_URL,
     workspace: variables.GITHUB_WORKSPACE,
     tempDir: variables.RUNNER_TEMP,
@@ -91,7 +99,7 @@ export function readActionsJob(env: Env) {
     at: { owner, repo },
     octokit: new Octokit({ auth: token, baseUrl: variables.GITHUB_API_URL, log: silent }),
     /** No value may come from the repository or the event, since a line break would start another output. */
-    setOutputs(outputs: Record<string, string | boolean>) {
+    setOutputs(outputs: Record<string, string>) {
       const lines = Object.entries(outputs).map(([name, value]) => `${name}=${value}\n`);
       appendFileSync(variables.GITHUB_OUTPUT, lines.join(''));
     },

@@ -12,7 +12,8 @@ export const actionRoutes: RouteTable = {
   'GET /repos/{owner}/{repo}/actions/caches': inRepository({ actions: 'read' }, ({ repo }, { query }) => {
     const { ref, key: prefix = '' } = query;
     const caches = (repo.caches ?? []).filter((cache) => (!ref || cache.ref === ref) && cache.key.startsWith(prefix));
-    return { body: { total_count: caches.length, actions_caches: caches } };
+    const sorted = query.direction === 'asc' ? caches : caches.toReversed();
+    return { body: { total_count: caches.length, actions_caches: sorted.slice(0, Number(query.per_page ?? 30)) } };
   }),
   'GET /repos/{owner}/{repo}/actions/jobs/{job_id}/logs': inRepository(
     { actions: 'read' },
