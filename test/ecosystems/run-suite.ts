@@ -69,7 +69,7 @@ export function behavesAsARunner({
   results = MATH,
   broken,
   bail = '',
-  narrows = fixture !== 'tap',
+  namesLine = true,
   options = () => ({}),
 }) {
   const attempt = (...more) =>
@@ -98,22 +98,22 @@ export function behavesAsARunner({
       expect(outcome.results, outcome.output).toEqual(results);
     });
 
-  if (narrows)
-    test.each([command, 'sh suite.sh'])('`%s` keeps to the files asked for', async (line) => {
-      const { files, ...rest } = options();
-      const fixtures = [`${fixture}/suite`, `${fixture}/exits`];
-      const outcome = await run(line, {
-        ...rest,
-        fixtures,
-        files: { ...files, 'suite.sh': command, 'bun.lock': '' },
-        only: [file],
-      });
-      expect(outcome.report, outcome.output).toMatchObject({ complete: true, loadFailures: [] });
-      expect(outcome.results).toEqual(results.filter((result) => !result.includes(' doc > ')));
-      const failed = outcome.report.tests.find(({ message }) => message?.includes('one is not two'));
-      const source = readFileSync(join(FIXTURES, fixture, 'suite', file), 'utf8');
-      expect(source.split('\n')[failed.line - 1], failed.message).toContain('one is not two');
+  test.each([command, 'sh suite.sh'])('`%s` keeps to the files asked for', async (line) => {
+    const { files, ...rest } = options();
+    const fixtures = [`${fixture}/suite`, `${fixture}/exits`];
+    const outcome = await run(line, {
+      ...rest,
+      fixtures,
+      files: { ...files, 'suite.sh': command, 'bun.lock': '' },
+      only: [file],
     });
+    expect(outcome.report, outcome.output).toMatchObject({ complete: true, loadFailures: [] });
+    expect(outcome.results).toEqual(results.filter((result) => !result.includes(' doc > ')));
+    if (!namesLine) return;
+    const failed = outcome.report.tests.find(({ message }) => message?.includes('one is not two'));
+    const source = readFileSync(join(FIXTURES, fixture, 'suite', file), 'utf8');
+    expect(source.split('\n')[failed.line - 1], failed.message).toContain('one is not two');
+  });
 
   test('names the file that does not load', async () => {
     const { report, output } = await attempt('unloadable');

@@ -14,6 +14,7 @@ export const deno: TestRunner = {
   markers: ['deno.json', 'deno.jsonc', 'deno.lock'],
   probes: `${import.meta.dirname}/probes`,
   prepend: frontOfPath,
+  narrows: () => true,
   async read({ scratch, relative }) {
     const reports: TestReport[] = [];
     for (const run of await scratch.list('deno/results', 'folders')) {

@@ -15,9 +15,8 @@ export const javascript: TestRunner = {
   prepend: (probes) => [
     { variable: 'NODE_OPTIONS', value: `--require ${JSON.stringify(`${probes}/preload.cjs`)}`, separator: ' ' },
   ],
-  narrows: ({ program }, launchers) =>
-    // Part of a suite would miss a coverage threshold.
-    program !== 'tap' && !launchers.some((launcher) => /^(nyc|c8|istanbul)$/.test(launcher.program)),
+  // Istanbul runs the runner inside its own process, where no probe finds it.
+  narrows: (_, launchers) => !launchers.some(({ program }) => program === 'istanbul'),
   isolates: ({ program, args }) => !program.includes('mocha') && !args.some((arg) => /isolat/.test(arg)),
   namesFiles: /\.[cm]?[jt]sx?$/,
   read: async (files) => [...(await readEvents(files, 'node/results')), ...(await readNodeTap(files))],

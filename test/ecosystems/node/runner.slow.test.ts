@@ -15,6 +15,18 @@ function withPackages(packages) {
   return (files = {}) => ({ modules, bin, files: { ...PACKAGE, ...files } });
 }
 
+/** Two test files that cover a module only together. `header` gives them `test`. */
+const halves = (header = '') => ({
+  'lib.js': 'exports.a = () => {\n  return 1;\n};\nexports.b = () => {\n  return 2;\n};\n',
+  ...Object.fromEntries(
+    ['a', 'b'].map((name) => [
+      `test/${name}.js`,
+      `${header}const lib = require('../lib'); test('${name}', async () => void lib.${name}());`,
+    ]),
+  ),
+});
+const NODE_TEST = "const { test } = require('node:test');";
+
 describe.each(newestOrAll(['mocha@6', 'mocha@10', 'mocha@12']))('%s', (version) => {
   const options = withPackages(version);
   const file = 'test/math.test.cjs';
@@ -67,6 +79,20 @@ describe('mocha as scripts call it', () => {
       'packages/a/test/one.js',
       'packages/b/test/one.js',
     ]);
+  });
+
+  test.each([
+    ['nyc mocha --ui tdd', { '.nycrc': '{"check-coverage":true,"lines":100}' }],
+    ['nyc mocha --ui tdd && nyc check-coverage --lines 100'],
+    ['c8 --100 node --test', halves(NODE_TEST)],
+    ['node --test --experimental-test-coverage --test-coverage-lines=100', halves(NODE_TEST)],
+  ])('`%s` checks its threshold in a whole run, and not in a narrowed one', async (command, more = {}) => {
+    const files = { ...halves(), ...more };
+    const part = await run(command, { ...options(files), only: ['test/a.js'] });
+    expect([part.exitCode, part.results], part.output).toEqual([0, ['passed a']]);
+    const whole = await run(command, options({ ...files, 'test/b.js': '' }));
+    expect(whole.exitCode, whole.output).toBe(1);
+    expect(whole.output).toMatch(/does not meet.* threshold/);
   });
 
   test('a runner that a test starts adds no results', async () => {
@@ -155,6 +181,7 @@ describe.each(
     ['tap@21', 'tap --disable-coverage --allow-empty-coverage'],
   ]),
 )('%s', (version, command) => {
+  const options = withPackages(version);
   const broken = { file: 'test/broken.test.cjs', message: expect.any(String) };
   behavesAsARunner({
     fixture: 'tap',
@@ -162,7 +189,25 @@ describe.each(
     file: 'test/math.test.cjs',
     broken,
     bail: '-b',
-    options: withPackages(version),
+    namesLine: false,
+    options,
+  });
+
+  test.each([
+    ['tap', ['passed a']],
+    ['tap test/b.js', []],
+  ])('`%s`, narrowed, misses no threshold and runs no test but its own', async (line, results) => {
+    const files = {
+      ...halves("require('../ready'); const { test } = require('tap');"),
+      '.taprc': 'before: before.js\nlines: 100\n',
+      'before.js': "require('fs').writeFileSync('ready.js', '');",
+    };
+    const outcome = await run(line, { ...options(files), only: ['test/a.js'] });
+    expect(outcome, outcome.output).toMatchObject({
+      exitCode: 0,
+      results,
+      report: { complete: true, loadFailures: [] },
+    });
   });
 });
 
@@ -181,6 +226,22 @@ describe.each(newestOrAll(['1.3', '1']))('bun %s', (version) => {
     file: 'test/math.test.mjs',
     broken: missingModule('test/broken.test.mjs'),
     options: () => ({ bin: [`${dir}/bin`] }),
+  });
+
+  test.each([
+    ['bun test --timeout 9000 one', 'a'],
+    ['bun test ./one ./two/', 'ac'],
+    ['bun test b.test', 'b'],
+    ['bun test', 'abc', { 'bunfig.toml': '[test]\ncoverageThreshold = 1' }],
+  ])('`%s`, kept to a and c, runs "%s"', async (command, names, more = {}) => {
+    const [a, b, c] = [...'abc'].map((name) => `import { test } from 'bun:test'; test('${name}', () => {});`);
+    const files = { 'one/a.test.js': a, 'one/b.test.js': b, 'two/c.test.js': c, ...more };
+    const { results, output } = await run(command, {
+      files,
+      bin: [`${dir}/bin`],
+      only: ['one/a.test.js', 'two/c.test.js'],
+    });
+    expect(results, output).toEqual([...names].map((name) => `passed ${name}`));
   });
 });
 

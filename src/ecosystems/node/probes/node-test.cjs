@@ -53,7 +53,11 @@ function narrowed(flags, args) {
 }
 
 module.exports.attach = () => {
-  const flags = process.execArgv.filter((flag) => flag !== '--watch');
+  // Part of a suite would miss a coverage threshold.
+  const isThreshold = (flag) => probe.only && /^--test-coverage-(lines|branches|functions)(=|$)/.test(flag);
+  const flags = process.execArgv
+    .filter((flag, at, all) => !isThreshold(flag) && !(isThreshold(all[at - 1]) && !flag.startsWith('-')))
+    .filter((flag) => flag !== '--watch');
   const given = [...flags, ...(process.env.NODE_OPTIONS ?? '').split(' ')];
   const count = (name) => given.filter((flag) => flag === name || flag.startsWith(`${name}=`)).length;
   const added = [
