@@ -23,7 +23,7 @@ export const ruby: TestRunner = {
           { variable: 'RUBYOPT', value: '-rpatchproof_probe', separator: ' ' },
         ]
       : [{ variable: 'RUBYOPT', value: `-r${probes}/patchproof_probe.rb`, separator: ' ' }],
-  narrows: ({ program }) => !program.includes('rspec'),
+  narrows: () => true,
   namesFiles: TEST_FILE,
   read: (files) => readEvents(files, 'ruby/results'),
 };

@@ -21,6 +21,7 @@ class Sum < Minitest::Test
   def test_fails = flunk("one is not \\"two\\" \\xff")
 end
 describe("Sum") { it("waits") { skip } }`,
+    other: 'require "minitest/autorun"\ndescribe("Other") { it("exits") { exit! } }',
     results: ['failed Sum > test_fails', 'passed Sum > adds up', 'skipped Sum > waits'],
   },
   {
@@ -31,6 +32,7 @@ describe("Sum") { it("waits") { skip } }`,
   context("inner") { it("passes") { ${body} } }
   xit("waits") {}
 end`,
+    other: 'RSpec.describe("Other") { before(:all) { exit! }; it("exits") {} }',
     results: ['failed Sum > fails', 'passed Sum > inner > passes', 'skipped Sum > waits'],
   },
   {
@@ -42,9 +44,11 @@ class Sum < Test::Unit::TestCase
   def test_fails = flunk("one is not two")
   def test_waits = omit
 end`,
+    other:
+      'require "test/unit"\nclass Other < Test::Unit::TestCase\n  def self.startup = exit!\n  def test_exits; end\nend',
     results: ['failed Sum > test_fails', 'passed Sum > passes', 'skipped Sum > test_waits'],
   },
-])('$command', ({ command, file, suite, results }) => {
+])('$command', ({ command, file, suite, other, results }) => {
   const attempt = (body, more = {}) =>
     run(command, { files: { Rakefile: RAKEFILE, [file('sum')]: suite(body), ...more } });
 
@@ -62,12 +66,54 @@ end`,
     expect(outcome.exitCode).toBe(1);
   });
 
+  test('keeps to the files asked for', async () => {
+    const files = { Rakefile: RAKEFILE, [file('sum')]: suite('1'), [file('other')]: other };
+    const outcome = await run(command, { files, only: [file('sum')] });
+    expect(outcome, outcome.output).toMatchObject({ results, report: { complete: true, loadFailures: [] } });
+    const none = await run(command, { files, only: [file('absent')] });
+    expect(none, none.output).toMatchObject({ exitCode: 0, results: [], report: { complete: true } });
+  });
+
   test.each([
     ['in a test', 'exit(0)', {}],
     ['while tests are loaded', '1', { [file('then')]: 'exit 0' }],
   ])('is incomplete after an exit %s', async (_, body, more) => {
     const { report, output } = await attempt(body, more);
     expect(report?.complete, output).toBe(false);
+  });
+});
+
+describe('RSpec, narrowed', () => {
+  const only = ['spec/a_spec.rb'];
+  const files = {
+    '.rspec': '--require helper',
+    'spec/helper.rb': `RSpec.configure do |config|
+  config.filter_run_when_matching :focus
+  config.fail_if_no_examples = true
+end
+RSpec.shared_examples("all") { it("shared") {} }`,
+    'spec/a_spec.rb': 'RSpec.describe("A") { include_examples "all"; it("slow", :slow) {} }',
+    'spec/b_spec.rb': 'RSpec.describe("B") { include_examples "all" }',
+  };
+
+  test.each([
+    ['rspec --tag ~slow', {}, ['passed A > shared']],
+    ['rspec spec/b_spec.rb', {}, []],
+    ['rspec', { 'spec/c_spec.rb': 'RSpec.describe("C") { fit("focused") {} }' }, []],
+  ])('`%s` keeps its own filters', async (command, more, results) => {
+    const outcome = await run(command, { files: { ...files, ...more }, only });
+    expect(outcome, outcome.output).toMatchObject({ exitCode: 0, results, report: { complete: true } });
+  });
+
+  test("is not held to SimpleCov's minimum, as a whole run is", async () => {
+    const covered = {
+      ...files,
+      '.rspec': '--require cover --require helper',
+      'spec/cover.rb': 'require "simplecov"\nSimpleCov.start { minimum_coverage 100 }\nrequire "idle"',
+      'lib/idle.rb': 'def idle\n  1\nend\n',
+    };
+    const attempt = (more) => run('rspec', { files: covered, ...more });
+    expect([(await attempt({ only })).exitCode, (await attempt()).exitCode]).toEqual([0, 2]);
   });
 });
 

@@ -11,11 +11,20 @@ require_relative "patchproof/rspec"
 require_relative "patchproof/test_unit"
 
 module PatchproofProbe
+  # Part of a suite would miss SimpleCov's minimum.
+  module NoCoverageThreshold
+    def result_exit_status(*)
+      0
+    end
+  end
+
   # By the name of a framework's class or module, what to do once it exists.
   HOOKS = {
     "Minitest" => ->(target) { target.singleton_class.prepend(MinitestPlugins) },
     "RSpec::Core::Configuration" => ->(target) { target.prepend(RSpecConfiguration) },
     "RSpec::Core::Reporter" => ->(target) { target.prepend(RSpecReporter) },
+    "RSpec::Core::World" => ->(target) { target.prepend(RSpecWorld) if ONLY },
+    "SimpleCov" => ->(target) { target.singleton_class.prepend(NoCoverageThreshold) if ONLY },
     "Test::Unit::UI::TestRunnerMediator" => ->(target) { target.prepend(TestUnitMediator) }
   }.freeze
 

@@ -19,13 +19,9 @@ module PatchproofProbe
 
     private
 
-    # A suite runs whole if a wanted file holds the suite or any of its tests.
     def patchproof_wanted?(suite)
       files = suite.public_instance_methods.grep(/\Atest_/).map { |name| suite.instance_method(name).source_location&.first }
-      files << Object.const_source_location(suite.name)&.first if suite.name.to_s.match?(/\A[A-Z]\w*(::[A-Z]\w*)*\z/)
-      files.compact.any? { |file| PatchproofProbe.wanted?(file) }
-    rescue StandardError
-      true
+      PatchproofProbe.wanted_class?(suite, files)
     end
   end
 

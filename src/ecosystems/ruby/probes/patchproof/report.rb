@@ -17,6 +17,14 @@ module PatchproofProbe
     ONLY.nil? || file.nil? || ONLY.include?(File.expand_path(file, ROOT))
   end
 
+  # Whether a class of tests is to run, given the files of its tests. It runs whole if a wanted file holds it or any of them.
+  def self.wanted_class?(suite, files)
+    home = Object.const_source_location(suite.name)&.first if suite.name.to_s.match?(/\A[A-Z]\w*(::[A-Z]\w*)*\z/)
+    [*files, home].compact.any? { |file| wanted?(file) }
+  rescue StandardError
+    true
+  end
+
   # The file of events for one run of a framework, from the loading of its tests to its end.
   class Report
     FOLDER = File.expand_path("../results", __dir__)

@@ -1,6 +1,27 @@
 # frozen_string_literal: true
 
 module PatchproofProbe
+  # A shared example belongs to the file that includes it.
+  def self.spec_file(example)
+    example.metadata[:rerun_file_path] || example.file_path
+  end
+
+  # Chooses among the examples that RSpec's own filters have left. Every file is still loaded, since any of them may
+  # hold hooks, shared examples or a focus.
+  module RSpecWorld
+    def ordered_example_groups
+      return super if ENV.key?("PATCHPROOF_RUNNER")
+
+      ::RSpec.configuration.fail_if_no_examples = false if ::RSpec.configuration.respond_to?(:fail_if_no_examples=)
+      example_groups.flat_map(&:descendants).each do |group|
+        filtered_examples[group] = filtered_examples[group].select do |example|
+          [PatchproofProbe.spec_file(example), example.file_path].any? { |file| PatchproofProbe.wanted?(file) }
+        end
+      end
+      super
+    end
+  end
+
   # Keeps one broken file from hiding the results of the rest. RSpec still exits with a failure.
   module RSpecConfiguration
     def load_spec_files(*)
@@ -25,8 +46,7 @@ module PatchproofProbe
         ran = result.status != :pending && !::RSpec.configuration.dry_run?
         names = example.example_group.parent_groups.reverse.map(&:description) << example.description
         position = example.metadata[:scoped_id].to_s.split(":").map(&:to_i)
-        file = example.metadata[:rerun_file_path] || example.file_path
-        report.test(names, file, position, ran ? result.status : "skipped", result.exception&.message)
+        report.test(names, PatchproofProbe.spec_file(example), position, ran ? result.status : "skipped", result.exception&.message)
       end
       super
     end
