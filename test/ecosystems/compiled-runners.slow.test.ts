@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { writeFiles } from '../support/git-repo.ts';
 import { newestOrAll } from './old-runners.ts';
 import { behavesAsARunner, install, listsTheRest, missingModule, run } from './run-suite.ts';
 
@@ -103,5 +105,50 @@ describe('Surefire', () => {
       broken: { file: 'src/test/java/sums/BrokenTest.java', message: expect.stringContaining('cannot find symbol') },
       options: () => ({ layers: { m2: repository } }),
     });
+  });
+});
+
+describe('a narrowed Java suite', () => {
+  const suite = (name) => `public class ${name} { @org.junit.Test public void runs() {} }`;
+  const files = {
+    'pom.xml': readFileSync(join(import.meta.dirname, '../../fixtures/runners/surefire/suite/pom.xml'), 'utf8').replace(
+      '</plugins>',
+      `<plugin><groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId><version>0.8.13</version><executions>
+<execution><goals><goal>prepare-agent</goal></goals></execution>
+<execution><id>check</id><phase>test</phase><goals><goal>check</goal></goals><configuration>
+<rules><rule><limits><limit><minimum>1</minimum></limit></limits></rule></rules></configuration></execution>
+</executions></plugin></plugins>`,
+    ),
+    'settings.gradle': '',
+    'build.gradle': `plugins { id 'java'; id 'jacoco' }
+dependencies { testImplementation fileTree(System.getenv('HOME') + '/m2').include('**/junit-4.13.2.jar', '**/hamcrest-core-*.jar') }
+test.jacoco.enabled = false
+println "threshold: $jacocoTestCoverageVerification.enabled"`,
+    'src/main/java/Idle.java': 'class Idle {}',
+    'src/test/java/ATest.java': suite('ATest'),
+    'src/test/java/BTest.java': suite('BTest'),
+  };
+  const narrowed = { files, only: ['src/test/java/ATest.java'] };
+  const maven = 'mvn -B test -Dsurefire=3.5.2';
+  let layers = {};
+  beforeAll(async () => {
+    const project = await install('');
+    writeFiles(project, files);
+    // The whole suite misses the threshold.
+    const warm = `${maven} -f ${project} -Dmaven.repo.local=$PWD/m2 | grep 'Coverage checks have not been met'`;
+    layers = { m2: `${await install(`${warm}; find m2 -name _remote.repositories -delete`)}/m2` };
+  });
+
+  test("is not held to JaCoCo's threshold by Maven", async () => {
+    const outcome = await run(`${maven} -o -Dmaven.repo.local=$HOME/m2`, { ...narrowed, layers });
+    expect([outcome.exitCode, outcome.results], outcome.output).toEqual([0, ['passed ATest > runs']]);
+    expect(outcome.output).toContain('Rule violated');
+  });
+
+  test('nor by Gradle', async () => {
+    const dir = await install('micromamba create --quiet --yes --prefix "$PWD/gradle" --channel conda-forge gradle');
+    const outcome = await run('gradle --no-daemon --offline test', { ...narrowed, layers, bin: [`${dir}/gradle/bin`] });
+    expect([outcome.exitCode, outcome.results], outcome.output).toEqual([0, ['passed ATest > runs']]);
+    expect(outcome.output).toContain('threshold: false');
   });
 });
