@@ -34,8 +34,13 @@ test.each([
   ['jest --ci', true],
   ['jest src', true],
   ['go test ./...', true],
-  ['tap', false],
-  ['c8 vitest run', false],
+  ['tap', true],
+  ['c8 vitest run', true],
+  ['bundle exec rspec', true],
+  ['ctest --test-dir build', true],
+  ['deno test -A', true],
+  ['istanbul cover _mocha', false],
+  ['./suite --gtest_color=no', false],
   ['make test', false],
 ])('%s is narrowed: %s', (command, isNarrowed) => {
   expect(narrowedTo({ command, cwd: 'a', only: ['a/a.test.js', 'b/b.test.js'] })).toEqual(

@@ -51,6 +51,8 @@ export interface CTestRun {
   junit: string | undefined;
   /** The reports of the GoogleTest programs that it ran. */
   googleTest: TestReport[];
+  /** Whether it was kept to some files, which may leave a GoogleTest program with no test. */
+  isNarrowed?: boolean;
 }
 
 /** Finds the source file of a test program, given the names that it goes by. */
@@ -77,6 +79,7 @@ export function parseCTest(run: CTestRun, findProgram: FindProgram): TestReport 
     }
     const message = `${output.slice(-MAX_OUTPUT)}\n${failure?.message || skipped?.message || ''}`;
     const own: TestResult = { name, file, status: toStatus(test), message };
+    if (run.isNarrowed && own.status === 'passed' && readProgress(output)?.planned === 0) return whole([]);
     const report = withGoogleTest(own, output, claim);
     if (!properties.some((property) => property.name === 'WILL_FAIL' && property.value === true)) return report;
     // An expected failure shows nothing that works.

@@ -26,6 +26,7 @@ export const ctest: TestRunner = {
     // A value that the command gives becomes a path below this folder.
     { variable: 'GTEST_OUTPUT', value: `xml:${probes}/googletest/`, separator: '' },
   ],
+  narrows: ({ program }) => program === 'ctest',
   namesFiles: /\.(cc|cpp|cxx)$/,
   async read(files, output) {
     const runs = await files.scratch.list('ctest/results', 'folders');
@@ -42,11 +43,12 @@ export const ctest: TestRunner = {
     const byStem = Map.groupBy(sources, (path) => posix.parse(path).name);
     const findProgram = (...names: string[]) =>
       names.map((name) => byStem.get(name)).find((paths) => paths?.length === 1)?.[0];
+    const isNarrowed = await files.scratch.has('ctest/only');
     for (const run of runs) {
       const listing = (await files.scratch.read(`${run}/listing`)) ?? '';
       const junit = await files.scratch.read(`${run}/junit`);
       const googleTest = await readGoogleTest(files, `${run}/googletest`);
-      reports.push(parseCTest({ listing, junit, googleTest }, findProgram));
+      reports.push(parseCTest({ listing, junit, googleTest, isNarrowed }, findProgram));
     }
     await addMissingFiles(reports, sources, files.checkout);
     return reports;

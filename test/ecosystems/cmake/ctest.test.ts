@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { parseCTest } from '../../../src/ecosystems/cmake/ctest.ts';
 
-function parse(status, { inner = '', output = '', properties = [], googleTest = [] } = {}) {
+function parse(status, { inner = '', output = '', properties = [], googleTest = [], isNarrowed = false } = {}) {
   const listing = JSON.stringify({ tests: [{ name: 'a', properties }] });
   const junit = `<testsuite name="x"><testcase name="a" status="${status}">${inner}<system-out>${output}</system-out></testcase></testsuite>`;
-  const { tests, loadFailures, complete } = parseCTest({ listing, junit, googleTest }, () => undefined);
+  const { tests, loadFailures, complete } = parseCTest({ listing, junit, googleTest, isNarrowed }, () => undefined);
   return [
     ...tests.map(({ status, name }) => `${status} ${name}`),
     ...loadFailures.map(() => 'did not load'),
@@ -38,4 +38,12 @@ test('a run that wrote no report is incomplete, and a report that is cut short i
   const run = { listing: '{"tests":[{"name":"a"}]}', googleTest: [] };
   expect(parseCTest(run, () => undefined).complete).toBe(false);
   expect(() => parseCTest({ ...run, junit: '<testsuite name="x"><testcase' }, () => undefined)).toThrow('cut short');
+});
+
+test('a GoogleTest program that narrowing has left with no test gives no result, unless it fails', () => {
+  const output =
+    '[==========] Running 0 tests from 0 test suites.\n[==========] 0 tests from 0 test suites ran.\n[  PASSED  ] 0 tests.';
+  expect(parse('run', { output })).toEqual(['skipped a']);
+  expect(parse('run', { output, isNarrowed: true })).toEqual([]);
+  expect(parse('fail', { output, isNarrowed: true })).toEqual(['failed a']);
 });

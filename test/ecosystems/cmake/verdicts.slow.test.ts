@@ -117,6 +117,50 @@ test('GoogleTest gives a result for each test, under CTest and alone', async () 
   expect(unbuilt).toMatchObject({ tests: [], loadFailures: [{ message: expect.stringContaining('broken.c:1') }] });
 });
 
+test('CTest keeps to the files asked for, in and among its programs', async () => {
+  need('cmake');
+  const googleTest = (body) => `#include <gtest/gtest.h>\n${body}\n`;
+  const files = {
+    'CMakeLists.txt': `cmake_minimum_required(VERSION 3.20)
+project(calc C CXX)
+enable_testing()
+find_package(GTest REQUIRED)
+add_library(calc src/calc.c)
+${register('even')}${register('odd')}
+add_test(NAME "script (c++)" COMMAND true)
+add_executable(suite tests/a_test.cpp tests/b_test.cpp)
+target_link_libraries(suite GTest::gtest_main)
+include(GoogleTest)
+gtest_discover_tests(suite TEST_PREFIX each.)
+add_test(NAME whole COMMAND suite)
+`,
+    'src/calc.c': BASE['src/calc.c'],
+    'tests/even.c': BASE['tests/even.c'],
+    'tests/odd.c': asserting('half(3) == 1'),
+    'tests/a_test.cpp': googleTest('#define CASE(name) TEST(Math, name)\nTEST(Math, A) {}\nCASE(Hidden) {}'),
+    'tests/b_test.cpp': googleTest(`TEST(Math, B) {}
+class Sizes : public testing::TestWithParam<int> {};
+TEST_P(Sizes, Fit) {}
+INSTANTIATE_TEST_SUITE_P(Few, Sizes, testing::Values(1));`),
+  };
+  const build = '~/.patchproof-cmake/build';
+  const { attempt, exitCode, output } = await built(files, `cmake -B ${build} && cmake --build ${build}`);
+  expect(exitCode, output).toBe(0);
+  const ran = async (command, file) => {
+    const report = await attempt(command, [`tests/${file}`]);
+    expect(report).toMatchObject({ complete: true, loadFailures: [] });
+    return report.tests.map(({ name }) => name).sort();
+  };
+  const [a, hidden, script] = ['Math > A', 'Math > Hidden', 'script (c++)'];
+
+  expect(await ran('ctest', 'a_test.cpp')).toEqual([a, a, hidden, hidden, script]);
+  expect(await ran('ctest -R whole', 'b_test.cpp')).toEqual(['Few/Sizes > Fit/0', 'Math > B', hidden]);
+  expect(await ran('ctest -E each', 'odd.c')).toEqual([hidden, 'odd', script]);
+  expect(await ran('ctest -R even', 'odd.c')).toEqual([]);
+  expect(await ran('ctest -R "even|odd" -I 1,1', 'odd.c')).toEqual(['even']);
+  expect(await ran('GTEST_FILTER=*.B ctest -R whole', 'a_test.cpp')).toEqual(['Math > B']);
+});
+
 /** Builds a project once, since GoogleTest code is slow to compile. `attempt` runs a command in the build folder. */
 async function built(files, script) {
   const { sandbox } = await openExecutionHost();
@@ -124,11 +168,12 @@ async function built(files, script) {
   writeFiles(folders.dir, files);
   const inside = sandbox.inside(folders);
   const execute = (script) => sandbox.run({ folders, script, timeoutMs: 240_000 });
-  async function attempt(command) {
+  async function attempt(command, only) {
     const scratch = mkdtempSync(join(folders.home, 'scratch-'));
     const suite = await instrument({
       command,
       cwd: '',
+      only,
       root: { host: folders.dir, inside: inside.dir },
       scratch: { host: scratch, inside: join(inside.home, basename(scratch)) },
     });
