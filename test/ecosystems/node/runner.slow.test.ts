@@ -95,6 +95,19 @@ describe('mocha as scripts call it', () => {
     expect(whole.output).toMatch(/does not meet.* threshold/);
   });
 
+  test.each(['nyc --check-coverage', 'c8 --100'])(
+    '`%s` checks a sample only if that is the whole suite',
+    async (tool) => {
+      const waiting = "it('waits', (done) => void setTimeout(done, 50));";
+      const suite = `require('../lib'); describe('a', () => { ${waiting.repeat(2)} }); describe('b', () => { ${waiting} });`;
+      const attempt = (sampleSeconds) =>
+        run(`${tool} mocha test/a.js`, { ...options({ ...halves(), 'test/a.js': suite }), sampleSeconds });
+      const cut = await attempt(0.01);
+      expect([cut.exitCode, cut.results[0]], cut.output).toEqual([0, 'listed b > waits']);
+      expect(await attempt(100)).toMatchObject({ exitCode: 1, output: expect.stringMatching(/does not meet/) });
+    },
+  );
+
   test('a runner that a test starts adds no results', async () => {
     const outer = "it('outer', () => require('node:child_process').execSync('mocha inner.js'));";
     const { results } = await run('mocha', options({ 'test/outer.js': outer, 'inner.js': "it('inner', () => {});" }));

@@ -33,7 +33,7 @@ function detect() {
 
 const found = isMainThread && detect();
 if (found?.tool) {
-  if (require('./probe.cjs').only) require('./coverage.cjs').dropThresholds(found.tool, found.main);
+  require('./coverage.cjs').attach(found.tool, found.main);
 } else if (found) {
   // Whatever the tests start from here on is theirs, even another runner.
   process.env.PATCHPROOF_RUNNER = found.runner;
