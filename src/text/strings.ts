@@ -10,7 +10,7 @@ export function keepEnds(text: string, limit: number): string {
 
 /** One line of at most `limit` characters. */
 export function oneLine(text: string, limit: number): string {
-  const line = text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const line = text.replace(/(?:\\\n|[\s\p{Cc}])+/gu, ' ').trim();
   return (line.length <= limit ? line : `${takeStart(line, limit - 1)}…`).toWellFormed();
 }
 

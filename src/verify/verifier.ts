@@ -97,7 +97,19 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
       const trees = session.track(mixTrees(repository, { base: baseTree, head: headTree }, changes, files));
       const unmet = listUnmet(host, environment);
       const asked = session.track(baseline());
-      const change = { base, head, trees, files, checks, ofBase, unmet, baseline: asked, askBase: baseline };
+      const hasTargets = Boolean(claim.targets?.length);
+      const change = {
+        base,
+        head,
+        trees,
+        files,
+        checks,
+        ofBase,
+        unmet,
+        hasTargets,
+        baseline: asked,
+        askBase: baseline,
+      };
       results = await observe(claim, headTree, change, provided);
     }
     results = await application.check(results, claim, provided, isAppAlone);

@@ -89,12 +89,15 @@ async function withFiles(report: TestReport, moduleList: string, files: ReportFi
   for (const [importPath, tests] of Map.groupBy(report.tests, ({ file }) => file)) {
     const folder = packageFolder(importPath);
     const declared = new Map<string | undefined, string>();
+    const withSubtests = new Set<string | undefined>();
     for (const path of folder === undefined ? [] : await files.checkout.list(folder)) {
       const source = path.endsWith('_test.go') ? await files.checkout.read(path) : undefined;
       for (const [, name] of source?.matchAll(/^func ([^\s(]+)\(/gm) ?? []) declared.set(name, path);
+      if (source?.includes('.Run(')) withSubtests.add(path);
     }
     for (const test of tests) {
       test.file = declared.get(test.name.split(' > ')[0]) ?? folder;
+      if (test.status === 'listed' && withSubtests.has(test.file)) test.mayHaveSubtests = true;
       // A test goes on after an error, so the first is the one that counts.
       test.line = linesNamed(test.message, test.file)[0];
     }

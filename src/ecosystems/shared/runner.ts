@@ -14,6 +14,8 @@ export interface TestResult {
   message?: string;
   /** The line of `file` at which it failed: that of the test's own body, not of a helper that it called. */
   line?: number;
+  /** For a listed test: whether it may start subtests, which no list has. */
+  mayHaveSubtests?: boolean;
 }
 
 /** A file, module or package whose tests could not be loaded or compiled. */

@@ -50,7 +50,7 @@ run_or_sample() {
     (
       while sleep 0.2 && kill -0 "$own"; do
         is_sample_over "$passed" "$files" && touch "$mark"
-        [[ ! -f $mark ]] && kill -0 $$ || kill -KILL -- "-$own"
+        [[ ! -f $mark ]] && kill -0 $$ || kill -KILL -- "-$own" "$own"
       done &
     ) </dev/null >/dev/null 2>&1
     exec "$@" 2>&3 3>&-

@@ -13,6 +13,7 @@ export interface TestOutcome {
   message?: string | undefined;
   /** The line of `file` at which it failed. */
   line?: number | undefined;
+  mayHaveSubtests?: boolean | undefined;
 }
 
 /**

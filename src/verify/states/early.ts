@@ -5,7 +5,7 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { assignBlame, findOutsideObstacle } from '../judge/blame.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { allTests, isGreen, toOutcomes } from '../judge/outcome.ts';
+import { allTests, isGreen, type TestOutcome, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import { fewRelatedTests } from '../proofs/related-tests.ts';
 import type { RunInState } from './attempt.ts';
@@ -38,7 +38,8 @@ export async function failEarly(
   // An old test may fail only because the rest of its suite did not run, and then it does so on the base too.
   const old = [...seen.matchedTests].filter(([was, now]) => was.status === 'passed' && now.status === 'failed');
   const failing = new Set(judgeFailures(seen).broken.map(({ file }) => file));
-  const listed = allTests(seen.base).filter(({ status, file }) => status === 'listed' && failing.has(file));
+  const isFailing = (test: TestOutcome) => failing.has((seen.matchedTests.get(test) ?? test).file);
+  const listed = allTests(seen.base).filter((test) => test.status === 'listed' && isFailing(test));
   if (listed.some(({ file }) => !file)) return undefined;
   const onBase = [...new Set([...old.map(([was]) => was), ...listed].flatMap(({ file }) => file ?? []))];
   const [again, alone] = await allFinished([

@@ -39,8 +39,7 @@ export async function runGuard(comparison: Comparison, plan: GuardPlan): Promise
   };
 
   // Where files share a process, an old test that is edited may have been all that kept another one honest.
-  const mayNarrow =
-    trees.onlyAddsTests || checks.every(({ kind, command }) => kind !== 'test' || isolatesFiles(command));
+  const mayNarrow = trees.onlyAddsTests || isolatesFiles(checks);
   const selection = mayNarrow ? selectGuarded(comparison, suites, trees.alteredTests) : undefined;
   if (selection?.only) {
     const { only } = selection;
@@ -61,9 +60,10 @@ export async function runGuard(comparison: Comparison, plan: GuardPlan): Promise
   return names.length > 0 ? [first, await repeatRed(first, names, { checks, run: again, standAlone })] : [first];
 }
 
-function isolatesFiles(command: string): boolean {
-  const { direct } = runnersIn(command);
-  return direct?.runner.isolates?.(direct.invocation) ?? false;
+/** Whether each test file of these checks gets modules of its own. */
+export function isolatesFiles(checks: Check[]): boolean {
+  const suites = checks.filter(({ kind }) => kind === 'test').map(({ command }) => runnersIn(command).direct);
+  return suites.every((direct) => direct?.runner.isolates?.(direct.invocation));
 }
 
 const suitesTurnedGreen = ({ base, head }: Comparison, suites: string[]) =>

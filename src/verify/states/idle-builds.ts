@@ -1,5 +1,6 @@
+import type { SetupStep } from '../../ecosystems/shared/project.ts';
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
-import { type CheckOutcomes, toOutcomes } from '../judge/outcome.ts';
+import { toOutcomes } from '../judge/outcome.ts';
 import type { PlannedCheck } from './attempt.ts';
 import type { Attempt } from './result.ts';
 import { endsAlike, type TestSelection } from './selection.ts';
@@ -15,14 +16,17 @@ export const withEveryBuild: ChooseChecks = async (checks, { suites }) => withPr
 /**
  * Spares a change's further states the builds that their tests have no use for. Tests that are quicker than their builds
  * are run once on head without them, and do without if each then ends as it did. Head is asked and not the base, since a
- * new test that needs the build would otherwise fail before the change for want of it. `setupMs` is what the
- * builds of set-up took.
+ * new test that needs the build would otherwise fail before the change for want of it. `link` is its set-up.
  */
 export function withoutIdleBuilds(
-  onHead: CheckOutcomes,
+  head: Attempt,
+  link: SetupStep[],
   runOnHead: (checks: Check[], only: string[] | undefined) => Promise<Attempt>,
-  setupMs = 0,
 ): ChooseChecks {
+  const onHead = toOutcomes(head);
+  const setupMs = head.setup
+    .filter(({ run }) => link.some(({ builds, command }) => builds && command === run.command))
+    .reduce((sum, { run }) => sum + run.durationMs, 0);
   const answers: { suite: string; only: string[] | undefined; isIdle: Promise<boolean> }[] = [];
   const duration = ({ name }: Check) => onHead.get(name)?.result.run.durationMs ?? 0;
 

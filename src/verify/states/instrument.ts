@@ -111,10 +111,11 @@ function merge(reports: TestReport[], { root, scratch }: TestCommand): TestRepor
   return {
     tests: reports
       .flatMap(({ tests }) => tests)
-      .map(({ name, file, status, message, line = linesNamed(message, file).at(-1) }) => ({
+      .map(({ name, file, status, message, mayHaveSubtests, line = linesNamed(message, file).at(-1) }) => ({
         name: tidy(name),
         ...(file !== undefined && { file }),
         status,
+        ...(mayHaveSubtests && { mayHaveSubtests }),
         ...(status === 'failed' && message && { message: tidy(message) }),
         ...(status === 'failed' && line && { line }),
       })),

@@ -16,20 +16,20 @@ import {
   type Suspect,
 } from '../judge/flaky.ts';
 import { type Attempts, compare, judge, type Observations } from '../judge/judge.ts';
-import { isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
+import { allTests, type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import { withoutUnrunnable } from '../judge/spare-suites.ts';
 import { prove } from '../proofs/prove.ts';
 import { type RunInState, runAttempt, withPrerequisites } from './attempt.ts';
 import { findUnexplained, keepChecks } from './deferred.ts';
 import { breaksTest, failEarly, likelyToFail } from './early.ts';
-import { runGuard } from './guard.ts';
+import { isolatesFiles, runGuard } from './guard.ts';
 import { type ChooseChecks, withEveryBuild, withoutIdleBuilds } from './idle-builds.ts';
 import { repeatRed } from './repeat-red.ts';
 import { repeatSuspects } from './repeats.ts';
 import { type Attempt, withResults } from './result.ts';
 import { mayFixTests, sampledSuites, settleSamples } from './samples.ts';
-import { endsAlike, reportedFiles } from './selection.ts';
+import { endsAlike, reportedFiles, type TestSelection } from './selection.ts';
 import type { MixedTrees } from './trees.ts';
 
 /** A change, with all that its states are made from. */
@@ -48,6 +48,8 @@ export interface ObservedChange {
   /** The same, with whole ones for the named checks. */
   askBase(names: string[]): Promise<Attempts>;
   unmet?: Comparison['unmet'];
+  /** Whether old tests are claimed to turn green. */
+  hasTargets: boolean;
 }
 
 /** Runs the states of one change, and repeats whatever outcome differs before it is believed. */
@@ -82,24 +84,11 @@ export class Observer {
     const seen: Observations = { checks, files, unmet, base, head: [first] };
     if (first.setup.some(isBroken)) return seen;
 
-    const head = toOutcomes(first);
-    const builds = linkSteps(this.#change.base, this.#change.head).filter(({ builds }) => builds);
-    const setupMs = first.setup
-      .filter(({ run }) => builds.some(({ command }) => command === run.command))
-      .reduce((sum, { run }) => sum + run.durationMs, 0);
-    this.choose = withoutIdleBuilds(head, (checks, only) => this.#run('head', { checks, only, repeat: true }), setupMs);
-    const trees = await this.#change.trees;
-    const mayFix = mayFixTests(files.map(({ path }) => path));
-    const mayTurnGreen = trees.altersSupport || trees.mayPatch || (mayFix && trees.before === trees.base);
-    const settled = await settleSamples(
-      base,
-      { head, files, mayTurnGreen },
-      {
-        whole: (suites) => this.#askBase(suites),
-        files: async (some) =>
-          this.#run('base', { checks: await this.choose(this.#change.ofBase, some), only: some.only, repeat: true }),
-      },
+    this.choose = withoutIdleBuilds(first, linkSteps(this.#change.base, this.#change.head), (checks, only) =>
+      this.#run('head', { checks, only, repeat: true }),
     );
+    const mayFix = mayFixTests(files.map(({ path }) => path));
+    const settled = await this.#settle(base, toOutcomes(first), mayFix);
     const explained = await this.#explain({ ...seen, base: settled }, failFast);
     const sampled = sampledSuites(settled[0]);
     if (sampled.length === 0 || !mayFix || explained.stoppedEarly || judge(explained).fixed.length > 0)
@@ -108,6 +97,25 @@ export class Observer {
     const whole = await this.#askBase(sampled);
     const isAllGreen = sampled.every((name) => isGreen(toOutcomes(...whole).get(name)));
     return isAllGreen ? { ...explained, base: whole } : this.#explain({ ...seen, base: whole }, failFast);
+  }
+
+  /** The base's results, with as many of its listed tests run as it takes to judge head. */
+  async #settle(base: Attempts, head: CheckOutcomes, mayFix: boolean): Promise<Attempts> {
+    const { files, ofBase, hasTargets } = this.#change;
+    const trees = await this.#change.trees;
+    const reachesOtherTests = trees.altersSupport || (trees.mayPatch && !isolatesFiles(ofBase));
+    const mayTurnGreen = hasTargets || reachesOtherTests || (mayFix && trees.before === trees.base);
+    const runFiles = async (some: TestSelection) => {
+      // A test that head skips for want of a build's output would be skipped on an unbuilt base too.
+      const skips = allTests(head).some(({ status, file = '' }) => status === 'skipped' && some.only?.includes(file));
+      const checks = await (skips ? withEveryBuild : this.choose)(ofBase, some);
+      return this.#run('base', { checks, only: some.only, repeat: true });
+    };
+    return settleSamples(
+      base,
+      { head, files, mayTurnGreen },
+      { whole: (suites) => this.#askBase(suites), files: runFiles },
+    );
   }
 
   /** Adds the runs that confirm or prove what head and the base show. */

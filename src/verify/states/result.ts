@@ -18,6 +18,7 @@ export const checkResult = z.object({
           message: z.string().optional(),
           /** The line of the test's file at which it failed. */
           line: z.number().optional(),
+          mayHaveSubtests: z.boolean().optional(),
         }),
       ),
       loadFailures: z.array(z.object({ file, message: z.string() })),

@@ -49,10 +49,9 @@ export function findOpenFiles(
   const folders = new Set(changed.filter((path) => fileRole(path) === 'source').map((path) => posix.dirname(path)));
   const open = [
     ...listed.filter((test) => twins.get(test)?.status !== 'passed'),
-    // No list has subtests, and the code beside them may hold their table.
-    ...findSubtests(base, head).filter(
-      ({ status, file = '' }) => status !== 'passed' || folders.has(posix.dirname(file)),
-    ),
+    // The code beside a test may hold the table of its subtests.
+    ...listed.filter(({ mayHaveSubtests, file = '' }) => mayHaveSubtests && folders.has(posix.dirname(file))),
+    ...findSubtests(base, head).filter(({ status }) => status !== 'passed'),
   ];
   if (open.some(({ file }) => !file)) return undefined;
   const known = [...new Set(base.cases.flatMap(({ file }) => file ?? []))];
@@ -118,5 +117,10 @@ export function withSubtests(sampled: Attempt, head: CheckOutcomes): Attempt {
 
 type Tests = NonNullable<CheckResult['report']>['tests'];
 
-const editTests = (result: CheckResult, edit: (tests: Tests) => Tests): CheckResult =>
-  result.report ? { ...result, report: { ...result.report, tests: edit(result.report.tests) } } : result;
+function editTests(result: CheckResult, edit: (tests: Tests) => Tests): CheckResult {
+  const { report, run } = result;
+  if (!report) return result;
+  const tests = edit(report.tests);
+  const counts = run.tests && !tests.some(isListed) && { tests: { ...run.tests, listed: undefined } };
+  return { ...result, run: { ...run, ...counts }, report: { ...report, tests } };
+}

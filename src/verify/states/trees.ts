@@ -9,6 +9,9 @@ import { searchIn } from '../tampering/search.ts';
 import { embeddedSettings } from '../tampering/settings.ts';
 import { findUnalteredTests, readTestEdits } from '../tampering/test-edits.ts';
 
+/** A method that is called as a file loads, code that Go runs before all tests, or a change to a shared table. */
+const ALTERS_STATE =
+  /^(?!(test|it|describe|suite|vi|jest)\.)\w+(\.\w+)+\(|^func (init|TestMain)\(|\b([A-Z_]{2,}|environ|sys\.path)\.(append|extend|insert|push|add|set|setdefault|update|clear|pop|remove)\(/;
 /** An assignment to a member, or a call that replaces one, reaches a module's names, sets a variable or writes a file. */
 const PATCHES =
   /(?<!\bself|\bthis)(\.\w+|\])\s*=(?![=>])|(?<!monkeypatch\.)\bsetattr\(|\b(vars|globals)\(|__dict__|sys\.modules|\.start\(\)|defineProperty|Object\.assign|\b(stub|mock|spyOn|set_?var|set_?env|setProperty|define_method|class_eval)\b|write_?(File|text)|, ["'][wa]b?["']/i;
@@ -94,7 +97,9 @@ export async function mixTrees(
   }
   const restored = new Set(guard.flatMap((edit) => ('remove' in edit ? [] : edit.path)));
   const testCode = files.filter(({ path, from = path }) => restored.has(from) || fileRole(path) !== 'source');
-  const mayPatch = testCode.some((file) => addedLines(file).some(({ text }) => PATCHES.test(text.slice(0, 500))));
+  const mayPatch = testCode.some((file) =>
+    addedLines(file).some(({ text }) => [PATCHES, ALTERS_STATE].some((one) => one.test(text.slice(0, 500)))),
+  );
   const isContained = !mayPatch && !guard.some(({ path }) => fileRole(path) === 'runner-settings');
   const old = files.filter(({ path, from = path }) => restored.has(from));
   return {

@@ -34,6 +34,12 @@ describe.each(newestOrAll(['mocha@6', 'mocha@10', 'mocha@12']))('%s', (version) 
   behavesAsARunner({ fixture: 'mocha', command: "mocha 'test/*.cjs'", file, broken, bail: '--bail', options });
   const slow = (name) => `describe('x', () => it('${name}', (done) => setTimeout(done, 1000)));`;
   listsTheRest('mocha', (name) => [`test/${name}.js`, slow(name)], options);
+  if (version !== 'mocha@6')
+    test('runs a sample whole in parallel mode', async () => {
+      const files = Object.fromEntries([...'abcdef'].map((name) => [`test/${name}.js`, slow(name)]));
+      const outcome = await run('mocha --parallel --jobs 2', { ...options(files), sampleSeconds: 1 });
+      expect(outcome.results, outcome.output).toEqual([...'abcdef'].map((name) => `passed x > ${name}`));
+    });
 });
 
 describe('mocha as scripts call it', () => {

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { toOutcomes } from '../../../src/verify/judge/outcome.ts';
 import { withoutIdleBuilds } from '../../../src/verify/states/idle-builds.ts';
 
 const checks = ['other', 'build', 'test'].map((kind) => ({ name: kind, kind, command: kind }));
@@ -24,7 +23,7 @@ const attempt = (ran, buildMs, status, files = FILES) => ({
 
 function chooser(buildMs, status) {
   const asked = [];
-  const choose = withoutIdleBuilds(toOutcomes(attempt(checks, buildMs, 'passed')), async (ran, only) => {
+  const choose = withoutIdleBuilds(attempt(checks, buildMs, 'passed'), [], async (ran, only) => {
     asked.push([ran.map(({ kind }) => kind), only]);
     return attempt(ran, buildMs, status, only);
   });

@@ -22,7 +22,9 @@ exports.listen = (Mocha) => {
     probe.started();
     if (this === first) note(results, event, subject, error);
     if (this === first && event === 'suite') begun.add(subject);
-    if (this === first && event === 'pass' && probe.endsSample()) listRest([...begun][0], begun, results);
+    // In parallel mode the suites are in other processes.
+    if (this === first && event === 'pass' && !this.isParallelMode?.() && probe.endsSample())
+      listRest([...begun][0], begun, results);
     // After an error outside any test Mocha gives up on the rest, and still says that it has ended.
     if (this === first && event === 'end' && !this._abort) probe.end();
     // biome-ignore lint/complexity/noArguments: passes on whatever Mocha sends

@@ -28,6 +28,7 @@ def plugin(events):
         lines = {}
         finished = set()
         listed = set()
+        was_parallel = False
 
         def locate(self, nodeid):
             path, _, name = nodeid.partition("::")
@@ -53,6 +54,7 @@ def plugin(events):
             # The workers of pytest-xdist do not load this plugin, and take longer to start than a few files to run.
             if (only or events.sample_seconds) and getattr(config.option, "numprocesses", None):
                 config.option.numprocesses, config.option.dist = 0, "no"
+                self.was_parallel = True
             yield
 
         def pytest_configure(self, config):
@@ -77,7 +79,9 @@ def plugin(events):
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_runtest_setup(self, item):
-            if events.is_sample_over():
+            # Without its workers a suite may end otherwise, so even a short one must not pass for a whole run.
+            is_last = self.was_parallel and events.sample_seconds and item is item.session.items[-1]
+            if events.is_sample_over() or (is_last and events.first_passed):
                 item.config.known_args_namespace.cov_fail_under = 0
                 if not item.get_closest_marker("skip"):
                     self.listed.add(item.nodeid)

@@ -53,7 +53,13 @@ interface Current extends Pick<WorkflowStep, 'name' | 'continueOnError' | 'timeo
 }
 
 const MAX_NAME_LENGTH = 80;
-const label = (text: string) => forDisplay(text.trim().split('\n', 1)[0] ?? '').slice(0, MAX_NAME_LENGTH);
+const label = (text: string) =>
+  forDisplay(
+    text
+      .trim()
+      .replace(/ ?\\\n */g, ' ')
+      .split('\n', 1)[0] ?? '',
+  ).slice(0, MAX_NAME_LENGTH);
 
 /** Goes through one job's steps in order, and into its local actions, gathering what they run. */
 export class StepReader {
