@@ -76,7 +76,12 @@ export function pythonSetup(
   const own = ownInstalls(tree, calls, 'name' in settings.project);
   const replaces = own.some(({ isProject }) => isProject);
   const chosen = replaces ? own : [usual, ...own];
-  const prepare = [`(cd && python3 -m venv --clear ${venv})`, leadToProbes(venv), ...installTools(tree, calls)];
+  // On a second try `python3` would be the old environment's own.
+  const prepare = [
+    `(cd && rm -rf ${venv} && python3 -m venv ${venv})`,
+    leadToProbes(venv),
+    ...installTools(tree, calls),
+  ];
   const managers = (some: Installing[]) => distinct(some.flatMap(({ program }) => (program in LOCKS ? program : [])));
   const locks = (some: Installing[]) =>
     managers(some.filter(({ isProject }) => isProject))
