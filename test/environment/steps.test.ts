@@ -81,6 +81,14 @@ test.each([
   expect((await inCi({ ci: [script] })).environment.checks.map(({ command }) => command)).toEqual([script]);
 });
 
+test('an install gets the file that an earlier step writes for it', async () => {
+  const steps = ['echo a > other.txt', 'echo sphinx > docs.txt', 'pip install -r docs.txt', 'pytest'];
+  const { environment } = await found({ 'setup.py': '', [CI]: workflow({ ci: steps }) });
+  const { script } = environment.projects[0].install;
+  expect(script).toMatch(/echo sphinx > docs\.txt.*pip install -r docs\.txt/s);
+  expect(script).not.toContain('other.txt');
+});
+
 test('a suite needs only what comes before it in its own job', async () => {
   const { environment } = await inCi({ a: ['make build', 'pytest', 'make docs'], b: ['./generate', 'go test ./...'] });
   const needs = (name) => withPrerequisites(environment.checks, [name]).map(({ command }) => command);

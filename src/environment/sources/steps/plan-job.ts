@@ -107,7 +107,13 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
           ...(role === 'housekeeping' && { housekeeping: true, keepsEdits: true }),
         };
         const runner = /GITHUB_WORKSPACE|RUNNER_/.test(step.script) ? [RUNNER_VARIABLES] : [];
-        const prelude = [...runner, ...exportVariables(withSecrets(step, env)), ...own.prelude];
+        const writers = role === 'install' ? plan.commands.filter((one) => writesFileFor(one, part)) : [];
+        const prelude = [
+          ...writers.map((one) => inSubshell(one.step)),
+          ...runner,
+          ...exportVariables(withSecrets(step, env)),
+          ...own.prelude,
+        ];
         plan.commands.push({ role, check, step: { ...own, prelude }, variables: listVariables(env, own) });
         // A generator or a formatter is judged by the `git diff` that follows it.
         if (role === 'check' && inspectsEdits(part.command))
@@ -126,6 +132,12 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     plan.downloads.push({ command, script, cwd: '', prelude: [], network: true });
   }
   return plan;
+}
+
+/** Whether an earlier piece of housekeeping writes a file that an install names, such as a list of requirements. */
+function writesFileFor({ role, step }: JobCommand, { command }: Step): boolean {
+  const [, written] = /(?:>|^(?:cp|mv) .* ) ?([\w./-]+)$/.exec(step.command.slice(0, 2000)) ?? [];
+  return role === 'housekeeping' && written !== undefined && shellWords(command).includes(written);
 }
 
 /** A wait for a server fails its job if that never answers, and so is a check too. */
