@@ -18,21 +18,25 @@ export interface Installed extends SetupRun {
   layers: { source: string; output: string }[];
 }
 
+/** The toolchains that an install is made with, and what runs it with them. */
+export interface InstallTools {
+  host: HostToolchains;
+  commands: SetupCommands;
+}
+
 /** Each session's installs by their keys. Several environments of one base may be tried, and share what they can. */
 const begun = new WeakMap<Session, Map<string, Promise<Installed>>>();
 
 /** Installs third-party packages once, and keeps them in the cache. */
 export class Installs {
   readonly #session: Session;
-  readonly #host: HostToolchains;
-  readonly #commands: SetupCommands;
+  readonly #toolsFor: (project: Project) => InstallTools;
   readonly #base: InstallSource;
   readonly #installs: Map<string, Promise<Installed>>;
 
-  constructor(session: Session, host: HostToolchains, commands: SetupCommands, base: InstallSource) {
+  constructor(session: Session, toolsFor: (project: Project) => InstallTools, base: InstallSource) {
     this.#session = session;
-    this.#host = host;
-    this.#commands = commands;
+    this.#toolsFor = toolsFor;
     this.#base = base;
     this.#installs = begun.get(session) ?? new Map();
     begun.set(session, this.#installs);
@@ -62,7 +66,8 @@ export class Installs {
     }
     const owner = isBase ? 'merged' : await repository.treeId(source.commit);
     // A virtual environment links to the very path of its interpreter.
-    const versions = [this.#host.found.map(({ name, version }) => [name, version]), this.#host.path, this.#host.env];
+    const { host } = this.#toolsFor(project);
+    const versions = [host.found.map(({ name, version }) => [name, version]), host.path, host.env];
     const key = this.#session.cacheKey(
       'dependencies',
       owner,
@@ -94,8 +99,9 @@ export class Installs {
     }
     return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
       const { folders } = checkout;
-      this.#commands.enter(folders, source.environment);
-      const result = await this.#commands.install(checkout, source, project, install);
+      const { commands } = this.#toolsFor(project);
+      commands.enter(folders, source.environment);
+      const result = await commands.install(checkout, source, project, install);
       if (isBroken(result)) return { ...result, id: '', layers: [] };
       const made = await Promise.all(install.outputs.map((output) => isRealFolder(locate(output, folders))));
       const outputs = install.outputs.filter((_, index) => made[index]);

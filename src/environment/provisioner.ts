@@ -1,16 +1,17 @@
 import { join, relative } from 'node:path';
-import type { SetupStep } from '../ecosystems/shared/project.ts';
+import type { Project, SetupStep } from '../ecosystems/shared/project.ts';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import { quote } from '../text/quote.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import { type InstallSource, linkSteps, type SetupReason } from './install-source.ts';
-import { Installs } from './installs.ts';
+import { Installs, type InstallTools } from './installs.ts';
 import type { Check, Service, ToolchainRequest } from './parts.ts';
 import { ownInterpreters, ownVersions, toolchainRequests } from './requests.ts';
 import { isBroken, type SetupRun } from './runs.ts';
 import type { Session } from './session.ts';
 import { atHome, locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
+import { findToolchain } from './toolchains/catalog.ts';
 import { type HostToolchains, provideToolchains } from './toolchains.ts';
 
 /** Gives checkouts their third-party code from the cache, then links each one's own code. */
@@ -21,15 +22,23 @@ export class Provisioner {
   readonly #host: HostToolchains;
   readonly #base: InstallSource;
   readonly #requests: ToolchainRequest[];
+  readonly #toolsFor: (project: Project) => InstallTools;
   readonly #others = new Map<string, Promise<HostToolchains>>();
 
-  constructor(session: Session, host: HostToolchains, base: InstallSource) {
+  /** `inherited` gives the tools for an install that has no use for what sets `host` apart. */
+  constructor(
+    session: Session,
+    host: HostToolchains,
+    base: InstallSource,
+    inherited?: (project: Project) => InstallTools | undefined,
+  ) {
     this.#session = session;
     this.#host = host;
     this.#base = base;
     this.#requests = toolchainRequests(base.environment);
     this.#commands = new SetupCommands(session, host);
-    this.installs = new Installs(session, host, this.#commands, base);
+    this.#toolsFor = (project) => inherited?.(project) ?? { host, commands: this.#commands };
+    this.installs = new Installs(session, this.#toolsFor, base);
   }
 
   /** Returns the commands that it took, up to the first that broke. */
@@ -94,7 +103,10 @@ export class Provisioner {
     const own = ownInterpreters(wanted, this.#requests);
     const host = own.length > 0 ? await this.#provide(own) : this.#host;
     const environment = { ...base.environment, provided: [...own, ...this.#requests] };
-    return new Provisioner(this.#session, host, { ...base, environment });
+    const usesOwn = ({ toolchains }: Project) =>
+      toolchains.some(({ name }) => own.some((one) => findToolchain(one.name) === findToolchain(name)));
+    const inherited = (project: Project) => (usesOwn(project) ? undefined : this.#toolsFor(project));
+    return new Provisioner(this.#session, host, { ...base, environment }, inherited);
   }
 
   /** Where the versions that only some of these checks ask for are not the ones that they get. */
