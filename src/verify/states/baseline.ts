@@ -2,6 +2,7 @@ import { isBroken } from '../../environment/runs.ts';
 import type { Session } from '../../environment/session.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { type CheckOutcome, isEnvironmental, isGreen, pairTests, toOutcomes } from '../judge/outcome.ts';
+import { findObstacle } from '../output/obstacles.ts';
 import { type PlannedCheck, runAttempt, withPrerequisites } from './attempt.ts';
 import { joinAttempts, predecessors } from './deferred.ts';
 import { repeatRed } from './repeat-red.ts';
@@ -36,8 +37,15 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
   /** A check that is red as a sample, or without all of a step that comes before it on head, is run again with those whole. */
   const runMissing = async (missing: string[]) => {
     const first = await run(withPrerequisites(checks, missing), false, tree.sample);
-    const hasRun = (name: string) => first.checks.some((one) => one.run.name === name && !isSampled(one));
-    const lonely = redChecks(first).filter((name) => ![...predecessors(checks, name), name].every(hasRun));
+    const result = (name: string) => first.checks.find(({ run }) => run.name === name);
+    // No further test would give a check the host or the program that it lacks.
+    const isBlocked = (red: string) =>
+      result(red)?.run.kind !== 'test' && findObstacle(result(red)?.log ?? '') !== undefined;
+    const hasRun = (name: string, red: string) =>
+      result(name) !== undefined && (!isSampled(result(name)) || isBlocked(red));
+    const lonely = redChecks(first).filter(
+      (name) => ![...predecessors(checks, name), name].every((one) => hasRun(one, name)),
+    );
     if (lonely.length === 0) return first;
     const together = lonely.flatMap((name) => [...predecessors(checks, name), name]);
     return withResults(first, await run(withPrerequisites(checks, together), false));
