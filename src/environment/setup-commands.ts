@@ -11,6 +11,8 @@ import type { Session } from './session.ts';
 import type { HostToolchains } from './toolchains.ts';
 
 export const SETUP_TIMEOUT_MS = 30 * 60_000;
+/** A download that broke off. Another try costs less than a lesser install, or a verdict that the network decided. */
+const LOST_CONNECTION = /ECONNRESET|ESOCKETTIMEDOUT|socket hang up|[Cc]onnection (reset|broken)|ReadTimeoutError/;
 const MAX_FULL_LOG = 20_000;
 
 /** A script that first enters a step's folder and sets its variables, and ends if it cannot. */
@@ -87,10 +89,16 @@ export class SetupCommands {
     const name = `setup${suffix}`;
     const label = { state, name, kind: 'setup', command: step.command, ...(repeat && { repeat }) } as const;
     const command = { folders, script: withPrelude(step, step.script ?? step.command), timeoutMs: SETUP_TIMEOUT_MS };
-    const result = step.network
-      ? await this.#network.connect(projects, trust, command, (online) => this.#session.execute(label, online))
-      : await this.#session.execute(label, command);
-    await this.#session.announce(result);
+    const run = async () => {
+      const ran = step.network
+        ? await this.#network.connect(projects, trust, command, (online) => this.#session.execute(label, online))
+        : await this.#session.execute(label, command);
+      await this.#session.announce(ran);
+      return ran;
+    };
+    const first = await run();
+    const isCutOff = step.network && first.run.outcome === 'failed' && LOST_CONNECTION.test(first.log.slice(-2000));
+    const result = isCutOff && first.hosts.blocked.length === 0 ? await run() : first;
     const owner =
       projects.find(({ link }) => link.some((one) => digest(one) === digest(step))) ??
       (projects.length === 1 ? projects[0] : undefined);

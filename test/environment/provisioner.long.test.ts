@@ -69,6 +69,14 @@ test("a dependency's broken install script is passed over on the base, and fails
   expect((await verifyHead(repo, { config })).verdict).toBe('failed');
 });
 
+test('an install whose connection broke off is tried again, and is no lesser for it', async () => {
+  await operatorUses({ postinstall: '[ -e ~/tried ] || { touch ~/tried; echo ECONNRESET; exit 1; }' });
+  const repo = gitRepo({ 'package.json': manifest({ answer: '1' }, { allowScripts: { answer: true } }) });
+  const evidence = await verifyHead(repo, { config: { checks: [{ name: 'test', run: 'true' }] } });
+  expect([evidence.verdict, installs(evidence)], explained(evidence)).toEqual(['passed', ['base', 'base']]);
+  expect(evidence.notVerified.join()).not.toContain('install broke');
+});
+
 test("only the base's set-up may reach public hosts, and the operator's list replaces every other", () => {
   const registries = ['registry.example.com'];
   expect(grantFor(undefined, registries)).toEqual({ hosts: registries, public: true });

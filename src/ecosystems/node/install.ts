@@ -107,7 +107,14 @@ export function dependencyInstall(tree: Tree, packages: Packages, calls: Call[],
   const local = localPaths(packages, /^(?:file:|(?=\.\.?(?:\/|$)))(.+)/).map((path) => tree.locate(path));
   const settings = [tree.text('.npmrc'), command, ...(call?.prelude ?? [])].join('\n');
   const linksFolders = local.length > 0 && /^npm /.test(command) && !/install[-_]links/i.test(settings);
+  const modules = packages.all.map(({ dir }) => posix.join(dir, 'node_modules'));
+  const committed = new Set(tree.paths.flatMap((path) => /^(.*?\bnode_modules)\//.exec(path)?.[1] ?? []));
   const run = (install: string) => [
+    // npm would take what an earlier try left half unpacked for installed.
+    `rm -rf -- ${modules
+      .filter((folder) => !committed.has(folder))
+      .map(quote)
+      .join(' ')}`,
     // Some releases of npm 9 would copy them.
     ...(linksFolders ? ['export npm_config_install_links=false'] : []),
     call ? withVariables(tree, call, install) : install,
@@ -122,7 +129,6 @@ export function dependencyInstall(tree: Tree, packages: Packages, calls: Call[],
   ]);
   // An install script often downloads a browser or a binary that the tests never use.
   const lesser = `${loose} ${packages.berry ? '--mode=skip-build' : '--ignore-scripts'}`;
-  const modules = packages.all.map(({ dir }) => posix.join(dir, 'node_modules'));
   const withHooks = packages.all.filter(({ scripts }) => LIFECYCLE.some((event) => event in scripts));
   return {
     command,
@@ -130,8 +136,7 @@ export function dependencyInstall(tree: Tree, packages: Packages, calls: Call[],
     ...(lockfile && { unlocked: unlockedInstall(tree, lockfile, stale, run(loose).join(' && ')) }),
     fallback: {
       command: lesser,
-      // npm would take what the broken install left half unpacked for installed.
-      script: [`rm -rf -- ${modules.map(quote).join(' ')}`, ...run(lesser)].join(' && '),
+      script: run(lesser).join(' && '),
       caveat: 'The install broke, so it was repeated without the install scripts of dependencies.',
     },
     inputs,
