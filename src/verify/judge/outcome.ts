@@ -162,7 +162,11 @@ function reconcile(first: CheckOutcome, again: CheckOutcome | undefined): CheckO
     (again.result.report !== undefined || first.result.report === undefined) &&
     again.cases.length >= first.cases.length &&
     (!isHealthy(first) || again.loadFailures.length < first.loadFailures.length);
-  const [kept, other] = recovered ? [again, first] : [first, again];
+  // A test that failed by chance may have hidden another cause of the exit code, such as a coverage threshold.
+  const staysRed =
+    again.condition === 'disagrees' && again.result.run.outcome === 'failed' && first.condition === 'sound';
+  const [kept, other] =
+    recovered || (staysRed && again.cases.length >= first.cases.length) ? [again, first] : [first, again];
   const pairs = pairTests(kept.cases, other.cases);
   const cases = kept.cases.map((one): TestOutcome => {
     const twin = pairs.get(one);

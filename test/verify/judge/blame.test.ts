@@ -197,3 +197,10 @@ test.each([
     expect(judged({ base: without(old), head: without([...old, 'new']) }).verdict).toBe(verdict);
   },
 );
+
+test('a flaky test does not hide a suite that exits with 1 whatever its tests do', () => {
+  const belowThreshold = suite(OK, pass('flaky'));
+  Object.assign(belowThreshold.checks[0].run, { exitCode: 1, outcome: 'failed' });
+  const found = judged({ base: suite(OK, pass('flaky')), head: [suite(OK, fail('flaky', WRONG)), belowThreshold] });
+  expect(found.reasons).toEqual([expect.stringContaining('exits with 1 although no test fails')]);
+});
