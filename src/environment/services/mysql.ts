@@ -13,6 +13,8 @@ const OPTIONS = [
   '--loose-mysqlx=OFF',
   '--loose-mysql-native-password=ON',
 ];
+/** MySQL also locks the tables that a foreign key refers to. A suite that is fine on MariaDB would wait a year for itself. */
+const FOR_MARIADB = ['--lock-wait-timeout=2'];
 /** Options that name the container's files or addresses. */
 const OF_THE_CONTAINER = /^--(port|bind|socket|user|ssl|defaults|init)|=\//;
 
@@ -41,9 +43,15 @@ export const mysql: ServerKind = {
   port: 3306,
   version: (tag, image) => (image === 'mariadb' ? undefined : /^\d+(\.\d+)?/.exec(tag)?.[0]),
   lacks: (image) => (image === 'mariadb' ? "MariaDB's own features, since MySQL stands in for it" : undefined),
-  commands({ port, env, args }) {
+  commands({ image, port, env, args }) {
     const own = args.filter((arg) => arg.startsWith('--') && !OF_THE_CONTAINER.test(arg));
-    const options = [...OPTIONS, ...own.map((arg) => arg.replace(/^--(loose-)?/, '--loose-'))].map(quote).join(' ');
+    const options = [
+      ...OPTIONS,
+      ...(/mariadb/.test(image) ? FOR_MARIADB : []),
+      ...own.map((arg) => arg.replace(/^--(loose-)?/, '--loose-')),
+    ]
+      .map(quote)
+      .join(' ');
     const socket = port === 3306 ? '/tmp/mysql.sock' : `/tmp/mysql-${port}.sock`;
     const run = `
 server() { "$program" --no-defaults --user="$(id -un)" ${options} "$@"; }
