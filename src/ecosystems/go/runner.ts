@@ -31,6 +31,7 @@ export const go: TestRunner = {
   probes: `${import.meta.dirname}/probes`,
   prepend: frontOfPath,
   narrows: () => true,
+  isolatesFolders: /_test\.go$/,
   namesFiles: /\.go$/,
   async read(files) {
     const reports: TestReport[] = [];

@@ -60,6 +60,8 @@ export interface TestRunner {
   narrows?(invocation: Invocation, launchers: Invocation[]): boolean;
   /** Whether each test file gets modules of its own, so that one cannot patch the code that another tests. */
   isolates?(invocation: Invocation): boolean;
+  /** Matches the test files of which each folder's are a program of their own, whatever starts them. */
+  isolatesFolders?: RegExp;
   /** Keeps a runner that has no probes to some files, given where the command sees its folder. */
   narrowing?(only: string[], folder: string): Narrowing | undefined;
   /** Matches the test files that it always names in its results, so that one which it does not name has not run. */

@@ -1,4 +1,3 @@
-import { runnersIn } from '../../environment/commands.ts';
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { judgeGuard } from '../judge/guard.ts';
@@ -10,7 +9,8 @@ import type { RunInState } from './attempt.ts';
 import type { ChooseChecks } from './idle-builds.ts';
 import { repeatRed } from './repeat-red.ts';
 import type { Attempt } from './result.ts';
-import { endsAlike, reportedFiles, selectFiles, selectTests, type TestSelection } from './selection.ts';
+import { besideAny, endsAlike, reportedFiles, selectFiles, selectTests, type TestSelection } from './selection.ts';
+import { findReach, type Reach } from './side-effects.ts';
 import type { MixedTrees } from './trees.ts';
 
 /** What the guard state is made from. `checks` are the base's own commands. */
@@ -38,9 +38,8 @@ export async function runGuard(comparison: Comparison, plan: GuardPlan): Promise
     return endsAlike(comparison.head.get(suite), toOutcomes(alone).get(suite), only);
   };
 
-  // Where files share a process, an old test that is edited may have been all that kept another one honest.
-  const mayNarrow = trees.onlyAddsTests || isolatesFiles(checks);
-  const selection = mayNarrow ? selectGuarded(comparison, suites, trees.alteredTests) : undefined;
+  const reach = findReach(checks, trees, !trees.onlyAddsTests);
+  const selection = reach === 'suite' ? undefined : selectGuarded(comparison, suites, trees, reach);
   if (selection?.only) {
     const { only } = selection;
     const first = await run('guard', { checks: await choose(checks, selection), only });
@@ -60,12 +59,6 @@ export async function runGuard(comparison: Comparison, plan: GuardPlan): Promise
   return names.length > 0 ? [first, await repeatRed(first, names, { checks, run: again, standAlone })] : [first];
 }
 
-/** Whether each test file of these checks gets modules of its own. */
-export function isolatesFiles(checks: Check[]): boolean {
-  const suites = checks.filter(({ kind }) => kind === 'test').map(({ command }) => runnersIn(command).direct);
-  return suites.every((direct) => direct?.runner.isolates?.(direct.invocation));
-}
-
 const suitesTurnedGreen = ({ base, head }: Comparison, suites: string[]) =>
   suites.filter((name) => !isGreen(base.get(name)) && isGreen(head.get(name)));
 
@@ -73,7 +66,8 @@ const suitesTurnedGreen = ({ base, head }: Comparison, suites: string[]) =>
 function selectGuarded(
   comparison: Comparison,
   suites: string[],
-  altered: string[] | undefined,
+  { alteredTests: altered, testFiles }: MixedTrees,
+  reach: Reach,
 ): TestSelection | undefined {
   const { base } = comparison;
   const green = selectTests(turnedGreen(comparison)).only;
@@ -81,7 +75,8 @@ function selectGuarded(
   if (!altered || !green || suitesTurnedGreen(comparison, suites).some(hidesTests)) return undefined;
   const reported = reportedFiles(base);
   const related = fewRelatedTests(comparison.files, [...reported]);
-  const only = [...new Set([...altered, ...green, ...related])];
+  const beside = reach === 'folder' ? besideAny([...altered, ...testFiles], [...reported]) : [];
+  const only = [...new Set([...altered, ...green, ...related, ...beside])];
   const isPart = only.length < reported.size && only.every((file) => reported.has(file));
   return isPart ? selectFiles(suites, only, base) : undefined;
 }

@@ -23,13 +23,14 @@ import { prove } from '../proofs/prove.ts';
 import { type RunInState, runAttempt, withPrerequisites } from './attempt.ts';
 import { findUnexplained, keepChecks } from './deferred.ts';
 import { breaksTest, failEarly, likelyToFail } from './early.ts';
-import { isolatesFiles, runGuard } from './guard.ts';
+import { runGuard } from './guard.ts';
 import { type ChooseChecks, withEveryBuild, withoutIdleBuilds } from './idle-builds.ts';
 import { repeatRed } from './repeat-red.ts';
 import { repeatSuspects } from './repeats.ts';
 import { type Attempt, withResults } from './result.ts';
 import { mayFixTests, sampledSuites, settleSamples } from './samples.ts';
 import { endsAlike, reportedFiles, type TestSelection } from './selection.ts';
+import { findReach } from './side-effects.ts';
 import type { MixedTrees } from './trees.ts';
 
 /** A change, with all that its states are made from. */
@@ -103,19 +104,15 @@ export class Observer {
   async #settle(base: Attempts, head: CheckOutcomes, mayFix: boolean): Promise<Attempts> {
     const { files, ofBase, hasTargets } = this.#change;
     const trees = await this.#change.trees;
-    const reachesOtherTests = trees.altersSupport || (trees.mayPatch && !isolatesFiles(ofBase));
-    const mayTurnGreen = hasTargets || reachesOtherTests || (mayFix && trees.before === trees.base);
+    const isOpen = hasTargets || trees.altersSupport || (mayFix && trees.before === trees.base);
+    const reach = isOpen ? 'suite' : findReach(ofBase, trees, false);
     const runFiles = async (some: TestSelection) => {
       // A test that head skips for want of a build's output would be skipped on an unbuilt base too.
       const skips = allTests(head).some(({ status, file = '' }) => status === 'skipped' && some.only?.includes(file));
       const checks = await (skips ? withEveryBuild : this.choose)(ofBase, some);
       return this.#run('base', { checks, only: some.only, repeat: true });
     };
-    return settleSamples(
-      base,
-      { head, files, mayTurnGreen },
-      { whole: (suites) => this.#askBase(suites), files: runFiles },
-    );
+    return settleSamples(base, { head, files, reach }, { whole: (suites) => this.#askBase(suites), files: runFiles });
   }
 
   /** Adds the runs that confirm or prove what head and the base show. */

@@ -1,6 +1,5 @@
 // The base is asked which tests it has, and how they end only where head leaves that open. A long suite therefore runs its
 // first tests, which shows that it works here, and lists the rest. These rules say which of those have to run after all.
-import { posix } from 'node:path';
 import { fileRole, mayHoldTests } from '../../policy/file-roles.ts';
 import type { ChangedFile } from '../../text/lines.ts';
 import type { Attempts } from '../judge/judge.ts';
@@ -15,7 +14,8 @@ import {
 } from '../judge/outcome.ts';
 import { fewRelatedTests } from '../proofs/related-tests.ts';
 import { type Attempt, type CheckResult, isSampled } from './result.ts';
-import type { TestSelection } from './selection.ts';
+import { besideAny, type TestSelection } from './selection.ts';
+import type { Reach } from './side-effects.ts';
 
 const isListed = ({ status }: { status: string }) => status === 'listed';
 
@@ -40,36 +40,40 @@ export function findOpenFiles(
   base: CheckOutcome,
   head: CheckOutcome | undefined,
   files: ChangedFile[],
+  reach: Reach = 'file',
 ): string[] | undefined {
-  if (head?.condition !== 'sound' || !isGreen(head) || head.result.rewrote.length > 0) return undefined;
+  if (reach === 'suite' || head?.condition !== 'sound' || !isGreen(head) || head.result.rewrote.length > 0)
+    return undefined;
   const listed = base.cases.filter(isListed);
   const listedFiles = [...new Set(listed.flatMap(({ file }) => file ?? []))];
   const twins = pairTests(listed, head.cases);
   const changed = files.flatMap(({ path, from = path }) => [path, from]);
-  const folders = new Set(changed.filter((path) => fileRole(path) === 'source').map((path) => posix.dirname(path)));
+  const sources = changed.filter((path) => fileRole(path) === 'source');
+  const besideCode = new Set(besideAny(sources, listedFiles));
   const open = [
     ...listed.filter((test) => twins.get(test)?.status !== 'passed'),
     // The code beside a test may hold the table of its subtests.
-    ...listed.filter(({ mayHaveSubtests, file = '' }) => mayHaveSubtests && folders.has(posix.dirname(file))),
+    ...listed.filter(({ mayHaveSubtests, file = '' }) => mayHaveSubtests && besideCode.has(file)),
     ...findSubtests(base, head).filter(({ status }) => status !== 'passed'),
   ];
   if (open.some(({ file }) => !file)) return undefined;
   const known = [...new Set(base.cases.flatMap(({ file }) => file ?? []))];
-  const wanted = new Set([...open.map(({ file }) => file), ...changed, ...fewRelatedTests(files, known)]);
+  const beside = reach === 'folder' ? besideAny(changed, known) : [];
+  const wanted = new Set([...open.map(({ file }) => file), ...changed, ...beside, ...fewRelatedTests(files, known)]);
   return listedFiles.filter((file) => wanted.has(file));
 }
 
-/** Runs as much of a sampled base as it takes to judge head. */
+/** Runs as much of a sampled base as it takes to judge head. `reach` is how far the change may have turned red tests green unseen. */
 export async function settleSamples(
   base: Attempts,
-  { head, files, mayTurnGreen }: { head: CheckOutcomes; files: ChangedFile[]; mayTurnGreen: boolean },
+  { head, files, reach }: { head: CheckOutcomes; files: ChangedFile[]; reach: Reach },
   run: { whole(suites: string[]): Promise<Attempts>; files(selection: TestSelection): Promise<Attempt> },
 ): Promise<Attempts> {
   const suites = sampledSuites(base[0]);
   const outcomes = toOutcomes(base[0]);
   const open = suites.map((name) => {
     const sample = outcomes.get(name);
-    return { name, only: sample && !mayTurnGreen ? findOpenFiles(sample, head.get(name), files) : undefined };
+    return { name, only: sample && findOpenFiles(sample, head.get(name), files, reach) };
   });
   const whole = open.flatMap(({ name, only }) => (only ? [] : name));
   const [known, repeat] = whole.length > 0 ? await run.whole(whole) : base;

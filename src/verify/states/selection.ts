@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { allTests, type CheckOutcome, type CheckOutcomes, isHealthy } from '../judge/outcome.ts';
 
 /** Some suites, whole or kept to some of their files. */
@@ -44,4 +45,10 @@ export function endsAlike(first: CheckOutcome | undefined, again: CheckOutcome |
       outcome?.loadFailures.filter(isAsked).length,
     ]);
   return isHealthy(again) && results(first) === results(again);
+}
+
+/** Those of some files that are in the same folder as one of `paths`. */
+export function besideAny(paths: string[], files: string[]): string[] {
+  const folders = new Set(paths.map((path) => posix.dirname(path)));
+  return files.filter((file) => folders.has(posix.dirname(file)));
 }

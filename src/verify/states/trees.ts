@@ -1,20 +1,14 @@
 import { posix } from 'node:path';
 import { loadGrammars } from '../../ecosystems/index.ts';
 import { fileRole } from '../../policy/file-roles.ts';
-import { addedLines, type ChangedFile } from '../../text/lines.ts';
+import type { ChangedFile } from '../../text/lines.ts';
 import type { Change, Repository, TreeEdit } from '../../workspace/repository.ts';
 import { findExpectedOutput, type Search } from '../tampering/expected-output.ts';
 import { graftTests } from '../tampering/graft.ts';
 import { searchIn } from '../tampering/search.ts';
 import { embeddedSettings } from '../tampering/settings.ts';
 import { findUnalteredTests, readTestEdits } from '../tampering/test-edits.ts';
-
-/** A method that is called as a file loads, code that Go runs before all tests, or a change to a shared table. */
-const ALTERS_STATE =
-  /^(?!(test|it|describe|suite|vi|jest)\.)\w+(\.\w+)+\(|^func (init|TestMain)\(|\b([A-Z_]{2,}|environ|sys\.path)\.(append|extend|insert|push|add|set|setdefault|update|clear|pop|remove)\(/;
-/** An assignment to a member, or a call that replaces one, reaches a module's names, sets a variable or writes a file. */
-const PATCHES =
-  /(?<!\bself|\bthis)(\.\w+|\])\s*=(?![=>])|(?<!monkeypatch\.)\bsetattr\(|\b(vars|globals)\(|__dict__|sys\.modules|\.start\(\)|defineProperty|Object\.assign|\b(stub|mock|spyOn|set_?var|set_?env|setProperty|define_method|class_eval)\b|write_?(File|text)|, ["'][wa]b?["']/i;
+import { findSideEffect, type SideEffect } from './side-effects.ts';
 
 /** The ids of the four states' trees. */
 export interface MixedTrees {
@@ -30,8 +24,8 @@ export interface MixedTrees {
   testFiles: string[];
   /** Whether it touched anything else that tests read, such as a fixture or a setting. */
   altersSupport: boolean;
-  /** Whether a line that it added to the tests may patch something for good, and so decide other tests. */
-  mayPatch: boolean;
+  /** What the lines that it added to the tests may change for other tests. */
+  sideEffect: SideEffect;
   /** Whether the old tests of the files that it changed stay as they were, beside new ones. */
   onlyAddsTests: boolean;
   /** The base's test files that it altered or removed, if no other test can notice that. */
@@ -97,10 +91,7 @@ export async function mixTrees(
   }
   const restored = new Set(guard.flatMap((edit) => ('remove' in edit ? [] : edit.path)));
   const testCode = files.filter(({ path, from = path }) => restored.has(from) || fileRole(path) !== 'source');
-  const mayPatch = testCode.some((file) =>
-    addedLines(file).some(({ text }) => [PATCHES, ALTERS_STATE].some((one) => one.test(text.slice(0, 500)))),
-  );
-  const isContained = !mayPatch && !guard.some(({ path }) => fileRole(path) === 'runner-settings');
+  const altersSettings = guard.some(({ path }) => fileRole(path) === 'runner-settings');
   const old = files.filter(({ path, from = path }) => restored.has(from));
   return {
     base,
@@ -110,9 +101,9 @@ export async function mixTrees(
     altersTests,
     testFiles,
     altersSupport,
-    mayPatch,
+    sideEffect: findSideEffect(testCode),
     onlyAddsTests: old.every((file) => readTestEdits(files).get(file)?.alterations.length === 0),
-    alteredTests: isContained ? await findAlteredTests(restored, files, searchIn(repository, base)) : undefined,
+    alteredTests: altersSettings ? undefined : await findAlteredTests(restored, files, searchIn(repository, base)),
   };
 }
 
