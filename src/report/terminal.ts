@@ -34,7 +34,8 @@ export function section(paint: Paint, title: string, lines: string[], max = MAX_
   return lines.length === 0 ? '' : `${paint('bold', title)}\n${indent([...lines.slice(0, max), ...more].join('\n'))}`;
 }
 
-function runLine(paint: Paint, run: CheckRun): string {
+/** `width` is that of the column of states. A line that is printed as its run ends cannot know the later ones. */
+function runLine(paint: Paint, run: CheckRun, width = 'before (change as text only)'.length): string {
   const mark = run.outcome === 'passed' ? paint('green', '✓') : run.outcome === 'not-run' ? '-' : paint('red', '✗');
   const exit = say.exitText(run);
   const facts = [
@@ -42,7 +43,7 @@ function runLine(paint: Paint, run: CheckRun): string {
     say.testCountsText(run),
     say.formatDuration(run.durationMs),
   ].filter(Boolean);
-  return `${mark} ${say.stateText(run).padEnd('before (repeat)'.length)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
+  return `${mark} ${say.stateText(run).padEnd(width)} ${line(run.command, 100)}  ${paint('dim', facts.join(', '))}`;
 }
 
 function planText(paint: Paint, plan: Plan): string {
@@ -99,6 +100,7 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
       ),
     );
   const green = say.isGreen(verdict);
+  const width = Math.max(...evidence.runs.map((run) => say.stateText(run).length));
   return paragraphs(
     section(
       paint,
@@ -110,7 +112,7 @@ export function evidenceText(paint: Paint, evidence: Evidence, review?: Review):
     section(
       paint,
       'Commands',
-      evidence.runs.map((run) => runLine(paint, run)),
+      evidence.runs.map((run) => runLine(paint, run, width)),
       100,
     ),
     ...(green ? [] : logs),

@@ -141,7 +141,7 @@ export function testCountsText({ tests }: CheckRun): string {
 }
 
 /** Ends the name of a run that measures the tests. Its failure is none of the change's. */
-const MEASUREMENT = / \((?:coverage|change as text only|new code emptied|mutant|hunk removed)\)$/;
+const MEASUREMENT = / \((?:coverage|change as text only|new code emptied|mutant|hunk removed|without the build)\)$/;
 
 export function stateText({ state, name, cached, repeat }: CheckRun): string {
   const purpose = MEASUREMENT.exec(name)?.[0];

@@ -34,6 +34,16 @@ test('the terminal ends with the same lines', () => {
   expect(end).toMatch(/^Passed: .*\n {2}No test runs.*\n {2}From fail.*\n {2}The tests ran 6 of 9.*\n {2}An examiner/);
 });
 
+test('a trial without the build is shown as one, in line with the other commands, and not as a failure', () => {
+  const [head] = evidence.runs;
+  const trial = { ...head, name: 'test (without the build)', repeat: true, outcome: 'failed', exitCode: 1 };
+  const flagged = evidenceWith('flagged', { runs: [head, { ...trial, logTail: 'No such file: dist/a.js' }] });
+  const text = evidenceText((_, plain) => plain, flagged);
+  expect(text).toContain('  ✓ head                     test  exit 0');
+  expect(text).toContain('  ✗ head (without the build) test  exit 1');
+  for (const shown of [text, evidenceComment({ evidence: flagged })]) expect(shown).not.toContain('dist/a.js');
+});
+
 test('the check run marks code that did not run, as far as GitHub takes marks', () => {
   const marks = (coverage) => checkRunOutput({ evidence: { ...evidence, coverage } }, 'advisory', true).annotations;
   expect(marks(UNRUN)).toEqual([
