@@ -40,6 +40,7 @@ export async function run(command, { fixtures = [], files = {}, bin = [], module
     command,
     cwd: '',
     only: rest.only,
+    names: rest.names,
     sampleSeconds: rest.sampleSeconds,
     report: rest.report,
     root: { host: dir, inside: inside.dir },
@@ -115,6 +116,9 @@ export function behavesAsARunner({
     expect(source.split('\n')[failed.line - 1], failed.message).toContain('one is not two');
   });
 
+  if (/^(go|cargo|pytest|unittest|jest|vitest|mocha|node-test)$/.test(fixture))
+    keepsToName({ fixture, command, file, results, options });
+
   test('names the file that does not load', async () => {
     const { report, output } = await attempt('unloadable');
     expect(report?.loadFailures, output).toEqual([broken]);
@@ -139,6 +143,16 @@ export function listsTheRest(command, write, options = () => ({})) {
     expect(tests.map(({ name }) => name.slice(-6)).sort()).toEqual(names);
     expect(new Set(tests.map(({ file }) => file))).toEqual(new Set(Object.keys(written)));
     expect(new Set(tests.map(({ status }) => status))).toEqual(new Set(['passed', 'listed']));
+  });
+}
+
+/** A runner that can keep to one test of a file. */
+function keepsToName({ fixture, command, file, results = MATH, options = () => ({}) }) {
+  test('keeps to the test that is named', async () => {
+    const name = results.find((result) => /^passed .*passes$/i.test(result)).replace('passed ', '');
+    const outcome = await run(command, { ...options(), fixtures: [`${fixture}/suite`], only: [file], names: [name] });
+    expect([outcome.results, outcome.exitCode], outcome.output).toEqual([[`passed ${name}`], 0]);
+    expect(outcome.report).toMatchObject({ complete: true, loadFailures: [] });
   });
 }
 

@@ -89,6 +89,14 @@ test('an install gets the file that an earlier step writes for it', async () => 
   expect(script).not.toContain('other.txt');
 });
 
+test('a request to a server that Docker would have started is left out with it', async () => {
+  const stack = { services: { web: { image: 'nginx' } }, steps: ['curl http://localhost:8000/health'] };
+  const jobs = { stack, ci: ['pytest'] };
+  const { listed, said } = await found({ 'setup.py': '', [CI]: workflow(jobs) });
+  expect(listed).toEqual(['test: pytest']);
+  expect(said.join()).toMatch(/Docker.*curl/);
+});
+
 test('a suite needs only what comes before it in its own job', async () => {
   const { environment } = await inCi({ a: ['make build', 'pytest', 'make docs'], b: ['./generate', 'go test ./...'] });
   const needs = (name) => withPrerequisites(environment.checks, [name]).map(({ command }) => command);

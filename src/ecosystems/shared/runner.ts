@@ -44,7 +44,7 @@ export interface Invocation {
 export interface TestRunner {
   /**
    * Names its folder in a command's scratch folder, which gets its probes, `shim.sh` and an empty `results`. A file `only`
-   * there has the files to keep to. A file `sample` has the seconds after which, once a test has passed, the probes may
+   * there has the files to keep to, and `names` the tests in them. A file `sample` has the seconds after which, once a test has passed, the probes may
    * just list the rest.
    */
   name: string;

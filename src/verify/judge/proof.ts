@@ -87,7 +87,7 @@ function whyUnloaded(
 }
 
 /** Tells whether the change added or altered a test. One that merely shares a file with such a test proves nothing. */
-function newTestMatcher({ base, matchedTests, files }: Comparison): (test: TestOutcome) => boolean {
+export function newTestMatcher({ base, matchedTests, files }: Comparison): (test: TestOutcome) => boolean {
   const origins = new Map([...matchedTests].map(([from, to]) => [testKey(to), from]));
   return (test) => {
     const origin = origins.get(testKey(test));

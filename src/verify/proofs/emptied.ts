@@ -3,6 +3,7 @@ import { ancestor, type Node } from '../../syntax/parser.ts';
 import { applyTextEdits, type TextEdit } from '../../text/spans.ts';
 import { type CheckOutcomes, isEnvironmental, testKey, toOutcomes } from '../judge/outcome.ts';
 import type { Fixed } from '../judge/proof.ts';
+import type { TestSelection } from '../states/selection.ts';
 import type { ChangedCode, ChangedFunction } from './change/compare.ts';
 import { insert } from './change/insert.ts';
 import { changedLines, type ReadChange } from './change/read.ts';
@@ -66,7 +67,7 @@ export async function runEmptied(
   scratch: Scratch,
   change: ReadChange,
   tests: Fixed[],
-  plan: Pick<ScratchPlan, 'suites' | 'only' | 'limitMs'>,
+  plan: Pick<ScratchPlan, keyof TestSelection | 'limitMs'>,
 ): Promise<Map<string, EmptiedResult[]>> {
   const results = new Map(tests.map((test): [string, EmptiedResult[]] => [testKey(test), []]));
   if (tests.length === 0) return results;

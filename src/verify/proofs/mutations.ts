@@ -5,9 +5,18 @@ import type { Session } from '../../environment/session.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import type { Evidence } from '../evidence.ts';
-import { allTests, type CheckOutcomes, isGreen, pairTests, toOutcomes } from '../judge/outcome.ts';
+import {
+  allTests,
+  type CheckOutcomes,
+  isGreen,
+  pairTests,
+  type TestOutcome,
+  testKey,
+  toOutcomes,
+} from '../judge/outcome.ts';
 import type { ChooseChecks } from '../states/idle-builds.ts';
 import type { Attempt } from '../states/result.ts';
+import { namesFor } from '../states/selection.ts';
 import { readCodeChange } from './change/read.ts';
 import { planCoverage, runMarked } from './coverage/collect.ts';
 import { hitName } from './coverage/marks.ts';
@@ -18,6 +27,7 @@ import type { Mutations } from './results.ts';
 import { Scratch } from './scratch.ts';
 
 /** For all the mutants and hunks of one change together. */
+const SLOW_MS = 5000;
 const MAX_TOTAL_MS = 180_000;
 /** A mutant that loops for ever has been noticed. */
 const TIMEOUT = { minMs: 15_000, timesUsual: 4 };
@@ -80,21 +90,27 @@ export async function runMutations(
 
   const usualMs = duration(control.attempt);
   let leftMs = MAX_TOTAL_MS - usualMs;
+  const passing = allTests(usual).filter(({ status }) => status === 'passed');
+  const fixed = new Set(evidence.tests.fixed.map(testKey));
+  // They notice most edits, so where their files take long they go first.
+  const proving =
+    usualMs >= SLOW_MS
+      ? namesFor(
+          passing.filter((test) => fixed.has(testKey(test))),
+          usual,
+        )
+      : undefined;
   const attempt = async (label: string, { path, text }: { path: string; text: string }) => {
     const tree = await scratch.rewrite(head.commit, new Map([[path, text]]));
     const limitMs = () => Math.max(TIMEOUT.minMs, Math.min(leftMs, TIMEOUT.timesUsual * usualMs));
-    const run = await scratch.run({
-      state: 'before',
-      side: 'head',
-      suites: able,
-      only,
-      tree,
-      label,
-      limitMs,
-      repeat: true,
-    });
-    leftMs -= duration(run);
-    return fate(usual, toOutcomes(run), able);
+    const run = async (names?: string[]) => {
+      const plan = { suites: able, only, names, tree, label, limitMs, repeat: true };
+      const ran = await scratch.run({ ...plan, state: 'before', side: 'head' });
+      leftMs -= duration(ran);
+      return toOutcomes(ran);
+    };
+    const fails = ({ name, status }: TestOutcome) => status === 'failed' && proving?.includes(name);
+    return proving && allTests(await run(proving)).some(fails) ? 'noticed' : fate(usual, await run(), able);
   };
   // In turns, so that both kinds get their share of the time.
   for (let at = 0; at < Math.max(mutants.length, removals.length); at++) {

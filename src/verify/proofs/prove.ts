@@ -5,11 +5,20 @@ import { allFinished, type Session } from '../../environment/session.ts';
 import type { Comparison } from '../judge/findings.ts';
 import type { Attempts, Observations } from '../judge/judge.ts';
 import { allTests, testKey, toOutcomes } from '../judge/outcome.ts';
-import { type Fixed, failToPass, turnedGreen } from '../judge/proof.ts';
+import { type Fixed, failToPass, newTestMatcher, turnedGreen } from '../judge/proof.ts';
 import { judgeFailures } from '../judge/regressions.ts';
 import type { ChooseChecks } from '../states/idle-builds.ts';
 import type { Attempt } from '../states/result.ts';
-import { reportedFiles, selectFiles, selectTests, type TestSelection } from '../states/selection.ts';
+import {
+  areSlow,
+  namesFor,
+  reportedFiles,
+  reportsAll,
+  selectFiles,
+  selectTests,
+  type TestSelection,
+  tellingSuites,
+} from '../states/selection.ts';
 import type { MixedTrees } from '../states/trees.ts';
 import { type ReadChange, readCodeChange } from './change/read.ts';
 import { measureCoverage } from './coverage/judge.ts';
@@ -48,13 +57,13 @@ export async function prove(
   const scratch = new Scratch(session, provisioner, observed);
   let [change, before] = await allFinished([
     readCodeChange(session.repository, observed.base.commit, observed.head.commit, comparison.files),
-    runBefore(scratch, observed, comparison, true),
+    runBefore(scratch, observed, comparison, 'tests'),
   ]);
   for (;;) {
     const tests = before ? failToPass(comparison, toOutcomes(before.attempt), comparison.head) : [];
     const proved = before && tests.length > 0 ? await confirm(scratch, change, comparison, before, tests) : undefined;
     if (before?.mayMiss && !judgeProofs({ fixed: tests }, proved?.proofs).fixed?.length)
-      before = await runBefore(scratch, observed, comparison, false);
+      before = await runBefore(scratch, observed, comparison, before.names ? 'files' : 'suites');
     else if (proved) return { ...proved, attempts: scratch.attempts };
     else break;
   }
@@ -69,11 +78,11 @@ export async function prove(
   return { before: before && [before.attempt], proofs, attempts: scratch.attempts };
 }
 
-/** The before state's first run, its tree, and the files that it was kept to. */
-interface BeforeRun extends Pick<TestSelection, 'only'> {
+/** The before state's first run, its tree, and what it was kept to. */
+interface BeforeRun extends Pick<TestSelection, 'only' | 'names'> {
   attempt: Attempt;
   tree: string;
-  /** Whether a test of another file could go from red to green too, as through a changed fixture. */
+  /** Whether a test that it left out could go from red to green too, as through a changed fixture. */
   mayMiss?: boolean;
 }
 
@@ -81,18 +90,19 @@ async function runBefore(
   scratch: Scratch,
   observed: ChangeToProve,
   comparison: Comparison,
-  mayNarrow: boolean,
+  grain: 'tests' | 'files' | 'suites',
 ): Promise<BeforeRun | undefined> {
   const { before: tree, base, head } = await observed.trees;
-  const suites = observed.checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
+  const suites = tellingSuites(observed.checks, comparison.head);
   if (tree === head || suites.length === 0) return undefined;
   if (tree === base) return { tree, attempt: observed.baseline[0], only: undefined };
   const run = (selection: TestSelection) =>
     scratch.run({ ...selection, state: 'before', side: 'base', tree, limitMs: limit(comparison, TIMEOUT) });
 
-  const { only, isAll } = affected(comparison, await observed.trees);
-  if (mayNarrow && only.length > 0) {
-    const attempt = await run(selectFiles(suites, only, comparison.head));
+  const { only, isAll, tests } = affected(comparison, await observed.trees);
+  if (grain !== 'suites' && only.length > 0) {
+    const names = grain === 'tests' && areSlow(only, comparison.head) ? namesFor(tests, comparison.head) : undefined;
+    const attempt = await run({ ...selectFiles(suites, only, comparison.head), names });
     const outcomes = toOutcomes(attempt);
     const isExplained = [...outcomes.values()].some(
       ({ condition, loadFailures, result: { run } }) =>
@@ -100,6 +110,10 @@ async function runBefore(
         ['timed-out', 'not-run', 'incomplete'].includes(condition) ||
         (run.kind === 'build' && condition === 'failed'),
     );
+    if (names)
+      return isExplained || reportsAll(names, outcomes)
+        ? { tree, attempt, only, names, mayMiss: true }
+        : runBefore(scratch, observed, comparison, 'files');
     // A runner may report a test under another file than the one that it must be given.
     const isWhole = isExplained || only.every((file) => reportedFiles(outcomes).has(file));
     if (isWhole) return { tree, attempt, only, mayMiss: !isAll };
@@ -107,7 +121,7 @@ async function runBefore(
   return { tree, attempt: await run({ suites, only: undefined }), only: undefined };
 }
 
-/** The test files that are known to be new, changed or newly green, and whether no other could go from red to green. */
+/** The tests that are known to be new, changed or newly green, their files, and whether no other file could go from red to green. */
 function affected(comparison: Comparison, { testFiles, altersSupport }: MixedTrees) {
   const reported = reportedFiles(comparison.head);
   const old = new Set(comparison.matchedTests.values());
@@ -115,7 +129,11 @@ function affected(comparison: Comparison, { testFiles, altersSupport }: MixedTre
   const files = [...new Set([...testFiles, ...tests.map(({ file }) => file ?? '')])];
   const only = files.filter((file) => reported.has(file));
   const isAll = !altersSupport && only.length === files.length;
-  return { only: isAll || only.length < reported.size ? only : [], isAll };
+  const inFiles = allTests(comparison.head).filter(({ file = '' }) => only.includes(file));
+  const chosen = [...tests, ...inFiles.filter(newTestMatcher(comparison))].filter(({ file = '' }) =>
+    only.includes(file),
+  );
+  return { only: isAll || only.length < reported.size ? only : [], isAll, tests: [...new Set(chosen)] };
 }
 
 /**
@@ -130,7 +148,8 @@ async function confirm(
   tests: Fixed[],
 ): Promise<Proved> {
   const limitMs = limit(comparison, TIMEOUT);
-  const selection = selectTests(tests);
+  // Only the before state's run shows that this runner finds tests by their names.
+  const selection = { ...selectTests(tests), names: before.names && namesFor(tests, comparison.head) };
   const facts = await readFacts(scratch, change, comparison.files, toOutcomes(before.attempt), tests);
   const doubted = tests.filter((test) => facts.get(testKey(test))?.doubt);
   const [textOnly, { seen, first: marked }, emptied] = await allFinished([
@@ -138,6 +157,7 @@ async function confirm(
     observeCoverage(scratch, change, comparison, selection, limitMs),
     runEmptied(scratch, change, doubted, {
       ...selectTests(doubted),
+      names: selection.names,
       limitMs: limit(comparison, EMPTIED_TIMEOUT),
     }),
   ]);

@@ -1,6 +1,7 @@
 import { fileRole } from '../../policy/file-roles.ts';
 import type { ChangedFile } from '../../text/lines.ts';
 import type { Attempt } from '../states/result.ts';
+import type { TestSelection } from '../states/selection.ts';
 import type { CodeChange } from './change/compare.ts';
 import { asComment, fileKind } from './change/file-kinds.ts';
 import type { Scratch, ScratchPlan } from './scratch.ts';
@@ -40,7 +41,7 @@ export async function runTextOnly(
   beforeTree: string,
   files: ChangedFile[],
   change: CodeChange,
-  plan: Pick<ScratchPlan, 'suites' | 'only' | 'limitMs'>,
+  plan: Pick<ScratchPlan, keyof TestSelection | 'limitMs'>,
 ): Promise<Attempt> {
   const paths = files
     .filter((file) => file.status === 'modified' && /code$/.test(fileKind(file)))

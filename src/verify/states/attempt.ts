@@ -37,6 +37,8 @@ export interface AttemptPlan extends SetupReason {
   checks: PlannedCheck[];
   /** Test files to keep to, where the runner allows it. */
   only?: string[] | undefined;
+  /** The tests in them to keep to, where it allows that too. */
+  names?: string[] | undefined;
   /** Lets a long suite run only its first tests, and list the rest. */
   sample?: boolean | undefined;
   /** Passes over the suites that cannot be kept to `only`. */
@@ -55,7 +57,7 @@ export function runAttempt(session: Session, provisioner: Provisioner, plan: Att
 /** Runs checks in one of a change's states. */
 export type RunInState = (
   state: 'base' | 'head' | 'guard',
-  plan: Pick<AttemptPlan, 'checks' | 'only' | 'narrowOnly' | 'repeat'>,
+  plan: Pick<AttemptPlan, 'checks' | 'only' | 'names' | 'narrowOnly' | 'repeat'>,
 ) => Promise<Attempt>;
 
 /** Sets up a clean checkout and runs the checks in order. Each starts from the committed files, but for what its job's housekeeping changed. */
@@ -166,7 +168,7 @@ async function instrumented(session: Session, folders: SandboxFolders, check: Pl
     command: check.command,
     cwd: check.cwd,
     ...(check.report && { report: check.report }),
-    ...(only && { only }),
+    ...(only && { only, names: plan.names }),
     ...(plan.sample && { sampleSeconds: SAMPLE_SECONDS }),
     root: { host: folders.dir, inside: inside.dir },
     scratch: { host: scratch, inside: join(inside.home, basename(scratch)) },

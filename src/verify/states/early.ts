@@ -10,6 +10,10 @@ import { judgeFailures } from '../judge/regressions.ts';
 import { fewRelatedTests } from '../proofs/related-tests.ts';
 import type { RunInState } from './attempt.ts';
 import { withFilesRun } from './samples.ts';
+import { namesFor, reportsAll } from './selection.ts';
+
+/** After a run this long, only the tests that failed are repeated. */
+const SLOW_MS = 3000;
 
 /** The test files that are most likely to fail: the changed ones, the `suspects`, and those named after changed code. */
 export function likelyToFail(files: ChangedFile[], paths: string[], suspects: string[]): string[] {
@@ -42,8 +46,15 @@ export async function failEarly(
   const listed = allTests(seen.base).filter((test) => test.status === 'listed' && isFailing(test));
   if (listed.some(({ file }) => !file)) return undefined;
   const onBase = [...new Set([...old.map(([was]) => was), ...listed].flatMap(({ file }) => file ?? []))];
+  const repeatFailures = async () => {
+    const isSlow = first.checks.some(({ run }) => run.kind === 'test' && run.durationMs >= SLOW_MS);
+    const { broken } = judgeFailures(seen);
+    const names = isSlow ? namesFor(broken, seen.head) : undefined;
+    const some = names && (await run('head', { ...plan, names, repeat: true }));
+    return some && reportsAll(names, toOutcomes(some)) ? some : run('head', { ...plan, repeat: true });
+  };
   const [again, alone] = await allFinished([
-    run('head', { ...plan, repeat: true }),
+    repeatFailures(),
     onBase.length > 0 ? run('base', { ...plan, only: onBase, repeat: true }) : undefined,
   ]);
   const known = alone ? withFilesRun(base[0], alone, onBase) : base[0];

@@ -9,7 +9,16 @@ import type { RunInState } from './attempt.ts';
 import type { ChooseChecks } from './idle-builds.ts';
 import { repeatRed } from './repeat-red.ts';
 import type { Attempt } from './result.ts';
-import { besideAny, endsAlike, reportedFiles, selectFiles, selectTests, type TestSelection } from './selection.ts';
+import {
+  areSlow,
+  besideAny,
+  endsAlike,
+  reportedFiles,
+  selectFiles,
+  selectTests,
+  type TestSelection,
+  tellingSuites,
+} from './selection.ts';
 import { findReach, type Reach } from './side-effects.ts';
 import type { MixedTrees } from './trees.ts';
 
@@ -25,11 +34,15 @@ interface GuardPlan {
 /** Runs the base's tests on the change's code, if the change could have hidden a failure of theirs. */
 export async function runGuard(comparison: Comparison, plan: GuardPlan): Promise<Attempts | undefined> {
   const { trees, checks, choose, run } = plan;
-  const suites = checks.filter(({ kind }) => kind === 'test').map(({ name }) => name);
+  const suites = tellingSuites(checks, comparison.head);
   // Even a file that was only added may be what turned a red test green.
   const turnsGreen = turnedGreen(comparison).length > 0 || suitesTurnedGreen(comparison, suites).length > 0;
   if (trees.guard === trees.head || suites.length === 0 || !(trees.altersTests || turnsGreen)) return undefined;
   if (trees.guard === trees.base) return plan.base;
+
+  // New tests beside old ones are no more of a threat than a new file is, so they are worth only a quick look.
+  const isHarmless = trees.onlyAddsTests && !trees.sideEffect && !trees.altersSupport && !turnsGreen;
+  if (isHarmless && trees.alteredTests && areSlow(trees.alteredTests, comparison.head)) return undefined;
 
   const flagged = (attempt: Attempt) =>
     [...toOutcomes(attempt)].flatMap((entry) => (judgeGuard(comparison, new Map([entry])).length > 0 ? entry[0] : []));

@@ -26,6 +26,8 @@ interface TestCommand extends CommandFolders {
   report?: string;
   /** Test files (relative to the root) to keep to. Of the tests that the command runs, it may run more than these, never fewer. */
   only?: string[];
+  /** The tests in those files to keep to, by their reported names. It may run more of them too. */
+  names?: string[] | undefined;
   /** Lets a runner that can list its tests stop running them after so long. */
   sampleSeconds?: number | undefined;
 }
@@ -50,11 +52,12 @@ export async function instrument(test: TestCommand): Promise<Instrumented> {
   const narrows = !direct || direct.runner.narrows?.(direct.invocation, direct.launchers);
   const wanted = narrows && test.only?.length && !test.only.join().includes('\n') ? test.only : undefined;
   const only = wanted?.map((path) => posix.join(test.root.inside, path, '.'));
+  const names = only && !test.names?.join().includes('\n') ? test.names : undefined;
   const prelude: string[] = [];
 
   for (const runner of runners) {
     const folder = join(test.scratch.host, runner.name);
-    if (runner.probes) installProbes(runner.probes, folder, { only, sample: test.sampleSeconds });
+    if (runner.probes) installProbes(runner.probes, folder, { only, names, sample: test.sampleSeconds?.toString() });
     const narrowing = only && runner.narrowing?.(only, posix.join(test.scratch.inside, runner.name));
     if (narrowing) mkdirSync(folder, { recursive: true });
     for (const [name, content] of Object.entries(narrowing?.files ?? {})) writeFileSync(join(folder, name), content);
@@ -99,7 +102,7 @@ async function behindWrapper({ checkout, cwd }: ReportFiles): Promise<TestRunner
 }
 
 /** One report, free of the paths that differ from one checkout to the next. */
-function merge(reports: TestReport[], { root, scratch }: TestCommand): TestReport {
+function merge(reports: TestReport[], { root, scratch, names }: TestCommand): TestReport {
   const tidy = (text: string) =>
     stripVTControlCharacters(text.slice(0, 2 * MAX_MESSAGE))
       .replaceAll(scratch.inside, '<scratch>')
@@ -111,6 +114,8 @@ function merge(reports: TestReport[], { root, scratch }: TestCommand): TestRepor
   return {
     tests: reports
       .flatMap(({ tests }) => tests)
+      // Some runners call a test skipped that their filter left out.
+      .filter(({ name, status }) => status !== 'skipped' || (names?.includes(name) ?? true))
       .map(({ name, file, status, message, mayHaveSubtests, line = linesNamed(message, file).at(-1) }) => ({
         name: tidy(name),
         ...(file !== undefined && { file }),
@@ -147,16 +152,16 @@ function withPrefixes(script: string, prefixes: Prefix[]): string {
 /** Each runner's files by path, read once in a process. */
 const loaded = new Map<string, [path: string, content: Buffer][]>();
 
-/** Writes a runner's probes into a command's scratch folder, with the files to keep to and the length of a sample. */
-function installProbes(source: string, folder: string, { only, sample }: { only?: string[]; sample?: number }): void {
+/** Writes a runner's probes into a command's scratch folder, with a file of lines for each of the `orders` that is given. */
+function installProbes(source: string, folder: string, orders: Record<string, string | string[] | undefined>): void {
   const files = loaded.get(source) ?? load(source);
   loaded.set(source, files);
   for (const inner of new Set(['results', ...files.map(([path]) => dirname(path))]))
     mkdirSync(join(folder, inner), { recursive: true });
   // The mode is set here, since a package manager may not keep it.
   for (const [path, content] of files) writeFileSync(join(folder, path), content, { mode: 0o755 });
-  if (only) writeFileSync(join(folder, 'only'), `${only.join('\n')}\n`);
-  if (sample) writeFileSync(join(folder, 'sample'), `${sample}`);
+  for (const [name, lines] of Object.entries(orders))
+    if (lines) writeFileSync(join(folder, name), `${[lines].flat().join('\n')}\n`);
 }
 
 function load(folder: string): [path: string, content: Buffer][] {

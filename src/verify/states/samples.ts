@@ -14,7 +14,7 @@ import {
 } from '../judge/outcome.ts';
 import { fewRelatedTests } from '../proofs/related-tests.ts';
 import { type Attempt, type CheckResult, isSampled } from './result.ts';
-import { besideAny, type TestSelection } from './selection.ts';
+import { areSlow, besideAny, type TestSelection } from './selection.ts';
 import type { Reach } from './side-effects.ts';
 
 const isListed = ({ status }: { status: string }) => status === 'listed';
@@ -34,7 +34,7 @@ export function maySample(changed: string[] | undefined): boolean {
 
 /**
  * The files whose listed tests must run on the base: those with a test that head skips or lacks, and those nearest to the
- * change. Nothing if it takes the whole suite, as it does to excuse or to blame a failure.
+ * change if they are quick. Nothing if it takes the whole suite, as it does to excuse or to blame a failure.
  */
 export function findOpenFiles(
   base: CheckOutcome,
@@ -59,7 +59,11 @@ export function findOpenFiles(
   if (open.some(({ file }) => !file)) return undefined;
   const known = [...new Set(base.cases.flatMap(({ file }) => file ?? []))];
   const beside = reach === 'folder' ? besideAny(changed, known) : [];
-  const wanted = new Set([...open.map(({ file }) => file), ...changed, ...beside, ...fewRelatedTests(files, known)]);
+  const near = [...changed, ...fewRelatedTests(files, known)];
+  const withSubtests = listed.flatMap(({ file = '', mayHaveSubtests }) => (mayHaveSubtests ? file : []));
+  const isSlow = areSlow(near, new Map([[head.result.run.name, head]]));
+  const nearest = near.filter((file) => !isSlow || withSubtests.includes(file));
+  const wanted = new Set([...open.map(({ file }) => file), ...nearest, ...beside]);
   return listedFiles.filter((file) => wanted.has(file));
 }
 

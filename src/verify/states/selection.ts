@@ -1,10 +1,17 @@
 import { posix } from 'node:path';
-import { allTests, type CheckOutcome, type CheckOutcomes, isHealthy } from '../judge/outcome.ts';
+import type { Check } from '../../environment/parts.ts';
+import { allTests, type CheckOutcome, type CheckOutcomes, isHealthy, type TestOutcome } from '../judge/outcome.ts';
 
-/** Some suites, whole or kept to some of their files. */
+/** Files are worth dividing if they take this long, in a suite that does. Elsewhere a test keeps its neighbours. */
+const SLOW = { filesMs: 2000, suiteMs: 10_000 };
+/** More would not fit on a command line. */
+const MAX_NAMES = 200;
+
+/** Some suites, whole or kept to some of their files, and within those to the tests of some `names`. */
 export interface TestSelection {
   suites: string[];
   only: string[] | undefined;
+  names?: string[] | undefined;
 }
 
 /** The suites and files of some tests. One whose file is not known takes them whole. */
@@ -21,6 +28,37 @@ export function selectFiles(suites: string[], only: string[], seen: CheckOutcome
   const mayRun = (outcome: CheckOutcome | undefined) =>
     !outcome?.result.report || outcome.cases.some(({ file = '' }) => only.includes(file));
   return { suites: suites.filter((name) => mayRun(seen.get(name))), only };
+}
+
+/** Whether some files take long, going by their share of the tests in a whole run. */
+export function areSlow(only: string[], whole: CheckOutcomes): boolean {
+  return [...whole.values()].some(({ cases, result: { run } }) => {
+    const share = cases.filter(({ file = '' }) => only.includes(file)).length / cases.length;
+    return run.durationMs >= SLOW.suiteMs && share * run.durationMs >= SLOW.filesMs;
+  });
+}
+
+/** The names that it takes to run some tests: their own, and those of the tests that start them or that they start. */
+export function namesFor(tests: Pick<TestOutcome, 'name' | 'file'>[], seen: CheckOutcomes): string[] | undefined {
+  if (tests.length === 0 || tests.length > MAX_NAMES) return undefined;
+  const isKin = (one: string, other: string) => `${one} > `.startsWith(`${other} > `) || other.startsWith(`${one} > `);
+  const kin = allTests(seen).filter((one) =>
+    tests.some(({ name, file }) => file === one.file && isKin(name, one.name)),
+  );
+  const names = [...new Set(kin.map(({ name }) => name))];
+  return names.length > 0 && names.length <= MAX_NAMES ? names : undefined;
+}
+
+/** Whether a run reported a test of each name. */
+export function reportsAll(names: string[], outcomes: CheckOutcomes): boolean {
+  const reported = new Set(allTests(outcomes).map(({ name }) => name));
+  return names.every((name) => reported.has(name));
+}
+
+/** The names of the suites that further runs can learn from. One that gives only a red exit code on head shows nothing. */
+export function tellingSuites(checks: Pick<Check, 'name' | 'kind'>[], head: CheckOutcomes): string[] {
+  const isMute = (name: string) => head.get(name)?.condition === 'failed';
+  return checks.flatMap(({ name, kind }) => (kind === 'test' && !isMute(name) ? name : []));
 }
 
 /** The files from which a test was reported. */

@@ -73,3 +73,14 @@ test('a listed test that turns green proves a change whose own tests do not', as
   expect(evidence.verdict, explained(evidence)).toBe('proven');
   expect(names(evidence.tests.fixed)).toEqual(['T > test_one']);
 });
+
+test('a new test in a slow file is proven without its neighbours, which also run only once on head', async () => {
+  const slow = { a: 'time.sleep(0.1)', b: 'time.sleep(4.2)', c: 'time.sleep(6)' };
+  const repo = gitRepo({ 'lib.py': lib({}), 'tests/test_lib.py': holding(slow) });
+  const tests = holding({ ...slow, new: 'self.assertEqual(lib.double(3), 6)' });
+  repo.commit({ 'lib.py': lib({ double: 'n * 2' }), 'tests/test_lib.py': tests });
+  const evidence = await verifyHead(repo, await offline());
+  expect(evidence.verdict, explained(evidence)).toBe('proven');
+  const ran = evidence.runs.flatMap(({ state, tests }) => (tests ? `${state} ${tests.passed + tests.failed}` : []));
+  expect(ran).toEqual(['base 2', 'before 1', 'before 1', 'head 4', 'head 1']);
+});

@@ -17,6 +17,7 @@ module.exports = class Reporter {
       ...(process.argv.some((arg) => arg.startsWith('--reporters')) ? [] : ['--reporters=default']),
       `--reporters=${__filename}`,
       '--bail=0',
+      ...(narrows ? probe.nameFilter('--testNamePattern', /^(-t|--test-?name-?pattern)\b/i) : []),
       ...(narrows ? ['--coverage=false', '--passWithNoTests', `--filter=${__dirname}/jest-filter.cjs`] : []),
     );
   }

@@ -46,8 +46,9 @@ function neverBail({ prototype, Suite }) {
 /** Every file is still loaded, since any of them may hold hooks for all. */
 function narrow(prototype) {
   const { run } = prototype;
+  const isNamed = (test) => probe.names?.includes(nameOf(test)) ?? true;
   const prune = (suite) => {
-    suite.tests = suite.tests.filter(({ file }) => !file || probe.isWanted(file));
+    suite.tests = suite.tests.filter((test) => (!test.file || probe.isWanted(test.file)) && isNamed(test));
     suite.suites.forEach(prune);
   };
   prototype.run = function (...args) {
@@ -86,12 +87,12 @@ function watchLoading(prototype) {
   };
 }
 
+const nameOf = (test) => test.titlePath?.().join(' > ') ?? test.fullTitle();
 const testsUnder = (suite) => [...(suite?.tests ?? []), ...(suite?.suites ?? []).flatMap(testsUnder)];
 
 function note(results, event, subject, error) {
   const set = (test, status, message) => {
-    const name = test.titlePath?.().join(' > ') ?? test.fullTitle();
-    results.set(test, [name, test.file, status, message, error?.stack]);
+    results.set(test, [nameOf(test), test.file, status, message, error?.stack]);
   };
   if (event === 'pass' && !results.has(subject)) set(subject, 'passed');
   if (event === 'pending') set(subject, 'skipped');

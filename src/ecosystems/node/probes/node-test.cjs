@@ -63,6 +63,7 @@ module.exports.attach = () => {
   const added = [
     ...(count('--test-reporter') === 0 ? ['--test-reporter=spec'] : []),
     ...(count('--test-reporter-destination') === 0 ? ['--test-reporter-destination=stdout'] : []),
+    ...probe.nameFilter('--test-name-pattern', /^--test-name-pattern/, given),
     `--test-reporter=${__filename}`,
     '--test-reporter-destination=stdout',
   ];

@@ -75,6 +75,16 @@ function stopPreloading(file) {
 /** The files to keep to, if any. */
 const only = read('only')?.split('\n').filter(Boolean);
 
+/** The tests in them to keep to, if any. */
+const names = read('names')?.split('\n').filter(Boolean);
+
+/** An option that keeps a runner to those tests, unless `own`, a filter of the command's, is among the arguments. */
+function nameFilter(option, own, args = process.argv) {
+  if (!names || args.some((arg) => own.test(arg))) return [];
+  const titles = names.map((name) => name.replace(/.* > /, '').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return [`${option}=(?:${titles.join('|')})$`];
+}
+
 const sampleSeconds = Number(read('sample') ?? 0);
 let firstPassed;
 
@@ -106,6 +116,8 @@ module.exports = {
   stopPreloading,
   only,
   isWanted,
+  names,
+  nameFilter,
   sampleSeconds,
   endsSample,
   describeError,

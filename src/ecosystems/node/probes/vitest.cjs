@@ -14,6 +14,7 @@ exports.attach = () => {
     ...(process.argv.some((arg) => arg.startsWith('--reporter')) ? [] : ['--reporter=default']),
     `--reporter=${join(__dirname, 'vitest-reporter.mjs')}`,
     '--bail=0',
+    ...(narrows ? probe.nameFilter('--testNamePattern', /^(-t|--test-?name-?pattern)\b/i) : []),
     ...(process.argv.includes('--run') ? [] : ['--run']),
     ...(narrows ? ['--coverage.enabled=false', '--passWithNoTests=true'] : []),
   );

@@ -49,6 +49,11 @@ def only():
     return {os.path.realpath(path) for path in _lines("only")}
 
 
+def names():
+    """The tests in those files to keep to, if any, without their parameters. These may differ from run to run."""
+    return {name.partition("[")[0] for name in _lines("names")}
+
+
 def failing_line(trace, file):
     """The line of a traceback's outermost frame in a test's file."""
     while trace and file:

@@ -20,7 +20,7 @@ def attach(module):
 def plugin(events):
     import pytest
 
-    only = probe.only()
+    only, names = probe.only(), probe.names()
 
     class Plugin:
         root = ""
@@ -69,6 +69,8 @@ def plugin(events):
         def pytest_collection_modifyitems(self, items):
             if only:
                 items[:] = [item for item in items if os.path.realpath(self.locate(item.nodeid)[1]) in only]
+            if names:
+                items[:] = [one for one in items if self.locate(one.nodeid)[0].partition("[")[0].replace("::", " > ") in names]
 
         if only and int(pytest.__version__.split(".")[0]) >= 7:
 

@@ -38,7 +38,7 @@ def attach(main):
         self.failfast = False
         only = probe.only()
         if only:
-            narrow(suite, only)
+            narrow(suite, only, probe.names())
         # A suite lets go of each test that it has run.
         waiting = {test.id(): identify(test) for test in flatten(suite)} if events.sample_seconds else {}
         result = run(self, suite)
@@ -65,14 +65,17 @@ def identify(test):
     return name.replace(".", " > ", 1), file_of(module)
 
 
-def narrow(suite, only):
-    """Takes the tests of other files out of a suite. A test whose file is not known stays."""
+def narrow(suite, only, names):
+    """Takes the tests of other files and names out of a suite. A test whose file is not known stays."""
 
     def is_wanted(test):
         if hasattr(test, "__iter__"):
-            narrow(test, only)
+            narrow(test, only, names)
             return True
-        file = file_of(test._testMethodName if type(test).__name__ == "_FailedTest" else type(test).__module__)
+        is_unloaded = type(test).__name__ == "_FailedTest"
+        if names and not is_unloaded and identify(test)[0].partition("[")[0] not in names:
+            return False
+        file = file_of(test._testMethodName if is_unloaded else type(test).__module__)
         return file is None or os.path.realpath(file) in only
 
     if isinstance(getattr(suite, "_tests", None), list):

@@ -47,6 +47,9 @@ const MAX_BACKGROUND = 20;
 /** A loop that waits for a server often has no end of its own. */
 const WAIT_TIMEOUT_MS = 3 * 60_000;
 
+/** No server that is provided in the place of a job's containers would answer. */
+const ASKS_LOCAL_SERVER = /^(curl|wget) .*\/\/(localhost|127\.0\.0\.1)\b/;
+
 const CANNOT_RUN = {
   publish: { reason: 'publishes or deploys', isCheck: false },
   container: { reason: 'needs Docker', isCheck: true },
@@ -89,6 +92,13 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
         needsBrowser(`${name} ${part.command}`)
       ) {
         plan.leftOut.push({ name, reason: 'needs a browser', isCheck: true, from });
+      } else if (
+        role === 'check' &&
+        job.services.length > 0 &&
+        background.length === 0 &&
+        ASKS_LOCAL_SERVER.test(part.command)
+      ) {
+        plan.leftOut.push({ name, ...CANNOT_RUN.container, from });
       } else if (role === 'install' || role === 'housekeeping' || role === 'check') {
         const check: Check = {
           ...own,

@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { HostileFolder } from '../../../ecosystems/shared/report-files.ts';
 import { fileRole } from '../../../policy/file-roles.ts';
 import type { Attempt } from '../../states/result.ts';
+import type { TestSelection } from '../../states/selection.ts';
 import { Code } from '../change/code.ts';
 import { editsFor, isProduct } from '../change/file-kinds.ts';
 import { changedLines, loadCodeGrammars, type ReadChange } from '../change/read.ts';
@@ -33,7 +34,7 @@ export async function runMarked(
   scratch: Scratch,
   files: MarkedFile[],
   testFiles: string[],
-  plan: Pick<ScratchPlan, 'suites' | 'only' | 'limitMs'>,
+  plan: Pick<ScratchPlan, keyof TestSelection | 'limitMs'>,
 ): Promise<MarkedRun> {
   const canaries = await chooseCanaries(scratch, files, testFiles);
   const hits = new Set<string>();

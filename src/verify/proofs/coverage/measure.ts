@@ -43,16 +43,16 @@ export async function observeCoverage(
   const readers = changed
     .filter(({ path, after }) => fileRole(path) === 'test' && readsSource(path, after, changed, change))
     .map(({ path }) => path);
-  const run = async ({ suites, only }: TestSelection) => {
+  const run = async (selection: TestSelection) => {
+    const { suites, only } = selection;
     const { attempt, hits, canaries } = await runMarked(scratch, seen.files, only ?? testFiles, {
-      suites,
-      only,
+      ...selection,
       limitMs,
     });
     for (const hit of hits) seen.hits.add(hit);
     seen.canaries.push(...canaries);
     seen.isWhole = !only && all.suites.every((name) => suites.includes(name));
-    seen.isFaithful = agrees(head, toOutcomes(attempt), { suites, only }, readers);
+    seen.isFaithful = agrees(head, toOutcomes(attempt), selection, readers);
     return { attempt, hits, canaries };
   };
   const lacks = (what: 'unrun' | 'unrunFunctions') =>
@@ -67,7 +67,7 @@ export async function observeCoverage(
       testFiles,
     ),
   ];
-  const only = [...new Set(related)].filter((path) => !proving?.only?.includes(path));
+  const only = [...new Set(related)].filter((path) => proving?.names || !proving?.only?.includes(path));
   const isOpen = () => lacks('unrun') || lacks('unrunFunctions');
   if (!isQuick && only.length > 0 && seen.isFaithful && isOpen())
     await run({
@@ -84,7 +84,7 @@ export async function observeCoverage(
 function agrees(
   head: CheckOutcomes,
   marked: CheckOutcomes,
-  { suites, only }: TestSelection,
+  { suites, only, names }: TestSelection,
   ignored: string[],
 ): boolean {
   return suites.every((name) => {
@@ -95,6 +95,8 @@ function agrees(
     const expected = plain.cases.filter(
       ({ status, file = '' }) => status === 'passed' && (only?.includes(file) ?? true) && !ignored.includes(file),
     );
-    return expected.every((test) => pairs.get(test)?.status === 'passed');
+    return expected
+      .filter(({ name }) => names?.includes(name) ?? true)
+      .every((test) => pairs.get(test)?.status === 'passed');
   });
 }
