@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { toolchainRequests } from '../../src/environment/requests.ts';
+import { toOutcomes } from '../../src/verify/judge/outcome.ts';
+import { withoutUnrunnable } from '../../src/verify/judge/spare-suites.ts';
 import { findWorkingBase } from '../../src/verify/working-base.ts';
 import { CI, found, listChecks, workflow } from '../environment/found.ts';
 
@@ -76,4 +78,18 @@ test.each([
   const trials = { paths: ['a.test.js', 'b.test.js'], detect: () => environment, lackToolchain: async () => [], run };
   expect((await findWorkingBase(trials)).environment.checks.map(({ command }) => command)).toEqual(suites);
   expect(asked).toEqual(runs);
+});
+
+test.each([
+  ['web', 'sh: chromium: command not found', true],
+  ['web', 'Error: 1 is not 2', undefined],
+  ['', 'sh: chromium: command not found', undefined],
+])('a suite found in "%s" that says "%s" on the base is optional: %s', (cwd, log, optional) => {
+  const checks = [
+    { name: 'api', kind: 'test', cwd: 'api', project: 'api' },
+    { name: 'web', kind: 'test', cwd, project: 'web' },
+  ];
+  const results = checks.map(({ name, kind }, at) => ({ run: { name, kind, outcome: at ? 'failed' : 'passed' }, log }));
+  const left = withoutUnrunnable({ checks, projects: [], leftOut: [] }, toOutcomes({ checks: results }));
+  expect(left.checks[1].optional).toBe(optional);
 });

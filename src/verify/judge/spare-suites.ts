@@ -1,7 +1,7 @@
 import { matcher } from '../../ecosystems/index.ts';
 import { isInside, nearest } from '../../ecosystems/shared/folders.ts';
 import type { Environment } from '../../environment/environment.ts';
-import { type Omission, withPrerequisites } from '../../environment/parts.ts';
+import { type Check, type Omission, withPrerequisites } from '../../environment/parts.ts';
 import { SERVICE_FAILED } from '../../environment/services.ts';
 import { fileRole, isSample } from '../../policy/file-roles.ts';
 import { oneLine } from '../../text/strings.ts';
@@ -77,8 +77,9 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes)
   const leftOut: Omission[] = [];
   const kept = checks.flatMap((check) => {
     const outcome = base.get(check.name);
-    if (!check.job || !outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
+    if (!outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
     if (outcome.cases.some(failsAssertion)) return check;
+    if (!check.job) return lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
     const folder = nearest(projects, check.cwd)?.dir ?? '';
     const isReplaced = check.kind === 'test' && working.some(({ cwd }) => isInside(cwd, folder));
     // Jobs share a checkout, so one may find its housekeeping done already.
@@ -91,6 +92,10 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes)
   });
   return { ...environment, checks: kept, leftOut: [...environment.leftOut, ...leftOut] };
 }
+
+/** Whether a suite that was found in a folder of its own lacks something here, as one that drives a browser does. */
+const lacksOutsideRoot = ({ kind, project, cwd }: Check, { result }: CheckOutcome) =>
+  kind === 'test' && project !== undefined && cwd !== '' && findOutsideObstacle(result.log) !== undefined;
 
 function passesNoTest({ result: { log }, cases, loadFailures }: CheckOutcome): string {
   const output = [...loadFailures, ...cases].find(({ message }) => message)?.message ?? log;
