@@ -1,3 +1,4 @@
+import { ECOSYSTEMS, syntaxFor } from '../ecosystems/index.ts';
 import { isInside, nearest } from '../ecosystems/shared/folders.ts';
 import type { Project } from '../ecosystems/shared/project.ts';
 import { kindsIn } from './commands.ts';
@@ -9,6 +10,14 @@ const PROSE = /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[^/]
 /** Whether a change lies in a project, or in something that its manifest says it uses. */
 export function reaches(changed: string[], { dir, uses }: Pick<Project, 'dir' | 'uses'>): boolean {
   return changed.some((path) => [dir, ...uses].some((folder) => isInside(path, folder)));
+}
+
+/** Whether a file is code of one of the `others`, in a language that is not a project's. Several may share a folder. */
+export function isOthersCode(path: string, project: Project, others: Project[]): boolean {
+  const syntaxOf = ({ kind }: Project) => ECOSYSTEMS.find(({ commands }) => commands?.programs?.[kind])?.syntax;
+  const [written, own] = [syntaxFor(path), syntaxOf(project)];
+  if (!written || !own || written === own) return false;
+  return others.some((other) => syntaxOf(other) === written && isInside(path, other.dir));
 }
 
 /**

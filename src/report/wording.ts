@@ -144,7 +144,7 @@ export function testCountsText({ tests }: CheckRun): string {
 const MEASUREMENT = / \((?:coverage|change as text only|new code emptied|mutant|hunk removed|without the build)\)$/;
 
 export function stateText({ state, name, cached, repeat }: CheckRun): string {
-  const purpose = MEASUREMENT.exec(name)?.[0];
+  const purpose = (MEASUREMENT.exec(name) ?? / \(the \w+'s command\)$/.exec(name))?.[0];
   if (purpose) return state + purpose;
   return `${state}${cached ? ' (cached)' : ''}${repeat ? ' (repeat)' : ''}`;
 }

@@ -1,4 +1,4 @@
-import { reaches, withoutProjects } from '../environment/affected.ts';
+import { isOthersCode, reaches, withoutProjects } from '../environment/affected.ts';
 import type { Environment } from '../environment/environment.ts';
 import type { Check, Omission } from '../environment/parts.ts';
 import { toolchainRequests } from '../environment/requests.ts';
@@ -79,7 +79,8 @@ async function withoutBroken(start: Omit<TriedBase, 'attempts'>, trials: BaseTri
     const suites = ({ checks }: Environment) => checks.filter(({ kind }) => kind === 'test').length;
     const isNeeded = environment.configured ? project.dir === '' : suites(rest) < suites(environment);
     const isElsewhere = (path: string) =>
-      project.dir === '' && rest.projects.some((other) => other.dir !== '' && reaches([path], other));
+      isOthersCode(path, project, rest.projects) ||
+      (project.dir === '' && rest.projects.some((other) => other.dir !== '' && reaches([path], other)));
     const isReached = reaches(trials.changed?.filter((path) => !isElsewhere(path)) ?? [], project);
     if (rest.projects.length === 0 || suites(rest) === 0 || (isNeeded && (isReached || environment.configured)))
       return false;

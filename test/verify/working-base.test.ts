@@ -93,3 +93,26 @@ test.each([
   const left = withoutUnrunnable({ checks, projects: [], leftOut: [] }, toOutcomes({ checks: results }));
   expect(left.checks[1].optional).toBe(optional);
 });
+
+test.each([
+  ['main.go', ['go'], ['node']],
+  ['web.js', ['go', 'node'], []],
+  ['schema.json', ['go', 'node'], []],
+])(
+  'with a broken project of another language in the same folder, a change to %s keeps %j',
+  async (path, kept, named) => {
+    const { environment } = await found({
+      'package.json': files['package.json'],
+      'go.mod': 'module a',
+      'a_test.go': '',
+    });
+    const result = (run, more = {}) => ({ run: { outcome: 'passed', ...run }, log: '', ...more });
+    const run = async ({ projects, checks }) => {
+      const setup = projects.map(({ name }) => result(name === 'node' && { outcome: 'failed' }, { project: name }));
+      return [{ setup, rewrote: [], checks: checks.map(({ name, kind }) => result({ name, kind })) }];
+    };
+    const trials = { paths: [], changed: [path], detect: () => environment, lackToolchain: async () => [], run };
+    const { projects, leftOut } = (await findWorkingBase(trials)).environment;
+    expect([projects.map(({ name }) => name).sort(), leftOut.map(({ name }) => name)]).toEqual([kept, named]);
+  },
+);
