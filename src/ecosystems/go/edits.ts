@@ -57,6 +57,7 @@ func ${name}(n int) {
     const early = afterBrace(fn, 'if true { return };');
     return early ? [...nameResults(childByField(fn, 'result')), early] : [];
   },
-  comment: blockComment,
+  // Vet refuses a build constraint below the top of a file, even inside a comment.
+  comment: (text) => blockComment(text.replace(/^\/\/(?= ?\+build |go:build )/gm, '// -')),
   heading: (source) => source.text.slice(0, packageEnd(source)),
 };
