@@ -165,7 +165,7 @@ describe.each(newestOrAll(['jest@29', 'jest@30']))('%s', (version) => {
 });
 
 describe.each(newestOrAll(['vitest@1', 'vitest@3', 'vitest@5']))('%s', (version) => {
-  const options = withPackages(version);
+  const options = withPackages(`${version} happy-dom`);
   const broken = missingModule('test/broken.test.mjs');
   behavesAsARunner({
     fixture: 'vitest',
@@ -178,7 +178,10 @@ describe.each(newestOrAll(['vitest@1', 'vitest@3', 'vitest@5']))('%s', (version)
   narrowsAndStopsWatching('vitest', 'vitest run', 'vitest watch --reporter=dot', options);
   const slow = (name) => `test('${name}', () => new Promise((done) => setTimeout(done, 1000)));`;
   if (version !== 'vitest@1')
-    listsTheRest('vitest run --globals --maxWorkers=1', (name) => [`${name}.test.mjs`, slow(name)], options);
+    for (const environment of ['node', 'happy-dom']) {
+      const command = `vitest run --globals --maxWorkers=2 --environment=${environment}`;
+      listsTheRest(command, (name) => [`${name}.test.mjs`, slow(name)], options);
+    }
 });
 
 describe.each(newestOrAll(['ava@4', 'ava@8']))('%s', (version) => {

@@ -30,21 +30,17 @@ function narrow(vitest) {
   if (find) owner[method] = async (...args) => (await find(...args)).filter(isWanted);
 }
 
-/** The filter of test names in a sample. Each worker gets it as it is when its file starts, so it can change midway. */
-const sampled = /(?:)/;
 /** The files that ended before the sample did. In any other, a skipped test may just have been left out. */
 const whole = new Set();
 let isCut = false;
 
-function sample(vitest) {
-  const configs = [vitest.config, ...vitest.projects.map(({ config }) => config)];
-  if (configs.some(({ testNamePattern }) => testNamePattern)) return;
-  for (const config of configs) config.testNamePattern = sampled;
-}
-
-function cut({ config }) {
+/** A worker gets the list of set-up files as it is when its file starts, so one that is added reaches the files to come. */
+function cut({ config, projects }) {
   isCut = true;
-  sampled.compile('(?!)');
+  for (const project of projects) {
+    project.config.setupFiles.push(join(__dirname, 'vitest-list.mjs'));
+    project.vite?.config.server.fs.allow.push(__dirname);
+  }
   // Part of a suite would miss them.
   for (const key of Object.keys(config.coverage.thresholds ?? {})) delete config.coverage.thresholds[key];
 }
@@ -75,6 +71,8 @@ function report(files) {
   ended = true;
   const finished = files.map((file) => {
     if (file.tasks.length > 0) return visit(file, file.filepath, file.projectName ? [file.projectName] : []);
+    // The added set-up file may be why it did not load, and a red sample is run again whole.
+    if (isCut && !whole.has(file) && errorOf(file)) probe.test('', file.filepath, 'listed');
     if (errorOf(file)) probe.loadFailure(file.filepath, errorOf(file));
     return /^(pass|fail|skip)$/.test(file.result?.state ?? file.mode);
   });
@@ -88,11 +86,7 @@ exports.Reporter = class {
     if (narrows) narrow(vitest);
   }
 
-  /** From version 3, as are the next two. */
-  onTestRunStart() {
-    if (probe.sampleSeconds) sample(this.vitest);
-  }
-
+  /** From version 3, as is the next. */
   onTestCaseResult(test) {
     if (!isCut && test.result().state === 'passed' && probe.endsSample()) cut(this.vitest);
   }
