@@ -5,7 +5,7 @@ export const partNames = (count: number) => Array.from({ length: count }, (_, in
 
 export interface Suite {
   runner: string;
-  /** What a person would type to run the checks, and once before that to install. */
+  /** What a person would type to run the checks, and once before that to install or compile. */
   command: string;
   install?: string;
   /** The files that belong to no part. They hold the loop that each test runs. */
@@ -66,6 +66,7 @@ const pytest: Suite = {
 const go: Suite = {
   runner: 'go test',
   command: 'go test -count=1 ./... && go vet ./...',
+  install: 'go test -run None ./... && go vet ./...',
   common: {
     'go.mod': 'module example.com/parts\n\ngo 1.19\n',
     'work/work.go': `package work\n\nfunc Work() int {\n\tx := 1\n\tfor i := 0; i < 70000000; i++ {\n\t\tx = (x*31 + i) % 1000003\n\t}\n\treturn x\n}\n`,
@@ -86,6 +87,7 @@ const go: Suite = {
 const cargo = (parts: string[]): Suite => ({
   runner: 'cargo test',
   command: 'cargo test --workspace',
+  install: 'cargo test --workspace --no-run',
   common: {
     '.gitignore': 'target\nCargo.lock\n',
     'Cargo.toml': '[package]\nname = "parts"\nversion = "0.1.0"\nedition = "2021"\n\n[dependencies]\n',

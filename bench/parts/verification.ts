@@ -35,7 +35,7 @@ export async function verification({ scale, runner, fixes }: Options): Promise<R
     const files = parts.flatMap((name, at) => suite.part(name, at < fixes ? BODY.buggy : BODY.fixed, NUMBERS.old));
     await inScratch(async (dir) => {
       const repo = await makeRepository(join(dir, 'repo'), { ...suite.common, ...Object.fromEntries(files) });
-      await shell(repo, `${suite.install ?? 'true'} && ${suite.command}`);
+      await shell(repo, suite.install ?? 'true');
       const plain = await measureTime(() => shell(repo, suite.command));
       const row = (figure: string, took: number) =>
         rows.push(versus(`${suite.runner}: ${figure}`, took, plain, seconds));
