@@ -21,6 +21,8 @@ export function ownName({ name }: Pick<TestOutcome, 'name'>): string {
   return name.split(' > ').at(-1) ?? name;
 }
 
+const PACKAGE_ROOT = /(^|\/)(lib|main)\.\w+$/;
+
 type Side = 'before' | 'after';
 
 /** Where a name is declared: as a test's title, or as a function. */
@@ -42,7 +44,7 @@ export function findSource(test: TestOutcome, files: ChangedFile[], side: Side):
   indexes.set(files, known);
   // Some runners name no file, and where tests live among the code, only the root of their package.
   const syntax = syntaxFor(test.file ?? '');
-  const path = syntax && !syntax.inlineTests ? (test.file ?? '') : '';
+  const path = syntax && !(syntax.inlineTests && PACKAGE_ROOT.test(test.file ?? '')) ? (test.file ?? '') : '';
   const declarations: Map<string, Declaration> = known[side].get(path) ?? declarationsIn(files, side, path);
   known[side].set(path, declarations);
   const identifier = /([\p{L}\p{M}\p{N}_]+)(\[.*|\(.*)?$/u.exec(ownName(test).slice(0, 500))?.[1] ?? '';

@@ -42,7 +42,8 @@ export async function failEarly(
   // An old test may fail only because the rest of its suite did not run, and then it does so on the base too.
   const old = [...seen.matchedTests].filter(([was, now]) => was.status === 'passed' && now.status === 'failed');
   const failing = new Set(judgeFailures(seen).broken.map(({ file }) => file));
-  const isFailing = (test: TestOutcome) => failing.has((seen.matchedTests.get(test) ?? test).file);
+  const isFailing = ({ file }: TestOutcome) =>
+    failing.has(files.find(({ from }) => from && from === file)?.path ?? file);
   const listed = allTests(seen.base).filter((test) => test.status === 'listed' && isFailing(test));
   if (listed.some(({ file }) => !file)) return undefined;
   const onBase = [...new Set([...old.map(([was]) => was), ...listed].flatMap(({ file }) => file ?? []))];

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { loadGrammars } from '../../../src/ecosystems/index.ts';
 import { judgeTargets } from '../../../src/verify/judge/claims.ts';
 import { toOutcomes } from '../../../src/verify/judge/outcome.ts';
 import { explainOutput, findObstacle } from '../../../src/verify/output/obstacles.ts';
-import { fail, judged, pass, printed, suite } from './observations.ts';
+import { changed, fail, judged, pass, printed, suite } from './observations.ts';
 
 const OK = pass('ok');
 const WRONG = 'Expected values to be strictly equal:\n\n1 !== 2';
@@ -203,4 +204,17 @@ test('a flaky test does not hide a suite that exits with 1 whatever its tests do
   Object.assign(belowThreshold.checks[0].run, { exitCode: 1, outcome: 'failed' });
   const found = judged({ base: suite(OK, pass('flaky')), head: [suite(OK, fail('flaky', WRONG)), belowThreshold] });
   expect(found.reasons).toEqual([expect.stringContaining('exits with 1 although no test fails')]);
+});
+
+test('a Rust test that disappears is not taken for its namesake in a changed file', async () => {
+  const adds = (...names) => names.map((name) => `#[test]\nfn ${name}() {\n    assert!(works());\n}\n`).join('');
+  const files = [changed('src/a.rs', adds('adds'), adds('adds', 'more'))];
+  await loadGrammars(files);
+  const one = (module, name) => ({ name: `${module} > ${name}`, file: `src/${module}.rs`, status: 'passed' });
+  const found = judged({
+    files,
+    base: suite(one('a', 'adds'), one('b', 'adds')),
+    head: suite(one('a', 'adds'), one('a', 'more')),
+  });
+  expect(found.noLongerRun.map(({ name }) => name)).toEqual(['b > adds']);
 });
