@@ -16,7 +16,7 @@ import {
 } from '../judge/outcome.ts';
 import type { ChooseChecks } from '../states/idle-builds.ts';
 import type { Attempt } from '../states/result.ts';
-import { namesFor } from '../states/selection.ts';
+import { namesFor, SLOW_RUN_MS } from '../states/selection.ts';
 import { readCodeChange } from './change/read.ts';
 import { planCoverage, runMarked } from './coverage/collect.ts';
 import { hitName } from './coverage/marks.ts';
@@ -27,7 +27,6 @@ import type { Mutations } from './results.ts';
 import { Scratch } from './scratch.ts';
 
 /** For all the mutants and hunks of one change together. */
-const SLOW_MS = 5000;
 const MAX_TOTAL_MS = 180_000;
 /** A mutant that loops for ever has been noticed. */
 const TIMEOUT = { minMs: 15_000, timesUsual: 4 };
@@ -92,25 +91,29 @@ export async function runMutations(
   let leftMs = MAX_TOTAL_MS - usualMs;
   const passing = allTests(usual).filter(({ status }) => status === 'passed');
   const fixed = new Set(evidence.tests.fixed.map(testKey));
-  // They notice most edits, so where their files take long they go first.
-  const proving =
-    usualMs >= SLOW_MS
-      ? namesFor(
-          passing.filter((test) => fixed.has(testKey(test))),
-          usual,
-        )
-      : undefined;
+  const provers = passing.filter((test) => fixed.has(testKey(test)));
+  const run = async (edit: Pick<ScratchPlan, 'tree' | 'label' | 'names'>) => {
+    const limitMs = () => Math.max(TIMEOUT.minMs, Math.min(leftMs, TIMEOUT.timesUsual * usualMs));
+    const ran = await scratch.run({
+      ...edit,
+      suites: able,
+      only,
+      limitMs,
+      repeat: true,
+      state: 'before',
+      side: 'head',
+    });
+    leftMs -= duration(ran);
+    return toOutcomes(ran);
+  };
+  // The proving tests notice most edits, so in slow files they go first, if they pass without their neighbours.
+  const names = usualMs >= SLOW_RUN_MS ? namesFor(provers, usual) : undefined;
+  const noticeAlone = async (edit: Pick<ScratchPlan, 'tree' | 'label'>) =>
+    allTests(await run({ ...edit, names })).some(({ name, status }) => status === 'failed' && names?.includes(name));
+  const goFirst = names !== undefined && !(await noticeAlone({ label: 'mutant' }));
   const attempt = async (label: string, { path, text }: { path: string; text: string }) => {
     const tree = await scratch.rewrite(head.commit, new Map([[path, text]]));
-    const limitMs = () => Math.max(TIMEOUT.minMs, Math.min(leftMs, TIMEOUT.timesUsual * usualMs));
-    const run = async (names?: string[]) => {
-      const plan = { suites: able, only, names, tree, label, limitMs, repeat: true };
-      const ran = await scratch.run({ ...plan, state: 'before', side: 'head' });
-      leftMs -= duration(ran);
-      return toOutcomes(ran);
-    };
-    const fails = ({ name, status }: TestOutcome) => status === 'failed' && proving?.includes(name);
-    return proving && allTests(await run(proving)).some(fails) ? 'noticed' : fate(usual, await run(), able);
+    return goFirst && (await noticeAlone({ tree, label })) ? 'noticed' : fate(usual, await run({ tree, label }), able);
   };
   // In turns, so that both kinds get their share of the time.
   for (let at = 0; at < Math.max(mutants.length, removals.length); at++) {

@@ -62,7 +62,8 @@ export async function prove(
   for (;;) {
     const tests = before ? failToPass(comparison, toOutcomes(before.attempt), comparison.head) : [];
     const proved = before && tests.length > 0 ? await confirm(scratch, change, comparison, before, tests) : undefined;
-    if (before?.mayMiss && !judgeProofs({ fixed: tests }, proved?.proofs).fixed?.length)
+    const holding = proved ? judgeProofs({ fixed: tests }, proved.proofs).fixed : [];
+    if (before?.mayMiss && !holding?.length)
       before = await runBefore(scratch, observed, comparison, before.names ? 'files' : 'suites');
     else if (proved) return { ...proved, attempts: scratch.attempts };
     else break;
@@ -138,7 +139,8 @@ function affected(comparison: Comparison, { testFiles, altersSupport }: MixedTre
 
 /**
  * Runs the tests that went from fail to pass once more on each side. The text-only tree and the marked one behave as the
- * before state and head do, so they serve as the repeats too, unless a test gives another result there.
+ * before state and head do, so they serve as the repeats too, unless a test gives another result there. Nothing if the tests
+ * ran without their neighbours, and need them.
  */
 async function confirm(
   scratch: Scratch,
@@ -146,7 +148,7 @@ async function confirm(
   comparison: Comparison,
   before: BeforeRun,
   tests: Fixed[],
-): Promise<Proved> {
+): Promise<Proved | undefined> {
   const limitMs = limit(comparison, TIMEOUT);
   // Only the before state's run shows that this runner finds tests by their names.
   const selection = { ...selectTests(tests), names: before.names && namesFor(tests, comparison.head) };
@@ -192,6 +194,7 @@ async function confirm(
     holds(textOnly, undefined) ? textOnly : repeatBefore(selection.only),
     marked && holds(before.attempt, marked.attempt) ? marked.attempt : repeatHead(selection.only),
   ]);
+  if (before.names && !holds(before.attempt, proof)) return undefined;
   // Both repeats cover the same tests, so a test that fails only when run apart from the rest proves nothing. One that
   // needs the rest in order to pass gets them on both sides.
   const needsTheRest =

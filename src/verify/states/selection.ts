@@ -4,6 +4,8 @@ import { allTests, type CheckOutcome, type CheckOutcomes, isHealthy, type TestOu
 
 /** Files are worth dividing if they take this long, in a suite that does. Elsewhere a test keeps its neighbours. */
 const SLOW = { filesMs: 2000, suiteMs: 10_000 };
+/** After a run of some files that took this long, their tests are repeated by name. */
+export const SLOW_RUN_MS = 3000;
 /** More would not fit on a command line. */
 const MAX_NAMES = 200;
 

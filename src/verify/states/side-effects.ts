@@ -8,10 +8,13 @@ const MAX_LINE = 500;
 const isIsolatedByFolder = matcher(({ runners }) => runners?.flatMap(({ isolatesFolders }) => isolatesFolders ?? []));
 
 /** The first name of what a statement assigns a member or an item of. */
-const ASSIGNED = /(?<![\w.])(?<!:\s*)(\w+)(?:\.\w+|\[[^\]]*\])+\s*[-+|]?=(?![=>])/g;
+const ASSIGNED = /(?<![\w.])(\w+)(?:\.\w+|\[[^\]]*\])+\s*[-+|]?=(?![=>])/g;
+const ANNOTATED = /^\s*(?!else|try|finally)\w+: [^=]*=/;
 const GLOBAL = /^(process|global|globalThis|window|ENV|require|module|[A-Z]\w*)$/;
-const IMPORT = /^.*\b(?:import|require|use)\b.*$|^\s*(?:\w+ )?"[\w./-]+"$|^\s*\w+,?$/gm;
-/** Unlike a runner's own mocks, these are not undone when the test ends. */
+const IMPORT = /^.*\b(?:import|require|use)\b.*$|^[ \t]*(?:\w+ )?"[\w./-]+"$|^[ \t]*\w+,?$/gm;
+/** A runner's own mocks may last to the end of their file. */
+const MOCKS = /\b(spyOn|doMock)\b|(?<!\bt\.)\bmock\b/;
+/** These last as long as the process. */
 const PATCHES = [
   /(?<!monkeypatch\.)\bsetattr\(|\b(vars|globals)\(|__dict__|sys\.modules|\.start\(\)|defineProperty|Object\.assign|require\(.*\)\.\w+\s*=(?!=)/,
   /(?<!\b(t|monkeypatch)\.)\b(stub|set_?var|set_?env|setProperty|define_method|class_eval)\b/i,
@@ -20,10 +23,10 @@ const PATCHES = [
   /\b([A-Z_]{2,}|environ|sys\.path)\.(append|extend|insert|push|add|set|setdefault|update|clear|pop|remove)\(/,
 ];
 const WRITES = /write_?(File|text)|, ["'][wa]b?["']/i;
-const TEMPORARY = /\bte?mp|mkdtemp/i;
+const TEMPORARY = /\bte?mp(?!l)|mkdtemp/i;
 
-/** The most lasting thing that new test code may change: a file, something in its process, or nothing. */
-export type SideEffect = 'file' | 'process' | undefined;
+/** The most lasting thing that new test code may change: a file, something in its process, a mock, or nothing. */
+export type SideEffect = 'file' | 'process' | 'mock' | undefined;
 
 export function findSideEffect(testCode: ChangedFile[]): SideEffect {
   const added = testCode.map((file) => {
@@ -35,12 +38,15 @@ export function findSideEffect(testCode: ChangedFile[]): SideEffect {
   const patches = added.some(
     ({ file, lines }) => PATCHES.some((one) => has(lines, one)) || assignsToShared(file, lines),
   );
-  return patches ? 'process' : undefined;
+  if (patches) return 'process';
+  return added.some(({ lines }) => has(lines, MOCKS)) ? 'mock' : undefined;
 }
 
 function assignsToShared({ after }: ChangedFile, lines: string[]): boolean {
   const imported = new Set(after.match(IMPORT)?.flatMap((line) => line.match(/\w+/g) ?? []));
-  const roots = lines.flatMap((line) => [...line.matchAll(ASSIGNED)].map(([, root = '']) => root));
+  const roots = lines.flatMap((line) =>
+    [...line.replace(ANNOTATED, '').matchAll(ASSIGNED)].map(([, root = '']) => root),
+  );
   return roots.some((root) => GLOBAL.test(root) || imported.has(root));
 }
 
@@ -54,9 +60,10 @@ export function findReach(
   altersOld: boolean,
 ): Reach {
   if (sideEffect === 'file') return 'suite';
-  if (!sideEffect && !altersOld) return 'file';
+  const patches = sideEffect === 'process';
+  if (!patches && !altersOld) return 'file';
   if (testFiles.length > 0 && testFiles.every(isIsolatedByFolder)) return 'folder';
   const suites = checks.filter(({ kind }) => kind === 'test').map(({ command }) => runnersIn(command).direct);
   // A runner's settings can turn the isolation of files off.
-  return !sideEffect && suites.every((direct) => direct?.runner.isolates?.(direct.invocation)) ? 'file' : 'suite';
+  return !patches && suites.every((direct) => direct?.runner.isolates?.(direct.invocation)) ? 'file' : 'suite';
 }
