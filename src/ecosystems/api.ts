@@ -59,6 +59,8 @@ export interface Ecosystem {
   /** How its code is marked, emptied and mutated, for the proofs. */
   edits?: Edits;
   tampering?: Tampering;
+  /** Whether another language's project may build its code as an extension, and be what tests it. */
+  writesExtensions?: boolean;
 }
 
 /** What a file is, going by its name. A pattern is matched against the name alone unless its comment says "paths". */

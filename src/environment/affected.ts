@@ -16,7 +16,8 @@ export function reaches(changed: string[], { dir, uses }: Pick<Project, 'dir' | 
 export function isOthersCode(path: string, project: Project, others: Project[]): boolean {
   const syntaxOf = ({ kind }: Project) => ECOSYSTEMS.find(({ commands }) => commands?.programs?.[kind])?.syntax;
   const [written, own] = [syntaxFor(path), syntaxOf(project)];
-  if (!written || !own || written === own) return false;
+  const mayBeExtension = ECOSYSTEMS.some(({ syntax, writesExtensions }) => writesExtensions && syntax === written);
+  if (!written || !own || written === own || mayBeExtension) return false;
   return others.some((other) => syntaxOf(other) === written && isInside(path, other.dir));
 }
 

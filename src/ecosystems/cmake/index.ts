@@ -41,6 +41,7 @@ export const ecosystem: Ecosystem = {
     kinds: { build: /^cmake (?!-[EP] |--install |.*(--target|-t) (test|check)\b)/, format: /^clang-format(\s|$)/ },
   },
   syntax,
+  writesExtensions: true,
   output,
   edits,
   tampering: {

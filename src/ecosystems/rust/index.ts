@@ -54,6 +54,7 @@ export const ecosystem: Ecosystem = {
   },
   dependencies,
   syntax,
+  writesExtensions: true,
   output,
   edits,
   tampering: {

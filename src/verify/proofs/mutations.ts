@@ -5,15 +5,7 @@ import type { Session } from '../../environment/session.ts';
 import { fileRole } from '../../policy/file-roles.ts';
 import { readChangedFiles } from '../../workspace/changed-files.ts';
 import type { Evidence } from '../evidence.ts';
-import {
-  allTests,
-  type CheckOutcomes,
-  isGreen,
-  pairTests,
-  type TestOutcome,
-  testKey,
-  toOutcomes,
-} from '../judge/outcome.ts';
+import { allTests, type CheckOutcomes, isGreen, pairTests, testKey, toOutcomes } from '../judge/outcome.ts';
 import type { ChooseChecks } from '../states/idle-builds.ts';
 import type { Attempt } from '../states/result.ts';
 import { namesFor, SLOW_RUN_MS } from '../states/selection.ts';
@@ -24,7 +16,7 @@ import { chooseRemovals } from './mutations/hunks.ts';
 import { chooseMutants } from './mutations/mutants.ts';
 import { relatedTests } from './related-tests.ts';
 import type { Mutations } from './results.ts';
-import { Scratch } from './scratch.ts';
+import { Scratch, type ScratchPlan } from './scratch.ts';
 
 /** For all the mutants and hunks of one change together. */
 const MAX_TOTAL_MS = 180_000;

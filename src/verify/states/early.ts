@@ -5,15 +5,13 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { assignBlame, findOutsideObstacle } from '../judge/blame.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { allTests, isGreen, type TestOutcome, toOutcomes } from '../judge/outcome.ts';
+import { allTests, isGreen, type TestOutcome, testKey, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
+import { failureCause } from '../output/messages.ts';
 import { fewRelatedTests } from '../proofs/related-tests.ts';
 import type { RunInState } from './attempt.ts';
 import { withFilesRun } from './samples.ts';
-import { namesFor, reportsAll } from './selection.ts';
-
-/** After a run this long, only the tests that failed are repeated. */
-const SLOW_MS = 3000;
+import { namesFor, SLOW_RUN_MS } from './selection.ts';
 
 /** The test files that are most likely to fail: the changed ones, the `suspects`, and those named after changed code. */
 export function likelyToFail(files: ChangedFile[], paths: string[], suspects: string[]): string[] {
@@ -48,11 +46,14 @@ export async function failEarly(
   if (listed.some(({ file }) => !file)) return undefined;
   const onBase = [...new Set([...old.map(([was]) => was), ...listed].flatMap(({ file }) => file ?? []))];
   const repeatFailures = async () => {
-    const isSlow = first.checks.some(({ run }) => run.kind === 'test' && run.durationMs >= SLOW_MS);
+    const isSlow = first.checks.some(({ run }) => run.kind === 'test' && run.durationMs >= SLOW_RUN_MS);
     const { broken } = judgeFailures(seen);
     const names = isSlow ? namesFor(broken, seen.head) : undefined;
     const some = names && (await run('head', { ...plan, names, repeat: true }));
-    return some && reportsAll(names, toOutcomes(some)) ? some : run('head', { ...plan, repeat: true });
+    // Without its neighbours a test may fail for another cause.
+    const causes = new Map(allTests(toOutcomes(some)).map((test) => [testKey(test), failureCause(test.message)]));
+    const isAlike = broken.every((test) => causes.get(testKey(test)) === failureCause(test.message));
+    return some && isAlike ? some : run('head', { ...plan, repeat: true });
   };
   const [again, alone] = await allFinished([
     repeatFailures(),

@@ -84,3 +84,12 @@ test('a new test in a slow file is proven without its neighbours, which also run
   const ran = evidence.runs.flatMap(({ state, tests }) => (tests ? `${state} ${tests.passed + tests.failed}` : []));
   expect(ran).toEqual(['base 2', 'before 1', 'before 1', 'head 4', 'head 1']);
 });
+
+test('a test that only reads text proves nothing, though it needs a slow neighbour to read it', async () => {
+  const old = { a_loads: "type(self).text = open('lib.py').read(); time.sleep(10)" };
+  const repo = gitRepo({ 'lib.py': lib({}), 'tests/test_lib.py': holding(old) });
+  const tests = holding({ ...old, new: "self.assertIn('n * 2', self.text)" });
+  repo.commit({ 'lib.py': lib({ double: 'n * 2' }), 'tests/test_lib.py': tests });
+  const evidence = await verifyHead(repo, await offline());
+  expect([evidence.verdict, names(evidence.discounted)], explained(evidence)).toEqual(['passed', ['T > test_new']]);
+});
