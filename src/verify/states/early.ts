@@ -5,11 +5,12 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { assignBlame, findOutsideObstacle } from '../judge/blame.ts';
 import type { Comparison } from '../judge/findings.ts';
 import { type Attempts, compare, type Observations } from '../judge/judge.ts';
-import { allTests, isGreen, type TestOutcome, testKey, toOutcomes } from '../judge/outcome.ts';
+import { allTests, isGreen, testKey, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
-import { failureCause } from '../output/messages.ts';
+import { failureCause, isAssertion } from '../output/messages.ts';
 import { fewRelatedTests } from '../proofs/related-tests.ts';
 import type { RunInState } from './attempt.ts';
+import type { Attempt } from './result.ts';
 import { withFilesRun } from './samples.ts';
 import { namesFor, SLOW_RUN_MS } from './selection.ts';
 
@@ -37,31 +38,45 @@ export async function failEarly(
   const against = (onBase: Attempts, ...head: Attempts) => compare({ checks, files, unmet, base: onBase, head });
   const seen = against(base, first);
   if (!breaksTest(seen)) return undefined;
-  // An old test may fail only because the rest of its suite did not run, and then it does so on the base too.
-  const old = [...seen.matchedTests].filter(([was, now]) => was.status === 'passed' && now.status === 'failed');
-  const failing = new Set(judgeFailures(seen).broken.map(({ file }) => file));
-  const isFailing = ({ file }: TestOutcome) =>
-    failing.has(files.find(({ from }) => from && from === file)?.path ?? file);
-  const listed = allTests(seen.base).filter((test) => test.status === 'listed' && isFailing(test));
-  if (listed.some(({ file }) => !file)) return undefined;
-  const onBase = [...new Set([...old.map(([was]) => was), ...listed].flatMap(({ file }) => file ?? []))];
-  const repeatFailures = async () => {
-    const isSlow = first.checks.some(({ run }) => run.kind === 'test' && run.durationMs >= SLOW_RUN_MS);
-    const { broken } = judgeFailures(seen);
-    const names = isSlow ? namesFor(broken, seen.head) : undefined;
-    const some = names && (await run('head', { ...plan, names, repeat: true }));
-    // Without its neighbours a test may fail for another cause.
-    const causes = new Map(allTests(toOutcomes(some)).map((test) => [testKey(test), failureCause(test.message)]));
-    const isAlike = broken.every((test) => causes.get(testKey(test)) === failureCause(test.message));
-    return some && isAlike ? some : run('head', { ...plan, repeat: true });
-  };
+  const onBase = findFilesToAsk(seen);
+  if (!onBase) return undefined;
   const [again, alone] = await allFinished([
-    repeatFailures(),
+    repeatFailures(seen, (names) => run('head', { ...plan, names, repeat: true })),
     onBase.length > 0 ? run('base', { ...plan, only: onBase, repeat: true }) : undefined,
   ]);
-  const known = alone ? withFilesRun(base[0], alone, onBase) : base[0];
-  const confirmed = known && against([known, alone ?? base[1]], first, again);
+  const settled = alone ? withFilesRun(base[0], alone, onBase) : base[0];
+  const confirmed = settled && against([settled, alone ?? base[1]], first, again);
   return confirmed && breaksTest(confirmed) ? confirmed : undefined;
+}
+
+/**
+ * The files to run on the base before a failure is believed. An old test may fail only because the rest of its suite did not
+ * run, and a listed one may have been red all along. Nothing if such a test's file is not known.
+ */
+function findFilesToAsk(seen: Comparison): string[] | undefined {
+  const { base, matchedTests, files, unmet = [] } = seen;
+  const old = [...matchedTests].flatMap(([was, now]) =>
+    was.status === 'passed' && now.status === 'failed' ? was : [],
+  );
+  const known = new Set([...matchedTests.values()].map(testKey));
+  // Nothing on the base could excuse a new test that gets a wrong value, unless something is known to be missing.
+  const excusable = judgeFailures(seen).broken.filter(
+    (test) => known.has(testKey(test)) || !isAssertion(test.message) || unmet.length > 0,
+  );
+  const failing = new Set(excusable.map(({ file }) => files.find(({ path }) => path === file)?.from ?? file));
+  const listed = allTests(base).filter(({ status, file }) => status === 'listed' && failing.has(file));
+  if (listed.some(({ file }) => !file)) return undefined;
+  return [...new Set([...old, ...listed].flatMap(({ file }) => file ?? []))];
+}
+
+/** Runs head's failing files again. After a slow run it keeps to the failing tests, if those then fail for the same causes. */
+async function repeatFailures(seen: Comparison, run: (names?: string[]) => Promise<Attempt>): Promise<Attempt> {
+  const isSlow = [...seen.head.values()].some(({ result }) => result.report && result.run.durationMs >= SLOW_RUN_MS);
+  const { broken } = judgeFailures(seen);
+  const names = isSlow ? namesFor(broken, seen.head) : undefined;
+  const some = names && (await run(names));
+  const causes = new Map(allTests(toOutcomes(some)).map((test) => [testKey(test), failureCause(test.message)]));
+  return some && broken.every((test) => causes.get(testKey(test)) === failureCause(test.message)) ? some : run();
 }
 
 /** Whether a test fails on head in a way that no further state could put down to the environment. */
