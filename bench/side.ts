@@ -25,7 +25,7 @@ export interface Side {
   runMany(count: number): Promise<void>;
 }
 
-export type Timings = Record<'first' | Step['tool'] | 'viewAndEdit' | 'firstBytes' | 'whole' | 'gross', number>;
+export type Timings = Record<'first' | Step['tool'] | 'firstBytes' | 'whole' | 'gross', number>;
 
 /** The timings of one run, right after another that warms everything up. */
 export async function measureTimings(side: Pick<Side, 'run'>): Promise<Timings> {
@@ -39,7 +39,6 @@ export async function measureTimings(side: Pick<Side, 'run'>): Promise<Timings> 
     view: turn('view'),
     edit: turn('edit'),
     // The median of both together would be one or the other.
-    viewAndEdit: (turn('view') + turn('edit')) / 2,
     bash: turn('bash'),
     firstBytes: found(coding[0], 'its work').bytes,
     whole: wholeMs,

@@ -11,18 +11,16 @@ import { FILES, makeRepository, SIX_CALLS, TEST_COMMAND } from '../task.ts';
 
 const isSandbox = ({ args }: Spawn) => args.some((arg) => arg.endsWith('/bwrap'));
 
-function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Promise<T> {
+function withSide<T>(work: (side: Side) => Promise<T>): Promise<T> {
   return inScratch(async (dir) => {
     await makeRepository(dir, FILES);
     const bare = () => promisify(execFile)('bash', ['-c', TEST_COMMAND], { cwd: dir });
     const testMs = median(await repeat(5, () => measureTime(bare)));
-    const spawned: Spawn[][] = [];
     const toSide = (app: App): Side => ({
       pid: app.pid,
       recorder: app.recorder,
       async run() {
         const { opened, spawns, ...run } = await solveOne(app);
-        spawned.push(spawns);
         // Of each test run, only what it takes with no sandbox and no reporter is the repository's own.
         const own = spawns
           .filter((spawn) => isSandbox(spawn) && spawn.args.some((arg) => arg.includes(TEST_COMMAND)))
@@ -31,39 +29,32 @@ function withSide<T>(work: (side: Side, spawned: Spawn[][]) => Promise<T>): Prom
       },
       runMany: async (count) => void (await app.label(count)),
     });
-    return withApp(dir, solving(SIX_CALLS), (app) => work(toSide(app), spawned));
+    return withApp(dir, solving(SIX_CALLS), (app) => work(toSide(app)));
   });
 }
 
 export async function latency({ rounds, peer }: Options): Promise<Row[]> {
-  const { taken, last } = await withSide(async (side, spawned) => ({
-    // The two sides take turns, since a shared machine's speed drifts within a minute.
-    taken: await repeat(rounds, async () => ({
+  // The two sides take turns, since a shared machine's speed drifts within a minute.
+  const taken = await withSide((side) =>
+    repeat(rounds, async () => ({
       ...(await measurePeer<Record<'anew' | 'loaded', Timings>>(peer, 'timings')),
       ours: await measureTimings(side),
     })),
-    last: spawned.at(-1) ?? [],
-  }));
+  );
   const middle = (side: keyof (typeof taken)[number], key: keyof Timings) =>
     median(taken.map((round) => round[side][key]));
   const row = (figure: string, key: keyof Timings) =>
     versus(figure, middle('ours', key), middle('anew', key), key === 'firstBytes' ? bytes : ms);
-  const whenLoaded = (key: keyof Timings) =>
-    versus('… against the peer with its SDK loaded', middle('ours', key), middle('loaded', key), ms);
-  const gits = last.filter(({ args }) => args[0]?.endsWith('git')).length;
   return [
     row('Webhook to first model request', 'first'),
-    whenLoaded('first'),
-    row('Reply to next request, view and edit', 'viewAndEdit'),
-    row('… view', 'view'),
+    versus('… against the peer with its SDK loaded', middle('ours', 'first'), middle('loaded', 'first'), ms),
+    row('Reply to next request: view', 'view'),
     row('… edit', 'edit'),
     row('… search', 'search'),
     row(`… bash, running \`${TEST_COMMAND}\``, 'bash'),
     row("The coder's first request", 'firstBytes'),
     row("Label to pull request, less the repository's commands", 'whole'),
-    whenLoaded('whole'),
     row("… with the repository's commands", 'gross'),
-    { figure: '… processes that it starts', ours: `${gits} git, ${last.filter(isSandbox).length} sandboxes` },
   ];
 }
 
