@@ -22,6 +22,6 @@ test.each([
   repo.commit({ 'notes.txt': '2' });
   const executionHost = { ...(await openExecutionHost()), fetchesToolchains: true };
   const evidence = await verifyHead(repo, { executionHost, config: { checks: [{ name: 'test', run }] } });
-  const outcomes = evidence.runs.filter(({ name }) => name === 'test').map(({ outcome }) => outcome);
+  const outcomes = evidence.runs.filter(({ kind }) => kind !== 'setup').map(({ outcome }) => outcome);
   expect(new Set(outcomes), explained(evidence)).toEqual(new Set(['passed']));
 });
