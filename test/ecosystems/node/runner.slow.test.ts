@@ -184,6 +184,18 @@ describe.each(newestOrAll(['vitest@1', 'vitest@3', 'vitest@5']))('%s', (version)
     }
 });
 
+describe.each(['vitest@0.34', 'vitest@5'])('%s, kept to some files', (version) => {
+  const options = withPackages(version);
+  test('measures no coverage, whatever its settings say', async () => {
+    const files = {
+      'vitest.config.mjs': 'export default { test: { coverage: { enabled: true } } };',
+      'a.test.mjs': "test('a', () => {});",
+    };
+    const outcome = await run('vitest run --globals', { ...options(files), only: ['a.test.mjs'] });
+    expect([outcome.results, outcome.exitCode], outcome.output).toEqual([['passed a'], 0]);
+  });
+});
+
 describe.each(newestOrAll(['ava@4', 'ava@8']))('%s', (version) => {
   behavesAsARunner({
     fixture: 'ava',

@@ -16,7 +16,7 @@ exports.attach = () => {
     '--bail=0',
     ...(narrows ? probe.nameFilter('--testNamePattern', /^(-t|--test-?name-?pattern)\b/i) : []),
     ...(process.argv.includes('--run') ? [] : ['--run']),
-    ...(narrows ? ['--coverage.enabled=false', '--passWithNoTests=true'] : []),
+    ...(narrows ? ['--no-coverage', '--passWithNoTests=true'] : []),
   );
 };
 
