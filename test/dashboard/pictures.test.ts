@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { findPicture, savePicture } from '../../src/store/pictures.ts';
@@ -14,6 +15,8 @@ async function addRunWithPictures(board) {
   for (const { digest } of screens) await savePicture(run.journal, digest, PNG);
   const steps = [{ action: 'picture', caption: HOSTILE }];
   await run.journal.step('verify', z.any(), async () => makeEvidence('text', { screens }));
+  // The page orders steps by their time, which is kept to the millisecond.
+  await sleep(5);
   await run.journal.step('shown', z.any(), async () => ({ steps, pictures: [{ step: 0, head: 'sha256:head' }] }));
   await board.runs.end(run.id, { ending: 'done', reason: 'It ended.' });
   return run;
