@@ -33,8 +33,8 @@ export function maySample(changed: string[] | undefined): boolean {
 }
 
 /**
- * The files whose listed tests must run on the base: those with a test that head skips or lacks, and those nearest to the
- * change if they are quick. Nothing if it takes the whole suite, as it does to excuse or to blame a failure.
+ * The files whose listed tests must run on the base: those with a test that head skips or lacks, those that make tests as
+ * they run, and those nearest to the change if they are quick. Nothing if it takes the whole suite, as it does to excuse or to blame a failure.
  */
 export function findOpenFiles(
   base: CheckOutcome,
@@ -48,21 +48,15 @@ export function findOpenFiles(
   const listedFiles = [...new Set(listed.flatMap(({ file }) => file ?? []))];
   const twins = pairTests(listed, head.cases);
   const changed = files.flatMap(({ path, from = path }) => [path, from]);
-  const sources = changed.filter((path) => fileRole(path) === 'source');
-  const besideCode = new Set(besideAny(sources, listedFiles));
   const open = [
-    ...listed.filter((test) => twins.get(test)?.status !== 'passed'),
-    // The code beside a test may hold the table of its subtests.
-    ...listed.filter(({ mayHaveSubtests, file = '' }) => mayHaveSubtests && besideCode.has(file)),
-    ...findSubtests(base, head).filter(({ status }) => status !== 'passed'),
+    ...listed.filter((test) => test.mayHaveSubtests || twins.get(test)?.status !== 'passed'),
+    ...findUnlisted(base, head, changed),
   ];
   if (open.some(({ file }) => !file)) return undefined;
   const known = [...new Set(base.cases.flatMap(({ file }) => file ?? []))];
   const beside = reach === 'folder' ? besideAny(changed, known) : [];
   const near = [...changed, ...fewRelatedTests(files, known)];
-  const withSubtests = listed.flatMap(({ file = '', mayHaveSubtests }) => (mayHaveSubtests ? file : []));
-  const isSlow = areSlow(near, new Map([[head.result.run.name, head]]));
-  const nearest = near.filter((file) => !isSlow || withSubtests.includes(file));
+  const nearest = areSlow(near, new Map([[head.result.run.name, head]])) ? [] : near;
   const wanted = new Set([...open.map(({ file }) => file), ...nearest, ...beside]);
   return listedFiles.filter((file) => wanted.has(file));
 }
@@ -84,15 +78,17 @@ export async function settleSamples(
   const only = [...new Set(open.flatMap((one) => one.only ?? []))];
   const asked = open.flatMap(({ name, only }) => (only?.length ? name : []));
   const settled = only.length > 0 ? withFilesRun(known, await run.files({ suites: asked, only }), only) : known;
-  return settled ? [withSubtests(settled, head), repeat] : run.whole(suites);
+  return settled ? [settled, repeat] : run.whole(suites);
 }
 
-/** The tests of head that a listed test of the base starts as it runs. */
-function findSubtests(base: CheckOutcome, head: CheckOutcome): TestOutcome[] {
+/** The tests of head that no list could have: a listed test's subtests, and any other that is new in an unchanged file. */
+function findUnlisted(base: CheckOutcome, head: CheckOutcome, changed: string[]): TestOutcome[] {
   const parents = new Set(base.cases.filter(isListed).map(testKey));
   const known = new Set(base.cases.map(testKey));
-  const parentKey = (test: TestOutcome) => testKey({ ...test, name: test.name.split(' > ')[0] ?? '' });
-  return head.cases.filter((test) => !known.has(testKey(test)) && parents.has(parentKey(test)));
+  const isSubtest = (test: TestOutcome) => parents.has(testKey({ ...test, name: test.name.split(' > ')[0] ?? '' }));
+  return head.cases.filter(
+    (test) => !known.has(testKey(test)) && (isSubtest(test) || !changed.includes(test.file ?? '')),
+  );
 }
 
 /** An attempt whose samples have a further run's results for some files. Nothing unless those are green and all there. */
@@ -108,19 +104,6 @@ export function withFilesRun(sampled: Attempt, further: Attempt, only: string[])
     return editTests(result, (tests) => [...tests.filter((test) => !isAsked(test)), ...ran]);
   });
   return checks.every((one) => one !== undefined) ? { ...sampled, checks } : undefined;
-}
-
-/** An attempt in which head's subtests count as listed, so that they are not taken for new tests. */
-export function withSubtests(sampled: Attempt, head: CheckOutcomes): Attempt {
-  const checks = [...toOutcomes(sampled)].map(([check, base]) => {
-    const now = head.get(check);
-    const subtests = now ? findSubtests(base, now) : [];
-    return editTests(base.result, (tests) => [
-      ...tests,
-      ...subtests.map(({ name, file }) => ({ name, file, status: 'listed' as const })),
-    ]);
-  });
-  return { ...sampled, checks };
 }
 
 type Tests = NonNullable<CheckResult['report']>['tests'];

@@ -18,7 +18,13 @@ test.each([
     [one(NEAR, 'passed'), one(FAR, 'passed'), one(FAR, 'skipped', { name: 'TestIt > row' })],
     [FAR],
   ],
-  ['may have lost subtests', { mayHaveSubtests: true }, [one(NEAR, 'passed'), one(FAR, 'passed')], [NEAR]],
+  ['may have lost subtests', { mayHaveSubtests: true }, [one(NEAR, 'passed'), one(FAR, 'passed')], [NEAR, FAR]],
+  [
+    'has a test that a hook adds',
+    {},
+    [one(NEAR, 'passed'), one(FAR, 'passed'), one(FAR, 'passed', { name: 'row' })],
+    [FAR],
+  ],
 ])('the listed tests that must run on the base when head %s', (_, more, onHead, expected) => {
   const base = outcome(
     one(RAN, 'passed'),
