@@ -122,6 +122,30 @@ test("a separate job's suite proves a fix to its build, and one that cannot be s
   });
 });
 
+test.each([
+  ['the first leg of a matrix alone, if that shows it', 'true', 1],
+  ['every leg, if the first does not', "process.env.STORE === 'disk'", 2],
+])('a fix is proved in %s', async (_, isBroken, legs) => {
+  const leg = (STORE) => [{ name: STORE, run: 'npm test', env: { STORE } }];
+  const evidence = await verifyChange(
+    {
+      ...project(),
+      'size.js': `module.exports = () => (${isBroken} ? 0 : 1);\n`,
+      [CI]: workflow({ a: leg('memory'), b: leg('disk') }),
+    },
+    {
+      'size.js': 'module.exports = () => 1;\n',
+      'test/size.test.js': SUITE.replace("require('../lib.js')", "require('../size.js')()"),
+    },
+  );
+  expect(evidence, explained(evidence)).toMatchObject({
+    verdict: 'proven',
+    tests: { fixed: [{ file: 'test/size.test.js' }] },
+  });
+  const asked = evidence.runs.filter(({ state }) => state === 'before').map(({ name }) => name.split(' ')[0]);
+  expect(new Set(asked)).toEqual(new Set(['memory', 'disk'].slice(0, legs)));
+});
+
 test("a change to only a workflow's variables fails if its checks then do", async () => {
   const withMode = (MODE) => workflow({ ci: { env: { MODE }, steps: ['npm test'] } });
   const base = { ...project(), 'lib.js': 'module.exports = Number(process.env.MODE);\n', [CI]: withMode('1') };

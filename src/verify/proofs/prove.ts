@@ -18,6 +18,7 @@ import {
   selectTests,
   type TestSelection,
   tellingSuites,
+  withoutVariants,
 } from '../states/selection.ts';
 import type { MixedTrees } from '../states/trees.ts';
 import { type ReadChange, readCodeChange } from './change/read.ts';
@@ -63,8 +64,7 @@ export async function prove(
     const tests = before ? failToPass(comparison, toOutcomes(before.attempt), comparison.head) : [];
     const proved = before && tests.length > 0 ? await confirm(scratch, change, comparison, before, tests) : undefined;
     const holding = proved ? judgeProofs({ fixed: tests }, proved.proofs).fixed : [];
-    if (before?.mayMiss && !holding?.length)
-      before = await runBefore(scratch, observed, comparison, before.names ? 'files' : 'suites');
+    if (before?.wider && !holding?.length) before = await runBefore(scratch, observed, comparison, before.wider);
     else if (proved) return { ...proved, attempts: scratch.attempts };
     else break;
   }
@@ -79,19 +79,22 @@ export async function prove(
   return { before: before && [before.attempt], proofs, attempts: scratch.attempts };
 }
 
+/** How much the before state runs: the new tests in one variant of each suite, their files in every variant, or all. */
+type Grain = 'tests' | 'files' | 'suites';
+
 /** The before state's first run, its tree, and what it was kept to. */
 interface BeforeRun extends Pick<TestSelection, 'only' | 'names'> {
   attempt: Attempt;
   tree: string;
-  /** Whether a test that it left out could go from red to green too, as through a changed fixture. */
-  mayMiss?: boolean;
+  /** What to run next if a test that it left out could go from red to green too, as through a changed fixture. */
+  wider?: Grain | undefined;
 }
 
 async function runBefore(
   scratch: Scratch,
   observed: ChangeToProve,
   comparison: Comparison,
-  grain: 'tests' | 'files' | 'suites',
+  grain: Grain,
 ): Promise<BeforeRun | undefined> {
   const { before: tree, base, head } = await observed.trees;
   const suites = tellingSuites(observed.checks, comparison.head);
@@ -103,7 +106,9 @@ async function runBefore(
   const { only, isAll, tests } = affected(comparison, await observed.trees);
   if (grain !== 'suites' && only.length > 0) {
     const names = grain === 'tests' && areSlow(only, comparison.head) ? namesFor(tests, comparison.head) : undefined;
-    const attempt = await run({ ...selectFiles(suites, only, comparison.head), names });
+    const every = selectFiles(suites, only, comparison.head);
+    const selection = grain === 'tests' ? withoutVariants(every, comparison.head) : every;
+    const attempt = await run({ ...selection, names });
     const outcomes = toOutcomes(attempt);
     const isExplained = [...outcomes.values()].some(
       ({ condition, loadFailures, result: { run } }) =>
@@ -113,11 +118,12 @@ async function runBefore(
     );
     if (names)
       return isExplained || reportsAll(names, outcomes)
-        ? { tree, attempt, only, names, mayMiss: true }
+        ? { tree, attempt, only, names, wider: 'files' }
         : runBefore(scratch, observed, comparison, 'files');
     // A runner may report a test under another file than the one that it must be given.
     const isWhole = isExplained || only.every((file) => reportedFiles(outcomes).has(file));
-    if (isWhole) return { tree, attempt, only, mayMiss: !isAll };
+    if (isWhole && selection.suites.length < every.suites.length) return { tree, attempt, only, wider: 'files' };
+    if (isWhole) return { tree, attempt, only, wider: isAll ? undefined : 'suites' };
   }
   return { tree, attempt: await run({ suites, only: undefined }), only: undefined };
 }

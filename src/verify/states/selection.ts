@@ -32,6 +32,19 @@ export function selectFiles(suites: string[], only: string[], seen: CheckOutcome
   return { suites: suites.filter((name) => mayRun(seen.get(name))), only };
 }
 
+/** Leaves out each suite that passed no test in the selected files but those of earlier ones, as a matrix's further legs do. */
+export function withoutVariants({ suites, only }: TestSelection, seen: CheckOutcomes): TestSelection {
+  const known = new Set<string>();
+  const addsTests = (suite: string) => {
+    const { cases = [] } = seen.get(suite) ?? {};
+    const passed = cases.filter(({ status, file = '' }) => status === 'passed' && only?.includes(file));
+    const { size } = known;
+    for (const { file, name } of passed) known.add(`${file}\0${name}`);
+    return passed.length === 0 || known.size > size;
+  };
+  return { suites: suites.filter(addsTests), only };
+}
+
 /** Whether some files take long, going by their share of the tests in a whole run. */
 export function areSlow(only: string[], whole: CheckOutcomes): boolean {
   return [...whole.values()].some(({ cases, result: { run } }) => {

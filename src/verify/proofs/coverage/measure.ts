@@ -67,7 +67,11 @@ export async function observeCoverage(
       testFiles,
     ),
   ];
-  const only = [...new Set(related)].filter((path) => proving?.names || !proving?.only?.includes(path));
+  const hasRun = (path: string) =>
+    !proving?.names &&
+    proving?.only?.includes(path) &&
+    tests.every(({ file, check }) => file !== path || proving.suites.includes(check));
+  const only = [...new Set(related)].filter((path) => !hasRun(path));
   const isOpen = () => lacks('unrun') || lacks('unrunFunctions');
   if (!isQuick && only.length > 0 && seen.isFaithful && isOpen())
     await run({
