@@ -20,20 +20,21 @@ export interface CompilerCaches {
   keep(folders: SandboxFolders): Promise<void>;
 }
 
-/** To be called before the checkout is made: Cargo takes a source for unchanged if it is older than what was built. */
+/**
+ * To be called before the checkout is made: Cargo takes a source for unchanged if it is older than what was built. A separate
+ * `job` has caches of its own, since it compiles with other options.
+ */
 export async function openCompilerCaches(
   session: Session,
   { projects }: Environment,
   dependencies: Installed[],
+  job: string | undefined,
 ): Promise<CompilerCaches> {
   const { sandbox } = session.executionHost;
   const caches = sandbox.fixedPaths ? projects.flatMap(({ compilerCache }) => compilerCache ?? []) : [];
   if (caches.length === 0) return { layers: () => [], keep: async () => {} };
-  const key = session.cacheKey(
-    'compiled',
-    caches,
-    dependencies.map(({ id }) => id),
-  );
+  const owners = dependencies.map(({ id }) => id).concat(job ?? []);
+  const key = session.cacheKey('compiled', caches, owners);
   const kept = await session.cache.get(key, z.null());
   const since = Math.floor(Date.now() / 1000);
   return {

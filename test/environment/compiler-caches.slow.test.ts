@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { gitRepo } from '../support/git-repo.ts';
 import { explained, openExecutionHost, verifierFor } from '../verify/verifier-setup.ts';
+import { CI, workflow } from './found.ts';
 
 /** Verifies each change in turn, after the base has run, and gives the logs of head's first run of each check. */
 async function afterBase(repo, config, ...changes) {
@@ -17,13 +18,23 @@ async function afterBase(repo, config, ...changes) {
   return results;
 }
 
+const source = (name, value) => `package ${name}\n\nconst Value = ${value}\n`;
+const MODULE = { 'go.mod': 'module m\n\ngo 1.19\n', 'a/a.go': source('a', 1), 'b/b.go': source('b', 1) };
+
 test('Go compiles only what differs from the base, and one change leaves nothing for the next', async () => {
-  const source = (name, value) => `package ${name}\n\nconst Value = ${value}\n`;
-  const repo = gitRepo({ 'go.mod': 'module m\n\ngo 1.19\n', 'a/a.go': source('a', 1), 'b/b.go': source('b', 1) });
+  const repo = gitRepo(MODULE);
   const config = { checks: [{ name: 'build', kind: 'build', run: 'go build -v ./...' }] };
   const changed = { 'a/a.go': source('a', 2) };
   const results = await afterBase(repo, config, changed, { ...changed, 'README.md': '' });
   expect(results.map(({ log }) => log.trim())).toEqual(['m/a', 'm/a']);
+});
+
+test('a job that builds in a way of its own starts from what it compiled on the base', async () => {
+  const steps = ['go build -v ./...', 'sh test.sh'];
+  const jobs = { plain: steps, patched: ['sed -i s/1/3/ b/b.go', ...steps] };
+  const repo = gitRepo({ ...MODULE, 'test.sh': '', [CI]: workflow(jobs) });
+  const [{ log }] = await afterBase(repo, {}, { 'a/a.go': source('a', 2) });
+  expect(log.match(/^m\/\w$/gm)).toEqual(['m/a', 'm/a']);
 });
 
 test("Cargo sees every edit behind the base's cache, and finds no program that a change removes", async () => {

@@ -66,7 +66,8 @@ export async function runInCheckout(session: Session, provisioner: Provisioner, 
   if (planned.length === 0 && !plan.inspect) return { setup: [], rewrote: [], checks: [] };
   // An install needs a checkout of its own, so it comes first.
   const dependencies = await provisioner.installs.ensure(plan.source);
-  const compiled = await openCompilerCaches(session, plan.source.environment, dependencies);
+  const separateJob = planned.find(({ separate }) => separate)?.job;
+  const compiled = await openCompilerCaches(session, plan.source.environment, dependencies, separateJob);
   const versions = await provisioner.provideVersions(planned);
   return session.inCheckout(plan.state, plan.commit, async (checkout) => {
     const edited = await plan.edit?.(checkout);
