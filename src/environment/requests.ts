@@ -20,9 +20,18 @@ export function toolchainRequests(environment: Environment): ToolchainRequest[] 
     ...servers.flatMap((service) => service.toolchains ?? []),
     ...installed.flatMap(({ toolchains, from }) => toolchains.map(({ name }) => ({ name, from }))),
     ...[...link, ...checks, ...spare].flatMap(({ command }) => programsIn(command)),
+    ...checks.flatMap(impliedByRunner),
   ];
   const key = ({ name, version, versionOnly }: ToolchainRequest) => [name, version, versionOnly].join('\0');
   return [...Map.groupBy(all, key).values()].flatMap(([first]) => first ?? []);
+}
+
+/** The versions that a workflow's step may take for granted. */
+function impliedByRunner({ job, command, from }: Check): ToolchainRequest[] {
+  return (job ? programsIn(command, from) : []).flatMap((request) => {
+    const version = findToolchain(request.name)?.onRunners;
+    return version ? { ...request, version } : [];
+  });
 }
 
 /** What some checks ask for. A suite's job decides a toolchain that it uses, even by leaving its version open. */

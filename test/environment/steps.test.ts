@@ -1,8 +1,10 @@
 import * as fc from 'fast-check';
+import semver from 'semver';
 import { expect, test } from 'vitest';
 import { mayUseServices, withPrerequisites } from '../../src/environment/parts.ts';
 import { ownVersions, toolchainRequests } from '../../src/environment/requests.ts';
 import { findRole } from '../../src/environment/sources/steps/roles.ts';
+import { mergeRequests } from '../../src/environment/toolchains/needs.ts';
 import { CI, found, workflow } from './found.ts';
 
 const inCi = (jobs, files = {}) => found({ [CI]: workflow(jobs), ...files });
@@ -71,6 +73,16 @@ test('a script that installs and tests is taken apart, and its install is the ca
   expect(environment.checks[0].prelude.join('\n')).toContain('export MODE=ci');
   expect(environment.projects[0].install.command).toContain('npm install --legacy-peer-deps');
   expect(toolchainRequests(environment).map(({ name }) => name)).toContain('libpq');
+});
+
+test.each([
+  ['no version', {}, '>=3.9'],
+  ['a lower minimum', { 'pom.xml': '<requireMavenVersion><version>3.3.1</version>' }, '>=3.3.1 >=3.9.0'],
+  ['a version', { '.tool-versions': 'maven 3.8.6\n' }, '3.8.6'],
+])("a workflow that calls Maven, where the repository names %s, gets that or its runner's", async (_, files, range) => {
+  const { environment } = await inCi({ ci: ['mvn verify'] }, { 'pom.xml': '<project/>', ...files });
+  const maven = mergeRequests(toolchainRequests(environment)).find(({ toolchain }) => toolchain.name === 'maven');
+  expect(semver.validRange(maven.range)).toBe(semver.validRange(range));
 });
 
 test.each([

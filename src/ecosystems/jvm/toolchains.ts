@@ -99,6 +99,8 @@ export const toolchains: ToolchainSupport = {
       probe: 'mvn --version',
       needs: ['java'],
       preferred: '3',
+      // Debian 12 has 3.8, which many plugins refuse and which does not read MAVEN_ARGS.
+      onRunners: '>=3.9',
       conda: { packages: ['maven'], withoutDependencies: true },
     },
     {

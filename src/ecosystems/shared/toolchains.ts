@@ -34,6 +34,8 @@ export interface Toolchain {
   lineLength?: 1 | 2;
   /** The release line to fetch when a request leaves the choice open. Without one, it is the newest. */
   preferred?: string;
+  /** The range that a workflow counts on if it names no version, where GitHub's runners are ahead of common hosts. */
+  onRunners?: string;
   /** Whether it refuses to run below a project's stated minimum, which then overrules a pinned version. */
   enforcesMinimum?: boolean;
   /** Shell patterns for the host's installations that are not on PATH. Each is a folder that has a `bin`. */
