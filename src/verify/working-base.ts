@@ -7,7 +7,14 @@ import { commandKey } from '../environment/sources/declared-checks.ts';
 import { WORKFLOW_USES, type WorkflowUse } from '../environment/sources/from-workflows.ts';
 import type { Attempts } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
-import { findUsefulSuites, isWorking, spareToTry, withoutUnrunnable, withSpareSuites } from './judge/spare-suites.ts';
+import {
+  findUsefulSuites,
+  spareToTry,
+  withHiddenSuites,
+  withoutUnrunnable,
+  withSpareSuites,
+  workingSuites,
+} from './judge/spare-suites.ts';
 import { joinAttempts, keepChecks } from './states/deferred.ts';
 import type { Attempt } from './states/result.ts';
 
@@ -45,12 +52,16 @@ export async function findWorkingBase(trials: BaseTrials): Promise<TriedBase> {
     // Fewer jobs mean fewer installs, and the same suites.
     const environment = use === 'suites' && tried.some(isSetUp) ? undefined : trials.detect(use);
     if (!environment) continue;
-    const one = await withSpare(await withoutBroken({ use, environment }, trials), trials);
+    const asFound = await withoutBroken({ use, environment }, trials);
+    const fuller = withHiddenSuites(asFound.environment, toOutcomes(asFound.attempts[0]));
+    const one = await withSpare(fuller ? await withoutBroken({ use, environment: fuller }, trials) : asFound, trials);
     tried.push(one);
-    const outcomes = [...toOutcomes(...one.attempts).values()];
-    const suites = outcomes.filter(({ result }) => result.run.kind === 'test');
+    const outcomes = toOutcomes(...one.attempts);
+    const suites = [...outcomes.values()].filter(({ result }) => result.run.kind === 'test');
     const isWorthMore =
-      suites.length > 0 && !suites.some((suite) => isWorking(suite) || suite.condition === 'timed-out');
+      suites.length > 0 &&
+      workingSuites(outcomes).length === 0 &&
+      !suites.some(({ condition }) => condition === 'timed-out');
     if (isSetUp(one) && !isWorthMore && (suites.length > 0 || !tried.slice(0, -1).some(isSetUp))) chosen = one;
     if (chosen) break;
   }

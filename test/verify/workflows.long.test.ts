@@ -70,6 +70,35 @@ test.each([
   expect(evidence.notVerified.join()).toMatch(said);
 });
 
+test('a green smoke test does not stand in for a test runner that passes nothing', async () => {
+  const base = {
+    ...project(),
+    'test/lib.test.js': "require('node:test')('holds', () => require('not-installed'));\n",
+    [CI]: workflow({ ci: ['npm test', { name: 'Smoke test', run: 'node -e 1' }] }),
+  };
+  const evidence = await verifyChange(base, { 'lib.js': BREAKS });
+  expect(evidence.verdict, explained(evidence)).toBe('unverified');
+});
+
+test('a script of unknown purpose that runs the tests is a suite', async () => {
+  const evidence = await verifyChange(
+    {
+      ...project('', { test: undefined }),
+      'all.sh': 'MODE=ci node --test test/*.test.js\n',
+      'size.js': 'module.exports = () => 0;\n',
+      [CI]: workflow({ ci: [{ name: 'Everything', run: 'bash all.sh' }] }),
+    },
+    {
+      'size.js': 'module.exports = () => Number(!!process.env.MODE);\n',
+      'test/size.test.js': SUITE.replace("require('../lib.js')", "require('../size.js')()"),
+    },
+  );
+  expect(evidence, explained(evidence)).toMatchObject({
+    verdict: 'proven',
+    tests: { fixed: [{ check: 'Everything' }] },
+  });
+});
+
 test('a project that cannot be set up stops only a change that lies in it', async () => {
   const base = { ...project('api/'), ...project('web/', { postinstall: 'exit 1' }) };
   const beside = await verifyChange(base, { 'api/new.js': '\n', settings: 'a\n' });

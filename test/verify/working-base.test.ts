@@ -89,7 +89,10 @@ test.each([
     { name: 'api', kind: 'test', cwd: 'api', project: 'api' },
     { name: 'web', kind: 'test', cwd, project: 'web' },
   ];
-  const results = checks.map(({ name, kind }, at) => ({ run: { name, kind, outcome: at ? 'failed' : 'passed' }, log }));
+  const results = checks.map(({ name, kind }, at) => ({
+    run: { name, kind, command: 'jest', outcome: at ? 'failed' : 'passed' },
+    log,
+  }));
   const left = withoutUnrunnable({ checks, projects: [], leftOut: [] }, toOutcomes({ checks: results }));
   expect(left.checks[1].optional).toBe(optional);
 });

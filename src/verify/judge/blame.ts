@@ -3,7 +3,7 @@ import type { Environment } from '../../environment/environment.ts';
 import type { HostToolchains } from '../../environment/toolchains.ts';
 import { count } from '../../text/strings.ts';
 import { failureCause, isAssertion, quoteFailure } from '../output/messages.ts';
-import { describeObstacle, findObstacle, type Obstacle, tellingLine } from '../output/obstacles.ts';
+import { describeObstacle, explainOutput, findObstacle, type Obstacle, tellingLine } from '../output/obstacles.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
 import { allTests, type CheckOutcome, type CheckOutcomes, covers, type TestOutcome, testKey } from './outcome.ts';
 import { DID_NOT_LOAD } from './regressions.ts';
@@ -111,16 +111,28 @@ function failsLikeTheRest({ file }: Failure, cause: string, onBase: CheckOutcome
   return shareStopped(inCheck) > 0.5 || shareStopped(inCheck.filter((one) => one.file === file)) >= 0.5;
 }
 
-/** Tests that the environment stops on both sides show nothing. If no other test passes, neither does the suite. */
-function judgeOldFailures(tests: Failure[], { head }: Comparison): Partial<Findings> {
+/**
+ * Tests that the environment stops on both sides show nothing. If no other test passes, neither does the suite. That holds
+ * whatever stops them, unless one gets as far as an assertion.
+ */
+function judgeOldFailures(tests: Failure[], { base, head }: Comparison): Partial<Findings> {
   const obstacles = new Map(
     [...new Set(tests.map(({ message }) => message))].map((one) => [one, findOutsideObstacle(one)]),
   );
+  const anyPasses = allTests(head).some(({ status }) => status === 'passed');
   const blocked = tests.filter(({ message }) => obstacles.get(message));
   const obstacle = obstacles.get(blocked[0]?.message);
-  if (!blocked[0] || !obstacle) return {};
-  const sentence = `${listTests(blocked)} could not run on either side. ${describeObstacle(obstacle)}`;
-  return { blocked, [allTests(head).some(({ status }) => status === 'passed') ? 'notVerified' : 'gaps']: [sentence] };
+  if (obstacle) {
+    const sentence = `${listTests(blocked)} could not run on either side. ${describeObstacle(obstacle)}`;
+    return { blocked, [anyPasses ? 'notVerified' : 'gaps']: [sentence] };
+  }
+  const errors = tests.filter(({ name, message }) => message && !name.endsWith(DID_NOT_LOAD));
+  if (anyPasses || !errors[0] || [...failureMessages(base), ...failureMessages(head)].some(isAssertion)) return {};
+  const why = explainOutput(
+    errors[0].message ?? '',
+    'Fix that on the base, or provide what they need in .github/agent.yml.',
+  );
+  return { gaps: [`No test passes on head, and ${listTests(errors)} failed on the base too. ${why}`] };
 }
 
 function failureMessages(outcomes: CheckOutcomes): string[] {

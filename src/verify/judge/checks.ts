@@ -13,6 +13,7 @@ const CHECKS = '"checks:" in .github/agent.yml';
 const CORRECT_IT = `Correct its command under ${CHECKS}.`;
 const GIVE_REPORT = `Give it a "report" under ${CHECKS}.`;
 const KILLED = 137;
+const NOT_FOUND = /^\S*bash: (?:line \d+: )?(\S{1,100}): command not found$/m;
 
 /** Judges each check as a whole: its exit code, and whether its report can be believed. */
 export function judgeChecks(comparison: Comparison): Findings {
@@ -72,7 +73,13 @@ function judgeOther(
   base: CheckOutcome | undefined,
   head: CheckOutcome,
 ): Partial<Findings> {
-  if (isHealthy(head)) return {};
+  if (isHealthy(head)) {
+    // `if [[ $(tool) ]]; then exit 1; fi` passes without the tool.
+    const absent = NOT_FOUND.exec(head.result.log)?.[1];
+    return absent
+      ? { notVerified: [`${describeCheck(check)} passed without the program ${absent}, which it calls.`] }
+      : {};
+  }
   if (!base || isNewlyRed(base, head)) return judgeNewlyRed(check, comparison, head);
   const compared = judgeDiagnostics(check, base, head, comparison.files);
   if (compared) return compared;

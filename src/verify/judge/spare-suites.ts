@@ -1,5 +1,6 @@
 import { matcher } from '../../ecosystems/index.ts';
 import { isInside, nearest } from '../../ecosystems/shared/folders.ts';
+import { runnersIn } from '../../environment/commands.ts';
 import type { Environment } from '../../environment/environment.ts';
 import { type Check, type Omission, withPrerequisites } from '../../environment/parts.ts';
 import { SERVICE_FAILED } from '../../environment/services.ts';
@@ -8,7 +9,7 @@ import { oneLine } from '../../text/strings.ts';
 import { isAssertion } from '../output/messages.ts';
 import { findObstacle, tellingLine } from '../output/obstacles.ts';
 import { findOutsideObstacle } from './blame.ts';
-import { allTests, type CheckOutcome, type CheckOutcomes, covers, type TestOutcome } from './outcome.ts';
+import { allTests, type CheckOutcome, type CheckOutcomes, covers, isGreen, type TestOutcome } from './outcome.ts';
 
 const isRunApart = matcher(
   ({ files }) => [files?.typeTests ?? [], files?.integrationTests ?? []].flat(),
@@ -21,6 +22,25 @@ const isRunApart = matcher(
 export function isWorking(outcome: CheckOutcome | undefined): boolean {
   if (outcome?.result.run.kind !== 'test') return false;
   return outcome.condition === 'passed' || outcome.cases.some(({ status }) => status === 'passed');
+}
+
+/**
+ * The names of the suites that work. A green exit code may be that of a smoke test or a linter, so it does not count beside a
+ * test runner that passes nothing.
+ */
+export function workingSuites(outcomes: CheckOutcomes): string[] {
+  const suites = [...outcomes].filter(([, { result }]) => result.run.kind === 'test');
+  const isRunner = ({ result }: CheckOutcome) => !!result.report || runnersIn(result.run.command).named.length > 0;
+  const hasRedRunner = suites.some(([, one]) => !isWorking(one) && !isGreen(one) && isRunner(one));
+  return suites.flatMap(([name, one]) => (isWorking(one) && (!hasRedRunner || isRunner(one)) ? name : []));
+}
+
+/** An environment in which each step that turned out to run tests is a suite. Nothing if there is none. */
+export function withHiddenSuites(environment: Environment, base: CheckOutcomes): Environment | undefined {
+  const isHidden = ({ name }: Check) => base.get(name)?.result.ranTests;
+  if (!environment.checks.some(isHidden)) return undefined;
+  const checks = environment.checks.map((check): Check => (isHidden(check) ? { ...check, kind: 'test' } : check));
+  return { ...environment, checks };
 }
 
 /** Whether a test got as far as an assertion, which shows that it is the code that is wrong. */
@@ -49,7 +69,7 @@ export function spareToTry({ spare, checks, projects }: Environment, paths: stri
 export function findUsefulSuites(base: CheckOutcomes, tried: CheckOutcomes): string[] {
   const key = ({ file, name }: TestOutcome) => file ?? `\0${name}`;
   const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
-  const isAlone = ![...base.values()].some(isWorking);
+  const isAlone = workingSuites(base).length === 0;
   return [...tried].flatMap(([name, outcome]) => {
     const adds = outcome.cases.some((test) => /^(passed|listed)$/.test(test.status) && !known.has(key(test)));
     return adds || (isAlone && isWorking(outcome)) ? name : [];
@@ -72,7 +92,8 @@ export function withSpareSuites(environment: Environment, names: string[]): Envi
  */
 export function withoutUnrunnable(environment: Environment, base: CheckOutcomes): Environment {
   const { checks, projects } = environment;
-  const working = checks.filter(({ name }) => isWorking(base.get(name)));
+  const names = workingSuites(base);
+  const working = checks.filter(({ name }) => names.includes(name));
   if (working.length === 0) return environment;
   const leftOut: Omission[] = [];
   const kept = checks.flatMap((check) => {

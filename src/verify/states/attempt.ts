@@ -1,7 +1,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { SetupStep } from '../../ecosystems/shared/project.ts';
-import { narrowedTo } from '../../environment/commands.ts';
+import { narrowedTo, runnersIn } from '../../environment/commands.ts';
 import { openCompilerCaches } from '../../environment/compiler-caches.ts';
 import type { Check } from '../../environment/environment.ts';
 import type { InstallSource, SetupReason } from '../../environment/install-source.ts';
@@ -139,7 +139,7 @@ async function runCheck(session: Session, folders: SandboxFolders, check: Planne
     };
     return session.execute(commandLabel(check, plan), command);
   };
-  if (check.kind !== 'test') {
+  if (check.kind !== 'test' && !(plan.state === 'base' && !plan.repeat && mayHideTests(check))) {
     const { run, log } = await execute(check.command);
     return { run, log };
   }
@@ -147,6 +147,8 @@ async function runCheck(session: Session, folders: SandboxFolders, check: Planne
   const suite = await instrumented(session, folders, check, plan);
   const { run, log } = await execute(suite.script);
   const { report, problem } = await suite.collect(log);
+  if (check.kind !== 'test')
+    return { run, log, ranTests: report?.tests.some(({ status }) => status === 'passed' || status === 'failed') };
   for (const failure of [...(report?.tests ?? []), ...(report?.loadFailures ?? [])]) {
     if (failure.message) failure.message = redact(failure.message, [...session.secrets]);
   }
@@ -160,6 +162,10 @@ async function runCheck(session: Session, folders: SandboxFolders, check: Planne
   };
   return { run: { ...run, tests }, log, report };
 }
+
+/** Whether a workflow's step is a script of unknown purpose, such as `./ci.sh` or `gulp coverage`. */
+const mayHideTests = ({ job, kind, housekeeping, command }: Check): boolean =>
+  job !== undefined && kind === 'other' && !housekeeping && runnersIn(command).named.length === 0;
 
 async function instrumented(session: Session, folders: SandboxFolders, check: PlannedCheck, plan: AttemptPlan) {
   const { only = plan.only } = check;

@@ -26,6 +26,8 @@ export const checkResult = z.object({
     })
     .optional(),
   problem: z.string().optional(),
+  /** Set on the base for a step that was not taken for a suite, and ran tests. */
+  ranTests: z.boolean().optional(),
   /** Tracked files that it changed. They were put back before the next command. */
   rewrote: z.array(z.string()),
   /** Files that it made and that nothing ignores. Asked in each side's first attempt. */

@@ -178,3 +178,8 @@ test('a stack trace holds no diagnostic', () => {
 test('nor does a list of the files that a build wrote', () => {
   expect(places('dist/index-4f2a.js\nBuild failed')).toEqual([]);
 });
+
+test('a check that passes for want of its program is named', () => {
+  const side = printed('bash: line 3: buf: command not found\n', 0);
+  expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('without the program buf')]);
+});
