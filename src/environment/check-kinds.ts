@@ -30,7 +30,9 @@ const CHECKS_TYPES = /^(test|check|lint)\W?(types?|typings?)$|^types?\W?(check|t
 
 /** The kind that the name of a check or a script suggests. */
 export function kindByName(name: string): CheckKind | undefined {
-  return BY_NAME.find(([, pattern]) => pattern.test(name))?.[0];
+  // A step without a name is named after its command, where `--output-format` makes no formatter.
+  const words = name.replace(/\s--?[\w-]*format\S*/g, '');
+  return BY_NAME.find(([, pattern]) => pattern.test(words))?.[0];
 }
 
 function knownKind({ command, origin = '' }: Step): CheckKind | undefined {

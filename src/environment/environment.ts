@@ -2,7 +2,7 @@ import type { RepositoryConfig } from '../config/repository.ts';
 import { enterProjects, findProjects, withoutInstalls } from '../ecosystems/projects.ts';
 import type { Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
-import { kindsIn, toOffline } from './commands.ts';
+import { kindsIn } from './commands.ts';
 import { scriptExpander } from './expand.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from './parts.ts';
 import { commandKey, strictly, toCheckSteps, uniquelyNamed } from './sources/declared-checks.ts';
@@ -139,11 +139,11 @@ function memoized<T>(compute: (key: string) => T): (key: string) => T {
   };
 }
 
-/** A job without the installs whose work set-up does, and with its commands as they run offline. */
+/** A job without the installs whose work set-up does. */
 function afterInstalls(plan: JobPlan, isDone: (command: JobCommand) => boolean): JobPlan {
   const commands = plan.commands
     .filter((one) => !isDone(one))
-    .map((one) => ({ ...one, check: { ...one.check, command: toOffline(withoutInstalls(one.check.command)) } }));
+    .map((one) => ({ ...one, check: { ...one.check, command: withoutInstalls(one.check.command) } }));
   return { ...plan, commands };
 }
 

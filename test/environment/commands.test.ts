@@ -11,6 +11,8 @@ test.each([
   'coverage run -m unittest',
   'cargo +stable test --all',
   './gradlew :app:test',
+  './gradlew build -x spotlessCheck',
+  'mvn verify -DskipTests=false',
   'pnpm -r test',
   'make test',
   './scripts/test.sh',
@@ -27,6 +29,10 @@ test.each([
   'python -m mypy tests',
   'go vet ./...',
   'mvn package -DskipTests',
+  'mvn -B spotless:check',
+  './gradlew build -x test',
+  'tox run --notest -e py',
+  'tox -e flake8,mypy,isort',
   'vitest bench',
 ])('%s does not', (command) => expect(isTestCommand(command)).toBe(false));
 

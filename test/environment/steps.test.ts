@@ -36,8 +36,8 @@ test.each(
     ],
     container: ['docker build .', 'docker run app pytest'],
     online: ['npm audit'],
-    browser: ['npx playwright install --with-deps'],
-    measure: ['cargo bench'],
+    browser: ['npx playwright install --with-deps', 'npx playwright@1.39 install'],
+    measure: ['cargo bench', 'make bench ITERATIONS=1', 'bun run benchmark.ts', 'pytest -m benchmark'],
     check: [
       'git diff --exit-code',
       'test -f dist/cli.js',
@@ -49,6 +49,7 @@ test.each(
       'node bin/cli.js --version',
       'ruff check src benchmarks deploy',
       'pytest | tee log.txt',
+      'pytest -m "not benchmark"',
       'npm publish --dry-run',
       'pnpm -r publish --dry-run --no-git-checks',
       'cargo publish -n',
@@ -204,6 +205,36 @@ test('a dry run of a release is a check, and is named if it needs a secret', asy
   expect(said).toEqual([expect.stringMatching(/needs the secret TOKEN: "Release"/)]);
 });
 
+test.each([
+  ['cargo nextest run', 'cargo test --tests'],
+  [
+    'cargo nextest run --profile ci --all-features --cargo-profile fast',
+    'cargo test --tests --all-features --profile fast',
+  ],
+  ['cargo +stable nextest run \\\n  --lib -p core --status-level=fail', 'cargo +stable test --lib -p core'],
+  ['cargo nextest run --partition count:1/2', 'cargo nextest run --partition count:1/2'],
+  ['mvn verify org.sonarsource.scanner.maven:sonar-maven-plugin:sonar -B', 'mvn verify -B'],
+  ['./gradlew check sonar coveralls -x sonarqube', './gradlew check -x sonarqube'],
+])('%j runs as %s', async (written, command) => {
+  const { checks, projects } = (await inCi({ ci: [written] }, { 'pom.xml': '', 'build.gradle': '' })).environment;
+  expect(checks[0].command).toBe(command);
+  expect(projects.map(({ install }) => install?.script).join()).not.toMatch(/[ :]sonar\b/);
+});
+
+test.each([
+  [{ name: 'Smoke test', run: 'python app.pyz --version' }, 'other'],
+  ['dist plan --output-format=json', 'other'],
+  [{ name: 'Test', run: 'turbo lint:js test:unit' }, 'test'],
+])('the step %j is of the kind %s', async (step, kind) => {
+  const { checks } = (await inCi({ ci: [step] })).environment;
+  expect(checks[0].kind).toBe(kind);
+});
+
+test('a module named setup.py makes no project', async () => {
+  const { projects } = (await found({ 'go.mod': '', 'app/__init__.py': '', 'app/setup.py': '' })).environment;
+  expect(projects.map(({ name }) => name)).toEqual(['go']);
+});
+
 test('checks that cannot run here are named with their lines, and deploys are not', async () => {
   const { listed, said } = await inCi({
     ci: ['pytest', 'npm audit', 'npx playwright install', 'npx playwright test', 'npm publish'],
@@ -357,6 +388,19 @@ test.each([
     { a: ['npm test'], b: { needs: 'a', steps: [{ uses: 'actions/download-artifact@v4' }, './dist/cli'] } },
     ['jest', './dist/cli'],
   ],
+  [
+    'a job that gets the code in a way of its own',
+    { a: ['npm test'], b: { needs: 'a', steps: [{ uses: 'acme/setup@v1' }, 'npx tsc'] } },
+    ['jest', 'npx tsc'],
+  ],
+  [
+    'no job of the published pages',
+    { a: ['npm test'], b: [{ ...checkout, with: { ref: 'gh-pages' } }, './generate'] },
+    ['jest'],
+  ],
+  ["the runner's own path", { a: ['jest -c /__w/shop/shop/a.js'] }, [`jest -c \${GITHUB_WORKSPACE}/a.js`]],
+  ['scripts side by side', { a: ['run-p --aggregate-output lint:* test'] }, ['eslint .', 'jest']],
+  ['no target that needs a browser', { a: ['npm test', 'npx playwright install', 'make e2e'] }, ['jest']],
 ])('what CI runs is run: %s', async (_, jobs, commands) => {
   const scripts = { test: 'jest', 'lint:js': 'eslint .', deploy: 'node up.js' };
   const { checks } = (await inCi(jobs, { 'package.json': { scripts } })).environment;
@@ -372,12 +416,14 @@ test('a step that is left out is named whatever it is called, unless it is a cho
     { uses: 'acme/links-action@v1' },
     { name: 'Schema', run: 'v=$(cat V)\ncurl -O https://example.com/$v\n./validate $v' },
     { uses: 'acme/add-label@v1' },
+    { ...checkout, name: 'Samples', with: { repository: 'acme/samples' } },
   ];
   const { leftOut } = (await inCi({ ci: [checkout, ...steps] })).environment;
   expect(leftOut.flatMap(({ name, isCheck }) => (isCheck ? name : []))).toEqual([
     './contract',
     'the rest of ./try',
     'acme/links-action',
+    'Samples',
     'Schema',
   ]);
 });

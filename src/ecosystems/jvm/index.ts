@@ -11,6 +11,10 @@ import { surefire } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { toolchains } from './toolchains.ts';
 
+const BUILD = /\b(mvnw?|gradlew?) (\\\n|[^\n;&|]){0,1000}/g;
+/** The goals and tasks that send a build's results elsewhere. */
+const REPORTS = /(?<!-x|--exclude-task) (\S{0,100}:)?(sonar(qube)?|coveralls(Jacoco|:report)?)(?=\s|$)/g;
+
 /** Java, Kotlin, Groovy and Scala, with Maven and Gradle. */
 export const ecosystem: Ecosystem = {
   id: 'jvm',
@@ -47,6 +51,7 @@ export const ecosystem: Ecosystem = {
       /^(mvnw?|gradlew?)$/.test(program)
         ? optionValues(args, /^(-[fp]|--file|--project-dir)$/)[0]?.replace(/[^/]*\.xml$/, '')
         : undefined,
+    offline: (script) => script.replace(BUILD, (command) => command.replace(REPORTS, '')),
     kinds: { build: /^(mvnw?|gradlew?) / },
     roles: {
       publishes: /^(mvnw?|gradlew?) (.* )?(deploy|release:\w+|:?publish(?!ToMavenLocal)\w*)(\s|$)/,

@@ -11,6 +11,10 @@ const OUTPUT = /(^|\/)(target|build)$/;
 const BUILD_FILE = /\/(pom\.xml|build\.gradle(\.kts)?)$/;
 const COMPILE_ERROR =
   /^(?:\[ERROR\] |e: (?:file:\/\/)?)?(\/[^:\n]+\.(?:java|kt|groovy|scala)):(?:\[\d|\d+: error|\d+:\d+ ).*/gm;
+/** A plugin's own goal, such as `spotless:check`, runs no phase. */
+const MAVEN_TESTS = /^((surefire:|failsafe:)?(integration-)?test|verify|package|install)$/;
+const GRADLE_TESTS = /(^|:)(test|check|build|\w+Test)$/;
+const SKIPS_TESTS = / -D(skipTests|maven\.test\.skip)(?!=false)| (-x|--exclude-task) (test|check) /;
 const VM_EXITED = /terminated without properly saying goodbye|Gradle Test Executor \d+' finished with non-zero/;
 /** Maven leaves out the modules that depend on one with a red test. */
 const MODULE_SKIPPED = /^\[INFO\] .{1,200} SKIPPED\r?$/m;
@@ -20,8 +24,8 @@ export const surefire: TestRunner = {
   name: 'surefire',
   runs: ({ program, args }) =>
     /^(mvn[wd]?|gradlew?)$/.test(program) &&
-    args.some((arg) => /(^|:)(test|verify|check|package|install|build|\w+Test)$/.test(arg)) &&
-    !args.some((arg) => /^(-DskipTests|-Dmaven\.test\.skip|-x$|--exclude-task$)/.test(arg)),
+    args.some((arg) => (program.startsWith('mvn') ? MAVEN_TESTS : GRADLE_TESTS).test(arg)) &&
+    !SKIPS_TESTS.test(` ${args.join(' ')} `),
   markers: ['pom.xml', 'build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
   narrows: () => true,
   narrowing,

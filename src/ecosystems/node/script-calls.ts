@@ -17,7 +17,8 @@ interface ScriptCall extends Pick<Step, 'prerequisite'> {
 
 const MANAGER = /^(npm|pnpm|yarn|bun|lerna|turbo)$/;
 const SEQUENCER = /^(run-s|run-p|npm-run-all2?)$/;
-const SEQUENCER_OPTION = /^(-[spcln]|--(serial|sequential|parallel|silent|print-label|print-name|continue-on-error))$/;
+const SEQUENCER_OPTION =
+  /^(-[spcln]|--(serial|sequential|parallel|silent|print-label|print-name|continue-on-error|aggregate-output|max-parallel=\d+))$/;
 
 /** Options that change only logging or scheduling. */
 const HARMLESS_OPTION =

@@ -35,13 +35,13 @@ export function toxChecks(tree: Tree, tool: Record<string, unknown>): { checks: 
 }
 
 const NO_TESTS =
-  /(^|[-_])(lint\w*|flake8|pylint|ruff|pep8|\w*style|typ(e|es|ing)\w*|mypy|pyright|format\w*|fmt|black|docs?|pre[-_]commit|spell\w*|packag\w+|build)$/;
+  /(^|[-_])(lint\w*|flake8|pylint|ruff|pep8|\w*style|typ(e|es|ing)\w*|mypy|pyright|format\w*|fmt|black|isort|bandit|docs?|man(ifest)?|pre[-_]commit|spell\w*|packag\w+|build)$/;
 
 /** Whether tox or nox is kept to environments that only lint or build, or Hatch only installs into one. */
 export function runsNoTests({ program, args }: Invocation): boolean {
   if (program === 'hatch') return args.some((arg) => /(^|:)(pip|ensurepip)$/.test(arg));
-  const names = /^(tox|nox)$/.test(program)
-    ? optionValues(args, /^(-[es]|--sessions?)$/).flatMap((list) => list.split(','))
-    : [];
+  if (!/^(tox|nox)$/.test(program)) return false;
+  if (args.some((arg) => /^--(notest|install-only)$/.test(arg))) return true;
+  const names = optionValues(args, /^(-[es]|--sessions?)$/).flatMap((list) => list.split(','));
   return names.length > 0 && names.every((name) => NO_TESTS.test(name));
 }

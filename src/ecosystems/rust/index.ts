@@ -6,6 +6,7 @@ import { dependencies } from './dependencies.ts';
 import { detectCargo } from './detect.ts';
 import { edits } from './edits.ts';
 import { isInstall } from './fetches.ts';
+import { toOffline } from './offline.ts';
 import { output } from './output.ts';
 import { cargoSettings } from './registry.ts';
 import { cargo } from './runner.ts';
@@ -39,8 +40,7 @@ export const ecosystem: Ecosystem = {
       reports: /^(grcov|cargo llvm-cov report)(\s|$)/,
       online: /^cargo (\+\S+ )?(audit|deny|outdated|semver-checks|update)(\s|$)/,
     },
-    offline: (script) =>
-      script.replace(/\b(cargo (?:\+\S+ )?)publish\b([^\n;&|]{0,200}?) (?:--dry-run|-n)\b/g, '$1package$2'),
+    offline: toOffline,
     installs: isInstall,
     folder: ({ program, args }) =>
       program === 'cargo' ? optionValues(args, /^--manifest-path$/).map(parentFolder)[0] : undefined,

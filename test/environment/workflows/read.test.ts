@@ -261,6 +261,17 @@ jobs:
 });
 
 describe('calls', () => {
+  test('`$/` is the root of the repository, wherever that is checked out', async () => {
+    const action = {
+      runs: { using: 'composite', steps: [{ run: 'make setup', shell: 'bash', 'working-directory': 'src' }] },
+    };
+    const steps = [{ uses: 'actions/checkout@v4', with: { path: 'src' } }, { uses: '$/ci/setup' }];
+    const jobs = { a: { ...job([]), steps }, b: { uses: '$/.github/workflows/b.yml' } };
+    const files = { '.github/workflows/b.yml': workflow(['make test'], {}, { on: 'workflow_call' }) };
+    const read = await scripts({ on: 'pull_request', jobs }, { ...files, 'ci/setup/action.yml': action });
+    expect(read).toEqual(['make setup', 'make test']);
+  });
+
   test('a composite action runs with its inputs, and gives its outputs', async () => {
     const action = {
       inputs: { Node: { default: '20' }, task: { default: 'none' } },

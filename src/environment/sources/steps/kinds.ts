@@ -4,7 +4,7 @@ import { isTestCommand, runnersIn, toArgv } from '../../commands.ts';
 import type { StepPart } from './statements.ts';
 
 const PREPARES = /install|set ?-?up|prepare|create|start|wait|generate|migrat|seed/i;
-const NO_SUITE = /^(test|\[|if|psql|mysql|createdb|curl)\b/;
+const NO_SUITE = /^(test|\[|if|psql|mysql|createdb|curl)\b| --(version|help)\b/;
 
 /** Words that say what a task is for, where a task runner's name alone would make it a suite. */
 const TASKS: [CheckKind, RegExp][] = [
@@ -31,7 +31,8 @@ function soleTask({ command }: StepPart): CheckKind | undefined {
   const words = toArgv(command)
     .slice(1)
     .filter((word) => !word.startsWith('-'));
-  if (words.some((word) => /^(tests?|check)$|,/.test(word)) || command.includes('\n')) return undefined;
+  const isSuite = (word: string) => /^(tests?|check)(:|$)/.test(word) && !TASKS.some(([, task]) => task.test(word));
+  if (words.some((word) => isSuite(word) || word.includes(',')) || command.includes('\n')) return undefined;
   return TASKS.find(([, pattern]) => words.some((word) => pattern.test(word)))?.[0];
 }
 

@@ -2,6 +2,7 @@ import type { SetupStep, Step } from '../../../ecosystems/shared/project.ts';
 import { shellWords } from '../../../syntax/shell.ts';
 import type { Origin } from '../../../text/origin.ts';
 import { oneLine } from '../../../text/strings.ts';
+import { toOffline } from '../../commands.ts';
 import {
   exportVariables,
   inJob,
@@ -71,7 +72,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     const env = Object.fromEntries(Object.entries(step.env).filter(([name]) => !reserved.includes(name)));
     const entering = enterStep(job, step, env);
     const inSubshell = ({ prelude, command }: Step) => `(${[...prelude, `{ ${command}\n}`].join(' && ')})`;
-    const parts = splitStep(step, expand);
+    const parts = splitStep(step, expand).map((part) => ({ ...part, command: toOffline(part.command) }));
     const kinds = classifyParts(step.name, parts);
     const isDownload = ({ role }: StepPart) =>
       role === 'download' || (role === 'housekeeping' && parts.some((one) => one.role === 'download'));
@@ -88,7 +89,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
       } else if (
         role === 'check' &&
         hasBrowser &&
-        kinds.get(part) === 'test' &&
+        /^(test|other)$/.test(kinds.get(part) ?? '') &&
         needsBrowser(`${name} ${part.command}`)
       ) {
         plan.leftOut.push({ name, reason: 'needs a browser', isCheck: true, from });

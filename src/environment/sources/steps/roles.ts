@@ -41,14 +41,16 @@ const DECISIVE: [StatementRole, RegExp][] = [
     'container',
     /^(docker|docker-compose|podman|buildah|kind|minikube) (?!(--)?version|info|ps|images|pull|logs|system|stop|rm|kill|.*\b(logs|down)\b)/,
   ],
-  ['browser', /\b(playwright|cypress|browsers) install/],
+  ['browser', /\b(playwright|cypress|browsers)(@\S+)? install/],
   ['online', /^(lychee|osv-scanner|trivy)( |$)|\blinkcheck\b/],
   [
     'measure',
-    /^(\S+ )?(stryker|mutmut|codspeed|hyperfine|asv) |^(?!\S*(lint|check))\S+ (run )?(bench|benchmark|mutants)( -|$)/,
+    /^(\S+ )?(stryker|mutmut|codspeed|hyperfine|asv) |^(?!\S*(lint|check))\S+ (run )?(bench|benchmark|mutants)(\.\w+)?( -| \w+=|$)/,
   ],
   ['system', SYSTEM_INSTALL],
 ];
+/** A test runner's options that keep it to benchmarks. */
+const ONLY_MEASURES = / (-m benchmarks?|--benchmark-only|--codspeed)( -|$)/;
 const IDLE = [
   /^(echo|printf|:|true|exit|cat|ls|pwd|tree|which|whereis|type|whoami|id|uname|date|df|du|free|nproc|printenv|head|tail|wc|locale|lscpu|hash)( |$)/,
   /^(apt|apt-get|apt-key|add-apt-repository|dpkg|brew|dnf|yum|apk|systemctl|service|sysctl|update-alternatives|locale-gen|update-locale|swapon|usermod|chown|ldconfig|docker|docker-compose)( |$)/,
@@ -92,6 +94,7 @@ export function findRole(script: string): StatementRole {
   const decisive = DECISIVE.find(([role, pattern]) =>
     lines.some((line) => pattern.test(line) && !(role === 'publish' && isDryRun(line))),
   )?.[0];
+  if (lines.some((line) => ONLY_MEASURES.test(line)) && lines.length === 1) return 'measure';
   if (isTestCommand(script) && decisive !== 'container') return 'check';
   if (decisive) return decisive;
   if (isInstall(script)) return 'install';

@@ -8,7 +8,7 @@ export type StepObstacle = Pick<LeftOut, 'cause' | 'reason'>;
 
 /** Commands of no one language that publish or deploy. */
 const DEPLOYS = [
-  /^(git push|docker (push|login)|gh release|kubectl (apply|rollout|set)|helm (push|upgrade)|(terraform|tofu) apply)\b/,
+  /^(git push|docker (push|login)|gh release (create|upload|edit|delete)|kubectl (apply|rollout|set)|helm (push|upgrade)|(terraform|tofu) apply)\b/,
   /^(aws|gcloud|gsutil|az|heroku|fly|flyctl|ssh|scp) /,
   /^(\w+ )?(\S*\/)?(deploy|publish)(?![\w-]*(check|test|dry|lint|valid))[\w-]*\.(sh|[cm]?[jt]s|py|rb)\b/,
   /^(make|just|task|\w+ run) (\w+[:_-])?(?<!(check|test|lint).)(deploy|publish)(?![:_-](check|test|dry))\b/,

@@ -52,6 +52,8 @@ interface Current extends Pick<WorkflowStep, 'name' | 'continueOnError' | 'timeo
   isConditional: boolean;
 }
 
+/** Where GitHub puts the checkout, in a container and outside one. */
+const RUNNERS_WORKSPACE = /(?:\/__w|\/home\/runner\/work)\/([\w.-]{1,100})\/\1(?![\w.-])/g;
 const MAX_NAME_LENGTH = 80;
 const label = (text: string) =>
   forDisplay(
@@ -113,7 +115,7 @@ export class StepReader {
 
   #run(source: StepSource, step: Current, { defaults }: StepFrame): ContextObject {
     const [script = '', shell, cwd] = [source.run, source.shell, source['working-directory']].map((one) =>
-      asText(evaluate(one, step.scope)),
+      asText(evaluate(one, step.scope)).replace(RUNNERS_WORKSPACE, WORKSPACE),
     );
     const written = {
       script,
@@ -183,7 +185,7 @@ export class StepReader {
     const values = Object.entries(asTexts(evaluate(given, step.scope))).map(
       ([key, value]) => [key.toLowerCase(), value] as const,
     );
-    if (uses.startsWith('./')) return this.#useLocal(uses, Object.fromEntries(values), step, frame.depth);
+    if (/^[.$]\//.test(uses)) return this.#useLocal(uses, Object.fromEntries(values), step, frame.depth);
     const inputs = Object.fromEntries(values.filter(([, value]) => value !== ''));
     const known = lookUpAction(action.toLowerCase());
     if (action.toLowerCase() === 'actions/checkout') this.#checkOut(inputs, step);
@@ -195,7 +197,7 @@ export class StepReader {
 
   #checkOut({ repository = '', path = '', ref = '' }: Record<string, string>, step: Current): void {
     if (repository && isKnown(repository)) {
-      this.#leaveOut(step, { cause: 'action', reason: `checks out ${label(repository)}` }, false);
+      this.#leaveOut(step, { cause: 'action', reason: `checks out ${label(repository)}` }, true);
     } else if (this.checkouts.push(ref) === 1) this.#root = inCheckout(path, '') ?? '';
   }
 
@@ -220,7 +222,8 @@ export class StepReader {
   #useLocal(uses: string, given: Record<string, string>, step: Current, depth: number): ContextObject {
     const { file, line } = step.place;
     if (depth >= MAX_CALL_DEPTH) throw new UnreadableFile(`nests actions more than ${MAX_CALL_DEPTH} deep`, file, line);
-    const folder = inCheckout(uses, this.#root);
+    // `$/` is the repository's root, wherever that is checked out.
+    const folder = uses.startsWith('$') ? inCheckout(`.${uses.slice(1)}`, '') : inCheckout(uses, this.#root);
     const action = folder === undefined ? undefined : this.#files.action(folder);
     if (!action?.source.runs.steps) {
       const reason = `uses ${label(uses)}, which is no composite action of this repository`;

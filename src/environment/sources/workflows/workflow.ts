@@ -1,4 +1,4 @@
-import { isTestCommand } from '../../commands.ts';
+import { isTestCommand, kindsIn } from '../../commands.ts';
 import {
   asObject,
   asTexts,
@@ -161,11 +161,12 @@ export class JobReader implements EventRun {
     return Object.fromEntries(outputs.filter(([, value]) => !value.includes('\0')));
   }
 
-  /** `pull_request_target` checks out the base unless told otherwise, and a job with no checkout or artifact sums up those before it. */
-  #concernsChange(source: JobSource, { checkouts }: Leg): boolean {
+  /** `pull_request_target` checks out the base unless told otherwise, and a job with no sign of the code sums up those before it. */
+  #concernsChange(source: JobSource, { checkouts, found }: Leg): boolean {
     if (this.#event === 'pull_request_target') return checkouts.some((ref) => /head|merge/i.test(ref));
+    if (checkouts.length > 0) return checkouts.some((ref) => ref !== 'gh-pages');
     return (
-      checkouts.length > 0 ||
+      found.steps.some(({ script }) => kindsIn(script).length > 0) ||
       !source.needs?.length ||
       source.steps.some(({ uses }) => uses?.startsWith('actions/download-artifact')) ||
       source.steps.some(({ run }) => typeof run === 'string' && /test|lint/.test(run))
@@ -177,7 +178,7 @@ export class JobReader implements EventRun {
     if (depth >= MAX_CALL_DEPTH) {
       throw new UnreadableFile(`calls workflows more than ${MAX_CALL_DEPTH} deep`, place.file, place.line);
     }
-    const file = uses.replace(/^\.\//, '');
+    const file = uses.replace(/^[.$]\//, '');
     const trigger = this.#files.has(file) ? this.#files.workflow(file).on.workflow_call : undefined;
     if (!trigger)
       return this.#leaveOut(job, { cause: 'action', reason: `calls ${uses}, which is not in this repository` });

@@ -1,0 +1,24 @@
+/** nextest's options that decide only how it reports or retries. */
+const OF_NEXTEST =
+  / (?:(?:-P|--profile|--retries|--(?:final-)?status-level|--(?:failure|success)-output|--no-tests)[ =]\S+|--hide-progress-bar|--fail-fast)(?= |$)/g;
+/** The options that it shares with `cargo test`, and names of tests. */
+const SHARED =
+  /^(?: (?:-[pFrv]|--(?:package|workspace|all|exclude|lib|bins?|examples?|tests?|all-targets|(?:all-|no-default-)?features|release|cargo-profile|target|target-dir|manifest-path|locked|frozen|offline|verbose|color|no-fail-fast))(?:=\S+)?(?= |$)| [^\s-]\S*)*$/;
+const CHOOSES_TARGETS = / --(lib|bins?|examples?|tests?|all-targets)\b/;
+
+/** A script with `cargo package` for each dry run of `cargo publish`, and `cargo test` for each plain run of nextest. */
+export const toOffline = (script: string): string =>
+  script
+    .replace(/\b(cargo (?:\+\S+ )?)publish\b([^\n;&|]{0,200}?) (?:--dry-run|-n)\b/g, '$1package$2')
+    .replace(/\b(cargo (?:\+\S+ )?)nextest r(?:un)?\b((?:\\\n|[^\n;&|]){0,500})/g, withoutNextest);
+
+/** Only `cargo test` gives a result for each test. `--tests` keeps it from the examples in comments, which nextest leaves out. */
+function withoutNextest(whole: string, cargo: string, written: string): string {
+  const options = written
+    .replace(/(\\\n|\s)+/g, ' ')
+    .trimEnd()
+    .replace(OF_NEXTEST, '');
+  if (!SHARED.test(options)) return whole;
+  const targets = CHOOSES_TARGETS.test(options) ? '' : ' --tests';
+  return `${cargo}test${targets}${options.replace('--cargo-profile', '--profile')}${written.endsWith(' ') ? ' ' : ''}`;
+}
