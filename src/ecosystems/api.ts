@@ -48,6 +48,8 @@ export interface Ecosystem {
   registries?: Record<string, () => Promise<Partial<RegistrySettings>>>;
   /** Variables that keep an install to the packages that were published by a date, for replaying old commits. */
   publishedBy?(tree: Tree, isoDate: string): Record<string, string>;
+  /** Variables that make its package manager give up at once without a network. Every check gets them, since any test may start it. */
+  withoutRetries?: Record<string, string>;
 
   runners?: TestRunner[];
   commands?: Commands;

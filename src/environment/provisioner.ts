@@ -1,4 +1,5 @@
 import { join, relative } from 'node:path';
+import { collectEntries } from '../ecosystems/index.ts';
 import type { Project, SetupStep } from '../ecosystems/shared/project.ts';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import { quote } from '../text/quote.ts';
@@ -13,6 +14,8 @@ import type { Session } from './session.ts';
 import { atHome, locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
 import { findToolchain } from './toolchains/catalog.ts';
 import { type HostToolchains, provideToolchains } from './toolchains.ts';
+
+const WITHOUT_RETRIES = collectEntries(({ withoutRetries }) => withoutRetries);
 
 /** Gives checkouts their third-party code from the cache, then links each one's own code. */
 export class Provisioner {
@@ -67,9 +70,8 @@ export class Provisioner {
       if (!runs.some(isBroken)) runs.push(await this.#commands.step(folders, step, reason, projects));
     }
     const { home } = this.#session.executionHost.sandbox.inside(folders);
-    for (const [name, value] of projects.toReversed().flatMap(({ offline }) => Object.entries(offline))) {
-      folders.env[name] = atHome(value, home);
-    }
+    const offline = projects.toReversed().flatMap((project) => Object.entries(project.offline));
+    for (const [name, value] of [...WITHOUT_RETRIES, ...offline]) folders.env[name] = atHome(value, home);
     Object.assign(folders.env, source.environment.env);
     return runs;
   }

@@ -80,6 +80,12 @@ test('a green smoke test does not stand in for a test runner that passes nothing
   expect(evidence.verdict, explained(evidence)).toBe('unverified');
 });
 
+test("a check that starts another language's package manager does not wait for a network", async () => {
+  const run = '[ "$(npm config get fetch-retries) $PIP_RETRIES" = "0 0" ]';
+  const evidence = await verifyChange({ [CI]: workflow({ ci: [{ name: 'asks', run }] }) }, { notes: 'a\n' });
+  expect(onHead(evidence), explained(evidence)).toEqual({ asks: 'passed' });
+});
+
 test('a script of unknown purpose that runs the tests is a suite', async () => {
   const evidence = await verifyChange(
     {

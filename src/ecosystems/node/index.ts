@@ -54,6 +54,7 @@ export const ecosystem: Ecosystem = {
   registries: { node: nodeSettings, deno: nodeSettings },
   publishedBy,
   actions,
+  withoutRetries: { npm_config_fetch_retries: '0' },
   runners: [javascript, bun],
   commands,
   dependencies,

@@ -48,6 +48,7 @@ export const ecosystem: Ecosystem = {
   companion: detectPreCommit,
   registries: { python: pythonSettings, 'pre-commit': pythonSettings },
   actions,
+  withoutRetries: { PIP_RETRIES: '0' },
   runners: [python],
   commands: {
     programs: {
