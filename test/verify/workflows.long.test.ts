@@ -10,6 +10,10 @@ const project = (folder = '', scripts = {}) => ({
   [`${folder}test/lib.test.js`]: SUITE,
 });
 const BREAKS = 'module.exports = 2;\n';
+const FIX = {
+  'size.js': 'module.exports = () => 1;\n',
+  'test/size.test.js': SUITE.replace("require('../lib.js')", "require('../size.js')()"),
+};
 
 function verifyChange(base, change) {
   const repo = gitRepo(base);
@@ -70,6 +74,22 @@ test.each([
   expect(evidence.notVerified.join()).toMatch(said);
 });
 
+test("a suite that breaks after its tests on both sides is named, and the project's own command judges", async () => {
+  const base = {
+    ...project(),
+    'test.sh': 'node --test test/*.test.js && echo "Could not resolve host: docs.example" && exit 1\n',
+    'size.js': 'module.exports = () => 0;\n',
+    [CI]: workflow({ ci: ['bash test.sh'] }),
+  };
+  const evidence = await verifyChange(base, FIX);
+  expect(evidence, explained(evidence)).toMatchObject({
+    verdict: 'proven',
+    notVerified: [expect.stringMatching(/"bash test.sh".* docs.example cannot be reached.* also ran in "test"/)],
+  });
+  const alone = await verifyChange({ ...base, 'package.json': '{"scripts":{"test":"bash test.sh"}}' }, FIX);
+  expect(alone.verdict, explained(alone)).toBe('unverified');
+});
+
 test('a green smoke test does not stand in for a test runner that passes nothing', async () => {
   const base = {
     ...project(),
@@ -94,10 +114,7 @@ test('a script of unknown purpose that runs the tests is a suite', async () => {
       'size.js': 'module.exports = () => 0;\n',
       [CI]: workflow({ ci: [{ name: 'Everything', run: 'bash all.sh' }] }),
     },
-    {
-      'size.js': 'module.exports = () => Number(!!process.env.MODE);\n',
-      'test/size.test.js': SUITE.replace("require('../lib.js')", "require('../size.js')()"),
-    },
+    { ...FIX, 'size.js': 'module.exports = () => Number(!!process.env.MODE);\n' },
   );
   expect(evidence, explained(evidence)).toMatchObject({
     verdict: 'proven',
@@ -168,10 +185,7 @@ test.each([
       'size.js': `module.exports = () => (${isBroken} ? 0 : 1);\n`,
       [CI]: workflow({ a: leg('memory'), b: leg('disk') }),
     },
-    {
-      'size.js': 'module.exports = () => 1;\n',
-      'test/size.test.js': SUITE.replace("require('../lib.js')", "require('../size.js')()"),
-    },
+    FIX,
   );
   expect(evidence, explained(evidence)).toMatchObject({
     verdict: 'proven',

@@ -147,11 +147,24 @@ function judgeSuite(
       ],
     };
   }
-  return {
-    gaps: [
-      `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`,
-    ],
-  };
+  const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`;
+  const standIn = isHealthy(base) ? undefined : findStandIn(check, head, comparison);
+  return standIn ? { notVerified: [`${sentence} Its tests also ran in "${standIn.name}".`] } : { gaps: [sentence] };
+}
+
+/** For a workflow's suite that breaks, its project's own test command, if that gave a whole report of the same files. */
+function findStandIn(
+  { job }: JudgedCheck,
+  broken: CheckOutcome,
+  { checks, head }: Comparison,
+): JudgedCheck | undefined {
+  const files = new Set(broken.cases.map(({ file }) => file));
+  if (!job || files.size === 0 || files.has(undefined) || broken.result.run.outcome !== 'failed') return undefined;
+  return checks.find(({ name, project }) => {
+    const own = head.get(name);
+    const reported = new Set(own?.cases.map(({ file }) => file));
+    return project !== undefined && own?.condition === 'sound' && [...files].every((file) => reported.has(file));
+  });
 }
 
 /** The reports that were written are whole, and say nothing of the suites that never began. */

@@ -6,7 +6,10 @@ import type { CheckOutcomes, TestOutcome } from './outcome.ts';
 
 /** The base and head side by side. */
 export interface Comparison {
-  checks: Pick<Check, 'name' | 'kind' | 'required' | 'cwd' | 'command' | 'optional' | 'advisory' | 'from'>[];
+  checks: Pick<
+    Check,
+    'name' | 'kind' | 'required' | 'cwd' | 'command' | 'optional' | 'advisory' | 'from' | 'job' | 'project'
+  >[];
   files: ChangedFile[];
   base: CheckOutcomes;
   head: CheckOutcomes;

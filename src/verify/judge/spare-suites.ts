@@ -9,7 +9,15 @@ import { oneLine } from '../../text/strings.ts';
 import { isAssertion } from '../output/messages.ts';
 import { findObstacle, tellingLine } from '../output/obstacles.ts';
 import { findOutsideObstacle } from './blame.ts';
-import { allTests, type CheckOutcome, type CheckOutcomes, covers, isGreen, type TestOutcome } from './outcome.ts';
+import {
+  allTests,
+  type CheckOutcome,
+  type CheckOutcomes,
+  covers,
+  isGreen,
+  isHealthy,
+  type TestOutcome,
+} from './outcome.ts';
 
 const isRunApart = matcher(
   ({ files }) => [files?.typeTests ?? [], files?.integrationTests ?? []].flat(),
@@ -43,36 +51,47 @@ export function withHiddenSuites(environment: Environment, base: CheckOutcomes):
   return { ...environment, checks };
 }
 
+/** Whether a suite passes tests and then breaks on something else, as `mvn verify javadoc:jar` does without a network. */
+const breaksLate = (outcome: CheckOutcome): boolean =>
+  isWorking(outcome) && !isHealthy(outcome) && outcome.result.run.outcome === 'failed';
+
 /** Whether a test got as far as an assertion, which shows that it is the code that is wrong. */
 export const failsAssertion = ({ message }: TestOutcome): boolean =>
   isAssertion(message) && !findOutsideObstacle(message);
 
 /**
- * The spare suites to try on the base, with what they need: those of projects with a test file that no suite reported.
- * `missed` are those files, unless no suite reported any.
+ * The spare suites to try on the base, with what they need: those of projects with a test file that no suite reported,
+ * or with a suite that breaks late. `missed` are those files, if only they are in question.
  */
 export function spareToTry({ spare, checks, projects }: Environment, paths: string[], base: CheckOutcomes) {
   const reported = [...base.values()].filter(isWorking).flatMap(({ cases }) => cases);
+  const broken = [...base.values()].filter(breaksLate).flatMap(({ cases }) => cases.flatMap(({ file }) => file ?? []));
   const files = [...new Set(reported.map(({ file }) => file))];
   const missed = paths
     .filter((path) => fileRole(path) === 'test' && !isSample(path) && !isRunApart(path))
     .filter((path) => !files.some((file) => covers({ file }, { file: path })));
-  const folders = new Set(missed.map((path) => nearest(projects, path)?.dir));
+  const folders = new Set([...missed, ...broken].map((path) => nearest(projects, path)?.dir));
   const names = spare
     .filter(({ kind }) => kind === 'test')
     .filter(({ project }) => reported.length === 0 || folders.has(projects.find(({ name }) => name === project)?.dir))
     .map(({ name }) => name);
-  return { checks: withPrerequisites([...checks, ...spare], names), missed: reported.length > 0 ? missed : undefined };
+  const isPart = reported.length > 0 && broken.length === 0;
+  return { checks: withPrerequisites([...checks, ...spare], names), missed: isPart ? missed : undefined };
 }
 
-/** The names of the tried suites that pass a test which no other suite reports. Runners name one test differently, so its file decides. */
+/**
+ * The names of the tried suites that pass a test which no other suite reports, or only one that breaks late. Runners name
+ * one test differently, so its file decides.
+ */
 export function findUsefulSuites(base: CheckOutcomes, tried: CheckOutcomes): string[] {
   const key = ({ file, name }: TestOutcome) => file ?? `\0${name}`;
   const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
   const isAlone = workingSuites(base).length === 0;
+  const unsure = new Set([...base.values()].filter(breaksLate).flatMap(({ cases }) => cases.map(key)));
   return [...tried].flatMap(([name, outcome]) => {
+    const standsIn = outcome.condition === 'sound' && outcome.cases.some((test) => unsure.has(key(test)));
     const adds = outcome.cases.some((test) => /^(passed|listed)$/.test(test.status) && !known.has(key(test)));
-    return adds || (isAlone && isWorking(outcome)) ? name : [];
+    return adds || standsIn || (isAlone && isWorking(outcome)) ? name : [];
   });
 }
 

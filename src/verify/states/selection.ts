@@ -42,7 +42,8 @@ export function withoutVariants({ suites, only }: TestSelection, seen: CheckOutc
     for (const { file, name } of passed) known.add(`${file}\0${name}`);
     return passed.length === 0 || known.size > size;
   };
-  return { suites: suites.filter(addsTests), only };
+  const healthyFirst = suites.toSorted((a, b) => Number(isHealthy(seen.get(b))) - Number(isHealthy(seen.get(a))));
+  return { suites: healthyFirst.filter(addsTests), only };
 }
 
 /** Whether some files take long, going by their share of the tests in a whole run. */
