@@ -400,6 +400,16 @@ test.each([
   ],
   ["the runner's own path", { a: ['jest -c /__w/shop/shop/a.js'] }, [`jest -c \${GITHUB_WORKSPACE}/a.js`]],
   ['scripts side by side', { a: ['run-p --aggregate-output lint:* test'] }, ['eslint .', 'jest']],
+  [
+    'scripts at the same time',
+    { a: ['concurrently --prefix none -g "npm:l*" "npm run test -- --ci"'] },
+    ['eslint .', 'jest --ci'],
+  ],
+  [
+    'a server beside a suite',
+    { a: ['concurrently -k npm:lint:js npm:test'] },
+    ['concurrently -k npm:lint:js npm:test'],
+  ],
   ['no target that needs a browser', { a: ['npm test', 'npx playwright install', 'make e2e'] }, ['jest']],
 ])('what CI runs is run: %s', async (_, jobs, commands) => {
   const scripts = { test: 'jest', 'lint:js': 'eslint .', deploy: 'node up.js' };

@@ -1,10 +1,10 @@
-import picomatch from 'picomatch';
 import { ASSIGNMENT, unquote } from '../../syntax/shell.ts';
 import type { ScriptResolver } from '../api.ts';
 import { joinPath, pathBetween } from '../shared/folders.ts';
 import type { Step } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { type Package, Packages } from './packages.ts';
+import { SEQUENCER, sequencedScripts } from './sequencers.ts';
 import { turboTasks } from './turbo.ts';
 import { type Caller, chosenBy } from './workspace-selection.ts';
 
@@ -16,9 +16,6 @@ interface ScriptCall extends Pick<Step, 'prerequisite'> {
 }
 
 const MANAGER = /^(npm|pnpm|yarn|bun|lerna|turbo)$/;
-const SEQUENCER = /^(run-s|run-p|npm-run-all2?)$/;
-const SEQUENCER_OPTION =
-  /^(-[spcln]|--(serial|sequential|parallel|silent|print-label|print-name|continue-on-error|aggregate-output|max-parallel=\d+))$/;
 
 /** Options that change only logging or scheduling. */
 const HARMLESS_OPTION =
@@ -74,7 +71,11 @@ function scriptCalls(
   const here = packages.all.find(({ dir }) => dir === cwd);
   if (!here) return undefined;
   const [program = '', ...rest] = withoutLauncher(words, here);
-  if (SEQUENCER.test(program)) return sequence(rest.map(unquote), here);
+  if (SEQUENCER.test(program))
+    return sequencedScripts(program, rest.map(unquote), Object.keys(here.scripts))?.map((call) => ({
+      ...call,
+      owner: here,
+    }));
   if (program === 'node' && rest[0] === '--run')
     return managed('npm', ['run', ...rest.slice(1)], { here, origin }, packages);
   return MANAGER.test(program) ? managed(program, rest, { here, origin }, packages) : undefined;
@@ -90,21 +91,6 @@ function withoutLauncher(words: string[], { scripts }: Package): string[] {
   const script = own.slice(at + 1).filter((word, index) => index > 0 || word !== 'run');
   const isScript = script.length === 1 && (own[at + 1] === 'run' || isShorthand(own[at] ?? '', script[0] ?? ''));
   return isScript ? ['lerna', 'run', ...script, ...own.slice(2, at).filter((word) => word !== '--')] : own;
-}
-
-function sequence(words: string[], owner: Package): ScriptCall[] | undefined {
-  // To its patterns a colon separates, and a slash does not.
-  const asPath = (name: string) => name.replace(/[:/]/g, (mark) => (mark === ':' ? '/' : ':'));
-  const calls: ScriptCall[] = [];
-  for (const word of words.filter((word) => !SEQUENCER_OPTION.test(word))) {
-    const [pattern = '', ...args] = word.split(' ').filter((part) => part !== '--');
-    const names = Object.keys(owner.scripts).filter(
-      (name) => pattern && picomatch.isMatch(asPath(name), asPath(pattern)),
-    );
-    if (names.length === 0) return undefined;
-    calls.push(...names.map((name) => ({ owner, name, args })));
-  }
-  return calls;
 }
 
 function managed(program: string, words: string[], caller: Caller, packages: Packages): ScriptCall[] | undefined {
