@@ -7,14 +7,9 @@ import { commandKey } from '../environment/sources/declared-checks.ts';
 import { WORKFLOW_USES, type WorkflowUse } from '../environment/sources/from-workflows.ts';
 import type { Attempts } from './judge/judge.ts';
 import { toOutcomes } from './judge/outcome.ts';
-import {
-  findUsefulSuites,
-  spareToTry,
-  withHiddenSuites,
-  withoutUnrunnable,
-  withSpareSuites,
-  workingSuites,
-} from './judge/spare-suites.ts';
+import { findUsefulSuites, spareToTry, withSpareSuites } from './judge/spare-suites.ts';
+import { withoutUnrunnable } from './judge/unrunnable.ts';
+import { withHiddenSuites, workingSuites } from './judge/working-suites.ts';
 import { joinAttempts, keepChecks } from './states/deferred.ts';
 import type { Attempt } from './states/result.ts';
 

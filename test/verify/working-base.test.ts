@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { toolchainRequests } from '../../src/environment/requests.ts';
 import { toOutcomes } from '../../src/verify/judge/outcome.ts';
-import { withoutUnrunnable } from '../../src/verify/judge/spare-suites.ts';
+import { withoutUnrunnable } from '../../src/verify/judge/unrunnable.ts';
 import { findWorkingBase } from '../../src/verify/working-base.ts';
 import { CI, found, listChecks, workflow } from '../environment/found.ts';
 

@@ -8,7 +8,7 @@ import { isLockfile } from '../../policy/generated.ts';
 import type { CheckRun, Evidence } from '../../verify/evidence.ts';
 import { listSome } from '../../verify/judge/findings.ts';
 import { allTests, isGreen, type TestOutcome, toOutcomes } from '../../verify/judge/outcome.ts';
-import { failsAssertion } from '../../verify/judge/spare-suites.ts';
+import { failsAssertion } from '../../verify/judge/working-suites.ts';
 import type { Attempt } from '../../verify/states/result.ts';
 
 // The rules by which a proposed environment is accepted. Each gives a sentence if it is not.

@@ -19,7 +19,7 @@ import {
   isHealthy,
   type TestOutcome,
 } from './outcome.ts';
-import { lacking } from './spare-suites.ts';
+import { lacking } from './unrunnable.ts';
 
 /** The commands that only one side has. One that is altered, or whose setting is, is in both lists. */
 export interface CommandChanges {

@@ -1,12 +1,14 @@
+import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import { isBroken } from '../../environment/runs.ts';
 import type { Session } from '../../environment/session.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { type CheckOutcome, isEnvironmental, isGreen, pairTests, toOutcomes } from '../judge/outcome.ts';
 import { findObstacle } from '../output/obstacles.ts';
-import { type PlannedCheck, runAttempt, withPrerequisites } from './attempt.ts';
+import { runAttempt } from './attempt.ts';
 import { joinAttempts, predecessors } from './deferred.ts';
 import { repeatRed } from './repeat-red.ts';
 import { type Attempt, type CheckResult, isSampled, withResults } from './result.ts';
+import type { PlannedCheck } from './run-check.ts';
 import { type KnownCheck, type ProvidedTree, TreeResults } from './tree-results.ts';
 
 /**
@@ -34,21 +36,10 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
     const again = { checks, run: (planned: PlannedCheck[]) => run(planned, repeat) };
     return red.length > 0 ? repeatRed(earlier, red, again) : undefined;
   };
-  /** A check that is red as a sample, or without all of a step that comes before it on head, is run again with those whole. */
   const runMissing = async (missing: string[]) => {
     const first = await run(withPrerequisites(checks, missing), false, tree.sample);
-    const result = (name: string) => first.checks.find(({ run }) => run.name === name);
-    // No further test would give a check the host or the program that it lacks.
-    const isBlocked = (red: string) =>
-      result(red)?.run.kind !== 'test' && findObstacle(result(red)?.log ?? '') !== undefined;
-    const hasRun = (name: string, red: string) =>
-      result(name) !== undefined && (!isSampled(result(name)) || isBlocked(red));
-    const lonely = redChecks(first).filter(
-      (name) => ![...predecessors(checks, name), name].every((one) => hasRun(one, name)),
-    );
-    if (lonely.length === 0) return first;
-    const together = lonely.flatMap((name) => [...predecessors(checks, name), name]);
-    return withResults(first, await run(withPrerequisites(checks, together), false));
+    const together = findHastyFailures(first, checks).flatMap((name) => [...predecessors(checks, name), name]);
+    return together.length > 0 ? withResults(first, await run(withPrerequisites(checks, together), false)) : first;
   };
 
   return TreeResults.use(session, tree, { checks, link }, async (results) => {
@@ -75,6 +66,18 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
 
 const redChecks = (attempt: Attempt) =>
   [...toOutcomes(attempt)].flatMap(([name, one]) => (isGreen(one) || isEnvironmental(one.result) ? [] : name));
+
+/** The checks that were red as a sample, or without all of a step that comes before them on head. They must run again with those whole. */
+function findHastyFailures(attempt: Attempt, checks: Check[]): string[] {
+  const results = new Map(attempt.checks.map((result) => [result.run.name, result]));
+  return redChecks(attempt).filter((red) => {
+    const own = results.get(red);
+    // No further test would give a check the host or the program that it lacks.
+    const isBlocked = own?.run.kind !== 'test' && findObstacle(own?.log ?? '') !== undefined;
+    const isLacking = (name: string) => !results.has(name) || (isSampled(results.get(name)) && !isBlocked);
+    return [...predecessors(checks, red), red].some(isLacking);
+  });
+}
 
 /** Whether all that was red every time in the cached runs still is. */
 function failsAsBefore(was: CheckOutcome, now: CheckOutcome): boolean {

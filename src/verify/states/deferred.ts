@@ -3,7 +3,7 @@ import type { Environment } from '../../environment/environment.ts';
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { isGreen, toOutcomes } from '../judge/outcome.ts';
-import { type Attempt, isSampled, joinSetups, withResults } from './result.ts';
+import { type Attempt, type CheckResult, isSampled, joinSetups, withResults } from './result.ts';
 
 /** The names of the checks whose result on the base matters even if head passes everything. */
 export function alwaysAsked({ checks }: Pick<Environment, 'checks'>): string[] {
@@ -39,17 +39,15 @@ export function predecessors(checks: Check[], name: string): string[] {
 const isLinter = ({ kind }: Check) => kind === 'lint' || kind === 'format';
 
 /** Both passes over a side, with the checks that only `more` has, or has whole. */
-export function joinAttempts([sampled, repeat]: Attempts, more: Attempts): Attempts {
-  const names = sampled.checks.filter(isSampled).map(({ run }) => run.name);
-  const first = withResults(sampled, { checks: more[0].checks.filter(({ run }) => names.includes(run.name)) });
-  const lacksRepeat = (result: Attempt['checks'][number]) => isNew(result) || names.includes(result.run.name);
-  const isNew = ({ run }: Attempt['checks'][number]) => !first.checks.some((one) => one.run.name === run.name);
-  const join = (one: Attempt, other: Attempt | undefined, isAdded: typeof isNew): Attempt => ({
-    ...joinSetups(one, other ?? one),
-    checks: [...one.checks, ...(other?.checks.filter(isAdded) ?? [])],
-  });
-  const again = repeat ?? (more[1] && { ...more[1], checks: [] });
-  return [join(first, more[0], isNew), again && join(again, more[1], lacksRepeat)];
+export function joinAttempts([first, repeat]: Attempts, [moreFirst, moreRepeat]: Attempts): Attempts {
+  const earlier = ({ run }: CheckResult) => first.checks.find((one) => one.run.name === run.name);
+  const isNew = (result: CheckResult) => !earlier(result);
+  const completes = (result: CheckResult) => isSampled(earlier(result));
+  const whole = withResults(first, { checks: moreFirst.checks.filter(completes) });
+  const joined = { ...joinSetups(first, moreFirst), checks: [...whole.checks, ...moreFirst.checks.filter(isNew)] };
+  if (!moreRepeat) return [joined, repeat];
+  const added = moreRepeat.checks.filter((result) => isNew(result) || completes(result));
+  return [joined, { ...joinSetups(repeat ?? moreRepeat, moreRepeat), checks: [...(repeat?.checks ?? []), ...added] }];
 }
 
 /** Both passes over a side, with only the results of these checks. */

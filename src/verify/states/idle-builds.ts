@@ -1,8 +1,8 @@
 import type { SetupStep } from '../../ecosystems/shared/project.ts';
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import { toOutcomes } from '../judge/outcome.ts';
-import type { PlannedCheck } from './attempt.ts';
 import type { Attempt } from './result.ts';
+import type { PlannedCheck } from './run-check.ts';
 import { endsAlike, type TestSelection } from './selection.ts';
 
 /** A quicker build costs less in every state than asking whether it is needed. */

@@ -1,6 +1,7 @@
 import type { Check } from '../../environment/environment.ts';
 import { type InstallSource, linkSteps } from '../../environment/install-source.ts';
 import type { Omission } from '../../environment/parts.ts';
+import { withPrerequisites } from '../../environment/parts.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { isBroken } from '../../environment/runs.ts';
 import { allFinished, type Session } from '../../environment/session.ts';
@@ -18,9 +19,9 @@ import {
 import { type Attempts, compare, judge, type Observations } from '../judge/judge.ts';
 import { allTests, type CheckOutcomes, isGreen, isHealthy, toOutcomes } from '../judge/outcome.ts';
 import { judgeFailures } from '../judge/regressions.ts';
-import { withoutUnrunnable } from '../judge/spare-suites.ts';
+import { withoutUnrunnable } from '../judge/unrunnable.ts';
 import { prove } from '../proofs/prove.ts';
-import { type RunInState, runAttempt, withPrerequisites } from './attempt.ts';
+import { type RunInState, runAttempt } from './attempt.ts';
 import { findUnexplained, keepChecks } from './deferred.ts';
 import { breaksTest, failEarly, likelyToFail } from './early.ts';
 import { runGuard } from './guard.ts';

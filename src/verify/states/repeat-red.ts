@@ -1,7 +1,7 @@
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import { toOutcomes } from '../judge/outcome.ts';
-import type { PlannedCheck } from './attempt.ts';
 import { type Attempt, withResults } from './result.ts';
+import type { PlannedCheck } from './run-check.ts';
 import { endsAlike, redFiles } from './selection.ts';
 
 /** What a repeat of red checks asks of its caller. */

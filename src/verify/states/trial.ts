@@ -1,11 +1,12 @@
 import { isTestCommand } from '../../environment/commands.ts';
 import { type Check, detectEnvironment } from '../../environment/environment.ts';
 import { type InstallSource, keepsFolder, linkSteps } from '../../environment/install-source.ts';
+import { withPrerequisites } from '../../environment/parts.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import type { Session } from '../../environment/session.ts';
 import { mentionsFullDisk } from '../../sandbox/limits/disk.ts';
 import type { Trial, TrialRequest } from '../verifier-contract.ts';
-import { runAttempt, withPrerequisites } from './attempt.ts';
+import { runAttempt } from './attempt.ts';
 import type { Attempt } from './result.ts';
 
 /** Anything that would let a command do more than start one test runner. */

@@ -1,10 +1,11 @@
 import { linkSteps } from '../../environment/install-source.ts';
+import { withPrerequisites } from '../../environment/parts.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import type { Session } from '../../environment/session.ts';
 import type { Flag } from '../../policy/flag.ts';
 import type { Findings } from '../judge/findings.ts';
 import { allTests, isGreen, testKey, toOutcomes } from '../judge/outcome.ts';
-import { runAttempt, withPrerequisites } from '../states/attempt.ts';
+import { runAttempt } from '../states/attempt.ts';
 import type { ObservedChange } from '../states/observe.ts';
 import { findCodeForTests } from './code-for-tests.ts';
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { Tree } from '../../../src/ecosystems/shared/tree.ts';
 import { toOutcomes } from '../../../src/verify/judge/outcome.ts';
 import { findCommandChanges, judgeOwnCommands } from '../../../src/verify/judge/own-commands.ts';
-import { withoutUnrunnable } from '../../../src/verify/judge/spare-suites.ts';
+import { withoutUnrunnable } from '../../../src/verify/judge/unrunnable.ts';
 import { CI, found, workflow } from '../../environment/found.ts';
 
 const check = (command, more = {}) => ({ name: 'step', kind: 'other', cwd: '', prelude: [], command, ...more });
