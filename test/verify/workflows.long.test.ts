@@ -31,6 +31,8 @@ test("a job's steps pass on variables, folders, outputs and edits, to that job a
       '{ echo "TEXT<<END"; cat version version; echo END; } >> "$GITHUB_ENV"',
       'chmod +x tools/hello && echo "$PWD/tools" >> "$GITHUB_PATH"',
       "sed -i 's/7/8/' version",
+      'sudo cp tools/hello /usr/local/bin/hello-again && sudo chmod +x /usr/local/bin/hello-again',
+      { name: 'installed', run: 'hello-again && [ -n "$GITHUB_WORKFLOW" ]' },
       {
         name: 'sees',
         run: `[ "$(hello) \${{ steps.v.outputs.n }} $(echo $TEXT) $(cat version) $RUNNER_OS" = "hi 7 7 7 8 Linux" ]`,
@@ -120,6 +122,15 @@ test('a script of unknown purpose that runs the tests is a suite', async () => {
     verdict: 'proven',
     tests: { fixed: [{ check: 'Everything' }] },
   });
+});
+
+test('a front end whose tests pass does not excuse a change to a back end whose tests cannot run', async () => {
+  const jobs = { api: ['npm test'], web: ['cd web && npm test'] };
+  const base = { ...project('', { test: 'no-such-runner' }), ...project('web/'), [CI]: workflow(jobs) };
+  const inRoot = await verifyChange(base, { 'lib.js': BREAKS, 'web/new.js': '\n' });
+  expect(inRoot.verdict, explained(inRoot)).toBe('unverified');
+  const beside = await verifyChange(base, { 'README.md': '\n', 'web/new.js': '\n' });
+  expect(beside.verdict, explained(beside)).toBe('passed');
 });
 
 test('a project that cannot be set up stops only a change that lies in it', async () => {

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
+import { isInside } from '../../ecosystems/shared/folders.ts';
 import { stopsAtRed } from '../../environment/commands.ts';
 import { formatOrigin } from '../../text/origin.ts';
+import { NOT_CHECKED } from '../absent-content.ts';
 import { explainOutput } from '../output/obstacles.ts';
 import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
@@ -38,7 +40,7 @@ function judgeCheck(check: JudgedCheck, comparison: Comparison, anyTestRan: bool
   const [before, after] = [comparison.base.get(check.name), comparison.head.get(check.name)];
   if (!after) return mergeFindings();
   const subject = describeCheck(check);
-  if (anyTestRan && isIdleSuite(check, [before, after], comparison.files))
+  if (anyTestRan && isIdleSuite(check, [before, after], comparison))
     return mergeFindings({ notVerified: [`${subject} starts no test on either side. ${explain(after, CORRECT_IT)}`] });
   const findings = mergeFindings(
     check.kind === 'test'
@@ -61,9 +63,12 @@ function judgeCheck(check: JudgedCheck, comparison: Comparison, anyTestRan: bool
 function isIdleSuite(
   { optional, cwd }: JudgedCheck,
   sides: (CheckOutcome | undefined)[],
-  files: Comparison['files'],
+  { files, checks }: Comparison,
 ): boolean {
-  const isTouched = files.some(({ path, from }) => [path, from].some((one) => one?.startsWith(`${cwd}/`)));
+  const inner = checks.filter((other) => other.kind === 'test' && other.cwd !== cwd && isInside(other.cwd, cwd));
+  const isOwn = (path: string) =>
+    isInside(path, cwd) && !NOT_CHECKED.test(path) && !inner.some((other) => isInside(path, other.cwd));
+  const isTouched = files.some(({ path, from = path }) => isOwn(path) || isOwn(from));
   return !!optional && !isTouched && sides.every((side) => side?.result.run.outcome === 'failed' && !ranTests(side));
 }
 

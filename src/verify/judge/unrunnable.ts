@@ -1,4 +1,4 @@
-import { isInside, nearest } from '../../ecosystems/shared/folders.ts';
+import { nearest } from '../../ecosystems/shared/folders.ts';
 import type { Environment } from '../../environment/environment.ts';
 import type { Check, Omission } from '../../environment/parts.ts';
 import { SERVICE_FAILED } from '../../environment/services.ts';
@@ -23,8 +23,9 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes)
     if (!outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
     if (outcome.cases.some(failsAssertion)) return check;
     if (!check.job) return lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
-    const folder = nearest(projects, check.cwd)?.dir ?? '';
-    const isReplaced = check.kind === 'test' && working.some(({ cwd }) => isInside(cwd, folder));
+    const folder = nearest(projects, check.cwd)?.dir;
+    const isPeer = ({ cwd }: Check) => folder === undefined || nearest(projects, cwd)?.dir === folder;
+    const isReplaced = check.kind === 'test' && working.some(isPeer);
     // Jobs share a checkout, so one may find its housekeeping done already.
     if (check.housekeeping) return [];
     const reason = lacking(outcome) ?? (isReplaced ? passesNoTest(outcome) : undefined);
