@@ -17,11 +17,14 @@ const BY_PROGRAM = PROGRAMS.map(([kind, ...others]) => ({
   matches: matcher(({ commands }) => commands?.kinds?.[kind], ...others),
 }));
 
+/** `latest` and `inspect` speak of no tests. */
+export const NAMES_TESTS = /(?<!la|\bat)test|spec(?!t|if)/i;
+
 const BY_NAME: [CheckKind, RegExp][] = [
   ['types', /type/i],
   ['lint', /lint|vet|clippy/i],
   ['format', /format|fmt/i],
-  ['test', /test|spec|unit|e2e/i],
+  ['test', new RegExp(`${NAMES_TESTS.source}|unit|e2e`, 'i')],
   ['build', /build|compile/i],
 ];
 
@@ -54,7 +57,7 @@ export function classifySteps(name: string, declared: CheckKind | undefined, ste
   if (declared && declared !== 'test') return steps.map(() => declared);
   const hasRunner = known.includes('test');
   return steps.map(({ command }, index) => {
-    const looksLikeTest = /test|spec/.test(command);
+    const looksLikeTest = NAMES_TESTS.test(command);
     if (whole === 'test' && hasRunner) return known[index] ?? (looksLikeTest ? 'test' : 'other');
     return known[index] ?? whole ?? (looksLikeTest ? 'test' : 'other');
   });

@@ -23,6 +23,21 @@ export const isSettable = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name)
 export const RUNNER_VARIABLES =
   'export GITHUB_WORKSPACE="$PWD" RUNNER_TEMP="$HOME/.runner/temp" RUNNER_OS=Linux && mkdir -p "$RUNNER_TEMP"';
 
+/** The variables by which settings files tell that they are in a workflow, and choose its database. */
+export const ON_GITHUB = 'GITHUB_ACTIONS=true GITHUB_WORKFLOW=CI';
+
+/** A job's own folder on PATH. */
+const PROGRAMS = '~/.runner/bin';
+const PLACES_FILE = /^[ \t]*(.{0,300}[|&] *)?(sudo (-E )?)?(mv|cp|install|ln|chmod|tar|unzip|curl|wget) .{0,1000}$/gm;
+
+/** A script that puts its programs in the job's folder, where it would put them in the system's. */
+export function withOwnPrograms(script: string): string {
+  return script.replace(PLACES_FILE, (line) => {
+    const moved = line.replace(/(?<= )\/usr\/(local\/bin\b|bin\b(?=\S* *$))/g, PROGRAMS);
+    return moved === line ? line : moved.replace(/\bsudo (-E )?(?!-)/g, '');
+  });
+}
+
 /** Takes in what the job's earlier steps wrote to `$GITHUB_ENV` and `$GITHUB_PATH`. */
 export const LOAD_JOB_FILES = 'load_job_files';
 
@@ -47,13 +62,14 @@ done
 /** A script that runs as a step of a job would on GitHub, with that job's files. There is no root, so `sudo` only runs its command. */
 export function inJob(job: string, script: string): string {
   return `${RUNNER_VARIABLES}
-export GITHUB_JOB=${quote(job.replace(/\W+/g, '-').slice(0, 100))} GITHUB_ACTIONS=true GITHUB_EVENT_NAME=pull_request GITHUB_RUN_ID=1 GITHUB_RUN_NUMBER=1 GITHUB_RUN_ATTEMPT=1
-export GITHUB_REF=refs/pull/1/merge GITHUB_REF_NAME=1/merge GITHUB_SHA=$(git rev-parse HEAD 2>/dev/null) RUNNER_ARCH=${process.arch.toUpperCase()}
+export GITHUB_JOB=${quote(job.replace(/\W+/g, '-').slice(0, 100))} GITHUB_EVENT_NAME=pull_request GITHUB_RUN_ID=1 GITHUB_RUN_NUMBER=1 GITHUB_RUN_ATTEMPT=1
+export ${ON_GITHUB} GITHUB_REF=refs/pull/1/merge GITHUB_REF_NAME=1/merge GITHUB_SHA=$(git rev-parse HEAD 2>/dev/null) RUNNER_ARCH=${process.arch.toUpperCase()}
 job_folder=$HOME/.runner/$GITHUB_JOB
 export GITHUB_ENV=$job_folder/env GITHUB_PATH=$job_folder/path GITHUB_OUTPUT=$job_folder/output GITHUB_STEP_SUMMARY=$job_folder/summary
 export GITHUB_EVENT_PATH=$job_folder/event.json RUNNER_TOOL_CACHE=$HOME/.runner/tools
 mkdir -p "$job_folder" && touch "$GITHUB_ENV" "$GITHUB_PATH" "$GITHUB_STEP_SUMMARY" && echo '{}' > "$GITHUB_EVENT_PATH"
-command -v nc >/dev/null || { ${writeScript('~/.runner/bin/nc', PORT_PROBE)} && PATH=$PATH:~/.runner/bin; }
+mkdir -p ${PROGRAMS} && PATH=$PATH:${PROGRAMS}
+command -v nc >/dev/null || { ${writeScript(`${PROGRAMS}/nc`, PORT_PROBE)}; }
 sudo() { while [[ $1 == -* ]]; do [[ $1 != -[ug] ]] || shift; shift; done; env "$@"; }
 load_variables() {
   local _line _name _value _end

@@ -211,7 +211,7 @@ test.each([
     'cargo nextest run --profile ci --all-features --cargo-profile fast',
     'cargo test --tests --all-features --profile fast',
   ],
-  ['cargo +stable nextest run \\\n  --lib -p core --status-level=fail', 'cargo +stable test --lib -p core'],
+  ['cargo +1.80 nextest run \\\n  --lib -p core --status-level=fail', 'cargo +1.80 test --lib -p core'],
   ['cargo nextest run --partition count:1/2', 'cargo nextest run --partition count:1/2'],
   ['mvn verify org.sonarsource.scanner.maven:sonar-maven-plugin:sonar -B', 'mvn verify -B'],
   ['./gradlew check sonar coveralls -x sonarqube', './gradlew check -x sonarqube'],
@@ -224,6 +224,8 @@ test.each([
 test.each([
   [{ name: 'Smoke test', run: 'python app.pyz --version' }, 'other'],
   ['dist plan --output-format=json', 'other'],
+  ['npx sherif@latest', 'other'],
+  ['./inspect', 'other'],
   [{ name: 'Test', run: 'turbo lint:js test:unit' }, 'test'],
 ])('the step %j is of the kind %s', async (step, kind) => {
   const { checks } = (await inCi({ ci: [step] })).environment;
@@ -231,7 +233,8 @@ test.each([
 });
 
 test('a module named setup.py makes no project', async () => {
-  const { projects } = (await found({ 'go.mod': '', 'app/__init__.py': '', 'app/setup.py': '' })).environment;
+  const modules = { 'app/__init__.py': '', 'app/setup.py': '', 'logs/setup.py': 'import logging\n' };
+  const { projects } = (await found({ 'go.mod': '', ...modules })).environment;
   expect(projects.map(({ name }) => name)).toEqual(['go']);
 });
 
@@ -409,6 +412,11 @@ test.each([
     'a server beside a suite',
     { a: ['concurrently -k npm:lint:js npm:test'] },
     ['concurrently -k npm:lint:js npm:test'],
+  ],
+  [
+    "a toolchain by its action's output",
+    { a: [{ id: 'rust', uses: 'dtolnay/rust-toolchain@1.80' }, `cargo +\${{ steps.rust.outputs.name }} test`] },
+    ['cargo test'],
   ],
   ['no target that needs a browser', { a: ['npm test', 'npx playwright install', 'make e2e'] }, ['jest']],
 ])('what CI runs is run: %s', async (_, jobs, commands) => {

@@ -17,6 +17,15 @@ test.each([
     { 'requirements.txt': 'mysqlclient\n' },
     'python -c "import ssl, MySQLdb"',
   ],
+  [
+    'task, protoc and gettext',
+    {
+      'Taskfile.yml': 'version: "3"\ntasks: { default: { cmds: ["true"] } }\n',
+      'a.proto': 'syntax = "proto3";\n',
+      'a.po': '',
+    },
+    'task && protoc -o /dev/null a.proto && msgfmt -o /dev/null a.po',
+  ],
 ])('checks run with a fetched %s', async (_, files, run) => {
   const repo = gitRepo({ ...files, 'notes.txt': '1' });
   repo.commit({ 'notes.txt': '2' });

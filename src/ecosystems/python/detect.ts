@@ -36,8 +36,9 @@ export function reads(paths: string[]): RegExp {
 export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): Project | undefined {
   // Beside a package.json, a few Python tests are more likely those of its scripts than a project.
   const isLoose = tree.hasMatch(/^(tests?\/)?(test_[^/]*|[^/]*_test)\.py$/) && !tree.has('package.json');
-  // In a package, `setup.py` is a module like any other.
-  const isModule = (name: string) => name === 'setup.py' && tree.dir !== '' && tree.has('__init__.py');
+  // Below the root, `setup.py` may be a module like any other.
+  const isScript = !tree.has('__init__.py') && /^\s*$|setuptools|distutils|skbuild/.test(tree.text('setup.py'));
+  const isModule = (name: string) => name === 'setup.py' && tree.dir !== '' && !isScript;
   const isProject = MANIFESTS.some((name) => tree.has(name) && !isModule(name)) || isLoose;
   if (!isProject && !given.some((call) => readInstall(call) ?? readLaunch(call))) return undefined;
   const settings = pyproject.parse(table.parse(tree.parse('pyproject.toml', parseToml)));

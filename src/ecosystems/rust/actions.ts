@@ -10,6 +10,8 @@ export const actions: Actions = {
   known: {
     'dtolnay/rust-toolchain': ({ toolchain }, ref) => ({
       toolchains: [{ name: 'rust', version: toolchain ?? (CHANNEL.test(ref) ? ref : undefined) }],
+      // For `cargo +NAME`, in which `stable` stands for the job's toolchain.
+      outputs: { name: 'stable' },
     }),
     'actions-rust-lang/setup-rust-toolchain': (inputs, ref) => ({
       ...setsUp('rust', 'toolchain')(inputs, ref),

@@ -6,9 +6,13 @@ const SHARED =
   /^(?: (?:-[pFrv]|--(?:package|workspace|all|exclude|lib|bins?|examples?|tests?|all-targets|(?:all-|no-default-)?features|release|cargo-profile|target|target-dir|manifest-path|locked|frozen|offline|verbose|color|no-fail-fast))(?:=\S+)?(?= |$)| [^\s-]\S*)*$/;
 const CHOOSES_TARGETS = / --(lib|bins?|examples?|tests?|all-targets)\b/;
 
-/** A script with `cargo package` for each dry run of `cargo publish`, and `cargo test` for each plain run of nextest. */
+/**
+ * A script with `cargo package` for each dry run of `cargo publish`, and `cargo test` for each plain run of nextest. Only rustup
+ * reads `+stable`, and a fetched Rust comes without it.
+ */
 export const toOffline = (script: string): string =>
   script
+    .replace(/\bcargo \+stable /g, 'cargo ')
     .replace(/\b(cargo (?:\+\S+ )?)publish\b([^\n;&|]{0,200}?) (?:--dry-run|-n)\b/g, '$1package$2')
     .replace(/\b(cargo (?:\+\S+ )?)nextest r(?:un)?\b((?:\\\n|[^\n;&|]){0,500})/g, withoutNextest);
 

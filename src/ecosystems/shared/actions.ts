@@ -12,6 +12,8 @@ export interface ActionEffect {
   cwd?: string | undefined;
   /** Variables for the job's later steps. */
   env?: Record<string, string>;
+  /** What later steps read as `steps.ID.outputs`. */
+  outputs?: Record<string, string>;
   service?: { image: string; port: string; env?: Record<string, string | undefined>; command?: string[] };
 }
 

@@ -1,7 +1,7 @@
 import type { RepositoryConfig } from '../../config/repository.ts';
 import type { Project } from '../../ecosystems/shared/project.ts';
 import type { Tree } from '../../ecosystems/shared/tree.ts';
-import { exportVariables } from '../job-context.ts';
+import { exportVariables, ON_GITHUB } from '../job-context.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from '../parts.ts';
 import { fallbackServices, resolveServices } from '../services/resolve.ts';
 import { findToolchain } from '../toolchains/catalog.ts';
@@ -55,7 +55,7 @@ export function findSurroundings(
   return {
     toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...projects.map(({ dir }) => dir), ''])],
     services,
-    prelude: exportVariables(suite?.env ?? {}),
+    prelude: [...(suite && ofJobs.length > 0 ? [`export ${ON_GITHUB}`] : []), ...exportVariables(suite?.env ?? {})],
     leftOut: lacking.map(({ name, reason }) => ({
       name: '',
       service: name,

@@ -20,6 +20,15 @@ const library = (name: string, debian: RegExp, modules: string[], ...packages: [
   isLibrary: true,
 });
 
+const PROGRAMS: Toolchain[] = [
+  ...['pkg-config', 'shellcheck', 'git-lfs', 'jq', 'pandoc', 'buf'].map(program),
+  { ...program('task'), conda: { packages: ['go-task'] } },
+  { ...program('protoc'), debian: /^protobuf-compiler$/, conda: { packages: ['libprotobuf'] } },
+  { ...program('gettext'), programs: ['msgfmt'], probe: 'msgfmt --version', conda: { packages: ['gettext-tools'] } },
+  { ...program('graphviz'), programs: ['dot'], probe: 'dot -V 2>&1' },
+  { ...program('ffmpeg'), probe: 'ffmpeg -version' },
+];
+
 const SERVERS: Toolchain[] = [
   {
     name: 'postgresql',
@@ -96,7 +105,7 @@ const LIBRARIES: Toolchain[] = [
 
 /** Each comes after those that it `needs`. */
 export const TOOLCHAINS: Toolchain[] = [
-  ...['pkg-config', 'shellcheck', 'git-lfs', 'jq'].map(program),
+  ...PROGRAMS,
   ...collect(({ toolchains }) => toolchains?.provides),
   ...SERVERS,
   ...LIBRARIES,

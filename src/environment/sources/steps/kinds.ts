@@ -1,5 +1,5 @@
 import type { CheckKind } from '../../../ecosystems/shared/project.ts';
-import { classifySteps } from '../../check-kinds.ts';
+import { classifySteps, NAMES_TESTS } from '../../check-kinds.ts';
 import { isTestCommand, runnersIn, toArgv } from '../../commands.ts';
 import type { StepPart } from './statements.ts';
 
@@ -44,6 +44,6 @@ function runsTests(name: string, { command, origin = '' }: StepPart, isLast: boo
   const [program = '', ...args] = toArgv(command);
   const start = [origin, program, ...args.slice(0, 2).filter((word) => !word.includes(' '))].join(' ');
   return (
-    /test|spec/.test(start) || (isLast && /\b(tests?|specs?)\b/i.test(name) && !command.startsWith(name.slice(0, 20)))
+    NAMES_TESTS.test(start) || (isLast && /\b(tests?|specs?)\b/i.test(name) && !command.startsWith(name.slice(0, 20)))
   );
 }

@@ -11,6 +11,7 @@ import {
   loadOutput,
   openOutputs,
   RUNNER_VARIABLES,
+  withOwnPrograms,
 } from '../../job-context.ts';
 import type { Check, Omission, Separation } from '../../parts.ts';
 import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
@@ -72,7 +73,10 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     const env = Object.fromEntries(Object.entries(step.env).filter(([name]) => !reserved.includes(name)));
     const entering = enterStep(job, step, env);
     const inSubshell = ({ prelude, command }: Step) => `(${[...prelude, `{ ${command}\n}`].join(' && ')})`;
-    const parts = splitStep(step, expand).map((part) => ({ ...part, command: toOffline(part.command) }));
+    const parts = splitStep({ ...step, script: withOwnPrograms(step.script) }, expand).map((part) => ({
+      ...part,
+      command: toOffline(part.command),
+    }));
     const kinds = classifyParts(step.name, parts);
     const isDownload = ({ role }: StepPart) =>
       role === 'download' || (role === 'housekeeping' && parts.some((one) => one.role === 'download'));

@@ -21,8 +21,10 @@ const NEUTRAL: Record<string, KnownAction> = {
   }),
   'extractions/setup-just': setsUp('just', 'just-version'),
   'arduino/setup-task': setsUp('task'),
+  'bufbuild/buf-setup-action': setsUp('buf'),
   'go-task/setup-task': setsUp('task'),
-  'arduino/setup-protoc': setsUp('protoc'),
+  // conda-forge numbers its releases in another way.
+  'arduino/setup-protoc': () => ({ toolchains: [{ name: 'protoc' }] }),
   'taiki-e/install-action': ({ tool }, ref) => ({
     toolchains: (tool ?? ref).split(/[\s,]+/).flatMap((one) => {
       const [name, version] = one.split('@');

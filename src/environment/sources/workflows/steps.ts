@@ -188,11 +188,12 @@ export class StepReader {
     if (/^[.$]\//.test(uses)) return this.#useLocal(uses, Object.fromEntries(values), step, frame.depth);
     const inputs = Object.fromEntries(values.filter(([, value]) => value !== ''));
     const known = lookUpAction(action.toLowerCase());
+    const effect = typeof known === 'function' ? known(inputs, ref) : undefined;
     if (action.toLowerCase() === 'actions/checkout') this.#checkOut(inputs, step);
     else if (known === 'deploys') this.#leaveOut(step, { cause: 'deploys', reason: 'deploys or publishes' }, false);
-    else if (known) this.#apply(known(inputs, ref), step);
+    else if (effect) this.#apply(effect, step);
     else this.#leaveOutAction(action, step, `uses the action ${label(action)}`);
-    return partlyKnown(`the outputs of ${action}`, { 'cache-hit': '' });
+    return partlyKnown(`the outputs of ${action}`, { 'cache-hit': '', ...effect?.outputs });
   }
 
   #checkOut({ repository = '', path = '', ref = '' }: Record<string, string>, step: Current): void {
