@@ -3,7 +3,7 @@ import { isInside } from '../../ecosystems/shared/folders.ts';
 import { stopsAtRed } from '../../environment/commands.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { NOT_CHECKED } from '../absent-content.ts';
-import { explainOutput } from '../output/obstacles.ts';
+import { describeObstacle, explainOutput, findObstacle } from '../output/obstacles.ts';
 import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
@@ -207,5 +207,9 @@ function explain({ result, condition, loadFailures }: CheckOutcome, otherwise: s
   if (condition === 'timed-out') return `Raise its "timeout" under ${CHECKS}, or fix what makes it hang.`;
   if (result.run.exitCode === KILLED)
     return 'It was killed, most likely for want of memory. The operator can allow it more.';
-  return explainOutput(loadFailures[0]?.message || result.log, otherwise);
+  const output = loadFailures[0]?.message || result.log;
+  const obstacle = findObstacle(output);
+  // To a check, which has no network, every package is missing from its registry.
+  if (obstacle?.kind === 'package') return describeObstacle({ kind: 'host', line: obstacle.line });
+  return explainOutput(output, otherwise);
 }

@@ -183,3 +183,8 @@ test('a check that passes for want of its program is named', () => {
   const side = printed('bash: line 3: buf: command not found\n', 0);
   expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('without the program buf')]);
 });
+
+test('a check that installs a package is told that it has no network', () => {
+  const side = printed('ERROR: No matching distribution found for plugin\n', 1, 'other');
+  expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('Checks have no network')]);
+});
