@@ -79,14 +79,15 @@ test.each([
 test("a suite that breaks after its tests on both sides is named, and the project's own command judges", async () => {
   const base = {
     ...project(),
-    'test.sh': 'node --test test/*.test.js && echo "Could not resolve host: docs.example" && exit 1\n',
+    'packed.test.js': "require('node:test')('is packed', () => {});\n",
+    'test.sh': 'node --test test/*.test.js packed.test.js && echo "Could not resolve host: docs.example" && exit 1\n',
     'size.js': 'module.exports = () => 0;\n',
     [CI]: workflow({ ci: ['bash test.sh'] }),
   };
   const evidence = await verifyChange(base, FIX);
   expect(evidence, explained(evidence)).toMatchObject({
     verdict: 'proven',
-    notVerified: [expect.stringMatching(/"bash test.sh".* docs.example cannot be reached.* also ran in "test"/)],
+    notVerified: [expect.stringMatching(/"bash test.sh".* docs.example cannot be reached.* tests ran in "test"/)],
   });
   const alone = await verifyChange({ ...base, 'package.json': '{"scripts":{"test":"bash test.sh"}}' }, FIX);
   expect(alone.verdict, explained(alone)).toBe('unverified');

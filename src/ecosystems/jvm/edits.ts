@@ -46,7 +46,9 @@ export const edits: Edits = {
 
   marker(source, prefix, id, count) {
     const name = `Patchproof${id}`;
+    // Builds with Error Prone often fail on any warning.
     const recorder = `
+@SuppressWarnings({"all", "MultipleTopLevelClasses"})
 final class ${name} {
   private static final boolean[] SEEN = new boolean[${count}];
 

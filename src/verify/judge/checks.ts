@@ -154,21 +154,22 @@ function judgeSuite(
   }
   const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`;
   const standIn = isHealthy(base) ? undefined : findStandIn(check, head, comparison);
-  return standIn ? { notVerified: [`${sentence} Its tests also ran in "${standIn.name}".`] } : { gaps: [sentence] };
+  return standIn
+    ? { notVerified: [`${sentence} The project's tests ran in "${standIn.name}".`] }
+    : { gaps: [sentence] };
 }
 
-/** For a workflow's suite that breaks, its project's own test command, if that gave a whole report of the same files. */
+/** For a workflow's suite that breaks, the project's own test command, if that gave a whole report. They must share a test file. */
 function findStandIn(
   { job }: JudgedCheck,
   broken: CheckOutcome,
   { checks, head }: Comparison,
 ): JudgedCheck | undefined {
-  const files = new Set(broken.cases.map(({ file }) => file));
-  if (!job || files.size === 0 || files.has(undefined) || broken.result.run.outcome !== 'failed') return undefined;
+  if (!job || broken.result.run.outcome !== 'failed') return undefined;
+  const files = new Set(broken.cases.flatMap(({ file }) => file ?? []));
   return checks.find(({ name, project }) => {
     const own = head.get(name);
-    const reported = new Set(own?.cases.map(({ file }) => file));
-    return project !== undefined && own?.condition === 'sound' && [...files].every((file) => reported.has(file));
+    return project !== undefined && own?.condition === 'sound' && own.cases.some(({ file = '' }) => files.has(file));
   });
 }
 
