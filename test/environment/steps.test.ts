@@ -232,6 +232,12 @@ test.each([
   expect(checks[0].kind).toBe(kind);
 });
 
+test('GoogleMock is asked for apart from GoogleTest, which a host may have alone', async () => {
+  const { environment } = await inCi({ ci: ['sudo apt-get install libgtest-dev libgmock-dev', 'ctest'] });
+  const names = toolchainRequests(environment).map(({ name }) => name);
+  expect(names).toEqual(expect.arrayContaining(['googletest', 'googlemock']));
+});
+
 test('a module named setup.py makes no project', async () => {
   const modules = { 'app/__init__.py': '', 'app/setup.py': '', 'logs/setup.py': 'import logging\n' };
   const { projects } = (await found({ 'go.mod': '', ...modules })).environment;

@@ -1,4 +1,4 @@
-import { atLeast, libraryNeeds, stated, type ToolchainSupport } from '../shared/toolchains.ts';
+import { atLeast, libraryNeeds, stated, type Toolchain, type ToolchainSupport } from '../shared/toolchains.ts';
 
 const required = (name: string) => new RegExp(`^[ \\t]*find_package ?\\( ?${name}\\b[^)]{0,200}\\bREQUIRED\\b`, 'i');
 
@@ -17,6 +17,16 @@ function toRange(written: string): string {
   const [least = '', newest = least] = written.split('...');
   return /^(2\.|3\.[0-4](\.|$))/.test(newest) ? `${atLeast(least)} <4` : atLeast(least);
 }
+
+/** A host may have GoogleTest without GoogleMock. Both are fetched for either, so that they are of one release. */
+const googletest = (name: string, debian: RegExp, module: string): Toolchain => ({
+  name,
+  debian,
+  probe: `pkg-config --modversion ${module}`,
+  needs: ['pkg-config'],
+  conda: { packages: ['gtest', 'gmock'] },
+  isLibrary: true,
+});
 
 export const toolchains: ToolchainSupport = {
   provides: [
@@ -43,14 +53,8 @@ export const toolchains: ToolchainSupport = {
       // Its direct mode would miss a new header that hides an old one.
       accelerates: { CCACHE_NODIRECT: '1', CMAKE_C_COMPILER_LAUNCHER: 'ccache', CMAKE_CXX_COMPILER_LAUNCHER: 'ccache' },
     },
-    {
-      name: 'googletest',
-      debian: /^(libg(test|mock)-dev|googletest)$/,
-      probe: 'pkg-config --modversion gtest',
-      needs: ['pkg-config'],
-      conda: { packages: ['gtest', 'gmock'] },
-      isLibrary: true,
-    },
+    googletest('googletest', /^(libgtest-dev|googletest)$/, 'gtest'),
+    googletest('googlemock', /^(libgmock-dev|google-mock)$/, 'gmock'),
   ],
   versionFiles: [
     {
