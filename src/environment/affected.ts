@@ -13,12 +13,32 @@ export function reaches(changed: string[], { dir, uses }: Pick<Project, 'dir' | 
 }
 
 /** Whether a file is code of one of the `others`, in a language that is not a project's. Several may share a folder. */
-export function isOthersCode(path: string, project: Project, others: Project[]): boolean {
+function isOthersCode(path: string, project: Project, others: Project[]): boolean {
   const syntaxOf = ({ kind }: Project) => ECOSYSTEMS.find(({ commands }) => commands?.programs?.[kind])?.syntax;
   const [written, own] = [syntaxFor(path), syntaxOf(project)];
   const mayBeExtension = ECOSYSTEMS.some(({ syntax, writesExtensions }) => writesExtensions && syntax === written);
   if (!written || !own || written === own || mayBeExtension) return false;
   return others.some((other) => syntaxOf(other) === written && isInside(path, other.dir));
+}
+
+/** Whether a change lies in a project itself, and not only in others that share its folder or lie below it. */
+export function liesIn(changed: string[], project: Project, projects: Project[]): boolean {
+  const others = projects.filter((other) => other !== project);
+  const isBelow = (path: string) => others.some((other) => other.dir !== '' && reaches([path], other));
+  const isElsewhere = (path: string) =>
+    isOthersCode(path, project, others) || (project.dir === '' && (isBelow(path) || PROSE.test(path)));
+  return reaches(
+    changed.filter((path) => !isElsewhere(path)),
+    project,
+  );
+}
+
+/** The projects that a check is about. A script's may be any in its folder. */
+export function projectsOf({ project, cwd, command }: Check, projects: Project[]): Project[] {
+  if (project) return projects.filter(({ name }) => name === project);
+  const here = projects.filter(({ dir }) => dir === nearest(projects, cwd)?.dir);
+  const named = here.filter(({ kind }) => kindsIn(command).includes(kind));
+  return named.length > 0 ? named : here;
 }
 
 /**
@@ -73,11 +93,9 @@ export function withoutProjects(environment: Environment, gone: Project[]): Envi
 
 function withoutChecks(environment: Environment, gone: Project[]): Environment {
   const { projects, checks, spare } = environment;
-  const isOfGone = ({ project, cwd, command }: Check) => {
-    if (project) return gone.some(({ name }) => name === project);
-    const here = projects.filter(({ dir }) => dir === nearest(projects, cwd)?.dir);
-    const named = here.filter(({ kind }) => kindsIn(command).includes(kind));
-    return here.length > 0 && (named.length > 0 ? named : here).every((one) => gone.includes(one));
+  const isOfGone = (check: Check) => {
+    const own = projectsOf(check, projects);
+    return own.length > 0 && own.every((one) => gone.some(({ name }) => name === one.name));
   };
   // A job's earlier steps stay wherever they are, since its later ones were written to follow them.
   const ofJobs = withPrerequisites(

@@ -1,4 +1,4 @@
-import { isOthersCode, reaches, withoutProjects } from '../environment/affected.ts';
+import { liesIn, withoutProjects } from '../environment/affected.ts';
 import type { Environment } from '../environment/environment.ts';
 import type { Check, Omission } from '../environment/parts.ts';
 import { toolchainRequests } from '../environment/requests.ts';
@@ -63,7 +63,7 @@ export async function findWorkingBase(trials: BaseTrials): Promise<TriedBase> {
   const [first] = tried;
   if (!first) throw new Error('No environment was detected.');
   chosen ??= tried.find(isSetUp) ?? first;
-  const environment = withoutUnrunnable(chosen.environment, toOutcomes(...chosen.attempts));
+  const environment = withoutUnrunnable(chosen.environment, toOutcomes(...chosen.attempts), trials.changed);
   return {
     use: chosen.use,
     environment: {
@@ -84,10 +84,7 @@ async function withoutBroken(start: Omit<TriedBase, 'attempts'>, trials: BaseTri
     const rest = withoutProjects(environment, [project]);
     const suites = ({ checks }: Environment) => checks.filter(({ kind }) => kind === 'test').length;
     const isNeeded = environment.configured ? project.dir === '' : suites(rest) < suites(environment);
-    const isElsewhere = (path: string) =>
-      isOthersCode(path, project, rest.projects) ||
-      (project.dir === '' && rest.projects.some((other) => other.dir !== '' && reaches([path], other)));
-    const isReached = reaches(trials.changed?.filter((path) => !isElsewhere(path)) ?? [], project);
+    const isReached = liesIn(trials.changed ?? [], project, environment.projects);
     if (rest.projects.length === 0 || suites(rest) === 0 || (isNeeded && (isReached || environment.configured)))
       return false;
     const omission = { name: project.name, reason, isCheck: true, from: project.from };

@@ -98,6 +98,30 @@ test.each([
 });
 
 test.each([
+  ['a detected', ['main.go', 'README.md'], false],
+  ['a detected', ['web.js'], true],
+  ["a workflow's", ['main.go'], false],
+  ["a workflow's", ['web.js'], true],
+])(
+  '%s suite that starts no test, beside one of another language, judges a change to %j: %s',
+  async (kind, changed, stays) => {
+    const ci = kind === 'a detected' ? {} : { [CI]: workflow({ go: ['go test ./...'], web: ['npx jest'] }) };
+    const { environment } = await found({
+      'package.json': files['package.json'],
+      'go.mod': 'module a',
+      'a_test.go': '',
+      ...ci,
+    });
+    const results = environment.checks.map(({ name, kind, command }) => ({
+      run: { name, kind, command, outcome: /jest/.test(command) ? 'failed' : 'passed' },
+      log: '',
+    }));
+    const { checks, leftOut } = withoutUnrunnable(environment, toOutcomes({ checks: results }), changed);
+    expect([/jest/.test(listChecks(checks).join()), leftOut.length]).toEqual([stays, stays ? 0 : 1]);
+  },
+);
+
+test.each([
   ['main.go', ['go'], ['node']],
   ['web.js', ['go', 'node'], []],
   ['schema.json', ['go', 'node'], []],

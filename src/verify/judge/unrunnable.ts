@@ -1,4 +1,4 @@
-import { nearest } from '../../ecosystems/shared/folders.ts';
+import { liesIn, projectsOf } from '../../environment/affected.ts';
 import type { Environment } from '../../environment/environment.ts';
 import type { Check, Omission } from '../../environment/parts.ts';
 import { SERVICE_FAILED } from '../../environment/services.ts';
@@ -9,10 +9,10 @@ import type { CheckOutcome, CheckOutcomes } from './outcome.ts';
 import { failsAssertion, isWorking, workingSuites } from './working-suites.ts';
 
 /**
- * An environment without the workflows' checks that the base shows cannot run here. A suite that passes no test goes only
- * if another works in its project, since the change may be what fixes it.
+ * An environment without the checks that the base shows cannot run here. The change may be what fixes a suite that passes
+ * no test. So a workflow's goes only if another works in its project, and any at the root if the `changed` files are not its own.
  */
-export function withoutUnrunnable(environment: Environment, base: CheckOutcomes): Environment {
+export function withoutUnrunnable(environment: Environment, base: CheckOutcomes, changed?: string[]): Environment {
   const { checks, projects } = environment;
   const names = workingSuites(base);
   const working = checks.filter(({ name }) => names.includes(name));
@@ -22,10 +22,13 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes)
     const outcome = base.get(check.name);
     if (!outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
     if (outcome.cases.some(failsAssertion)) return check;
-    if (!check.job) return lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
-    const folder = nearest(projects, check.cwd)?.dir;
-    const isPeer = ({ cwd }: Check) => folder === undefined || nearest(projects, cwd)?.dir === folder;
-    const isReplaced = check.kind === 'test' && working.some(isPeer);
+    const own = projectsOf(check, projects);
+    const isPeer = (other: Check) => own.length === 0 || projectsOf(other, projects).some((one) => own.includes(one));
+    const isAside =
+      changed !== undefined && !own.some((project) => project.dir !== '' || liesIn(changed, project, projects));
+    const isReplaced = check.kind === 'test' && (isAside || (check.job !== undefined && working.some(isPeer)));
+    if (!check.job && !(isReplaced && check.project))
+      return lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
     // Jobs share a checkout, so one may find its housekeeping done already.
     if (check.housekeeping) return [];
     const reason = lacking(outcome) ?? (isReplaced ? passesNoTest(outcome) : undefined);
