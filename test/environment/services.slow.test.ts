@@ -31,6 +31,11 @@ const SERVERS = [
     read: `PGPASSWORD=$PASSWORD psql -h db -p 5432 'shop test' -Atc 'table t'`,
   },
   {
+    image: 'acme/postgres-ssl:16',
+    write: "PGSSLMODE=require psql -h db -c 'create table t as select 42'",
+    read: "PGSSLMODE=require psql -h db -Atc 'table t'",
+  },
+  {
     image: 'postgres:9.6',
     write: "psql -h db -c 'create table t as select 42'",
     read: "psql -h db -Atc 'table t'",
@@ -41,6 +46,12 @@ const SERVERS = [
     command: ['--max-connections=42', '--of-another-version'],
     write: `MYSQL_PWD=$PASSWORD mysql -h db -u shop shop -e 'create table t as select @@max_connections as n'`,
     read: `MYSQL_PWD=root mysql -u root -Ne 'select n from shop.t'`,
+  },
+  {
+    image: 'mariadb:11',
+    env: { MARIADB_DATABASE: 'shop' },
+    write: "mysql -u root shop -e 'create table t as select 40 + @@lock_wait_timeout as n'",
+    read: "mysql -u root -Ne 'select n from shop.t'",
   },
   {
     image: 'redis:7',

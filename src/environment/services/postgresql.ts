@@ -6,6 +6,8 @@ import { firstSet, type ServerKind } from './server.ts';
 const SETTINGS = ['fsync=off', 'full_page_writes=off', 'listen_addresses=127.0.0.1', 'max_wal_size=128MB'];
 /** Settings that name the container's files or libraries. */
 const OF_THE_CONTAINER = /^(ssl|port|listen_addresses|\w+_(file|directory|directories|libraries))\b/;
+const MAKE_CERTIFICATE =
+  '$as openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout "$data/new/server.key" -out "$data/new/server.crt"';
 
 export const postgresql: ServerKind = {
   toolchain: 'postgresql',
@@ -26,7 +28,12 @@ export const postgresql: ServerKind = {
     const extras = [splitWords(given('INITDB_ARGS') ?? ''), sorting].filter(({ length }) => length > 0);
     const create = `CREATE DATABASE "${database.replaceAll('"', '""')}"`;
     const own = args.map((arg) => arg.replace(/^(-c ?|--)/, '')).filter((arg) => /^[\w.]+=/.test(arg));
-    const settings = [...SETTINGS, ...own.filter((setting) => !OF_THE_CONTAINER.test(setting))];
+    const hasTls = /-(ssl|tls)\b/.test(image) || own.some((setting) => /^ssl=(on|true|1)$/.test(setting));
+    const settings = [
+      ...SETTINGS,
+      ...(hasTls ? ['ssl=on'] : []),
+      ...own.filter((setting) => !OF_THE_CONTAINER.test(setting)),
+    ];
     const run = `
 if [ "$(id -u)" = 0 ]; then
   # PostgreSQL refuses root, and another user cannot enter root's folders.
@@ -38,6 +45,7 @@ if [ ! -d "$data/cluster" ]; then
   rm -rf "$data/new"; printf '%s\\n' ${quote(given('PASSWORD') ?? 'postgres')} >"$data/password"
   ${[...extras.map((extra) => `${initdb} ${extra.map(quote).join(' ')}`), initdb].join(' || ')}
   ${database === 'postgres' ? '' : `printf '%s\\n' ${quote(create)} | $as postgres --single -F -D "$data/new" postgres`}
+  ${hasTls ? MAKE_CERTIFICATE : ''}
   mv "$data/new" "$data/cluster"
 fi
 rm -f "$data/cluster/postmaster.pid"
