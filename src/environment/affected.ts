@@ -5,7 +5,7 @@ import { kindsIn } from './commands.ts';
 import type { Environment } from './environment.ts';
 import { type Check, withPrerequisites } from './parts.ts';
 
-const PROSE = /\.(md|rst|adoc)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)[^/]*$/i;
+const PROSE = /\.(md|rst|adoc|MD)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)(-[A-Z\d.]+)?(\.txt)?$/;
 
 /** Whether a change lies in a project, or in something that its manifest says it uses. */
 export function reaches(changed: string[], { dir, uses }: Pick<Project, 'dir' | 'uses'>): boolean {
@@ -21,16 +21,15 @@ function isOthersCode(path: string, project: Project, others: Project[]): boolea
   return others.some((other) => syntaxOf(other) === written && isInside(path, other.dir));
 }
 
-/** Whether a change lies in a project itself, and not only in others that share its folder or lie below it. */
-export function liesIn(changed: string[], project: Project, projects: Project[]): boolean {
-  const others = projects.filter((other) => other !== project);
-  const isBelow = (path: string) => others.some((other) => other.dir !== '' && reaches([path], other));
-  const isElsewhere = (path: string) =>
-    isOthersCode(path, project, others) || (project.dir === '' && (isBelow(path) || PROSE.test(path)));
-  return reaches(
-    changed.filter((path) => !isElsewhere(path)),
-    project,
-  );
+/** Whether a change lies in a project or a folder itself, and not only in other projects that share its folder or lie below the root. */
+export function liesIn(changed: string[], place: Project | string, projects: Project[]): boolean {
+  const { dir, uses } = typeof place === 'string' ? { dir: place, uses: [] } : place;
+  const others = projects.filter((other) => other !== place);
+  const isBelow = (path: string) => others.some((other) => other.dir !== '' && isInside(path, other.dir));
+  const isOwn = (path: string) => isInside(path, dir) && !(dir === '' && (isBelow(path) || PROSE.test(path)));
+  return changed
+    .filter((path) => typeof place === 'string' || !isOthersCode(path, place, others))
+    .some((path) => isOwn(path) || uses.some((folder) => isInside(path, folder)));
 }
 
 /** The projects that a check is about. A script's may be any in its folder. */

@@ -17,8 +17,8 @@ const BY_PROGRAM = PROGRAMS.map(([kind, ...others]) => ({
   matches: matcher(({ commands }) => commands?.kinds?.[kind], ...others),
 }));
 
-/** `latest` and `inspect` speak of no tests. */
-export const NAMES_TESTS = /(?<!la|\bat)test|spec(?!t|if)/i;
+/** Matches a command that speaks of tests, which `latest` and `inspect` do not. */
+export const NAMES_TESTS = /(?<!la|\bat)test|spec(?!t|if)/;
 
 const BY_NAME: [CheckKind, RegExp][] = [
   ['types', /type/i],

@@ -27,13 +27,16 @@ export const RUNNER_VARIABLES =
 export const ON_GITHUB = 'GITHUB_ACTIONS=true GITHUB_WORKFLOW=CI';
 
 /** A job's own folder on PATH. */
-const PROGRAMS = '~/.runner/bin';
-const PLACES_FILE = /^[ \t]*(.{0,300}[|&] *)?(sudo (-E )?)?(mv|cp|install|ln|chmod|tar|unzip|curl|wget) .{0,1000}$/gm;
+const PROGRAMS = '~/.runner/$GITHUB_JOB/bin';
+/** The system's folder for programs, as a command's last word or as where it is told to write. */
+const DESTINATION = /(?<= -[CdoO] )\/usr(\/local)?\/bin\b|(?<= )\/usr(\/local)?\/bin\b(?=\S* *($|[&;|]))/g;
+const PLACES_FILE =
+  /^[ \t]{0,40}(\S.{0,300}[|&] ?)?(sudo (-E )?)?(mv|cp|install|ln|chmod|tar|unzip|curl|wget) .{0,1000}$/gm;
 
 /** A script that puts its programs in the job's folder, where it would put them in the system's. */
 export function withOwnPrograms(script: string): string {
   return script.replace(PLACES_FILE, (line) => {
-    const moved = line.replace(/(?<= )\/usr\/(local\/bin\b|bin\b(?=\S* *$))/g, PROGRAMS);
+    const moved = line.replace(DESTINATION, () => PROGRAMS);
     return moved === line ? line : moved.replace(/\bsudo (-E )?(?!-)/g, '');
   });
 }
@@ -68,7 +71,7 @@ job_folder=$HOME/.runner/$GITHUB_JOB
 export GITHUB_ENV=$job_folder/env GITHUB_PATH=$job_folder/path GITHUB_OUTPUT=$job_folder/output GITHUB_STEP_SUMMARY=$job_folder/summary
 export GITHUB_EVENT_PATH=$job_folder/event.json RUNNER_TOOL_CACHE=$HOME/.runner/tools
 mkdir -p "$job_folder" && touch "$GITHUB_ENV" "$GITHUB_PATH" "$GITHUB_STEP_SUMMARY" && echo '{}' > "$GITHUB_EVENT_PATH"
-mkdir -p ${PROGRAMS} && PATH=$PATH:${PROGRAMS}
+mkdir -p ${PROGRAMS} && PATH=${PROGRAMS}:$PATH
 command -v nc >/dev/null || { ${writeScript(`${PROGRAMS}/nc`, PORT_PROBE)}; }
 sudo() { while [[ $1 == -* ]]; do [[ $1 != -[ug] ]] || shift; shift; done; env "$@"; }
 load_variables() {

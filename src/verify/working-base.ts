@@ -55,7 +55,7 @@ export async function findWorkingBase(trials: BaseTrials): Promise<TriedBase> {
     const suites = [...outcomes.values()].filter(({ result }) => result.run.kind === 'test');
     const isWorthMore =
       suites.length > 0 &&
-      workingSuites(outcomes).length === 0 &&
+      workingSuites(one.environment.checks, outcomes).length === 0 &&
       !suites.some(({ condition }) => condition === 'timed-out');
     if (isSetUp(one) && !isWorthMore && (suites.length > 0 || !tried.slice(0, -1).some(isSetUp))) chosen = one;
     if (chosen) break;
@@ -135,7 +135,7 @@ async function withSpare(tried: TriedBase, { paths, run }: BaseTrials): Promise<
   const { checks, missed } = spareToTry(environment, paths, outcomes);
   if (checks.length === 0) return tried;
   const trial = { ...environment, checks, spare: [] };
-  const useful = (shown: Attempts) => findUsefulSuites(outcomes, toOutcomes(...shown));
+  const useful = (shown: Attempts) => findUsefulSuites(environment.checks, outcomes, toOutcomes(...shown));
   // Most often those files hold only helpers or skipped tests, which shows without running the whole suite again.
   if (missed && useful(await run(trial, missed)).length === 0) return tried;
   const more = await run(trial);

@@ -31,6 +31,7 @@ test.each([
   'mvn package -DskipTests',
   'mvn -B spotless:check',
   './gradlew build -x test',
+  './gradlew assemble -x :api:test',
   'tox run --notest -e py',
   'tox -e flake8,mypy,isort',
   'vitest bench',

@@ -212,6 +212,9 @@ test.each([
     'cargo test --tests --all-features --profile fast',
   ],
   ['cargo +1.80 nextest run \\\n  --lib -p core --status-level=fail', 'cargo +1.80 test --lib -p core'],
+  ['cargo nextest run -p core parse', 'cargo test --tests -p core parse'],
+  ['cargo nextest run parse lex', 'cargo nextest run parse lex'],
+  ['mvn -P coveralls verify', 'mvn -P coveralls verify'],
   ['cargo nextest run --partition count:1/2', 'cargo nextest run --partition count:1/2'],
   ['mvn verify org.sonarsource.scanner.maven:sonar-maven-plugin:sonar -B', 'mvn verify -B'],
   ['./gradlew check sonar coveralls -x sonarqube', './gradlew check -x sonarqube'],
@@ -424,7 +427,17 @@ test.each([
     { a: [{ id: 'rust', uses: 'dtolnay/rust-toolchain@1.80' }, `cargo +\${{ steps.rust.outputs.name }} test`] },
     ['cargo test'],
   ],
-  ['no target that needs a browser', { a: ['npm test', 'npx playwright install', 'make e2e'] }, ['jest']],
+  ["another folder's script", { a: ['concurrently "npm run test -w web"'] }, ['concurrently "npm run test -w web"']],
+  [
+    'no target that needs a browser',
+    { a: ['npm test', 'npx playwright install', 'make e2e', 'node check-browser-bundle.js'] },
+    ['jest', 'node check-browser-bundle.js'],
+  ],
+  [
+    "a program that goes into the system's folder, and no copy from there",
+    { a: ['cp /usr/local/bin/a dist/a', 'sudo mv b /usr/bin/', 'npm test'] },
+    ['mv b ~/.runner/$GITHUB_JOB/bin/', 'jest'],
+  ],
 ])('what CI runs is run: %s', async (_, jobs, commands) => {
   const scripts = { test: 'jest', 'lint:js': 'eslint .', deploy: 'node up.js' };
   const { checks } = (await inCi(jobs, { 'package.json': { scripts } })).environment;

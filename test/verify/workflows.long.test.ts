@@ -93,6 +93,42 @@ test("a suite that breaks after its tests on both sides is named, and the projec
   expect(alone.verdict, explained(alone)).toBe('unverified');
 });
 
+test.each([
+  [
+    'another cause',
+    'node tool.js && echo "Could not resolve host: docs.example"',
+    'throw new Error("it is broken");',
+    'unverified',
+  ],
+  ['a new problem', 'grep -n TODO *.js | sed "s/:\\/.*/:1: error: no TODO is allowed/"', '// TODO', 'failed'],
+])('a suite that breaks late on both sides does not hide %s', async (_, late, text, verdict) => {
+  const script = `node --test test/*.test.js || exit\n${late}\nexit 1\n`;
+  const base = {
+    ...project(),
+    'old.js': '// TODO\n',
+    'tool.js': '\n',
+    'test.sh': script,
+    [CI]: workflow({ ci: ['bash test.sh'] }),
+  };
+  const evidence = await verifyChange(base, { 'tool.js': `${text}\n` });
+  expect(evidence.verdict, explained(evidence)).toBe(verdict);
+});
+
+test("a project's own test script needs no report to work beside a runner that cannot", async () => {
+  const steps = ['npm test', 'node --test test/db.test.js', { name: 'data', run: 'grep -q ok data' }];
+  const base = {
+    ...project('', { test: 'node lib.js' }),
+    'test/db.test.js': "require('not-installed');\n",
+    data: 'ok\n',
+    [CI]: workflow({ ci: steps }),
+  };
+  const evidence = await verifyChange(base, { data: 'bad\n' });
+  expect(evidence, explained(evidence)).toMatchObject({
+    verdict: 'failed',
+    reasons: [expect.stringContaining('"data"')],
+  });
+});
+
 test('a green smoke test does not stand in for a test runner that passes nothing', async () => {
   const base = {
     ...project(),

@@ -97,9 +97,22 @@ test.each([
   expect(left.checks[1].optional).toBe(optional);
 });
 
+/** Whether the suite of jest or PHPUnit, which alone is red on the base, stays among the checks. If not, it must be named. */
+function staysWhenRed(environment, changed) {
+  const isRed = ({ command }) => /jest|phpunit/.test(command);
+  const results = environment.checks.map((check) => ({
+    run: { ...check, outcome: isRed(check) ? 'failed' : 'passed' },
+    log: '',
+  }));
+  const { checks, leftOut } = withoutUnrunnable(environment, toOutcomes({ checks: results }), changed);
+  expect(leftOut).toHaveLength(checks.some(isRed) ? 0 : 1);
+  return checks.some(isRed);
+}
+
 test.each([
   ['a detected', ['main.go', 'README.md'], false],
   ['a detected', ['web.js'], true],
+  ['a detected', ['authors.js'], true],
   ["a workflow's", ['main.go'], false],
   ["a workflow's", ['web.js'], true],
 ])(
@@ -112,14 +125,32 @@ test.each([
       'a_test.go': '',
       ...ci,
     });
-    const results = environment.checks.map(({ name, kind, command }) => ({
-      run: { name, kind, command, outcome: /jest/.test(command) ? 'failed' : 'passed' },
-      log: '',
-    }));
-    const { checks, leftOut } = withoutUnrunnable(environment, toOutcomes({ checks: results }), changed);
-    expect([/jest/.test(listChecks(checks).join()), leftOut.length]).toEqual([stays, stays ? 0 : 1]);
+    expect(staysWhenRed(environment, changed)).toBe(stays);
   },
 );
+
+test.each([
+  ['a project that another depends on', 'lib.js', true],
+  ['a folder that the root depends on', 'shared/a.js', true],
+  ['only another project', 'web/a.js', false],
+])('a suite that starts no test judges a change to %s', async (_, path, stays) => {
+  const { environment } = await found({
+    'package.json': { dependencies: { shared: 'file:shared' } },
+    'shared/package.json': {},
+    'web/package.json': { dependencies: { root: 'file:..' } },
+    [CI]: workflow({ root: ['npx jest'], web: ['cd web && npx mocha'] }),
+  });
+  expect(staysWhenRed(environment, [path])).toBe(stays);
+});
+
+test.each([
+  ['api/a.php', true],
+  ['web/a.js', false],
+])('a suite in a language that is not known judges a change to %s: %s', async (path, stays) => {
+  const jobs = { api: ['cd api && phpunit'], web: ['cd web && npx mocha'] };
+  const { environment } = await found({ 'web/package.json': { dependencies: { a: '1' } }, [CI]: workflow(jobs) });
+  expect(staysWhenRed(environment, [path])).toBe(stays);
+});
 
 test.each([
   ['main.go', ['go'], ['node']],

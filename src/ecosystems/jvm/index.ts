@@ -13,7 +13,8 @@ import { toolchains } from './toolchains.ts';
 
 const BUILD = /\b(mvnw?|gradlew?) (\\\n|[^\n;&|]){0,1000}/g;
 /** The goals and tasks that send a build's results elsewhere. */
-const REPORTS = /(?<!-x|--exclude-task) (\S{0,100}:)?(sonar(qube)?|coveralls(Jacoco|:report)?)(?=\s|$)/g;
+const REPORTS =
+  /(?<! -[xPpf]| -pl|--exclude-task|--projects|--activate-profiles) (\S{0,100}:)?(sonar(qube)?|coveralls(Jacoco|:report)?)(?=\s|$)/g;
 
 /** Java, Kotlin, Groovy and Scala, with Maven and Gradle. */
 export const ecosystem: Ecosystem = {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { operands } from '../shared/calls.ts';
 import { parseJUnit } from '../shared/junit.ts';
 import type { HostileFolder, ReportFiles } from '../shared/report-files.ts';
 import type { LoadFailure, TestReport, TestRunner } from '../shared/runner.ts';
@@ -11,7 +12,7 @@ const OUTPUT = /(^|\/)(target|build)$/;
 const BUILD_FILE = /\/(pom\.xml|build\.gradle(\.kts)?)$/;
 const COMPILE_ERROR =
   /^(?:\[ERROR\] |e: (?:file:\/\/)?)?(\/[^:\n]+\.(?:java|kt|groovy|scala)):(?:\[\d|\d+: error|\d+:\d+ ).*/gm;
-/** A plugin's own goal, such as `spotless:check`, runs no phase. */
+/** The phases and goals that run tests. Another plugin's goal, such as `spotless:check`, runs no phase. */
 const MAVEN_TESTS = /^((surefire:|failsafe:)?(integration-)?test|verify|package|install)$/;
 const GRADLE_TESTS = /(^|:)(test|check|build|\w+Test)$/;
 const SKIPS_TESTS = / -D(skipTests|maven\.test\.skip)(?!=false)| (-x|--exclude-task) (test|check) /;
@@ -24,7 +25,9 @@ export const surefire: TestRunner = {
   name: 'surefire',
   runs: ({ program, args }) =>
     /^(mvn[wd]?|gradlew?)$/.test(program) &&
-    args.some((arg) => (program.startsWith('mvn') ? MAVEN_TESTS : GRADLE_TESTS).test(arg)) &&
+    operands(args, /^(-x|--exclude-task)$/).some((arg) =>
+      (program.startsWith('mvn') ? MAVEN_TESTS : GRADLE_TESTS).test(arg),
+    ) &&
     !SKIPS_TESTS.test(` ${args.join(' ')} `),
   markers: ['pom.xml', 'build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
   narrows: () => true,

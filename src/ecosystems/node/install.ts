@@ -18,7 +18,7 @@ const ONLY_BUILDS =
 
 const FIELDS_THAT_MATTER =
   /^(name|version|bin|workspaces|packageManager|overrides|resolutions|pnpm|catalogs?|installConfig|allowScripts|\w*[dD]ependencies(Meta)?)$/;
-/** The install script of Prisma's client generates it from the schema. */
+/** The files that an install depends on. Prisma's schema is one, since an install script generates the client from it. */
 const FILES_THAT_MATTER =
   /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js|\.yarn\/.*|.*\.(patch|prisma))$/;
 /** Of a dependency on a local path. npm links a folder, where the other managers copy it. */

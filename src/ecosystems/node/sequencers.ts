@@ -5,10 +5,10 @@ export const SEQUENCER = /^(run-s|run-p|npm-run-all2?|concurrently)$/;
 
 const RUN_ALL_OPTION =
   /^(-[spcln]|--(serial|sequential|parallel|silent|print-label|print-name|continue-on-error|aggregate-output|max-parallel=\d+))$/;
-/** Without `--kill-others` and `--success`, with which one script is most likely a server for the others. */
+/** concurrently's options that only change its output. With `--kill-others`, one script is most likely a server for the rest. */
 const CONCURRENTLY_OPTION = /^(-[gr]|--(group|raw|timings|no-color|pad-prefix|kill-others-on-fail))$/;
 const CONCURRENTLY_SETTING = /^(-[pcnm]|--(prefix(-colors)?|names|max-processes))(=.*)?$/;
-const CONCURRENTLY_SCRIPT = /^(?:(?:npm|pnpm|yarn|bun|node):|(?:npm|pnpm|yarn|bun) run )([^!(&|;]+)$/;
+const CONCURRENTLY_SCRIPT = /^(?:(?:npm|pnpm|yarn|bun|node):|(?:npm|pnpm|yarn|bun) run )([^\s!(&|;]+( -- [^(&|;]+)?)$/;
 
 /** The scripts, of a package's `known` ones, that a sequencer runs. Nothing if it does anything else too. */
 export function sequencedScripts(program: string, words: string[], known: string[]) {

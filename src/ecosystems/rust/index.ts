@@ -6,8 +6,8 @@ import { dependencies } from './dependencies.ts';
 import { detectCargo } from './detect.ts';
 import { edits } from './edits.ts';
 import { isInstall } from './fetches.ts';
-import { toOffline } from './offline.ts';
 import { output } from './output.ts';
+import { withPlainCargo } from './plain-cargo.ts';
 import { cargoSettings } from './registry.ts';
 import { cargo } from './runner.ts';
 import { syntax } from './syntax.ts';
@@ -40,7 +40,7 @@ export const ecosystem: Ecosystem = {
       reports: /^(grcov|cargo llvm-cov report)(\s|$)/,
       online: /^cargo (\+\S+ )?(audit|deny|outdated|semver-checks|update)(\s|$)/,
     },
-    offline: toOffline,
+    offline: withPlainCargo,
     installs: isInstall,
     folder: ({ program, args }) =>
       program === 'cargo' ? optionValues(args, /^--manifest-path$/).map(parentFolder)[0] : undefined,

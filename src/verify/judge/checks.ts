@@ -3,7 +3,7 @@ import { isInside } from '../../ecosystems/shared/folders.ts';
 import { stopsAtRed } from '../../environment/commands.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { NOT_CHECKED } from '../absent-content.ts';
-import { describeObstacle, explainOutput, findObstacle } from '../output/obstacles.ts';
+import { describeObstacle, explainOutput, findObstacle, tellingLine } from '../output/obstacles.ts';
 import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
@@ -153,10 +153,21 @@ function judgeSuite(
     };
   }
   const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`;
-  const standIn = isHealthy(base) ? undefined : findStandIn(check, head, comparison);
-  return standIn
-    ? { notVerified: [`${sentence} The project's tests ran in "${standIn.name}".`] }
-    : { gaps: [sentence] };
+  const standIn = base && breaksAlike(base, head) && findStandIn(check, head, comparison);
+  if (!standIn) return { gaps: [sentence] };
+  // What follows the tests may be a linter.
+  const { failures = [], gaps = [] } = judgeDiagnostics(check, base, head, comparison.files) ?? {};
+  return { failures, gaps, notVerified: [`${sentence} The project's tests ran in "${standIn.name}".`] };
+}
+
+/** Whether a suite gets as far on head as on the base, and stops for the same cause. */
+function breaksAlike(base: CheckOutcome, head: CheckOutcome): boolean {
+  const cause = ({ result: { log } }: CheckOutcome) =>
+    (findObstacle(log)?.line ?? tellingLine(log)).replace(/\d+/g, '');
+  const files = new Set(head.cases.map(({ file }) => file));
+  return (
+    base.condition === head.condition && cause(base) === cause(head) && base.cases.every(({ file }) => files.has(file))
+  );
 }
 
 /** For a workflow's suite that breaks, the project's own test command, if that gave a whole report. They must share a test file. */

@@ -1,7 +1,7 @@
 import { matcher } from '../../ecosystems/index.ts';
 import { nearest } from '../../ecosystems/shared/folders.ts';
 import type { Environment } from '../../environment/environment.ts';
-import { withPrerequisites } from '../../environment/parts.ts';
+import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import { fileRole, isSample } from '../../policy/file-roles.ts';
 import { allTests, type CheckOutcomes, covers, type TestOutcome } from './outcome.ts';
 import { breaksLate, isWorking, workingSuites } from './working-suites.ts';
@@ -37,10 +37,10 @@ export function spareToTry({ spare, checks, projects }: Environment, paths: stri
  * The names of the tried suites that pass a test which no other suite reports, or only one that breaks late. Runners name
  * one test differently, so its file decides.
  */
-export function findUsefulSuites(base: CheckOutcomes, tried: CheckOutcomes): string[] {
+export function findUsefulSuites(checks: Check[], base: CheckOutcomes, tried: CheckOutcomes): string[] {
   const key = ({ file, name }: TestOutcome) => file ?? `\0${name}`;
   const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
-  const isAlone = workingSuites(base).length === 0;
+  const isAlone = workingSuites(checks, base).length === 0;
   const unsure = new Set([...base.values()].filter(breaksLate).flatMap(({ cases }) => cases.map(key)));
   return [...tried].flatMap(([name, outcome]) => {
     const standsIn = outcome.condition === 'sound' && outcome.cases.some((test) => unsure.has(key(test)));

@@ -1,3 +1,5 @@
+import { isInside } from '../../ecosystems/shared/folders.ts';
+import type { Project } from '../../ecosystems/shared/project.ts';
 import { liesIn, projectsOf } from '../../environment/affected.ts';
 import type { Environment } from '../../environment/environment.ts';
 import type { Check, Omission } from '../../environment/parts.ts';
@@ -8,41 +10,46 @@ import { findOutsideObstacle } from './blame.ts';
 import type { CheckOutcome, CheckOutcomes } from './outcome.ts';
 import { failsAssertion, isWorking, workingSuites } from './working-suites.ts';
 
-/**
- * An environment without the checks that the base shows cannot run here. The change may be what fixes a suite that passes
- * no test. So a workflow's goes only if another works in its project, and any at the root if the `changed` files are not its own.
- */
+/** An environment without the checks that the base shows cannot run here. `changed` are the change's files, if there is one yet. */
 export function withoutUnrunnable(environment: Environment, base: CheckOutcomes, changed?: string[]): Environment {
   const { checks, projects } = environment;
-  const names = workingSuites(base);
-  const working = checks.filter(({ name }) => names.includes(name));
+  const working = workingSuites(checks, base);
   if (working.length === 0) return environment;
   const leftOut: Omission[] = [];
   const kept = checks.flatMap((check) => {
     const outcome = base.get(check.name);
     if (!outcome || outcome.result.run.outcome === 'passed' || isWorking(outcome)) return check;
     if (outcome.cases.some(failsAssertion)) return check;
-    const own = projectsOf(check, projects);
-    const isPeer = (other: Check) => own.length === 0 || projectsOf(other, projects).some((one) => own.includes(one));
-    const isAside =
-      changed !== undefined && !own.some((project) => project.dir !== '' || liesIn(changed, project, projects));
-    const isReplaced = check.kind === 'test' && (isAside || (check.job !== undefined && working.some(isPeer)));
-    if (!check.job && !(isReplaced && check.project))
-      return lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
     // Jobs share a checkout, so one may find its housekeeping done already.
     if (check.housekeeping) return [];
-    const reason = lacking(outcome) ?? (isReplaced ? passesNoTest(outcome) : undefined);
-    if (!reason || (check.kind === 'test' && !isReplaced))
-      return check.kind === 'test' ? { ...check, optional: true } : check;
+    const isSuite = check.kind === 'test';
+    if (isSuite && !isDispensable(check, working, projects, changed))
+      return check.job || lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
+    const reason = isSuite ? (lacking(outcome) ?? passesNoTest(outcome)) : check.job && lacking(outcome);
+    if (!reason) return check;
     leftOut.push({ name: check.name, reason, isCheck: true, from: check.from });
     return [];
   });
   return { ...environment, checks: kept, leftOut: [...environment.leftOut, ...leftOut] };
 }
 
+/**
+ * Whether a change can be judged without a suite that passes no test. That is so if another works in the same project, or if
+ * the change lies elsewhere. The judge decides that for a project below the root, whose suite the change may fix from outside.
+ */
+function isDispensable(suite: Check, working: Check[], projects: Project[], changed: string[] | undefined): boolean {
+  if (!suite.job && !suite.project) return false;
+  const own = projectsOf(suite, projects);
+  const isPeer = (other: Check) =>
+    own.length > 0 ? projectsOf(other, projects).some((one) => own.includes(one)) : isInside(suite.cwd, other.cwd);
+  if (suite.job && working.some(isPeer)) return true;
+  if (!changed || own.some(({ dir }) => dir !== '')) return false;
+  return !(own.length > 0 ? own : [suite.cwd]).some((place) => liesIn(changed, place, projects));
+}
+
 /** Whether a suite that was found in a folder of its own lacks something here, as one that drives a browser does. */
-const lacksOutsideRoot = ({ kind, project, cwd }: Check, { result }: CheckOutcome) =>
-  kind === 'test' && project !== undefined && cwd !== '' && findOutsideObstacle(result.log) !== undefined;
+const lacksOutsideRoot = ({ project, cwd }: Check, { result }: CheckOutcome) =>
+  project !== undefined && cwd !== '' && findOutsideObstacle(result.log) !== undefined;
 
 function passesNoTest({ result: { log }, cases, loadFailures }: CheckOutcome): string {
   const output = [...loadFailures, ...cases].find(({ message }) => message)?.message ?? log;

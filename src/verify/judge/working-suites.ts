@@ -1,5 +1,5 @@
 // What the base's run shows of a suite: whether it is one, and whether it works here.
-import { runnersIn } from '../../environment/commands.ts';
+import { isTestCommand, runnersIn } from '../../environment/commands.ts';
 import type { Environment } from '../../environment/environment.ts';
 import type { Check } from '../../environment/parts.ts';
 import { isAssertion } from '../output/messages.ts';
@@ -13,14 +13,20 @@ export function isWorking(outcome: CheckOutcome | undefined): boolean {
 }
 
 /**
- * The names of the suites that work. A green exit code may be that of a smoke test or a linter, so it does not count beside a
- * test runner that passes nothing.
+ * The suites that work. A step that was only guessed to be one may be a smoke test or a linter, so its green exit code does
+ * not count beside a sure suite that passes nothing.
  */
-export function workingSuites(outcomes: CheckOutcomes): string[] {
-  const suites = [...outcomes].filter(([, { result }]) => result.run.kind === 'test');
-  const isRunner = ({ result }: CheckOutcome) => !!result.report || runnersIn(result.run.command).named.length > 0;
-  const hasRedRunner = suites.some(([, one]) => !isWorking(one) && !isGreen(one) && isRunner(one));
-  return suites.flatMap(([name, one]) => (isWorking(one) && (!hasRedRunner || isRunner(one)) ? name : []));
+export function workingSuites(checks: Check[], outcomes: CheckOutcomes): Check[] {
+  const suites = checks.filter(({ name, kind }) => kind === 'test' && outcomes.has(name));
+  const works = ({ name }: Check) => isWorking(outcomes.get(name));
+  const isSure = ({ name, job, origin, command }: Check) =>
+    !job ||
+    origin === 'test' ||
+    outcomes.get(name)?.result.report !== undefined ||
+    runnersIn(command).named.length > 0 ||
+    (isTestCommand(command) && /\btests?\b/.test(command));
+  const hasRedSuite = suites.some((one) => isSure(one) && !works(one) && !isGreen(outcomes.get(one.name)));
+  return suites.filter((one) => works(one) && (isSure(one) || !hasRedSuite));
 }
 
 /** An environment in which each step that turned out to run tests is a suite. Nothing if there is none. */

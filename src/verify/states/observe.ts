@@ -1,7 +1,6 @@
 import type { Check } from '../../environment/environment.ts';
 import { type InstallSource, linkSteps } from '../../environment/install-source.ts';
-import type { Omission } from '../../environment/parts.ts';
-import { withPrerequisites } from '../../environment/parts.ts';
+import { type Omission, withPrerequisites } from '../../environment/parts.ts';
 import type { Provisioner } from '../../environment/provisioner.ts';
 import { isBroken } from '../../environment/runs.ts';
 import { allFinished, type Session } from '../../environment/session.ts';

@@ -90,12 +90,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
         const started = inSubshell({ ...own, prelude: [...entering, ...own.prelude] });
         if (role === 'background') background.push(`{ ${started} >/dev/null 2>&1 </dev/null & }`);
         else if (background.length > 0) background.push(`{ ${started} || true; }`);
-      } else if (
-        role === 'check' &&
-        hasBrowser &&
-        /^(test|other)$/.test(kinds.get(part) ?? '') &&
-        needsBrowser(`${name} ${part.command}`)
-      ) {
+      } else if (role === 'check' && hasBrowser && needsBrowser(`${name} ${part.command}`, kinds.get(part))) {
         plan.leftOut.push({ name, reason: 'needs a browser', isCheck: true, from });
       } else if (
         role === 'check' &&

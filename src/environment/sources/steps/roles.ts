@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { isInstall } from '../../../ecosystems/projects.ts';
+import type { CheckKind } from '../../../ecosystems/shared/project.ts';
 import { ASSIGNMENT, simpleCommands } from '../../../syntax/shell.ts';
 import { commandRole, isDryRun, isTestCommand, kindsIn } from '../../commands.ts';
 
@@ -147,6 +148,7 @@ export function systemInstalls(script: string): string[] {
 export const inspectsEdits = (script: string): boolean =>
   /\bgit (--no-pager )?(diff|status|ls-files|add)\b/.test(script);
 
-/** Whether a step's name or command says that it drives a browser. */
-export const needsBrowser = (text: string): boolean =>
-  /e2e|end.to.end|playwright|cypress|browser|storybook/i.test(text);
+/** Whether a step's name or command says that it drives a browser. A script that is no suite may only check a bundle for one. */
+export const needsBrowser = (text: string, kind: CheckKind | undefined): boolean =>
+  ((kind === 'test' || kind === 'other') && /e2e|end.to.end|playwright|cypress/i.test(text)) ||
+  (kind === 'test' && /browser|storybook/i.test(text));

@@ -4,13 +4,15 @@ const OF_NEXTEST =
 /** The options that it shares with `cargo test`, and names of tests. */
 const SHARED =
   /^(?: (?:-[pFrv]|--(?:package|workspace|all|exclude|lib|bins?|examples?|tests?|all-targets|(?:all-|no-default-)?features|release|cargo-profile|target|target-dir|manifest-path|locked|frozen|offline|verbose|color|no-fail-fast))(?:=\S+)?(?= |$)| [^\s-]\S*)*$/;
+const VALUED =
+  / (-[pF]|--(package|exclude|bin|example|test|features|cargo-profile|target(-dir)?|manifest-path|color)) \S+/g;
 const CHOOSES_TARGETS = / --(lib|bins?|examples?|tests?|all-targets)\b/;
 
 /**
  * A script with `cargo package` for each dry run of `cargo publish`, and `cargo test` for each plain run of nextest. Only rustup
  * reads `+stable`, and a fetched Rust comes without it.
  */
-export const toOffline = (script: string): string =>
+export const withPlainCargo = (script: string): string =>
   script
     .replace(/\bcargo \+stable /g, 'cargo ')
     .replace(/\b(cargo (?:\+\S+ )?)publish\b([^\n;&|]{0,200}?) (?:--dry-run|-n)\b/g, '$1package$2')
@@ -22,7 +24,8 @@ function withoutNextest(whole: string, cargo: string, written: string): string {
     .replace(/(\\\n|\s)+/g, ' ')
     .trimEnd()
     .replace(OF_NEXTEST, '');
-  if (!SHARED.test(options)) return whole;
+  // `cargo test` takes one name.
+  if (!SHARED.test(options) || options.replace(VALUED, '').split(/ (?!-)/).length > 2) return whole;
   const targets = CHOOSES_TARGETS.test(options) ? '' : ' --tests';
   return `${cargo}test${targets}${options.replace('--cargo-profile', '--profile')}${written.endsWith(' ') ? ' ' : ''}`;
 }
