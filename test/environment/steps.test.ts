@@ -427,6 +427,11 @@ test.each([
     { a: [{ id: 'rust', uses: 'dtolnay/rust-toolchain@1.80' }, `cargo +\${{ steps.rust.outputs.name }} test`] },
     ['cargo test'],
   ],
+  [
+    'a folder that two jobs make',
+    { a: ['mkdir data', 'npm test'], b: ['mkdir data', './try'] },
+    ['mkdir data', 'jest', 'mkdir -p data', './try'],
+  ],
   ["another folder's script", { a: ['concurrently "npm run test -w web"'] }, ['concurrently "npm run test -w web"']],
   [
     'no target that needs a browser',

@@ -179,6 +179,8 @@ export function mergeChecks(
         : {
             ...check,
             ...surroundings,
+            // Jobs share a checkout, in which the other has made the folder already.
+            ...(twin && { command: check.command.replace(/^mkdir (?!-)/, 'mkdir -p ') }),
             ...(plan.separate && { separate: plan.separate }),
             name: uniqueName(check.name, plan.job.name),
             needs: [...needs],
