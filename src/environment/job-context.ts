@@ -62,6 +62,16 @@ done
 [ -n "$probes" ] || { echo 'bash: nc: command not found' >&2; exit 127; }
 : 2>/dev/null <>"/dev/tcp/\${words[0]}/\${words[1]}"`;
 
+/** `git` with an index and objects of the job's own, for `git add -A; git diff --cached`. The checkout's are read-only. */
+const STAGING_GIT = `git() (
+  if [[ $1 == add || $1 == update-index || -e $job_folder/index ]] && [ "$(command git rev-parse --show-toplevel 2>/dev/null)" = "$GITHUB_WORKSPACE" ]; then
+    [ -e "$job_folder/index" ] || { mkdir -p "$job_folder/objects" && cp -p "$(command git rev-parse --git-path index)" "$job_folder/index"; }
+    export GIT_ALTERNATE_OBJECT_DIRECTORIES=$(cd "$(command git rev-parse --git-path objects)" && pwd)
+    export GIT_INDEX_FILE=$job_folder/index GIT_OBJECT_DIRECTORY=$job_folder/objects
+  fi
+  command git "$@"
+)`;
+
 /** A script that runs as a step of a job would on GitHub, with that job's files. There is no root, so `sudo` only runs its command. */
 export function inJob(job: string, script: string): string {
   return `${RUNNER_VARIABLES}
@@ -74,6 +84,7 @@ mkdir -p "$job_folder" && touch "$GITHUB_ENV" "$GITHUB_PATH" "$GITHUB_STEP_SUMMA
 mkdir -p ${PROGRAMS} && PATH=${PROGRAMS}:$PATH
 command -v nc >/dev/null || { ${writeScript(`${PROGRAMS}/nc`, PORT_PROBE)}; }
 sudo() { while [[ $1 == -* ]]; do [[ $1 != -[ug] ]] || shift; shift; done; env "$@"; }
+${STAGING_GIT}
 load_variables() {
   local _line _name _value _end
   [ -f "$1" ] || return 0

@@ -47,20 +47,31 @@ test("a job's steps pass on variables, folders, outputs and edits, to that job a
   expect(evidence).toMatchObject({ verdict: 'passed', notVerified: [] });
 });
 
-test('stale generated files fail a change, and a step that may fail does not', async () => {
-  const steps = [
-    'npm test',
-    { name: 'optional', run: 'grep -q old source', 'continue-on-error': true },
-    'cp source copy',
-    { name: 'fresh', run: 'git diff --exit-code' },
-  ];
-  const evidence = await verifyChange(
-    { ...project(), source: 'old\n', copy: 'old\n', [CI]: workflow({ ci: steps }) },
-    { source: 'new\n' },
-  );
-  expect(onHead(evidence), explained(evidence)).toMatchObject({ optional: 'failed', fresh: 'failed' });
-  expect(evidence).toMatchObject({ verdict: 'failed', reasons: [expect.stringContaining('"fresh"')] });
-});
+test.each([
+  ['git diff --exit-code', 'copy'],
+  ['git add -A\ngit diff --cached --exit-code', 'copy'],
+  ['git add -A\ngit diff --cached --exit-code', '"$(cat source)"'],
+  ['test -z "$(git status --porcelain)"', '"$(cat source)"'],
+])(
+  '%j after a step that writes %s fails stale generated files, and a step that may fail does not',
+  async (run, file) => {
+    const steps = [
+      'npm test',
+      { name: 'optional', run: 'grep -q old source', 'continue-on-error': true },
+      `cp source ${file}`,
+      { name: 'fresh', run },
+    ];
+    const evidence = await verifyChange(
+      { ...project(), source: 'old\n', copy: 'old\n', old: 'old\n', [CI]: workflow({ ci: steps }) },
+      { source: 'new\n' },
+    );
+    expect(onHead(evidence), explained(evidence)).toMatchObject({ optional: 'failed' });
+    expect(evidence, explained(evidence)).toMatchObject({
+      verdict: 'failed',
+      reasons: [expect.stringMatching(/^The check "(ci: )?fresh/)],
+    });
+  },
+);
 
 test.each([
   ['cannot run here', 'no-such-runner test', /needs the program no-such-runner: "tests"/],
