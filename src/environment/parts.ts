@@ -25,6 +25,8 @@ export interface Check extends Step {
   project?: string;
   /** A `continue-on-error` step: its result never fails a change. */
   advisory?: boolean;
+  /** A linter or a formatter that the workflows do without. If it is red on the base, nobody holds changes to it. */
+  outsideCi?: boolean;
   /** The workflow job that it is a step of. A job's steps pass variables on to its later ones. */
   job?: string;
   /** The variables that its workflow gives it, which `prelude` sets. */

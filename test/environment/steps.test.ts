@@ -241,6 +241,14 @@ test('GoogleMock is asked for apart from GoogleTest, which a host may have alone
   expect(names).toEqual(expect.arrayContaining(['googletest', 'googlemock']));
 });
 
+test('a linter that no workflow runs is marked so', async () => {
+  const files = { 'package.json': { scripts: { test: 'jest', lint: 'eslint .' } } };
+  const linter = async (steps) =>
+    (await inCi({ ci: steps }, files)).environment.checks.find(({ kind }) => kind === 'lint');
+  expect((await linter(['npm test'])).outsideCi).toBe(true);
+  expect((await linter(['npm test', 'npm run lint'])).outsideCi).toBeUndefined();
+});
+
 test('a module named setup.py makes no project', async () => {
   const modules = { 'app/__init__.py': '', 'app/setup.py': '', 'logs/setup.py': 'import logging\n' };
   const { projects } = (await found({ 'go.mod': '', ...modules })).environment;
@@ -414,8 +422,8 @@ test.each([
   ['scripts side by side', { a: ['run-p --aggregate-output lint:* test'] }, ['eslint .', 'jest']],
   [
     'scripts at the same time',
-    { a: ['concurrently --prefix none -g "npm:l*" "npm run test -- --ci"'] },
-    ['eslint .', 'jest --ci'],
+    { a: ['concurrently --prefix none -g "npm:l*" "npm run test -- --ci" "pnpm:test --bail"'] },
+    ['eslint .', 'jest --ci', 'jest --bail'],
   ],
   [
     'a server beside a suite',

@@ -8,7 +8,9 @@ const RUN_ALL_OPTION =
 /** concurrently's options that only change its output. With `--kill-others`, one script is most likely a server for the rest. */
 const CONCURRENTLY_OPTION = /^(-[gr]|--(group|raw|timings|no-color|pad-prefix|kill-others-on-fail))$/;
 const CONCURRENTLY_SETTING = /^(-[pcnm]|--(prefix(-colors)?|names|max-processes))(=.*)?$/;
-const CONCURRENTLY_SCRIPT = /^(?:(?:npm|pnpm|yarn|bun|node):|(?:npm|pnpm|yarn|bun) run )([^\s!(&|;]+( -- [^(&|;]+)?)$/;
+const CONCURRENTLY_SCRIPT = /^(?:(?:npm|pnpm|yarn|bun|node):|(?:npm|pnpm|yarn|bun) run )([^!(&|;]+)$/;
+/** npm takes the options after a script's name for its own, where the others hand them on. */
+const NPM_OPTION = /^npm(:| run )\S+ (?!-- )/;
 
 /** The scripts, of a package's `known` ones, that a sequencer runs. Nothing if it does anything else too. */
 export function sequencedScripts(program: string, words: string[], known: string[]) {
@@ -32,5 +34,5 @@ function concurrentScripts(words: string[]): string[] {
     .filter(
       (word, at) => !CONCURRENTLY_OPTION.test(word) && !CONCURRENTLY_SETTING.test(word) && !takesValue(words[at - 1]),
     )
-    .map((word) => CONCURRENTLY_SCRIPT.exec(word)?.[1] ?? '');
+    .map((word) => (NPM_OPTION.test(word) ? '' : (CONCURRENTLY_SCRIPT.exec(word)?.[1] ?? '')));
 }

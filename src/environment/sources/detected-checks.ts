@@ -76,7 +76,9 @@ export function besideWorkflows(detected: Check[], fromWorkflows: Check[], proje
   const added = own.filter(
     (check) => needed.includes(check) || (check.kind === 'other' ? isBuilt(check) : !isCovered(check)),
   );
-  return { added, spare: suites(true).filter((check) => !added.includes(check)) };
+  const mark = (check: Check) =>
+    hasSuite && /^(lint|format)$/.test(check.kind) ? { ...check, outsideCi: true } : check;
+  return { added: added.map(mark), spare: suites(true).filter((check) => !added.includes(check)) };
 }
 
 /** Whether a workflow's check may be about a project. One that starts a script or a task could be about any below it. */

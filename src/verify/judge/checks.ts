@@ -87,7 +87,11 @@ function judgeOther(
   }
   if (!base || isNewlyRed(base, head)) return judgeNewlyRed(check, comparison, head);
   const compared = judgeDiagnostics(check, base, head, comparison.files);
-  if (compared) return compared;
+  if (compared && !check.outsideCi) return compared;
+  if (compared) {
+    const { failures = [], gaps = [], notVerified = [] } = compared;
+    return { notVerified: [...notVerified, ...[...failures, ...gaps].map((one) => `${one} No workflow runs it.`)] };
+  }
   const mentions = ({ result }: CheckOutcome, path: string) =>
     result.log.split(posix.relative(`/${check.cwd}`, `/${path}`)).length;
   const named = comparison.files.filter(({ path, from }) => mentions(head, path) > mentions(base, from ?? path));

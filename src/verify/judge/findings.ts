@@ -8,7 +8,17 @@ import type { CheckOutcomes, TestOutcome } from './outcome.ts';
 export interface Comparison {
   checks: Pick<
     Check,
-    'name' | 'kind' | 'required' | 'cwd' | 'command' | 'optional' | 'advisory' | 'from' | 'job' | 'project'
+    | 'name'
+    | 'kind'
+    | 'required'
+    | 'cwd'
+    | 'command'
+    | 'optional'
+    | 'advisory'
+    | 'from'
+    | 'job'
+    | 'project'
+    | 'outsideCi'
   >[];
   files: ChangedFile[];
   base: CheckOutcomes;

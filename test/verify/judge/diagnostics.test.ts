@@ -188,3 +188,13 @@ test('a check that installs a package is told that it has no network', () => {
   const side = printed('ERROR: No matching distribution found for plugin\n', 1, 'other');
   expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('Checks have no network')]);
 });
+
+test.each([
+  [{}, 1],
+  [{ outsideCi: true }, 0],
+])('a new problem beside old ones, for a linter with %j, fails the change or not', (check, failures) => {
+  const [old, fresh] = ['a.js:1:1: error: old\n', 'b.js:1:1: error: new\n'];
+  const found = judged({ base: printed(old), head: printed(old + fresh), check, files: [changed('b.js', '', 'b\n')] });
+  expect(found.failures).toHaveLength(failures);
+  expect([...found.failures, ...found.notVerified].join()).toContain('b.js:1');
+});
