@@ -6,7 +6,7 @@ import { kindsIn } from './commands.ts';
 import { scriptExpander } from './expand.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from './parts.ts';
 import { commandKey, strictly, toCheckSteps, uniquelyNamed } from './sources/declared-checks.ts';
-import { besideWorkflows, chooseProjects, detectChecks } from './sources/detected-checks.ts';
+import { besideWorkflows, chooseProjects, detectChecks, markOutsideCi } from './sources/detected-checks.ts';
 import { chooseJobs, listSteps, type WorkflowUse } from './sources/from-workflows.ts';
 import { readJobInstall } from './sources/steps/job-installs.ts';
 import { mergeChecks, withSettings } from './sources/steps/merge-jobs.ts';
@@ -102,6 +102,7 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
   const jobs = taken.map((plan) => afterInstalls(withSettings(plan, forJob(plan)), installFor(plan.key).isDone));
   const fromWorkflows = mergeChecks(jobs, forJob);
   const { added, spare } = besideWorkflows(configured ? [] : detectChecks(projects, expand), fromWorkflows, projects);
+  const hasWorkflows = workflows.jobs.length + workflows.leftOut.length > 0;
   const earlier = [...fromWorkflows, ...added];
   const enter = (check: Check) => ({
     ...check,
@@ -117,7 +118,9 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
     env,
     checks: [
       ...fromWorkflows.map(enter),
-      ...[...added, ...uniquelyNamed(declared, [...earlier, ...spare])].map(outsideJobs),
+      ...[...markOutsideCi(added, fromWorkflows, hasWorkflows), ...uniquelyNamed(declared, [...earlier, ...spare])].map(
+        outsideJobs,
+      ),
     ],
     spare: spare.map(outsideJobs),
     leftOut: [

@@ -241,12 +241,15 @@ test('GoogleMock is asked for apart from GoogleTest, which a host may have alone
   expect(names).toEqual(expect.arrayContaining(['googletest', 'googlemock']));
 });
 
-test('a linter that no workflow runs is marked so', async () => {
-  const files = { 'package.json': { scripts: { test: 'jest', lint: 'eslint .' } } };
-  const linter = async (steps) =>
-    (await inCi({ ci: steps }, files)).environment.checks.find(({ kind }) => kind === 'lint');
-  expect((await linter(['npm test'])).outsideCi).toBe(true);
-  expect((await linter(['npm test', 'npm run lint'])).outsideCi).toBeUndefined();
+test.each([
+  [['npm test'], ['lint', 'format']],
+  [['npm test', 'npm run lint'], ['format']],
+  [[`npm test \${{ github.event.pull_request.title }}`], ['format']],
+  [undefined, []],
+])('beside the steps %j, the checks that CI does without are %j', async (steps, kinds) => {
+  const scripts = { test: 'jest', lint: 'eslint .', 'format:check': 'prettier --check .' };
+  const { environment } = await found({ 'package.json': { scripts }, ...(steps && { [CI]: workflow({ ci: steps }) }) });
+  expect(environment.checks.flatMap(({ kind, outsideCi }) => (outsideCi ? kind : [])).sort()).toEqual(kinds.toSorted());
 });
 
 test('a module named setup.py makes no project', async () => {

@@ -76,9 +76,17 @@ export function besideWorkflows(detected: Check[], fromWorkflows: Check[], proje
   const added = own.filter(
     (check) => needed.includes(check) || (check.kind === 'other' ? isBuilt(check) : !isCovered(check)),
   );
-  const mark = (check: Check) =>
-    hasSuite && /^(lint|format)$/.test(check.kind) ? { ...check, outsideCi: true } : check;
-  return { added: added.map(mark), spare: suites(true).filter((check) => !added.includes(check)) };
+  return { added, spare: suites(true).filter((check) => !added.includes(check)) };
+}
+
+/**
+ * Marks the detected linters and formatters that the repository's CI does without. Where none of its suites could be read, a
+ * linter may be among the steps that were left out.
+ */
+export function markOutsideCi(added: Check[], fromWorkflows: Check[], hasWorkflows: boolean): Check[] {
+  const hasSuite = fromWorkflows.some(({ kind }) => kind === 'test');
+  const isOutside = ({ kind }: Check) => (kind === 'format' && hasWorkflows) || (kind === 'lint' && hasSuite);
+  return added.map((check) => (isOutside(check) ? { ...check, outsideCi: true } : check));
 }
 
 /** Whether a workflow's check may be about a project. One that starts a script or a task could be about any below it. */
