@@ -18,6 +18,11 @@ test.each([
     'python -c "import ssl, MySQLdb"',
   ],
   [
+    'bun, which has SQLite',
+    { 'a.ts': 'import { Database } from "bun:sqlite";\nconsole.log(new Database().query("select 42").get());\n' },
+    'bun a.ts | grep 42',
+  ],
+  [
     'task, protoc and gettext',
     {
       'Taskfile.yml': 'version: "3"\ntasks: { default: { cmds: ["true"] } }\n',

@@ -90,7 +90,11 @@ export const toolchains: ToolchainSupport = {
       programs: ['bun', 'bunx'],
       probe: 'bun --version',
       normalize: (version) => version.replace(/^bun-/, ''),
-      conda: { packages: ['bun'], finish: '[ -e bin/bunx ] || ln -s ../bin/bun programs/bunx' },
+      conda: {
+        packages: ['bun'],
+        // This build looks for SQLite's library under its bare name.
+        finish: '[ -e bin/bunx ] || ln -s ../bin/bun programs/bunx\nln -sf libsqlite3.so.0 lib/sqlite3',
+      },
     },
   ],
   versionFiles: [
