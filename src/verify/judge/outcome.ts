@@ -156,6 +156,9 @@ function classifyResult({ run, report }: CheckResult): Condition {
 
 function reconcile(first: CheckOutcome, again: CheckOutcome | undefined): CheckOutcome {
   if (!again) return first;
+  // On head a linter first runs after the suites, and may also complain of their coverage reports. Its repeat runs as on the base.
+  if (/^(lint|format)$/.test(first.result.run.kind) && [first, again].every(({ condition }) => condition === 'failed'))
+    return again;
   // A repeat that gives less than the first attempt did is no recovery.
   const recovered =
     isHealthy(again) &&

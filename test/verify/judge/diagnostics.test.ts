@@ -198,3 +198,10 @@ test.each([
   expect(found.failures).toHaveLength(failures);
   expect([...found.failures, ...found.notVerified].join()).toContain('b.js:1');
 });
+
+test("a linter's problem that only a suite's leftovers cause is not the change's", () => {
+  const old = printed('a.js:1:1: error: old\n');
+  const withLeftovers = printed('a.js:1:1: error: old\ncoverage/b.js:1:1: error: new\n');
+  expect(judged({ base: [old, old], head: [withLeftovers, withLeftovers] }).failures).toHaveLength(1);
+  expect(judged({ base: [old, old], head: [withLeftovers, old] }).failures).toEqual([]);
+});
