@@ -5,7 +5,15 @@ import { count } from '../../text/strings.ts';
 import { failureCause, isAssertion, quoteFailure } from '../output/messages.ts';
 import { describeObstacle, explainOutput, findObstacle, type Obstacle, tellingLine } from '../output/obstacles.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
-import { allTests, type CheckOutcome, type CheckOutcomes, covers, type TestOutcome, testKey } from './outcome.ts';
+import {
+  allTests,
+  type CheckOutcome,
+  type CheckOutcomes,
+  covers,
+  ranOutOfDisk,
+  type TestOutcome,
+  testKey,
+} from './outcome.ts';
 import { DID_NOT_LOAD } from './regressions.ts';
 
 // A failure that the environment explains is taken off the change, and always leaves a gap in its place. So output that
@@ -126,7 +134,11 @@ function judgeOldFailures(tests: Failure[], { base, head }: Comparison): Partial
     const sentence = `${listTests(blocked)} could not run on either side. ${describeObstacle(obstacle)}`;
     return { blocked, [anyPasses ? 'notVerified' : 'gaps']: [sentence] };
   }
-  const errors = tests.filter(({ name, message }) => message && !name.endsWith(DID_NOT_LOAD));
+  // A file that does not load and a full disk have reasons of their own.
+  const hadDisk = (onBase: CheckOutcome | undefined) => !onBase || !ranOutOfDisk(onBase.result);
+  const errors = tests.filter(
+    ({ name, message, check }) => message && !name.endsWith(DID_NOT_LOAD) && hadDisk(base.get(check)),
+  );
   if (anyPasses || !errors[0] || [...failureMessages(base), ...failureMessages(head)].some(isAssertion)) return {};
   const why = explainOutput(
     errors[0].message ?? '',
