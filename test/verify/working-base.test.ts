@@ -97,6 +97,24 @@ test.each([
   expect(left.checks[1].optional).toBe(optional);
 });
 
+test.each([
+  ['most tests stop with an error', ['passed', 'failed', 'failed'], 'passed', 'Error: the lock timed out', false],
+  ['few do', ['passed', 'passed', 'failed'], 'passed', 'Error: the lock timed out', true],
+  ['they fail in the other too', ['passed', 'failed', 'failed'], 'failed', 'Error: the lock timed out', true],
+  ['they fail an assertion', ['passed', 'failed', 'failed'], 'passed', 'AssertionError: 1 is not 2', true],
+])('a leg of a matrix in which %s stays or not', (_, statuses, inOther, message, stays) => {
+  const legs = { sqlite: ['passed', 'passed', inOther], mysql: statuses };
+  const checks = Object.keys(legs).map((name) => ({ name, kind: 'test', job: name, cwd: '', command: 'pytest' }));
+  const results = checks.map((check) => {
+    const tests = legs[check.name].map((status, at) => ({ name: `t${at}`, file: 'a.py', status, message }));
+    const outcome = legs[check.name].includes('failed') ? 'failed' : 'passed';
+    return { run: { ...check, outcome }, log: '', report: { tests, loadFailures: [], complete: true } };
+  });
+  const left = withoutUnrunnable({ checks, projects: [], leftOut: [] }, toOutcomes({ checks: results }));
+  expect(left.checks.map(({ name }) => name)).toEqual(stays ? ['sqlite', 'mysql'] : ['sqlite']);
+  expect(left.leftOut.map(({ name }) => name)).toEqual(stays ? [] : ['mysql']);
+});
+
 /** Whether the suite of jest or PHPUnit, which alone is red on the base, stays among the checks. If not, it must be named. */
 function staysWhenRed(environment, changed) {
   const isRed = ({ command }) => /jest|phpunit/.test(command);
