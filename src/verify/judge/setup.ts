@@ -16,7 +16,7 @@ export function judgeSetup(base: Attempt, head: Attempt, unmet: Comparison['unme
   const hosts = blocked.length > 0 ? [`Set-up was not allowed to reach ${blocked.join(', ')}.${remedy}`] : [];
   if (!onHead) {
     const nothingToCompare = onBase ? ['Set-up breaks on the base, so no result could be compared with it.'] : [];
-    return { notVerified: [...nothingToCompare, ...head.setup.flatMap(describeCaveat), ...hosts] };
+    return { notVerified: [...nothingToCompare, ...new Set(head.setup.flatMap(describeCaveat)), ...hosts] };
   }
   const what = `${describeStep(onHead)} ${onHead.run.outcome === 'timed-out' ? 'times out' : 'breaks'}`;
   const lacks = unmet.map(({ reason }) => reason);

@@ -218,3 +218,9 @@ test('a Rust test that disappears is not taken for its namesake in a changed fil
   });
   expect(found.noLongerRun.map(({ name }) => name)).toEqual(['b > adds']);
 });
+
+test('a caveat that the installs of several jobs share is said once', () => {
+  const install = { run: { outcome: 'passed' }, hosts: { blocked: [] }, caveat: 'The lockfile is stale.' };
+  const side = { ...suite(pass('a')), setup: [install, install] };
+  expect(judged({ base: side, head: side }).notVerified).toEqual([install.caveat]);
+});
