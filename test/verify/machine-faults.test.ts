@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { LastingShortage, MachineFault } from '../../src/sandbox/machine-fault.ts';
@@ -102,7 +103,9 @@ test('with one slot for each side, verifications that need installs all end, wit
   const begin = workspace.beginCheckout.bind(workspace);
   workspace.beginCheckout = (commit) => {
     const checkout = begin(commit);
-    const remove = checkout.remove.bind(checkout);
+    // A slow removal makes sure that the next state asks for a checkout while this one is still there.
+    const removeNow = checkout.remove.bind(checkout);
+    const remove = () => setTimeout(600).then(removeNow);
     seen.most = Math.max(seen.most, ++seen.now);
     return Object.assign(checkout, { remove: () => remove().then(() => void seen.now--) });
   };
