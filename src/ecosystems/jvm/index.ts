@@ -11,6 +11,7 @@ import { surefire } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { toolchains } from './toolchains.ts';
 
+/** A call of Maven or Gradle, to the end of its arguments. */
 const BUILD = /\b(mvnw?|gradlew?) (\\\n|[^\n;&|]){0,1000}/g;
 /** The goals and tasks that send a build's results elsewhere. */
 const REPORTS =

@@ -21,6 +21,7 @@ import { DID_NOT_LOAD } from './regressions.ts';
 
 type Failure = Omit<TestOutcome, 'status'>;
 
+const FIX_ON_BASE = 'Fix that on the base, or provide what they need in .github/agent.yml.';
 const WRONG_VERSION = collectEntries(({ output }) => output?.wrongVersion);
 /** PostgreSQL, MySQL, Redis, MongoDB, RabbitMQ, Elasticsearch, Kafka and Memcached. No test starts these by itself. */
 const SERVER_PORT = /\b(?:5432|3306|6379|27017|5672|9200|9092|11211)\b/;
@@ -102,7 +103,7 @@ function explainer(comparison: Comparison, before: CheckOutcomes): (test: Failur
     // Two wrong values can read alike by chance, unless something is known to be missing.
     if (!cause || !causesOnBase.has(cause) || (isAssertion(message) && !lacks)) return undefined;
     if (!lacks && !failsLikeTheRest(test, cause, base.get(test.check))) return undefined;
-    const remedy = lacks || 'Fix that on the base, or provide what they need in .github/agent.yml.';
+    const remedy = lacks || FIX_ON_BASE;
     return `Tests fail on the base for the same cause: ${quoteFailure(message)}. ${remedy}`;
   };
 }
@@ -140,10 +141,7 @@ function judgeOldFailures(tests: Failure[], { base, head }: Comparison): Partial
     ({ name, message, check }) => message && !name.endsWith(DID_NOT_LOAD) && hadDisk(base.get(check)),
   );
   if (anyPasses || !errors[0] || [...failureMessages(base), ...failureMessages(head)].some(isAssertion)) return {};
-  const why = explainOutput(
-    errors[0].message ?? '',
-    'Fix that on the base, or provide what they need in .github/agent.yml.',
-  );
+  const why = explainOutput(errors[0].message ?? '', FIX_ON_BASE);
   return { gaps: [`No test passes on head, and ${listTests(errors)} failed on the base too. ${why}`] };
 }
 

@@ -157,11 +157,11 @@ function judgeSuite(
     };
   }
   const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`;
-  const standIn = base && breaksAlike(base, head) && findStandIn(check, head, comparison);
-  if (!standIn) return { gaps: [sentence] };
+  const detected = base && breaksAlike(base, head) && findDetectedSuite(check, head, comparison);
+  if (!detected) return { gaps: [sentence] };
   // What follows the tests may be a linter.
   const { failures = [], gaps = [] } = judgeDiagnostics(check, base, head, comparison.files) ?? {};
-  return { failures, gaps, notVerified: [`${sentence} The project's tests ran in "${standIn.name}".`] };
+  return { failures, gaps, notVerified: [`${sentence} The project's tests ran in "${detected.name}".`] };
 }
 
 /** Whether a suite gets as far on head as on the base, and stops for the same cause. */
@@ -175,7 +175,7 @@ function breaksAlike(base: CheckOutcome, head: CheckOutcome): boolean {
 }
 
 /** For a workflow's suite that breaks, the project's own test command, if that gave a whole report. They must share a test file. */
-function findStandIn(
+function findDetectedSuite(
   { job }: JudgedCheck,
   broken: CheckOutcome,
   { checks, head }: Comparison,

@@ -41,11 +41,11 @@ export function findUsefulSuites(checks: Check[], base: CheckOutcomes, tried: Ch
   const key = ({ file, name }: TestOutcome) => file ?? `\0${name}`;
   const known = new Set(allTests(base).flatMap((test) => (test.status === 'failed' ? [] : key(test))));
   const isAlone = workingSuites(checks, base).length === 0;
-  const unsure = new Set([...base.values()].filter(breaksLate).flatMap(({ cases }) => cases.map(key)));
+  const ofBroken = new Set([...base.values()].filter(breaksLate).flatMap(({ cases }) => cases.map(key)));
   return [...tried].flatMap(([name, outcome]) => {
-    const standsIn = outcome.condition === 'sound' && outcome.cases.some((test) => unsure.has(key(test)));
+    const coversBroken = outcome.condition === 'sound' && outcome.cases.some((test) => ofBroken.has(key(test)));
     const adds = outcome.cases.some((test) => /^(passed|listed)$/.test(test.status) && !known.has(key(test)));
-    return adds || standsIn || (isAlone && isWorking(outcome)) ? name : [];
+    return adds || coversBroken || (isAlone && isWorking(outcome)) ? name : [];
   });
 }
 
