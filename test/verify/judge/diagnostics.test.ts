@@ -181,7 +181,23 @@ test('nor does a list of the files that a build wrote', () => {
 
 test('a check that passes for want of its program is named', () => {
   const side = printed('bash: line 3: buf: command not found\n', 0);
-  expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('without the program buf')]);
+  const { notVerified, gaps } = judged({ base: side, head: side });
+  expect(notVerified).toEqual([expect.stringContaining('without the program buf')]);
+  expect(gaps).toEqual([expect.stringContaining('No check passes')]);
+});
+
+test.each([
+  'bash: line 3: buf: command not found',
+  './lint.sh: line 3: buf: command not found',
+  'sh: 1: buf: not found',
+])('a change that takes its program from a check is not verified: %s', (line) => {
+  const { verdict, gaps } = judged({ base: printed('', 0), head: printed(`${line}\n`, 0) });
+  expect(verdict).toBe('unverified');
+  expect(gaps[0]).toContain('without the program buf');
+});
+
+test('a file that a check does not find is no program', () => {
+  expect(judged({ base: printed('', 0), head: printed('warning: cache: not found\n', 0) }).verdict).toBe('passed');
 });
 
 test('a check that installs a package is told that it has no network', () => {
