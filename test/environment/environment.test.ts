@@ -159,7 +159,8 @@ describe('package scripts', () => {
     const inputs = async (files) =>
       (await detect({ 'package.json': manifest, 'local/a.js': '', ...files })).install.inputs;
     expect(await inputs({ 'src/a.js': 'new' })).toBe(await inputs({}));
-    expect(await inputs({ 'db/schema.prisma': 'new' })).not.toBe(await inputs({ 'db/schema.prisma': 'old' }));
+    for (const path of ['db/schema.prisma', 'prisma.config.ts'])
+      expect(await inputs({ [path]: 'new' })).not.toBe(await inputs({ [path]: 'old' }));
     for (const copying of [{ 'yarn.lock': '' }, { '.npmrc': 'install-links=true' }])
       expect(await inputs({ ...copying, 'local/a.js': 'new' })).not.toBe(await inputs(copying));
     // npm only links the folder.

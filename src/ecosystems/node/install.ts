@@ -18,9 +18,9 @@ const ONLY_BUILDS =
 
 const FIELDS_THAT_MATTER =
   /^(name|version|bin|workspaces|packageManager|overrides|resolutions|pnpm|catalogs?|installConfig|allowScripts|\w*[dD]ependencies(Meta)?)$/;
-/** The files that an install depends on. Prisma's schema is one, since an install script generates the client from it. */
+/** The files that an install depends on. Prisma's schema and settings count, since an install script generates the client from them. */
 const FILES_THAT_MATTER =
-  /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js|\.yarn\/.*|.*\.(patch|prisma))$/;
+  /^(package-lock\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|bunfig\.toml|\.npmrc|\.yarnrc(\.yml)?|\.pnpmfile\.[cm]js|\.yarn\/.*|.*\.(patch|prisma)|(.*\/)?(prisma\.config|\.config\/prisma)\.\w+)$/;
 /** Of a dependency on a local path. npm links a folder, where the other managers copy it. */
 const READ_BY_NPM = /(^|\/)package\.json$|\.(tgz|tar(\.gz)?)$/;
 const INJECTS_WORKSPACES = /^inject-?workspace-?packages *[:=] *true/im;
