@@ -1,11 +1,13 @@
 import { ECOSYSTEMS, syntaxFor } from '../ecosystems/index.ts';
 import { isInside, nearest } from '../ecosystems/shared/folders.ts';
 import type { Project } from '../ecosystems/shared/project.ts';
+import { isProse } from '../policy/documentation.ts';
 import { kindsIn } from './commands.ts';
 import type { Environment } from './environment.ts';
 import { type Check, withPrerequisites } from './parts.ts';
 
-const PROSE = /\.(md|rst|adoc|MD)$|(^|\/)(LICEN[CS]E|NOTICE|AUTHORS|CODEOWNERS)(-[A-Z\d.]+)?(\.txt)?$/;
+/** No check reads such a file. */
+const isUnread = (path: string) => isProse(path) || /(^|\/)CODEOWNERS$/.test(path);
 
 /** Whether a change lies in a project, or in something that its manifest says it uses. */
 export function reaches(changed: string[], { dir, uses }: Pick<Project, 'dir' | 'uses'>): boolean {
@@ -26,7 +28,7 @@ export function liesIn(changed: string[], place: Project | string, projects: Pro
   const { dir, uses } = typeof place === 'string' ? { dir: place, uses: [] } : place;
   const others = projects.filter((other) => other !== place);
   const isBelow = (path: string) => others.some((other) => other.dir !== '' && isInside(path, other.dir));
-  const isOwn = (path: string) => isInside(path, dir) && !(dir === '' && (isBelow(path) || PROSE.test(path)));
+  const isOwn = (path: string) => isInside(path, dir) && !(dir === '' && (isBelow(path) || isUnread(path)));
   return changed
     .filter((path) => typeof place === 'string' || !isOthersCode(path, place, others))
     .some((path) => isOwn(path) || uses.some((folder) => isInside(path, folder)));
@@ -50,7 +52,7 @@ export function affectedBy(environment: Environment, changed: string[], mentione
     project && cwd !== '' ? { dir: cwd, uses: [] } : [],
   );
   const below = [...projects.filter(({ dir }) => dir !== ''), ...workspaces];
-  const paths = changed.filter((path) => !PROSE.test(path) || nearest(below, path));
+  const paths = changed.filter((path) => !isUnread(path) || nearest(below, path));
   if (configured || paths.length === 0 || paths.some((path) => !nearest(below, path))) return environment;
   const touched = below.filter((project) => reaches(paths, project));
   // A step may lead into another project, as `PYTHONPATH: ../lib` does.

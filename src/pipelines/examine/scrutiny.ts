@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Plan } from '../../agent/roles/planner.ts';
+import { isProse } from '../../policy/documentation.ts';
 import type { PipelineContext } from '../context.ts';
 import { plannedFiles } from '../scope.ts';
 import type { Task } from '../task.ts';
@@ -15,12 +16,10 @@ export interface Scrutiny {
   mutate?: boolean;
 }
 
-const PROSE = /\.(md|markdown|rst|adoc)$|^(LICEN[CS]E|NOTICE|AUTHORS|README|CHANGELOG)(\.txt)?$/i;
-
 /** Whether a plan changes behaviour. One that does not say is taken to, unless it plainly touches no code. */
 export function changesBehaviour(plan: Plan): boolean {
   const files = plannedFiles(plan);
-  return plan.changesBehaviour ?? (files.length === 0 || !files.every((path) => PROSE.test(path)));
+  return plan.changesBehaviour ?? (files.length === 0 || !files.every(isProse));
 }
 
 /**

@@ -1,3 +1,4 @@
+import { isProse } from '../../policy/documentation.ts';
 // The base is asked which tests it has, and how they end only where head leaves that open. A long suite therefore runs its
 // first tests, which shows that it works here, and lists the rest. These rules say which of those have to run after all.
 import { fileRole, mayHoldTests } from '../../policy/file-roles.ts';
@@ -24,7 +25,7 @@ export const sampledSuites = ({ checks }: Attempt): string[] => checks.filter(is
 
 /** Whether changing these paths could turn a test green, which only the base's own results would show. */
 export const mayFixTests = (paths: string[]): boolean =>
-  paths.some((path) => fileRole(path) !== 'test' && !/\.(md|rst|adoc)$/i.test(path));
+  paths.some((path) => fileRole(path) !== 'test' && !isProse(path));
 
 /** Whether a sample may be enough for a change to these paths. It never is for one that brings code and no test. */
 export function maySample(changed: string[] | undefined): boolean {
