@@ -23,7 +23,7 @@ test.each(
       'if [ "success" != "success" ]; then exit 1; fi',
     ],
     system: ['sudo apt-get install -y libpq-dev', 'brew install jq'],
-    install: ['npm ci', 'python -m pip install -r requirements.txt'],
+    install: ['npm ci', 'poetry add django==4.2', 'uv add --dev pytest', 'python -m pip install -r requirements.txt'],
     download: ['curl -sL https://example.com/tool.tgz | tar xz'],
     housekeeping: ['cp .env.example .env', 'echo "A=$(cat v)" >> "$GITHUB_ENV"', "sed -i 's/a/b/' version"],
     publish: [
@@ -441,7 +441,12 @@ test.each([
   [
     'a folder that two jobs make',
     { a: ['mkdir data', 'npm test'], b: ['mkdir data', './try'] },
-    ['mkdir data', 'jest', 'mkdir -p data', './try'],
+    ['mkdir data', 'jest', 'mkdir data || true', './try'],
+  ],
+  [
+    'a link that two jobs make',
+    { a: ['ln -s a b', 'npm test'], b: ['ln -s a b', './try'] },
+    ['ln -s a b', 'jest', 'ln -s a b || true', './try'],
   ],
   ["another folder's script", { a: ['concurrently "npm run test -w web"'] }, ['concurrently "npm run test -w web"']],
   [

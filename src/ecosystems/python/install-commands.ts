@@ -53,6 +53,8 @@ export function readInstall(invocation: Invocation): PythonInstall | undefined {
   if (/^(pipx|uv tool) install /.test(line) && !specs('install').some((spec) => LOCAL.test(spec)))
     return { installs: 'tools', program, specs: specs('install') };
   if (/^(pipx inject|poetry self add) /.test(line)) return { installs: 'packages', program, specs: [] };
+  if (/^(poetry|pdm|uv) add /.test(line) && !specs('add').some((spec) => LOCAL.test(spec) || BUILT.test(spec)))
+    return { installs: 'packages', program, specs: specs('add') };
   const isIdle =
     /^((venv|virtualenv|ensurepip|uv venv|uv python (install|pin)|pipx ensurepath|poetry (env use|config virtualenvs\S*)|pre-commit install(-hooks)?)( |$)|(source|\.) \S*\/bin\/activate$)/;
   // A step makes an environment outside the checkout to try a build in, and calls its programs by their paths.

@@ -11,6 +11,9 @@ const COSMETIC = /^(\w*(COLOR|TELEMETRY)\w*|CI|TERM|COLUMNS|PYTHONUNBUFFERED)=/;
 const FOR_SUITES =
   /^\w*=$|^(\w*_)?(URL|URI|DSN|HOST|PORT|USER(NAME)?|PASSWORD|KEY|TOKEN|VERSION|DB|DATABASE)(_\w*)?=|^(PG|TZ=|LANG=|LC_)/;
 
+/** One command that fails if it has run before. */
+const WORKS_ONCE = /^(mkdir|ln|patch|git apply) [^\n;&|#]*$/;
+
 /** In all jobs together. */
 const MAX_COMMANDS = 300;
 
@@ -179,8 +182,10 @@ export function mergeChecks(
         : {
             ...check,
             ...surroundings,
-            // Jobs share a checkout, in which the other has made the folder already.
-            ...(twin && { command: check.command.replace(/^mkdir (?!-)/, 'mkdir -p ') }),
+            // Jobs share a checkout, in which the other has done this already.
+            ...(twin &&
+              check.housekeeping &&
+              WORKS_ONCE.test(check.command) && { command: `${check.command} || true` }),
             ...(plan.separate && { separate: plan.separate }),
             name: uniqueName(check.name, plan.job.name),
             needs: [...needs],

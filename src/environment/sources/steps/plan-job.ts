@@ -11,12 +11,12 @@ import {
   loadOutput,
   openOutputs,
   RUNNER_VARIABLES,
-  withOwnPrograms,
 } from '../../job-context.ts';
 import type { Check, Omission, Separation } from '../../parts.ts';
 import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
 import { classifyParts } from './kinds.ts';
+import { withOwnPrograms } from './own-programs.ts';
 import { inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
 import { type StepPart, splitStep } from './statements.ts';
 
