@@ -185,9 +185,9 @@ export interface Tampering {
   embeddedSettings?: Record<string, EmbeddedSettings>;
   /**
    * What a change alters of the scripts that checks run; `name` helps to find the line. Nothing for a file that is not one
-   * of the ecosystem's. `isStarted` is whether a check's task runner would read the file.
+   * of the ecosystem's. `calls` are the programs, with their arguments, of the checks that would read the file.
    */
-  changedScripts?(file: ChangedFile, isStarted: boolean): { message: string; name?: string }[] | undefined;
+  changedScripts?(file: ChangedFile, calls: string[][]): { message: string; name?: string }[] | undefined;
   /** Paths that are loaded in place of a test runner, or before it. */
   shadowsRunner?: RegExp;
   /** Paths that count as source but can steer a runner. `eval` undoes a solution's changes to them. */

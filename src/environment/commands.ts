@@ -9,7 +9,7 @@ const COMMANDS = collect(({ commands }) => commands);
 
 const isLauncher = matcher(({ commands }) => commands?.launchers, /^(env|exec|time|timeout|nice|xvfb-run|bash|sh)$/);
 const isWrapper = matcher(({ commands }) => commands?.wrappers, /^(exec|run|env|-.*)$/);
-const isTaskRunner = matcher(({ commands }) => commands?.taskRunners, /^(just|task|dotnet)$/);
+const isTaskRunner = matcher(({ commands }) => commands?.taskRunners, /^dotnet$/);
 /** A verb or a duration that a launcher may take before the program. */
 const LAUNCHER_WORD = /^(run|run-script|exec|dlx|x|cover|\d+[smh]?)$/;
 /** Test runners and scripts of languages that have no ecosystem. */

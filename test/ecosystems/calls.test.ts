@@ -101,6 +101,26 @@ test.each([
     'make',
     'uv sync --inexact --extra a',
   ],
+  [
+    "just's recipe",
+    { ...UV, justfile: 'run := "uv run"\nci: unit\nunit *args:\n  @{{run}} --extra a pytest {{args}}\n' },
+    'just ci',
+    'uv sync --inexact --extra a',
+  ],
+  [
+    "Task's task",
+    { ...UV, 'Taskfile.yml': 'tasks:\n  ci: { deps: [unit] }\n  unit: uv run --extra a pytest {{.CLI_ARGS}}\n' },
+    'task ci',
+    'uv sync --inexact --extra a',
+  ],
+  [
+    "Poe's task",
+    {
+      'pyproject.toml': `${PYTHON['pyproject.toml']}[tool.poe.tasks]\ntest = ["unit"]\nunit = [{ cmd = "tox -e py" }]`,
+    },
+    'poetry run poe test',
+    'tox -e py --notest',
+  ],
   ['tox', PYTHON, 'python -m tox -e py -- -x', 'tox -e py --notest'],
   ['nox', PYTHON, 'pipx run nox -s tests', 'pipx run nox -s tests --install-only'],
   ['Hatch', PYTHON, 'hatch run lint:all', 'hatch env create lint'],
@@ -192,6 +212,8 @@ test('no command or file crashes detection', () => {
     'a/pom.xml',
     'deno.json',
     'a.sh',
+    'justfile',
+    'Taskfile.yml',
     '.pre-commit-config.yaml',
     'go.mod',
   ];

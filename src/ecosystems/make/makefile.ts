@@ -1,10 +1,9 @@
 import { type ChangedFile, fileName, without } from '../../text/lines.ts';
+import { BUILD_TASK, CHECK_TASK } from '../shared/tasks.ts';
 
 /** In the order in which make looks for them. */
 export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
-const CHECK_TARGET = /^(tests?|check|unit|lint)\b/;
-const BUILD_TARGET = /^(all|build|install|clean)$/;
 /** These decide how every recipe runs, and whether its failure counts. */
 const GLOBAL = ['SHELL', '.SHELLFLAGS', 'MAKEFLAGS', '.IGNORE', '.ONESHELL'];
 
@@ -20,20 +19,21 @@ interface Definition {
 }
 
 /** What a change to a Makefile alters of the checks' targets, or that a new one takes the old one's place. */
-export function changedScripts({ path, status, before, after }: ChangedFile, isStarted: boolean) {
+export function changedScripts({ path, status, before, after }: ChangedFile, calls: string[][]) {
   if (!MAKEFILES.includes(fileName(path))) return undefined;
-  if (status !== 'modified' && status !== 'deleted' && isStarted)
+  if (status !== 'modified' && status !== 'deleted' && calls.length > 0)
     return [{ message: 'make may read this file in place of the one that the base has.' }];
-  return changedInMakefile(before, after).map((name) => ({
+  return changedInMakefile(before, after, calls.flat()).map((name) => ({
     name,
     message: `"${name}", which make's checks rest on, was changed.`,
   }));
 }
 
-/** The targets and variables that a change alters, of those that the old file's checks rest on. */
-function changedInMakefile(before: string, after: string): string[] {
+/** The targets and variables that a change alters, of those that the `called` ones and the usual checks rest on. */
+function changedInMakefile(before: string, after: string, called: string[]): string[] {
   const [old, fresh] = [definitionsIn(before), definitionsIn(after)];
-  const checks = [...old].flatMap(([name, { isVariable }]) => (!isVariable && CHECK_TARGET.test(name) ? name : []));
+  const isCheck = (name: string) => CHECK_TASK.test(name) || (called.includes(name) && !BUILD_TASK.test(name));
+  const checks = [...old].flatMap(([name, { isVariable }]) => (!isVariable && isCheck(name) ? name : []));
   const reached = new Set(checks.length > 0 ? [...checks, ...GLOBAL] : []);
   for (const name of reached) for (const used of old.get(name)?.uses ?? []) reached.add(used);
   return [...reached].filter((name) => differs(old.get(name), fresh.get(name)));
@@ -55,7 +55,7 @@ function definitionsIn(makefile: string): Map<string, Definition> {
     definitions.set(name, definition);
     for (const word of wordsIn(content)) definition.words.push(word);
     for (const [, variable = ''] of content.matchAll(/\$[({]([\w.-]+)/g)) definition.uses.push(variable);
-    for (const target of targets) if (!BUILD_TARGET.test(target)) definition.uses.push(target);
+    for (const target of targets) if (!BUILD_TASK.test(target)) definition.uses.push(target);
   };
   for (const [, name = '', value = ''] of text.matchAll(VARIABLE)) define(name, true, value);
   for (const [, names = '', prerequisites = '', recipe = ''] of text.matchAll(RULE)) {

@@ -1,10 +1,9 @@
 import { joinPath } from '../shared/folders.ts';
+import { expandVariables } from '../shared/tasks.ts';
 import type { Tree } from '../shared/tree.ts';
 import { MAKEFILES, RULE, VARIABLE } from './makefile.ts';
 
-/** Variables that refer to each other are written out this often, and up to this length. */
-const MAX_ROUNDS = 4;
-const MAX_LINE = 4000;
+const REFERENCE = /(?<!\$)\$[({]([\w.-]+)[)}]/g;
 
 /** The text of the file that make reads in a folder. */
 export const makefileIn = (tree: Tree, folder: string): string =>
@@ -31,17 +30,8 @@ export function recipes(makefile: string, targets: string[]): string[] {
     }
   }
   return lines.map((line) =>
-    expand(line, variables)
+    expandVariables(line, REFERENCE, variables)
       .replace(/^[\s@+-]+/, '')
       .replaceAll('$$', '$'),
   );
-}
-
-function expand(line: string, variables: Map<string, string>): string {
-  let text = line;
-  for (let round = 0; round < MAX_ROUNDS; round++)
-    text = text
-      .slice(0, MAX_LINE)
-      .replace(/(?<!\$)\$[({]([\w.-]+)[)}]/g, (_, name) => variables.get(name)?.slice(0, MAX_LINE) ?? '');
-  return text.slice(0, MAX_LINE);
 }

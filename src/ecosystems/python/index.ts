@@ -1,15 +1,17 @@
 import type { Ecosystem } from '../api.ts';
+import { changedTasks, filesByProgram, taskCommands } from '../shared/tasks.ts';
 import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectPython, reads } from './detect.ts';
 import { edits } from './edits.ts';
-import { choosesPackages, isInstall, namedFolder } from './install-commands.ts';
+import { choosesPackages, isInstall, namedFolder, unwrap } from './install-commands.ts';
 import { output } from './output.ts';
 import { changedHooks, detectPreCommit } from './pre-commit.ts';
 import { pythonSettings } from './registry.ts';
 import { python } from './runner.ts';
 import { syntax } from './syntax.ts';
 import { tampering } from './tampering.ts';
+import { SHARING_RUNNERS, TASK_RUNNERS } from './tasks.ts';
 import { toolchains } from './toolchains.ts';
 import { runsNoTests } from './tox.ts';
 
@@ -67,7 +69,9 @@ export const ecosystem: Ecosystem = {
     launchers: /^(uvx?|poetry|pipenv|pdm|hatch|coverage|py|(python|pypy)[\d.]*)$/,
     wrappers: /^(uv|poetry|python3?)$/,
     interpreters: /^python[\d.]*$/,
-    taskRunners: /^(hatch|pdm)$/,
+    taskRunners: /^(hatch|pdm|poe)$/,
+    taskFiles: filesByProgram(TASK_RUNNERS),
+    recipes: (call, tree) => taskCommands(SHARING_RUNNERS, call.program === 'pdm' ? call : unwrap(call), tree),
     kinds: {
       types: /^(mypy|pyright|(tox|nox) .*(typ(e|es|ing)|mypy|pyright))(\s|$)/,
       format: /^(black|isort|ruff format)(\s|$)/,
@@ -83,6 +87,6 @@ export const ecosystem: Ecosystem = {
   edits,
   tampering: {
     ...tampering,
-    changedScripts: (file, isStarted) => changedHooks(file) ?? tampering.changedScripts?.(file, isStarted),
+    changedScripts: (file, calls) => changedHooks(file) ?? changedTasks(TASK_RUNNERS, file, calls),
   },
 };

@@ -23,7 +23,8 @@ function testStatements(rakefile: string): string[] {
   return all.filter((one) => STEERS_TESTS.test(one) || used.has(/^(\w+)( ?[-+|]*=|\.exclude)/.exec(one)?.[1] ?? ''));
 }
 
-function changedScripts({ path, status, before, after }: ChangedFile, isStarted: boolean) {
+function changedScripts({ path, status, before, after }: ChangedFile, calls: string[][]) {
+  const isStarted = calls.length > 0;
   const isRakefile = RAKEFILES.includes(fileName(path));
   if (!isRakefile && !path.endsWith('.rake')) return undefined;
   if (status !== 'modified' && status !== 'deleted' && isStarted)

@@ -19,24 +19,28 @@ const MAX_NAMES = 20;
 
 export type CheckCommand = Pick<Check, 'kind' | 'cwd' | 'command'>;
 
-/** The files whose exit code is a check's result: the script that it starts, or any that its task runner would read. */
-export function listScripts(checks: CheckCommand[]): Set<string> {
-  const scripts = checks.flatMap(({ kind, cwd, command }) => {
-    if (kind === 'build' || kind === 'other' || !isSimple(command)) return [];
+/** By path, the programs with their arguments of the checks whose result that file decides. */
+export type StartedScripts = Map<string, string[][]>;
+
+/** The script that each check starts, or any file that its task runner would read. */
+export function listScripts(checks: CheckCommand[]): StartedScripts {
+  const started: StartedScripts = new Map();
+  for (const { kind, cwd, command } of checks) {
+    if (kind === 'build' || kind === 'other' || !isSimple(command)) continue;
     const [program = '', script = ''] = shellWords(command)
       .filter((word) => !ASSIGNMENT.test(word))
       .map(unquote);
-    const names = TASK_FILES.get(toArgv(command)[0] ?? '') ?? [isInterpreter(program) ? script : program];
-    return names.map((name) => posix.join(cwd, name));
-  });
-  return new Set(scripts);
+    const call = toArgv(command);
+    for (const name of TASK_FILES.get(call[0] ?? '') ?? [isInterpreter(program) ? script : program]) {
+      const path = posix.join(cwd, name);
+      started.set(path, [...(started.get(path) ?? []), call]);
+    }
+  }
+  return started;
 }
 
-/**
- * Flags changes to the scripts that checks start, since only the commands come from the base. `started` is from
- * `listScripts`.
- */
-export function findChangedScripts(file: ChangedFile, started: Set<string>): Flag[] {
+/** Flags changes to the scripts that checks start, since only the commands come from the base. */
+export function findChangedScripts(file: ChangedFile, started: StartedScripts): Flag[] {
   const { path, from = path, status } = file;
   const flag = (message: string, near = '') => ({
     kind: 'test-script-changed',
@@ -44,7 +48,7 @@ export function findChangedScripts(file: ChangedFile, started: Set<string>): Fla
     path,
     line: changedLine(file, near),
   });
-  const changed = SCRIPT_READERS.map((read) => read(file, started.has(path))).find(Boolean);
+  const changed = SCRIPT_READERS.map((read) => read(file, started.get(path) ?? [])).find(Boolean);
   if (changed) return changed.slice(0, MAX_NAMES).map(({ message, name }) => flag(message, name));
   // One among the tests goes back to the base's version in the guard state.
   const isScript = (started.has(from) || CHECK_SCRIPT.test(from)) && fileRole(from) === 'source' && status !== 'added';

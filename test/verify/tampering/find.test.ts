@@ -187,6 +187,30 @@ describe('flags, with file and line', () => {
     expect(await found(files, [{ kind: 'build', cwd: 'sub', command }])).toEqual([]);
   });
 
+  const POE = '[tool.poe.tasks]\n';
+  const TASKFILE = 'vars: { TOOL: vet }\ntasks:\n';
+  test.each([
+    ['make vet', 'Makefile', 'vet:\n\tvet all\nsite:\n\tsite'],
+    ['just vet', 'justfile', '# Vets\n[group("a")]\n@vet *args="a:b":\n  vet all {{args}}\n\nsite:\n  site'],
+    ['just', 'Justfile', 'ci: (vet "x")\r\nvet what:\r\n\tvet all\r\nsite:\r\n\tsite'],
+    ['just v', '.justfile', 'alias v := vet\nwhat := "all"\nvet:\n  vet {{ what }}\nsite:\n  site'],
+    ['just ci', 'justfile', 'ci: site\n  just vet\nvet:\n  vet all\nsite:\n  site'],
+    ['task vet', 'Taskfile.yml', `${TASKFILE}  vet: { cmds: ["{{.TOOL}} all"] }\n  site: site`],
+    ['task', 'Taskfile.yaml', `${TASKFILE}  default: { cmds: [task: vet] }\n  vet: vet all\n  site: site`],
+    ['task vet', 'Taskfile.yml', 'vars: { WHAT: all }\ntasks:\n  vet: vet {{.WHAT}}\n  site: site'],
+    ['poetry run poe ci', 'pyproject.toml', `${POE}ci = ["vet"]\nvet.cmd = "vet all"\nsite = "site"`],
+    ['pdm run ci', 'pyproject.toml', '[tool.pdm.scripts]\nci.composite = ["vet -q"]\nvet = "vet all"\nsite = "site"'],
+    ['hatch run style:vet', 'hatch.toml', '[envs.style.scripts]\nvet = ["vet all"]\nsite = "site"'],
+    ['hatch run vet', 'pyproject.toml', '[tool.hatch.envs.default.scripts]\nvet = "vet all"\nsite = "site"'],
+  ])('a change to the task that %j runs from %s, and not to another', async (command, path, before) => {
+    const checks = [{ kind: 'lint', cwd: '', command }];
+    const flags = (after) => found({ [path]: [before, after] }, checks);
+    expect(await flags(before.replace(/\ball\b/, 'nothing'))).toEqual([
+      expect.stringContaining(`test-script-changed ${path}`),
+    ]);
+    expect(await flags(before.replace(/site("?)$/, 'site --fast$1'))).toEqual([]);
+  });
+
   test.each(['node_modules/.bin', 'test/node_modules/chai'])('files committed in %s, once', async (folder) => {
     const { flags } = await findTampering(change({ [`${folder}/a.js`]: ['', 'a'], [`${folder}/b.js`]: ['', 'b'] }));
     expect(flags).toMatchObject([{ kind: 'runner-replaced', path: `${folder}/a.js` }]);
