@@ -6,7 +6,7 @@ import { identify, type Project } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
 import { pythonSetup } from './install.ts';
 import { readInstall } from './install-commands.ts';
-import { hasOwnTests, isMember, localPaths } from './layout.ts';
+import { hasLooseTests, hasOwnTests, isMember, LOOSE_TESTS, localPaths, withoutSamples } from './layout.ts';
 import { PIP_DISCOVERY } from './pre-commit.ts';
 import { pythonTestChecks } from './test-command.ts';
 import { managersFolder, readLaunch, venvFolder } from './tools.ts';
@@ -26,20 +26,21 @@ const SETTINGS =
   /(^|\/)(conftest|test(?!_)\w*)\.py$|(^|\/)([^/]*requirements[^/]*(\/[^/]*)?\.txt|\.pre-commit-config\.yaml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml))$/;
 const TESTS = /(^|\/)(test\w*|tests?\/__init__)\.py$/;
 
-/** Tests are read only where there is no sign of pytest, since a large project has many megabytes of them. */
+/** Tests are read only where there is no sign of pytest or no manifest, since a large project has many megabytes of them. */
 export function reads(paths: string[]): RegExp {
   const usesPytest = paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path));
-  return usesPytest ? SETTINGS : new RegExp(`${SETTINGS.source}|${TESTS.source}`);
+  const mayBeLoose = paths.includes('package.json') && !MANIFESTS.some((name) => paths.includes(name));
+  const patterns = [SETTINGS, ...(usesPytest ? [] : [TESTS]), ...(mayBeLoose ? [LOOSE_TESTS] : [])];
+  return new RegExp(patterns.map(({ source }) => source).join('|'));
 }
 
 /** A project with a manifest, or loose test files. Linters and formatters count if they have settings. */
 export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): Project | undefined {
-  // Beside a package.json, a few Python tests are more likely those of its scripts than a project.
-  const isLoose = tree.hasMatch(/^(tests?\/)?(test_[^/]*|[^/]*_test)\.py$/) && !tree.has('package.json');
   // Below the root, `setup.py` may be a module like any other.
   const isScript = !tree.has('__init__.py') && /^\s*$|setuptools|distutils|skbuild/.test(tree.text('setup.py'));
   const isModule = (name: string) => name === 'setup.py' && tree.dir !== '' && !isScript;
-  const isProject = MANIFESTS.some((name) => tree.has(name) && !isModule(name)) || isLoose;
+  const hasManifest = MANIFESTS.some((name) => tree.has(name) && !isModule(name));
+  const isProject = hasManifest || hasLooseTests(tree);
   if (!isProject && !given.some((call) => readInstall(call) ?? readLaunch(call))) return undefined;
   const settings = pyproject.parse(table.parse(tree.parse('pyproject.toml', parseToml)));
   const uses = (tool: string, ...files: string[]) =>
@@ -61,6 +62,7 @@ export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): P
   // Where the repository's own commands test the project, its linters are among them if they count.
   const lintsWithTox = given.every((call) => !readInstall(call) && !needsWheels(call) && call.program !== 'uv');
   const calls = lintsWithTox ? [...given, ...tox.calls] : given;
+  const suites = uses('pytest') || hasOwnTests(tree, settings) ? pythonTestChecks(tree, uses('pytest')) : [];
   const wheels = wheelsFolder(tree);
   const venv = venvFolder(tree);
   return {
@@ -85,7 +87,7 @@ export function detectPython(tree: Tree, _setup?: string, given: Call[] = []): P
     checks: !isProject
       ? []
       : [
-          ...(uses('pytest') || hasOwnTests(tree, settings) ? pythonTestChecks(tree, uses('pytest')) : []),
+          ...suites.map((suite) => (hasManifest ? suite : { ...suite, run: withoutSamples(tree, suite.run) })),
           ...(linter ? [{ name: 'lint', kind: 'lint' as const, run: linter }] : []),
           ...(typed ? [{ name: 'types', kind: 'types' as const, run: 'mypy' }] : []),
           ...(formatter ? [{ name: 'format', kind: 'format' as const, run: `${formatter} --check .` }] : []),

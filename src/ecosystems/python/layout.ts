@@ -40,3 +40,22 @@ export function localPaths(tree: Tree): string[] {
   );
   return [...listed, ...(tree.text('pyproject.toml').match(/(?<=\bpath ?= ?["'])[^"']+/g) ?? [])];
 }
+
+/** Where tests alone make a project. Deeper down, a file of such a name is often the input of some other language's tests. */
+export const LOOSE_TESTS = /^(tests?\/((unit|integration|functional)\/)?)?(test_[^/]*|[^/]*_test)\.py$/;
+const DECLARES_TEST = /TestCase\b|^[ \t]{0,16}(async )?def test/m;
+
+/** The endings of folders whose Python files are a JavaScript project's data, or other people's code. */
+const NOT_ITS_TESTS = ['fixtures', 'fixtures__', 'examples', 'samples', 'templates', 'testdata', 'vendor'];
+
+/** Whether a tree has tests that need no manifest. Beside a package.json a name is not enough, since it may be a helper's. */
+export function hasLooseTests(tree: Tree): boolean {
+  const named = tree.paths.filter((path) => LOOSE_TESTS.test(path));
+  return named.some((path) => !tree.has('package.json') || DECLARES_TEST.test(tree.text(path)));
+}
+
+/** A command for loose tests, kept out of the samples of a JavaScript project beside them, also those that a change adds. */
+export function withoutSamples(tree: Tree, command: string): string {
+  if (!tree.has('package.json') || !/ -m pytest\b/.test(command)) return command;
+  return [command, ...NOT_ITS_TESTS.map((ending) => `--ignore-glob='*${ending}'`)].join(' ');
+}

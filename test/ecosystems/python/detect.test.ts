@@ -65,3 +65,16 @@ test('doctests that only pytest.ini names are a suite', async () => {
   const { listed } = await detected({ 'pytest.ini': '[pytest]\naddopts = --doctest-modules' });
   expect(listed).toEqual(['test: python3 -m pytest']);
 });
+
+test.each([
+  [{ 'tests/test_a.py': CASE }, true],
+  [{ 'a_test.py': 'def test_a(): pass' }, true],
+  [{ 'tests/unit/test_a.py': 'async def test_a(): pass', 'tests/conftest.py': '' }, true],
+  [{ 'test/test_server.py': 'HTTPServer().serve_forever()' }, false],
+  [{ 'test/fixtures/test_a.py': CASE }, false],
+  [{ 'examples/test_a.py': CASE }, false],
+])('beside a package.json, %j is a suite: %s', async (files, isSuite) => {
+  const { listed } = await detected({ 'package.json': '{"scripts":{"test":"node --test"}}', ...files });
+  const python = expect.stringMatching(/^test: python3 -m pytest --ignore-glob='\*fixtures' /);
+  expect(listed).toEqual(['test: node --test', ...(isSuite ? [python] : [])]);
+});
