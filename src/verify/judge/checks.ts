@@ -14,6 +14,7 @@ type JudgedCheck = Comparison['checks'][number];
 const CHECKS = '"checks:" in .github/agent.yml';
 const CORRECT_IT = `Correct its command under ${CHECKS}.`;
 const GIVE_REPORT = `Give it a "report" under ${CHECKS}.`;
+const CORRECT_REPORT = `Make the command write it, or correct its "report" under ${CHECKS}, as a path from the repository's root.`;
 const KILLED = 137;
 const NOT_FOUND = /^\S+: (?:(?:line )?\d+: )?([^\s:]{1,100}): (?:command not found|(?<=\d: \S+ )not found)$/gm;
 
@@ -156,18 +157,19 @@ function judgeSuite(
       return {
         gaps: [`${subject} reported each test on the base and none on head.${why} Restore the runner's reporting.`],
       };
-    if (head.result.problem) return { gaps: [`${subject} gave no usable report.${why} ${GIVE_REPORT}`] };
+    if (head.result.problem)
+      return { gaps: [`${subject} gave no usable report.${why} ${check.report ? CORRECT_REPORT : GIVE_REPORT}`] };
     return { notVerified: [`${subject} gives no result for each test, so only its exit code was used.`] };
   }
   // With failing tests gone, an exit code that stays red may have another, older cause.
   const wasHidden = head.condition === 'disagrees' && !isGreen(base);
   if (!wasHidden && (!base || isNewlyRed(base, head))) return judgeNewlyRed(check, comparison, head);
   if (head.condition === 'failed') {
-    return {
-      gaps: [
-        `${subject} is red on both sides and gives no result for each test. ${explain(head, `Make it pass on the base, or give it a "report" under ${CHECKS}.`)}`,
-      ],
-    };
+    const remedy =
+      check.report && head.result.problem
+        ? `${head.result.problem} ${CORRECT_REPORT}`
+        : `Make it pass on the base, or give it a "report" under ${CHECKS}.`;
+    return { gaps: [`${subject} is red on both sides and gives no result for each test. ${explain(head, remedy)}`] };
   }
   const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`;
   const detected = base && breaksAlike(base, head) && findDetectedSuite(check, head, comparison);

@@ -18,6 +18,7 @@ export interface Comparison {
     | 'from'
     | 'job'
     | 'project'
+    | 'report'
     | 'outsideCi'
   >[];
   files: ChangedFile[];

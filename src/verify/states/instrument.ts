@@ -89,7 +89,8 @@ export async function instrument(test: TestCommand): Promise<Instrumented> {
         if (error instanceof BadReport) return { problem: error.message };
         throw error;
       }
-      return test.report ? { problem: `The command did not write ${test.report} as a regular file.` } : {};
+      const problem = `The report ${test.report} matched nothing: the command did not write JUnit XML or TAP to a regular file there.`;
+      return test.report ? { problem } : {};
     },
   };
 }

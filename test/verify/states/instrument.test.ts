@@ -31,7 +31,7 @@ test('TAP on the output counts only for a runner that has no channel of its own'
 
 describe('a report file', () => {
   const withReport = (files = {}, report = 'out/report') => prepared('./run', files, { report });
-  const unwritten = { problem: expect.stringContaining('did not write') };
+  const unwritten = { problem: expect.stringContaining('matched nothing: the command did not write') };
 
   test.each([XML, TAP])('is read when the command writes it', async (content) => {
     const { root, collect } = await withReport();
