@@ -10,7 +10,7 @@ import { Git, GitFailure } from './git.ts';
 import { fetchMissing, requireChangedFiles } from './partial-clone.ts';
 import { type Identity, Repository } from './repository.ts';
 import { userGit } from './user-git.ts';
-import { findUncommitted } from './working-tree.ts';
+import { describeEditedSubmodules, findEditedSubmodules, findUncommitted } from './working-tree.ts';
 import { Workspace } from './workspace.ts';
 
 /** The user's own repository. Patchproof reads its commits, and adds nothing to it but a new branch, and what a shallow or partial clone lacks. */
@@ -63,12 +63,12 @@ export class LocalRepository {
 
   /**
    * The head, and the merge base that it is measured against. `target` is the commit of the base, which is called `name`.
-   * If no revision is given, the `uncommitted` paths are part of the change.
+   * If no revision is given, the `uncommitted` paths are part of the change, and `leftOut` says what of the working tree is not.
    */
   async range(options: { base?: string; head?: string }) {
     const { head: headName = 'HEAD' } = options;
     const head = await this.resolveCommit(headName, '--head');
-    const name = options.base ?? (await findDefaultBranch(this.root));
+    const name = options.base ?? (await this.#pullRequestBase()) ?? (await findDefaultBranch(this.root));
     const target = await this.resolveCommit(name, '--base');
     if (head !== target) this.#heads.add(head);
     await this.#shallow.deepenUntil(() => this.#shallow.reachesMergeBase(target, head));
@@ -83,13 +83,14 @@ export class LocalRepository {
     await requireChangedFiles(this.root, base, head);
     const isWorkingTree = !options.base && !options.head && this.root !== this.#own.gitDir;
     const uncommitted = isWorkingTree ? await findUncommitted(this.root) : [];
+    const leftOut = isWorkingTree ? describeEditedSubmodules(await findEditedSubmodules(this.root)) : [];
     if (base === head && uncommitted.length === 0) {
       const remedy = isWorkingTree
-        ? 'Nothing is uncommitted either. To judge the last commit, give --base HEAD~1.'
+        ? (leftOut[0] ?? 'Nothing is uncommitted either. To judge the last commit, give --base HEAD~1.')
         : 'Commit the change first, and give as --base what it is to be merged into, such as main or HEAD~1.';
       throw new UserError(`${headName} has no commit that ${name} lacks.`, remedy);
     }
-    return { base, head, target, name, uncommitted };
+    return { base, head, target, name, uncommitted, leftOut };
   }
 
   /** A workspace with the history of the revisions resolved so far. Stashes and other branches stay out of reach. */
@@ -130,6 +131,13 @@ export class LocalRepository {
     const options = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head'];
     await this.repository.git.text(['fetch', ...options, '--', from.gitDir, `${commit}:refs/heads/${branch}`]);
     return branch;
+  }
+
+  /** In GitHub Actions, the branch that the pull request goes into. A clone of some other repository may have none such. */
+  async #pullRequestBase(): Promise<string | undefined> {
+    if (!process.env.GITHUB_BASE_REF) return undefined;
+    const name = `origin/${process.env.GITHUB_BASE_REF}`;
+    return ((await this.#resolve(name)) ?? (await this.#fetchRevision(name))) && name;
   }
 
   #resolve(revision: string): Promise<string | undefined> {

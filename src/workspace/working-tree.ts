@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { NOBODY, type Repository } from './repository.ts';
 import { userGit } from './user-git.ts';
@@ -13,6 +14,25 @@ export async function findUncommitted(root: string): Promise<string[]> {
   const paths = status.split('\0').flatMap((record) => (OWN_PICTURE.test(record) ? [] : record.slice('XY '.length)));
   return [...new Set(paths.filter((path) => path && !path.endsWith('/')))];
 }
+
+/** The submodules that have edits or new files of their own. No commit of the repository around them can hold those. */
+export async function findEditedSubmodules(root: string): Promise<string[]> {
+  if (!existsSync(join(root, '.gitmodules'))) return [];
+  const args = [
+    'status',
+    '--porcelain=v2',
+    '-z',
+    '--no-renames',
+    '--untracked-files=normal',
+    '--ignore-submodules=none',
+  ];
+  const status = await userGit(root, args, { env: { GIT_OPTIONAL_LOCKS: '0' } });
+  return status.split('\0').flatMap((record) => /^1 .. S.(?:M.|.U) (?:\S+ ){5}(.*)/s.exec(record)?.[1] ?? []);
+}
+
+/** A sentence, with the remedy, for each of the submodules that `findEditedSubmodules` found. */
+export const describeEditedSubmodules = (paths: string[]): string[] =>
+  paths.map((path) => `The uncommitted changes in the submodule ${path} are left out. Commit them there first.`);
 
 /**
  * Commits what `findUncommitted` found on top of `head`, as `git add --all` would with the user's own settings. The

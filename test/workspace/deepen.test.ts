@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { LocalRepository } from '../../src/workspace/local-repository.ts';
 import { gitRepo, tempDir } from '../support/git-repo.ts';
 
@@ -59,4 +59,17 @@ test('a common commit is not taken for the merge base while a later one may be c
 
   const local = await LocalRepository.find(clone);
   expect((await local.range({ base: 'origin/main', head: 'HEAD' })).base).toBe(later);
+});
+
+test("with no revision, a pull request's workflow is judged against the branch that it goes into", async () => {
+  const { clone, head, first, tip } = inCi();
+  onTestFinished(() => void vi.unstubAllEnvs());
+  vi.stubEnv('GITHUB_BASE_REF', 'main');
+  const local = await LocalRepository.find(clone().dir);
+  expect(await local.range({})).toMatchObject({ name: 'origin/main', base: first, head, target: tip });
+
+  const unrelated = gitRepo({ a: '' });
+  unrelated.git('switch', '--quiet', '--create', 'topic');
+  unrelated.commit({ b: '' });
+  expect((await (await LocalRepository.find(unrelated.dir)).range({})).name).toBe('main');
 });

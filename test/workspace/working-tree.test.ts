@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findDefaultBranch } from '../../src/workspace/default-branch.ts';
+import { LocalRepository } from '../../src/workspace/local-repository.ts';
 import { commitWorkingTree, findUncommitted } from '../../src/workspace/working-tree.ts';
 import { gitRepo, writeFiles } from '../support/git-repo.ts';
 
@@ -38,4 +39,22 @@ test("the default branch is the remote's, a usual one, or the only other one", a
   expect(await afterwards('update-ref', 'refs/remotes/origin/master', 'HEAD')).toBe('origin/master');
   repo.git('update-ref', 'refs/remotes/origin/next', 'HEAD');
   expect(await afterwards('symbolic-ref', 'refs/remotes/origin/HEAD', 'refs/remotes/origin/next')).toBe('origin/next');
+});
+
+test.each([
+  ['an edit', { 'vendor/a lib/a': '2' }, true],
+  ['a new file', { 'vendor/a lib/b': '' }, true],
+  ['an ignored file', { 'vendor/a lib/a.log': '' }, false],
+])('%s in a submodule is said to be left out, or not', async (_, files, isNamed) => {
+  const [inner, repo] = [gitRepo({ a: '1', '.gitignore': '*.log' }), gitRepo({ a: '1' })];
+  repo.git('-c', 'protocol.file.allow=always', 'submodule', '--quiet', 'add', inner.dir, 'vendor/a lib');
+  repo.commit({});
+  writeFiles(repo.dir, files);
+  const local = await LocalRepository.find(repo.dir);
+  const said = expect.stringContaining('changes in the submodule vendor/a lib are left out');
+  await expect(local.range({})).rejects.toMatchObject({
+    remedy: isNamed ? said : expect.stringContaining('Nothing is uncommitted'),
+  });
+  writeFiles(repo.dir, { a: '2' });
+  expect(await local.range({})).toMatchObject({ uncommitted: ['a'], leftOut: isNamed ? [said] : [] });
 });
