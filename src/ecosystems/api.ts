@@ -122,6 +122,8 @@ export interface Commands {
   taskRunners?: RegExp;
   /** By program, the files that tell a task runner what to run. */
   taskFiles?: Record<string, string[]>;
+  /** Matches the text of such a file if a task in it may pass although one of its commands fails or is left out. */
+  lenientTasks?: RegExp;
   /** Programs whose first argument belongs in a check's name. */
   withSubcommand?: RegExp;
   /** The kind of check that a command is. These are matched against a program with its arguments. */

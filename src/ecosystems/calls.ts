@@ -161,7 +161,7 @@ function directCalls(tree: Tree, script: string, { cwd, prelude }: Context): { c
 }
 
 /** The recipes of the tasks that a call runs, or the text of the shell script that it starts from the folder `start`. */
-function scriptsBehind(tree: Tree, call: Call, start: string): string[] {
+export function scriptsBehind(tree: Tree, call: Call, start: string): string[] {
   const path = /^(ba)?sh$/.test(call.program) ? call.args.find((arg) => !arg.startsWith('-')) : call.path;
   const file = path?.endsWith('.sh') ? tree.text(joinPath(start, path)) : '';
   return [...COMMANDS.flatMap(({ recipes }) => recipes?.(call, tree) ?? []), file].filter(Boolean);

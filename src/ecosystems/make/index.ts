@@ -27,6 +27,8 @@ export const ecosystem: Ecosystem = {
       call.program === 'make'
         ? recipes(makefileIn(tree, call.cwd), operands(call.args, /^-[Cfj]$/))
         : taskCommands(RUNNERS, call, tree),
+    lenientTasks:
+      /^(\t[@+ ]*-(?!-)| +@?-(?![-\s]))(?!@? *(rm|mkdir) )|^(\.IGNORE|\.ONESHELL|MAKEFLAGS|ifn?(eq|def)|(SHELL|set +shell)\b(?!.*sh\b))|\b(ignore_error|status|platforms|if):/m,
     withSubcommand: /^make$/,
     stopsAtRed: ({ program }) => (program === 'make' ? 'perhaps' : undefined),
   },

@@ -71,6 +71,7 @@ export const ecosystem: Ecosystem = {
     interpreters: /^python[\d.]*$/,
     taskRunners: /^(hatch|pdm|poe)$/,
     taskFiles: filesByProgram(TASK_RUNNERS),
+    lenientTasks: /\b(ignore_fail|keep_going)\b|["']- /,
     recipes: (call, tree) => taskCommands(SHARING_RUNNERS, call.program === 'pdm' ? call : unwrap(call), tree),
     kinds: {
       types: /^(mypy|pyright|(tox|nox) .*(typ(e|es|ing)|mypy|pyright))(\s|$)/,

@@ -95,6 +95,8 @@ export interface ReachedStep
   uses?: string;
   /** Whether an `if` may skip it on an ordinary pull request. */
   isConditional: boolean;
+  /** The `ref` of each checkout in its leg of its job, and the toolchains that are set up there. */
+  leg?: { checkouts: string[]; toolchains: WorkflowToolchain[] };
 }
 
 /** What a tree's workflows run on a pull request. */

@@ -141,7 +141,9 @@ export class JobReader implements EventRun {
       return chosen.map((leg, index) => ({ name: withLabel(name, label) + (index ? ` #${index + 1}` : ''), leg }));
     });
     const concerned = legs.filter(({ leg }) => this.#concernsChange(source, leg));
-    const steps = concerned.flatMap(({ leg }) => leg.reached);
+    const steps = concerned.flatMap(({ leg: { reached, checkouts, found } }) =>
+      reached.map((step) => ({ ...step, leg: { checkouts, toolchains: found.toolchains } })),
+    );
     const deploys = concerned.some(({ leg }) => leg.leftOut.some(({ cause }) => cause === 'deploys'));
     const checks = (script: string) => isTestCommand(script) || (!deploys && seemsToCheck('', script));
     if (source.environment && !steps.some(({ script = '' }) => checks(script))) {
