@@ -39,6 +39,8 @@ export const setupRun = z.object({
   hosts: z.object({ reached: z.array(z.string()), blocked: z.array(z.string()) }),
   /** How it fell short of a full install. */
   caveat: z.string().optional(),
+  /** The lockfile that broke it by being out of step with its manifest. */
+  staleLockfile: z.string().optional(),
   /** The end of the output of the full install, where that broke. */
   fullLog: z.string().optional(),
   /** The project that it sets up, and where that is declared. */

@@ -58,7 +58,7 @@ export class SetupCommands {
     if (isOutOfStep && (await this.#baseNeeded(unlocked.caveat, reason))) {
       const retry = await this.step(checkout.folders, { ...step, script: unlocked.script }, reason, [project]);
       result = { ...retry, caveat: unlocked.caveat };
-    }
+    } else if (isOutOfStep) result = { ...result, staleLockfile: unlocked.lockfile };
     const mayGoOn = result.run.outcome === 'failed' && (!isOutOfStep || result.caveat);
     if (fallback && mayGoOn && (await this.#baseNeeded(fallback.caveat, reason))) {
       const { command, script = command } = fallback;

@@ -10,6 +10,7 @@ import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { Attempts } from './judge/judge.ts';
 import { isEnvironmental, isGreen, toOutcomes } from './judge/outcome.ts';
 import { checkKey, findCommandChanges, judgeOwnCommands } from './judge/own-commands.ts';
+import { judgeMissingLockfiles, withStaleLockfile } from './judge/setup.ts';
 import { judgeDropped } from './judge/unrun.ts';
 import { runAttempt } from './states/attempt.ts';
 import type { Attempt } from './states/result.ts';
@@ -46,6 +47,7 @@ export async function chooseChecks(
   };
   const { known, own } = await provided.ownSource(head);
   const all = [...own.environment.checks, ...own.environment.spare];
+  chosen.findings = mergeFindings(chosen.findings, judgeMissingLockfiles(known, own.environment));
   const changes = findCommandChanges(kept, known, own.environment);
   if (changes.fresh.length === 0) return chosen;
   const onBase = await provided.baseline(changes.gone.map(({ name }) => name));
@@ -125,5 +127,7 @@ function judgeOwnSetup({ setup }: Attempt): Partial<Findings> {
   if (!broken) return {};
   const sentence = `The set-up of the change's own checks (${broken.run.command}) breaks`;
   const isOurs = broken.hosts.blocked.length > 0 || broken.run.exitCode === 127 || broken.run.exitCode === null;
-  return isOurs ? { notVerified: [`${sentence} here, so they did not run.`] } : { failures: [`${sentence}.`] };
+  return isOurs
+    ? { notVerified: [`${sentence} here, so they did not run.`] }
+    : { failures: [withStaleLockfile(`${sentence}.`, broken)] };
 }

@@ -4,7 +4,7 @@ import type { Call } from '../shared/calls.ts';
 import { isInside } from '../shared/folders.ts';
 import { type CheckKind, identify, type Project, toolsFolder } from '../shared/project.ts';
 import type { Tree } from '../shared/tree.ts';
-import { dependencyInstall, lifecycleSteps, localPaths, ownInstall } from './install.ts';
+import { dependencyInstall, lifecycleSteps, localPaths, missingLockfile, ownInstall } from './install.ts';
 import { readInstall } from './install-commands.ts';
 import { Packages } from './packages.ts';
 import { browsersFolder, furtherFetches, toolsInstall } from './tools.ts';
@@ -49,6 +49,7 @@ export function detectNode(tree: Tree, setup?: string, calls: Call[] = []): Proj
       ...(install && manager !== 'bun' ? [{ name: 'npm' }] : []),
     ],
     install,
+    missingLockfile: missingLockfile(tree, packages, calls),
     runsSetup: customInstall !== undefined,
     bootstrap: toolsInstall(tree, packages, calls),
     link: ownInstall(packages, calls)?.args.includes('--ignore-scripts') ? [] : lifecycleSteps(packages),

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { quote } from '../../text/quote.ts';
-import { type Call, withVariables, writtenWithout } from '../shared/calls.ts';
-import { type Install, type SetupStep, toolsFolder, unlockedInstall } from '../shared/project.ts';
+import { type Call, callText, withVariables, writtenWithout } from '../shared/calls.ts';
+import { type Install, type Project, type SetupStep, toolsFolder, unlockedInstall } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
 import { isProduction, readInstall } from './install-commands.ts';
 import type { Package, Packages } from './packages.ts';
@@ -39,6 +39,8 @@ const OWN_OPTIONS =
   /^(ci|clean-install|install|i|add|--(no-)?(frozen-lockfile|immutable(-cache)?|save)|--(check-cache|pure-lockfile|(prefer-)?offline|prod(uction)?|only|non-interactive|ignore-engines))$/;
 const OWN_VALUED_OPTIONS = /^(--(prefix|dir|cwd|filter|workspace|omit|cache(-folder)?|store-dir)|-[CF])$/;
 const NPM_VALUED_OPTIONS = new RegExp(`${OWN_VALUED_OPTIONS.source}|^-w$`);
+
+const WRITES_LOCKFILE = /^(--(package-lock|lockfile)-only|(--mode=)?update-lockfile|shrinkwrap|import)$/;
 
 /** A manager's install that keeps to the lockfile, one that need not, and what the first says of a stale lockfile. */
 interface InstallCommands {
@@ -86,6 +88,35 @@ const COMMANDS: Record<Packages['manager'] | 'berry', InstallCommands> = {
 export function ownInstall({ manager }: Packages, calls: Call[]): Call | undefined {
   const own = calls.filter((call) => call.program === manager && readInstall(call)?.installs === 'project');
   return own.find(({ args }) => !args.includes('--ignore-scripts')) ?? own[0];
+}
+
+/** The first install among the calls that cannot run without a lockfile which the project lacks. */
+export function missingLockfile(tree: Tree, packages: Packages, calls: Call[]): Project['missingLockfile'] {
+  const writesLockfile = ({ args }: Call) => args.some((arg) => WRITES_LOCKFILE.test(arg));
+  for (const [index, call] of calls.entries()) {
+    const lockfiles = lockfilesNeeded(tree, packages, call);
+    if (!lockfiles[0] || lockfiles.some((name) => tree.has(name))) continue;
+    if (!calls.slice(0, index).some(writesLockfile))
+      return { command: callText(call), path: tree.locate(lockfiles[0]) };
+  }
+  return undefined;
+}
+
+/** The lockfiles of which a call needs one. Yarn 1 and Bun do without, even when they are told to keep to it. */
+function lockfilesNeeded(tree: Tree, packages: Packages, call: Call): string[] {
+  const { program, args, cwd, prelude, conditional } = call;
+  const isHere = packages.all.some(({ dir }) => tree.locate(dir) === cwd);
+  if (conditional || !isHere || readInstall(call)?.installs !== 'project') return [];
+  const has = (option: RegExp) => args.some((arg) => option.test(arg));
+  if (program === 'npm') return has(/^(ci|clean-install)$/) ? COMMANDS.npm.lockfiles : [];
+  const hasDependencies = packages.all.some(({ needs }) => Object.keys(needs).length > 0);
+  if (program === 'pnpm') return hasDependencies && has(/^--frozen-lockfile(=true)?$/) ? COMMANDS.pnpm.lockfiles : [];
+  // In CI, later versions of Yarn keep to the lockfile unless they are told otherwise.
+  const mayWrite = /--no-immutable|enable_?immutable_?installs\W+(false|0)/i.test(
+    [...args, ...prelude, tree.text('.yarnrc.yml')].join('\n'),
+  );
+  const isFrozen = has(/^--(immutable|frozen-lockfile)$/) || !mayWrite;
+  return program === 'yarn' && packages.berry && isFrozen ? COMMANDS.berry.lockfiles : [];
 }
 
 /** The cached install, without the project's own install scripts. `custom` replaces the usual command. */

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { quote } from '../../text/quote.ts';
-import { type Call, distinct, optionValues, replay } from '../shared/calls.ts';
+import { type Call, callText, distinct, firstOperand, optionValues, replay } from '../shared/calls.ts';
 import { joinPath, pathBetween } from '../shared/folders.ts';
 import { type Project, type SetupStep, unlockedInstall } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
-import { adaptInstall, beforeUvRun, readInstall } from './install-commands.ts';
+import { adaptInstall, beforeUvRun, readInstall, TAKES_VALUE } from './install-commands.ts';
 import { localPaths } from './layout.ts';
 import { leadToProbes } from './runner.ts';
 import { fetchLaunchedTools, installTools, managersFolder, provideTool, venvFolder } from './tools.ts';
@@ -55,6 +55,8 @@ const LOCKS: Record<string, { file: string; check: string; relock: string }> = {
   pdm: { file: 'pdm.lock', check: 'pdm lock --check -v', relock: 'pdm lock --update-reuse' },
   pipenv: { file: 'Pipfile.lock', check: 'pipenv verify', relock: 'pipenv lock' },
 };
+/** Matches a manager with its own arguments, if it then refuses to run without its lockfile. */
+const NEEDS_LOCKFILE = /^uv (.* )?(sync|run|export) (.* )?--(locked|frozen)( |$)|^(pdm|pipenv) sync( |$)/;
 const STALE =
   /lockfile at .* needs to be updated|pyproject\.toml changed significantly|Lockfile is out of date|lock is out-of-date/;
 
@@ -67,7 +69,7 @@ export function pythonSetup(
   settings: Pyproject,
   tools: string[],
   calls: Call[],
-): Pick<Project, 'install' | 'bootstrap' | 'link'> {
+): Pick<Project, 'install' | 'bootstrap' | 'link' | 'missingLockfile'> {
   const venv = venvFolder(tree);
   const localProjects = `${venv}/local-projects.txt`;
   // As in an isolated build: the environment's own setuptools may be too old, and its locked versions must stay.
@@ -141,6 +143,7 @@ export function pythonSetup(
         },
       }),
     },
+    missingLockfile: missingLockfile(tree, calls),
     bootstrap: {
       command: 'python3 -m venv',
       script: [...prepare, ...managers([usual]).map((name) => provideTool(tree, name))].join(' && '),
@@ -149,6 +152,23 @@ export function pythonSetup(
     },
     link: [...(mayHaveOwnCode ? [offlineStep(`${link} -e .`, linking)] : []), ...venvLinks(tree, calls)],
   };
+}
+
+/** The first of the calls that cannot run without a lockfile which the project lacks, and which no earlier call writes. */
+function missingLockfile(tree: Tree, calls: Call[]): Project['missingLockfile'] {
+  for (const [index, call] of calls.entries()) {
+    const { program, args, cwd, prelude, conditional } = call;
+    const file = Object.hasOwn(LOCKS, program) ? LOCKS[program]?.file : undefined;
+    if (!file || tree.has(file) || conditional || cwd !== tree.dir) continue;
+    // What follows the program that `run` starts is that program's.
+    const own = args.includes('run') ? args.slice(0, firstOperand(args, TAKES_VALUE, args.indexOf('run') + 1)) : args;
+    const implied = /\bUV_(LOCKED|FROZEN)=["']?(1|true)/.test(prelude.join('\n')) ? ['--locked'] : [];
+    const isWritten = calls.slice(0, index).some((one) => one.program === program && one.args[0] === 'lock');
+    const isApart = own.some((arg) => /^--(no-project|no-sync|script)$/.test(arg));
+    if (!isWritten && !isApart && NEEDS_LOCKFILE.test([program, ...own, ...implied].join(' ')))
+      return { command: callText(call), path: tree.locate(file) };
+  }
+  return undefined;
 }
 
 const offlineStep = (command: string, script: string): SetupStep => ({

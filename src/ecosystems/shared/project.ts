@@ -39,7 +39,7 @@ export interface Install {
   /** A lesser install to try if this one breaks, and what the evidence must then say. */
   fallback?: { command: string; script?: string; caveat: string };
   /** The install to use if the output matches `when`, which shows a lockfile that is out of step with its manifest. */
-  unlocked?: { when: string; script: string; caveat: string };
+  unlocked?: { lockfile: string; when: string; script: string; caveat: string };
   /** Files that the install sees in place of the committed ones. */
   replaced?: Record<string, string>;
 }
@@ -77,6 +77,8 @@ export interface Project {
   install?: Install | undefined;
   /** What a repository's own `setup:` relies on, such as its package manager. It then takes the place of `install`. */
   bootstrap?: Install | undefined;
+  /** An install of the repository's own that refuses to run, since this lockfile is not committed. `install` does without it. */
+  missingLockfile?: { command: string; path: string } | undefined;
   /** Whether `install` is the configured `setup:`, which then runs in no other way. */
   runsSetup?: boolean;
   /** Links or builds the project itself, anew in each state. */
@@ -122,7 +124,7 @@ export function installNotes(log: string): string[] {
 /** The `unlocked` of an install that keeps to `lockfile`. */
 export function unlockedInstall(tree: Tree, lockfile: string, when: RegExp, script: string): Install['unlocked'] {
   const caveat = `${tree.locate(lockfile)} is out of step with its manifest on the base, so the install did not keep to it.`;
-  return { when: when.source, script, caveat };
+  return { lockfile: tree.locate(lockfile), when: when.source, script, caveat };
 }
 
 /** A set-up step that runs at the root, with a network. */

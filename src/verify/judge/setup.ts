@@ -1,3 +1,4 @@
+import type { Environment } from '../../environment/environment.ts';
 import { isBroken, type SetupRun } from '../../environment/runs.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { oneLine } from '../../text/strings.ts';
@@ -24,7 +25,30 @@ export function judgeSetup(base: Attempt, head: Attempt, unmet: Comparison['unme
   const sentence = `${what} on head, and does not on the base.`;
   return NOT_THE_CHANGES_FAULT.includes(findObstacle(onHead.log)?.kind ?? '')
     ? { gaps: [`${sentence} ${explain(onHead)}`, ...lacks, ...hosts] }
-    : { failures: [sentence, ...hosts] };
+    : { failures: [withStaleLockfile(sentence, onHead), ...hosts] };
+}
+
+/** A sentence about a broken set-up, and the cause and the remedy if a lockfile broke it. */
+export function withStaleLockfile(sentence: string, { staleLockfile }: SetupRun): string {
+  return staleLockfile
+    ? `${sentence} ${staleLockfile} is out of step with its manifest. Update it and commit it.`
+    : sentence;
+}
+
+/** Fails a change whose own workflows install from a lockfile that it lacks, unless the base's did so too. */
+export function judgeMissingLockfiles(known: Environment, own: Environment): Partial<Findings> {
+  const missing = ({ projects, separate = {} }: Environment) =>
+    [...projects, ...Object.values(separate).flatMap((one) => one.projects)].flatMap(
+      (one) => one.missingLockfile ?? [],
+    );
+  const onBase = new Set(missing(known).map(({ path }) => path));
+  const fresh = new Map(missing(own).flatMap((one) => (onBase.has(one.path) ? [] : [[one.path, one.command]])));
+  return {
+    failures: [...fresh].map(
+      ([path, command]) =>
+        `\`${oneLine(command, 200)}\` cannot run on head, which has no ${path}. Commit that lockfile, or install without it.`,
+    ),
+  };
 }
 
 function describeCaveat({ caveat, fullLog }: SetupRun): string[] {
