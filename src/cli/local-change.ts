@@ -1,3 +1,4 @@
+import { findBranchName } from '../workspace/default-branch.ts';
 import type { LocalRepository } from '../workspace/local-repository.ts';
 import { commitWorkingTree } from '../workspace/working-tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -18,6 +19,7 @@ export async function findChange(local: LocalRepository, options: RangeOptions) 
     console.error('Uncommitted changes are left out. To judge them too, give neither --base nor --head.');
   return {
     ...range,
+    baseBranch: await findBranchName(local.root, name),
     /** The commit to judge. Uncommitted changes make one that only this workspace has. */
     commitIn: async ({ repository }: Workspace) =>
       uncommitted.length > 0 ? commitWorkingTree(local.root, range.head, uncommitted, repository) : range.head,

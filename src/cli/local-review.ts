@@ -8,6 +8,7 @@ import { type AgentOptions, withLocalAgent } from './local-agent.ts';
 interface LocalChange {
   base: string;
   target: string;
+  baseBranch?: string | undefined;
   commitIn(workspace: Workspace): Promise<string>;
   /** Its pull request. Without one, its commits' subjects say what it is for. */
   pull?: { title: string; body: string };
@@ -16,7 +17,7 @@ interface LocalChange {
 /** Verifies and reviews a change in a local repository. Nothing of the run is kept. */
 export async function reviewLocally(
   local: LocalRepository,
-  { base, target, commitIn, pull }: LocalChange,
+  { base, baseBranch, target, commitIn, pull }: LocalChange,
   options: AgentOptions & { signal: AbortSignal },
 ) {
   const db = await openDatabase(':memory:');
@@ -27,7 +28,7 @@ export async function reviewLocally(
     const subjects = commits.map(({ subject }) => subject).reverse();
     const { title, body } = pull ?? { title: 'Its commits:', body: subjects.join('\n') };
     const change = { title, body, discussion: [], base, head, read: 'all' as const };
-    const reviewed = await review({ ...context, onto: { commit: target, scope: context.scope } }, change);
+    const reviewed = await review({ ...context, baseBranch, onto: { commit: target, scope: context.scope } }, change);
     return { ...reviewed, gate: context.config.gate };
   }).finally(() => db.destroy());
 }

@@ -5,7 +5,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { withLocalWorkspace } from './local.ts';
 
 /** `target` is the commit that changes are to be merged into. */
-type LocalVerifierOptions = Pick<VerifierOptions, 'base' | 'config' | 'onPicture'> & {
+type LocalVerifierOptions = Pick<VerifierOptions, 'base' | 'baseBranch' | 'config' | 'onPicture'> & {
   target: string;
   signal: AbortSignal;
 };

@@ -16,7 +16,7 @@ interface VerifyOptions extends RangeOptions {
 /** `patchproof verify`: prints the evidence for a change, and exits with 0 if its verdict is green. */
 export async function verifyCommand(options: VerifyOptions, signal: AbortSignal): Promise<number> {
   const local = await LocalRepository.find(process.cwd());
-  const { base, target, commitIn, leftOut } = await findChange(local, options);
+  const { base, baseBranch, target, commitIn, leftOut } = await findChange(local, options);
   const config = await localConfig(local, target, options.config);
   const { artifacts } = options;
   if (artifacts !== undefined) await makeFolder(artifacts, local.root);
@@ -24,7 +24,7 @@ export async function verifyCommand(options: VerifyOptions, signal: AbortSignal)
   const onPicture = (digest: string, png: Buffer) => void pictures.set(digest, png);
   const found = await withLocalVerifier(
     local,
-    { base, target, config, signal, onPicture },
+    { base, baseBranch, target, config, signal, onPicture },
     async (verifier, workspace) => verifier.verify({ head: await commitIn(workspace), targets: options.target }),
   );
   const evidence = { ...found, notVerified: [...leftOut, ...found.notVerified] };

@@ -65,6 +65,7 @@ export function inJob(job: string, script: string): string {
   return `${RUNNER_VARIABLES}
 export GITHUB_JOB=${quote(job.replace(/\W+/g, '-').slice(0, 100))} GITHUB_EVENT_NAME=pull_request GITHUB_RUN_ID=1 GITHUB_RUN_NUMBER=1 GITHUB_RUN_ATTEMPT=1
 export ${ON_GITHUB} GITHUB_REF=refs/pull/1/merge GITHUB_REF_NAME=1/merge GITHUB_SHA=$(git rev-parse HEAD 2>/dev/null) RUNNER_ARCH=${process.arch.toUpperCase()}
+GITHUB_BASE_REF=$(git symbolic-ref -q refs/remotes/origin/HEAD 2>/dev/null); export GITHUB_BASE_REF=\${GITHUB_BASE_REF#refs/remotes/origin/}
 job_folder=$HOME/.runner/$GITHUB_JOB
 export GITHUB_ENV=$job_folder/env GITHUB_PATH=$job_folder/path GITHUB_OUTPUT=$job_folder/output GITHUB_STEP_SUMMARY=$job_folder/summary
 export GITHUB_EVENT_PATH=$job_folder/event.json RUNNER_TOOL_CACHE=$HOME/.runner/tools

@@ -28,6 +28,7 @@ export interface RunContext {
   config: RepositoryConfig;
   /** The key of the repository's caches. */
   scope: string;
+  baseBranch?: VerifierOptions['baseBranch'];
   /** Set when the branch that the change is for may be ahead of the base. */
   onto?: VerifierOptions['onto'];
   /** Set when even the base comes from a fork. */
@@ -96,6 +97,7 @@ export async function withPipeline<T>(
     scope,
     base,
     signal,
+    baseBranch: context.baseBranch,
     onto: context.onto,
     foreignBase: context.foreignBase,
     baseDependencies: context.baseDependencies,

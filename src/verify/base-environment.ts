@@ -15,6 +15,7 @@ import { readWorkflows } from '../environment/sources/workflows/read.ts';
 import { type HostToolchains, provideToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { MachineFault } from '../sandbox/machine-fault.ts';
+import { writeBaseRefs } from '../workspace/base-refs.ts';
 import type { Checkout } from '../workspace/checkout.ts';
 import type { Attempts } from './judge/judge.ts';
 import { runBaseline } from './states/baseline.ts';
@@ -46,10 +47,11 @@ export type BaseEnvironment = Awaited<ReturnType<typeof openBaseEnvironment>>;
 
 /** Finds the environment of one base, and provides it to checks and to roles. It runs nothing until it is asked to. */
 export async function openBaseEnvironment(options: VerifierOptions) {
-  const { config, proposal } = options;
+  const { config, proposal, baseBranch: branch } = options;
   const { repository } = options.workspace;
   const tree = await readTree(repository, options.base);
-  const workflows = await readWorkflows(tree);
+  const workflows = await readWorkflows(tree, { branch });
+  if (workflows.jobs.length > 0) await writeBaseRefs(repository, options.onto?.commit ?? options.base, branch);
   const trust: Trust = options.foreignBase ? { merged: false, baseSetup: async () => [] } : { merged: true };
   const found = detectEnvironment(tree, config, { workflows, proposal });
   const inBase = (environment: Environment): InstallSource => ({
@@ -163,7 +165,10 @@ export async function openBaseEnvironment(options: VerifierOptions) {
       async ownSource(head) {
         if (options.baseDependencies || head === base) return { known: environment, own: base };
         const known = workflows.jobs.length > 0 || use !== 'all' ? detectEnvironment(tree, config, sources) : found;
-        const own = detectEnvironment(head.tree, config, { ...sources, workflows: await readWorkflows(head.tree) });
+        const own = detectEnvironment(head.tree, config, {
+          ...sources,
+          workflows: await readWorkflows(head.tree, { branch }),
+        });
         return { known, own: { ...head, environment: withoutIdle(own, known, environment) } };
       },
     };

@@ -16,6 +16,8 @@ export interface VerifierOptions extends SessionOptions {
   proposal?: Proposal | undefined;
   /** The merge base. */
   base: string;
+  /** The name of the branch that changes are for. Without it, the workflows for every branch count. */
+  baseBranch?: string | undefined;
   /**
    * The tip of the branch that changes are for, with the scope of its caches. A change that lacks that commit is judged
    * as it would be merged.

@@ -28,17 +28,18 @@ export async function judgeChange(
   if (!range) return undefined;
   const { base, target, head } = range;
   const { pull } = change;
+  const baseBranch = pull?.baseBranch;
   const config = await localConfig(local, target);
   if (pull && hasModel(process.env, pull) && wantsReview(config, pull)) {
     const { reviewLocally } = await import('../local-review.ts');
     const { evidence, round, spent } = await reviewLocally(
       local,
-      { base, target, pull, commitIn: async () => head },
+      { base, baseBranch, target, pull, commitIn: async () => head },
       { signal },
     );
     return { evidence, spent, review: round.review, missing: unreviewedReasons(round.review) };
   }
-  const evidence = await withLocalVerifier(local, { base, target, config, signal }, (verifier) =>
+  const evidence = await withLocalVerifier(local, { base, baseBranch, target, config, signal }, (verifier) =>
     verifier.verify({ head }),
   );
   return { evidence };

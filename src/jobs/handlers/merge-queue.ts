@@ -30,8 +30,10 @@ export async function onMergeQueue(ctx: JobContext, { number, baseBranch, head }
     const lists = await Promise.all([...pulls].map((pull) => records.get(pull, 'accepted')));
     const accepted = lists.flatMap((list) => list ?? []);
     const change = { accepted, title: '', body: '', discussion: [], base, head, read: 'nothing' as const };
-    const view = await workspaces.open(source, async (context) =>
-      review(await withBaseScope(context, source, base), change),
+    const view = await workspaces.open(
+      source,
+      async (context) => review(await withBaseScope(context, source, base), change),
+      baseBranch,
     );
     await showEvidence(ctx, view, gate, true);
     const { verdict } = view.evidence;

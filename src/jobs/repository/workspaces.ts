@@ -125,6 +125,7 @@ export class Workspaces {
         workspace,
         config,
         trusted,
+        baseBranch: baseBranch ?? source.defaultBranch,
         scope,
         memory,
         links: this.#createLinkReader(remote.url),

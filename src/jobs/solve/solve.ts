@@ -91,7 +91,8 @@ async function solveTask(ctx: JobContext, request: SolveRequest, fetched?: Fetch
     const earlier = await run.journal.result('published', published);
     if (earlier) return await finish(earlier);
     return await workspaces.open(source, async (opened): Promise<RunOutcome> => {
-      const context = { ...opened, report: status.report, inbox };
+      const { baseBranch } = 'fork' in assigned.to ? assigned.to.fork : assigned.to;
+      const context = { ...opened, baseBranch, report: status.report, inbox };
       const work = await inbox.watching(
         (comments) => status.showComments(comments),
         () => produceWork(ctx, source, context, origin, assigned),
