@@ -114,15 +114,25 @@ export interface Statement {
   isBackground: boolean;
 }
 
-/** The statements of a script in order, with plain `&&` chains taken apart. Nothing if it does not parse. */
+/** A list such as `[ -f a ] && b`, whose left side asks a question. */
+const CONDITION = /^(!|\[\[?|test|command -v|which|grep|cmp|git grep)\s|&& exit\b/;
+
+/**
+ * The statements of a script in order, with plain `&&` chains taken apart. Nothing if it does not parse. Under `set -e` only
+ * a script's last line fails by a condition or a `!`, so any other such statement gets a last line that does nothing.
+ */
 export function splitStatements(script: string): Statement[] | undefined {
   const tree = parse('bash', script);
   if (!tree || tree.errors.length > 0) return undefined;
+  const last = tree.root.children.findLast(({ type, isNamed }) => isNamed && type !== 'comment');
   return tree.root.children.flatMap(({ type, isNamed, start, end }, index, siblings) => {
     if (!isNamed || type === 'comment') return [];
     const text = script.slice(start, end).trim();
     const isBackground = siblings[index + 1]?.type === '&';
-    // `[ -f a ] && b` is a condition, under which `set -e` lets the left side fail.
+    const isCondition =
+      type === 'negated_command' ||
+      (text.includes('&&') && /^(list|redirected_statement)$/.test(type) && CONDITION.test(text));
+    if (isCondition && !isBackground) return { text: start === last?.start ? text : `${text}\n:`, isBackground };
     const isWhole = isBackground || /^(\[|test\s|command -v|which\s)/.test(text);
     return (isWhole ? [text] : splitChain(text)).map((one) => ({
       text: one.replace(/^(\\\n\s*)+|(\s*\\)+$/g, ''),

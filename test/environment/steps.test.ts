@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import semver from 'semver';
 import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
 import { mayUseServices, withPrerequisites } from '../../src/environment/parts.ts';
 import { ownVersions, toolchainRequests } from '../../src/environment/requests.ts';
 import { findRole } from '../../src/environment/sources/steps/roles.ts';
@@ -23,9 +24,20 @@ test.each(
       'if [ "success" != "success" ]; then exit 1; fi',
     ],
     system: ['sudo apt-get install -y libpq-dev', 'brew install jq'],
-    install: ['npm ci', 'poetry add django==4.2', 'uv add --dev pytest', 'python -m pip install -r requirements.txt'],
+    install: [
+      'npm ci',
+      'npm install commitlint',
+      'poetry add django==4.2',
+      'uv add --dev pytest',
+      'python -m pip install -r requirements.txt',
+    ],
     download: ['curl -sL https://example.com/tool.tgz | tar xz'],
-    housekeeping: ['cp .env.example .env', 'echo "A=$(cat v)" >> "$GITHUB_ENV"', "sed -i 's/a/b/' version"],
+    housekeeping: [
+      'cp .env.example .env',
+      'echo "A=$(cat v)" >> "$GITHUB_ENV"',
+      'echo dir=$(yarn cache dir) >> $GITHUB_OUTPUT',
+      "sed -i 's/a/b/' version",
+    ],
     publish: [
       'npm publish',
       'npm publish --dry-run=false',
@@ -36,10 +48,13 @@ test.each(
     ],
     container: ['docker build .', 'docker run app pytest'],
     online: ['npm audit'],
+    messages: ['npx --no commitlint --from origin/main', 'pnpm commitlint --last', 'gitlint', 'uv run cz check'],
     browser: ['npx playwright install --with-deps', 'npx playwright@1.39 install'],
     measure: ['cargo bench', 'make bench ITERATIONS=1', 'bun run benchmark.ts', 'pytest -m benchmark'],
     check: [
       'git diff --exit-code',
+      './rules | tee -a "$GITHUB_OUTPUT"',
+      'exit $CODE',
       'test -f dist/cli.js',
       'ls -l dist/cli.js',
       '[ -z "$(gofmt -l .)" ]',
@@ -463,6 +478,59 @@ test.each([
   const scripts = { test: 'jest', 'lint:js': 'eslint .', deploy: 'node up.js' };
   const { checks } = (await inCi(jobs, { 'package.json': { scripts } })).environment;
   expect(checks.flatMap(({ job, command }) => (job ? command : []))).toEqual(commands);
+});
+
+test.each([
+  ['a job in an environment', { environment: 'ci', steps: [{ name: 'Lint', run: './rules' }] }, './rules'],
+  ['what comes ahead of a deploy', ['./rules\naws s3 sync . s3://site'], './rules'],
+  [
+    'a step that goes into the checkout',
+    [{ uses: 'actions/checkout@v4', with: { path: 'app' } }, 'cd app && ./rules'],
+    './rules',
+  ],
+])('%s runs', async (_, job, command) => {
+  expect((await inCi({ ci: job })).environment.checks).toMatchObject([{ command, cwd: '' }]);
+});
+
+test.each([
+  [{ 'runs-on': 'macos-latest', steps: ['npm run bundle'] }, true],
+  [{ uses: 'acme/shared/.github/workflows/node.yml@v1' }, true],
+  [{ uses: 'acme/shared/.github/workflows/release.yml@v1' }, false],
+  [
+    {
+      steps: [
+        { uses: 'actions/checkout@v4' },
+        { uses: 'actions/github-script@v7', with: { script: 'core.setFailed("no")' } },
+      ],
+    },
+    true,
+  ],
+  [
+    {
+      steps: [
+        { uses: 'actions/checkout@v4' },
+        { uses: 'actions/github-script@v7', with: { script: 'core.info("hi")' } },
+      ],
+    },
+    false,
+  ],
+])('the job %j cannot run here, and is named: %s', async (job, isNamed) => {
+  const text = stringify({
+    on: 'pull_request',
+    jobs: {
+      other: job.uses
+        ? job
+        : { 'runs-on': 'ubuntu-latest', ...job, steps: job.steps.map((run) => (run.uses ? run : { run })) },
+    },
+  });
+  expect((await found({ [CI]: text })).said).toHaveLength(isNamed ? 1 : 0);
+});
+
+test.each([
+  [['main', 'feature/**'], ['other: ./rules']],
+  [['main', 'release/**'], []],
+])('a workflow for pushes to %j gives %j', async (branches, listed) => {
+  expect((await found({ [CI]: workflow({ ci: ['./rules'] }, { push: { branches } }) })).listed).toEqual(listed);
 });
 
 test('a step that is left out is named whatever it is called, unless it is a chore', async () => {

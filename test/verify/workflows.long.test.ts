@@ -263,3 +263,65 @@ test("a change to only a workflow's variables fails if its checks then do", asyn
     reasons: [`The change's own check "npm test" fails on head: holds.`],
   });
 });
+
+const RULES = { rules: '#!/bin/sh\n! grep -q BAD notes\n', notes: 'a\n' };
+const lint = { id: 'lint', name: 'Lint', run: 'sh rules' };
+const output = (name) => `\${{ steps.lint.outputs.${name} }}`;
+
+test.each([
+  ['that writes to its outputs', [{ ...lint, run: 'sh rules | tee -a "$GITHUB_OUTPUT"', shell: 'bash' }]],
+  [
+    'that sets a variable',
+    ['if ! sh rules; then echo failed=1 >> $GITHUB_ENV; fi', 'if [ "$failed" = 1 ]; then exit 1; fi'],
+  ],
+  [
+    'whose exit code is kept',
+    [{ ...lint, run: 'set +e\nsh rules\necho "code=$?" >> $GITHUB_OUTPUT' }, `exit ${output('code')}`],
+  ],
+  [
+    'whose output decides an `if`',
+    [
+      { ...lint, run: 'sh rules || echo dirty=TRUE >> $GITHUB_OUTPUT' },
+      {
+        if: "always() && (steps.lint.outputs.dirty == 'true' || steps.lint.outputs.count != 0)",
+        run: 'cat notes\nexit 1',
+      },
+    ],
+  ],
+  [
+    'whose outcome fails the job',
+    [
+      { ...lint, 'continue-on-error': true },
+      { if: "steps.lint.outcome == 'failure'", run: 'exit 1' },
+    ],
+  ],
+  [
+    'in a list ahead of the last line',
+    ['grep -q good notes && echo fine\n! grep -q good notes\ngrep BAD notes && exit 1\necho clean'],
+  ],
+  ['of the changed files', ['for f in $(git diff --name-only origin/$GITHUB_BASE_REF...HEAD); do sh rules; done']],
+  [
+    'since the base commit',
+    [`git diff --name-only \${{ github.event.pull_request.base.sha }} HEAD | xargs -r sh rules`],
+  ],
+])('a check %s fails a change that breaks it, and no other', async (_, steps) => {
+  const base = { ...project(), ...RULES, [CI]: workflow({ ci: ['npm test', ...steps] }) };
+  const [bad, good] = [await verifyChange(base, { notes: 'BAD\n' }), await verifyChange(base, { notes: 'good\n' })];
+  expect(bad.verdict, explained(bad)).toBe('failed');
+  expect(good, explained(good)).toMatchObject({ verdict: 'passed', notVerified: [] });
+});
+
+test.each([
+  ['main', 'passed'],
+  ['production', 'failed'],
+  [undefined, 'failed'],
+])('with a workflow for one branch only, a change for %s that breaks it is %s', async (baseBranch, verdict) => {
+  const repo = gitRepo({
+    ...project(),
+    ...RULES,
+    [CI]: workflow({ ci: ['npm test'] }),
+    '.github/workflows/live.yml': workflow({ live: ['sh rules'] }, { pull_request: { branches: ['production'] } }),
+  });
+  repo.commit({ notes: 'BAD\n' });
+  expect((await verifyHead(repo, { baseBranch })).verdict).toBe(verdict);
+});

@@ -204,8 +204,9 @@ jobs:
     [{ run: 'docker run --rm app npm test' }, 'container', true],
     [{ uses: 'someone/lint-action@v1' }, 'action', true],
     [{ uses: 'someone/setup-thing@v1' }, 'action', false],
-    [{ run: `commitlint --from ${x('github.event.pull_request.base.sha')}` }, 'expression', true],
+    [{ run: `./lint --since ${x('github.event.before')}` }, 'expression', true],
     [{ run: 'make test', 'working-directory': '../..' }, 'expression', true],
+    [{ run: 'cat log\nexit 1', if: "vars.DIRTY == 'true'" }, 'expression', true],
     [{ run: 'exit 1', if: "vars.DIRTY == 'true'" }, 'expression', true],
     [{ run: 'Invoke-Pester test', shell: 'pwsh' }, 'platform', true],
   ])('%j is left out', async (step, cause, looksLikeCheck) => {

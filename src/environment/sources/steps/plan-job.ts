@@ -17,7 +17,7 @@ import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
 import { classifyParts } from './kinds.ts';
 import { withOwnPrograms } from './own-programs.ts';
-import { inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
+import { HANDS_ON, inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
 import { type StepPart, splitStep } from './statements.ts';
 
 /** An install, a piece of housekeeping or a check of a job. */
@@ -57,6 +57,7 @@ const CANNOT_RUN = {
   container: { reason: 'needs Docker', isCheck: true },
   online: { reason: 'needs the network', isCheck: true },
   measure: { reason: 'measures speed or mutants', isCheck: true },
+  messages: { reason: 'judges commit messages', isCheck: true },
   browser: { reason: 'installs a browser', isCheck: false },
 };
 
@@ -100,11 +101,14 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
       ) {
         plan.leftOut.push({ name, ...CANNOT_RUN.container, from });
       } else if (role === 'install' || role === 'housekeeping' || role === 'check') {
+        const kind = kinds.get(part) ?? (role === 'install' ? 'build' : 'other');
+        // Later steps wait for such a one, whatever else it does.
+        const handsOn = role === 'check' && kind !== 'test' && HANDS_ON.test(part.command);
         const check: Check = {
           ...own,
           prelude: [...(role === 'check' ? background.slice(0, MAX_BACKGROUND) : []), ...entering, ...own.prelude],
           name,
-          kind: kinds.get(part) ?? (role === 'install' ? 'build' : 'other'),
+          kind: handsOn ? 'other' : kind,
           // A runner may be faster than this machine, so a step's limit can only raise the usual one.
           timeoutMs: isWait
             ? WAIT_TIMEOUT_MS
@@ -114,6 +118,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
           job: key,
           env,
           ...(step.continueOnError && { advisory: true }),
+          ...(handsOn && { keepsEdits: true }),
           ...(role === 'housekeeping' && { housekeeping: true, keepsEdits: true }),
         };
         const runner = /GITHUB_WORKSPACE|RUNNER_/.test(step.script) ? [RUNNER_VARIABLES] : [];

@@ -12,6 +12,7 @@ import { commandRole, isDryRun, isTestCommand, kindsIn } from '../../commands.ts
  * - `wait`: it waits for a process in the background.
  * - `publish`, `container`, `online`, `browser`: it cannot run here.
  * - `measure`: a benchmark or a mutation run, which takes long and says nothing of one change.
+ * - `messages`: it judges commit messages. The commit that is verified here is often not the one that is pushed.
  */
 export type StatementRole =
   | 'idle'
@@ -25,6 +26,7 @@ export type StatementRole =
   | 'online'
   | 'browser'
   | 'measure'
+  | 'messages'
   | 'check';
 
 const LAUNCHER = /^(sudo|env|time|exec|nohup|-[\w-]+)$/;
@@ -47,6 +49,10 @@ const DECISIVE: [StatementRole, RegExp][] = [
   [
     'measure',
     /^(\S+ )?(stryker|mutmut|codspeed|hyperfine|asv) |^(?!\S*(lint|check))\S+ (run )?(bench|benchmark|mutants)(\.\w+)?( -| \w+=|$)/,
+  ],
+  [
+    'messages',
+    /^((npx|bunx|\S+( exec| run| dlx)?)( -\S+)* )?(commitlint|gitlint|cz check|cog check)(?<!(add|install|i) \S+)( |$)/,
   ],
   ['system', SYSTEM_INSTALL],
 ];
@@ -71,7 +77,12 @@ const PROBE =
   /^(curl|wget|nc|pg_isready|psql|mysql(admin)?|(redis|valkey)-cli|mongo(sh)?|grep|seq|timeout|break|continue|\[\[?|test)( |$)/;
 /** It fails if a build has not made them. */
 const LISTS_FILES = /^ls( -\w+)*( \w[\w./*-]*)+$/;
-const FAILS = /\bexit [1-9]/;
+/** Matches a script that can end in failure on purpose. */
+export const FAILS = /\bexit ("?\$|[1-9])/;
+/** Matches a script that hands a value to its job's later steps. */
+export const HANDS_ON = /GITHUB_(ENV|PATH|OUTPUT)\b/;
+const SUBSTITUTION = /\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`/g;
+const COMPARES = /^(\[\[?|test) /;
 
 /** Each simple command as a program with its arguments, without what merely starts it. */
 function commandLines(script: string): string[] {
@@ -104,11 +115,9 @@ export function findRole(script: string): StatementRole {
   if (transfers.length > 0) return /apt-key|keyrings|sources\.list/.test(script) ? 'idle' : 'download';
 
   const writes = /(?<![\d&])>(?![>&]|\s*\/dev\/|\s*"?\$\{?GITHUB_STEP_SUMMARY)/.test(script);
-  if (/GITHUB_(ENV|PATH|OUTPUT)\b/.test(script) && !FAILS.test(script)) return 'housekeeping';
-  const active = lines.filter(
-    (line) => !IDLE.some((pattern) => pattern.test(line)) && !describesTool(line) && !isConstantTest(line, script),
-  );
-  if (!writes && LISTS_FILES.test(script)) return 'check';
+  if (HANDS_ON.test(script) && !FAILS.test(script) && onlyArranges(script)) return 'housekeeping';
+  const active = lines.filter((line) => !isIdleLine(line) && !isConstantTest(line, script));
+  if ((!writes && LISTS_FILES.test(script)) || /\bexit "?\$/.test(script)) return 'check';
   if (active.length === 0) return writes && !TENDS_MACHINE.test(script) ? 'housekeeping' : 'idle';
   const telling = active.filter((line) => !FILTER.test(line) || HOUSEKEEPING.test(line));
   if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {
@@ -118,6 +127,18 @@ export function findRole(script: string): StatementRole {
   const waits = telling.some((line) => WAIT.test(line)) && telling.every((line) => WAIT.test(line) || PROBE.test(line));
   return waits ? 'wait' : 'check';
 }
+
+const isIdleLine = (line: string) => IDLE.some((pattern) => pattern.test(line)) || describesTool(line);
+
+/** Whether a script starts no program that could judge the code, other than to get a value from it. */
+function onlyArranges(script: string): boolean {
+  return commandLines(script.replace(SUBSTITUTION, 'value')).every(
+    (line) => isIdleLine(line) || [FILTER, HOUSEKEEPING, COMPARES].some((pattern) => pattern.test(line)),
+  );
+}
+
+/** Whether a script reads a variable that is not one of GitHub's own, or the output of a command. */
+export const readsVariable = (script: string): boolean => /\$(?!\{?GITHUB_)[({?\w]|`/.test(script);
 
 /** Asking the repository's own program for its version shows that it starts, and so is a check. */
 function describesTool(line: string): boolean {
@@ -134,7 +155,7 @@ function isUpload(line: string): boolean {
 
 /** A comparison that looks at no file and runs nothing, as in a job that only gathers the results of others. */
 function isConstantTest(line: string, script: string): boolean {
-  return /^(\[\[?|test) /.test(line) && !/ -[defrsx] /.test(line) && !/\$(?!\{?GITHUB_)[({?\w]|`/.test(script);
+  return COMPARES.test(line) && !/ -[defrsx] /.test(line) && !readsVariable(script);
 }
 
 /** The packages that a script asks the system's package manager for. */

@@ -75,15 +75,29 @@ export function mayBeSkipped(condition: Template | undefined, scope: ExpressionS
 }
 
 function evaluateSource(source: string, scope: ExpressionScope): ContextValue {
+  const tree = parseExpression(source, scope);
+  return tree ? evaluateTree(tree, scope, source.slice(0, 80)) : placeholder('unknown', source.slice(0, 80));
+}
+
+/** Nothing for an expression that GitHub would refuse. */
+export function parseExpression(source: string, scope: ExpressionScope): Expr | undefined {
   scope.allowance.countCharacters(source.length * 10);
   try {
-    const tree = new Parser(new Lexer(source).lex().tokens, CONTEXTS, FUNCTIONS).parse();
+    return new Parser(new Lexer(source).lex().tokens, CONTEXTS, FUNCTIONS).parse();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The value of a parsed expression. If that cannot be worked out, it is unknown, and `name` stands for it in messages. */
+export function evaluateTree(tree: Expr, scope: ExpressionScope, name = 'an expression'): ContextValue {
+  try {
     const json = JSON.stringify(new PartialEvaluator(tree, scope).evaluate(), data.replacer);
     scope.allowance.countCharacters(json.length);
     return JSON.parse(json);
   } catch (error) {
     if (error instanceof UnreadableFile) throw error;
-    return placeholder('unknown', source.slice(0, 80));
+    return placeholder('unknown', name);
   }
 }
 

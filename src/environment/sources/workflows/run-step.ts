@@ -53,11 +53,19 @@ function neededSecret({ script, inheritedEnv, ownEnv }: DraftStep): string | und
   return [...namesIn(script, 'secret'), ...inEnv][0];
 }
 
+/** A step that starts outside the checkout and first goes into it, as one that starts there. */
+function enteringCheckout(draft: DraftStep, root: string): DraftStep {
+  const [whole, folder = ''] = /^\s*cd ["']?([\w./-]+)["']? *(?:&&|;|\n)\s*/.exec(draft.script) ?? [];
+  if (!whole || inCheckout(draft.cwd, root) !== undefined) return draft;
+  return { ...draft, cwd: posix.join(draft.cwd, folder), script: draft.script.slice(whole.length) };
+}
+
 /** What is left of a step once its placeholders are variables, or why it cannot run without their values. */
 export function finishStep(
-  draft: DraftStep,
+  written: DraftStep,
   root: string,
 ): Pick<WorkflowStep, 'script' | 'shell' | 'cwd' | 'env' | 'lateEnv' | 'secrets'> | StepObstacle {
+  const draft = enteringCheckout(written, root);
   const shell = shellCommand(draft.shell);
   if (!shell.includes('{0}') || !isKnown(shell) || /^(pwsh|powershell|cmd)\b/.test(shell)) {
     return { cause: 'platform', reason: `needs the shell ${forDisplay(shell)}` };

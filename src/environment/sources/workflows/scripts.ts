@@ -1,6 +1,6 @@
 import { ASSIGNMENT, simpleCommands, splitStatements } from '../../../syntax/shell.ts';
 import { commandRole, isDryRun, isTestCommand, toArgv } from '../../commands.ts';
-import { findRole } from '../steps/roles.ts';
+import { findRole, readsVariable } from '../steps/roles.ts';
 import type { LeftOut, WorkflowService } from './jobs.ts';
 
 /** Why a step cannot run here. */
@@ -44,9 +44,11 @@ export const mayBeCheckAction = (name: string, action: string): boolean =>
 /** Whether a script installs dependencies, for which a secret is most often optional. */
 export const onlyInstalls = (script: string): boolean => INSTALLS.test(script) && !isTestCommand(script);
 
-/** Whether a script only prints, waits or exits, and so has nothing to do with the code. */
+/** Whether a script only prints, waits or exits, and so has nothing to do with the code. One that exits by a variable may have. */
 export const isIdle = (script: string): boolean =>
-  !/>|\$\(|`| -[a-z] /.test(script) && simpleCommands(script).every(([program]) => IDLE.test(program?.text ?? ''));
+  !/>|\$\(|`| -[a-z] /.test(script) &&
+  !(readsVariable(script) && /\bexit "?\$|(^|\s)(\[\[?|test) /.test(script)) &&
+  simpleCommands(script).every(([program]) => IDLE.test(program?.text ?? ''));
 
 /** A script as far as it can run here. */
 interface AdaptedScript {
@@ -82,8 +84,7 @@ export function adaptScript(
     const line = toArgv(command).join(' ');
     const stop = (obstacle: StepObstacle): AdaptedScript => {
       const start = (adapted + script.slice(position, first.start)).trimEnd().replace(/&&\s*\\?$/, '');
-      const isWorthRunning = obstacle.cause === 'deploys' ? seemsToCheck('', start) : mayCheck('', start);
-      const isKept = isWorthRunning && splitStatements(start) !== undefined;
+      const isKept = mayCheck('', start) && splitStatements(start) !== undefined;
       return isKept ? { script: start, services, obstacle } : { script: '', services: [], obstacle };
     };
     const started = serversStartedBy(argv);

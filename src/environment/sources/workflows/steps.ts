@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
 import type { ActionEffect } from '../../../ecosystems/shared/actions.ts';
+import { isTestCommand } from '../../commands.ts';
+import { FAILS, findRole } from '../steps/roles.ts';
 import { plainService } from './containers.ts';
 import {
   asText,
@@ -12,6 +14,7 @@ import {
   OTHER_KEYS,
   partlyKnown,
 } from './expressions.ts';
+import { failsLater, isGate, toShellTest } from './gates.ts';
 import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
 import { lookUpAction } from './known-actions.ts';
 import { checkScriptSize, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
@@ -49,11 +52,14 @@ interface Current extends Pick<WorkflowStep, 'name' | 'continueOnError' | 'timeo
   env: Record<string, string>;
   /** Whether its `if` is known to hold. */
   isCertain: boolean;
+  /** Its `if` as a command of shell, if only that can decide it. */
+  test?: string | undefined;
   isConditional: boolean;
 }
 
 /** Where GitHub puts the checkout, in a container and outside one. */
 const RUNNERS_WORKSPACE = /(?:\/__w|\/home\/runner\/work)\/([\w.-]{1,100})\/\1(?![\w.-])/g;
+const UNDECIDED: StepObstacle = { cause: 'expression', reason: 'fails on a condition that only GitHub can decide' };
 const MAX_NAME_LENGTH = 80;
 const label = (text: string) =>
   forDisplay(
@@ -88,7 +94,7 @@ export class StepReader {
       ...frame.scope,
       contexts: { ...frame.scope.contexts, steps, env: { ...this.#env, ...frame.env, ...env } },
     });
-    for (const source of sources) {
+    for (const [index, source] of sources.entries()) {
       frame.scope.allowance.countStep();
       frame.scope.allowance.countCharacters(50 * Object.keys({ ...this.#env, ...frame.env, ...steps }).length);
       const env = { ...frame.env, ...asTexts(evaluate(source.env, scopeWith({}))) };
@@ -97,12 +103,15 @@ export class StepReader {
       const minutes = Number(evaluate(source['timeout-minutes'], scope));
       const step: Current = {
         name: label(asText(evaluate(source.name, scope))),
-        continueOnError: frame.continueOnError || evaluate(source['continue-on-error'], scope) === true,
+        continueOnError:
+          frame.continueOnError ||
+          (evaluate(source['continue-on-error'], scope) === true && !failsLater(source, sources.slice(index + 1))),
         ...(minutes > 0 && { timeoutMinutes: minutes }),
         place: { file: frame.file, line: source.line },
         scope,
         env,
         isCertain: runs === true,
+        test: runs === undefined && isGate(source) ? toShellTest(source.if, scope) : undefined,
         isConditional: frame.isConditional || mayBeSkipped(source.if, scope),
       };
       const outputs =
@@ -138,7 +147,7 @@ export class StepReader {
   }
 
   #addScript(written: Pick<DraftStep, 'script' | 'shell' | 'cwd'>, step: Current): WorkflowStep | undefined {
-    const { place, scope, env, isCertain, isConditional, ...settings } = step;
+    const { place, scope, env, isCertain, isConditional, test, ...settings } = step;
     checkScriptSize(written.script, place);
     // Parsing a script costs far more than copying it.
     scope.allowance.countCharacters(100 * written.script.length + JSON.stringify([this.#env, env]).length);
@@ -168,13 +177,13 @@ export class StepReader {
     if (adapted.obstacle && !adapted.script) return leaveOut(adapted.obstacle);
     if (adapted.obstacle) this.#leaveOut({ ...step, name: `the rest of ${name}` }, adapted.obstacle, true);
     this.found.services.push(...adapted.services);
-    if (isIdle(adapted.script)) {
-      // Its `if` is the check, and running it regardless would always fail.
-      const isGate = !isCertain && /\bexit [1-9]/.test(adapted.script);
-      const reason = 'fails on a condition that only GitHub can decide';
-      return isGate ? this.#leaveOut({ ...step, name }, { cause: 'expression', reason }, true) : undefined;
-    }
-    const added = { ...settings, ...finished, name, script: adapted.script, outputs: {}, ...place };
+    const isGuarded = test && !isTestCommand(adapted.script) && /^\S*\b(ba)?sh\b/.test(finished.shell);
+    const script = isGuarded ? `if ${test}; then\n${adapted.script.trimEnd()}\nfi` : adapted.script;
+    // Its `if` is the check, and running it regardless would always fail.
+    if (!isCertain && !isGuarded && FAILS.test(script) && findRole(script) === 'idle')
+      return this.#leaveOut({ ...step, name }, UNDECIDED, true);
+    if (!isGuarded && isIdle(script)) return undefined;
+    const added = { ...settings, ...finished, name, script, outputs: {}, ...place };
     this.found.steps.push(added);
     return added;
   }
@@ -192,7 +201,7 @@ export class StepReader {
     if (action.toLowerCase() === 'actions/checkout') this.#checkOut(inputs, step);
     else if (known === 'deploys') this.#leaveOut(step, { cause: 'deploys', reason: 'deploys or publishes' }, false);
     else if (effect) this.#apply(effect, step);
-    else this.#leaveOutAction(action, step, `uses the action ${label(action)}`);
+    else this.#leaveOutAction(action, step, `uses the action ${label(action)}`, /setFailed/.test(inputs.script ?? ''));
     return partlyKnown(`the outputs of ${action}`, { 'cache-hit': '', ...effect?.outputs });
   }
 
@@ -256,9 +265,9 @@ export class StepReader {
     );
   }
 
-  #leaveOutAction(uses: string, step: Current, reason: string): void {
+  #leaveOutAction(uses: string, step: Current, reason: string, mayFail = false): void {
     const { name, place, continueOnError, isConditional } = step;
-    const mayBeCheck = mayBeCheckAction(name, uses);
+    const mayBeCheck = mayFail || mayBeCheckAction(name, uses);
     // Removing a step is a flag only if it surely is a check.
     if (mayBeCheck && seemsToCheck(`${name} ${uses}`))
       this.reached.push({ name, uses, shell: '', cwd: '', env: {}, continueOnError, isConditional, ...place });

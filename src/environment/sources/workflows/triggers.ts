@@ -13,14 +13,14 @@ export interface WorkflowEvent {
 }
 
 const EVENTS = ['pull_request', 'push', 'pull_request_target', 'merge_group'];
-/** Stands for the branch of a pull request, whose name no filter is written for. */
-const SOME_BRANCH = 'some-topic';
+/** What the branch of a pull request may be called. A push filter that takes one of these is written for such branches. */
+const TOPIC_BRANCHES = ['', 'feature/', 'feat/', 'fix/', 'fix-', 'bugfix/'].map((prefix) => `${prefix}some-topic`);
 
 /** The events that start a workflow for a pull request into `branch`, or into any branch if none is given. */
 export function pullRequestEvents(file: string, { on }: WorkflowSource, branch: string | undefined): WorkflowEvent[] {
   return EVENTS.flatMap((name) => {
     const trigger = on[name];
-    if (!trigger || !(name === 'push' ? takesEveryPush(trigger) : takesPullRequest(trigger, branch))) return [];
+    if (!trigger || !(name === 'push' ? takesTopicPush(trigger) : takesPullRequest(trigger, branch))) return [];
     const kinds = ['paths', 'paths-ignore'] as const;
     if (kinds.some((kind) => String(trigger[kind]).length > MAX_FILTER_LENGTH))
       throw new UnreadableFile(`has a path filter of more than ${MAX_FILTER_LENGTH} characters`, file);
@@ -32,9 +32,9 @@ export function pullRequestEvents(file: string, { on }: WorkflowSource, branch: 
   });
 }
 
-function takesEveryPush(trigger: TriggerSource): boolean {
+function takesTopicPush(trigger: TriggerSource): boolean {
   const isForTags = (trigger.tags ?? trigger['tags-ignore']) && !(trigger.branches ?? trigger['branches-ignore']);
-  return !isForTags && takesBranch(trigger, SOME_BRANCH);
+  return !isForTags && TOPIC_BRANCHES.some((branch) => takesBranch(trigger, branch));
 }
 
 function takesPullRequest(trigger: TriggerSource, branch: string | undefined): boolean {
@@ -62,7 +62,7 @@ export function eventContexts(event: string, branch: string | undefined): Contex
     labels: [],
     user,
     head: partlyKnown('github.event.pull_request.head', { ref: ordinary('head_ref'), sha: 'HEAD' }),
-    base: partlyKnown('github.event.pull_request.base', { ref: base }),
+    base: partlyKnown('github.event.pull_request.base', { ref: base, sha: 'origin/HEAD' }),
   });
   const ref = event === 'pull_request' ? '1/merge' : ordinary('ref_name');
   const github = partlyKnown('github', {
@@ -72,6 +72,7 @@ export function eventContexts(event: string, branch: string | undefined): Contex
       pull_request: isPullRequest ? pullRequest : null,
       head_commit: isPullRequest ? null : { message: ordinary('event.head_commit.message') },
       sender: user,
+      repository: partlyKnown('github.event.repository', branch === undefined ? {} : { default_branch: branch }),
       ...Object.fromEntries(['inputs', 'label', 'schedule', 'release', 'comment', 'issue'].map((key) => [key, null])),
     }),
     ref: `refs/${event === 'pull_request' ? 'pull' : 'heads'}/${ref}`,

@@ -10,11 +10,12 @@ import {
   partlyKnown,
 } from './expressions.ts';
 import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace } from './jobs.ts';
+import { lookUpAction } from './known-actions.ts';
 import { chooseVersions, groupLegs, type Leg, readLeg, runsOnLinux, withoutRepeats } from './legs.ts';
 import { type Allowance, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
 import { expandMatrix, isUnusual } from './matrix.ts';
 import { forDisplay } from './placeholders.ts';
-import { type StepObstacle, seemsToCheck } from './scripts.ts';
+import { mayBeCheckAction, mayCheck, type StepObstacle, seemsToCheck } from './scripts.ts';
 import type { JobSource, WorkflowSource } from './shapes.ts';
 import { eventContexts } from './triggers.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
@@ -145,8 +146,9 @@ export class JobReader implements EventRun {
       reached.map((step) => ({ ...step, leg: { checkouts, toolchains: found.toolchains } })),
     );
     const deploys = concerned.some(({ leg }) => leg.leftOut.some(({ cause }) => cause === 'deploys'));
-    const checks = (script: string) => isTestCommand(script) || (!deploys && seemsToCheck('', script));
-    if (source.environment && !steps.some(({ script = '' }) => checks(script))) {
+    const checks = ({ name, script = '' }: ReachedStep) =>
+      isTestCommand(script) || (!deploys && seemsToCheck(name, script));
+    if (source.environment && !steps.some(checks)) {
       return this.#leaveOut(job, { cause: 'deploys', reason: 'deploys to an environment' });
     }
     for (const step of steps) this.reached.push({ ...step, isConditional: step.isConditional || job.isConditional });
@@ -213,13 +215,15 @@ export class JobReader implements EventRun {
 
   #leaveOut({ id, name, source, place, isConditional }: CalledJob, obstacle: StepObstacle): ContextObject {
     const text = JSON.stringify([source.uses, source.steps.map(({ run }) => run)]);
-    const looksLikeCheck =
-      obstacle.cause !== 'deploys' &&
-      source['continue-on-error'] !== true &&
-      seemsToCheck(`${name} ${text.replace(/\bci\.ya?ml/, 'check')}`);
-    this.leftOut.push({ name, job: id, ...obstacle, looksLikeCheck, ...place });
     const [uses] = source.uses?.split('@') ?? [];
-    if (uses && looksLikeCheck)
+    const mayFail = obstacle.cause !== 'deploys' && source['continue-on-error'] !== true;
+    const isSure = seemsToCheck(`${name} ${text.replace(/\bci\.ya?ml/, 'check')}`);
+    const mayBe = uses
+      ? lookUpAction(uses.toLowerCase()) === undefined && mayBeCheckAction(name, uses)
+      : source.steps.some(({ run }) => typeof run === 'string' && mayCheck(name, run.slice(0, 2000)));
+    this.leftOut.push({ name, job: id, ...obstacle, looksLikeCheck: mayFail && (isSure || mayBe), ...place });
+    // Removing a job is a flag only if it surely is a check.
+    if (uses && mayFail && isSure)
       this.reached.push({ name, uses, shell: '', cwd: '', env: {}, continueOnError: false, isConditional, ...place });
     return {};
   }
