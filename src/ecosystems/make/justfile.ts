@@ -1,4 +1,4 @@
-import { DEFAULT_TASK, expandVariables, type Task, type TaskRunner } from '../shared/tasks.ts';
+import { DEFAULT_TASK, expandVariables, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
 
 /** Its groups are the attributes, the name, the parameters, the dependencies and the body. */
 const RECIPE =
@@ -23,7 +23,7 @@ export const just: TaskRunner = {
       [...variables].map(([name, value]) => [name, /^["']([^"']*)["']$/.exec(value)?.[1] ?? '']),
     );
     const settings = text.match(SETTING)?.join('\n') ?? '';
-    const tasks = new Map<string, Task>();
+    const tasks = new Map<string, TaskDefinition>();
     for (const [, attributes = '', name = '', parameters = '', dependencies = '', body = ''] of text.matchAll(RECIPE)) {
       if (OTHER_SYSTEM.test(attributes.replace(/^\[(doc|group).*/gm, ''))) continue;
       const lines = body

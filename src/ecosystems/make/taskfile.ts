@@ -2,7 +2,7 @@ import { parse as parseYaml } from 'yaml';
 import { canonical, entriesAt, isTable, valueAt } from '../../text/document.ts';
 import { quote } from '../../text/quote.ts';
 import { parsedTable } from '../shared/host.ts';
-import { DEFAULT_TASK, expandVariables, type Task, type TaskRunner } from '../shared/tasks.ts';
+import { DEFAULT_TASK, expandVariables, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
 
 const REFERENCE = /\{\{-? *\.?([^{}]{0,200}?) *-?\}\}/g;
 
@@ -13,7 +13,7 @@ export const task: TaskRunner = {
   takesValue: /^(-[tdoC]|--(taskfile|dir|output|concurrency))$/,
   read(text) {
     const document = parsedTable(text, parseYaml);
-    const tasks = new Map<string, Task>([[DEFAULT_TASK, { commands: [], needs: ['default'], form: '' }]]);
+    const tasks = new Map<string, TaskDefinition>([[DEFAULT_TASK, { commands: [], needs: ['default'], form: '' }]]);
     const shared = entriesAt(document, 'vars');
     for (const [name, written] of entriesAt(document, 'tasks')) {
       const { desc: _, summary: __, aliases, ...settings } = isTable(written) ? written : { cmds: written };

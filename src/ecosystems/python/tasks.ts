@@ -8,10 +8,10 @@ const read = (text: string) => parseDocument('pyproject.toml', text);
 const form = (written: unknown) => canonical(isTable(written) ? { ...written, help: undefined } : written);
 
 /** A task of Poe the Poet or PDM. A text in a list runs the task of that name, if there is one, and else is a command. */
-function readTasks(entries: [string, unknown][]): Map<string, Task> {
+function readTasks(entries: [string, unknown][]): Map<string, TaskDefinition> {
   const names = new Set(entries.map(([name]) => name));
   const toTask = (written: unknown): Task => {
-    const task: Task = { commands: [], needs: [], form: form(written) };
+    const task: TaskDefinition = { commands: [], needs: [], form: form(written) };
     const add = (item: unknown, mayBeName: boolean): void => {
       if (Array.isArray(item)) for (const one of item) add(one, true);
       else if (isTable(item)) addTable(item);
@@ -53,7 +53,7 @@ const hatch: TaskRunner = {
   takesValue: /^(-e|--env)$/,
   read(text) {
     const document = read(text);
-    const tasks = new Map<string, Task>();
+    const tasks = new Map<string, TaskDefinition>();
     for (const [environment, settings] of [
       ...entriesAt(document, 'envs'),
       ...entriesAt(document, 'tool', 'hatch', 'envs'),

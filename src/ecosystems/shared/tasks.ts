@@ -5,7 +5,7 @@ import { joinPath } from './folders.ts';
 import type { Tree } from './tree.ts';
 
 /** One task of a task file. */
-export interface Task {
+export interface TaskDefinition {
   commands: string[];
   /** The names of the tasks that it runs. */
   needs: string[];
@@ -21,7 +21,7 @@ export interface TaskRunner {
   /** Its options that take the next argument. */
   takesValue: RegExp;
   /** The tasks by name. A call that names none runs `DEFAULT_TASK`. */
-  read(text: string): Map<string, Task>;
+  read(text: string): Map<string, TaskDefinition>;
 }
 
 export const DEFAULT_TASK = '';
@@ -53,7 +53,7 @@ export function taskCommands(runners: TaskRunner[], call: Call, tree: Tree): str
   const tasks = runner.read(runner.files.map((name) => tree.text(joinPath(call.cwd, name))).find(Boolean) ?? '');
   const commands: string[] = [];
   const seen = new Set<string>();
-  const pending: (string | Task)[] = calledTasks(runner, call.args).toReversed();
+  const pending: (string | TaskDefinition)[] = calledTasks(runner, call.args).toReversed();
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     if (typeof next !== 'string') commands.push(...next.commands);
     else if (!seen.has(next)) {
@@ -88,7 +88,7 @@ function calledTasks({ takesValue }: TaskRunner, args: string[]): string[] {
 }
 
 /** The called tasks and those that they hand their work to. One with commands of its own mostly needs others to prepare. */
-function checkingTasks(runner: TaskRunner, tasks: Map<string, Task>, called: string[]): string[] {
+function checkingTasks(runner: TaskRunner, tasks: Map<string, TaskDefinition>, called: string[]): string[] {
   const reached = new Set(called);
   for (const name of reached) {
     const { commands = [], needs = [] } = tasks.get(name) ?? {};
