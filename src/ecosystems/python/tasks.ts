@@ -1,6 +1,6 @@
 // The task runners whose tasks are in pyproject.toml.
 import { canonical, entriesAt, isTable, parseDocument, type Table } from '../../text/document.ts';
-import type { Task, TaskRunner } from '../shared/tasks.ts';
+import type { TaskDefinition, TaskRunner } from '../shared/tasks.ts';
 
 const read = (text: string) => parseDocument('pyproject.toml', text);
 
@@ -10,7 +10,7 @@ const form = (written: unknown) => canonical(isTable(written) ? { ...written, he
 /** A task of Poe the Poet or PDM. A text in a list runs the task of that name, if there is one, and else is a command. */
 function readTasks(entries: [string, unknown][]): Map<string, TaskDefinition> {
   const names = new Set(entries.map(([name]) => name));
-  const toTask = (written: unknown): Task => {
+  const toTask = (written: unknown): TaskDefinition => {
     const task: TaskDefinition = { commands: [], needs: [], form: form(written) };
     const add = (item: unknown, mayBeName: boolean): void => {
       if (Array.isArray(item)) for (const one of item) add(one, true);
