@@ -72,35 +72,43 @@ export interface StepCalls {
   calls: Call[];
   /** Whether all of that only installs, as a `make install` often does. */
   onlyInstalls: boolean;
+  /** The calls that lead to no task or script. */
+  innermost: Call[];
+  /** Whether it does more than those show: it writes a file, or is past a limit. */
+  hidesWork: boolean;
 }
 
 /** Reads a step, and follows the tasks and scripts that it names. */
 export function findCalls(tree: Tree, step: Step): StepCalls {
   const calls: Call[] = [];
   const indirect = new Set<Call>();
-  let doesMore = false;
+  const innermost: Call[] = [];
+  let hidesWork = false;
   let budget = MAX_SCRIPTS;
 
   function read(script: string, context: Context, depth: number): void {
-    doesMore ||= WRITES.test(script) || simpleCommands(script).length > MAX_COMMANDS;
+    hidesWork ||= WRITES.test(script) || simpleCommands(script).length > MAX_COMMANDS;
     for (const { call, start } of directCalls(tree, script, context)) {
       calls.push(call);
       if (depth > 0) indirect.add(call);
       const scripts = depth < MAX_DEPTH ? scriptsBehind(tree, call, start) : [];
-      doesMore ||= scripts.length === 0 && installers(call).length === 0 && !NEUTRAL.test(call.program);
+      if (scripts.length === 0) innermost.push(call);
       const inner = { cwd: call.cwd, prelude: [...call.prelude, ...changeFolder(start, call.cwd)] };
       for (const one of scripts) {
         if (budget-- > 0) read(one, inner, depth + 1);
-        else doesMore = true;
+        else hidesWork = true;
       }
     }
   }
 
   read(step.command, step, 0);
+  const doesMore = hidesWork || innermost.some((call) => installers(call).length === 0 && !NEUTRAL.test(call.program));
   const onlyInstalls = !doesMore && calls.some((call) => installers(call).length > 0);
   // A task that does more may have a condition that is not seen here.
   return {
     onlyInstalls,
+    innermost,
+    hidesWork,
     calls: calls.map((call) => (indirect.has(call) && !onlyInstalls ? { ...call, conditional: true } : call)),
   };
 }

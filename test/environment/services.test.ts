@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { serviceDeclaration } from '../../src/config/services.ts';
-import { fallbackServices, resolveServices } from '../../src/environment/services/resolve.ts';
+import { fallbackServices } from '../../src/environment/services/fallback.ts';
+import { resolveServices } from '../../src/environment/services/resolve.ts';
 import { treeWith } from './workflows/support.ts';
 
 const resolve = (...declared) => resolveServices(declared.map((one) => serviceDeclaration.parse(one)));

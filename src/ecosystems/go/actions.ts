@@ -11,4 +11,5 @@ export const actions: Actions = {
     }),
   },
   images: { golang: 'go' },
+  devImages: { go: { toolchain: 'go', version: /^1\.\d\d$/ } },
 };

@@ -21,4 +21,5 @@ export const actions: Actions = {
     'gradle/wrapper-validation-action': ignored,
   },
   images: { openjdk: 'java', 'eclipse-temurin': 'java', amazoncorretto: 'java', maven: 'maven', gradle: 'gradle' },
+  devImages: { java: { toolchain: 'java', version: /^(8|\d\d)$/ } },
 };

@@ -25,4 +25,8 @@ export const actions: Actions = {
     'borales/actions-yarn': ({ cmd, dir }) => ({ run: commandLine('yarn', asArguments(cmd)), cwd: dir }),
   },
   images: { node: 'node', bun: 'bun', deno: 'deno' },
+  devImages: {
+    'javascript-node': { toolchain: 'node', version: /^\d\d$/ },
+    'typescript-node': { toolchain: 'node', version: /^\d\d$/ },
+  },
 };

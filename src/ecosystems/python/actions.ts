@@ -44,4 +44,5 @@ export const actions: Actions = {
     'py-cov-action/python-coverage-comment-action': ignored,
   },
   images: { python: 'python' },
+  devImages: { python: { toolchain: 'python', version: /^3\.([6-9]|\d\d)$/ } },
 };

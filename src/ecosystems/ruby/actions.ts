@@ -13,4 +13,5 @@ const ruby: KnownAction = ({ 'ruby-version': wanted, 'bundler-cache': installs, 
 export const actions: Actions = {
   known: { 'ruby/setup-ruby': ruby, 'ruby/setup-ruby-pkgs': ruby, 'actions/setup-ruby': ruby },
   images: { ruby: 'ruby' },
+  devImages: { ruby: { toolchain: 'ruby', version: /^(2\.[5-7]|[34]\.\d)$/ } },
 };

@@ -27,4 +27,5 @@ export const actions: Actions = {
     'mozilla-actions/sccache-action': () => ({ env: { RUSTC_WRAPPER: '' } }),
   },
   images: { rust: 'rust' },
+  devImages: { rust: { toolchain: 'rust', version: /^1\.\d\d$/ } },
 };

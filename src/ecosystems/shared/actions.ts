@@ -26,6 +26,8 @@ export interface Actions {
   known: Record<string, KnownAction>;
   /** By the last part of an image's name, the toolchain whose version its tag starts with. */
   images?: Record<string, string>;
+  /** The same for dev containers' images. `version` tells the toolchain's version in a tag from the image's own release. */
+  devImages?: Record<string, { toolchain: string; version: RegExp }>;
 }
 
 /** An action that installs one toolchain. Of several versions, each on a line, the last is the one on PATH. */

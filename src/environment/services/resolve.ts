@@ -1,10 +1,8 @@
 import type { ServiceDeclaration } from '../../config/services.ts';
 import { splitWords } from '../../ecosystems/shared/actions.ts';
-import type { Tree } from '../../ecosystems/shared/tree.ts';
 import type { Origin } from '../../text/origin.ts';
 import { quote } from '../../text/quote.ts';
 import type { RunnableService } from '../services.ts';
-import { composeCandidates, readCompose } from '../sources/compose.ts';
 import type { WorkflowService } from '../sources/workflows/jobs.ts';
 import { mongodb } from './mongodb.ts';
 import { mysql } from './mysql.ts';
@@ -38,7 +36,7 @@ export interface UnavailableService {
 }
 
 /** The last part of an image's name, its tag, and the kind of server that it holds. */
-function identify(reference: string): { image: string; tag: string; kind: ServerKind | undefined } {
+export function identify(reference: string): { image: string; tag: string; kind: ServerKind | undefined } {
   const [image = '', tag = ''] = (reference.split('@')[0] ?? '').split('/').at(-1)?.split(':') ?? [];
   const isTool = /exporter|admin|backup|rest$/.test(image);
   return { image, tag, kind: isTool ? undefined : SERVERS.find(({ images }) => images.test(image)) };
@@ -137,13 +135,4 @@ export function resolveServices(declared: (ServiceDeclaration | WorkflowService)
     }
   }
   return { services, unavailable };
-}
-
-/** The servers of the first Compose file that has any. Its other services are most often the application itself. */
-export function fallbackServices(tree: Tree): WorkflowService[] {
-  for (const file of composeCandidates(tree)) {
-    const servers = readCompose(tree, file).filter(({ image }) => identify(image).kind);
-    if (servers.length > 0) return servers;
-  }
-  return [];
 }

@@ -3,7 +3,8 @@ import type { Project } from '../../ecosystems/shared/project.ts';
 import type { Tree } from '../../ecosystems/shared/tree.ts';
 import { exportVariables, ON_GITHUB } from '../job-context.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from '../parts.ts';
-import { fallbackServices, resolveServices } from '../services/resolve.ts';
+import { fallbackServices } from '../services/fallback.ts';
+import { resolveServices } from '../services/resolve.ts';
 import { findToolchain } from '../toolchains/catalog.ts';
 import type { WorkflowPart } from './from-workflows.ts';
 import { jobToolchains } from './steps/job-installs.ts';
@@ -33,10 +34,11 @@ export function findSurroundings(
   const suite = surroundings[0]?.commands.find(({ check }) => check.kind === 'test')?.check;
   const given = config.services.length > 0 ? config.services : undefined;
   const resolve = (found: WorkflowService[]) => resolveServices(given ?? [...(proposal.services ?? []), ...found]);
+  const folders = projects.map(({ dir }) => dir);
   const ofJobs = surroundings.flatMap(({ job }) => job.services);
   // A suite that its workflow runs with no service needs none, whatever a Compose file has for development.
   const { services, unavailable } = resolve(
-    ofJobs.length > 0 || suite || use === 'none' ? ofJobs : fallbackServices(tree),
+    ofJobs.length > 0 || suite || use === 'none' ? ofJobs : fallbackServices(tree, folders),
   );
   const lacking =
     ofJobs.length > 0 ? surroundings.flatMap(({ job }) => resolve(job.services).unavailable) : unavailable;
@@ -53,7 +55,7 @@ export function findSurroundings(
       return jobToolchains(tree, plan).map((request) => ({ ...request, ...(versionOnly && { versionOnly }) }));
     });
   return {
-    toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...projects.map(({ dir }) => dir), ''])],
+    toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...folders, ''])],
     services,
     prelude: [...(suite && ofJobs.length > 0 ? [`export ${ON_GITHUB}`] : []), ...exportVariables(suite?.env ?? {})],
     leftOut: lacking.map(({ name, reason }) => ({

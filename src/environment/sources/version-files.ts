@@ -14,7 +14,8 @@ import type { Tree } from '../../ecosystems/shared/tree.ts';
 import { ASSIGNMENT, simpleCommands } from '../../syntax/shell.ts';
 import type { Origin } from '../../text/origin.ts';
 import { findToolchain, TOOLCHAINS } from '../toolchains/catalog.ts';
-import { isOpen } from '../toolchains/needs.ts';
+import { intersect, isOpen, mergeRequests } from '../toolchains/needs.ts';
+import { devToolchains } from './dev-container.ts';
 
 export const MAX_VERSION_FILE_LENGTH = 512 * 1024;
 
@@ -68,7 +69,8 @@ function read(tree: Tree, path: string, reader: VersionFile): WantedToolchain[] 
 
 /**
  * What the version files in these folders and above them say, in order of precedence: pinned versions before open
- * ranges, and within each a nearer folder first.
+ * ranges, and within each a nearer folder first. A dev container's version is the last of the pinned ones, and counts only if
+ * the ranges allow it.
  */
 export function readVersionFiles(tree: Tree, roots: string[]): WantedToolchain[] {
   const links = new Set(tree.withMode('120000'));
@@ -80,8 +82,16 @@ export function readVersionFiles(tree: Tree, roots: string[]): WantedToolchain[]
       inside.filter((path) => reader.path.test(path.slice(prefix.length))).flatMap((path) => read(tree, path, reader)),
     );
   });
-  const isRange = ({ version = '' }: WantedToolchain) => Number(isOpen(version));
-  return requests.sort((one, other) => isRange(one) - isRange(other));
+  const isRange = ({ version = '' }: WantedToolchain) => isOpen(version);
+  const ranges = requests.filter(isRange);
+  const ofDevContainer = devToolchains(tree).filter((request) => isAllowed(request, ranges));
+  return [...requests.filter((request) => !isRange(request)), ...ofDevContainer, ...ranges];
+}
+
+function isAllowed({ name, version }: WantedToolchain, ranges: WantedToolchain[]): boolean {
+  const rangeOf = (requests: WantedToolchain[]) =>
+    mergeRequests(requests).find(({ toolchain }) => toolchain === findToolchain(name))?.range ?? '*';
+  return intersect(rangeOf([{ name, version }]), rangeOf([...ranges, { name }])) !== undefined;
 }
 
 function withParents(folder: string): string[] {

@@ -1,7 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { fallbackServices, resolveServices } from '../../../src/environment/services/resolve.ts';
+import { fallbackServices } from '../../../src/environment/services/fallback.ts';
+import { resolveServices } from '../../../src/environment/services/resolve.ts';
 import { readWorkflows } from '../../../src/environment/sources/workflows/read.ts';
 import { findWeakenedWorkflows } from '../../../src/environment/sources/workflows/weakening/find.ts';
 import { CI, treeWith, workflow, x } from './support.ts';

@@ -15,6 +15,7 @@ import {
 import type { Check, Omission, Separation } from '../../parts.ts';
 import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
+import { withoutDocker } from './docker-stand-in.ts';
 import { classifyParts } from './kinds.ts';
 import { withOwnPrograms } from './own-programs.ts';
 import { HANDS_ON, inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
@@ -74,10 +75,9 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     const env = Object.fromEntries(Object.entries(step.env).filter(([name]) => !reserved.includes(name)));
     const entering = enterStep(job, step, env);
     const inSubshell = ({ prelude, command }: Step) => `(${[...prelude, `{ ${command}\n}`].join(' && ')})`;
-    const parts = splitStep({ ...step, script: withOwnPrograms(step.script) }, expand).map((part) => ({
-      ...part,
-      command: toOffline(part.command),
-    }));
+    const parts = splitStep({ ...step, script: withOwnPrograms(step.script) }, expand).map((part) =>
+      withoutDocker({ ...part, command: toOffline(part.command) }, step),
+    );
     const kinds = classifyParts(step.name, parts);
     const isDownload = ({ role }: StepPart) =>
       role === 'download' || (role === 'housekeeping' && parts.some((one) => one.role === 'download'));

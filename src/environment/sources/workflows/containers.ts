@@ -1,6 +1,6 @@
-import { collectEntries } from '../../../ecosystems/index.ts';
 import { splitWords } from '../../../ecosystems/shared/actions.ts';
 import { splitAssignment } from '../compose.ts';
+import { imageToolchain } from '../images.ts';
 import {
   asObject,
   asText,
@@ -13,20 +13,13 @@ import {
 import type { WorkflowPlace, WorkflowService, WorkflowToolchain } from './jobs.ts';
 import { toScript } from './placeholders.ts';
 
-const TOOLCHAIN_IMAGES = collectEntries(({ actions }) => actions?.images);
-
 /** A container may be given as just its image. */
 const imageIn = (container: ContextValue | undefined): string => asText(asObject(container).image ?? container);
 
-/** Whether a name is that of a toolchain which has an image. */
-export const isToolchainName = (name: string): boolean => [...TOOLCHAIN_IMAGES.values()].includes(name.toLowerCase());
-
 /** The toolchain that a job's `container` is the official image of. */
 export function containerToolchains(container: ContextValue, place: WorkflowPlace): WorkflowToolchain[] {
-  const [image = '', tag = ''] = imageIn(container).replace(/^.*\//s, '').split(':');
-  const name = TOOLCHAIN_IMAGES.get(image);
-  const [version] = /^\d+(\.\d+)*/.exec(tag) ?? [];
-  return name ? [{ name, ...(version && { version }), ...place }] : [];
+  const toolchain = imageToolchain(imageIn(container));
+  return toolchain ? [{ ...toolchain, ...place }] : [];
 }
 
 /** A service with only plain text in it. What the reader does not know is left empty. */

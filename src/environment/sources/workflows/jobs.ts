@@ -45,6 +45,8 @@ export interface WorkflowStep extends WorkflowPlace {
   continueOnError: boolean;
   /** The secrets in its variables, which are left unset. A step with a secret in its script is left out instead. */
   secrets: string[];
+  /** Whether a task that it runs calls Docker, and only for servers that are provided. */
+  tendsContainers?: true;
   timeoutMinutes?: number;
 }
 

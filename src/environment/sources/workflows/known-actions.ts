@@ -1,5 +1,13 @@
 import { collectEntries } from '../../../ecosystems/index.ts';
-import { asArguments, commandLine, ignored, type KnownAction, setsUp } from '../../../ecosystems/shared/actions.ts';
+import {
+  asArguments,
+  commandLine,
+  ignored,
+  type KnownAction,
+  setsUp,
+  splitWords,
+} from '../../../ecosystems/shared/actions.ts';
+import { quote } from '../../../text/quote.ts';
 
 /** Caches, uploads, reports, questions about the change, and Patchproof itself. Without them a job checks the same things. */
 const HARMLESS =
@@ -9,6 +17,14 @@ const DEPLOYS =
 
 const retry: KnownAction = ({ command }) => ({ run: command });
 const headless: KnownAction = ({ run, 'working-directory': cwd }) => ({ run, cwd });
+
+/** An action that starts a Compose project. One with `test-container` runs its tests in there, and so needs Docker. */
+const composeUp: KnownAction = ({ 'compose-file': named, cwd, 'test-container': container, ...inputs }) => {
+  const files = splitWords(named ?? inputs.file ?? '').map((file) => `-f ${quote(file)}`);
+  const compose = commandLine('docker compose', ...files, asArguments(inputs['compose-flags']));
+  const action = container ? `run ${quote(container)}` : commandLine('up -d', asArguments(inputs.services));
+  return { run: `${compose} ${action}`, cwd };
+};
 
 /** The actions of no one language. */
 const NEUTRAL: Record<string, KnownAction> = {
@@ -34,6 +50,10 @@ const NEUTRAL: Record<string, KnownAction> = {
   // These install what the version files name, and those are read in any case.
   'jdx/mise-action': ignored,
   'asdf-vm/actions/install': ignored,
+  'hoverkraft-tech/compose-action': composeUp,
+  'isbang/compose-action': composeUp,
+  'adambirds/docker-compose-action': composeUp,
+  'yu-ichiro/spin-up-docker-compose-action': composeUp,
   'supercharge/redis-github-action': (inputs) => ({
     service: {
       image: `redis:${inputs['redis-version'] ?? 'latest'}`,

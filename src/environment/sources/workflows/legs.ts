@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isTestCommand } from '../../commands.ts';
-import { containerToolchains, isToolchainName, jobContext, jobServices } from './containers.ts';
+import { isToolchainName } from '../images.ts';
+import { containerToolchains, jobContext, jobServices } from './containers.ts';
 import { startLine, type Template } from './document.ts';
 import { asObject, asText, asTexts, type ContextObject, type ExpressionScope, evaluate } from './expressions.ts';
 import type { WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';

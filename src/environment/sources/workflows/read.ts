@@ -1,5 +1,5 @@
 import type { Tree } from '../../../ecosystems/shared/tree.ts';
-import { COMPOSE_FILES } from '../compose.ts';
+import { COMPOSE_FILES } from '../compose-files.ts';
 import type { Workflows } from './jobs.ts';
 
 /** The paths of workflows. */

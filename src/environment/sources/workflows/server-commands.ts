@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
-import { DEFAULT_COMPOSE_NAMES, splitAssignment } from '../compose.ts';
-import type { WorkflowPlace, WorkflowService } from './jobs.ts';
+import { joinPath } from '../../../ecosystems/shared/folders.ts';
+import { splitAssignment, startedServices } from '../compose.ts';
+import { defaultComposeFiles } from '../compose-files.ts';
+import type { WorkflowPlace, WorkflowService, WorkflowStep } from './jobs.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
 
 /** The options of `docker run` that take no value. */
@@ -9,16 +11,28 @@ const SERVER = /^(postgres|mysql|mariadb|redis|valkey|mongo)/;
 /** The account of the MySQL on GitHub's runners. */
 const RUNNER_ENV = { MYSQL_ROOT_PASSWORD: 'root' };
 
+const COMPOSE_UP = /^(docker|podman)[ -]compose (.* )?up\b/;
+const DOCKER_RUN = /^(docker|podman) run /;
+const IN_BACKGROUND = /^(-[it]*d[itp]*|--detach|--wait)$/;
+const IN_WORKSPACE = /^\$\{?GITHUB_WORKSPACE\}?\//;
+
+/** Where a command starts. */
+type Context = Pick<WorkflowStep, 'cwd' | 'env'>;
+
+/** Whether a command starts containers and leaves them running. */
+export const startsInBackground = (argv: string[]): boolean =>
+  [COMPOSE_UP, DOCKER_RUN].some((one) => one.test(argv.join(' '))) && argv.some((arg) => IN_BACKGROUND.test(arg));
+
 /** The servers that a command starts in the background, by Docker or by the system. Nothing for any other command. */
 export function serversStartedBy(
   argv: string[],
-  cwd: string,
+  context: Context,
   files: WorkflowFiles,
   place: WorkflowPlace,
 ): WorkflowService[] | undefined {
   const line = argv.join(' ');
-  if (/^(docker|podman)[ -]compose (.* )?up\b/.test(line)) return composeUp(argv, cwd, files);
-  if (/^(docker|podman) run /.test(line)) return dockerRun(argv.slice(2), place);
+  if (COMPOSE_UP.test(line)) return composeUp(argv, context, files);
+  if (DOCKER_RUN.test(line)) return dockerRun(argv.slice(2), place);
   const [, unit = /^pg_ctlcluster .*start/.test(line) ? 'postgres' : ''] =
     /^(?:systemctl (?:re)?start |systemctl enable --now |(?:service |\/etc\/init\.d\/)(?=\S+ (?:re)?start))(\S+)/.exec(
       line,
@@ -50,14 +64,22 @@ function dockerRun(args: string[], place: WorkflowPlace): WorkflowService[] | un
   ];
 }
 
-function composeUp(argv: string[], cwd: string, files: WorkflowFiles): WorkflowService[] | undefined {
+function composeUp(argv: string[], { cwd, env }: Context, files: WorkflowFiles): WorkflowService[] | undefined {
   const up = argv.indexOf('up');
   const rest = argv.slice(up + 1);
-  if (!rest.some((arg) => /^(-d|--detach|--wait)$/.test(arg))) return undefined;
-  const named = argv.slice(0, up).filter((_, index) => /^(-f|--file)$/.test(argv[index - 1] ?? ''));
-  const inTree = (names: string[]) => names.map((name) => posix.join(cwd, name)).filter((path) => files.has(path));
-  const paths = named.length > 0 ? inTree([...new Set(named)].slice(0, 3)) : inTree(DEFAULT_COMPOSE_NAMES).slice(0, 1);
-  const all = paths.flatMap(files.compose);
-  const chosen = all.filter(({ name }) => rest.includes(name));
-  return all.length === 0 ? undefined : chosen.length > 0 ? chosen : all;
+  if (!rest.some((arg) => IN_BACKGROUND.test(arg))) return undefined;
+  const options = argv.slice(0, up).flatMap((arg) => (/^--[\w-]+=/.test(arg) ? splitAssignment(arg) : arg));
+  const values = (name: RegExp) => options.filter((_, index) => name.test(options[index - 1] ?? ''));
+  const locate = (path: string) =>
+    IN_WORKSPACE.test(path) ? joinPath(path.replace(IN_WORKSPACE, '')) : joinPath(cwd, path);
+  const [given, [folder = ''], [envFile]] = [
+    values(/^(-f|--file)$/),
+    values(/^--project-directory$/),
+    values(/^--env-file$/),
+  ];
+  const named = given.length > 0 ? given : (env.COMPOSE_FILE?.split(':') ?? []);
+  const paths =
+    named.length > 0 ? named.map(locate).filter((path) => files.has(path)) : defaultComposeFiles(files, locate(folder));
+  const started = startedServices(files.compose.project(paths, envFile && locate(envFile)), rest);
+  return started.length > 0 ? started : undefined;
 }

@@ -29,7 +29,7 @@ import {
   seemsToCheck,
   writtenTo,
 } from './scripts.ts';
-import { serversStartedBy } from './server-commands.ts';
+import { StepServers } from './server-tasks.ts';
 import type { StepSource } from './shapes.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
 
@@ -168,22 +168,18 @@ export class StepReader {
       return this.#leaveOut({ ...step, name }, obstacle, looksLikeCheck);
     };
     if ('cause' in finished) return leaveOut(finished);
-    const adapted = adaptScript(finished.script, (argv) => {
-      const expanded = argv.map((word) =>
-        word.replace(/\$(\w+)|\$\{(\w+)\}/g, (whole, a, b) => finished.env[a ?? b] ?? whole),
-      );
-      return serversStartedBy(expanded, finished.cwd, this.#files, place);
-    });
+    const servers = new StepServers(finished, this.#files, place);
+    const adapted = adaptScript(finished.script, (argv) => servers.startedBy(argv));
     if (adapted.obstacle && !adapted.script) return leaveOut(adapted.obstacle);
     if (adapted.obstacle) this.#leaveOut({ ...step, name: `the rest of ${name}` }, adapted.obstacle, true);
-    this.found.services.push(...adapted.services);
+    this.found.services.push(...adapted.services, ...servers.behindTasks);
     const isGuarded = test && !isTestCommand(adapted.script) && /^\S*\b(ba)?sh\b/.test(finished.shell);
     const script = isGuarded ? `if ${test}; then\n${adapted.script.trimEnd()}\nfi` : adapted.script;
     // Its `if` is the check, and running it regardless would always fail.
     if (!isCertain && !isGuarded && FAILS.test(script) && findRole(script) === 'idle')
       return this.#leaveOut({ ...step, name }, UNDECIDED, true);
     if (!isGuarded && isIdle(script)) return undefined;
-    const added = { ...settings, ...finished, name, script, outputs: {}, ...place };
+    const added = { ...settings, ...finished, ...servers.settings, name, script, outputs: {}, ...place };
     this.found.steps.push(added);
     return added;
   }

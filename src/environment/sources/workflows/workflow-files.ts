@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import type { Tree } from '../../../ecosystems/shared/tree.ts';
-import { readCompose } from '../compose.ts';
+import { ComposeReader } from '../compose.ts';
 import { readDocument } from './document.ts';
 import { matchesFilter } from './filters.ts';
-import type { WorkflowService } from './jobs.ts';
 import { MAX_FILE_LENGTH } from './limits.ts';
 import { type ActionSource, actionShape, type WorkflowSource, workflowShape } from './shapes.ts';
+import { type TaskCalls, taskFollower } from './task-calls.ts';
 
 /** Gives the first result, or throws the first error, for each later call with the same text. */
 function memoized<T>(compute: (text: string) => T): (text: string) => T {
@@ -31,7 +31,9 @@ export interface WorkflowFiles {
   hasMatch(patterns: string): boolean;
   workflow(path: string): WorkflowSource;
   action(folder: string): { file: string; source: ActionSource } | undefined;
-  compose(path: string): WorkflowService[];
+  compose: ComposeReader;
+  /** What a command comes down to, if it may call Docker. */
+  task(command: string): TaskCalls;
 }
 
 /** Past this many different searches of the tree, a pattern is taken to match. */
@@ -65,6 +67,7 @@ export function workflowFiles(tree: Tree): WorkflowFiles {
         ? undefined
         : { file, source: readDocument('action', file, tree.text(file), actionShape) };
     }),
-    compose: memoized((path) => readCompose(tree, path)),
+    compose: new ComposeReader(tree),
+    task: memoized(taskFollower(tree)),
   };
 }
