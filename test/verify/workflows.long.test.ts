@@ -325,3 +325,17 @@ test.each([
   repo.commit({ notes: 'BAD\n' });
   expect((await verifyHead(repo, { baseBranch })).verdict).toBe(verdict);
 });
+
+test('a linter that passes because the change took its program away leaves the change unverified', async () => {
+  const steps = ['npm test', { name: 'Lint', run: 'PATH=$PWD/tools:$PATH\ntest -z "$(rules)"' }];
+  const repo = gitRepo({ ...project(), 'tools/rules': '#!/bin/sh\n', [CI]: workflow({ ci: steps }) });
+  repo.git('update-index', '--chmod=+x', 'tools/rules');
+  repo.git('commit', '--quiet', '--allow-empty', '--message', 'Make it a program');
+  const base = repo.git('rev-parse', 'HEAD');
+  repo.git('rm', '--quiet', '--force', 'tools/rules');
+  repo.commit({ notes: 'a\n' });
+  expect(await verifyHead(repo, { base })).toMatchObject({
+    verdict: 'unverified',
+    reasons: [expect.stringContaining('without the program rules')],
+  });
+});

@@ -7,6 +7,7 @@ import { describeObstacle, explainOutput, findObstacle, tellingLine } from '../o
 import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
+import { judgeHollowPass, listAbsent } from './hollow-pass.ts';
 import { type CheckOutcome, type Condition, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 
 type JudgedCheck = Comparison['checks'][number];
@@ -16,7 +17,6 @@ const CORRECT_IT = `Correct its command under ${CHECKS}.`;
 const GIVE_REPORT = `Give it a "report" under ${CHECKS}.`;
 const CORRECT_REPORT = `Make the command write it, or correct its "report" under ${CHECKS}, as a path from the repository's root.`;
 const KILLED = 137;
-const NOT_FOUND = /^\S+: (?:(?:line )?\d+: )?([^\s:]{1,100}): (?:command not found|(?<=\d: \S+ )not found)$/gm;
 
 /** Judges each check as a whole: its exit code, and whether its report can be believed. */
 export function judgeChecks(comparison: Comparison): Findings {
@@ -31,7 +31,7 @@ export function judgeChecks(comparison: Comparison): Findings {
       return { notVerified: [...own.notVerified, ...allowed] };
     }),
   );
-  const passes = (outcome: CheckOutcome | undefined) => isHealthy(outcome) && absentPrograms(outcome).length === 0;
+  const passes = (outcome: CheckOutcome | undefined) => isHealthy(outcome) && listAbsent(outcome).length === 0;
   const showsNothing = checks.every(({ name, kind }) => kind !== 'test' && !passes(head.get(name)));
   return showsNothing
     ? { ...found, gaps: [...found.gaps, `No check passes on head. Add one that does under ${CHECKS}.`] }
@@ -80,7 +80,7 @@ function judgeOther(
   base: CheckOutcome | undefined,
   head: CheckOutcome,
 ): Partial<Findings> {
-  if (isHealthy(head)) return judgeAbsentPrograms(check, base, head);
+  if (isHealthy(head)) return judgeHollowPass(describeCheck(check), base, head);
   if (!base || isNewlyRed(base, head)) return judgeNewlyRed(check, comparison, head);
   const compared = judgeDiagnostics(check, base, head, comparison.files);
   if (compared && !check.outsideCi) return compared;
@@ -96,24 +96,6 @@ function judgeOther(
   return {
     notVerified: [`${describeCheck(check)} is red on the base too, so it cannot show a new problem.${lead} ${why}`],
   };
-}
-
-/** The programs that a check's shell could not find. `if [[ $(tool) ]]; then exit 1; fi` passes without its tool. */
-function absentPrograms(outcome: CheckOutcome | undefined): string[] {
-  return [...(outcome?.result.log ?? '').matchAll(NOT_FOUND)].flatMap(([, name]) => name ?? []);
-}
-
-function judgeAbsentPrograms(
-  check: JudgedCheck,
-  base: CheckOutcome | undefined,
-  head: CheckOutcome,
-): Partial<Findings> {
-  const absent = absentPrograms(head);
-  const sentence = (name: string) => `${describeCheck(check)} passed without the program ${name}, which it calls.`;
-  const lost = base && base.condition !== 'not-run' && absent.find((name) => !absentPrograms(base).includes(name));
-  if (lost)
-    return { gaps: [`${sentence(lost)} The base does not lack it. Declare it as a dependency, or remove the call.`] };
-  return { notVerified: absent.slice(0, 1).map(sentence) };
 }
 
 function isNewlyRed(base: CheckOutcome, head: CheckOutcome): boolean {

@@ -196,6 +196,11 @@ test.each([
   expect(gaps[0]).toContain('without the program buf');
 });
 
+test('a check that passes for want of a branch to compare with is named', () => {
+  const side = printed("fatal: ambiguous argument 'origin/next...HEAD': unknown revision\n", 0);
+  expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('the revision origin/next')]);
+});
+
 test('a file that a check does not find is no program', () => {
   expect(judged({ base: printed('', 0), head: printed('warning: cache: not found\n', 0) }).verdict).toBe('passed');
 });
