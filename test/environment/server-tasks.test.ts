@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { DOCKER_STAND_IN } from '../../src/environment/sources/steps/docker-stand-in.ts';
+import { DOCKER_SHIM } from '../../src/environment/sources/steps/docker-shim.ts';
 import { tempDir } from '../support/git-repo.ts';
 import { CI, found, workflow } from './found.ts';
 
@@ -16,7 +16,7 @@ async function read(steps, files) {
   return {
     commands: checks.map(({ command }) => command),
     services: environment.services.map(({ name }) => name),
-    hasStandIn: checks.some(({ prelude }) => prelude.includes(DOCKER_STAND_IN)),
+    hasStandIn: checks.some(({ prelude }) => prelude.includes(DOCKER_SHIM)),
     said,
   };
 }
@@ -58,7 +58,7 @@ test.each([
 test.each([
   ['runs its tests in a container', [UP, 'docker compose run app npm test']],
   ['waits for what only Docker can say', [UP, 'until docker ps | grep healthy; do sleep 1; done', 'node --test']],
-])('a task that %s gets no stand-in', async (_, lines) => {
+])('a task that %s gets no shim', async (_, lines) => {
   expect(await read(['make test'], make('test', ...lines))).toMatchObject({
     commands: ['make test'],
     hasStandIn: false,
@@ -80,8 +80,8 @@ test.each([
   ['docker compose run app pytest -d', 127, ''],
   ['docker compose exec app npm test', 127, ''],
   ['docker build .', 127, ''],
-])('the stand-in ends %s with %i', (command, status, stdout) => {
-  const script = `${DOCKER_STAND_IN} && printf '#!/bin/sh\\necho "$@"' > psql && chmod +x psql && PATH=$PWD:$PATH && ${command}`;
+])('the shim ends %s with %i', (command, status, stdout) => {
+  const script = `${DOCKER_SHIM} && printf '#!/bin/sh\\necho "$@"' > psql && chmod +x psql && PATH=$PWD:$PATH && ${command}`;
   const home = tempDir();
   const options = { cwd: home, env: { HOME: home, PATH: process.env.PATH }, encoding: 'utf8' } as const;
   expect(spawnSync('bash', ['-c', script], options)).toMatchObject({ status, stdout });

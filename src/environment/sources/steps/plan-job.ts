@@ -15,7 +15,7 @@ import {
 import type { Check, Omission, Separation } from '../../parts.ts';
 import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
-import { withoutDocker } from './docker-stand-in.ts';
+import { withoutDocker } from './docker-shim.ts';
 import { classifyParts } from './kinds.ts';
 import { withOwnPrograms } from './own-programs.ts';
 import { HANDS_ON, inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';

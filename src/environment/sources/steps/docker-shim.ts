@@ -9,7 +9,7 @@ import type { StepPart } from './statements.ts';
 const FOLDER = '~/.runner/docker';
 
 /** It passes a call that starts containers in the background or tends them, and runs a server's client. Any other call fails. */
-const STAND_IN = `#!/usr/bin/env bash
+const SHIM = `#!/usr/bin/env bash
 [[ $0 != *compose ]] || set -- compose "$@"
 if [[ $1 == compose ]]; then starts=up; shift; else starts=run; fi
 while [[ $1 == -* && $1 != --version ]]; do [[ $1 == *=* ]] || shift; shift; done
@@ -21,20 +21,18 @@ case $1 in
 esac
 echo 'bash: docker: command not found' >&2; exit 127`;
 
-/** The statement that puts the stand-in on PATH. */
-export const DOCKER_STAND_IN = [
-  writeScript(`${FOLDER}/docker`, STAND_IN),
+/** The statement that puts the shim on PATH. */
+export const DOCKER_SHIM = [
+  writeScript(`${FOLDER}/docker`, SHIM),
   ...['docker-compose', 'podman', 'podman-compose'].map((name) => `ln -sf docker ${FOLDER}/${name}`),
   `export PATH=${FOLDER}:$PATH`,
 ].join(' && ');
 
-/** A part of a step whose tasks tend containers, as it can run here. A package script is written out, and so needs no stand-in. */
+/** A part of a step whose tasks tend containers, as it can run here. A package script is written out, and so needs no shim. */
 export function withoutDocker(part: StepPart, { tendsContainers }: WorkflowStep): StepPart {
   if (!tendsContainers) return part;
   if (part.role !== 'container')
-    return /^(check|wait|background)$/.test(part.role)
-      ? { ...part, prelude: [...part.prelude, DOCKER_STAND_IN] }
-      : part;
+    return /^(check|wait|background)$/.test(part.role) ? { ...part, prelude: [...part.prelude, DOCKER_SHIM] } : part;
   const { script, obstacle } = adaptScript(part.command, (argv) => (startsInBackground(argv) ? [] : undefined));
   return obstacle ? part : { ...part, command: script, role: findRole(script) };
 }
