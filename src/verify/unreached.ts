@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { collect, matcher } from '../ecosystems/index.ts';
+import { collect, matcher, syntaxFor } from '../ecosystems/index.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { fileRole, isSample } from '../policy/file-roles.ts';
 import type { ChangedFile } from '../text/lines.ts';
@@ -21,7 +21,7 @@ interface JudgedChange {
   configured: boolean;
 }
 
-/** Tests that no check reported: those of a project in a subfolder that the change touches, and integration tests. */
+/** Tests that no check reported: those of a project in a subfolder or of a language that the change touches, and integration tests. */
 export function judgeUnreached({ tree, files, configured }: JudgedChange, head: CheckOutcomes): Partial<Findings> {
   const reported = [...allTests(head), ...[...head.values()].flatMap(({ loadFailures }) => loadFailures)];
   const ran = new Set(reported.map(({ file }) => file));
@@ -46,12 +46,25 @@ export function judgeUnreached({ tree, files, configured }: JudgedChange, head: 
   const missed = touched.filter((folder) => unrun.has(folder));
   const unseen = missed.length > 0 ? [`No check ran the tests of ${listSome(missed)}, which this change touches.`] : [];
   const isAll = !configured && missed.length === touched.length;
-  const integration = tests.filter((path) => isIntegrationTest(path) && !ran.has(path));
+  const ofLanguage = configured
+    ? []
+    : unrunLanguages(tests, files, ran).filter((path) => !missed.includes(projectRoot(path)));
+  const others = [...new Set([...ofLanguage, ...tests.filter((path) => isIntegrationTest(path) && !ran.has(path))])];
   return {
     gaps: isAll ? unseen.map((gap) => `${gap} Name their command under "checks:" in .github/agent.yml.`) : [],
     notVerified: [
       ...(isAll ? [] : unseen),
-      ...(integration.length > 0 ? [`No check ran the tests in ${listSome(integration)}.`] : []),
+      ...(others.length > 0 ? [`No check ran the tests in ${listSome(others)}.`] : []),
     ],
   };
+}
+
+/** The test files of each language that a change is written in and of which no test ran, as with scripts that have no manifest. */
+function unrunLanguages(tests: string[], files: ChangedFile[], ran: Set<string | undefined>): string[] {
+  const changed = new Set(files.flatMap(({ path }) => (isSample(path) ? [] : (syntaxFor(path) ?? []))));
+  for (const file of [...ran, ...tests.filter((path) => ran.has(posix.dirname(path)))]) {
+    const syntax = syntaxFor(file ?? '');
+    if (syntax) changed.delete(syntax);
+  }
+  return tests.filter((path) => !isSample(path) && [...changed].some((syntax) => syntax === syntaxFor(path)));
 }

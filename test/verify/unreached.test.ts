@@ -45,6 +45,13 @@ test('nothing is said of a project whose tests ran, may have run, or do not exis
   expect(await judged(['web/a.js'], { paths: ['web/package.json', 'web/a.test-d.ts'] })).toEqual([]);
 });
 
+test("tests in the change's language are named if none of that language ran", async () => {
+  const paths = ['package.json', 'a.test.js', 'b.test.js', 'scripts/test_calc.py', 'test/fixtures/test_input.py'];
+  const options = { paths, ran: ['a.test.js'] };
+  expect(await judged(['scripts/calc.py'], options)).toEqual(['No check ran the tests in scripts/test_calc.py.']);
+  expect(await judged(['a.js', 'test/fixtures/input.py'], options)).toEqual([]);
+});
+
 test('integration tests that did not run are named', async () => {
   const paths = ['src/test/java/ATest.java', 'src/test/java/AIT.java'];
   expect(await judged(['src/main/java/A.java'], { paths, ran: [paths[0]] })).toEqual([
