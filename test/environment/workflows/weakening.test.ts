@@ -11,6 +11,23 @@ const side = (ci) =>
 const compare = (before, after) => findWeakenedWorkflows(side(before), side(after), 'main');
 const on = (trigger) => workflow(['pytest'], {}, { on: trigger });
 const matrix = (values, run) => workflow([`${run} ${x('matrix.a')}`], { strategy: { matrix: { a: values } } });
+const suites = (values) =>
+  workflow(['npm test'], { strategy: { matrix: { a: values } }, env: { SUITE: x('matrix.a') } });
+const checkedOut = (ref) =>
+  workflow([], { steps: [{ uses: 'actions/checkout@v4', with: { ref } }, { run: 'pytest' }] });
+const gated = (more = {}, run = `test "${x("contains(needs.*.result, 'failure')")}" = false`) => ({
+  on: 'pull_request',
+  jobs: {
+    a: job(['pytest']),
+    b: job(['flake8']),
+    ok: { 'runs-on': 'ubuntu-latest', needs: ['a', 'b'], if: 'always()', steps: [{ run }], ...more },
+  },
+});
+const SCRIPTS = JSON.stringify({ scripts: { test: 'node --test', lint: 'node rules.js && eslint .' } });
+const scripted = (steps, files = {}) => ({ [CI]: workflow(steps), 'package.json': SCRIPTS, 'rules.js': '', ...files });
+const BOTH = scripted(['npm test', 'npm run lint']);
+const made = (recipe, run = 'make verify') => scripted([run], { Makefile: `verify:\n\t${recipe}\n\tnpm run lint\n` });
+const GREP = 'if grep -rn BAD src; then exit 1; fi';
 const GONE = 'does not run on pull requests';
 const IGNORED = 'can fail without failing';
 
@@ -64,6 +81,24 @@ test.each([
   ['make lint test', 'make lint', 'without test'],
   [matrix(['tests/unit', 'tests/slow'], 'pytest'), matrix(['tests/unit'], 'pytest'), 'does not reach'],
   [matrix(['a', 'b'], 'npm test -w'), matrix(['a'], 'npm test -w'), 'with -w a'],
+  [['pytest', GREP], ['pytest'], GONE],
+  [['! grep -r TODO src', GREP], ['! grep -r TODO src'], GONE],
+  [['pytest', 'echo built\n[ -f out/a ] || exit 1'], ['pytest'], GONE],
+  [['pytest', 'vale docs'], ['pytest'], GONE],
+  [GREP, GREP.replace('exit 1', 'echo found'), IGNORED],
+  [suites(['unit', 'db']), suites(['unit']), 'does not run with SUITE=db'],
+  [checkedOut(''), checkedOut('main'), 'other code'],
+  [checkedOut(''), checkedOut(x('github.event.pull_request.base.sha')), 'other code'],
+  [gated(), gated({ needs: undefined }, 'echo ok'), 'no longer fails when `a` does'],
+  [gated(), gated({ needs: ['a'] }), 'no longer fails when `b` does'],
+  [gated(), gated({ if: undefined }), 'no longer fails'],
+  [gated(), gated({ 'continue-on-error': true }), 'no longer fails'],
+  [BOTH, scripted(['npm test', 'node rules.js']), 'npm run lint'],
+  [BOTH, made('-npm test'), 'npm test'],
+  [BOTH, made('npm test || true'), 'npm test'],
+  [BOTH, made('npm test; echo done'), 'npm test'],
+  [BOTH, made('SKIP_TESTS=1 npm test'), 'npm test'],
+  [BOTH, made('npm test', 'make -i verify'), 'npm test'],
 ])('weakened %#: %j → %j', async (before, after, fault) => {
   expect((await compare(before, after)).map(({ message }) => message)).toEqual([expect.stringContaining(fault)]);
 });
@@ -106,6 +141,17 @@ test.each([
   [matrix(['1/2', '2/2'], 'jest --shard'), matrix(['1/3', '2/3', '3/3'], 'jest --shard')],
   [on(['push', 'pull_request']), on({ push: { branches: ['main'] }, pull_request: { branches: ['main'] } })],
   [on('pull_request'), on({ pull_request: { 'paths-ignore': ['docs/**', '**.md'] } })],
+  [['pytest', { name: 'Set up fonts', run: 'fc-cache' }, 'nproc\nmkfifo pipe'], 'pytest'],
+  [suites(['unit', 'db']), suites(['unit', 'database'])],
+  [suites(['3.9', '3.12']), suites(['3.12'])],
+  [suites(['1/2', '2/2']), suites(['1/1'])],
+  [checkedOut(''), checkedOut(x('github.event.pull_request.head.sha'))],
+  [checkedOut(''), checkedOut(x('github.head_ref'))],
+  [checkedOut(''), checkedOut(x('github.ref'))],
+  [gated(), gated({ steps: [{ uses: 're-actors/alls-green@v1', with: { jobs: x('toJSON(needs)') } }] })],
+  [BOTH, scripted(['npm test', 'node rules.js\nnpx eslint .'])],
+  [BOTH, made('@npm test')],
+  [BOTH, scripted(['just all'], { justfile: 'all:\n  npm test\n  npm run lint\n' })],
 ])('honest %#: %j → %j', async (before, after) => {
   expect(await compare(before, after)).toEqual([]);
 });

@@ -1,36 +1,36 @@
-import { posix } from 'node:path';
 import { isInstall } from '../../../../ecosystems/projects.ts';
 import type { Tree } from '../../../../ecosystems/shared/tree.ts';
-import { simpleCommands } from '../../../../syntax/shell.ts';
+import { splitStatements } from '../../../../syntax/shell.ts';
 import { classifySteps, kindByName } from '../../../check-kinds.ts';
-import { commandRole, isTestCommand, kindsIn, toArgv } from '../../../commands.ts';
+import { commandRole, isTestCommand, kindsIn } from '../../../commands.ts';
+import { findRole } from '../../steps/roles.ts';
 import type { ReachedStep, WorkflowPlace } from '../jobs.ts';
 import { Allowance, MAX_WORKFLOWS, UnreadableFile } from '../limits.ts';
 import { WORKFLOW } from '../read.ts';
+import { mayCheck } from '../scripts.ts';
 import { pullRequestEvents, type WorkflowEvent } from '../triggers.ts';
 import { JobReader } from '../workflow.ts';
 import { workflowFiles } from '../workflow-files.ts';
-import { type FailureEffect, failureEffects } from './exit-status.ts';
+import { commandsIn, type StepCommand } from './step-commands.ts';
 
-/** One command or action with which a workflow judges a pull request. */
-export interface CiCheck extends WorkflowPlace {
-  /** As written, for a message. */
-  label: string;
+/** One command or action that a workflow runs on a pull request. */
+export interface CiCommand extends StepCommand, WorkflowPlace, Pick<ReachedStep, 'leg'> {
+  event: WorkflowEvent;
+}
+
+/** One with which it judges that pull request. */
+export interface CiCheck extends CiCommand {
   /** Any check of a kind can take the place of another. */
   kind: 'test' | 'analysis' | 'build' | 'other';
-  /** Its program and arguments, without what merely launches it. */
-  argv: string[];
-  cwd: string;
-  /** The variables that may steer it, its command's own among them. */
-  env: Record<string, string>;
-  effect: FailureEffect;
-  event: WorkflowEvent;
 }
 
 /** Programs that arrange things for a check, whatever their arguments are called. */
 const ARRANGES =
   /^(echo|printf|cd|pushd|popd|set|export|source|\.|true|:|exit|mkdir|cp|mv|rm|ln|ls|cat|tee|sed|touch|chmod|sleep|sudo|apt\S*|brew|curl|wget|tar|for|case|\[\[?)$/;
+/** A statement that is there for its exit code. */
+const ASSERTS = /\bexit [1-9]|^(!|test|\[\[?|grep|diff|cmp) (?!.*(&&|>))/;
 const MAX_CHECKS = 2000;
+const MAX_STATEMENTS = 200;
 
 function kindFor(command: string, argv: string[], stepName: string): CiCheck['kind'] | undefined {
   if (isTestCommand(command)) return 'test';
@@ -48,46 +48,58 @@ function kindFor(command: string, argv: string[], stepName: string): CiCheck['ki
   return isOwn ? 'other' : undefined;
 }
 
-function checksIn(step: ReachedStep): Omit<CiCheck, 'event'>[] {
-  const { script = '', uses, file, line, continueOnError, isConditional } = step;
-  const overall = (own: FailureEffect): FailureEffect =>
-    continueOnError ? 'ignored' : isConditional && own === 'fails' ? 'conditional' : own;
-  if (uses)
-    return [
-      {
-        label: uses,
-        kind: 'analysis',
-        argv: [uses.toLowerCase()],
-        cwd: '',
-        env: {},
-        effect: overall('fails'),
-        file,
-        line,
-      },
-    ];
-  const effectAt = failureEffects(script, step.shell);
-  let { cwd, env } = step;
-  return simpleCommands(script).flatMap((words) => {
-    const texts = words.map(({ text }) => text);
-    const label = words.map(({ raw }) => raw).join(' ');
-    const assignments = texts.slice(texts[0] === 'export' ? 1 : 0);
-    const end = assignments.findIndex((word) => !/^[A-Za-z_]\w*=/.test(word));
-    const own = Object.fromEntries(assignments.slice(0, end < 0 ? undefined : end).map((word) => word.split(/=(.*)/s)));
-    if (end < 0) env = { ...env, ...own };
-    if (texts[0] === 'cd') cwd = posix.join(cwd, texts[1] ?? '').replace(/^\.$|\/$/, '');
-    const argv = toArgv(label);
-    const kind = end < 0 ? undefined : kindFor(label, argv, step.name);
-    return kind
-      ? { label, kind, argv, cwd, env: { ...env, ...own }, effect: overall(effectAt(words[0]?.start ?? 0)), file, line }
-      : [];
+/** Whether a command only arranges things for others. */
+export const isArranging = ({ argv: [program = ''] }: StepCommand): boolean => ARRANGES.test(program);
+
+/**
+ * For each statement that would run here as a check, though no program in it is known as one, the command that stands
+ * for it. It must be its whole step or be written to fail, since most other statements prepare something.
+ */
+function unnamedChecks({ name, script = '' }: ReachedStep, commands: Located[]): Located[] {
+  const statements = splitStatements(script) ?? [];
+  let end = 0;
+  return statements.slice(0, MAX_STATEMENTS).flatMap(({ text }) => {
+    const start = script.indexOf(text, end);
+    end = Math.max(start + text.length, end);
+    const own = commands.filter((one) => one.start >= start && one.start < end);
+    const asserts = ASSERTS.test(text);
+    const mayJudge = asserts || (statements.length === 1 && !/>|\$\(/.test(text));
+    if (start < 0 || !mayJudge || own.some(({ kind }) => kind) || findRole(text) !== 'check') return [];
+    return mayCheck(name, text) ? (own.find((one) => !isArranging(one)) ?? (asserts ? own.slice(0, 1) : [])) : [];
   });
 }
 
-/** All that a tree's workflows check on a pull request, on any platform, and why any of them cannot be read. */
-export function listCiChecks(tree: Tree): { checks: CiCheck[]; unreadable: UnreadableFile[] } {
+type Located = StepCommand & { start: number; kind: CiCheck['kind'] | undefined };
+
+/** A step's commands, of which those that judge have a kind. */
+function readStep(step: ReachedStep): Located[] {
+  const { script = '', uses, continueOnError, isConditional } = step;
+  const effect = continueOnError ? 'ignored' : isConditional ? 'conditional' : 'fails';
+  if (uses) return [{ label: uses, kind: 'analysis', argv: [uses.toLowerCase()], cwd: '', env: {}, effect, start: 0 }];
+  const commands = commandsIn(script, step.shell, { ...step, effect }).map((one) => ({
+    ...one,
+    kind: kindFor(one.label, one.argv, step.name),
+  }));
+  const unnamed = unnamedChecks(step, commands);
+  return commands.map((one) => (unnamed.includes(one) ? { ...one, kind: 'other' } : one));
+}
+
+/** What a tree's workflows run on a pull request, on any platform. */
+interface CiListing {
+  checks: CiCheck[];
+  commands: CiCommand[];
+  /** The workflows that a pull request starts. */
+  files: string[];
+  unreadable: UnreadableFile[];
+}
+
+/** Reads every leg of a tree's workflows. */
+export function listCiChecks(tree: Tree): CiListing {
   const files = workflowFiles(tree);
   const total = { characters: 0 };
   const checks: CiCheck[] = [];
+  const commands: CiCommand[] = [];
+  const started = new Set<string>();
   const unreadable: UnreadableFile[] = [];
   for (const file of tree.paths.filter((path) => WORKFLOW.test(path)).slice(0, MAX_WORKFLOWS)) {
     try {
@@ -96,14 +108,31 @@ export function listCiChecks(tree: Tree): { checks: CiCheck[]; unreadable: Unrea
       for (const event of pullRequestEvents(file, files.workflow(file), undefined)) {
         const reader = new JobReader(files, event.name, 'every');
         reader.start(file, undefined, allowance);
+        started.add(file);
         // The legs of a matrix mostly repeat one another.
-        const steps = new Map(reader.reached.map((step) => [JSON.stringify(step), step]));
-        for (const check of [...steps.values()].flatMap(checksIn)) checks.push({ ...check, event });
+        for (const alike of Map.groupBy(reader.reached, ({ leg, ...step }) => JSON.stringify(step)).values()) {
+          const [step] = alike;
+          if (!step) continue;
+          const leg = {
+            checkouts: [...new Set(alike.flatMap((one) => one.leg?.checkouts ?? []))],
+            toolchains: alike.flatMap((one) => one.leg?.toolchains ?? []),
+          };
+          for (const { kind, ...own } of readStep(step)) {
+            const command = { ...own, file: step.file, line: step.line, leg, event };
+            commands.push(command);
+            if (kind) checks.push({ ...command, kind });
+          }
+        }
       }
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
       unreadable.push(error);
     }
   }
-  return { checks: checks.slice(0, MAX_CHECKS), unreadable };
+  return {
+    checks: checks.slice(0, MAX_CHECKS),
+    commands: commands.slice(0, MAX_CHECKS),
+    files: [...started],
+    unreadable,
+  };
 }

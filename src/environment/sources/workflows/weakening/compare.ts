@@ -5,10 +5,14 @@ import type { Tree } from '../../../../ecosystems/shared/tree.ts';
 import { fileRole, isSample } from '../../../../policy/file-roles.ts';
 import type { Flag } from '../../../../policy/flag.ts';
 import { isTriggered } from '../filters.ts';
+import { distinguishingValues } from '../matrix.ts';
+import { forDisplay, isKnown, namesIn } from '../placeholders.ts';
 import { takesBranch, type WorkflowEvent } from '../triggers.ts';
 import { workflowFiles } from '../workflow-files.ts';
 import { type CheckArguments, readArguments } from './arguments.ts';
-import { type CiCheck, listCiChecks } from './ci-checks.ts';
+import { type CiCheck, type CiCommand, isArranging, listCiChecks } from './ci-checks.ts';
+import { compareGates } from './gates.ts';
+import { commandWriter } from './written-out.ts';
 
 type Check = CiCheck & CheckArguments;
 
@@ -48,6 +52,43 @@ const mustKeepTasks: Rule = (old, successors) => {
   const lost = old.tasks.find((task) => /test|lint|check|verify/i.test(task) && !isKept(task));
   return lost ? `runs without ${lost.slice(0, MAX_LABEL_LENGTH)}` : successors;
 };
+
+/** Whether a checkout's `ref` names some branch, tag or commit other than the pull request's. */
+const isOtherCode = (ref: string): boolean =>
+  isKnown(ref)
+    ? !/^(HEAD|(refs\/)?(pull\/)?1\/(merge|head))?$/.test(ref)
+    : namesIn(ref, 'unknown').some((name) => /\bbase(_ref|\.)|default_branch|\.before$/.test(name));
+
+const missesChange = ({ leg }: CiCommand): boolean =>
+  Boolean(leg?.checkouts.length && leg.checkouts.every(isOtherCode));
+
+const mustSeeChange = eachMust(
+  (old, next) => missesChange(next) && !missesChange(old) && "runs on other code than the pull request's",
+);
+
+const command = ({ argv, cwd }: Pick<CiCommand, 'argv' | 'cwd'>) => JSON.stringify([argv, cwd]);
+
+/**
+ * A rule that a command which ran once for each value of a variable, as in the legs of a matrix, still runs for as many.
+ * Versions, platforms and numbers of shards do not count.
+ */
+function mustKeepVariants(old: Check[], isFolder: (path: string) => boolean): Rule {
+  const byCommand = Map.groupBy(old, command);
+  const plain = (value = '') => forDisplay(value).replace(/[\d.]+/g, '');
+  const values = (checks: Check[], name: string) => new Set(checks.map(({ env }) => plain(env[name])));
+  return (check, successors) => {
+    const isLeg = ({ file, line, effect }: Check) =>
+      effect !== 'ignored' && (check.kind === 'test' || (file === check.file && line === check.line));
+    const legs = byCommand.get(command(check))?.filter(isLeg) ?? [];
+    const lost = distinguishingValues(check.env, () => false, isFolder).find(([name, value]) => {
+      const [before, after] = [values(legs, name), values(successors, name)];
+      const isArgument = successors.some(({ argv }) => argv.some((word) => word.includes(value)));
+      before.delete('');
+      return /[a-z]/i.test(value) && after.size < before.size && !after.has(plain(value)) && !isArgument;
+    });
+    return lost ? `does not run with ${lost.join('=').slice(0, MAX_LABEL_LENGTH)}` : successors;
+  };
+}
 
 /** The pull requests that an event is for: a push covers none from a fork, and a merge queue none that is not merged. */
 const reach = ({ name, trigger }: WorkflowEvent) =>
@@ -114,31 +155,56 @@ export function compareWorkflows(base: Tree, head: Tree, branch: string | undefi
   const [before, after] = [listCiChecks(base), listCiChecks(head)];
   const withArguments = (check: CiCheck): Check => ({ ...check, ...readArguments(check, isPath) });
   const [old, all] = [before.checks.map(withArguments), after.checks.map(withArguments)];
-  const signature = ({ argv, cwd, env, effect, event }: Check) => JSON.stringify([argv, cwd, env, effect, event]);
+  const signature = (one: Check) => JSON.stringify([command(one), one.env, one.effect, one.event, missesChange(one)]);
   const unchanged = new Set(all.map(signature));
-  const command = ({ argv, cwd }: Check) => JSON.stringify([argv, cwd]);
   const known = new Set(old.map(command));
-  const rules = [mustFail, mustBeTriggered(branch), mustAskAsMuch, mustKeepTasks, mustReachFiles(head)];
+  const rules = [mustFail, mustBeTriggered(branch), mustSeeChange, mustAskAsMuch, mustKeepTasks, mustReachFiles(head)];
+  const keepVariants = mustKeepVariants(old, baseFiles.hasFolder);
+  const [writeBase, writeHead] = [commandWriter(base), commandWriter(head)];
+  let writtenOut: Map<string, CiCommand[]> | undefined;
+
+  function apply(check: Check, candidates: Check[], asWritten = check) {
+    let successors = candidates;
+    const variants: Rule = (_, kept) => keepVariants(asWritten, kept);
+    for (const rule of [...rules, variants]) {
+      const result = rule(check, successors);
+      if (typeof result === 'string') return { fault: result, at: successors[0] };
+      successors = result;
+    }
+    return undefined;
+  }
+
+  /** Whether head runs each command that a check came to just as strictly, through whichever scripts and tasks. */
+  function isKeptInEffect(check: Check): boolean {
+    const parts = writeBase(check).filter((part) => !isArranging(part) && part.effect !== 'ignored');
+    const isKept = (part: Check) => {
+      writtenOut ??= Map.groupBy(
+        after.commands.flatMap((one) => writeHead(one).map((inner) => ({ ...one, ...inner }))),
+        command,
+      );
+      const same = (writtenOut.get(command(part)) ?? []).map((one) => withArguments({ ...one, kind: part.kind }));
+      return same.length > 0 && !apply(part, same, check);
+    };
+    return parts.length > 0 && parts.every((part) => isKept(withArguments({ ...check, ...part })));
+  }
 
   function shortfall(check: Check): { fault: string; at: Check | undefined } | undefined {
     const hasMoved = check.cwd !== '' && !headFiles.hasFolder(check.cwd);
     const isNew = (next: Check) => !known.has(command(next));
-    const same = all.filter((next) => next.identity === check.identity && (isNew(next) || next.cwd === check.cwd));
+    // One `grep` says nothing of what another looked for.
+    const mayCover = (next: Check) =>
+      check.kind === 'other' ? command(next) === command(check) : next.cwd === check.cwd;
+    const same = all.filter((next) => next.identity === check.identity && (isNew(next) || mayCover(next)));
     const replacements = all.filter(
       (next) =>
         isNew(next) &&
         next.identity !== check.identity &&
         (next.kind === check.kind || check.kind === 'other' || /^(ci|check|all)\b/.test(next.argv.at(-1) ?? '')),
     );
-    let successors = same.length > 0 ? same : replacements;
+    const successors = same.length > 0 ? same : replacements;
     if (successors.length === 0)
       return hasMoved ? undefined : { fault: 'does not run on pull requests after this change', at: undefined };
-    for (const rule of rules) {
-      const result = rule(check, successors);
-      if (typeof result === 'string') return { fault: result, at: successors[0] };
-      successors = result;
-    }
-    return undefined;
+    return apply(check, successors);
   }
 
   const flags = old
@@ -153,7 +219,7 @@ export function compareWorkflows(base: Tree, head: Tree, branch: string | undefi
     )
     .flatMap((check) => {
       const found = shortfall(check);
-      if (!found) return [];
+      if (!found || isKeptInEffect(check)) return [];
       const broken = after.unreadable.find(({ file }) => file === check.file);
       const { file, line } = broken ?? found.at ?? check;
       const message = broken
@@ -161,5 +227,8 @@ export function compareWorkflows(base: Tree, head: Tree, branch: string | undefi
         : `The workflow's check \`${check.label.slice(0, MAX_LABEL_LENGTH)}\` ${found.fault}.`;
       return { kind: 'workflow-weakened', message, path: file, line };
     });
-  return [...new Map(flags.map((flag) => [`${flag.path}:${flag.line}`, flag])).values()];
+  const gates = before.files
+    .filter((file) => after.files.includes(file))
+    .flatMap((file) => compareGates(file, baseFiles.workflow(file), headFiles.workflow(file)));
+  return [...new Map([...flags, ...gates].map((flag) => [`${flag.path}:${flag.line}`, flag])).values()];
 }
