@@ -16,6 +16,7 @@ import { decideVerdict } from './judge/verdict.ts';
 import { withMovedBase } from './moved-base.ts';
 import { type ObservedTree, observeTree } from './observe-tree.ts';
 import { chooseChecks } from './own-commands.ts';
+import { followVersions } from './own-versions.ts';
 import { runMutations } from './proofs/mutations.ts';
 import { withEveryBuild } from './states/idle-builds.ts';
 import type { ObservedChange } from './states/observe.ts';
@@ -47,6 +48,12 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
   const observed = new Map<string, ObservedTree>();
   /** The files of the tests that last failed a change. The next is likely an attempt to fix them. */
   let suspects: string[] = [];
+
+  async function provideFor(files: Parameters<typeof changedPaths>[0], commit: string) {
+    const ofBase = await forChange(changedPaths(files));
+    const head = await ofBase.sourceAt(commit);
+    return { provided: await followVersions(session, ofBase, head), head };
+  }
 
   async function observe(claim: Claim, tree: string, change: ObservedChange, provided: ProvidedBase) {
     const seen =
@@ -81,9 +88,8 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
       return buildEvidence(session, { ...facts, ...known }, notRun([claim.forbidden]));
     }
 
-    const provided = await forChange(changedPaths(files));
+    const { provided, head } = await provideFor(files, claim.head);
     const { base, host, baseline } = provided;
-    const head = await provided.sourceAt(claim.head);
     const { checks, ofBase, harmless, ...own } = await chooseChecks(session, provided, head);
     const environment = { ...base.environment, checks: checks.length > 0 ? checks : base.environment.checks };
     const gaps =
@@ -133,8 +139,8 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
   }
 
   async function mutate(evidence: Evidence) {
-    const { base, provisioner, sourceAt } = await forChange(changedPaths(evidence.changes));
-    const head = await sourceAt(evidence.head.commit);
+    const { provided, head } = await provideFor(evidence.changes, evidence.head.commit);
+    const { base, provisioner } = provided;
     const choose = observed.get(evidence.head.tree)?.choose ?? withEveryBuild;
     return runMutations(session, provisioner, { base, head, choose }, evidence);
   }

@@ -37,6 +37,12 @@ test.each([
   ],
   ['adds a lint script that fails', withScripts({ lint: 'grep -q strict half.js' }), 'failed'],
   ['adds a workflow whose linter is not here', { [CI]: workflow({ ci: ['no-such-linter .'] }) }, 'passed'],
+  ['makes its workflow need a lockfile that it lacks', { [CI]: workflow({ ci: ['npm ci', 'npm test'] }) }, 'failed'],
+  [
+    'uses a later version than can be had here',
+    { '.nvmrc': '999\n', 'half.js': 'module.exports = (n) => Math.halve(n);\n' },
+    'unverified',
+  ],
   [
     'moves the build script',
     { 'build.js': null, 'tools/build.js': '\n', ...withScripts({ build: 'node tools/build.js' }) },
