@@ -8,8 +8,9 @@ import { commandKey, uniquelyNamed } from '../environment/sources/declared-check
 import type { ProvidedBase } from './base-environment.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { Attempts } from './judge/judge.ts';
+import { judgeNewlyLeftOut } from './judge/missing-checks.ts';
 import { isEnvironmental, isGreen, toOutcomes } from './judge/outcome.ts';
-import { checkKey, findCommandChanges, judgeOwnCommands } from './judge/own-commands.ts';
+import { checkKey, findCommandChanges, findRenamedScripts, judgeOwnCommands } from './judge/own-commands.ts';
 import { judgeMissingLockfiles, withStaleLockfile } from './judge/setup.ts';
 import { judgeDropped } from './judge/unrun.ts';
 import { runAttempt } from './states/attempt.ts';
@@ -37,18 +38,21 @@ export async function chooseChecks(
 ): Promise<ChosenChecks> {
   const { base, provisioner } = provided;
   const kept = base.environment.checks.filter((check) => keepsFolder(check, base, head));
-  const dropped = judgeDropped(base.environment.checks.filter((check) => !kept.includes(check)));
+  const dropped = base.environment.checks.filter((check) => !kept.includes(check));
+  const { known, own } = await provided.ownSource(head);
   const chosen: ChosenChecks = {
     checks: kept,
     ofBase: kept,
-    harmless: [],
-    findings: mergeFindings(dropped),
+    harmless: findRenamedScripts(known, own.environment),
+    findings: mergeFindings(
+      judgeDropped(dropped),
+      judgeMissingLockfiles(known, own.environment),
+      judgeNewlyLeftOut(known, own.environment),
+    ),
     attempts: [],
   };
-  const { known, own } = await provided.ownSource(head);
   const all = [...own.environment.checks, ...own.environment.spare];
-  chosen.findings = mergeFindings(chosen.findings, judgeMissingLockfiles(known, own.environment));
-  const changes = findCommandChanges(kept, known, own.environment);
+  const changes = findCommandChanges(kept, known, own.environment, dropped);
   if (changes.fresh.length === 0) return chosen;
   const onBase = await provided.baseline(changes.gone.map(({ name }) => name));
   if (onBase[0].setup.some(isBroken)) return chosen;
@@ -111,7 +115,7 @@ export async function chooseChecks(
   return {
     ...chosen,
     checks: [...checks, ...uniquelyNamed(joining, checks)],
-    harmless,
+    harmless: [...chosen.harmless, ...harmless],
     findings: mergeFindings(chosen.findings, findings, sharesSetup ? {} : judgeOwnSetup(fresh[0])),
   };
 }

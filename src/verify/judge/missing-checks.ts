@@ -1,6 +1,7 @@
 import { matcher } from '../../ecosystems/index.ts';
 import type { Environment } from '../../environment/environment.ts';
 import { describeLeftOut } from '../../environment/left-out.ts';
+import type { Omission } from '../../environment/parts.ts';
 import { isSample } from '../../policy/file-roles.ts';
 import { type ChangedFile, fileName } from '../../text/lines.ts';
 import { NOT_CHECKED } from '../absent-content.ts';
@@ -26,6 +27,13 @@ export function judgeMissingTests(environment: Found, paths: string[], files: Ch
   const isProse =
     files.length > 0 && files.every(({ path, from = path }) => NOT_CHECKED.test(path) && NOT_CHECKED.test(from));
   return { [isProse ? 'notVerified' : 'gaps']: [sentence] };
+}
+
+/** Names the checks that a change adds to its workflows, and that cannot run here. The base's are named already. */
+export function judgeNewlyLeftOut(known: Found, own: Found): Partial<Findings> {
+  const key = ({ name, reason, from }: Omission) => JSON.stringify([name, reason, from?.path]);
+  const onBase = new Set(known.leftOut.filter(({ isCheck }) => isCheck).map(key));
+  return { notVerified: describeLeftOut(own.leftOut.filter((one) => !onBase.has(key(one)))) };
 }
 
 /** What each source of commands lacked. */

@@ -8,6 +8,7 @@ import { commandKey } from '../../environment/sources/declared-checks.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isSimple, shellWords, unquote } from '../../syntax/shell.ts';
 import { without } from '../../text/lines.ts';
+import { formatOrigin } from '../../text/origin.ts';
 import { describeObstacle, findObstacle, tellingLine } from '../output/obstacles.ts';
 import { findOutsideObstacle } from './blame.ts';
 import { type Findings, listSome, mergeFindings } from './findings.ts';
@@ -30,16 +31,43 @@ export interface CommandChanges {
 /** Equal for two checks that run the same command in the same setting. */
 export const checkKey = (check: Check): string => `${commandKey(check)}\0${check.setting ?? ''}`;
 
-/** Compares the checks that judge a change with the head's own. `known` is all that was found on the base, used or not. */
-export function findCommandChanges(checks: Check[], known: Environment, own: Environment): CommandChanges {
+/**
+ * Compares the checks that judge a change with the head's own. `known` is all that was found on the base, used or not.
+ * `dropped` have lost their folder, so a workflow that still has one of them must show that it can run.
+ */
+export function findCommandChanges(
+  checks: Check[],
+  known: Environment,
+  own: Environment,
+  dropped: Check[] = [],
+): CommandChanges {
   const keys = ({ checks, spare }: Environment) => new Set([...checks, ...spare].map(checkKey));
   const [before, after] = [keys(known), keys(own)];
+  for (const check of dropped) if (check.job) before.delete(checkKey(check));
   const gone = checks.filter((check) => !after.has(checkKey(check)));
   const spare = gone.some(({ kind, job }) => kind === 'test' && !job) ? own.spare : [];
   const fresh = [...own.checks, ...spare].filter(
     (check) => !before.has(checkKey(check)) && !check.housekeeping && !check.advisory,
   );
   return { gone, fresh };
+}
+
+/** The steps of each package script of the base that the change's checks run just as they were, under another name or inline. */
+export function findRenamedScripts(known: Environment, own: Environment): Check[] {
+  const script = ({ cwd, origin, job }: Check) => JSON.stringify([cwd, origin, job]);
+  const steps = ({ checks }: Environment) => Map.groupBy(checks, script);
+  const [before, after] = [steps(known), steps(own)];
+  // Those in lower case, and these two, are what a package manager sets.
+  const variables = ({ prelude }: Check) =>
+    prelude.flatMap(shellWords).filter((word) => /^(?!PATH=|INIT_CWD=)[A-Z_][A-Z\d_]*=/.test(word));
+  const form = (check: Check) => JSON.stringify([commandKey(check), variables(check), check.advisory]);
+  const isKept = (old: Check[]) =>
+    [...after.values()].some((fresh) =>
+      fresh[0]?.origin ? fresh.map(form).join() === old.map(form).join() : without(old, fresh, form).length === 0,
+    );
+  const isStillRun = ({ cwd, origin }: Check) =>
+    [...own.checks, ...own.spare].some((one) => one.cwd === cwd && one.origin === origin);
+  return [...before.values()].flatMap((old) => (old[0]?.origin && !isStillRun(old[0]) && isKept(old) ? old : []));
 }
 
 /** What each side's commands showed. */
@@ -73,6 +101,13 @@ export function judgeOwnCommands(
   for (const check of fresh) {
     const now = outcomes.fresh.get(check.name);
     if (!now || now.condition === 'not-run') continue;
+    if (!isGreen(now) && check.job && trees.base.hasFolder(check.cwd) && !trees.head.hasFolder(check.cwd)) {
+      const place = check.from ? formatOrigin(check.from) : 'A workflow';
+      result.findings.failures.push(
+        `${place} still runs "${check.name}" in ${check.cwd}, a folder that the change removes. Update that step.`,
+      );
+      continue;
+    }
     const old = counterpart(check, [...unpaired], fresh);
     const [was, still] = [outcomes.base.get(old?.name ?? ''), outcomes.gone.get(old?.name ?? '')];
     if (old) unpaired.delete(old);

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { Tree } from '../../../src/ecosystems/shared/tree.ts';
+import { judgeNewlyLeftOut } from '../../../src/verify/judge/missing-checks.ts';
 import { toOutcomes } from '../../../src/verify/judge/outcome.ts';
-import { findCommandChanges, judgeOwnCommands } from '../../../src/verify/judge/own-commands.ts';
+import { findCommandChanges, findRenamedScripts, judgeOwnCommands } from '../../../src/verify/judge/own-commands.ts';
 import { withoutUnrunnable } from '../../../src/verify/judge/unrunnable.ts';
 import { CI, found, workflow } from '../../environment/found.ts';
 
@@ -102,4 +103,41 @@ test.each([
   const { replaced, findings } = judgeOwnCommands(changes([old], fresh), ran, { base: tree(), head: tree() });
   expect(replaced.has(old)).toBe(isReplaced);
   expect(findings.failures).toHaveLength(failures);
+});
+
+test.each([
+  ['a workflow', { job: 'ci' }, 1, [expect.stringContaining('in tools, a folder that the change removes')]],
+  ['a workflow that makes the folder', { job: 'ci' }, 0, []],
+  ['the configuration', {}, 1, []],
+])('a check whose folder is gone, and that is still named by %s', (_, more, exitCode, failures) => {
+  const stranded = check('node k.js', { cwd: 'tools', ...more });
+  const environment = { checks: [stranded], spare: [] };
+  const ran = { base: outcomes(), gone: outcomes(), fresh: outcomes(result(stranded, exitCode)) };
+  const trees = { base: tree('tools/k.js'), head: tree('tooling/k.js') };
+  const { findings } = judgeOwnCommands(findCommandChanges([], environment, environment, [stranded]), ran, trees);
+  expect(findings.failures).toEqual(failures);
+});
+
+const side = async (scripts, ...steps) =>
+  (await found({ 'package.json': { scripts }, [CI]: workflow({ ci: [{ uses: 'actions/checkout@v4' }, ...steps] }) }))
+    .environment;
+const LINT = 'node rules.js && eslint .';
+
+test.each([
+  [{ 'lint:js': LINT }, 'npm run lint:js', true],
+  [{}, LINT, true],
+  [{ 'lint:js': 'eslint .' }, 'npm run lint:js', false],
+  [{ 'lint:js': `node rewrite.js && ${LINT}` }, 'npm run lint:js', false],
+  [{ 'lint:js': `export RULES=off && ${LINT}` }, 'npm run lint:js', false],
+  [{ 'lint:js': LINT }, { run: 'npm run lint:js', 'continue-on-error': true }, false],
+  [{ 'lint:js': LINT }, 'npm run lint', false],
+])('the script "lint" is only renamed in %j under the step %j: %s', async (scripts, step, isRenamed) => {
+  const renamed = findRenamedScripts(await side({ lint: LINT }, 'npm run lint'), await side(scripts, step));
+  expect(renamed.map(({ origin }) => origin)).toEqual(isRenamed ? ['lint', 'lint'] : []);
+});
+
+test('a check that the change adds and that cannot run here is named, and an old one is not named twice', async () => {
+  const old = 'docker run old lint';
+  const [known, own] = [await side({}, old), await side({}, { uses: 'crate-ci/typos@v1' }, old)];
+  expect(judgeNewlyLeftOut(known, own).notVerified).toEqual([expect.stringContaining('crate-ci/typos')]);
 });
