@@ -111,14 +111,15 @@ export class Provisioner {
     return new Provisioner(this.#session, host, { ...base, environment }, inherited);
   }
 
-  /** Where the versions that only some of these checks ask for are not the ones that they get. */
-  async shortfalls(checks: Check[]): Promise<Pick<HostToolchains, 'unmet' | 'notes'>[]> {
+  /** Its toolchains, saying also where the versions that only some of these checks ask for are not the ones that they get. */
+  async withShortfalls(checks: Check[]): Promise<HostToolchains> {
     const interpreters = checks
       .map(({ separate, toolchains = [] }) => (separate ? ownInterpreters(toolchains, this.#requests) : []))
       .filter((own) => own.length > 0);
-    const hosts = [...(await this.provideVersions(checks)).values()];
+    const hosts = [this.#host, ...(await this.provideVersions(checks)).values()];
     for (const own of interpreters) hosts.push(await this.#provide(own));
-    return [...new Set(hosts)];
+    const unmet = new Map(hosts.flatMap((one) => one.unmet).map((one) => [one.reason, one]));
+    return { ...this.#host, unmet: [...unmet.values()], notes: [...new Set(hosts.flatMap(({ notes }) => notes))] };
   }
 
   #provide(own: ToolchainRequest[]): Promise<HostToolchains> {

@@ -146,11 +146,9 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     const baseSetup = async () => (await baseline())[0].setup;
     const sources = { workflows, proposal, use, changed };
     const { host, provisioner } = await provisioning(environment);
-    const hosts = [host, ...(runsChecks ? await provisioner.shortfalls(environment.checks) : [])];
-    const unmet = new Map(hosts.flatMap((one) => one.unmet).map((one) => [one.reason, one]));
     return {
       base,
-      host: { ...host, unmet: [...unmet.values()], notes: [...new Set(hosts.flatMap(({ notes }) => notes))] },
+      host: runsChecks ? await provisioner.withShortfalls(environment.checks) : host,
       provisioner,
       baseline,
       wholeBaseline: async () => baseline(sampledSuites((await baseline())[0])),

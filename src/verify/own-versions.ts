@@ -50,10 +50,7 @@ async function provide(session: Session, given: ProvidedBase, environment: Insta
   const base = { ...given.base, environment };
   const host = await provideToolchains(session, toolchainRequests(environment));
   const provisioner = new Provisioner(session, host, base);
-  const hosts = [host, ...(await provisioner.shortfalls(environment.checks))];
-  const unmet = new Map(hosts.flatMap((one) => one.unmet).map((one) => [one.reason, one]));
-  const notes = [...new Set(hosts.flatMap((one) => one.notes))];
-  return { ...given, base, provisioner, host: { ...host, unmet: [...unmet.values()], notes } };
+  return { ...given, base, provisioner, host: await provisioner.withShortfalls(environment.checks) };
 }
 
 function describe({ toolchain, old, wanted, promise }: RaisedVersion): string {
