@@ -17,6 +17,7 @@ const event = z.discriminatedUnion('event', [
   }),
   z.object({ event: z.literal('load'), file: z.string().nullish(), message: z.string() }),
   z.object({ event: z.literal('end') }),
+  z.object({ event: z.literal('lingered') }),
 ]);
 
 /** The lines of `text` that are JSON and fit the schema. */
@@ -38,6 +39,7 @@ export function parseEvents(text: string, relative: ReportFiles['relative']): Te
   for (const item of events) {
     const file = 'file' in item && item.file ? relative(item.file) : undefined;
     if (item.event === 'end') report.complete = true;
+    if (item.event === 'lingered') report.lingered = 1;
     if (item.event === 'load') report.loadFailures.push({ file, message: item.message });
     if (item.event !== 'test') continue;
     const line = item.line ?? linesNamed(item.trace, file).at(-1);

@@ -32,6 +32,8 @@ export interface TestReport {
   loadFailures: LoadFailure[];
   /** False if the runner began and did not reach its own end, as when the process exits early. */
   complete: boolean;
+  /** How many of its processes were ended because they stayed on after their last test. */
+  lingered?: number;
 }
 
 /** A runner's program and its arguments, as found in a command. */

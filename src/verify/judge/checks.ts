@@ -48,6 +48,7 @@ function judgeCheck(check: JudgedCheck, comparison: Comparison, anyTestRan: bool
     check.kind === 'test'
       ? judgeSuite(check, comparison, before, after, anyTestRan)
       : judgeOther(check, comparison, before, after),
+    judgeLingering(subject, before, after),
   );
   if (check.required && before && before.condition !== 'not-run' && before.result.run.outcome !== 'passed')
     findings.gaps.push(
@@ -59,6 +60,17 @@ function judgeCheck(check: JudgedCheck, comparison: Comparison, anyTestRan: bool
     );
   if (after.flaky) findings.notVerified.push(`${subject} broke once on head and not on a repeat.`);
   return findings;
+}
+
+/** A runner that does not exit would hang CI too, unless it has workers there. */
+function judgeLingering(subject: string, base: CheckOutcome | undefined, head: CheckOutcome): Partial<Findings> {
+  const [before = 0, after = 0] = [base, head].map((side) => side?.result.report?.lingered);
+  const sentence = `${subject} did not exit after its last test, and was ended.`;
+  if (after > before)
+    return {
+      gaps: [`${sentence} That is new on head. Close what the tests leave open, such as a connection or a timer.`],
+    };
+  return after > 0 ? { notVerified: [`${sentence} So it was on the base.`] } : {};
 }
 
 /** Such a suite often needs what is not here, and should not make every change elsewhere unverifiable. */

@@ -129,6 +129,7 @@ function merge(reports: TestReport[], { root, scratch, names }: TestCommand): Te
       .flatMap(({ loadFailures }) => loadFailures)
       .map(({ file, message }) => ({ ...(file !== undefined && { file }), message: tidy(message) })),
     complete: reports.every(({ complete }) => complete),
+    ...(reports.some(({ lingered }) => lingered) && { lingered: reports.filter(({ lingered }) => lingered).length }),
   };
 }
 

@@ -23,6 +23,7 @@ export const checkResult = z.object({
       ),
       loadFailures: z.array(z.object({ file, message: z.string() })),
       complete: z.boolean(),
+      lingered: z.number().optional(),
     })
     .optional(),
   problem: z.string().optional(),

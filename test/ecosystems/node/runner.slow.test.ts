@@ -161,6 +161,17 @@ describe.each(newestOrAll(['jest@29', 'jest@30']))('%s', (version) => {
     },
   );
 
+  test.each([
+    ['a whole run', {}, 1],
+    ['a run of one file', { only: ['a.test.js'] }, undefined],
+  ])('ends %s that a timer keeps open, with its own exit code', async (_, extent, lingered) => {
+    const files = {
+      'a.test.js': "test('fails', () => { require('node:timers').setInterval(() => {}, 1000); expect(1).toBe(2); });",
+    };
+    const { results, exitCode, report, output } = await run('jest', { ...options(files), ...extent });
+    expect([results, exitCode, report.lingered], output).toEqual([['failed fails'], 1, lingered]);
+  });
+
   narrowsAndStopsWatching('jest', 'jest', 'jest --watchAll --reporters summary', options);
 });
 

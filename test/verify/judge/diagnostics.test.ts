@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { readDiagnostics } from '../../../src/verify/output/diagnostics.ts';
-import { changed, judged, printed } from './observations.ts';
+import { changed, judged, pass, printed, suite } from './observations.ts';
 
 const output = (tool) => readFileSync(new URL(`tool-output/${tool}.txt`, import.meta.url), 'utf8');
 const places = (log, command = 'it') =>
@@ -199,6 +199,15 @@ test.each([
 test('a check that passes for want of a branch to compare with is named', () => {
   const side = printed("fatal: ambiguous argument 'origin/next...HEAD': unknown revision\n", 0);
   expect(judged({ base: side, head: side }).notVerified).toEqual([expect.stringContaining('the revision origin/next')]);
+});
+
+test('a suite that has to be ended is named, and is not verified if that is new', () => {
+  const [exits, stays] = [suite(pass('a')), suite(pass('a'))];
+  stays.checks[0].report.lingered = 1;
+  const said = [expect.stringContaining('did not exit')];
+  expect(judged({ base: stays, head: stays })).toMatchObject({ verdict: 'passed', notVerified: said });
+  expect(judged({ base: exits, head: stays })).toMatchObject({ verdict: 'unverified', gaps: said });
+  expect(judged({ base: stays, head: exits })).toMatchObject({ verdict: 'passed', notVerified: [] });
 });
 
 test('a file that a check does not find is no program', () => {

@@ -9,6 +9,28 @@ function titlesExpectedToFail(file) {
   return new Set([...marked].map((match) => match[2]));
 }
 
+/** How long a whole suite's timers and connections get to close by themselves. */
+const GRACE_MS = 60_000;
+
+/**
+ * Jest ends its workers, whatever a test left open. With one file or two cores it has no workers, and would then wait for ever.
+ * It warns once all its work is done and its exit code is set.
+ */
+function endIfItStays() {
+  const end = () => {
+    if (!probe.only) probe.lingered();
+    process.exit();
+  };
+  for (const method of ['warn', 'error']) {
+    const print = console[method];
+    console[method] = (...args) => {
+      if (typeof args[0] === 'string' && args[0].includes('Jest did not exit'))
+        setTimeout(end, probe.only ? 0 : GRACE_MS).unref();
+      print.apply(console, args);
+    };
+  }
+}
+
 module.exports = class Reporter {
   static attach() {
     probe.begin('jest');
@@ -44,5 +66,6 @@ module.exports = class Reporter {
 
   onRunComplete() {
     probe.end();
+    endIfItStays();
   }
 };

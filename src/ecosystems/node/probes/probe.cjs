@@ -37,6 +37,8 @@ function test(name, file, status, message, stack) {
 
 const loadFailure = (file, message) => record({ event: 'load', file, message });
 
+const lingered = () => record({ event: 'lingered' });
+
 function end() {
   record({ event: 'end' });
   flush();
@@ -111,6 +113,7 @@ module.exports = {
   started,
   test,
   loadFailure,
+  lingered,
   end,
   addArguments,
   stopPreloading,
