@@ -3,20 +3,19 @@ import { isInside } from '../../ecosystems/shared/folders.ts';
 import { stopsAtRed } from '../../environment/commands.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { NOT_CHECKED } from '../absent-content.ts';
-import { describeObstacle, explainOutput, findObstacle, tellingLine } from '../output/obstacles.ts';
+import { findObstacle, tellingLine } from '../output/obstacles.ts';
 import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
+import { CHECKS, explain, explainSuite } from './explain-check.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
 import { judgeHollowPass, listAbsent } from './hollow-pass.ts';
 import { type CheckOutcome, type Condition, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 
 type JudgedCheck = Comparison['checks'][number];
 
-const CHECKS = '"checks:" in .github/agent.yml';
 const CORRECT_IT = `Correct its command under ${CHECKS}.`;
 const GIVE_REPORT = `Give it a "report" under ${CHECKS}.`;
 const CORRECT_REPORT = `Make the command write it, or correct its "report" under ${CHECKS}, as a path from the repository's root.`;
-const KILLED = 137;
 
 /** Judges each check as a whole: its exit code, and whether its report can be believed. */
 export function judgeChecks(comparison: Comparison): Findings {
@@ -139,7 +138,9 @@ function judgeSuite(
   if (isEmpty && !(isGreen(base) && head.result.run.outcome === 'failed')) {
     // One workspace without tests says nothing about the others.
     const isEmptyWorkspace = check.cwd !== '' && anyTestRan && !hadTests && head.loadFailures.length === 0;
-    const why = isGreen(head) ? `Add a test, or name the right command under ${CHECKS}.` : explain(head, CORRECT_IT);
+    const why = isGreen(head)
+      ? `Add a test, or name the right command under ${CHECKS}.`
+      : explainSuite(check, comparison, head, CORRECT_IT);
     return isEmptyWorkspace
       ? { notVerified: [`${subject} ran no test.`] }
       : { gaps: [`${subject} ran no test. ${why}`] };
@@ -163,9 +164,13 @@ function judgeSuite(
       check.report && head.result.problem
         ? `${head.result.problem} ${CORRECT_REPORT}`
         : `Make it pass on the base, or give it a "report" under ${CHECKS}.`;
-    return { gaps: [`${subject} is red on both sides and gives no result for each test. ${explain(head, remedy)}`] };
+    return {
+      gaps: [
+        `${subject} is red on both sides and gives no result for each test. ${explainSuite(check, comparison, head, remedy)}`,
+      ],
+    };
   }
-  const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explain(head, CORRECT_IT)}`;
+  const sentence = `${subject} ${describeCondition(head)} on head, and is not green on the base either. ${explainSuite(check, comparison, head, CORRECT_IT)}`;
   const detected = base && breaksAlike(base, head) && findDetectedSuite(check, head, comparison);
   if (!detected) return { gaps: [sentence] };
   // What follows the tests may be a linter.
@@ -225,16 +230,4 @@ export function describeCondition({ condition, result }: CheckOutcome): string {
 /** Names a check, and the place that it was read from. */
 function describeCheck({ name, from }: JudgedCheck): string {
   return `The check "${name}"${from ? ` (${formatOrigin(from)})` : ''}`;
-}
-
-/** Why a check did not pass, and the remedy. `otherwise` is the remedy if its output names no obstacle. */
-function explain({ result, condition, loadFailures }: CheckOutcome, otherwise: string): string {
-  if (condition === 'timed-out') return `Raise its "timeout" under ${CHECKS}, or fix what makes it hang.`;
-  if (result.run.exitCode === KILLED)
-    return 'It was killed, most likely for want of memory. The operator can allow it more.';
-  const output = loadFailures[0]?.message || result.log;
-  const obstacle = findObstacle(output);
-  // To a check, which has no network, every package is missing from its registry.
-  if (obstacle?.kind === 'package') return describeObstacle({ kind: 'host', line: obstacle.line });
-  return explainOutput(output, otherwise);
 }

@@ -210,6 +210,16 @@ test('a suite that has to be ended is named, and is not verified if that is new'
   expect(judged({ base: stays, head: exits })).toMatchObject({ verdict: 'passed', notVerified: [] });
 });
 
+test('a suite that is red after a build that fails gives the cause of that build', () => {
+  const [build] = printed('error: could not compile `time` due to 1 previous error\n', 1, 'build').checks;
+  const side = printed('+ exit 7\n', 7, 'test');
+  side.checks.unshift({ ...build, run: { ...build.run, name: 'build' } });
+  const checks = side.checks.map(({ run: { name, kind } }) => ({ name, kind, cwd: '', command: name }));
+  expect(judged({ base: side, head: side, checks }).gaps).toEqual([
+    expect.stringMatching(/after "build", which fails.*could not compile `time`.*"toolchains:"/),
+  ]);
+});
+
 test('a file that a check does not find is no program', () => {
   expect(judged({ base: printed('', 0), head: printed('warning: cache: not found\n', 0) }).verdict).toBe('passed');
 });
