@@ -93,13 +93,13 @@ async function withoutBroken(start: Omit<TriedBase, 'attempts'>, trials: BaseTri
   };
 
   for (const name of await trials.lackToolchain(environment)) leaveOut(name, 'needs a toolchain that is not available');
+  // With other toolchains, the installs that have worked would be made again.
+  environment = { ...environment, provided: toolchainRequests(environment) };
   for (;;) {
     const shown = withoutBrokenJobs(environment, await trials.run(environment));
     const { attempts } = shown;
     const broken = attempts[0].setup.find(isBroken);
-    if (!broken || !leaveOut(broken.project, cannotBeSetUp(broken))) {
-      return { use, environment: { ...shown.environment, provided: toolchainRequests(environment) }, attempts };
-    }
+    if (!broken || !leaveOut(broken.project, cannotBeSetUp(broken))) return { use, ...shown };
   }
 }
 

@@ -14,9 +14,9 @@ const files = {
 };
 
 /** The search, on a base where the set-up and the checks that `breaks` matches fail. */
-async function search(breaks) {
+async function search(breaks, tree = files) {
   const uses = ['all', 'suites', 'surroundings', 'none'];
-  const detected = await Promise.all(uses.map((use) => found(files, {}, { use })));
+  const detected = await Promise.all(uses.map((use) => found(tree, {}, { use })));
   const asked = [];
   const result = ({ name = 'setup', kind = 'setup', command }) => ({
     run: {
@@ -31,7 +31,9 @@ async function search(breaks) {
     asked.push(toolchainRequests(environment));
     return [
       {
-        setup: environment.projects.flatMap(({ install }) => install ?? []).map(result),
+        setup: environment.projects.flatMap(({ name, dir, install }) =>
+          install ? { ...result(install), project: dir ? name : undefined } : [],
+        ),
         rewrote: [],
         checks: environment.checks.map(result),
       },
@@ -56,6 +58,13 @@ test('a suite that stands in for a job runs with what that job installed, as hea
   const { asked, environment } = await search(/mocha/);
   expect(asked[0].map(({ name }) => name)).toContain('libpq');
   expect([asked[1], toolchainRequests(environment)]).toEqual([asked[0], asked[0]]);
+});
+
+test('leaving out a project that cannot be set up alters no toolchain, so the other installs stand', async () => {
+  const tree = { 'package.json': files['package.json'], 'tool/go.mod': 'module a\n', 'tool/a_test.go': '' };
+  const { asked, environment } = await search(/go mod/, tree);
+  expect(environment.projects.map(({ kind }) => kind)).toEqual(['node']);
+  expect(asked).toEqual([asked[0], asked[0]]);
 });
 
 test.each([
