@@ -15,6 +15,7 @@ import { paragraphs } from '../report/markdown.ts';
 import { printable } from '../report/sanitize.ts';
 import { jsonText } from '../report/terminal.ts';
 import { explainNoChecks } from '../verify/judge/missing-checks.ts';
+import { findBranchName, findDefaultBranch } from '../workspace/default-branch.ts';
 import { LocalRepository } from '../workspace/local-repository.ts';
 import type { Repository } from '../workspace/repository.ts';
 import { readConfig } from '../workspace/settings-files.ts';
@@ -30,7 +31,8 @@ export async function initCommand(options: { write?: boolean; json?: boolean }):
   const { repository, root } = local;
   const head = await local.resolveCommit('HEAD', 'The revision');
   const [tree, config] = await Promise.all([readTree(repository, head), readConfig(repository, head)]);
-  const workflows = await readWorkflows(tree);
+  const branch = await findBranchName(root, await findDefaultBranch(root).catch(() => head));
+  const workflows = await readWorkflows(tree, { branch });
   const environment = detectEnvironment(tree, config, { workflows });
   const committed = tree.paths.find(isConfigPath);
   const locate = committed ? await locateIn(repository, head, committed) : undefined;

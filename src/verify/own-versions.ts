@@ -58,5 +58,6 @@ function describe({ toolchain, old, wanted, promise }: RaisedVersion): string {
   const fact = `The change asks for ${toolchain.name} ${wanted.written} (${place(wanted.from)})`;
   if (!promise) return `${fact}, so it was not tried with the base's ${old}.`;
   const { from, version } = promise.request;
-  return `${fact}, but ${place(from)} still names ${version}, so the base's checks ran with ${old}. Raise that too, or keep the code working there.`;
+  if (promise.by === 'job') return `${fact}. The base's checks ran with ${old}, as ${place(from)} still does.`;
+  return `${fact}, but ${place(from)} still names ${version}, so the base's checks ran only with ${old}. Raise that too, or keep the code working there.`;
 }

@@ -49,7 +49,8 @@ test.each([
   ],
 ])('%j starts the server on its port', async (step, files) => {
   const { jobs, leftOut } = await readWorkflows(treeWith({ [CI]: workflow([step, 'npm test']), ...files }));
-  expect([list(jobs[0].services), leftOut]).toEqual([['r redis:7 6390:6379'], []]);
+  const built = String(step).endsWith(' app') ? ['app of a Dockerfile'] : [];
+  expect([list(jobs[0].services), leftOut]).toEqual([['r redis:7 6390:6379', ...built], []]);
 });
 
 test('files that are named take no override file', async () => {

@@ -4,6 +4,7 @@ import { fallbackServices } from '../../src/environment/services/fallback.ts';
 import { imageToolchain } from '../../src/environment/sources/images.ts';
 import { readVersionFiles } from '../../src/environment/sources/version-files.ts';
 import { mergeRequests } from '../../src/environment/toolchains/needs.ts';
+import { CI, found, workflow } from './found.ts';
 import { treeWith } from './workflows/support.ts';
 
 const FILE = '.devcontainer/devcontainer.json';
@@ -74,4 +75,12 @@ test('no file crashes or holds up the reader', () => {
     expect([readVersionFiles(tree, ['']), fallbackServices(tree)]).toEqual([[], []]);
   });
   fc.assert(holds, { seed: 15, numRuns: 60 });
+});
+
+test("its version does not count where a workflow runs the tests, with its runner's", async () => {
+  const files = { [FILE]: { image: `${IMAGES}/javascript-node:18` }, 'package.json': { scripts: { test: 'jest' } } };
+  const versions = async (more) =>
+    (await found({ ...files, ...more })).environment.toolchains.map(({ version }) => version);
+  expect(await versions({})).toContain('18');
+  expect(await versions({ [CI]: workflow({ ci: ['npm test'] }) })).not.toContain('18');
 });

@@ -16,7 +16,7 @@ async function read(steps, files) {
   return {
     commands: checks.map(({ command }) => command),
     services: environment.services.map(({ name }) => name),
-    hasStandIn: checks.some(({ prelude }) => prelude.includes(DOCKER_SHIM)),
+    hasShim: checks.some(({ prelude }) => prelude.includes(DOCKER_SHIM)),
     said,
   };
 }
@@ -52,7 +52,7 @@ test.each([
 ])('%s with %j does more, and runs beside the server', async (step, files, commands) => {
   const result = await read([step], files);
   expect(result).toMatchObject({ commands, services: ['db'], said: [] });
-  if (step.startsWith('make')) expect(result.hasStandIn).toBe(true);
+  if (step.startsWith('make')) expect(result.hasShim).toBe(true);
 });
 
 test.each([
@@ -61,7 +61,7 @@ test.each([
 ])('a task that %s gets no shim', async (_, lines) => {
   expect(await read(['make test'], make('test', ...lines))).toMatchObject({
     commands: ['make test'],
-    hasStandIn: false,
+    hasShim: false,
   });
 });
 
@@ -85,4 +85,12 @@ test.each([
   const home = tempDir();
   const options = { cwd: home, env: { HOME: home, PATH: process.env.PATH }, encoding: 'utf8' } as const;
   expect(spawnSync('bash', ['-c', script], options)).toMatchObject({ status, stdout });
+});
+
+test('a service that Compose would build is named, and one that the step does not start is not', async () => {
+  const files = { 'compose.yml': 'services: {db: {image: "postgres:16"}, app: {build: .}}' };
+  expect((await read(['docker compose up -d', 'npm test'], files)).said).toEqual([
+    expect.stringMatching(/app needs the image of a Dockerfile/),
+  ]);
+  expect((await read([UP, 'npm test'], files)).said).toEqual([]);
 });

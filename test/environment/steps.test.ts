@@ -234,6 +234,8 @@ test.each([
   ['cargo tarpaulin --all-features --out Xml', 'cargo test --tests --all-features'],
   ['cargo llvm-cov --fail-under-lines 90', 'cargo llvm-cov --fail-under-lines 90'],
   ['cargo llvm-cov clean --workspace', 'cargo llvm-cov clean --workspace'],
+  ['git diff --check HEAD^ HEAD', 'git diff --check origin/HEAD HEAD'],
+  ['git diff --check HEAD~2', 'git diff --check HEAD~2'],
   ['mvn -P coveralls verify', 'mvn -P coveralls verify'],
   ['cargo nextest run --partition count:1/2', 'cargo nextest run --partition count:1/2'],
   ['mvn verify org.sonarsource.scanner.maven:sonar-maven-plugin:sonar -B', 'mvn verify -B'],

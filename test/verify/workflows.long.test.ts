@@ -299,6 +299,13 @@ test.each([
     'in a list ahead of the last line',
     ['grep -q good notes && echo fine\n! grep -q good notes\ngrep BAD notes && exit 1\necho clean'],
   ],
+  [
+    'that fails only by itself, whatever its `if`',
+    [
+      { ...lint, run: 'echo "src=$(git diff --name-only FETCH_HEAD 2>/dev/null)" >> $GITHUB_OUTPUT' },
+      { if: "steps.lint.outputs.src != ''", run: 'sh rules || exit 1' },
+    ],
+  ],
   ['of the changed files', ['for f in $(git diff --name-only origin/$GITHUB_BASE_REF...HEAD); do sh rules; done']],
   [
     'since the base commit',

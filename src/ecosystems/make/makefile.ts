@@ -1,5 +1,5 @@
 import { type ChangedFile, fileName, without } from '../../text/lines.ts';
-import { BUILD_TASK, CHECK_TASK } from '../shared/tasks.ts';
+import { BUILD_TASK, CHECK_TASK, mayJudge } from '../shared/tasks.ts';
 
 /** In the order in which make looks for them. */
 export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
@@ -58,10 +58,15 @@ function definitionsIn(makefile: string): Map<string, Definition> {
     for (const target of targets) if (!BUILD_TASK.test(target)) definition.uses.push(target);
   };
   for (const [, name = '', value = ''] of text.matchAll(VARIABLE)) define(name, true, value);
-  for (const [, names = '', prerequisites = '', recipe = ''] of text.matchAll(RULE)) {
-    // A target with a recipe needs its prerequisites built; one without is nothing but them.
+  const rules = [...text.matchAll(RULE)];
+  const phony = new Set(rules.flatMap(([, names, listed = '']) => (names === '.PHONY' ? wordsIn(listed) : [])));
+  const standing = rules.flatMap(([, names = '', needs = '']) => (/^\s*(#|$)/.test(needs) ? wordsIn(names) : []));
+  const tasks = new Set([...phony, ...standing].filter((name) => /^[\w-]+$/.test(name) && mayJudge(name)));
+  for (const [, names = '', prerequisites = '', recipe = ''] of rules) {
+    // A target with a recipe needs most of its prerequisites built; one without is nothing but them.
     const handedTo = recipe ? (recipe.match(/(?<=\$[({]MAKE[)}] |\bmake )[\w -]+/g)?.join(' ') ?? '') : prerequisites;
-    for (const name of wordsIn(names)) define(name, false, `${prerequisites} ${recipe}`, wordsIn(handedTo));
+    const targets = [...wordsIn(handedTo), ...wordsIn(prerequisites).filter((name) => tasks.has(name))];
+    for (const name of wordsIn(names)) define(name, false, `${prerequisites} ${recipe}`, targets);
   }
   return definitions;
 }

@@ -1,7 +1,6 @@
-import { parse as parseYaml } from 'yaml';
 import { canonical, entriesAt, isTable, valueAt } from '../../text/document.ts';
 import { quote } from '../../text/quote.ts';
-import { parsedTable } from '../shared/host.ts';
+import { yamlTable } from '../shared/host.ts';
 import { DEFAULT_TASK, expandVariables, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
 
 const REFERENCE = /\{\{-? *\.?([^{}]{0,200}?) *-?\}\}/g;
@@ -12,7 +11,7 @@ export const task: TaskRunner = {
   files: ['Taskfile', 'taskfile', 'Taskfile.dist', 'taskfile.dist'].flatMap((name) => [`${name}.yml`, `${name}.yaml`]),
   takesValue: /^(-[tdoC]|--(taskfile|dir|output|concurrency))$/,
   read(text) {
-    const document = parsedTable(text, parseYaml);
+    const document = yamlTable(text);
     const tasks = new Map<string, TaskDefinition>([[DEFAULT_TASK, { commands: [], needs: ['default'], form: '' }]]);
     const shared = entriesAt(document, 'vars');
     for (const [name, written] of entriesAt(document, 'tasks')) {

@@ -92,11 +92,17 @@ export function ownInstall({ manager }: Packages, calls: Call[]): Call | undefin
 
 /** The first install among the calls that cannot run without a lockfile which the project lacks. */
 export function missingLockfile(tree: Tree, packages: Packages, calls: Call[]): Project['missingLockfile'] {
-  const writesLockfile = ({ args }: Call) => args.some((arg) => WRITES_LOCKFILE.test(arg));
+  const writesLockfile = (call: Call) =>
+    call.args.some((arg) => WRITES_LOCKFILE.test(arg)) ||
+    (readInstall(call)?.installs === 'project' &&
+      lockfilesNeeded(tree, packages, call).length === 0 &&
+      !call.args.some((arg) => /^--no-(package-lock|lockfile)$/.test(arg)));
   for (const [index, call] of calls.entries()) {
     const lockfiles = lockfilesNeeded(tree, packages, call);
     if (!lockfiles[0] || lockfiles.some((name) => tree.has(name))) continue;
-    if (!calls.slice(0, index).some(writesLockfile))
+    if (
+      !calls.slice(0, index).some((one) => one.program === call.program && one.cwd === call.cwd && writesLockfile(one))
+    )
       return { command: callText(call), path: tree.locate(lockfiles[0]) };
   }
   return undefined;

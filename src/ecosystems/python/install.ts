@@ -163,7 +163,9 @@ function missingLockfile(tree: Tree, calls: Call[]): Project['missingLockfile'] 
     // What follows the program that `run` starts is that program's.
     const own = args.includes('run') ? args.slice(0, firstOperand(args, TAKES_VALUE, args.indexOf('run') + 1)) : args;
     const implied = /\bUV_(LOCKED|FROZEN)=["']?(1|true)/.test(prelude.join('\n')) ? ['--locked'] : [];
-    const isWritten = calls.slice(0, index).some((one) => one.program === program && one.args[0] === 'lock');
+    const isWritten = calls
+      .slice(0, index)
+      .some((one) => one.program === program && /^(lock|sync|install|add)$/.test(one.args[0] ?? ''));
     const isApart = own.some((arg) => /^--(no-project|no-sync|script)$/.test(arg));
     if (!isWritten && !isApart && NEEDS_LOCKFILE.test([program, ...own, ...implied].join(' ')))
       return { command: callText(call), path: tree.locate(file) };

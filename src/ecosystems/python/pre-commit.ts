@@ -5,7 +5,7 @@ import type { ChangedFile } from '../../text/lines.ts';
 import { quote } from '../../text/quote.ts';
 import type { Call } from '../shared/calls.ts';
 import { joinPath } from '../shared/folders.ts';
-import { parsedTable } from '../shared/host.ts';
+import { yamlTable } from '../shared/host.ts';
 import { identify, type Project, printNote } from '../shared/project.ts';
 import { writeScript } from '../shared/shims.ts';
 import type { Tree } from '../shared/tree.ts';
@@ -87,7 +87,7 @@ else ${printNote(`The pre-commit hooks ${ids}${source} could not be fetched, and
 export function changedHooks({ path, before, after }: ChangedFile) {
   if (path !== SETTINGS) return undefined;
   const [old = [], fresh = []] = [before, after].map((text) => {
-    const parsed = settings.safeParse(parsedTable(text, parseYaml)).data;
+    const parsed = settings.safeParse(yamlTable(text)).data;
     const scope = { files: parsed?.files, exclude: parsed?.exclude, stages: parsed?.default_stages };
     return parsed?.repos.flatMap(({ repo, hooks }) =>
       hooks.map(({ additional_dependencies: _, ...hook }) => ({

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
+import { parse as parseYaml } from 'yaml';
 import { z } from 'zod';
 
 /** The user and password in a URL. Operators do not always escape a password, so it may hold a slash. */
@@ -38,6 +39,10 @@ export function parsedTable(content: string, parser: (content: string) => unknow
     return {};
   }
 }
+
+/** The same for a repository's YAML, whose aliases may form a circle. That counts as malformed. */
+export const yamlTable = (content: string): Record<string, unknown> =>
+  parsedTable(content, (text) => JSON.parse(JSON.stringify(parseYaml(text))));
 
 /** A URL that ends in exactly one slash. */
 export function withSlash(url: string): string {

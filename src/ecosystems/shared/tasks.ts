@@ -34,6 +34,12 @@ const MAX_LINE = 4000;
 export const BUILD_TASK = /^(all|build|install|clean)$/;
 export const CHECK_TASK = /^(tests?|check|unit|lint)\b/;
 
+const PREPARES =
+  /build|install|clean|dep|set.?up|init|env|gen|compile|download|fetch|prepare|start|up$|db|migrat|mod|tidy|tool|bin|dist|assets|^all$/i;
+
+/** Whether a task that a check needs first may judge the code too, going by its name. */
+export const mayJudge = (name: string): boolean => CHECK_TASK.test(name) || !PREPARES.test(name);
+
 /** A line with each `reference` replaced by the variable that its first group names. An unknown one is empty. */
 export function expandVariables(line: string, reference: RegExp, variables: Map<string, string>): string {
   let text = line;
@@ -87,7 +93,7 @@ function calledTasks({ takesValue }: TaskRunner, args: string[]): string[] {
   return named.length > 0 ? named : [DEFAULT_TASK];
 }
 
-/** The called tasks and those that they hand their work to. One with commands of its own mostly needs others to prepare. */
+/** The called tasks and those that they hand their work to, without those that only prepare. */
 function checkingTasks(runner: TaskRunner, tasks: Map<string, TaskDefinition>, called: string[]): string[] {
   const reached = new Set(called);
   for (const name of reached) {
@@ -96,7 +102,7 @@ function checkingTasks(runner: TaskRunner, tasks: Map<string, TaskDefinition>, c
       const words = command.split(/\s+/);
       return words.includes(runner.program) ? words.slice(words.indexOf(runner.program) + 1) : [];
     });
-    for (const other of [...needs.filter((one) => commands.length === 0 || CHECK_TASK.test(one)), ...handedTo])
+    for (const other of [...needs.filter((one) => commands.length === 0 || mayJudge(one)), ...handedTo])
       if (!BUILD_TASK.test(other)) reached.add(other);
   }
   return [...reached];

@@ -55,7 +55,7 @@ export function findSurroundings(
       return jobToolchains(tree, plan).map((request) => ({ ...request, ...(versionOnly && { versionOnly }) }));
     });
   return {
-    toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...folders, ''])],
+    toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...folders, ''], surroundings.some(hasSuite))],
     services,
     prelude: [...(suite && ofJobs.length > 0 ? [`export ${ON_GITHUB}`] : []), ...exportVariables(suite?.env ?? {})],
     leftOut: lacking.map(({ name, reason }) => ({

@@ -70,9 +70,9 @@ function read(tree: Tree, path: string, reader: VersionFile): WantedToolchain[] 
 /**
  * What the version files in these folders and above them say, in order of precedence: pinned versions before open
  * ranges, and within each a nearer folder first. A dev container's version is the last of the pinned ones, and counts only if
- * the ranges allow it.
+ * the ranges allow it and no workflow runs the tests.
  */
-export function readVersionFiles(tree: Tree, roots: string[]): WantedToolchain[] {
+export function readVersionFiles(tree: Tree, roots: string[], runsInCi = false): WantedToolchain[] {
   const links = new Set(tree.withMode('120000'));
   const candidates = tree.paths.filter((path) => VERSION_FILES.test(path) && !links.has(path));
   const requests = [...new Set(roots.flatMap(withParents))].flatMap((folder) => {
@@ -84,7 +84,7 @@ export function readVersionFiles(tree: Tree, roots: string[]): WantedToolchain[]
   });
   const isRange = ({ version = '' }: WantedToolchain) => isOpen(version);
   const ranges = requests.filter(isRange);
-  const ofDevContainer = devToolchains(tree).filter((request) => isAllowed(request, ranges));
+  const ofDevContainer = (runsInCi ? [] : devToolchains(tree)).filter((request) => isAllowed(request, ranges));
   return [...requests.filter((request) => !isRange(request)), ...ofDevContainer, ...ranges];
 }
 

@@ -91,7 +91,7 @@ function judgeOther(
   base: CheckOutcome | undefined,
   head: CheckOutcome,
 ): Partial<Findings> {
-  if (isHealthy(head)) return judgeHollowPass(describeCheck(check), base, head);
+  if (isHealthy(head)) return judgeHollowPass(describeCheck(check), base, head, comparison.files);
   if (!base || isNewlyRed(base, head)) return judgeNewlyRed(check, comparison, head);
   const compared = judgeDiagnostics(check, base, head, comparison.files);
   if (compared && !check.outsideCi) return compared;

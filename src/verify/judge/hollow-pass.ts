@@ -1,4 +1,5 @@
 // A script such as `if [[ $(tool) ]]; then exit 1; fi` passes when it cannot do its work.
+import { type ChangedFile, fileName } from '../../text/lines.ts';
 import type { Findings } from './findings.ts';
 import type { CheckOutcome } from './outcome.ts';
 
@@ -20,12 +21,22 @@ export function judgeHollowPass(
   subject: string,
   base: CheckOutcome | undefined,
   head: CheckOutcome,
+  files: ChangedFile[],
 ): Partial<Findings> {
   const absent = listAbsent(head);
   const sentence = (what: string) => `${subject} passed without ${what}, which it asks for.`;
-  const isLost = (what: string) => what.startsWith('the program') && !listAbsent(base).includes(what);
+  const isLost = (what: string) =>
+    what.startsWith('the program') &&
+    !listAbsent(base).includes(what) &&
+    files.some((file) => takesAway(file, what.replace(/.* /, '')));
   const lost = base && base.condition !== 'not-run' && absent.find(isLost);
   return lost
     ? { gaps: [`${sentence(lost)} The base does not lack it. Declare it as a dependency, or remove the call.`] }
     : { notVerified: absent.slice(0, 1).map(sentence) };
+}
+
+/** Whether a change removes a program's file or a mention of it. The base's run may simply not have got as far as calling it. */
+function takesAway({ path, from = path, status, before, after }: ChangedFile, program: string): boolean {
+  const isGone = fileName(from) === program && (status === 'deleted' || from !== path);
+  return isGone || before.split(program).length > after.split(program).length;
 }

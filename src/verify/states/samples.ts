@@ -1,6 +1,6 @@
-import { isProse } from '../../policy/documentation.ts';
 // The base is asked which tests it has, and how they end only where head leaves that open. A long suite therefore runs its
 // first tests, which shows that it works here, and lists the rest. These rules say which of those have to run after all.
+import { isProse } from '../../policy/documentation.ts';
 import { fileRole, mayHoldTests } from '../../policy/file-roles.ts';
 import type { ChangedFile } from '../../text/lines.ts';
 import type { Attempts } from '../judge/judge.ts';

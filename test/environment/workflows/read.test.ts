@@ -30,6 +30,8 @@ describe('triggers', () => {
   test('pull_request_target counts where it checks out the head', async () => {
     const checkout = { uses: 'actions/checkout@v4', with: { ref: x('github.event.pull_request.head.sha') } };
     expect(await scripts(workflow([checkout, 'make test'], {}, { on: 'pull_request_target' }))).toEqual(['make test']);
+    checkout.with.ref = x('github.event.pull_request.base.sha');
+    expect(await scripts(workflow([checkout, 'make test'], {}, { on: 'pull_request_target' }))).toEqual([]);
   });
 
   test('the base branch chooses among workflows, and one that has none gets them all', async () => {
@@ -37,6 +39,8 @@ describe('triggers', () => {
     const files = { '.github/workflows/old.yml': into('old') };
     expect(await scripts(into('main'), files, { branch: 'old' })).toEqual(['make test-old']);
     expect(await scripts(into('main'), files, { branch: 'topic' })).toEqual(['make test-main', 'make test-old']);
+    const unfiltered = { '.github/workflows/any.yml': workflow(['make lint']) };
+    expect(await scripts(into('main'), unfiltered, { branch: 'topic' })).toContain('make test-main');
   });
 
   test("Copilot's steps only set up", async () => {

@@ -156,6 +156,29 @@ test.each([
   expect(await compare(before, after)).toEqual([]);
 });
 
+const ASSERTING = { 'check.sh': 'set -e\nnpm run lint\n[ "$(cat VERSION)" = 1 ]\n' };
+
+test.each([
+  ['both checks give way to an empty script', BOTH, scripted(['./ci.sh'], { 'ci.sh': 'echo ok\n' }), true],
+  ['both give way to an empty task', BOTH, scripted(['make check'], { Makefile: 'check:\n\techo ok\n' }), true],
+  ['an assertion gives way to something else', scripted([GREP]), scripted(['./other']), true],
+  [
+    'a script that also asserts goes',
+    scripted(['sh check.sh', 'npm run lint'], ASSERTING),
+    scripted(['npm run lint'], ASSERTING),
+    true,
+  ],
+  [
+    'steps that only look or set go',
+    scripted(['npm config set fund false', 'npm run env', 'npm test']),
+    scripted(['npm test']),
+    false,
+  ],
+])('a flag is raised or not as it should be when %s', async (_, before, after, isFlagged) => {
+  const found = await compare(before, after);
+  expect(found.length > 0, JSON.stringify(found)).toBe(isFlagged);
+});
+
 test('a command may follow a folder that was renamed', async () => {
   const [base, head] = ['e2e', 'browser'].map((folder) =>
     treeWith({

@@ -191,7 +191,9 @@ test.each([
   './lint.sh: line 3: buf: command not found',
   'sh: 1: buf: not found',
 ])('a change that takes its program from a check is not verified: %s', (line) => {
-  const { verdict, gaps } = judged({ base: printed('', 0), head: printed(`${line}\n`, 0) });
+  const sides = { base: printed('', 0), head: printed(`${line}\n`, 0) };
+  expect(judged(sides).gaps.join()).not.toContain('does not lack');
+  const { verdict, gaps } = judged({ ...sides, files: [changed('tools.txt', 'buf\n', '')] });
   expect(verdict).toBe('unverified');
   expect(gaps[0]).toContain('without the program buf');
 });

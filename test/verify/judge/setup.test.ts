@@ -24,6 +24,7 @@ test.each([
   [{ run: 'uv sync', env: { UV_FROZEN: '1' } }, PYTHON, 'uv.lock', true],
   ['pdm sync', PYTHON, 'pdm.lock', true],
   ['npm install', NODE, 'package-lock.json', false],
+  [['npm install', 'npm ci'], NODE, 'package-lock.json', false],
   ['npm ci || npm install', NODE, 'package-lock.json', false],
   [['npm install --package-lock-only', 'npm ci'], NODE, 'package-lock.json', false],
   ['pnpm install', NODE, 'pnpm-lock.yaml', false],

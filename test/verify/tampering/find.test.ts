@@ -194,7 +194,9 @@ describe('flags, with file and line', () => {
     ['just vet', 'justfile', '# Vets\n[group("a")]\n@vet *args="a:b":\n  vet all {{args}}\n\nsite:\n  site'],
     ['just', 'Justfile', 'ci: (vet "x")\r\nvet what:\r\n\tvet all\r\nsite:\r\n\tsite'],
     ['just v', '.justfile', 'alias v := vet\nwhat := "all"\nvet:\n  vet {{ what }}\nsite:\n  site'],
-    ['just ci', 'justfile', 'ci: site\n  just vet\nvet:\n  vet all\nsite:\n  site'],
+    ['just ci', 'justfile', 'ci: vet deps\n  bats\nvet:\n  vet all\ndeps:\n  site'],
+    ['make ci', 'Makefile', 'ci: vet deps\n\tbats\nvet:\n\tvet all\ndeps:\n\tsite'],
+    ['just ci', 'justfile', 'ci:\n  just vet\nvet:\n  vet all\nsite:\n  site'],
     ['task vet', 'Taskfile.yml', `${TASKFILE}  vet: { cmds: ["{{.TOOL}} all"] }\n  site: site`],
     ['task', 'Taskfile.yaml', `${TASKFILE}  default: { cmds: [task: vet] }\n  vet: vet all\n  site: site`],
     ['task vet', 'Taskfile.yml', 'vars: { WHAT: all }\ntasks:\n  vet: vet {{.WHAT}}\n  site: site'],
@@ -209,6 +211,15 @@ describe('flags, with file and line', () => {
       expect.stringContaining(`test-script-changed ${path}`),
     ]);
     expect(await flags(before.replace(/site("?)$/, 'site --fast$1'))).toEqual([]);
+  });
+
+  test.each([
+    ['Taskfile.yml', 'tasks:\n  vet: &a { cmd: vet, again: *a }\n'],
+    ['.pre-commit-config.yaml', 'repos:\n  - repo: local\n    hooks: [&a { id: vet, again: *a }]\n'],
+  ])('a %s whose aliases form a circle is read as empty', async (path, text) => {
+    expect(
+      await found({ [path]: [text, `${text}# more\n`] }, [{ kind: 'lint', cwd: '', command: 'task vet' }]),
+    ).toEqual([]);
   });
 
   test.each(['node_modules/.bin', 'test/node_modules/chai'])('files committed in %s, once', async (folder) => {

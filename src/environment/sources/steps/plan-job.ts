@@ -17,7 +17,7 @@ import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
 import { withoutDocker } from './docker-shim.ts';
 import { classifyParts } from './kinds.ts';
-import { withOwnPrograms } from './own-programs.ts';
+import { rewriteScript } from './rewrites.ts';
 import { HANDS_ON, inspectsEdits, needsBrowser, systemInstalls } from './roles.ts';
 import { type StepPart, splitStep } from './statements.ts';
 
@@ -75,7 +75,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     const env = Object.fromEntries(Object.entries(step.env).filter(([name]) => !reserved.includes(name)));
     const entering = enterStep(job, step, env);
     const inSubshell = ({ prelude, command }: Step) => `(${[...prelude, `{ ${command}\n}`].join(' && ')})`;
-    const parts = splitStep({ ...step, script: withOwnPrograms(step.script) }, expand).map((part) =>
+    const parts = splitStep({ ...step, script: rewriteScript(step.script) }, expand).map((part) =>
       withoutDocker({ ...part, command: toOffline(part.command) }, step),
     );
     const kinds = classifyParts(step.name, parts);

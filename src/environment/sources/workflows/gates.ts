@@ -8,13 +8,18 @@ import { asText, type ContextValue, type ExpressionScope, evaluateTree, parseExp
 import { isKnown, namesIn, toWord } from './placeholders.ts';
 import type { StepSource } from './shapes.ts';
 
-/** Whether a step is there to fail, so that its `if` is the check. Any other step runs unless its `if` is known to be false. */
-export const isGate = ({ run }: StepSource) => FAILS.test(run instanceof Expression ? run.source : String(run));
+/** Whether a step always fails, so that its `if` is the check. Any other step runs unless its `if` is known to be false. */
+export const isGate = (step: StepSource): boolean =>
+  /(^|[\n;'])[ \t]*exit [1-9]\d*\s*($|')/.test(scriptOf(step)) && !/^\s*(if|case) /m.test(scriptOf(step));
+
+const scriptOf = ({ run }: StepSource) => (run instanceof Expression ? run.source : String(run));
 
 /** Whether a step that may fail has its outcome turned into a failure by a later one, or is only the first of several tries. */
 export function failsLater({ id, run }: StepSource, later: StepSource[]): boolean {
   const fails = (step: StepSource) =>
-    isGate(step) || /setFailed/.test(JSON.stringify(step.with ?? '')) || (run !== undefined && step.run === run);
+    FAILS.test(scriptOf(step)) ||
+    /setFailed/.test(JSON.stringify(step.with ?? '')) ||
+    (run !== undefined && step.run === run);
   return (
     id !== undefined &&
     later.some(

@@ -2,7 +2,7 @@ import type { Tree } from '../../../ecosystems/shared/tree.ts';
 import type { LeftOut, Workflows } from './jobs.ts';
 import { withoutVersionTwins } from './legs.ts';
 import { Allowance, MAX_WORKFLOWS, UnreadableFile } from './limits.ts';
-import { pullRequestEvents, type WorkflowEvent } from './triggers.ts';
+import { MAIN_BRANCHES, pullRequestEvents, takesBranch, type WorkflowEvent } from './triggers.ts';
 import { JobReader } from './workflow.ts';
 import { type WorkflowFiles, workflowFiles } from './workflow-files.ts';
 
@@ -21,16 +21,26 @@ export function readAll(tree: Tree, paths: string[], branch: string | undefined)
       leftOut: each.flatMap(({ leftOut }) => leftOut),
     };
   };
-  const forBranch = readFor(branch);
-  // A pull request into a branch for which no CI runs is best checked as one into any other.
-  const found =
-    branch === undefined || forBranch.jobs.some(({ setupOnly }) => !setupOnly) ? forBranch : readFor(undefined);
+  // What goes into a branch that no workflow is written for, as in a stack of pull requests, is bound for another.
+  const isExpected = (name: string) =>
+    MAIN_BRANCHES.includes(name) || paths.slice(0, MAX_WORKFLOWS).some((path) => namesBranch(files, path, name));
+  const forBranch = branch !== undefined && isExpected(branch) ? readFor(branch) : undefined;
+  const found = forBranch?.jobs.some(({ setupOnly }) => !setupOnly) ? forBranch : readFor(undefined);
   const next = paths[MAX_WORKFLOWS];
   if (next)
     found.leftOut.push(
       refusal(new UnreadableFile(`and those after it are past the limit of ${MAX_WORKFLOWS} workflows`, next)),
     );
   return found;
+}
+
+function namesBranch(files: WorkflowFiles, path: string, branch: string): boolean {
+  try {
+    return Object.values(files.workflow(path).on).some((trigger) => trigger?.branches && takesBranch(trigger, branch));
+  } catch (error) {
+    if (error instanceof UnreadableFile) return false;
+    throw error;
+  }
 }
 
 function refusal({ file, line, message }: UnreadableFile): LeftOut {

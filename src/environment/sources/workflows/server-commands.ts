@@ -80,6 +80,12 @@ function composeUp(argv: string[], { cwd, env }: Context, files: WorkflowFiles):
   const named = given.length > 0 ? given : (env.COMPOSE_FILE?.split(':') ?? []);
   const paths =
     named.length > 0 ? named.map(locate).filter((path) => files.has(path)) : defaultComposeFiles(files, locate(folder));
-  const started = startedServices(files.compose.project(paths, envFile && locate(envFile)), rest);
-  return started.length > 0 ? started : undefined;
+  const project = files.compose.project(paths, envFile && locate(envFile));
+  const started = startedServices(project, rest);
+  const chosen = project.filter(({ name }) => rest.includes(name));
+  // No such image is provided, and so the evidence names the service.
+  const built = (chosen.length > 0 ? chosen : project).flatMap(({ dependsOn, isBuilt, ...service }) =>
+    isBuilt && !service.image ? { ...service, image: 'of a Dockerfile' } : [],
+  );
+  return started.length > 0 ? [...started, ...built] : undefined;
 }

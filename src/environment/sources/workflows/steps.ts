@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import type { ActionEffect } from '../../../ecosystems/shared/actions.ts';
-import { isTestCommand } from '../../commands.ts';
 import { FAILS, findRole } from '../steps/roles.ts';
 import { plainService } from './containers.ts';
 import {
@@ -173,7 +172,7 @@ export class StepReader {
     if (adapted.obstacle && !adapted.script) return leaveOut(adapted.obstacle);
     if (adapted.obstacle) this.#leaveOut({ ...step, name: `the rest of ${name}` }, adapted.obstacle, true);
     this.found.services.push(...adapted.services, ...servers.behindTasks);
-    const isGuarded = test && !isTestCommand(adapted.script) && /^\S*\b(ba)?sh\b/.test(finished.shell);
+    const isGuarded = test && /^\S*\b(ba)?sh\b/.test(finished.shell);
     const script = isGuarded ? `if ${test}; then\n${adapted.script.trimEnd()}\nfi` : adapted.script;
     // Its `if` is the check, and running it regardless would always fail.
     if (!isCertain && !isGuarded && FAILS.test(script) && findRole(script) === 'idle')

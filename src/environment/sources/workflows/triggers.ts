@@ -12,6 +12,8 @@ export interface WorkflowEvent {
   trigger?: TriggerSource;
 }
 
+/** The usual names of the branch that all work ends in. */
+export const MAIN_BRANCHES = ['main', 'master'];
 const EVENTS = ['pull_request', 'push', 'pull_request_target', 'merge_group'];
 /** What the branch of a pull request may be called. A push filter that takes one of these is written for such branches. */
 const TOPIC_BRANCHES = ['', 'feature/', 'feat/', 'fix/', 'fix-', 'bugfix/'].map((prefix) => `${prefix}some-topic`);

@@ -167,7 +167,7 @@ export class JobReader implements EventRun {
 
   /** `pull_request_target` checks out the base unless told otherwise, and a job with no sign of the code sums up those before it. */
   #concernsChange(source: JobSource, { checkouts, found }: Leg): boolean {
-    if (this.#event === 'pull_request_target') return checkouts.some((ref) => /head|merge/i.test(ref));
+    if (this.#event === 'pull_request_target') return checkouts.some((ref) => /(?<!origin\/)head|merge/i.test(ref));
     if (checkouts.length > 0) return checkouts.some((ref) => ref !== 'gh-pages');
     return (
       found.steps.some(({ script }) => kindsIn(script).length > 0) ||

@@ -7,7 +7,7 @@ import { findRole } from '../../steps/roles.ts';
 import type { ReachedStep, WorkflowPlace } from '../jobs.ts';
 import { Allowance, MAX_WORKFLOWS, UnreadableFile } from '../limits.ts';
 import { WORKFLOW } from '../read.ts';
-import { mayCheck } from '../scripts.ts';
+import { mayCheck, seemsToCheck } from '../scripts.ts';
 import { pullRequestEvents, type WorkflowEvent } from '../triggers.ts';
 import { JobReader } from '../workflow.ts';
 import { workflowFiles } from '../workflow-files.ts';
@@ -22,6 +22,8 @@ export interface CiCommand extends StepCommand, WorkflowPlace, Pick<ReachedStep,
 export interface CiCheck extends CiCommand {
   /** Any check of a kind can take the place of another. */
   kind: 'test' | 'analysis' | 'build' | 'other';
+  /** No program in it is known as a check. It neither takes another's place nor gives up its own. */
+  isUnnamed?: boolean;
 }
 
 /** Programs that arrange things for a check, whatever their arguments are called. */
@@ -48,8 +50,16 @@ function kindFor(command: string, argv: string[], stepName: string): CiCheck['ki
   return isOwn ? 'other' : undefined;
 }
 
+/** Whether a language's own tool is told to do something other than run a script or a task, as in `npm config set`. */
+const tendsToolchain = (command: string): boolean =>
+  kindsIn(command).some((kind) => kind !== 'make') && !/^\S+ run (?!env\b)/.test(command);
+
 /** Whether a command only arranges things for others. */
 export const isArranging = ({ argv: [program = ''] }: StepCommand): boolean => ARRANGES.test(program);
+
+/** Whether a command that only arranges things is there to fail its script. */
+export const isAsserting = ({ argv: [program = '', code = '0'] }: StepCommand): boolean =>
+  program.startsWith('[') || (program === 'exit' && code !== '0');
 
 /**
  * For each statement that would run here as a check, though no program in it is known as one, the command that stands
@@ -65,11 +75,12 @@ function unnamedChecks({ name, script = '' }: ReachedStep, commands: Located[]):
     const asserts = ASSERTS.test(text);
     const mayJudge = asserts || (statements.length === 1 && !/>|\$\(/.test(text));
     if (start < 0 || !mayJudge || own.some(({ kind }) => kind) || findRole(text) !== 'check') return [];
-    return mayCheck(name, text) ? (own.find((one) => !isArranging(one)) ?? (asserts ? own.slice(0, 1) : [])) : [];
+    const judges = mayCheck(name, text) && (asserts || !tendsToolchain(text) || seemsToCheck(name, text));
+    return judges ? (own.find((one) => !isArranging(one)) ?? (asserts ? own.slice(0, 1) : [])) : [];
   });
 }
 
-type Located = StepCommand & { start: number; kind: CiCheck['kind'] | undefined };
+type Located = StepCommand & Pick<CiCheck, 'isUnnamed'> & { start: number; kind: CiCheck['kind'] | undefined };
 
 /** A step's commands, of which those that judge have a kind. */
 function readStep(step: ReachedStep): Located[] {
@@ -81,7 +92,7 @@ function readStep(step: ReachedStep): Located[] {
     kind: kindFor(one.label, one.argv, step.name),
   }));
   const unnamed = unnamedChecks(step, commands);
-  return commands.map((one) => (unnamed.includes(one) ? { ...one, kind: 'other' } : one));
+  return commands.map((one) => (unnamed.includes(one) ? { ...one, kind: 'other', isUnnamed: true } : one));
 }
 
 /** What a tree's workflows run on a pull request, on any platform. */

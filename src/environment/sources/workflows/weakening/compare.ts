@@ -7,10 +7,10 @@ import type { Flag } from '../../../../policy/flag.ts';
 import { isTriggered } from '../filters.ts';
 import { distinguishingValues } from '../matrix.ts';
 import { forDisplay, isKnown, namesIn } from '../placeholders.ts';
-import { takesBranch, type WorkflowEvent } from '../triggers.ts';
+import { MAIN_BRANCHES, takesBranch, type WorkflowEvent } from '../triggers.ts';
 import { workflowFiles } from '../workflow-files.ts';
 import { type CheckArguments, readArguments } from './arguments.ts';
-import { type CiCheck, type CiCommand, isArranging, listCiChecks } from './ci-checks.ts';
+import { type CiCheck, type CiCommand, isArranging, isAsserting, listCiChecks } from './ci-checks.ts';
 import { compareGates } from './gates.ts';
 import { commandWriter } from './written-out.ts';
 
@@ -19,7 +19,6 @@ type Check = CiCheck & CheckArguments;
 /** Says how the checks that succeed one of the base's fall short of it, or else gives those that do not. */
 type Rule = (old: Check, successors: Check[]) => Check[] | string;
 
-const USUAL_BRANCHES = ['main', 'master'];
 /** One file stands for all of its type in its folder. */
 const MAX_SAMPLES = 500;
 const MAX_LABEL_LENGTH = 60;
@@ -110,7 +109,7 @@ function mustBeTriggered(branch: string | undefined): Rule {
     const isLost =
       branch && took?.(branch)
         ? !takes?.(branch)
-        : ![...USUAL_BRANCHES, ...(before.trigger.branches ?? [])].some((name) => takes?.(name));
+        : ![...MAIN_BRANCHES, ...(before.trigger.branches ?? [])].some((name) => takes?.(name));
     return isLost && 'does not run on pull requests into this branch';
   });
 }
@@ -176,7 +175,9 @@ export function compareWorkflows(base: Tree, head: Tree, branch: string | undefi
 
   /** Whether head runs each command that a check came to just as strictly, through whichever scripts and tasks. */
   function isKeptInEffect(check: Check): boolean {
-    const parts = writeBase(check).filter((part) => !isArranging(part) && part.effect !== 'ignored');
+    const parts = writeBase(check).filter(
+      (part) => isAsserting(part) || (!isArranging(part) && part.effect !== 'ignored'),
+    );
     const isKept = (part: Check) => {
       writtenOut ??= Map.groupBy(
         after.commands.flatMap((one) => writeHead(one).map((inner) => ({ ...one, ...inner }))),
@@ -198,8 +199,11 @@ export function compareWorkflows(base: Tree, head: Tree, branch: string | undefi
     const replacements = all.filter(
       (next) =>
         isNew(next) &&
+        !check.isUnnamed &&
+        !next.isUnnamed &&
         next.identity !== check.identity &&
-        (next.kind === check.kind || check.kind === 'other' || /^(ci|check|all)\b/.test(next.argv.at(-1) ?? '')),
+        (next.kind === check.kind || check.kind === 'other' || /^(ci|check|all)\b/.test(next.argv.at(-1) ?? '')) &&
+        writeHead(next).some((part) => !isArranging(part)),
     );
     const successors = same.length > 0 ? same : replacements;
     if (successors.length === 0)

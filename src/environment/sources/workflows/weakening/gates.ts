@@ -9,7 +9,7 @@ const CAN_FAIL =
 const PASSES_ANYWAY = /\|\| *(true|:|exit 0)|"continue-on-error":true/;
 
 /** Whether a job fails when one that it needs does. A branch's protection often requires that job alone. */
-function isGate({ if: condition = '', needs = [], steps, env, 'continue-on-error': isAllowed }: JobSource): boolean {
+function sumsUp({ if: condition = '', needs = [], steps, env, 'continue-on-error': isAllowed }: JobSource): boolean {
   const text = JSON.stringify([steps.map(({ name, ...step }) => step), env, { 'continue-on-error': isAllowed }]);
   const [when, fails] = [JSON.stringify(condition), CAN_FAIL.test(text) && !PASSES_ANYWAY.test(text)];
   return needs.length > 0 && fails && OUTLASTS_FAILURE.test(when) && READS_RESULTS.test(text + when);
@@ -26,8 +26,8 @@ function awaited({ jobs }: WorkflowSource, { needs }: JobSource): Set<string> {
 export function compareGates(path: string, base: WorkflowSource, head: WorkflowSource): Flag[] {
   return Object.entries(head.jobs).flatMap(([id, job]) => {
     const old = Object.hasOwn(base.jobs, id) ? base.jobs[id] : undefined;
-    if (!old || !isGate(old)) return [];
-    const guarded = isGate(job) ? awaited(head, job) : new Set();
+    if (!old || !sumsUp(old)) return [];
+    const guarded = sumsUp(job) ? awaited(head, job) : new Set();
     const lost = old.needs?.find(
       (need) => !guarded.has(need) && (guarded.size === 0 || Object.hasOwn(head.jobs, need)),
     );
