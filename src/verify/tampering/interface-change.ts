@@ -16,16 +16,19 @@ export interface InterfaceChange {
   fresh: Set<string>;
   /** Functions that need more arguments, take fewer, or take them in another order. */
   signatures: Map<string, 'more' | 'fewer' | 'reordered'>;
+  /** Functions that give more results, each of which a caller has to take. */
+  giveMore: Set<string>;
 }
 
 interface Signature {
   name: string;
   parameters: string[];
   required: number;
+  results: number;
 }
 
 export function readInterfaceChange(files: ChangedFile[]): InterfaceChange {
-  const change: InterfaceChange = { gone: new Set(), fresh: new Set(), signatures: new Map() };
+  const change: InterfaceChange = { gone: new Set(), fresh: new Set(), signatures: new Map(), giveMore: new Set() };
   for (const { path, from = path, status, before, after } of files) {
     if (fileRole(from) !== 'source' || isGenerated(path)) continue;
     const [old, now] = [readInterface(from, before), readInterface(path, after)];
@@ -35,12 +38,13 @@ export function readInterfaceChange(files: ChangedFile[]): InterfaceChange {
     const fresh = without(newNames, oldNames, String);
     for (const name of gone) change.gone.add(name);
     for (const name of fresh) change.fresh.add(name);
-    const key = ({ name, parameters, required }: Signature) => `${name} ${parameters} ${required}`;
+    const key = ({ name, parameters, required, results }: Signature) => `${name} ${parameters} ${required} ${results}`;
     const earlier = new Map(without(old.signatures, now.signatures, key).map((one) => [one.name, one]));
     const renamed = [...earlier.values()].filter(({ name }) => change.gone.has(name));
     for (const signature of without(now.signatures, old.signatures, key)) {
       const was = earlier.get(signature.name) ?? (renamed.length === 1 ? renamed[0] : undefined);
       const kind = was && compareSignatures(was, signature);
+      if (was && signature.results > was.results) change.giveMore.add(signature.name);
       if (kind) change.signatures.set(signature.name, kind);
     }
   }
@@ -94,7 +98,9 @@ function toSignature(source: Source, node: Node, list: Node): Signature {
     const names = parameter.children.filter(({ field }) => field === 'name').map((name) => source.raw(name));
     return (names.length > 0 ? names : words(tokens).slice(0, 1)).map((name) => ({ name, isOptional }));
   });
+  const result = childByField(node, 'result');
   return {
+    results: result?.type === list.type ? namedChildren(result).length : Number(result !== undefined),
     name: type ? functionName(source, type) : own,
     parameters: parameters.map(({ name }) => name),
     required: parameters.filter(({ isOptional }) => !isOptional).length,

@@ -141,6 +141,7 @@ function sortEdits(before: Surveyed, after: Surveyed, change: InterfaceChange): 
       (!old && fresh && (newTests[after.source.span(...fresh).first] || isHarmless(before, after, fresh)));
     if (
       followsSignature(before, after, difference, change, renames) ||
+      followsResult(before, after, difference, change) ||
       followsRename(before, after, difference, renames)
     )
       edits.follows = true;
@@ -212,6 +213,24 @@ function followsSignature(
   const items = (version: Surveyed, list: Node | undefined) =>
     `${(list ? listItems(list) : []).map((item) => fingerprint(version.source.slice(version.source.span(...item)))).sort()}`;
   return kind === 'reordered' && items(before, within) === items(after, fresh[0].parent);
+}
+
+/** Whether an assignment takes a function's new last result, under a name that the test had no use for. */
+function followsResult(
+  before: Surveyed,
+  after: Surveyed,
+  { old, fresh, within }: Difference,
+  { giveMore }: InterfaceChange,
+): boolean {
+  const { source } = before;
+  if (old?.[0].field !== 'left') return false;
+  const [, kept, name = ''] = /^(.*), (\w+)$/.exec(textIn(after, fresh)) ?? [];
+  if (kept !== textIn(before, old)) return false;
+  const { first, last } = source.span(within);
+  const call = source.tokens.slice(first, last).findIndex((_, at) => source.argumentListAt(first + at + 1));
+  const test = before.scopes.find((scope) => scope.kind === 'test' && scope.first <= first && last <= scope.last);
+  const isUnused = name === '_' || (test !== undefined && !words(source.slice(test)).includes(name));
+  return isUnused && call !== -1 && giveMore.has(source.tokens[first + call]?.text ?? '');
 }
 
 const lengthsDiffer = (list: Node, added: NodeRange | undefined) =>

@@ -450,3 +450,19 @@ describe('a plan', () => {
     expect(namesExpectations(plan, { kind: 'old-test-fails', message: '', expectations })).toBe(expected);
   });
 });
+
+test.each([
+  ['got, _ := price(1)', '(int, error)', true],
+  ['got, err := price(1)', '(int, error)', true],
+  ['got, _ := price(1)', 'int', false],
+  ['_, got := price(1)', '(int, error)', false],
+  ['got, want := price(1)', '(int, int)', false],
+  ['got, _ := price(2)', '(int, error)', false],
+])('a Go test that now has `%s` of a function that gives %s asks what it did: %s', (call, results, isSame) => {
+  const code = (type) => `package a\nfunc price(n int) ${type} { return of(n) }\n`;
+  const suite = (line) =>
+    `package a\nfunc TestPrice(t *testing.T) {\n\twant := 1\n\t${line}\n\tif got != want { t.Fatal(got) }\n}\n`;
+  expect(standsIn({ 'a.go': [code('int'), code(results)], 'a_test.go': [suite('got := price(1)'), suite(call)] })).toBe(
+    isSame,
+  );
+});
