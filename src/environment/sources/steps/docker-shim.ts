@@ -1,7 +1,7 @@
 // Lets a task run that starts its own servers with Docker. They are provided, so its calls have nothing left to do.
 import { writeScript } from '../../../ecosystems/shared/shims.ts';
 import type { WorkflowStep } from '../workflows/jobs.ts';
-import { adaptScript } from '../workflows/scripts.ts';
+import { adaptScript, CLIENT } from '../workflows/scripts.ts';
 import { startsInBackground } from '../workflows/server-commands.ts';
 import { findRole } from './roles.ts';
 import type { StepPart } from './statements.ts';
@@ -13,7 +13,7 @@ const SHIM = `#!/usr/bin/env bash
 [[ $0 != *compose ]] || set -- compose "$@"
 if [[ $1 == compose ]]; then starts=up; shift; else starts=run; fi
 while [[ $1 == -* && $1 != --version ]]; do [[ $1 == *=* ]] || shift; shift; done
-client='^(psql|pg_isready|createdb|createuser|mysql|mysqladmin|mariadb|(redis|valkey)-cli)$'
+client='${CLIENT.source}'
 case $1 in
   ps | logs | stop | rm | down | pull | info | version | --version | images | inspect | network) exit 0 ;;
   "$starts") for word; do [[ ! $word =~ ^(-[it]*d[itp]*|--detach|--wait)$ ]] || exit 0; done ;;

@@ -17,7 +17,7 @@ const DEPLOYS = [
 const HOUSEKEEPING =
   /^(codecov(cli)?|(go|php-)?coveralls|goveralls|cc-test-reporter)\b|^(bash|sh|curl) .*codecov\.io|^docker([ -]compose( -\S+ \S+)*)? (ps|logs|stop|rm|down|pull|info|version|--version|images|inspect|network)\b|^(systemctl (status|stop|enable)|service \S+ (status|stop))\b/;
 /** A server's client that is run in the server's container. Here it is on PATH. */
-const CLIENT = /^(psql|pg_isready|createdb|createuser|mysql|mysqladmin|mariadb|(redis|valkey)-cli)$/;
+export const CLIENT = /^(psql|pg_isready|createdb|createuser|mysql|mysqladmin|mariadb|(redis|valkey)-cli)$/;
 const IDLE = /^(true|:|echo|printf|sleep|exit|set|\[\[?|test)$/;
 const CHECK_WORDS =
   /test|spec\b|lint|check(?!out)|\bfmt|format|\btypes?\b|\bvet\b|audit|verif|validat|analy[sz]|scan|typos|spell|e2e|deny|smoke|dry.?run/i;
