@@ -140,6 +140,8 @@ export interface Commands {
   offline?(script: string): string;
   /** The folder that its options tell it to work in. */
   folder?(invocation: Invocation): string | undefined;
+  /** The folder in which it leaves a build that later runs take up as it is, and the arguments that decide what is built there. */
+  buildsIn?(invocation: Invocation): { folder: string; settings: string[] } | undefined;
   /** The shell commands of the tasks that it runs. `tree` is the whole repository. */
   recipes?(call: Call, tree: Tree): string[] | undefined;
   /** Whether it runs none, though its name or a task's suggests that it does. */

@@ -20,6 +20,7 @@ const PREFIX = /^(sudo|env|time|exec|command|nice|xvfb-run|-[\w-]+)$/;
 const NEUTRAL = /^(cd|pushd|popd|echo|printf|set|true|:|\[\[?|test|which|ls|pwd|export)$/;
 /** A redirection to a file, such as one of settings, which later steps may need. */
 const WRITES = /(?<![\d&])>(?!&|\s*\/dev\/null)(?=[\s"'$.~/>])/;
+const COMPILER_VARIABLES = /\b(CC|CXX|(C|CXX|CPP|LD)FLAGS)=('[^']*'|"[^"]*"|\S*)/g;
 const CONDITION = /(^|[\s;])(if|case|for|while)\s|\|\|/;
 
 /** A command's program and arguments, past its assignments and the programs that only start it. */
@@ -122,6 +123,25 @@ export function packagesChosen(tree: Tree, steps: Step[]): Map<string, string> {
         (commands?.chooses?.(call) ?? []).map((word) => ({ key: `${id} ${call.cwd}`, word })),
       ),
     );
+  return joinByKey(words);
+}
+
+/** By folder, a text that is equal for two lists of steps which build alike there. */
+export function buildsChosen(tree: Tree, steps: Step[]): Map<string, string> {
+  const words = steps
+    .flatMap((step) => findCalls(tree, step).calls)
+    .flatMap((call) =>
+      COMMANDS.flatMap(({ buildsIn }) => buildsIn?.(call) ?? []).flatMap(({ folder, settings }) =>
+        ['', ...settings, ...(call.prelude.join(' ').match(COMPILER_VARIABLES) ?? [])].map((word) => ({
+          key: joinPath(call.cwd, folder),
+          word,
+        })),
+      ),
+    );
+  return joinByKey(words);
+}
+
+function joinByKey(words: { key: string; word: string }[]): Map<string, string> {
   return new Map(
     [...Map.groupBy(words, ({ key }) => key)].map(([key, all]) => [
       key,

@@ -186,6 +186,33 @@ test.each([
   expect(toolchainRequests(environment).find(({ version }) => version).version).toBe('3.13');
 });
 
+const CMAKE = ['cmake -B build', 'cmake --build build'];
+
+test.each([
+  ['another generator', CMAKE, ['cmake -Bbuild -GNinja', 'ninja -C build'], 'build'],
+  ['another compiler', CMAKE, CMAKE.map((run) => ({ run, env: { CXX: 'clang++' } })), 'build'],
+  ['another folder', CMAKE, ['cmake -B out -GNinja', 'ninja -C out'], undefined],
+  ['the same build', CMAKE, CMAKE, undefined],
+  ['other flags for make', ['make'], ['make CFLAGS=-fsanitize=address'], 'build'],
+  ['another compiler for make', ['make'], ['CC=clang make'], 'build'],
+  ['another target', ['make'], ['make tools'], undefined],
+  ['another configuration', ['./configure', 'make'], ['./configure --without-ssl', 'make'], 'build'],
+  ['another set-up of Meson', ['meson setup b'], ['meson setup b -D lto=true'], 'build'],
+])('a job that builds with %s shares the checkout or not', async (_, main, other, separation) => {
+  const { environment } = await inCi({ main: [...main, './tests/run-tests.sh'], other: [...other, 'ctest'] });
+  expect(environment.checks.findLast(({ job }) => job === 'ci other').separate).toBe(separation);
+});
+
+test('a job that builds for another stays with it, however a third builds', async () => {
+  const { listed, environment } = await inCi({
+    build: ['./configure --fast', 'make'],
+    test: { needs: 'build', steps: ['make test'] },
+    tools: ['make tools V=1'],
+  });
+  expect(listed).toContain('test: make test');
+  expect(environment.checks.filter(({ separate }) => separate).map(({ job }) => job)).toEqual(['ci tools']);
+});
+
 test('a job that installs for production alone gets no development dependencies', async () => {
   const { environment } = await inCi(
     { main: ['npm ci', 'npm test'], start: ['npm ci --omit dev', 'node cli.js --help'] },

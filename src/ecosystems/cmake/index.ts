@@ -39,6 +39,10 @@ export const ecosystem: Ecosystem = {
   commands: {
     programs: { cmake: /^(cmake|ctest)$/ },
     kinds: { build: /^cmake (?!-[EP] |--install |.*(--target|-t) (test|check)\b)/, format: /^clang-format(\s|$)/ },
+    buildsIn: ({ program, args }) =>
+      program === 'cmake' && !/^(-[EP]|--(build|install|version))$/.test(args[0] ?? '')
+        ? { folder: /(?:^| )-B ?(\S+)/.exec(args.join(' '))?.[1] ?? '', settings: args }
+        : undefined,
   },
   syntax,
   writesExtensions: true,

@@ -1,6 +1,7 @@
 import type { Ecosystem } from '../api.ts';
 import { operands, optionValues } from '../shared/calls.ts';
 import { changedTasks, filesByProgram, taskCommands } from '../shared/tasks.ts';
+import { buildsIn } from './builds.ts';
 import { detectMake } from './detect.ts';
 import { just } from './justfile.ts';
 import { changedScripts, MAKEFILES } from './makefile.ts';
@@ -23,6 +24,7 @@ export const ecosystem: Ecosystem = {
     taskRunners: /^(make|just|task)$/,
     taskFiles: { make: MAKEFILES, ...filesByProgram(RUNNERS) },
     folder: ({ program, args }) => (program === 'make' ? optionValues(args, /^(-C|--directory)$/)[0] : undefined),
+    buildsIn,
     recipes: (call, tree) =>
       call.program === 'make'
         ? recipes(makefileIn(tree, call.cwd), operands(call.args, /^-[Cfj]$/))

@@ -14,6 +14,8 @@ export interface OutputPatterns {
   /** Matches the output of a tool that has found more than it shows. */
   capped?: RegExp;
   obstacles?: ObstaclePattern[];
+  /** How a tool gives up for want of a program, which is the first group. These may span lines. */
+  stopsForProgram?: RegExp[];
   /**
    * How code fails that refers to something which is not there, with the flag `g` and the name as the first group. A
    * `variable` is a bare name in a language where no other file could supply it.

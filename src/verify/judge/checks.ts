@@ -8,7 +8,7 @@ import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
 import { CHECKS, explain, explainSuite } from './explain-check.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
-import { judgeHollowPass, listAbsent } from './hollow-pass.ts';
+import { absentIn, judgeHollowPass } from './hollow-pass.ts';
 import { type CheckOutcome, type Condition, isGreen, isHealthy, ranOutOfDisk } from './outcome.ts';
 
 type JudgedCheck = Comparison['checks'][number];
@@ -30,7 +30,7 @@ export function judgeChecks(comparison: Comparison): Findings {
       return { notVerified: [...own.notVerified, ...allowed] };
     }),
   );
-  const passes = (outcome: CheckOutcome | undefined) => isHealthy(outcome) && listAbsent(outcome).length === 0;
+  const passes = (outcome: CheckOutcome | undefined) => isHealthy(outcome) && absentIn(outcome).length === 0;
   const showsNothing = checks.every(({ name, kind }) => kind !== 'test' && !passes(head.get(name)));
   return showsNothing
     ? { ...found, gaps: [...found.gaps, `No check passes on head. Add one that does under ${CHECKS}.`] }

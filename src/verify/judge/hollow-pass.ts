@@ -1,20 +1,11 @@
 // A script such as `if [[ $(tool) ]]; then exit 1; fi` passes when it cannot do its work.
 import { type ChangedFile, fileName } from '../../text/lines.ts';
+import { type Absent, listAbsent } from '../output/absent.ts';
 import type { Findings } from './findings.ts';
 import type { CheckOutcome } from './outcome.ts';
 
-const ABSENT = {
-  program: /^\S+: (?:(?:line )?\d+: )?([^\s:]{1,100}): (?:command not found|(?<=\d: \S+ )not found)$/gm,
-  revision:
-    /^fatal: (?:ambiguous argument|bad revision|bad object|Not a valid (?:object|commit) name) '?([^\s']{1,100})/gm,
-};
-
-/** What a check's output says that it could not find, each as "the program buf" or the like. */
-export function listAbsent(outcome: CheckOutcome | undefined): string[] {
-  return Object.entries(ABSENT).flatMap(([kind, pattern]) =>
-    [...(outcome?.result.log ?? '').matchAll(pattern)].map(([, name]) => `the ${kind} ${name}`),
-  );
-}
+/** What a check's output says that it could not find. */
+export const absentIn = (outcome: CheckOutcome | undefined): Absent[] => listAbsent(outcome?.result.log);
 
 /** Names a check that passes on head without something that it asks for. It is a gap if the change took a program away. */
 export function judgeHollowPass(
@@ -23,12 +14,12 @@ export function judgeHollowPass(
   head: CheckOutcome,
   files: ChangedFile[],
 ): Partial<Findings> {
-  const absent = listAbsent(head);
-  const sentence = (what: string) => `${subject} passed without ${what}, which it asks for.`;
-  const isLost = (what: string) =>
-    what.startsWith('the program') &&
-    !listAbsent(base).includes(what) &&
-    files.some((file) => takesAway(file, what.replace(/.* /, '')));
+  const absent = absentIn(head);
+  const sentence = ({ kind, name }: Absent) => `${subject} passed without the ${kind} ${name}, which it asks for.`;
+  const isLost = ({ kind, name }: Absent) =>
+    kind === 'program' &&
+    !absentIn(base).some((one) => one.name === name) &&
+    files.some((file) => takesAway(file, name));
   const lost = base && base.condition !== 'not-run' && absent.find(isLost);
   return lost
     ? { gaps: [`${sentence(lost)} The base does not lack it. Declare it as a dependency, or remove the call.`] }

@@ -12,6 +12,7 @@ import { formatOrigin } from '../../text/origin.ts';
 import { describeObstacle, findObstacle, tellingLine } from '../output/obstacles.ts';
 import { findOutsideObstacle } from './blame.ts';
 import { type Findings, listSome, mergeFindings } from './findings.ts';
+import { lacking } from './lacking.ts';
 import {
   type CheckOutcome,
   type CheckOutcomes,
@@ -20,7 +21,6 @@ import {
   isHealthy,
   type TestOutcome,
 } from './outcome.ts';
-import { lacking } from './unrunnable.ts';
 
 /** The commands that only one side has. One that is altered, or whose setting is, is in both lists. */
 export interface CommandChanges {

@@ -3,10 +3,10 @@ import type { Project } from '../../ecosystems/shared/project.ts';
 import { liesIn, projectsOf } from '../../environment/affected.ts';
 import type { Environment } from '../../environment/environment.ts';
 import type { Check, Omission } from '../../environment/parts.ts';
-import { SERVICE_FAILED } from '../../environment/services.ts';
 import { oneLine } from '../../text/strings.ts';
 import { findObstacle, tellingLine } from '../output/obstacles.ts';
 import { findOutsideObstacle } from './blame.ts';
+import { findLackingSteps, lacking } from './lacking.ts';
 import { allTests, type CheckOutcome, type CheckOutcomes, type TestOutcome } from './outcome.ts';
 import { failsAssertion, isWorking, workingSuites } from './working-suites.ts';
 
@@ -15,6 +15,7 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes,
   const { checks, projects } = environment;
   const working = workingSuites(checks, base);
   if (working.length === 0) return environment;
+  const lacks = findLackingSteps(checks, base);
   const leftOut: Omission[] = [];
   const leaveOut = ({ name, from }: Check, reason: string): Check[] => {
     leftOut.push({ name, reason, isCheck: true, from });
@@ -30,7 +31,7 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes,
     const isSuite = check.kind === 'test';
     if (isSuite && !isDispensable(check, working, projects, changed))
       return check.job || lacksOutsideRoot(check, outcome) ? { ...check, optional: true } : check;
-    const reason = isSuite ? (lacking(outcome) ?? passesNoTest(outcome)) : check.job && lacking(outcome);
+    const reason = lacks.get(check.name) ?? (isSuite && (lacking(outcome) ?? passesNoTest(outcome)));
     return reason ? leaveOut(check, reason) : check;
   });
   return { ...environment, checks: kept, leftOut: [...environment.leftOut, ...leftOut] };
@@ -70,15 +71,4 @@ function quoteCause({ result: { log }, cases, loadFailures }: CheckOutcome): str
   const output = [...loadFailures, ...cases].find(({ message }) => message)?.message ?? log;
   const line = oneLine(findObstacle(output)?.line ?? tellingLine(output), 200);
   return line && ` ("${line}")`;
-}
-
-/** What a check that failed could not find, as the end of a sentence about it. */
-export function lacking({ result: { run, log } }: CheckOutcome): string | undefined {
-  const end = log.slice(-4000);
-  const program = /([^\s:]{1,100}): (?:command )?not found$|^make.{0,4}: ([\w-]+): No such file or directory$/m.exec(
-    end,
-  );
-  if (program && (run.exitCode === 127 || /Error 127/.test(end)))
-    return `needs the program ${program[1] ?? program[2]}`;
-  return run.exitCode === SERVICE_FAILED ? 'needs a service that did not start' : undefined;
 }

@@ -107,7 +107,7 @@ async function runBefore(
   if (grain !== 'suites' && only.length > 0) {
     const names = grain === 'tests' && areSlow(only, comparison.head) ? namesFor(tests, comparison.head) : undefined;
     const every = selectFiles(suites, only, comparison.head);
-    const selection = grain === 'tests' ? withoutVariants(every, comparison.head) : every;
+    const selection = grain === 'tests' ? withoutVariants(every, comparison.head, observed.checks) : every;
     const attempt = await run({ ...selection, names });
     const outcomes = toOutcomes(attempt);
     const isExplained = [...outcomes.values()].some(

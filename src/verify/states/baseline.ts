@@ -2,6 +2,7 @@ import { type Check, withPrerequisites } from '../../environment/parts.ts';
 import { isBroken } from '../../environment/runs.ts';
 import type { Session } from '../../environment/session.ts';
 import type { Attempts } from '../judge/judge.ts';
+import { findLackingSteps } from '../judge/lacking.ts';
 import { type CheckOutcome, isEnvironmental, isGreen, pairTests, toOutcomes } from '../judge/outcome.ts';
 import { findObstacle } from '../output/obstacles.ts';
 import { runAttempt } from './attempt.ts';
@@ -31,8 +32,7 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
       repeat,
       sample,
     });
-  const runRed = (earlier: Attempt, repeat: boolean) => {
-    const red = redChecks(earlier);
+  const runRed = (earlier: Attempt, red: string[], repeat: boolean) => {
     const again = { checks, run: (planned: PlannedCheck[]) => run(planned, repeat) };
     return red.length > 0 ? repeatRed(earlier, red, again) : undefined;
   };
@@ -46,7 +46,7 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
     if (!tree.sample) results.dropSamples(wanted);
     const cached = wanted.filter((check) => results.isCached(check));
     const [old, oldRepeat] = results.attempts(cached);
-    const today = toOutcomes(await runRed(old, false));
+    const today = toOutcomes(await runRed(old, redChecks(old), false));
     for (const [name, was] of toOutcomes(old, oldRepeat)) {
       const now = today.get(name);
       if (!now || failsAsBefore(was, now)) await results.confirm(name, (known) => withToday(known, now?.result));
@@ -55,7 +55,7 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
     const missing = wanted.filter((check) => !results.isSettled(check)).map(({ name }) => name);
     if (missing.length > 0) {
       const first = await runMissing(missing);
-      const repeat = await runRed(first, true);
+      const repeat = await runRed(first, doubtfulChecks(first, checks), true);
       await results.add(first, repeat);
       if (first.setup.some(isBroken))
         return joinAttempts([first, repeat], results.attempts(wanted.filter((check) => results.isSettled(check))));
@@ -67,10 +67,16 @@ export function runBaseline(session: Session, tree: ProvidedTree, names: string[
 const redChecks = (attempt: Attempt) =>
   [...toOutcomes(attempt)].flatMap(([name, one]) => (isGreen(one) || isEnvironmental(one.result) ? [] : name));
 
+/** The red checks that a second run could show otherwise. It would not give a step the program that it lacks. */
+function doubtfulChecks(attempt: Attempt, checks: Check[]): string[] {
+  const lacks = findLackingSteps(checks, toOutcomes(attempt));
+  return redChecks(attempt).filter((name) => !lacks.has(name));
+}
+
 /** The checks that were red as a sample, or without all of a step that comes before them on head. They must run again with those whole. */
 function findHastyFailures(attempt: Attempt, checks: Check[]): string[] {
   const results = new Map(attempt.checks.map((result) => [result.run.name, result]));
-  return redChecks(attempt).filter((red) => {
+  return doubtfulChecks(attempt, checks).filter((red) => {
     const own = results.get(red);
     // No further test would give a check the host or the program that it lacks.
     const isBlocked = own?.run.kind !== 'test' && findObstacle(own?.log ?? '') !== undefined;

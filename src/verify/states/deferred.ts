@@ -1,7 +1,7 @@
 // The base is asked about a linter or a build that no suite needs only if head gives cause.
 import type { Environment } from '../../environment/environment.ts';
 import { type Check, withPrerequisites } from '../../environment/parts.ts';
-import { listAbsent } from '../judge/hollow-pass.ts';
+import { absentIn } from '../judge/hollow-pass.ts';
 import type { Attempts } from '../judge/judge.ts';
 import { isGreen, toOutcomes } from '../judge/outcome.ts';
 import { type Attempt, type CheckResult, isSampled, joinSetups, withResults } from './result.ts';
@@ -22,9 +22,7 @@ export function alwaysAsked({ checks }: Pick<Environment, 'checks'>): string[] {
 export function findUnexplained(base: Attempt, head: Attempt): string[] {
   const known = toOutcomes(base);
   return [...toOutcomes(head)].flatMap(([name, outcome]) =>
-    known.has(name) || (isGreen(outcome) && outcome.result.rewrote.length + listAbsent(outcome).length === 0)
-      ? []
-      : name,
+    known.has(name) || (isGreen(outcome) && outcome.result.rewrote.length + absentIn(outcome).length === 0) ? [] : name,
   );
 }
 

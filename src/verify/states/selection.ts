@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Check } from '../../environment/parts.ts';
+import { type Check, isPreparation, withPrerequisites } from '../../environment/parts.ts';
 import { allTests, type CheckOutcome, type CheckOutcomes, isHealthy, type TestOutcome } from '../judge/outcome.ts';
 
 /** Files are worth dividing if they take this long, in a suite that does. Elsewhere a test keeps its neighbours. */
@@ -32,8 +32,11 @@ export function selectFiles(suites: string[], only: string[], seen: CheckOutcome
   return { suites: suites.filter((name) => mayRun(seen.get(name))), only };
 }
 
-/** Leaves out each suite that passed no test in the selected files but those of earlier ones, as a matrix's further legs do. */
-export function withoutVariants({ suites, only }: TestSelection, seen: CheckOutcomes): TestSelection {
+/**
+ * Leaves out each suite that passed no test in the selected files but those of earlier ones, as a matrix's further legs do.
+ * One whose builds took minutes longer comes later.
+ */
+export function withoutVariants({ suites, only }: TestSelection, seen: CheckOutcomes, checks: Check[]): TestSelection {
   const known = new Set<string>();
   const addsTests = (suite: string) => {
     const { cases = [] } = seen.get(suite) ?? {};
@@ -42,8 +45,13 @@ export function withoutVariants({ suites, only }: TestSelection, seen: CheckOutc
     for (const { file, name } of passed) known.add(`${file}\0${name}`);
     return passed.length === 0 || known.size > size;
   };
-  const healthyFirst = suites.toSorted((a, b) => Number(isHealthy(seen.get(b))) - Number(isHealthy(seen.get(a))));
-  return { suites: healthyFirst.filter(addsTests), only };
+  const minutesToBuild = (suite: string) => {
+    const builds = withPrerequisites(checks, [suite]).filter(isPreparation);
+    return Math.floor(builds.reduce((sum, { name }) => sum + (seen.get(name)?.result.run.durationMs ?? 0), 0) / 60_000);
+  };
+  const health = (suite: string) => Number(isHealthy(seen.get(suite)));
+  const ordered = suites.toSorted((a, b) => health(b) - health(a) || minutesToBuild(a) - minutesToBuild(b));
+  return { suites: ordered.filter(addsTests), only };
 }
 
 /** Whether some files take long, going by their share of the tests in a whole run. */

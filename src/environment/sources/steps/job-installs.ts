@@ -1,5 +1,5 @@
 import type { RepositoryConfig } from '../../../config/repository.ts';
-import { packagesChosen } from '../../../ecosystems/calls.ts';
+import { buildsChosen, packagesChosen } from '../../../ecosystems/calls.ts';
 import type { Tree } from '../../../ecosystems/shared/tree.ts';
 import { toArgv } from '../../commands.ts';
 import type { Check, ToolchainRequest } from '../../parts.ts';
@@ -7,12 +7,14 @@ import { findToolchain } from '../../toolchains/catalog.ts';
 import { programsIn, readVersionFile, systemPackages } from '../version-files.ts';
 import type { JobPlan } from './plan-job.ts';
 
-/** What a job asks of an install, as far as its checks can tell one from another. Two jobs may agree or differ in each key. */
+/** What a job asks of an install and of its checkout, as far as its checks can tell one from another. Two jobs may agree or differ in each key. */
 export interface JobInstall {
   /** By ecosystem and folder. */
   packages: Map<string, string>;
   /** The release line of each toolchain that an install is built for, by its name. */
   interpreter: Map<string, string>;
+  /** How each build folder is configured. */
+  builds: Map<string, string>;
 }
 
 const readsSource = ({ kind }: Check) => kind === 'lint' || kind === 'format';
@@ -23,14 +25,18 @@ const isSelfContained = ({ kind, command }: Check) =>
 /** Reads a job's installs and set-up actions. What the configuration replaces is the same for all jobs, and is left out. */
 export function readJobInstall(tree: Tree, config: RepositoryConfig, plan: JobPlan): JobInstall {
   const checks = plan.commands.flatMap(({ role, check }) => (role === 'check' ? check : []));
-  const steps = config.setup !== undefined || checks.every(readsSource) ? [] : plan.commands.map(({ step }) => step);
+  const steps = checks.every(readsSource) ? [] : plan.commands.map(({ step }) => step);
   const configured = Object.keys(config.toolchains).map(findToolchain);
   const lines = (checks.every(isSelfContained) ? [] : jobToolchains(tree, plan)).flatMap(({ name, version = '' }) => {
     const toolchain = findToolchain(name);
     const [line] = /^\d+\.\d+/.exec(version) ?? [];
     return line && toolchain?.loadsLibraries && !configured.includes(toolchain) ? [[name, line] as const] : [];
   });
-  return { packages: packagesChosen(tree, steps), interpreter: new Map(lines.toReversed()) };
+  return {
+    packages: packagesChosen(tree, config.setup === undefined ? steps : []),
+    interpreter: new Map(lines.toReversed()),
+    builds: buildsChosen(tree, steps),
+  };
 }
 
 /** Whether both have a key, with different values. */

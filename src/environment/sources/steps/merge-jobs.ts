@@ -19,6 +19,8 @@ const MAX_COMMANDS = 300;
 
 const isJudged = ({ role }: JobCommand) => role === 'check';
 const edits = ({ check }: JobCommand) => /^(sed|patch|git apply) /.test(check.command);
+/** A bare `make` is of no known kind, since it may run tests too. */
+const isBuild = ({ kind, command }: Check) => kind === 'build' || /^make( -\S+)*( all)?$/.test(command);
 export const hasSuite = ({ commands }: JobPlan): boolean => commands.some(({ check }) => check.kind === 'test');
 
 /** The jobs that add a check of their own, those with tests first. One that cannot share the others' install is marked `separate`. */
@@ -39,9 +41,11 @@ export function distinctJobs(
   const leftOut: Omission[] = [];
   for (const plan of ordered) {
     const sharing = kept.filter(({ separate }) => !separate);
+    const passesBuild = ordered.some((other) => takesBuild(other, plan) || takesBuild(plan, other));
+    const collides = !passesBuild && sharing.some((other) => differs('builds', plan, other));
     const separations: [boolean, Separation][] = [
       [sharing.some((other) => differs('packages', plan, other)), 'packages'],
-      [altersBuild(plan, sharing), 'build'],
+      [collides || altersBuild(plan, sharing), 'build'],
       [sharing.some((other) => differs('interpreter', plan, other)), 'interpreter'],
     ];
     const separate = separations.find(([applies]) => applies)?.[1];
@@ -62,8 +66,7 @@ export function distinctJobs(
     if (size > MAX_COMMANDS) say(`is past the limit of ${MAX_COMMANDS} commands in all jobs`);
     else if (isCovered(plan, legs, withoutOptions)) say('repeats a suite with another version and other options');
     else if (!separate) kept.push(plan);
-    else if (!ordered.some((other) => takesBuild(other, plan) || takesBuild(plan, other)))
-      kept.push({ ...plan, separate });
+    else if (!passesBuild) kept.push({ ...plan, separate });
     else if (separate === 'build' || isCovered(plan, kept, (_, { check }) => commandKey(check)))
       say(`repeats other checks with ${OTHER[separate]}`);
     else {
@@ -85,7 +88,7 @@ const OTHER: Record<Separation, string> = {
 
 /** Whether a job waits for one that builds and runs no suite. It most likely takes that one's artifacts, and so needs its checkout. */
 function takesBuild({ job }: JobPlan, awaited: JobPlan): boolean {
-  const builds = awaited.commands.some((one) => isJudged(one) && one.check.kind === 'build');
+  const builds = awaited.commands.some((one) => isJudged(one) && isBuild(one.check));
   return job.workflow === awaited.job.workflow && job.needs.includes(awaited.job.id) && builds && !hasSuite(awaited);
 }
 
@@ -161,9 +164,7 @@ export function mergeChecks(
         job.workflow === plan.job.workflow && plan.job.needs.includes(job.id) && !separate && !plan.separate,
     );
     // A job that waits for a build often takes its artifacts.
-    const built = awaited
-      .flatMap(add)
-      .filter((name) => checks.some((one) => one.name === name && one.kind === 'build'));
+    const built = awaited.flatMap(add).filter((name) => checks.some((one) => one.name === name && isBuild(one)));
     needs.push(...built);
     const surroundings = forJob(plan);
     const last = plan.commands.findLastIndex(isJudged);
