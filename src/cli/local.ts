@@ -16,6 +16,7 @@ interface LocalContext {
   workspace: Workspace;
   executionHost: ExecutionHost;
   scope: string;
+  repositoryNames: string[];
   report(progress: Progress): void;
 }
 
@@ -45,7 +46,8 @@ export async function withLocalWorkspace<T>(
   let workspace: Workspace | undefined;
   try {
     workspace = await local.openWorkspace(executionHost, signal);
-    return await work({ workspace, executionHost, scope: `local-${local.repository.gitDir}`, report: progress.report });
+    const [scope, repositoryNames] = [`local-${local.repository.gitDir}`, await local.remoteNames()];
+    return await work({ workspace, executionHost, scope, repositoryNames, report: progress.report });
   } finally {
     progress.close();
     await workspace?.close();

@@ -2,9 +2,9 @@
 import semver from 'semver';
 import { isInside, parentFolder } from '../ecosystems/shared/folders.ts';
 import type { Toolchain } from '../ecosystems/shared/toolchains.ts';
-import type { Tree } from '../ecosystems/shared/tree.ts';
+import { digest, type Tree } from '../ecosystems/shared/tree.ts';
 import type { Environment } from './environment.ts';
-import type { Check, ToolchainRequest } from './parts.ts';
+import { type Check, isPreparation, type ToolchainRequest } from './parts.ts';
 import { toolchainRequests } from './requests.ts';
 import { commandKey } from './sources/declared-checks.ts';
 import { VERSION_FILES } from './sources/version-files.ts';
@@ -98,7 +98,7 @@ async function findOldLeg(head: Tree, isOld: (request: ToolchainRequest) => bool
   ];
   for (const group of groups) {
     const requests = group
-      .flatMap(({ leg }) => leg?.toolchains ?? [])
+      .flatMap(({ toolchains }) => toolchains)
       .map(({ name, version, file, line }) => ({ name, version, from: { path: file, line } }));
     const old = requests.find(isOld);
     if (old && requests.some((one) => isOld(one) === false)) return old;
@@ -120,4 +120,20 @@ export function withOwnVersions({ used, own }: Environments, toolchains: Toolcha
       check.toolchains ? { ...check, toolchains: swap(check.toolchains, twinIn(own, check)?.toolchains) } : check,
     ),
   };
+}
+
+/**
+ * The change's own environment, in which each suite and build that has no version of its own gets these. That alters their
+ * setting, so they run beside the base's, which keep the old version.
+ */
+export function withFurtherVersions(own: Environment, raised: RaisedVersion[]): Environment {
+  const checks = own.checks.map((check): Check => {
+    const { kind, toolchains = [], setting } = check;
+    const further = raised
+      .filter(({ toolchain }) => !toolchains.some(({ name, version }) => version && findToolchain(name) === toolchain))
+      .map(({ toolchain: { name }, wanted: { written: version, from } }) => ({ name, version, from }));
+    if (further.length === 0 || (kind !== 'test' && !isPreparation(check))) return check;
+    return { ...check, toolchains: [...further, ...toolchains], setting: digest([setting, further]) };
+  });
+  return { ...own, checks };
 }

@@ -28,6 +28,7 @@ export interface RunContext {
   config: RepositoryConfig;
   /** The key of the repository's caches. */
   scope: string;
+  repositoryNames?: VerifierOptions['repositoryNames'];
   baseBranch?: VerifierOptions['baseBranch'];
   /** Set when the branch that the change is for may be ahead of the base. */
   onto?: VerifierOptions['onto'];
@@ -97,6 +98,7 @@ export async function withPipeline<T>(
     scope,
     base,
     signal,
+    repositoryNames: context.repositoryNames,
     baseBranch: context.baseBranch,
     onto: context.onto,
     foreignBase: context.foreignBase,

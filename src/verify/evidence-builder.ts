@@ -6,6 +6,7 @@ import { describeLeftOut } from '../environment/left-out.ts';
 import { type EnvironmentItem, listEnvironment } from '../environment/listing.ts';
 import { readTree } from '../environment/read-tree.ts';
 import type { Session } from '../environment/session.ts';
+import type { Destination } from '../environment/sources/workflows/jobs.ts';
 import { findWeakenedWorkflows, steersWorkflows } from '../environment/sources/workflows/weakening/find.ts';
 import type { HostToolchains } from '../environment/toolchains.ts';
 import type { Flag } from '../policy/flag.ts';
@@ -33,6 +34,7 @@ const STATE_ORDER = ['base', 'before', 'head', 'guard'];
 interface ChangeFacts {
   claim: Claim;
   revisions: Pick<Evidence, 'base' | 'head'>;
+  destination: Destination;
   environment: Environment;
   /** The whole of it, with the parts that this change cannot affect. */
   found: Environment;
@@ -137,9 +139,10 @@ function listRuns(attempts: Attempt[]): CheckRun[] {
     .sort((one, other) => STATE_ORDER.indexOf(one.state) - STATE_ORDER.indexOf(other.state));
 }
 
-async function flagWeakenedWorkflows(repository: Repository, { files, revisions, tree }: ChangeFacts): Promise<Flag[]> {
+async function flagWeakenedWorkflows(repository: Repository, facts: ChangeFacts): Promise<Flag[]> {
+  const { files, revisions, tree, destination } = facts;
   if (!files.some(({ path, from = path }) => steersWorkflows(path) || steersWorkflows(from))) return [];
-  return findWeakenedWorkflows(await readTree(repository, revisions.base.commit), tree);
+  return findWeakenedWorkflows(await readTree(repository, revisions.base.commit), tree, destination);
 }
 
 /** A change is judged by the merged configuration, so no check would show that it leaves an invalid one behind. */

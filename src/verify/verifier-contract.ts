@@ -18,6 +18,8 @@ export interface VerifierOptions extends SessionOptions {
   base: string;
   /** The name of the branch that changes are for. Without it, the workflows for every branch count. */
   baseBranch?: string | undefined;
+  /** What the repository is called on GitHub, as `owner/name`. A clone has a name for each remote. */
+  repositoryNames?: string[] | undefined;
   /**
    * The tip of the branch that changes are for, with the scope of its caches. A change that lacks that commit is judged
    * as it would be merged.

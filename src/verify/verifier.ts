@@ -76,7 +76,8 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     const revisions = { base: { commit: found.commit, tree: baseTree }, head: { commit: claim.head, tree: headTree } };
     const { external } = options.workspace;
     const absent = { base: await external.missing(found.commit), head: await external.missing(claim.head) };
-    const facts = { claim, revisions, changes, files, absent, found: found.environment };
+    const destination = { branch: options.baseBranch, repositories: options.repositoryNames };
+    const facts = { claim, revisions, destination, changes, files, absent, found: found.environment };
     const notRun = (gaps: string[]): RunResults => ({
       findings: mergeFindings({ gaps }),
       head: new Map(),

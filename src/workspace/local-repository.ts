@@ -108,6 +108,12 @@ export class LocalRepository {
     return (bases) => cloneSources(clone, bases, host, signal);
   }
 
+  /** The repository of each remote, as `owner/name`. */
+  async remoteNames(): Promise<string[]> {
+    const listed = await userGit(this.root, ['remote', '--verbose']);
+    return [...listed.matchAll(/([\w.-]+\/[\w.-]+?)(?:\.git)?\/? \(fetch\)/g)].map(([, name = '']) => name);
+  }
+
   async hasUncommittedChanges(): Promise<boolean> {
     const git = new Git(this.root, { GIT_DIR: this.#own.gitDir, GIT_WORK_TREE: this.root, GIT_OPTIONAL_LOCKS: '0' });
     const status = git.text(['status', '--porcelain', '--untracked-files=no', '--ignore-submodules']);

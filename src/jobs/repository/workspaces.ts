@@ -125,6 +125,7 @@ export class Workspaces {
         workspace,
         config,
         trusted,
+        repositoryNames: [`${job.repository.owner}/${job.repository.name}`],
         baseBranch: baseBranch ?? source.defaultBranch,
         scope,
         memory,

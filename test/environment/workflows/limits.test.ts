@@ -134,7 +134,7 @@ test('no file crashes the readers, and no placeholder comes out of them', async 
     if (jobs.some(({ steps }) => steps.length > 0)) withSteps++;
     const { services } = resolveServices([...jobs.flatMap(({ services }) => services), ...fallbackServices(tree)]);
     expect(JSON.stringify([jobs, services])).not.toContain('\\u0000');
-    expect(await findWeakenedWorkflows(base, tree)).toBeInstanceOf(Array);
+    expect(await findWeakenedWorkflows(base, tree, {})).toBeInstanceOf(Array);
   });
   await fc.assert(holds, { seed: 15, numRuns: 150 });
   expect(withSteps).toBeGreaterThan(50);

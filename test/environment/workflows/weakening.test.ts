@@ -8,13 +8,18 @@ const side = (ci) =>
     ...FILES,
     ...(typeof ci === 'string' || Array.isArray(ci) ? { [CI]: workflow([ci].flat()) } : ci.jobs ? { [CI]: ci } : ci),
   });
-const compare = (before, after) => findWeakenedWorkflows(side(before), side(after), 'main');
+const compare = (before, after) =>
+  findWeakenedWorkflows(side(before), side(after), { branch: 'main', repositories: ['a/b'] });
 const on = (trigger) => workflow(['pytest'], {}, { on: trigger });
 const matrix = (values, run) => workflow([`${run} ${x('matrix.a')}`], { strategy: { matrix: { a: values } } });
 const suites = (values) =>
   workflow(['npm test'], { strategy: { matrix: { a: values } }, env: { SUITE: x('matrix.a') } });
 const checkedOut = (ref) =>
   workflow([], { steps: [{ uses: 'actions/checkout@v4', with: { ref } }, { run: 'pytest' }] });
+const CHECKOUT = { uses: 'actions/checkout@v4' };
+const afterCheckout = (...steps) =>
+  workflow([], { steps: [CHECKOUT, ...steps.map((run) => (run.uses ? run : { run }))] });
+const onlyIf = (condition) => workflow(['pytest'], { if: condition });
 const gated = (more = {}, run = `test "${x("contains(needs.*.result, 'failure')")}" = false`) => ({
   on: 'pull_request',
   jobs: {
@@ -43,6 +48,14 @@ test('a flag names the check, and points at its new line', async () => {
 });
 
 test.each([
+  ['pytest', onlyIf("github.repository == 'x/y'"), 'new condition'],
+  ['pytest', onlyIf("github.repository != 'a/b'"), 'new condition'],
+  ['pytest', onlyIf("github.repository_owner == 'x'"), 'new condition'],
+  ['pytest', onlyIf("github.event.pull_request.head.repo.full_name == 'x/y'"), 'new condition'],
+  [onlyIf("github.repository == 'c/d'"), onlyIf("github.repository == 'c/e'"), 'new condition'],
+  ['pytest', afterCheckout({ ...CHECKOUT, with: { ref: 'main' } }, 'pytest'), 'other code'],
+  ['pytest', afterCheckout('git fetch && git checkout -q origin/main', 'pytest'), 'other code'],
+  ['pytest', afterCheckout(`git reset --hard ${x('github.event.pull_request.base.sha')}\npytest`), 'other code'],
   ['npm test', 'npm test || echo failed', IGNORED],
   ['npm test', '(npm test) || exit 0', IGNORED],
   ['npm test', 'npm test | tee log', IGNORED],
@@ -134,6 +147,14 @@ test.each([
   ['npm test', 'set -o pipefail\nnpm test | tee log'],
   ['npm test', ['npm test', { run: 'npm run lint', 'continue-on-error': true }]],
   ['npm test', workflow(['npm test'], { if: "github.repository == 'a/b' && !github.event.pull_request.draft" })],
+  ['pytest', onlyIf("github.repository_owner == 'a'")],
+  ['pytest', onlyIf('github.event.pull_request.head.repo.full_name != github.repository')],
+  ['pytest', onlyIf('!github.event.pull_request.head.repo.fork')],
+  [afterCheckout('pytest'), afterCheckout({ ...CHECKOUT, with: { ref: 'main', path: 'base' } }, 'pytest')],
+  [afterCheckout('pytest'), afterCheckout('pytest', { ...CHECKOUT, with: { ref: 'main' } }, 'python sizes.py')],
+  [afterCheckout('pytest'), afterCheckout('pytest\ngit checkout main\npython sizes.py')],
+  [afterCheckout('pytest'), afterCheckout('git checkout main && python sizes.py && git checkout -', 'pytest')],
+  [afterCheckout('pytest'), afterCheckout('git checkout main -- sizes.json', 'pytest')],
   ['npm test || true', 'npm ci'],
   ['make test', 'make lint test'],
   ['go test ./...', 'go test -race -p 2 -count=1 ./...'],
@@ -187,5 +208,5 @@ test('a command may follow a folder that was renamed', async () => {
       [CI]: workflow([`python manage.py test tests.${folder}`]),
     }),
   );
-  expect(await findWeakenedWorkflows(base, head)).toEqual([]);
+  expect(await findWeakenedWorkflows(base, head, {})).toEqual([]);
 });

@@ -23,6 +23,8 @@ export interface ExpressionScope {
   /** Whether the tree has a file that one of these patterns matches. Each is on a line. */
   hasFiles(patterns: string): boolean;
   allowance: Allowance;
+  /** What the repository may be called, as `owner/name`. */
+  repositories?: string[];
 }
 
 const CONTEXTS = 'github env vars job jobs steps runner secrets strategy matrix needs inputs'.split(' ');
@@ -63,15 +65,6 @@ export function evaluate(template: Template | undefined, scope: ExpressionScope)
 export function holds(condition: Template | undefined, scope: ExpressionScope): boolean | undefined {
   if (condition === undefined || condition === '') return true;
   return truth(toData(evaluate(typeof condition === 'string' ? new Expression(condition) : condition, scope)));
-}
-
-/** Whether an `if` rests on something unknown. Which repository the workflow is in counts as known, since that only keeps forks out. */
-export function mayBeSkipped(condition: Template | undefined, scope: ExpressionScope): boolean {
-  if (holds(condition, scope) !== undefined) return false;
-  const source = condition instanceof Expression ? condition.source : String(condition);
-  return (
-    !/\bgithub\.(repository|event\.pull_request\.head\.repo)/.test(source) || /\b(vars|needs|steps)\./.test(source)
-  );
 }
 
 function evaluateSource(source: string, scope: ExpressionScope): ContextValue {

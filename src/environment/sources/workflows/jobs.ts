@@ -23,6 +23,8 @@ export interface WorkflowService extends WorkflowPlace {
   ports: string[];
   /** The arguments that the image is started with. */
   command?: string[];
+  /** Whether Compose builds it from a Dockerfile, in which case it has no image. */
+  isBuilt?: boolean | undefined;
 }
 
 /** A `run` step, or a well-known action as the command that it stands for. */
@@ -97,12 +99,21 @@ export interface ReachedStep
   uses?: string;
   /** Whether an `if` may skip it on an ordinary pull request. */
   isConditional: boolean;
-  /** The `ref` of each checkout in its leg of its job, and the toolchains that are set up there. */
-  leg?: { checkouts: string[]; toolchains: WorkflowToolchain[] };
+  /** The `ref` of each checkout of the repository that is there for it. */
+  checkouts?: string[];
+  /** The toolchains that are set up in its leg of its job. */
+  toolchains?: WorkflowToolchain[];
 }
 
 /** What a tree's workflows run on a pull request. */
 export interface Workflows {
   jobs: WorkflowJob[];
   leftOut: LeftOut[];
+}
+
+/** Where a pull request is to be merged. */
+export interface Destination {
+  branch?: string | undefined;
+  /** What the repository may be called, as `owner/name`. */
+  repositories?: string[] | undefined;
 }

@@ -12,7 +12,9 @@ import { StepReader } from './steps.ts';
 import type { WorkflowFiles } from './workflow-files.ts';
 
 /** What one leg of a job with steps runs. */
-export interface Leg extends Pick<StepReader, 'found' | 'leftOut' | 'reached' | 'checkouts'> {
+export interface Leg extends Pick<StepReader, 'found' | 'leftOut' | 'reached'> {
+  /** The `ref` of each checkout of the repository, at any step. */
+  checkouts: string[];
   outputs: Record<string, string>;
 }
 
@@ -51,7 +53,8 @@ export function readLeg(
     isConditional: false,
     depth: 0,
   });
-  const { found, leftOut, reached, checkouts } = reader;
+  const { found, leftOut, reached } = reader;
+  const checkouts = [...new Set([...reached.flatMap((step) => step.checkouts ?? []), ...reader.checkouts.values()])];
   found.services.unshift(...services);
   found.toolchains.push(...containerToolchains(container, place));
   return { found, leftOut, reached, checkouts, outputs: asTexts(evaluate(job.outputs, after)) };

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import type { ActionEffect } from '../../../ecosystems/shared/actions.ts';
+import { simpleCommands } from '../../../syntax/shell.ts';
 import { FAILS, findRole } from '../steps/roles.ts';
+import { mayBeSkipped } from './conditions.ts';
 import { plainService } from './containers.ts';
 import {
   asText,
@@ -9,7 +11,6 @@ import {
   type ExpressionScope,
   evaluate,
   holds,
-  mayBeSkipped,
   OTHER_KEYS,
   partlyKnown,
 } from './expressions.ts';
@@ -26,6 +27,7 @@ import {
   mayCheck,
   type StepObstacle,
   seemsToCheck,
+  switchesTo,
   writtenTo,
 } from './scripts.ts';
 import { StepServers } from './server-tasks.ts';
@@ -73,8 +75,8 @@ export class StepReader {
   readonly found: Pick<WorkflowJob, 'steps' | 'toolchains' | 'services'> = { steps: [], toolchains: [], services: [] };
   readonly leftOut: Omit<LeftOut, 'pathFilters'>[] = [];
   readonly reached: ReachedStep[] = [];
-  /** The `ref` of each checkout of the repository. */
-  readonly checkouts: string[] = [];
+  /** By folder, the `ref` that is checked out there. */
+  readonly checkouts = new Map<string, string>();
   readonly #files: WorkflowFiles;
   /** The job's variables, with those that its steps have written so far. */
   #env: Record<string, string>;
@@ -154,6 +156,7 @@ export class StepReader {
     this.reached.push({
       ...settings,
       ...place,
+      checkouts: [...this.checkouts.values()],
       name,
       isConditional,
       script: forDisplay(written.script),
@@ -161,6 +164,7 @@ export class StepReader {
       cwd: inCheckout(written.cwd, this.#root) ?? '',
       env: { ...this.#env, ...env },
     });
+    this.#followSwitches(forDisplay(written.script));
     const finished = finishStep({ ...written, inheritedEnv: this.#env, ownEnv: env }, this.#root);
     const leaveOut = (obstacle: StepObstacle) => {
       const looksLikeCheck = mayCheck(name, forDisplay(written.script)) && !isIdle(forDisplay(written.script));
@@ -203,7 +207,19 @@ export class StepReader {
   #checkOut({ repository = '', path = '', ref = '' }: Record<string, string>, step: Current): void {
     if (repository && isKnown(repository)) {
       this.#leaveOut(step, { cause: 'action', reason: `checks out ${label(repository)}` }, true);
-    } else if (this.checkouts.push(ref) === 1) this.#root = inCheckout(path, '') ?? '';
+      return;
+    }
+    const folder = inCheckout(path, '') ?? '';
+    if (this.checkouts.size === 0) this.#root = folder;
+    this.checkouts.set(folder, ref);
+  }
+
+  #followSwitches(script: string): void {
+    if (!/\bgit /.test(script) || this.checkouts.size === 0) return;
+    for (const words of simpleCommands(script)) {
+      const revision = switchesTo(words.map(({ text }) => text));
+      if (revision) this.checkouts.set(this.#root, revision);
+    }
   }
 
   #apply({ toolchains = [], run, cwd = '', env, service }: ActionEffect, step: Current): void {

@@ -1,4 +1,5 @@
 import { isTestCommand, kindsIn } from '../../commands.ts';
+import { mayBeSkipped } from './conditions.ts';
 import {
   asObject,
   asTexts,
@@ -6,7 +7,6 @@ import {
   type ExpressionScope,
   evaluate,
   holds,
-  mayBeSkipped,
   partlyKnown,
 } from './expressions.ts';
 import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace } from './jobs.ts';
@@ -86,8 +86,13 @@ export class JobReader implements EventRun {
   }
 
   /** Reads the workflow that the event starts. Throws `UnreadableFile`. */
-  start(file: string, branch: string | undefined, allowance: Allowance): void {
-    const scope = { contexts: eventContexts(this.#event, branch), hasFiles: this.#files.hasMatch, allowance };
+  start(file: string, branch: string | undefined, allowance: Allowance, repositories: string[] = []): void {
+    const scope = {
+      contexts: eventContexts(this.#event, branch),
+      hasFiles: this.#files.hasMatch,
+      allowance,
+      repositories,
+    };
     this.#read({ file, scope, prefix: { id: '', name: '' }, needs: [], isConditional: false, depth: 0 });
   }
 
@@ -142,8 +147,8 @@ export class JobReader implements EventRun {
       return chosen.map((leg, index) => ({ name: withLabel(name, label) + (index ? ` #${index + 1}` : ''), leg }));
     });
     const concerned = legs.filter(({ leg }) => this.#concernsChange(source, leg));
-    const steps = concerned.flatMap(({ leg: { reached, checkouts, found } }) =>
-      reached.map((step) => ({ ...step, leg: { checkouts, toolchains: found.toolchains } })),
+    const steps = concerned.flatMap(({ leg: { reached, found } }) =>
+      reached.map((step) => ({ ...step, toolchains: found.toolchains })),
     );
     const deploys = concerned.some(({ leg }) => leg.leftOut.some(({ cause }) => cause === 'deploys'));
     const checks = ({ name, script = '' }: ReachedStep) =>

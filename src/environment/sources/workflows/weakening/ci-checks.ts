@@ -7,14 +7,14 @@ import { findRole } from '../../steps/roles.ts';
 import type { ReachedStep, WorkflowPlace } from '../jobs.ts';
 import { Allowance, MAX_WORKFLOWS, UnreadableFile } from '../limits.ts';
 import { WORKFLOW } from '../read.ts';
-import { mayCheck, seemsToCheck } from '../scripts.ts';
+import { mayCheck, seemsToCheck, switchesTo } from '../scripts.ts';
 import { pullRequestEvents, type WorkflowEvent } from '../triggers.ts';
 import { JobReader } from '../workflow.ts';
 import { workflowFiles } from '../workflow-files.ts';
 import { commandsIn, type StepCommand } from './step-commands.ts';
 
 /** One command or action that a workflow runs on a pull request. */
-export interface CiCommand extends StepCommand, WorkflowPlace, Pick<ReachedStep, 'leg'> {
+export interface CiCommand extends StepCommand, WorkflowPlace, Required<Pick<ReachedStep, 'checkouts' | 'toolchains'>> {
   event: WorkflowEvent;
 }
 
@@ -104,8 +104,8 @@ interface CiListing {
   unreadable: UnreadableFile[];
 }
 
-/** Reads every leg of a tree's workflows. */
-export function listCiChecks(tree: Tree): CiListing {
+/** Reads every leg of a tree's workflows. `repositories` are what the repository may be called. */
+export function listCiChecks(tree: Tree, repositories: string[] = []): CiListing {
   const files = workflowFiles(tree);
   const total = { characters: 0 };
   const checks: CiCheck[] = [];
@@ -118,19 +118,23 @@ export function listCiChecks(tree: Tree): CiListing {
       allowance.countCharacters(20 * files.length(file));
       for (const event of pullRequestEvents(file, files.workflow(file), undefined)) {
         const reader = new JobReader(files, event.name, 'every');
-        reader.start(file, undefined, allowance);
+        reader.start(file, undefined, allowance, repositories);
         started.add(file);
         // The legs of a matrix mostly repeat one another.
-        for (const alike of Map.groupBy(reader.reached, ({ leg, ...step }) => JSON.stringify(step)).values()) {
+        for (const alike of Map.groupBy(reader.reached, ({ checkouts, toolchains, ...step }) =>
+          JSON.stringify(step),
+        ).values()) {
           const [step] = alike;
           if (!step) continue;
           const leg = {
-            checkouts: [...new Set(alike.flatMap((one) => one.leg?.checkouts ?? []))],
-            toolchains: alike.flatMap((one) => one.leg?.toolchains ?? []),
+            checkouts: [...new Set(alike.flatMap((one) => one.checkouts ?? []))],
+            toolchains: alike.flatMap((one) => one.toolchains ?? []),
           };
           for (const { kind, ...own } of readStep(step)) {
-            const command = { ...own, file: step.file, line: step.line, leg, event };
+            const command = { ...own, file: step.file, line: step.line, ...leg, event };
             commands.push(command);
+            const revision = switchesTo(own.argv);
+            if (revision) leg.checkouts = [revision];
             if (kind) checks.push({ ...command, kind });
           }
         }

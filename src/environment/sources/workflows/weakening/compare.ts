@@ -4,9 +4,13 @@ import { isInside } from '../../../../ecosystems/shared/folders.ts';
 import type { Tree } from '../../../../ecosystems/shared/tree.ts';
 import { fileRole, isSample } from '../../../../policy/file-roles.ts';
 import type { Flag } from '../../../../policy/flag.ts';
+import { namedRepositories } from '../conditions.ts';
 import { isTriggered } from '../filters.ts';
+import type { Destination } from '../jobs.ts';
+import { MAX_WORKFLOWS } from '../limits.ts';
 import { distinguishingValues } from '../matrix.ts';
 import { forDisplay, isKnown, namesIn } from '../placeholders.ts';
+import { WORKFLOW } from '../read.ts';
 import { MAIN_BRANCHES, takesBranch, type WorkflowEvent } from '../triggers.ts';
 import { workflowFiles } from '../workflow-files.ts';
 import { type CheckArguments, readArguments } from './arguments.ts';
@@ -58,8 +62,7 @@ const isOtherCode = (ref: string): boolean =>
     ? !/^(HEAD|(refs\/)?(pull\/)?1\/(merge|head))?$/.test(ref)
     : namesIn(ref, 'unknown').some((name) => /\bbase(_ref|\.)|default_branch|\.before$/.test(name));
 
-const missesChange = ({ leg }: CiCommand): boolean =>
-  Boolean(leg?.checkouts.length && leg.checkouts.every(isOtherCode));
+const missesChange = ({ checkouts }: CiCommand): boolean => checkouts.length > 0 && checkouts.every(isOtherCode);
 
 const mustSeeChange = eachMust(
   (old, next) => missesChange(next) && !missesChange(old) && "runs on other code than the pull request's",
@@ -147,11 +150,16 @@ function mustReachFiles(head: Tree): Rule {
 }
 
 /** Flags each check of the base's workflows that the head's would not run, or would let more through. */
-export function compareWorkflows(base: Tree, head: Tree, branch: string | undefined): Flag[] {
+export function compareWorkflows(base: Tree, head: Tree, { branch, repositories = [] }: Destination): Flag[] {
   const [baseFiles, headFiles] = [workflowFiles(base), workflowFiles(head)];
   const isPath = (path: string) =>
     path === '' || [baseFiles, headFiles].some((files) => files.has(path) || files.hasFolder(path));
-  const [before, after] = [listCiChecks(base), listCiChecks(head)];
+  const texts = base.paths
+    .filter((path) => WORKFLOW.test(path))
+    .slice(0, MAX_WORKFLOWS)
+    .map((path) => base.text(path));
+  const names = [...repositories, ...namedRepositories(texts)];
+  const [before, after] = [listCiChecks(base, names), listCiChecks(head, names)];
   const withArguments = (check: CiCheck): Check => ({ ...check, ...readArguments(check, isPath) });
   const [old, all] = [before.checks.map(withArguments), after.checks.map(withArguments)];
   const signature = (one: Check) => JSON.stringify([command(one), one.env, one.effect, one.event, missesChange(one)]);
