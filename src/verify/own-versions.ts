@@ -1,6 +1,11 @@
 import type { InstallSource } from '../environment/install-source.ts';
 import { Provisioner } from '../environment/provisioner.ts';
-import { findRaisedVersions, type RaisedVersion, withOwnVersions } from '../environment/raised-versions.ts';
+import {
+  findRaisedVersions,
+  type RaisedVersion,
+  withFurtherVersions,
+  withOwnVersions,
+} from '../environment/raised-versions.ts';
 import { toolchainRequests } from '../environment/requests.ts';
 import type { Session } from '../environment/session.ts';
 import { VERSION_FILES } from '../environment/sources/version-files.ts';
@@ -28,21 +33,22 @@ export async function followVersions(
   const followed = raised.flatMap(({ toolchain, promise }) => (promise ? [] : toolchain));
   const provided = followed.length > 0 ? await provide(session, given, withOwnVersions(environments, followed)) : given;
   // No job runs with a version that only a file promises, so what fails for want of the new one would not fail in CI.
-  const unmet = raised.flatMap((one) =>
-    one.promise?.by === 'file' ? { name: reportedName(one.toolchain), reason: describe(one) } : [],
-  );
+  const promised = raised.filter(({ promise }) => promise?.by === 'file');
+  const unmet = promised.map((one) => ({ name: reportedName(one.toolchain), reason: describe(one) }));
+  const own = { ...sources.own, environment: withFurtherVersions(sources.own.environment, promised) };
+  const further = promised.length > 0 ? (await provided.provisioner.withShortfalls(own.environment.checks)).notes : [];
   const { host } = provided;
   // A version that could not be had has a note of its own.
-  const isSettled = ({ toolchain, promise }: RaisedVersion) =>
-    promise || !host.unmet.some(({ name }) => name === reportedName(toolchain));
+  const isOneSided = ({ toolchain, promise }: RaisedVersion) =>
+    promise ? promise.by === 'job' : !host.unmet.some(({ name }) => name === reportedName(toolchain));
   return {
     ...provided,
     host: {
       ...host,
       unmet: [...host.unmet, ...unmet],
-      notes: [...host.notes, ...raised.filter(isSettled).map(describe)],
+      notes: [...new Set([...host.notes, ...further, ...raised.filter(isOneSided).map(describe)])],
     },
-    ownSource: async (other) => (other === head ? sources : given.ownSource(other)),
+    ownSource: async (other) => (other === head ? { ...sources, own } : given.ownSource(other)),
   };
 }
 
@@ -59,5 +65,5 @@ function describe({ toolchain, old, wanted, promise }: RaisedVersion): string {
   if (!promise) return `${fact}, so it was not tried with the base's ${old}.`;
   const { from, version } = promise.request;
   if (promise.by === 'job') return `${fact}. The base's checks ran with ${old}, as ${place(from)} still does.`;
-  return `${fact}, but ${place(from)} still names ${version}, so the base's checks ran only with ${old}. Raise that too, or keep the code working there.`;
+  return `${fact}, but ${place(from)} still names ${version}, so the base's checks ran with ${old}. Raise that too, or keep the code working there.`;
 }

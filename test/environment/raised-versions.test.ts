@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
-import { findRaisedVersions, withOwnVersions } from '../../src/environment/raised-versions.ts';
+import { findRaisedVersions, withFurtherVersions, withOwnVersions } from '../../src/environment/raised-versions.ts';
 import { toolchainRequests } from '../../src/environment/requests.ts';
 import { mergeRequests } from '../../src/environment/toolchains/needs.ts';
+import { findCommandChanges } from '../../src/verify/judge/own-commands.ts';
 import { CI, found, workflow } from './found.ts';
 import { treeWith, x } from './workflows/support.ts';
 
@@ -56,4 +57,15 @@ test('each check gets the version of its own job', async () => {
     ['test', '22'],
     ['lint', '20'],
   ]);
+});
+
+test("a version that a file still promises leaves the new one to the change's own suite", async () => {
+  const engines = { engines: { node: '>=18' } };
+  const { environments, raised } = await compare(nvmrc('20', engines), nvmrc('22', engines));
+  const { fresh } = findCommandChanges(
+    environments.used.checks,
+    environments.known,
+    withFurtherVersions(environments.own, raised),
+  );
+  expect(fresh.map(({ kind, toolchains }) => [kind, toolchains[0].version])).toEqual([['test', '22']]);
 });

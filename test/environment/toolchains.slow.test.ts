@@ -39,3 +39,19 @@ test.each([
   const outcomes = evidence.runs.filter(({ kind }) => kind !== 'setup').map(({ outcome }) => outcome);
   expect(new Set(outcomes), explained(evidence)).toEqual(new Set(['passed']));
 });
+
+test('a raised version is tried although the manifest still admits the old one', async () => {
+  const repo = gitRepo({
+    '.nvmrc': '18\n',
+    'package.json': JSON.stringify({ engines: { node: '>=18' }, scripts: { test: 'node --test' } }),
+    'a.test.js': "require('node:test')('has a cipher', () => require('assert').ok(require('crypto').createCipher));\n",
+  });
+  repo.commit({ '.nvmrc': '22\n' });
+  const evidence = await verifyHead(repo, {
+    executionHost: { ...(await openExecutionHost()), fetchesToolchains: true },
+  });
+  expect([evidence.verdict, ...evidence.reasons]).toEqual([
+    'failed',
+    'The change\'s own check "test" with node 22 fails on head: has a cipher.',
+  ]);
+});

@@ -32,6 +32,7 @@ export const output: OutputPatterns = {
       'lockfile',
       /can only install packages when your|ERR_PNPM_OUTDATED_LOCKFILE|lockfile (?:needs to be|would have been) (?:updated|modified)/,
     ],
+    ['version', /compiled against a different (Node\.js) version/],
     ['credentials', /\bcode E40[13]\b|ERR_PNPM_FETCH_40[13]/],
     ['variable', /Failed to replace env in config: \$\{(\w+)/],
     ['program', /\bspawn(?:Sync)? (\S+) ENOENT/],

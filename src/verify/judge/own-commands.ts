@@ -138,7 +138,7 @@ export function judgeOwnCommands(
       result.added.push(check);
       if (isSimple(check.command) && !gone.some(({ kind }) => kind === 'test')) result.harmless.push(check);
     }
-    result.findings = mergeFindings(result.findings, judgeFresh(check, now, was));
+    result.findings = mergeFindings(result.findings, judgeFresh(check, old, now, was));
   }
   return result;
 }
@@ -150,8 +150,16 @@ function counterpart({ name, kind }: Check, gone: Check[], fresh: Check[]): Chec
   return alike.find((one) => one.name === name) ?? (isOnly ? alike[0] : undefined);
 }
 
-function judgeFresh(check: Check, now: CheckOutcome, was: CheckOutcome | undefined): Partial<Findings> {
-  const subject = `The change's own check "${check.name}"`;
+function judgeFresh(
+  check: Check,
+  old: Check | undefined,
+  now: CheckOutcome,
+  was: CheckOutcome | undefined,
+): Partial<Findings> {
+  const versions = ({ toolchains = [] }: Check) =>
+    toolchains.flatMap(({ name, version }) => (version ? `${name} ${version}` : []));
+  const raised = old ? versions(check).filter((one) => !versions(old).includes(one)) : [];
+  const subject = `The change's own check "${check.name}"${raised.length > 0 ? ` with ${raised.join(' and ')}` : ''}`;
   const failed = now.cases.filter(({ status }) => status === 'failed');
   if (now.result.run.outcome === 'passed' && failed.length === 0) return {};
   if (lacksOwnProgram(check, now))
