@@ -15,7 +15,7 @@ const compose = (services, more = {}) => stringify({ ...more, services });
 const REDIS = compose({ r: { image: 'redis:7' } });
 const PORTS = compose({ r: { ports: ['6390:6379'] } });
 const NODE = '{"scripts":{"test":"node --test"}}';
-const list = (services) => services.map(({ name, image, ports = [] }) => [name, image, ...ports].join(' '));
+const list = (services) => services.map(({ name, image, ports = [] }) => [name, image, ...ports].join(' ').trim());
 const range = (length) => Array.from({ length }, (_, index) => index);
 
 const TWO = { 'compose.yml': REDIS, 'compose.ci.yml': PORTS };
@@ -49,7 +49,7 @@ test.each([
   ],
 ])('%j starts the server on its port', async (step, files) => {
   const { jobs, leftOut } = await readWorkflows(treeWith({ [CI]: workflow([step, 'npm test']), ...files }));
-  const built = String(step).endsWith(' app') ? ['app of a Dockerfile'] : [];
+  const built = String(step).endsWith(' app') ? ['app'] : [];
   expect([list(jobs[0].services), leftOut]).toEqual([['r redis:7 6390:6379', ...built], []]);
 });
 

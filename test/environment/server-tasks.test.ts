@@ -90,7 +90,7 @@ test.each([
 test('a service that Compose would build is named, and one that the step does not start is not', async () => {
   const files = { 'compose.yml': 'services: {db: {image: "postgres:16"}, app: {build: .}}' };
   expect((await read(['docker compose up -d', 'npm test'], files)).said).toEqual([
-    expect.stringMatching(/app needs the image of a Dockerfile/),
+    expect.stringMatching(/app is built from a Dockerfile/),
   ]);
   expect((await read([UP, 'npm test'], files)).said).toEqual([]);
 });

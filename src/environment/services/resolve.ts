@@ -93,7 +93,9 @@ export function resolveServices(declared: (ServiceDeclaration | WorkflowService)
     const { name = image, env = {}, ports = [], command = [] } = service;
     const refuse = (reason: string) => unavailable.push({ name, reason, from });
     const owner = server && owners.get(server.outer);
-    if (!service.image) {
+    if ('file' in service && !service.image && service.isBuilt)
+      refuse('is built from a Dockerfile, which needs Docker');
+    else if (!service.image) {
       const { run = '', ready = '', timeout } = service as ServiceDeclaration;
       services.push({ name, run, ready, timeout, written: { name, run, ready, timeout } });
     } else if (!server) {

@@ -3,7 +3,7 @@ import type { ChangedExpectation, Flag } from '../../policy/flag.ts';
 import { addedLines, type ChangedFile, removedLines } from '../../text/lines.ts';
 import { redact } from '../../text/redact.ts';
 import { oneLine } from '../../text/strings.ts';
-import { isProse, mayBeOutput } from './expected-output.ts';
+import { isMarkup, mayBeOutput } from './expected-output.ts';
 import { type Alteration, readTestEdits, trimCommonWords } from './test-edits.ts';
 
 const MAX_SHOWN = 3;
@@ -37,7 +37,7 @@ export function alterationsBeside(own: ChangedFile[], files: ChangedFile[], mess
   const shared = files.filter((file) => isShared(file) && !own.includes(file));
   return {
     alterations: [...shared, ...quoted].flatMap((file) => alterationsIn(file, files)),
-    isWhole: others.every(({ path }) => isProse(path)),
+    isWhole: others.every(({ path }) => isMarkup(path)),
   };
 }
 

@@ -9,7 +9,7 @@ export type Search = (texts: string[]) => Promise<string[]>;
 
 const DATA =
   /\.(txt|text|out|output|stdout|stderr|err|log|expected|exp|gold|approved|diff|patch|jsonl?|ndjson|ya?ml|toml|[ct]sv|xml|html?|svg|png|bin|dat|md|rst)$/i;
-export const isProse = (path: string): boolean => /\.(md|rst)$/i.test(path);
+export const isMarkup = (path: string): boolean => /\.(md|rst)$/i.test(path);
 const SAYS_SO = /(^|[/._-])(expected|goldens?|approved|baselines?)([/._-]|$)/i;
 /** Code that is no part of the product, such as a script that writes expected output anew. */
 const TOOLING = /(^|\/)(\.[^/]+|scripts?|tools?|docs?|examples?|bench\w*)(\/|$)/;
@@ -53,5 +53,5 @@ export function mayBeOutput(file: ChangedFile): boolean {
   if (describesPackage(fileName(path)) || isLockfile(path)) return false;
   if (/\.(expected|golden|approved)\.\w+$/.test(path)) return true;
   // A manual that a test holds against the code grows with each feature, and loses nothing by that.
-  return DATA.test(path) && (!isProse(path) || removedLines(file).length > 0);
+  return DATA.test(path) && (!isMarkup(path) || removedLines(file).length > 0);
 }

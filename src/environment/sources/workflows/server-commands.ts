@@ -83,9 +83,8 @@ function composeUp(argv: string[], { cwd, env }: Context, files: WorkflowFiles):
   const project = files.compose.project(paths, envFile && locate(envFile));
   const started = startedServices(project, rest);
   const chosen = project.filter(({ name }) => rest.includes(name));
-  // No such image is provided, and so the evidence names the service.
   const built = (chosen.length > 0 ? chosen : project).flatMap(({ dependsOn, isBuilt, ...service }) =>
-    isBuilt && !service.image ? { ...service, image: 'of a Dockerfile' } : [],
+    isBuilt && !service.image ? { ...service, isBuilt } : [],
   );
   return started.length > 0 ? [...started, ...built] : undefined;
 }
