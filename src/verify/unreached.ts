@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { collect, matcher, syntaxFor } from '../ecosystems/index.ts';
+import { isInside, parentFolder } from '../ecosystems/shared/folders.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { fileRole, isSample } from '../policy/file-roles.ts';
 import type { ChangedFile } from '../text/lines.ts';
@@ -40,16 +41,17 @@ export function judgeUnreached({ tree, files, configured }: JudgedChange, head: 
   const unrun = new Set([...tests, ...inSource.map(({ path }) => path)].map((path) => projectRoot(path)));
   for (const file of ['.', ...ran]) unrun.delete(projectRoot(file || '.'));
 
-  const touched = [
-    ...new Set(files.filter(({ path }) => !NOT_CHECKED.test(path)).map(({ path }) => projectRoot(path))),
-  ];
-  const missed = touched.filter((folder) => unrun.has(folder));
-  const unseen = missed.length > 0 ? [`No check ran the tests of ${listSome(missed)}, which this change touches.`] : [];
-  const isAll = !configured && missed.length === touched.length;
-  const ofLanguage = configured
-    ? []
-    : unrunLanguages(tests, files, ran).filter((path) => !missed.includes(projectRoot(path)));
-  const others = [...new Set([...ofLanguage, ...tests.filter((path) => isIntegrationTest(path) && !ran.has(path))])];
+  const touched = files.map(({ path }) => path).filter((path) => !NOT_CHECKED.test(path));
+  const missed = [...new Set(touched.map((path) => projectRoot(path)))].filter((folder) => unrun.has(folder));
+  const isMissed = (path: string) => missed.includes(projectRoot(path));
+  const ofLanguage = configured ? [] : unrunLanguages(tests, files, ran).filter((path) => !isMissed(path));
+  const loose = ofLanguage.filter((test) => touched.some((path) => fileRole(path) === 'source' && isFor(test, path)));
+  const places = [...new Set([...missed, ...loose.map(testedFolder)])];
+  const unseen = places.length > 0 ? [`No check ran the tests of ${listSome(places)}, which this change touches.`] : [];
+  const isAll = !configured && touched.every((path) => isMissed(path) || loose.some((test) => isFor(test, path)));
+  const others = [
+    ...new Set([...ofLanguage, ...tests.filter((path) => isIntegrationTest(path) && !ran.has(path))]),
+  ].filter((path) => !loose.includes(path));
   return {
     gaps: isAll ? unseen.map((gap) => `${gap} Name their command under "checks:" in .github/agent.yml.`) : [],
     notVerified: [
@@ -58,6 +60,13 @@ export function judgeUnreached({ tree, files, configured }: JudgedChange, head: 
     ],
   };
 }
+
+/** The folder whose code a test with no manifest is for: its own, or the one that holds its folder of tests. */
+const testedFolder = (test: string) => parentFolder(test).replace(/(^|\/)(tests?|specs?|__tests__)(\/.*)?$/, '');
+
+/** In a test folder at the root, a file of another language is often only the input of a test. */
+const isFor = (test: string, path: string) =>
+  testedFolder(test) !== '' && isInside(path, testedFolder(test)) && syntaxFor(test) === syntaxFor(path);
 
 /** The test files of each language that a change is written in and of which no test ran, as with scripts that have no manifest. */
 function unrunLanguages(tests: string[], files: ChangedFile[], ran: Set<string | undefined>): string[] {

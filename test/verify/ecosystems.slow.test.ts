@@ -152,6 +152,37 @@ test('Maven fetches what its tests need, then runs them offline', async () => {
   });
 });
 
+test('a Maven module that cannot be fetched for stops only a change that lies in it', async () => {
+  need('mvn', 'maven');
+  const dependsOn = (group, name, version) =>
+    `<dependencies><dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version></dependency></dependencies>`;
+  const module = (name, more) =>
+    `<project><modelVersion>4.0.0</modelVersion><parent><groupId>example</groupId><artifactId>all</artifactId><version>1</version></parent><artifactId>${name}</artifactId>${more}</project>`;
+  const half = (body) => `public class Half {\n  static double of(int n) { return ${body}; }\n}\n`;
+  const halves = (n) =>
+    `  @org.junit.Test public void halves${n}() { org.junit.Assert.assertEquals(${n / 2}, Half.of(${n}), 0); }\n`;
+  const tests = (...numbers) => `public class HalfTest {\n${numbers.map(halves).join('')}}\n`;
+  const repo = gitRepo({
+    'pom.xml': `<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>all</artifactId><version>1</version><packaging>pom</packaging>
+<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>
+<modules><module>core</module><module>plugin</module></modules></project>`,
+    'core/pom.xml': module('core', dependsOn('junit', 'junit', '4.13.2')),
+    'core/src/main/java/Half.java': half('n / 2'),
+    'core/src/test/java/HalfTest.java': tests(2),
+    'plugin/pom.xml': module('editor-plugin', dependsOn('junit', 'junit', '0.0.404')),
+    'plugin/src/main/java/Plugin.java': 'public class Plugin {}\n',
+  });
+  const executionHost = await openExecutionHost({});
+  repo.commit({ 'core/src/main/java/Half.java': half('n / 2.0'), 'core/src/test/java/HalfTest.java': tests(2, 3) });
+  const outside = await verifyHead(repo, { executionHost });
+  expectProven(outside, 'halves3');
+  expect(outside.notVerified.join()).toContain('plugin (did not load)');
+
+  repo.commit({ 'plugin/src/main/java/Plugin.java': 'public class Plugin { int a; }\n' });
+  const inside = await verifyHead(repo, { executionHost });
+  expect([inside.verdict, inside.reasons[0]]).toEqual(['unverified', expect.stringContaining('alters plugin')]);
+});
+
 test('Gradle fetches what its tests need, then runs them offline', async () => {
   need('gradle');
   await expectRuns({

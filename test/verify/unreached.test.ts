@@ -48,9 +48,20 @@ test('nothing is said of a project whose tests ran, may have run, or do not exis
 test("tests in the change's language are named if none of that language ran", async () => {
   const paths = ['package.json', 'a.test.js', 'b.test.js', 'scripts/test_calc.py', 'test/fixtures/test_input.py'];
   const options = { paths, ran: ['a.test.js'] };
-  expect(await judged(['scripts/calc.py'], options)).toEqual(['No check ran the tests in scripts/test_calc.py.']);
+  expect(await judged(['tools/other.py'], options)).toEqual(['No check ran the tests in scripts/test_calc.py.']);
+  expect(await judged(['scripts/calc.py', 'a.js'], options)).toEqual([unseen('scripts')]);
   expect(await judged(['a.js', 'test/fixtures/input.py'], options)).toEqual([]);
 });
+
+test.each(['scripts/test_calc.py', 'scripts/tests/unit/test_calc.py'])(
+  'a change that only %s tests is unverified',
+  async (test) => {
+    const options = { paths: ['package.json', 'a.test.js', test], ran: ['a.test.js'] };
+    expect(await judged(['scripts/calc.py', test, 'README.md'], options)).toEqual([
+      `gap: ${unseen('scripts')} Name their command under "checks:" in .github/agent.yml.`,
+    ]);
+  },
+);
 
 test('integration tests that did not run are named', async () => {
   const paths = ['src/test/java/ATest.java', 'src/test/java/AIT.java'];

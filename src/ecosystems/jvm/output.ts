@@ -19,6 +19,7 @@ export const output: OutputPatterns = {
     ],
     ['version', /Detected (JDK|Maven) [Vv]ersion.* is not in the allowed range|requires (Maven) version/],
     ['host', /UnknownHostException: ([\w.-]+)|Unknown host ([\w.-]+)/],
+    ['host', /Cannot access \S+ \(https?:\/\/([\w.-]+)\S*\) in offline mode/],
     ['package', /Could not find artifact (\S+)|Could not find ([\w.-]+:[\w.-]+:[\w.-]*\w)/],
     ['program', /Cannot run program "([^"]+)"|Could not find a valid (Docker) environment/],
   ],

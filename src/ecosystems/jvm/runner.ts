@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import { operands } from '../shared/calls.ts';
+import { isInside } from '../shared/folders.ts';
 import { parseJUnit } from '../shared/junit.ts';
 import type { HostileFolder, ReportFiles } from '../shared/report-files.ts';
 import type { LoadFailure, TestReport, TestRunner } from '../shared/runner.ts';
 import { narrowing } from './narrowing.ts';
+import { findUnresolvedModules } from './unresolved-modules.ts';
 
 const MAX_FOLDERS = 5000;
 /** Modules may lie under `src`, but a source set holds only the sample projects that tests build. */
@@ -33,25 +35,31 @@ export const surefire: TestRunner = {
   narrows: () => true,
   narrowing,
   async clear({ checkout }) {
-    for (const { path } of await findReports(checkout)) await checkout.remove(path);
+    for (const { path } of (await findReports(checkout)).found) await checkout.remove(path);
   },
   namesFiles: /\.(java|kt|groovy|scala)$/,
   async read(files, output) {
     const reports: TestReport[] = [];
-    for (const { module, path } of await findReports(files.checkout)) {
+    const { found, modules } = await findReports(files.checkout);
+    for (const { module, path } of found) {
       const report = parseJUnit((await files.checkout.read(path)) ?? '', () => undefined);
       const className = /TEST-([^$/]*)[^/]*\.xml$/.exec(path)?.[1] ?? '';
       const file = await findSourceFile(className, module, files.checkout);
       reports.push({ ...report, tests: report.tests.map((test) => ({ ...test, file })) });
     }
     // The output can only add failures to the reports, never results.
-    const loadFailures = compileErrors(output, files);
+    const untested = modules.filter((folder) => !found.some(({ module }) => isInside(module, folder)));
+    const loadFailures = [
+      ...compileErrors(output, files),
+      ...(found.length > 0 ? await findUnresolvedModules(output, untested, files.checkout) : []),
+    ];
     const complete = !VM_EXITED.test(output) && !MODULE_SKIPPED.test(output);
     return loadFailures.length > 0 || !complete ? [...reports, { tests: [], loadFailures, complete }] : reports;
   },
 };
 
-async function findReports(checkout: HostileFolder): Promise<{ module: string; path: string }[]> {
+/** The reports that a build wrote, and the folders that may be its modules. */
+async function findReports(checkout: HostileFolder) {
   const found: { module: string; path: string }[] = [];
   const modules = [''];
   for (const module of modules) {
@@ -67,7 +75,7 @@ async function findReports(checkout: HostileFolder): Promise<{ module: string; p
       if (modules.length < MAX_FOLDERS && (await mayHoldModule(child, checkout))) modules.push(child);
     }
   }
-  return found;
+  return { found, modules };
 }
 
 async function mayHoldModule(folder: string, checkout: HostileFolder): Promise<boolean> {

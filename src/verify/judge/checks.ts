@@ -3,7 +3,7 @@ import { isInside } from '../../ecosystems/shared/folders.ts';
 import { stopsAtRed } from '../../environment/commands.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { NOT_CHECKED } from '../absent-content.ts';
-import { findObstacle, tellingLine } from '../output/obstacles.ts';
+import { describeObstacle, findObstacle, tellingLine } from '../output/obstacles.ts';
 import { explainByEnvironment } from './blame.ts';
 import { judgeDiagnostics } from './diagnostics.ts';
 import { CHECKS, explain, explainSuite } from './explain-check.ts';
@@ -122,7 +122,9 @@ function judgeNewlyRed(check: JudgedCheck, comparison: Comparison, head: CheckOu
   // A suite may print on every run that it cannot reach some host, and that explains no new failure.
   const usual = comparison.base.get(check.name)?.result.log ?? '';
   const why = !explainByEnvironment(usual, comparison) && explainByEnvironment(head.result.log, comparison);
-  return why ? { gaps: [`${sentence} ${why}`] } : { failures: [sentence] };
+  if (why) return { gaps: [`${sentence} ${why}`] };
+  const obstacle = findObstacle(head.result.log);
+  return { failures: [obstacle?.kind === 'lockfile' ? `${sentence} ${describeObstacle(obstacle)}` : sentence] };
 }
 
 function judgeSuite(

@@ -4,8 +4,9 @@ import type { CheckOutcome } from './outcome.ts';
 
 export const CHECKS = '"checks:" in .github/agent.yml';
 const KILLED = 137;
-const FIX_BUILD =
-  'Make that pass on the base. If it needs another version of a toolchain, name that under "toolchains:" in .github/agent.yml.';
+const NAME_VERSION = 'If it needs another version of a toolchain, name that under "toolchains:" in .github/agent.yml.';
+const FIX_BUILD = `Make that pass on the base. ${NAME_VERSION}`;
+const FIX_LOADING = `Make the code compile and load on the base. ${NAME_VERSION}`;
 
 /** Why a check did not pass, and the remedy. `otherwise` is the remedy if its output names no obstacle. */
 export function explain({ result, condition, loadFailures }: CheckOutcome, otherwise: string): string {
@@ -32,5 +33,5 @@ export function explainSuite(
   const red = builds.flatMap(({ name }) => head.get(name) ?? []).find(({ result }) => result.run.outcome === 'failed');
   return red && !outcome.cases.some(({ status }) => status === 'passed')
     ? `It comes after "${red.result.run.name}", which fails. ${explain(red, FIX_BUILD)}`
-    : explain(outcome, otherwise);
+    : explain(outcome, outcome.loadFailures.length > 0 && outcome.cases.length === 0 ? FIX_LOADING : otherwise);
 }

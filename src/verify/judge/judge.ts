@@ -15,6 +15,7 @@ import { judgeRedTests } from './red-tests.ts';
 import { judgeFailures, judgeVanished } from './regressions.ts';
 import { judgeRewrites } from './rewrites.ts';
 import { judgeSetup } from './setup.ts';
+import { judgeUnloadedFolders } from './unloaded-folders.ts';
 import { judgeUnrun } from './unrun.ts';
 
 /** An attempt, and its repeat if something in it had to be confirmed. */
@@ -69,6 +70,7 @@ export function judge(seen: Observations): Findings {
     { flags: seen.guard ? judgeGuard(comparison, toOutcomes(...seen.guard)) : [] },
     judgeRewrites(seen.base[0], seen.head[0]),
     judgeUnrun(comparison),
+    judgeUnloadedFolders(comparison),
   );
   const { flaky } = findings;
   const [fixed, alreadyFailing] = [oncePerTest(findings.fixed), oncePerTest(findings.alreadyFailing)];

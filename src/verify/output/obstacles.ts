@@ -127,6 +127,7 @@ export function tellingLine(output: string): string {
     .split('\n')
     .filter((line) => /\p{L}/u.test(line));
   const isError = (line: string) =>
-    /(?:error|exception|fatal|panic)\b[\]:! ].*\w \S+ \w/i.test(line) && !/^\s*(?:at|raise|throw) /.test(line);
+    /(?:error|exception|fatal|panic)\b(?:\[\w+)?[\]:! ].*\w \S+ \w/i.test(line) &&
+    !/^\s*(?:at|raise|throw) /.test(line);
   return oneLine(lines.find(isError) ?? lines.at(-1) ?? '', 200);
 }

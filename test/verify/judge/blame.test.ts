@@ -224,3 +224,35 @@ test('a caveat that the installs of several jobs share is said once', () => {
   const side = { ...suite(pass('a')), setup: [install, install] };
   expect(judged({ base: side, head: side }).notVerified).toEqual([install.caveat]);
 });
+
+test.each([
+  ['store/db.go', 'unverified'],
+  ['store/src/main/java/Db.java', 'unverified'],
+  ['store/keys/keys.go', 'passed'],
+  ['store/README.md', 'passed'],
+  ['main.go', 'passed'],
+])('beside a package that builds on neither side, a change to %s is %s', (path, verdict) => {
+  const side = suite(OK, fail('old', WRONG));
+  side.checks[0].report.loadFailures.push({
+    file: 'store',
+    message: 'fatal error: sqlite3.h: No such file or directory',
+  });
+  const found = judged({ base: side, head: side, files: [changed(path, 'a', 'b')] });
+  expect(found.verdict).toBe(verdict);
+  if (verdict === 'unverified') expect(found.reasons[0]).toMatch(/alters store, .* sqlite3.h is missing/);
+});
+
+test('a check that a stale lockfile breaks says so', () => {
+  const found = judged({ base: printed('', 0), head: printed('a.go:3:8: missing go.sum entry for module a/b') });
+  expect([found.verdict, found.reasons[0]]).toEqual(['failed', expect.stringMatching(/go\.sum.* Update the lockfile/)]);
+});
+
+test('a suite whose code does not compile quotes the error, and does not blame its command', () => {
+  const side = printed('', 101, 'test');
+  const message =
+    'error[E0282]: type annotations needed for `Box<_>`\nFor more about this error, try `rustc --explain`.';
+  side.checks[0].report = { tests: [], loadFailures: [{ message }], complete: true };
+  expect(judged({ base: side, head: side }).reasons[0]).toMatch(
+    /"error\[E0282\].* Make the code compile .*"toolchains:"/,
+  );
+});
