@@ -122,6 +122,15 @@ test.each([
     'tox -e py --notest',
   ],
   ['tox', PYTHON, 'python -m tox -e py -- -x', 'tox -e py --notest'],
+  ...[
+    'commands_pre = pip install -r {toxinidir}/a.txt',
+    'commands =\r\n  py39: {envpython} -m pip install -r \\\r\n ./a.txt',
+  ].map((ini) => [
+    "an install among tox's commands",
+    { ...PYTHON, 'tox.ini': `[testenv]\n${ini}\n` },
+    'tox',
+    'site-packages -r ./a.txt',
+  ]),
   ['nox', PYTHON, 'pipx run nox -s tests', 'pipx run nox -s tests --install-only'],
   ['Hatch', PYTHON, 'hatch run lint:all', 'hatch env create lint'],
   ['a build', PYTHON, 'python -m build', 'pip wheel'],

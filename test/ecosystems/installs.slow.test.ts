@@ -62,15 +62,18 @@ const CALC_FIX = {
 const PROJECT = '[project]\nname = "calc"\nversion = "1"\nrequires-python = ">=3.10"\n';
 const builtBy = (requires, backend) => `[build-system]\nrequires = ["${requires}"]\nbuild-backend = "${backend}"\n`;
 
-test('tests that tox starts give a result each, against the code of their own state', async () => {
-  const base = {
-    ...CALC,
-    ...workflow('pip install tox', 'tox -e py'),
-    'pyproject.toml': PROJECT,
-    'tox.ini': '[testenv]\ndeps =\n  pytest\n  six\ncommands = pytest\n',
-  };
-  expect(names((await verify(base, CALC_FIX, 'proven')).tests.fixed)).toEqual([expect.stringContaining('test_odd')]);
-});
+test.each(['deps =\n  pytest\n  six\ncommands = pytest', 'commands =\n  python -m pip install pytest six\n  pytest'])(
+  'tests that tox starts with %j give a result each, against the code of their own state',
+  async (settings) => {
+    const base = {
+      ...CALC,
+      ...workflow('pip install tox', 'tox -e py'),
+      'pyproject.toml': PROJECT,
+      'tox.ini': `[testenv]\n${settings}\n`,
+    };
+    expect(names((await verify(base, CALC_FIX, 'proven')).tests.fixed)).toEqual([expect.stringContaining('test_odd')]);
+  },
+);
 
 test('a project with only a setup.py is linked, and a job with fewer packages fails an import that only the tests provide', async () => {
   const job = (...steps) => ({ 'runs-on': 'ubuntu-latest', steps: steps.map((run) => ({ run })) });

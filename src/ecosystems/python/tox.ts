@@ -1,4 +1,5 @@
 import { quote } from '../../text/quote.ts';
+import { splitWords } from '../shared/actions.ts';
 import { type Call, optionValues } from '../shared/calls.ts';
 import { changeFolder } from '../shared/folders.ts';
 import { table } from '../shared/host.ts';
@@ -44,4 +45,17 @@ export function runsNoTests({ program, args }: Invocation): boolean {
   if (args.some((arg) => /^--(notest|install-only)$/.test(arg))) return true;
   const names = optionValues(args, /^(-[es]|--sessions?)$/).flatMap((list) => list.split(','));
   return names.length > 0 && names.every((name) => NO_TESTS.test(name));
+}
+
+const PIP_INSTALL =
+  /^(?:commands\w* ?=)?[ \t]+(?:[\w,!-]+: )?(?:- )?(?:(?:\S*python\S*(?: -I)? -m|uv) )?pip install (.{1,1000})$/gm;
+
+/** The arguments of each `pip install` among the commands of `tox.ini`, unless it takes a value that only tox knows. */
+export function installsAmongCommands(tree: Tree): string[][] {
+  const text = tree
+    .text('tox.ini')
+    .replaceAll('\r', '')
+    .replace(/\\\n/g, ' ')
+    .replace(/\{tox_?(inidir|root)\}/g, '.');
+  return [...text.matchAll(PIP_INSTALL)].flatMap(([, args = '']) => (args.includes('{') ? [] : [splitWords(args)]));
 }

@@ -4,7 +4,7 @@ import { orNote } from '../shared/shims.ts';
 import type { Tree } from '../shared/tree.ts';
 import { readInstall, unwrap } from './install-commands.ts';
 import { provideTool, readLaunch, venvFolder } from './tools.ts';
-import { runsNoTests } from './tox.ts';
+import { installsAmongCommands, runsNoTests } from './tox.ts';
 
 /**
  * Makes a wheel of each package that the environments under some folders took from an index. What came from a path or
@@ -28,6 +28,8 @@ while pins:
         for pin in batch: wheel([pin])
     pins -= set(batch)
 `;
+
+const MAX_INSTALLS = 20;
 
 /** Holds what tox, nox, Hatch and isolated builds install from, since checks have no index. */
 export const wheelsFolder = (tree: Tree): string => `${venvFolder(tree)}/wheels`;
@@ -65,6 +67,14 @@ function prepareOnly(call: Call): string | undefined {
   return typeof name === 'string' ? `${start} env create ${quote(name)}` : undefined;
 }
 
+/** Statements that make each of some installs in a folder of its own, where it is collected like an environment. */
+const installAhead = (installs: string[][]): string[] =>
+  installs
+    .slice(0, MAX_INSTALLS)
+    .map((args, at) =>
+      attempt(`pip install --quiet --target .tox/.commands/${at}/site-packages ${args.map(quote).join(' ')}`),
+    );
+
 /**
  * Statements that fill the folder of wheels. Each environment is made once, read and thrown away, since it holds a copy
  * of the project. `buildRequires` is what building the project needs.
@@ -84,6 +94,7 @@ export function collectWheels(tree: Tree, calls: Call[], buildRequires: string[]
   return [
     `mkdir -p ${wheels}`,
     ...distinct(prepared),
+    ...(wanting.some((call) => innermost(call).program === 'tox') ? installAhead(installsAmongCommands(tree)) : []),
     attempt(`pip wheel --quiet -w ${wheels} ${requires}`),
     `python -I -c ${quote(COLLECT)} ${wheels} . ~/.local/share/hatch ${venvFolder(tree)}/build-tools`,
   ];

@@ -33,6 +33,7 @@ test.each([
   ['bun install --frozen-lockfile', NODE, 'bun.lock', false],
   ['uv run pytest --frozen', PYTHON, 'uv.lock', false],
   [['pdm lock', 'pdm sync'], PYTHON, 'pdm.lock', false],
+  [['uv lock', 'uv sync --locked'], PYTHON, 'uv.lock', false],
 ])('under %j, deleting the lockfile (%#) fails the change or not', async (steps, files, lockfile, fails) => {
   const said = await failures(side({ ...files, [lockfile]: '' }, steps), side(files, steps));
   expect(said).toEqual(fails ? [expect.stringContaining('cannot run on head')] : []);
