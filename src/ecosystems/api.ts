@@ -134,6 +134,8 @@ export interface Commands {
   launchesInstall?(invocation: Invocation): number | undefined;
   /** Whether it only installs third-party code or a tool, so that the project's install can take its place. */
   installs?(invocation: Invocation): boolean;
+  /** The folders of the projects that it installs into the environment in which it runs, so that they can import one another. */
+  installsTogether?(invocation: Invocation): string[];
   /** The words by which it chooses the packages of the project's install. Jobs that differ in them get an install each. */
   chooses?(invocation: Invocation): string[];
   /** A script in which each command that only works online is replaced by one that checks the same without a network. */

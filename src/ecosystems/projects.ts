@@ -4,7 +4,7 @@ import { findCalls, installers } from './calls.ts';
 import { ECOSYSTEMS } from './index.ts';
 import { rebase } from './rebase.ts';
 import { type Call, distinct } from './shared/calls.ts';
-import { isInside, nearest, parentFolder, pathBetween } from './shared/folders.ts';
+import { isInside, joinPath, nearest, parentFolder, pathBetween } from './shared/folders.ts';
 import type { Project, Step } from './shared/project.ts';
 import type { Tree } from './shared/tree.ts';
 
@@ -14,9 +14,9 @@ export { enterProjects } from './rebase.ts';
 /** How many folders below the root each ecosystem looks into. */
 export const MAX_PROJECTS = 40;
 
-/** Folders whose manifests belong to samples, test data, documentation or other people's code. */
+/** Folders whose manifests belong to samples, test data, documentation or other people's code. `email-templates` is a package. */
 const NOT_THE_PRODUCT =
-  /(^|\/)([._][^/]*|[^/]*\{\{[^/]*|([\w.-]*[-_])?(examples?|samples?|fixtures?|templates?|test[-_]?data)|demos?|playgrounds?|starters?|tutorials?|docs?|documentation|tests?|specs?|e2e|bench(es|marks?)?|fuzz|vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|deps|node_modules|site-packages|dist|src\/(it|main))(\/|$)/i;
+  /(^|\/)([._][^/]*|[^/]*\{\{[^/]*|([\w.-]*[-_])?(examples?|samples?|fixtures?|template|templates(?=\/)|test[-_]?data)|templates|demos?|playgrounds?|starters?|tutorials?|docs?|documentation|tests?|specs?|e2e|bench(es|marks?)?|fuzz|vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|deps|node_modules|site-packages|dist|src\/(it|main))(\/|$)/i;
 
 export const isProductFolder = (dir: string): boolean => !NOT_THE_PRODUCT.test(dir);
 
@@ -67,8 +67,12 @@ function projectsIn(tree: Tree, ecosystem: Ecosystem, setup: string | undefined,
   const { roots, skipped } = findRoots(tree, ecosystem, calls, (dir) => detect(dir, []));
   // A command outside the only project, such as one that names its files from the root, is meant for it.
   const owner = ({ cwd }: Call) => (nearest(roots, cwd) ?? (roots.length === 1 ? roots[0] : undefined))?.dir ?? '';
+  const installed = (call: Call) =>
+    (ecosystem.commands?.installsTogether?.(call) ?? []).map((folder) => joinPath(call.cwd, folder));
   const projects = distinct(['', ...roots.map(({ dir }) => dir)]).flatMap((dir) => {
-    const own = calls.filter((call) => owner(call) === dir);
+    // A project that is installed from a folder above runs in that folder's environment, and so needs all of its installs.
+    const outer = new Set(calls.filter((call) => installed(call).includes(dir)).map(owner));
+    const own = calls.filter((call) => owner(call) === dir || (outer.has(owner(call)) && isInside(dir, owner(call))));
     const project = own.length > 0 ? detect(dir, own) : roots.find((root) => root.dir === dir);
     if (!project) return [];
     const checks = NOT_THE_PRODUCT.test(dir) ? [] : project.checks;
@@ -76,6 +80,7 @@ function projectsIn(tree: Tree, ecosystem: Ecosystem, setup: string | undefined,
     return {
       ...project,
       checks,
+      uses: distinct([...project.uses, ...own.flatMap(installed).filter((folder) => folder !== '')]),
       ...(manifest && { from: { path: manifest } }),
       ...(ecosystem.isFallback && { isFallback: true }),
     };

@@ -56,7 +56,9 @@ export function affectedBy(environment: Environment, changed: string[], mentione
   if (configured || paths.length === 0 || paths.some((path) => !nearest(below, path))) return environment;
   const touched = below.filter((project) => reaches(paths, project));
   // A step may lead into another project, as `PYTHONPATH: ../lib` does.
-  const leading = environment.checks.filter((check) => touched.some(({ dir }) => namesFolder(check, dir)));
+  const naming = environment.checks.filter((check) => touched.some(({ dir }) => namesFolder(check, dir)));
+  const handsOn = naming.filter(({ keepsEdits }) => keepsEdits).map(({ job }) => job);
+  const leading = environment.checks.filter((check) => naming.includes(check) || handsOn.includes(check.job));
   const isLinked = (dir: string) => mentioned.includes(dir) || leading.some(({ cwd }) => isInside(cwd, dir));
   const isAffected = (project: Project) => reaches(paths, project) || isLinked(project.dir);
   // A job may work in a folder whose language has no ecosystem.
@@ -129,9 +131,12 @@ function withoutInstall(environment: Environment, gone: Project[]): Environment 
   };
 }
 
-/** Whether a check's command or one of its variables has a path into a folder. */
-function namesFolder({ command, env = {} }: Check, dir: string): boolean {
-  return [command, ...Object.values(env)].some((text) => `${text} `.replace(/[\s:'"]/g, '/').includes(`../${dir}/`));
+/** Whether a check's command or one of its variables has a path into a folder, or puts the whole checkout on a search path. */
+function namesFolder({ command, prelude }: Check, dir: string): boolean {
+  const text = [command, ...prelude].join(' ').replace(/["'{}]/g, '');
+  const steps = `${text} `.replace(/[\s:]/g, '/');
+  const isNamed = ['..', '$GITHUB_WORKSPACE', '$PWD', '$(pwd)'].some((start) => steps.includes(`${start}/${dir}/`));
+  return isNamed || /\wPATH=(\S{0,200}:)?(\.\.|\$GITHUB_WORKSPACE)\/?(:|\s|$)/.test(text);
 }
 
 /** A script or a task above a project's folder may go into it. */

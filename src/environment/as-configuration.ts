@@ -8,6 +8,7 @@ import { exportVariables } from './job-context.ts';
 import type { Check } from './parts.ts';
 import { toolchainRequests } from './requests.ts';
 import type { Workflows } from './sources/workflows/jobs.ts';
+import { mergeRequests } from './toolchains/needs.ts';
 
 const HEADER = `# What Patchproof found in this repository. A key here replaces what it would find.
 # Delete a key to follow the workflows and manifests again. The install is still found, and cached.
@@ -97,8 +98,14 @@ function standsAlone({ advisory, keepsEdits, optional, separate, prelude, comman
   return !advisory && !keepsEdits && !optional && !separate && !usesJob;
 }
 
-/** Equal for two environments that install and run the same. */
-function effect({ projects, checks }: Environment): string {
-  const installs = projects.map(({ install }) => install?.command);
-  return JSON.stringify([installs, checks.map(({ cwd, command, kind }) => [cwd, command, kind].join('\0')).sort()]);
+/** Equal for two environments that install and run the same, with the same versions. */
+function effect(environment: Environment): string {
+  const { projects, checks } = environment;
+  const requests = toolchainRequests(environment);
+  const versions = ({ toolchains = [] }: Check) =>
+    mergeRequests([...toolchains, ...requests]).flatMap(({ toolchain, constraints: [first] }) =>
+      first ? `${toolchain.name} ${first.written}` : [],
+    );
+  const runs = checks.map((check) => [check.cwd, check.command, check.kind, ...versions(check)].join('\0'));
+  return JSON.stringify([projects.map(({ install }) => install?.command), runs.sort()]);
 }

@@ -98,14 +98,14 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
       .map((plan) => [plan.key, findInstall([plan], [], base?.separate?.[plan.key]?.projects, true)]),
   );
   const installFor = (job = '') => separate.get(job) ?? shared;
-  const { forJob, ...surroundings } = findSurroundings(tree, config, proposal, ci, projects);
+  const { forJob, withProjectVersions, ...surroundings } = findSurroundings(tree, config, proposal, ci, projects);
   const jobs = taken.map((plan) => afterInstalls(withSettings(plan, forJob(plan)), installFor(plan.key).isDone));
   const fromWorkflows = mergeChecks(jobs, forJob);
   const { added, spare } = besideWorkflows(configured ? [] : detectChecks(projects, expand), fromWorkflows, projects);
   const hasWorkflows = workflows.jobs.length + workflows.leftOut.length > 0;
   const earlier = [...fromWorkflows, ...added];
   const enter = (check: Check) => ({
-    ...check,
+    ...withProjectVersions(check),
     prelude: [...enterProjects(installFor(check.job).projects, check.cwd), ...check.prelude],
   });
   const outsideJobs = (check: Check) => enter({ ...check, prelude: [...surroundings.prelude, ...check.prelude] });

@@ -30,11 +30,11 @@ const begun = new WeakMap<Session, Map<string, Promise<Installed>>>();
 /** Installs third-party packages once, and keeps them in the cache. */
 export class Installs {
   readonly #session: Session;
-  readonly #toolsFor: (project: Project) => InstallTools;
+  readonly #toolsFor: (project: Project) => Promise<InstallTools>;
   readonly #base: InstallSource;
   readonly #installs: Map<string, Promise<Installed>>;
 
-  constructor(session: Session, toolsFor: (project: Project) => InstallTools, base: InstallSource) {
+  constructor(session: Session, toolsFor: (project: Project) => Promise<InstallTools>, base: InstallSource) {
     this.#session = session;
     this.#toolsFor = toolsFor;
     this.#base = base;
@@ -66,7 +66,7 @@ export class Installs {
     }
     const owner = isBase ? 'merged' : await repository.treeId(source.commit);
     // A virtual environment links to the very path of its interpreter.
-    const { host } = this.#toolsFor(project);
+    const { host } = await this.#toolsFor(project);
     const versions = [host.found.map(({ name, version }) => [name, version]), host.path, host.env];
     const key = this.#session.cacheKey(
       'dependencies',
@@ -97,9 +97,9 @@ export class Installs {
       await this.#session.announce(value);
       return withLayers(value, hit.id, hit.dir);
     }
+    const { commands } = await this.#toolsFor(project);
     return this.#session.inCheckout(source.state, source.commit, async (checkout) => {
       const { folders } = checkout;
-      const { commands } = this.#toolsFor(project);
       commands.enter(folders, source.environment);
       const result = await commands.install(checkout, source, project, install);
       if (isBroken(result)) return { ...result, id: '', layers: [] };

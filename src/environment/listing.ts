@@ -4,7 +4,7 @@ import { formatOrigin, type Origin } from '../text/origin.ts';
 import type { FoundApplication } from './application.ts';
 import type { Environment } from './environment.ts';
 import type { Check } from './parts.ts';
-import { toolchainRequests } from './requests.ts';
+import { ownVersions, toolchainRequests } from './requests.ts';
 import { findToolchain } from './toolchains/catalog.ts';
 
 /** One line of an environment as people are shown it. It is stored in the evidence, so its field names stay. */
@@ -56,8 +56,9 @@ export function listEnvironment(
   );
   const servers = [...services, ...checks.flatMap((check) => check.services ?? [])];
   const items = [
-    ...wanted.map(({ name, version = 'any version', from }) =>
-      item('toolchain', name, version, ifSet(config.toolchains[name], 'toolchains', name) ?? from),
+    ...[...wanted, ...checks.flatMap((check) => ownVersions(check, requests).filter(({ version }) => version))].map(
+      ({ name, version = 'any version', from }) =>
+        item('toolchain', name, version, ifSet(config.toolchains[name], 'toolchains', name) ?? from),
     ),
     ...servers.map(({ name, image, written, from }, index) =>
       item('service', name, image ?? written?.run ?? '', from ?? ifSet(config.services[index], 'services', index)),

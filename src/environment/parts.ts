@@ -5,7 +5,10 @@ import type { Origin } from '../text/origin.ts';
 import type { ProvidedService } from './services/resolve.ts';
 
 /** A program or a C library that a repository asks for. */
-export type ToolchainRequest = WantedToolchain;
+export interface ToolchainRequest extends WantedToolchain {
+  /** The project that it is for alone, install and all, since others ask for another version. */
+  project?: string;
+}
 
 /** A server that runs beside a check. */
 export type Service = ProvidedService;

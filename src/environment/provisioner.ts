@@ -1,5 +1,6 @@
 import { join, relative } from 'node:path';
 import { collectEntries } from '../ecosystems/index.ts';
+import { nearest } from '../ecosystems/shared/folders.ts';
 import type { Project, SetupStep } from '../ecosystems/shared/project.ts';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
 import { quote } from '../text/quote.ts';
@@ -8,7 +9,7 @@ import { removeTree } from '../workspace/remove-tree.ts';
 import { type InstallSource, linkSteps, type SetupReason } from './install-source.ts';
 import { Installs, type InstallTools } from './installs.ts';
 import type { Check, Service, ToolchainRequest } from './parts.ts';
-import { ownInterpreters, ownVersions, toolchainRequests } from './requests.ts';
+import { ownInterpreters, ownVersions, toolchainRequests, versionsForInstall } from './requests.ts';
 import { isBroken, type SetupRun } from './runs.ts';
 import type { Session } from './session.ts';
 import { atHome, locate, SETUP_TIMEOUT_MS, SetupCommands } from './setup-commands.ts';
@@ -25,7 +26,7 @@ export class Provisioner {
   readonly #host: HostToolchains;
   readonly #base: InstallSource;
   readonly #requests: ToolchainRequest[];
-  readonly #toolsFor: (project: Project) => InstallTools;
+  readonly #toolsFor: (project: Project) => Promise<InstallTools>;
   readonly #others = new Map<string, Promise<HostToolchains>>();
 
   /** `inherited` gives the tools for an install that has no use for what sets `host` apart. */
@@ -33,14 +34,14 @@ export class Provisioner {
     session: Session,
     host: HostToolchains,
     base: InstallSource,
-    inherited?: (project: Project) => InstallTools | undefined,
+    inherited?: (project: Project) => Promise<InstallTools> | undefined,
   ) {
     this.#session = session;
     this.#host = host;
     this.#base = base;
     this.#requests = toolchainRequests(base.environment);
     this.#commands = new SetupCommands(session, host);
-    this.#toolsFor = (project) => inherited?.(project) ?? { host, commands: this.#commands };
+    this.#toolsFor = (project) => inherited?.(project) ?? this.#ownTools(project);
     this.installs = new Installs(session, this.#toolsFor, base);
   }
 
@@ -61,13 +62,22 @@ export class Provisioner {
     }
     this.#commands.enter(folders, source.environment);
 
+    const hosts = new Map<Project, HostToolchains>();
+    for (const project of projects) hosts.set(project, (await this.#toolsFor(project)).host);
+    folders.readable = [...new Set([folders, ...hosts.values()].flatMap(({ readable }) => readable))];
+    const foldersFor = (project: Project | undefined) =>
+      project && versionsForInstall(project, this.#base.environment).length > 0
+        ? this.withToolchains(folders, hosts.get(project) ?? this.#host)
+        : folders;
+
     const pending = this.#session.executionHost.sandbox.fixedPaths ? [] : projects;
     for (const project of pending) {
       if (!project.install || runs.some(isBroken)) continue;
-      runs.push(await this.#commands.install(checkout, reason, project, project.install));
+      runs.push(await this.#commands.install(checkout, reason, project, project.install, foldersFor(project)));
     }
     for (const step of link) {
-      if (!runs.some(isBroken)) runs.push(await this.#commands.step(folders, step, reason, projects));
+      const own = foldersFor(nearest(projects, step.cwd));
+      if (!runs.some(isBroken)) runs.push(await this.#commands.step(own, step, reason, projects));
     }
     const { home } = this.#session.executionHost.sandbox.inside(folders);
     const offline = projects.toReversed().flatMap((project) => Object.entries(project.offline));
@@ -120,6 +130,13 @@ export class Provisioner {
     for (const own of interpreters) hosts.push(await this.#provide(own));
     const unmet = new Map(hosts.flatMap((one) => one.unmet).map((one) => [one.reason, one]));
     return { ...this.#host, unmet: [...unmet.values()], notes: [...new Set(hosts.flatMap(({ notes }) => notes))] };
+  }
+
+  async #ownTools(project: Project): Promise<InstallTools> {
+    const own = versionsForInstall(project, this.#base.environment);
+    if (own.length === 0) return { host: this.#host, commands: this.#commands };
+    const host = await this.#provide(own);
+    return { host, commands: new SetupCommands(this.#session, host) };
   }
 
   #provide(own: ToolchainRequest[]): Promise<HostToolchains> {

@@ -1,3 +1,4 @@
+import type { Project } from '../ecosystems/shared/project.ts';
 import type { Environment } from './environment.ts';
 import type { Check, ToolchainRequest } from './parts.ts';
 import { programsIn } from './sources/version-files.ts';
@@ -60,13 +61,22 @@ function beyond(requests: ToolchainRequest[], own: ToolchainRequest[]): Toolchai
 
 const isInterpreter = ({ name }: ToolchainRequest) => findToolchain(name)?.loadsLibraries === true;
 
-/** The versions that a check's job and services ask for where the environment has chosen others, but for its install's interpreter. */
+/** The versions that a check's job and services ask for where the environment has chosen others. An interpreter counts only if the check's install is made with it. */
 export function ownVersions(
   { toolchains = [], services = [] }: Check,
   requests: ToolchainRequest[],
 ): ToolchainRequest[] {
   const own = [...toolchains, ...services.flatMap((service) => service.toolchains ?? [])];
-  return beyond(requests, own).filter((request) => !isInterpreter(request));
+  return beyond(requests, own).filter((request) => request.project !== undefined || !isInterpreter(request));
+}
+
+/** The versions that one project's install is made with where the environment has chosen others. */
+export function versionsForInstall({ name }: Project, environment: Environment): ToolchainRequest[] {
+  const all = [...environment.checks, ...environment.spare].flatMap(({ toolchains = [] }) => toolchains);
+  return beyond(
+    toolchainRequests(environment),
+    all.filter(({ project }) => project === name),
+  );
 }
 
 /** The interpreters among `own` where the environment has chosen others. An install's packages are built for one of each. */

@@ -40,7 +40,13 @@ export class SetupCommands {
     this.#network = new Network(session);
   }
 
-  async install(checkout: Checkout, reason: SetupReason, project: Project, install: Install) {
+  async install(
+    checkout: Checkout,
+    reason: SetupReason,
+    project: Project,
+    install: Install,
+    folders = checkout.folders,
+  ) {
     const { repository } = this.#session;
     const edits = await Promise.all(
       Object.entries(install.replaced ?? {}).map(async ([path, content]) => ({
@@ -52,17 +58,17 @@ export class SetupCommands {
     const tree = await checkout.snapshot();
     await checkout.restore(await repository.editTree(tree, edits));
     const step = { command: install.command, script: install.script, cwd: '', prelude: [], network: true };
-    let result = await this.step(checkout.folders, step, reason, [project]);
+    let result = await this.step(folders, step, reason, [project]);
     const { unlocked, fallback } = install;
     const isOutOfStep = unlocked && result.run.outcome === 'failed' && new RegExp(unlocked.when).test(result.log);
     if (isOutOfStep && (await this.#baseNeeded(unlocked.caveat, reason))) {
-      const retry = await this.step(checkout.folders, { ...step, script: unlocked.script }, reason, [project]);
+      const retry = await this.step(folders, { ...step, script: unlocked.script }, reason, [project]);
       result = { ...retry, caveat: unlocked.caveat };
     } else if (isOutOfStep) result = { ...result, staleLockfile: unlocked.lockfile };
     const mayGoOn = result.run.outcome === 'failed' && (!isOutOfStep || result.caveat);
     if (fallback && mayGoOn && (await this.#baseNeeded(fallback.caveat, reason))) {
       const { command, script = command } = fallback;
-      const lesser = await this.step(checkout.folders, { ...step, command, script }, reason, [project]);
+      const lesser = await this.step(folders, { ...step, command, script }, reason, [project]);
       if (!isBroken(lesser))
         result = {
           ...lesser,

@@ -1,5 +1,5 @@
 import type { Flag } from '../policy/flag.ts';
-import type { ChangedFile } from '../text/lines.ts';
+import { type ChangedFile, fileName } from '../text/lines.ts';
 import { count } from '../text/strings.ts';
 import { lfsMatcher, parsePointer } from '../workspace/external/lfs-pointers.ts';
 import type { MissingContent } from '../workspace/external/sources.ts';
@@ -8,6 +8,9 @@ import { type Findings, listSome, mergeFindings } from './judge/findings.ts';
 
 /** Prose and git's own settings, which no check is expected to read. */
 export const NOT_CHECKED = /\.(md|mdx|rst|adoc)$|(^|\/)\.git(modules|attributes)$/i;
+
+/** A parser that refuses a pointer often quotes only its start. */
+const POINTER = /git-lfs\.github\.com|version ht/;
 
 const ABSENT: Record<MissingContent['kind'], string> = {
   lfs: 'The checks saw only the Git LFS pointer of',
@@ -32,9 +35,12 @@ export function allowForAbsentContent(findings: Findings, absent: AbsentContent,
       (status === 'modified' || status === 'renamed') && onBase.has(from) !== onHead.has(path),
   );
   const isAllUnseen = unseen.length > 0 && files.every((file) => unseen.includes(file) || NOT_CHECKED.test(file.path));
+  const isNamed = (path: string) => files.some(({ after }) => after.includes(fileName(path)));
   const isNeeded = ({ message = '' }: Findings['broken'][number]) =>
     unseen.length > 0 ||
-    absent.head.some(({ path }) => message.includes(path) || message.includes('git-lfs.github.com'));
+    absent.head.some(
+      ({ kind, path }) => message.includes(path) || (kind === 'lfs' && (POINTER.test(message) || isNamed(path))),
+    );
   const excused = findings.broken.filter(isNeeded);
   const excusedChecks = unseen.length > 0 ? findings.failures : [];
 

@@ -4,6 +4,7 @@ import { detectEnvironment, type Environment } from '../environment/environment.
 import { type InstallSource, linkSteps, type Trust } from '../environment/install-source.ts';
 import { portableLockfiles, type Relocked, relockSteps } from '../environment/lockfiles.ts';
 import { findMentions } from '../environment/mentions.ts';
+import { installsFromLostPath } from '../environment/moved-paths.ts';
 import { Provisioner } from '../environment/provisioner.ts';
 import { readTree } from '../environment/read-tree.ts';
 import { toolchainRequests } from '../environment/requests.ts';
@@ -11,12 +12,14 @@ import { isBroken } from '../environment/runs.ts';
 import { withServices } from '../environment/services.ts';
 import { Session } from '../environment/session.ts';
 import type { WorkflowUse } from '../environment/sources/from-workflows.ts';
+import type { Workflows } from '../environment/sources/workflows/jobs.ts';
 import { readWorkflows } from '../environment/sources/workflows/read.ts';
 import { type HostToolchains, provideToolchains, reasonsNotToRun } from '../environment/toolchains.ts';
 import type { ChangedDependency } from '../policy/dependencies.ts';
 import { MachineFault } from '../sandbox/machine-fault.ts';
 import { writeBaseRefs } from '../workspace/base-refs.ts';
 import type { Checkout } from '../workspace/checkout.ts';
+import { readOwnChecks } from '../workspace/settings-files.ts';
 import type { Attempts } from './judge/judge.ts';
 import { runBaseline } from './states/baseline.ts';
 import { alwaysAsked, joinAttempts } from './states/deferred.ts';
@@ -37,7 +40,7 @@ export interface ProvidedBase {
   baseline(names?: string[]): Promise<Attempts>;
   /** The same, with no sample among them. */
   wholeBaseline(): Promise<Attempts>;
-  /** A later commit, with its own manifests under the base's workflows and projects. */
+  /** A later commit, with its own manifests under the base's workflows and projects. Its own installs serve if it moves a file that the base's name. */
   sourceAt(commit: string): Promise<InstallSource>;
   /** The same commit as it would have itself checked, and what the base has found in the same way. */
   ownSource(head: InstallSource): Promise<{ known: Environment; own: InstallSource }>;
@@ -155,18 +158,27 @@ export async function openBaseEnvironment(options: VerifierOptions) {
       async sourceAt(commit) {
         if (commit === base.commit) return base;
         const later = await readTree(repository, commit);
-        const own = options.baseDependencies
-          ? environment
-          : detectEnvironment(later, config, { ...sources, base: environment });
+        const detect = (given: Workflows) =>
+          detectEnvironment(later, config, { ...sources, workflows: given, base: environment });
+        let own = options.baseDependencies ? environment : detect(workflows);
+        if (!options.baseDependencies && installsFromLostPath(own, { base: tree, head: later })) {
+          const { projects, link, separate = {} } = detect(await readWorkflows(later, { branch }));
+          own = { ...own, projects, link, separate: { ...own.separate, ...separate } };
+        }
         return { state: 'head', commit, tree: later, environment: own, trust: { merged: false, baseSetup } };
       },
       async ownSource(head) {
         if (options.baseDependencies || head === base) return { known: environment, own: base };
         const known = workflows.jobs.length > 0 || use !== 'all' ? detectEnvironment(tree, config, sources) : found;
-        const own = detectEnvironment(head.tree, config, {
-          ...sources,
-          workflows: await readWorkflows(head.tree, { branch }),
-        });
+        const checks = await readOwnChecks(repository, config, base.commit, head.commit);
+        const own = detectEnvironment(
+          head.tree,
+          { ...config, checks },
+          {
+            ...sources,
+            workflows: await readWorkflows(head.tree, { branch }),
+          },
+        );
         return { known, own: { ...head, environment: withoutIdle(own, known, environment) } };
       },
     };

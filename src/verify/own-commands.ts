@@ -1,5 +1,6 @@
 import { digest } from '../ecosystems/shared/tree.ts';
 import { type InstallSource, keepsFolder, linkSteps } from '../environment/install-source.ts';
+import { followMoves } from '../environment/moved-paths.ts';
 import { type Check, withPrerequisites } from '../environment/parts.ts';
 import { ownInterpreters, toolchainRequests } from '../environment/requests.ts';
 import { isBroken } from '../environment/runs.ts';
@@ -37,9 +38,12 @@ export async function chooseChecks(
   head: InstallSource,
 ): Promise<ChosenChecks> {
   const { base, provisioner } = provided;
-  const kept = base.environment.checks.filter((check) => keepsFolder(check, base, head));
-  const dropped = base.environment.checks.filter((check) => !kept.includes(check));
   const { known, own } = await provided.ownSource(head);
+  const sides = { base: base.tree, head: head.tree };
+  const dropped = base.environment.checks.filter((check) => !keepsFolder(check, base, head));
+  const kept = base.environment.checks
+    .filter((check) => !dropped.includes(check))
+    .map((check) => followMoves(check, own.environment.checks, sides));
   const chosen: ChosenChecks = {
     checks: kept,
     ofBase: kept,
@@ -93,10 +97,7 @@ export async function chooseChecks(
     run(own, all, changes.fresh, "the change's command"),
   ]);
   const outcomes = { base: toOutcomes(...onBase), gone: toOutcomes(...gone), fresh: toOutcomes(...fresh) };
-  const { replaced, added, harmless, findings } = judgeOwnCommands(changes, outcomes, {
-    base: base.tree,
-    head: head.tree,
-  });
+  const { replaced, added, harmless, findings } = judgeOwnCommands(changes, outcomes, sides, provided.host.unmet);
   // The other states are set up as the base says, which may not provide for a new suite.
   const sharesSetup = setupDigest(own) === setupDigest(head);
   const checks = kept.map((check) => {

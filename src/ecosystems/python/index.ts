@@ -4,7 +4,7 @@ import { actions } from './actions.ts';
 import { dependencies } from './dependencies.ts';
 import { detectPython, reads } from './detect.ts';
 import { edits } from './edits.ts';
-import { choosesPackages, isInstall, namedFolder, unwrap } from './install-commands.ts';
+import { choosesPackages, installedFolders, isInstall, namedFolder, unwrap } from './install-commands.ts';
 import { output } from './output.ts';
 import { changedHooks, detectPreCommit } from './pre-commit.ts';
 import { pythonSettings } from './registry.ts';
@@ -64,6 +64,7 @@ export const ecosystem: Ecosystem = {
       online: /^(pip-audit|safety|uv (audit|lock))(\s|$)/,
     },
     installs: isInstall,
+    installsTogether: installedFolders,
     chooses: choosesPackages,
     folder: namedFolder,
     launchers: /^(uvx?|poetry|pipenv|pdm|hatch|coverage|py|(python|pypy)[\d.]*)$/,

@@ -74,6 +74,15 @@ export function readInstall(invocation: Invocation): PythonInstall | undefined {
   return { installs: isProject ? 'project' : 'packages', program, specs: named, copiesProject };
 }
 
+/** The folders that an install takes projects from, as written. */
+export function installedFolders(invocation: Invocation): string[] {
+  const install = readInstall(invocation);
+  const named = install ? [...install.specs, ...optionValues(invocation.args, /^(-e|--editable)$/)] : [];
+  return named.flatMap((spec) =>
+    install?.specs.includes(spec) && !LOCAL.test(spec) ? [] : spec.replace(/^file:|\[.*$/g, ''),
+  );
+}
+
 /** Whether the project's install can take a command's place. */
 export function isInstall(invocation: Invocation): boolean {
   const install = readInstall(invocation);

@@ -4,7 +4,7 @@ import { type Call, callText, distinct, firstOperand, optionValues, replay } fro
 import { joinPath, pathBetween } from '../shared/folders.ts';
 import { type Project, type SetupStep, unlockedInstall } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
-import { adaptInstall, beforeUvRun, readInstall, TAKES_VALUE } from './install-commands.ts';
+import { adaptInstall, beforeUvRun, installedFolders, readInstall, TAKES_VALUE } from './install-commands.ts';
 import { localPaths } from './layout.ts';
 import { leadToProbes } from './runner.ts';
 import { fetchLaunchedTools, installTools, managersFolder, provideTool, venvFolder } from './tools.ts';
@@ -112,7 +112,10 @@ export function pythonSetup(
     tree.fingerprint((path) => INPUTS.test(path) || (calls.some(needsWheels) && ENVIRONMENT_FILES.test(path))),
     tree.fingerprintAt(named),
     tree.fingerprintAt(
-      localPaths(tree).map((path) => tree.locate(path)),
+      [
+        ...localPaths(tree).map((path) => tree.locate(path)),
+        ...calls.flatMap((call) => installedFolders(call).map((path) => joinPath(call.cwd, path))),
+      ],
       INPUTS,
     ),
   ]);

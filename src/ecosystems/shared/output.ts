@@ -30,6 +30,7 @@ export interface OutputPatterns {
  * - `library`: a C header or library.
  * - `version`: another version of a toolchain.
  * - `package`: one that the registry does not have. `module` is one that is not installed.
+ * - `file`: one of settings that git ignores, such as `.env`.
  * - `host`: one beyond the sandbox. `service` is a server that should be listening inside it.
  */
 export type ObstacleKind =
@@ -41,6 +42,7 @@ export type ObstacleKind =
   | 'package'
   | 'lockfile'
   | 'service'
+  | 'file'
   | 'variable'
   | 'module';
 

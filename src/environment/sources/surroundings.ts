@@ -1,15 +1,18 @@
 import type { RepositoryConfig } from '../../config/repository.ts';
+import { isInside } from '../../ecosystems/shared/folders.ts';
 import type { Project } from '../../ecosystems/shared/project.ts';
+import type { Toolchain } from '../../ecosystems/shared/toolchains.ts';
 import type { Tree } from '../../ecosystems/shared/tree.ts';
 import { exportVariables, ON_GITHUB } from '../job-context.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from '../parts.ts';
+import { projectVersions } from '../project-versions.ts';
 import { fallbackServices } from '../services/fallback.ts';
 import { resolveServices } from '../services/resolve.ts';
 import { findToolchain } from '../toolchains/catalog.ts';
 import type { WorkflowPart } from './from-workflows.ts';
 import { jobToolchains } from './steps/job-installs.ts';
 import { hasSuite } from './steps/merge-jobs.ts';
-import type { JobPlan } from './steps/plan-job.ts';
+import type { JobCommand, JobPlan } from './steps/plan-job.ts';
 import { readVersionFiles } from './version-files.ts';
 import type { WorkflowService } from './workflows/jobs.ts';
 
@@ -21,6 +24,7 @@ interface Surroundings {
   prelude: string[];
   leftOut: Omission[];
   forJob(plan: JobPlan): Pick<Check, 'services' | 'toolchains'>;
+  withProjectVersions(check: Check): Check;
 }
 
 /** Merges the toolchains, services and variables of all sources, in their order of precedence. */
@@ -54,8 +58,18 @@ export function findSurroundings(
       const versionOnly = jobs.includes(plan) && config.checks === undefined;
       return jobToolchains(tree, plan).map((request) => ({ ...request, ...(versionOnly && { versionOnly }) }));
     });
+  const toolchains = [...named, ...inherited, ...readVersionFiles(tree, [...folders, ''], surroundings.some(hasSuite))];
+  const isDecided = (toolchain: Toolchain, { dir }: Project) => {
+    const isNear = ({ check: { kind, cwd } }: JobCommand) =>
+      kind === 'test' && (isInside(cwd, dir) || isInside(dir, cwd));
+    const testing = surroundings.filter(({ job, commands }) => job.setupOnly || commands.some(isNear));
+    return [...named, ...testing.flatMap((plan) => jobToolchains(tree, plan))].some(
+      ({ name, version }) => version && findToolchain(name) === toolchain,
+    );
+  };
   return {
-    toolchains: [...named, ...inherited, ...readVersionFiles(tree, [...folders, ''], surroundings.some(hasSuite))],
+    toolchains,
+    withProjectVersions: projectVersions(tree, projects, toolchains, isDecided),
     services,
     prelude: [...(suite && ofJobs.length > 0 ? [`export ${ON_GITHUB}`] : []), ...exportVariables(suite?.env ?? {})],
     leftOut: lacking.map(({ name, reason }) => ({

@@ -1,4 +1,6 @@
 import { matcher } from '../../ecosystems/index.ts';
+import { isProductFolder } from '../../ecosystems/projects.ts';
+import { parentFolder } from '../../ecosystems/shared/folders.ts';
 import type { Environment } from '../../environment/environment.ts';
 import { describeLeftOut } from '../../environment/left-out.ts';
 import type { Omission } from '../../environment/parts.ts';
@@ -10,7 +12,8 @@ import { type Findings, listSome } from './findings.ts';
 type Found = Pick<Environment, 'checks' | 'configured' | 'leftOut'>;
 
 const isManifest = matcher(({ files }) => files?.manifests);
-const REMEDY = 'Name a test command under "checks:" in .github/agent.yml.';
+const REMEDY =
+  'Name a test command under "checks:" in .github/agent.yml. That file counts once it is on the base, and --config tries it now.';
 
 /** Why a base has no check at all. `paths` are its files. */
 export function explainNoChecks(environment: Found, paths: string[]): string {
@@ -39,10 +42,13 @@ export function judgeNewlyLeftOut(known: Found, own: Found): Partial<Findings> {
 /** What each source of commands lacked. */
 function explainSearch({ leftOut }: Found, paths: string[]): string {
   const manifests = paths.filter((path) => isManifest(fileName(path)) && !isSample(path));
+  const read = manifests.filter((path) => isProductFolder(parentFolder(path)));
   const inManifests =
-    manifests.length > 0
-      ? `no test command follows from ${listSome(manifests)}`
-      : 'it has no manifest that Patchproof knows';
+    read.length > 0
+      ? `no test command follows from ${listSome(read)}`
+      : manifests.length > 0
+        ? `it has manifests only in folders of docs, examples or tests (${listSome(manifests)})`
+        : 'it has no manifest that Patchproof knows';
   const skipped = describeLeftOut(leftOut);
   return skipped.length > 0
     ? `${inManifests}, and what its CI checks cannot run here. ${skipped.slice(0, 2).join(' ')}`

@@ -1,17 +1,17 @@
-import { joinPath, parentFolder } from '../../ecosystems/shared/folders.ts';
-import type { Tree } from '../../ecosystems/shared/tree.ts';
+import { parentFolder } from '../../ecosystems/shared/folders.ts';
 import { classifySteps } from '../../environment/check-kinds.ts';
 import { runnersIn, toArgv } from '../../environment/commands.ts';
 import type { Environment } from '../../environment/environment.ts';
+import { namesLostPath, type Sides } from '../../environment/moved-paths.ts';
 import type { Check } from '../../environment/parts.ts';
 import { commandKey } from '../../environment/sources/declared-checks.ts';
 import type { Flag } from '../../policy/flag.ts';
-import { isSimple, shellWords, unquote } from '../../syntax/shell.ts';
+import { isSimple, shellWords } from '../../syntax/shell.ts';
 import { without } from '../../text/lines.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { describeObstacle, findObstacle, tellingLine } from '../output/obstacles.ts';
-import { findOutsideObstacle } from './blame.ts';
-import { type Findings, listSome, mergeFindings } from './findings.ts';
+import { explainByEnvironment, findOutsideObstacle } from './blame.ts';
+import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
 import { lacking } from './lacking.ts';
 import {
   type CheckOutcome,
@@ -94,7 +94,8 @@ export interface OwnCommands {
 export function judgeOwnCommands(
   { gone, fresh }: CommandChanges,
   outcomes: CommandOutcomes,
-  trees: { base: Tree; head: Tree },
+  trees: Sides,
+  unmet: Comparison['unmet'] = [],
 ): OwnCommands {
   const result: OwnCommands = { replaced: new Map(), added: [], harmless: [], findings: mergeFindings() };
   const unpaired = new Set(gone);
@@ -138,7 +139,7 @@ export function judgeOwnCommands(
       result.added.push(check);
       if (isSimple(check.command) && !gone.some(({ kind }) => kind === 'test')) result.harmless.push(check);
     }
-    result.findings = mergeFindings(result.findings, judgeFresh(check, old, now, was));
+    result.findings = mergeFindings(result.findings, judgeFresh(check, old, { now, was }, unmet));
   }
   return result;
 }
@@ -153,8 +154,8 @@ function counterpart({ name, kind }: Check, gone: Check[], fresh: Check[]): Chec
 function judgeFresh(
   check: Check,
   old: Check | undefined,
-  now: CheckOutcome,
-  was: CheckOutcome | undefined,
+  { now, was }: { now: CheckOutcome; was: CheckOutcome | undefined },
+  unmet: NonNullable<Comparison['unmet']>,
 ): Partial<Findings> {
   const versions = ({ toolchains = [] }: Check) =>
     toolchains.flatMap(({ name, version }) => (version ? `${name} ${version}` : []));
@@ -175,6 +176,12 @@ function judgeFresh(
   );
   if (obstacle && others.every(Boolean))
     return { gaps: [`${subject} could not be judged here. ${describeObstacle(obstacle)}`] };
+  // A version that is too old for a command often refuses it before any test starts.
+  const [lack] = now.cases.length === 0 ? unmet : [];
+  const why =
+    explainByEnvironment(now.result.log, { unmet }) ??
+    (lack && `It says: "${tellingLine(now.result.log)}". ${lack.reason}`);
+  if (why && unmet.length > 0) return { gaps: [`${subject} could not be judged here. ${why}`] };
   const broken = without(failed, was?.cases.filter(({ status }) => status === 'failed') ?? [], plainName);
   if (broken.length > 0)
     return { failures: [`${subject} fails on head: ${listSome(broken.map(({ name }) => name))}.`] };
@@ -216,17 +223,6 @@ function lacksSetting(was: CheckOutcome, still: CheckOutcome): boolean {
   return (
     !isGreen(still) && outputs.every((output) => /^(service|variable)$/.test(findOutsideObstacle(output)?.kind ?? ''))
   );
-}
-
-/** Whether a command names a file or a folder that the base has and the head has not. */
-function namesLostPath({ command, cwd }: Check, { base, head }: { base: Tree; head: Tree }): boolean {
-  return shellWords(command).some((word) => {
-    const text = unquote(word).replace(/^--?[\w-]+=/, '');
-    const wildcard = text.search(/[*?[{]/);
-    const path = joinPath(cwd, wildcard === -1 ? text : parentFolder(`${text.slice(0, wildcard)}_`));
-    const isIn = (tree: Tree) => tree.has(path) || tree.hasFolder(path);
-    return isIn(base) && !isIn(head);
-  });
 }
 
 function swapsRunner(old: Check, fresh: Check): boolean {

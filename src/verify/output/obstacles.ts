@@ -1,5 +1,6 @@
 import { collect } from '../../ecosystems/index.ts';
 import type { ObstacleKind, ObstaclePattern } from '../../ecosystems/shared/output.ts';
+import { findToolchain } from '../../environment/toolchains/catalog.ts';
 import { keepEnds, oneLine } from '../../text/strings.ts';
 import { plainOutput } from './plain.ts';
 
@@ -21,6 +22,7 @@ const PATTERNS: ObstaclePattern[] = [
     'program',
     /^(?:\S*env|g?make(?:\[\d+\])?): ['‘]?([^\s:'’]+)['’]?: (?:No such file or directory|[Cc]ommand not found)/,
   ],
+  ['file', /(?:^|[\s'"/])(\.env(?:\.\w+)?)['"]?: (?:not found|No such file)|ENOENT.{0,200}[/'](\.env(?:\.\w+)?)'/],
   ['program', /Cannot connect to the (Docker) daemon/],
   ['library', /fatal error: '?([\w./+-]+\.h(?:pp)?)(?:: No such file|' file not found)/],
   ['library', /cannot find -l([\w+-]+)|\b(lib[\w.+-]+): cannot open shared object file/],
@@ -67,7 +69,9 @@ const EXPLANATIONS: Record<ObstacleKind, (name: string) => [cause: string, remed
   ],
   program: (name) => [
     `The program${name} is not installed`,
-    `Name it under "toolchains:" or install it under "setup:" in ${CONFIG}.`,
+    findToolchain(name.trim())
+      ? `Name it under "toolchains:" in ${CONFIG}.`
+      : `Declare it as a dependency, or install it under "setup:" in ${CONFIG}.`,
   ],
   host: (name) => [
     `The host${name} cannot be reached`,
@@ -85,6 +89,10 @@ const EXPLANATIONS: Record<ObstacleKind, (name: string) => [cause: string, remed
   service: (name) => [
     `A server${name && ` (${name.trim()})`} does not answer`,
     `Start it under "services:" in ${CONFIG}.`,
+  ],
+  file: (name) => [
+    `The file${name} is not committed`,
+    `Make it in the check's own command, under "checks:" in ${CONFIG}.`,
   ],
   variable: (name) => [`The variable${name} is not set`, `Set it under "env:" in ${CONFIG}.`],
   module: (name) => [
