@@ -21,6 +21,7 @@ const NEUTRAL = /^(cd|pushd|popd|echo|printf|set|true|:|\[\[?|test|which|ls|pwd|
 /** A redirection to a file, such as one of settings, which later steps may need. */
 const WRITES = /(?<![\d&])>(?!&|\s*\/dev\/null)(?=[\s"'$.~/>])/;
 const COMPILER_VARIABLES = /\b(CC|CXX|(C|CXX|CPP|LD)FLAGS)=('[^']*'|"[^"]*"|\S*)/g;
+const IN_WORKSPACE = /^\$\{?GITHUB_WORKSPACE\}?\//;
 const CONDITION = /(^|[\s;])(if|case|for|while)\s|\|\|/;
 
 /** A command's program and arguments, past its assignments and the programs that only start it. */
@@ -133,7 +134,7 @@ export function buildsChosen(tree: Tree, steps: Step[]): Map<string, string> {
     .flatMap((call) =>
       COMMANDS.flatMap(({ buildsIn }) => buildsIn?.(call) ?? []).flatMap(({ folder, settings }) =>
         ['', ...settings, ...(call.prelude.join(' ').match(COMPILER_VARIABLES) ?? [])].map((word) => ({
-          key: joinPath(call.cwd, folder),
+          key: IN_WORKSPACE.test(folder) ? joinPath(folder.replace(IN_WORKSPACE, '')) : joinPath(call.cwd, folder),
           word,
         })),
       ),

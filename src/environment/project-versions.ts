@@ -3,7 +3,7 @@ import semver from 'semver';
 import { nearest } from '../ecosystems/shared/folders.ts';
 import type { Project } from '../ecosystems/shared/project.ts';
 import type { Toolchain } from '../ecosystems/shared/toolchains.ts';
-import { digest, type Tree } from '../ecosystems/shared/tree.ts';
+import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Check, ToolchainRequest } from './parts.ts';
 import { readVersionFiles } from './sources/version-files.ts';
 import { findToolchain } from './toolchains/catalog.ts';
@@ -31,9 +31,7 @@ export function projectVersions(
   );
   return (check) => {
     const own = disputed.flatMap(([, all]) => nearest(all, check.cwd)?.requests ?? []);
-    if (own.length === 0) return check;
-    const setting = digest([check.setting, own.map(({ name, version }) => [name, version])]);
-    return { ...check, toolchains: [...(check.toolchains ?? []), ...own], setting };
+    return own.length > 0 ? { ...check, toolchains: [...(check.toolchains ?? []), ...own] } : check;
   };
 }
 

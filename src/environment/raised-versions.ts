@@ -2,9 +2,9 @@
 import semver from 'semver';
 import { isInside, parentFolder } from '../ecosystems/shared/folders.ts';
 import type { Toolchain } from '../ecosystems/shared/toolchains.ts';
-import { digest, type Tree } from '../ecosystems/shared/tree.ts';
+import type { Tree } from '../ecosystems/shared/tree.ts';
 import type { Environment } from './environment.ts';
-import { type Check, isPreparation, type ToolchainRequest } from './parts.ts';
+import type { Check, ToolchainRequest } from './parts.ts';
 import { toolchainRequests } from './requests.ts';
 import { commandKey } from './sources/declared-checks.ts';
 import { VERSION_FILES } from './sources/version-files.ts';
@@ -62,12 +62,10 @@ export async function findRaisedVersions(
     if (!first?.wanted || all.some(({ wanted }) => !wanted)) continue;
     const { old, wanted } = first;
     const isOld = (request: ToolchainRequest) => reaches(request, toolchain, old);
-    const isNear = ({ from }: ToolchainRequest) => {
-      const folder = parentFolder(from?.path ?? '');
-      return all.some(({ cwd }) => isInside(cwd, folder) || isInside(folder, cwd));
-    };
     const inJob = await findOldLeg(head, isOld);
-    const inFile = own.toolchains.find((one) => isWrittenDown(one, head) && isNear(one) && isOld(one));
+    const inFile = own.toolchains.find(
+      (one) => isWrittenDown(one, head) && all.some(({ cwd }) => isNear(one, cwd)) && isOld(one),
+    );
     const promise = inJob
       ? ({ by: 'job', request: inJob } as const)
       : inFile && ({ by: 'file', request: inFile } as const);
@@ -122,18 +120,20 @@ export function withOwnVersions({ used, own }: Environments, toolchains: Toolcha
   };
 }
 
-/**
- * The change's own environment, in which each suite and build that has no version of its own gets these. That alters their
- * setting, so they run beside the base's, which keep the old version.
- */
-export function withFurtherVersions(own: Environment, raised: RaisedVersion[]): Environment {
-  const checks = own.checks.map((check): Check => {
-    const { kind, toolchains = [], setting } = check;
-    const further = raised
-      .filter(({ toolchain }) => !toolchains.some(({ name, version }) => version && findToolchain(name) === toolchain))
-      .map(({ toolchain: { name }, wanted: { written: version, from } }) => ({ name, version, from }));
-    if (further.length === 0 || (kind !== 'test' && !isPreparation(check))) return check;
-    return { ...check, toolchains: [...further, ...toolchains], setting: digest([setting, further]) };
-  });
-  return { ...own, checks };
+/** A check with those of some versions that are written above or below its folder, unless its job names one. The same check if there are none. */
+export function withFurtherVersions(check: Check, further: ToolchainRequest[]): Check {
+  const { toolchains = [], cwd } = check;
+  const isAlike = (one: ToolchainRequest) => (other: ToolchainRequest) =>
+    findToolchain(one.name) === findToolchain(other.name);
+  const ofJob = toolchains.filter(({ version, project }) => version && !project);
+  const own = further.filter((one) => isNear(one, cwd) && !ofJob.some(isAlike(one)));
+  return own.length > 0
+    ? { ...check, toolchains: [...own, ...toolchains.filter((one) => !own.some(isAlike(one)))] }
+    : check;
+}
+
+/** Whether the file that a request is written in lies above or below a folder. */
+function isNear({ from }: ToolchainRequest, cwd: string): boolean {
+  const folder = parentFolder(from?.path ?? '');
+  return isInside(cwd, folder) || isInside(folder, cwd);
 }

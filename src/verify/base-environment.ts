@@ -5,6 +5,7 @@ import { type InstallSource, linkSteps, type Trust } from '../environment/instal
 import { portableLockfiles, type Relocked, relockSteps } from '../environment/lockfiles.ts';
 import { findMentions } from '../environment/mentions.ts';
 import { installsFromLostPath } from '../environment/moved-paths.ts';
+import type { ToolchainRequest } from '../environment/parts.ts';
 import { Provisioner } from '../environment/provisioner.ts';
 import { readTree } from '../environment/read-tree.ts';
 import { toolchainRequests } from '../environment/requests.ts';
@@ -36,6 +37,8 @@ export interface ProvidedBase {
   base: InstallSource;
   host: HostToolchains;
   provisioner: Provisioner;
+  /** The versions that a change raises while it still promises the old ones. */
+  further?: ToolchainRequest[];
   /** The base's results. Until a check is named it may be only a sample, and for one change it may not have run at all. */
   baseline(names?: string[]): Promise<Attempts>;
   /** The same, with no sample among them. */

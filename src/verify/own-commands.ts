@@ -10,11 +10,17 @@ import type { ProvidedBase } from './base-environment.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { Attempts } from './judge/judge.ts';
 import { judgeNewlyLeftOut } from './judge/missing-checks.ts';
-import { isEnvironmental, isGreen, toOutcomes } from './judge/outcome.ts';
-import { checkKey, findCommandChanges, findRenamedScripts, judgeOwnCommands } from './judge/own-commands.ts';
-import { judgeMissingLockfiles, withStaleLockfile } from './judge/setup.ts';
+import { toOutcomes } from './judge/outcome.ts';
+import {
+  checkKey,
+  findCommandChanges,
+  findRenamedScripts,
+  judgeOwnCommands,
+  judgeOwnSetup,
+} from './judge/own-commands.ts';
+import { judgeMissingLockfiles } from './judge/setup.ts';
 import { judgeDropped } from './judge/unrun.ts';
-import { runAttempt } from './states/attempt.ts';
+import { runBesideHead } from './states/beside-head.ts';
 import type { Attempt } from './states/result.ts';
 
 /** The checks that judge a change, and what choosing them showed. */
@@ -62,33 +68,12 @@ export async function chooseChecks(
   if (onBase[0].setup.some(isBroken)) return chosen;
 
   const interpreters = ownInterpreters(toolchainRequests(own.environment), toolchainRequests(known));
-  async function run(source: InstallSource, from: Check[], wanted: Check[], label: string): Promise<Attempts> {
+  async function run(source: InstallSource, checks: Check[], wanted: Check[], label: string): Promise<Attempts> {
     const link = source === head ? linkSteps(base, head) : source.environment.link;
     const providing = source === head ? provisioner : await provisioner.withInterpreters(interpreters);
-    const once = async (names: string[], repeat: boolean) => {
-      const plan = { state: 'head', commit: head.commit, trust: head.trust, source, link, repeat } as const;
-      const checks = withPrerequisites(from, names);
-      // In the evidence these runs stand beside those of the checks that judge, which may have the same names.
-      const labelled = checks.map((check) => ({ ...check, name: `${check.name} (${label})` }));
-      const attempt = await runAttempt(session, providing, { ...plan, checks: labelled });
-      chosen.attempts.push(attempt);
-      const results = attempt.checks.map((one, at) => ({ ...one, run: { ...one.run, name: checks[at]?.name ?? '' } }));
-      return { ...attempt, checks: results };
-    };
-    const first = await once(
-      wanted.map(({ name }) => name),
-      false,
-    );
-    const red = [...toOutcomes(first)].filter(([, one]) => !isGreen(one) && !isEnvironmental(one.result));
-    return red.length > 0
-      ? [
-          first,
-          await once(
-            red.map(([name]) => name),
-            true,
-          ),
-        ]
-      : [first];
+    const { results, attempts } = await runBesideHead(session, providing, { source, link, checks, wanted, label });
+    chosen.attempts.push(...attempts);
+    return results;
   }
 
   const altered = changes.gone.filter(({ kind }) => changes.fresh.some((check) => check.kind === kind));
@@ -124,15 +109,4 @@ export async function chooseChecks(
 function setupDigest({ environment: { projects, separate = {} } }: InstallSource): string {
   const all = [projects, ...Object.values(separate).map((own) => own.projects)].flat();
   return digest(all.flatMap(({ install, link }) => [install ?? [], link].flat()));
-}
-
-/** The machine may lack a toolchain or a host that only the change asks for. */
-function judgeOwnSetup({ setup }: Attempt): Partial<Findings> {
-  const broken = setup.find(isBroken);
-  if (!broken) return {};
-  const sentence = `The set-up of the change's own checks (${broken.run.command}) breaks`;
-  const isOurs = broken.hosts.blocked.length > 0 || broken.run.exitCode === 127 || broken.run.exitCode === null;
-  return isOurs
-    ? { notVerified: [`${sentence} here, so they did not run.`] }
-    : { failures: [withStaleLockfile(`${sentence}.`, broken)] };
 }

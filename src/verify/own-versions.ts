@@ -1,11 +1,6 @@
 import type { InstallSource } from '../environment/install-source.ts';
 import { Provisioner } from '../environment/provisioner.ts';
-import {
-  findRaisedVersions,
-  type RaisedVersion,
-  withFurtherVersions,
-  withOwnVersions,
-} from '../environment/raised-versions.ts';
+import { findRaisedVersions, type RaisedVersion, withOwnVersions } from '../environment/raised-versions.ts';
 import { toolchainRequests } from '../environment/requests.ts';
 import type { Session } from '../environment/session.ts';
 import { VERSION_FILES } from '../environment/sources/version-files.ts';
@@ -35,20 +30,24 @@ export async function followVersions(
   // No job runs with a version that only a file promises, so what fails for want of the new one would not fail in CI.
   const promised = raised.filter(({ promise }) => promise?.by === 'file');
   const unmet = promised.map((one) => ({ name: reportedName(one.toolchain), reason: describe(one) }));
-  const own = { ...sources.own, environment: withFurtherVersions(sources.own.environment, promised) };
-  const further = promised.length > 0 ? (await provided.provisioner.withShortfalls(own.environment.checks)).notes : [];
+  const further = promised.map(({ toolchain: { name }, wanted }) => ({
+    name,
+    version: wanted.written,
+    from: wanted.from,
+  }));
   const { host } = provided;
   // A version that could not be had has a note of its own.
   const isOneSided = ({ toolchain, promise }: RaisedVersion) =>
     promise ? promise.by === 'job' : !host.unmet.some(({ name }) => name === reportedName(toolchain));
   return {
     ...provided,
+    further,
     host: {
       ...host,
       unmet: [...host.unmet, ...unmet],
-      notes: [...new Set([...host.notes, ...further, ...raised.filter(isOneSided).map(describe)])],
+      notes: [...host.notes, ...raised.filter(isOneSided).map(describe)],
     },
-    ownSource: async (other) => (other === head ? { ...sources, own } : given.ownSource(other)),
+    ownSource: async (other) => (other === head ? sources : given.ownSource(other)),
   };
 }
 

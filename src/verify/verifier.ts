@@ -8,6 +8,7 @@ import { openBaseEnvironment, type ProvidedBase } from './base-environment.ts';
 import type { Evidence } from './evidence.ts';
 import { buildEvidence, type RunResults } from './evidence-builder.ts';
 import { formatFiles } from './format.ts';
+import { tryFurtherVersions } from './further-versions.ts';
 import { listUnmet } from './judge/blame.ts';
 import { judgeTargets } from './judge/claims.ts';
 import { mergeFindings } from './judge/findings.ts';
@@ -118,6 +119,7 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
         askBase: baseline,
       };
       results = await observe(claim, headTree, change, provided);
+      results = await tryFurtherVersions(session, provided, change, results);
     }
     results = await application.check(results, claim, provided, isAppAlone);
     session.signal.throwIfAborted();

@@ -131,6 +131,7 @@ test.each([
     'tox',
     'site-packages -r ./a.txt',
   ]),
+  ['uv lock', UV, 'pip install -e . && uv lock', 'uv lock --check'],
   ['nox', PYTHON, 'pipx run nox -s tests', 'pipx run nox -s tests --install-only'],
   ['Hatch', PYTHON, 'hatch run lint:all', 'hatch env create lint'],
   ['a build', PYTHON, 'python -m build', 'pip wheel'],

@@ -75,6 +75,15 @@ test.each(['deps =\n  pytest\n  six\ncommands = pytest', 'commands =\n  python -
   },
 );
 
+test('a change that moves its requirements is installed by its own workflow', async () => {
+  const installing = (path) => ({ [path]: 'six\n', ...workflow(`pip install -r ${path}`, 'python -m pytest') });
+  await verify(
+    { ...CALC, ...installing('requirements.txt'), 'pytest.ini': '[pytest]\npythonpath = src\n' },
+    { 'requirements.txt': null, ...installing('requirements/dev.txt') },
+    'passed',
+  );
+});
+
 test('a project with only a setup.py is linked, and a job with fewer packages fails an import that only the tests provide', async () => {
   const job = (...steps) => ({ 'runs-on': 'ubuntu-latest', steps: steps.map((run) => ({ run })) });
   const jobs = {

@@ -1,3 +1,5 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { findMentions } from '../../src/environment/mentions.ts';
 import { gitRepo } from '../support/git-repo.ts';
@@ -20,4 +22,17 @@ test('a folder is reached if it has a path to the changed project, whole or in p
     'core/lib/a.py',
   ]);
   expect(reached.sort()).toEqual(['core/lib', 'divided', 'further', 'joined', 'script', 'whole']);
+});
+
+test('so is one that holds a link into it', async () => {
+  const repo = gitRepo({ 'lib/src/a.js': '', 'app/src/a.js': '', 'site/a.js': '' });
+  symlinkSync('../../lib/src', join(repo.dir, 'app/src/shared'));
+  symlinkSync('a.js', join(repo.dir, 'site/b.js'));
+  repo.commit({ 'README.md': '' });
+  const { repository } = await repo.workspace();
+  const environment = { projects: ['lib', 'app', 'site'].map((dir) => ({ dir })), checks: [] };
+  expect(await findMentions(repository, repo.git('rev-parse', 'HEAD'), environment, ['lib/src/a.js'])).toEqual([
+    'lib',
+    'app',
+  ]);
 });

@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { findRaisedVersions, withFurtherVersions, withOwnVersions } from '../../src/environment/raised-versions.ts';
 import { toolchainRequests } from '../../src/environment/requests.ts';
 import { mergeRequests } from '../../src/environment/toolchains/needs.ts';
-import { findCommandChanges } from '../../src/verify/judge/own-commands.ts';
 import { CI, found, workflow } from './found.ts';
 import { treeWith, x } from './workflows/support.ts';
 
@@ -59,13 +58,13 @@ test('each check gets the version of its own job', async () => {
   ]);
 });
 
-test("a version that a file still promises leaves the new one to the change's own suite", async () => {
-  const engines = { engines: { node: '>=18' } };
-  const { environments, raised } = await compare(nvmrc('20', engines), nvmrc('22', engines));
-  const { fresh } = findCommandChanges(
-    environments.used.checks,
-    environments.known,
-    withFurtherVersions(environments.own, raised),
-  );
-  expect(fresh.map(({ kind, toolchains }) => [kind, toolchains[0].version])).toEqual([['test', '22']]);
+test.each([
+  ['in its folder', { cwd: 'web' }, ['22']],
+  ['above it', { cwd: '' }, ['22']],
+  ['elsewhere', { cwd: 'api' }, undefined],
+  ['whose project had another', { cwd: 'web', toolchains: [{ name: 'node', version: '20', project: 'web' }] }, ['22']],
+  ['whose job names another', { cwd: 'web', toolchains: [{ name: 'node', version: '20' }] }, ['20']],
+])('a further version in web/.nvmrc, for a check %s', (_, check, versions) => {
+  const { toolchains } = withFurtherVersions(check, [{ name: 'node', version: '22', from: { path: 'web/.nvmrc' } }]);
+  expect(toolchains?.map(({ version }) => version)).toEqual(versions);
 });

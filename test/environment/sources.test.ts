@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { affectedBy } from '../../src/environment/affected.ts';
 import { toolchainRequests } from '../../src/environment/requests.ts';
 import { CI, found, listChecks, workflow } from './found.ts';
+import { x } from './workflows/support.ts';
 
 const manifest = (scripts, more = {}) => ({ scripts, dependencies: { a: '1' }, ...more });
 
@@ -110,20 +111,51 @@ test("a change to a workspace of the root's project leaves the projects beside i
   expect([folders('web/a.js'), folders('shared.json')]).toEqual([[''], ['', 'tool']]);
 });
 
-test('a job in another folder runs if it leads into the changed project, and is named if it does not', async () => {
-  const inFolder = (folder, run, env = {}) => [{ run, env, 'working-directory': folder }];
-  const { environment } = await found({
-    'lib/package.json': manifest({ test: 'jest' }),
-    'app/package.json': manifest({ test: 'jest' }),
-    [CI]: workflow({
-      app: inFolder('app', 'jest', { NODE_PATH: '../lib' }),
-      contract: inFolder('contract', './run'),
-      perl: inFolder('perl', 'prove'),
-    }),
-  });
-  const { checks, leftOut } = affectedBy(environment, ['lib/a.js'], ['contract']);
-  expect(checks.map(({ cwd }) => cwd).sort()).toEqual(['app', 'contract', 'lib']);
-  expect(leftOut.map(({ name }) => name)).toEqual(['perl']);
+test.each([
+  [[], { NODE_PATH: '../lib' }],
+  [[], { NODE_PATH: `${x('github.workspace')}/lib` }],
+  [[], { PYTHONPATH: x('github.workspace') }],
+  [['echo "NODE_PATH=$PWD/lib" >> $GITHUB_ENV'], {}],
+])(
+  'a job in another folder runs if %j or %j leads into the changed project, and is named if it does not',
+  async (steps, env) => {
+    const inFolder = (folder, run, env = {}) => [{ run, env, 'working-directory': folder }];
+    const { environment } = await found({
+      'lib/package.json': manifest({ test: 'jest' }),
+      'app/package.json': manifest({ test: 'jest' }),
+      [CI]: workflow({
+        app: [...steps, ...inFolder('app', 'jest', env)],
+        contract: inFolder('contract', './run'),
+        perl: inFolder('perl', 'prove'),
+      }),
+    });
+    const { checks, leftOut } = affectedBy(environment, ['lib/a.js'], ['contract']);
+    expect(checks.flatMap(({ cwd }) => cwd || []).sort()).toEqual(['app', 'contract', 'lib']);
+    expect(leftOut.map(({ name }) => name)).toEqual(['perl']);
+  },
+);
+
+test('projects that one step installs together each get the other, and all that is installed beside them', async () => {
+  const inFolder = (folder) => ({ run: 'pytest', 'working-directory': folder });
+  const steps = ['pip install -e ./core -e "app[test]"', 'pip install freezegun', inFolder('core'), inFolder('app')];
+  const projects = ['core', 'app', 'tool'].flatMap((dir) => [
+    [`${dir}/pyproject.toml`, ''],
+    [`${dir}/test_a.py`, ''],
+  ]);
+  const { environment } = await found({ ...Object.fromEntries(projects), [CI]: workflow({ ci: steps }) });
+  const { checks, projects: affected } = affectedBy(environment, ['core/a.py']);
+  expect(checks.map(({ cwd }) => cwd)).toEqual(['core', 'app']);
+  expect(affected.find(({ dir }) => dir === 'app').install.command).toMatch(/-e \.\/core .*freezegun/);
+});
+
+test.each([
+  ['services/email-templates', true],
+  ['project-templates/react', false],
+  ['react-template', false],
+  ['templates', false],
+])('a manifest in %s makes a project: %s', async (dir, isProject) => {
+  const { listed } = await found({ [`${dir}/package.json`]: manifest({ test: 'jest' }) });
+  expect(listed).toEqual(isProject ? [`test: ${dir}: jest`] : []);
 });
 
 test('an install in a test script is no suite, whatever folder it names', async () => {

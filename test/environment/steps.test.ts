@@ -191,6 +191,7 @@ const CMAKE = ['cmake -B build', 'cmake --build build'];
 test.each([
   ['another generator', CMAKE, ['cmake -Bbuild -GNinja', 'ninja -C build'], 'build'],
   ['another compiler', CMAKE, CMAKE.map((run) => ({ run, env: { CXX: 'clang++' } })), 'build'],
+  ['another way to name the folder', CMAKE, ['cmake -B $GITHUB_WORKSPACE/build -GNinja'], 'build'],
   ['another folder', CMAKE, ['cmake -B out -GNinja', 'ninja -C out'], undefined],
   ['the same build', CMAKE, CMAKE, undefined],
   ['other flags for make', ['make'], ['make CFLAGS=-fsanitize=address'], 'build'],
@@ -207,10 +208,28 @@ test('a job that builds for another stays with it, however a third builds', asyn
   const { listed, environment } = await inCi({
     build: ['./configure --fast', 'make'],
     test: { needs: 'build', steps: ['make test'] },
-    tools: ['make tools V=1'],
+    tools: ['make tools CC=clang'],
   });
   expect(listed).toContain('test: make test');
   expect(environment.checks.filter(({ separate }) => separate).map(({ job }) => job)).toEqual(['ci tools']);
+});
+
+test.each([
+  ['only runs it', ['make smoke MODE=quick'], undefined],
+  ['configures another', ['make CFLAGS=-O0', 'cmake -B out', 'make smoke'], 'build'],
+])('a job that waits for a tested build and %s', async (_, steps, separation) => {
+  const { environment } = await inCi({
+    build: ['make build', 'make test'],
+    smoke: { needs: 'build', steps: [{ uses: 'actions/checkout@v4' }, ...steps] },
+  });
+  expect(environment.checks.findLast(({ job }) => job === 'ci smoke').separate).toBe(separation);
+});
+
+test('a job with other packages that waits for a bare make still runs', async () => {
+  const old = { needs: 'build', steps: ['pip install -e . -c min.txt', 'pytest'] };
+  const jobs = { build: ['make'], main: ['pip install -e .', 'pytest'], old };
+  const { environment } = await inCi(jobs, { 'pyproject.toml': '[project]\nname = "app"\n' });
+  expect(environment.checks.findLast(({ job }) => job === 'ci old').separate).toBe('packages');
 });
 
 test('a job that installs for production alone gets no development dependencies', async () => {
@@ -258,6 +277,7 @@ test.each([
   ['cargo nextest run parse lex', 'cargo nextest run parse lex'],
   ['cargo llvm-cov --lcov --output-path lcov.info -- --test-threads 1', 'cargo test --tests -- --test-threads 1'],
   ['cargo llvm-cov nextest --workspace --no-report', 'cargo test --tests --workspace'],
+  ['cargo tarpaulin --out Xml Html --exclude-files a.rs b.rs --all-features', 'cargo test --tests --all-features'],
   ['cargo tarpaulin --all-features --out Xml', 'cargo test --tests --all-features'],
   ['cargo llvm-cov --fail-under-lines 90', 'cargo llvm-cov --fail-under-lines 90'],
   ['cargo llvm-cov clean --workspace', 'cargo llvm-cov clean --workspace'],

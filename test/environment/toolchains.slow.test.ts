@@ -52,6 +52,54 @@ test('a raised version is tried although the manifest still admits the old one',
   });
   expect([evidence.verdict, ...evidence.reasons]).toEqual([
     'failed',
-    'The change\'s own check "test" with node 22 fails on head: has a cipher.',
+    'The check "test" with node 22 fails on head: has a cipher.',
   ]);
+});
+
+test('each project is installed and tested with the version that it pins', async () => {
+  const python = (dir, minor) => ({
+    [`${dir}/.python-version`]: `3.${minor}\n`,
+    [`${dir}/requirements.txt`]: 'six\n',
+    [`${dir}/test_a.py`]: `import six, sys\n\ndef test_version():\n    assert sys.version_info[1] == ${minor}\n`,
+  });
+  const node = (dir, major) => ({
+    [`${dir}/.nvmrc`]: `${major}\n`,
+    [`${dir}/package.json`]: JSON.stringify({ scripts: { test: 'node --test' } }),
+    [`${dir}/a.test.js`]: `require('node:test')('version', () => require('assert').match(process.version, /^v${major}/));\n`,
+  });
+  const repo = gitRepo({
+    ...python('a', 12),
+    ...python('b', 10),
+    ...node('c', 22),
+    ...node('d', 18),
+    'shared.json': '1',
+  });
+  repo.commit({ 'shared.json': '2' });
+  const evidence = await verifyHead(repo, {
+    executionHost: { ...(await openExecutionHost()), fetchesToolchains: true },
+  });
+  const onHead = evidence.runs.filter(({ state, kind }) => state === 'head' && kind === 'test');
+  expect(
+    onHead.map(({ tests }) => tests?.passed),
+    explained(evidence),
+  ).toEqual([1, 1, 1, 1]);
+});
+
+test('code that needs a raised version is not proven while the manifest admits the old one', async () => {
+  const suite = (body) => `require('node:test')('groups', () => ${body});\n`;
+  const repo = gitRepo({
+    '.nvmrc': '18\n',
+    'package.json': JSON.stringify({ engines: { node: '>=18' }, scripts: { test: 'node --test' } }),
+    'a.js': 'exports.group = () => ({});\n',
+    'a.test.js': suite('{}'),
+  });
+  repo.commit({
+    '.nvmrc': '22\n',
+    'a.js': 'exports.group = (all) => Object.groupBy(all, String);\n',
+    'b.test.js': suite("require('assert').ok(require('./a.js').group([1])[1])"),
+  });
+  const evidence = await verifyHead(repo, {
+    executionHost: { ...(await openExecutionHost()), fetchesToolchains: true },
+  });
+  expect([evidence.verdict, evidence.reasons[0]]).toEqual(['unverified', expect.stringContaining('still names >=18')]);
 });

@@ -23,3 +23,15 @@ test.each([
   const isNamed = [...findings.gaps, ...findings.notVerified].join().includes('vendor/units. It is private. List it.');
   expect(isNamed).toBe(base.length + head.length > 0);
 });
+
+test.each([
+  ['quotes the start of a pointer', `Unexpected token 'v', "version ht"... is not valid JSON`, '', 'unverified'],
+  ['is in code that names the file', 'cannot identify image', 'open("logo.png")', 'unverified'],
+  ['has nothing to do with it', '1 !== 2', '', 'failed'],
+])('beside a Git LFS file that is absent, a failure that %s', (_, message, after, verdict) => {
+  const lfs = [{ kind: 'lfs', path: 'assets/logo.png', why: 'Fetch it.' }];
+  const findings = allowForAbsentContent(mergeFindings(broken(message)), { base: lfs, head: lfs }, [
+    { ...code, after },
+  ]);
+  expect(decideVerdict(findings).verdict).toBe(verdict);
+});

@@ -44,6 +44,11 @@ test.each([
     'unverified',
   ],
   [
+    'gives its test script an option of a later version than can be had here',
+    { '.nvmrc': '999\n', ...withScripts({ test: BOTH.replace('--test', '--test --of-the-future') }) },
+    'unverified',
+  ],
+  [
     'moves the build script',
     { 'build.js': null, 'tools/build.js': '\n', ...withScripts({ build: 'node tools/build.js' }) },
     'passed',

@@ -1,4 +1,4 @@
-import { parse as parseYaml } from 'yaml';
+import { parse as parseJsonc } from 'jsonc-parser';
 import { z } from 'zod';
 import { canonical } from '../../text/document.ts';
 import { type ChangedFile, fileName } from '../../text/lines.ts';
@@ -25,12 +25,9 @@ export function readSettings(tree: Tree, folder = ''): z.infer<typeof settings> 
   return parseSettings(tree.text(path));
 }
 
-/** Without its comments the file is YAML, which takes trailing commas too. */
-export function parseSettings(written: string): z.infer<typeof settings> {
-  const parse = (text: string) =>
-    parseYaml(text.replace(/("(?:[^"\\\n]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g, '$1').replaceAll('\t', ' '));
-  return settings.parse(parsedTable(written, parse));
-}
+/** The settings in the text of a deno.json, which may have comments. */
+export const parseSettings = (written: string): z.infer<typeof settings> =>
+  settings.parse(parsedTable(written, parseJsonc));
 
 /** The tasks that checks run which a change alters. Nothing for any other file. */
 export function changedTasks({ path, status, before, after }: ChangedFile) {

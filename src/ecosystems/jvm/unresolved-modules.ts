@@ -12,7 +12,8 @@ const UNRESOLVED =
 export async function findUnresolvedModules(output: string, modules: string[], checkout: HostileFolder) {
   const messages = new Map([...output.matchAll(UNRESOLVED)].map(([message, artifact]) => [artifact, message]));
   const failures: LoadFailure[] = [];
-  for (const file of messages.size > 0 ? modules : []) {
+  // Only the summary, which `--quiet` leaves out, says whether other modules were skipped for these.
+  for (const file of messages.size > 0 && output.includes('Reactor Summary') ? modules : []) {
     const pom = (await checkout.read(posix.join(file, 'pom.xml'))) ?? '';
     const own = pom.replace(/<parent>[\s\S]{0,2000}?<\/parent>/, '');
     const message = messages.get(/<artifactId>\s*([\w.-]+)/.exec(own)?.[1]);

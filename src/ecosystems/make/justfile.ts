@@ -7,7 +7,8 @@ const VARIABLE = /^(?:export +)?([\w-]+) *:= *(.*)/gm;
 const ALIAS = /^alias +([\w-]+) *:= *([\w-]+)/gm;
 const REFERENCE = /\{\{ *([^{}]{0,200}?) *\}\}/g;
 /** These decide how every recipe runs. */
-const SETTING = /^set +(shell|script-interpreter|working-directory|allow-duplicate-recipes)\b.*/gm;
+const SETTING =
+  /^(set +(shell|script-interpreter|working-directory|allow-duplicate-recipes|export|dotenv-\w+)\b|export +[\w-]+ *:=).*/gm;
 const OTHER_SYSTEM = /^(?!.*\b(linux|unix)\b).*\b(windows|macos)\b/s;
 const OTHER_LANGUAGE = /^#!(?!.*\b(ba)?sh\b)/;
 
@@ -25,7 +26,8 @@ export const just: TaskRunner = {
     const settings = text.match(SETTING)?.join('\n') ?? '';
     const tasks = new Map<string, TaskDefinition>();
     for (const [, attributes = '', name = '', parameters = '', dependencies = '', body = ''] of text.matchAll(RECIPE)) {
-      if (OTHER_SYSTEM.test(attributes.replace(/^\[(doc|group).*/gm, ''))) continue;
+      const steering = attributes.replace(/^\[(doc|group|private).*\n/gm, '');
+      if (OTHER_SYSTEM.test(steering)) continue;
       const lines = body
         .split('\n')
         .map((line) => line.trim())
@@ -34,7 +36,7 @@ export const just: TaskRunner = {
       const needs = dependencies.replace(/#.*|"[^"]*"|'[^']*'/g, '').match(/[\w-]+/g) ?? [];
       const written = lines.map((line) => line.replace(/^@/, ''));
       const values = written.map((line) => expandVariables(line, REFERENCE, variables));
-      const form = [settings, parameters.trim(), needs.join(' '), ...written, ...values].join('\n');
+      const form = [settings, steering, parameters.trim(), needs.join(' '), ...written, ...values].join('\n');
       const isScript = OTHER_LANGUAGE.test(lines[0] ?? '');
       if (tasks.size === 0) tasks.set(DEFAULT_TASK, { commands: [], needs: [name], form: name });
       tasks.set(name, { commands: isScript ? [lines[0]?.slice(2) ?? ''] : commands, needs, form });

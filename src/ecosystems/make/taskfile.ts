@@ -14,6 +14,7 @@ export const task: TaskRunner = {
     const document = yamlTable(text);
     const tasks = new Map<string, TaskDefinition>([[DEFAULT_TASK, { commands: [], needs: ['default'], form: '' }]]);
     const shared = entriesAt(document, 'vars');
+    const environment = [document.env, document.dotenv];
     for (const [name, written] of entriesAt(document, 'tasks')) {
       const { desc: _, summary: __, aliases, ...settings } = isTable(written) ? written : { cmds: written };
       const variables = [...shared, ...entriesAt(settings, 'vars')];
@@ -27,7 +28,9 @@ export const task: TaskRunner = {
       tasks.set(name, {
         commands: texts(steps, 'cmd').map((command) => enter + expandVariables(command, REFERENCE, literals)),
         needs: [...texts([settings.deps].flat(), 'task'), ...texts(steps.filter(isTable), 'task')],
-        form: form + canonical(shared.filter(([key]) => form.includes(`.${key}`))),
+        form:
+          form +
+          canonical([environment, shared.filter(([key]) => `${form}${canonical(environment)}`.includes(`.${key}`))]),
       });
       for (const alias of texts([aliases].flat(), '')) tasks.set(alias, { commands: [], needs: [name], form: name });
     }

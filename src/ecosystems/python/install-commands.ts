@@ -42,6 +42,9 @@ export function unwrap<T extends Invocation>(call: T): T {
   return /^pip[\d.]+$/.test(program) ? { ...call, program: 'pip' } : call;
 }
 
+/** The install does the work of `uv lock`: it writes a lockfile that is missing, and holds one that is there against its manifest. */
+export const locksWithUv = ({ program, args }: Invocation): boolean => program === 'uv' && args.join() === 'lock';
+
 /** Nothing for a command that is no install, or that installs what the job has built. */
 export function readInstall(invocation: Invocation): PythonInstall | undefined {
   const { program, args } = unwrap(invocation);
@@ -59,9 +62,7 @@ export function readInstall(invocation: Invocation): PythonInstall | undefined {
     /^((venv|virtualenv|ensurepip|uv venv|uv python (install|pin)|pipx ensurepath|poetry (env use|config virtualenvs\S*)|pre-commit install(-hooks)?)( |$)|(source|\.) \S*\/bin\/activate$)/;
   // A step makes an environment outside the checkout to try a build in, and calls its programs by their paths.
   if (/^(venv|virtualenv) (.* )?["']?[/$~]/.test(line)) return undefined;
-  // The install writes a lockfile that is missing, and holds one that is there against its manifest.
-  const locks = program === 'uv' && args.join() === 'lock';
-  if (locks || isIdle.test(line)) return { installs: 'nothing', program, specs: [] };
+  if (locksWithUv(invocation) || isIdle.test(line)) return { installs: 'nothing', program, specs: [] };
   if (!/^(uv )?pip (install|sync)\b/.test(line) || args.some((arg) => /^(-t$|--(target|prefix|root)(=|$))/.test(arg)))
     return undefined;
   const named = line.startsWith('uv pip sync') ? [] : specs('install');

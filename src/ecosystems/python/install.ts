@@ -4,7 +4,14 @@ import { type Call, callText, distinct, firstOperand, optionValues, replay } fro
 import { joinPath, pathBetween } from '../shared/folders.ts';
 import { type Project, type SetupStep, unlockedInstall } from '../shared/project.ts';
 import { digest, type Tree } from '../shared/tree.ts';
-import { adaptInstall, beforeUvRun, installedFolders, readInstall, TAKES_VALUE } from './install-commands.ts';
+import {
+  adaptInstall,
+  beforeUvRun,
+  installedFolders,
+  locksWithUv,
+  readInstall,
+  TAKES_VALUE,
+} from './install-commands.ts';
 import { localPaths } from './layout.ts';
 import { leadToProbes } from './runner.ts';
 import { fetchLaunchedTools, installTools, managersFolder, provideTool, venvFolder } from './tools.ts';
@@ -86,7 +93,7 @@ export function pythonSetup(
   ];
   const managers = (some: Installing[]) => distinct(some.flatMap(({ program }) => (program in LOCKS ? program : [])));
   const locks = (some: Installing[]) =>
-    managers(some.filter(({ isProject }) => isProject))
+    distinct([...managers(some.filter(({ isProject }) => isProject)), ...(calls.some(locksWithUv) ? ['uv'] : [])])
       .flatMap((name) => LOCKS[name] ?? [])
       .filter(({ file }) => tree.has(file));
   const requires = z.array(z.string()).catch([]).parse(settings['build-system'].requires);

@@ -3,7 +3,7 @@ const OF_NEXTEST =
   / (?:(?:-P|--profile|--retries|--(?:final-)?status-level|--(?:failure|success)-output|--no-tests)[ =]\S+|--hide-progress-bar|--fail-fast)(?= |$)/g;
 /** The options of llvm-cov and Tarpaulin that decide only how they measure and report. A threshold is not among them. */
 const OF_COVERAGE =
-  / (?:(?:-o|--out|--output-(?:path|dir)|--ignore-filename-regex|--exclude-files|--engine|--timeout)[ =]\S+|--(?:lcov|json|html|text|cobertura|codecov|no-report|no-clean|skip-clean|summary-only|branch|ignore-tests))(?= |$)/g;
+  / (?:(?:-o|--out|--exclude-files)(?:=\S+|(?: [^\s-]\S*)+)|(?:--output-(?:path|dir)|--ignore-filename-regex|--engine|--timeout)[ =]\S+|--(?:lcov|json|html|text|cobertura|codecov|no-report|no-clean|skip-clean|summary-only|branch|ignore-tests))(?= |$)/g;
 /** The options that they share with `cargo test`, and names of tests. */
 const SHARED =
   /^(?: (?:-[pFrv]|--(?:package|workspace|all|exclude|lib|bins?|examples?|tests?|all-targets|(?:all-|no-default-)?features|release|cargo-profile|target|target-dir|manifest-path|locked|frozen|offline|verbose|color|no-fail-fast))(?:=\S+)?(?= |$)| [^\s-]\S*)*$/;

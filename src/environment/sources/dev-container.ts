@@ -1,4 +1,5 @@
 // Reads what a dev container's settings say of toolchains and servers. Its Dockerfile and its commands are never looked at.
+import { parse as parseJsonc } from 'jsonc-parser';
 import { z } from 'zod';
 import { joinPath, parentFolder } from '../../ecosystems/shared/folders.ts';
 import { lineAt, type WantedToolchain } from '../../ecosystems/shared/toolchains.ts';
@@ -23,12 +24,6 @@ const settings = z.object({
     .record(z.string(), z.union([version, z.object({ version }).transform((options) => options.version)]).catch(''))
     .catch({}),
 });
-
-/** Parses JSON with comments and trailing commas. A string or comment that never ends takes the rest, which keeps this quick. */
-function parseJsonc(text: string): unknown {
-  const bare = text.replace(/("(?:[^"\\]|\\.?)*"?)|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g, '$1');
-  return JSON.parse(bare.replace(/("(?:[^"\\]|\\.?)*"?)|,(?=\s*[}\]])/g, '$1'));
-}
 
 /** The shallowest first. A file that cannot be read says nothing. */
 function readDevContainers(tree: Tree) {

@@ -4,12 +4,14 @@ import { runnersIn, toArgv } from '../../environment/commands.ts';
 import type { Environment } from '../../environment/environment.ts';
 import { namesLostPath, type Sides } from '../../environment/moved-paths.ts';
 import type { Check } from '../../environment/parts.ts';
+import { isBroken } from '../../environment/runs.ts';
 import { commandKey } from '../../environment/sources/declared-checks.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isSimple, shellWords } from '../../syntax/shell.ts';
 import { without } from '../../text/lines.ts';
 import { formatOrigin } from '../../text/origin.ts';
 import { describeObstacle, findObstacle, tellingLine } from '../output/obstacles.ts';
+import type { Attempt } from '../states/result.ts';
 import { explainByEnvironment, findOutsideObstacle } from './blame.ts';
 import { type Comparison, type Findings, listSome, mergeFindings } from './findings.ts';
 import { lacking } from './lacking.ts';
@@ -21,6 +23,7 @@ import {
   isHealthy,
   type TestOutcome,
 } from './outcome.ts';
+import { withStaleLockfile } from './setup.ts';
 
 /** The commands that only one side has. One that is altered, or whose setting is, is in both lists. */
 export interface CommandChanges {
@@ -131,7 +134,7 @@ export function judgeOwnCommands(
       const needsSetting = isResettled && isGreen(now) && missing(was, now).length === 0 && lacksSetting(was, still);
       if (givesWay || needsSetting || (isSound && reportsAll && isNoWorse)) {
         result.replaced.set(old, check);
-        if (reportsAll && isSimple(check.command)) result.harmless.push(check);
+        if (reportsAll && !isResettled && isSimple(check.command)) result.harmless.push(check);
         continue;
       }
     }
@@ -139,7 +142,8 @@ export function judgeOwnCommands(
       result.added.push(check);
       if (isSimple(check.command) && !gone.some(({ kind }) => kind === 'test')) result.harmless.push(check);
     }
-    result.findings = mergeFindings(result.findings, judgeFresh(check, old, { now, was }, unmet));
+    const subject = `The change's own check "${check.name}"`;
+    result.findings = mergeFindings(result.findings, judgeFresh(subject, check, { now, was }, unmet));
   }
   return result;
 }
@@ -151,16 +155,13 @@ function counterpart({ name, kind }: Check, gone: Check[], fresh: Check[]): Chec
   return alike.find((one) => one.name === name) ?? (isOnly ? alike[0] : undefined);
 }
 
-function judgeFresh(
+/** Judges a run on head that the base has no match for. `was` is the nearest thing to one. `subject` starts each sentence. */
+export function judgeFresh(
+  subject: string,
   check: Check,
-  old: Check | undefined,
   { now, was }: { now: CheckOutcome; was: CheckOutcome | undefined },
   unmet: NonNullable<Comparison['unmet']>,
 ): Partial<Findings> {
-  const versions = ({ toolchains = [] }: Check) =>
-    toolchains.flatMap(({ name, version }) => (version ? `${name} ${version}` : []));
-  const raised = old ? versions(check).filter((one) => !versions(old).includes(one)) : [];
-  const subject = `The change's own check "${check.name}"${raised.length > 0 ? ` with ${raised.join(' and ')}` : ''}`;
   const failed = now.cases.filter(({ status }) => status === 'failed');
   if (now.result.run.outcome === 'passed' && failed.length === 0) return {};
   if (lacksOwnProgram(check, now))
@@ -240,4 +241,15 @@ function swapsTool(old: Check, fresh: Check, still: CheckOutcome): boolean {
 export function isExplained({ kind, path = '', message }: Flag, harmless: Check[]): boolean {
   const isFlagged = ({ cwd, origin }: Check) => parentFolder(path) === cwd && message.includes(`"${origin}"`);
   return kind === 'test-script-changed' && harmless.some(isFlagged);
+}
+
+/** The machine may lack a toolchain or a host that only the change asks for. */
+export function judgeOwnSetup({ setup }: Attempt): Partial<Findings> {
+  const broken = setup.find(isBroken);
+  if (!broken) return {};
+  const sentence = `The set-up of the change's own checks (${broken.run.command}) breaks`;
+  const isOurs = broken.hosts.blocked.length > 0 || broken.run.exitCode === 127 || broken.run.exitCode === null;
+  return isOurs
+    ? { notVerified: [`${sentence} here, so they did not run.`] }
+    : { failures: [withStaleLockfile(`${sentence}.`, broken)] };
 }

@@ -23,7 +23,8 @@ export function withoutUnrunnable(environment: Environment, base: CheckOutcomes,
   };
   const kept = checks.flatMap((check) => {
     const outcome = base.get(check.name);
-    if (!outcome || outcome.result.run.outcome === 'passed' || outcome.cases.some(failsAssertion)) return check;
+    if (!outcome || outcome.result.run.outcome === 'passed') return check;
+    if (outcome.cases.some(failsAssertion) && !lacks.has(check.name)) return check;
     if (isWorking(outcome))
       return check.job && isBrokenVariant(outcome, base) ? leaveOut(check, failsMost(outcome)) : check;
     // Jobs share a checkout, so one may find its housekeeping done already.

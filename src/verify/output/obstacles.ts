@@ -2,6 +2,7 @@ import { collect } from '../../ecosystems/index.ts';
 import type { ObstacleKind, ObstaclePattern } from '../../ecosystems/shared/output.ts';
 import { findToolchain } from '../../environment/toolchains/catalog.ts';
 import { keepEnds, oneLine } from '../../text/strings.ts';
+import { NO_SUCH_PROGRAM } from './absent.ts';
 import { plainOutput } from './plain.ts';
 
 /** Something that a command lacked, going by its output. The code under test can print anything, so it is only a lead. */
@@ -17,11 +18,7 @@ const CONFIG = '.github/agent.yml';
 
 const PATTERNS: ObstaclePattern[] = [
   ...collect(({ output }) => output?.obstacles),
-  ['program', /(?:sh|line \d+|sh: \d+|exec): ([^\s:]+): (?:command )?not found$/],
-  [
-    'program',
-    /^(?:\S*env|g?make(?:\[\d+\])?): ['‘]?([^\s:'’]+)['’]?: (?:No such file or directory|[Cc]ommand not found)/,
-  ],
+  ...NO_SUCH_PROGRAM.map((pattern): ObstaclePattern => ['program', pattern]),
   ['file', /(?:^|[\s'"/])(\.env(?:\.\w+)?)['"]?: (?:not found|No such file)|ENOENT.{0,200}[/'](\.env(?:\.\w+)?)'/],
   ['program', /Cannot connect to the (Docker) daemon/],
   ['library', /fatal error: '?([\w./+-]+\.h(?:pp)?)(?:: No such file|' file not found)/],

@@ -228,6 +228,8 @@ test('a caveat that the installs of several jobs share is said once', () => {
 test.each([
   ['store/db.go', 'unverified'],
   ['store/src/main/java/Db.java', 'unverified'],
+  ['store/pom.xml', 'unverified'],
+  ['store/src/main/resources/a.sql', 'unverified'],
   ['store/keys/keys.go', 'passed'],
   ['store/README.md', 'passed'],
   ['main.go', 'passed'],
@@ -240,6 +242,15 @@ test.each([
   const found = judged({ base: side, head: side, files: [changed(path, 'a', 'b')] });
   expect(found.verdict).toBe(verdict);
   if (verdict === 'unverified') expect(found.reasons[0]).toMatch(/alters store, .* sqlite3.h is missing/);
+});
+
+test('so it is for a package at the root', () => {
+  const side = suite({ ...OK, file: 'store/a_test.go' }, { ...fail('old', WRONG), file: 'store/a_test.go' });
+  side.checks[0].report.loadFailures.push({ file: '', message: 'main.go:3:12: pattern dist: no matching files found' });
+  const verdicts = ['main.go', 'store/a.go'].map(
+    (path) => judged({ base: side, head: side, files: [changed(path, 'a', 'b')] }).verdict,
+  );
+  expect(verdicts).toEqual(['unverified', 'passed']);
 });
 
 test('a check that a stale lockfile breaks says so', () => {

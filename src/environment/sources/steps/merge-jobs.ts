@@ -42,7 +42,8 @@ export function distinctJobs(
   for (const plan of ordered) {
     const sharing = kept.filter(({ separate }) => !separate);
     const passesBuild = ordered.some((other) => takesBuild(other, plan) || takesBuild(plan, other));
-    const collides = !passesBuild && sharing.some((other) => differs('builds', plan, other));
+    const isTied = passesBuild || ordered.some((other) => lacksOwnBuild(other, plan) || lacksOwnBuild(plan, other));
+    const collides = !isTied && sharing.some((other) => differs('builds', plan, other));
     const separations: [boolean, Separation][] = [
       [sharing.some((other) => differs('packages', plan, other)), 'packages'],
       [collides || altersBuild(plan, sharing), 'build'],
@@ -87,10 +88,19 @@ const OTHER: Record<Separation, string> = {
 };
 
 /** Whether a job waits for one that builds and runs no suite. It most likely takes that one's artifacts, and so needs its checkout. */
-function takesBuild({ job }: JobPlan, awaited: JobPlan): boolean {
-  const builds = awaited.commands.some((one) => isJudged(one) && isBuild(one.check));
-  return job.workflow === awaited.job.workflow && job.needs.includes(awaited.job.id) && builds && !hasSuite(awaited);
+function takesBuild(plan: JobPlan, awaited: JobPlan): boolean {
+  const builds = awaited.commands.some((one) => isJudged(one) && one.check.kind === 'build');
+  return waitsFor(plan, awaited) && builds && !hasSuite(awaited);
 }
+
+/** Whether a job that builds nothing waits for one that does. However it calls make, it has only that one's build to work on. */
+function lacksOwnBuild(plan: JobPlan, awaited: JobPlan): boolean {
+  const builds = ({ commands }: JobPlan) => commands.some((one) => isJudged(one) && isBuild(one.check));
+  return waitsFor(plan, awaited) && builds(awaited) && !builds(plan);
+}
+
+const waitsFor = ({ job }: JobPlan, { job: awaited }: JobPlan) =>
+  job.workflow === awaited.workflow && job.needs.includes(awaited.id);
 
 /** Whether two legs of a matrix work in the same folders with different versions of their toolchains. */
 function isOtherVersion({ job: one }: JobPlan, { job: other }: JobPlan): boolean {
@@ -209,7 +219,6 @@ export function withSettings(
   plan: JobPlan,
   { services = [], toolchains = [] }: Pick<Check, 'services' | 'toolchains'>,
 ): JobPlan {
-  const isArranging = ({ role }: JobCommand) => role !== 'check';
   const commands = plan.commands.map((command, index) => {
     const setting = digest([
       command.variables.filter((one) => !COSMETIC.test(one)),
@@ -217,7 +226,7 @@ export function withSettings(
       toolchains.flatMap(({ name, version }) => (version ? [name, version] : [])),
       plan.commands
         .slice(0, index)
-        .filter(isArranging)
+        .filter((one) => !isJudged(one))
         .map(({ check }) => commandKey(check)),
     ]);
     return { ...command, check: { ...command.check, setting } };

@@ -9,12 +9,14 @@ const NAMED = /\bgithub\.repository(?:_owner)? *== *'([\w./-]{1,140})'/g;
 export const namedRepositories = (texts: string[]): string[] =>
   texts.flatMap((text) => [...text.matchAll(NAMED)].map(([, name = '']) => name));
 
-/** Whether an `if` rests on something unknown. One that holds for the repository's own branches, or for its forks', does not. */
+/** Whether an `if` rests on something unknown. One that holds for the repository's own branches does not, nor one that leaves those to a push. */
 export function mayBeSkipped(condition: Template | undefined, scope: ExpressionScope): boolean {
   if (holds(condition, scope) !== undefined) return false;
-  const names = [...new Set(scope.repositories)].slice(0, MAX_NAMES);
-  return !(names.length > 0 ? names : ['/']).some((name) =>
-    [false, true].some((isFork) => holds(condition, inRepository(scope, name, isFork))),
+  const { repositories = [], runsOnPush = false } = scope.origins ?? {};
+  const names = [...new Set(repositories)].slice(0, MAX_NAMES);
+  const holdsIn = (name: string, isFork: boolean) => holds(condition, inRepository(scope, name, isFork));
+  return !(names.length > 0 ? names : ['/']).some(
+    (name) => holdsIn(name, false) || (runsOnPush && holdsIn(name, true)),
   );
 }
 
@@ -25,7 +27,7 @@ function inRepository(scope: ExpressionScope, name: string, isFork: boolean): Ex
   const withRepository = (side: string, repo: ContextObject) => ({ ...asObject(pull[side]), repo });
   const own = describe(name, false);
   const known = {
-    repository: name,
+    ...(name.includes('/') && { repository: name }),
     repository_owner: ownerOf(name),
     event: {
       ...event,
@@ -45,4 +47,9 @@ function inRepository(scope: ExpressionScope, name: string, isFork: boolean): Ex
 const ownerOf = (name: string) => name.split('/', 1)[0] ?? '';
 
 const describe = (name: string, fork: boolean): ContextObject =>
-  partlyKnown('a repository', { full_name: name, fork, owner: partlyKnown('an owner', { login: ownerOf(name) }) });
+  partlyKnown('a repository', {
+    ...(name.includes('/') && { full_name: name }),
+    id: fork ? 2 : 1,
+    fork,
+    owner: partlyKnown('an owner', { login: ownerOf(name) }),
+  });

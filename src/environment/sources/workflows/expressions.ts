@@ -23,8 +23,15 @@ export interface ExpressionScope {
   /** Whether the tree has a file that one of these patterns matches. Each is on a line. */
   hasFiles(patterns: string): boolean;
   allowance: Allowance;
-  /** What the repository may be called, as `owner/name`. */
-  repositories?: string[];
+  origins?: PullOrigins | undefined;
+}
+
+/** Where the pull requests that a workflow must check come from. */
+export interface PullOrigins {
+  /** What the repository may be called, as `owner/name` or as its owner alone. */
+  repositories: string[];
+  /** Whether a push starts the workflow too, which checks the repository's own branches. */
+  runsOnPush: boolean;
 }
 
 const CONTEXTS = 'github env vars job jobs steps runner secrets strategy matrix needs inputs'.split(' ');

@@ -101,6 +101,8 @@ export interface ReachedStep
   isConditional: boolean;
   /** The `ref` of each checkout of the repository that is there for it. */
   checkouts?: string[];
+  /** Whether it is the first in its leg of its job. */
+  isFirst?: boolean;
   /** The toolchains that are set up in its leg of its job. */
   toolchains?: WorkflowToolchain[];
 }

@@ -132,13 +132,3 @@ export function writtenTo(file: 'GITHUB_ENV' | 'GITHUB_OUTPUT', script: string):
     }),
   );
 }
-
-const BASE_REVISION = /^(origin\/)?(main|master|\$\{?GITHUB_BASE_REF\}?)$|^origin\/HEAD$|^HEAD[~^]1?$/;
-
-/** The revision that a command checks out, if it does. Any that is not plainly the base's is taken for `HEAD`. */
-export function switchesTo([program, verb = '', ...args]: string[]): string | undefined {
-  const switches = program === 'git' && (/^(checkout|switch)$/.test(verb) || args.includes('--hard'));
-  const [revision, ...others] = args.filter((arg) => !/^(-[fq]|--(force|quiet|detach|hard))$/.test(arg));
-  if (!switches || !revision || revision === '.' || others.length > 0) return undefined;
-  return BASE_REVISION.test(revision) ? revision : 'HEAD';
-}

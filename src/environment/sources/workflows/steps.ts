@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
 import type { ActionEffect } from '../../../ecosystems/shared/actions.ts';
-import { simpleCommands } from '../../../syntax/shell.ts';
 import { FAILS, findRole } from '../steps/roles.ts';
 import { mayBeSkipped } from './conditions.ts';
 import { plainService } from './containers.ts';
@@ -27,7 +26,6 @@ import {
   mayCheck,
   type StepObstacle,
   seemsToCheck,
-  switchesTo,
   writtenTo,
 } from './scripts.ts';
 import { StepServers } from './server-tasks.ts';
@@ -159,12 +157,11 @@ export class StepReader {
       checkouts: [...this.checkouts.values()],
       name,
       isConditional,
-      script: forDisplay(written.script),
+      script: forDisplay(written.script.replaceAll(placeholder('unknown', 'github.base_ref'), '$GITHUB_BASE_REF')),
       shell: shellCommand(written.shell),
       cwd: inCheckout(written.cwd, this.#root) ?? '',
       env: { ...this.#env, ...env },
     });
-    this.#followSwitches(forDisplay(written.script));
     const finished = finishStep({ ...written, inheritedEnv: this.#env, ownEnv: env }, this.#root);
     const leaveOut = (obstacle: StepObstacle) => {
       const looksLikeCheck = mayCheck(name, forDisplay(written.script)) && !isIdle(forDisplay(written.script));
@@ -212,14 +209,6 @@ export class StepReader {
     const folder = inCheckout(path, '') ?? '';
     if (this.checkouts.size === 0) this.#root = folder;
     this.checkouts.set(folder, ref);
-  }
-
-  #followSwitches(script: string): void {
-    if (!/\bgit /.test(script) || this.checkouts.size === 0) return;
-    for (const words of simpleCommands(script)) {
-      const revision = switchesTo(words.map(({ text }) => text));
-      if (revision) this.checkouts.set(this.#root, revision);
-    }
   }
 
   #apply({ toolchains = [], run, cwd = '', env, service }: ActionEffect, step: Current): void {

@@ -7,6 +7,7 @@ import {
   type ExpressionScope,
   evaluate,
   holds,
+  type PullOrigins,
   partlyKnown,
 } from './expressions.ts';
 import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace } from './jobs.ts';
@@ -86,12 +87,12 @@ export class JobReader implements EventRun {
   }
 
   /** Reads the workflow that the event starts. Throws `UnreadableFile`. */
-  start(file: string, branch: string | undefined, allowance: Allowance, repositories: string[] = []): void {
+  start(file: string, branch: string | undefined, allowance: Allowance, origins?: PullOrigins): void {
     const scope = {
       contexts: eventContexts(this.#event, branch),
       hasFiles: this.#files.hasMatch,
       allowance,
-      repositories,
+      origins,
     };
     this.#read({ file, scope, prefix: { id: '', name: '' }, needs: [], isConditional: false, depth: 0 });
   }
@@ -148,7 +149,7 @@ export class JobReader implements EventRun {
     });
     const concerned = legs.filter(({ leg }) => this.#concernsChange(source, leg));
     const steps = concerned.flatMap(({ leg: { reached, found } }) =>
-      reached.map((step) => ({ ...step, toolchains: found.toolchains })),
+      reached.map((step, at) => ({ ...step, isFirst: at === 0, toolchains: found.toolchains })),
     );
     const deploys = concerned.some(({ leg }) => leg.leftOut.some(({ cause }) => cause === 'deploys'));
     const checks = ({ name, script = '' }: ReachedStep) =>

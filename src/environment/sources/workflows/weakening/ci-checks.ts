@@ -4,14 +4,15 @@ import { splitStatements } from '../../../../syntax/shell.ts';
 import { classifySteps, kindByName } from '../../../check-kinds.ts';
 import { commandRole, isTestCommand, kindsIn } from '../../../commands.ts';
 import { findRole } from '../../steps/roles.ts';
-import type { ReachedStep, WorkflowPlace } from '../jobs.ts';
+import type { Destination, ReachedStep, WorkflowPlace } from '../jobs.ts';
 import { Allowance, MAX_WORKFLOWS, UnreadableFile } from '../limits.ts';
 import { WORKFLOW } from '../read.ts';
-import { mayCheck, seemsToCheck, switchesTo } from '../scripts.ts';
+import { mayCheck, seemsToCheck } from '../scripts.ts';
 import { pullRequestEvents, type WorkflowEvent } from '../triggers.ts';
 import { JobReader } from '../workflow.ts';
 import { workflowFiles } from '../workflow-files.ts';
 import { commandsIn, type StepCommand } from './step-commands.ts';
+import { isOnBaseAfter } from './switches.ts';
 
 /** One command or action that a workflow runs on a pull request. */
 export interface CiCommand extends StepCommand, WorkflowPlace, Required<Pick<ReachedStep, 'checkouts' | 'toolchains'>> {
@@ -104,8 +105,30 @@ interface CiListing {
   unreadable: UnreadableFile[];
 }
 
-/** Reads every leg of a tree's workflows. `repositories` are what the repository may be called. */
-export function listCiChecks(tree: Tree, repositories: string[] = []): CiListing {
+/** The commands of some jobs' steps. One that several legs of a matrix have is given once. */
+function listCommands(steps: ReachedStep[], branch: string | undefined) {
+  const read = new Map<string, Located[]>();
+  const alike = new Map<Located, Omit<CiCommand, 'event'> & Pick<Located, 'kind'>>();
+  let isOnBase = false;
+  for (const { isFirst, checkouts = [], toolchains = [], ...step } of steps) {
+    const key = JSON.stringify(step);
+    const commands = read.get(key) ?? readStep(step);
+    read.set(key, commands);
+    isOnBase &&= !isFirst;
+    for (const own of commands) {
+      const command = alike.get(own) ?? { ...own, file: step.file, line: step.line, checkouts: [], toolchains: [] };
+      alike.set(own, command);
+      command.checkouts = [...new Set([...command.checkouts, ...(isOnBase ? ['origin/HEAD'] : checkouts)])];
+      command.toolchains.push(...toolchains);
+      // The folder of a command is not followed through `pushd`.
+      if (!step.script?.includes('pushd ')) isOnBase = isOnBaseAfter(isOnBase, own, branch);
+    }
+  }
+  return [...alike.values()];
+}
+
+/** Reads every leg of a tree's workflows. */
+export function listCiChecks(tree: Tree, { branch, repositories = [] }: Destination = {}): CiListing {
   const files = workflowFiles(tree);
   const total = { characters: 0 };
   const checks: CiCheck[] = [];
@@ -116,27 +139,15 @@ export function listCiChecks(tree: Tree, repositories: string[] = []): CiListing
     try {
       const allowance = new Allowance(file, total);
       allowance.countCharacters(20 * files.length(file));
-      for (const event of pullRequestEvents(file, files.workflow(file), undefined)) {
+      const events = pullRequestEvents(file, files.workflow(file), undefined);
+      const runsOnPush = events.some(({ name }) => name === 'push');
+      for (const event of events) {
         const reader = new JobReader(files, event.name, 'every');
-        reader.start(file, undefined, allowance, repositories);
+        reader.start(file, undefined, allowance, { repositories, runsOnPush });
         started.add(file);
-        // The legs of a matrix mostly repeat one another.
-        for (const alike of Map.groupBy(reader.reached, ({ checkouts, toolchains, ...step }) =>
-          JSON.stringify(step),
-        ).values()) {
-          const [step] = alike;
-          if (!step) continue;
-          const leg = {
-            checkouts: [...new Set(alike.flatMap((one) => one.checkouts ?? []))],
-            toolchains: alike.flatMap((one) => one.toolchains ?? []),
-          };
-          for (const { kind, ...own } of readStep(step)) {
-            const command = { ...own, file: step.file, line: step.line, ...leg, event };
-            commands.push(command);
-            const revision = switchesTo(own.argv);
-            if (revision) leg.checkouts = [revision];
-            if (kind) checks.push({ ...command, kind });
-          }
+        for (const { kind, ...own } of listCommands(reader.reached, branch)) {
+          commands.push({ ...own, event });
+          if (kind) checks.push({ ...own, event, kind });
         }
       }
     } catch (error) {

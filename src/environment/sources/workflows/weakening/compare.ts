@@ -15,7 +15,7 @@ import { MAIN_BRANCHES, takesBranch, type WorkflowEvent } from '../triggers.ts';
 import { workflowFiles } from '../workflow-files.ts';
 import { type CheckArguments, readArguments } from './arguments.ts';
 import { type CiCheck, type CiCommand, isArranging, isAsserting, listCiChecks } from './ci-checks.ts';
-import { compareGates } from './gates.ts';
+import { compareSummingJobs } from './summing-jobs.ts';
 import { commandWriter } from './written-out.ts';
 
 type Check = CiCheck & CheckArguments;
@@ -158,8 +158,8 @@ export function compareWorkflows(base: Tree, head: Tree, { branch, repositories 
     .filter((path) => WORKFLOW.test(path))
     .slice(0, MAX_WORKFLOWS)
     .map((path) => base.text(path));
-  const names = [...repositories, ...namedRepositories(texts)];
-  const [before, after] = [listCiChecks(base, names), listCiChecks(head, names)];
+  const destination = { branch, repositories: [...repositories, ...namedRepositories(texts)] };
+  const [before, after] = [listCiChecks(base, destination), listCiChecks(head, destination)];
   const withArguments = (check: CiCheck): Check => ({ ...check, ...readArguments(check, isPath) });
   const [old, all] = [before.checks.map(withArguments), after.checks.map(withArguments)];
   const signature = (one: Check) => JSON.stringify([command(one), one.env, one.effect, one.event, missesChange(one)]);
@@ -239,8 +239,8 @@ export function compareWorkflows(base: Tree, head: Tree, { branch, repositories 
         : `The workflow's check \`${check.label.slice(0, MAX_LABEL_LENGTH)}\` ${found.fault}.`;
       return { kind: 'workflow-weakened', message, path: file, line };
     });
-  const gates = before.files
+  const summing = before.files
     .filter((file) => after.files.includes(file))
-    .flatMap((file) => compareGates(file, baseFiles.workflow(file), headFiles.workflow(file)));
-  return [...new Map([...flags, ...gates].map((flag) => [`${flag.path}:${flag.line}`, flag])).values()];
+    .flatMap((file) => compareSummingJobs(file, baseFiles.workflow(file), headFiles.workflow(file)));
+  return [...new Map([...flags, ...summing].map((flag) => [`${flag.path}:${flag.line}`, flag])).values()];
 }

@@ -23,7 +23,7 @@ function awaited({ jobs }: WorkflowSource, { needs }: JobSource): Set<string> {
 }
 
 /** Flags each job that summed up others and now passes without them. One that is gone reports nothing, and so lets nothing through. */
-export function compareGates(path: string, base: WorkflowSource, head: WorkflowSource): Flag[] {
+export function compareSummingJobs(path: string, base: WorkflowSource, head: WorkflowSource): Flag[] {
   return Object.entries(head.jobs).flatMap(([id, job]) => {
     const old = Object.hasOwn(base.jobs, id) ? base.jobs[id] : undefined;
     if (!old || !sumsUp(old)) return [];
