@@ -1,10 +1,11 @@
+import { ConfigError } from '../config/repository-file.ts';
 import { digest } from '../ecosystems/shared/tree.ts';
 import { affectedBy, withoutProjects } from '../environment/affected.ts';
 import { detectEnvironment, type Environment } from '../environment/environment.ts';
 import { type InstallSource, linkSteps, type Trust } from '../environment/install-source.ts';
 import { portableLockfiles, type Relocked, relockSteps } from '../environment/lockfiles.ts';
 import { findMentions } from '../environment/mentions.ts';
-import { installsFromLostPath } from '../environment/moved-paths.ts';
+import { installsFromLostPath, withMovedScripts } from '../environment/moved-paths.ts';
 import type { ToolchainRequest } from '../environment/parts.ts';
 import { Provisioner } from '../environment/provisioner.ts';
 import { readTree } from '../environment/read-tree.ts';
@@ -20,7 +21,7 @@ import type { ChangedDependency } from '../policy/dependencies.ts';
 import { MachineFault } from '../sandbox/machine-fault.ts';
 import { writeBaseRefs } from '../workspace/base-refs.ts';
 import type { Checkout } from '../workspace/checkout.ts';
-import { readOwnChecks } from '../workspace/settings-files.ts';
+import { asConfigError, readConfig } from '../workspace/settings-files.ts';
 import type { Attempts } from './judge/judge.ts';
 import { runBaseline } from './states/baseline.ts';
 import { alwaysAsked, joinAttempts } from './states/deferred.ts';
@@ -134,6 +135,13 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     return findWorkingBase({ paths: tree.paths, changed, detect, lackToolchain, run });
   }
 
+  async function followConfigured(head: string) {
+    if (!config.checks) return undefined;
+    const own = await readConfig(repository, head).catch(asConfigError);
+    if (own instanceof ConfigError || !own.checks || digest(own.checks) === digest(config.checks)) return config.checks;
+    return withMovedScripts(config.checks, own.checks, await repository.changes(options.base, head));
+  }
+
   /** Without `runsChecks`, the environment is chosen by its set-up alone. */
   async function provide(changed: string[] | undefined, runsChecks: boolean): Promise<ProvidedBase> {
     const run: BaseTrials['run'] = (one, only) =>
@@ -173,7 +181,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
       async ownSource(head) {
         if (options.baseDependencies || head === base) return { known: environment, own: base };
         const known = workflows.jobs.length > 0 || use !== 'all' ? detectEnvironment(tree, config, sources) : found;
-        const checks = await readOwnChecks(repository, config, base.commit, head.commit);
+        const checks = await followConfigured(head.commit);
         const own = detectEnvironment(
           head.tree,
           { ...config, checks },

@@ -1,11 +1,12 @@
 import { digest } from '../ecosystems/shared/tree.ts';
 import { type InstallSource, keepsFolder, linkSteps } from '../environment/install-source.ts';
-import { followMoves } from '../environment/moved-paths.ts';
+import { withMovedFiles } from '../environment/moved-paths.ts';
 import { type Check, withPrerequisites } from '../environment/parts.ts';
 import { ownInterpreters, toolchainRequests } from '../environment/requests.ts';
 import { isBroken } from '../environment/runs.ts';
 import { allFinished, type Session } from '../environment/session.ts';
 import { commandKey, uniquelyNamed } from '../environment/sources/declared-checks.ts';
+import type { Change } from '../workspace/repository.ts';
 import type { ProvidedBase } from './base-environment.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
 import type { Attempts } from './judge/judge.ts';
@@ -42,6 +43,7 @@ export async function chooseChecks(
   session: Session,
   provided: ProvidedBase,
   head: InstallSource,
+  changed: Change[],
 ): Promise<ChosenChecks> {
   const { base, provisioner } = provided;
   const { known, own } = await provided.ownSource(head);
@@ -49,7 +51,7 @@ export async function chooseChecks(
   const dropped = base.environment.checks.filter((check) => !keepsFolder(check, base, head));
   const kept = base.environment.checks
     .filter((check) => !dropped.includes(check))
-    .map((check) => followMoves(check, own.environment.checks, sides));
+    .map((check) => withMovedFiles(check, own.environment.checks, changed));
   const chosen: ChosenChecks = {
     checks: kept,
     ofBase: kept,

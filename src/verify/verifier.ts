@@ -92,7 +92,7 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
 
     const { provided, head } = await provideFor(files, claim.head);
     const { base, host, baseline } = provided;
-    const { checks, ofBase, harmless, ...own } = await chooseChecks(session, provided, head);
+    const { checks, ofBase, harmless, ...own } = await chooseChecks(session, provided, head, changes);
     const environment = { ...base.environment, checks: checks.length > 0 ? checks : base.environment.checks };
     const gaps =
       environment.checks.length > 0

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { RepositoryConfig } from '../config/repository.ts';
 import {
   ConfigError,
@@ -36,17 +35,6 @@ async function readConfigFile(repository: Repository, commit: string): Promise<C
 /** A commit's configuration file, if it has one, or the fault in it. */
 export function tryConfig(repository: Repository, commit: string): Promise<ConfigFile | ConfigError | undefined> {
   return readConfigFile(repository, commit).catch(asConfigError);
-}
-
-/** The checks that a change's own file lists, if the base's file is what gave `config` its checks. Otherwise those of `config`. */
-export async function readOwnChecks(repository: Repository, { checks }: RepositoryConfig, base: string, head: string) {
-  if (!checks) return undefined;
-  const listedIn = async (commit: string) => {
-    const config = await readConfig(repository, commit).catch(asConfigError);
-    return config instanceof ConfigError ? undefined : config.checks;
-  };
-  const [before, after] = await Promise.all([listedIn(base), listedIn(head)]);
-  return after && isDeepStrictEqual(before, checks) ? after : checks;
 }
 
 /** A `catch` handler that returns a fault in the configuration, and rethrows any other error. */

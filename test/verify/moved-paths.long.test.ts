@@ -8,6 +8,7 @@ const SUITE = {
   'a.test.js': "require('node:test')('has settings', () => void require('fs').statSync('.env'));\n",
 };
 const ci = (step) => ({ [CI]: workflow({ ci: [step, 'npm test'] }) });
+const LINT = '// Holds the code to the rules of the house.\n'.repeat(5);
 const MOVED = { '.env.example': null, '.env.sample': 'A=1\n' };
 
 test.each([
@@ -22,10 +23,11 @@ test.each([
 });
 
 test.each([
-  ['tools/lint.js', '\n', 'passed'],
+  ['tools/lint.js', '', 'passed'],
   ['tools/lint.js', 'throw 1;\n', 'failed'],
   ['lint.js', '\n', 'failed'],
-])('a configured script moves, and the configuration names %s, which holds %j', async (path, text, verdict) => {
+  ['a.test.js', '\n', 'failed'],
+])('a configured script moves, and the configuration names %s, which gains %j', async (path, text, verdict) => {
   const settings = (script) => ({
     checks: [
       { name: 'lint', run: `node ${script}` },
@@ -33,8 +35,8 @@ test.each([
     ],
   });
   const file = (script) => ({ '.github/agent.yml': JSON.stringify(settings(script)) });
-  const repo = gitRepo({ ...SUITE, '.env': '', 'lint.js': '\n', ...file('lint.js') });
-  repo.commit({ 'lint.js': null, 'tools/lint.js': text, ...file(path) });
+  const repo = gitRepo({ ...SUITE, '.env': '', 'lint.js': LINT, ...file('lint.js') });
+  repo.commit({ 'lint.js': null, 'tools/lint.js': LINT + text, ...file(path) });
   const evidence = await verifyHead(repo, { config: settings('lint.js') });
   expect(evidence.verdict, explained(evidence)).toBe(verdict);
 });
