@@ -1,7 +1,7 @@
 import { fileName } from '../text/lines.ts';
 import type { Ecosystem } from './api.ts';
 import { findCalls, installers } from './calls.ts';
-import { ECOSYSTEMS } from './index.ts';
+import { ECOSYSTEMS, matcher } from './index.ts';
 import { rebase } from './rebase.ts';
 import { type Call, distinct } from './shared/calls.ts';
 import { isInside, joinPath, nearest, parentFolder, pathBetween } from './shared/folders.ts';
@@ -17,6 +17,9 @@ export const MAX_PROJECTS = 40;
 /** Folders whose manifests belong to samples, test data, documentation or other people's code. `email-templates` is a package. */
 const NOT_THE_PRODUCT =
   /(^|\/)([._][^/]*|[^/]*\{\{[^/]*|([\w.-]*[-_])?(examples?|samples?|fixtures?|template|templates(?=\/)|test[-_]?data)|templates|demos?|playgrounds?|starters?|tutorials?|docs?|documentation|tests?|specs?|e2e|bench(es|marks?)?|fuzz|vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|deps|node_modules|site-packages|dist|src\/(it|main))(\/|$)/i;
+
+/** Whether a file of this name makes its folder the root of a project. */
+export const makesProject = matcher(({ files }) => files?.manifests);
 
 export const isProductFolder = (dir: string): boolean => !NOT_THE_PRODUCT.test(dir);
 

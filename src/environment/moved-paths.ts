@@ -36,7 +36,7 @@ function followsMoves(old: string, fresh: string, cwd: string, changes: Change[]
   return old !== fresh && before.length === after.length && before.every(follows);
 }
 
-/** Whether one of the installs that the base's workflows give a change names such a path. */
+/** Whether one of the installs that the base's workflows give a change names a path that only the base has. */
 export function installsFromLostPath({ projects, separate = {} }: Environment, sides: Sides): boolean {
   return [projects, ...Object.values(separate).map((own) => own.projects)]
     .flat()

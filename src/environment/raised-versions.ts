@@ -25,7 +25,7 @@ export interface RaisedVersion {
 export type Environments = Record<'used' | 'known' | 'own', Environment>;
 
 /** What another environment has for a check: the same step, or else the nearest thing to it. */
-function twinIn({ checks }: Environment, check: Check): Check | undefined {
+function twinIn({ checks }: Pick<Environment, 'checks'>, check: Check): Check | undefined {
   const inJob = checks.filter(({ job }) => job === check.job);
   const isSame = (other: Check) => commandKey(other) === commandKey(check);
   return inJob.find(isSame) ?? checks.find(isSame) ?? inJob[0];
@@ -111,13 +111,14 @@ export function withOwnVersions({ used, own }: Environments, toolchains: Toolcha
     ...fresh.filter(isRaised),
     ...old.filter((one) => !isRaised(one)),
   ];
-  return {
-    ...used,
-    provided: swap(toolchainRequests(used), toolchainRequests(own)),
-    checks: used.checks.map((check) =>
-      check.toolchains ? { ...check, toolchains: swap(check.toolchains, twinIn(own, check)?.toolchains) } : check,
-    ),
+  const follow = (check: Check): Check => {
+    const twin = twinIn({ checks: [...own.checks, ...own.spare] }, check);
+    return check.toolchains || twin?.toolchains
+      ? { ...check, toolchains: swap(check.toolchains, twin?.toolchains) }
+      : check;
   };
+  const provided = swap(toolchainRequests(used), toolchainRequests(own));
+  return { ...used, provided, checks: used.checks.map(follow), spare: used.spare.map(follow) };
 }
 
 /** A check with those of some versions that are written above or below its folder, unless its job names one. The same check if there are none. */

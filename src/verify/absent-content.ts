@@ -1,3 +1,4 @@
+import { syntaxFor } from '../ecosystems/index.ts';
 import type { Flag } from '../policy/flag.ts';
 import { type ChangedFile, fileName } from '../text/lines.ts';
 import { count } from '../text/strings.ts';
@@ -35,7 +36,8 @@ export function allowForAbsentContent(findings: Findings, absent: AbsentContent,
       (status === 'modified' || status === 'renamed') && onBase.has(from) !== onHead.has(path),
   );
   const isAllUnseen = unseen.length > 0 && files.every((file) => unseen.includes(file) || NOT_CHECKED.test(file.path));
-  const isNamed = (path: string) => files.some(({ after }) => after.includes(fileName(path)));
+  const isNamed = (asset: string) =>
+    files.some(({ path, after }) => syntaxFor(path) && after.includes(fileName(asset)));
   const isNeeded = ({ message = '' }: Findings['broken'][number]) =>
     unseen.length > 0 ||
     absent.head.some(

@@ -44,7 +44,7 @@ export interface ProvidedBase {
   baseline(names?: string[]): Promise<Attempts>;
   /** The same, with no sample among them. */
   wholeBaseline(): Promise<Attempts>;
-  /** A later commit, with its own manifests under the base's workflows and projects. Its own installs serve if it moves a file that the base's name. */
+  /** A later commit, with its own manifests under the base's workflows and projects. If their installs name a path that it lacks, its own workflows give all installs. */
   sourceAt(commit: string): Promise<InstallSource>;
   /** The same commit as it would have itself checked, and what the base has found in the same way. */
   ownSource(head: InstallSource): Promise<{ known: Environment; own: InstallSource }>;

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { collect, matcher, syntaxFor } from '../ecosystems/index.ts';
+import { makesProject } from '../ecosystems/projects.ts';
 import { isInside, parentFolder } from '../ecosystems/shared/folders.ts';
 import type { Tree } from '../ecosystems/shared/tree.ts';
 import { fileRole, isSample } from '../policy/file-roles.ts';
@@ -8,7 +9,6 @@ import { NOT_CHECKED } from './absent-content.ts';
 import { type Findings, listSome } from './judge/findings.ts';
 import { allTests, type CheckOutcomes } from './judge/outcome.ts';
 
-const isManifest = matcher(({ files }) => files?.manifests);
 const isTypeTest = matcher(({ files }) => files?.typeTests);
 const isIntegrationTest = matcher(({ files }) => files?.integrationTests);
 const DECLARES_TEST = collect(({ files }) => files?.declaresTest);
@@ -31,7 +31,7 @@ export function judgeUnreached({ tree, files, configured }: JudgedChange, head: 
   if (ran.size === 0 || ran.has(undefined) || isSilent) return {};
 
   const manifests = tree.paths.filter(
-    (path) => isManifest(posix.basename(path)) && !isSample(path) && !AMONG_TESTS.test(path),
+    (path) => makesProject(posix.basename(path)) && !isSample(path) && !AMONG_TESTS.test(path),
   );
   const folders = new Set(manifests.map(posix.dirname));
   const projectRoot = (path = '.'): string =>

@@ -68,3 +68,16 @@ test.each([
   const { toolchains } = withFurtherVersions(check, [{ name: 'node', version: '22', from: { path: 'web/.nvmrc' } }]);
   expect(toolchains?.map(({ version }) => version)).toEqual(versions);
 });
+
+test.each([
+  ['22', '20'],
+  ['20', '22'],
+])('of two projects on one version, each follows its own file: to %s and %s', async (...versions) => {
+  const tree = (all) =>
+    Object.fromEntries(
+      ['a', 'b'].flatMap((dir, at) => Object.entries(nvmrc(all[at])).map(([path, text]) => [`${dir}/${path}`, text])),
+    );
+  const { environments, raised } = await compare(tree(['20', '20']), tree(versions));
+  const { checks } = withOwnVersions(environments, [raised[0].toolchain]);
+  expect(checks.map(({ toolchains }) => toolchains[0].version)).toEqual(versions);
+});

@@ -225,11 +225,14 @@ test.each([
   expect(environment.checks.findLast(({ job }) => job === 'ci smoke').separate).toBe(separation);
 });
 
-test('a job with other packages that waits for a bare make still runs', async () => {
-  const old = { needs: 'build', steps: ['pip install -e . -c min.txt', 'pytest'] };
+test.each([
+  [[], 'packages'],
+  [[{ uses: 'actions/download-artifact@v4' }], undefined],
+])('a job with other packages that waits for a bare make runs, after %j, as %s', async (first, separation) => {
+  const old = { needs: 'build', steps: [...first, 'pip install -e . -c min.txt', 'pytest tests/compat'] };
   const jobs = { build: ['make'], main: ['pip install -e .', 'pytest'], old };
   const { environment } = await inCi(jobs, { 'pyproject.toml': '[project]\nname = "app"\n' });
-  expect(environment.checks.findLast(({ job }) => job === 'ci old').separate).toBe('packages');
+  expect(environment.checks.findLast(({ job }) => job === 'ci old').separate).toBe(separation);
 });
 
 test('a job that installs for production alone gets no development dependencies', async () => {

@@ -13,6 +13,8 @@ test.each([
   ["/usr/bin/env: 'lua': No such file or directory", 127, 'lua'],
   ['make: shfmt: No such file or directory\nmake: *** [lint] Error 127', 2, 'shfmt'],
   ['bash: line 1: buf: command not found\nwrong answer', 1, undefined],
+  ['./check: 3: buf: not found', 127, 'buf'],
+  ['get user 42: record: not found', 127, undefined],
   [NO_CLANG, 1, 'clang++'],
   ['  The CMAKE_C_COMPILER:\n\n    gcc-9\n\n  is not a full path and was not found in the PATH.', 1, 'gcc-9'],
   ["Error running 'clang-tidy': No such file or directory", 2, 'clang-tidy'],

@@ -1,4 +1,4 @@
-import { DEFAULT_TASK, expandVariables, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
+import { DEFAULT_TASK, expandVariables, maySteer, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
 
 /** Its groups are the attributes, the name, the parameters, the dependencies and the body. */
 const RECIPE =
@@ -7,8 +7,10 @@ const VARIABLE = /^(?:export +)?([\w-]+) *:= *(.*)/gm;
 const ALIAS = /^alias +([\w-]+) *:= *([\w-]+)/gm;
 const REFERENCE = /\{\{ *([^{}]{0,200}?) *\}\}/g;
 /** These decide how every recipe runs. */
-const SETTING =
-  /^(set +(shell|script-interpreter|working-directory|allow-duplicate-recipes|export|dotenv-\w+)\b|export +[\w-]+ *:=).*/gm;
+const SETTING = /^set +(shell|script-interpreter|working-directory|allow-duplicate-recipes|export|dotenv-\w+)\b.*/gm;
+const EXPORT = /^export +([\w-]+) *:=.*/gm;
+/** The attributes that only say how a recipe is listed. */
+const LISTING = /\b(doc|group)[(:] *("[^"\n]*"|'[^'\n]*')\)?|\bprivate\b/g;
 const OTHER_SYSTEM = /^(?!.*\b(linux|unix)\b).*\b(windows|macos)\b/s;
 const OTHER_LANGUAGE = /^#!(?!.*\b(ba)?sh\b)/;
 
@@ -24,9 +26,10 @@ export const just: TaskRunner = {
       [...variables].map(([name, value]) => [name, /^["']([^"']*)["']$/.exec(value)?.[1] ?? '']),
     );
     const settings = text.match(SETTING)?.join('\n') ?? '';
+    const exports = [...text.matchAll(EXPORT)];
     const tasks = new Map<string, TaskDefinition>();
     for (const [, attributes = '', name = '', parameters = '', dependencies = '', body = ''] of text.matchAll(RECIPE)) {
-      const steering = attributes.replace(/^\[(doc|group|private).*\n/gm, '');
+      const steering = attributes.replace(LISTING, '').replace(/^\[[, ]*\]\n/gm, '');
       if (OTHER_SYSTEM.test(steering)) continue;
       const lines = body
         .split('\n')
@@ -36,7 +39,10 @@ export const just: TaskRunner = {
       const needs = dependencies.replace(/#.*|"[^"]*"|'[^']*'/g, '').match(/[\w-]+/g) ?? [];
       const written = lines.map((line) => line.replace(/^@/, ''));
       const values = written.map((line) => expandVariables(line, REFERENCE, variables));
-      const form = [settings, steering, parameters.trim(), needs.join(' '), ...written, ...values].join('\n');
+      const exported = exports.flatMap(([line, variable = '']) => (maySteer(variable, body) ? line : []));
+      const form = [settings, ...exported, steering, parameters.trim(), needs.join(' '), ...written, ...values].join(
+        '\n',
+      );
       const isScript = OTHER_LANGUAGE.test(lines[0] ?? '');
       if (tasks.size === 0) tasks.set(DEFAULT_TASK, { commands: [], needs: [name], form: name });
       tasks.set(name, { commands: isScript ? [lines[0]?.slice(2) ?? ''] : commands, needs, form });

@@ -1,7 +1,7 @@
 import { canonical, entriesAt, isTable, valueAt } from '../../text/document.ts';
 import { quote } from '../../text/quote.ts';
 import { yamlTable } from '../shared/host.ts';
-import { DEFAULT_TASK, expandVariables, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
+import { DEFAULT_TASK, expandVariables, maySteer, type TaskDefinition, type TaskRunner } from '../shared/tasks.ts';
 
 const REFERENCE = /\{\{-? *\.?([^{}]{0,200}?) *-?\}\}/g;
 
@@ -14,7 +14,6 @@ export const task: TaskRunner = {
     const document = yamlTable(text);
     const tasks = new Map<string, TaskDefinition>([[DEFAULT_TASK, { commands: [], needs: ['default'], form: '' }]]);
     const shared = entriesAt(document, 'vars');
-    const environment = [document.env, document.dotenv];
     for (const [name, written] of entriesAt(document, 'tasks')) {
       const { desc: _, summary: __, aliases, ...settings } = isTable(written) ? written : { cmds: written };
       const variables = [...shared, ...entriesAt(settings, 'vars')];
@@ -24,13 +23,12 @@ export const task: TaskRunner = {
         typeof settings.dir === 'string'
           ? `cd ${quote(expandVariables(settings.dir, REFERENCE, literals) || '.')} && `
           : '';
-      const form = canonical(settings);
+      const own = canonical(settings);
+      const form = own + canonical([entriesAt(document, 'env').filter(([key]) => maySteer(key, own)), document.dotenv]);
       tasks.set(name, {
         commands: texts(steps, 'cmd').map((command) => enter + expandVariables(command, REFERENCE, literals)),
         needs: [...texts([settings.deps].flat(), 'task'), ...texts(steps.filter(isTable), 'task')],
-        form:
-          form +
-          canonical([environment, shared.filter(([key]) => `${form}${canonical(environment)}`.includes(`.${key}`))]),
+        form: form + canonical(shared.filter(([key]) => form.includes(`.${key}`))),
       });
       for (const alias of texts([aliases].flat(), '')) tasks.set(alias, { commands: [], needs: [name], form: name });
     }

@@ -40,6 +40,10 @@ const PREPARES =
 /** Whether a task that a check needs first may judge the code too, going by its name. */
 export const mayJudge = (name: string): boolean => CHECK_TASK.test(name) || !PREPARES.test(name);
 
+/** Whether a variable that a file gives all its tasks may alter one that is written as `text`: it names it, or tools read such a one unasked. */
+export const maySteer = (variable: string, text: string): boolean =>
+  text.includes(variable) || /OPTS|OPTIONS|FLAGS|ARGS|PATH|TEST|LINT|SKIP|CONFIG/.test(variable);
+
 /** A line with each `reference` replaced by the variable that its first group names. An unknown one is empty. */
 export function expandVariables(line: string, reference: RegExp, variables: Map<string, string>): string {
   let text = line;

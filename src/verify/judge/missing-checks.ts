@@ -1,5 +1,4 @@
-import { matcher } from '../../ecosystems/index.ts';
-import { isProductFolder } from '../../ecosystems/projects.ts';
+import { isProductFolder, makesProject } from '../../ecosystems/projects.ts';
 import { parentFolder } from '../../ecosystems/shared/folders.ts';
 import type { Environment } from '../../environment/environment.ts';
 import { describeLeftOut } from '../../environment/left-out.ts';
@@ -11,7 +10,6 @@ import { type Findings, listSome } from './findings.ts';
 
 type Found = Pick<Environment, 'checks' | 'configured' | 'leftOut'>;
 
-const isManifest = matcher(({ files }) => files?.manifests);
 const REMEDY =
   'Name a test command under "checks:" in .github/agent.yml. That file counts once it is on the base, and --config tries it now.';
 
@@ -41,7 +39,7 @@ export function judgeNewlyLeftOut(known: Found, own: Found): Partial<Findings> {
 
 /** What each source of commands lacked. */
 function explainSearch({ leftOut }: Found, paths: string[]): string {
-  const manifests = paths.filter((path) => isManifest(fileName(path)) && !isSample(path));
+  const manifests = paths.filter((path) => makesProject(fileName(path)) && !isSample(path));
   const read = manifests.filter((path) => isProductFolder(parentFolder(path)));
   const inManifests =
     read.length > 0

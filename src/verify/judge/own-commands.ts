@@ -6,6 +6,8 @@ import { namesLostPath, type Sides } from '../../environment/moved-paths.ts';
 import type { Check } from '../../environment/parts.ts';
 import { isBroken } from '../../environment/runs.ts';
 import { commandKey } from '../../environment/sources/declared-checks.ts';
+import { programsIn } from '../../environment/sources/version-files.ts';
+import { findToolchain } from '../../environment/toolchains/catalog.ts';
 import type { Flag } from '../../policy/flag.ts';
 import { isSimple, shellWords } from '../../syntax/shell.ts';
 import { without } from '../../text/lines.ts';
@@ -178,7 +180,9 @@ export function judgeFresh(
   if (obstacle && others.every(Boolean))
     return { gaps: [`${subject} could not be judged here. ${describeObstacle(obstacle)}`] };
   // A version that is too old for a command often refuses it before any test starts.
-  const [lack] = now.cases.length === 0 ? unmet : [];
+  const started = programsIn(check.command).map(({ name }) => findToolchain(name));
+  const isRefused = now.cases.length === 0 && (!was || isGreen(was));
+  const lack = isRefused ? unmet.find(({ name }) => started.includes(findToolchain(name))) : undefined;
   const why =
     explainByEnvironment(now.result.log, { unmet }) ??
     (lack && `It says: "${tellingLine(now.result.log)}". ${lack.reason}`);
@@ -188,7 +192,7 @@ export function judgeFresh(
     return { failures: [`${subject} fails on head: ${listSome(broken.map(({ name }) => name))}.`] };
   if (now.flaky || now.cases.some(({ status }) => status === 'flaky'))
     return { notVerified: [`${subject} fails at times.`] };
-  if (was && !isGreen(was)) return { notVerified: [`${subject} is red, as the one that it replaces is on the base.`] };
+  if (was && !isGreen(was)) return { notVerified: [`${subject} is red, and shows no failure that is new.`] };
   return { failures: [`${subject} fails on head.`] };
 }
 

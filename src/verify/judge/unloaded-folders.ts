@@ -1,4 +1,5 @@
-import { matcher, syntaxFor } from '../../ecosystems/index.ts';
+import { syntaxFor } from '../../ecosystems/index.ts';
+import { makesProject } from '../../ecosystems/projects.ts';
 import { parentFolder } from '../../ecosystems/shared/folders.ts';
 import { fileName } from '../../text/lines.ts';
 import { NOT_CHECKED } from '../absent-content.ts';
@@ -6,7 +7,6 @@ import { explainOutput } from '../output/obstacles.ts';
 import type { Comparison, Findings } from './findings.ts';
 import { allTests } from './outcome.ts';
 
-const isManifest = matcher(({ files }) => files?.manifests);
 const MAKE_IT_BUILD = 'Make it build on the base, or provide what it needs in .github/agent.yml.';
 
 /** A package is the files of one folder, and a module has its code under `src`. A runner may name a test's package for its file. */
@@ -16,7 +16,7 @@ const belongsTo = (path: string, folder: string) =>
 /** A change to the code of a package or a module that builds on neither side has never been compiled, let alone tested. */
 export function judgeUnloadedFolders({ base, head, files, checks }: Comparison): Partial<Findings> {
   const isBuilt = (path: string) =>
-    syntaxFor(path) || isManifest(fileName(path)) || (path.includes('/src/') && !NOT_CHECKED.test(path));
+    syntaxFor(path) || makesProject(fileName(path)) || (path.includes('/src/') && !NOT_CHECKED.test(path));
   const code = files.flatMap(({ path, from = path }) => [path, from]).filter(isBuilt);
   const tested = allTests(head).flatMap(({ file, status }) => (file && status === 'passed' ? file : []));
   const gaps = new Map<string, string>();

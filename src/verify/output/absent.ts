@@ -8,7 +8,7 @@ export interface Absent {
 
 /** The lines in which a shell, `env` or make says that it lacks a program, which is the first group. */
 export const NO_SUCH_PROGRAM = [
-  /(?:sh|\d|exec): ([^\s:]{1,100}): (?:command )?not found$/,
+  /(?:sh|line \d+|(?:sh|^[^\s:]{1,200}): \d+|exec): ([^\s:]{1,100}): (?:command )?not found$/,
   /^(?:\S*env|g?make(?:\[\d+\])?): ['‘]?([^\s:'’]{1,100})['’]?: (?:No such file or directory|[Cc]ommand not found)/,
 ];
 const NO_SUCH_REVISION =

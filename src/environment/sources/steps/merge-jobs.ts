@@ -90,7 +90,11 @@ const OTHER: Record<Separation, string> = {
 /** Whether a job waits for one that builds and runs no suite. It most likely takes that one's artifacts, and so needs its checkout. */
 function takesBuild(plan: JobPlan, awaited: JobPlan): boolean {
   const builds = awaited.commands.some((one) => isJudged(one) && one.check.kind === 'build');
-  return waitsFor(plan, awaited) && builds && !hasSuite(awaited);
+  return (
+    waitsFor(plan, awaited) &&
+    !hasSuite(awaited) &&
+    (builds || (!!plan.job.takesArtifacts && lacksOwnBuild(plan, awaited)))
+  );
 }
 
 /** Whether a job that builds nothing waits for one that does. However it calls make, it has only that one's build to work on. */

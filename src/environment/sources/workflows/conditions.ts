@@ -1,5 +1,5 @@
 // An `if` that asks which repository it is in, or where a pull request comes from, most often only keeps forks out.
-import type { Template } from './document.ts';
+import { Expression, type Template } from './document.ts';
 import { asObject, type ContextObject, type ExpressionScope, holds, partlyKnown } from './expressions.ts';
 
 const MAX_NAMES = 10;
@@ -14,18 +14,20 @@ export function mayBeSkipped(condition: Template | undefined, scope: ExpressionS
   if (holds(condition, scope) !== undefined) return false;
   const { repositories = [], runsOnPush = false } = scope.origins ?? {};
   const names = [...new Set(repositories)].slice(0, MAX_NAMES);
-  const holdsIn = (name: string, isFork: boolean) => holds(condition, inRepository(scope, name, isFork));
+  // No id is known, but only whether two of them are equal.
+  const comparesIds = !/\d/.test(condition instanceof Expression ? condition.source : String(condition));
+  const holdsIn = (name: string, isFork: boolean) => holds(condition, inRepository(scope, name, isFork, comparesIds));
   return !(names.length > 0 ? names : ['/']).some(
     (name) => holdsIn(name, false) || (runsOnPush && holdsIn(name, true)),
   );
 }
 
-function inRepository(scope: ExpressionScope, name: string, isFork: boolean): ExpressionScope {
+function inRepository(scope: ExpressionScope, name: string, isFork: boolean, hasIds: boolean): ExpressionScope {
   const github = asObject(scope.contexts.github);
   const event = asObject(github.event);
   const pull = asObject(event.pull_request);
   const withRepository = (side: string, repo: ContextObject) => ({ ...asObject(pull[side]), repo });
-  const own = describe(name, false);
+  const own = describe(name, false, hasIds);
   const known = {
     ...(name.includes('/') && { repository: name }),
     repository_owner: ownerOf(name),
@@ -36,7 +38,7 @@ function inRepository(scope: ExpressionScope, name: string, isFork: boolean): Ex
         ? {
             ...pull,
             base: withRepository('base', own),
-            head: withRepository('head', isFork ? describe(name.replace(/^[^/]*/, '*'), true) : own),
+            head: withRepository('head', isFork ? describe(name.replace(/^[^/]*/, '*'), true, hasIds) : own),
           }
         : null,
     },
@@ -46,10 +48,10 @@ function inRepository(scope: ExpressionScope, name: string, isFork: boolean): Ex
 
 const ownerOf = (name: string) => name.split('/', 1)[0] ?? '';
 
-const describe = (name: string, fork: boolean): ContextObject =>
+const describe = (name: string, fork: boolean, hasId: boolean): ContextObject =>
   partlyKnown('a repository', {
     ...(name.includes('/') && { full_name: name }),
-    id: fork ? 2 : 1,
+    ...(hasId && { id: fork ? 2 : 1 }),
     fork,
     owner: partlyKnown('an owner', { login: ownerOf(name) }),
   });

@@ -68,6 +68,8 @@ export interface WorkflowJob extends WorkflowPlace {
   workflow: string;
   /** The ids of the jobs in the same workflow that it waits for. */
   needs: string[];
+  /** Whether it downloads what other jobs uploaded. */
+  takesArtifacts?: true;
   /** It prepares a machine for an agent, and none of its steps is a check. */
   setupOnly: boolean;
   /** It runs if any of these lets a change through, or if there is none. */

@@ -54,6 +54,8 @@ const withContexts = (scope: ExpressionScope, contexts: ContextObject) => ({
   ...scope,
   contexts: { ...scope.contexts, ...contexts },
 });
+const takesArtifacts = ({ steps }: JobSource) =>
+  steps.some(({ uses }) => uses?.startsWith('actions/download-artifact'));
 const withLabel = (name: string, label: string) => (label ? `${name} (${forDisplay(label).slice(0, 80)})` : name);
 
 /** Jobs after those that they need. One that needs a missing job, or itself, never runs. */
@@ -160,7 +162,14 @@ export class JobReader implements EventRun {
     for (const step of steps) this.reached.push({ ...step, isConditional: step.isConditional || job.isConditional });
     const kept = this.#takesEveryLeg ? [] : withoutRepeats(concerned);
     for (const { name: legName, leg } of kept) {
-      this.jobs.push({ id, name: kept.length > 1 ? legName : name, needs, ...leg.found, ...place });
+      this.jobs.push({
+        id,
+        name: kept.length > 1 ? legName : name,
+        needs,
+        ...leg.found,
+        ...place,
+        ...(takesArtifacts(source) && { takesArtifacts: true }),
+      });
       const hasCode = leg.checkouts.length > 0;
       this.leftOut.push(
         ...leg.leftOut.map((one) => ({ ...one, job: id, looksLikeCheck: one.looksLikeCheck && hasCode })),
@@ -178,7 +187,7 @@ export class JobReader implements EventRun {
     return (
       found.steps.some(({ script }) => kindsIn(script).length > 0) ||
       !source.needs?.length ||
-      source.steps.some(({ uses }) => uses?.startsWith('actions/download-artifact')) ||
+      takesArtifacts(source) ||
       source.steps.some(({ run }) => typeof run === 'string' && /test|lint/.test(run))
     );
   }

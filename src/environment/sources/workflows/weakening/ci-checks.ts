@@ -10,7 +10,7 @@ import { WORKFLOW } from '../read.ts';
 import { mayCheck, seemsToCheck } from '../scripts.ts';
 import { pullRequestEvents, type WorkflowEvent } from '../triggers.ts';
 import { JobReader } from '../workflow.ts';
-import { workflowFiles } from '../workflow-files.ts';
+import { type WorkflowFiles, workflowFiles } from '../workflow-files.ts';
 import { commandsIn, type StepCommand } from './step-commands.ts';
 import { isOnBaseAfter } from './switches.ts';
 
@@ -106,7 +106,7 @@ interface CiListing {
 }
 
 /** The commands of some jobs' steps. One that several legs of a matrix have is given once. */
-function listCommands(steps: ReachedStep[], branch: string | undefined) {
+function listCommands(steps: ReachedStep[], files: WorkflowFiles, branch: string | undefined) {
   const read = new Map<string, Located[]>();
   const alike = new Map<Located, Omit<CiCommand, 'event'> & Pick<Located, 'kind'>>();
   let isOnBase = false;
@@ -120,8 +120,8 @@ function listCommands(steps: ReachedStep[], branch: string | undefined) {
       alike.set(own, command);
       command.checkouts = [...new Set([...command.checkouts, ...(isOnBase ? ['origin/HEAD'] : checkouts)])];
       command.toolchains.push(...toolchains);
-      // The folder of a command is not followed through `pushd`.
-      if (!step.script?.includes('pushd ')) isOnBase = isOnBaseAfter(isOnBase, own, branch);
+      // Any other folder may hold another repository.
+      if (own.cwd === '' || files.hasFolder(own.cwd)) isOnBase = isOnBaseAfter(isOnBase, own.argv, branch);
     }
   }
   return [...alike.values()];
@@ -145,7 +145,7 @@ export function listCiChecks(tree: Tree, { branch, repositories = [] }: Destinat
         const reader = new JobReader(files, event.name, 'every');
         reader.start(file, undefined, allowance, { repositories, runsOnPush });
         started.add(file);
-        for (const { kind, ...own } of listCommands(reader.reached, branch)) {
+        for (const { kind, ...own } of listCommands(reader.reached, files, branch)) {
           commands.push({ ...own, event });
           if (kind) checks.push({ ...own, event, kind });
         }

@@ -27,6 +27,7 @@ export function commandsIn(
 ): (StepCommand & { start: number })[] {
   const effectAt = failureEffects(script, shell);
   let { cwd, env } = caller;
+  const left: string[] = [];
   return simpleCommands(script).flatMap((words) => {
     const texts = words.map(({ text }) => text);
     const label = words.map(({ raw }) => raw).join(' ');
@@ -34,7 +35,9 @@ export function commandsIn(
     const end = assignments.findIndex((word) => !/^[A-Za-z_]\w*=/.test(word));
     const own = Object.fromEntries(assignments.slice(0, end < 0 ? undefined : end).map((word) => word.split(/=(.*)/s)));
     if (end < 0) env = { ...env, ...own };
-    if (texts[0] === 'cd') cwd = posix.join(cwd, texts[1] ?? '').replace(/^\.$|\/$/, '');
+    if (texts[0] === 'pushd') left.push(cwd);
+    if (texts[0] === 'popd') cwd = left.pop() ?? cwd;
+    if (texts[0] === 'cd' || texts[0] === 'pushd') cwd = posix.join(cwd, texts[1] ?? '').replace(/^\.$|\/$/, '');
     if (end < 0) return [];
     const start = words[0]?.start ?? 0;
     const effect = throughBoth(caller.effect, effectAt(start));
