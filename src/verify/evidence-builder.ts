@@ -133,7 +133,7 @@ function listRuns(attempts: Attempt[]): CheckRun[] {
   return attempts
     .flatMap(({ setup, checks }) => [...setup, ...checks].map(({ run }) => run))
     .filter((run) => {
-      const key = JSON.stringify([run.state, run.command, run.durationMs, run.logDigest]);
+      const key = JSON.stringify([run.state, run.name, run.command, run.durationMs, run.logDigest]);
       return run.kind !== 'setup' || (!seen.has(key) && seen.add(key));
     })
     .sort((one, other) => STATE_ORDER.indexOf(one.state) - STATE_ORDER.indexOf(other.state));
