@@ -28,7 +28,7 @@ export type Environments = Record<'used' | 'known' | 'own', Environment>;
 function twinIn({ checks }: Pick<Environment, 'checks'>, check: Check): Check | undefined {
   const inJob = checks.filter(({ job }) => job === check.job);
   const isSame = (other: Check) => commandKey(other) === commandKey(check);
-  return inJob.find(isSame) ?? checks.find(isSame) ?? inJob[0];
+  return inJob.find(isSame) ?? checks.find(isSame) ?? inJob.find(({ cwd }) => cwd === check.cwd) ?? inJob[0];
 }
 
 /** Makes the function that says which versions a check gets in an environment. */

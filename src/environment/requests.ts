@@ -61,7 +61,10 @@ function beyond(requests: ToolchainRequest[], own: ToolchainRequest[]): Toolchai
 
 const isInterpreter = ({ name }: ToolchainRequest) => findToolchain(name)?.loadsLibraries === true;
 
-/** The versions that a check's job and services ask for where the environment has chosen others. An interpreter counts only if the check's install is made with it. */
+/**
+ * The versions that a check's job, project and services ask for where the environment has chosen others. An interpreter counts
+ * only if the check's install is made with it.
+ */
 export function ownVersions(
   { toolchains = [], services = [] }: Check,
   requests: ToolchainRequest[],

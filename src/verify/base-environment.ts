@@ -1,3 +1,4 @@
+import type { RepositoryConfig } from '../config/repository.ts';
 import { ConfigError } from '../config/repository-file.ts';
 import { digest } from '../ecosystems/shared/tree.ts';
 import { affectedBy, withoutProjects } from '../environment/affected.ts';
@@ -44,7 +45,10 @@ export interface ProvidedBase {
   baseline(names?: string[]): Promise<Attempts>;
   /** The same, with no sample among them. */
   wholeBaseline(): Promise<Attempts>;
-  /** A later commit, with its own manifests under the base's workflows and projects. If their installs name a path that it lacks, its own workflows give all installs. */
+  /**
+   * A later commit, with its own manifests under the base's workflows and projects. If their installs name a path that it
+   * lacks, its own workflows give all installs.
+   */
   sourceAt(commit: string): Promise<InstallSource>;
   /** The same commit as it would have itself checked, and what the base has found in the same way. */
   ownSource(head: InstallSource): Promise<{ known: Environment; own: InstallSource }>;
@@ -135,11 +139,13 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     return findWorkingBase({ paths: tree.paths, changed, detect, lackToolchain, run });
   }
 
-  async function followConfigured(head: string) {
-    if (!config.checks) return undefined;
+  /** The configuration, with the paths in its checks that a change moves and updates in its own. */
+  async function followMoves(head: string): Promise<RepositoryConfig> {
+    const { checks } = config;
+    if (!checks) return config;
     const own = await readConfig(repository, head).catch(asConfigError);
-    if (own instanceof ConfigError || !own.checks || digest(own.checks) === digest(config.checks)) return config.checks;
-    return withMovedScripts(config.checks, own.checks, await repository.changes(options.base, head));
+    if (own instanceof ConfigError || !own.checks || digest(own.checks) === digest(checks)) return config;
+    return { ...config, checks: withMovedScripts(checks, own.checks, await repository.changes(options.base, head)) };
   }
 
   /** Without `runsChecks`, the environment is chosen by its set-up alone. */
@@ -181,15 +187,10 @@ export async function openBaseEnvironment(options: VerifierOptions) {
       async ownSource(head) {
         if (options.baseDependencies || head === base) return { known: environment, own: base };
         const known = workflows.jobs.length > 0 || use !== 'all' ? detectEnvironment(tree, config, sources) : found;
-        const checks = await followConfigured(head.commit);
-        const own = detectEnvironment(
-          head.tree,
-          { ...config, checks },
-          {
-            ...sources,
-            workflows: await readWorkflows(head.tree, { branch }),
-          },
-        );
+        const own = detectEnvironment(head.tree, await followMoves(head.commit), {
+          ...sources,
+          workflows: await readWorkflows(head.tree, { branch }),
+        });
         return { known, own: { ...head, environment: withoutIdle(own, known, environment) } };
       },
     };

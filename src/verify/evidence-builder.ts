@@ -43,6 +43,8 @@ interface ChangeFacts {
   toolchains: Pick<HostToolchains, 'found' | 'notes'>;
   /** The change's own commands that were shown to weaken nothing. */
   harmless: Check[];
+  /** The base's commands that gave way to the change's. */
+  replaced: Check[];
   changes: Change[];
   files: ChangedFile[];
   absent: AbsentContent;
@@ -64,7 +66,9 @@ export async function buildEvidence(session: Session, facts: ChangeFacts, result
   const { confined } = session.executionHost.sandbox;
   const unread = session.config.origin?.unread;
   const criteria = mapCriteria(claim.criteria, results.head);
-  const tampering = mergeFindings(await findTampering(files, environment.checks, session.signal));
+  const tampering = mergeFindings(
+    await findTampering(files, [...environment.checks, ...facts.replaced], session.signal),
+  );
   const findings = mergeFindings(
     { ...tampering, flags: tampering.flags.filter((flag) => !isExplained(flag, facts.harmless)) },
     { flags: await flagBrokenConfig(session.repository, claim.head, files) },

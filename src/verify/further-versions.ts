@@ -6,8 +6,9 @@ import type { Session } from '../environment/session.ts';
 import type { ProvidedBase } from './base-environment.ts';
 import type { RunResults } from './evidence-builder.ts';
 import { mergeFindings } from './judge/findings.ts';
+import { judgeFresh, judgeOwnSetup } from './judge/fresh-checks.ts';
 import { isHealthy, toOutcomes } from './judge/outcome.ts';
-import { judgeFresh, judgeOwnSetup } from './judge/own-commands.ts';
+import { decideVerdict } from './judge/verdict.ts';
 import { runBesideHead } from './states/beside-head.ts';
 
 /**
@@ -26,7 +27,7 @@ export async function tryFurtherVersions(
   const wanted = checks.filter(
     (check) => !judging.includes(check) && isAsked(check) && isHealthy(results.head.get(check.name)),
   );
-  if (wanted.length === 0) return results;
+  if (wanted.length === 0 || decideVerdict(results.findings).verdict === 'failed') return results;
 
   const raised = await provisioner.withInterpreters(further, {
     ...base,

@@ -9,16 +9,11 @@ import { commandKey, uniquelyNamed } from '../environment/sources/declared-check
 import type { Change } from '../workspace/repository.ts';
 import type { ProvidedBase } from './base-environment.ts';
 import { type Findings, mergeFindings } from './judge/findings.ts';
+import { judgeOwnSetup } from './judge/fresh-checks.ts';
 import type { Attempts } from './judge/judge.ts';
 import { judgeNewlyLeftOut } from './judge/missing-checks.ts';
 import { toOutcomes } from './judge/outcome.ts';
-import {
-  checkKey,
-  findCommandChanges,
-  findRenamedScripts,
-  judgeOwnCommands,
-  judgeOwnSetup,
-} from './judge/own-commands.ts';
+import { checkKey, findCommandChanges, findRenamedScripts, judgeOwnCommands } from './judge/own-commands.ts';
 import { judgeMissingLockfiles } from './judge/setup.ts';
 import { judgeDropped } from './judge/unrun.ts';
 import { runBesideHead } from './states/beside-head.ts';

@@ -86,13 +86,20 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     });
     if (claim.forbidden) {
       const tree = await readTree(repository, claim.head);
-      const known = { environment: found.environment, tree, toolchains: { found: [], notes: [] }, harmless: [] };
+      const known = {
+        environment: found.environment,
+        tree,
+        toolchains: { found: [], notes: [] },
+        harmless: [],
+        replaced: [],
+      };
       return buildEvidence(session, { ...facts, ...known }, notRun([claim.forbidden]));
     }
 
     const { provided, head } = await provideFor(files, claim.head);
     const { base, host, baseline } = provided;
     const { checks, ofBase, harmless, ...own } = await chooseChecks(session, provided, head, changes);
+    const replaced = ofBase.filter((check) => !checks.includes(check));
     const environment = { ...base.environment, checks: checks.length > 0 ? checks : base.environment.checks };
     const gaps =
       environment.checks.length > 0
@@ -125,7 +132,7 @@ async function verifierOnBase(options: VerifierOptions): Promise<Verifier> {
     session.signal.throwIfAborted();
     return buildEvidence(
       session,
-      { ...facts, environment, tree: head.tree, toolchains: host, harmless },
+      { ...facts, environment, tree: head.tree, toolchains: host, harmless, replaced },
       {
         ...results,
         findings: mergeFindings(results.findings, own.findings),

@@ -25,6 +25,7 @@ test.each([
 test.each([
   ['tools/lint.js', '', 'passed'],
   ['tools/lint.js', 'throw 1;\n', 'failed'],
+  ['tools/lint.js', 'void 0;\n', 'flagged'],
   ['lint.js', '\n', 'failed'],
   ['a.test.js', '\n', 'failed'],
 ])('a configured script moves, and the configuration names %s, which gains %j', async (path, text, verdict) => {

@@ -19,20 +19,15 @@ export function judgeUnloadedFolders({ base, head, files, checks }: Comparison):
     syntaxFor(path) || makesProject(fileName(path)) || (path.includes('/src/') && !NOT_CHECKED.test(path));
   const code = files.flatMap(({ path, from = path }) => [path, from]).filter(isBuilt);
   const tested = allTests(head).flatMap(({ file, status }) => (file && status === 'passed' ? file : []));
+  const isUntried = (folder: string) =>
+    code.some((path) => path !== folder && belongsTo(path, folder)) && !tested.some((file) => belongsTo(file, folder));
   const gaps = new Map<string, string>();
   for (const { name } of checks.filter(({ advisory }) => !advisory)) {
+    const onBase = base.get(name)?.loadFailures.map(({ file }) => file) ?? [];
     for (const { file: folder, message } of head.get(name)?.loadFailures ?? []) {
-      if (folder === undefined || !base.get(name)?.loadFailures.some(({ file }) => file === folder)) continue;
-      if (
-        !code.some((path) => path !== folder && belongsTo(path, folder)) ||
-        tested.some((file) => belongsTo(file, folder))
-      )
-        continue;
-      const why = explainOutput(message, MAKE_IT_BUILD);
-      gaps.set(
-        folder,
-        `The change alters ${folder || 'the package at the root'}, which builds on neither side. ${why}`,
-      );
+      if (folder === undefined || !onBase.includes(folder) || !isUntried(folder)) continue;
+      const sentence = `The change alters ${folder || 'the package at the root'}, which builds on neither side.`;
+      gaps.set(folder, `${sentence} ${explainOutput(message, MAKE_IT_BUILD)}`);
     }
   }
   return { gaps: [...gaps.values()] };
