@@ -52,5 +52,7 @@ export function findChangedScripts(file: ChangedFile, started: StartedScripts): 
   if (changed) return changed.slice(0, MAX_NAMES).map(({ message, name }) => flag(message, name));
   // One among the tests goes back to the base's version in the guard state.
   const isScript = (started.has(from) || CHECK_SCRIPT.test(from)) && fileRole(from) === 'source' && status !== 'added';
-  return isScript && changesContent(file) ? [flag(`A script that runs checks was ${status}.`)] : [];
+  return isScript && changesContent(file)
+    ? [flag(`A script that runs checks was ${status === 'renamed' ? 'moved and modified' : status}.`)]
+    : [];
 }
