@@ -196,7 +196,8 @@ test.each([
   ['the same build', CMAKE, CMAKE, undefined],
   ['other flags for make', ['make'], ['make CFLAGS=-fsanitize=address'], 'build'],
   ['another compiler for make', ['make'], ['CC=clang make'], 'build'],
-  ['another target', ['make'], ['make tools'], undefined],
+  ['another mode', ['make'], ['make all DEBUG=1'], 'build'],
+  ['another target', ['make'], ['make package VERSION=2'], undefined],
   ['another configuration', ['./configure', 'make'], ['./configure --without-ssl', 'make'], 'build'],
   ['another set-up of Meson', ['meson setup b'], ['meson setup b -D lto=true'], 'build'],
 ])('a job that builds with %s shares the checkout or not', async (_, main, other, separation) => {

@@ -7,7 +7,7 @@ import { pairUp } from '../tampering/pairing.ts';
 import { type Comparison, type Findings, listSome } from './findings.ts';
 import type { CheckOutcome } from './outcome.ts';
 
-type JudgedCheck = Pick<Comparison['checks'][number], 'name' | 'cwd' | 'command'>;
+type JudgedCheck = Pick<Comparison['checks'][number], 'name' | 'cwd' | 'command' | 'outsideCi'>;
 
 /** A diagnostic under its file's name on head. */
 interface Located extends Diagnostic {
@@ -28,10 +28,12 @@ export function judgeDiagnostics(
   const after = readDiagnostics(check.command, head.result.log);
   if (after.found.length === 0) return undefined;
   const subject = `The check "${check.name}" is red on the base too`;
-  const { lost, gained } = pairDiagnostics(
+  const { lost, gained: all } = pairDiagnostics(
     locate(before, 'before', check, files),
     locate(after, 'after', check, files),
   );
+  // Such a linter is not run again without the suites, whose reports it may complain of.
+  const gained = check.outsideCi ? all.filter(({ file }) => file) : all;
 
   // If the base's output is not the whole story, only a line that the change wrote is sure to be its fault.
   const isPartial = before.found.length === 0 || before.capped || (before.stopsEarly && lost.length > 0);

@@ -246,4 +246,7 @@ test("a linter's problem that only a suite's leftovers cause is not the change's
   const withLeftovers = printed('a.js:1:1: error: old\ncoverage/b.js:1:1: error: new\n');
   expect(judged({ base: [old, old], head: [withLeftovers, withLeftovers] }).failures).toHaveLength(1);
   expect(judged({ base: [old, old], head: [withLeftovers, old] }).failures).toEqual([]);
+  expect(judged({ base: old, head: withLeftovers, check: { outsideCi: true } }).notVerified.join()).not.toContain(
+    'coverage',
+  );
 });
