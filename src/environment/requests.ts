@@ -23,7 +23,8 @@ export function toolchainRequests(environment: Environment): ToolchainRequest[] 
     ...[...link, ...checks, ...spare].flatMap(({ command }) => programsIn(command)),
     ...checks.flatMap(impliedByRunner),
   ];
-  const key = ({ name, version, versionOnly }: ToolchainRequest) => [name, version, versionOnly].join('\0');
+  const key = ({ name, version, versionOnly, problem }: ToolchainRequest) =>
+    [name, version, versionOnly, problem].join('\0');
   return [...Map.groupBy(all, key).values()].flatMap(([first]) => first ?? []);
 }
 
@@ -41,7 +42,9 @@ function suitesFirst(checks: Check[]): ToolchainRequest[] {
   const ofSuites = askedBy(checks.filter(({ kind }) => kind === 'test'));
   const decided = new Set(ofSuites.map(({ name }) => findToolchain(name) ?? name));
   const isOpen = (request: ToolchainRequest) =>
-    isInterpreter(request) || !decided.has(findToolchain(request.name) ?? request.name);
+    request.problem !== undefined ||
+    isInterpreter(request) ||
+    !decided.has(findToolchain(request.name) ?? request.name);
   return [...ofSuites, ...askedBy(checks).filter(isOpen)];
 }
 

@@ -9,7 +9,7 @@ export interface WantedToolchain {
   from?: Origin | undefined;
   /** It only says which version to take, should another request ask for the toolchain. */
   versionOnly?: boolean;
-  /** A sentence that says why its file could not be read. It then asks for nothing. */
+  /** A sentence that says why its file or its version could not be read. It then asks for nothing. */
   problem?: string;
 }
 

@@ -56,7 +56,9 @@ export function findSurroundings(
     .filter((plan) => (hasSuite(plan) && !plan.separate) || plan.job.setupOnly)
     .flatMap((plan) => {
       const versionOnly = jobs.includes(plan) && config.checks === undefined;
-      return jobToolchains(tree, plan).map((request) => ({ ...request, ...(versionOnly && { versionOnly }) }));
+      return jobToolchains(tree, plan)
+        .filter((request) => !request.problem || isOpen(request))
+        .map((request) => ({ ...request, ...(versionOnly && { versionOnly }) }));
     });
   const toolchains = [...named, ...inherited, ...readVersionFiles(tree, [...folders, ''], surroundings.some(hasSuite))];
   const isDecided = (toolchain: Toolchain, { dir }: Project) => {

@@ -4,6 +4,7 @@ import type { Tree } from '../../../ecosystems/shared/tree.ts';
 import { toArgv } from '../../commands.ts';
 import type { Check, ToolchainRequest } from '../../parts.ts';
 import { findToolchain } from '../../toolchains/catalog.ts';
+import { inferVersion } from '../computed-versions.ts';
 import { programsIn, readVersionFile, systemPackages } from '../version-files.ts';
 import type { JobPlan } from './plan-job.ts';
 
@@ -46,11 +47,11 @@ export const differ = (one: Map<string, string>, other: Map<string, string>): bo
 /** The toolchains that a job's set-up actions, system packages and commands ask for. */
 export function jobToolchains(tree: Tree, { job, systemPackages: packages, commands }: JobPlan): ToolchainRequest[] {
   return [
-    ...job.toolchains.flatMap(({ name, version, versionFile, file, line }) =>
-      versionFile && !version
-        ? readVersionFile(tree, name, versionFile)
-        : { name, version, from: { path: file, line } },
-    ),
+    ...job.toolchains.flatMap(({ name, version, versionFile, computedFrom, file, line }) => {
+      const from = { path: file, line };
+      if (versionFile && !version) return readVersionFile(tree, name, versionFile);
+      return computedFrom ? inferVersion(tree, name, computedFrom, from) : { name, version, from };
+    }),
     ...packages.flatMap(({ names, from }) => systemPackages(names, from)),
     ...commands.flatMap(({ check }) => programsIn(check.command, check.from)),
   ];

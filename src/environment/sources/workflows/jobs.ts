@@ -11,6 +11,8 @@ export interface WorkflowToolchain extends WorkflowPlace {
   version?: string;
   /** The file that holds the version, from the root of the checkout. */
   versionFile?: string;
+  /** For a version that is known only as the workflow runs, the names of the outputs or variables that hold it. */
+  computedFrom?: string[];
 }
 
 /** A server that a job runs beside its steps. */

@@ -17,7 +17,7 @@ import { failsLater, isGate, toShellTest } from './gates.ts';
 import type { LeftOut, ReachedStep, WorkflowJob, WorkflowPlace, WorkflowStep } from './jobs.ts';
 import { lookUpAction } from './known-actions.ts';
 import { checkScriptSize, MAX_CALL_DEPTH, UnreadableFile } from './limits.ts';
-import { forDisplay, isKnown, placeholder, WORKSPACE } from './placeholders.ts';
+import { forDisplay, isKnown, namesIn, placeholder, WORKSPACE } from './placeholders.ts';
 import { type DraftStep, finishStep, inCheckout, shellCommand } from './run-step.ts';
 import {
   adaptScript,
@@ -212,10 +212,10 @@ export class StepReader {
   }
 
   #apply({ toolchains = [], run, cwd = '', env, service }: ActionEffect, step: Current): void {
-    for (const { name, version, versionFile: path } of toolchains.filter(({ name }) => isKnown(name))) {
+    for (const { name, version = '', versionFile: path } of toolchains.filter(({ name }) => isKnown(name))) {
       const versionFile = path && inCheckout(path, this.#root);
-      const wanted = { ...(version && isKnown(version) && { version }), ...(versionFile && { versionFile }) };
-      this.found.toolchains.push({ name, ...wanted, ...step.place });
+      const wanted = isKnown(version) ? version && { version } : { computedFrom: namesIn(version, 'late', 'unknown') };
+      this.found.toolchains.push({ name, ...wanted, ...(versionFile && { versionFile }), ...step.place });
     }
     if (service) {
       const { image, port, command = [] } = service;
