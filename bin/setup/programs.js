@@ -1,9 +1,9 @@
 import { runQuietly, which } from './host.js';
 import { SetupError, say } from './setup-error.js';
 
-/** The commands that install packages, with each package manager. */
+/** The commands that install packages, with each package manager. apt waits for its lock, which updates often hold on a new machine. */
 const MANAGERS = {
-  'apt-get': ['apt-get update', 'apt-get install -y --no-install-recommends'],
+  'apt-get': ['apt-get update', 'apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300'],
   dnf: ['dnf install -y'],
   yum: ['yum install -y'],
   zypper: ['zypper --non-interactive install'],

@@ -131,7 +131,9 @@ describe('programs', () => {
     const { run, calls } = machine({ uid, programs: { ...none, ...sudo, 'apt-get': installs } });
     const { code, stdout } = await run(['demo']);
     expect([code, JSON.parse(stdout).args]).toEqual([5, ['demo']]);
-    expect(calls().at(-1)).toBe('apt-get install -y --no-install-recommends bubblewrap socat ripgrep');
+    expect(calls().at(-1)).toBe(
+      'apt-get install -y --no-install-recommends -o DPkg::Lock::Timeout=300 bubblewrap socat ripgrep',
+    );
   });
 
   test('without the rights, the exact command is given', async () => {
