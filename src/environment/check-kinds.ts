@@ -23,7 +23,7 @@ export const NAMES_TESTS = /(?<!la|\bat)test|spec(?!t|if)/;
 const BY_NAME: [CheckKind, RegExp][] = [
   ['types', /type/i],
   ['lint', /lint|vet|clippy/i],
-  ['format', /format|fmt/i],
+  ['format', /(?<!in)format|fmt/i],
   ['test', new RegExp(`${NAMES_TESTS.source}|unit|e2e`, 'i')],
   ['build', /build|compile/i],
 ];

@@ -16,6 +16,8 @@ test.each(
       'echo done',
       'ls -la',
       'node --version',
+      'git --version',
+      'gcc --version || true',
       'sudo apt-get update',
       'git submodule update --init',
       'coverage xml',
@@ -300,6 +302,7 @@ test.each([
 test.each([
   [{ name: 'Smoke test', run: 'python app.pyz --version' }, 'other'],
   ['dist plan --output-format=json', 'other'],
+  ['./show-information', 'other'],
   ['npx sherif@latest', 'other'],
   ['./inspect', 'other'],
   [{ name: 'Test', run: 'turbo lint:js test:unit' }, 'test'],

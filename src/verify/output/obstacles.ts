@@ -80,7 +80,7 @@ const EXPLANATIONS: Record<ObstacleKind, (name: string) => [cause: string, remed
   ],
   lockfile: () => ['A lockfile is out of step with its manifest', 'Update the lockfile and commit it.'],
   package: (name) => [
-    `The registry does not have the package${name}`,
+    `The registry does not have the package${name.replace(/%2F/i, '/')}`,
     `Correct the dependency, have the operator add its registry, or install without it under "setup:" in ${CONFIG}.`,
   ],
   service: (name) => [

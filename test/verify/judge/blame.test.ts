@@ -168,6 +168,12 @@ test.each([
   expect([found?.kind, found?.name]).toEqual([kind, name]);
 });
 
+test('a scoped package is named as people write it', () => {
+  expect(explainOutput('[ERR_PNPM_FETCH_404] GET https://example.com/@acme%2Fui: Not Found - 404', '')).toMatch(
+    /^The registry does not have the package @acme\/ui: /,
+  );
+});
+
 test('output that shows no known obstacle is quoted by its first error', () => {
   expect(explainOutput('Building\nError: the schema is not valid\n  at x (a.js:1)\nexit 1', 'Fix it.')).toBe(
     'It says: "Error: the schema is not valid". Fix it.',

@@ -64,6 +64,8 @@ const IDLE = [
   /^git (submodule|lfs|config|fetch|remote|log|show|branch|rev-parse|describe)\b|^git status$/,
   /^(codecov|codacy-coverage|cc-test-reporter|sonar-scanner)( |$)/,
 ];
+/** Programs that a runner's machine has, whatever the repository's language. */
+const OF_MACHINE = /^(git|bash|cc|gcc|[cg]\+\+|clang(\+\+)?|ldd?|openssl|perl)(-\d+)?$/;
 const HOUSEKEEPING =
   /^(mkdir|cp|mv|ln|touch|chmod|rm|tee|tar|unzip|patch|envsubst|mktemp|install)( |$)|^sed (.* )?-[a-zA-Z]*i|^git apply\b/;
 /** Prepares a service for the suite. */
@@ -142,9 +144,9 @@ export const readsVariable = (script: string): boolean => /\$(?!\{?GITHUB_)[({?\
 
 /** Asking the repository's own program for its version shows that it starts, and so is a check. */
 function describesTool(line: string): boolean {
-  return (
-    /^\S+ (-m pip |pip )?(--?version|-[vV]|version|env|info|list|freeze|show)$/.test(line) && kindsIn(line).length > 0
-  );
+  const [, program] =
+    /^(\S+) (?:-m pip |pip )?(?:--?version|-[vV]|version|env|info|list|freeze|show)$/.exec(line) ?? [];
+  return program !== undefined && (kindsIn(line).length > 0 || OF_MACHINE.test(program));
 }
 
 function isUpload(line: string): boolean {
