@@ -75,6 +75,17 @@ test.each(['deps =\n  pytest\n  six\ncommands = pytest', 'commands =\n  python -
   },
 );
 
+test('tox gets a package that has no wheel, also under the old pip of Python 3.9', async () => {
+  const base = {
+    ...CALC,
+    ...workflow('pip install tox', 'tox -e py'),
+    '.python-version': '3.9\n',
+    'pyproject.toml': PROJECT.replace('3.10', '3.9'),
+    'tox.ini': '[testenv]\ndeps =\n  pytest\n  six\n  docopt==0.6.2\ncommands = pytest\n',
+  };
+  expect((await verify(base, CALC_FIX, 'proven')).notVerified).toEqual([]);
+});
+
 test('a change that moves its requirements is installed by its own workflow', async () => {
   const installing = (path) => ({ [path]: 'six\n', ...workflow(`pip install -r ${path}`, 'python -m pytest') });
   await verify(

@@ -15,6 +15,8 @@ test.each([
   'mvn verify -DskipTests=false',
   'pnpm -r test',
   'make test',
+  'tox -e py-packaging240',
+  'tox -e py312-typer',
   './scripts/test.sh',
 ])('%s runs tests', (command) => expect(isTestCommand(command)).toBe(true));
 
@@ -34,6 +36,7 @@ test.each([
   './gradlew assemble -x :api:test',
   'tox run --notest -e py',
   'tox -e flake8,mypy,isort',
+  'tox -e typecheck,py312-typing,packaging',
   'vitest bench',
 ])('%s does not', (command) => expect(isTestCommand(command)).toBe(false));
 

@@ -35,8 +35,9 @@ export function toxChecks(tree: Tree, tool: Record<string, unknown>): { checks: 
   };
 }
 
+/** A last part such as `packaging24` or `typer` names a dependency that the tests run with. */
 const NO_TESTS =
-  /(^|[-_])(lint\w*|flake8|pylint|ruff|pep8|\w*style|typ(e|es|ing)\w*|mypy|pyright|format\w*|fmt|black|isort|bandit|docs?|man(ifest)?|pre[-_]commit|spell\w*|packag\w+|build)$/;
+  /(^|[-_])(lint\w*|flake8|pylint|ruff|pep8|\w*style|typ(e|es|ing)(_?(check|hint)\w*)?|mypy|pyright|format\w*|fmt|black|isort|bandit|docs?|man(ifest)?|pre[-_]commit|spell\w*|packag(e|es|ing)(_?check)?|build)$/;
 
 /** Whether tox or nox is kept to environments that only lint or build, or Hatch only installs into one. */
 export function runsNoTests({ program, args }: Invocation): boolean {

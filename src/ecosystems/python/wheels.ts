@@ -13,6 +13,8 @@ import { installsAmongCommands, runsNoTests } from './tox.ts';
 const COLLECT = `
 import os, subprocess, sys
 wheels, *roots = sys.argv[1:]
+# Before 23.1, pip otherwise builds a source package only if wheel is installed.
+os.environ['PIP_USE_PEP517'] = '1'
 pins = set()
 for root in roots:
     for folder, children, _ in os.walk(root):
