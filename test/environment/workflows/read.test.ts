@@ -246,7 +246,10 @@ jobs:
       { name: 'go', versionFile: 'api/go.mod' },
     ],
     [{ uses: 'dtolnay/rust-toolchain@1.80' }, { name: 'rust', version: '1.80' }],
-    [{ uses: 'actions/setup-java@v4', with: { 'java-version': x('vars.JAVA') } }, { name: 'java' }],
+    [
+      { uses: 'actions/setup-java@v4', with: { 'java-version': x('vars.JAVA') } },
+      { name: 'java', computedFrom: ['vars.JAVA'] },
+    ],
   ])('%j asks for a toolchain', async (step, wanted) => {
     expect((await read(workflow([step]))).jobs[0].toolchains).toEqual([{ ...wanted, file: CI, line: 7 }]);
   });
