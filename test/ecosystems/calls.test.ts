@@ -198,6 +198,7 @@ test.each([
   ['coverage report --fail-under=90', undefined, ['python']],
   ['cargo audit', 'online', ['cargo']],
   ['pre-commit run -a', undefined, ['pre-commit']],
+  ['prek run -a', undefined, ['pre-commit']],
 ])('the role of %j is %s', (command, role, kinds) => {
   expect([commandRole(command), kindsIn(command)]).toEqual([role, kinds]);
 });

@@ -177,7 +177,11 @@ test('a type error in one Deno test file hides no other result', async () => {
   expect(evidence.tests.broken).toMatchObject([{ name: 'half', file: 'half_test.ts' }, { file: 'twice_test.ts' }]);
 });
 
-test("pre-commit's hooks run offline, and those that cannot be fetched are named", async () => {
+test.each([
+  ['no workflow', {}],
+  ['prek from pip', workflow('pip install prek', 'prek --all-files')],
+  ['prek from uvx', workflow('uvx prek run -a')],
+])("with %s, pre-commit's hooks run offline, and those that cannot be fetched are named", async (_, files) => {
   const hook = { id: 'no-fixme', name: 'no-fixme', language: 'pygrep', entry: 'FIX[M]E' };
   const hooks = gitRepo({ '.pre-commit-hooks.yaml': JSON.stringify([hook]) });
   hooks.git('update-server-info');
@@ -192,7 +196,7 @@ test("pre-commit's hooks run offline, and those that cannot be fetched are named
     { repo: `http://${host}/gone`, rev: 'v1', hooks: [{ id: 'absent' }] },
     { repo: `http://${host}/.git`, rev: hooks.base, hooks: [{ id: hook.id }] },
   ];
-  const repo = gitRepo({ '.pre-commit-config.yaml': JSON.stringify({ repos }), 'notes.txt': 'Done.\n' });
+  const repo = gitRepo({ ...files, '.pre-commit-config.yaml': JSON.stringify({ repos }), 'notes.txt': 'Done.\n' });
   repo.commit({ 'notes.txt': 'FIXME\n' });
   const executionHost = { ...(await openExecutionHost()), registries: [host, ...indexHosts()] };
   const evidence = await verifyHead(repo, { executionHost });

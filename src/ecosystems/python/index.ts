@@ -56,7 +56,7 @@ export const ecosystem: Ecosystem = {
     programs: {
       python:
         /^((python|pip|pypy)[\d.]*|pipx|uvx?|poetry|pipenv|pdm|hatch|tox|nox|py\.?test|coverage|ruff|flake8|black|isort|mypy|pylint)$/,
-      'pre-commit': /^pre-commit$/,
+      'pre-commit': /^(pre-commit|prek)$/,
     },
     roles: {
       publishes: /^(twine upload|(uv|poetry|pdm|hatch|flit|maturin) publish|mkdocs gh-deploy|mike deploy)(\s|$)/,
@@ -77,7 +77,7 @@ export const ecosystem: Ecosystem = {
     kinds: {
       types: /^(mypy|pyright|(tox|nox) .*(typ(e|es|ing)|mypy|pyright))(\s|$)/,
       format: /^(black|isort|ruff format)(\s|$)/,
-      lint: /^(ruff|flake8|pre-commit|tox|nox)(\s|$)/,
+      lint: /^(ruff|flake8|pre-commit|prek|tox|nox)(\s|$)/,
     },
     runsNoTests,
     runsTests: ({ program }) =>

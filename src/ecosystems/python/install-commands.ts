@@ -59,7 +59,7 @@ export function readInstall(invocation: Invocation): PythonInstall | undefined {
   if (/^(poetry|pdm|uv) add /.test(line) && !specs('add').some((spec) => LOCAL.test(spec) || BUILT.test(spec)))
     return { installs: 'packages', program, specs: specs('add') };
   const isIdle =
-    /^((venv|virtualenv|ensurepip|uv venv|uv python (install|pin)|pipx ensurepath|poetry (env use|config virtualenvs\S*)|pre-commit install(-hooks)?)( |$)|(source|\.) \S*\/bin\/activate$)/;
+    /^((venv|virtualenv|ensurepip|uv venv|uv python (install|pin)|pipx ensurepath|poetry (env use|config virtualenvs\S*)|(pre-commit|prek) install(-hooks)?)( |$)|(source|\.) \S*\/bin\/activate$)/;
   // A step makes an environment outside the checkout to try a build in, and calls its programs by their paths.
   if (/^(venv|virtualenv) (.* )?["']?[/$~]/.test(line)) return undefined;
   if (locksWithUv(invocation) || isIdle.test(line)) return { installs: 'nothing', program, specs: [] };

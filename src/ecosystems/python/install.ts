@@ -13,6 +13,7 @@ import {
   TAKES_VALUE,
 } from './install-commands.ts';
 import { localPaths } from './layout.ts';
+import { HOOK_RUNNERS } from './pre-commit.ts';
 import { leadToProbes } from './runner.ts';
 import { fetchLaunchedTools, installTools, managersFolder, provideTool, venvFolder } from './tools.ts';
 import { type Installing, isPackage, type Pyproject, usualInstall } from './usual-install.ts';
@@ -109,8 +110,8 @@ export function pythonSetup(
       `python -I -c ${quote(UNLINK)} ${localProjects} ${buildTools}`,
       ...fetchLaunchedTools(tree, calls),
       ...collectWheels(tree, calls, requires),
-      // Its own project provides it, with the hooks.
-      ...(tree.has('.pre-commit-config.yaml') ? [`rm -f ${venv}/bin/pre-commit`] : []),
+      // The hooks' own project provides these.
+      ...(tree.has('.pre-commit-config.yaml') ? HOOK_RUNNERS.map((program) => `rm -f ${venv}/bin/${program}`) : []),
     ].join(' && ');
 
   const outputs = [venv, managersFolder(tree)];

@@ -19,6 +19,13 @@ export const PIP_DISCOVERY =
 const SETTINGS = '.pre-commit-config.yaml';
 const MAX_REPOSITORIES = 50;
 
+/** The programs that run the hooks. prek reads pre-commit's settings and takes its commands, so pre-commit serves for both. */
+export const HOOK_RUNNERS = ['pre-commit', 'prek'];
+
+/** Whether the hooks' own project provides a program. Without pre-commit's settings, prek may have its own and is installed as asked. */
+export const comesWithHooks = (tree: Tree, program: string): boolean =>
+  program === 'pre-commit' || (HOOK_RUNNERS.includes(program) && tree.has(SETTINGS));
+
 const settings = z.looseObject({
   repos: z
     .array(z.looseObject({ repo: z.string(), hooks: z.array(z.looseObject({ id: z.string() })) }))
@@ -29,14 +36,14 @@ const settings = z.looseObject({
 /** Runs the hooks that could be installed. With the repository's own file, pre-commit would try to clone the others. */
 const SHIM = `#!/usr/bin/env bash
 hooks=$(dirname "$(dirname "$(readlink -f "$0")")")
-[[ $# == 0 ]] && set -- run
+[[ $# == 0 || $1 == -a || $1 == --all-files ]] && set -- run "$@"
 [[ $1 == run && " $* " != *" -c "* && " $* " != *" --config"* ]] && set -- run --config "$hooks/installed.json" "\${@:2}"
 exec "$hooks/venv/bin/pre-commit" "$@"`;
 
 /** pre-commit's hooks, in a repository of any language. Those that cannot be fetched are named and left out. */
 export function detectPreCommit(tree: Tree, calls: Call[] = []): Project | undefined {
   // Without settings at the root, a step may start it in a folder that has some.
-  const folders = calls.flatMap((call) => (unwrap(call).program === 'pre-commit' ? call.cwd : []));
+  const folders = calls.flatMap((call) => (comesWithHooks(tree, unwrap(call).program) ? call.cwd : []));
   const path = ['', ...folders].map((folder) => joinPath(folder, SETTINGS)).find((one) => tree.has(one)) ?? SETTINGS;
   const parsed = settings.safeParse(tree.parse(path, parseYaml)).data;
   if (!parsed) return undefined;
@@ -64,7 +71,7 @@ else ${printNote(`The pre-commit hooks ${ids}${source} could not be fetched, and
     `(cd && python3 -m venv ${HOOKS_FOLDER}/venv && ${HOOKS_FOLDER}/venv/bin/pip install --quiet pre-commit)`,
     ...tries,
     write('$kept', 'installed'),
-    writeScript(`${HOOKS_FOLDER}/shims/pre-commit`, SHIM),
+    ...HOOK_RUNNERS.map((program) => writeScript(`${HOOKS_FOLDER}/shims/${program}`, SHIM)),
   ].join('\n');
   const install = { command: 'pre-commit install-hooks', script, inputs: '', outputs: [HOOKS_FOLDER] };
   return {

@@ -4,7 +4,7 @@ import { toolsFolder } from '../shared/project.ts';
 import { fetchLaunched, type LaunchedTool, orNote } from '../shared/shims.ts';
 import type { Tree } from '../shared/tree.ts';
 import { packageName, readInstall, TAKES_VALUE } from './install-commands.ts';
-import { HOOKS_FOLDER } from './pre-commit.ts';
+import { comesWithHooks, HOOKS_FOLDER } from './pre-commit.ts';
 
 /** The virtual environment. It lies outside the checkout, so that no tool takes it for source. */
 export const venvFolder = (tree: Tree): string => tree.home('.venv');
@@ -33,7 +33,7 @@ export function installTools(tree: Tree, calls: Call[]): string[] {
       .join(' ');
     return specs
       .map((spec) => toRequirement(spec))
-      .filter((spec) => packageName(spec) !== 'pre-commit')
+      .filter((spec) => !comesWithHooks(tree, packageName(spec)))
       .map((spec) => {
         const adding =
           plugins && ` && ${managersFolder(tree)}/${quote(packageName(spec))}/bin/pip install --quiet ${plugins}`;
@@ -68,10 +68,9 @@ export function fetchLaunchedTools(tree: Tree, calls: Call[]): string[] {
     const { inner, specs = [], length = 0 } = readLaunch(call) ?? {};
     if (!inner) return [];
     const program = `"$into"/bin/${quote(inner.program === 'build' ? 'pyproject-build' : inner.program)}`;
-    const script =
-      inner.program === 'pre-commit'
-        ? `ln -s ${HOOKS_FOLDER}/shims/pre-commit "$into/run"`
-        : `cd && python3 -m venv "$into" && "$into"/bin/pip install --quiet ${specs.map(quote).join(' ')} && ln -s ${program} "$into/run"`;
+    const script = comesWithHooks(tree, inner.program)
+      ? `ln -s ${HOOKS_FOLDER}/shims/pre-commit "$into/run"`
+      : `cd && python3 -m venv "$into" && "$into"/bin/pip install --quiet ${specs.map(quote).join(' ')} && ln -s ${program} "$into/run"`;
     return [{ call, length, name: specs.join(' '), script }];
   });
   return fetchLaunched(managersFolder(tree), tools);

@@ -13,7 +13,7 @@ const KINDS = [
 ] as const;
 
 /** pre-commit's hooks are a check of their own, and an environment that rewrites files checks nothing. */
-const NO_CHECK = /pre[-_]commit|--fix(?![\w-])/;
+const NO_CHECK = /pre[-_]commit|\bprek\b|--fix(?![\w-])/;
 
 /** tox's environments for linters and type checkers, as checks and as the calls that they make. */
 export function toxChecks(tree: Tree, tool: Record<string, unknown>): { checks: Project['checks']; calls: Call[] } {

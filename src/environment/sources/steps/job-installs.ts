@@ -21,7 +21,7 @@ export interface JobInstall {
 const readsSource = ({ kind }: Check) => kind === 'lint' || kind === 'format';
 /** These give the same result whichever interpreter installed them. */
 const isSelfContained = ({ kind, command }: Check) =>
-  kind === 'format' || /^(ruff|pre-commit)$/.test(toArgv(command)[0] ?? '');
+  kind === 'format' || /^(ruff|pre-commit|prek)$/.test(toArgv(command)[0] ?? '');
 
 /** Reads a job's installs and set-up actions. What the configuration replaces is the same for all jobs, and is left out. */
 export function readJobInstall(tree: Tree, config: RepositoryConfig, plan: JobPlan): JobInstall {

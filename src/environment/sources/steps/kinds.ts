@@ -9,7 +9,7 @@ const NO_SUITE = /^(test|\[|if|psql|mysql|createdb|curl)\b| --(version|help)\b/;
 /** Words that say what a task is for, where a task runner's name alone would make it a suite. */
 const TASKS: [CheckKind, RegExp][] = [
   ['types', /\b(typing|type-?check|mypy|pyright)\b/i],
-  ['lint', /\b(lint|style|flakes?8?|pre-commit)\b/i],
+  ['lint', /\b(lint|style|flakes?8?|pre-commit|prek)\b/i],
 ];
 
 /** The kind of each check among a step's parts. A step's name often mentions tests that only one of its commands runs. */
