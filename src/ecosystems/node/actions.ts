@@ -20,6 +20,16 @@ export const actions: Actions = {
       toolchains: [{ name: 'pnpm', version }],
       run: /^(false|null)$/.test(installs) ? undefined : 'pnpm install',
     }),
+    'pnpm/setup': ({ version, runtime = 'node', install: installs }) => {
+      const [name = 'node', wanted] = runtime.split('@');
+      return {
+        toolchains: [
+          { name: 'pnpm', version },
+          { name, version: wanted },
+        ],
+        run: installs === 'false' ? undefined : 'if [ -f package.json ]; then pnpm install; fi',
+      };
+    },
     'bahmutov/npm-install': install,
     'biomejs/setup-biome': setsUp('biome'),
     'borales/actions-yarn': ({ cmd, dir }) => ({ run: commandLine('yarn', asArguments(cmd)), cwd: dir }),

@@ -116,7 +116,8 @@ function lockfilesNeeded(tree: Tree, packages: Packages, call: Call): string[] {
   const has = (option: RegExp) => args.some((arg) => option.test(arg));
   if (program === 'npm') return has(/^(ci|clean-install)$/) ? COMMANDS.npm.lockfiles : [];
   const hasDependencies = packages.all.some(({ needs }) => Object.keys(needs).length > 0);
-  if (program === 'pnpm') return hasDependencies && has(/^--frozen-lockfile(=true)?$/) ? COMMANDS.pnpm.lockfiles : [];
+  if (program === 'pnpm')
+    return hasDependencies && has(/^(ci|clean-install|--frozen-lockfile(=true)?)$/) ? COMMANDS.pnpm.lockfiles : [];
   // In CI, later versions of Yarn keep to the lockfile unless they are told otherwise.
   const mayWrite = /--no-immutable|enable_?immutable_?installs\W+(false|0)/i.test(
     [...args, ...prelude, tree.text('.yarnrc.yml')].join('\n'),

@@ -254,6 +254,14 @@ jobs:
     expect((await read(workflow([step]))).jobs[0].toolchains).toEqual([{ ...wanted, file: CI, line: 7 }]);
   });
 
+  test("pnpm's own action asks for pnpm and a runtime", async () => {
+    const step = { uses: 'pnpm/setup@v1', with: { version: 11, runtime: 'node@26' } };
+    expect((await read(workflow([step]))).jobs[0].toolchains).toMatchObject([
+      { name: 'pnpm', version: '11' },
+      { name: 'node', version: '26' },
+    ]);
+  });
+
   test("a container's image asks for its toolchain", async () => {
     const { jobs } = await read(workflow(['make'], { container: 'docker.io/library/golang:1.23-alpine' }));
     expect(jobs[0].toolchains).toMatchObject([{ name: 'go', version: '1.23' }]);
