@@ -1,4 +1,4 @@
-import { liesIn, withoutProjects } from '../environment/affected.ts';
+import { liesIn, projectsOf, withoutProjects } from '../environment/affected.ts';
 import type { Environment } from '../environment/environment.ts';
 import type { Check, Omission } from '../environment/parts.ts';
 import { toolchainRequests } from '../environment/requests.ts';
@@ -83,7 +83,11 @@ async function withoutBroken(start: Omit<TriedBase, 'attempts'>, trials: BaseTri
     if (!project) return false;
     const rest = withoutProjects(environment, [project]);
     const suites = ({ checks }: Environment) => checks.filter(({ kind }) => kind === 'test').length;
-    const isNeeded = environment.configured ? project.dir === '' : suites(rest) < suites(environment);
+    // A task or a script in its folder may be what runs its tests.
+    const isAbout = (check: Check) =>
+      check.kind === 'test' && projectsOf(check, environment.projects).includes(project);
+    const mayLoseSuite = environment.spare.some(isAbout) && rest.checks.some(isAbout);
+    const isNeeded = environment.configured ? project.dir === '' : suites(rest) < suites(environment) || mayLoseSuite;
     const isReached = liesIn(trials.changed ?? [], project, environment.projects);
     if (rest.projects.length === 0 || suites(rest) === 0 || (isNeeded && (isReached || environment.configured)))
       return false;

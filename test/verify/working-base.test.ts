@@ -14,7 +14,7 @@ const files = {
 };
 
 /** The search, on a base where the set-up and the checks that `breaks` matches fail. */
-async function search(breaks, tree = files) {
+async function search(breaks, tree = files, changed = []) {
   const uses = ['all', 'suites', 'surroundings', 'none'];
   const detected = await Promise.all(uses.map((use) => found(tree, {}, { use })));
   const asked = [];
@@ -32,7 +32,7 @@ async function search(breaks, tree = files) {
     return [
       {
         setup: environment.projects.flatMap(({ name, dir, install }) =>
-          install ? { ...result(install), project: dir ? name : undefined } : [],
+          install ? { ...result(install), project: dir || changed.length > 0 ? name : undefined } : [],
         ),
         rewrote: [],
         checks: environment.checks.map(result),
@@ -40,7 +40,7 @@ async function search(breaks, tree = files) {
     ];
   };
   const detect = (use) => detected[uses.indexOf(use)].environment;
-  return { asked, ...(await findWorkingBase({ paths: [], changed: [], detect, lackToolchain: async () => [], run })) };
+  return { asked, ...(await findWorkingBase({ paths: [], changed, detect, lackToolchain: async () => [], run })) };
 }
 
 test.each([
@@ -65,6 +65,21 @@ test('leaving out a project that cannot be set up alters no toolchain, so the ot
   const { asked, environment } = await search(/go mod/, tree);
   expect(environment.projects.map(({ kind }) => kind)).toEqual(['node']);
   expect(asked).toEqual([asked[0], asked[0]]);
+});
+
+test.each([
+  ['a.go', ['go', 'node']],
+  ['a.js', ['node']],
+])('where a task may test a module that cannot be set up, a change to %s keeps %j', async (path, kinds) => {
+  const tree = {
+    'package.json': files['package.json'],
+    'go.mod': 'module a\n',
+    'a_test.go': '',
+    'Taskfile.yml': 'tasks: { test: go test ./... }',
+    [CI]: workflow({ test: ['npm install', 'task test'] }),
+  };
+  const { environment } = await search(/go mod/, tree, [path]);
+  expect(environment.projects.map(({ kind }) => kind).sort()).toEqual(kinds);
 });
 
 test.each([
