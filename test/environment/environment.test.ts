@@ -203,6 +203,20 @@ test.each([
     'python3 -m pytest',
   ],
   [{ ...pytest, 'pyproject.toml': '[tool.poetry]' }, 'poetry install --no-interaction', 'python3 -m pytest'],
+  ...[
+    ['app/main.py', '1.1', ' --no-root'],
+    ['src/my_shop/__init__.py', '1.1', ''],
+    ['app/main.py', '2.1', ''],
+  ].map(([path, version, option]) => [
+    {
+      ...pytest,
+      [path]: '',
+      'pyproject.toml': '[tool.poetry]\nname = "My-Shop"',
+      'poetry.lock': `lock-version = "${version}"`,
+    },
+    `poetry install --no-interaction${option}`,
+    'python3 -m pytest',
+  ]),
   [{ ...pytest, 'pyproject.toml': '', 'pdm.lock': '' }, 'pdm install', 'python3 -m pytest'],
   [{ ...pytest, Pipfile: '' }, 'pipenv install --dev', 'python3 -m pytest'],
   [{ ...pytest, Pipfile: '', 'requirements.txt': '' }, 'pip install pytest -r requirements.txt', 'python3 -m pytest'],

@@ -23,7 +23,7 @@ const pyproject = z.object({
 const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt', 'Pipfile', 'tox.ini', 'pytest.ini'];
 
 const SETTINGS =
-  /(^|\/)(conftest|test(?!_)\w*)\.py$|(^|\/)([^/]*requirements[^/]*(\/[^/]*)?\.txt|\.pre-commit-config\.yaml|pyproject\.toml|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml))$/;
+  /(^|\/)(conftest|test(?!_)\w*)\.py$|(^|\/)([^/]*requirements[^/]*(\/[^/]*)?\.txt|\.pre-commit-config\.yaml|pyproject\.toml|poetry\.lock|setup\.(py|cfg)|tox\.ini|\.?pytest\.(ini|toml))$/;
 const TESTS = /(^|\/)(test\w*|tests?\/__init__)\.py$/;
 
 /** Tests are read only where there is no sign of pytest or no manifest, since a large project has many megabytes of them. */

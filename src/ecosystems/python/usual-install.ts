@@ -1,3 +1,4 @@
+import { valueAt } from '../../text/document.ts';
 import { quote } from '../../text/quote.ts';
 import type { Tree } from '../shared/tree.ts';
 import { packageName } from './install-commands.ts';
@@ -41,7 +42,7 @@ export function usualInstall(tree: Tree, settings: Pyproject): Installing {
   const options = (name: string, values: string[]) => values.map((value) => ` ${name} ${quote(value)}`).join('');
   const command = {
     uv: `uv sync --inexact --all-packages${options('--extra', extras)}${options('--group', groups)}`,
-    poetry: `poetry install --no-interaction${options('--extras', extras)}`,
+    poetry: `poetry install --no-interaction${options('--extras', extras)}${lacksOwnPackage(tree, settings) ? ' --no-root' : ''}`,
     pdm: `pdm install${options('--group', extras)}`,
     pipenv: `pipenv install --dev${isPackage(tree, settings) ? ' && pip install -e .' : ''}`,
     pip: [
@@ -55,6 +56,15 @@ export function usualInstall(tree: Tree, settings: Pyproject): Installing {
   }[program];
   const upgrade = program === 'pip' && groups.length > 0 ? `pip install --quiet 'pip>=25.1' && ` : '';
   return { program, command, script: upgrade + command, isProject: true };
+}
+
+/** Whether a project was made for Poetry 1, which passed over a name that no package has. Poetry 2 refuses to install it. */
+function lacksOwnPackage(tree: Tree, { tool }: Pyproject): boolean {
+  const name = valueAt(tool, ['poetry', 'name']);
+  if (typeof name !== 'string' || valueAt(tool, ['poetry', 'packages'])) return false;
+  if (!/^lock-version = "(1\.\d|2\.0)"/m.test(tree.text('poetry.lock'))) return false;
+  const module = packageName(name).replace(/[-._]+/g, '_');
+  return !tree.paths.some((path) => /^(?:src\/)?([^/]+)(?:\/|\.py$)/.exec(path)?.[1]?.toLowerCase() === module);
 }
 
 /** A Pipfile with no lockfile often stands beside the requirements that are really used. */
