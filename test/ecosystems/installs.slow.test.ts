@@ -75,6 +75,25 @@ test.each(['deps =\n  pytest\n  six\ncommands = pytest', 'commands =\n  python -
   },
 );
 
+test.each(['hatch test', 'hatch run +py=3.11 unit:pytest'])(
+  '%s gets the one environment that it takes from a matrix, and what a build hook needs',
+  async (command) => {
+    const base = {
+      ...CALC,
+      ...workflow('pip install hatch', command),
+      '.python-version': '3.11\n',
+      'hatch_build.py':
+        'import idna\nfrom hatchling.builders.hooks.plugin.interface import BuildHookInterface\nclass Hook(BuildHookInterface): pass\n',
+      'pyproject.toml': `${PROJECT}dependencies = ["six"]\n${builtBy('hatchling', 'hatchling.build')}
+[tool.hatch.build.hooks.custom]\ndependencies = ["idna"]
+[tool.hatch.envs.unit]\ndependencies = ["pytest"]\nmatrix = [{ python = ["pypy3.10", "3.11"] }]\n`,
+    };
+    const { runs, notVerified } = await verify(base, CALC_FIX, 'proven');
+    expect(runs.filter(({ kind }) => kind === 'test').map((run) => run.command)).toContain(command);
+    expect(notVerified).toEqual([]);
+  },
+);
+
 test('tox gets a package that has no wheel, also under the old pip of Python 3.9', async () => {
   const base = {
     ...CALC,

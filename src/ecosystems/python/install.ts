@@ -23,6 +23,15 @@ const INPUTS =
   /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.(lock|toml)|Pipfile(\.lock)?|[^/]*\.whl|[^/]*(requirements|constraints)[^/]*\.(txt|in)|[^/]*requirements\/.*)$/;
 const ENVIRONMENT_FILES = /^(tox\.(ini|toml)|noxfile\.py|hatch\.toml)$/;
 
+/** Prints what a build backend asks for beyond the manifest's list, such as the dependencies of Hatch's build hooks. */
+const ASK_BACKEND = `
+import functools, importlib, json, sys
+sys.path[:0] = sys.argv[2:]
+module, *members = sys.argv[1].replace(':', ' ').split()
+backend = functools.reduce(getattr, members, importlib.import_module(module))
+print('', json.dumps(backend.get_requires_for_build_editable()), sep=chr(10))
+`;
+
 /**
  * Takes every distribution that came from the checkout out of the environment, lists them for the link step, and
  * installs what building them needs, so that each state can link its own code without a network.
@@ -34,7 +43,7 @@ from urllib.parse import unquote, urlparse
 try: import tomllib
 except ImportError: from pip._vendor import tomli as tomllib
 pip = lambda *args: subprocess.check_call([sys.executable, '-I', '-m', 'pip', '--quiet', *args])
-local, needs = {}, set()
+local, needs, backends = {}, set(), {}
 for one in distributions():
     origin = json.loads(one.read_text('direct_url.json') or '{}')
     if 'dir_info' in origin: local[one.metadata['Name']] = os.path.relpath(unquote(urlparse(origin['url']).path))
@@ -44,8 +53,13 @@ for folder in local.values():
     needs.update(system.get('requires', []))
     backend = system.get('build-backend', 'setuptools')
     if 'setuptools' in backend: needs.update(['setuptools>=64', 'wheel'])
+    else: backends[folder] = [backend, *system.get('backend-path', []), os.path.abspath(sys.argv[2])]
     if 'hatchling' in backend or 'pdm' in backend: pip('install', 'editables')
 if needs: pip('install', '--target', sys.argv[2], *sorted(needs))
+for folder, backend in backends.items():
+    asked = subprocess.run([sys.executable, '-I', '-c', sys.argv[3], *backend], cwd=folder, stdout=subprocess.PIPE)
+    more = asked.returncode == 0 and json.loads(asked.stdout.splitlines()[-1])
+    if more: pip('install', '--target', sys.argv[2], *more)
 if local: pip('uninstall', '--yes', *local)
 open(sys.argv[1], 'w').write(''.join('-e "./%s"\\n' % folder for folder in local.values()))
 `;
@@ -107,7 +121,7 @@ export function pythonSetup(
       ...locks(some).map((one) => `{ ${one[lock]}; }`),
       ...some.map(({ script }) => script),
       ...(tools.length > 0 ? [`pip install --quiet ${tools.join(' ')}`] : []),
-      `python -I -c ${quote(UNLINK)} ${localProjects} ${buildTools}`,
+      `python -I -c ${quote(UNLINK)} ${localProjects} ${buildTools} ${quote(ASK_BACKEND)}`,
       ...fetchLaunchedTools(tree, calls),
       ...collectWheels(tree, calls, requires),
       // The hooks' own project provides these.

@@ -33,6 +33,10 @@ while pins:
 
 const MAX_INSTALLS = 20;
 
+/** The options of `hatch test` that choose among its environments, and those of them that take the next argument. */
+const HATCH_FILTER = /^(-(py|[aix])|--(all|python|include|exclude)(=.*)?)$/;
+const HATCH_FILTER_BY_VALUE = /^(-(py|[ix])|--(python|include|exclude))$/;
+
 /** Holds what tox, nox, Hatch and isolated builds install from, since checks have no index. */
 export const wheelsFolder = (tree: Tree): string => `${venvFolder(tree)}/wheels`;
 
@@ -62,11 +66,26 @@ function prepareOnly(call: Call): string | undefined {
   if (program === 'nox') return [start, ...own, '--install-only'].join(' ');
   if (program !== 'hatch') return undefined;
   if (runsNoTests({ program, args })) return [start, ...written].join(' ');
+  const words = hatchWithoutWork({ args, written });
+  return words && [start, ...words].join(' ');
+}
+
+/**
+ * The arguments with which Hatch makes just the environments that a call chooses. `env create` would make the whole
+ * of a matrix, and stop at the first Python that it cannot download.
+ */
+function hatchWithoutWork({ args, written }: Pick<Call, 'args' | 'written'>): string[] | undefined {
   const verb = firstOperand(args, /^(-e|--env)$/);
-  const script = args.slice(verb + 1).find((arg) => !/^[+-]/.test(arg)) ?? '';
-  const named = /^([\w.-]+):/.exec(script)?.[1] ?? (verb === 2 ? args[1] : 'default');
-  const name = { test: 'hatch-test', fmt: 'hatch-static-analysis', run: named }[args[verb] ?? ''];
-  return typeof name === 'string' ? `${start} env create ${quote(name)}` : undefined;
+  if (args[verb] === 'fmt') return ['env', 'create', 'hatch-static-analysis'];
+  if (args[verb] === 'test') {
+    const filters = written.filter(
+      (_, at) => HATCH_FILTER.test(args[at] ?? '') || HATCH_FILTER_BY_VALUE.test(args[at - 1] ?? ''),
+    );
+    return ['test', ...filters, '--', '--help'];
+  }
+  const script = args.findIndex((arg, at) => at > verb && !/^[+-]/.test(arg));
+  if (args[verb] !== 'run' || script === -1) return undefined;
+  return [...written.slice(0, script), `${/^[\w.,-]+:/.exec(args[script] ?? '')?.[0] ?? ''}python`, '-V'];
 }
 
 /** Statements that make each of some installs in a folder of its own, where it is collected like an environment. */
