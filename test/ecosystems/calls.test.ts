@@ -241,3 +241,11 @@ test('no command or file crashes detection', () => {
     { seed: 1, numRuns: 60 },
   );
 });
+
+test("the manifests' install does without the version of Poetry that a workflow pins", () => {
+  const [{ install }] = projectsFor({ 'pyproject.toml': '[tool.poetry]' }, 'pip install poetry==1.1 && poetry install');
+  expect([install.script, install.fallback.script].map((script) => script.includes('poetry==1.1'))).toEqual([
+    true,
+    false,
+  ]);
+});

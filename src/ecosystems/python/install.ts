@@ -101,10 +101,10 @@ export function pythonSetup(
   const replaces = own.some(({ isProject }) => isProject);
   const chosen = replaces ? own : [usual, ...own];
   // On a second try `python3` would be the old environment's own.
-  const prepare = [
+  const prepare = (unpinned?: string) => [
     `(cd && rm -rf ${venv} && python3 -m venv ${venv})`,
     leadToProbes(venv),
-    ...installTools(tree, calls),
+    ...installTools(tree, calls, unpinned),
   ];
   const managers = (some: Installing[]) => distinct(some.flatMap(({ program }) => (program in LOCKS ? program : [])));
   const locks = (some: Installing[]) =>
@@ -112,9 +112,9 @@ export function pythonSetup(
       .flatMap((name) => LOCKS[name] ?? [])
       .filter(({ file }) => tree.has(file));
   const requires = z.array(z.string()).catch([]).parse(settings['build-system'].requires);
-  const script = (some: Installing[], lock: 'check' | 'relock') =>
+  const script = (some: Installing[], lock: 'check' | 'relock', unpinned?: string) =>
     [
-      ...prepare,
+      ...prepare(unpinned),
       ...managers([...some, ...calls.map(({ program }) => ({ program, command: '', script: '' }))]).map((name) =>
         provideTool(tree, name),
       ),
@@ -162,7 +162,8 @@ export function pythonSetup(
       ...(own.length > 0 && {
         fallback: {
           command: usual.command,
-          script: script([usual], 'relock'),
+          // An old release of a manager may no longer run on the newest ones of its own dependencies.
+          script: script([usual], 'relock', usual.program),
           caveat:
             "The repository's own Python install broke, so its manifests' dependencies were installed in its place.",
         },
@@ -171,7 +172,7 @@ export function pythonSetup(
     missingLockfile: missingLockfile(tree, calls),
     bootstrap: {
       command: 'python3 -m venv',
-      script: [...prepare, ...managers([usual]).map((name) => provideTool(tree, name))].join(' && '),
+      script: [...prepare(), ...managers([usual]).map((name) => provideTool(tree, name))].join(' && '),
       outputs,
       inputs: '',
     },

@@ -23,8 +23,8 @@ export function provideTool(tree: Tree, spec: string): string {
   return `{ ${isThere} || (cd && python3 -m venv ${own} && ${own}/bin/pip install --quiet ${quote(requirement)} && ${link}); }`;
 }
 
-/** Statements that install the tools which the calls give to `pipx` or `uv tool`. */
-export function installTools(tree: Tree, calls: Call[]): string[] {
+/** Statements that install the tools which the calls give to `pipx` or `uv tool`. `unpinned` is one to take in its newest version. */
+export function installTools(tree: Tree, calls: Call[], unpinned?: string): string[] {
   const all = calls.flatMap((call) => {
     const install = readInstall(call);
     const specs = install?.installs === 'tools' ? install.specs : [];
@@ -32,7 +32,7 @@ export function installTools(tree: Tree, calls: Call[]): string[] {
       .map(quote)
       .join(' ');
     return specs
-      .map((spec) => toRequirement(spec))
+      .map((spec) => (packageName(spec) === unpinned ? unpinned : toRequirement(spec)))
       .filter((spec) => !comesWithHooks(tree, packageName(spec)))
       .map((spec) => {
         const adding =
