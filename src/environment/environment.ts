@@ -1,7 +1,7 @@
 import type { RepositoryConfig } from '../config/repository.ts';
 import { enterProjects, findProjects, withoutInstalls } from '../ecosystems/projects.ts';
 import type { Project, SetupStep, Step } from '../ecosystems/shared/project.ts';
-import type { Tree } from '../ecosystems/shared/tree.ts';
+import { digest, type Tree } from '../ecosystems/shared/tree.ts';
 import { kindsIn } from './commands.ts';
 import { scriptExpander } from './expand.ts';
 import type { Check, Omission, Proposal, Service, ToolchainRequest } from './parts.ts';
@@ -108,7 +108,14 @@ export function detectEnvironment(tree: Tree, config: RepositoryConfig, sources:
     ...withProjectVersions(check),
     prelude: [...enterProjects(installFor(check.job).projects, check.cwd), ...check.prelude],
   });
-  const outsideJobs = (check: Check) => enter({ ...check, prelude: [...surroundings.prelude, ...check.prelude] });
+  // Where detected suites stand in for all the jobs, a change to the variables that they take from them is a change to them.
+  const standsIn = ({ kind }: Check) => sources.use === 'surroundings' && !configured && kind === 'test';
+  const outsideJobs = (check: Check) =>
+    enter({
+      ...check,
+      prelude: [...surroundings.prelude, ...check.prelude],
+      ...(standsIn(check) && { setting: digest(surroundings.prelude) }),
+    });
   const ofJob = (key: string) => fromWorkflows.filter(({ job }) => job === key);
   return {
     ...shared.serving([...earlier.filter((check) => !check.separate), ...declared]),

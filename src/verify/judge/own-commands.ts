@@ -51,15 +51,16 @@ export function findCommandChanges(
   return { gone, fresh };
 }
 
+/** The variables that a check is given, as `NAME=value`. Those in lower case, and these two, are what a package manager sets. */
+const assignments = ({ prelude }: Check): string[] =>
+  prelude.flatMap(shellWords).filter((word) => /^(?!PATH=|INIT_CWD=)[A-Z_][A-Z\d_]*=/.test(word));
+
 /** The steps of each package script of the base that the change's checks run just as they were, under another name or inline. */
 export function findRenamedScripts(known: Environment, own: Environment): Check[] {
   const script = ({ cwd, origin, job }: Check) => JSON.stringify([cwd, origin, job]);
   const steps = ({ checks }: Environment) => Map.groupBy(checks, script);
   const [before, after] = [steps(known), steps(own)];
-  // Those in lower case, and these two, are what a package manager sets.
-  const variables = ({ prelude }: Check) =>
-    prelude.flatMap(shellWords).filter((word) => /^(?!PATH=|INIT_CWD=)[A-Z_][A-Z\d_]*=/.test(word));
-  const form = (check: Check) => JSON.stringify([commandKey(check), variables(check), check.advisory]);
+  const form = (check: Check) => JSON.stringify([commandKey(check), assignments(check), check.advisory]);
   const isKept = (old: Check[]) =>
     [...after.values()].some((fresh) =>
       fresh[0]?.origin ? fresh.map(form).join() === old.map(form).join() : without(old, fresh, form).length === 0,
@@ -127,7 +128,11 @@ export function judgeOwnCommands(
       // The other states cannot give it all of a new setting, such as another interpreter, so only this run shows what that breaks.
       const isResettled = commandKey(old) === commandKey(check);
       const isNoWorse = !isResettled || !breaksTest(still, now);
-      const needsSetting = isResettled && isGreen(now) && missing(was, now).length === 0 && lacksSetting(was, still);
+      const needsSetting =
+        isResettled &&
+        isGreen(now) &&
+        missing(was, now).length === 0 &&
+        lacksSetting(was, still, newVariables(old, check));
       if (givesWay || needsSetting || (isSound && reportsAll && isNoWorse)) {
         result.replaced.set(old, check);
         if (reportsAll && !isResettled && isSimple(check.command)) result.harmless.push(check);
@@ -161,16 +166,25 @@ function breaksTest(was: CheckOutcome, still: CheckOutcome): boolean {
   return still.cases.some((test) => test.status === 'failed' && passed.has(plainName(test)));
 }
 
-/** Whether the base's command breaks on head, and only for want of a server or a variable. */
-function lacksSetting(was: CheckOutcome, still: CheckOutcome): boolean {
+function newVariables(old: Check, fresh: Check): string[] {
+  const names = (check: Check) => assignments(check).map((word) => word.slice(0, word.indexOf('=')));
+  return names(fresh).filter((name) => !names(old).includes(name));
+}
+
+/** Whether the base's command breaks on head, and only for want of a server or a variable. `added` are the change's new variables. */
+function lacksSetting(was: CheckOutcome, still: CheckOutcome, added: string[]): boolean {
   const failed = ({ cases }: CheckOutcome) => cases.filter(({ status }) => status === 'failed');
   const causes = [...without(failed(still), failed(was), plainName), ...still.loadFailures].map(
     ({ message }) => message,
   );
   const outputs = causes.length > 0 ? causes : [still.result.log];
-  return (
-    !isGreen(still) && outputs.every((output) => /^(service|variable)$/.test(findOutsideObstacle(output)?.kind ?? ''))
-  );
+  // A library for settings says in its own words that one is absent, and may write its name in lower case.
+  const asksForAdded = (output: string) =>
+    /\b(required|missing|unset|not (set|defined|provided)|must be (set|defined|provided))\b/i.test(output) &&
+    output.split(/\W+/).some((word) => added.includes(word.includes('_') ? word.toUpperCase() : word));
+  const isLacking = (output = '') =>
+    /^(service|variable)$/.test(findOutsideObstacle(output)?.kind ?? '') || asksForAdded(output);
+  return !isGreen(still) && outputs.every(isLacking);
 }
 
 function swapsRunner(old: Check, fresh: Check): boolean {

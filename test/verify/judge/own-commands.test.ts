@@ -81,6 +81,18 @@ test.each([
   expect(findCommandChanges(known.checks, known, own).fresh.map(({ command }) => command)).toEqual(commands);
 });
 
+test("a change to a job's variables alters the detected suite that stands in for the job", async () => {
+  const [known, own] = await Promise.all(
+    [JOB, { ...JOB, env: { MAIL_HOST: 'a' } }].map(async (ci) => {
+      const files = { 'requirements.txt': 'pytest', 'test_a.py': '', [CI]: workflow({ ci }) };
+      return (await found(files, {}, { use: 'surroundings' })).environment;
+    }),
+  );
+  const { fresh } = findCommandChanges(known.checks, known, own);
+  expect(fresh).toMatchObject([{ command: 'python3 -m pytest' }]);
+  expect(fresh[0].prelude.join()).toContain('MAIL_HOST=a');
+});
+
 const NO_SERVER = 'Error: connect ECONNREFUSED 127.0.0.1:6379';
 const WRONG = 'AssertionError: expected 1 to equal 2';
 
@@ -89,8 +101,14 @@ test.each([
   [undefined, WRONG, false, 1],
   [NO_SERVER, undefined, true, 0],
   [WRONG, undefined, false, 0],
+  ['ValidationError: 1 validation error for Settings\nmail_host\n  field required', undefined, true, 0],
+  ['Error: MAIL_HOST must be provided', undefined, true, 0],
+  ['ValidationError: 1 validation error for Order\ntotal_price\n  field required', undefined, false, 0],
+  ['AssertionError: expected mail_host to equal 2', undefined, false, 0],
 ])('a test ends with %j in the old setting and %j in the new: replaced is %s', (still, now, isReplaced, failures) => {
-  const [old, fresh] = ['old', 'new'].map((setting) => check('jest', { kind: 'test', setting }));
+  const [old, fresh] = ['export MODE=a', 'export MODE=a MAIL_HOST=b'].map((setting) =>
+    check('jest', { kind: 'test', setting, prelude: [setting] }),
+  );
   const ending = (message) =>
     outcomes(
       result(old, message ? 1 : 0, '', {
