@@ -78,3 +78,11 @@ test.each([
   const python = expect.stringMatching(/^test: python3 -m pytest --ignore-glob='\*fixtures' /);
   expect(listed).toEqual(['test: node --test', ...(isSuite ? [python] : [])]);
 });
+
+test('pytest is shown files that end in _tests.py, where no file has a usual name', async () => {
+  const plural = { 'requirements.txt': '', 'app/tests/theme_tests.py': CASE };
+  expect([...(await detected(plural)).listed, await suite({ ...plural, 'app/tests/test_a.py': CASE })]).toEqual([
+    `test: python3 -m pytest -o 'python_files=test_*.py *_test.py *_tests.py'`,
+    'test: python3 -m pytest',
+  ]);
+});
