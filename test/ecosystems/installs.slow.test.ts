@@ -94,6 +94,17 @@ test.each(['hatch test', 'hatch run +py=3.11 unit:pytest'])(
   },
 );
 
+test('a pinned Poetry that no longer starts gives way to the newest', async () => {
+  const base = {
+    ...CALC,
+    ...workflow('pip install poetry==1.1.0', 'poetry install', 'poetry run pytest -ra'),
+    'pyproject.toml': `[tool.poetry]\nname = "calc"\nversion = "1"\n[tool.poetry.dependencies]\npython = "^3.10"\nsix = "*"\n${builtBy('poetry-core', 'poetry.core.masonry.api')}`,
+  };
+  const { runs, notVerified } = await verify(base, CALC_FIX, 'proven');
+  expect(runs.map(({ command }) => command)).toContain('poetry run pytest -ra');
+  expect(notVerified.join()).toContain('own Python install broke');
+});
+
 test('tox gets a package that has no wheel, also under the old pip of Python 3.9', async () => {
   const base = {
     ...CALC,

@@ -20,7 +20,7 @@ export function provideTool(tree: Tree, spec: string): string {
   const link = `for program in $(${own}/bin/pip show --files ${quote(name)} | sed -n 's#.*\\.\\./bin/\\([^/]*\\)$#\\1#p'); do ln -sf ${own}/bin/"$program" ${bin}/; done`;
   // As PDM's own installer does. The newest releases of its dependencies may break it.
   const requirement = spec.replace(/^pdm(?![\w.[-])/, 'pdm[locked]');
-  return `{ ${isThere} || (cd && python3 -m venv ${own} && ${own}/bin/pip install --quiet ${quote(requirement)} && ${link}); }`;
+  return `{ ${isThere} || (cd && python3 -m venv --clear ${own} && ${own}/bin/pip install --quiet ${quote(requirement)} && ${link}); }`;
 }
 
 /** Statements that install the tools which the calls give to `pipx` or `uv tool`. `unpinned` is one to take in its newest version. */
