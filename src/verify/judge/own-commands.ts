@@ -128,11 +128,9 @@ export function judgeOwnCommands(
       // The other states cannot give it all of a new setting, such as another interpreter, so only this run shows what that breaks.
       const isResettled = commandKey(old) === commandKey(check);
       const isNoWorse = !isResettled || !breaksTest(still, now);
+      const isAsGood = isGreen(now) || (reportsAll && !breaksTest(was, now));
       const needsSetting =
-        isResettled &&
-        isGreen(now) &&
-        missing(was, now).length === 0 &&
-        lacksSetting(was, still, newVariables(old, check));
+        isResettled && isAsGood && missing(was, now).length === 0 && lacksSetting(was, still, newVariables(old, check));
       if (givesWay || needsSetting || (isSound && reportsAll && isNoWorse)) {
         result.replaced.set(old, check);
         if (reportsAll && !isResettled && isSimple(check.command)) result.harmless.push(check);

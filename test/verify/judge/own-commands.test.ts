@@ -123,6 +123,19 @@ test.each([
   expect(findings.failures).toHaveLength(failures);
 });
 
+test('a test that fails on the base too does not keep out a setting that the others need', () => {
+  const [old, fresh] = ['old', 'new'].map((setting) => check('jest', { kind: 'test', setting }));
+  const ending = (message) => {
+    const tests = [
+      { name: 'a', status: message ? 'failed' : 'passed', message },
+      { name: 'b', status: 'failed', message: WRONG },
+    ];
+    return outcomes(result(old, 1, '', { complete: true, loadFailures: [], tests }));
+  };
+  const ran = { base: ending(), gone: ending(NO_SERVER), fresh: ending() };
+  expect(judgeOwnCommands(changes([old], fresh), ran, { base: tree(), head: tree() }).replaced.has(old)).toBe(true);
+});
+
 test.each([
   ['a workflow', { job: 'ci' }, 1, [expect.stringContaining('in tools, a folder that the change removes')]],
   ['a workflow that makes the folder', { job: 'ci' }, 0, []],
