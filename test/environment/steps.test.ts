@@ -39,6 +39,7 @@ test.each(
       'echo "A=$(cat v)" >> "$GITHUB_ENV"',
       'echo dir=$(yarn cache dir) >> $GITHUB_OUTPUT',
       "sed -i 's/a/b/' version",
+      'git config --global user.email ci@example.com',
     ],
     publish: [
       'npm publish',

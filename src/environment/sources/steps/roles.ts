@@ -68,6 +68,8 @@ const IDLE = [
 const OF_MACHINE = /^(git|bash|cc|gcc|[cg]\+\+|clang(\+\+)?|ldd?|openssl|perl)(-\d+)?$/;
 const HOUSEKEEPING =
   /^(mkdir|cp|mv|ln|touch|chmod|rm|tee|tar|unzip|patch|envsubst|mktemp|install)( |$)|^sed (.* )?-[a-zA-Z]*i|^git apply\b/;
+/** Settings of Git without which tests cannot make repositories of their own. */
+const SETS_UP_GIT = /^git config (?:set )?--global (--\S+ )?(user|init|protocol|commit|tag|pull|push)\.\S+ \S/i;
 /** Prepares a service for the suite. */
 const TENDS_DATABASE = /^(createuser|createdb|dropdb) /;
 /** Each only passes text along, and says nothing of what a statement is for. */
@@ -125,17 +127,18 @@ export function findRole(script: string): StatementRole {
   if (telling.length > 0 && telling.every((line) => HOUSEKEEPING.test(line))) {
     return TENDS_MACHINE.test(script) ? 'idle' : 'housekeeping';
   }
-  if (active.every((line) => TENDS_DATABASE.test(line))) return 'housekeeping';
+  if (active.every((line) => TENDS_DATABASE.test(line) || SETS_UP_GIT.test(line))) return 'housekeeping';
   const waits = telling.some((line) => WAIT.test(line)) && telling.every((line) => WAIT.test(line) || PROBE.test(line));
   return waits ? 'wait' : 'check';
 }
 
-const isIdleLine = (line: string) => IDLE.some((pattern) => pattern.test(line)) || describesTool(line);
+const isIdleLine = (line: string) =>
+  (IDLE.some((pattern) => pattern.test(line)) && !SETS_UP_GIT.test(line)) || describesTool(line);
 
 /** Whether a script starts no program that could judge the code, other than to get a value from it. */
 function onlyArranges(script: string): boolean {
   return commandLines(script.replace(SUBSTITUTION, 'value')).every(
-    (line) => isIdleLine(line) || [FILTER, HOUSEKEEPING, COMPARES].some((pattern) => pattern.test(line)),
+    (line) => isIdleLine(line) || [FILTER, HOUSEKEEPING, SETS_UP_GIT, COMPARES].some((pattern) => pattern.test(line)),
   );
 }
 
