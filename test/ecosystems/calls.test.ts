@@ -138,6 +138,7 @@ test.each([
   ["Hatch's tests", PYTHON, 'hatch test --cover -py 3.12 tests', 'hatch test -py 3.12 -- --help'],
   ['a build', PYTHON, 'python -m build', 'pip wheel'],
   ['a tool with no project', {}, 'uvx ruff@0.5.0 check', 'ruff==0.5.0'],
+  ['a tool whose version is read', { 'go.mod': '' }, 'go install a.test/b@$(cat v)', 'go install a.test/b@$(cat v))'],
   ['go run', { 'go.mod': '' }, 'go run a.test/b@v1 ./...', 'go install a.test/b@v1'],
   [
     'a build of other modules',

@@ -21,7 +21,16 @@ export function isInstall(invocation: Invocation): boolean {
 /** Statements that fetch the tools which the calls install or run, and the modules that only `go mod tidy` reads. */
 export function fetchAhead(tree: Tree, gopath: string, calls: Call[]): string[] {
   const ofGo = calls.filter(({ program }) => program === 'go');
-  const installed = distinct(ofGo.flatMap(toolsIn)).map((tool) => orNote(`(cd && go install ${quote(tool)})`, tool));
+  const installed = distinct(
+    ofGo.flatMap((call) =>
+      toolsIn(call).map((tool) => {
+        // A name that the shell works out is often read from a file of the repository.
+        const isComputed = /[$`]/.test(tool);
+        const script = isComputed ? replay(tree, { ...call, conditional: false }) : `(cd && go install ${quote(tool)})`;
+        return orNote(script, tool);
+      }),
+    ),
+  );
   const launched = ofGo.flatMap((call) => {
     const index = firstOperand(call.args, TAKES_VALUE, 1);
     const name = call.args[index] ?? '';

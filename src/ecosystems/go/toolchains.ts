@@ -17,7 +17,8 @@ export const toolchains: ToolchainSupport = {
     {
       name: 'golangci-lint',
       programs: ['golangci-lint'],
-      probe: "golangci-lint --version | sed 's/ built with .*//'",
+      // One that was built from a checkout does not know its version, and may call it 0.0.0.
+      probe: "golangci-lint --version | sed 's/ built with .*//; s/ v0[.]0[.]0-.*//'",
       needs: ['go'],
       conda: { packages: ['golangci-lint'] },
     },
