@@ -153,5 +153,8 @@ function failureMessages(outcomes: CheckOutcomes): string[] {
 
 const obstacleKey = (obstacle: Obstacle | undefined) => `${obstacle?.kind}\0${obstacle?.name}`;
 
-const listTests = (tests: Failure[]) =>
-  `${count(tests.length, 'test')} (${listSome(tests.map(({ name }) => `"${name}"`))})`;
+/** A test that several checks run is named once. */
+function listTests(tests: Failure[]): string {
+  const once = [...new Map(tests.map(({ file, name }) => [`${file}\0${name}`, `"${name}"`])).values()];
+  return `${count(once.length, 'test')} (${listSome(once)})`;
+}
