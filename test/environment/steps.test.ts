@@ -640,3 +640,8 @@ test("a job's build has its database, and is not taken from a job with another",
     'pytest mysql',
   ]);
 });
+
+test('a check is not named for the install that its step starts with', async () => {
+  const { environment } = await inCi({ ci: ['npm ci\nnpm test'] }, { 'package.json': { scripts: { test: 'jest' } } });
+  expect(environment.checks.map(({ name }) => name)).toEqual(['jest']);
+});

@@ -1,3 +1,4 @@
+import { isInstall } from '../../../ecosystems/calls.ts';
 import type { SetupStep, Step } from '../../../ecosystems/shared/project.ts';
 import { shellWords } from '../../../syntax/shell.ts';
 import type { Origin } from '../../../text/origin.ts';
@@ -85,7 +86,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
     for (const part of parts.filter((one) => !isDownload(one)).flatMap(withWaitChecked)) {
       const { role, isWait, ...own } = part;
       if (isWait && background.length === 0) continue;
-      const name = kinds.size > 1 || !kinds.has(part) ? partName(step, part) : step.name;
+      const name = kinds.size > 1 || !kinds.has(part) || isNamedForInstall(step) ? partName(step, part) : step.name;
       if (role === 'system') plan.systemPackages.push({ names: systemInstalls(part.command), from });
       else if (role === 'background' || role === 'wait') {
         const started = inSubshell({ ...own, prelude: [...entering, ...own.prelude] });
@@ -191,7 +192,12 @@ function listVariables(env: Record<string, string>, { prelude }: Step): string[]
   return [...Object.entries(env).map(([name, value]) => `${name}=${value}`), ...inScript].sort();
 }
 
-function partName({ name, script }: WorkflowStep, part: StepPart): string {
-  const isUnnamed = script.trimStart().startsWith(name);
-  return isUnnamed && !part.origin ? oneLine(part.command, 60) : `${name}: ${stepLabel(part)}`;
+const isUnnamed = ({ name, script }: WorkflowStep) => script.trimStart().startsWith(name);
+
+/** A step with no name goes by its first line, which says nothing of its checks if it only installs. */
+const isNamedForInstall = (step: WorkflowStep) => isUnnamed(step) && isInstall(step.name);
+
+function partName(step: WorkflowStep, part: StepPart): string {
+  const goesByCommand = isNamedForInstall(step) || (isUnnamed(step) && !part.origin);
+  return goesByCommand ? oneLine(part.command, 60) : `${step.name}: ${stepLabel(part)}`;
 }
