@@ -121,7 +121,11 @@ export class Session {
     return this.#using(
       (hold) => own(() => this.inSlot(shared, hold)),
       () => this.#options.workspace.beginCheckout(commit),
-      (checkout) => checkout.filled.then(() => work(checkout)),
+      async (checkout) => {
+        await checkout.filled;
+        checkout.appearAt(this.executionHost.sandbox.inside(checkout.folders).dir);
+        return work(checkout);
+      },
     );
   }
 

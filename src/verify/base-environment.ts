@@ -206,6 +206,7 @@ export async function openBaseEnvironment(options: VerifierOptions) {
     const { base, host, provisioner, sourceAt } = await forRoles();
     const source = await sourceAt(commit);
     forShells = provisioner.available(base.environment.services);
+    checkout.appearAt(session.executionHost.sandbox.inside(checkout.folders).dir);
     await provisioner.withdraw(checkout);
     // `verify` names what is missing; a role can still read and edit.
     if (lacksToolchain(base.environment, host) && !found.configured) return undefined;

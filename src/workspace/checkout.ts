@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { appendFile, lstat, readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { SandboxFolders } from '../sandbox/sandbox.ts';
@@ -8,6 +8,9 @@ import type { ExternalContent } from './external/content.ts';
 import { Git } from './git.ts';
 import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
+
+/** What a worktree shares with its repository. JGit before version 7 looks for it in the worktree's own folder. */
+const SHARED = ['objects', 'refs', 'packed-refs', 'shallow'];
 
 const pathIn = (record: string) => record.slice(record.indexOf('\t') + 1);
 const toPattern = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`;
@@ -46,8 +49,15 @@ export class Checkout {
     mkdirSync(this.#gitDir, { recursive: true });
     writeFileSync(join(this.#gitDir, 'HEAD'), `${commit}\n`);
     writeFileSync(join(this.#gitDir, 'commondir'), '../..\n');
-    writeFileSync(join(this.#gitDir, 'gitdir'), `${join(this.dir, '.git')}\n`);
+    for (const name of SHARED) symlinkSync(join('../..', name), join(this.#gitDir, name));
+    this.appearAt(this.dir);
     this.filled = this.#fill(external);
+  }
+
+  /** Records where commands see the files. Git finds that out by itself, but JGit, which many builds use, goes by these records. */
+  appearAt(dir: string): void {
+    writeFileSync(join(this.#gitDir, 'gitdir'), `${join(dir, '.git')}\n`);
+    writeFileSync(join(this.#gitDir, 'config'), `[core]\n\tworktree = "${dir.replace(/["\\]/g, '\\$&')}"\n`);
   }
 
   /** Makes the tracked files those of a commit or tree. Untracked files stay. */

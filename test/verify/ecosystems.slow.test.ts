@@ -152,6 +152,26 @@ test('Maven fetches what its tests need, then runs them offline', async () => {
   });
 });
 
+test.each(['6.10.0.202406032230-r', '7.3.0.202506031305-r'])('JGit %s reads the checkout', async (version) => {
+  need('mvn', 'maven');
+  const dependency = (group, name, release) =>
+    `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${release}</version></dependency>`;
+  await expectRuns({
+    'src/test/java/ATest.java': `import static org.junit.Assert.*;
+public class ATest {
+  @org.junit.Test public void reads() throws Exception {
+    var git = new org.eclipse.jgit.api.Git(new org.eclipse.jgit.storage.file.FileRepositoryBuilder().findGitDir().build());
+    assertTrue(git.log().call().iterator().hasNext());
+    assertEquals(new java.io.File("").getAbsoluteFile(), git.getRepository().getWorkTree());
+    assertEquals(java.util.Set.of(), git.status().call().getMissing());
+  }
+}\n`,
+    'pom.xml': `<project><modelVersion>4.0.0</modelVersion><groupId>example</groupId><artifactId>a</artifactId><version>1</version>
+<properties><maven.compiler.source>17</maven.compiler.source><maven.compiler.target>17</maven.compiler.target></properties>
+<dependencies>${dependency('junit', 'junit', '4.13.2')}${dependency('org.eclipse.jgit', 'org.eclipse.jgit', version)}</dependencies></project>`,
+  });
+});
+
 test('a Maven module that cannot be fetched for stops only a change that lies in it', async () => {
   need('mvn', 'maven');
   const dependsOn = (group, name, version) =>
