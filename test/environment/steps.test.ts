@@ -645,3 +645,9 @@ test('a check is not named for the install that its step starts with', async () 
   const { environment } = await inCi({ ci: ['npm ci\nnpm test'] }, { 'package.json': { scripts: { test: 'jest' } } });
   expect(environment.checks.map(({ name }) => name)).toEqual(['jest']);
 });
+
+test("a tool that a script launches is fetched, though it is of another language than the project's", async () => {
+  const files = { 'requirements.txt': 'pytest', 'test_a.py': '', 'api.sh': 'npx newman run api.json' };
+  const { environment } = await inCi({ ci: ['pytest', './api.sh'] }, files);
+  expect(environment.projects.map(({ install }) => install.script).join()).toContain('newman');
+});

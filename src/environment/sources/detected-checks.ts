@@ -12,7 +12,9 @@ export function chooseProjects(found: Project[], steps: Step[]): Project[] {
   return found.filter((project) => {
     // A manifest beside the main one often serves only the docs or git hooks.
     const tested = found.filter((other) => other.dir === project.dir && !other.isFallback && isTested(other));
-    return used.has(project) || project.isCompanion || tested.length === 0 || tested.includes(project);
+    // One with no manifest holds only the tools that a step fetches, if only through a task or a script.
+    const isUsed = used.has(project) || !project.from;
+    return isUsed || project.isCompanion || tested.length === 0 || tested.includes(project);
   });
 }
 
