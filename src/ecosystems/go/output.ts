@@ -9,7 +9,7 @@ export const output: OutputPatterns = {
   obstacles: [
     ['version', /requires (go) >= \d|module requires (Go) \d/],
     ['lockfile', /missing go\.sum entry|updates to go\.mod needed/],
-    ['package', /(\S+@\S+): (?:invalid version|reading \S+: 404)/],
+    ['package', /(\S+@\S+): (?:invalid version|reading \S+: (?:403|404|410))/],
     ['program', /exec: "([^"]+)": executable file not found/],
     ['module', /no required module provides package ([^\s;]+)/],
   ],
