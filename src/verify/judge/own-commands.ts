@@ -25,6 +25,8 @@ import {
 export interface CommandChanges {
   gone: Check[];
   fresh: Check[];
+  /** Those of `fresh` that the base has too, in another setting, and that do not run there. */
+  retried?: Check[];
 }
 
 /** Equal for two checks that run the same command in the same setting. */
@@ -48,7 +50,13 @@ export function findCommandChanges(
   const fresh = [...own.checks, ...spare].filter(
     (check) => !before.has(checkKey(check)) && !check.housekeeping && !check.advisory,
   );
-  return { gone, fresh };
+  const commands = (some: Check[]) => new Set(some.map(commandKey));
+  const [found, used] = [commands(known.checks), commands([...checks, ...dropped])];
+  return {
+    gone,
+    fresh,
+    retried: fresh.filter((check) => found.has(commandKey(check)) && !used.has(commandKey(check))),
+  };
 }
 
 /** The variables that a check is given, as `NAME=value`. Those in lower case, and these two, are what a package manager sets. */
@@ -92,7 +100,7 @@ export interface OwnCommands {
 
 /** Decides which of the change's commands stand in for the base's, and whether any of them fails it. */
 export function judgeOwnCommands(
-  { gone, fresh }: CommandChanges,
+  { gone, fresh, retried = [] }: CommandChanges,
   outcomes: CommandOutcomes,
   trees: Sides,
   unmet: Comparison['unmet'] = [],
@@ -102,6 +110,8 @@ export function judgeOwnCommands(
   for (const check of fresh) {
     const now = outcomes.fresh.get(check.name);
     if (!now || now.condition === 'not-run') continue;
+    // The evidence names it as left out already.
+    if (retried.includes(check) && !isGreen(now)) continue;
     if (!isGreen(now) && check.job && trees.base.hasFolder(check.cwd) && !trees.head.hasFolder(check.cwd)) {
       const place = check.from ? formatOrigin(check.from) : 'A workflow';
       result.findings.failures.push(

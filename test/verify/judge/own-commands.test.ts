@@ -123,6 +123,15 @@ test.each([
   expect(findings.failures).toHaveLength(failures);
 });
 
+test('a step that does not run on the base is not held against a change to its variables', () => {
+  const [old, fresh] = ['old', 'new'].map((setting) => check('./api-tests', { job: 'ci', setting }));
+  const altered = findCommandChanges([], { checks: [old], spare: [] }, { checks: [fresh], spare: [] });
+  const log = 'Error: getaddrinfo EAI_AGAIN example.com';
+  const ran = { base: outcomes(), gone: outcomes(), fresh: outcomes(result(fresh, 1, log)) };
+  const { findings } = judgeOwnCommands(altered, ran, { base: tree(), head: tree() });
+  expect([altered.fresh, findings.gaps, findings.failures]).toEqual([[fresh], [], []]);
+});
+
 test('a test that fails on the base too does not keep out a setting that the others need', () => {
   const [old, fresh] = ['old', 'new'].map((setting) => check('jest', { kind: 'test', setting }));
   const ending = (message) => {
