@@ -110,8 +110,6 @@ export function judgeOwnCommands(
   for (const check of fresh) {
     const now = outcomes.fresh.get(check.name);
     if (!now || now.condition === 'not-run') continue;
-    // The evidence names it as left out already.
-    if (retried.includes(check) && !isGreen(now)) continue;
     if (!isGreen(now) && check.job && trees.base.hasFolder(check.cwd) && !trees.head.hasFolder(check.cwd)) {
       const place = check.from ? formatOrigin(check.from) : 'A workflow';
       result.findings.failures.push(
@@ -152,7 +150,10 @@ export function judgeOwnCommands(
       if (isSimple(check.command) && !gone.some(({ kind }) => kind === 'test')) result.harmless.push(check);
     }
     const subject = `The change's own check "${check.name}"`;
-    result.findings = mergeFindings(result.findings, judgeFresh(subject, check, { now, was }, unmet));
+    const findings = judgeFresh(subject, check, { now, was }, unmet);
+    // What keeps it from running here is named already, as the base's reason to leave it out.
+    const isStillBlocked = retried.includes(check) && now.condition !== 'timed-out';
+    result.findings = mergeFindings(result.findings, isStillBlocked ? { ...findings, gaps: [] } : findings);
   }
   return result;
 }
@@ -174,6 +175,10 @@ function breaksTest(was: CheckOutcome, still: CheckOutcome): boolean {
   return still.cases.some((test) => test.status === 'failed' && passed.has(plainName(test)));
 }
 
+/** Captures a name that a message says is absent. The words must stand next to it: a limit may name its variable as well. */
+const SAID_TO_BE_ABSENT =
+  /\b(\w{1,100})(?=\W{1,5}(?:(?:field|is) (?:required|missing|unset|not (?:set|defined))|must be (?:set|defined|provided))\b)|\bmissing(?: (?:required|env|environment|var|variable)){0,3}\W{1,3}(\w{1,100})/gi;
+
 function newVariables(old: Check, fresh: Check): string[] {
   const names = (check: Check) => assignments(check).map((word) => word.slice(0, word.indexOf('=')));
   return names(fresh).filter((name) => !names(old).includes(name));
@@ -186,10 +191,11 @@ function lacksSetting(was: CheckOutcome, still: CheckOutcome, added: string[]): 
     ({ message }) => message,
   );
   const outputs = causes.length > 0 ? causes : [still.result.log];
-  // A library for settings says in its own words that one is absent, and may write its name in lower case.
   const asksForAdded = (output: string) =>
-    /\b(required|missing|unset|not (set|defined|provided)|must be (set|defined|provided))\b/i.test(output) &&
-    output.split(/\W+/).some((word) => added.includes(word.includes('_') ? word.toUpperCase() : word));
+    [...output.matchAll(SAID_TO_BE_ABSENT)]
+      .map(([, before, after]) => before ?? after ?? '')
+      // A library for settings may write the name in lower case.
+      .some((name) => added.includes(name.includes('_') ? name.toUpperCase() : name));
   const isLacking = (output = '') =>
     /^(service|variable)$/.test(findOutsideObstacle(output)?.kind ?? '') || asksForAdded(output);
   return !isGreen(still) && outputs.every(isLacking);

@@ -104,6 +104,8 @@ test.each([
   ['ValidationError: 1 validation error for Settings\nmail_host\n  field required', undefined, true, 0],
   ['Error: MAIL_HOST must be provided', undefined, true, 0],
   ['ValidationError: 1 validation error for Order\ntotal_price\n  field required', undefined, false, 0],
+  ['Error: Missing required environment variable: MAIL_HOST', undefined, true, 0],
+  ['Error: lib.js has 200 bytes, required: at most 100 (MAIL_HOST)', undefined, false, 0],
   ['AssertionError: expected mail_host to equal 2', undefined, false, 0],
 ])('a test ends with %j in the old setting and %j in the new: replaced is %s', (still, now, isReplaced, failures) => {
   const [old, fresh] = ['export MODE=a', 'export MODE=a MAIL_HOST=b'].map((setting) =>
@@ -123,13 +125,15 @@ test.each([
   expect(findings.failures).toHaveLength(failures);
 });
 
-test('a step that does not run on the base is not held against a change to its variables', () => {
+test.each([
+  ['Error: getaddrinfo EAI_AGAIN example.com', 0],
+  [WRONG, 1],
+])('a step that does not run on the base, and says %j in a new setting, makes %i failures', (log, failures) => {
   const [old, fresh] = ['old', 'new'].map((setting) => check('./api-tests', { job: 'ci', setting }));
   const altered = findCommandChanges([], { checks: [old], spare: [] }, { checks: [fresh], spare: [] });
-  const log = 'Error: getaddrinfo EAI_AGAIN example.com';
   const ran = { base: outcomes(), gone: outcomes(), fresh: outcomes(result(fresh, 1, log)) };
   const { findings } = judgeOwnCommands(altered, ran, { base: tree(), head: tree() });
-  expect([altered.fresh, findings.gaps, findings.failures]).toEqual([[fresh], [], []]);
+  expect([altered.fresh, findings.gaps, findings.failures.length]).toEqual([[fresh], [], failures]);
 });
 
 test('a test that fails on the base too does not keep out a setting that the others need', () => {
