@@ -135,7 +135,7 @@ test.each([
   ['nox', PYTHON, 'pipx run nox -s tests', 'pipx run nox -s tests --install-only'],
   ['a Hatch script', PYTHON, 'hatch run +py=3.12 lint:all --fast', 'hatch run +py=3.12 lint:python -V'],
   ['a Hatch environment', PYTHON, 'hatch -e lint run all', 'hatch -e lint run python -V'],
-  ["Hatch's tests", PYTHON, 'hatch test --cover -py 3.12 tests', 'hatch test -py 3.12 -- --help'],
+  ["Hatch's tests", PYTHON, 'hatch test --cover -py 3.12 -- -x tests', 'hatch test -py 3.12 -- --help'],
   ['a build', PYTHON, 'python -m build', 'pip wheel'],
   ['a tool with no project', {}, 'uvx ruff@0.5.0 check', 'ruff==0.5.0'],
   ['a tool whose version is read', { 'go.mod': '' }, 'go install a.test/b@$(cat v)', 'go install a.test/b@$(cat v))'],

@@ -37,7 +37,7 @@ print('', json.dumps(backend.get_requires_for_build_editable()), sep=chr(10))
  * installs what building them needs, so that each state can link its own code without a network.
  */
 const UNLINK = `
-import json, os, subprocess, sys
+import contextlib, json, os, subprocess, sys
 from importlib.metadata import distributions
 from urllib.parse import unquote, urlparse
 try: import tomllib
@@ -59,7 +59,10 @@ if needs: pip('install', '--target', sys.argv[2], *sorted(needs))
 for folder, backend in backends.items():
     asked = subprocess.run([sys.executable, '-I', '-c', sys.argv[3], *backend], cwd=folder, stdout=subprocess.PIPE)
     more = asked.returncode == 0 and json.loads(asked.stdout.splitlines()[-1])
-    if more: pip('install', '--target', sys.argv[2], *more)
+    # Some may be the repository's own projects, which no index has. The link step says if one is really needed.
+    with contextlib.suppress(subprocess.CalledProcessError):
+        if more and not needs.issuperset(more): pip('install', '--upgrade', '--target', sys.argv[2], *sorted(needs.union(more)))
+        needs.update(more or [])
 if local: pip('uninstall', '--yes', *local)
 open(sys.argv[1], 'w').write(''.join('-e "./%s"\\n' % folder for folder in local.values()))
 `;

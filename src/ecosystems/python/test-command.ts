@@ -8,7 +8,7 @@ const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$|^tests?\/.*\.py$/;
 const FOUND_BY_PYTEST = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const FOUND_BY_UNITTEST = /(^|\/)test\w*\.py$/;
 /** A name that neither runner looks for. Beside usual names, such a file more often holds cases that others import. */
-const PLURAL = /(^|\/)tests?\/(.*\/)?(?!run_|all_)[^/]*_tests\.py$/;
+const PLURAL = /^(?=[\w./-]+$)(.*\/)?tests?\/(.*\/)?(?!run_|all_)[^/]*_tests\.py$/;
 const AMONG_TESTS = /(^|\/)tests?\/|\/tests\.py$/;
 /** Elsewhere, many files of such a name are helpers, or scripts that would end the run if they were imported. */
 const HOLDS_TESTS = /TestCase\b|^def test_\w+\(\)|^[ \t]+(async )?def test\w*\(self\)/m;
@@ -51,10 +51,10 @@ function guessedCommand(tree: Tree, hasFixtures: boolean): string {
   const missed = tree.paths
     .filter((path) => /^[\w./-]+$/.test(path) && FOUND_BY_UNITTEST.test(path) && !FOUND_BY_PYTEST.test(path))
     .filter((path) => (AMONG_TESTS.test(path) ? /TestCase|def test/ : HOLDS_TESTS).test(tree.text(path)));
-  const plural = !tree.hasMatch(FOUND_BY_PYTEST) && tree.hasMatch(PLURAL) ? ['*_tests.py'] : [];
+  const plural = tree.hasMatch(FOUND_BY_PYTEST) ? [] : tree.paths.filter((path) => PLURAL.test(path));
   const needsPytest = hasFixtures || tree.hasMatch(FOUND_BY_PYTEST) || plural.length > 0;
   if (!needsPytest && missed.every((path) => discoveryRoot(path, tree) === '.')) return 'python3 -m unittest discover';
-  const further = [...plural, ...missed];
+  const further = [...new Set([...plural, ...missed])];
   const option = quote(`python_files=test_*.py *_test.py ${further.join(' ')}`);
   return further.length > 0 ? `${PYTEST} -o ${option}` : PYTEST;
 }

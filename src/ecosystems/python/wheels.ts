@@ -78,7 +78,8 @@ function hatchWithoutWork({ args, written }: Pick<Call, 'args' | 'written'>): st
   const verb = firstOperand(args, /^(-e|--env)$/);
   if (args[verb] === 'fmt') return ['env', 'create', 'hatch-static-analysis'];
   if (args[verb] === 'test') {
-    const filters = written.filter(
+    const own = written.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
+    const filters = own.filter(
       (_, at) => HATCH_FILTER.test(args[at] ?? '') || HATCH_FILTER_BY_VALUE.test(args[at - 1] ?? ''),
     );
     return ['test', ...filters, '--', '--help'];

@@ -80,9 +80,9 @@ test.each([
 });
 
 test('pytest is shown files that end in _tests.py, where no file has a usual name', async () => {
-  const plural = { 'requirements.txt': '', 'app/tests/theme_tests.py': CASE };
+  const plural = { 'requirements.txt': '', 'app/tests/theme_tests.py': CASE, 'run_tests.py': '' };
   expect([...(await detected(plural)).listed, await suite({ ...plural, 'app/tests/test_a.py': CASE })]).toEqual([
-    `test: python3 -m pytest -o 'python_files=test_*.py *_test.py *_tests.py'`,
+    `test: python3 -m pytest -o 'python_files=test_*.py *_test.py app/tests/theme_tests.py'`,
     'test: python3 -m pytest',
   ]);
 });
