@@ -23,7 +23,7 @@ export const NAMES_TESTS = /(?<!la|\bat)test|spec(?!t|if)/;
 const BY_NAME: [CheckKind, RegExp][] = [
   ['types', /type/i],
   ['lint', /lint|vet|clippy/i],
-  ['format', /(?<!in)format|fmt/i],
+  ['format', /format(?!i[ov])|fmt/i],
   ['test', new RegExp(`${NAMES_TESTS.source}|unit|e2e`, 'i')],
   ['build', /build|compile/i],
 ];

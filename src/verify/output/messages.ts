@@ -5,7 +5,8 @@ import { plainOutput } from './plain.ts';
 const NOT_THE_CAUSE = /^(?:at |File "|Traceback |=== |--- FAIL|note: |stack backtrace|thread '.*' .*panicked at \S+:$)/;
 /** A runner that prints a trace before the error marks the error's lines with an `E`. */
 const MARKED_CAUSE = /^E {3}(.*)/;
-const ASSERTION = /assert|(?<!un)expect|\b(?:want(?:ed)?|got|should|not equal|mismatch|snapshot)\b|[!=]=/i;
+const ASSERTION =
+  /assert|(?<!un)expect|\b(?:want(?:ed)?|got(?! an unexpected| multiple)|should|not equal|mismatch|snapshot)\b|[!=]=/i;
 
 /** What a failure's message says went wrong, without the places in which two tests would differ. */
 export function failureCause(message = ''): string {
