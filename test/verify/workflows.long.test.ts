@@ -346,3 +346,14 @@ test('a linter that passes because the change took its program away leaves the c
     reasons: [expect.stringContaining('without the program rules')],
   });
 });
+
+test('a check waits for a server that its job starts and does not wait for', async () => {
+  const files = {
+    'serve.js':
+      "setTimeout(() => require('node:http').createServer((_, answer) => answer.end()).listen(8123), 2000);\n",
+    'ask.js': "fetch('http://localhost:8123');\n",
+    [CI]: workflow({ ci: ['npm test', 'node serve.js &', { name: 'asks', run: 'node ask.js' }] }),
+  };
+  const evidence = await verifyChange({ ...project(), ...files }, { notes: 'a\n' });
+  expect(onHead(evidence), explained(evidence)).toMatchObject({ asks: 'passed' });
+});

@@ -16,6 +16,7 @@ import {
 import type { Check, Omission, Separation } from '../../parts.ts';
 import { DEFAULT_TIMEOUT_MS, stepLabel } from '../declared-checks.ts';
 import type { WorkflowJob, WorkflowStep } from '../workflows/jobs.ts';
+import { Background } from './background.ts';
 import { withoutDocker } from './docker-shim.ts';
 import { classifyParts } from './kinds.ts';
 import { rewriteScript } from './rewrites.ts';
@@ -45,9 +46,6 @@ export interface JobPlan {
   leftOut: Omission[];
 }
 
-/** Background processes and waits for them, in one job. */
-const MAX_BACKGROUND = 20;
-
 /** A loop that waits for a server often has no end of its own. */
 const WAIT_TIMEOUT_MS = 3 * 60_000;
 
@@ -67,8 +65,7 @@ const CANNOT_RUN = {
 export function planJob(job: WorkflowJob, expand: (script: string) => Step[], reserved: string[]): JobPlan {
   const key = `${job.workflow.replace(/^.*\/|\.\w+$/g, '')} ${job.name}`;
   const plan: JobPlan = { job, key, commands: [], downloads: [], systemPackages: [], leftOut: [] };
-  /** Each check has a sandbox of its own, in which the job's background processes are started anew. */
-  const background: string[] = [];
+  const background = new Background();
   let hasBrowser = false;
 
   for (const step of job.steps) {
@@ -85,19 +82,19 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
 
     for (const part of parts.filter((one) => !isDownload(one)).flatMap(withWaitChecked)) {
       const { role, isWait, ...own } = part;
-      if (isWait && background.length === 0) continue;
+      if (isWait && background.isEmpty) continue;
       const name = kinds.size > 1 || !kinds.has(part) || isNamedForInstall(step) ? partName(step, part) : step.name;
       if (role === 'system') plan.systemPackages.push({ names: systemInstalls(part.command), from });
       else if (role === 'background' || role === 'wait') {
         const started = inSubshell({ ...own, prelude: [...entering, ...own.prelude] });
-        if (role === 'background') background.push(`{ ${started} >/dev/null 2>&1 </dev/null & }`);
-        else if (background.length > 0) background.push(`{ ${started} || true; }`);
+        if (role === 'background') background.start(started);
+        else background.wait(started);
       } else if (role === 'check' && hasBrowser && needsBrowser(`${name} ${part.command}`, kinds.get(part))) {
         plan.leftOut.push({ name, reason: 'needs a browser', isCheck: true, from });
       } else if (
         role === 'check' &&
         job.services.length > 0 &&
-        background.length === 0 &&
+        background.isEmpty &&
         ASKS_LOCAL_SERVER.test(part.command)
       ) {
         plan.leftOut.push({ name, ...CANNOT_RUN.container, from });
@@ -107,7 +104,7 @@ export function planJob(job: WorkflowJob, expand: (script: string) => Step[], re
         const handsOn = role === 'check' && kind !== 'test' && HANDS_ON.test(part.command);
         const check: Check = {
           ...own,
-          prelude: [...(role === 'check' ? background.slice(0, MAX_BACKGROUND) : []), ...entering, ...own.prelude],
+          prelude: [...(role === 'check' ? background.prelude() : []), ...entering, ...own.prelude],
           name,
           kind: handsOn ? 'other' : kind,
           // A runner may be faster than this machine, so a step's limit can only raise the usual one.
