@@ -57,7 +57,7 @@ for folder in local.values():
     if 'hatchling' in backend or 'pdm' in backend: pip('install', 'editables')
 if needs: pip('install', '--target', sys.argv[2], *sorted(needs))
 for folder, backend in backends.items():
-    asked = subprocess.run([sys.executable, '-I', '-c', sys.argv[3], *backend], cwd=folder, stdout=subprocess.PIPE)
+    asked = subprocess.run([sys.executable, '-I', '-c', sys.argv[3], *backend], cwd=folder, capture_output=True)
     more = asked.returncode == 0 and json.loads(asked.stdout.splitlines()[-1])
     # Some may be the repository's own projects, which no index has. The link step says if one is really needed.
     with contextlib.suppress(subprocess.CalledProcessError):
