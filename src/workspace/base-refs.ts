@@ -9,5 +9,7 @@ export async function writeBaseRefs({ git }: Repository, commit: string, branch:
   const names = branch ? [branch] : USUAL_NAMES;
   const refs = names.flatMap((name) => [`refs/heads/${name}`, `refs/remotes/origin/${name}`]);
   await git.text(['update-ref', '--stdin'], { input: refs.map((ref) => `update ${ref} ${commit}\n`).join('') });
+  // Only packed refs reach JGit before version 7.
+  await git.text(['pack-refs', '--all']);
   await git.text(['symbolic-ref', 'refs/remotes/origin/HEAD', `refs/remotes/origin/${names[0]}`]);
 }

@@ -10,7 +10,7 @@ import { removeTree } from './remove-tree.ts';
 import { GITLINK_MODE, type Repository } from './repository.ts';
 
 /** What a worktree shares with its repository. JGit before version 7 looks for it in the worktree's own folder. */
-const SHARED = ['objects', 'refs', 'packed-refs', 'shallow'];
+const SHARED = ['objects', 'packed-refs', 'shallow'];
 
 const pathIn = (record: string) => record.slice(record.indexOf('\t') + 1);
 const toPattern = (path: string) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}\n`;
@@ -46,7 +46,7 @@ export class Checkout {
     this.#excludes = join(root, 'excludes');
     this.#git = new Git(root, { GIT_DIR: this.#gitDir, GIT_WORK_TREE: this.dir }, { untrusted: [this.dir, root] });
     // The files of `git worktree add`, which is not safe to run twice at once in one repository.
-    mkdirSync(this.#gitDir, { recursive: true });
+    mkdirSync(join(this.#gitDir, 'refs'), { recursive: true });
     writeFileSync(join(this.#gitDir, 'HEAD'), `${commit}\n`);
     writeFileSync(join(this.#gitDir, 'commondir'), '../..\n');
     for (const name of SHARED) symlinkSync(join('../..', name), join(this.#gitDir, name));

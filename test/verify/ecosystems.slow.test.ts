@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { CI, workflow } from '../environment/found.ts';
 import { gitRepo } from '../support/git-repo.ts';
 import { need } from './programs.ts';
 import { explained, names, openExecutionHost, verifyHead } from './verifier-setup.ts';
@@ -157,10 +158,12 @@ test.each(['6.10.0.202406032230-r', '7.3.0.202506031305-r'])('JGit %s reads the 
   const dependency = (group, name, release) =>
     `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${release}</version></dependency>`;
   await expectRuns({
+    [CI]: workflow({ ci: ['mvn test'] }),
     'src/test/java/ATest.java': `import static org.junit.Assert.*;
 public class ATest {
   @org.junit.Test public void reads() throws Exception {
     var git = new org.eclipse.jgit.api.Git(new org.eclipse.jgit.storage.file.FileRepositoryBuilder().findGitDir().build());
+    assertNotNull(git.getRepository().resolve("origin/main"));
     assertTrue(git.log().call().iterator().hasNext());
     assertEquals(new java.io.File("").getAbsoluteFile(), git.getRepository().getWorkTree());
     assertEquals(java.util.Set.of(), git.status().call().getMissing());
