@@ -116,7 +116,7 @@ test('a Go test that does not compile without the change is marked so, and its n
   const repo = gitRepo({ 'go.mod': 'module example.com/a\n\ngo 1.21\n', 'a.go': 'package a\n', 'a_test.go': old });
   repo.commit({
     'a.go': 'package a\n\nconst Answer = 42\n',
-    'a_test.go': `${old}\nfunc TestNew(t *testing.T) {\n\tt.Log(Answer)\n}\n`,
+    'a_test.go': `${old}\nfunc TestNew(t *testing.T) {\n\tif Answer != 42 {\n\t\tt.Fatal(Answer)\n\t}\n}\n`,
   });
   expectProven(await verifyHead(repo, { executionHost: await openExecutionHost({}) }), 'TestNew', 'did not load');
 });
