@@ -82,8 +82,13 @@ test('merged subtasks are held to the tests, and the examiner carries on after a
     { id: 'sign', title: 'Keep the sign', files: ['double.js', 'test/**'], dependsOn: [] },
     { id: 'docs', title: 'Say so', files: ['SIGNS.md'], dependsOn: [] },
   ];
-  model.script({ coder: [together(addTest, halfFix), ...finishing()] }, forSubtask('sign'));
-  model.script({ coder: [create('SIGNS.md', 'The sign is kept.\n'), ...finishing()] }, forSubtask('docs'));
+  // Held, so that the restart always cuts them off. It would otherwise race with their arrival.
+  const [ofSign, ofDocs] = [held(finish()), held(finish())];
+  model.script({ coder: [together(addTest, halfFix), finish(), ofSign.reply, finish()] }, forSubtask('sign'));
+  model.script(
+    { coder: [create('SIGNS.md', 'The sign is kept.\n'), finish(), ofDocs.reply, finish()] },
+    forSubtask('docs'),
+  );
   model.script({ coder: [replace('double.js', 'Math.max(n, -5)', 'n'), ...finishing()] }, { when: 'just merged' });
   const interrupted = held(bash('true'));
   model.script({
@@ -92,8 +97,7 @@ test('merged subtasks are held to the tests, and the examiner carries on after a
     reviewer: [submitReview()],
   });
   await repo.openIssue({ ...ISSUE, labels: ['agent'] });
-  await interrupted.reached;
-  await until("the subtasks' last replies", () => model.requestsOf('coder').length === 6);
+  await Promise.all([interrupted.reached, ofSign.reached, ofDocs.reached]);
   await app.restart();
   await until('the pull request', () => repo.pulls.length > 0);
   await app.settled();
