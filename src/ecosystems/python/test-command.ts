@@ -8,7 +8,7 @@ const TEST_FILE = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$|^tests?\/.*\.py$/;
 const FOUND_BY_PYTEST = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 const FOUND_BY_UNITTEST = /(^|\/)test\w*\.py$/;
 /** A name that neither runner looks for. Beside usual names, such a file more often holds cases that others import. */
-const PLURAL = /^(?=[\w./-]+$)(.*\/)?tests?\/(.*\/)?(?!run_|all_)[^/]*_tests\.py$/;
+const ENDS_IN_TESTS = /^(?=[\w./-]+$)(.*\/)?tests?\/(.*\/)?(?!run_|all_)[^/]*_tests\.py$/;
 const AMONG_TESTS = /(^|\/)tests?\/|\/tests\.py$/;
 /** Elsewhere, many files of such a name are helpers, or scripts that would end the run if they were imported. */
 const HOLDS_TESTS = /TestCase\b|^def test_\w+\(\)|^[ \t]+(async )?def test\w*\(self\)/m;
@@ -24,7 +24,7 @@ export function pythonTestChecks(tree: Tree, hasSection: boolean): Project['chec
     .join('\n');
   const configured = hasSection || tree.has(...SETTINGS_FILES) || /^\[tool:pytest\]/m.test(settings);
   const namesTests = configured && /^[^#\n]*(python_files|--doctest-(modules|glob))/m.test(settings);
-  if (!namesTests && !tree.hasMatch(TEST_FILE) && !tree.hasMatch(PLURAL)) return [];
+  if (!namesTests && !tree.hasMatch(TEST_FILE) && !tree.hasMatch(ENDS_IN_TESTS)) return [];
   const suite = (run: string) => ({ name: 'test', kind: 'test' as const, run });
   const beside = (name: string, run: string) => ({ name, kind: 'other' as const, run });
   const withFixtures = conftests.map(posix.dirname).filter((folder) => /(^|\/)tests?$/.test(folder));
@@ -51,10 +51,10 @@ function guessedCommand(tree: Tree, hasFixtures: boolean): string {
   const missed = tree.paths
     .filter((path) => /^[\w./-]+$/.test(path) && FOUND_BY_UNITTEST.test(path) && !FOUND_BY_PYTEST.test(path))
     .filter((path) => (AMONG_TESTS.test(path) ? /TestCase|def test/ : HOLDS_TESTS).test(tree.text(path)));
-  const plural = tree.hasMatch(FOUND_BY_PYTEST) ? [] : tree.paths.filter((path) => PLURAL.test(path));
-  const needsPytest = hasFixtures || tree.hasMatch(FOUND_BY_PYTEST) || plural.length > 0;
+  const endingInTests = tree.hasMatch(FOUND_BY_PYTEST) ? [] : tree.paths.filter((path) => ENDS_IN_TESTS.test(path));
+  const needsPytest = hasFixtures || tree.hasMatch(FOUND_BY_PYTEST) || endingInTests.length > 0;
   if (!needsPytest && missed.every((path) => discoveryRoot(path, tree) === '.')) return 'python3 -m unittest discover';
-  const further = [...new Set([...plural, ...missed])];
+  const further = [...new Set([...endingInTests, ...missed])];
   const option = quote(`python_files=test_*.py *_test.py ${further.join(' ')}`);
   return further.length > 0 ? `${PYTEST} -o ${option}` : PYTEST;
 }

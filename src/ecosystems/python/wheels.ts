@@ -66,19 +66,18 @@ function prepareOnly(call: Call): string | undefined {
   if (program === 'nox') return [start, ...own, '--install-only'].join(' ');
   if (program !== 'hatch') return undefined;
   if (runsNoTests({ program, args })) return [start, ...written].join(' ');
-  const words = hatchWithoutWork({ args, written });
+  const words = hatchPrepareOnly({ args, written }, own);
   return words && [start, ...words].join(' ');
 }
 
 /**
  * The arguments with which Hatch makes just the environments that a call chooses. `env create` would make the whole
- * of a matrix, and stop at the first Python that it cannot download.
+ * of a matrix, and stop at the first Python that it cannot download. `own` are the arguments before any `--`.
  */
-function hatchWithoutWork({ args, written }: Pick<Call, 'args' | 'written'>): string[] | undefined {
+function hatchPrepareOnly({ args, written }: Pick<Call, 'args' | 'written'>, own: string[]): string[] | undefined {
   const verb = firstOperand(args, /^(-e|--env)$/);
   if (args[verb] === 'fmt') return ['env', 'create', 'hatch-static-analysis'];
   if (args[verb] === 'test') {
-    const own = written.slice(0, args.includes('--') ? args.indexOf('--') : undefined);
     const filters = own.filter(
       (_, at) => HATCH_FILTER.test(args[at] ?? '') || HATCH_FILTER_BY_VALUE.test(args[at - 1] ?? ''),
     );

@@ -1,4 +1,4 @@
-/** Background processes and waits for them, in one job. */
+/** How many of a job's background processes, and waits for them, run before a check. */
 const MAX_STATEMENTS = 20;
 
 /** Prints how many sockets wait for a connection. */
